@@ -1,0 +1,71 @@
+// Builds the code that runs inside the isolate, into dist/guest/.
+//
+// The kernel and each file directly in lib/, node/ and programs/ is a unit: one script, loaded on first use.
+// `node:fs/promises` is the unit node/fs.promises.ts, also when an npm package asks for it. Files in deeper folders,
+// and npm packages, are bundled into the unit that imports them, so state belongs in a unit.
+import fs from "node:fs";
+import { isBuiltin } from "node:module";
+import path from "node:path";
+import { build } from "esbuild";
+
+const SOURCE = path.resolve("src/guest");
+const OUTPUT = path.resolve("dist/guest");
+
+function linkUnits(units) {
+  return {
+    name: "link-units",
+    setup(build) {
+      build.onResolve({ filter: /./ }, ({ path: specifier, resolveDir, kind }) => {
+        if (kind === "entry-point") return undefined;
+        if (isBuiltin(specifier)) {
+          return { path: `node/${specifier.replace("node:", "").replaceAll("/", ".")}`, external: true };
+        }
+        const unit = path.relative(SOURCE, path.resolve(resolveDir, specifier)).replace(/\.ts$/, "");
+        if (!specifier.startsWith(".") || !units.includes(unit)) return undefined;
+        if (unit.startsWith("node/")) return { errors: [{ text: `Import ${unit} by its node: name.` }] };
+        return { path: unit, external: true };
+      });
+    },
+  };
+}
+
+// esbuild defines a getter for each export, in every fresh context. Ours never change, so plain values serve.
+const PLAIN_EXPORTS = /^__export\((\w+_exports), (\{[^}]*\})\);\nmodule\.exports = __toCommonJS\(\1\);\n/m;
+
+function wrap(name, code) {
+  const [statement, , getters] = PLAIN_EXPORTS.exec(code) ?? [];
+  const exports = getters?.replace(/\(\) => /g, "");
+  const body = statement ? `${code.replace(statement, "")}module.exports = ${exports};\n` : code;
+  if (name === "kernel") return `(function (bridge) {const module = {};\n${body}return boot(bridge);\n})`;
+  return `(function (module, require) {${body}\n})`;
+}
+
+export async function buildGuest() {
+  const inFolder = (folder) =>
+    fs
+      .readdirSync(path.join(SOURCE, folder))
+      .flatMap((file) => (/(?<!\.d)\.ts$/.test(file) ? [`${folder}/${file.slice(0, -3)}`] : []));
+  const units = [
+    "kernel",
+    ...["lib", "node", "programs"].filter((f) => fs.existsSync(path.join(SOURCE, f))).flatMap(inFolder),
+  ];
+  const result = await build({
+    entryPoints: Object.fromEntries(units.map((unit) => [unit, path.join(SOURCE, `${unit}.ts`)])),
+    outdir: OUTPUT,
+    bundle: true,
+    format: "cjs",
+    platform: "browser",
+    target: "node24",
+    supported: { "dynamic-import": false },
+    legalComments: "none",
+    plugins: [linkUnits(units)],
+    metafile: true,
+    write: false,
+    logLevel: "warning",
+  });
+  for (const { path: file, text } of result.outputFiles) {
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, wrap(path.relative(OUTPUT, file).slice(0, -3), text));
+  }
+  return result;
+}

@@ -1,0 +1,53 @@
+// Builds dist/. Plain JavaScript, because npm runs it under whatever Node installs the package.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { build } from "esbuild";
+import { buildGuest } from "./build-guest.mjs";
+import { writeNotices } from "./notices.mjs";
+
+process.chdir(path.join(import.meta.dirname, ".."));
+const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
+
+// Every command loads these, and one file loads several times faster than their hundreds.
+const BUNDLED = ["commander", "memfs", "picomatch", "yaml", "zod"];
+
+function buildNode(entryPoints, options) {
+  return build({
+    entryPoints: Object.fromEntries(Object.entries(entryPoints).filter(([, file]) => fs.existsSync(file))),
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    mainFields: ["module", "main"],
+    target: "node24",
+    external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
+      (name) => !BUNDLED.includes(name),
+    ),
+    // Bundled CommonJS packages require Node's own modules.
+    banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+    metafile: true,
+    logLevel: "warning",
+    ...options,
+  });
+}
+
+fs.rmSync("dist", { recursive: true, force: true });
+const builds = await Promise.all([
+  buildNode({ index: "src/index.ts", ai: "src/ai.ts", cli: "src/cli/main.ts" }),
+  buildNode(
+    { process: "src/sandbox/process/main.ts", worker: "src/sandbox/worker/main.ts" },
+    { outdir: "dist/sandbox" },
+  ),
+  // An old Node must be able to parse this one, to say what it needs.
+  buildNode({ bin: "src/cli/bin.ts" }, { bundle: false, splitting: false, external: [], banner: {}, target: "node14" }),
+  buildGuest(),
+]);
+writeNotices(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
+
+if (process.argv.includes("--types")) {
+  const flags = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", "dist/types"];
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags], { stdio: "inherit" });
+}

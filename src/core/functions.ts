@@ -1,0 +1,50 @@
+import type { ZodType } from "zod";
+import type { Decision } from "../gate/types.ts";
+
+interface Declaration<Input> {
+  /** The action that the gate is asked about. The policy must declare it. */
+  action: string;
+  input: ZodType<Input>;
+  /** What the policy's `resource` is matched against. */
+  resource?(input: Input): string;
+  /** Shown to a model that may call it. */
+  description?: string;
+}
+
+export interface CallContext {
+  actor: string;
+  signal: AbortSignal;
+  /** Asks the gate about a further resource, such as a redirect's target. A prompt is put to a person first. */
+  authorize(action: string, resource: string): Promise<Decision>;
+}
+
+export interface EffectContext extends CallContext {
+  /** The same for every attempt at this one operation, and for its compensation. */
+  key: string;
+}
+
+/** Changes nothing, so it is answered during the run. It returns JSON data. */
+export interface Query<Input = unknown> extends Declaration<Input> {
+  query(input: Input, context: CallContext): unknown;
+}
+
+/** Changes something, so it becomes an operation in the plan, and is performed at most once, by a commit. */
+export interface EffectFunction<Input = unknown> extends Declaration<Input> {
+  effect(input: Input, context: EffectContext): unknown;
+  /** Makes up for the effect when a later step fails, or when the commit is undone. */
+  compensate?(input: Input, context: EffectContext & { result: unknown }): unknown;
+}
+
+export type HostFunction<Input = unknown> = Query<Input> | EffectFunction<Input>;
+
+export type HostFunctions = ReadonlyMap<string, HostFunction>;
+
+/** Thrown by a host function that was turned down part-way, so that the run records a refusal and not a fault. */
+export class Refused extends Error {
+  readonly refusal: { rule: string; action: string; resource: string; reason: string };
+
+  constructor(refusal: Refused["refusal"]) {
+    super(`[${refusal.rule}] ${refusal.reason}`);
+    this.refusal = refusal;
+  }
+}

@@ -1,0 +1,88 @@
+import type { Decision, Gate, Request } from "../gate/types.ts";
+import type { Ledger } from "../ledger/index.ts";
+import { messageOf } from "../protocol/errors.ts";
+
+export interface ApprovalRequest {
+  actor: string;
+  action: string;
+  resource: string;
+  reason: string;
+  /** At a commit: the plan's id. */
+  plan?: string;
+  /** What would happen, such as a diff or a step's arguments. It is a guest's text. */
+  detail?: string;
+  /** Aborted when the answer is no longer wanted. */
+  signal: AbortSignal;
+}
+
+export type Approve = (request: ApprovalRequest) => boolean | Promise<boolean>;
+
+type Asking = Omit<ApprovalRequest, "signal"> & { rule: string; signal?: AbortSignal };
+
+/** Puts prompts to a person. Only a plain `true`, in time, is a yes. */
+export class Approver {
+  readonly #approve: Approve | undefined;
+  readonly #gate: Gate;
+  readonly #ledger: Ledger;
+  readonly #waitMs: number;
+
+  constructor(approve: Approve | undefined, gate: Gate, ledger: Ledger, waitMs: number) {
+    this.#approve = approve;
+    this.#gate = gate;
+    this.#ledger = ledger;
+    this.#waitMs = waitMs;
+  }
+
+  /** The gate's decision, with a prompt settled one way or the other. */
+  async authorize(request: Required<Request> & Pick<Asking, "detail" | "signal">): Promise<Decision> {
+    const decision = this.#gate.check(request);
+    return decision.verdict === "prompt" ? this.ask({ ...request, ...decision }) : decision;
+  }
+
+  /** Asks, and records the answer in the audit trail. */
+  async ask(asking: Asking): Promise<Decision> {
+    const { actor, action, resource, rule, plan } = asking;
+    const refusal = await this.#refusal(asking);
+    const reason = `${asking.reason} ${refusal ?? "A person approved it."}`;
+    const outcome = refusal === undefined ? "approved" : "denied";
+    this.#ledger.audit({ kind: "prompt", actor, action, resource, rule, reason, plan, outcome }, this.#gate);
+    return { verdict: refusal === undefined ? "allow" : "deny", rule, reason };
+  }
+
+  async #refusal({ actor, action, resource, reason, plan, detail, signal }: Asking): Promise<string | undefined> {
+    const approve = this.#approve;
+    if (!approve) return "Nobody is there to ask, so the answer is no.";
+    try {
+      const answer = await withinWait(this.#waitMs, signal, (signal) =>
+        approve({ actor, action, resource, reason, plan, detail, signal }),
+      );
+      return answer === true ? undefined : "A person said no.";
+    } catch (error) {
+      return `No answer came (${messageOf(error)}), so the answer is no.`;
+    }
+  }
+}
+
+/** Rejects when the time is up or the caller gives up, even if `work` ignores the signal that it is given. */
+export async function withinWait<T>(
+  waitMs: number,
+  outer: AbortSignal | undefined,
+  work: (signal: AbortSignal) => T | Promise<T>,
+): Promise<T> {
+  outer?.throwIfAborted();
+  const controller = new AbortController();
+  const { promise: givenUp, reject } = Promise.withResolvers<never>();
+  const giveUp = (reason: unknown): void => {
+    reject(reason);
+    controller.abort(reason);
+  };
+  const relay = (): void => giveUp(outer?.reason);
+  const timer = setTimeout(() => giveUp(new DOMException(`waited ${waitMs} ms`, "TimeoutError")), waitMs);
+  outer?.addEventListener("abort", relay);
+  try {
+    return await Promise.race([givenUp, (async () => work(controller.signal))()]);
+  } finally {
+    clearTimeout(timer);
+    outer?.removeEventListener("abort", relay);
+  }
+}

@@ -1,0 +1,117 @@
+import type { Gate } from "../gate/types.ts";
+import type { Ledger } from "../ledger/index.ts";
+import type { Effect } from "../protocol/changes.ts";
+import type { Failure } from "../protocol/errors.ts";
+import type { CallAnswer, Program } from "../protocol/job.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Refusal } from "../protocol/refusals.ts";
+import type { HostFunctions } from "./functions.ts";
+import type { Plans } from "./plans/index.ts";
+import type { Approver } from "./prompts.ts";
+import type { PlanSummary, Workbench } from "./workbench.ts";
+
+/** The part of pino that we use. */
+export type Logger = Record<"debug" | "info" | "warn" | "error", (fields: object, message: string) => void>;
+
+/** What every part of a runtime shares. */
+export interface Environment {
+  /** The workspace's real path. */
+  readonly root: string;
+  /** This workspace's own state folder. */
+  readonly state: string;
+  readonly gate: Gate;
+  /** False under the default grant. */
+  readonly hasPolicy: boolean;
+  readonly ledger: Ledger;
+  readonly logger: Logger;
+  readonly limits: Limits;
+  /** The embedder's host functions, and the built-in ones behind `fetch`. */
+  readonly functions: HostFunctions;
+  readonly approver: Approver;
+}
+
+/** What scripts, agents and workflows are built on. */
+export interface Core extends Environment {
+  readonly plans: Plans;
+  /** One run. If it succeeds, its changes join the workbench; it is for the caller to publish a plan. */
+  execute(execution: Execution): Promise<Outcome>;
+  /** One call to a host function, outside any run: checked, gated and audited as a guest's is. */
+  call(call: Call): Promise<CallOutcome>;
+  /** Runs `cleanUp` when the runtime closes, before the sandbox and the ledger do. Returns a way to cancel that. */
+  onClose(cleanUp: () => void | Promise<void>): () => void;
+}
+
+export interface Execution {
+  actor: string;
+  program: Program;
+  workbench: Workbench;
+  /** JSON data. */
+  input?: unknown;
+  argv?: string[];
+  env?: Record<string, string>;
+  stdin?: string | Uint8Array;
+  /** Read-only files outside the workspace, by the absolute path at which the guest sees them. */
+  mounts?: Record<string, string | Uint8Array>;
+  /** Over the runtime's own. */
+  limits?: Partial<Limits>;
+  /** Refuses every write and every effect, whatever the policy allows. */
+  readOnly?: boolean;
+  /** Prompts that a person has answered with yes already. */
+  approved?: { action: string; resource: string }[];
+  signal?: AbortSignal;
+}
+
+export interface Outcome {
+  ok: boolean;
+  value: unknown;
+  stdout: string;
+  stderr: string;
+  exitCode: number;
+  error: Failure | null;
+  refusals: Refusal[];
+}
+
+export interface RunResult extends Outcome {
+  /** Null when there is nothing to commit. */
+  plan: PlanSummary | null;
+}
+
+export interface Call {
+  actor: string;
+  name: string;
+  input: unknown;
+  readOnly?: boolean;
+  /** Prompts that a person has answered with yes already. */
+  approved?: { action: string; resource: string }[];
+  signal: AbortSignal;
+}
+
+/** An effect is returned, not performed: add it to a workbench. */
+export interface CallOutcome {
+  answer: CallAnswer;
+  effect?: Effect;
+  refusal?: Refusal;
+}
+
+export interface RunOptions {
+  /** JavaScript or TypeScript, as ESM or CommonJS. */
+  code?: string;
+  /** A script, a `.pia` or `.md` agent, or a `.yon` workflow. A relative path starts at the workspace. */
+  file?: string;
+  /** A Markdown agent, by name. */
+  agent?: string;
+  /** JSON data: the argument to a script's default export, or a workflow's inputs by name. */
+  input?: unknown;
+  /** What a Markdown agent is asked to do. */
+  task?: string;
+  /** `provider/id`, or any model of the AI SDK. Naming it grants it. */
+  model?: string | object;
+  args?: string[];
+  /** All that `process.env` holds. */
+  env?: Record<string, string>;
+  stdin?: string | Uint8Array;
+  actor?: string;
+  workbench?: Workbench;
+  limits?: Partial<Limits>;
+  signal?: AbortSignal;
+}

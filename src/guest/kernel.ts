@@ -1,0 +1,132 @@
+import { type Services, type ThrownAcross, TURN } from "../protocol/calls.ts";
+import { installGlobals } from "./kernel/globals.ts";
+
+/**
+ * The only guest code that every run pays for. It holds the one callback out of the isolate, and loads each of our
+ * other modules ("units") on first use. It shares a context with the guest, so nothing here is trusted from outside.
+ */
+
+type Bridge = (service: string, call: string, ...args: unknown[]) => unknown;
+type Unit = (module: { exports: unknown }, require: (name: string) => unknown) => void;
+type Call<S extends keyof Services, C extends keyof Services[S]> = Extract<Services[S][C], (...args: never) => unknown>;
+
+/** Set by units as they load, so that the kernel need not load them to ask. */
+export const hooks: {
+  /** Runs the event loop's next task. */
+  turn?(): number;
+  /** Takes a host function's answer. */
+  answer?(id: number, answer: unknown): void;
+  /** Offers an error to `process.on(...)`. True if a listener took it. */
+  uncaught?(error: unknown, origin: "uncaughtException" | "unhandledRejection"): boolean;
+  /** Emits `beforeExit`. */
+  beforeExit?(): void;
+  /** Emits `exit`, and gives `process.exitCode`, or else `fallback`. */
+  exit?(fallback: number): number;
+} = {};
+
+const units = new Map<string, { exports: unknown }>();
+const { parse, stringify } = JSON;
+let bridge: Bridge;
+let unsettled = false;
+let saidBeforeExit = false;
+
+/** Calls out of the isolate. */
+export function host<S extends keyof Services, C extends keyof Services[S] & string>(
+  service: S,
+  call: C,
+  ...args: Parameters<Call<S, C>>
+): ReturnType<Call<S, C>> {
+  const result = bridge(service, call, ...args);
+  if (typeof result === "object" && result !== null && Object.hasOwn(result, "thrown")) {
+    const { name, message, code } = (result as ThrownAcross).thrown;
+    const Kind = [TypeError, RangeError, SyntaxError].find((kind) => kind.name === name) ?? Error;
+    throw Object.assign(new Kind(message), code === undefined ? {} : { code });
+  }
+  return result as ReturnType<Call<S, C>>;
+}
+
+/** A unit's exports, by its path under guest/ without `.ts`. For a unit in node/, that is its default export. */
+export function load<Exports>(name: string): Exports {
+  let module = units.get(name);
+  if (!module) {
+    module = { exports: {} };
+    const define = host("run", "unit", name) as Unit;
+    units.set(name, module);
+    define(module, load);
+  }
+  return (name.startsWith("node/") ? (module.exports as { default: unknown }).default : module.exports) as Exports;
+}
+
+/** Ends the run with an error, unless a listener on `process` takes it. */
+export function crash(error: unknown, origin: "uncaughtException" | "unhandledRejection" = "uncaughtException"): void {
+  let fatal = error;
+  try {
+    if (hooks.uncaught?.(error, origin)) return;
+    hooks.exit?.(1);
+  } catch (fromListener) {
+    fatal = fromListener;
+  }
+  load<typeof import("./lib/crash.ts")>("lib/crash").report(fatal);
+}
+
+function settle(value: unknown): void {
+  unsettled = false;
+  const json = stringify(value);
+  if (json !== undefined) host("run", "value", json);
+}
+
+function whenReady(value: unknown, next: (value: unknown) => void): void {
+  if (typeof (value as PromiseLike<unknown> | undefined)?.then !== "function") next(value);
+  else Promise.resolve(value).then(next).catch(crash);
+}
+
+function start(shipped: string | undefined, input: string | undefined): void {
+  const exported =
+    shipped === undefined
+      ? load<typeof import("./lib/loader.ts")>("lib/loader").runMain()
+      : load<{ default: unknown }>(`programs/${shipped}`).default;
+  unsettled = true;
+  whenReady(exported, (main) => {
+    if (typeof main !== "function") settle(main);
+    else whenReady(main(input === undefined ? undefined : parse(input)), settle);
+  });
+}
+
+function turn(): number {
+  const next = hooks.turn?.() ?? TURN.done;
+  if (next !== TURN.done) {
+    saidBeforeExit = false;
+    return next;
+  }
+  if (hooks.beforeExit && !saidBeforeExit) {
+    saidBeforeExit = true;
+    hooks.beforeExit();
+    return TURN.again;
+  }
+  // Node's status for a top-level await that never settles.
+  const status = hooks.exit?.(unsettled ? 13 : 0) ?? (unsettled ? 13 : 0);
+  if (status === 13 && unsettled) host("run", "write", 2, "Warning: Detected unsettled top-level await\n");
+  if (status !== 0) host("run", "exit", status);
+  return TURN.done;
+}
+
+/** The only way in. Microtasks drain after each call, which is what makes it one task of the event loop. */
+function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: never): number {
+  try {
+    if (event === "turn") return turn();
+    if (event === "start") start(a, b);
+    else if (event === "answer") hooks.answer?.(a, b);
+    else crash(a, "unhandledRejection");
+  } catch (error) {
+    crash(error);
+  }
+  return TURN.again;
+}
+
+/** Called once, before any guest code exists. */
+export function boot(callOut: Bridge): typeof enter {
+  bridge = callOut;
+  units.set("kernel", { exports: { hooks, host, load, crash } });
+  installGlobals(load);
+  return enter;
+}

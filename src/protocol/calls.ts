@@ -1,0 +1,40 @@
+import type { CodecCalls } from "./codec-calls.ts";
+import type { FileCalls } from "./file-calls.ts";
+import type { ModuleCalls } from "./module-calls.ts";
+
+/**
+ * The whole boundary of the isolate: every synchronous call that a guest can make. Arguments and results are copied.
+ * The types say what our guest code sends; a hostile guest sends anything, so each service checks what it gets.
+ */
+export interface Services {
+  run: RunCalls;
+  fs: FileCalls;
+  module: ModuleCalls;
+  codec: CodecCalls;
+}
+
+export interface RunCalls {
+  /** Evaluates one of our guest modules, to the function that defines it. */
+  unit(name: string): unknown;
+  write(fd: 1 | 2, data: string | Uint8Array): void;
+  /** Whole milliseconds since the run began: guests get no finer clock. */
+  now(): number;
+  setting(): { argv: string[]; env: Record<string, string>; functions: string[]; memoryMb: number };
+  stdin(): string | Uint8Array;
+  /** Calls a host function with JSON text. The answer comes later, under the same `id`. */
+  call(id: number, name: string, input: string): void;
+  /** The run's value, as JSON text. */
+  value(json: string): void;
+  /** Ends the run at once. It does not return. */
+  exit(code: number): void;
+  /** Ends the run with an uncaught error. It does not return. */
+  fail(message: string, stack: string): void;
+}
+
+/** How an error crosses into the isolate: a thrown one would carry the worker's stack. */
+export interface ThrownAcross {
+  thrown: { name: string; message: string; code?: string };
+}
+
+/** What the kernel answers after a turn, unless it is the milliseconds until the next timer. */
+export const TURN = { again: 0, waiting: -1, done: -2 } as const;

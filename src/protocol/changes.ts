@@ -1,0 +1,74 @@
+/**
+ * What a run leaves behind. Every path here is relative to the workspace, with `/` between its segments, none of
+ * which is empty, `.`, `..` or a symlink. Every mode is the nine permission bits, plus setuid, setgid and sticky
+ * where the disk has them.
+ */
+
+/** Where guests see the workspace. It is their working directory. */
+export const GUEST_ROOT = "/workspace";
+
+export interface SeenFile {
+  type: "file";
+  mode: number;
+  size: number;
+  /** SHA-256 of the bytes, in base64url. Content, not time, so that it means the same on any machine. */
+  digest: string;
+}
+export interface Directory {
+  type: "directory";
+  mode: number;
+}
+export interface Symlink {
+  type: "symlink";
+  target: string;
+}
+
+/** What the disk held at a path. */
+export type Seen = SeenFile | Directory | Symlink;
+
+/**
+ * A file holds new `bytes`, or else the bytes that the disk has at `from`: a move, or with its own path a change of
+ * mode or time. `from` is always a changed path too, and no two files share one. `mtimeMs` is there only if the guest
+ * set it.
+ */
+export type PendingFile = SeenFile & { mtimeMs?: number } & ({ bytes: Uint8Array } | { from: string });
+
+/** What a workbench holds at a path. */
+export type Entry = PendingFile | Directory | Symlink;
+
+/**
+ * The net change to one path; `null` is nothing there. `before` is what the disk held when the workbench first touched
+ * the path. A deleted or moved folder has a change for everything inside it.
+ */
+export interface Change {
+  path: string;
+  before: Seen | null;
+  after: Entry | null;
+}
+
+/** A file whose bytes a run read from the disk. */
+export type Read = [path: string, digest: string];
+
+/** A call to a host function that changes something. It waits in the plan. */
+export interface Effect {
+  /** Unique to this call: the idempotency key. */
+  key: string;
+  /** The host function's name. */
+  name: string;
+  action: string;
+  resource: string;
+  /** JSON data, as the guest sent it. */
+  input: unknown;
+}
+
+export function sameContent(a: Seen | null, b: Seen | null): boolean {
+  if (a === null || b === null) return a === b;
+  if (a.type === "symlink") return b.type === "symlink" && a.target === b.target;
+  if (a.type === "directory") return b.type === "directory" && a.mode === b.mode;
+  return b.type === "file" && a.mode === b.mode && a.digest === b.digest;
+}
+
+/** A change that puts back what the disk has. Applied to a workbench, it cancels the one pending on its path. */
+export function isNoChange({ before, after }: Change): boolean {
+  return sameContent(before, after) && !(after?.type === "file" && after.mtimeMs !== undefined);
+}

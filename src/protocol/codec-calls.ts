@@ -1,0 +1,1 @@
+export type CodecCalls = Record<never, never>;

@@ -1,0 +1,1 @@
+export type FileCalls = Record<never, never>;

@@ -1,0 +1,1 @@
+export type ModuleCalls = Record<never, never>;
