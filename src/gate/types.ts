@@ -55,4 +55,43 @@ export interface Gate {
   readonly spec: GateSpec;
 }
 
-export type GateSpec = unknown;
+/** A resource pattern in normal form. Globs are translated when a policy loads, so that a worker needs no library. */
+export interface Glob {
+  /** What every match starts with. With neither key below, it is the only match. */
+  literal: string;
+  /** Everything inside `literal` matches too. */
+  inside?: true;
+  /** The source of a regular expression. */
+  expression?: string;
+}
+
+export interface RuleSpec extends Decision {
+  /** A name, `namespace:*` or `*`. */
+  actor: string;
+  /** A name, `namespace.*` or `*`. */
+  action: string;
+  /** As the policy wrote it. A rule without one covers every resource. */
+  resource?: string;
+  glob?: Glob;
+  /** The glob without case or accents' spelling. Only rules that restrict have it. */
+  foldedGlob?: Glob;
+  /** The guards do not apply to what this rule covers. */
+  lift?: true;
+}
+
+export interface GateSpec {
+  /** Beyond the built-in ones. */
+  actions: [name: string, profile: ActionProfile][];
+  actors: [name: string, profile: ActorProfile][];
+  /** The listed actors that are effectful. */
+  committers: string[];
+  rules: RuleSpec[];
+  /** Paths that cannot be written, beyond the ones that are always protected. */
+  protect: string[];
+  unattended?: Scope;
+}
+
+export interface GateOptions {
+  /** Where the policy file and the state folder are, relative to the workspace, if they are inside it. */
+  protect?: readonly string[];
+}

@@ -1,0 +1,93 @@
+import { messageOf } from "../protocol/errors.ts";
+import { patternsFor } from "./compile.ts";
+import { normalPattern, toGlob } from "./globs.ts";
+import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS } from "./governance.ts";
+import { hostMatcher } from "./hosts.ts";
+import { leavesWorkspace, normalPath } from "./paths.ts";
+import type { Policy, PolicyActor, PolicyRule } from "./schema.ts";
+
+export interface Mistake {
+  rule: string;
+  path: readonly PropertyKey[];
+  message: string;
+  severity?: "warning";
+}
+
+const ACTOR_PATTERN = /^(?:[^*]+|[^*]+:\*|\*)$/;
+const ACTION_PATTERN = /^(?:[^*\s]+|[^*\s]+\.\*|\*)$/;
+const BAD_ACTOR = "must be a name, a namespace such as project:*, or *.";
+const NOT_RELATIVE = "must be relative to the workspace, and stay inside it.";
+
+/** What is wrong in a policy whose shape is right. */
+export function* mistakesIn({ actions = {}, actors = {}, rules = [], commit }: Policy): Generator<Mistake> {
+  for (const name of Object.keys(actions)) {
+    if (/^[^*\s]+$/.test(name) && name !== "fs.list") continue;
+    const message = "is not a name that an action can have. Use no space or *; fs.list follows fs.read.";
+    yield { rule: "policy-action", path: ["actions", name], message };
+  }
+  for (const [name, actor] of Object.entries(actors)) yield* mistakesInActor(name, actor);
+
+  const declared = [...BUILT_IN_ACTIONS.keys(), ...Object.keys(actions)];
+  const reachable = new Set(declared.flatMap((action) => patternsFor(action, ".")));
+  for (const [index, rule] of rules.entries()) yield* mistakesInRule(rule, index, reachable);
+
+  for (const [index, folder] of (commit?.under ?? []).entries()) {
+    const path = ["commit", "under", index];
+    if (leavesWorkspace(normalPath(folder))) yield { rule: "policy-scope", path, message: NOT_RELATIVE };
+    if (folder.includes("*")) yield { rule: "policy-scope", path, message: "must be a folder, not a glob." };
+  }
+}
+
+function* mistakesInActor(name: string, { kind, capabilities = [] }: PolicyActor): Generator<Mistake> {
+  if (!ACTOR_PATTERN.test(name)) yield { rule: "policy-actor", path: ["actors", name], message: BAD_ACTOR };
+  if (kind !== "llm") return;
+  if (BUILT_IN_ACTORS.has(name)) {
+    const message = `makes a model of '${name}', who commits. A model is never effectful: give it another name.`;
+    yield { rule: "no-llm-effectful", path: ["actors", name, "kind"], message };
+  }
+  const excess = capabilities.filter((capability) => capability !== "inference");
+  if (excess.length > 0) {
+    const message = `gives a model ${excess.join(", ")}. A model holds inference alone: it proposes, and another commits.`;
+    yield { rule: "no-llm-effectful", path: ["actors", name, "capabilities"], message };
+  }
+}
+
+function* mistakesInRule(rule: PolicyRule, index: number, reachable: ReadonlySet<string>): Generator<Mistake> {
+  const at = (key: string, message: string): Mistake => ({
+    rule: `policy-${key}`,
+    path: ["rules", index, key],
+    message,
+  });
+  if (!ACTOR_PATTERN.test(rule.actor ?? "*")) yield at("actor", BAD_ACTOR);
+  if (!ACTION_PATTERN.test(rule.action)) yield at("action", "must be a name, a namespace such as http.*, or *.");
+  else if (!reachable.has(rule.action)) {
+    const builtIn = [...BUILT_IN_ACTIONS.keys()].join(", ");
+    const message = `'${rule.action}' is not declared, so this rule has no effect. Declare it under actions, or use one of ${builtIn}.`;
+    yield { ...at("action", message), severity: "warning" };
+  }
+  const problem = resourceProblem(rule);
+  if (problem) yield at("resource", problem);
+  else if (rule.lift && (rule.verdict === "deny" || !namesAPlace(rule.resource))) {
+    yield at("lift", "needs a rule that allows or prompts, with a resource that starts with a named folder.");
+  }
+}
+
+function namesAPlace(resource = "**"): boolean {
+  return Boolean(toGlob(normalPattern(resource))?.literal);
+}
+
+function resourceProblem({ action, resource }: PolicyRule): string | undefined {
+  if (resource === undefined) return undefined;
+  if (resource.startsWith("!")) return "cannot be negated. Write a rule with verdict: deny.";
+  if (action.startsWith("http.") && !hostMatcher(resource)) {
+    return `must be a host, such as api.example.com, *.example.com or 127.0.0.1:8080, not '${resource}'.`;
+  }
+  const pattern = normalPattern(resource);
+  if ((action.startsWith("fs.") || action === "*") && leavesWorkspace(pattern)) return NOT_RELATIVE;
+  try {
+    toGlob(pattern);
+    return undefined;
+  } catch (error) {
+    return `is not a valid glob: ${messageOf(error)}`;
+  }
+}

@@ -1,0 +1,35 @@
+import { posix } from "node:path";
+import type { Glob } from "./types.ts";
+
+const SLASH = 47;
+
+/** One spelling for each path: no `.`, no inner `..`, no doubled or final slash. The workspace itself is `.`. */
+export function normalPath(path: string): string {
+  const normal = posix.normalize(path);
+  return normal.length > 1 && normal.endsWith("/") ? normal.slice(0, -1) : normal;
+}
+
+/** For a path in normal form. */
+export function leavesWorkspace(path: string): boolean {
+  return path.startsWith("/") || path === ".." || path.startsWith("../") || path.includes("\0");
+}
+
+/** Names that some filesystem takes for the same file fold to the same text. */
+export function fold(path: string): string {
+  if (!/[^ -~]/.test(path)) return path.toLowerCase();
+  // Lower case alone leaves ſ and ß apart from s, and spells sigma by its place in a word.
+  const cased = path.toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ");
+  return cased.replace(/\p{Default_Ignorable_Code_Point}/gu, "").normalize("NFC");
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  if (path.length === folder.length) return path === folder;
+  return path.charCodeAt(folder.length) === SLASH && path.startsWith(folder);
+}
+
+export function globMatcher({ literal, inside, expression }: Glob): (path: string) => boolean {
+  if (expression === undefined) return inside ? (path) => isWithin(path, literal) : (path) => path === literal;
+  // A name may hold a newline.
+  const compiled = new RegExp(expression, "s");
+  return (path) => path.startsWith(literal) && compiled.test(path);
+}

@@ -1,0 +1,48 @@
+import { hasWildcard, normalPattern, toGlob } from "./globs.ts";
+import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, UNLISTED_ACTOR } from "./governance.ts";
+import { fold } from "./paths.ts";
+import type { Policy, PolicyActor, PolicyRule } from "./schema.ts";
+import type { ActorProfile, GateOptions, GateSpec, RuleSpec } from "./types.ts";
+
+const WORDING = { allow: "allows", deny: "denies", prompt: "needs a person's approval for" };
+
+function toRuleSpec({ id, actor = "*", action, resource, verdict, reason, lift }: PolicyRule): RuleSpec {
+  const what = `${action}${resource === undefined ? "" : ` on ${resource}`}${actor === "*" ? "" : ` by ${actor}`}`;
+  const rule = id ?? `${verdict} ${what}`;
+  const spec = { actor, action, verdict, rule, reason: reason ?? `The policy ${WORDING[verdict]} ${what}.` };
+  if (resource === undefined) return spec;
+
+  // A model's id may hold slashes of its own.
+  const pattern = normalPattern(action.startsWith("ai.") ? resource.replace(/\/\*$/, "/**") : resource);
+  const isNamed = !hasWildcard(pattern);
+  const lifts = verdict !== "deny" && (lift ?? isNamed) && { lift: true as const };
+  if (verdict === "allow") return { ...spec, ...lifts, resource, glob: toGlob(pattern) };
+  // A restriction reaches further than a permission: into a folder that it names, and to other spellings.
+  const reach = isNamed && pattern !== "." ? `${pattern}/**` : pattern;
+  return { ...spec, ...lifts, resource, glob: toGlob(reach), foldedGlob: toGlob(fold(reach)) };
+}
+
+function toProfile(name: string, listed: PolicyActor): ActorProfile {
+  const base = BUILT_IN_ACTORS.get(name) ?? UNLISTED_ACTOR;
+  const { kind = base.kind, posture = base.posture, authority = base.authority } = listed;
+  return { kind, posture, authority };
+}
+
+/** A pattern makes nobody effectful: it could cover a model. */
+function isEffectful(name: string, listed: PolicyActor = {}): boolean {
+  const { kind } = toProfile(name, listed);
+  return !name.endsWith("*") && (listed.capabilities?.includes("effectful") ?? (kind === "pi" || kind === "human"));
+}
+
+/** For a policy in which no error was found. */
+export function toSpec({ actions = {}, actors = {}, rules = [], commit }: Policy, options: GateOptions): GateSpec {
+  const listed = new Map(Object.entries(actors));
+  return {
+    actions: Object.entries(actions).map(([name, profile]) => [name, { ...BUILT_IN_ACTIONS.get(name), ...profile }]),
+    actors: Array.from(listed, ([name, actor]) => [name, toProfile(name, actor)]),
+    committers: [...BUILT_IN_ACTORS.keys(), ...listed.keys()].filter((name) => isEffectful(name, listed.get(name))),
+    rules: rules.map(toRuleSpec),
+    protect: [...(options.protect ?? [])],
+    unattended: commit,
+  };
+}
