@@ -7,7 +7,7 @@ import {
   UNLISTED_ACTOR,
 } from "./governance.ts";
 import { guardRead, guardWrite } from "./guards.ts";
-import { type Decider, hostDecider, nameDecider, pathDecider, Rule, type Table } from "./rules.ts";
+import { bestAnswer, type Decider, hostDecider, nameDecider, pathDecider, Rule, type Table } from "./rules.ts";
 import type { ActorProfile, Decision, Gate, GateSpec, Request } from "./types.ts";
 
 const STRICTNESS = { deny: 0, prompt: 1, allow: 2 };
@@ -25,6 +25,10 @@ export function patternsFor(name: string, separator: ":" | "."): string[] {
 /** Ties go by id, so that not even the rule that is cited depends on the policy's order. */
 function strictestFirst({ decision: a }: Rule, { decision: b }: Rule): number {
   return STRICTNESS[a.verdict] - STRICTNESS[b.verdict] || (a.rule < b.rule ? -1 : Number(a.rule > b.rule));
+}
+
+function declaredAs(action: string): string {
+  return action === "fs.list" ? "fs.read" : action;
 }
 
 function undeclared(action: string): Decision {
@@ -48,30 +52,31 @@ export function compileGate(spec: GateSpec): Gate {
     return (listed !== undefined && actors.get(listed)) || UNLISTED_ACTOR;
   }
 
-  function tableFor(actor: string, action: string, risk: number): Table {
-    const keys = patternsFor(action, ".").flatMap((what) => patternsFor(actor, ":").map((who) => `${what} ${who}`));
+  function tableFor(actor: string, asked: string): Table | undefined {
+    const action = declaredAs(asked);
+    const profile = actions.get(action);
+    if (!profile) return undefined;
+    const whats = new Set([asked, ...patternsFor(action, ".")]);
+    const keys = [...whats].flatMap((what) => patternsFor(actor, ":").map((who) => `${what} ${who}`));
     const reason = `No rule allows '${actor}' to use ${action} here. Add one under rules in the policy.`;
     return {
       rules: keys.flatMap((key) => rules.get(key) ?? []).sort(strictestFirst),
       unmatched: decision("deny", "no-rule", reason),
-      overruled: authorityRefusal(actor, profileOf(actor).authority, action, risk),
+      overruled: authorityRefusal(actor, profileOf(actor).authority, action, profile.risk),
     };
   }
 
-  function deciderFor(actor: string, asked: string): Decider | undefined {
-    const action = asked === "fs.list" ? "fs.read" : asked;
-    const profile = actions.get(action);
-    if (!profile) return undefined;
-    const table = tableFor(actor, action, profile.risk);
-    if (asked === "fs.list") return pathDecider(table, undefined);
+  function deciderFor(action: string, table: Table): Decider {
+    if (action === "fs.list") return pathDecider(table, undefined);
     if (action.startsWith("fs.")) return pathDecider(table, action === "fs.read" ? guardRead : writeGuard);
     return action.startsWith("http.") ? hostDecider(table) : nameDecider(table);
   }
 
   function firstCheck(actor: string, action: string, resource: string): Decision {
     if (typeof actor !== "string" || typeof action !== "string") return MALFORMED;
-    const decide = deciderFor(actor, action);
-    if (!decide) return undeclared(action);
+    const table = tableFor(actor, action);
+    if (!table) return undeclared(action);
+    const decide = deciderFor(action, table);
     if (deciders.size >= MAX_ACTORS_KEPT) deciders.clear();
     deciders.set(actor, (deciders.get(actor) ?? new Map<string, Decider>()).set(action, decide));
     return decide(resource);
@@ -87,6 +92,11 @@ export function compileGate(spec: GateSpec): Gate {
       // Invariant 5: an error while deciding is a denial.
       return MALFORMED;
     }
+  }
+
+  function checkAction(actor: string, action: string): Decision {
+    const table = tableFor(actor, action);
+    return table ? bestAnswer(table) : undeclared(action);
   }
 
   function checkCommitter(actor: string): Decision {
@@ -113,10 +123,11 @@ export function compileGate(spec: GateSpec): Gate {
 
   return {
     check,
+    checkAction,
     checkCommitter,
     checkPosture,
     actor: (name) => ({ ...profileOf(name) }),
-    action: (name) => structuredClone(actions.get(name === "fs.list" ? "fs.read" : name)),
+    action: (name) => structuredClone(actions.get(declaredAs(name))),
     unattended: spec.unattended,
     spec,
   };

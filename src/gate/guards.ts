@@ -27,6 +27,8 @@ const PROTECTED = anyOf(
   /\.(?:git|safeworld|(?:pi|claude)\/(?:agents|skills))(?:\/|$)/,
   // A link by this name would bring a folder of agents with it.
   /\.(?:pi|claude)$/,
+  // A loop may be watching any folder for new agents.
+  /[^/]*\.pia$/,
 );
 
 /**
@@ -34,14 +36,14 @@ const PROTECTED = anyOf(
  * short cut. It may miss a harmless path, but must never match a guarded one: a property test holds it to that.
  */
 export const ORDINARY =
-  /^(?:[\w@-][\w .@+-]*\/)*(?!id_|_netrc|credentials|secrets\.|service[_-]acc|client_s)[\w@-][\w .@+-]*$(?<![. ]|\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate))/i;
+  /^(?:[\w@-][\w .@+-]*\/)*(?!id_|_netrc|credentials|secrets\.|service[_-]acc|client_s)[\w@-][\w .@+-]*$(?<![. ]|\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|pia))/i;
 
 const HOW_TO_LIFT = "To lift the guard, add a rule to the policy that allows this exact path.";
 const SECRET_REFUSAL = decision("deny", "guard-secret", `Secrets cannot be read, changed or moved. ${HOW_TO_LIFT}`);
 const PROTECTED_REFUSAL = decision(
   "deny",
   "guard-protected",
-  `.git, agent folders, the policy file and the state folder cannot be written. ${HOW_TO_LIFT}`,
+  `.git, agents and their folders, the policy file and the state folder cannot be written. ${HOW_TO_LIFT}`,
 );
 
 /** Windows also ignores dots and spaces at the end of a name, and reads `\` as `/`. */

@@ -27,7 +27,7 @@ export function* mistakesIn({ actions = {}, actors = {}, rules = [], commit }: P
   }
   for (const [name, actor] of Object.entries(actors)) yield* mistakesInActor(name, actor);
 
-  const declared = [...BUILT_IN_ACTIONS.keys(), ...Object.keys(actions)];
+  const declared = ["fs.list", ...BUILT_IN_ACTIONS.keys(), ...Object.keys(actions)];
   const reachable = new Set(declared.flatMap((action) => patternsFor(action, ".")));
   for (const [index, rule] of rules.entries()) yield* mistakesInRule(rule, index, reachable);
 

@@ -58,6 +58,12 @@ function settle({ unmatched, overruled }: Table, rule: Rule | undefined): Decisi
   return overruled && rule.decision.verdict !== "deny" ? overruled : rule.decision;
 }
 
+export function bestAnswer(table: Table): Decision {
+  const blanket = table.rules.find(({ spec }) => !spec.glob && spec.verdict !== "allow");
+  const mildest = table.rules.findLast(({ spec }) => spec.verdict !== "deny");
+  return settle(table, blanket ?? mildest);
+}
+
 function firstForPath(rules: readonly Rule[], path: string): Rule | undefined {
   for (const rule of rules) if (rule.coversPath(path)) return rule;
   return undefined;

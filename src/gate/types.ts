@@ -7,8 +7,8 @@ export type Risk = 1 | 2 | 3 | 4;
 export interface Request {
   actor: string;
   /**
-   * `fs.list` asks to see that a path exists and what a folder holds. It follows the rules for `fs.read`, but the
-   * guard on secrets does not apply.
+   * `fs.list` asks to see that a path exists and what a folder holds. It follows its own rules and those for
+   * `fs.read`, but the guard on secrets does not apply.
    */
   action: string;
   /** A path relative to the workspace (`.` is the workspace itself), a host, a model, or nothing. */
@@ -43,6 +43,8 @@ export interface ActionProfile {
 export interface Gate {
   /** May the actor ask for this? Pure, and never throws: an error while deciding is a denial. */
   check(request: Request): Decision;
+  /** For work whose resource is not known yet: the best answer that the actor can hope for. Only a denial is final. */
+  checkAction(actor: string, action: string): Decision;
   /** May the actor commit at all? It must be effectful. `host` (the embedding program) and `person` are. */
   checkCommitter(actor: string): Decision;
   /** Does the actor's posture cover this action's reversibility? If not, only a person can commit it. */
