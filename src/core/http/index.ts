@@ -1,0 +1,69 @@
+import * as z from "zod";
+import { EFFECT_METHODS, type HttpRequest, httpAction, QUERY_METHODS } from "../../protocol/http.ts";
+import type { HostFunction } from "../functions.ts";
+
+/** With these, a server would act on another method or host than the gate was asked about. */
+const DISGUISES = /^(?:host|x[-_](?:http[-_]method(?:[-_]override)?|method[-_]override))$/i;
+
+const url = z
+  .string()
+  .max(65_536)
+  .superRefine((text, context) => {
+    const parsed = URL.parse(text);
+    if (!parsed || !/^https?:$/.test(parsed.protocol)) context.addIssue("must be an http: or https: URL");
+    else if (parsed.username || parsed.password)
+      context.addIssue("cannot hold credentials: use an Authorization header");
+    else if (parsed.searchParams.has("_method")) context.addIssue("cannot override the method with _method");
+  });
+
+const headers = z.record(z.string(), z.string()).superRefine((given, context) => {
+  for (const [name, value] of Object.entries(given)) {
+    if (DISGUISES.test(name)) context.addIssue(`cannot hold ${name}: state the real method and URL instead`);
+    else if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~\x80-\xff]/.test(value)) {
+      context.addIssue(`${JSON.stringify(name)} is not a valid header`);
+    }
+  }
+});
+
+const withoutBody = z.strictObject({
+  url,
+  headers: headers.optional(),
+  redirect: z.enum(["follow", "manual", "error"]).optional(),
+});
+
+const withBody = withoutBody.extend({ body: z.string().optional(), encoding: z.enum(["text", "base64"]).optional() });
+
+function resource({ url }: HttpRequest): string {
+  return new URL(url).host;
+}
+
+function query(method: string): HostFunction<HttpRequest> {
+  return {
+    action: httpAction(method),
+    input: withoutBody,
+    resource,
+    query: async (input, context) => (await import("./client.ts")).send(method, input, context),
+  };
+}
+
+function effect(method: string): HostFunction<HttpRequest> {
+  return {
+    action: httpAction(method),
+    input: withBody,
+    resource,
+    async effect(input, context) {
+      const { send } = await import("./client.ts");
+      const headers = new Headers(input.headers);
+      if (!headers.has("idempotency-key")) headers.set("idempotency-key", context.key);
+      const response = await send(method, { ...input, headers: Object.fromEntries(headers) }, context);
+      // The code that asked is long gone, so nobody else can notice that the server said no.
+      if (response.status < 400) return response;
+      throw new Error(`${resource(input)} answered the ${method} with ${response.status} ${response.statusText}.`);
+    },
+  };
+}
+
+/** The host functions behind `fetch`. */
+export const HTTP_FUNCTIONS: Record<string, HostFunction> = Object.fromEntries(
+  [...QUERY_METHODS.map(query), ...EFFECT_METHODS.map(effect)].map((declared) => [declared.action, declared]),
+);
