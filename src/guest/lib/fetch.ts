@@ -1,0 +1,48 @@
+import { EFFECT_METHODS, type HttpRequest, type HttpResponse, httpAction, QUERY_METHODS } from "../../protocol/http.ts";
+import { type Content, payload } from "./fetch/body.ts";
+import { Headers } from "./fetch/headers.ts";
+import { Request, type RequestInit, Response, received } from "./fetch/messages.ts";
+import { callHost } from "./loop.ts";
+
+export { Headers, Request, Response };
+
+const METHODS: readonly string[] = [...QUERY_METHODS, ...EFFECT_METHODS];
+
+/** GET and HEAD are answered now. Any other method joins the plan, and is sent when the plan is committed. */
+export async function fetch(input: Request | URL | string, init?: RequestInit): Promise<Response> {
+  const request = new Request(input, init);
+  const { method, url, redirect } = request;
+  if (!METHODS.includes(method)) throw new TypeError(`The sandbox cannot send ${method}. Use ${METHODS.join(", ")}.`);
+  const sent = { url, headers: Object.fromEntries(request.headers), ...encoded(await request[payload]?.read()) };
+  const signal = Request.givenSignal(request);
+  signal?.throwIfAborted();
+
+  const answer = callHost(httpAction(method), redirect === "follow" ? sent : { ...sent, redirect }).catch(failed);
+  if (QUERY_METHODS.some((query) => query === method)) {
+    return received(method, (await (signal ? unlessAborted(answer, signal) : answer)) as HttpResponse);
+  }
+  const message = `This ${method} has not been sent. It waits in the plan, and is sent when the plan is committed.`;
+  const accepted = Response.json({ ...((await answer) as object), message }, { status: 202, statusText: "Accepted" });
+  return Object.assign(accepted, { url });
+}
+
+function encoded(content: Content | undefined): Pick<HttpRequest, "body" | "encoding"> {
+  if (content === undefined || typeof content === "string") return { body: content };
+  const bytes = Buffer.from(content);
+  const text = bytes.toString();
+  // A reviewer can read text.
+  return bytes.equals(Buffer.from(text)) ? { body: text } : { body: bytes.toString("base64"), encoding: "base64" };
+}
+
+/** A TypeError, as in Node, but one that says why. */
+function failed(cause: Error & { code?: string }): never {
+  throw Object.assign(new TypeError(`fetch failed: ${cause.message}`, { cause }), { code: cause.code });
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

@@ -1,0 +1,89 @@
+export type HeadersInit = Iterable<readonly string[]> | Record<string, string>;
+
+const NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+
+function validName(name: string): string {
+  if (!NAME.test(`${name}`)) throw new TypeError(`${JSON.stringify(name)} is an invalid header name.`);
+  return `${name}`.toLowerCase();
+}
+
+function validValue(value: string): string {
+  const trimmed = `${value}`.replace(/^[\t\n\r ]+|(?<![\t\n\r ])[\t\n\r ]+$/g, "");
+  if (/[\0\r\n\u0100-\uffff]/.test(trimmed))
+    throw new TypeError(`${JSON.stringify(value)} is an invalid header value.`);
+  return trimmed;
+}
+
+export class Headers {
+  readonly #values = new Map<string, string[]>();
+
+  constructor(init: HeadersInit = []) {
+    if (typeof init !== "object" || init === null) throw new TypeError("Headers takes an object or a list of pairs.");
+    for (const pair of Symbol.iterator in init ? init : Object.entries(init)) {
+      if (typeof pair !== "object" || pair.length !== 2) throw new TypeError("A header is a pair of name and value.");
+      this.append(...(pair as [string, string]));
+    }
+  }
+
+  append(name: string, value: string): void {
+    const key = validName(name);
+    this.#values.set(key, [...(this.#values.get(key) ?? []), validValue(value)]);
+  }
+
+  set(name: string, value: string): void {
+    this.#values.set(validName(name), [validValue(value)]);
+  }
+
+  delete(name: string): void {
+    this.#values.delete(validName(name));
+  }
+
+  get(name: string): string | null {
+    const key = validName(name);
+    return this.#values.get(key)?.join(key === "cookie" ? "; " : ", ") ?? null;
+  }
+
+  has(name: string): boolean {
+    return this.#values.has(validName(name));
+  }
+
+  getSetCookie(): string[] {
+    return [...(this.#values.get("set-cookie") ?? [])];
+  }
+
+  *entries(): Generator<[string, string]> {
+    for (const name of [...this.#values.keys()].sort()) {
+      for (const value of name === "set-cookie" ? this.getSetCookie() : [this.get(name)]) {
+        if (value !== null) yield [name, value];
+      }
+    }
+  }
+
+  keys(): IteratorObject<string> {
+    return this.entries().map(([name]) => name);
+  }
+
+  values(): IteratorObject<string> {
+    return this.entries().map(([, value]) => value);
+  }
+
+  forEach(visit: (value: string, name: string, headers: Headers) => void, self?: unknown): void {
+    for (const [name, value] of this) visit.call(self, value, name, this);
+  }
+
+  [Symbol.iterator](): Generator<[string, string]> {
+    return this.entries();
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "Headers";
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](
+    _: number,
+    options: object,
+    inspect: (...args: unknown[]) => string,
+  ): string {
+    return `Headers ${inspect(Object.fromEntries(this), options)}`;
+  }
+}

@@ -1,0 +1,130 @@
+import type { HttpRequest, HttpResponse } from "../../../protocol/http.ts";
+import { Body, Payload, payload } from "./body.ts";
+import { Headers, type HeadersInit } from "./headers.ts";
+
+export interface RequestInit {
+  method?: string;
+  headers?: HeadersInit;
+  body?: unknown;
+  redirect?: HttpRequest["redirect"];
+  signal?: AbortSignal | null;
+  integrity?: string;
+  dispatcher?: unknown;
+}
+
+interface ResponseInit {
+  status?: number;
+  statusText?: string;
+  headers?: HeadersInit;
+}
+
+const WITHOUT_BODY = [101, 204, 205, 304];
+
+function absolute(url: unknown): string {
+  try {
+    return new URL(`${url}`).href;
+  } catch (cause) {
+    throw new TypeError(`Failed to parse URL from ${url}`, { cause });
+  }
+}
+
+export class Request extends Body {
+  readonly url: string;
+  readonly method: string;
+  readonly redirect: HttpRequest["redirect"];
+  #signal: AbortSignal | null | undefined;
+
+  constructor(input: Request | URL | string, options?: RequestInit | null) {
+    const init = options ?? {};
+    const base = input instanceof Request ? input : undefined;
+    super(Payload.from(init.body ?? base?.[payload]), new Headers(init.headers ?? base?.headers));
+    this.url = base?.url ?? absolute(input);
+    this.method = `${init.method ?? base?.method ?? "GET"}`.toUpperCase();
+    this.redirect = init.redirect ?? base?.redirect ?? "follow";
+    this.#signal = init.signal === undefined ? base && base.#signal : init.signal;
+    if (this[payload] && (this.method === "GET" || this.method === "HEAD")) {
+      throw new TypeError("Request with GET/HEAD method cannot have body.");
+    }
+    if (init.integrity)
+      throw new TypeError("integrity is not available in the sandbox. Hash the body with node:crypto.");
+    if (init.dispatcher) throw new TypeError("dispatcher is not available in the sandbox: the host connects for you.");
+  }
+
+  /** Unlike `signal`, this makes none: most requests need not load AbortController. */
+  static givenSignal(request: Request): AbortSignal | undefined {
+    return request.#signal ?? undefined;
+  }
+
+  get signal(): AbortSignal {
+    this.#signal ??= new AbortController().signal;
+    return this.#signal;
+  }
+
+  clone(): Request {
+    return new Request(this, { body: this[payload]?.clone() });
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "Request";
+  }
+}
+
+export class Response extends Body {
+  readonly status: number;
+  readonly statusText: string;
+  readonly type: "default" | "basic" | "error" = "default";
+  readonly url: string = "";
+  readonly redirected: boolean = false;
+
+  constructor(body?: unknown, init?: ResponseInit | null) {
+    super(Payload.from(body), new Headers(init?.headers));
+    this.status = Math.trunc(init?.status ?? 200);
+    this.statusText = `${init?.statusText ?? ""}`;
+    if (!(this.status >= 200 && this.status <= 599)) {
+      throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
+    }
+    if (this[payload] && WITHOUT_BODY.includes(this.status)) {
+      throw new TypeError(`Response constructor: Invalid response status code ${this.status}`);
+    }
+  }
+
+  static json(data: unknown, init?: ResponseInit): Response {
+    const text = JSON.stringify(data);
+    if (text === undefined) throw new TypeError("Value is not JSON serializable");
+    return new Response(new Payload(text, "application/json"), init);
+  }
+
+  static redirect(url: URL | string, status = 302): Response {
+    if (![301, 302, 303, 307, 308].includes(status)) throw new RangeError(`Invalid status code ${status}`);
+    return new Response(null, { status, headers: { location: absolute(url) } });
+  }
+
+  static error(): Response {
+    return Object.assign(new Response(), { status: 0, type: "error" });
+  }
+
+  get ok(): boolean {
+    return this.status >= 200 && this.status < 300;
+  }
+
+  clone(): Response {
+    const { status, statusText, type, url, redirected, headers } = this;
+    const copy = new Response(this[payload]?.clone(), { headers });
+    return Object.assign(copy, { status, statusText, type, url, redirected });
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "Response";
+  }
+}
+
+/** What a server sent. Its status need not be one that the constructor accepts. */
+export function received(method: string, answer: HttpResponse): Response {
+  const { status, statusText, url, redirected, body, encoding, cookies } = answer;
+  const headers = Object.entries(answer.headers).filter(([name]) => name !== "set-cookie");
+  const content = new Payload(encoding === "text" ? body : Buffer.from(body, "base64"));
+  const response = new Response(method === "HEAD" || WITHOUT_BODY.includes(status) ? null : content, {
+    headers: [...headers, ...cookies.map((cookie) => ["set-cookie", cookie])],
+  });
+  return Object.assign(response, { status, statusText, url, redirected, type: "basic" });
+}
