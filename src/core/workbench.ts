@@ -1,0 +1,197 @@
+import { randomUUID } from "node:crypto";
+import type { PlanDecision } from "../ledger/plans.ts";
+import { type Contents, Draft } from "../plan/draft.ts";
+import { type OperationSummary, operationsOf, summarize } from "../plan/operations.ts";
+import { rebase } from "../plan/rebase.ts";
+import { identityOf, withDependents, without } from "../plan/reject.ts";
+import { newsIn, type Step } from "../plan/step.ts";
+import type { Change } from "../protocol/changes.ts";
+import type { CatchUp } from "../protocol/job.ts";
+import { Publisher } from "./publisher.ts";
+import type { Environment } from "./types.ts";
+
+export type { Step };
+
+export interface PlanSummary {
+  id: string;
+  readonly operations: OperationSummary[];
+}
+
+/** What was decided about one of a workbench's plans. */
+export interface PlanOutcome {
+  plan: string;
+  status: PlanDecision["status"];
+}
+
+type Surroundings = Pick<Environment, "ledger" | "gate">;
+
+/** How many versions a worker may lag before it is sent the whole. */
+const RECENT_VERSIONS = 128;
+
+/** The changes and effects that are pending on a workspace. It touches no disk until it publishes a plan. */
+export class Workbench {
+  readonly id: string;
+  readonly actor: string;
+  readonly #ledger: Surroundings["ledger"];
+  readonly #publisher: Publisher;
+  #draft = new Draft();
+  #version = 0;
+  /** The paths that each of the last versions changed, oldest first. */
+  #recent: string[][] = [];
+  /** The newest plan, and whether it still holds all that the workbench does. */
+  #published: { summary: PlanSummary; isCurrent: boolean } | undefined;
+  /** The last decision adopted. There can be none before the first plan. */
+  #decided: number | undefined;
+  #outcomes: PlanOutcome[] = [];
+
+  constructor({ ledger, gate }: Surroundings, options: { actor: string; title?: string; id?: string }) {
+    const { actor, title = "", id = randomUUID() } = options;
+    this.id = id;
+    this.actor = actor;
+    this.#ledger = ledger;
+    this.#publisher = new Publisher(ledger, gate, { workbench: id, actor, title });
+  }
+
+  /**
+   * Takes up the workbench that published `plan`, in a later process. `plan` should be the last that it published:
+   * the first `refresh` reports what was decided since. Undefined if the ledger has forgotten the plan.
+   */
+  static resume(surroundings: Surroundings, plan: string): Workbench | undefined {
+    const { plans } = surroundings.ledger;
+    const record = plans.get(plan);
+    if (!record) return undefined;
+    const workbench = new Workbench(surroundings, { ...record, id: record.workbench });
+    workbench.#replace(plans.contents(record));
+    workbench.#published = { summary: summaryOf(plan, workbench.#draft), isCurrent: record.status !== "superseded" };
+    workbench.#decided = record.decided;
+    return workbench;
+  }
+
+  /** Rises whenever what a guest would see changes. */
+  get version(): number {
+    return this.#version;
+  }
+
+  get isEmpty(): boolean {
+    return this.#draft.isEmpty;
+  }
+
+  get(path: string): Change | undefined {
+    return this.#draft.changes.get(path);
+  }
+
+  add(step: Step): void {
+    const news = newsIn(step, step.actor ?? this.actor, this.#draft);
+    const { changes, effects, reads, refusals } = news;
+    if (changes.length + effects.length + reads.length + refusals.length === 0) return;
+    const knownRefusals = this.#draft.refusals.size;
+    this.#draft.apply(news);
+    this.#publisher.note(news);
+    if (this.#published && (changes.length + effects.length > 0 || this.#draft.refusals.size > knownRefusals)) {
+      this.#published.isCurrent = false;
+    }
+    if (changes.length === 0) return;
+    this.#version++;
+    if (this.#recent.push(changes.map(({ path }) => path)) > RECENT_VERSIONS) this.#recent.shift();
+  }
+
+  /** What a copy at `version` lacks. A path with nothing pending any more comes as a change from nothing to nothing. */
+  since(version: number): CatchUp {
+    const behind = this.#version - version;
+    if (version < 0 || behind < 0 || behind > this.#recent.length) {
+      return { version: this.#version, whole: true, changes: [...this.#draft.changes.values()] };
+    }
+    const paths = new Set(this.#recent.slice(this.#recent.length - behind).flat());
+    const changes = Array.from(paths, (path) => this.get(path) ?? { path, before: null, after: null });
+    return { version: this.#version, whole: false, changes };
+  }
+
+  /** Forgets all that is pending, and withdraws the plan that is waiting. */
+  reset(): void {
+    this.#replace();
+    this.#save();
+  }
+
+  /** The plan of all that is pending: the same one if nothing has changed, else a new one that supersedes it. */
+  publish(): PlanSummary | null {
+    this.#adoptDecisions();
+    return this.#save();
+  }
+
+  /** Adopts what was decided about this workbench's plans, in any process, and reports each decision once. */
+  refresh(): PlanOutcome[] {
+    if (this.#adoptDecisions()) this.#save();
+    return this.#outcomes.splice(0);
+  }
+
+  #save(): PlanSummary | null {
+    if (this.isEmpty) {
+      if (this.#published) this.#ledger.plans.supersede(this.id);
+      this.#published = undefined;
+      return null;
+    }
+    if (!this.#published?.isCurrent) {
+      this.#decided ??= 0;
+      const id = this.#publisher.publish(this.#draft, this.#decided);
+      this.#published = { summary: summaryOf(id, this.#draft), isCurrent: true };
+    }
+    return this.#published.summary;
+  }
+
+  #adoptDecisions(): boolean {
+    if (this.#decided === undefined) return false;
+    const decisions = this.#ledger.plans.decisions(this.id, this.#decided);
+    for (const decision of decisions) {
+      this.#adopt(decision);
+      this.#decided = decision.seq;
+      this.#outcomes.push({ plan: decision.plan, status: decision.status });
+    }
+    return decisions.length > 0;
+  }
+
+  #adopt({ plan, status, successor, rejected }: PlanDecision): void {
+    const isCurrent = this.#published?.isCurrent && this.#published.summary.id === plan;
+    if (status === "rejected") {
+      this.#replace(this.#without(new Set(JSON.parse(rejected ?? "[]"))));
+      if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
+    } else if (status === "committed") this.#replace(isCurrent ? undefined : this.#after(plan));
+    else if (status === "discarded") this.#replace();
+  }
+
+  #without(identities: Set<string>): Contents {
+    const contents = this.#draft.contents();
+    const operations = operationsOf(contents);
+    const chosen = operations.filter((operation) => identities.has(identityOf(operation)));
+    return without(contents, withDependents(operations, chosen));
+  }
+
+  /** What is still pending now that an earlier plan is on the disk. */
+  #after(plan: string): Contents | undefined {
+    const { plans, commits } = this.#ledger;
+    const record = plans.get(plan);
+    if (!record) return this.#draft.contents();
+    const rest = rebase(this.#draft.contents(), plans.contents(record), (file) => commits.displacedBytes(plan, file));
+    return rest.changes.length + rest.effects.length > 0 ? rest : undefined;
+  }
+
+  #replace(contents?: Contents): void {
+    this.#draft = new Draft(contents && [contents]);
+    this.#version++;
+    this.#recent = [];
+    this.#publisher.startOver();
+    if (this.#published) this.#published.isCurrent = false;
+  }
+}
+
+/** Most callers want only the id, and working out the operations takes as long as the plan is. */
+function summaryOf(id: string, draft: Draft): PlanSummary {
+  let source: ReturnType<Draft["snapshot"]> | OperationSummary[] = draft.snapshot();
+  const summary = {
+    id,
+    get operations(): OperationSummary[] {
+      if (typeof source === "function") source = operationsOf(source()).map(summarize);
+      return source;
+    },
+  };
+  return Object.defineProperty(summary, Symbol.for("nodejs.util.inspect.custom"), { value: () => ({ ...summary }) });
+}

@@ -1,0 +1,121 @@
+import type { Authority, Gate, Risk } from "../gate/types.ts";
+import type { Database } from "./database.ts";
+
+export interface AuditEntry {
+  kind: "run" | "refusal" | "prompt" | "rejection" | "commit" | "undo" | "discard" | "recovery" | (string & {});
+  actor: string;
+  action?: string;
+  resource?: string;
+  rule?: string;
+  reason?: string;
+  outcome?: string;
+  plan?: string;
+  count?: number;
+}
+
+export interface AuditRecord extends AuditEntry {
+  /** ISO 8601. */
+  at: string;
+  /** The actor's authority and the action's risk, as the policy had them at the time. */
+  authority: Authority;
+  risk?: Risk;
+}
+
+export interface AuditFilter {
+  actor?: string;
+  /** An action, a family of them such as `http.*`, or a kind of entry such as `commit`. */
+  action?: string;
+  kind?: string;
+  plan?: string;
+  /** Milliseconds since 1970. Both ends are included. */
+  since?: number;
+  until?: number;
+  /** Keeps the newest. */
+  limit?: number;
+}
+
+interface Waiting {
+  entry: AuditEntry;
+  at: number;
+  authority: Authority;
+  risk: Risk | undefined;
+}
+
+const BATCH = { rows: 1_000, delayMs: 250 };
+const COLUMNS = "at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count";
+
+/** The trails that hold unwritten rows. One listener serves them all, however many runtimes a process makes. */
+const unflushed = new Set<AuditTrail>();
+process.on("exit", () => {
+  for (const trail of unflushed) trail.flushOrWarn();
+});
+
+export class AuditTrail {
+  readonly #database: Database;
+  #waiting: Waiting[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Runs and refusals that left no plan are written in batches. Everything else is written at once. */
+  record(entry: AuditEntry, gate: Gate): void {
+    const risk = entry.action === undefined ? undefined : gate.action(entry.action)?.risk;
+    this.#waiting.push({ entry, at: Date.now(), authority: gate.actor(entry.actor).authority, risk });
+    const canWait = entry.plan === undefined && (entry.kind === "run" || entry.kind === "refusal");
+    if (!canWait || this.#waiting.length >= BATCH.rows) this.flush();
+    else if (!this.#timer) {
+      this.#timer = setTimeout(() => this.flushOrWarn(), BATCH.delayMs).unref();
+      unflushed.add(this);
+    }
+  }
+
+  flush(): void {
+    const waiting = this.#waiting;
+    this.#waiting = [];
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    unflushed.delete(this);
+    // A run that was cut short by closing reports after the ledger has gone.
+    if (waiting.length === 0 || !this.#database.isOpen) return;
+    this.#database.transaction(() => {
+      for (const row of waiting) this.#insert(row);
+    });
+  }
+
+  /** For a flush that no caller waits on, where a throw would bring down the host. */
+  flushOrWarn(): void {
+    try {
+      this.flush();
+    } catch (error) {
+      process.emitWarning(error as Error);
+    }
+  }
+
+  /** Oldest first. */
+  read({ actor, action, kind, plan, since, until, limit }: AuditFilter): AuditRecord[] {
+    this.flush();
+    const rows = this.#database.all<{ at: number }>(
+      `SELECT ${COLUMNS} FROM audit
+       WHERE (?1 IS NULL OR actor = ?1) AND (?2 IS NULL OR action GLOB ?2 OR kind = ?2) AND (?3 IS NULL OR kind = ?3)
+         AND (?4 IS NULL OR plan = ?4) AND (?5 IS NULL OR at >= ?5) AND (?6 IS NULL OR at <= ?6)
+       ORDER BY seq DESC LIMIT ?7`,
+      ...[actor, action, kind, plan, since, until].map((value) => value ?? null),
+      limit ?? -1,
+    );
+    return rows.reverse().map((row) => {
+      const present = Object.entries(row).filter(([, value]) => value !== null);
+      return { ...Object.fromEntries(present), at: new Date(row.at).toISOString() } as AuditRecord;
+    });
+  }
+
+  #insert({ entry, at, authority, risk }: Waiting): void {
+    const { kind, actor, action, resource, rule, reason, outcome, plan, count } = entry;
+    const values = [at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count];
+    this.#database.run(
+      `INSERT INTO audit (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...values.map((value) => value ?? null),
+    );
+  }
+}

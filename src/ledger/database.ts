@@ -1,0 +1,144 @@
+import fs from "node:fs";
+import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
+import { messageOf, SafeworldError } from "../protocol/errors.ts";
+import { FORMAT, SCHEMA } from "./schema.ts";
+
+const BUSY_TIMEOUT_MS = 30_000;
+const SQLITE_BUSY = 5;
+
+/** Opens a SQLite file, without the warning that some releases of Node print when the module loads. */
+export function openSqlite(file: string, timeout: number): DatabaseSync {
+  const { emitWarning } = process;
+  process.emitWarning = (): void => {};
+  try {
+    return new (process.getBuiltinModule("node:sqlite").DatabaseSync)(file, { timeout });
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
+export function isBusy(error: unknown): boolean {
+  return (((error as { errcode?: number }).errcode ?? 0) & 0xff) === SQLITE_BUSY;
+}
+
+/** The ledger's file. Statements are prepared on first use, and every fault is a `LEDGER_ERROR`. */
+export class Database {
+  readonly #file: string;
+  readonly #sqlite: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+
+  constructor(file: string) {
+    this.#file = file;
+    try {
+      // The ledger holds copies of files, and SQLite gives its side files the mode of this one. Closing any descriptor
+      // of a file drops the process's locks on it, so one that exists is left alone.
+      if (!fs.existsSync(file)) fs.writeFileSync(file, "", { flag: "a", mode: 0o600 });
+      this.#sqlite = openSqlite(file, BUSY_TIMEOUT_MS);
+    } catch (error) {
+      throw this.#fault(error);
+    }
+    try {
+      this.#setUp();
+    } catch (error) {
+      this.#sqlite.close();
+      throw this.#fault(error);
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.#sqlite.isOpen;
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#use(sql, (statement) => statement.get(...values) as Row | undefined);
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#use(sql, (statement) => statement.all(...values) as Row[]);
+  }
+
+  run(sql: string, ...values: SQLInputValue[]): { changes: number; lastInsertRowid: number } {
+    return this.#use(sql, (statement) => statement.run(...values) as { changes: number; lastInsertRowid: number });
+  }
+
+  /** All or nothing, and safe from a killed process. Inside another transaction it is part of that one. */
+  transaction<T>(work: () => T): T {
+    if (this.isOpen && this.#sqlite.isTransaction) return work();
+    this.run("BEGIN IMMEDIATE");
+    try {
+      const result = work();
+      this.run("COMMIT");
+      return result;
+    } finally {
+      if (this.#sqlite.isTransaction) this.run("ROLLBACK");
+    }
+  }
+
+  /** A transaction that also survives a power cut, as does everything written before it. */
+  durably<T>(work: () => T): T {
+    this.exec("PRAGMA synchronous = FULL");
+    try {
+      return this.transaction(work);
+    } finally {
+      this.exec("PRAGMA synchronous = NORMAL");
+    }
+  }
+
+  exec(sql: string): void {
+    try {
+      this.#sqlite.exec(sql);
+    } catch (error) {
+      throw this.#fault(error);
+    }
+  }
+
+  close(): void {
+    if (this.isOpen) this.#sqlite.close();
+  }
+
+  #setUp(): void {
+    this.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864");
+    if (this.#format() === FORMAT) return;
+    this.#useWriteAheadLog();
+    this.transaction(() => {
+      if (this.#format() === 0) this.exec(`${SCHEMA} PRAGMA user_version = ${FORMAT}`);
+    });
+  }
+
+  #format(): number {
+    const format = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+    if (format <= FORMAT) return format;
+    throw this.#fault(`it has format ${format}, and this release reads up to ${FORMAT}. Upgrade safeworld`);
+  }
+
+  /** SQLite does not wait its turn for this one statement, and several processes may be making the ledger at once. */
+  #useWriteAheadLog(): void {
+    for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
+      try {
+        this.#sqlite.exec("PRAGMA journal_mode = WAL");
+        return;
+      } catch (error) {
+        if (!isBusy(error) || Date.now() > deadline) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+      }
+    }
+  }
+
+  #use<T>(sql: string, work: (statement: StatementSync) => T): T {
+    try {
+      let statement = this.#statements.get(sql);
+      if (!statement) {
+        statement = this.#sqlite.prepare(sql);
+        this.#statements.set(sql, statement);
+      }
+      return work(statement);
+    } catch (error) {
+      throw this.#fault(this.isOpen ? error : "the runtime is closed");
+    }
+  }
+
+  #fault(error: unknown): SafeworldError {
+    if (error instanceof SafeworldError) return error;
+    return new SafeworldError("LEDGER_ERROR", `Cannot use the ledger ${this.#file}: ${messageOf(error)}.`);
+  }
+}

@@ -1,0 +1,51 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Gate } from "../gate/types.ts";
+import { messageOf, SafeworldError } from "../protocol/errors.ts";
+import { type AuditEntry, AuditTrail } from "./audit.ts";
+import { CommitStore } from "./commits.ts";
+import { Database } from "./database.ts";
+import { Memory } from "./memory.ts";
+import { PlanStore } from "./plans.ts";
+
+export type { AuditEntry, AuditRecord } from "./audit.ts";
+export type { PlanStatus } from "./plans.ts";
+
+/** One workspace's plans, commits, audit trail and agents' memory. Any number of processes may share it. */
+export class Ledger {
+  readonly folder: string;
+  readonly database: Database;
+  readonly trail: AuditTrail;
+  readonly memory: Memory;
+  readonly plans: PlanStore;
+  readonly commits: CommitStore;
+
+  constructor(folder: string) {
+    try {
+      fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    } catch (error) {
+      throw new SafeworldError("LEDGER_ERROR", `Cannot make the state folder (${messageOf(error)}). Choose another.`);
+    }
+    this.folder = folder;
+    this.database = new Database(path.join(folder, "ledger.db"));
+    this.trail = new AuditTrail(this.database);
+    this.memory = new Memory(this.database);
+    this.plans = new PlanStore(this.database);
+    this.commits = new CommitStore(this.database);
+  }
+
+  /** Adds to the audit trail, with the time, and the actor's authority and the action's risk under `gate`. */
+  audit(entry: AuditEntry, gate: Gate): void {
+    this.trail.record(entry, gate);
+  }
+
+  /** Makes several writes, such as a plan and the memory that goes with it, all or nothing. */
+  transaction<T>(work: () => T): T {
+    return this.database.transaction(work);
+  }
+
+  close(): void {
+    this.trail.flushOrWarn();
+    this.database.close();
+  }
+}

@@ -1,0 +1,200 @@
+import { randomUUID } from "node:crypto";
+import type { Gate, GateSpec } from "../gate/types.ts";
+import type { Contents } from "../plan/draft.ts";
+import { digestOf } from "../protocol/digest.ts";
+import type { Database } from "./database.ts";
+import { appendStep, readLog } from "./steps.ts";
+
+/** A `pending` plan is its workbench's newest. It and a `superseded` one are open: they can still be committed. */
+export type PlanStatus = "pending" | "superseded" | "committed" | "undone" | "discarded" | "rejected" | "outdated";
+
+export interface PlanRecord {
+  id: string;
+  workbench: string;
+  /** A plan is a position in a log of steps. */
+  log: string;
+  position: number;
+  actor: string;
+  title: string;
+  /** The hash of the policy that it was made under. */
+  policy: string;
+  status: PlanStatus;
+  /** The last decision that its workbench had adopted. */
+  decided: number;
+  createdAt: number;
+  /** For a rejected plan: the one that holds the rest of it. */
+  successor: string | null;
+  /** JSON: how many operations it has of each kind, once anyone has asked. */
+  tally: string | null;
+}
+
+/** What a person or a committer did with a plan, for its workbench to adopt. */
+export interface PlanDecision {
+  seq: number;
+  plan: string;
+  status: "committed" | "undone" | "discarded" | "rejected";
+  successor: string | null;
+  /** JSON: the identities of the rejected operations. */
+  rejected: string | null;
+}
+
+/** How many of a workbench's superseded plans outlive their log because someone looked at them. */
+const SHOWN_PLANS_KEPT = 8;
+export const IS_OPEN = "status IN ('pending', 'superseded')";
+
+export function isOpen({ status }: PlanRecord): boolean {
+  return status === "pending" || status === "superseded";
+}
+
+export function newId(): string {
+  return randomUUID().slice(-12);
+}
+
+export class PlanStore {
+  readonly #database: Database;
+  readonly #policies = new WeakMap<Gate, { hash: string; spec: string }>();
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  append(log: string, step: Contents): { position: number; size: number } {
+    return appendStep(this.#database, log, step);
+  }
+
+  /** False once pruning has taken the log. */
+  hasStep(position: number): boolean {
+    return this.#database.get("SELECT 1 FROM steps WHERE seq = ?", position) !== undefined;
+  }
+
+  contents({ log, position }: PlanRecord): Contents {
+    return readLog(this.#database, log, position);
+  }
+
+  /** Stores a gate's policy unless it is there, and gives its hash. */
+  savePolicy(gate: Gate): string {
+    let policy = this.#policies.get(gate);
+    if (!policy) {
+      const spec = JSON.stringify(gate.spec);
+      policy = { hash: digestOf(spec), spec };
+      this.#policies.set(gate, policy);
+    }
+    if (!this.#database.get("SELECT 1 FROM policies WHERE hash = ?", policy.hash)) {
+      this.#database.run("INSERT OR IGNORE INTO policies VALUES (?, ?)", policy.hash, policy.spec);
+    }
+    return policy.hash;
+  }
+
+  policy(hash: string): GateSpec {
+    return JSON.parse(
+      this.#database.get<{ spec: string }>("SELECT spec FROM policies WHERE hash = ?", hash)?.spec ?? "",
+    );
+  }
+
+  /** Gives the new plan's id. */
+  insert(plan: Omit<PlanRecord, "id" | "createdAt" | "successor" | "tally">): string {
+    const id = newId();
+    const { workbench, log, position, actor, title, policy, status, decided } = plan;
+    this.#database.run(
+      `INSERT INTO plans (id, workbench, log, position, actor, title, policy, status, decided, createdAt)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[id, workbench, log, position, actor, title, policy, status, decided, Date.now()],
+    );
+    return id;
+  }
+
+  supersede(workbench: string): void {
+    this.#database.run("UPDATE plans SET status = 'superseded' WHERE workbench = ? AND status = 'pending'", workbench);
+  }
+
+  get(id: string): PlanRecord | undefined {
+    return this.#database.get("SELECT * FROM plans WHERE id = ?", id);
+  }
+
+  /** Undefined for a plan that never was, or that has been pruned. */
+  status(id: string): PlanStatus | undefined {
+    return this.get(id)?.status;
+  }
+
+  /** The first few plans whose id starts with `prefix`. */
+  startingWith(prefix: string): PlanRecord[] {
+    return this.#database.all("SELECT * FROM plans WHERE id >= ?1 AND id < ?1 || '~' LIMIT 5", prefix);
+  }
+
+  /** Newest first. */
+  list(statuses: readonly PlanStatus[], limit = -1): PlanRecord[] {
+    return this.#database.all(
+      "SELECT * FROM plans WHERE status IN (SELECT value FROM json_each(?)) ORDER BY seq DESC LIMIT ?",
+      JSON.stringify(statuses),
+      limit,
+    );
+  }
+
+  /** Keeps a plan that someone is looking at from being forgotten as its workbench moves on. */
+  markShown(id: string): void {
+    this.#database.run(`UPDATE plans SET shownAt = ? WHERE id = ? AND ${IS_OPEN}`, Date.now(), id);
+  }
+
+  saveTally(id: string, tally: string): void {
+    this.#database.run("UPDATE plans SET tally = ? WHERE id = ?", tally, id);
+  }
+
+  /** Closes a plan, and with it the others of its workbench that would bring back what was decided. */
+  decide(
+    plan: PlanRecord,
+    status: PlanDecision["status"],
+    rejection?: { successor?: string; rejected: string[] },
+  ): void {
+    const database = this.#database;
+    const { id, workbench } = plan;
+    const successor = rejection?.successor ?? null;
+    database.transaction(() => {
+      database.run(
+        "UPDATE plans SET status = ?, closedAt = ?, successor = ? WHERE id = ?",
+        status,
+        Date.now(),
+        successor,
+        id,
+      );
+      if (status !== "undone") {
+        database.run(
+          `UPDATE plans SET status = iif(?1 = 'discarded' AND status = 'pending', 'discarded', 'outdated'), closedAt = ?2
+           WHERE workbench = ?3 AND ${IS_OPEN} AND (?1 = 'discarded' OR seq < (SELECT seq FROM plans WHERE id = ?4))`,
+          ...[status, Date.now(), workbench, id],
+        );
+      }
+      database.run(
+        "INSERT INTO decisions (workbench, plan, status, successor, rejected) VALUES (?, ?, ?, ?, ?)",
+        ...[workbench, id, status, successor, rejection ? JSON.stringify(rejection.rejected) : null],
+      );
+    });
+  }
+
+  decisions(workbench: string, after: number): PlanDecision[] {
+    return this.#database.all("SELECT * FROM decisions WHERE workbench = ? AND seq > ? ORDER BY seq", workbench, after);
+  }
+
+  /** Forgets the plans that a workbench has left behind, but for those in `keptLog` and the last few shown. */
+  forgetOld(workbench: string, keptLog: string): void {
+    const forgotten = this.#database.all<{ log: string }>(
+      `DELETE FROM plans WHERE workbench = ?1 AND status IN ('superseded', 'outdated') AND log != ?2
+         AND id NOT IN (SELECT plan FROM journal) AND id NOT IN (
+           SELECT id FROM plans WHERE workbench = ?1 AND status = 'superseded' AND shownAt IS NOT NULL
+           ORDER BY shownAt DESC, seq DESC LIMIT ${SHOWN_PLANS_KEPT})
+       RETURNING log`,
+      workbench,
+      keptLog,
+    );
+    for (const log of new Set(forgotten.map((plan) => plan.log))) this.trimLog(workbench, log);
+  }
+
+  /** Drops the steps that lie past every remaining plan in a log. */
+  trimLog(workbench: string, log: string): void {
+    this.#database.run(
+      `DELETE FROM steps WHERE log = ?2
+         AND seq > (SELECT coalesce(max(position), 0) FROM plans WHERE workbench = ?1 AND log = ?2)`,
+      workbench,
+      log,
+    );
+  }
+}

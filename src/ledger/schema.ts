@@ -1,0 +1,31 @@
+/** Raise it with any change that an older release would misread, and migrate. docs/ledger.md describes the tables. */
+export const FORMAT = 1;
+
+export const SCHEMA = `
+CREATE TABLE audit (
+  seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL, authority TEXT NOT NULL,
+  action TEXT, risk INTEGER, resource TEXT, rule TEXT, reason TEXT, outcome TEXT, plan TEXT, count INTEGER
+);
+CREATE TABLE memory (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE policies (hash TEXT PRIMARY KEY, spec TEXT NOT NULL);
+
+CREATE TABLE steps (seq INTEGER PRIMARY KEY AUTOINCREMENT, log TEXT NOT NULL, body TEXT NOT NULL, bytes BLOB);
+CREATE INDEX steps_by_log ON steps (log);
+CREATE TABLE plans (
+  seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, workbench TEXT NOT NULL, log TEXT NOT NULL,
+  position INTEGER NOT NULL, actor TEXT NOT NULL, title TEXT NOT NULL, policy TEXT NOT NULL, status TEXT NOT NULL,
+  decided INTEGER NOT NULL, createdAt INTEGER NOT NULL, shownAt INTEGER, closedAt INTEGER, successor TEXT, tally TEXT
+);
+CREATE INDEX plans_by_workbench ON plans (workbench, status);
+CREATE TABLE decisions (
+  seq INTEGER PRIMARY KEY AUTOINCREMENT, workbench TEXT NOT NULL, plan TEXT NOT NULL, status TEXT NOT NULL,
+  successor TEXT, rejected TEXT
+);
+CREATE INDEX decisions_by_workbench ON decisions (workbench);
+
+CREATE TABLE journal (plan TEXT PRIMARY KEY, phase TEXT NOT NULL, body TEXT NOT NULL);
+CREATE TABLE commits (plan TEXT PRIMARY KEY, changes TEXT NOT NULL);
+CREATE TABLE displaced (plan TEXT NOT NULL, digest TEXT NOT NULL, part INTEGER NOT NULL, bytes BLOB NOT NULL);
+CREATE UNIQUE INDEX displaced_by_digest ON displaced (plan, digest, part);
+CREATE TABLE effects (seq INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, plan TEXT NOT NULL, state TEXT NOT NULL, result TEXT);
+`;

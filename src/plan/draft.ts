@@ -1,0 +1,84 @@
+import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
+import type { Refusal } from "../protocol/refusals.ts";
+
+export interface Proposal {
+  /** Everyone who had a hand in it. A commit asks the gate about each. */
+  actors: string[];
+  /** A person has answered its prompt already. */
+  approved?: true;
+}
+export type ProposedChange = Change & Proposal;
+export type ProposedEffect = Effect & Proposal;
+
+/** All that a plan holds, or one step towards it. */
+export interface Contents {
+  changes: ProposedChange[];
+  effects: ProposedEffect[];
+  reads: Read[];
+  refusals: Refusal[];
+}
+
+/** What one step replaced. Links point forward, so history lasts only while a snapshot needs it. */
+interface History {
+  replaced: [path: string, change: ProposedChange | undefined][];
+  next?: History;
+}
+
+export function refusalKey({ rule, action, resource }: Refusal): string {
+  return `${rule}\0${action}\0${resource}`;
+}
+
+/** The sum of a series of steps. */
+export class Draft {
+  readonly changes = new Map<string, ProposedChange>();
+  readonly effects: ProposedEffect[] = [];
+  readonly reads = new Map<string, string>();
+  readonly refusals = new Map<string, Refusal>();
+  #history: History | undefined;
+
+  constructor(steps: Iterable<Contents> = []) {
+    for (const step of steps) this.apply(step);
+  }
+
+  get isEmpty(): boolean {
+    return this.changes.size === 0 && this.effects.length === 0;
+  }
+
+  apply({ changes, effects, reads, refusals }: Contents): void {
+    if (this.#history && changes.length > 0) {
+      this.#history.next = { replaced: changes.map(({ path }) => [path, this.changes.get(path)]) };
+      this.#history = this.#history.next;
+    }
+    for (const change of changes) {
+      if (isNoChange(change)) this.changes.delete(change.path);
+      else this.changes.set(change.path, change);
+    }
+    for (const effect of effects) this.effects.push(effect);
+    for (const [path, digest] of reads) this.reads.set(path, digest);
+    for (const refusal of refusals) this.refusals.set(refusalKey(refusal), refusal);
+  }
+
+  contents(): Contents {
+    return {
+      changes: [...this.changes.values()],
+      effects: [...this.effects],
+      reads: [...this.reads],
+      refusals: [...this.refusals.values()],
+    };
+  }
+
+  /** A way to get the changes and effects as they stand now. It costs nothing until it is called. */
+  snapshot(): () => Pick<Contents, "changes" | "effects"> {
+    this.#history ??= { replaced: [] };
+    const taken = this.#history;
+    const effectCount = this.effects.length;
+    return () => {
+      const then = new Map<string, ProposedChange | undefined>();
+      for (let step = taken.next; step; step = step.next) {
+        for (const [path, change] of step.replaced) if (!then.has(path)) then.set(path, change);
+      }
+      const changes = [...new Map([...this.changes, ...then]).values()].filter((change) => change !== undefined);
+      return { changes, effects: this.effects.slice(0, effectCount) };
+    };
+  }
+}

@@ -1,0 +1,60 @@
+import { type Entry, type Seen, type SeenFile, sameContent } from "../protocol/changes.ts";
+import { type Contents, type ProposedChange, refusalKey } from "./draft.ts";
+import { digestIn } from "./operations.ts";
+
+/** What the disk holds once `entry` is written to it. */
+export function asSeen(entry: Seen | null): Seen | null {
+  return entry?.type === "file" ? { type: "file", mode: entry.mode, size: entry.size, digest: entry.digest } : entry;
+}
+
+/**
+ * What remains of `pending` once `committed`, an earlier state of the same workbench, is on the disk. The workbench
+ * looks the same to a guest before and after. `displaced` gives the bytes that the commit removed from the disk.
+ */
+export function rebase(
+  pending: Contents,
+  committed: Contents,
+  displaced: (file: SeenFile) => Uint8Array | undefined,
+): Contents {
+  const done = new Map(committed.changes.map((change) => [change.path, change]));
+  const homes = new Map(committed.changes.map(({ path, after }) => [digestIn(after), path]));
+
+  const relocated = (entry: Entry | null): Entry | null | undefined => {
+    if (entry?.type !== "file" || !("from" in entry) || !done.has(entry.from)) return entry;
+    const { from, ...file } = entry;
+    const home = digestIn(done.get(from)?.after) === file.digest ? from : homes.get(file.digest);
+    if (home !== undefined) return { ...file, from: home };
+    const bytes = displaced(file);
+    return bytes && { ...file, bytes };
+  };
+
+  // A path that was committed but is no longer pending has since been put back as it was.
+  const wanted = new Map(committed.changes.map((change) => [change.path, reverted(change)]));
+  for (const change of pending.changes) wanted.set(change.path, change);
+
+  const changes = [...wanted.values()].flatMap((change): ProposedChange[] => {
+    const landed = done.get(change.path);
+    if (landed && isSameEntry(landed.after, change.after)) return [];
+    const after = relocated(change.after);
+    return after === undefined ? [] : [{ ...change, before: landed ? asSeen(landed.after) : change.before, after }];
+  });
+  const performed = new Set(committed.effects.map(({ key }) => key));
+  const reviewed = new Map(committed.refusals.map((refusal) => [refusalKey(refusal), refusal.count]));
+  return {
+    changes,
+    effects: pending.effects.filter(({ key }) => !performed.has(key)),
+    reads: pending.reads.filter(([path]) => !done.has(path)),
+    refusals: pending.refusals
+      .map((refusal) => ({ ...refusal, count: refusal.count - (reviewed.get(refusalKey(refusal)) ?? 0) }))
+      .filter(({ count }) => count > 0),
+  };
+}
+
+function reverted({ path, before, actors }: ProposedChange): ProposedChange {
+  return { path, before, after: before?.type === "file" ? { ...before, from: path } : before, actors };
+}
+
+export function isSameEntry(a: Entry | null, b: Entry | null): boolean {
+  const timeOf = (entry: Entry | null): number | undefined => (entry?.type === "file" ? entry.mtimeMs : undefined);
+  return sameContent(a, b) && timeOf(a) === timeOf(b);
+}

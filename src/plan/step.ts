@@ -1,0 +1,53 @@
+import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
+import type { Prompt } from "../protocol/job.ts";
+import type { Refusal } from "../protocol/refusals.ts";
+import { type Contents, type Draft, type ProposedChange, refusalKey } from "./draft.ts";
+import { isSameEntry } from "./rebase.ts";
+
+/** What one run, or one call outside a run, adds to a workbench. */
+export interface Step {
+  /** Who proposes it. The workbench's own actor by default. */
+  actor?: string;
+  changes?: readonly Change[];
+  reads?: readonly Read[];
+  effects?: readonly Effect[];
+  refusals?: readonly Refusal[];
+  /** Prompts on this step's own changes and effects that a person has answered with yes. */
+  approved?: readonly Prompt[];
+}
+
+/** The part of `step` that is news to `draft`, ready to be applied to it. */
+export function newsIn(step: Step, actor: string, draft: Draft): Contents {
+  const { changes = [], reads = [], effects = [], refusals = [], approved = [] } = step;
+  const answered = new Set(approved.map(({ action, resource }) => `${action} ${resource}`));
+  const approval = (action: string, resource: string): true | undefined =>
+    (answered.size > 0 && answered.has(`${action} ${resource}`)) || undefined;
+
+  const proposed: ProposedChange[] = [];
+  for (const { path, before, after } of changes) {
+    const pending = draft.changes.get(path);
+    if (pending ? isSameEntry(pending.after, after) : isNoChange({ path, before, after })) continue;
+    proposed.push({
+      path,
+      before: pending ? pending.before : before,
+      after,
+      actors: pending?.actors.includes(actor) ? pending.actors : [...(pending?.actors ?? []), actor],
+      approved: !pending || pending.approved ? approval("fs.write", path) : undefined,
+    });
+  }
+  // Pending work may rest on the first sight of a file. With none, only the latest matters.
+  const keepsFirstSight = !draft.isEmpty;
+  return {
+    changes: proposed,
+    effects: effects.map((effect) => ({
+      ...effect,
+      actors: [actor],
+      approved: approval(effect.action, effect.resource),
+    })),
+    reads: keepsFirstSight ? reads.filter(([path]) => !draft.reads.has(path)) : [...reads],
+    refusals: refusals.map((refusal) => ({
+      ...refusal,
+      count: refusal.count + (draft.refusals.get(refusalKey(refusal))?.count ?? 0),
+    })),
+  };
+}
