@@ -1,1 +1,71 @@
-export type FileCalls = Record<never, never>;
+import type { Failed } from "./file-errors.ts";
+
+/** Linux's values, whatever the host runs. */
+export const O_ACCMODE = 3;
+export const O_RDONLY = 0;
+export const O_WRONLY = 1;
+export const O_RDWR = 2;
+export const O_CREAT = 0o100;
+export const O_EXCL = 0o200;
+export const O_TRUNC = 0o1000;
+export const O_APPEND = 0o2000;
+export const O_DIRECTORY = 0o200000;
+export const O_NOFOLLOW = 0o400000;
+
+/** The user and group that own everything a guest sees. */
+export const GUEST_OWNER = 1000;
+
+/** An absolute path, or a descriptor. */
+export type Target = string | number;
+
+export type StatFields = [
+  mode: number,
+  size: number,
+  ino: number,
+  dev: number,
+  nlink: number,
+  atimeMs: number,
+  mtimeMs: number,
+  ctimeMs: number,
+  birthtimeMs: number,
+];
+
+/** System calls, more or less. Every path is absolute, and a `position` of -1 is the descriptor's own. */
+export interface FileOperations {
+  stat(target: Target, follow: boolean): StatFields;
+  /** Whether the gate would allow it, without a refusal on record if not. */
+  allows(action: "fs.read" | "fs.list", path: string): boolean;
+  access(path: string, mode: number): void;
+  /** Entries joined by `/`, because one string crosses fastest. Each is a hex digit, `mode >> 12`, and then the name. */
+  readdir(path: string): string;
+  readlink(path: string): string;
+  realpath(path: string): string;
+  /** The quotas on bytes and files, and what is left of each. */
+  space(): [bytes: number, freeBytes: number, files: number, freeFiles: number];
+
+  readFile(target: Target, asText: boolean): string | Uint8Array;
+  writeFile(target: Target, data: string | Uint8Array, flags: number, mode: number): void;
+  copyFile(from: string, to: string, exclusive: boolean): void;
+  open(path: string, flags: number, mode: number): number;
+  close(fd: number): void;
+  read(fd: number, length: number, position: number): Uint8Array;
+  write(fd: number, data: string | Uint8Array, position: number): number;
+  truncate(fd: number, size: number): void;
+  chmod(target: Target, mode: number): void;
+  utimes(target: Target, atimeMs: number, mtimeMs: number, follow: boolean): void;
+
+  /** Says whether it made the folder. */
+  mkdir(path: string, mode: number, mayExist: boolean): boolean;
+  symlink(target: string, path: string): void;
+  rename(from: string, to: string): void;
+  unlink(path: string): void;
+  rmdir(path: string): void;
+  /** Removes everything at and under a path, or nothing. */
+  removeTree(path: string): void;
+}
+
+export type FileCalls = {
+  [Name in keyof FileOperations]: (
+    ...args: Parameters<FileOperations[Name]>
+  ) => ReturnType<FileOperations[Name]> | (Name extends "allows" ? never : Failed);
+};

@@ -1,0 +1,65 @@
+import type { FileCalls } from "../protocol/file-calls.ts";
+import { describeFailure, type Failed } from "../protocol/file-errors.ts";
+import type { Reply } from "../protocol/job.ts";
+import { path as checkedPath, fileCalls } from "./calls.ts";
+import { quietly } from "./errno.ts";
+import { DIRECTORY, FILE, guestPath, type Inode } from "./inode.ts";
+import { occupant } from "./paths.ts";
+import type { FilesSetting } from "./setting.ts";
+import { openView } from "./view.ts";
+
+export { Bench } from "./bench.ts";
+
+/** One run's view of a workbench. Its paths are absolute, as the guest sees them. */
+export interface Files {
+  readonly calls: FileCalls;
+  /** What the run changed, read and looked at. */
+  harvest(): Pick<Reply, "changes" | "reads" | "observed">;
+  /** Follows links. What the gate hides is not there, and leaves no refusal. */
+  kind(path: string): "file" | "directory" | undefined;
+  /** Throws an error with Node's `code`. */
+  realpath(path: string): string;
+  /** Gated and recorded like any read. Throws an error with Node's `code`. */
+  readText(path: string): string;
+  /** Gives nothing, and leaves no refusal, where `readText` would throw. */
+  peekText(path: string): string | undefined;
+  /** Lets go of the disk. Call it however the run ends. */
+  close(): void;
+}
+
+/** Touches no disk. */
+export function openFiles(setting: FilesSetting): Files {
+  const view = openView(setting);
+  const calls = fileCalls(view);
+  const peek = (path: string): Inode | undefined =>
+    quietly(() => {
+      const place = view.paths.locate(checkedPath(path), true);
+      return place.inode && view.guard.shows(place.inode) ? occupant(place) : undefined;
+    });
+
+  return {
+    calls,
+    harvest() {
+      const changes = view.journal.changes();
+      for (const { path } of changes) view.tree.observe(path);
+      return { changes, reads: view.disk.reads(), observed: [...view.tree.observed] };
+    },
+    kind(path) {
+      const type = peek(path)?.type;
+      return type === FILE ? "file" : type === DIRECTORY ? "directory" : undefined;
+    },
+    realpath: (path) => textOrThrow(calls.realpath(path), "realpath", path),
+    readText: (path) => textOrThrow(calls.readFile(path, true) as string | Failed, "open", path),
+    peekText(path) {
+      const file = peek(path);
+      const text = file && view.guard.allows("fs.read", file.path) && calls.readFile(guestPath(file.path), true);
+      return typeof text === "string" ? text : undefined;
+    },
+    close: () => view.disk.close(),
+  };
+}
+
+function textOrThrow(result: string | Failed, syscall: string, path: string): string {
+  if (typeof result === "string") return result;
+  throw Object.assign(new Error(describeFailure(result, syscall, path)), { code: result.errno });
+}

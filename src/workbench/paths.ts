@@ -1,0 +1,128 @@
+import { posix } from "node:path";
+import type { ErrnoCode } from "../protocol/file-errors.ts";
+import { Errno, fail } from "./errno.ts";
+import { EXECUTE, type Guard } from "./guard.ts";
+import { DIRECTORY, type Inode, inWorkspace, SYMLINK } from "./inode.ts";
+import { NOWHERE } from "./links.ts";
+import type { FileAction } from "./setting.ts";
+import type { Tree } from "./tree.ts";
+
+export const MAX_PATH_BYTES = 4095;
+const MAX_NAME_BYTES = 255;
+const MAX_LINKS = 40;
+
+/** Where a path leads. */
+export interface Place {
+  /** With no link or `..` left in it, in the form of an inode's path. */
+  path: string;
+  folder: Inode;
+  /** The last name as it was written: it may be `.` or `..`. */
+  name: string;
+  inode: Inode | undefined;
+  /** The path ended in `/`. */
+  wantsFolder: boolean;
+  /** Why the walk stopped early. It tells what exists, so the gate is asked before it is thrown. */
+  failure?: Errno;
+}
+
+/** Resolves paths as Linux does, a name at a time, but only ever through the tree: no path reaches the disk as given. */
+export class Paths {
+  readonly #tree: Tree;
+  readonly #guard: Guard;
+  #linksLeft = 0;
+
+  constructor(tree: Tree, guard: Guard) {
+    this.#tree = tree;
+    this.#guard = guard;
+  }
+
+  /** Asks the gate nothing, so nothing of the answer may reach a guest unchecked. */
+  locate(path: string, follow: boolean): Place {
+    if (isLonger(path, MAX_PATH_BYTES)) fail("ENAMETOOLONG");
+    this.#linksLeft = MAX_LINKS;
+    const place = this.#walk(this.#tree.root, path, follow, false);
+    if (place.inode) this.#tree.observe(place.path);
+    return place;
+  }
+
+  /** The place, which may be empty, once the gate has allowed `action` there. */
+  reach(path: string, follow: boolean, action: FileAction): Place {
+    return this.clear(this.locate(path, follow), action);
+  }
+
+  clear(place: Place, action: FileAction): Place {
+    const isShown = action === "fs.list" && place.inode?.type === DIRECTORY && this.#guard.shows(place.inode);
+    if (!isShown) this.#guard.ask(action, place.path);
+    if (place.failure) throw place.failure;
+    return place;
+  }
+
+  /** What exists at a path, once the gate has allowed `action` on it. */
+  find(path: string, follow: boolean, action: FileAction): Inode {
+    return occupant(this.reach(path, follow || path.endsWith("/"), action));
+  }
+
+  /** `confined` holds while following a link of the workspace, above which the host has other things than the guest. */
+  #walk(start: Inode, path: string, follow: boolean, confined: boolean): Place {
+    const names = path.split("/");
+    let last = names.length - 1;
+    while (last > 0 && names[last] === "") last--;
+    const wantsFolder = last < names.length - 1;
+    let folder = path.startsWith("/") ? this.#tree.root : start;
+    for (let at = 0; ; at++) {
+      const name = names[at] as string;
+      if (name === "" && at < last) continue;
+      if (name === ".." && confined && folder === this.#tree.workspace) return this.#walk(folder, NOWHERE, true, false);
+      let place = this.#step(folder, name);
+      if (place.inode?.type === SYMLINK && (follow || at < last)) place = this.#follow(place, place.inode);
+      if (at === last) {
+        place.wantsFolder ||= wantsFolder;
+        return place;
+      }
+      if (place.inode?.type !== DIRECTORY) return stopped(place, names.slice(at + 1, last + 1));
+      folder = place.inode;
+    }
+  }
+
+  #step(folder: Inode, name: string): Place {
+    const isDots = name === "" || name === "." || name === "..";
+    const path = isDots ? folder.path : folder.pathTo(name);
+    const place: Place = { path, folder, name, inode: undefined, wantsFolder: false, failure: undefined };
+    try {
+      this.#guard.permit(folder, EXECUTE);
+      if (isLonger(name, MAX_NAME_BYTES)) fail("ENAMETOOLONG");
+      // Going in and out of a hidden folder would show that it exists.
+      if (name === ".." && !this.#guard.shows(folder) && !this.#guard.allows("fs.write", path)) fail("ENOENT");
+      place.inode = name === ".." ? (folder.parent ?? folder) : isDots ? folder : this.#tree.child(folder, name);
+      place.path = place.inode?.path ?? path;
+    } catch (thrown) {
+      if (!(thrown instanceof Errno)) throw thrown;
+      place.failure = thrown;
+    }
+    return place;
+  }
+
+  #follow(place: Place, link: Inode): Place {
+    if (this.#linksLeft-- <= 0) return { ...place, inode: undefined, failure: new Errno("ELOOP") };
+    this.#tree.observe(link.path);
+    return this.#walk(place.folder, this.#tree.targetOf(link), true, inWorkspace(link.path));
+  }
+}
+
+export function occupant({ inode, wantsFolder }: Place): Inode {
+  if (!inode) fail("ENOENT");
+  return wantsFolder && inode.type !== DIRECTORY ? fail("ENOTDIR") : inode;
+}
+
+export function isLonger(text: string, bytes: number): boolean {
+  return text.length * 3 > bytes && Buffer.byteLength(text) > bytes;
+}
+
+/** The walk cannot go on from `place`. The gate is asked about where the rest of the names would have led. */
+function stopped(place: Place, rest: string[]): Place {
+  const climb = rest.indexOf("..");
+  const below = rest.slice(0, climb < 0 ? undefined : climb).filter((name) => name !== "" && name !== ".");
+  const code: ErrnoCode = place.inode ? "ENOTDIR" : "ENOENT";
+  const path = posix.join(place.path, ...below);
+  return { ...place, path, inode: undefined, failure: place.failure ?? new Errno(code) };
+}

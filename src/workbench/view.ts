@@ -1,0 +1,26 @@
+import { Disk } from "./disk.ts";
+import { Guard } from "./guard.ts";
+import { Journal } from "./journal.ts";
+import { Paths } from "./paths.ts";
+import { Quota } from "./quota.ts";
+import type { FilesSetting } from "./setting.ts";
+import { Tree } from "./tree.ts";
+
+/** The state of one run's files, which every operation works on. */
+export interface View {
+  readonly disk: Disk;
+  readonly quota: Quota;
+  readonly journal: Journal;
+  readonly tree: Tree;
+  readonly guard: Guard;
+  readonly paths: Paths;
+}
+
+export function openView(setting: FilesSetting): View {
+  const disk = new Disk(setting.root);
+  const quota = new Quota(setting);
+  const journal = new Journal(disk, setting.bench, quota);
+  const tree = new Tree(setting, disk, journal);
+  const guard = new Guard(setting, tree);
+  return { disk, quota, journal, tree, guard, paths: new Paths(tree, guard) };
+}
