@@ -11,6 +11,8 @@ const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 
 // Every command loads these, and one file loads several times faster than their hundreds.
 const BUNDLED = ["commander", "memfs", "picomatch", "yaml", "zod"];
+// A worker loads each of these only when a script needs it.
+const PARSERS = ["amaro", "cjs-module-lexer", "es-module-lexer", "eslint-scope", "meriyah"];
 
 function buildNode(entryPoints, options) {
   return build({
@@ -43,6 +45,16 @@ const builds = await Promise.all([
   ),
   // An old Node must be able to parse this one, to say what it needs.
   buildNode({ bin: "src/cli/bin.ts" }, { bundle: false, splitting: false, external: [], banner: {}, target: "node14" }),
+  build({
+    entryPoints: Object.fromEntries(PARSERS.map((name) => [name, name])),
+    outdir: "dist/sandbox/parsers",
+    outExtension: { ".js": ".cjs" },
+    bundle: true,
+    platform: "node",
+    minify: true,
+    metafile: true,
+    logLevel: "warning",
+  }),
   buildGuest(),
 ]);
 writeNotices(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)));

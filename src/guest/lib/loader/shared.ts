@@ -1,0 +1,29 @@
+import type { Compiled } from "../../../protocol/module-calls.ts";
+
+export function nodeError(code: string, message: string, Kind: ErrorConstructor = Error): Error {
+  return Object.assign(new Kind(message), { code });
+}
+
+/** For an error that no guest code threw: `place` is `path:line:column`. */
+export function placed<Thrown>(error: Thrown, place: string): Thrown {
+  if (error instanceof Error) error.stack = `${error.name}: ${error.message}\n    at ${place}`;
+  return error;
+}
+
+export function valid(compiled: Compiled): Exclude<Compiled, { format: "invalid" | "standalone" }> {
+  if (compiled.format === "invalid") throw placed(new SyntaxError(compiled.message), compiled.place);
+  if (compiled.format === "standalone") throw new TypeError("Only the main script can stand alone.");
+  return compiled;
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/")) || "/";
+}
+
+export function parseJson(path: string, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new SyntaxError(`${path}: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,133 @@
+import type ivm from "isolated-vm";
+import { InvalidSource, type Origin, offsetAt, type Position, type Rewritten, unmoved } from "./positions.ts";
+import { asCommonJs, asModule, type Subject, type Wrapped } from "./translate.ts";
+import { stripTypes, stripTypesInBody } from "./typescript.ts";
+
+/** What to compile. Equal orders give equal scripts. */
+export interface Order {
+  path: string;
+  source: string;
+  /** With `either`, the syntax decides. So it does for a `snippet`, which may also be TypeScript. */
+  system: "commonjs" | "module" | "either" | "snippet";
+  /** The job's own program, or the form of an ES module that takes getters. */
+  form: "plain" | "main" | "live";
+}
+
+/** A source file as a script. Nothing in it belongs to one isolate. */
+export interface Translation {
+  source: string;
+  /** The source without its types. */
+  javascript: Rewritten;
+  script: string;
+  /** From the script to the source. */
+  origin: Origin;
+  cachedData?: ivm.ExternalCopy<ArrayBuffer>;
+  commonJsNames?: { exports: string[]; reexports: string[] };
+}
+
+export interface Compilation {
+  translation: Translation;
+  script: ivm.Script;
+}
+
+export const TYPESCRIPT = /\.[cm]?ts$/;
+
+/** These only choose what to try first. */
+const LOOKS_LIKE_MODULE = /^[ \t]*(?:import[\s{*"']|export[\s{*])/m;
+const LOOKS_LIKE_MODULE_SNIPPET = /\b(?:import[\s{*"'.]|export[\s{*]|await\b)/;
+
+export function compileScript(
+  isolate: ivm.Isolate,
+  path: string,
+  code: string,
+  cache?: ivm.CachedDataOptions,
+): ivm.Script {
+  return isolate.compileScriptSync(code, { filename: path, lineOffset: -1, ...cache });
+}
+
+/** Throws `InvalidSource`. */
+export function compile(isolate: ivm.Isolate, order: Order): Compilation {
+  const source = order.source.replace(/^#!/, "//");
+  const attempt = (read: (source: string) => Rewritten, typed: boolean) => (): Compilation =>
+    compileJavaScript(isolate, order, read(source), typed);
+  const plain = attempt((code) => ({ code, origin: unmoved }), false);
+  const typed = attempt(stripTypes, true);
+  if (order.system === "snippet") return firstValid([plain, typed, attempt(stripTypesInBody, true)]);
+  return TYPESCRIPT.test(order.path) ? typed() : plain();
+}
+
+function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewritten, typed: boolean): Compilation {
+  const { path, source, system, form } = order;
+  const { code } = javascript;
+  const subject: Subject = { path, code, typed, isSnippet: system === "snippet", isMain: form === "main" };
+
+  const finish = ({ script, origin }: Wrapped): Compilation => {
+    try {
+      return {
+        script: compileScript(isolate, path, script),
+        translation: { source, javascript, script, origin: (position) => javascript.origin(origin(position)) },
+      };
+    } catch (error) {
+      const { message, position } = fromV8(error, path);
+      throw new InvalidSource(message, origin(position));
+    }
+  };
+  /** V8's words for the source as it was written are those that Node gives. */
+  const orExplain = (as: "compileScriptSync" | "compileModuleSync", attempt: () => Compilation) => (): Compilation => {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!(error instanceof InvalidSource)) throw error;
+      const direct = syntaxErrorOf(path, () => isolate[as](code, { filename: path }).release());
+      const { message, position } = !direct || /^return\b/.test(textAt(code, direct.position)) ? error : direct;
+      throw new InvalidSource(message, javascript.origin(position));
+    }
+  };
+  const commonJs = orExplain("compileScriptSync", () => finish(asCommonJs(subject)));
+  const esModule = (unlessPlain: boolean): (() => Compilation) =>
+    orExplain("compileModuleSync", () => {
+      const wrapped = asModule(subject, form === "live");
+      if (unlessPlain && !wrapped.isModule) return firstValid([commonJs, () => finish(wrapped)]);
+      return finish(wrapped);
+    });
+
+  if (system === "module" || form === "live") return esModule(false)();
+  if (system === "commonjs") return commonJs();
+  const looksLikeModule = (system === "snippet" ? LOOKS_LIKE_MODULE_SNIPPET : LOOKS_LIKE_MODULE).test(code);
+  return firstValid(looksLikeModule ? [esModule(true), commonJs] : [commonJs, esModule(false)]);
+}
+
+/** If no reading of the source is valid, the one that got furthest is the one that its author meant. */
+function firstValid(attempts: (() => Compilation)[]): Compilation {
+  const errors: InvalidSource[] = [];
+  for (const attempt of attempts) {
+    try {
+      return attempt();
+    } catch (error) {
+      if (!(error instanceof InvalidSource)) throw error;
+      errors.push(error);
+    }
+  }
+  throw errors.sort(({ position: a }, { position: b }) => b.line - a.line || b.column - a.column)[0];
+}
+
+function textAt(code: string, position: Position): string {
+  return code.slice(offsetAt(code, position));
+}
+
+function syntaxErrorOf(path: string, attempt: () => void): InvalidSource | undefined {
+  try {
+    attempt();
+    return undefined;
+  } catch (error) {
+    return fromV8(error, path);
+  }
+}
+
+/** isolated-vm gives a syntax error's position only at the end of its message. Any other error passes. */
+function fromV8(error: unknown, path: string): InvalidSource {
+  const found = error instanceof SyntaxError && /:(\d+):(\d+)\]$/.exec(error.message);
+  if (!found) throw error;
+  const message = found.input.slice(0, found.index - ` [${path}`.length);
+  return new InvalidSource(message, { line: Number(found[1]), column: Number(found[2]) });
+}

@@ -1,0 +1,221 @@
+import type { ESTree } from "meriyah";
+import type { Imported, Shape } from "../../protocol/module-calls.ts";
+import type { Edit } from "./positions.ts";
+import { boundNames, type Node, parseModule, readsOfImports, span, walk } from "./syntax-tree.ts";
+
+/** As long as `import`, which it replaces. */
+export const IMPORTER = "$mport";
+/** Holds a default export that has no name. One letter, so that its declaration fits where `export default` stood. */
+const DEFAULT = "º";
+
+export interface Dialect {
+  typed: boolean;
+  isSnippet: boolean;
+  /** Each imported variable holds a getter, and each read calls it. Otherwise it holds the value. */
+  live: boolean;
+}
+
+/** An ES module taken apart: `edits` turn its source into the body of a function. */
+export class EsModule {
+  readonly shape: Shape;
+  readonly edits: Edit[] = [];
+  /** The variable for each of `shape.imports`. */
+  readonly variables: string[] = [];
+  /** The expression for each of `shape.locals`. */
+  readonly exported: string[] = [];
+  /** What must run before the module's own code. */
+  prelude = "";
+  hasModuleSyntax = false;
+
+  readonly #source: string;
+  readonly #imports = new Map<string, Imported>();
+  /** Assigned to in a function, whatever the scope. To call too much mutable costs only a getter. */
+  readonly #assigned = new Set<string>();
+  /** Where a read of an import needs more than `()` after it. */
+  readonly #shorthands = new Set<number>();
+  readonly #constructed = new Set<number>();
+
+  constructor(source: string, { typed, isSnippet, live }: Dialect) {
+    this.#source = source;
+    this.shape = {
+      requests: [],
+      imports: [],
+      locals: [],
+      reexports: [],
+      stars: [],
+      awaits: false,
+      usesMeta: false,
+      typed,
+    };
+    const program = parseModule(source, { exports: typed, returns: isSnippet });
+    const statements = program.body as Node[];
+    const importsAny = statements.some(({ type }) => type === "ImportDeclaration");
+    const reads = importsAny && (typed || live) ? readsOfImports(program) : undefined;
+    const isValue = (variable: string): boolean => !typed || reads?.get(variable)?.length !== 0;
+    const declared = typed ? new Set(statements.flatMap(declaredBy)) : undefined;
+
+    this.#survey(program);
+    for (const statement of statements) this.#request(statement, isValue);
+    for (const statement of statements) this.#export(statement, declared);
+    if (live && reads) this.#callGetters([...reads.values()].flat(), statements);
+  }
+
+  #survey(program: ESTree.Program): void {
+    const assign = (target: Node, inFunction: boolean): void => {
+      if (inFunction) for (const name of boundNames(target)) this.#assigned.add(name);
+    };
+    walk(program, (node, inFunction) => {
+      switch (node.type) {
+        case "AssignmentExpression":
+          return assign(node.left, inFunction);
+        case "UpdateExpression":
+          return assign(node.argument, inFunction);
+        case "ForOfStatement":
+        case "ForInStatement":
+          if (!inFunction && "await" in node && node.await) this.shape.awaits = true;
+          return node.left.type === "VariableDeclaration" ? undefined : assign(node.left, inFunction);
+        case "VariableDeclaration":
+          if (!inFunction && node.kind === "await using") this.shape.awaits = true;
+          return;
+        case "AwaitExpression":
+          if (!inFunction) this.shape.awaits = true;
+          return;
+        case "MetaProperty":
+          if (node.meta.name !== "import") return;
+          this.shape.usesMeta = true;
+          this.hasModuleSyntax = true;
+          return this.#replaceKeyword(node);
+        case "ImportExpression":
+          return this.#replaceKeyword(node);
+        case "Property":
+          if (node.shorthand) this.#shorthands.add(span(node).start);
+          return;
+        case "NewExpression":
+          this.#constructed.add(span(headOf(node.callee)).start);
+      }
+    });
+  }
+
+  #replaceKeyword(node: Node): void {
+    const { start } = span(node);
+    this.edits.push({ start, end: start + IMPORTER.length, text: IMPORTER });
+  }
+
+  /** Takes in a statement that names another module. Their order is the order of evaluation. */
+  #request(statement: Node, isValue: (variable: string) => boolean): void {
+    if (!("source" in statement) || !statement.source || statement.type === "ImportExpression") return;
+    const { requests, imports, reexports, stars } = this.shape;
+    const request = requests.length;
+    const imported = (name: string | null, node: Node): Imported => ({ request, name, at: span(node).start });
+    const attributes = statement.attributes.map(({ key, value }) => [nameOf(key), value.value]);
+    let typesOnly = false;
+    if (statement.type === "ImportDeclaration") {
+      const used = statement.specifiers.filter(({ local }) => isValue(local.name));
+      typesOnly = used.length === 0 && statement.specifiers.length > 0;
+      for (const specifier of used) {
+        const whole = specifier.type === "ImportNamespaceSpecifier" ? null : "default";
+        const entry = imported(specifier.type === "ImportSpecifier" ? nameOf(specifier.imported) : whole, specifier);
+        this.#imports.set(specifier.local.name, entry);
+        this.variables.push(specifier.local.name);
+        imports.push(entry);
+      }
+    } else if (statement.type === "ExportNamedDeclaration") {
+      for (const { local, exported } of statement.specifiers) {
+        reexports.push({ ...imported(nameOf(local), local), as: nameOf(exported) });
+      }
+    } else if (statement.exported) reexports.push({ ...imported(null, statement), as: nameOf(statement.exported) });
+    else stars.push(request);
+    requests.push({
+      specifier: nameOf(statement.source),
+      at: span(statement.source).start,
+      ...(attributes.length > 0 && { attributes: Object.fromEntries(attributes) }),
+      ...(typesOnly && { typesOnly }),
+    });
+    this.#remove(statement);
+  }
+
+  /** In TypeScript, a name that is not `declared` is a type. */
+  #export(statement: Node, declared: Set<string> | undefined): void {
+    if (statement.type === "ExportDefaultDeclaration") this.#exportDefault(statement);
+    if (statement.type !== "ExportNamedDeclaration" || statement.source) return;
+    for (const name of boundNames(statement.declaration)) this.#expose(name, name);
+    for (const { local, exported } of statement.specifiers) {
+      const variable = nameOf(local);
+      const imported = this.#imports.get(variable);
+      if (imported) this.shape.reexports.push({ ...imported, as: nameOf(exported) });
+      else if (declared?.has(variable) !== false) this.#expose(nameOf(exported), variable);
+    }
+    this.#remove(statement, statement.declaration ? span(statement.declaration).start : undefined);
+  }
+
+  #exportDefault(statement: ESTree.ExportDefaultDeclaration): void {
+    const { declaration } = statement;
+    const { start, end } = span(statement);
+    const [name] = declaration.type.endsWith("Declaration") ? boundNames(declaration) : [];
+    if (name !== undefined) {
+      this.#remove(statement, span(declaration).start);
+      this.#expose("default", name);
+    } else if (declaration.type === "FunctionDeclaration") {
+      // It stays a declaration, because a cycle may call it before its module runs.
+      const text = `${declaration.async ? "async " : ""}function${declaration.generator ? "*" : " "}${DEFAULT}`;
+      this.edits.push({ start, end: this.#after(BEFORE_PARAMETERS, start), text });
+      this.prelude = `({}).constructor.defineProperty(${DEFAULT},"name",{value:"default"});`;
+      this.#expose("default", DEFAULT);
+    } else {
+      // As a property, a function or class gets the name "default".
+      const last = this.#source[end - 1] === ";" ? end - 1 : end;
+      this.edits.push({ start, end: this.#after(EXPORT_DEFAULT, start), text: `let ${DEFAULT}={default:` });
+      this.edits.push({ start: last, end, text: "};" });
+      this.#expose("default", `${DEFAULT}.default`);
+    }
+    this.hasModuleSyntax = true;
+  }
+
+  #after(pattern: RegExp, start: number): number {
+    pattern.lastIndex = start;
+    pattern.test(this.#source);
+    return pattern.lastIndex;
+  }
+
+  #expose(as: string, expression: string): void {
+    this.shape.locals.push({ as, mutable: this.#assigned.has(expression) });
+    this.exported.push(expression);
+  }
+
+  /** The semicolon keeps the statements on either side apart. */
+  #remove(statement: Node, end = span(statement).end): void {
+    this.hasModuleSyntax = true;
+    this.edits.push({ start: span(statement).start, end, text: ";" });
+  }
+
+  #callGetters(reads: Node[], statements: Node[]): void {
+    const reexported = new Set<Node>(
+      statements.flatMap((node) => (node.type === "ExportNamedDeclaration" ? node.specifiers.map((s) => s.local) : [])),
+    );
+    for (const read of reads) {
+      if (reexported.has(read)) continue;
+      const { start, end } = span(read);
+      const call = `${nameOf(read)}()`;
+      if (this.#shorthands.has(start)) this.edits.push({ start, end, text: `${nameOf(read)}:${call}` });
+      else this.edits.push({ start, end, text: this.#constructed.has(start) ? `(${call})` : call });
+    }
+  }
+}
+
+const GAP = String.raw`(?:\s|//.*|/\*[^]*?\*/)*`;
+const EXPORT_DEFAULT = new RegExp(`export${GAP}default ?`, "y");
+const BEFORE_PARAMETERS = new RegExp(String.raw`export${GAP}default${GAP}(?:async${GAP})?function${GAP}\*?`, "y");
+
+function nameOf(node: Node): string {
+  return node.type === "Identifier" ? node.name : String((node as ESTree.Literal).value);
+}
+
+function declaredBy(statement: Node): string[] {
+  return boundNames("declaration" in statement ? statement.declaration : statement);
+}
+
+/** The `a` of `a.b.c`. */
+function headOf(node: Node): Node {
+  if (node.type === "MemberExpression") return headOf(node.object);
+  return node.type === "TaggedTemplateExpression" ? headOf(node.tag) : node;
+}

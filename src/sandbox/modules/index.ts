@@ -1,0 +1,195 @@
+import { builtinModules } from "node:module";
+import { posix } from "node:path";
+import { MB } from "../../protocol/limits.ts";
+import type { Compiled, ModuleCalls, Referrer } from "../../protocol/module-calls.ts";
+import type { RunScope } from "../worker/scope.ts";
+import { compileCached } from "./cache.ts";
+import { explainStack, type Loaded } from "./code-frame.ts";
+import type { Compilation, Order, Translation } from "./compile.ts";
+import { library } from "./libraries.ts";
+import { nodeError, Packages } from "./packages.ts";
+import { InvalidSource, positionAt, unmoved } from "./positions.ts";
+import { Resolver } from "./resolve.ts";
+
+const MAX_PATH_LENGTH = 4096;
+/** What the worker spends on a module beyond its source. */
+const MODULE_BYTES = 1024;
+
+const loadedBy = new WeakMap<RunScope, ReadonlyMap<string, Loaded>>();
+
+export function moduleService(scope: RunScope): ModuleCalls {
+  return new Modules(scope);
+}
+
+/** A guest's stack at its own positions and without our frames, and the source around the first of them. */
+export function codeFrame(scope: RunScope, stack: string): { stack: string; frame?: string } {
+  return explainStack(loadedBy.get(scope) ?? new Map(), stack);
+}
+
+/** Every argument is the guest's, and may be anything. */
+class Modules implements ModuleCalls {
+  readonly #scope: RunScope;
+  readonly #packages: Packages;
+  readonly #resolver: Resolver;
+  readonly #loaded = new Map<string, Loaded & { order: Order; translation?: Translation }>();
+  #heldBytes = 0;
+
+  constructor(scope: RunScope) {
+    this.#scope = scope;
+    this.#packages = new Packages(scope);
+    this.#resolver = new Resolver(scope, this.#packages);
+    loadedBy.set(scope, this.#loaded);
+  }
+
+  main(): Compiled {
+    const { program } = this.#scope.job;
+    if (program.kind === "shipped") throw new TypeError("This run has no script.");
+    const { path, source } = program;
+    return this.#compile({
+      path,
+      source,
+      system: program.kind === "snippet" ? "snippet" : this.#systemOf(path),
+      form: "main",
+    });
+  }
+
+  file(path: string, by: Referrer): Compiled {
+    const extension = posix.extname(checkedPath(path));
+    if (extension === ".node") {
+      const message = `Cannot load the native addon ${path} in the sandbox. Use a package written in JavaScript.`;
+      throw nodeError("ERR_DLOPEN_DISABLED", message);
+    }
+    if (by === "import" && !/^(?:\.[cm]?[jt]s|\.json|)$/.test(extension)) {
+      throw nodeError("ERR_UNKNOWN_FILE_EXTENSION", `Unknown file extension "${extension}" for ${path}`, TypeError);
+    }
+    const source = this.#scope.files.readText(path);
+    if (extension === ".json") return { format: "json", text: withoutMark(source) };
+    return this.#compile({ path, source, system: this.#systemOf(path), form: "plain" });
+  }
+
+  text(path: string, source: string, as: "snippet" | "commonjs"): Compiled {
+    if (typeof source !== "string") throw new TypeError("A module's source must be a string.");
+    return this.#compile({
+      path: checkedPath(path),
+      source,
+      system: as === "snippet" ? as : "commonjs",
+      form: "plain",
+    });
+  }
+
+  live(path: string): Compiled {
+    const order = this.#loaded.get(path)?.order;
+    if (!order) throw new TypeError("This run has loaded no such module.");
+    return this.#compile({ ...order, form: "live" });
+  }
+
+  resolve(specifier: string, from: string, by: Referrer): string {
+    if (typeof specifier !== "string" || specifier.length > MAX_PATH_LENGTH) {
+      throw nodeError(
+        "ERR_INVALID_MODULE_SPECIFIER",
+        `A module's name must be text of at most ${MAX_PATH_LENGTH} characters.`,
+        TypeError,
+      );
+    }
+    return this.#resolver.resolve({ specifier, from: checkedPath(from), by: by === "import" ? by : "require" });
+  }
+
+  namesOf(path: string): string[] {
+    const names = new Set<string>();
+    const paths = new Set([checkedPath(path)]);
+    for (const from of paths) {
+      const { exports, reexports } = this.#lex(from);
+      for (const name of exports) names.add(name);
+      for (const specifier of reexports) {
+        const target = this.#resolveIfThere(specifier, from);
+        if (target?.startsWith("/") && /\.c?js$/.test(target)) paths.add(target);
+      }
+    }
+    return [...names];
+  }
+
+  builtins(): readonly string[] {
+    return builtinModules;
+  }
+
+  locate(path: string, at: number): string {
+    const javascript = this.#loaded.get(path)?.translation?.javascript;
+    if (!javascript) throw new TypeError("This run has loaded no such module.");
+    const { line, column } = javascript.origin(positionAt(javascript.code, Number(at)));
+    return `${path}:${line}:${column}`;
+  }
+
+  #lex(path: string): { exports: string[]; reexports: string[] } {
+    if (!this.#loaded.has(path)) this.#open(path);
+    const translation = this.#loaded.get(path)?.translation;
+    if (!translation) return { exports: [], reexports: [] };
+    translation.commonJsNames ??= lexCommonJs(translation.javascript.code);
+    return translation.commonJsNames;
+  }
+
+  #open(path: string): void {
+    const source = this.#scope.files.readText(path);
+    this.#prepare({ path, source, system: this.#systemOf(path), form: "plain" });
+  }
+
+  #resolveIfThere(specifier: string, from: string): string | undefined {
+    try {
+      return this.resolve(specifier, from, "require");
+    } catch (error) {
+      // The `require` will say so, if it ever runs.
+      if (error instanceof Error && "code" in error) return undefined;
+      throw error;
+    }
+  }
+
+  #systemOf(path: string): Order["system"] {
+    if (/\.m[jt]s$/.test(path)) return "module";
+    if (/\.c[jt]s$/.test(path)) return "commonjs";
+    const type = this.#packages.around(path)?.fields.type;
+    return type === "module" || type === "commonjs" ? type : "either";
+  }
+
+  #compile(order: Order): Compiled {
+    const made = this.#prepare(order);
+    if (!(made instanceof InvalidSource)) return this.#scope.evaluate(made.script) as Compiled;
+    const { line, column } = made.position;
+    return { format: "invalid", message: made.message, place: `${order.path}:${line}:${column}` };
+  }
+
+  #prepare(given: Order): Compilation | InvalidSource {
+    const scope = this.#scope;
+    const order = { ...given, source: withoutMark(given.source) };
+    const { path, source } = order;
+    const { codeMb, memoryMb } = scope.job.limits;
+    if (source.length > codeMb * MB) scope.exceed("codeMb", `The source of ${path}`);
+    this.#heldBytes += source.length - (this.#loaded.get(path)?.source.length ?? -MODULE_BYTES);
+    if (this.#heldBytes > memoryMb * MB) scope.exceed("memoryMb", "The source of the modules loaded");
+    try {
+      const made = compileCached(scope, order);
+      this.#loaded.set(path, { order, source, origin: made.translation.origin, translation: made.translation });
+      return made;
+    } catch (error) {
+      if (!(error instanceof InvalidSource)) throw error;
+      this.#loaded.set(path, { order, source, origin: unmoved });
+      return error;
+    }
+  }
+}
+
+function lexCommonJs(code: string): { exports: string[]; reexports: string[] } {
+  try {
+    return library("cjs-module-lexer").parse(code);
+  } catch {
+    // As in Node, what the lexer cannot read has only a default export.
+    return { exports: [], reexports: [] };
+  }
+}
+
+function withoutMark(source: string): string {
+  return source.startsWith("\uFEFF") ? source.slice(1) : source;
+}
+
+function checkedPath(path: unknown): string {
+  if (typeof path === "string" && path.startsWith("/") && path.length <= MAX_PATH_LENGTH) return path;
+  throw nodeError("ERR_INVALID_ARG_VALUE", "A module's path must be absolute.", TypeError);
+}
