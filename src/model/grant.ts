@@ -5,7 +5,7 @@ import { findModel, type Model, resolveModel } from "./providers.ts";
 
 const ACTION = "ai.prompt";
 /** The gate's rule for a request that no rule matches. */
-const NO_RULE = "no-rule";
+export const NO_RULE = "no-rule";
 
 export interface GrantRequest {
   actor: string;

@@ -1,4 +1,13 @@
-import { APICallError, generateText, type LanguageModelUsage, type ModelMessage, RetryError, type ToolSet } from "ai";
+import {
+  APICallError,
+  generateText,
+  jsonSchema,
+  type LanguageModelUsage,
+  type ModelMessage,
+  RetryError,
+  type ToolSet,
+} from "ai";
+import * as z from "zod";
 import { withinWait } from "../core/prompts.ts";
 import { type Failure, messageOf } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
@@ -17,6 +26,12 @@ export interface Settings {
   deadlineMs?: number;
   retries?: number;
   signal?: AbortSignal;
+}
+
+export interface OfferedTool {
+  name: string;
+  description: string;
+  input: z.ZodType;
 }
 
 export interface ToolCall {
@@ -42,10 +57,10 @@ export type Completion = Answer | { ok: false; error: Failure; usage: Usage };
 /** One round trip. `tools` are only offered: it is for the caller to run the calls. It never rejects. */
 export async function request(
   model: Model,
-  asking: Settings & { messages: ModelMessage[]; tools?: ToolSet },
+  asking: Settings & { messages: ModelMessage[]; tools?: readonly OfferedTool[] },
 ): Promise<Completion> {
   const { system, deadlineMs = DEFAULT_LIMITS.waitMs, retries = RETRIES, signal } = asking;
-  const { messages, tools, maxOutputTokens, temperature } = asking;
+  const { messages, tools = [], maxOutputTokens, temperature } = asking;
   let given: AbortSignal | undefined;
   try {
     const result = await withinWait(deadlineMs, signal, async (abortSignal) => {
@@ -56,7 +71,8 @@ export async function request(
         maxRetries: retries,
         // The console belongs to the embedder, or to a protocol.
         onWarning: () => {},
-        ...{ messages, tools, maxOutputTokens, temperature, abortSignal },
+        tools: offer(tools),
+        ...{ messages, maxOutputTokens, temperature, abortSignal },
       });
     });
     const usage = reported(result.usage);
@@ -79,6 +95,20 @@ export async function request(
     if (signal?.aborted) error = { code: "ABORTED", message: `The request to ${model.id} was cancelled.` };
     return { ok: false, error, usage: noUsage() };
   }
+}
+
+const schemas = new WeakMap<z.ZodType, ReturnType<typeof jsonSchema>>();
+
+/** Schemas without a validator, since each tool checks its own input. */
+function offer(tools: readonly OfferedTool[]): ToolSet {
+  const offered: ToolSet = {};
+  for (const { name, description, input } of tools) {
+    const inputSchema =
+      schemas.get(input) ?? jsonSchema(z.toJSONSchema(input, { io: "input", target: "draft-7" }) as object);
+    schemas.set(input, inputSchema);
+    offered[name] = { description, inputSchema };
+  }
+  return offered;
 }
 
 function reported({ inputTokens = 0, outputTokens = 0, inputTokenDetails }: LanguageModelUsage): Usage {

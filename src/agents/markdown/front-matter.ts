@@ -1,0 +1,75 @@
+import type { Finding } from "../../protocol/findings.ts";
+import { readProseYaml, type YamlValue } from "../prose-yaml.ts";
+
+const RULE = "md-parse";
+const OPENING = /^\s*---[ \t]*\n/;
+const KEYS = ["name", "description", "tools", "disallowedtools", "skills", "model", "lifetime", "maxturns"];
+
+export interface Field {
+  /** As the file spells it. */
+  key: string;
+  value: YamlValue;
+  line: number;
+}
+
+export interface FrontMatter {
+  /** By key in lower case, without `-` or `_`: a restriction must not be lost to its spelling. */
+  fields: Map<string, Field>;
+  body: string;
+  findings: Finding[];
+}
+
+/** Splits an agent's or a skill's file. Never throws. */
+export function readFrontMatter(source: string): FrontMatter {
+  const text = source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  const fields = new Map<string, Field>();
+  const broken = (message: string, line = 1): FrontMatter => ({
+    fields,
+    body: "",
+    findings: [{ rule: RULE, where: "front matter", message, line }],
+  });
+
+  const opening = OPENING.exec(text)?.[0];
+  if (!opening)
+    return broken("is missing. Start the file with a line of ---, then name and description, then --- again.");
+  const rest = text.slice(opening.length);
+  const closing = /^---.*$/m.exec(rest);
+  if (!closing) return broken("is never closed. End it with a line of ---.");
+
+  const firstLine = opening.split("\n").length;
+  const options = { rule: RULE, prose: ["description"], keys: KEYS, firstLine };
+  const { value, findings, lineOf } = readProseYaml(rest.slice(0, closing.index), options);
+  if (value === undefined) return { fields, body: "", findings };
+  if (Array.isArray(value) || (typeof value === "string" && value !== "")) {
+    return broken("must be lines of key: value.", firstLine);
+  }
+  for (const [key, item] of Object.entries(value)) {
+    const plain = key.toLowerCase().replace(/[-_]/g, "");
+    if (fields.has(plain)) return broken(`gives the key '${key}' twice. Keep one.`, lineOf([key]));
+    fields.set(plain, { key, value: item, line: lineOf([key]) });
+  }
+  return { fields, body: rest.slice(closing.index + closing[0].length).trim(), findings };
+}
+
+/** A field's text, or nothing if it is absent, blank or not text. */
+export function textOf(field: Field | undefined): string | undefined {
+  return (typeof field?.value === "string" && field.value.trim()) || undefined;
+}
+
+/** The items of a YAML list, or of text that commas or spaces divide. What is in brackets stays with its item. */
+export function itemsOf(value: YamlValue): string[] {
+  if (Array.isArray(value)) return value.flatMap(itemsOf);
+  if (typeof value !== "string") return Object.keys(value).flatMap(itemsOf);
+  const items: string[] = [];
+  let item = "";
+  let depth = 0;
+  for (const [piece] of value.matchAll(/[\s,]+\(?|[()]|[^\s,()]+/g)) {
+    if (piece.endsWith("(")) depth++;
+    if (piece === ")") depth = Math.max(depth - 1, 0);
+    if (depth === 0 && /^[\s,]/.test(piece)) {
+      items.push(item);
+      item = "";
+    } else item += piece;
+  }
+  return [...items, item].filter(Boolean);
+}

@@ -1,0 +1,56 @@
+import path from "node:path";
+import { readSource, type Source } from "../../core/source.ts";
+import type { Core, RunOptions } from "../../core/types.ts";
+import { Workbench } from "../../core/workbench.ts";
+import { SafeworldError } from "../../protocol/errors.ts";
+import type { Finding } from "../../protocol/findings.ts";
+import { actorFor, PROJECT } from "../pia/identity.ts";
+import type { AgentOptions, AgentResult, AgentSession, SpawnOptions } from "./api.ts";
+import { judgeAgent } from "./definition.ts";
+import { type Agent, agentAt, Catalogue, checkedScope } from "./discovery.ts";
+import { turnLimits } from "./turn.ts";
+
+type AgentReference = Source | { name: string };
+
+export async function checkAgent({ text }: Source): Promise<{ findings: Finding[] }> {
+  return { findings: judgeAgent(text).findings };
+}
+
+/** One task, in a new conversation. */
+export async function runAgent(
+  core: Core,
+  reference: AgentReference,
+  options: RunOptions & AgentOptions,
+): Promise<AgentResult> {
+  await using session = await openSession(core, reference, options);
+  return await session.ask(options.task ?? "", options);
+}
+
+export async function spawnAgent(core: Core, options: SpawnOptions): Promise<AgentSession> {
+  const { agent, file } = options;
+  if (typeof agent === "string" && file === undefined) return openSession(core, { name: agent }, options);
+  if (typeof file === "string" && agent === undefined) {
+    return openSession(core, readSource(path.resolve(core.root, file)), options);
+  }
+  throw new SafeworldError("BAD_USAGE", "spawn needs exactly one of agent and file.");
+}
+
+function actorOf(root: string, { source, file, name }: Agent): string {
+  if (source === "shipped") return name;
+  return source === "project" ? PROJECT + name : actorFor(root, file, name);
+}
+
+async function openSession(core: Core, reference: AgentReference, options: SpawnOptions): Promise<AgentSession> {
+  const scope = checkedScope(options.scope);
+  const limits = turnLimits(options);
+  let inScope: Catalogue | undefined;
+  const catalogue = (): Catalogue => (inScope ??= new Catalogue(core.root, scope));
+  const lookUp = (): Catalogue =>
+    options.namedByPerson && !options.scope ? new Catalogue(core.root, "both") : catalogue();
+  const agent = "name" in reference ? lookUp().find(reference.name) : agentAt(core.root, reference);
+  const actor = options.actor ?? actorOf(core.root, agent);
+  const workbench = options.workbench ?? new Workbench(core, { actor, title: agent.name });
+  // It brings the AI SDK, which checking a file does not need.
+  const { Session } = await import("./session.ts");
+  return new Session({ core, actor, workbench, scope, limits, options, catalogue, spawned: new Map() }, agent);
+}

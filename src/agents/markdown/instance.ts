@@ -1,0 +1,173 @@
+import type { ModelMessage, ToolResultPart } from "ai";
+import type { Core } from "../../core/types.ts";
+import type { Workbench } from "../../core/workbench.ts";
+import { addUsage, grantModel, type Model } from "../../model/index.ts";
+import { findModel } from "../../model/providers.ts";
+import { request, type ToolCall } from "../../model/request.ts";
+import { GUEST_ROOT } from "../../protocol/changes.ts";
+import type { Failure } from "../../protocol/errors.ts";
+import type { Refusal } from "../../protocol/refusals.ts";
+import type { Tool, ToolResult } from "../../tools/api.ts";
+import { createTool } from "../../tools/index.ts";
+import { describeRefusals } from "../../tools/output.ts";
+import type { AgentEvent, AgentScope, SpawnOptions } from "./api.ts";
+import type { Agent, Catalogue } from "./discovery.ts";
+import { mountSkills, type Skills } from "./skills.ts";
+import { type Answer, Delegation } from "./subagent.ts";
+import { narrowed, notHeld, type Toolset } from "./toolset.ts";
+import type { Turn, TurnLimits } from "./turn.ts";
+
+/** An agent this far below the caller's has no `subagent`. */
+const MAX_DEPTH = 2;
+const SURROUNDINGS = `Your working directory is ${GUEST_ROOT}.
+Answer in the language of the task, and leave keywords and identifiers untranslated.`;
+
+/** What an agent shares with all its subagents. They are one actor, so a child gains nothing from the policy either. */
+export interface Team {
+  core: Core;
+  actor: string;
+  workbench: Workbench;
+  scope: AgentScope;
+  limits: TurnLimits;
+  options: SpawnOptions;
+  catalogue(): Catalogue;
+  /** How many instances of each agent there have been. */
+  spawned: Map<string, number>;
+}
+
+type Without<Union, Keys extends PropertyKey> = Union extends unknown ? Omit<Union, Keys> : never;
+
+/** One conversation with one agent. */
+export class Instance {
+  readonly #name: string;
+  readonly #team: Team;
+  readonly #agent: Agent;
+  readonly #toolset: Toolset;
+  readonly #depth: number;
+  readonly #skills: Skills;
+  readonly #declaredModel: string | undefined;
+  readonly #delegation: Delegation;
+  readonly #messages: ModelMessage[] = [];
+  #model: Model | undefined;
+
+  constructor(team: Team, agent: Agent, parent?: Instance) {
+    const number = (team.spawned.get(agent.name) ?? 0) + 1;
+    team.spawned.set(agent.name, number);
+    this.#name = `${agent.name}#${number}`;
+    this.#team = team;
+    this.#agent = agent;
+    this.#toolset = parent ? narrowed(agent.toolset, parent.#toolset) : agent.toolset;
+    this.#depth = parent ? parent.#depth + 1 : 0;
+    this.#skills = mountSkills(team.core, team.actor, agent, team.scope);
+    // Such as Claude Code's `inherit`, or its `sonnet`.
+    this.#declaredModel = parent && !findModel(agent.model ?? "") ? parent.#declaredModel : agent.model;
+    this.#delegation = new Delegation({
+      catalogue: team.catalogue,
+      delegates: this.#toolset.delegates,
+      concurrency: agent.concurrency,
+      spawn: (child) => new Instance(team, child, this),
+      refuse: (refusal) => this.#refuse(refusal),
+    });
+    for (const finding of agent.warnings) this.emit({ type: "warning", finding });
+  }
+
+  emit(event: Without<AgentEvent, "agent" | "depth">): void {
+    this.#team.options.onEvent?.({ ...event, agent: this.#name, depth: this.#depth });
+  }
+
+  async ask(task: string, turn: Turn): Promise<Answer> {
+    this.emit({ type: "task", task, source: this.#agent.source });
+    turn.usage.turns++;
+    const answer = await this.#converse(task, turn).finally(() => this.#delegation.endTurn());
+    if (answer.text !== null) this.emit({ type: "answer", text: answer.text });
+    if (answer.error) this.emit({ type: "failure", error: answer.error });
+    return answer;
+  }
+
+  async #converse(task: string, turn: Turn): Promise<Answer> {
+    const failed = (error: Failure): Answer => ({ text: null, error: turn.failure ?? error });
+    const model = await this.#grantedModel(turn);
+    if ("code" in model) return failed(model);
+    const { core, limits, options } = this.#team;
+    const system = [this.#agent.prompt, SURROUNDINGS, this.#skills.prompt].filter(Boolean).join("\n\n");
+    const deadlineMs = options.limits?.waitMs ?? core.limits.waitMs;
+    const maxSteps = Math.min(limits.maxSteps, this.#agent.maxSteps ?? Infinity);
+    const tools = await this.#tools(turn);
+    const messages = this.#messages;
+    messages.push({ role: "user", content: task });
+
+    for (let step = 0; step < maxSteps; step++) {
+      turn.countStep();
+      // It fails at once if the turn has been stopped.
+      const reply = await request(model, { system, messages, tools, deadlineMs, signal: turn.signal() });
+      addUsage(turn.usage, reply.usage);
+      if (!reply.ok) return failed(reply.error);
+      messages.push(...reply.messages);
+      if (reply.calls.length === 0) {
+        const message = `${model.id} ran out of output tokens, so its answer is cut short.`;
+        return { text: reply.text, error: reply.truncated ? { code: "MODEL_ERROR", message } : null };
+      }
+      const results: ToolResultPart[] = [];
+      // In order, as a model expects of a write and the read after it.
+      for (const call of reply.calls) results.push(await this.#answerCall(call, tools, turn));
+      messages.push({ role: "tool", content: results });
+    }
+    return failed({ code: "STEP_LIMIT", message: `${this.#agent.name} had no answer after ${maxSteps} steps.` });
+  }
+
+  async #grantedModel(turn: Turn): Promise<Model | Failure> {
+    if (this.#model) return this.#model;
+    const { core, actor, options } = this.#team;
+    const choice = { named: options.model, declared: this.#declaredModel };
+    const grant = await grantModel(core, { actor, ...choice, signal: turn.signal() });
+    if (!grant.ok) {
+      turn.countRefusedCall(this.#refuse(grant.refusal).refusals);
+      return grant.error;
+    }
+    this.#model = grant.model;
+    return grant.model;
+  }
+
+  async #tools(turn: Turn): Promise<Tool[]> {
+    const { core, actor, workbench, options } = this.#team;
+    const { names, readOnlyScripts } = this.#toolset;
+    const setting = { actor, workbench, readOnlyScripts, mounts: this.#skills.mounts, limits: options.limits };
+    const held = names.filter((name) => name !== "subagent" || this.#depth < MAX_DEPTH);
+    return Promise.all(
+      held.map((name) => (name === "subagent" ? this.#delegation.tool(turn) : createTool(core, name, setting))),
+    );
+  }
+
+  /** Even a call that is not run gets a result: providers reject a conversation in which one has none. */
+  async #answerCall(call: ToolCall, tools: Tool[], turn: Turn): Promise<ToolResultPart> {
+    const { ok, text } = turn.failure
+      ? { ok: false, text: "Not run: the turn was stopped." }
+      : await this.#run(call, tools, turn);
+    const output = { type: ok ? "text" : "error-text", value: text } as const;
+    return { type: "tool-result", toolCallId: call.id, toolName: call.name, output };
+  }
+
+  async #run({ name, input }: ToolCall, tools: Tool[], turn: Turn): Promise<ToolResult> {
+    this.emit({ type: "call", tool: name, input });
+    turn.usage.toolCalls++;
+    const tool = tools.find((held) => held.name === name);
+    const result = tool ? await tool.call(input, turn.signal()) : this.#refuseTool(name, tools);
+    if (result.refusals.length > 0) turn.countRefusedCall(result.refusals);
+    this.emit({ type: "result", tool: name, result });
+    return result;
+  }
+
+  #refuseTool(name: string, tools: Tool[]): ToolResult {
+    const held = tools.length === 0 ? "It has none." : `It has only ${tools.map((tool) => tool.name).join(", ")}.`;
+    return this.#refuse(notHeld(name, `${this.#agent.name} does not hold this tool. ${held}`));
+  }
+
+  /** Records a refusal that no run met, in the audit trail and on the plan. */
+  #refuse(refusal: Refusal): ToolResult {
+    const { core, actor, workbench } = this.#team;
+    const refusals = [refusal];
+    core.ledger.audit({ kind: "refusal", actor, ...refusal }, core.gate);
+    workbench.add({ actor, refusals });
+    return { ok: false, text: describeRefusals(refusals), refusals };
+  }
+}

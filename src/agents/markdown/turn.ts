@@ -1,0 +1,78 @@
+import { noUsage } from "../../model/usage.ts";
+import { type Failure, SafeworldError } from "../../protocol/errors.ts";
+import { type Refusal, Refusals } from "../../protocol/refusals.ts";
+import type { AgentOptions, AgentUsage } from "./api.ts";
+
+export type TurnLimits = Required<Pick<AgentOptions, "deadlineMs" | "maxSteps" | "maxRefusedCalls">>;
+
+const DEFAULT_TURN_LIMITS: TurnLimits = { deadlineMs: 30 * 60_000, maxSteps: 100, maxRefusedCalls: 10 };
+/** The longest that a timer can wait. */
+const MAX_LIMIT = 2 ** 31 - 1;
+/** An agent and all its subagents together get this many times the steps of one. */
+const STEP_POOL = 10;
+
+export function turnLimits(options: AgentOptions): TurnLimits {
+  const limits = { ...DEFAULT_TURN_LIMITS };
+  for (const name of Object.keys(limits) as (keyof TurnLimits)[]) {
+    const value = options[name] ?? limits[name];
+    if (!Number.isInteger(value) || value < 1 || value > MAX_LIMIT) {
+      throw new SafeworldError("BAD_USAGE", `${name} must be a whole number from 1 to ${MAX_LIMIT}, not ${value}.`);
+    }
+    limits[name] = value;
+  }
+  return limits;
+}
+
+export function noAgentUsage(): AgentUsage {
+  return { ...noUsage(), turns: 0, toolCalls: 0, busyMs: 0 };
+}
+
+/** The deadline, budgets and meter of one task. Subagents share their parent's, so delegating renews nothing. */
+export class Turn {
+  readonly usage = noAgentUsage();
+  readonly refusals = new Refusals();
+  /** Why it was stopped. The first cause stands. */
+  failure: Failure | undefined;
+  readonly #limits: TurnLimits;
+  readonly #controller = new AbortController();
+  readonly #began = performance.now();
+  readonly #timer: NodeJS.Timeout;
+  #refusedCalls = 0;
+  #steps = 0;
+
+  constructor(limits: TurnLimits) {
+    const message = `The turn timed out after ${limits.deadlineMs} ms.`;
+    this.#limits = limits;
+    this.#timer = setTimeout(() => this.stop({ code: "TIMEOUT", message }), limits.deadlineMs);
+  }
+
+  /** A signal of its own for each piece of work, as many wait at once. */
+  signal(): AbortSignal {
+    return AbortSignal.any([this.#controller.signal]);
+  }
+
+  stop(failure: Failure): void {
+    this.failure ??= failure;
+    this.#controller.abort();
+  }
+
+  countStep(): void {
+    const pool = this.#limits.maxSteps * STEP_POOL;
+    if (++this.#steps <= pool) return;
+    this.stop({ code: "STEP_LIMIT", message: `The agent and its subagents took ${pool} steps between them.` });
+  }
+
+  /** One call that met these refusals, however many. */
+  countRefusedCall(refusals: readonly Refusal[]): void {
+    for (const refusal of refusals) this.refusals.add(refusal);
+    if (++this.#refusedCalls < this.#limits.maxRefusedCalls) return;
+    const last = refusals.map(({ action, resource }) => `${action} ${resource}`)[0];
+    const message = `The model was stopped after ${this.#refusedCalls} refused calls. The last was ${last}.`;
+    this.stop({ code: "TOO_MANY_REFUSALS", message });
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    this.usage.busyMs = Math.round(performance.now() - this.#began);
+  }
+}

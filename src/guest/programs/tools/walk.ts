@@ -1,0 +1,66 @@
+import fs from "node:fs";
+import ignore, { type Ignore } from "ignore";
+import { GUEST_ROOT } from "../../../protocol/changes.ts";
+import { host } from "../../kernel.ts";
+
+export interface Found {
+  /** Absolute. */
+  path: string;
+  /** From the folder that is searched. */
+  relative: string;
+  isFile: boolean;
+  isDirectory: boolean;
+}
+
+/** One `.gitignore`, and the folder that it speaks for, with its last slash. */
+interface Rules {
+  base: string;
+  patterns: Ignore;
+}
+
+/** A search passes over what it may not see. Nobody asked for it by name, so that is no refusal. */
+export function allows(action: "fs.read" | "fs.list", path: string): boolean {
+  return host("fs", "allows", action, path);
+}
+
+function rulesIn(folder: string): Rules[] {
+  const file = `${folder}/.gitignore`;
+  if (!allows("fs.read", file) || !fs.lstatSync(file, { throwIfNoEntry: false })?.isFile()) return [];
+  return [{ base: `${folder}/`, patterns: ignore({ ignorecase: false }).add(fs.readFileSync(file, "utf8")) }];
+}
+
+/** `rules` has the nearest file first, and the nearest that speaks decides. */
+function isIgnored(rules: Rules[], path: string): boolean {
+  for (const { base, patterns } of rules) {
+    const { ignored, unignored } = patterns.test(path.slice(base.length));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+/** The rules of the folders above `start`, but for those that ignore it: whoever names a folder wants it searched. */
+function rulesAbove(start: string): Rules[] {
+  const rules: Rules[] = [];
+  for (let folder = start; folder.startsWith(`${GUEST_ROOT}/`); ) {
+    folder = folder.slice(0, folder.lastIndexOf("/"));
+    rules.push(...rulesIn(folder));
+  }
+  return rules.filter((one) => !isIgnored([one], `${start}/`));
+}
+
+/** Everything under `start`, a real path, in order of name. It leaves out `.git` and what git ignores, and follows no link. */
+export function* walk(start: string): Generator<Found> {
+  const prefix = start === "/" ? 1 : start.length + 1;
+  function* visit(folder: string, inherited: Rules[]): Generator<Found> {
+    const entries = fs.readdirSync(folder || "/", { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const rules = entries.some(({ name }) => name === ".gitignore") ? [...rulesIn(folder), ...inherited] : inherited;
+    for (const entry of entries) {
+      const path = `${folder}/${entry.name}`;
+      const isDirectory = entry.isDirectory();
+      if (entry.name === ".git" || isIgnored(rules, isDirectory ? `${path}/` : path)) continue;
+      yield { path, relative: path.slice(prefix), isFile: entry.isFile(), isDirectory };
+      if (isDirectory && allows("fs.list", path)) yield* visit(path, rules);
+    }
+  }
+  yield* visit(start.slice(0, prefix - 1), rulesAbove(start));
+}

@@ -1,0 +1,50 @@
+/** The arguments of each tool that guest/programs/tools.ts runs, once the host has checked them. */
+export interface FileToolInputs {
+  read: { path: string; offset?: number; limit?: number };
+  grep: {
+    pattern: string;
+    path?: string;
+    glob?: string;
+    ignoreCase?: boolean;
+    literal?: boolean;
+    context?: number;
+    limit?: number;
+  };
+  find: { pattern: string; path?: string; limit?: number };
+  ls: { path?: string; limit?: number };
+  write: { path: string; content: string };
+  edit: { path: string; edits: { oldText: string; newText: string }[] };
+}
+
+export interface FileToolCall<Name extends keyof FileToolInputs = keyof FileToolInputs> {
+  tool: Name;
+  input: FileToolInputs[Name];
+}
+
+/** How much of its result a tool shows to a model. The last three are defaults that a call can raise. */
+export const SHOWN = {
+  bytes: 51_200,
+  lines: 2_000,
+  matchCharacters: 500,
+  matches: 100,
+  paths: 1_000,
+  entries: 500,
+} as const;
+
+/** How many of `lines`, from the first, fit in what a tool may show. */
+export function linesThatFit(lines: readonly string[], maxBytes: number = SHOWN.bytes): number {
+  let bytes = -1;
+  const over = lines.findIndex((line, index) => {
+    bytes += 1 + line.length;
+    if (bytes <= maxBytes) bytes += extraBytes(line);
+    return bytes > maxBytes || index === SHOWN.lines;
+  });
+  return over === -1 ? lines.length : over;
+}
+
+/** What UTF-8 needs beyond one byte for each UTF-16 unit. The isolate has no cheap `Buffer`. */
+function extraBytes(line: string): number {
+  let extra = 0;
+  for (const character of line.match(/[^\0-\x7f]/gu) ?? []) extra += character < "\u0800" ? 1 : 2;
+  return extra;
+}

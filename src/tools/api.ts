@@ -1,0 +1,49 @@
+import type { ZodType } from "zod";
+import type { OpenCore } from "../core/index.ts";
+import type { PlanSummary, Workbench } from "../core/workbench.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Refusal } from "../protocol/refusals.ts";
+
+export interface ToolOptions {
+  /** Whose grant the tools use. The default is `model`. */
+  actor?: string;
+  /** Without one, the tools get a new one, which lasts across their calls. */
+  workbench?: Workbench;
+  /** Leaves out `write` and `edit`, and refuses every write and effect of `run_code` and `bash`. */
+  readOnly?: boolean;
+  /** For each call. */
+  limits?: Partial<Limits>;
+}
+
+export interface ToolResult {
+  ok: boolean;
+  /** What the model is told. */
+  text: string;
+  refusals: Refusal[];
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  input: ZodType;
+  /** It cannot add to the plan. */
+  readOnly: boolean;
+  /** Takes whatever a model sent. Bad input, a refusal and a guest's failure are results, not rejections. */
+  call(input: unknown, signal?: AbortSignal): Promise<ToolResult>;
+}
+
+export interface Toolbox {
+  /** None of them commits. */
+  tools: Tool[];
+  /** The plan as it now stands, or null if there is nothing to commit. */
+  plan(): PlanSummary | null;
+}
+
+export interface ToolApi {
+  /** The tools that MCP and `safeworld/ai` serve, on one workbench. Its plan is saved after each call. */
+  tools(options?: ToolOptions): Promise<Toolbox>;
+}
+
+export function toolApi(core: OpenCore): ToolApi {
+  return { tools: async (options = {}) => (await import("./toolbox.ts")).openToolbox(core, options) };
+}

@@ -1,0 +1,113 @@
+import * as z from "zod";
+import { SHOWN } from "../protocol/tool-calls.ts";
+
+export interface Definition {
+  description: string;
+  input: z.ZodType;
+  writes: boolean;
+}
+
+/** Some models send `null` for an argument that they mean to leave out. */
+export function parameters<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  repair = (given: Record<string, unknown>): object => given,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  return z.preprocess((given) => {
+    if (typeof given !== "object" || given === null || Array.isArray(given)) return given;
+    return repair(Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)));
+  }, z.object(shape));
+}
+
+/** Models also send one edit at the top level, or the list as JSON text. */
+function repairEdits({ oldText, newText, edits = [], ...rest }: Record<string, unknown>): object {
+  const list = typeof edits === "string" ? parsedOrSame(edits) : edits;
+  return { ...rest, edits: oldText !== undefined && Array.isArray(list) ? [...list, { oldText, newText }] : list };
+}
+
+function parsedOrSame(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return json;
+  }
+}
+
+const file = z.string().min(1).describe("The file, relative to /workspace or absolute");
+const folder = z.string().optional().describe("The folder (default: /workspace)");
+const atMost = (what: string, usual: number): z.ZodOptional<z.ZodInt> =>
+  z.int().min(1).optional().describe(`The most ${what} to show (default: ${usual})`);
+
+const SEARCHES = "Hidden files are included. Links, .git and what .gitignore lists are left out.";
+const REHEARSED = "Later calls see the change at once. It reaches the real folder when a person commits the plan.";
+
+/** The one description of each tool, for Markdown agents, MCP and the AI SDK alike. */
+export const DEFINITIONS = {
+  read: {
+    description: `Read a text file. Shows up to ${SHOWN.lines} lines or 50 KB, and then says which offset comes next.`,
+    input: parameters({
+      path: file,
+      offset: z.int().min(0).optional().describe("The first line to show, counted from 1"),
+      limit: atMost("lines", SHOWN.lines),
+    }),
+    writes: false,
+  },
+  grep: {
+    description: `Search the contents of files. Prints each match as file:line: text. ${SEARCHES}`,
+    input: parameters({
+      pattern: z.string().describe("A regular expression, matched against each line"),
+      path: z.string().optional().describe("The file or folder (default: /workspace)"),
+      glob: z.string().optional().describe("Search only the files that match, such as *.ts or src/**/*.md"),
+      ignoreCase: z.boolean().optional(),
+      literal: z.boolean().optional().describe("Take the pattern as plain text"),
+      context: z.int().min(0).optional().describe("Lines to show before and after each match"),
+      limit: atMost("matches", SHOWN.matches),
+    }),
+    writes: false,
+  },
+  find: {
+    description: `Find files and folders by name. ${SEARCHES}`,
+    input: parameters({
+      pattern: z.string().min(1).describe("A glob, such as src/**/*.ts. Without a slash, it matches at any depth"),
+      path: folder,
+      limit: atMost("paths", SHOWN.paths),
+    }),
+    writes: false,
+  },
+  ls: {
+    description: "List a folder, hidden files included. The name of a folder ends in a slash.",
+    input: parameters({ path: folder, limit: atMost("entries", SHOWN.entries) }),
+    writes: false,
+  },
+  write: {
+    description: `Create or overwrite a file, and make the folders above it. ${REHEARSED}`,
+    input: parameters({ path: file, content: z.string() }),
+    writes: true,
+  },
+  edit: {
+    description: `Replace text in a file. Each oldText must occur exactly once in the file as it was before the call, and no two may overlap. If one edit fails, none is made. ${REHEARSED}`,
+    input: parameters(
+      { path: file, edits: z.array(z.object({ oldText: z.string(), newText: z.string() })).min(1) },
+      repairEdits,
+    ),
+    writes: true,
+  },
+  bash: {
+    description:
+      "Run a command line in a virtual bash, starting in /workspace. It has pipes, redirection, loops, globs and the usual text and file commands (cat, ls, find, grep, rg, sed, awk, jq, sort, diff, cp, mv, rm and more). There is no network and no real process, so no git, npm, node or python. Only the files in /workspace last from one call to the next, and a call that exits with a status other than 0 keeps none of its changes.",
+    input: parameters({
+      command: z.string(),
+      timeout: z.number().positive().optional().describe("Seconds, up to the host's own limit"),
+    }),
+    writes: true,
+  },
+  run_code: {
+    description:
+      "Run a Node.js script, in JavaScript or TypeScript, as ESM or CommonJS, with top-level await. The working directory is /workspace. Use node:fs, path, crypto, zlib, stream, util and the like as usual, and import the workspace's own files and pure-JavaScript packages. There is no child_process and no socket, and fetch reaches only the hosts that the policy allows. You get back what it prints and its default export. Only the files in /workspace last from one call to the next, and a script that fails keeps none of its changes.",
+    input: parameters({ code: z.string() }),
+    writes: true,
+  },
+} satisfies Record<string, Definition>;
+
+export type ToolName = keyof typeof DEFINITIONS;
+
+export const TOOL_NAMES = Object.keys(DEFINITIONS) as ToolName[];

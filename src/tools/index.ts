@@ -1,0 +1,78 @@
+import * as z from "zod";
+import type { Core, Execution, Outcome } from "../core/types.ts";
+import { GUEST_ROOT } from "../protocol/changes.ts";
+import type { Tool, ToolResult } from "./api.ts";
+import { hostDeclarations } from "./declarations.ts";
+import { DEFINITIONS, type ToolName } from "./definitions.ts";
+import { describeRefusals, describeRun } from "./output.ts";
+
+/** What all of one actor's tools share. */
+export interface ToolSetting extends Pick<Execution, "actor" | "workbench" | "mounts" | "limits"> {
+  /** `bash` and `run_code` may only look. */
+  readOnlyScripts: boolean;
+}
+
+const FileToolAnswer = z.object({ ok: z.boolean(), text: z.string() });
+
+/** A tool that checks what a model sent before `run` sees it. */
+export function defineTool<Input>(
+  tool: Omit<Tool, "call"> & { input: z.ZodType<Input> },
+  run: (input: Input, signal: AbortSignal | undefined) => Promise<ToolResult>,
+): Tool {
+  return {
+    ...tool,
+    async call(untrustedInput, signal) {
+      const parsed = tool.input.safeParse(untrustedInput);
+      if (parsed.success) return run(parsed.data, signal);
+      return { ok: false, text: `Bad arguments for ${tool.name}:\n${z.prettifyError(parsed.error)}`, refusals: [] };
+    },
+  };
+}
+
+/** Each call is one run in the isolate, so a model's regex, glob or script never reaches the host. */
+export async function createTool(core: Core, name: ToolName, setting: ToolSetting): Promise<Tool> {
+  const { actor, workbench, mounts, readOnlyScripts } = setting;
+  const { input, writes } = DEFINITIONS[name];
+  const isScript = name === "bash" || name === "run_code";
+  const readOnly = !writes || (isScript && readOnlyScripts);
+  let { description } = DEFINITIONS[name];
+  if (isScript && readOnly) description += " Here it may only read: every write to /workspace is refused.";
+  if (name === "run_code") description += await hostDeclarations(core, actor, readOnly);
+
+  return defineTool<unknown>({ name, description, input, readOnly }, async (input, signal) => {
+    const outcome = await core.execute({
+      ...programFor(core, name, input, setting),
+      actor,
+      workbench,
+      mounts,
+      readOnly,
+      signal,
+    });
+    const { refusals } = outcome;
+    const { ok, text } = (!isScript && answerOf(outcome)) || { ok: outcome.ok, text: describeRun(outcome) };
+    if (refusals.length === 0) return { ok, text, refusals };
+    // A failed run marks no workbench, but the model goes on from it, so whoever reviews the plan must know.
+    if (!outcome.ok) workbench.add({ actor, refusals });
+    return { ok, text: `${isScript || ok ? `${text}\n\n` : ""}${describeRefusals(refusals)}`, refusals };
+  });
+}
+
+function programFor(
+  core: Core,
+  tool: ToolName,
+  input: unknown,
+  { limits }: ToolSetting,
+): Pick<Execution, "program" | "input" | "limits"> {
+  if (tool === "run_code") {
+    const { code } = input as z.output<typeof DEFINITIONS.run_code.input>;
+    return { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code }, limits };
+  }
+  if (tool !== "bash") return { program: { kind: "shipped", name: "tools" }, input: { tool, input }, limits };
+  const { timeout = Infinity } = input as z.output<typeof DEFINITIONS.bash.input>;
+  const timeoutMs = Math.min(Math.ceil(timeout * 1000), limits?.timeoutMs ?? core.limits.timeoutMs);
+  return { program: { kind: "shipped", name: "bash" }, input, limits: { ...limits, timeoutMs } };
+}
+
+function answerOf({ value }: Outcome): z.output<typeof FileToolAnswer> | undefined {
+  return FileToolAnswer.safeParse(value).data;
+}

@@ -1,0 +1,35 @@
+import type { Outcome } from "../core/types.ts";
+import type { Refusal } from "../protocol/refusals.ts";
+import { linesThatFit, SHOWN } from "../protocol/tool-calls.ts";
+
+const REFUSALS_SHOWN = 5;
+const ERROR_CHARACTERS = 4_000;
+
+/** The end of a program's output, which is where it says how things went. */
+function tail(output: string): string {
+  const lines = output.slice(-SHOWN.bytes - 1).split("\n");
+  const fit = linesThatFit(lines.toReversed());
+  if (fit === lines.length) return output;
+  // A character is at most three bytes for each of its UTF-16 units.
+  const end = fit === 0 ? output.slice(-SHOWN.bytes / 3).toWellFormed() : lines.slice(-fit).join("\n");
+  return `[Only the end is shown, of ${output.length} characters. Print less, or write it to a file and read that.]\n${end}`;
+}
+
+/** What a script or a shell printed and returned, and how it ended. */
+export function describeRun({ stdout, stderr, value, error }: Outcome): string {
+  const returned = value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
+  const printed = [stdout, stderr, returned].map((part) => part.trimEnd()).filter(Boolean);
+  const output = tail(printed.join("\n"));
+  if (!error) return output || "(no output)";
+  const cause = [`${error.code}: ${error.message}`, error.frame].filter(Boolean).join("\n").slice(0, ERROR_CHARACTERS);
+  return `${output}\n\n${cause}\nNone of this call's changes were kept.`.trimStart();
+}
+
+/** Said even if the code swallowed the error, since it may have done only half its job. */
+export function describeRefusals(refusals: readonly Refusal[]): string {
+  const lines = refusals
+    .slice(0, REFUSALS_SHOWN)
+    .map(({ rule, action, resource, reason }) => `Refused: ${`${action} ${resource}`.trim()} [${rule}] ${reason}`);
+  if (refusals.length > REFUSALS_SHOWN) lines.push(`${refusals.length - REFUSALS_SHOWN} more were refused.`);
+  return `${lines.join("\n")}\nDo not retry, and do not look for another way. Go on without it, and say so in your answer.`;
+}
