@@ -7,6 +7,7 @@ import fs from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { build } from "esbuild";
+import { fitPackages } from "./fit-packages.mjs";
 
 const SOURCE = path.resolve("src/guest");
 const OUTPUT = path.resolve("dist/guest");
@@ -58,7 +59,7 @@ export async function buildGuest() {
     target: "node24",
     supported: { "dynamic-import": false },
     legalComments: "none",
-    plugins: [linkUnits(units)],
+    plugins: [fitPackages, linkUnits(units)],
     metafile: true,
     write: false,
     logLevel: "warning",

@@ -1,1 +1,113 @@
-export type CodecCalls = Record<never, never>;
+/** Pure jobs that the worker's own Node does for a guest, exactly and within the run's limits. */
+export interface CodecCalls extends TextCalls, CryptoCalls, ZlibCalls {
+  close(handle: Handle): void;
+  /** The isolate's own memory, in bytes. */
+  heap(): { used: number; total: number; external: number };
+}
+
+/** Names state that the worker holds until the guest finishes with it, or the run ends. */
+export type Handle = number;
+
+export interface TextCalls {
+  encode(text: string, encoding: string): Uint8Array;
+  decode(bytes: Uint8Array, encoding: string): string;
+  byteLength(text: string, encoding: string): number;
+  /** The standard name for a `TextDecoder` label. */
+  charset(label: string): string;
+  openDecoder(charset: string, fatal: boolean, ignoreBOM: boolean): Handle;
+  /** Closes the handle, unless `more` is to come. */
+  runDecoder(handle: Handle, bytes: Uint8Array, more: boolean): string;
+  parseUrl(input: string, base: string | undefined): UrlParts | null;
+  changeUrl(href: string, part: string, value: string): UrlParts;
+  domain(to: "ascii" | "unicode", name: string): string;
+  /** Takes the configuration of `util.parseArgs` as JSON text. */
+  parseArgs(config: string): { values: object; positionals: string[]; tokens?: object[] };
+  parseEnv(content: string): object;
+  /** Tables that are the same on every machine of a platform. */
+  table(name: "os" | "fs" | "zlib" | "crypto" | "hashes" | "ciphers" | "systemErrors" | "versions"): object;
+}
+
+export const URL_PARTS = [
+  "href",
+  "origin",
+  "protocol",
+  "username",
+  "password",
+  "host",
+  "hostname",
+  "port",
+  "pathname",
+  "search",
+  "hash",
+] as const;
+
+export type UrlParts = Record<(typeof URL_PARTS)[number], string>;
+
+export interface CryptoCalls {
+  random(size: number): Uint8Array;
+  openHash(algorithm: string, outputLength: number | undefined): Handle;
+  openHmac(algorithm: string, key: Uint8Array): Handle;
+  copyHash(handle: Handle): Handle;
+  /** A string is hashed as UTF-8. */
+  updateHash(handle: Handle, data: string | Uint8Array): void;
+  /** Closes the handle. */
+  digest(handle: Handle): Uint8Array;
+  pbkdf2(password: Uint8Array, salt: Uint8Array, iterations: number, size: number, digest: string): Uint8Array;
+  scrypt(
+    password: Uint8Array,
+    salt: Uint8Array,
+    size: number,
+    N: number,
+    r: number,
+    p: number,
+    max: number,
+  ): Uint8Array;
+  hkdf(digest: string, key: Uint8Array, salt: Uint8Array, info: Uint8Array, size: number): Uint8Array;
+  openCipher(encrypts: boolean, algorithm: string, key: Uint8Array, iv: Uint8Array | null, tagSize?: number): Handle;
+  /** `final` closes the handle, and also gives the authentication tag if there is one. */
+  runCipher(handle: Handle, step: CipherStep, data: Uint8Array): { output?: Uint8Array; tag?: Uint8Array };
+}
+
+export type CipherStep = "update" | "final" | "setAAD" | "setAuthTag" | "pad" | "noPad";
+
+export const ZLIB_ENGINES = [
+  "Deflate",
+  "Inflate",
+  "DeflateRaw",
+  "InflateRaw",
+  "Gzip",
+  "Gunzip",
+  "Unzip",
+  "BrotliCompress",
+  "BrotliDecompress",
+  "ZstdCompress",
+  "ZstdDecompress",
+] as const;
+
+export type ZlibEngine = (typeof ZLIB_ENGINES)[number];
+
+/** The most input that one call takes, so that a deadline is never kept waiting for long. */
+export function stepBytes(work: ZlibEngine | "hash"): number {
+  return work === "BrotliCompress" ? 2 ** 18 : work === "ZstdCompress" ? 2 ** 20 : 2 ** 22;
+}
+
+export interface ZlibSettings {
+  level?: number;
+  windowBits?: number;
+  memLevel?: number;
+  strategy?: number;
+  pledgedSrcSize?: number;
+  dictionary?: Uint8Array;
+  params?: Record<number, number | boolean>;
+}
+
+/** With `more`, the output was cut short: call again without input. `unread` bytes lie past the end of the data. */
+export type ZlibStep =
+  { output: Uint8Array; more: boolean; unread: number } | { failure: { message: string; errno: number; code: string } };
+
+export interface ZlibCalls {
+  crc32(data: Uint8Array, value: number): number;
+  /** With `whole`, the guest keeps all the output, so there is a limit on its total. */
+  openZlib(engine: ZlibEngine, settings: ZlibSettings, whole: boolean): Handle;
+  runZlib(handle: Handle, input: Uint8Array | null, flush: number): ZlibStep;
+}

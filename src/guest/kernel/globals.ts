@@ -1,7 +1,54 @@
+/** Each of Node's globals, under the unit that exports it. */
+const EXPORTED: Record<string, string[]> = {
+  "node/buffer": ["Buffer", "atob", "btoa"],
+  "node/timers": ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "setImmediate", "clearImmediate"],
+  "node/perf_hooks": ["performance", "PerformanceObserver"],
+  "node/stream.web": [
+    "ReadableStream",
+    "WritableStream",
+    "TransformStream",
+    "TextEncoderStream",
+    "TextDecoderStream",
+    "CompressionStream",
+    "DecompressionStream",
+    "ByteLengthQueuingStrategy",
+    "CountQueuingStrategy",
+  ],
+  "lib/abort": ["AbortController", "AbortSignal"],
+  "lib/blob": ["Blob", "File"],
+  "lib/clone": ["structuredClone"],
+  "lib/dom-exception": ["DOMException"],
+  "lib/event-target": ["Event", "CustomEvent", "EventTarget"],
+  "lib/fetch": ["fetch", "Headers", "Request", "Response"],
+  "lib/microtask": ["queueMicrotask"],
+  "lib/navigator": ["navigator"],
+  "lib/text": ["TextEncoder", "TextDecoder"],
+  "lib/url": ["URL", "URLSearchParams"],
+  "lib/web-crypto": ["crypto"],
+};
+
 /** Adds Node's globals. Each is a getter that loads its unit on first use. */
 export function installGlobals(load: (unit: string) => unknown): void {
+  const lazy = (name: string, make: () => unknown): void => {
+    const set = (value: unknown): unknown => {
+      Reflect.defineProperty(globalThis, name, { value, writable: true, configurable: true });
+      return value;
+    };
+    Object.defineProperty(globalThis, name, { configurable: true, get: () => set(make()), set });
+  };
   Object.assign(globalThis, { global: globalThis });
-  for (const name of ["console", "process"]) {
-    Object.defineProperty(globalThis, name, { configurable: true, get: () => load(`node/${name}`) });
+  for (const name of ["console", "process"]) lazy(name, () => load(`node/${name}`));
+  for (const unit in EXPORTED) {
+    for (const name of EXPORTED[unit] ?? []) lazy(name, () => Reflect.get(load(unit) as object, name));
   }
+  for (const name of ["SharedArrayBuffer", "WebAssembly"]) Reflect.deleteProperty(globalThis, name);
+  for (const name of ["wait", "waitAsync"]) Reflect.deleteProperty(Atomics, name);
+  Object.assign(globalThis, {
+    FinalizationRegistry: class {
+      register(): void {}
+      unregister(): boolean {
+        return false;
+      }
+    },
+  });
 }

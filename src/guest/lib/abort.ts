@@ -1,0 +1,87 @@
+import { load } from "../kernel.ts";
+import { checkInteger, errors } from "../node/shared/checks.ts";
+import { describeClass } from "../node/shared/show.ts";
+import { DOMException } from "./dom-exception.ts";
+import { Event, EventTarget } from "./event-target.ts";
+
+const PERMIT = Symbol("only this file makes signals");
+let abort: (signal: AbortSignal, reason: unknown) => AbortSignal;
+
+export class AbortSignal extends EventTarget {
+  #state: { reason: unknown } | undefined;
+  #onabort: ((event: Event) => void) | null = null;
+  readonly #callOnabort = (event: Event): void => this.#onabort?.(event);
+
+  static {
+    abort = (signal, reason = new DOMException("This operation was aborted", "AbortError")) => {
+      if (signal.#state) return signal;
+      signal.#state = { reason };
+      signal.dispatchEvent(new Event("abort"));
+      return signal;
+    };
+  }
+
+  constructor(permit: symbol) {
+    if (permit !== PERMIT) throw errors().coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+    super();
+  }
+
+  static abort(reason?: unknown): AbortSignal {
+    return abort(new AbortSignal(PERMIT), reason);
+  }
+
+  static timeout(delay: number): AbortSignal {
+    const signal = new AbortSignal(PERMIT);
+    const expire = (): unknown =>
+      abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError"));
+    load<typeof import("node:timers")>("node/timers")
+      .setTimeout(expire, checkInteger(delay, "delay", 0, 2 ** 32 - 1))
+      .unref();
+    return signal;
+  }
+
+  static any(sources: Iterable<AbortSignal>): AbortSignal {
+    const signal = new AbortSignal(PERMIT);
+    for (const source of sources) {
+      if (source.aborted) return abort(signal, source.reason);
+      source.addEventListener("abort", () => abort(signal, source.reason));
+    }
+    return signal;
+  }
+
+  get aborted(): boolean {
+    return this.#state !== undefined;
+  }
+
+  get reason(): unknown {
+    return this.#state?.reason;
+  }
+
+  get onabort(): ((event: Event) => void) | null {
+    return this.#onabort;
+  }
+
+  set onabort(listener: ((event: Event) => void) | null) {
+    this.#onabort = listener;
+    this.addEventListener("abort", this.#callOnabort);
+  }
+
+  throwIfAborted(): void {
+    if (this.#state) throw this.#state.reason;
+  }
+}
+
+export class AbortController {
+  readonly #signal = new AbortSignal(PERMIT);
+
+  get signal(): AbortSignal {
+    return this.#signal;
+  }
+
+  abort(reason?: unknown): void {
+    abort(this.#signal, reason);
+  }
+}
+
+describeClass(AbortSignal, "aborted");
+describeClass(AbortController, "signal");

@@ -1,0 +1,159 @@
+import { crash, host } from "../kernel.ts";
+import { errors } from "../node/shared/checks.ts";
+import { describeClass } from "../node/shared/show.ts";
+
+type Listener = ((event: Event) => unknown) | { handleEvent(event: Event): unknown };
+type ListenerOptions = boolean | { once?: boolean; capture?: boolean; signal?: AbortSignal };
+
+interface Registration {
+  listener: Listener;
+  capture: boolean;
+  once: boolean;
+}
+
+interface EventInit {
+  bubbles?: boolean;
+  cancelable?: boolean;
+  composed?: boolean;
+  detail?: unknown;
+}
+
+/** What dispatching changes in an event. */
+const flights = new WeakMap<Event, { target: EventTarget; current: boolean; stopped?: boolean }>();
+const registries = new WeakMap<object, Map<string, Registration[]>>();
+
+export class Event {
+  readonly #type: string;
+  readonly #init: EventInit;
+  readonly #timeStamp = host("run", "now");
+  #prevented = false;
+  #cancelBubble = false;
+
+  constructor(type: string, init: EventInit = {}) {
+    if (type === undefined)
+      throw errors().coded(TypeError, "ERR_MISSING_ARGS", 'The "type" argument must be specified');
+    this.#type = `${type}`;
+    this.#init = { ...init };
+  }
+
+  get type(): string {
+    return this.#type;
+  }
+  get timeStamp(): number {
+    return this.#timeStamp;
+  }
+  get bubbles(): boolean {
+    return !!this.#init.bubbles;
+  }
+  get cancelable(): boolean {
+    return !!this.#init.cancelable;
+  }
+  get composed(): boolean {
+    return !!this.#init.composed;
+  }
+  get defaultPrevented(): boolean {
+    return this.#prevented;
+  }
+  get cancelBubble(): boolean {
+    return this.#cancelBubble;
+  }
+  get isTrusted(): boolean {
+    return false;
+  }
+  get target(): EventTarget | null {
+    return flights.get(this)?.target ?? null;
+  }
+  get currentTarget(): EventTarget | null {
+    return flights.get(this)?.current ? this.target : null;
+  }
+  get eventPhase(): number {
+    return this.currentTarget ? 2 : 0;
+  }
+
+  composedPath(): EventTarget[] {
+    return this.currentTarget ? [this.currentTarget] : [];
+  }
+
+  preventDefault(): void {
+    this.#prevented = this.cancelable;
+  }
+
+  stopPropagation(): void {
+    this.#cancelBubble = true;
+  }
+
+  stopImmediatePropagation(): void {
+    this.stopPropagation();
+    Object.assign(flights.get(this) ?? {}, { stopped: true });
+  }
+}
+
+export class CustomEvent extends Event {
+  readonly #detail: unknown;
+
+  constructor(type: string, init: EventInit = {}) {
+    super(type, init);
+    this.#detail = init.detail ?? null;
+  }
+
+  get detail(): unknown {
+    return this.#detail;
+  }
+}
+
+function registered(target: object, type: string): Registration[] {
+  return registries.get(target)?.get(`${type}`) ?? [];
+}
+
+/** The lists are never changed in place, so a dispatch can walk one while listeners come and go. */
+function register(target: object, type: string, list: Registration[]): void {
+  registries.set(target, (registries.get(target) ?? new Map()).set(`${type}`, list));
+}
+
+function captures(options: ListenerOptions | undefined): boolean {
+  return typeof options === "object" ? !!options?.capture : !!options;
+}
+
+export function listenersOf(target: object, type: string): Listener[] {
+  return registered(target, type).map(({ listener }) => listener);
+}
+
+export class EventTarget {
+  addEventListener(type: string, listener: Listener | null, options?: ListenerOptions): void {
+    const { once = false, signal } = (typeof options === "object" && options) || {};
+    const capture = captures(options);
+    const list = registered(this, type);
+    if (!listener || signal?.aborted || list.some((r) => r.listener === listener && r.capture === capture)) return;
+    register(this, type, [...list, { listener, capture, once }]);
+    signal?.addEventListener("abort", () => this.removeEventListener(type, listener, capture));
+  }
+
+  removeEventListener(type: string, listener: Listener | null, options?: ListenerOptions): void {
+    const kept = registered(this, type).filter((r) => r.listener !== listener || r.capture !== captures(options));
+    register(this, type, kept);
+  }
+
+  dispatchEvent(event: Event): boolean {
+    if (!(event instanceof Event)) throw errors().wrongType("event", "an instance of Event", event);
+    const flight = { target: this, current: true, stopped: false };
+    flights.set(event, flight);
+    for (const registration of registered(this, event.type)) {
+      const { listener, capture, once } = registration;
+      if (flight.stopped || !registered(this, event.type).includes(registration)) continue;
+      if (once) this.removeEventListener(event.type, listener, capture);
+      try {
+        if (typeof listener === "function") listener.call(this, event);
+        else listener.handleEvent(event);
+      } catch (error) {
+        // A listener's error is never the dispatcher's.
+        Promise.resolve(error).then(crash);
+      }
+    }
+    flight.current = false;
+    return !event.defaultPrevented;
+  }
+}
+
+describeClass(Event, "type", "defaultPrevented", "cancelable", "timeStamp");
+describeClass(CustomEvent);
+describeClass(EventTarget);

@@ -1,0 +1,140 @@
+import EventEmitter from "node:events";
+import { GUEST_OWNER } from "../../protocol/file-calls.ts";
+import { hooks, host, load } from "../kernel.ts";
+import { checkInteger, checkString, errors } from "../node/shared/checks.ts";
+import { withLazy } from "../node/shared/lazy.ts";
+import { current } from "./cwd.ts";
+
+interface WarningDetails {
+  type?: string;
+  code?: string;
+  detail?: string;
+}
+
+/** Nothing here describes the real machine. */
+const FACTS = {
+  title: "node",
+  arch: "x64",
+  pid: 1,
+  ppid: 0,
+  argv0: "node",
+  execPath: "/usr/bin/node",
+  release: { name: "node" },
+  config: { variables: {} },
+  features: { inspector: false, require_module: true, typescript: "transform" },
+  getuid: (): number => GUEST_OWNER,
+  geteuid: (): number => GUEST_OWNER,
+  getgid: (): number => GUEST_OWNER,
+  getegid: (): number => GUEST_OWNER,
+  getgroups: (): number[] => [GUEST_OWNER],
+};
+
+const refuse = (name: string, instead: string) => (): never => {
+  throw errors().unavailable(`process.${name}`, instead);
+};
+
+function listenToKernel(process: NodeJS.Process): void {
+  const emitter = process as EventEmitter;
+  hooks.beforeExit = () => emitter.emit("beforeExit", process.exitCode ?? 0);
+  hooks.uncaught = (error, origin) => {
+    if (origin === "unhandledRejection" && emitter.listenerCount(origin) > 0) {
+      // The isolate reports only the reason, so listeners get a promise that was rejected with the same one.
+      const promise = Promise.reject(error);
+      promise.catch(() => {});
+      return emitter.emit(origin, error, promise);
+    }
+    emitter.emit("uncaughtExceptionMonitor", error, origin);
+    return emitter.emit("uncaughtException", error, origin);
+  };
+}
+
+function warner(process: NodeJS.Process): (warning: string | Error, type?: unknown, code?: unknown) => void {
+  return (given, type, code) => {
+    const details = (typeof type === "object" ? type : { type, code }) as WarningDetails;
+    if (typeof given !== "string" && !(given instanceof Error)) {
+      throw errors().wrongType("warning", "of type string or an instance of Error", given);
+    }
+    const warning: Error & WarningDetails = typeof given === "string" ? new Error(given) : given;
+    if (typeof given === "string") {
+      warning.name = (typeof details.type === "string" && details.type) || "Warning";
+      for (const key of ["code", "detail"] as const) if (typeof details[key] === "string") warning[key] = details[key];
+    }
+    if (warning.name === "DeprecationWarning" && process.noDeprecation) return;
+    process.nextTick(() => process.emit("warning", warning));
+  };
+}
+
+function printWarning(process: NodeJS.Process, { name, message, code, detail }: Error & WarningDetails): void {
+  process.stderr.write(
+    `(node:${FACTS.pid}) ${code ? `[${code}] ` : ""}${name}: ${message}\n${detail ? `${detail}\n` : ""}`,
+  );
+}
+
+function memoryUsage(): NodeJS.MemoryUsage {
+  const { used, total, external } = host("codec", "heap");
+  return { rss: total + external, heapTotal: total, heapUsed: used, external, arrayBuffers: external };
+}
+memoryUsage.rss = (): number => memoryUsage().rss;
+
+function umask(mask?: number | string): number {
+  const before = current.umask;
+  if (mask !== undefined) current.umask = checkInteger(typeof mask === "string" ? +`0o${mask}` : mask, "mask") & 0o777;
+  return before;
+}
+
+export function chdir(folder: unknown): void {
+  checkString(folder, "directory");
+  const { opendirSync, realpathSync } = load<typeof import("node:fs")>("node/fs");
+  try {
+    opendirSync(folder).closeSync();
+  } catch (thrown) {
+    const error = thrown as Error;
+    const message = error.message.replace(/, opendir .*/s, () => `, chdir '${current.cwd}' -> '${folder}'`);
+    throw Object.assign(error, { message, syscall: "chdir", path: current.cwd, dest: folder });
+  }
+  current.cwd = realpathSync(folder);
+}
+
+/** Makes `process` an event emitter, with the members that few scripts use. What a script has assigned stays. */
+export function complete(process: NodeJS.Process): void {
+  const assigned = Object.getOwnPropertyDescriptors(process);
+  Object.setPrototypeOf(process, Object.create(EventEmitter.prototype));
+  Reflect.apply(EventEmitter, process, []);
+  const versions = host("codec", "table", "versions") as { node: string };
+  const limitBytes = (): number => host("run", "setting").memoryMb * 2 ** 20;
+  Object.assign(process, FACTS, {
+    version: `v${versions.node}`,
+    versions,
+    execArgv: [],
+    allowedNodeEnvironmentFlags: new Set(),
+    emitWarning: warner(process),
+    memoryUsage,
+    constrainedMemory: limitBytes,
+    availableMemory: (): number => limitBytes() - memoryUsage().rss,
+    // A guest has no finer clock, so all of its time counts as its own.
+    cpuUsage: (since?: NodeJS.CpuUsage) => ({ user: host("run", "now") * 1000 - (since?.user ?? 0), system: 0 }),
+    umask,
+    getBuiltinModule(id: unknown): unknown {
+      checkString(id, "id");
+      const { isBuiltin, createRequire } = load<typeof import("node:module")>("node/module");
+      return isBuiltin(id) ? createRequire("/")(id) : undefined;
+    },
+    loadEnvFile(path = ".env"): void {
+      const content = load<typeof import("node:fs")>("node/fs").readFileSync(path, "utf8");
+      for (const [name, value] of Object.entries(host("codec", "parseEnv", content))) process.env[name] ??= value;
+    },
+    abort: (): never => process.exit(134),
+    kill: refuse("kill", "There are no other processes. To stop, call process.exit()."),
+    binding: refuse("binding", "Import the public module instead."),
+    dlopen: refuse("dlopen", "Native addons cannot load. Use a package that is pure JavaScript."),
+    resourceUsage: refuse("resourceUsage", "Use process.memoryUsage() and performance.now()."),
+    setUncaughtExceptionCaptureCallback: refuse(
+      "setUncaughtExceptionCaptureCallback",
+      'Use process.on("uncaughtException").',
+    ),
+  });
+  withLazy(process, { stdin: () => load<typeof import("./stdio-streams.ts")>("lib/stdio-streams").openStdin() });
+  Object.defineProperties(process, assigned);
+  process.on("warning", (warning) => printWarning(process, warning));
+  listenToKernel(process);
+}

@@ -1,0 +1,45 @@
+import { Buffer } from "node:buffer";
+import { Readable, Writable, type WritableOptions } from "node:stream";
+import { host } from "../kernel.ts";
+import { tight } from "../node/shared/bytes.ts";
+import { defer, nextTick } from "./loop.ts";
+
+const CHUNK_BYTES = 65_536;
+
+export function makeWritable(target: object, fd: 1 | 2): void {
+  const stream = Object.setPrototypeOf(target, Writable.prototype) as Writable & { _undestroy(): void };
+  const options: WritableOptions = {
+    decodeStrings: false,
+    write(chunk: string | Buffer, encoding, done) {
+      const isText = typeof chunk === "string";
+      host(
+        "run",
+        "write",
+        fd,
+        isText && encoding === "utf8" ? chunk : tight(isText ? Buffer.from(chunk, encoding) : chunk),
+      );
+      done();
+    },
+    // As in Node, standard output cannot be closed.
+    destroy(error, done) {
+      done(error);
+      nextTick(() => stream._undestroy());
+    },
+  };
+  Reflect.apply(Writable, stream, [options]);
+}
+
+export function openStdin(): Readable {
+  let rest: Buffer | undefined;
+  const stream = new Readable({
+    read() {
+      defer(() => {
+        rest ??= Buffer.from(host("run", "stdin"));
+        const chunk = rest.subarray(0, CHUNK_BYTES);
+        rest = rest.subarray(CHUNK_BYTES);
+        stream.push(chunk.length > 0 ? chunk : null);
+      });
+    },
+  });
+  return Object.assign(stream, { fd: 0, ref: () => stream, unref: () => stream });
+}

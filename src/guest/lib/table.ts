@@ -1,0 +1,62 @@
+import { errors } from "../node/shared/checks.ts";
+import { previewEntries } from "./inspect/internals.ts";
+import { getStringWidth, inspect } from "./inspect.ts";
+
+type Column = [heading: string, cells: (string | undefined)[]];
+
+function cell(value: unknown): string {
+  const isWide = typeof value === "object" && value !== null && !isList(value) && Object.keys(value).length > 2;
+  return inspect(value, { depth: isWide ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
+}
+
+function isList(value: unknown): boolean {
+  return Array.isArray(value) || ArrayBuffer.isView(value);
+}
+
+function draw(columns: Column[]): string {
+  const widths = columns.map(([heading, cells]) =>
+    cells.reduce((most, text) => Math.max(most, getStringWidth(text ?? "")), getStringWidth(heading)),
+  );
+  const rule = (left: string, join: string, right: string): string =>
+    left + widths.map((width) => "─".repeat(width + 2)).join(join) + right;
+  const row = (texts: string[]): string =>
+    `│ ${texts.map((text, i) => text + " ".repeat((widths[i] as number) - getStringWidth(text))).join(" │ ")} │`;
+  const body = (columns[0] as Column)[1].map((_, i) => row(columns.map(([, cells]) => cells[i] ?? "")));
+  const head = row(columns.map(([heading]) => heading));
+  return [rule("┌", "┬", "┐"), head, rule("├", "┼", "┤"), ...body, rule("└", "┴", "┘")].join("\n");
+}
+
+function collectionColumns(items: unknown[], arePairs: boolean): Column[] {
+  const values = arePairs ? items.filter((_, i) => i % 2 === 1) : items;
+  const keys: Column[] = arePairs ? [["Key", items.filter((_, i) => i % 2 === 0).map(cell)]] : [];
+  return [["(iteration index)", values.map((_, i) => `${i}`)], ...keys, ["Values", values.map(cell)]];
+}
+
+function recordColumns(data: object, wanted: string[] | undefined): Column[] {
+  const byKey: Record<string, Column[1]> = Object.create(null);
+  const primitives: Column[1] = [];
+  for (const [index, item] of Object.values(data).entries()) {
+    const isPrimitive = Object(item) !== item;
+    if (isPrimitive && !wanted) primitives[index] = cell(item);
+    for (const key of wanted ?? (isPrimitive ? [] : Object.keys(item))) {
+      byKey[key] ??= [];
+      if (!isPrimitive && Object.hasOwn(item, key)) byKey[key][index] = cell(item[key]);
+    }
+  }
+  const values: Column[] = primitives.length > 0 ? [["Values", primitives]] : [];
+  return [["(index)", Object.keys(data)], ...Object.entries(byKey), ...values];
+}
+
+/** What `console.table` prints: a table, or the value itself if it has no rows. */
+export function tabulate(data: unknown, wanted: string[] | undefined): unknown {
+  if (wanted !== undefined && !Array.isArray(wanted)) {
+    throw errors().wrongType("properties", "an instance of Array", wanted);
+  }
+  if (typeof data !== "object" || data === null) return data;
+  if (data instanceof Map) return draw(collectionColumns([...data].flat(), true));
+  if (data instanceof Set) return draw(collectionColumns([...data], false));
+  if (/^(Map|Set) Iterator$/.test(Reflect.get(data, Symbol.toStringTag))) {
+    return draw(collectionColumns(...(previewEntries(data, true) as [unknown[], boolean])));
+  }
+  return draw(recordColumns(data, wanted));
+}

@@ -1,0 +1,123 @@
+import { host, load } from "../../kernel.ts";
+import type { Output } from "../../lib/stdio.ts";
+
+type InspectOptions = import("node:util").InspectOptions;
+
+export interface Settings {
+  stdout: Output;
+  stderr?: Output;
+  inspectOptions?: InspectOptions;
+  colorMode?: boolean | "auto";
+  groupIndentation?: number;
+}
+
+const inspector = (): typeof import("../../lib/inspect.ts") => load("lib/inspect");
+
+/** What most scripts print needs no inspector, which costs more than a whole run. */
+function formatPlain(args: unknown[]): string | undefined {
+  if (args.length > 1 && typeof args[0] === "string" && /%[sdifjoOc%]/.test(args[0])) return undefined;
+  let line = "";
+  for (let i = 0; i < args.length; i++) {
+    const value = args[i];
+    const type = typeof value;
+    if (value !== null && type !== "string" && type !== "number" && type !== "boolean" && type !== "undefined") {
+      return undefined;
+    }
+    line += `${i > 0 ? " " : ""}${Object.is(value, -0) ? "-0" : value}`;
+  }
+  return line;
+}
+
+function formatDuration(ms: number): string {
+  if (ms < 1000) return `${ms}ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(3)}s`;
+  return `${Math.floor(ms / 60_000)}:${((ms % 60_000) / 1000).toFixed(3).padStart(6, "0")} (m:ss.mmm)`;
+}
+
+function warn(message: string): void {
+  load<NodeJS.Process>("node/process").emitWarning(message);
+}
+
+/** A console's methods. As in Node, each works when it is taken off its object. */
+export function consoleMethods(settings: Settings): Record<string, (...args: never[]) => void> {
+  const { stdout, stderr = stdout, groupIndentation = 2 } = settings;
+  const options = settings.colorMode === true ? { ...settings.inspectOptions, colors: true } : settings.inspectOptions;
+  const counts = new Map<string, number>();
+  const starts = new Map<string, number>();
+  let indent = "";
+
+  const format = (args: unknown[]): string =>
+    (options ? undefined : formatPlain(args)) ?? inspector().formatWithOptions(options ?? {}, ...args);
+  const print = (output: Output, text: string): void => {
+    output.write(`${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`);
+  };
+  const log = (...args: unknown[]): void => print(stdout, format(args));
+  const error = (...args: unknown[]): void => print(stderr, format(args));
+  const group = (...args: unknown[]): void => {
+    if (args.length > 0) methods.log(...args);
+    indent += " ".repeat(groupIndentation);
+  };
+  const logTime = (method: string, label: string, args: unknown[]): void => {
+    const start = starts.get(label);
+    if (start === undefined) warn(`No such label '${label}' for console.${method}()`);
+    else
+      methods.log(
+        `${label}: ${formatDuration(host("run", "now") - start)}`.replaceAll("%", args.length ? "%%" : "%"),
+        ...args,
+      );
+  };
+  /** Node, too, does nothing for these without a terminal or an inspector. */
+  const nothing = (): void => {};
+
+  const methods = {
+    log,
+    info: log,
+    debug: log,
+    dirxml: log,
+    warn: error,
+    error,
+    dir(value: unknown, given?: InspectOptions): void {
+      print(stdout, inspector().inspect(value, { customInspect: false, ...options, ...given }));
+    },
+    table(data: unknown, columns?: string[]): void {
+      methods.log(load<typeof import("../../lib/table.ts")>("lib/table").tabulate(data, columns));
+    },
+    trace(...args: unknown[]): void {
+      const trace = { name: "Trace", message: format(args), stack: "" };
+      Error.captureStackTrace(trace, methods.trace);
+      methods.error(trace.stack);
+    },
+    assert(holds?: unknown, ...args: unknown[]): void {
+      if (holds) return;
+      if (typeof args[0] === "string") methods.warn(`Assertion failed: ${args[0]}`, ...args.slice(1));
+      else methods.warn("Assertion failed", ...args);
+    },
+    count(label: unknown = "default"): void {
+      const count = (counts.get(`${label}`) ?? 0) + 1;
+      counts.set(`${label}`, count);
+      methods.log(`${label}: ${count}`);
+    },
+    countReset(label: unknown = "default"): void {
+      if (!counts.delete(`${label}`)) warn(`Count for '${label}' does not exist`);
+    },
+    group,
+    groupCollapsed: group,
+    groupEnd(): void {
+      indent = indent.slice(groupIndentation);
+    },
+    time(label: unknown = "default"): void {
+      if (starts.has(`${label}`)) warn(`Label '${label}' already exists for console.time()`);
+      else starts.set(`${label}`, host("run", "now"));
+    },
+    timeLog: (label: unknown = "default", ...args: unknown[]): void => logTime("timeLog", `${label}`, args),
+    timeEnd(label: unknown = "default"): void {
+      logTime("timeEnd", `${label}`, []);
+      starts.delete(`${label}`);
+    },
+    clear: nothing,
+    profile: nothing,
+    profileEnd: nothing,
+    timeStamp: nothing,
+  };
+  return methods;
+}

@@ -1,0 +1,15 @@
+import { posix, win32 } from "path-unified/src/path.js";
+import { load } from "../kernel.ts";
+import { checkString } from "./shared/checks.ts";
+
+function matchesGlob(windows: boolean): (path: unknown, pattern: unknown) => boolean {
+  return (path, pattern) => {
+    checkString(path, "path");
+    checkString(pattern, "pattern");
+    return load<typeof import("../lib/glob-match.ts")>("lib/glob-match").matchesGlob(path, pattern, windows);
+  };
+}
+
+Object.assign(win32, { posix, win32, matchesGlob: matchesGlob(true) });
+
+export default Object.assign(posix, { posix, win32, matchesGlob: matchesGlob(false) });

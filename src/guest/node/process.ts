@@ -1,0 +1,67 @@
+import { hooks, host, load } from "../kernel.ts";
+import { stderr, stdout } from "../lib/stdio.ts";
+import { checkFunction, checkInteger } from "./shared/checks.ts";
+import { growsOnDemand } from "./shared/lazy.ts";
+
+/** The part of `process` that most scripts use. lib/process-rest.ts adds the remainder when a script asks for it. */
+
+const rest = (): typeof import("../lib/process-rest.ts") => load("lib/process-rest");
+
+const { argv, env } = host("run", "setting");
+let loop: typeof import("../lib/loop.ts") | undefined;
+let exitCode: number | undefined;
+let isEmitter = false;
+
+function hrtime(since: [number, number] = [0, 0]): [number, number] {
+  const ms = host("run", "now") - since[0] * 1000 - since[1] / 1e6;
+  return [Math.floor(ms / 1000), Math.round((ms % 1000) * 1e6)];
+}
+hrtime.bigint = (): bigint => BigInt(host("run", "now")) * 1_000_000n;
+
+const process = {
+  argv,
+  // As in Node, whatever is assigned becomes a string.
+  env: new Proxy(env, { set: (variables, name, value) => Reflect.set(variables, name, `${value}`) }),
+  platform: "linux",
+  stdout,
+  stderr,
+  _exiting: false,
+  get exitCode(): number | undefined {
+    return exitCode;
+  },
+  set exitCode(code: unknown) {
+    const given = typeof code === "string" && code !== "" && !Number.isNaN(+code) ? +code : code;
+    exitCode = given === undefined || given === null ? undefined : checkInteger(given, "code", Number.MIN_SAFE_INTEGER);
+  },
+  exit(code?: unknown): void {
+    if (code !== undefined) process.exitCode = code;
+    host("run", "exit", leave(0));
+  },
+  cwd: (): string => load<typeof import("../lib/cwd.ts")>("lib/cwd").current.cwd,
+  chdir: (path: string): void => rest().chdir(path),
+  nextTick(callback: (...args: unknown[]) => void, ...args: unknown[]): void {
+    checkFunction(callback, "callback");
+    loop ??= load<typeof import("../lib/loop.ts")>("lib/loop");
+    loop.nextTick(args.length === 0 ? callback : () => callback(...args));
+  },
+  hrtime,
+  uptime: (): number => host("run", "now") / 1000,
+  [Symbol.toStringTag]: "process",
+};
+
+/** Emits `exit` once, and gives the status as a shell would see it. */
+function leave(fallback: number): number {
+  // A crash overrules the code that the script had set, though a listener may still change it.
+  if (fallback === 1) exitCode = 1;
+  if (isEmitter && !process._exiting) {
+    process._exiting = true;
+    (process as unknown as NodeJS.Process).emit("exit", exitCode ?? fallback);
+  }
+  return (exitCode ?? fallback) & 255;
+}
+hooks.exit = leave;
+
+export default growsOnDemand(process, () => {
+  isEmitter = true;
+  rest().complete(process as unknown as NodeJS.Process);
+});

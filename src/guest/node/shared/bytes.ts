@@ -1,0 +1,20 @@
+export function isBinary(value: unknown): value is ArrayBufferView | ArrayBuffer {
+  return ArrayBuffer.isView(value) || value instanceof ArrayBuffer;
+}
+
+/** The same memory, as plain bytes. */
+export function bytesOf(data: ArrayBufferView | ArrayBuffer): Uint8Array {
+  return ArrayBuffer.isView(data)
+    ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
+    : new Uint8Array(data);
+}
+
+/** A view takes its whole buffer out of the isolate, so a part of a buffer is copied first. */
+export function tight(bytes: Uint8Array): Uint8Array {
+  return bytes.length === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes);
+}
+
+/** Pieces that are ready to leave the isolate. Empty data is one empty piece. */
+export function* piecesOf(bytes: Uint8Array, size: number): Generator<Uint8Array> {
+  for (let at = 0; at === 0 || at < bytes.length; at += size) yield tight(bytes.subarray(at, at + size));
+}

@@ -1,0 +1,27 @@
+import { load } from "../../kernel.ts";
+
+/** Loaded only once there is something to throw. */
+export function errors(): typeof import("../../lib/errors.ts") {
+  return load("lib/errors");
+}
+
+export function checkString(value: unknown, name: string): asserts value is string {
+  if (typeof value !== "string") throw errors().wrongType(name, "of type string", value);
+}
+
+export function checkFunction(value: unknown, name: string): void {
+  if (typeof value !== "function") throw errors().wrongType(name, "of type function", value);
+}
+
+export function checkObject(value: unknown, name: string): void {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+    throw errors().wrongType(name, "of type object", value);
+  }
+}
+
+export function checkInteger(value: unknown, name: string, min = 0, max = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value !== "number") throw errors().wrongType(name, "of type number", value);
+  if (!Number.isInteger(value)) throw errors().outOfRange(name, "an integer", value);
+  if (value < min || value > max) throw errors().outOfRange(name, `>= ${min} && <= ${max}`, value);
+  return value;
+}

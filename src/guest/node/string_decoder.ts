@@ -1,0 +1,53 @@
+import { decode, type Encoding, encodingOf, unfinishedUtf8 } from "../lib/encodings.ts";
+import { bytesOf } from "./shared/bytes.ts";
+import { errors } from "./shared/checks.ts";
+
+const HELD = Symbol("held bytes");
+
+interface Decoder {
+  encoding: Encoding;
+  [HELD]: Uint8Array;
+  write(data: unknown): string;
+}
+
+/** How many bytes at the end must wait for more. */
+function unfinished(bytes: Uint8Array, encoding: Encoding): number {
+  if (encoding === "utf8") return unfinishedUtf8(bytes);
+  if (encoding === "base64" || encoding === "base64url") return bytes.length % 3;
+  if (encoding !== "utf16le") return 0;
+  const odd = bytes.length % 2;
+  const endsInHighSurrogate = ((bytes[bytes.length - odd - 1] ?? 0) & 0xfc) === 0xd8;
+  return odd + (endsInHighSurrogate ? 2 : 0);
+}
+
+/** A function and not a class, because old packages extend it with `StringDecoder.call(this)`. */
+function StringDecoder(this: Decoder, encoding?: unknown): void {
+  this.encoding = encodingOf(encoding || "utf8");
+  this[HELD] = new Uint8Array();
+}
+
+Object.assign(StringDecoder.prototype, {
+  write(this: Decoder, data: unknown): string {
+    if (typeof data === "string") return data;
+    if (!ArrayBuffer.isView(data)) {
+      throw errors().wrongType("buf", "an instance of Buffer, TypedArray, or DataView", data);
+    }
+    const held = this[HELD];
+    let bytes = bytesOf(data);
+    if (held.length > 0) {
+      bytes = new Uint8Array(held.length + data.byteLength);
+      bytes.set(held);
+      bytes.set(bytesOf(data), held.length);
+    }
+    const end = bytes.length - unfinished(bytes, this.encoding);
+    this[HELD] = bytes.slice(end);
+    return decode(bytes.subarray(0, end), this.encoding);
+  },
+  end(this: Decoder, data?: unknown): string {
+    const text = (data === undefined ? "" : this.write(data)) + decode(this[HELD], this.encoding);
+    this[HELD] = new Uint8Array();
+    return text;
+  },
+});
+
+export default { StringDecoder };

@@ -1,0 +1,152 @@
+import { load } from "../kernel.ts";
+import { type Alarm, clearAlarm, immediate, refAlarm, setAlarm } from "../lib/loop.ts";
+import { checkFunction } from "./shared/checks.ts";
+import { withLazy } from "./shared/lazy.ts";
+import { PROMISIFIED } from "./shared/symbols.ts";
+
+type Callback = (...args: unknown[]) => void;
+
+const LONGEST_MS = 2 ** 31 - 1;
+/** Only the timers that a script has turned into numbers. */
+const byId = new Map<string, Timeout>();
+let lastId = 1;
+
+function delayOf(given: unknown): number {
+  const delay = Number(given);
+  if (delay > LONGEST_MS) {
+    const message = `${delay} does not fit into a 32-bit signed integer.\nTimeout duration was set to 1.`;
+    load<NodeJS.Process>("node/process").emitWarning(message, "TimeoutOverflowWarning");
+  }
+  return delay >= 1 && delay <= LONGEST_MS ? Math.trunc(delay) : 1;
+}
+
+class Timeout {
+  _idleTimeout: number;
+  _onTimeout: Callback | null;
+  _repeat: number | null;
+  _destroyed = false;
+  readonly #args: unknown[];
+  #alarm: Alarm;
+  #keepsAlive = true;
+  #id: number | undefined;
+
+  constructor(callback: Callback, delay: unknown, args: unknown[], repeats: boolean) {
+    checkFunction(callback, "callback");
+    this._idleTimeout = delayOf(delay);
+    this._onTimeout = callback;
+    this._repeat = repeats ? this._idleTimeout : null;
+    this.#args = args;
+    this.#alarm = setAlarm(this._idleTimeout, () => this.#ring());
+  }
+
+  #ring(): void {
+    if (this._repeat === null) this.#retire();
+    else this.refresh();
+    this._onTimeout?.(...this.#args);
+  }
+
+  #retire(): void {
+    this._destroyed = true;
+    if (this.#id) byId.delete(`${this.#id}`);
+  }
+
+  #hold(keepsAlive: boolean): this {
+    this.#keepsAlive = keepsAlive;
+    refAlarm(this.#alarm, keepsAlive);
+    return this;
+  }
+
+  refresh(): this {
+    if (this._onTimeout === null) return this;
+    clearAlarm(this.#alarm);
+    this._destroyed = false;
+    this.#alarm = setAlarm(this._idleTimeout, () => this.#ring());
+    return this.#hold(this.#keepsAlive);
+  }
+
+  ref(): this {
+    return this.#hold(true);
+  }
+
+  unref(): this {
+    return this.#hold(false);
+  }
+
+  hasRef(): boolean {
+    return this.#keepsAlive;
+  }
+
+  close(): this {
+    clearAlarm(this.#alarm);
+    this._onTimeout = null;
+    this.#retire();
+    return this;
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  [Symbol.toPrimitive](): number {
+    this.#id ??= ++lastId;
+    if (!this._destroyed) byId.set(`${this.#id}`, this);
+    return this.#id;
+  }
+}
+
+class Immediate {
+  _destroyed = false;
+  #keepsAlive = true;
+
+  constructor(callback: Callback, args: unknown[]) {
+    checkFunction(callback, "callback");
+    immediate(() => {
+      if (this._destroyed) return;
+      this._destroyed = true;
+      callback.apply(this, args);
+    });
+  }
+
+  ref(): this {
+    this.#keepsAlive = true;
+    return this;
+  }
+
+  unref(): this {
+    this.#keepsAlive = false;
+    return this;
+  }
+
+  hasRef(): boolean {
+    return this.#keepsAlive && !this._destroyed;
+  }
+
+  [Symbol.dispose](): void {
+    this._destroyed = true;
+  }
+}
+
+function clearTimeout(timer: unknown): void {
+  if (timer instanceof Timeout) timer.close();
+  else if (typeof timer === "number" || typeof timer === "string") byId.get(`${timer}`)?.close();
+}
+
+const promises = (): typeof import("node:timers/promises") => load("node/timers.promises");
+
+const timers = {
+  setTimeout: (callback: Callback, delay?: number, ...args: unknown[]): Timeout =>
+    new Timeout(callback, delay, args, false),
+  setInterval: (callback: Callback, delay?: number, ...args: unknown[]): Timeout =>
+    new Timeout(callback, delay, args, true),
+  setImmediate: (callback: Callback, ...args: unknown[]): Immediate => new Immediate(callback, args),
+  clearTimeout,
+  clearInterval: clearTimeout,
+  clearImmediate(task: unknown): void {
+    if (task instanceof Immediate) task[Symbol.dispose]();
+  },
+};
+for (const name of ["setTimeout", "setImmediate"] as const) {
+  Object.defineProperty(timers[name], PROMISIFIED, { get: () => promises()[name] });
+}
+
+export default withLazy(timers, { promises });

@@ -1,0 +1,81 @@
+import { host, load } from "../kernel.ts";
+import { checkFunction, checkInteger, checkString, errors } from "./shared/checks.ts";
+import { withLazy } from "./shared/lazy.ts";
+import { callbackify, deprecate, promisify } from "./util/callbacks.ts";
+import { debuglog, styleText } from "./util/terminal.ts";
+
+type Class = { prototype: object };
+
+const inspector = (): typeof import("../lib/inspect.ts") => load("lib/inspect");
+const text = (): typeof import("../lib/text.ts") => load("lib/text");
+const getSystemErrorMap = (): Map<number, [string, string]> => host("codec", "table", "systemErrors") as never;
+
+function systemError(errno: number, part: 0 | 1): string {
+  checkInteger(errno, "err", Number.MIN_SAFE_INTEGER, -1);
+  return getSystemErrorMap().get(errno)?.[part] ?? `Unknown system error ${errno}`;
+}
+
+function parseArgs(config: { args?: string[] } = {}): object {
+  const args = config.args ?? load<NodeJS.Process>("node/process").argv.slice(2);
+  const parsed = host("codec", "parseArgs", JSON.stringify({ ...config, args }));
+  Object.setPrototypeOf(parsed.values, null);
+  return parsed;
+}
+
+function inherits(Child: Class, Parent: Class): void {
+  checkFunction(Child, "ctor");
+  checkFunction(Parent, "superCtor");
+  Object.defineProperty(Child, "super_", { value: Parent, writable: true, configurable: true });
+  Object.setPrototypeOf(Child.prototype, Parent.prototype);
+}
+
+const refuse = (name: string, instead: string) =>
+  function refused(): never {
+    throw errors().unavailable(`util.${name}`, instead);
+  };
+
+export default withLazy(
+  {
+    promisify,
+    callbackify,
+    deprecate,
+    inherits,
+    styleText,
+    debuglog,
+    debug: debuglog,
+    parseArgs,
+    parseEnv(content: unknown): object {
+      checkString(content, "content");
+      return host("codec", "parseEnv", content);
+    },
+    format: (...args: unknown[]): string => inspector().format(...args),
+    formatWithOptions: (options: object, ...args: unknown[]): string => inspector().formatWithOptions(options, ...args),
+    stripVTControlCharacters: (styled: string): string => inspector().stripVTControlCharacters(styled),
+    isDeepStrictEqual: (a: unknown, b: unknown, skipPrototype?: boolean): boolean =>
+      load<typeof import("../lib/deep-equal.ts")>("lib/deep-equal").isDeepEqual(
+        a,
+        b,
+        skipPrototype ? "shape" : "strict",
+      ),
+    isArray: Array.isArray,
+    _extend: Object.assign,
+    toUSVString: (value: unknown): string => `${value}`.toWellFormed(),
+    getSystemErrorMap,
+    getSystemErrorName: (errno: number): string => systemError(errno, 0),
+    getSystemErrorMessage: (errno: number): string => systemError(errno, 1),
+    aborted: (signal: AbortSignal): Promise<unknown> =>
+      signal.aborted ? Promise.resolve() : new Promise((resolve) => signal.addEventListener("abort", resolve)),
+    MIMEType: refuse("MIMEType", 'Split the text at "/" and ";".'),
+    MIMEParams: refuse("MIMEParams", 'Split the text at ";" and "=".'),
+    diff: refuse("diff", "Use a package such as diff, or compare the lines yourself."),
+    getCallSites: refuse("getCallSites", "Read new Error().stack."),
+    transferableAbortSignal: refuse("transferableAbortSignal", "There is one thread, so use the signal itself."),
+    transferableAbortController: refuse("transferableAbortController", "Use new AbortController()."),
+  },
+  {
+    inspect: () => inspector().inspect,
+    types: () => load("node/util.types"),
+    TextEncoder: () => text().TextEncoder,
+    TextDecoder: () => text().TextDecoder,
+  },
+);

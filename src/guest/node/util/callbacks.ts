@@ -1,0 +1,66 @@
+import { load } from "../../kernel.ts";
+import { checkFunction, errors } from "../shared/checks.ts";
+import { PROMISIFIED } from "../shared/symbols.ts";
+
+type Fn = ((...args: unknown[]) => unknown) & { [PROMISIFIED]?: Fn };
+
+/** On a function whose callback takes several values: the name of each, for the object that the promise gives. */
+const VALUE_NAMES = Symbol.for("nodejs.util.promisify.customArgs");
+
+const process = (): NodeJS.Process => load("node/process");
+
+export function promisify(original: Fn): Fn {
+  checkFunction(original, "original");
+  const custom = original[PROMISIFIED];
+  if (custom) {
+    checkFunction(custom, "util.promisify.custom");
+    return Object.defineProperty(custom, PROMISIFIED, { value: custom, configurable: true });
+  }
+  const names: string[] | undefined = Reflect.get(original, VALUE_NAMES);
+  function promising(this: unknown, ...args: unknown[]): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      original.call(this, ...args, (error: unknown, ...values: unknown[]) => {
+        if (error) reject(error);
+        else resolve(names ? Object.fromEntries(names.map((name, i) => [name, values[i]])) : values[0]);
+      });
+    });
+  }
+  Object.setPrototypeOf(promising, Object.getPrototypeOf(original));
+  Object.defineProperty(promising, PROMISIFIED, { value: promising, configurable: true });
+  return Object.defineProperties(promising, { ...Object.getOwnPropertyDescriptors(original) });
+}
+promisify.custom = PROMISIFIED;
+
+export function callbackify(original: Fn): Fn {
+  checkFunction(original, "original");
+  function callingBack(this: unknown, ...args: unknown[]): void {
+    checkFunction(args.at(-1), "last argument");
+    const callback = (args.pop() as Fn).bind(this);
+    (original.apply(this, args) as Promise<unknown>).then(
+      (value) => process().nextTick(callback, null, value),
+      (reason) => {
+        const falsy = (): Error =>
+          errors().coded(Error, "ERR_FALSY_VALUE_REJECTION", "Promise was rejected with falsy value");
+        process().nextTick(callback, reason || Object.assign(falsy(), { reason }));
+      },
+    );
+  }
+  return Object.defineProperties(callingBack, {
+    name: { value: `${original.name}Callbackified` },
+    length: { value: original.length + 1 },
+  });
+}
+
+const warnedCodes = new Set<string>();
+
+export function deprecate(original: Fn, message: string, code?: string): Fn {
+  let warned = false;
+  function deprecated(this: unknown, ...args: unknown[]): unknown {
+    if (!warned && !warnedCodes.has(code ?? "")) process().emitWarning(message, "DeprecationWarning", code);
+    warned = true;
+    if (code) warnedCodes.add(code);
+    return new.target ? Reflect.construct(original, args, new.target) : original.apply(this, args);
+  }
+  if (original.prototype) deprecated.prototype = original.prototype;
+  return Object.setPrototypeOf(deprecated, original);
+}

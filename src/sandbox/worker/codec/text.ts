@@ -1,0 +1,81 @@
+import { domainToASCII, domainToUnicode } from "node:url";
+import { getSystemErrorMap, parseArgs, parseEnv, TextDecoder } from "node:util";
+import { type TextCalls, URL_PARTS, type UrlParts } from "../../../protocol/codec-calls.ts";
+import { MB } from "../../../protocol/limits.ts";
+import type { RunScope } from "../scope.ts";
+import { bytes, oneOf, text, unpooled } from "./checks.ts";
+import type { Handles } from "./handles.ts";
+
+const ENCODINGS = ["utf8", "utf16le", "latin1", "ascii", "hex", "base64", "base64url"] as const;
+const DECODER_BYTES = 2048;
+/** Host names, argument lists and .env files can take quadratic time. A data: URL has no host. */
+const MOST_CHARS = { url: 65_536, dataUrl: 16 * MB, domain: 4096, args: 262_144, env: 262_144 };
+
+const TABLES = {
+  os: () => process.getBuiltinModule("os").constants,
+  fs: () => process.getBuiltinModule("fs").constants,
+  zlib: () => process.getBuiltinModule("zlib").constants,
+  crypto: () => process.getBuiltinModule("crypto").constants,
+  hashes: () => process.getBuiltinModule("crypto").getHashes(),
+  ciphers: () => process.getBuiltinModule("crypto").getCiphers(),
+  systemErrors: () => getSystemErrorMap(),
+  versions: () => ({ node: process.versions.node, v8: process.versions.v8 }),
+};
+
+function urlText(untrusted: unknown): string {
+  const isData = typeof untrusted === "string" && untrusted.startsWith("data:");
+  return text(untrusted, isData ? MOST_CHARS.dataUrl : MOST_CHARS.url, "The length of the URL");
+}
+
+function partsOf(url: URL): UrlParts {
+  return Object.fromEntries(URL_PARTS.map((part) => [part, url[part]])) as UrlParts;
+}
+
+export function textCalls(scope: RunScope, handles: Handles): TextCalls {
+  const memoryBytes = scope.job.limits.memoryMb * MB;
+  const admit = (size: number): void => {
+    if (size > memoryBytes) scope.exceed("memoryMb", "The converted text");
+  };
+  const byteLength = (value: string, encoding: string): number =>
+    Buffer.byteLength(text(value, Infinity), oneOf(encoding, ENCODINGS));
+
+  return {
+    byteLength,
+    encode(value, encoding) {
+      admit(byteLength(value, encoding));
+      return unpooled(Buffer.from(value, encoding as BufferEncoding));
+    },
+    decode(data, encoding) {
+      const buffer = bytes(data, Infinity);
+      admit(buffer.length * (encoding === "hex" ? 2 : 1));
+      return buffer.toString(oneOf(encoding, ENCODINGS));
+    },
+    charset: (label) => new TextDecoder(text(label)).encoding,
+    openDecoder: (charset, fatal, ignoreBOM) =>
+      handles.open(DECODER_BYTES, () => new TextDecoder(text(charset), { fatal: !!fatal, ignoreBOM: !!ignoreBOM })),
+    runDecoder(handle, data, more) {
+      const decoder = handles.get(handle, TextDecoder);
+      const buffer = bytes(data, Infinity);
+      admit(buffer.length);
+      if (!more) handles.close(handle);
+      return decoder.decode(buffer, { stream: !!more });
+    },
+    parseUrl(input, base) {
+      const url = URL.parse(urlText(input), base === undefined ? undefined : urlText(base));
+      return url && partsOf(url);
+    },
+    changeUrl(href, part, value) {
+      const url = new URL(urlText(href));
+      Reflect.set(url, oneOf(part, URL_PARTS), text(value, MOST_CHARS.url, "The length of the URL"));
+      return partsOf(url);
+    },
+    domain: (to, name) => (to === "ascii" ? domainToASCII : domainToUnicode)(text(name, MOST_CHARS.domain)),
+    parseArgs(json) {
+      const config = JSON.parse(text(json, MOST_CHARS.args, "The length of the arguments"));
+      // Without `args`, Node would parse the worker's own.
+      return parseArgs({ ...config, args: config.args ?? [] });
+    },
+    parseEnv: (content) => parseEnv(text(content, MOST_CHARS.env)),
+    table: (name) => TABLES[oneOf(name, Object.keys(TABLES) as (keyof typeof TABLES)[])](),
+  };
+}
