@@ -1,0 +1,25 @@
+import type { Core } from "../../core/types.ts";
+import type { Order } from "../pia/types.ts";
+import type { Loop, LoopOptions } from "./types.ts";
+
+export type { Fact, Memory } from "../../protocol/agent-memory.ts";
+export type { TickResult, TraceEntry } from "../pia/types.ts";
+export type { AgentStatus, FolderFinding, Loop, LoopOptions, LoopTick, Rescan } from "./types.ts";
+
+export interface LoopApi {
+  /** Loads a folder of `.pia` agents. A relative path starts at the workspace. Nothing ticks until the loop is run. */
+  loop(folder: string, options?: LoopOptions): Promise<Loop>;
+  /** Pauses, resumes or retires an agent in whichever process runs it, now or later. Gives its actor. */
+  steer(name: string, order: Order): Promise<string>;
+  /** Sends an event to the agents on a channel, in whichever process runs them. */
+  emit(channel: string): Promise<void>;
+}
+
+export function loopApi(core: Core): LoopApi {
+  const loaded = (): Promise<typeof import("./index.ts")> => import("./index.ts");
+  return {
+    loop: async (folder, options = {}) => (await loaded()).openLoop(core, folder, options),
+    steer: async (name, order) => (await loaded()).steerByName(core, name, order),
+    emit: async (channel) => (await loaded()).emit(core.ledger, channel),
+  };
+}

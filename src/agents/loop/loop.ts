@@ -1,0 +1,182 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import type { Core } from "../../core/types.ts";
+import type { Fact } from "../../protocol/agent-memory.ts";
+import { messageOf, SafeworldError } from "../../protocol/errors.ts";
+import { currentBeliefs } from "../pia/beliefs.ts";
+import { steer } from "../pia/holds.ts";
+import type { Order } from "../pia/types.ts";
+import { emit } from "./channels.ts";
+import { AgentFolder } from "./folder.ts";
+import { Post } from "./post.ts";
+import { MAX_DELAY_MS, Shift } from "./shift.ts";
+import type { AgentStatus, FolderFinding, Loop, LoopOptions, Rescan } from "./types.ts";
+
+/** Enough to keep the pool busy while some ticks wait for a model, and few enough never to fill its queue. */
+const PARALLEL_TICKS = 64;
+const PARALLEL_LOADS = 16;
+const MAX_PASSES = 200;
+/** The folder, and what other processes ask, are looked at this often, or less if that would take over this share. */
+const POLL = { everyMs: 200, share: 0.01 };
+
+export class AgentLoop implements Loop {
+  readonly #core: Core;
+  readonly #options: LoopOptions;
+  readonly #folder: AgentFolder;
+  readonly #posts = new Map<string, Post>();
+  #scanning: Promise<unknown> = Promise.resolve();
+  #running: { shift: Shift; onSchedule: boolean; closed: Promise<unknown> } | undefined;
+
+  constructor(core: Core, folder: string, options: LoopOptions) {
+    this.#core = core;
+    this.#options = options;
+    this.#folder = new AgentFolder(core, folder, pLimit(PARALLEL_LOADS));
+  }
+
+  async run({ forMs, signal }: { forMs?: number; signal?: AbortSignal } = {}): Promise<void> {
+    if (forMs !== undefined && !(forMs >= 0 && forMs <= MAX_DELAY_MS)) {
+      throw new SafeworldError("BAD_USAGE", `forMs must be from 0 to ${MAX_DELAY_MS} milliseconds, not ${forMs}.`);
+    }
+    await this.#during(true, signal, async (shift) => {
+      const deadline = forMs === undefined ? undefined : setTimeout(() => shift.end(), forMs);
+      const following = this.#follow(shift);
+      this.#wakeIdle();
+      const polling = setInterval(() => this.#wakeIdle(), POLL.everyMs);
+      if (!shift.ended.aborted) await once(shift.ended, "abort");
+      clearTimeout(deadline);
+      clearInterval(polling);
+      await following;
+    });
+  }
+
+  runUntilQuiet({ signal }: { signal?: AbortSignal } = {}): Promise<{ passes: number; quiet: boolean }> {
+    return this.#during(false, signal, async (shift) => {
+      for (let passes = 1; ; passes++) {
+        const posts = [...this.#posts.values()];
+        const outcomes = await Promise.all(posts.map((post) => shift.tick(post)));
+        const quiet = !outcomes.includes("changed") && !posts.some((post) => post.hasEvents && post.isReady);
+        if (shift.ended.aborted) return { passes, quiet: false };
+        if (quiet || passes >= MAX_PASSES) return { passes, quiet };
+      }
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.#running?.shift.end();
+    await this.#running?.closed;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+
+  rescan(signal?: AbortSignal): Promise<Rescan> {
+    const scan = this.#scanning.then(() => this.#scan(signal));
+    this.#scanning = Promise.allSettled([scan]);
+    return scan;
+  }
+
+  agents(): AgentStatus[] {
+    return Array.from(this.#posts.values(), (post) => post.status());
+  }
+
+  findings(): FolderFinding[] {
+    return this.#folder.findings;
+  }
+
+  memory(name: string): Fact[] {
+    return currentBeliefs(this.#post(name).dossier).facts;
+  }
+
+  emit(channel: string): void {
+    emit(this.#core.ledger, channel);
+    this.#wakeIdle();
+  }
+
+  pause(name: string): void {
+    this.#steer(name, "pause");
+  }
+
+  resume(name: string): void {
+    this.#steer(name, "resume");
+  }
+
+  retire(name: string): void {
+    this.#steer(name, "retire");
+  }
+
+  #steer(name: string, order: Order): void {
+    steer(this.#core, this.#post(name).dossier, order);
+    this.#wakeIdle();
+  }
+
+  #post(name: string): Post {
+    const spelled = name.trim().toLowerCase();
+    const post = this.#posts.get(spelled) ?? this.#posts.values().find(({ dossier }) => dossier.actor === spelled);
+    if (!post) throw new SafeworldError("NOT_FOUND", `The loop has no agent '${name}'.`);
+    return post;
+  }
+
+  async #during<T>(
+    onSchedule: boolean,
+    signal: AbortSignal | undefined,
+    work: (shift: Shift) => Promise<T>,
+  ): Promise<T> {
+    if (this.#running) throw new SafeworldError("BAD_USAGE", "The loop is running already. Stop it first.");
+    const shift = new Shift(pLimit(PARALLEL_TICKS));
+    const { promise: closed, resolve } = Promise.withResolvers<void>();
+    const forget = this.#core.onClose(() => this.stop());
+    this.#running = { shift, onSchedule, closed };
+    if (signal?.aborted) shift.end();
+    signal?.addEventListener("abort", () => shift.end(), { signal: shift.ended });
+    try {
+      return await work(shift);
+    } finally {
+      await shift.close().finally(() => {
+        this.#running = undefined;
+        forget();
+        resolve();
+      });
+    }
+  }
+
+  #wakeIdle(): void {
+    if (!this.#running?.onSchedule) return;
+    const { shift } = this.#running;
+    for (const post of this.#posts.values()) if (shift.isIdle(post) && post.admitted) shift.wake(post);
+  }
+
+  /** A folder that cannot be read for a while leaves the agents as they are. */
+  async #follow({ ended }: Shift): Promise<void> {
+    while (!ended.aborted) {
+      try {
+        await sleep(Math.max(POLL.everyMs, this.#folder.costMs / POLL.share), undefined, { signal: ended });
+        await this.rescan(ended);
+      } catch (error) {
+        if (!ended.aborted) this.#core.logger.warn({ error: messageOf(error) }, "the agents' folder was not read");
+      }
+    }
+  }
+
+  async #scan(signal: AbortSignal | undefined): Promise<Rescan> {
+    const { limits, env } = this.#options;
+    const found = await this.#folder.scan({ limits, env, signal });
+    const rescan: Rescan = { added: [], changed: [], removed: [] };
+    for (const [name, post] of this.#posts) {
+      if (!post.admitted || found.get(name)?.actor === post.admitted.actor) continue;
+      post.remove();
+      rescan.removed.push(name);
+    }
+    for (const [name, admitted] of found) {
+      let post = this.#posts.get(name);
+      if (post?.admitted === admitted) continue;
+      rescan[post?.admitted ? "changed" : "added"].push(name);
+      if (post?.dossier.actor === admitted.actor) post.mount(admitted);
+      else post = new Post(this.#core, admitted, this.#options);
+      this.#posts.set(name, post);
+      if (this.#running?.onSchedule) this.#running.shift.wake(post);
+    }
+    return rescan;
+  }
+}

@@ -1,0 +1,86 @@
+import { setMaxListeners } from "node:events";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { LimitFunction } from "p-limit";
+import type { Post } from "./post.ts";
+
+/** How long the ticks under way may take to finish, once the loop is told to stop. */
+const GRACE_MS = 1000;
+/** A longer delay would overflow a timer. */
+export const MAX_DELAY_MS = 2 ** 31 - 1;
+
+type Outcome = "idle" | "unchanged" | "changed";
+
+/** One stretch of running: the timers that are set, and the ticks that are under way. */
+export class Shift {
+  readonly #limit: LimitFunction;
+  readonly #timers = new Map<Post, NodeJS.Timeout>();
+  readonly #ticks = new Map<Post, Promise<Outcome>>();
+  readonly #ending = new AbortController();
+  readonly #cutting = new AbortController();
+  #grace: NodeJS.Timeout | undefined;
+  #fault: { error: unknown } | undefined;
+
+  constructor(limit: LimitFunction) {
+    this.#limit = limit;
+    setMaxListeners(0, this.#ending.signal, this.#cutting.signal);
+  }
+
+  /** Aborted once no new tick may start. */
+  get ended(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  end(): void {
+    this.#ending.abort();
+    // A run that is cut short has changed nothing, so nothing is lost by it.
+    this.#grace ??= setTimeout(() => this.#cutting.abort(), GRACE_MS).unref();
+  }
+
+  /** Keeps a post ticking on time. One with nothing to tick for lies idle until it is woken again. */
+  wake(post: Post): void {
+    if (this.ended.aborted || this.#ticks.has(post)) return;
+    clearTimeout(this.#timers.get(post));
+    this.#timers.delete(post);
+    const { waitMs } = post;
+    const delay = Math.min(Math.ceil(waitMs), MAX_DELAY_MS);
+    if (delay > 0)
+      this.#timers.set(
+        post,
+        setTimeout(() => this.wake(post), delay),
+      );
+    else void this.tick(post).then((outcome) => outcome !== "idle" && this.wake(post));
+  }
+
+  isIdle(post: Post): boolean {
+    return !this.#ticks.has(post) && !this.#timers.has(post);
+  }
+
+  /** One tick, when there is room for it. A fault of the host's own, such as in `onTick`, ends the shift. */
+  tick(post: Post): Promise<Outcome> {
+    const ticking = this.#limit(async (): Promise<Outcome> => {
+      // A tick with no function never waits, and a backlog of them would keep timers and signals from being heard.
+      await nextTurn();
+      if (this.ended.aborted || !post.isReady) {
+        post.rest();
+        return "idle";
+      }
+      return (await post.tick(this.#cutting.signal)) ? "changed" : "unchanged";
+    })
+      .catch((error: unknown): Outcome => {
+        this.#fault ??= { error };
+        this.end();
+        return "idle";
+      })
+      .finally(() => this.#ticks.delete(post));
+    this.#ticks.set(post, ticking);
+    return ticking;
+  }
+
+  async close(): Promise<void> {
+    this.end();
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    await Promise.all(this.#ticks.values());
+    clearTimeout(this.#grace);
+    if (this.#fault) throw this.#fault.error;
+  }
+}

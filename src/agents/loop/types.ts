@@ -1,0 +1,78 @@
+import type { Fact } from "../../protocol/agent-memory.ts";
+import type { Finding } from "../../protocol/findings.ts";
+import type { Limits } from "../../protocol/limits.ts";
+import type { Hold, TickResult } from "../pia/types.ts";
+
+export interface LoopOptions {
+  /** For llm agents: `provider/id`, or any model of the AI SDK. Naming it grants it. */
+  model?: string | object;
+  /** The actor that commits what the policy's `commit` scope covers. The default is `host`. */
+  committer?: string;
+  /** Over the runtime's own. An agent's file can narrow them. */
+  limits?: Partial<Limits>;
+  /** All that `process.env` holds in an agent's functions. */
+  env?: Record<string, string>;
+  onTick?(tick: LoopTick): void;
+}
+
+export interface LoopTick extends TickResult {
+  /** How long after it was due the tick began. */
+  lateMs: number;
+  /** Was `plan` committed unattended? */
+  committed: boolean;
+}
+
+export interface AgentStatus {
+  name: string;
+  actor: string;
+  file: string;
+  kind: "pi" | "llm";
+  coverage: string;
+  reversibility: "reversible" | "compensable" | "irreversible";
+  schedule: { timer: number } | { event: string };
+  /** `removed`: its file is gone, or is no longer valid. */
+  state: "active" | "backing-off" | "removed" | Hold["state"];
+  /** Why it is in that state, or else what last held it up. */
+  reason: string | null;
+  /** These four count from the time that the folder was loaded. */
+  ticks: number;
+  failures: number;
+  refusals: number;
+  commits: number;
+  /** The plan that waits for review. */
+  plan: string | null;
+}
+
+export interface FolderFinding extends Finding {
+  file: string;
+}
+
+/** Agents, by name. */
+export interface Rescan {
+  added: string[];
+  changed: string[];
+  removed: string[];
+}
+
+/** The `.pia` agents of one folder. A name that the loop does not know throws `NOT_FOUND`. */
+export interface Loop extends AsyncDisposable {
+  /** Ticks each agent on its schedule and follows the folder, until `forMs`, `signal` or `stop()` ends it. */
+  run(until?: { forMs?: number; signal?: AbortSignal }): Promise<void>;
+  /** Ticks every agent that has a timer or an event, pass after pass, until a pass changes nothing. */
+  runUntilQuiet(options?: { signal?: AbortSignal }): Promise<{ passes: number; quiet: boolean }>;
+  /** Resolves when no tick is under way. The loop can be run again. */
+  stop(): Promise<void>;
+  /** Reads the folder again now. A running loop does so by itself. */
+  rescan(): Promise<Rescan>;
+  agents(): AgentStatus[];
+  /** Why files were refused. */
+  findings(): FolderFinding[];
+  memory(name: string): Fact[];
+  /** Each agent on the channel ticks once for each event. */
+  emit(channel: string): void;
+  pause(name: string): void;
+  /** Lifts a pause or a quarantine. */
+  resume(name: string): void;
+  /** For good. */
+  retire(name: string): void;
+}

@@ -1,0 +1,148 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { takeTurn } from "../../core/runs/conflicts.ts";
+import type { Core } from "../../core/types.ts";
+import { type PlanSummary, Workbench } from "../../core/workbench.ts";
+import type { Fact } from "../../protocol/agent-memory.ts";
+import { ABORTED, type Failure } from "../../protocol/errors.ts";
+import { areCurrent, believe, currentBeliefs, waitingPlan, withdraw } from "./beliefs.ts";
+import { type Beliefs, Dossier } from "./dossier.ts";
+import type { Admitted } from "./load.ts";
+import { propose } from "./propose.ts";
+import { takeSkills } from "./skills.ts";
+import { Setback, type TickOptions, Turn } from "./turn.ts";
+import type { TickResult } from "./types.ts";
+
+const CONTENTION = { attempts: 100, pauseMs: 20 };
+const BUSY: Failure = { code: "BUSY", message: "A commit, or another process, keeps changing this agent's state." };
+/** Comparing a large plan with the disk may take this share of an agent's time. A commit always compares it. */
+const REVALIDATION = { share: 0.05, freeMs: 20 };
+
+const agents = new WeakMap<Core, Map<string, Agent>>();
+
+/** A workbench, and the beliefs that go with it. */
+interface Desk {
+  workbench: Workbench;
+  beliefs: Beliefs;
+}
+
+/** One actor's ticks, one at a time. Its file may change between them, and its memory and workbench stay. */
+export class Agent {
+  readonly dossier: Dossier;
+  readonly #core: Core;
+  #desk: Desk | undefined;
+  #revalidateAt = 0;
+  #audited = "";
+
+  static of(core: Core, actor: string): Agent {
+    const known = agents.get(core) ?? new Map<string, Agent>();
+    const agent = known.get(actor) ?? new Agent(core, actor);
+    agents.set(core, known.set(actor, agent));
+    return agent;
+  }
+
+  private constructor(core: Core, actor: string) {
+    this.#core = core;
+    this.dossier = new Dossier(core.ledger, actor);
+  }
+
+  /** A tick changes nothing until it is saved, so one that another process overtakes is simply taken again. */
+  async tick(admitted: Admitted, options: TickOptions): Promise<TickResult> {
+    const endTurn = await takeTurn(this);
+    try {
+      for (let attempt = 1; attempt <= CONTENTION.attempts && !options.signal?.aborted; attempt++) {
+        const desk = await this.#open(admitted);
+        const result = desk && (await this.#attempt(admitted, desk, options));
+        if (result) return result;
+        // A killed committer leaves its journal behind, and nobody else may be there to clear it.
+        if (this.#core.ledger.commits.hasJournal()) await this.#core.plans.recover();
+        await sleep(Math.random() * CONTENTION.pauseMs);
+      }
+      const workbench = new Workbench(this.#core, { actor: admitted.actor });
+      const turn = new Turn(this.#core, admitted, workbench, currentBeliefs(this.dossier).facts, options);
+      turn.setback = new Setback("failed", options.signal?.aborted ? ABORTED : BUSY);
+      return turn.result(null, false);
+    } finally {
+      endTurn();
+    }
+  }
+
+  /** The agent's state as the ledger and the disk now have it, or undefined if that is in flux. */
+  async #open(admitted: Admitted): Promise<Desk | undefined> {
+    const kept = this.#desk;
+    // Only a tick that is saved hands its workbench on.
+    this.#desk = undefined;
+    let beliefs = currentBeliefs(this.dossier, admitted.declaration.memory);
+    const plan = waitingPlan(beliefs);
+    const isIntact = kept?.beliefs.revision === beliefs.revision;
+    if (isIntact && plan === undefined) return kept;
+
+    const staleness = plan && (await this.#staleness(plan, isIntact));
+    if (isIntact && !staleness) return kept;
+    return this.#ifCurrent(beliefs, () => {
+      const workbench = this.#reopen(admitted, beliefs);
+      if (plan && staleness) {
+        beliefs = withdraw(this.dossier, beliefs, plan);
+        this.#core.ledger.audit(
+          { kind: "withdrawal", actor: admitted.actor, plan, reason: staleness },
+          this.#core.gate,
+        );
+      }
+      if (waitingPlan(beliefs) === undefined) workbench.reset();
+      return { workbench, beliefs: believe(this.dossier, beliefs, beliefs.facts, workbench.publish()?.id) };
+    });
+  }
+
+  #reopen({ actor, declaration }: Admitted, { bench }: Beliefs): Workbench {
+    const resumed = bench && Workbench.resume(this.#core, bench.plan);
+    resumed?.refresh();
+    return resumed ?? new Workbench(this.#core, { actor, title: declaration.name });
+  }
+
+  async #staleness(plan: string, mayWait: boolean): Promise<string | undefined> {
+    const start = performance.now();
+    if (mayWait && start < this.#revalidateAt) return undefined;
+    if (this.#core.ledger.plans.status(plan) === undefined) return "The ledger no longer has the plan.";
+    const { error } = await this.#core.plans.revalidate(plan);
+    const cost = performance.now() - start;
+    this.#revalidateAt = cost < REVALIDATION.freeMs ? 0 : start + cost / REVALIDATION.share;
+    return error?.message;
+  }
+
+  async #attempt(admitted: Admitted, desk: Desk, options: TickOptions): Promise<TickResult | undefined> {
+    const turn = new Turn(this.#core, admitted, desk.workbench, desk.beliefs.facts, options);
+    const { proposes } = admitted.declaration;
+    await (proposes ? propose(turn, this.dossier, proposes) : takeSkills(turn));
+
+    const saved = this.#save(desk, turn.memory.facts());
+    if (!saved) return undefined;
+    this.#desk = { workbench: desk.workbench, beliefs: saved.beliefs };
+    // What the tick only read must not make a later plan stale.
+    if (desk.workbench.isEmpty) desk.workbench.reset();
+    const changed = saved.beliefs !== desk.beliefs;
+    this.#audit(turn, changed);
+    return turn.result(saved.plan, changed);
+  }
+
+  /** The plan and the facts that were learned with it are written together, or not at all. */
+  #save({ workbench, beliefs }: Desk, facts: Fact[]): { beliefs: Beliefs; plan: PlanSummary | null } | undefined {
+    return this.#ifCurrent(beliefs, () => {
+      const plan = workbench.publish();
+      return { plan, beliefs: believe(this.dossier, beliefs, facts, plan?.id) };
+    });
+  }
+
+  #ifCurrent<T>(beliefs: Beliefs, work: () => T): T | undefined {
+    return this.#core.ledger.transaction(() => (areCurrent(this.dossier, beliefs) ? work() : undefined));
+  }
+
+  /** A tick that repeats the last one's decisions and changes nothing adds no line. */
+  #audit({ decisions }: Turn, changed: boolean): void {
+    const { ledger, gate } = this.#core;
+    const summary = JSON.stringify(decisions);
+    if (!changed && summary === this.#audited) return;
+    this.#audited = summary;
+    for (const { verdict, ...decided } of decisions) {
+      ledger.audit({ ...decided, kind: verdict === "allow" ? "decision" : "refusal", actor: this.dossier.actor }, gate);
+    }
+  }
+}

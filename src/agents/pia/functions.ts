@@ -1,0 +1,45 @@
+import * as z from "zod";
+import { withLimits } from "../../core/limits.ts";
+import type { Core, Execution, Outcome } from "../../core/types.ts";
+import type { SkillJob, SkillReply } from "../../protocol/agent-memory.ts";
+import type { Limits } from "../../protocol/limits.ts";
+import { WORD } from "./court.ts";
+import type { AgentModule } from "./module.ts";
+
+const Reply = z.object({
+  facts: z.array(z.tuple([WORD, WORD, WORD])).optional(),
+  answer: z.string().optional(),
+  functions: z.array(z.string()).optional(),
+});
+
+const ENDED_EARLY = { code: "GUEST_ERROR", message: "The run ended before the function had returned." } as const;
+
+export interface FunctionRun extends Omit<Execution, "program" | "input" | "mounts" | "keep"> {
+  module: AgentModule;
+  job: Omit<SkillJob, "path" | "source">;
+  /** Decides whether the run's changes join the workbench. Without it, they do not. */
+  keep?(reply: SkillReply): boolean;
+}
+
+/** One run of an agent's functions in an isolate. There is a `reply` exactly when it went well. */
+export async function runFunctions(core: Core, run: FunctionRun): Promise<Outcome & { reply?: SkillReply }> {
+  const { module, job, keep, ...execution } = run;
+  let reply: SkillReply | undefined;
+  const outcome = await core.execute({
+    ...execution,
+    program: { kind: "shipped", name: "skill" },
+    input: { ...job, path: module.path, source: module.source } satisfies SkillJob,
+    mounts: module.mounts,
+    keep(untrustedReply) {
+      reply = Reply.safeParse(untrustedReply).data;
+      return reply !== undefined && keep?.(reply) === true;
+    },
+  });
+  return outcome.ok && !reply ? { ...outcome, ok: false, exitCode: 1, error: ENDED_EARLY } : { ...outcome, reply };
+}
+
+/** A file only narrows what the host grants. */
+export function narrowed(host: Limits, own: Partial<Limits>): Limits {
+  const lower = Object.entries(own).filter(([name, limit]) => limit < host[name as keyof Limits]);
+  return withLimits(host, Object.fromEntries(lower));
+}
