@@ -30,6 +30,11 @@ let bridge: Bridge;
 let unsettled = false;
 let saidBeforeExit = false;
 
+function revive({ name, message, ...rest }: ThrownAcross["thrown"]): Error {
+  const Kind = [TypeError, RangeError, SyntaxError, ReferenceError].find((kind) => kind.name === name) ?? Error;
+  return Object.assign(new Kind(message), rest);
+}
+
 /** Calls out of the isolate. */
 export function host<S extends keyof Services, C extends keyof Services[S] & string>(
   service: S,
@@ -38,9 +43,7 @@ export function host<S extends keyof Services, C extends keyof Services[S] & str
 ): ReturnType<Call<S, C>> {
   const result = bridge(service, call, ...args);
   if (typeof result === "object" && result !== null && Object.hasOwn(result, "thrown")) {
-    const { name, message, code } = (result as ThrownAcross).thrown;
-    const Kind = [TypeError, RangeError, SyntaxError].find((kind) => kind.name === name) ?? Error;
-    throw Object.assign(new Kind(message), code === undefined ? {} : { code });
+    throw revive((result as ThrownAcross).thrown);
   }
   return result as ReturnType<Call<S, C>>;
 }
@@ -116,7 +119,7 @@ function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: ne
     if (event === "turn") return turn();
     if (event === "start") start(a, b);
     else if (event === "answer") hooks.answer?.(a, b);
-    else crash(a, "unhandledRejection");
+    else crash(b ? revive(a) : a, "unhandledRejection");
   } catch (error) {
     crash(error);
   }

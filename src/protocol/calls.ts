@@ -33,7 +33,7 @@ export interface RunCalls {
 
 /** How an error crosses into the isolate: a thrown one would carry the worker's stack. */
 export interface ThrownAcross {
-  thrown: { name: string; message: string; code?: string };
+  thrown: { name: string; message: string; code?: string; stack?: string };
 }
 
 /** What the kernel answers after a turn, unless it is the milliseconds until the next timer. */

@@ -56,3 +56,5 @@ export class SafeworldError extends Error {
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }
+
+export const ABORTED: Failure = { code: "ABORTED", message: "The run was cancelled." };

@@ -17,7 +17,8 @@ export interface Job {
   input?: string;
   argv: string[];
   env: Record<string, string>;
-  stdin: string | Uint8Array;
+  /** Null until the host has read it, which it does only for a run that stopped to ask. */
+  stdin: string | Uint8Array | null;
   /** Read-only files outside the workspace, by the absolute path at which the guest sees them. */
   mounts?: Record<string, string | Uint8Array>;
   limits: Limits;
@@ -60,6 +61,8 @@ export interface Reply {
   error: Failure | null;
   /** The run stopped at a read that a person must approve. */
   prompt?: Prompt;
+  /** The run stopped at its first read of standard input. */
+  needsStdin?: boolean;
   exitCode: number;
   /** JSON text. */
   value?: string;

@@ -1,3 +1,5 @@
+import type { Failure } from "./errors.ts";
+
 export const MB = 1024 * 1024;
 
 /** What one run may use. */
@@ -42,4 +44,12 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
 /** Every quota is refused in these words. */
 export function overQuota(limits: Limits, name: keyof Limits, what: string): string {
   return `${what} exceeds the limit ${name} of ${limits[name]}. Do less in one run, or ask the host to raise the limit.`;
+}
+
+export function timedOut({ timeoutMs }: Limits): Failure {
+  return { code: "TIMEOUT", message: `The run took longer than its limit of ${timeoutMs} ms.` };
+}
+
+export function outOfMemory({ memoryMb }: Limits): Failure {
+  return { code: "MEMORY_LIMIT", message: `The run needed more memory than its limit of ${memoryMb} MB.` };
 }

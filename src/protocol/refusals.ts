@@ -1,3 +1,6 @@
+import type { Failure } from "./errors.ts";
+import type { Limits } from "./limits.ts";
+
 /** A call that the gate turned down. Equal ones are one record with a count. */
 export interface Refusal {
   rule: string;
@@ -23,4 +26,16 @@ export class Refusals {
   list(): Refusal[] {
     return Array.from(this.#records.values(), (record) => ({ ...record }));
   }
+}
+
+/** The decision on any change that a read-only run asks for. */
+export const READ_ONLY = {
+  verdict: "deny",
+  rule: "read-only",
+  reason: "This run may only read, whatever the policy allows. Do not retry.",
+} as const;
+
+export function tooManyRefusals({ refusals }: Limits): Failure {
+  const message = `The run was refused ${refusals} times and kept trying. A refusal is final: do not retry the call.`;
+  return { code: "TOO_MANY_REFUSALS", message };
 }

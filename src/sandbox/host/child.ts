@@ -1,0 +1,188 @@
+import type { ChildProcess } from "node:child_process";
+import type { Socket } from "node:net";
+import { messageOf } from "../../protocol/errors.ts";
+import {
+  type Confinement,
+  encodeFrame,
+  FrameReader,
+  type FromSandbox,
+  PULSE_MS,
+  type ToSandbox,
+  WIRE_FD,
+} from "../../protocol/frames.ts";
+import type { Job } from "../../protocol/job.ts";
+import { type Limits, MB } from "../../protocol/limits.ts";
+import type { Answerer } from "../types.ts";
+import { type Launch, launch } from "./launch.ts";
+
+/** Missed pulses after which a process counts as frozen. They are counted, not timed: the host may stall too. */
+const SILENT_PULSES = 30;
+const STARTING_PULSES = 300;
+const STDERR_KEPT = 4096;
+/** V8 aborts the process with one of these, and gives no other sign. */
+const V8_OUT_OF_MEMORY = /out of memory|is_heap_oom|invalid (array |table )?(size|length)|Allocation failed/i;
+
+/** Why a process ended. */
+export interface Death {
+  cause: "TIMEOUT" | "MEMORY_LIMIT" | "SANDBOX_CRASHED" | "SANDBOX_UNAVAILABLE";
+  /** Whether it is plain that this run caused it. */
+  guilty: boolean;
+  detail: string;
+}
+
+/** One attempt at a run. Exactly one of `onReply` and `onDeath` is called. */
+export interface Attempt {
+  job: Job;
+  answer: Answerer;
+  onParked(): void;
+  onReply(untrustedReply: unknown): void;
+  onDeath(death: Death): void;
+}
+
+function largestReply({ writeMb, outputMb, resultMb }: Limits): number {
+  // Text may take two bytes a character, and paths and digests take the rest.
+  return (writeMb + 2 * (outputMb + resultMb) + 512) * MB;
+}
+
+/** One sandbox process, as the host sees it. Nothing that it says is trusted. */
+export class Child {
+  /** Resolves once the process is gone. */
+  readonly ended: Promise<void>;
+  /** What the process says of itself before any guest has run, or why it did not start. */
+  readonly confinement: Promise<Confinement | string>;
+  started = false;
+  alive = true;
+  readonly #process: ChildProcess;
+  readonly #wire: Socket;
+  readonly #reader = new FrameReader((message) => this.#receive(message as FromSandbox));
+  readonly #attempts = new Map<number, Attempt>();
+  /** Also what keeps the host alive while a run lasts. */
+  readonly #monitor = setInterval(() => this.#listen(), PULSE_MS).unref();
+  readonly #starting = Promise.withResolvers<Confinement | string>();
+  #lastId = 0;
+  #silence = 0;
+  #stderr = "";
+  #lastWords: Extract<FromSandbox, { type: "dying" }> | undefined;
+  #killedBecause: string | undefined;
+
+  constructor(how: Launch) {
+    const child = launch(how);
+    const stderr = child.stderr as Socket;
+    this.confinement = this.#starting.promise;
+    this.#process = child;
+    this.#wire = child.stdio[WIRE_FD] as Socket;
+    this.#reader.maxBytes = MB;
+    this.#wire.on("data", (chunk: Buffer) => this.#read(chunk));
+    this.#wire.on("error", () => this.kill()).on("close", () => this.kill());
+    stderr.on("data", (chunk) => {
+      this.#stderr = (this.#stderr + chunk).slice(0, STDERR_KEPT);
+    });
+    child.on("error", (error) => this.kill(error.message));
+    this.ended = new Promise((resolve) => {
+      child.on("close", (status, signal) => {
+        this.#bury(signal ?? `status ${status}`);
+        resolve();
+      });
+    });
+    for (const handle of [child, stderr, this.#wire]) handle.unref();
+  }
+
+  get load(): number {
+    return this.#attempts.size;
+  }
+
+  /** Returns a way to cancel the attempt. */
+  start(attempt: Attempt): () => void {
+    const id = ++this.#lastId;
+    this.#send({ type: "run", id, job: attempt.job });
+    if (this.#attempts.size === 0) this.#silence = 0;
+    this.#attempts.set(id, attempt);
+    this.#reader.maxBytes = Math.max(this.#reader.maxBytes, largestReply(attempt.job.limits));
+    this.#monitor.ref();
+    return () => this.#send({ type: "cancel", id });
+  }
+
+  kill(because?: string): void {
+    if (!this.alive) return;
+    this.alive = false;
+    this.#killedBecause = because;
+    this.#monitor.ref();
+    const { pid, exitCode, signalCode } = this.#process;
+    if (pid === undefined || exitCode !== null || signalCode !== null) return;
+    try {
+      process.kill(-pid, "SIGKILL");
+    } catch {
+      // Windows has no process groups, and macOS refuses one that is already dying.
+      this.#process.kill("SIGKILL");
+    }
+  }
+
+  #send(message: ToSandbox): void {
+    if (this.alive) this.#wire.write(encodeFrame(message));
+  }
+
+  #read(chunk: Buffer): void {
+    this.#silence = 0;
+    try {
+      if (this.#killedBecause === undefined) this.#reader.push(chunk);
+    } catch (error) {
+      this.kill(`it sent a malformed message (${messageOf(error)})`);
+    }
+  }
+
+  #receive(untrusted: FromSandbox): void {
+    this.started = true;
+    if (untrusted.type === "pulse") return;
+    if (untrusted.type === "started") return this.#starting.resolve(untrusted.confinement);
+    if (untrusted.type === "dying") {
+      this.#lastWords = untrusted;
+      this.kill();
+      return;
+    }
+    const { id } = untrusted;
+    // A run's questions travel apart from its reply, and may come after it.
+    const attempt = this.#attempts.get(id);
+    if (untrusted.type === "parked") attempt?.onParked();
+    else if (untrusted.type === "ask") void (attempt && this.#answer(attempt, untrusted));
+    else if (untrusted.type === "reply" && attempt) {
+      this.#attempts.delete(id);
+      if (this.#attempts.size === 0 && this.alive) this.#monitor.unref();
+      attempt.onReply(untrusted.reply);
+    } else throw new TypeError("it fits no run");
+  }
+
+  async #answer(attempt: Attempt, { id, serial, question }: Extract<FromSandbox, { type: "ask" }>): Promise<void> {
+    try {
+      const answer = await attempt.answer(question);
+      if (this.#attempts.has(id)) this.#send({ type: "answer", id, serial, answer });
+    } catch (error) {
+      if (this.#attempts.has(id)) this.kill(`it asked what cannot be answered (${messageOf(error)})`);
+    }
+  }
+
+  #listen(): void {
+    if (this.#attempts.size === 0) return;
+    if (++this.#silence > (this.started ? SILENT_PULSES : STARTING_PULSES)) this.kill("it stopped responding");
+  }
+
+  #bury(how: string): void {
+    this.alive = false;
+    clearInterval(this.#monitor);
+    const attempts = [...this.#attempts];
+    this.#attempts.clear();
+    const detail = this.#killedBecause ?? (this.#stderr.trim() || `it ended with ${how}`);
+    const cause = this.#cause();
+    this.#starting.resolve(detail);
+    for (const [id, attempt] of attempts) {
+      const guilty =
+        this.#lastWords?.id === id || (cause === "MEMORY_LIMIT" && !this.#lastWords && attempts.length === 1);
+      attempt.onDeath({ cause, guilty, detail });
+    }
+  }
+
+  #cause(): Death["cause"] {
+    if (!this.started) return "SANDBOX_UNAVAILABLE";
+    if (this.#lastWords) return this.#lastWords.cause === "TIMEOUT" ? "TIMEOUT" : "MEMORY_LIMIT";
+    return V8_OUT_OF_MEMORY.test(this.#stderr) ? "MEMORY_LIMIT" : "SANDBOX_CRASHED";
+  }
+}

@@ -1,0 +1,37 @@
+import { defaultGate } from "../../gate/default.ts";
+import type { Job, Reply } from "../../protocol/job.ts";
+import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
+import type { Diagnosis, Sandbox } from "../types.ts";
+import type { Children } from "./children.ts";
+
+const PROBE: Job = {
+  actor: "doctor",
+  program: { kind: "snippet", path: "/workspace/[code]", source: "export default typeof SharedArrayBuffer" },
+  argv: [],
+  env: {},
+  stdin: "",
+  limits: DEFAULT_LIMITS,
+  policy: "doctor",
+  readOnly: true,
+  functions: [],
+  answers: [],
+};
+
+/** Runs a guest, and reports on the process that it ran in. */
+export async function diagnose(sandbox: Sandbox, children: Children): Promise<Diagnosis> {
+  const { error, value } = (await sandbox.run(PROBE, { attempt: () => () => defaultGate().spec })) as Reply;
+  const confinement = error ? error.message : await children.shared().confinement;
+  if (typeof confinement === "string")
+    return { ok: false, layers: [{ name: "isolate", on: false, detail: confinement }] };
+  const { jailed, unjailedBecause } = children;
+  const layers: [name: string, on: boolean, detail: string][] = [
+    ["isolate", true, "Each run has a fresh V8 context, a memory limit and a deadline."],
+    ["no shared memory", value === '"undefined"', "Guests have no SharedArrayBuffer to build a fine clock from."],
+    ["separate process", true, "A watchdog ends it when a guest overruns, and the host replaces it."],
+    ["empty environment", confinement.emptyEnvironment, "The process gets none of the host's variables."],
+    ["no core dumps", process.platform !== "win32", "A crash writes no memory to disk."],
+    ["permission model", confinement.permissionModel, "Node lets the process write no file and start no program."],
+    ["bubblewrap", jailed, jailed ? "No network, and a read-only view of only what it needs." : unjailedBecause],
+  ];
+  return { ok: true, layers: layers.map(([name, on, detail]) => ({ name, on, detail })) };
+}

@@ -1,0 +1,95 @@
+import { FairQueue } from "./fair-queue.ts";
+
+export interface Capacity {
+  /** Runs that may execute at once. One that has parked no longer counts. */
+  executing: number;
+  executingPerActor: number;
+  /** Runs that may be under way, parked or not. */
+  held: number;
+  heldPerActor: number;
+}
+
+/** A run's place in a lane. Both calls may be repeated. */
+export interface Seat {
+  park(): void;
+  leave(): void;
+}
+
+export type Starter = (seat: Seat) => void;
+
+class Tally {
+  readonly #byActor = new Map<string, number>();
+  total = 0;
+
+  of(actor: string): number {
+    return this.#byActor.get(actor) ?? 0;
+  }
+
+  /** Returns a way to take it back, once. */
+  count(actor: string): () => void {
+    let counted = true;
+    this.#add(actor, 1);
+    return () => {
+      if (counted) this.#add(actor, -1);
+      counted = false;
+    };
+  }
+
+  #add(actor: string, amount: number): void {
+    const count = this.of(actor) + amount;
+    this.total += amount;
+    if (count === 0) this.#byActor.delete(actor);
+    else this.#byActor.set(actor, count);
+  }
+}
+
+/** Starts runs as room comes free. No actor can take all of it, and those that wait take turns. */
+export class Lane {
+  readonly queue = new FairQueue<{ actor: string; start: Starter }>();
+  readonly #capacity: Capacity;
+  readonly #executing = new Tally();
+  readonly #held = new Tally();
+
+  constructor(capacity: Capacity) {
+    this.#capacity = capacity;
+  }
+
+  /** Starts the run now, or else queues it and returns a way to take it out again. */
+  join(actor: string, start: Starter): (() => void) | undefined {
+    if (this.#hasRoom() && this.#mayGo(actor)) return void this.#seat(actor, start);
+    const waiting = { actor, start };
+    this.queue.add(actor, waiting);
+    return () => this.queue.delete(actor, waiting);
+  }
+
+  #hasRoom(): boolean {
+    return this.#executing.total < this.#capacity.executing && this.#held.total < this.#capacity.held;
+  }
+
+  #mayGo(actor: string): boolean {
+    const { executingPerActor, heldPerActor } = this.#capacity;
+    return this.#executing.of(actor) < executingPerActor && this.#held.of(actor) < heldPerActor;
+  }
+
+  #seat(actor: string, start: Starter): void {
+    const stopExecuting = this.#executing.count(actor);
+    const stopHolding = this.#held.count(actor);
+    const park = (): void => {
+      stopExecuting();
+      this.#fill();
+    };
+    const leave = (): void => {
+      stopHolding();
+      park();
+    };
+    start({ park, leave });
+  }
+
+  #fill(): void {
+    while (this.#hasRoom()) {
+      const next = this.queue.take((actor) => this.#mayGo(actor));
+      if (!next) return;
+      this.#seat(next.actor, next.start);
+    }
+  }
+}

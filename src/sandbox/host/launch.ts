@@ -1,0 +1,86 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { packageFile } from "../../protocol/package.ts";
+import type { ProcessSetting } from "../process/setting.ts";
+
+/** How a sandbox process is confined: everything that stands between an escaped guest and the machine. */
+
+export interface Launch {
+  root: string;
+  threads: number;
+  /** The path of `bwrap`, to run under it. */
+  bubblewrap: string | undefined;
+}
+
+const SYSTEM_LIBRARIES = ["/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache"];
+const NO_CORE_DUMPS = ["/bin/sh", "-c", 'ulimit -c 0 && exec "$@"', "sh"];
+// The shell and bubblewrap each set variables of their own.
+const EMPTY_ENVIRONMENT = ["/usr/bin/env", "-i"];
+
+/** Only an absolute entry of PATH counts: a relative one could name a file in the workspace. */
+export function findBubblewrap(): string | undefined {
+  if (process.platform !== "linux") return undefined;
+  return (process.env.PATH ?? "")
+    .split(path.delimiter)
+    .map((folder) => path.join(folder, "bwrap"))
+    .find((file) => path.isAbsolute(file) && fs.existsSync(file));
+}
+
+export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
+  const { entries, folders } = dependencies();
+  const readable = [packageFile("dist"), packageFile("package.json"), ...folders, root];
+  const setting: ProcessSetting = { root, threads, timeZone: process.env.TZ, ...entries };
+  const node = [
+    process.execPath,
+    "--no-node-snapshot",
+    "--no-warnings",
+    "--disable-sigusr1",
+    "--permission",
+    "--allow-addons",
+    "--allow-worker",
+    ...readable.map((file) => `--allow-fs-read=${file}`),
+    packageFile("dist/sandbox/process.js"),
+    JSON.stringify(setting),
+  ];
+  const jail = bubblewrap ? [bubblewrap, ...jailArguments(readable)] : [];
+  const [command, ...args] =
+    process.platform === "win32" ? node : [...NO_CORE_DUMPS, ...jail, ...EMPTY_ENVIRONMENT, ...node];
+  // A group of its own, so that Ctrl-C reaches only the host, and one kill reaches all of it.
+  return spawn(command as string, args, {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: ["ignore", "ignore", "pipe", "pipe"],
+  });
+}
+
+function jailArguments(readable: string[]): string[] {
+  const runtime = [process.execPath, path.join(process.execPath, "../../lib"), ...SYSTEM_LIBRARIES, "/usr/bin/env"];
+  return [
+    ...["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc"],
+    ...[...runtime, ...readable].flatMap((file) => ["--ro-bind-try", file, file]),
+    ...timeZoneArguments(),
+    ...["--remount-ro", "/proc", "--remount-ro", "/"],
+  ];
+}
+
+/** ICU reads the zone's name from where this link leads. */
+function timeZoneArguments(): string[] {
+  if (!fs.existsSync("/etc/localtime")) return [];
+  const zone = fs.realpathSync("/etc/localtime");
+  return ["--ro-bind", zone, zone, ...(zone === "/etc/localtime" ? [] : ["--symlink", zone, "/etc/localtime"])];
+}
+
+/**
+ * The two packages that the process loads, by their real paths. The host resolves them, because the links by which a
+ * package manager leads there are not in the process's view.
+ */
+function dependencies(): { entries: Pick<ProcessSetting, "piscina" | "addon">; folders: string[] } {
+  const ours = createRequire(packageFile("package.json"));
+  const piscina = ours.resolve("piscina");
+  const isolatedVm = ours.resolve("isolated-vm");
+  const addon: string = createRequire(isolatedVm)("node-gyp-build").path(path.dirname(isolatedVm));
+  return { entries: { piscina, addon }, folders: [path.join(piscina, "../.."), addon] };
+}

@@ -1,0 +1,15 @@
+/** All that a sandbox process is told when it starts. */
+export interface ProcessSetting {
+  /** The workspace's real path. */
+  root: string;
+  threads: number;
+  timeZone: string | undefined;
+  /** Piscina's entry file. */
+  piscina: string;
+  /** isolated-vm's native addon. */
+  addon: string;
+}
+
+export interface WorkerSetting extends ProcessSetting {
+  board: SharedArrayBuffer;
+}

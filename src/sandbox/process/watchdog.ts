@@ -1,0 +1,109 @@
+import { type FromSandbox, PULSE_MS } from "../../protocol/frames.ts";
+import { type Limits, MB } from "../../protocol/limits.ts";
+import { clock, type Row } from "./board.ts";
+
+const POLL_MS = 5;
+/** isolated-vm gets this long past a deadline to stop the guest by itself. */
+const TIMEOUT_GRACE_MS = 400;
+const CANCEL_GRACE_MS = 150;
+
+/** We promise three times the limit plus 128 MB. The rest is for what a guest can allocate between two polls. */
+function allowanceOf({ memoryMb }: Limits): number {
+  return (3 * memoryMb + 64) * MB;
+}
+
+interface Watched {
+  allowance: number;
+  /** How much the process grew while this run executed. */
+  grown: number;
+  /** The part of that during which no other run did. */
+  grownAlone: number;
+  cancelledAt?: number;
+}
+
+type LastWords = Extract<FromSandbox, { type: "dying" }>;
+
+/**
+ * Catches what isolated-vm does not: a guest that will not stop, and memory that its limit does not count. It runs on
+ * the process's main thread, which executes no guest code. Its only remedy is to end the process.
+ */
+export class Watchdog {
+  readonly #rows: Row[];
+  readonly #turnsSeen: number[];
+  readonly #runs = new Map<number, Watched>();
+  readonly #pulse: () => void;
+  readonly #die: (lastWords: LastWords) => void;
+  #timer: NodeJS.Timeout | undefined;
+  #resident = 0;
+  #pulsedAt = 0;
+
+  constructor(rows: Row[], pulse: () => void, die: (lastWords: LastWords) => void) {
+    this.#rows = rows;
+    this.#turnsSeen = rows.map(() => 0);
+    this.#pulse = pulse;
+    this.#die = die;
+  }
+
+  watch(id: number, limits: Limits): void {
+    this.#runs.set(id, { allowance: allowanceOf(limits), grown: 0, grownAlone: 0 });
+    if (this.#timer) return;
+    this.#resident = process.memoryUsage.rss();
+    this.#timer = setInterval(() => this.#poll(), POLL_MS);
+  }
+
+  cancel(id: number): void {
+    const run = this.#runs.get(id);
+    if (run) run.cancelledAt ??= clock();
+  }
+
+  forget(id: number): void {
+    this.#runs.delete(id);
+  }
+
+  #poll(): void {
+    const now = clock();
+    const lastWords = this.#overdue(now) ?? this.#overgrown();
+    if (lastWords) this.#die(lastWords);
+    if (now - this.#pulsedAt >= PULSE_MS) {
+      this.#pulsedAt = now;
+      this.#pulse();
+      if (this.#runs.size > 0) return;
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+    }
+  }
+
+  #overdue(now: number): LastWords | undefined {
+    for (const row of this.#rows) {
+      const { deadline, run: id } = row;
+      // Read twice, in case the worker moved on to another run in between.
+      if (deadline === 0 || deadline !== row.deadline) continue;
+      const cancelledAt = this.#runs.get(id)?.cancelledAt ?? Number.POSITIVE_INFINITY;
+      if (now > Math.min(deadline + TIMEOUT_GRACE_MS, cancelledAt + CANCEL_GRACE_MS)) {
+        return { type: "dying", cause: "TIMEOUT", id };
+      }
+    }
+    return undefined;
+  }
+
+  /** Memory belongs to the process, not to a run, so growth is charged to every run that executed while it came. */
+  #overgrown(): LastWords | undefined {
+    const resident = process.memoryUsage.rss();
+    const growth = resident - this.#resident;
+    this.#resident = resident;
+    const executed = this.#rows.filter((row, index) => {
+      const seen = this.#turnsSeen[index];
+      this.#turnsSeen[index] = row.turns;
+      return row.deadline !== 0 || row.turns !== seen;
+    });
+    for (const { run: id } of executed) {
+      const run = this.#runs.get(id);
+      if (!run) continue;
+      run.grown = Math.max(0, run.grown + growth);
+      if (executed.length === 1) run.grownAlone += growth;
+      if (run.grown <= run.allowance) continue;
+      return { type: "dying", cause: "MEMORY_LIMIT", id: run.grownAlone > 0.8 * run.allowance ? id : undefined };
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,82 @@
+import type { RunCalls, Services, ThrownAcross } from "../../protocol/calls.ts";
+import { GUEST_ROOT } from "../../protocol/changes.ts";
+import { MB } from "../../protocol/limits.ts";
+import { moduleService } from "../modules/index.ts";
+import { clock } from "../process/board.ts";
+import { codecService } from "./codec.ts";
+import { setting } from "./ivm.ts";
+import type { Bridge } from "./realm.ts";
+import type { Run } from "./run.ts";
+
+/** The worker's side of the isolate's boundary. Every argument here is the guest's, and may be anything. */
+
+const MAX_ERROR_LENGTH = 16_384;
+
+const SERVICES: { [Name in keyof Services]: (run: Run) => Services[Name] } = {
+  run: runService,
+  fs: (run) => run.files.calls,
+  module: moduleService,
+  codec: codecService,
+};
+
+export function bridgeFor(run: Run): Bridge {
+  const opened = new Map<unknown, Record<string, unknown>>();
+  return (service, call, ...args) => {
+    try {
+      if (run.ending) return undefined;
+      let calls = opened.get(service);
+      if (!calls && typeof service === "string" && Object.hasOwn(SERVICES, service)) {
+        calls = SERVICES[service as keyof Services](run) as unknown as Record<string, unknown>;
+        opened.set(service, calls);
+      }
+      const handler = typeof call === "string" && !(call in Object.prototype) ? calls?.[call] : undefined;
+      if (typeof handler !== "function") throw new TypeError("There is no such call out of the sandbox.");
+      return handler.apply(calls, args);
+    } catch (error) {
+      return across(error);
+    }
+  };
+}
+
+function across(error: unknown): ThrownAcross {
+  const { name, message, code } =
+    error instanceof Error ? (error as NodeJS.ErrnoException) : (new Error(String(error)) as NodeJS.ErrnoException);
+  return { thrown: { name, message: message.replaceAll(setting.root, GUEST_ROOT), ...(code && { code }) } };
+}
+
+function text(value: unknown): string {
+  if (typeof value !== "string") throw new TypeError("Expected a string.");
+  return value;
+}
+
+function runService(run: Run): RunCalls {
+  const { argv, env, functions, limits, stdin } = run.job;
+  const startedAt = clock();
+  let outputBytes = 0;
+  const withinResultSize = (json: unknown, what: string): string =>
+    Buffer.byteLength(text(json)) > limits.resultMb * MB ? run.exceed("resultMb", what) : text(json);
+  return {
+    unit: (name) => run.evaluate(run.realm.unit(text(name))),
+    write(fd, data) {
+      outputBytes += data instanceof Uint8Array ? data.length : Buffer.byteLength(text(data));
+      if (outputBytes > limits.outputMb * MB) run.exceed("outputMb", "The output");
+      (fd === 2 ? run.stderr : run.stdout).write(data);
+    },
+    now: () => Math.floor(clock() - startedAt),
+    setting: () => ({ argv, env, functions, memoryMb: limits.memoryMb }),
+    stdin: () => stdin ?? run.stop({ needsStdin: true }),
+    call(id, name, input) {
+      const { queries } = run;
+      if (queries.made >= limits.hostCalls) run.exceed("hostCalls", "The number of calls to the host");
+      if (queries.sent > limits.writeMb * MB) run.exceed("writeMb", "What was sent to host functions");
+      queries.add(Number(id), text(name).slice(0, 256), withinResultSize(input, "A host function's input"));
+    },
+    value(json) {
+      run.value = withinResultSize(json, "The run's value");
+    },
+    // A process's status is its low byte.
+    exit: (code) => run.stop({ exitCode: Number(code) & 255 }),
+    fail: (message, stack) =>
+      run.fail(text(message).slice(0, MAX_ERROR_LENGTH), text(stack).slice(0, 2 * MAX_ERROR_LENGTH)),
+  };
+}

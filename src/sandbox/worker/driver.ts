@@ -1,0 +1,107 @@
+import { setImmediate } from "node:timers/promises";
+import { TURN } from "../../protocol/calls.ts";
+import { ABORTED } from "../../protocol/errors.ts";
+import { outOfMemory, timedOut } from "../../protocol/limits.ts";
+import { clock, type Row } from "../process/board.ts";
+import type { Line } from "./line.ts";
+import type { Run } from "./run.ts";
+
+/** How long a run may take turns before the worker looks at its messages and its other runs. */
+const SLICE_MS = 5;
+/** isolated-vm adds the worker's own stack to a guest's error, after this. */
+const BOUNDARY = "\n    at (<isolated-vm boundary>)";
+
+/**
+ * Takes a run through its event loop. Guest code executes only inside `#enter`, synchronously and under what is left
+ * of the deadline: isolated-vm's timeout would not cover code that a promise resumed.
+ */
+export class Driver {
+  readonly #run: Run;
+  readonly #line: Line;
+  readonly #row: Row;
+  #leftMs: number;
+  #waitLeftMs: number;
+  #unhandled: unknown[] | undefined;
+
+  constructor(run: Run, line: Line, row: Row) {
+    this.#run = run;
+    this.#line = line;
+    this.#row = row;
+    this.#leftMs = run.job.limits.timeoutMs;
+    this.#waitLeftMs = run.job.limits.waitMs;
+  }
+
+  /** Resolves once the run has drained, or has its ending. */
+  async drive(): Promise<void> {
+    const run = this.#run;
+    const { program, input } = run.job;
+    let sliceEnd = clock() + SLICE_MS;
+    this.#enter("start", program.kind === "shipped" ? program.name : undefined, input);
+    while (!run.ending) {
+      const next = this.#step();
+      if (next === TURN.done) return;
+      if (next === TURN.again && clock() < sliceEnd) continue;
+      await (next === TURN.again ? setImmediate() : this.#wait(next));
+      sliceEnd = clock() + SLICE_MS;
+    }
+  }
+
+  #step(): number {
+    const unhandled = this.#unhandled;
+    this.#unhandled = undefined;
+    if (unhandled) return this.#enter(...unhandled);
+    const [id, answer] = this.#run.queries.answered.shift() ?? [];
+    if (!answer) return this.#enter("turn");
+    if (!answer.ok && answer.code === "REFUSED_BY_GATE") this.#run.countRefusal();
+    this.#enter("answer", id, answer);
+    return TURN.again;
+  }
+
+  /** Timers count against the deadline. Time spent on a query has its own limit. */
+  async #wait(next: number): Promise<void> {
+    const { queries, job } = this.#run;
+    const onQuery = queries.isWaiting;
+    const ms = Math.min(next > 0 ? next : Number.POSITIVE_INFINITY, onQuery ? this.#waitLeftMs : this.#leftMs);
+    const from = clock();
+    await this.#line.sleep(Math.ceil(ms));
+    // Any longer, and a neighbour had the thread.
+    const waited = Math.min(ms, clock() - from);
+    if (onQuery) this.#waitLeftMs -= waited;
+    else this.#leftMs -= waited;
+    if (this.#waitLeftMs > 0) return;
+    const message = `The run waited for host functions longer than its limit waitMs of ${job.limits.waitMs}.`;
+    this.#run.end({ error: { code: "TIMEOUT", message } });
+  }
+
+  #enter(...args: unknown[]): number {
+    const run = this.#run;
+    if (this.#line.cancelled) run.end({ error: ABORTED });
+    else if (this.#leftMs <= 0) run.end({ error: timedOut(run.job.limits) });
+    if (run.ending) return TURN.done;
+
+    const from = clock();
+    const timeout = Math.ceil(this.#leftMs);
+    let thrown: unknown;
+    this.#row.enter(this.#line.id, from + timeout);
+    try {
+      const next: unknown = run.kernel.applySync(undefined, args, { timeout, arguments: { copy: true } });
+      return typeof next === "number" ? next : TURN.again;
+    } catch (error) {
+      thrown = error;
+    } finally {
+      this.#row.leave();
+      this.#leftMs -= clock() - from;
+    }
+    // The kernel catches what a guest throws. That leaves the memory limit, the deadline and unhandled rejections.
+    if (run.isolate.isDisposed) run.end({ error: outOfMemory(run.job.limits) });
+    this.#unhandled = ["rejection", ...describe(thrown)];
+    return TURN.again;
+  }
+}
+
+/** An error goes back in as text, without the worker's frames. Anything else that crosses is a primitive. */
+function describe(rejected: unknown): [reason: unknown, isError: boolean] {
+  if (!(rejected instanceof Error)) return [rejected, false];
+  const { name, message, stack } = rejected;
+  return [{ name, message, stack: stack?.split(BOUNDARY)[0] }, true];
+}

@@ -1,0 +1,51 @@
+import { MessageChannel, parentPort, threadId } from "node:worker_threads";
+import { encodeFrame } from "../../protocol/frames.ts";
+import type { Job, Question, Reply } from "../../protocol/job.ts";
+import { claimRow, Row } from "../process/board.ts";
+import type { Hello, Task, ToWorker } from "../process/pool.ts";
+import { bridgeFor } from "./bridge.ts";
+import { benchFor, gateFor } from "./caches.ts";
+import { Driver } from "./driver.ts";
+import { setting } from "./ivm.ts";
+import { Line } from "./line.ts";
+import { Queries } from "./queries.ts";
+import { Realms } from "./realms.ts";
+import { Run } from "./run.ts";
+
+/** A Piscina worker. It holds many runs, of which one executes while the rest wait for a timer or the host. */
+
+const rowIndex = claimRow(setting.board);
+const row = new Row(setting.board, rowIndex);
+const realms = new Realms(row);
+const lines = new Map<number, Line>();
+
+const { port1: port, port2 } = new MessageChannel();
+port.on("message", (message: ToWorker) => lines.get(message.id)?.receive(message));
+parentPort?.postMessage({ threadId, row: rowIndex, port: port2 } satisfies Hello, [port2]);
+
+async function perform(job: Job, line: Line): Promise<Reply> {
+  const ask = (question: Question): Promise<unknown> => line.ask(question);
+  const gate = await gateFor(job, ask);
+  const bench = job.workbench && (await benchFor(job.workbench, ask));
+  const realm = realms.take(job.actor, job.limits.memoryMb);
+  const run = new Run(job, realm, gate, bench, new Queries(line));
+  realm.bridge = bridgeFor(run);
+  try {
+    await new Driver(run, line, row).drive();
+    return run.finish();
+  } finally {
+    realm.bridge = undefined;
+    run.close();
+    realms.giveBack(job.actor, realm);
+  }
+}
+
+export default async function work({ id, job }: Task): Promise<Uint8Array> {
+  const line = new Line(id, port);
+  lines.set(id, line);
+  try {
+    return encodeFrame({ type: "reply", id, reply: await perform(job, line) });
+  } finally {
+    lines.delete(id);
+  }
+}

@@ -1,0 +1,39 @@
+import type { CallAnswer } from "../../protocol/job.ts";
+import type { Line } from "./line.ts";
+
+/** Calls that one run may have with the host at once. The rest wait here. */
+const AT_ONCE = 64;
+
+/** A run's calls to host functions, from when the guest makes them until it has their answers. */
+export class Queries {
+  /** Answers that the guest has yet to get. */
+  readonly answered: [id: number, answer: CallAnswer][] = [];
+  made = 0;
+  /** The length of all their inputs. */
+  sent = 0;
+  readonly #line: Line;
+  readonly #held: (() => void)[] = [];
+  #open = 0;
+
+  constructor(line: Line) {
+    this.#line = line;
+  }
+
+  get isWaiting(): boolean {
+    return this.#open > 0;
+  }
+
+  add(id: number, name: string, input: string): void {
+    const send = async (): Promise<void> => {
+      this.#open++;
+      const answer = await this.#line.ask({ kind: "call", name, input });
+      this.#open--;
+      this.answered.push([id, answer as CallAnswer]);
+      this.#held.shift()?.();
+    };
+    this.made++;
+    this.sent += input.length;
+    if (this.#open < AT_ONCE) void send();
+    else this.#held.push(send);
+  }
+}

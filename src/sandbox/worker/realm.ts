@@ -1,0 +1,64 @@
+import type isolatedVm from "isolated-vm";
+import { MB } from "../../protocol/limits.ts";
+import { ivm } from "./ivm.ts";
+import { compileUnit } from "./units.ts";
+
+export type Bridge = (...untrustedArguments: unknown[]) => unknown;
+
+/** A context with the kernel booted in it, and no guest code yet. */
+export interface FreshContext {
+  context: isolatedVm.Context;
+  /** The kernel's `enter`. */
+  enter: isolatedVm.Reference;
+}
+
+/** An isolate, which serves one run at a time, each in a context of its own. */
+export class Realm {
+  readonly isolate: isolatedVm.Isolate;
+  readonly memoryMb: number;
+  /** Takes the calls that leave the isolate. Unset between runs. */
+  bridge: Bridge | undefined;
+  readonly #callback = new ivm.Callback((...args: unknown[]) => this.bridge?.(...args));
+  readonly #units = new Map<string, isolatedVm.Script>();
+  #next: FreshContext | undefined;
+
+  constructor(memoryMb: number) {
+    this.memoryMb = memoryMb;
+    this.isolate = new ivm.Isolate({ memoryLimit: memoryMb });
+  }
+
+  unit(name: string): isolatedVm.Script {
+    let script = this.#units.get(name);
+    if (!script) {
+      script = compileUnit(this.isolate, name);
+      this.#units.set(name, script);
+    }
+    return script;
+  }
+
+  /** Makes the next run's context now, so that the run need not wait for it. */
+  prepare(): FreshContext {
+    if (this.#next) return this.#next;
+    const context = this.isolate.createContextSync();
+    const boot = this.unit("kernel").runSync(context, { reference: true });
+    const enter = boot.applySync(undefined, [this.#callback], { result: { reference: true } });
+    boot.release();
+    this.#next = { context, enter };
+    return this.#next;
+  }
+
+  takeContext(): FreshContext {
+    const fresh = this.prepare();
+    this.#next = undefined;
+    return fresh;
+  }
+
+  sizeMb(): number {
+    const heap = this.isolate.getHeapStatisticsSync();
+    return (heap.total_physical_size + heap.externally_allocated_size) / MB;
+  }
+
+  dispose(): void {
+    if (!this.isolate.isDisposed) this.isolate.dispose();
+  }
+}

@@ -1,0 +1,81 @@
+import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
+import type { Row } from "../process/board.ts";
+import { Realm } from "./realm.ts";
+
+/** What one worker keeps in idle isolates. */
+const IDLE_MB = 128;
+/** What an isolate costs beyond its heap. */
+const OVERHEAD_MB = 0.5;
+
+interface Idle {
+  realm: Realm;
+  sizeMb: number;
+}
+
+/** A worker's idle isolates. One is reused only by the same actor, and only after a clean end. */
+export class Realms {
+  readonly #row: Row;
+  /** By actor, least recently used first. */
+  readonly #idle = new Map<string, Idle>();
+  #idleMb = 0;
+  /** Has run nothing, so anyone may have it. */
+  #spare: Realm | undefined;
+
+  constructor(row: Row) {
+    this.#row = row;
+    this.#makeSpare(DEFAULT_LIMITS.memoryMb);
+  }
+
+  take(actor: string, memoryMb: number): Realm {
+    const own = this.#remove(actor);
+    if (own?.memoryMb === memoryMb) return own;
+    own?.dispose();
+    const spare = this.#spare;
+    if (spare?.memoryMb !== memoryMb) return new Realm(memoryMb);
+    this.#spare = undefined;
+    return spare;
+  }
+
+  /** The work waits until the reply is on its way. */
+  giveBack(actor: string, realm: Realm): void {
+    const reusable = !realm.isolate.isDisposed;
+    if (reusable) {
+      this.#remove(actor)?.dispose();
+      this.#idle.set(actor, { realm, sizeMb: 0 });
+    }
+    this.#row.preparing = true;
+    setImmediate(() => {
+      if (reusable) this.#tidy(actor);
+      else this.#makeSpare(realm.memoryMb);
+      this.#row.preparing = false;
+    });
+  }
+
+  #tidy(actor: string): void {
+    const idle = this.#idle.get(actor);
+    if (!idle || idle.sizeMb > 0) return;
+    idle.sizeMb = idle.realm.sizeMb() + OVERHEAD_MB;
+    this.#idleMb += idle.sizeMb;
+    // Garbage left near the limit could cost the next run its memory.
+    if (idle.sizeMb > Math.min(IDLE_MB, idle.realm.memoryMb / 2)) this.#remove(actor)?.dispose();
+    else idle.realm.prepare();
+    for (const oldest of this.#idle.keys()) {
+      if (this.#idleMb <= IDLE_MB) break;
+      this.#remove(oldest)?.dispose();
+    }
+  }
+
+  #makeSpare(memoryMb: number): void {
+    if (this.#spare?.memoryMb === memoryMb) return;
+    this.#spare?.dispose();
+    this.#spare = new Realm(memoryMb);
+    this.#spare.prepare();
+  }
+
+  #remove(actor: string): Realm | undefined {
+    const idle = this.#idle.get(actor);
+    this.#idle.delete(actor);
+    this.#idleMb -= idle?.sizeMb ?? 0;
+    return idle?.realm;
+  }
+}

@@ -1,0 +1,160 @@
+import type isolatedVm from "isolated-vm";
+import type { Decision, Gate } from "../../gate/types.ts";
+import type { Failure } from "../../protocol/errors.ts";
+import type { Job, Reply } from "../../protocol/job.ts";
+import { type Limits, overQuota } from "../../protocol/limits.ts";
+import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
+import { type Bench, type Files, openFiles } from "../../workbench/index.ts";
+import type { FileAction } from "../../workbench/setting.ts";
+import { codeFrame } from "../modules/index.ts";
+import { setting } from "./ivm.ts";
+import { Output } from "./output.ts";
+import type { Queries } from "./queries.ts";
+import type { FreshContext, Realm } from "./realm.ts";
+import type { RunScope } from "./scope.ts";
+
+/** How a run ends, other than by draining. */
+export type Ending = Partial<Pick<Reply, "error" | "exitCode" | "prompt" | "needsStdin">>;
+
+/** Unwinds a service once its run has ended. */
+const ENDED = new Error("The run has ended.");
+
+/** The state of one run: what it has produced, what it was refused, and how it ended. */
+export class Run implements RunScope {
+  readonly job: Job;
+  readonly realm: Realm;
+  readonly queries: Queries;
+  readonly stdout = new Output();
+  readonly stderr = new Output();
+  /** JSON text. */
+  value: string | undefined;
+  ending: Ending | undefined;
+  readonly #fresh: FreshContext;
+  readonly #gate: Gate;
+  readonly #bench: Bench | undefined;
+  readonly #refusals = new Refusals();
+  readonly #releases: (() => void)[] = [];
+  #files: Files | undefined;
+
+  constructor(job: Job, realm: Realm, gate: Gate, bench: Bench | undefined, queries: Queries) {
+    this.job = job;
+    this.realm = realm;
+    this.queries = queries;
+    this.#fresh = realm.takeContext();
+    this.#gate = gate;
+    this.#bench = bench;
+  }
+
+  get isolate(): isolatedVm.Isolate {
+    return this.realm.isolate;
+  }
+
+  get context(): isolatedVm.Context {
+    return this.#fresh.context;
+  }
+
+  get kernel(): isolatedVm.Reference {
+    return this.#fresh.enter;
+  }
+
+  get files(): Files {
+    this.#files ??= openFiles({
+      root: setting.root,
+      bench: this.#bench,
+      mounts: this.job.mounts,
+      limits: this.job.limits,
+      refusal: (action, path) => this.#refusal(action, path),
+      allows: (action, path) => this.#decide(action, path).verdict === "allow",
+      exceed: (limit, what) => this.exceed(limit, what),
+    });
+    return this.#files;
+  }
+
+  evaluate(script: isolatedVm.Script): unknown {
+    return script.runSync(this.context, { reference: true }).derefInto({ release: true });
+  }
+
+  onEnd(release: () => void): void {
+    this.#releases.push(release);
+  }
+
+  /** Disposing of the isolate is the one stop that a guest cannot catch, and it leaves nothing for the next run. */
+  end(ending: Ending): void {
+    this.ending ??= ending;
+    this.realm.dispose();
+  }
+
+  /** Ends the run from inside a service. */
+  stop(ending: Ending): never {
+    this.end(ending);
+    throw ENDED;
+  }
+
+  exceed(limit: keyof Limits, what: string): never {
+    this.stop({ error: { code: "QUOTA_EXCEEDED", message: overQuota(this.job.limits, limit, what) } });
+  }
+
+  fail(message: string, stack: string): never {
+    this.stop({ error: { code: "GUEST_ERROR", message, ...codeFrame(this, stack) } });
+  }
+
+  /** Counts refusals that the host made and records. */
+  countRefusal(): void {
+    if (++this.#refusals.total >= this.job.limits.refusals) this.end({ error: tooManyRefusals(this.job.limits) });
+  }
+
+  /** Lets go of all that the run holds, and says how it went. */
+  finish(): Reply {
+    const { exitCode = this.ending?.error ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
+    const error = this.ending?.error ?? exitFailure(exitCode);
+    const { changes = [], reads = [], observed = [] } = this.#files?.harvest() ?? {};
+    const succeeded = !error && !prompt && !needsStdin;
+    return {
+      error,
+      prompt,
+      needsStdin,
+      exitCode,
+      value: succeeded ? this.value : undefined,
+      stdout: this.stdout.toString(),
+      stderr: this.stderr.toString(),
+      refusals: this.#refusals.list(),
+      changes: succeeded ? changes : [],
+      reads: succeeded ? reads : [],
+      observed,
+    };
+  }
+
+  close(): void {
+    this.#files?.close();
+    if (this.isolate.isDisposed) return;
+    for (const release of this.#releases) release();
+    this.kernel.release();
+    this.context.release();
+  }
+
+  #decide(action: FileAction, resource: string): Decision {
+    const { actor, readOnly, answers } = this.job;
+    if (readOnly && action === "fs.write") return READ_ONLY;
+    const decision = this.#gate.check({ actor, action, resource });
+    if (decision.verdict !== "prompt") return decision;
+    // A write is asked about at the commit, and a name is not what the prompt guards.
+    if (action !== "fs.read") return { ...decision, verdict: "allow" };
+    const answer = answers.find((answer) => answer.action === action && answer.resource === resource);
+    if (!answer) return decision;
+    if (answer.approved) return { ...decision, verdict: "allow" };
+    return { ...decision, verdict: "deny", reason: `${decision.reason} It was not approved.` };
+  }
+
+  #refusal(action: FileAction, resource: string): string | undefined {
+    const { verdict, rule, reason } = this.#decide(action, resource);
+    if (verdict === "allow") return undefined;
+    if (verdict === "prompt") this.stop({ prompt: { action, resource } });
+    this.#refusals.add({ rule, action: action === "fs.list" ? "fs.read" : action, resource, reason });
+    if (this.#refusals.total >= this.job.limits.refusals) this.stop({ error: tooManyRefusals(this.job.limits) });
+    return `[${rule}] ${reason}`;
+  }
+}
+
+function exitFailure(exitCode: number): Failure | null {
+  return exitCode === 0 ? null : { code: "GUEST_ERROR", message: `The script exited with status ${exitCode}.` };
+}
