@@ -25,12 +25,19 @@ export class Approver {
   readonly #gate: Gate;
   readonly #ledger: Ledger;
   readonly #waitMs: number;
+  readonly #closing: AbortSignal;
 
-  constructor(approve: Approve | undefined, gate: Gate, ledger: Ledger, waitMs: number) {
+  constructor(approve: Approve | undefined, gate: Gate, ledger: Ledger, waitMs: number, closing: AbortSignal) {
     this.#approve = approve;
     this.#gate = gate;
     this.#ledger = ledger;
     this.#waitMs = waitMs;
+    this.#closing = closing;
+  }
+
+  /** Whether anyone could answer. */
+  get present(): boolean {
+    return this.#approve !== undefined;
   }
 
   /** The gate's decision, with a prompt settled one way or the other. */
@@ -53,8 +60,10 @@ export class Approver {
     const approve = this.#approve;
     if (!approve) return "Nobody is there to ask, so the answer is no.";
     try {
-      const answer = await withinWait(this.#waitMs, signal, (signal) =>
-        approve({ actor, action, resource, reason, plan, detail, signal }),
+      const answer = await withinWait(
+        this.#waitMs,
+        AbortSignal.any([this.#closing, signal ?? this.#closing]),
+        (signal) => approve({ actor, action, resource, reason, plan, detail, signal }),
       );
       return answer === true ? undefined : "A person said no.";
     } catch (error) {

@@ -2,7 +2,7 @@ import type { Gate } from "../gate/types.ts";
 import type { Ledger } from "../ledger/index.ts";
 import type { Effect } from "../protocol/changes.ts";
 import type { Failure } from "../protocol/errors.ts";
-import type { CallAnswer, Program } from "../protocol/job.ts";
+import type { CallAnswer, Program, Prompt } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import type { HostFunctions } from "./functions.ts";
@@ -25,7 +25,6 @@ export interface Environment {
   readonly ledger: Ledger;
   readonly logger: Logger;
   readonly limits: Limits;
-  /** The embedder's host functions, and the built-in ones behind `fetch`. */
   readonly functions: HostFunctions;
   readonly approver: Approver;
 }
@@ -41,15 +40,20 @@ export interface Core extends Environment {
   onClose(cleanUp: () => void | Promise<void>): () => void;
 }
 
+/** A function is called only if the guest reads standard input. */
+export type Stdin = string | Uint8Array | (() => Promise<string | Uint8Array>);
+
 export interface Execution {
   actor: string;
   program: Program;
   workbench: Workbench;
+  /** The workbench is new and serves this run alone, so no worker need keep a copy. */
+  disposable?: boolean;
   /** JSON data. */
   input?: unknown;
   argv?: string[];
   env?: Record<string, string>;
-  stdin?: string | Uint8Array;
+  stdin?: Stdin;
   /** Read-only files outside the workspace, by the absolute path at which the guest sees them. */
   mounts?: Record<string, string | Uint8Array>;
   /** Over the runtime's own. */
@@ -57,7 +61,9 @@ export interface Execution {
   /** Refuses every write and every effect, whatever the policy allows. */
   readOnly?: boolean;
   /** Prompts that a person has answered with yes already. */
-  approved?: { action: string; resource: string }[];
+  approved?: Prompt[];
+  /** Sees the value of a run that succeeded. If it says no, what the run did stays off the workbench. */
+  keep?(value: unknown): boolean;
   signal?: AbortSignal;
 }
 
@@ -82,7 +88,7 @@ export interface Call {
   input: unknown;
   readOnly?: boolean;
   /** Prompts that a person has answered with yes already. */
-  approved?: { action: string; resource: string }[];
+  approved?: Prompt[];
   signal: AbortSignal;
 }
 
@@ -109,7 +115,7 @@ export interface RunOptions {
   args?: string[];
   /** All that `process.env` holds. */
   env?: Record<string, string>;
-  stdin?: string | Uint8Array;
+  stdin?: Stdin;
   actor?: string;
   workbench?: Workbench;
   limits?: Partial<Limits>;

@@ -1,0 +1,90 @@
+import path from "node:path";
+import type { AgentOptions } from "../agents/markdown/api.ts";
+import type { OpenCore } from "../core/index.ts";
+import { readSource, type Source } from "../core/source.ts";
+import type { Core, RunOptions, RunResult } from "../core/types.ts";
+import { SafeworldError } from "../protocol/errors.ts";
+import { type Finding, isError } from "../protocol/findings.ts";
+
+/** Which front end takes which file. Each loads on first use. */
+
+interface Judgement {
+  findings: Finding[];
+  /** Lines for a terminal, such as a workflow's stages. */
+  summary?: string[];
+}
+
+export interface CheckResult {
+  /** No finding is an error. */
+  ok: boolean;
+  findings: (Finding & { file: string })[];
+  files: ({ file: string; ok: boolean } & Omit<Judgement, "findings">)[];
+}
+
+interface FrontEnd {
+  run(core: Core, source: Source, options: RunOptions & AgentOptions): Promise<RunResult>;
+  check(core: Core, source: Source): Promise<Judgement>;
+}
+
+const POLICY: FrontEnd = {
+  run: async (_core, { path }) => {
+    throw new SafeworldError("BAD_USAGE", `${path} is not a script, an agent or a workflow, so it cannot be run.`);
+  },
+  check: async (_core, { text }) => ({ findings: (await import("../gate/index.ts")).checkPolicy(text) }),
+};
+
+const FRONT_ENDS: Record<string, FrontEnd> = {
+  ".pia": {
+    run: async (...args) => (await import("../agents/pia/index.ts")).runPia(...args),
+    check: async (...args) => (await import("../agents/pia/index.ts")).checkPia(...args),
+  },
+  ".md": {
+    run: async (...args) => (await import("../agents/markdown/index.ts")).runAgent(...args),
+    check: async (_core, source) => (await import("../agents/markdown/index.ts")).checkAgent(source),
+  },
+  ".yaml": POLICY,
+  ".yml": POLICY,
+  ".json": POLICY,
+};
+
+function frontEndFor(file: string): FrontEnd | undefined {
+  return FRONT_ENDS[path.extname(file).toLowerCase()];
+}
+
+export function isScript({ code, file }: RunOptions): boolean {
+  return code !== undefined || (file !== undefined && !frontEndFor(file));
+}
+
+export async function runFrontEnd(core: OpenCore, given: RunOptions & AgentOptions): Promise<RunResult> {
+  const options = { ...given, signal: AbortSignal.any([core.closing, given.signal ?? core.closing]) };
+  const { file, agent } = options;
+  if (file === undefined) {
+    return (await import("../agents/markdown/index.ts")).runAgent(core, { name: agent as string }, options);
+  }
+  return (frontEndFor(file) as FrontEnd).run(core, readSource(path.resolve(core.root, file)), options);
+}
+
+export async function check(core: Core, files: string[]): Promise<CheckResult> {
+  const result: CheckResult = { ok: true, findings: [], files: [] };
+  for (const file of files) {
+    const { findings, ...rest } = await judge(core, file);
+    const ok = !findings.some(isError);
+    result.ok &&= ok;
+    result.findings = result.findings.concat(findings.map((finding) => ({ file, ...finding })));
+    result.files.push({ file, ok, ...rest });
+  }
+  return result;
+}
+
+/** One file that cannot be read does not hide the findings in the others. */
+async function judge(core: Core, file: string): Promise<Judgement> {
+  const frontEnd = frontEndFor(file);
+  const refuse = (rule: string, message: string): Judgement => ({ findings: [{ rule, where: "file", message }] });
+  if (!frontEnd) return refuse("file-kind", `Only ${Object.keys(FRONT_ENDS).join(", ")} files can be checked.`);
+  try {
+    return await frontEnd.check(core, readSource(path.resolve(core.root, file)));
+  } catch (error) {
+    if (!(error instanceof SafeworldError)) throw error;
+    return error.findings.length > 0 ? { findings: [...error.findings] } : refuse("file-unreadable", error.message);
+  }
+}

@@ -1,0 +1,83 @@
+import type { Gate } from "../gate/types.ts";
+import { Ledger } from "../ledger/index.ts";
+import { digestOf } from "../protocol/digest.ts";
+import { SafeworldError } from "../protocol/errors.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Sandbox } from "../sandbox/types.ts";
+import { type HostFunction, HostFunctions } from "./functions.ts";
+import { type Approve, Approver } from "./prompts.ts";
+import { callFunction } from "./runs/call.ts";
+import { Consent } from "./runs/consent.ts";
+import { execute } from "./runs/execute.ts";
+import type { Core, Environment, Logger } from "./types.ts";
+
+export { runScript } from "./script.ts";
+export { Workbench } from "./workbench.ts";
+
+export interface CoreSetting {
+  root: string;
+  state: string;
+  gate: Gate;
+  hasPolicy: boolean;
+  sandbox: Sandbox;
+  logger: Logger;
+  limits: Limits;
+  functions: Record<string, HostFunction> | undefined;
+  approve: Approve | undefined;
+}
+
+export interface OpenCore extends Core {
+  /** Aborted as the runtime begins to close. */
+  readonly closing: AbortSignal;
+  /** Keeps the ledger open until `work` is done. It is refused once the runtime has begun to close. */
+  hold<T>(work: () => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** Opens the ledger, and finishes whatever a killed commit left half done. */
+export async function openCore({ sandbox, functions, approve, ...setting }: CoreSetting): Promise<OpenCore> {
+  const { state, gate, limits } = setting;
+  const ledger = new Ledger(state);
+  const closing = new AbortController();
+  const approver = new Approver(approve, gate, ledger, limits.waitMs, closing.signal);
+  const environment: Environment = { ...setting, ledger, approver, functions: new HostFunctions(functions) };
+  const machinery = { environment, sandbox, policy: digestOf(JSON.stringify(gate.spec)) };
+  const plans = {} as Core["plans"];
+  const cleanUps = new Set<() => void | Promise<void>>();
+  const underWay = new Set<Promise<unknown>>();
+  let closed: Promise<void> | undefined;
+  const track = <T>(work: Promise<T>): Promise<T> => {
+    underWay.add(work);
+    return work.finally(() => underWay.delete(work));
+  };
+  const close = async (): Promise<void> => {
+    closing.abort(new Error("the runtime was closed"));
+    await Promise.allSettled(Array.from(cleanUps, async (cleanUp) => cleanUp()));
+    await sandbox.close();
+    await Promise.allSettled(underWay);
+    ledger.close();
+  };
+  return {
+    ...environment,
+    plans,
+    execute: (execution) => track(execute(machinery, execution)),
+    async call(call) {
+      const outcome = await callFunction(
+        environment,
+        call,
+        new Consent(environment, call.actor, call.approved),
+        limits,
+      );
+      if (outcome.refusal) ledger.audit({ kind: "refusal", actor: call.actor, ...outcome.refusal }, gate);
+      return outcome;
+    },
+    onClose(cleanUp) {
+      cleanUps.add(cleanUp);
+      return () => cleanUps.delete(cleanUp);
+    },
+    closing: closing.signal,
+    hold: (work) =>
+      closed ? Promise.reject(new SafeworldError("BAD_USAGE", "The runtime is closed.")) : track(work()),
+    close: () => (closed ??= close()),
+  };
+}

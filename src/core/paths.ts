@@ -1,0 +1,38 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { digestOf } from "../protocol/digest.ts";
+import { SafeworldError } from "../protocol/errors.ts";
+
+export function workspaceRoot(root: string): string {
+  if (fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()) return fs.realpathSync.native(root);
+  throw new SafeworldError("BAD_USAGE", `The workspace ${root} is not a folder.`);
+}
+
+/** The folder that holds the state of all the user's workspaces. */
+export function defaultStateHome(): string {
+  const { XDG_STATE_HOME = "" } = process.env;
+  return path.join(
+    path.isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : path.join(os.homedir(), ".local/state"),
+    "safeworld",
+  );
+}
+
+/** Keyed by the workspace's real path, so that a plan can never be applied to another. */
+export function stateFolder(home: string, root: string): string {
+  const key = Buffer.from(digestOf(root), "base64url").toString("hex", 0, 8);
+  return path.join(home, `${path.basename(root).slice(0, 40)}-${key}`);
+}
+
+/** Resolves the links in as much of `file` as exists. */
+export function realPath(file: string): string {
+  return fs.existsSync(file)
+    ? fs.realpathSync.native(file)
+    : path.join(realPath(path.dirname(file)), path.basename(file));
+}
+
+/** `file` as the gate names it, or undefined if it lies outside the workspace. */
+export function inWorkspace(root: string, file: string): string | undefined {
+  const segments = path.relative(root, file).split(path.sep);
+  return segments[0] === ".." || path.isAbsolute(segments[0] as string) ? undefined : segments.join("/") || ".";
+}

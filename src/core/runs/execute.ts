@@ -1,0 +1,170 @@
+import { ABORTED, type Failure, messageOf, SafeworldError } from "../../protocol/errors.ts";
+import { failedReply, type Job, type Reply } from "../../protocol/job.ts";
+import { MB, overQuota } from "../../protocol/limits.ts";
+import { type Refusal, Refusals } from "../../protocol/refusals.ts";
+import type { Sandbox } from "../../sandbox/types.ts";
+import { withLimits } from "../limits.ts";
+import { withinWait } from "../prompts.ts";
+import type { Environment, Execution, Outcome } from "../types.ts";
+import { conflicts, takeTurn } from "./conflicts.ts";
+import { parseData } from "./data.ts";
+import { Questions } from "./questions.ts";
+import { forged, vetReply } from "./reply.ts";
+
+const MAX_CONFLICTS = 100;
+
+export interface Machinery {
+  environment: Environment;
+  sandbox: Sandbox;
+  /** Names the policy to workers. */
+  policy: string;
+}
+
+/** One run, from its job to its place on the workbench. It changes nothing, so running it again is always safe. */
+export async function execute(machinery: Machinery, execution: Execution): Promise<Outcome> {
+  const { environment } = machinery;
+  const job = jobFor(machinery, execution);
+  const questions = new Questions(environment, execution, job.limits);
+  try {
+    const outcome = await runUntilSettled(machinery, execution, job, questions);
+    record(environment, execution, outcome);
+    return outcome;
+  } finally {
+    questions.end();
+  }
+}
+
+function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
+  const { actor, program, input, argv = [], env = {}, stdin = "", mounts, readOnly = false, approved = [] } = execution;
+  return {
+    actor,
+    program,
+    input: asJson(input),
+    argv: ["node", program.kind === "shipped" ? program.name : program.path, ...argv],
+    env,
+    stdin: typeof stdin === "function" ? null : stdin,
+    mounts,
+    limits: withLimits(environment.limits, execution.limits),
+    policy,
+    readOnly,
+    functions: environment.functions.names,
+    answers: approved.map(({ action, resource }) => ({ action, resource, approved: true })),
+  };
+}
+
+function asJson(input: unknown): string | undefined {
+  try {
+    return JSON.stringify(input);
+  } catch (error) {
+    throw new SafeworldError("BAD_USAGE", `A run's input must be JSON data: ${messageOf(error)}`);
+  }
+}
+
+async function runUntilSettled(
+  machinery: Machinery,
+  execution: Execution,
+  job: Job,
+  questions: Questions,
+): Promise<Outcome> {
+  const { workbench } = execution;
+  const { program, limits } = job;
+  if (program.kind !== "shipped" && Buffer.byteLength(program.source) > limits.codeMb * MB) {
+    return conclude(
+      failedReply({ code: "QUOTA_EXCEEDED", message: overQuota(limits, "codeMb", "The script") }),
+      execution,
+      questions,
+    );
+  }
+  let lostConflicts = 0;
+  let endTurn: (() => void) | undefined;
+  try {
+    for (;;) {
+      if (!execution.disposable) {
+        workbench.refresh();
+        job.workbench = { id: workbench.id, version: workbench.version };
+      }
+      const { version } = workbench;
+      const reply = vetReply(await machinery.sandbox.run(job, questions), job, machinery.environment.gate, workbench);
+      if (reply.prompt || reply.needsStdin) {
+        const failure = await supply(reply, job, execution, questions);
+        if (failure) return conclude(failedReply(failure), execution, questions);
+        continue;
+      }
+      if (!execution.disposable) workbench.refresh();
+      // A run that met a limit would only meet it again.
+      const mayHaveBeenMisled = workbench.version !== version && (reply.error?.code ?? "GUEST_ERROR") === "GUEST_ERROR";
+      // No await lies between this check and the workbench taking the changes.
+      if (!mayHaveBeenMisled || !conflicts(reply, workbench.since(version)))
+        return conclude(reply, execution, questions);
+      if (++lostConflicts > MAX_CONFLICTS) {
+        const message = "Other runs on this workbench kept changing the files that this one uses.";
+        return conclude(failedReply({ code: "BUSY", message }), execution, questions);
+      }
+      endTurn ??= await takeTurn(workbench);
+    }
+  } finally {
+    endTurn?.();
+  }
+}
+
+/** Adds to the job what its last attempt stopped for. */
+async function supply(
+  { prompt }: Reply,
+  job: Job,
+  { stdin, signal }: Execution,
+  questions: Questions,
+): Promise<Failure | undefined> {
+  if (prompt) {
+    if (job.answers.some(({ action, resource }) => action === prompt.action && resource === prompt.resource)) {
+      return forged("it asks what has been answered");
+    }
+    if (job.answers.length >= job.limits.hostCalls) {
+      return { code: "QUOTA_EXCEEDED", message: overQuota(job.limits, "hostCalls", "The number of prompts") };
+    }
+    const { verdict } = await questions.consent.authorize(prompt.action, prompt.resource, questions.ended);
+    job.answers.push({ ...prompt, approved: verdict === "allow" });
+    return undefined;
+  }
+  if (job.stdin !== null || typeof stdin !== "function") return forged("it asks for the input that it has");
+  try {
+    job.stdin = await withinWait(job.limits.waitMs, signal, stdin);
+    return undefined;
+  } catch (error) {
+    return signal?.aborted ? ABORTED : { code: "TIMEOUT", message: `Standard input did not come: ${messageOf(error)}` };
+  }
+}
+
+/** Puts a successful run on its workbench. A failed one leaves it as it was. */
+function conclude(reply: Reply, { actor, workbench, approved, keep }: Execution, questions: Questions): Outcome {
+  const { stdout, stderr, changes, reads } = reply;
+  const refusals = fold([...reply.refusals, ...questions.refusals]);
+  const parsed = reply.value === undefined ? { data: null } : parseData(reply.value);
+  if (reply.error || "fault" in parsed) {
+    const error = reply.error ?? {
+      code: "QUOTA_EXCEEDED",
+      message: `The run's value ${"fault" in parsed && parsed.fault}.`,
+    };
+    return { ok: false, value: null, stdout, stderr, exitCode: reply.exitCode || 1, error, refusals };
+  }
+  if (keep?.(parsed.data) ?? true)
+    workbench.add({ actor, changes, reads, effects: questions.effects, refusals, approved });
+  return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals };
+}
+
+function fold(refusals: Refusal[]): Refusal[] {
+  const folded = new Refusals();
+  for (const refusal of refusals) folded.add(refusal);
+  return folded.list();
+}
+
+function record(
+  { ledger, gate, logger }: Environment,
+  { actor, program }: Execution,
+  { error, refusals }: Outcome,
+): void {
+  const resource = program.kind === "shipped" ? program.name : program.path;
+  const outcome = error?.code ?? "ok";
+  for (const refusal of refusals) ledger.audit({ kind: "refusal", actor, ...refusal }, gate);
+  ledger.audit({ kind: "run", actor, resource, outcome }, gate);
+  logger.debug({ actor, resource, outcome, refusals: refusals.length }, "run ended");
+}

@@ -1,0 +1,102 @@
+import * as z from "zod";
+import type { Effect } from "../../protocol/changes.ts";
+import type { CallAnswer } from "../../protocol/job.ts";
+import { type Limits, MB, overQuota } from "../../protocol/limits.ts";
+import type { Refusal } from "../../protocol/refusals.ts";
+import type { Answerer, Link } from "../../sandbox/types.ts";
+import type { CallOutcome, Environment, Execution } from "../types.ts";
+import { callFunction } from "./call.ts";
+import { Consent } from "./consent.ts";
+import { parseData } from "./data.ts";
+
+const Question = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("policy") }),
+  z.object({ kind: z.literal("changes"), since: z.int().min(0) }),
+  z.object({ kind: z.literal("call"), name: z.string(), input: z.string() }),
+]);
+
+/**
+ * The host's side of one run, across its attempts. A call that an earlier attempt made gets the same answer without
+ * being made again. Effects and refusals are recorded here, never taken from the sandbox's word.
+ */
+export class Questions implements Link {
+  readonly signal: AbortSignal | undefined;
+  readonly consent: Consent;
+  readonly #environment: Environment;
+  readonly #execution: Execution;
+  readonly #limits: Limits;
+  /** By name and input, in the order that they were made. */
+  readonly #outcomes = new Map<string, Promise<CallOutcome>[]>();
+  /** The current attempt's calls, in order. One that has no answer yet is undefined. */
+  #calls: (CallOutcome | undefined)[] = [];
+  #heldBytes = 0;
+  #ended: AbortController | undefined;
+
+  constructor(environment: Environment, execution: Execution, limits: Limits) {
+    this.signal = execution.signal;
+    this.consent = new Consent(environment, execution.actor, execution.approved);
+    this.#environment = environment;
+    this.#execution = execution;
+    this.#limits = limits;
+  }
+
+  /** Aborted when the run ends, or its caller gives up. */
+  get ended(): AbortSignal {
+    this.#ended ??= new AbortController();
+    return this.signal ? AbortSignal.any([this.signal, this.#ended.signal]) : this.#ended.signal;
+  }
+
+  get effects(): Effect[] {
+    return this.#calls.flatMap((call) => call?.effect ?? []);
+  }
+
+  get refusals(): Refusal[] {
+    return this.#calls.flatMap((call) => call?.refusal ?? []);
+  }
+
+  end(): void {
+    this.#ended?.abort(new Error("the run has ended"));
+  }
+
+  attempt(): Answerer {
+    const calls: (CallOutcome | undefined)[] = [];
+    const replayed = new Map<string, number>();
+    this.#calls = calls;
+    return (untrustedQuestion) => {
+      const question = Question.parse(untrustedQuestion);
+      if (question.kind === "policy") return this.#environment.gate.spec;
+      if (question.kind === "changes") return this.#execution.workbench.since(question.since);
+      if (calls.length >= this.#limits.hostCalls) throw new RangeError("more calls than the limit hostCalls");
+      const index = calls.push(undefined) - 1;
+      return this.#outcome(question, replayed).then((outcome): CallAnswer => {
+        calls[index] = outcome;
+        return outcome.answer;
+      });
+    };
+  }
+
+  #outcome({ name, input }: { name: string; input: string }, replayed: Map<string, number>): Promise<CallOutcome> {
+    const key = `${name}\0${input}`;
+    const nth = replayed.get(key) ?? 0;
+    const outcomes = this.#outcomes.get(key) ?? [];
+    replayed.set(key, nth + 1);
+    this.#outcomes.set(key, outcomes);
+    outcomes[nth] ??= this.#call(name, input);
+    return outcomes[nth];
+  }
+
+  async #call(name: string, json: string): Promise<CallOutcome> {
+    this.#heldBytes += json.length;
+    if (this.#heldBytes > this.#limits.writeMb * MB) {
+      const message = overQuota(this.#limits, "writeMb", "What this run has exchanged with host functions");
+      return { answer: { ok: false, code: "QUOTA_EXCEEDED", message } };
+    }
+    const input = parseData(json);
+    if ("fault" in input) return { answer: { ok: false, code: "INVALID_INPUT", message: `The input ${input.fault}.` } };
+    const { actor, readOnly } = this.#execution;
+    const call = { actor, name, input: input.data, readOnly, signal: this.ended };
+    const outcome = await callFunction(this.#environment, call, this.consent, this.#limits);
+    if (outcome.answer.ok) this.#heldBytes += outcome.answer.value?.length ?? 0;
+    return outcome;
+  }
+}

@@ -1,0 +1,50 @@
+import path from "node:path";
+import { GUEST_ROOT } from "../protocol/changes.ts";
+import { SafeworldError } from "../protocol/errors.ts";
+import type { Program } from "../protocol/job.ts";
+import { decodeText } from "../protocol/text.ts";
+import { inWorkspace, realPath } from "./paths.ts";
+import { readSource } from "./source.ts";
+import type { Core, Execution, RunOptions, RunResult } from "./types.ts";
+import { Workbench } from "./workbench.ts";
+
+/** The plainest front end: one script, one run, one plan. */
+export async function runScript(core: Core, options: RunOptions): Promise<RunResult> {
+  const { code, file, actor = "script", input, args: argv, env, stdin, limits, signal } = options;
+  const title = file === undefined ? "a snippet" : path.basename(file);
+  const workbench = options.workbench ?? new Workbench(core, { actor, title });
+  const script =
+    file === undefined
+      ? { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code as string } as const }
+      : scriptAt(core, realPath(path.resolve(core.root, file)), workbench);
+  const disposable = !options.workbench;
+  const outcome = await core.execute({
+    ...script,
+    actor,
+    workbench,
+    disposable,
+    input,
+    argv,
+    env,
+    stdin,
+    limits,
+    signal,
+  });
+  return { ...outcome, plan: outcome.ok ? workbench.publish() : null };
+}
+
+/** The caller named it, so it runs whatever the policy says of reading it. From outside, it brings only itself. */
+function scriptAt({ root }: Core, file: string, workbench: Workbench): Pick<Execution, "program" | "mounts"> {
+  const relative = inWorkspace(root, file);
+  const source = (relative && pendingText(root, relative, workbench)) ?? readSource(file).text;
+  const at = relative ? `${GUEST_ROOT}/${relative}` : `/script/${path.basename(file)}`;
+  const program: Program = { kind: "file", path: at, source };
+  return relative ? { program } : { program, mounts: { [at]: source } };
+}
+
+function pendingText(root: string, relative: string, workbench: Workbench): string | undefined {
+  const change = workbench.get(relative);
+  if (!change) return undefined;
+  if (change.after?.type !== "file") throw new SafeworldError("NOT_FOUND", `The workbench has no file ${relative}.`);
+  return "bytes" in change.after ? decodeText(change.after.bytes) : readSource(path.join(root, change.after.from)).text;
+}

@@ -1,0 +1,17 @@
+export type * from "./agents/loop/api.ts";
+export type * from "./agents/markdown/api.ts";
+export type { CheckResult } from "./api/front-ends.ts";
+export type { RuntimeOptions } from "./api/options.ts";
+export type { CallContext, EffectContext, EffectFunction, HostFunction, Query } from "./core/functions.ts";
+export type { ApprovalRequest, Approve } from "./core/prompts.ts";
+export type { Logger, RunOptions, RunResult } from "./core/types.ts";
+export type { PlanSummary, Workbench } from "./core/workbench.ts";
+export { checkPolicy, checkRegistration, createGate, DEFAULT_POLICY_TEXT, type Policy } from "./gate/index.ts";
+export type { Decision, Gate, Request, Scope } from "./gate/types.ts";
+export { type ErrorCode, type Failure, SafeworldError } from "./protocol/errors.ts";
+export type { Finding } from "./protocol/findings.ts";
+export { DEFAULT_LIMITS, type Limits } from "./protocol/limits.ts";
+export type { Refusal } from "./protocol/refusals.ts";
+export { createRuntime, type Runtime } from "./runtime.ts";
+export type { Diagnosis } from "./sandbox/types.ts";
+export type * from "./tools/api.ts";
