@@ -1,0 +1,113 @@
+import { expect, test, vi } from "vitest";
+import * as z from "zod";
+import { setUp } from "../support/runtime.ts";
+
+const IMPORT = `import { find, send } from "safeworld:host";`;
+
+async function withFunctions(verdict, options = {}) {
+  const query = vi.fn(async ({ id }) => ({ id, name: "Ada" }));
+  const effect = vi.fn();
+  const functions = {
+    find: { action: "crm.find", input: z.object({ id: z.string() }), query },
+    send: { action: "send", input: z.object({ to: z.string() }), effect },
+  };
+  const policy = {
+    actions: { "crm.find": { risk: 1 }, send: { risk: 1, reversibility: "reversible" } },
+    rules: [
+      { action: "crm.*", verdict },
+      { action: "send", verdict },
+      { action: "fs.read", resource: "**", verdict: "allow" },
+      { action: "fs.read", resource: "private/**", verdict },
+    ],
+  };
+  return { ...(await setUp({ "private/a": "A" }, { functions, policy, ...options })), query, effect };
+}
+
+test("a query is answered during the run", async () => {
+  const { runtime } = await withFunctions("allow");
+  const code = `${IMPORT} export default Promise.all(Array.from({ length: 200 }, (_, n) => find({ id: String(n) })))`;
+  const { value, plan } = await runtime.run({ code });
+  expect(value).toEqual(Array.from({ length: 200 }, (_, n) => ({ id: String(n), name: "Ada" })));
+  expect(plan).toBeNull();
+});
+
+test("a run changes nothing: an effect waits in the plan, and a failed run leaves none", async () => {
+  const { runtime, effect } = await withFunctions("allow");
+  expect((await runtime.run({ code: `${IMPORT} await send({ to: "a" }); throw 1` })).plan).toBeNull();
+  const { plan } = await runtime.run({ code: `${IMPORT} send({ to: "b" })` });
+  expect(plan.operations).toMatchObject([{ kind: "effect" }]);
+  expect(effect).not.toHaveBeenCalled();
+  expect((await runtime.commit(plan.id)).ok).toBe(true);
+  expect(effect).toHaveBeenCalledExactlyOnceWith({ to: "b" }, expect.objectContaining({ key: expect.any(String) }));
+});
+
+test("input that the schema refuses never reaches the function", async () => {
+  const { runtime, query } = await withFunctions("allow");
+  const { value } = await runtime.run({
+    code: `${IMPORT} export default find({ id: 7 }).catch((e) => [e.code, e.message])`,
+  });
+  expect(value).toEqual(["INVALID_INPUT", expect.stringMatching(/expected string.*id/s)]);
+  expect(query).not.toHaveBeenCalled();
+});
+
+test("a query that throws gives the guest its message, and not its stack", async () => {
+  const { runtime, query } = await withFunctions("allow");
+  query.mockRejectedValue(new Error("the CRM is down"));
+  const { error } = await runtime.run({ code: `${IMPORT} await find({ id: "1" })` });
+  expect(error.message).toContain("the CRM is down");
+  expect(JSON.stringify(error)).not.toContain("host-functions.test");
+});
+
+test("equal refusals are one record, and a run that keeps retrying is ended", async () => {
+  const { runtime, query } = await withFunctions("deny");
+  const code = `${IMPORT} for (;;) await find({ id: "1" }).catch(() => {})`;
+  const { error, refusals } = await runtime.run({ code, limits: { refusals: 50 } });
+  expect(error.code).toBe("TOO_MANY_REFUSALS");
+  expect(refusals).toMatchObject([{ action: "crm.find", count: 50 }]);
+  expect(query).not.toHaveBeenCalled();
+});
+
+test("calls to the host have a quota", async () => {
+  const { runtime, query } = await withFunctions("allow");
+  const code = `${IMPORT} for (;;) try { await find({ id: "1" }) } catch {}`;
+  expect((await runtime.run({ code, limits: { hostCalls: 5 } })).error.code).toBe("QUOTA_EXCEEDED");
+  expect(query).toHaveBeenCalledTimes(5);
+});
+
+test("a prompt on a read stops the run, and the next attempt asks and prints nothing twice", async () => {
+  const approve = vi.fn(async () => true);
+  const { runtime, query } = await withFunctions("prompt", { approve });
+  const code = `${IMPORT} import fs from "fs"; console.log((await find({ id: "1" })).name);
+    export default fs.readFileSync("private/a", "utf8") + fs.readFileSync("private/a", "utf8")`;
+  expect(await runtime.run({ code })).toMatchObject({ ok: true, value: "AA", stdout: "Ada\n" });
+  expect(approve.mock.calls.map(([{ action, resource }]) => [action, resource])).toEqual([
+    ["crm.find", ""],
+    ["fs.read", "private/a"],
+  ]);
+  expect(query).toHaveBeenCalledTimes(1);
+});
+
+test.each([
+  ["nobody to ask", undefined],
+  ["a no", async () => false],
+  ["anything but true", async () => "yes"],
+  ["an error", async () => Promise.reject(new Error("broken"))],
+  ["no answer in time", () => new Promise(() => {})],
+])("the default answer is no: %s", async (_what, approve) => {
+  const { runtime, query } = await withFunctions("prompt", { approve, limits: { waitMs: 100 } });
+  const code = `${IMPORT} import fs from "fs/promises";
+    export default [await fs.readFile("private/a").catch((e) => e.code), await find({ id: "1" }).catch((e) => e.code)]`;
+  const { value, refusals } = await runtime.run({ code, limits: { waitMs: 10_000 } });
+  expect(value).toEqual(["EACCES", "REFUSED_BY_GATE"]);
+  expect(refusals).toHaveLength(2);
+  expect(query).not.toHaveBeenCalled();
+});
+
+test("a person who said no is not asked again in that run", async () => {
+  const approve = vi.fn(async () => false);
+  const { runtime } = await withFunctions("prompt", { approve });
+  await runtime.run({
+    code: `${IMPORT} await Promise.allSettled(Array.from({ length: 20 }, () => find({ id: "1" })))`,
+  });
+  expect(approve).toHaveBeenCalledTimes(1);
+});

@@ -1,0 +1,83 @@
+import { expect, test } from "vitest";
+import { setUp } from "../support/runtime.ts";
+
+const LOOK = `
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  export default [globalThis.left, {}.left, [].left, require("path").left, process.env.LEFT, RegExp.$1 === "secret",
+    require("fs").existsSync("/tmp/left")].filter(Boolean)`;
+
+test.each([
+  [
+    "globals and prototypes",
+    `globalThis.left = Object.prototype.left = require("path").left = process.env.LEFT = 1; /(secret)/.test("secret")`,
+  ],
+  ["scratch files", `require("fs").writeFileSync("/tmp/left", "")`],
+  ["a timer", `setInterval(() => console.log("left"), 1).unref()`],
+  ["microtasks cut off by a timeout", `queueMicrotask(() => { for (;;); }); queueMicrotask(() => console.log("left"))`],
+  ["rejections", `Promise.reject(new Error("one")); Promise.reject(new Error("two"))`],
+  ["a rejection in the last turn", `process.on("exit", () => { Promise.resolve().then(() => Promise.reject(1)); })`],
+  [
+    "a finalizer",
+    `const r = (globalThis.r = new FinalizationRegistry(() => console.log("left"))); for (let i = 0; i < 1e4; i++) r.register([i], i)`,
+  ],
+  ["a full heap", `globalThis.left = Array.from({ length: 3e5 }, (_, i) => ({ i }))`],
+])("nothing passes from one run to the next: %s", async (_what, code) => {
+  const { runtime } = await setUp({}, { threads: 1, limits: { memoryMb: 32 } });
+  await runtime.run({ code, limits: { timeoutMs: 300 } });
+  const next = await runtime.run({ code: `Array.from({ length: 3e5 }, (_, i) => ({ i })); ${LOOK}` });
+  expect(next).toMatchObject({ ok: true, value: [], stdout: "", stderr: "" });
+});
+
+test("guests get no shared memory and no fine clock", async () => {
+  const { runtime } = await setUp();
+  const { value } = await runtime.run({
+    code: `export default {
+      kinds: [typeof SharedArrayBuffer, typeof WebAssembly, typeof Atomics.waitAsync],
+      whole: Array.from({ length: 1000 }, () => [performance.now(), Number(process.hrtime.bigint() % 1000000n) / 1e6])
+        .flat().every(Number.isInteger) }`,
+  });
+  expect(value).toEqual({ kinds: ["undefined", "undefined", "undefined"], whole: true });
+});
+
+test("all that a guest can reach belongs to its own context", async () => {
+  const { runtime } = await setUp({ a: "" });
+  const { value, error } = await runtime.run({
+    code: `
+      const fs = require("fs");
+      const thrown = (act) => { try { act(); } catch (error) { return error; } };
+      const seen = new Set([globalThis, fs, fs.statSync("a"), fs.readFileSync("a"), fs.readdirSync("."), require,
+        thrown(() => fs.readFileSync("none")), thrown(() => require("none")), thrown(() => new URL("x")), process.env]);
+      const foreign = [];
+      for (const item of seen) {
+        if (typeof item.constructor === "function" && !(item.constructor instanceof Function)) foreign.push(item.constructor.name);
+        if (["derefInto", "applySync", "copyInto"].some((name) => name in item)) foreign.push("a handle");
+        const values = Object.values(Object.getOwnPropertyDescriptors(item)).flatMap(({ value, get, set }) => [value, get, set]);
+        for (const next of [...values, Object.getPrototypeOf(item)]) if (Object(next) === next) seen.add(next);
+      }
+      export default { foreign, reached: seen.size > 1000 }`,
+  });
+  expect({ value, error }).toEqual({ value: { foreign: [], reached: true }, error: null });
+});
+
+test.each([
+  ["a throw", `require("fs").readFileSync("none")`],
+  ["a rejection", `require("fs").promises.readFile("none")`],
+  ["a missing module", `import "none"`],
+  ["a syntax error", `let = ;`],
+  [
+    "a rejection that it listens for",
+    `process.on("unhandledRejection", (error) => console.log(error.stack)); Promise.reject(new Error())`,
+  ],
+  [
+    "a stack that overflows in a call out",
+    `const fs = require("fs"), stacks = new Set(); fs.readdirSync(".");
+     (function dive() { try { dive(); } catch {} if (stacks.size < 50) try { fs.readdirSync("."); stacks.add(stacks.size); } catch (error) { stacks.add(error.stack); } })();
+     console.log([...stacks].join())`,
+  ],
+])("no error shows a host path: %s", async (_what, code) => {
+  const { runtime, root } = await setUp();
+  const result = await runtime.run({ code });
+  expect(result.error ?? result.stdout).toBeTruthy();
+  for (const path of [root, process.cwd(), "dist/sandbox", "node_modules"])
+    expect(JSON.stringify(result)).not.toContain(path);
+});

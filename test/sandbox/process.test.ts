@@ -1,0 +1,119 @@
+import { execFile, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { promisify } from "node:util";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { folder } from "../support/folders.ts";
+import { hasAddon, sandboxProcesses } from "../support/processes.ts";
+import { setUp } from "../support/runtime.ts";
+
+const LIBRARY = path.resolve("dist/index.js");
+const bubblewrapWorks =
+  spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]).status === 0;
+
+function host(root, bubblewrap, body) {
+  const options = JSON.stringify({ root, state: folder(), bubblewrap });
+  const code = `const { createRuntime } = await import(${JSON.stringify(LIBRARY)}); const runtime = await createRuntime(${options}); ${body}`;
+  return ["--input-type=module", "-e", code];
+}
+
+function withPath(files) {
+  const bin = folder(files);
+  for (const name of Object.keys(files)) fs.chmodSync(path.join(bin, name), 0o755);
+  vi.stubEnv("PATH", bin);
+  onTestFinished(() => vi.unstubAllEnvs());
+}
+
+describe.each(["auto", "off"])("with bubblewrap %s", (bubblewrap) => {
+  test("the sandbox process has no environment and dumps no core, and the host has no addon", async () => {
+    const { runtime, root } = await setUp({}, { bubblewrap });
+    const { ok, layers } = await runtime.doctor();
+    const [pid] = sandboxProcesses(root);
+    expect(fs.readFileSync(`/proc/${pid}/environ`, "utf8")).toBe("");
+    expect(fs.readFileSync(`/proc/${pid}/limits`, "utf8")).toMatch(/Max core file size\s+0\s+0/);
+    expect([hasAddon(pid), hasAddon(process.pid)]).toEqual([true, false]);
+    expect(ok).toBe(true);
+    const off = layers.filter(({ on }) => !on).map(({ name }) => name);
+    expect(off).toEqual(bubblewrap === "auto" && bubblewrapWorks ? [] : ["bubblewrap"]);
+  });
+
+  test("close() ends a run that spins, and its process", async () => {
+    const { runtime, root } = await setUp({}, { bubblewrap });
+    await runtime.run({ code: "1" });
+    const run = runtime.run({ code: "for(;;);", limits: { timeoutMs: 600_000 } });
+    await runtime.run({ code: "1" });
+    await runtime.close();
+    expect((await run).error.code).toBe("ABORTED");
+    await vi.waitFor(() => expect(sandboxProcesses(root)).toEqual([]));
+    await expect(runtime.run({ code: "1" })).rejects.toMatchObject({ code: "BAD_USAGE" });
+  });
+
+  test("an idle runtime does not keep its process alive", async () => {
+    const root = folder();
+    const body = `console.log((await runtime.run({ code: "await new Promise(r => setTimeout(r, 50)); export default 7" })).value)`;
+    expect(await promisify(execFile)(process.execPath, host(root, bubblewrap, body))).toEqual({
+      stdout: "7\n",
+      stderr: "",
+    });
+    await vi.waitFor(() => expect(sandboxProcesses(root)).toEqual([]), 10_000);
+  });
+
+  test("a killed host leaves no orphan", async () => {
+    const root = folder();
+    const body = `runtime.run({ code: "for(;;);", limits: { timeoutMs: 600000 } }); await runtime.run({ code: "1" }); console.log()`;
+    const child = spawn(process.execPath, host(root, bubblewrap, body));
+    await once(child.stdout, "data");
+    expect(sandboxProcesses(root)).toHaveLength(1);
+    child.kill("SIGKILL");
+    await vi.waitFor(() => expect(sandboxProcesses(root)).toEqual([]), 10_000);
+  });
+});
+
+test.runIf(bubblewrapWorks)(
+  "under bubblewrap the process has no network, and sees only what it needs, read-only",
+  async () => {
+    const { runtime, root, state } = await setUp({ "a.txt": "a" }, { bubblewrap: "required" });
+    expect((await runtime.run({ code: `export default require("fs").readFileSync("a.txt", "utf8")` })).value).toBe("a");
+    const proc = `/proc/${sandboxProcesses(root)[0]}`;
+    expect(
+      fs
+        .readFileSync(`${proc}/net/dev`, "utf8")
+        .match(/^\s*\S+:/gm)
+        .map((name) => name.trim()),
+    ).toEqual(["lo:"]);
+    expect(fs.readlinkSync(`${proc}/ns/net`)).not.toBe(fs.readlinkSync("/proc/self/ns/net"));
+    expect([root, state, "/etc/passwd", "/bin/sh"].map((file) => fs.existsSync(`${proc}/root${file}`))).toEqual([
+      true,
+      false,
+      false,
+      false,
+    ]);
+    const mounts = fs
+      .readFileSync(`${proc}/mounts`, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => line.split(" "));
+    expect(mounts.filter(([, , , flags]) => !flags.startsWith("ro")).map(([, at]) => at)).toEqual([]);
+  },
+);
+
+test("a bubblewrap that does not work is left out, unless it is required", async () => {
+  withPath({ bwrap: "#!/bin/sh\necho 'no namespaces here' >&2; exit 1" });
+  const { runtime } = await setUp();
+  const runs = await Promise.all([1, 2].map((n) => runtime.run({ code: `export default ${n}` })));
+  expect(runs.map(({ value }) => value)).toEqual([1, 2]);
+  expect((await runtime.doctor()).layers.at(-1)).toMatchObject({
+    on: false,
+    detail: expect.stringContaining("no namespaces"),
+  });
+
+  const strict = await setUp({}, { bubblewrap: "required" });
+  const { error } = await strict.runtime.run({ code: "1" });
+  expect(error).toMatchObject({ code: "SANDBOX_UNAVAILABLE", message: expect.stringContaining("no namespaces") });
+});
+
+test("a runtime that requires bubblewrap does not start without it", async () => {
+  withPath({});
+  await expect(setUp({}, { bubblewrap: "required" })).rejects.toMatchObject({ code: "SANDBOX_UNAVAILABLE" });
+});

@@ -1,0 +1,62 @@
+import { expect, test, vi } from "vitest";
+import { snapshot } from "../support/folders.ts";
+import { isRunning, residentMb, sandboxProcesses } from "../support/processes.ts";
+import { RUNAWAY_LIMITS, RUNAWAYS } from "../support/runaways.ts";
+import { setUp } from "../support/runtime.ts";
+
+test("the host survives every guest, and the next run works", async () => {
+  const { runtime, root } = await setUp({ ".git/HEAD": "ref" });
+  const before = snapshot(root);
+  for (const [name, code, codes] of RUNAWAYS) {
+    // A script that can only run out of time needs little of it, and the others need enough to meet their own limit.
+    const timeoutMs = codes.includes("TIMEOUT") ? (codes.length === 1 ? 100 : 500) : 10_000;
+    const result = await runtime.run({ code, actor: name, limits: { ...RUNAWAY_LIMITS, timeoutMs } });
+    expect(codes, `${name}: ${result.error?.message}`).toContain(result.error?.code);
+    expect(result).toMatchObject({ ok: false, plan: null });
+    expect((await runtime.run({ code: "export default 6 * 7", actor: name })).value).toBe(42);
+  }
+  expect(snapshot(root)).toEqual(before);
+}, 120_000);
+
+test.each([
+  ["on the heap", "new Array(1e8).fill(0)"],
+  ["off the heap", "const b=new ArrayBuffer(0,{maxByteLength:2**31});b.resize(2**31);new Uint8Array(b).fill(1)"],
+  [
+    "a little in each turn",
+    `const held=[];setInterval(()=>{const b=new ArrayBuffer(2**21,{maxByteLength:2**22});held.push(new Uint8Array(b).fill(1))},1)`,
+  ],
+])("memory taken %s stays within three times the limit plus 128 MB", async (_where, code) => {
+  const { runtime, root } = await setUp();
+  await runtime.run({ code: "1" });
+  const [pid] = sandboxProcesses(root);
+  const start = residentMb(pid);
+  let peak = start;
+  const watch = setInterval(() => {
+    peak = Math.max(peak, residentMb(pid, "VmHWM"));
+  }, 1);
+  const { error } = await runtime.run({ code, limits: { memoryMb: 32, timeoutMs: 30_000 } });
+  clearInterval(watch);
+  expect(error.code).toBe("MEMORY_LIMIT");
+  expect(peak - start).toBeGreaterThan(16);
+  expect(peak - start).toBeLessThan(3 * 32 + 128);
+});
+
+test("nothing is left spinning once the error is returned", async () => {
+  const { runtime, root } = await setUp();
+  for (const code of ["for(;;);", "const a=[];a.length=2**32-1;for(;;)a.indexOf(1)"]) {
+    expect((await runtime.run({ code, limits: { timeoutMs: 100 } })).error.code).toBe("TIMEOUT");
+    await vi.waitFor(() => expect(sandboxProcesses(root).some(isRunning)).toBe(false), 5000);
+  }
+});
+
+test("a run that is stopped keeps what it had printed", async () => {
+  const { runtime } = await setUp();
+  const result = await runtime.run({ code: "console.log('so far');for(;;);", limits: { timeoutMs: 300 } });
+  expect(result).toMatchObject({ stdout: "so far\n", error: { code: "TIMEOUT" } });
+});
+
+test("a guest cannot catch its own exit", async () => {
+  const { runtime } = await setUp();
+  const result = await runtime.run({ code: "for(;;)try{process.exit(3)}catch{console.log('caught')}" });
+  expect(result).toMatchObject({ ok: false, exitCode: 3, stdout: "" });
+});

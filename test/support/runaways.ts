@@ -1,0 +1,59 @@
+const TIME = ["TIMEOUT"];
+// Which limit comes first depends on the machine.
+const MEMORY = ["MEMORY_LIMIT", "TIMEOUT"];
+const QUOTA = ["QUOTA_EXCEEDED"];
+const THROWN = ["GUEST_ERROR"];
+
+/** Scripts that never end well, each with the error codes that may stop it under `RUNAWAY_LIMITS`. */
+export const RUNAWAYS = [
+  ["a loop", "for(;;);", TIME],
+  ["a loop after an await", "await new Promise(r=>setTimeout(r,1));for(;;);", TIME],
+  ["endless microtasks", "for(;;)await 0", TIME],
+  ["endless ticks", "(function f(){process.nextTick(f)})()", TIME],
+  ["endless immediates", "(function f(){setImmediate(f)})()", TIME],
+  ["an interval", "setInterval(()=>{},1)", TIME],
+  ["a far timer", "setTimeout(()=>{},1e9)", TIME],
+  ["a loop in an exit listener", "process.on('exit',()=>{for(;;);})", TIME],
+  ["a backtracking regex", "/^(a+)+$/.test('a'.repeat(60)+'b')", TIME],
+  ["a huge power", "(7n**(10n**8n)).toString()", MEMORY],
+  ["a search of a sparse array", "const a=[];a.length=2**32-1;a.indexOf(1)", TIME],
+  ["a growing Map", "const m=new Map();for(let i=0;;i++)m.set(i,i)", MEMORY],
+  ["a growing object", "const o={};for(let i=0;;i++)o['k'+i]=i", MEMORY],
+  ["a growing list", "const a=[];for(;;)a.push({n:a.length})", MEMORY],
+  ["Array.from", "Array.from({length:1e8},(_,i)=>i)", MEMORY],
+  ["a split string", "'x'.repeat(2**28).split('')", MEMORY],
+  ["a filled array", "new Array(1e8).fill(0)", MEMORY],
+  ["typed arrays", "const a=[];for(;;)a.push(new Uint8Array(1e6).fill(1))", MEMORY],
+  [
+    "a resizable buffer",
+    "const b=new ArrayBuffer(0,{maxByteLength:2**30});b.resize(2**30);new Uint8Array(b).fill(1)",
+    MEMORY,
+  ],
+  ["Intl objects", "const a=[];for(;;)a.push(new Intl.Segmenter().segment('x'.repeat(1e6)))", MEMORY],
+  ["a flood of timers", "for(;;)setTimeout(()=>{},1e6)", MEMORY],
+  ["a flood of rejections", "for(;;)Promise.reject(1)", MEMORY],
+  ["a flood of output", "for(;;)console.log('x'.repeat(1e5))", QUOTA],
+  ["a flood of output that catches", "for(;;)try{console.error('x'.repeat(1e5))}catch{}", QUOTA],
+  ["a flood of bytes", "const fs=require('fs');for(;;)fs.appendFileSync('a','x'.repeat(1e6))", [...QUOTA, ...TIME]],
+  ["a huge value", "export default 'x'.repeat(17e6)", QUOTA],
+  ["a deep value", "let a=[];for(let i=0;i<2000;i++)a=[a];export default a", QUOTA],
+  ["recursion", "(function f(){f()})()", THROWN],
+  ["recursion that catches", "(function f(){try{f()}catch{f()}})()", TIME],
+  ["a circular value", "const a={};a.a=a;export default a", THROWN],
+  ["a value that never serialises", "export default {toJSON(){for(;;);}}", TIME],
+  ["a value that never settles", "export default {then(){for(;;);}}", TIME],
+  [
+    "a thrown value with endless getters",
+    "throw {get message(){for(;;);},get stack(){for(;;);}}",
+    [...TIME, ...THROWN],
+  ],
+  ["a thrown proxy", "throw new Proxy({},{getPrototypeOf(){for(;;);}})", TIME],
+  ["a rejection with endless getters", "Promise.reject({get message(){for(;;);},get stack(){for(;;);}})", TIME],
+  [
+    "a storm of refusals",
+    "const fs=require('fs');for(;;)try{fs.writeFileSync('.git/x','')}catch{}",
+    ["TOO_MANY_REFUSALS"],
+  ],
+];
+
+export const RUNAWAY_LIMITS = { timeoutMs: 500, memoryMb: 32 };
