@@ -1,0 +1,50 @@
+import { load } from "../kernel.ts";
+import { checkFunction } from "../node/shared/checks.ts";
+import { calledBack, signalIn } from "./fs-async.ts";
+import { defer, nextTick } from "./loop.ts";
+
+type Operation = (...args: unknown[]) => unknown;
+
+/** Runs the callback form of the operation `name`. The callback is the last of the `given` that is not `undefined`. */
+export function withCallback(name: string, operation: Operation, given: unknown[]): void {
+  const args = given.slice(0, given.findLastIndex((arg) => arg !== undefined) + 1);
+  const callback = (
+    name === "close" && args.length === 1 ? rethrow : args.length > 1 ? args.pop() : undefined
+  ) as Operation;
+  checkFunction(callback, "cb");
+  if (name === "exists") {
+    const found = operation(...args);
+    defer(() => callback(found));
+  } else if (name === "cp") {
+    // Through a tick, so that what the callback throws is an uncaught error and not a rejection.
+    const end = (error: unknown): void => nextTick(() => callback(error));
+    load<typeof import("./fs-copy.ts")>("lib/fs-copy")
+      .cpLater(args[0], args[1], args[2])
+      .then(() => end(null), end);
+  } else if (name === "read") {
+    const rest = load<typeof import("./fs-descriptors.ts")>("lib/fs-descriptors").withBuffer(args.slice(1));
+    calledBack(() => operation(args[0], ...rest), callback, undefined, rest[0]);
+  } else {
+    const extra = name === "write" || name === "readv" || name === "writev" ? [args[1]] : [];
+    calledBack(() => operation(...args), callback, signalIn(name, args), ...extra);
+  }
+}
+
+/** What `util.promisify` makes of an operation whose callback takes something other than an error and one result. */
+export function promisified(name: string, form: Operation, args: unknown[]): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    form(...args, (error: unknown, count: number, data: unknown) => {
+      const keys = [
+        name.startsWith("read") ? "bytesRead" : "bytesWritten",
+        name.endsWith("v") ? "buffers" : "buffer",
+      ] as const;
+      if (name === "exists") resolve(error);
+      else if (error) reject(error);
+      else resolve({ [keys[0]]: count, [keys[1]]: data });
+    });
+  });
+}
+
+function rethrow(error: unknown): void {
+  if (error) throw error;
+}

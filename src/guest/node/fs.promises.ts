@@ -1,0 +1,84 @@
+import { load } from "../kernel.ts";
+import * as common from "../lib/fs.ts";
+import { checkNotAborted, promised, signalIn } from "../lib/fs-async.ts";
+import { errors } from "./shared/checks.ts";
+import { withLazy } from "./shared/lazy.ts";
+
+type Operation = (...args: unknown[]) => unknown;
+
+const OPERATIONS = {
+  "lib/fs": "access copyFile lstat mkdir rename rm rmdir stat unlink",
+  "lib/fs-descriptors": "truncate",
+  "lib/fs-metadata": "chmod chown lchown link lutimes mkdtemp readlink statfs symlink utimes",
+  "lib/fs-dir": "opendir",
+};
+
+const descriptors = (): typeof import("../lib/fs-descriptors.ts") => load("lib/fs-descriptors");
+const metadata = (): typeof import("../lib/fs-metadata.ts") => load("lib/fs-metadata");
+
+/** A file handle stands for its descriptor. */
+function fileOf(file: unknown): unknown {
+  return (file as { fd?: number } | undefined)?.fd ?? file;
+}
+
+/** Only this form takes an iterable or a stream for its data. */
+async function put(name: "writeFile" | "appendFile", args: unknown[]): Promise<void> {
+  const [file, data, given] = [fileOf(args[0]), args[1], args[2]];
+  const signal = signalIn(name, args);
+  const whole = name === "writeFile" ? common.writeFile : common.appendFile;
+  const isPieces =
+    typeof data === "object" &&
+    data &&
+    !ArrayBuffer.isView(data) &&
+    (Symbol.iterator in data || Symbol.asyncIterator in data);
+  if (!isPieces) return promised(() => whole(file, data, given), signal);
+  const { encoding, flag, mode } = common.optionsOf(given);
+  const open = (): number => descriptors().open(file, flag ?? (name === "writeFile" ? "w" : "a"), mode);
+  const fd = typeof file === "number" ? file : await promised(open, signal);
+  try {
+    for await (const piece of data as AsyncIterable<unknown>) {
+      checkNotAborted(signal);
+      common.writeFile(fd, piece, { encoding });
+    }
+  } finally {
+    if (fd !== file) descriptors().close(fd);
+  }
+}
+
+const promises: Record<string, unknown> = {
+  readFile: (...args: unknown[]) =>
+    promised(() => common.readFile(fileOf(args[0]), args[1]), signalIn("readFile", args)),
+  writeFile: (...args: unknown[]) => put("writeFile", args),
+  appendFile: (...args: unknown[]) => put("appendFile", args),
+  readdir: (path: unknown, options: unknown) => promised(() => common.readdir(path, options, "promise")),
+  realpath: (path: unknown, options: unknown) => promised(() => metadata().nativeRealpath(path, options)),
+  cp: (from: unknown, to: unknown, options: unknown) =>
+    load<typeof import("../lib/fs-copy.ts")>("lib/fs-copy").cpLater(from, to, options),
+
+  async open(path: unknown, flags: unknown, mode: unknown): Promise<unknown> {
+    const { FileHandle } = load<typeof import("../lib/fs-handle.ts")>("lib/fs-handle");
+    return new FileHandle(await promised(() => descriptors().open(path, flags, mode)));
+  },
+  async *glob(pattern: unknown, options: unknown): AsyncGenerator<unknown> {
+    yield* await promised(() => load<typeof import("../lib/fs-glob.ts")>("lib/fs-glob").glob(pattern, options));
+  },
+  async mkdtempDisposable(prefix: unknown, options: unknown): Promise<AsyncDisposable & object> {
+    const folder = await promised(() => metadata().mkdtempDisposable(prefix, options));
+    const remove = (): Promise<void> => promised(folder.remove);
+    return Object.assign({ path: folder.path, remove }, { [Symbol.asyncDispose]: remove });
+  },
+  async lchmod(): Promise<never> {
+    throw errors().coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", "The lchmod() method is not implemented");
+  },
+  watch: () => load<typeof import("node:fs")>("node/fs").watch("."),
+};
+
+for (const [unit, names] of Object.entries(OPERATIONS)) {
+  for (const name of names.split(" ")) {
+    promises[name] = (...args: unknown[]) => promised(() => load<Record<string, Operation>>(unit)[name]?.(...args));
+  }
+}
+
+export default withLazy(promises, {
+  constants: () => load<typeof import("../lib/fs-constants.ts")>("lib/fs-constants").constants,
+});

@@ -1,0 +1,87 @@
+import { load } from "../kernel.ts";
+import { errors } from "./shared/checks.ts";
+import { withLazy } from "./shared/lazy.ts";
+import { PROMISIFIED } from "./shared/symbols.ts";
+
+/** Each operation is written once, in its synchronous form, in a unit that loads when a script first calls it. */
+
+type Operation = ((...args: unknown[]) => unknown) & { native?: Operation; [PROMISIFIED]?: Operation };
+
+const OPERATIONS = {
+  "lib/fs":
+    "access appendFile copyFile exists fstat lstat mkdir readdir readFile rename rm rmdir stat unlink writeFile",
+  "lib/fs-descriptors": "close fdatasync fsync ftruncate open read readv truncate write writev",
+  "lib/fs-metadata":
+    "chmod chown fchmod fchown futimes lchown link lutimes mkdtemp readlink realpath statfs symlink utimes",
+  "lib/fs-copy": "cp",
+  "lib/fs-dir": "opendir",
+  "lib/fs-glob": "glob",
+};
+
+const callbacks = (): typeof import("../lib/fs-callbacks.ts") => load("lib/fs-callbacks");
+const streams = (): Record<"ReadStream" | "WriteStream", unknown> => load("lib/fs-streams");
+const shapes = (): typeof import("../lib/fs-stats.ts") => load("lib/fs-stats");
+const constants = (): Record<string, number> =>
+  load<typeof import("../lib/fs-constants.ts")>("lib/fs-constants").constants;
+
+function syncForm(unit: string, name: string): Operation {
+  let operation: Operation | undefined;
+  return (...args) => {
+    operation ??= load<Record<string, Operation>>(unit)[name] as Operation;
+    return operation(...args);
+  };
+}
+
+function callbackForm(name: string, operation: Operation): Operation {
+  return (...args) => callbacks().withCallback(name, operation, args);
+}
+
+function cannotWatch(): never {
+  throw errors().unavailable("Watching files", "Nothing else changes them during a run. Use stat or readdir.");
+}
+
+const forms: Record<string, Operation> = {};
+for (const [unit, names] of Object.entries(OPERATIONS)) {
+  for (const name of names.split(" ")) {
+    const operation = syncForm(unit, name);
+    forms[name] = callbackForm(name, operation);
+    forms[`${name}Sync`] = operation;
+  }
+}
+for (const name of ["exists", "read", "readv", "write", "writev"]) {
+  const form = forms[name] as Operation;
+  form[PROMISIFIED] = (...args) => callbacks().promisified(name, form, args);
+}
+const nativeRealpath = syncForm("lib/fs-metadata", "nativeRealpath");
+(forms.realpathSync as Operation).native = nativeRealpath;
+(forms.realpath as Operation).native = callbackForm("realpath", nativeRealpath);
+
+Object.assign(forms, {
+  mkdtempDisposableSync: syncForm("lib/fs-metadata", "mkdtempDisposable"),
+  createReadStream: (...args: unknown[]): unknown => Reflect.construct(fs.ReadStream as Operation, args),
+  createWriteStream: (...args: unknown[]): unknown => Reflect.construct(fs.WriteStream as Operation, args),
+  openAsBlob: async (path: unknown, options?: { type?: string }): Promise<Blob> =>
+    new Blob([forms.readFileSync?.(path) as Uint8Array], options),
+  watch: cannotWatch,
+  watchFile: cannotWatch,
+  unwatchFile(): void {},
+  Utf8Stream: function Utf8Stream(): never {
+    throw errors().unavailable("fs.Utf8Stream", "Use createWriteStream.");
+  },
+  F_OK: 0,
+  R_OK: 4,
+  W_OK: 2,
+  X_OK: 1,
+});
+
+const fs = withLazy(forms, {
+  constants,
+  promises: () => load("node/fs.promises"),
+  Stats: () => shapes().Stats,
+  Dirent: () => shapes().Dirent,
+  Dir: () => load<typeof import("../lib/fs-dir.ts")>("lib/fs-dir").Dir,
+  ReadStream: () => streams().ReadStream,
+  WriteStream: () => streams().WriteStream,
+});
+
+export default fs;
