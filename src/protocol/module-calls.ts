@@ -8,7 +8,7 @@ export interface ModuleCalls {
   /** A file, read through the gate. */
   file(path: string, by: Referrer): Compiled;
   /** Source text that stands for the file at `path`. */
-  text(path: string, source: string, as: "snippet" | "commonjs"): Compiled;
+  text(path: string, source: string, as: "snippet" | "commonjs" | "module"): Compiled;
   /** An ES module of this run again, in the form that takes a getter for each import. */
   live(path: string): Compiled;
   /** The real path, or the `node:` name, of what the file at `from` means by `specifier`. */

@@ -30,6 +30,7 @@ function register(key: string, compiled: CompiledModule): SourceRecord {
 
 /** The module that `specifier` names, without its dependencies. */
 function recordFor(from: string, specifier: string, attributes: Request["attributes"]): ModuleRecord {
+  if (specifier.startsWith("data:")) return records.get(specifier) ?? dataRecord(specifier);
   const id = host("module", "resolve", specifier, from, "import");
   const key = id + (/^(?:[./]|file:).*?([?#].*)/s.exec(specifier)?.[1] ?? "");
   checkAttributes(id, attributes);
@@ -40,6 +41,15 @@ function recordFor(from: string, specifier: string, attributes: Request["attribu
   const record = compiled ? fileRecord(id, compiled) : builtinRecord(id);
   records.set(key, record);
   return record;
+}
+
+function dataRecord(url: string): SourceRecord {
+  const [, parameters, body = ""] = /^data:(?:text|application)\/javascript(;[^,]*)?,(.*)/s.exec(url) ?? [];
+  if (body === "")
+    throw nodeError("ERR_UNKNOWN_MODULE_FORMAT", "Only a data: URL that holds text/javascript can be imported.");
+  const text = decodeURIComponent(body);
+  const source = parameters?.endsWith(";base64") ? Buffer.from(text, "base64").toString() : text;
+  return register(url, valid(host("module", "text", `/data/${records.size}.mjs`, source, "module")) as CompiledModule);
 }
 
 /** Unlike Node, JSON is imported without its attribute too. */
@@ -91,7 +101,7 @@ function importerOf(record: SourceRecord): Importer {
       filename: path,
       main: record === main,
       resolve: (specifier: unknown) => resolveUrl(path, `${specifier}`),
-      url: urlOf(path) + record.key.slice(path.length),
+      url: record.key.startsWith(path) ? urlOf(path) + record.key.slice(path.length) : record.key,
     });
   }
   return importer;
@@ -149,7 +159,7 @@ export async function importSource(path: string, source: string): Promise<Namesp
 /** `require` of an ES module. */
 export function requireModule(compiled: CompiledModule): unknown {
   const { path } = compiled;
-  const record = records.get(path) ?? register(path, compiled);
+  const record = (records.get(path) as SourceRecord | undefined) ?? register(path, compiled);
   prepare(record);
   checkSynchronous(record, path);
   evaluate(record);
@@ -157,10 +167,11 @@ export function requireModule(compiled: CompiledModule): unknown {
   if ("module.exports" in namespace) return namespace["module.exports"];
   if (!("default" in namespace) || "__esModule" in namespace) return namespace;
   // So that code compiled to CommonJS finds the default export.
-  return Object.create(null, {
+  record.required ??= Object.create(null, {
     __esModule: { value: true, enumerable: true },
     ...Object.getOwnPropertyDescriptors(namespace),
   });
+  return record.required;
 }
 
 function checkSynchronous(root: ModuleRecord, path: string): void {

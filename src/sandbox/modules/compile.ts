@@ -30,7 +30,7 @@ export interface Compilation {
   script: ivm.Script;
 }
 
-export const TYPESCRIPT = /\.[cm]?ts$/;
+const TYPESCRIPT = /\.[cm]?ts$/;
 
 /** These only choose what to try first. */
 const LOOKS_LIKE_MODULE = /^[ \t]*(?:import[\s{*"']|export[\s{*])/m;
@@ -52,8 +52,14 @@ export function compile(isolate: ivm.Isolate, order: Order): Compilation {
     compileJavaScript(isolate, order, read(source), typed);
   const plain = attempt((code) => ({ code, origin: unmoved }), false);
   const typed = attempt(stripTypes, true);
-  if (order.system === "snippet") return firstValid([plain, typed, attempt(stripTypesInBody, true)]);
-  return TYPESCRIPT.test(order.path) ? typed() : plain();
+  try {
+    if (order.system === "snippet") return firstValid([plain, typed, attempt(stripTypesInBody, true)]);
+    return TYPESCRIPT.test(order.path) ? typed() : plain();
+  } catch (error) {
+    // Every parser recurses, and this is how it runs out of stack.
+    if (!(error instanceof RangeError)) throw error;
+    throw new InvalidSource("The code is nested too deeply to be parsed.", { line: 1, column: 1 });
+  }
 }
 
 function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewritten, typed: boolean): Compilation {

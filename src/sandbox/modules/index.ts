@@ -67,12 +67,12 @@ class Modules implements ModuleCalls {
     return this.#compile({ path, source, system: this.#systemOf(path), form: "plain" });
   }
 
-  text(path: string, source: string, as: "snippet" | "commonjs"): Compiled {
+  text(path: string, source: string, as: "snippet" | "commonjs" | "module"): Compiled {
     if (typeof source !== "string") throw new TypeError("A module's source must be a string.");
     return this.#compile({
       path: checkedPath(path),
       source,
-      system: as === "snippet" ? as : "commonjs",
+      system: as === "snippet" || as === "module" ? as : "commonjs",
       form: "plain",
     });
   }

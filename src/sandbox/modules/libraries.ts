@@ -9,10 +9,22 @@ interface Libraries {
   meriyah: typeof import("meriyah");
 }
 
+/** A new one each time, because each keeps all that it has loaded. */
+const loader = (): NodeJS.Require => createRequire(import.meta.url);
 const loaded: Partial<Libraries> = {};
 
 /** A parser, from a file of its own that scripts/build.mjs makes, so that a worker loads only those that it needs. */
 export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
-  loaded[name] ??= createRequire(import.meta.url)(packageFile("dist/sandbox/parsers", `${name}.cjs`));
+  loaded[name] ??= loader()(fileOf(name));
   return loaded[name] as Libraries[Name];
+}
+
+/** For a parser in WebAssembly, whose memory never shrinks and is unsound after a trap. */
+export function unload(name: keyof Libraries): void {
+  delete loaded[name];
+  delete loader().cache[fileOf(name)];
+}
+
+function fileOf(name: string): string {
+  return packageFile("dist/sandbox/parsers", `${name}.cjs`);
 }

@@ -20,7 +20,7 @@ export interface Wrapped {
 
 const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
 /** Without any of these words, code cannot reach the module system. */
-const REACHES_OUT = /\b(?:import|require|module|exports|__filename|__dirname|arguments|eval|mainModule)\b/;
+const REACHES_OUT = /\b(?:import|require|module|exports|__filename|__dirname|arguments|eval)\b/;
 
 function wrap(head: string, { code, origin }: Rewritten, tail: string): Wrapped {
   return { script: `({${head}\n${code}\n${tail}})`, origin };

@@ -1,6 +1,9 @@
 import { SourceMap } from "node:module";
-import { library } from "./libraries.ts";
+import { library, unload } from "./libraries.ts";
 import { blank, InvalidSource, type Origin, type Rewritten, unmoved } from "./positions.ts";
+
+/** Beyond this, the memory that amaro has grown to is worth more than the time to load it again. */
+const LARGE_SOURCE = 500_000;
 
 /** What amaro throws. */
 interface Complaint {
@@ -18,8 +21,13 @@ function transform(source: string, mode: "strip-only" | "transform"): Rewritten 
     const { code, message, startLine, startColumn } = thrown as Complaint;
     // Enums, namespaces and parameter properties have no JavaScript form that keeps every position.
     if (code === "UnsupportedSyntax" && mode === "strip-only") return transform(source, "transform");
-    if (code !== "UnsupportedSyntax" && code !== "InvalidSyntax") throw thrown;
-    throw new InvalidSource(message, { line: startLine, column: startColumn + 1 });
+    if (code === "UnsupportedSyntax" || code === "InvalidSyntax") {
+      throw new InvalidSource(message, { line: startLine, column: startColumn + 1 });
+    }
+    unload("amaro");
+    throw new RangeError(message);
+  } finally {
+    if (source.length > LARGE_SOURCE) unload("amaro");
   }
 }
 

@@ -31,6 +31,8 @@ export interface SourceRecord {
   error?: unknown;
   /** What a snippet returned, or put in `module.exports`. */
   result?(): unknown;
+  /** What `require` gives, where that is not the namespace itself. */
+  required?: Namespace;
   namespace?: Namespace;
 }
 

@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { sharedRuntime } from "./shared-runtime.ts";
+
+const { runtime, write } = await sharedRuntime();
+
+test.each([
+  ["return 1 + 2", 3],
+  ["export default 1 + 2", 3],
+  ["export default (input) => input.a + input.b", 3],
+  ["export default async function (input) { return input.a }", 1],
+  ["const a = 3; export { a as default }", 3],
+  ["module.exports = (input) => input.b", 2],
+  ["exports.a = 1", { a: 1 }],
+  ["const a = 1", undefined],
+  ["undeclared = 4; return undeclared // sloppy", 4],
+  ["return await Promise.resolve(5)", 5],
+  ["return await (async () => 5)()", 5],
+  ["return 'await import export '", "await import export "],
+  ["const path = require('path'); await 0; return path.sep", "/"],
+  ["await 0; module.exports = 6", 6],
+  ["import path from 'path'; export default path === require('path')", true],
+  ["import path from 'path'; return path.sep", "/"],
+  ["const __dirname = import.meta.dirname; export default __dirname", "/workspace"],
+  ["return (await import('node:path')).sep", "/"],
+  ["const a: number = 7; return a", 7],
+  ["enum E { A = 8 }\nconst a: E = await E.A; return a", 8],
+  ["import path from 'path'; const a: string = path.sep; export default a", "/"],
+  ["\uFEFF#!/usr/bin/env node\r\nreturn 9\r\n", 9],
+  ["", undefined],
+])("the snippet %j has the value %j", async (code, value) => {
+  const result = await runtime.run({ code, input: { a: 1, b: 2 } });
+  expect(result.error).toBeNull();
+  expect(result.value ?? undefined).toEqual(value);
+});
+
+test("TypeScript that a compiler would accept runs, though Node refuses it", async () => {
+  const file = write({
+    "main.ts": `import { Shape, Kind, Square, Alias } from "./shapes"; import { Only } from "types-only"; import n from "./n.js";
+      import data from "./data.json";
+      const shape: Shape & Only & Alias = new Square(n);
+      export default [Kind[Kind.Round], shape.side, data];`,
+    "shapes/index.ts": `export { Shape, Square } from "./square"; export enum Kind { Round } type Alias = {}; export { Alias };`,
+    "shapes/square.ts": "export interface Shape {} export class Square { constructor(public side: number) {} }",
+    "n.ts": "namespace N { export const n = 2 } export default N.n",
+    "data.json": [1],
+  });
+  expect(await runtime.run({ file })).toMatchObject({ error: null, value: ["Round", 2, [1]] });
+});
