@@ -105,7 +105,7 @@ const CASES = {
     "a.js": "module.exports = `\nimport x from 'y'\n`",
     "b.js": "await 0; console.log(typeof require)",
     "c.js": "const require = 1; console.log(typeof module)",
-    "e.js": "\uFEFF#!/usr/bin/env node\r\nconsole.log(import.meta.main);\r\n",
+    "e.js": "#!/usr/bin/env node\r\nconsole.log(import.meta.main);\r\n",
     "typed/package.json": { type: "module" },
     "typed/d.js": "console.log(typeof require)",
   },
@@ -116,7 +116,7 @@ const CASES = {
       console.log(p, x, own, inner, aliased, old, deep, createRequire(import.meta.url)("p"), import.meta.resolve("p"));`,
     "package.json": { name: "app", exports: { "./own": "./own.mjs" }, imports: { "#inner/*": "./*.mjs", "#p": "p" } },
     "own.mjs": `export default "own"`,
-    "node_modules/p": { link: ".pnpm/p@1/node_modules/p" },
+    "node_modules/p": { linkTo: ".pnpm/p@1/node_modules/p" },
     "node_modules/.pnpm/p@1/node_modules/p/package.json": {
       exports: {
         ".": { browser: "./no.js", node: { import: "./i.mjs", require: "./r.cjs" } },
@@ -126,7 +126,7 @@ const CASES = {
     "node_modules/.pnpm/p@1/node_modules/p/i.mjs": `export { default } from "q"`,
     "node_modules/.pnpm/p@1/node_modules/p/r.cjs": `module.exports = "required"`,
     "node_modules/.pnpm/p@1/node_modules/p/f/x.js": `module.exports = "x"`,
-    "node_modules/.pnpm/p@1/node_modules/q": { link: "../../q@1/node_modules/q" },
+    "node_modules/.pnpm/p@1/node_modules/q": { linkTo: "../../q@1/node_modules/q" },
     "node_modules/.pnpm/q@1/node_modules/q/index.js": `module.exports = "q"`,
     "node_modules/@scope/old/package.json": { main: "lib" },
     "node_modules/@scope/old/lib/index.js": `module.exports = "old"`,

@@ -57,7 +57,7 @@ test.each(Object.entries(CASES))("an error %s has the guest's own position", asy
 });
 
 test.each([
-  "const a: number = 1;\nreturn §missing",
+  "const a: number = 1;\nreturn [a, §missing]",
   "const a: number = 1;\nconst b = §;\nreturn a",
   "await 0;\nif (1) return 1;\nconst b = §;",
   "import 'fs';\nconst a: number = §;",

@@ -16,13 +16,13 @@ export async function sharedRuntime() {
   });
 
   let cases = 0;
-  /** The first file is the script. A content of `{ link }` makes a symlink. */
+  /** The first file is the script. A content of `{ linkTo }` makes a symlink. */
   function write(files) {
     const folder = `case-${++cases}`;
     for (const [name, content] of Object.entries(files)) {
       const file = path.join(root, folder, name);
       fs.mkdirSync(path.dirname(file), { recursive: true });
-      if (content.link) fs.symlinkSync(content.link, file);
+      if (content.linkTo) fs.symlinkSync(content.linkTo, file);
       else fs.writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content));
     }
     return `${folder}/${Object.keys(files)[0]}`;

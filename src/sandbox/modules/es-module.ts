@@ -1,19 +1,12 @@
-import type { ESTree } from "meriyah";
+import type { ExportDefaultDeclaration, Literal, AnyNode as Node, Program } from "acorn";
 import type { Imported, Shape } from "../../protocol/module-calls.ts";
 import type { Edit } from "./positions.ts";
-import { boundNames, type Node, parseModule, readsOfImports, span, walk } from "./syntax-tree.ts";
+import { boundNames, type Dialect, parseModule, readsOfImports, walk } from "./syntax-tree.ts";
 
 /** As long as `import`, which it replaces. */
 export const IMPORTER = "$mport";
 /** Holds a default export that has no name. One letter, so that its declaration fits where `export default` stood. */
 const DEFAULT = "º";
-
-export interface Dialect {
-  typed: boolean;
-  isSnippet: boolean;
-  /** Each imported variable holds a getter, and each read calls it. Otherwise it holds the value. */
-  live: boolean;
-}
 
 /** An ES module taken apart: `edits` turn its source into the body of a function. */
 export class EsModule {
@@ -35,7 +28,8 @@ export class EsModule {
   readonly #shorthands = new Set<number>();
   readonly #constructed = new Set<number>();
 
-  constructor(source: string, { typed, isSnippet, live }: Dialect) {
+  constructor(source: string, dialect: Dialect) {
+    const { typed, live } = dialect;
     this.#source = source;
     this.shape = {
       requests: [],
@@ -47,8 +41,8 @@ export class EsModule {
       usesMeta: false,
       typed,
     };
-    const program = parseModule(source, { exports: typed, returns: isSnippet });
-    const statements = program.body as Node[];
+    const program = parseModule(source, dialect);
+    const statements = program.body;
     const importsAny = statements.some(({ type }) => type === "ImportDeclaration");
     const reads = importsAny && (typed || live) ? readsOfImports(program) : undefined;
     const isValue = (variable: string): boolean => !typed || reads?.get(variable)?.length !== 0;
@@ -60,7 +54,7 @@ export class EsModule {
     if (live && reads) this.#callGetters([...reads.values()].flat(), statements);
   }
 
-  #survey(program: ESTree.Program): void {
+  #survey(program: Program): void {
     const assign = (target: Node, inFunction: boolean): void => {
       if (inFunction) for (const name of boundNames(target)) this.#assigned.add(name);
     };
@@ -88,16 +82,16 @@ export class EsModule {
         case "ImportExpression":
           return this.#replaceKeyword(node);
         case "Property":
-          if (node.shorthand) this.#shorthands.add(span(node).start);
+          if (node.shorthand) this.#shorthands.add(node.start);
           return;
         case "NewExpression":
-          this.#constructed.add(span(headOf(node.callee)).start);
+          this.#constructed.add(headOf(node.callee).start);
       }
     });
   }
 
   #replaceKeyword(node: Node): void {
-    const { start } = span(node);
+    const { start } = node;
     this.edits.push({ start, end: start + IMPORTER.length, text: IMPORTER });
   }
 
@@ -106,7 +100,7 @@ export class EsModule {
     if (!("source" in statement) || !statement.source || statement.type === "ImportExpression") return;
     const { requests, imports, reexports, stars } = this.shape;
     const request = requests.length;
-    const imported = (name: string | null, node: Node): Imported => ({ request, name, at: span(node).start });
+    const imported = (name: string | null, node: Node): Imported => ({ request, name, at: node.start });
     const attributes = statement.attributes.map(({ key, value }) => [nameOf(key), value.value]);
     let typesOnly = false;
     if (statement.type === "ImportDeclaration") {
@@ -127,7 +121,7 @@ export class EsModule {
     else stars.push(request);
     requests.push({
       specifier: nameOf(statement.source),
-      at: span(statement.source).start,
+      at: statement.source.start,
       ...(attributes.length > 0 && { attributes: Object.fromEntries(attributes) }),
       ...(typesOnly && { typesOnly }),
     });
@@ -145,15 +139,15 @@ export class EsModule {
       if (imported) this.shape.reexports.push({ ...imported, as: nameOf(exported) });
       else if (declared?.has(variable) !== false) this.#expose(nameOf(exported), variable);
     }
-    this.#remove(statement, statement.declaration ? span(statement.declaration).start : undefined);
+    this.#remove(statement, statement.declaration ? statement.declaration.start : undefined);
   }
 
-  #exportDefault(statement: ESTree.ExportDefaultDeclaration): void {
+  #exportDefault(statement: ExportDefaultDeclaration): void {
     const { declaration } = statement;
-    const { start, end } = span(statement);
+    const { start, end } = statement;
     const [name] = declaration.type.endsWith("Declaration") ? boundNames(declaration) : [];
     if (name !== undefined) {
-      this.#remove(statement, span(declaration).start);
+      this.#remove(statement, declaration.start);
       this.#expose("default", name);
     } else if (declaration.type === "FunctionDeclaration") {
       // It stays a declaration, because a cycle may call it before its module runs.
@@ -183,9 +177,9 @@ export class EsModule {
   }
 
   /** The semicolon keeps the statements on either side apart. */
-  #remove(statement: Node, end = span(statement).end): void {
+  #remove(statement: Node, end = statement.end): void {
     this.hasModuleSyntax = true;
-    this.edits.push({ start: span(statement).start, end, text: ";" });
+    this.edits.push({ start: statement.start, end, text: ";" });
   }
 
   #callGetters(reads: Node[], statements: Node[]): void {
@@ -194,7 +188,7 @@ export class EsModule {
     );
     for (const read of reads) {
       if (reexported.has(read)) continue;
-      const { start, end } = span(read);
+      const { start, end } = read;
       const call = `${nameOf(read)}()`;
       if (this.#shorthands.has(start)) this.edits.push({ start, end, text: `${nameOf(read)}:${call}` });
       else this.edits.push({ start, end, text: this.#constructed.has(start) ? `(${call})` : call });
@@ -207,7 +201,7 @@ const EXPORT_DEFAULT = new RegExp(`export${GAP}default ?`, "y");
 const BEFORE_PARAMETERS = new RegExp(String.raw`export${GAP}default${GAP}(?:async${GAP})?function${GAP}\*?`, "y");
 
 function nameOf(node: Node): string {
-  return node.type === "Identifier" ? node.name : String((node as ESTree.Literal).value);
+  return node.type === "Identifier" ? node.name : String((node as Literal).value);
 }
 
 function declaredBy(statement: Node): string[] {

@@ -2,11 +2,11 @@ import { createRequire } from "node:module";
 import { packageFile } from "../../protocol/package.ts";
 
 interface Libraries {
+  acorn: typeof import("acorn");
   amaro: typeof import("amaro");
   "cjs-module-lexer": typeof import("cjs-module-lexer");
   "es-module-lexer": typeof import("es-module-lexer");
   "eslint-scope": typeof import("eslint-scope");
-  meriyah: typeof import("meriyah");
 }
 
 /** A new one each time, because each keeps all that it has loaded. */

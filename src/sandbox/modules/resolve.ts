@@ -55,7 +55,7 @@ export class Resolver {
   }
 
   #path(path: string, question: Question): string {
-    return this.#fileOrFolder(path, FOLDER.test(question.specifier)) ?? notFound(question, "module", path);
+    return this.#fileOrFolder(path, FOLDER.test(question.specifier)) ?? this.#missing(question, path);
   }
 
   #fileOrFolder(path: string, onlyFolder: boolean): string | undefined {
@@ -99,9 +99,9 @@ export class Resolver {
       if (this.#scope.files.kind(`${folder}/node_modules`) === undefined) continue;
       const found = this.#fileOrFolder(posix.resolve(folder, "node_modules", specifier), FOLDER.test(specifier));
       if (found !== undefined) return found;
-      if (manifest && question.by === "import") notFound(question, "module", `${folder}/node_modules/${specifier}`);
+      if (manifest && question.by === "import") this.#missing(question, `${folder}/node_modules/${specifier}`);
     }
-    return notFound(question, "package", name);
+    return this.#missing(question, `${GUEST_ROOT}/node_modules/${name}/package.json`, `package '${name}'`);
   }
 
   #throughExports(manifest: Manifest, name: string, question: Question): string {
@@ -134,7 +134,19 @@ export class Resolver {
       const message = `Invalid target "${target}" defined for '${question.specifier}' in the package config ${folder}/package.json`;
       throw nodeError("ERR_INVALID_PACKAGE_TARGET", message);
     }
-    return this.#file(path) ?? notFound(question, "module", path);
+    return this.#file(path) ?? this.#missing(question, path);
+  }
+
+  #missing(question: Question, path: string, what = `module '${path}'`): never {
+    // A file that the gate hides looks missing. Only a read makes the gate say so, and record its refusal.
+    try {
+      this.#scope.files.readText(path);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "EACCES" && path.startsWith(`${GUEST_ROOT}/`)) throw error;
+    }
+    const { specifier, from, by } = question;
+    if (by === "import") throw nodeError("ERR_MODULE_NOT_FOUND", `Cannot find ${what}${importedFrom(question)}`);
+    throw nodeError("MODULE_NOT_FOUND", `Cannot find module '${specifier}'\nRequire stack:\n- ${from}`);
   }
 }
 
@@ -146,7 +158,7 @@ function firstOf(paths: string[], find: (path: string) => string | undefined): s
   return undefined;
 }
 
-function lookUp(map: typeof maps.imports, { fields }: Manifest, entry: string, by: Referrer): string | undefined {
+function lookUp(map: (manifest: maps.Package, entry: string, options: maps.Options) => ReturnType<typeof maps.resolve>, { fields }: Manifest, entry: string, by: Referrer): string | undefined {
   try {
     const { exports, imports } = fields as maps.Package;
     return map({ name: "", exports, imports }, entry, { unsafe: true, conditions: ["node", "module-sync", by] })?.[0];
@@ -158,11 +170,4 @@ function lookUp(map: typeof maps.imports, { fields }: Manifest, entry: string, b
 
 function importedFrom({ from, by }: Question): string {
   return by === "import" ? ` imported from ${from}` : "";
-}
-
-function notFound(question: Question, kind: "module" | "package", name: string): never {
-  const { specifier, from, by } = question;
-  if (by === "import")
-    throw nodeError("ERR_MODULE_NOT_FOUND", `Cannot find ${kind} '${name}'${importedFrom(question)}`);
-  throw nodeError("MODULE_NOT_FOUND", `Cannot find module '${specifier}'\nRequire stack:\n- ${from}`);
 }

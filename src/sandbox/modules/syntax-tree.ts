@@ -1,29 +1,38 @@
-import type { ESTree } from "meriyah";
+import type { AnyNode as Node, Parser, Program } from "acorn";
 import { library } from "./libraries.ts";
-import { InvalidSource } from "./positions.ts";
+import { InvalidSource, positionAt } from "./positions.ts";
 
-export type Node = ESTree.Node;
-
-/** The parser is asked for these on every node. */
-export function span(node: Node): { start: number; end: number } {
-  return { start: node.start as number, end: node.end as number };
+export interface Dialect {
+  /** It was TypeScript, so it may still import and export the names of types. */
+  typed: boolean;
+  isSnippet: boolean;
+  /** Each imported variable holds a getter, and each read calls it. Otherwise it holds the value. */
+  live: boolean;
 }
 
-/** A `lenient` parse leaves undeclared exports and a top-level `return` alone. */
-export function parseModule(source: string, lenient: { exports: boolean; returns: boolean }): ESTree.Program {
-  const { parse, isParseError } = library("meriyah");
+let typedParser: typeof Parser | undefined;
+
+function parserFor(typed: boolean): typeof Parser {
+  const { Parser } = library("acorn");
+  if (!typed) return Parser;
+  typedParser ??= class extends Parser {
+    checkLocalExport(): void {}
+  };
+  return typedParser;
+}
+
+export function parseModule(source: string, { typed, isSnippet, live }: Dialect): Program {
   try {
-    return parse(source, {
+    // Only the analysis of scopes needs `ranges`.
+    return parserFor(typed).parse(source, {
+      ecmaVersion: "latest",
       sourceType: "module",
-      ranges: true,
-      next: true,
-      validateRegex: false,
-      lexical: !lenient.exports,
-      globalReturn: lenient.returns,
+      allowReturnOutsideFunction: isSnippet,
+      ranges: typed || live,
     });
   } catch (error) {
-    if (!isParseError(error)) throw error;
-    throw new InvalidSource(error.description, { line: error.loc.start.line, column: error.loc.start.column + 1 });
+    if (!(error instanceof SyntaxError && "pos" in error)) throw error;
+    throw new InvalidSource(error.message.replace(/ \(\d+:\d+\)$/, ""), positionAt(source, Number(error.pos)));
   }
 }
 
@@ -72,7 +81,7 @@ export function boundNames(node: Node | null | undefined): string[] {
 }
 
 /** The identifiers that read a variable which the module imports, by that variable's name. */
-export function readsOfImports(program: ESTree.Program): Map<string, Node[]> {
+export function readsOfImports(program: Program): Map<string, Node[]> {
   const scopes = library("eslint-scope").analyze(program as never, { ecmaVersion: 2026, sourceType: "module" });
   const imported = scopes.globalScope?.childScopes[0]?.variables.filter(
     ({ defs }) => defs[0]?.type === "ImportBinding",
