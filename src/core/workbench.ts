@@ -30,8 +30,11 @@ const RECENT_VERSIONS = 128;
 
 /** The changes and effects that are pending on a workspace. It touches no disk until it publishes a plan. */
 export class Workbench {
-  readonly id: string;
+  /** Names this instance to the workers, which cache it by id and version. */
+  readonly id: string = randomUUID();
   readonly actor: string;
+  /** Names it in the ledger, where it may outlive this instance. */
+  readonly #key: string;
   readonly #ledger: Surroundings["ledger"];
   readonly #publisher: Publisher;
   #draft = new Draft();
@@ -44,12 +47,12 @@ export class Workbench {
   #decided: number | undefined;
   #outcomes: PlanOutcome[] = [];
 
-  constructor({ ledger, gate }: Surroundings, options: { actor: string; title?: string; id?: string }) {
-    const { actor, title = "", id = randomUUID() } = options;
-    this.id = id;
+  constructor({ ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
+    const { actor, title = "", key = this.id } = options;
+    this.#key = key;
     this.actor = actor;
     this.#ledger = ledger;
-    this.#publisher = new Publisher(ledger, gate, { workbench: id, actor, title });
+    this.#publisher = new Publisher(ledger, gate, { workbench: key, actor, title });
   }
 
   /**
@@ -60,7 +63,7 @@ export class Workbench {
     const { plans } = surroundings.ledger;
     const record = plans.get(plan);
     if (!record) return undefined;
-    const workbench = new Workbench(surroundings, { ...record, id: record.workbench });
+    const workbench = new Workbench(surroundings, { ...record, key: record.workbench });
     workbench.#replace(plans.contents(record));
     workbench.#published = { summary: summaryOf(plan, workbench.#draft), isCurrent: record.status !== "superseded" };
     workbench.#decided = record.decided;
@@ -126,7 +129,7 @@ export class Workbench {
 
   #save(): PlanSummary | null {
     if (this.isEmpty) {
-      if (this.#published) this.#ledger.plans.supersede(this.id);
+      if (this.#published) this.#ledger.plans.supersede(this.#key);
       this.#published = undefined;
       return null;
     }
@@ -140,7 +143,7 @@ export class Workbench {
 
   #adoptDecisions(): boolean {
     if (this.#decided === undefined) return false;
-    const decisions = this.#ledger.plans.decisions(this.id, this.#decided);
+    const decisions = this.#ledger.plans.decisions(this.#key, this.#decided);
     for (const decision of decisions) {
       this.#adopt(decision);
       this.#decided = decision.seq;

@@ -99,7 +99,7 @@ export class AuditTrail {
     const rows = this.#database.all<{ at: number }>(
       `SELECT ${COLUMNS} FROM audit
        WHERE (?1 IS NULL OR actor = ?1) AND (?2 IS NULL OR action GLOB ?2 OR kind = ?2) AND (?3 IS NULL OR kind = ?3)
-         AND (?4 IS NULL OR plan = ?4) AND (?5 IS NULL OR at >= ?5) AND (?6 IS NULL OR at <= ?6)
+         AND (?4 IS NULL OR plan GLOB ?4 || '*') AND (?5 IS NULL OR at >= ?5) AND (?6 IS NULL OR at <= ?6)
        ORDER BY seq DESC LIMIT ?7`,
       ...[actor, action, kind, plan, since, until].map((value) => value ?? null),
       limit ?? -1,

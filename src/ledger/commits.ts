@@ -57,16 +57,18 @@ export class CommitStore {
       .map(({ phase, body }) => ({ ...JSON.parse(body), phase }));
   }
 
-  openJournal({ phase, ...journal }: Journal): void {
-    this.#database.durably(() =>
-      this.#database.run("INSERT INTO journal VALUES (?, ?, ?)", journal.plan, phase, JSON.stringify(journal)),
-    );
+  openJournal(journal: Journal): void {
+    this.#database.durably(() => this.#write(journal));
+  }
+
+  #write({ phase, ...journal }: Journal): void {
+    this.#database.run("INSERT OR REPLACE INTO journal VALUES (?, ?, ?)", journal.plan, phase, JSON.stringify(journal));
   }
 
   /** Moves a journal on. Whatever `alongside` writes is part of the same transaction. */
   advance(journal: Journal, phase: Journal["phase"], alongside?: () => void): void {
     this.#database.durably(() => {
-      this.#database.run("UPDATE journal SET phase = ? WHERE plan = ?", phase, journal.plan);
+      this.#write({ ...journal, phase });
       alongside?.();
     });
     journal.phase = phase;

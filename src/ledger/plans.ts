@@ -40,7 +40,7 @@ export interface PlanDecision {
 
 /** How many of a workbench's superseded plans outlive their log because someone looked at them. */
 const SHOWN_PLANS_KEPT = 8;
-export const IS_OPEN = "status IN ('pending', 'superseded')";
+const IS_OPEN = "status IN ('pending', 'superseded')";
 
 export function isOpen({ status }: PlanRecord): boolean {
   return status === "pending" || status === "superseded";
@@ -111,6 +111,10 @@ export class PlanStore {
     return this.#database.get("SELECT * FROM plans WHERE id = ?", id);
   }
 
+  pending(workbench: string): PlanRecord | undefined {
+    return this.#database.get("SELECT * FROM plans WHERE workbench = ? AND status = 'pending'", workbench);
+  }
+
   /** Undefined for a plan that never was, or that has been pruned. */
   status(id: string): PlanStatus | undefined {
     return this.get(id)?.status;
@@ -163,10 +167,11 @@ export class PlanStore {
           ...[status, Date.now(), workbench, id],
         );
       }
-      database.run(
+      const { lastInsertRowid: seq } = database.run(
         "INSERT INTO decisions (workbench, plan, status, successor, rejected) VALUES (?, ?, ?, ?, ?)",
         ...[workbench, id, status, successor, rejection ? JSON.stringify(rejection.rejected) : null],
       );
+      database.run("UPDATE plans SET decided = ? WHERE id = ?", seq, successor);
     });
   }
 

@@ -8,19 +8,9 @@ export function nameOf(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
-/** By whole segments: `out` holds `out` and `out/a`, but not `out-other`. */
-export function isWithin(path: string, folder: string): boolean {
-  return folder === "." || path === folder || path.startsWith(`${folder}/`);
-}
-
-/** The one name that a filesystem which ignores case and Unicode form sees in many spellings. */
-export function foldedPath(path: string): string {
-  return path.normalize("NFD").toLowerCase();
-}
-
 /** A sorted copy, in which each folder comes directly before all that it holds. */
 export function inTreeOrder<T extends { path: string }>(items: Iterable<T>): T[] {
   return Array.from(items, (item) => ({ item, key: item.path.replaceAll("/", "\0") }))
-    .sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0))
+    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
     .map(({ item }) => item);
 }

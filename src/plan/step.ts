@@ -1,3 +1,4 @@
+import { isWithin, normalPath } from "../gate/paths.ts";
 import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
 import type { Prompt } from "../protocol/job.ts";
 import type { Refusal } from "../protocol/refusals.ts";
@@ -19,9 +20,14 @@ export interface Step {
 /** The part of `step` that is news to `draft`, ready to be applied to it. */
 export function newsIn(step: Step, actor: string, draft: Draft): Contents {
   const { changes = [], reads = [], effects = [], refusals = [], approved = [] } = step;
-  const answered = new Set(approved.map(({ action, resource }) => `${action} ${resource}`));
-  const approval = (action: string, resource: string): true | undefined =>
-    (answered.size > 0 && answered.has(`${action} ${resource}`)) || undefined;
+  const approval = (action: string, covers: (resource: string) => boolean): true | undefined =>
+    approved.some((prompt) => prompt.action === action && covers(prompt.resource)) || undefined;
+  // An approved path brings with it all that is inside it, and the new folders that it needs.
+  const writeApproval = ({ path, before, after }: Change): true | undefined =>
+    approval(
+      "fs.write",
+      (named) => isWithin(path, normalPath(named)) || (!before && after?.type === "directory" && isWithin(named, path)),
+    );
 
   const proposed: ProposedChange[] = [];
   for (const { path, before, after } of changes) {
@@ -32,7 +38,7 @@ export function newsIn(step: Step, actor: string, draft: Draft): Contents {
       before: pending ? pending.before : before,
       after,
       actors: pending?.actors.includes(actor) ? pending.actors : [...(pending?.actors ?? []), actor],
-      approved: !pending || pending.approved ? approval("fs.write", path) : undefined,
+      approved: !pending || pending.approved ? writeApproval({ path, before, after }) : undefined,
     });
   }
   // Pending work may rest on the first sight of a file. With none, only the latest matters.
@@ -42,7 +48,7 @@ export function newsIn(step: Step, actor: string, draft: Draft): Contents {
     effects: effects.map((effect) => ({
       ...effect,
       actors: [actor],
-      approved: approval(effect.action, effect.resource),
+      approved: approval(effect.action, (resource) => resource === effect.resource),
     })),
     reads: keepsFirstSight ? reads.filter(([path]) => !draft.reads.has(path)) : [...reads],
     refusals: refusals.map((refusal) => ({

@@ -72,7 +72,7 @@ export interface NumberedOperation extends OperationSummary {
 
 export interface PlanView extends PlanListing {
   operations: NumberedOperation[];
-  /** Numbered lines, safe to print. A folder that is moved, deleted or made whole takes one. */
+  /** Numbered lines, safe to print. A folder that is moved or deleted whole takes one. */
   narration: string[];
   /** The gravest first. */
   risks: PlanRisk[];

@@ -1,0 +1,85 @@
+import fs, { type Stats } from "node:fs";
+import type { Journal } from "../ledger/commits.ts";
+import { parentOf } from "../plan/paths.ts";
+import { Disk } from "./disk.ts";
+import { ChangedMeanwhile, faultAt } from "./faults.ts";
+import { flushFolders, keepOwner, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
+import type { CheckedEdit } from "./inspect.ts";
+import { pace } from "./pace.ts";
+
+type Step = Slot & Pick<CheckedEdit, "stats" | "newOwner">;
+
+/** Puts what was staged in its place. A file that is overwritten is never missing or half written. */
+export async function apply(
+  root: string,
+  journal: Journal,
+  edits: readonly CheckedEdit[],
+  onProgress: (done: number) => void,
+): Promise<void> {
+  const steps = slotsOf(journal).map(
+    (slot, at): Step => ({ ...slot, stats: edits[at]?.stats, newOwner: edits[at]?.newOwner }),
+  );
+  let done = 0;
+  await inTurn(root, steps, openFolder);
+  await inTurn(root, steps.toReversed(), remove);
+  await inTurn(root, steps, (disk, step) => {
+    put(disk, step);
+    onProgress(++done);
+  });
+  await inTurn(root, steps.toReversed(), closeFolder);
+  await flushFolders(
+    root,
+    steps.map(({ path }) => path),
+  );
+}
+
+async function inTurn(root: string, steps: Step[], work: (disk: Disk, step: Step) => void): Promise<void> {
+  let disk = new Disk(root);
+  for (const step of steps) {
+    // After a pause, a folder on the way may have become a link.
+    if (await pace()) disk = new Disk(root);
+    try {
+      work(disk, step);
+    } catch (error) {
+      throw faultAt(step.path, error);
+    }
+  }
+}
+
+/** Staging takes time, so each path is looked at once more, directly before it changes. */
+function confirm(disk: Disk, path: string, expected: Stats | undefined): string {
+  const found = disk.stat(path);
+  const keys = expected?.isDirectory() ? (["ino"] as const) : (["ino", "mode", "size", "mtimeMs"] as const);
+  if (!disk.isFolder(parentOf(path)) || keys.some((key) => found?.[key] !== expected?.[key])) {
+    throw new ChangedMeanwhile(path);
+  }
+  return disk.at(path);
+}
+
+function openFolder(disk: Disk, { path, before, stats }: Step): void {
+  if (before?.type !== "directory" || (before.mode & OWNER_ALL) === OWNER_ALL) return;
+  fs.chmodSync(confirm(disk, path, stats), before.mode | OWNER_ALL);
+}
+
+function remove(disk: Disk, { path, before, after, stats }: Step): void {
+  if (!before || before.type === after?.type) return;
+  if (before.type === "directory") fs.rmdirSync(confirm(disk, path, stats));
+  else fs.unlinkSync(confirm(disk, path, stats));
+}
+
+function put(disk: Disk, { path, before, after, stats, incoming, newOwner }: Step): void {
+  if (!after) return;
+  const replaces = before?.type === after.type;
+  const target = confirm(disk, path, replaces ? stats : undefined);
+  if (after.type !== "directory") fs.renameSync(disk.at(incoming), target);
+  else if (!replaces) {
+    fs.mkdirSync(target, OWNER_ALL);
+    keepOwner(target, newOwner);
+  }
+}
+
+function closeFolder(disk: Disk, { path, after }: Step): void {
+  if (after?.type !== "directory") return;
+  if (!disk.isFolder(path)) throw new ChangedMeanwhile(path);
+  fs.chmodSync(disk.at(path), after.mode);
+}

@@ -1,0 +1,84 @@
+import fs, { type Stats } from "node:fs";
+import { fold } from "../gate/paths.ts";
+import type { Owner } from "../ledger/commits.ts";
+import { inTreeOrder, parentOf } from "../plan/paths.ts";
+import type { Entry, Read, Seen } from "../protocol/changes.ts";
+import { Disk, errorCode } from "./disk.ts";
+import { pace } from "./pace.ts";
+
+/** A change to make. A file that names no source takes the bytes that its plan's commit displaced. */
+export interface Edit {
+  path: string;
+  before: Seen | null;
+  after: Entry | Seen | null;
+  /** Who should own `after`, if not the owner of what it replaces. */
+  newOwner?: Owner;
+}
+
+/** An edit whose path held `before` when `stats` were taken. */
+export interface CheckedEdit extends Edit {
+  stats: Stats | undefined;
+}
+
+export interface Inspection {
+  /** In tree order, without the folders that turn out to exist already. */
+  edits: CheckedEdit[];
+  changedTargets: string[];
+  changedInputs: string[];
+}
+
+/** Compares the workspace with what a commit or an undo expects to find. */
+export async function inspect(root: string, wanted: readonly Edit[], reads: readonly Read[] = []): Promise<Inspection> {
+  const disk = new Disk(root);
+  const byPath = new Map(wanted.map((edit) => [edit.path, edit]));
+  const edits: CheckedEdit[] = [];
+  const targets = new Set<string>();
+  const removed = new Map(wanted.filter(({ after }) => !after).map(({ path }) => [fold(path), path]));
+
+  for (const edit of inTreeOrder(wanted)) {
+    await pace();
+    const { path, after } = edit;
+    const found = disk.stat(path);
+    const isVacant = found && after && isOtherSpelling(disk, path, found, removed);
+    const { before, stats } = isVacant ? { before: null, stats: undefined } : { before: edit.before, stats: found };
+    if (!before && after?.type === "directory" && stats?.isDirectory()) continue;
+    edits.push({ ...edit, before, stats });
+
+    const parent = parentOf(path);
+    const plannedParent = byPath.get(parent);
+    if (plannedParent ? after && plannedParent.after?.type !== "directory" : !disk.isFolder(parent))
+      targets.add(parent);
+    if (!(await disk.holds(path, stats, before))) targets.add(path);
+    else if (before?.type === "directory" && after?.type !== "directory") {
+      const children = fs.readdirSync(disk.at(path)).map((name) => `${path}/${name}`);
+      for (const child of children) if (!byPath.has(child)) targets.add(child);
+    }
+    if (after && "from" in after && !byPath.has(after.from) && !(await hasDigest(disk, after.from, after.digest))) {
+      targets.add(after.from);
+    }
+  }
+
+  const changedInputs: string[] = [];
+  for (const [path, digest] of reads) {
+    const edit = byPath.get(path);
+    // What is to be written there may have been worked out from bytes that were gone by the time of the write.
+    if (edit && (edit.before?.type !== "file" || edit.before.digest !== digest)) targets.add(path);
+    else if (!edit && !(await hasDigest(disk, path, digest))) changedInputs.push(path);
+  }
+  return { edits, changedTargets: [...targets], changedInputs };
+}
+
+/** Where the filesystem ignores case, a rename from `a` to `A` finds the old file under its new name. */
+function isOtherSpelling(disk: Disk, path: string, stats: Stats, removed: Map<string, string>): boolean {
+  const twin = removed.size > 0 ? removed.get(fold(path)) : undefined;
+  return twin !== undefined && stats.nlink === 1 && stats.isFile() && disk.stat(twin)?.ino === stats.ino;
+}
+
+async function hasDigest(disk: Disk, path: string, digest: string): Promise<boolean> {
+  try {
+    return disk.stat(path)?.isFile() === true && (await disk.digest(path)) === digest;
+  } catch (error) {
+    if (errorCode(error) === "EACCES") return false;
+    throw error;
+  }
+}

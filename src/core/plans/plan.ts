@@ -1,0 +1,82 @@
+import { compileGate } from "../../gate/compile.ts";
+import type { Gate } from "../../gate/types.ts";
+import type { Ledger } from "../../ledger/index.ts";
+import { isOpen, type PlanRecord, type PlanStatus } from "../../ledger/plans.ts";
+import type { Contents } from "../../plan/draft.ts";
+import { type Operation, operationsOf } from "../../plan/operations.ts";
+import { type Failure, SafeworldError } from "../../protocol/errors.ts";
+import { printableLine } from "../../protocol/printable.ts";
+import type { Environment } from "../types.ts";
+
+/** A plan, read from the ledger. */
+export interface Plan {
+  record: PlanRecord;
+  contents: Contents;
+  operations: Operation[];
+  /** The gate that it was made under. */
+  madeUnder: Gate;
+  /** The gate that names actors and risks: the runtime's if it has a policy, else the plan's own. */
+  gate: Gate;
+}
+
+export const LISTED: PlanStatus[] = ["pending", "committed", "undone", "discarded"];
+
+/** By id or by a unique prefix of one. With none, the newest that waits, or failing that the newest decided. */
+export function findPlan({ plans }: Ledger, id: string | undefined): PlanRecord {
+  if (id === undefined) {
+    const latest = plans.list(["pending"], 1)[0] ?? plans.list(LISTED, 1)[0];
+    if (!latest)
+      throw new SafeworldError("NOT_FOUND", "This workspace has no plan yet. A run that changes files makes one.");
+    return latest;
+  }
+  const [found, ...others] = plans.startingWith(requireId(id).trim().toLowerCase());
+  if (!found) {
+    const message = `This workspace has no plan '${printableLine(id)}'. \`safeworld plans\` lists those that wait.`;
+    throw new SafeworldError("NOT_FOUND", message);
+  }
+  if (others.length === 0) return found;
+  const ids = [found, ...others].map((plan) => plan.id).join(", ");
+  throw new SafeworldError("BAD_USAGE", `Several plans start with '${id}', such as ${ids}. Give more of the id.`);
+}
+
+/** What changes anything never falls back on the latest plan. */
+export function requireId(id: unknown): string {
+  if (typeof id === "string" && id.trim() !== "") return id;
+  throw new SafeworldError("BAD_USAGE", "Name a plan by its id, as text: for a run, that is result.plan.id.");
+}
+
+const lastRead = new WeakMap<Ledger, { id: string; parts: WeakRef<Omit<Plan, "record">> }>();
+
+/** A review asks for the same plan page after page, so the last one read is kept while memory allows. */
+export function openPlan(environment: Environment, id: string | undefined): Plan {
+  const { ledger } = environment;
+  const last = lastRead.get(ledger);
+  return ledger.transaction(() => {
+    const record = findPlan(ledger, id);
+    ledger.plans.markShown(record.id);
+    const parts = (last?.id === record.id && last.parts.deref()) || read(environment, record);
+    lastRead.set(ledger, { id: record.id, parts: new WeakRef(parts) });
+    return { ...parts, record };
+  });
+}
+
+function read({ ledger, gate, hasPolicy }: Environment, record: PlanRecord): Omit<Plan, "record"> {
+  const contents = ledger.plans.contents(record);
+  const madeUnder = compileGate(ledger.plans.policy(record.policy));
+  return { contents, operations: operationsOf(contents), madeUnder, gate: hasPolicy ? gate : madeUnder };
+}
+
+/** Why nothing more can be decided about a plan, if that is so. It reads the status afresh. */
+export function closure(ledger: Ledger, id: string): Failure | undefined {
+  const record = findPlan(ledger, id);
+  if (isOpen(record)) return undefined;
+  const rest = record.successor ? `What is left is the plan ${record.successor}.` : "Nothing is left of it.";
+  const reasons: Partial<Record<PlanStatus, string>> = {
+    committed: "is already committed.",
+    undone: "was committed and then undone. Run the work again for a new plan.",
+    discarded: "was discarded.",
+    rejected: `had a step rejected. ${rest}`,
+    outdated: "is outdated: a later plan of the same work has been decided.",
+  };
+  return { code: "PLAN_CLOSED", message: `The plan ${id} ${reasons[record.status]}` };
+}

@@ -1,0 +1,58 @@
+import type { Ledger } from "../../ledger/index.ts";
+import { isOpen, type PlanRecord } from "../../ledger/plans.ts";
+import { describe, inWords, narrate, type Tally, tallyOf } from "../../plan/narrate.ts";
+import { OPERATION_KINDS, type Operation, operationsOf, summarize } from "../../plan/operations.ts";
+import { rankRisks } from "../../plan/risks.ts";
+import type { Environment } from "../types.ts";
+import { assess } from "./needs.ts";
+import { checkCounts } from "./options.ts";
+import { LISTED, openPlan } from "./plan.ts";
+import type { NumberedOperation, PlanListing, PlanView } from "./types.ts";
+
+export function list({ ledger }: Environment, { all, limit }: { all?: boolean; limit?: number } = {}): PlanListing[] {
+  checkCounts({ limit });
+  return ledger.plans.list(all ? LISTED : ["pending"], limit).map((record) => listing(ledger, record));
+}
+
+export function show(environment: Environment, id: string | undefined): PlanView {
+  const { ledger } = environment;
+  const plan = openPlan(environment, id);
+  const operations = plan.operations.map((operation, index) => numbered(ledger, operation, index));
+  return {
+    ...listing(ledger, plan.record, plan.operations),
+    operations,
+    narration: narrate(operations),
+    risks: rankRisks(plan.operations, plan.gate),
+    needs: isOpen(plan.record) ? assess(environment, plan).needs : [],
+    refusals: structuredClone(plan.contents.refusals),
+  };
+}
+
+export function listing(ledger: Ledger, record: PlanRecord, operations?: Operation[]): PlanListing {
+  const { id, status, actor, title, successor } = record;
+  const tally: Tally = record.tally
+    ? JSON.parse(record.tally)
+    : tallyOf(operations ?? operationsOf(ledger.plans.contents(record)));
+  // A plan never changes, so a list that is polled reads each only once.
+  if (!record.tally) ledger.plans.saveTally(id, JSON.stringify(tally));
+  const count = OPERATION_KINDS.reduce((sum, kind) => sum + (tally[kind] ?? 0), 0);
+  const createdAt = new Date(record.createdAt).toISOString();
+  return {
+    id,
+    status,
+    actor,
+    title,
+    createdAt,
+    count,
+    tally,
+    summary: inWords(tally),
+    ...(successor && { successor }),
+  };
+}
+
+export function numbered(ledger: Ledger, operation: Operation, index: number): NumberedOperation {
+  const summary = summarize(operation);
+  const { actors } = operation.kind === "effect" ? operation.effect : operation.change;
+  const state = operation.kind === "effect" && ledger.commits.effect(operation.effect.key)?.state;
+  return { n: index + 1, ...summary, text: describe(summary), actors: [...actors], ...(state && { state }) };
+}

@@ -1,0 +1,85 @@
+import { type Edit, inspect } from "../../commit/inspect.ts";
+import type { Transition } from "../../ledger/commits.ts";
+import { named } from "../../plan/words.ts";
+import type { Environment } from "../types.ts";
+import { committerRefusal } from "./clearance.ts";
+import { canCompensate } from "./effects.ts";
+import { checkCommitOptions, checkKeys, committerOf } from "./options.ts";
+import { openPlan, type Plan, requireId } from "./plan.ts";
+import { exclusively } from "./recovery.ts";
+import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
+import type { CommitOptions, CommitResult } from "./types.ts";
+
+export async function undo(environment: Environment, id: string, options: CommitOptions = {}): Promise<CommitResult> {
+  checkKeys(options, ["actor", "person", "onProgress"]);
+  checkCommitOptions(options);
+  const plan = openPlan(environment, requireId(id));
+  const actor = committerOf(options);
+  const result =
+    committerRefusal(plan, actor) ??
+    (await exclusively(environment, () => takeBack(environment, plan, options)).catch(stopFor));
+  return "code" in result ? stopped(environment, plan, { kind: "undo", actor }, result) : result;
+}
+
+async function takeBack(environment: Environment, plan: Plan, options: CommitOptions): Promise<CommitResult | Stop> {
+  const { ledger, root } = environment;
+  const { record, operations, contents } = plan;
+  const notUndoable = (why: string): Stop => ({ code: "NOT_UNDOABLE", message: `The plan ${record.id} ${why}.` });
+  const status = ledger.plans.status(record.id);
+  const transitions = status === "committed" && ledger.commits.transitions(record.id);
+  if (!transitions) return notUndoable(status === "undone" ? "is already undone" : "has not been committed");
+  const files = operations.length - contents.effects.length;
+  if (files === 0 && !(await canCompensate(environment, plan))) {
+    return notUndoable("holds only effects, and no host function here can compensate them");
+  }
+
+  const { edits, changedTargets } = await inspect(root, reversed(transitions, plan));
+  if (changedTargets.length > 0) {
+    const message = `Changed since the commit: ${named(changedTargets, 20)}. An undo would lose that work: put it back or move it away first.`;
+    return { code: "PLAN_STALE", message };
+  }
+  const actor = committerOf(options);
+  const { stop, count, notes, failed } = await transact(environment, plan, {
+    kind: "undo",
+    actor,
+    edits,
+    displaced: [],
+    report: reporter(environment, options),
+    seal(): void {
+      ledger.plans.decide(record, "undone");
+      const { rule, reason } = plan.gate.checkCommitter(actor);
+      const action = files > 0 ? "fs.write" : undefined;
+      ledger.audit(
+        { kind: "undo", actor, action, plan: record.id, rule, reason, outcome: "undone", count: files },
+        plan.gate,
+      );
+    },
+  });
+  if (stop) return stop;
+  return {
+    ok: !failed,
+    committed: files + count,
+    skipped: contents.effects.length - count,
+    error: failed ? { code: "EFFECT_FAILED", message: ["The files are undone.", ...notes].join(" ") } : null,
+    ...(notes.length > 0 && { notes }),
+  };
+}
+
+/** A file that was moved, or only given a new mode, is taken from where it now is. The ledger has all others. */
+function reversed(transitions: Transition[], { operations }: Plan): Edit[] {
+  const whereabouts = new Map<string, string>();
+  for (const operation of operations) {
+    if (operation.kind === "move" || operation.kind === "chmod") {
+      whereabouts.set(operation.source?.path ?? operation.path, operation.path);
+    }
+  }
+  return transitions.map(({ path, before, after, owner }) => {
+    const from = whereabouts.get(path);
+    return {
+      path,
+      before: after,
+      after: before?.type === "file" && from ? { ...before, from } : before,
+      newOwner: owner,
+    };
+  });
+}

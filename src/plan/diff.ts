@@ -1,0 +1,62 @@
+import { isUtf8 } from "node:buffer";
+import { structuredPatch } from "diff";
+
+export interface Hunk {
+  oldStart: number;
+  oldLines: number;
+  newStart: number;
+  newLines: number;
+  /** Each starts with a space, `-`, `+`, or `\` for a missing final newline. They are a guest's text. */
+  lines: string[];
+}
+
+export interface Diff {
+  hunks: Hunk[];
+  /** Why there are no hunks although the bytes differ, and the same in a sentence. */
+  omitted?: "binary" | "withheld" | "too-large" | "unavailable";
+  note?: string;
+}
+
+const TIME_FOR_FILE_MS = 250;
+const NO_NEWLINE = "\\ No newline at end of file";
+
+/** A file's exact text, or nothing if it is binary. */
+export function textOf(bytes: Uint8Array): string | undefined {
+  if (bytes.includes(0) || !isUtf8(bytes)) return undefined;
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+}
+
+/** When time runs short the hunks are coarser, but still right. `deadline` is on the clock of `performance.now`. */
+export function hunksBetween(before: string, after: string, deadline: number): Hunk[] {
+  if (before === after) return [];
+  const timeout = Math.min(TIME_FOR_FILE_MS, deadline - performance.now());
+  const isWorthTrying = timeout > 0 && before !== "" && after !== "";
+  const patch = isWorthTrying && structuredPatch("", "", before, after, undefined, undefined, { context: 3, timeout });
+  return patch ? patch.hunks : [replacement(before, after)];
+}
+
+function replacement(before: string, after: string): Hunk {
+  const linesOf = (text: string): string[] => text.match(/[^
+]*
+|[^
+]+/g) ?? [];
+  const [removed, added] = [linesOf(before), linesOf(after)];
+  const marked = (lines: string[], mark: string): string[] =>
+    lines.flatMap((line) => (line.endsWith("\n") ? mark + line.slice(0, -1) : [mark + line, NO_NEWLINE]));
+  return {
+    oldStart: Math.min(1, removed.length),
+    oldLines: removed.length,
+    newStart: Math.min(1, added.length),
+    newLines: added.length,
+    lines: marked(removed, "-").concat(marked(added, "+")),
+  };
+}
+
+export function formatHunks(hunks: readonly Hunk[]): string {
+  return hunks
+    .map(
+      (hunk) =>
+        `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@\n${hunk.lines.join("\n")}\n`,
+    )
+    .join("");
+}
