@@ -3,6 +3,7 @@ export type * from "./agents/markdown/api.ts";
 export type { CheckResult } from "./api/front-ends.ts";
 export type { RuntimeOptions } from "./api/options.ts";
 export type { CallContext, EffectContext, EffectFunction, HostFunction, Query } from "./core/functions.ts";
+export type * from "./core/plans/index.ts";
 export type { ApprovalRequest, Approve } from "./core/prompts.ts";
 export type { Logger, RunOptions, RunResult } from "./core/types.ts";
 export type { PlanSummary, Workbench } from "./core/workbench.ts";

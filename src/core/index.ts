@@ -5,6 +5,7 @@ import { SafeworldError } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { type HostFunction, HostFunctions } from "./functions.ts";
+import { openPlans } from "./plans/index.ts";
 import { type Approve, Approver } from "./prompts.ts";
 import { callFunction } from "./runs/call.ts";
 import { Consent } from "./runs/consent.ts";
@@ -42,7 +43,7 @@ export async function openCore({ sandbox, functions, approve, ...setting }: Core
   const approver = new Approver(approve, gate, ledger, limits.waitMs, closing.signal);
   const environment: Environment = { ...setting, ledger, approver, functions: new HostFunctions(functions) };
   const machinery = { environment, sandbox, policy: digestOf(JSON.stringify(gate.spec)) };
-  const plans = {} as Core["plans"];
+  const plans = openPlans(environment);
   const cleanUps = new Set<() => void | Promise<void>>();
   const underWay = new Set<Promise<unknown>>();
   let closed: Promise<void> | undefined;
@@ -57,6 +58,7 @@ export async function openCore({ sandbox, functions, approve, ...setting }: Core
     await Promise.allSettled(underWay);
     ledger.close();
   };
+  await plans.recover();
   return {
     ...environment,
     plans,
