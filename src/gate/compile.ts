@@ -6,13 +6,16 @@ import {
   postureRefusal,
   UNLISTED_ACTOR,
 } from "./governance.ts";
-import { guardRead, guardWrite } from "./guards.ts";
-import { bestAnswer, type Decider, hostDecider, nameDecider, pathDecider, Rule, type Table } from "./rules.ts";
+import { LIST_GUARD, READ_GUARD, writeGuard } from "./guards.ts";
+import { HostTable, NameTable, PathTable, Rule, type Table } from "./rules.ts";
 import type { ActorProfile, Decision, Gate, GateSpec, Request } from "./types.ts";
 
-const STRICTNESS = { deny: 0, prompt: 1, allow: 2 };
+const READING_GUARDS = new Map([
+  ["fs.list", LIST_GUARD],
+  ["fs.read", READ_GUARD],
+]);
 /** Actors' names come from outside, so what is kept for them is bounded. */
-const MAX_ACTORS_KEPT = 50_000;
+const MAX_TABLES_KEPT = 100_000;
 const MALFORMED = decision("deny", "bad-request", "A request needs an actor, an action and any resource as text.");
 
 /** The patterns that cover `name`, the closest first: `a:b:c`, `a:b:*`, `a:*`, `*`. */
@@ -20,11 +23,6 @@ export function patternsFor(name: string, separator: ":" | "."): string[] {
   const patterns = [name];
   for (let at = name.length - 1; at > 0; at--) if (name[at] === separator) patterns.push(`${name.slice(0, at + 1)}*`);
   return [...patterns, "*"];
-}
-
-/** Ties go by id, so that not even the rule that is cited depends on the policy's order. */
-function strictestFirst({ decision: a }: Rule, { decision: b }: Rule): number {
-  return STRICTNESS[a.verdict] - STRICTNESS[b.verdict] || (a.rule < b.rule ? -1 : Number(a.rule > b.rule));
 }
 
 function declaredAs(action: string): string {
@@ -44,59 +42,53 @@ export function compileGate(spec: GateSpec): Gate {
     spec.rules.map((rule) => new Rule(rule)),
     ({ spec }) => `${spec.action} ${spec.actor}`,
   );
-  const writeGuard = guardWrite(spec.protect);
-  const deciders = new Map<string, Map<string, Decider>>();
+  const guardOnWrites = writeGuard(spec.protect);
+  /** By action, then by actor, each made when it is first needed. Maps measure slower here. */
+  let tables: Record<string, Record<string, Table>> = Object.create(null);
+  let tablesKept = 0;
 
   function profileOf(actor: string): ActorProfile {
     const listed = patternsFor(actor, ":").find((pattern) => actors.has(pattern));
     return (listed !== undefined && actors.get(listed)) || UNLISTED_ACTOR;
   }
 
-  function tableFor(actor: string, asked: string): Table | undefined {
+  function newTable(actor: string, asked: string, risk: number): Table {
     const action = declaredAs(asked);
-    const profile = actions.get(action);
-    if (!profile) return undefined;
     const whats = new Set([asked, ...patternsFor(action, ".")]);
     const keys = [...whats].flatMap((what) => patternsFor(actor, ":").map((who) => `${what} ${who}`));
+    const own = keys.flatMap((key) => rules.get(key) ?? []);
     const reason = `No rule allows '${actor}' to use ${action} here. Add one under rules in the policy.`;
-    return {
-      rules: keys.flatMap((key) => rules.get(key) ?? []).sort(strictestFirst),
+    const answers = {
       unmatched: decision("deny", "no-rule", reason),
-      overruled: authorityRefusal(actor, profileOf(actor).authority, action, profile.risk),
+      overruled: authorityRefusal(actor, profileOf(actor).authority, action, risk),
     };
+    if (action.startsWith("fs.")) return new PathTable(own, answers, READING_GUARDS.get(asked) ?? guardOnWrites);
+    return action.startsWith("http.") ? new HostTable(own, answers) : new NameTable(own, answers);
   }
 
-  function deciderFor(action: string, table: Table): Decider {
-    if (action === "fs.list") return pathDecider(table, undefined);
-    if (action.startsWith("fs.")) return pathDecider(table, action === "fs.read" ? guardRead : writeGuard);
-    return action.startsWith("http.") ? hostDecider(table) : nameDecider(table);
+  function addTable(actor: string, action: string): Table | undefined {
+    const profile = actions.get(declaredAs(action));
+    if (!profile) return undefined;
+    const table = newTable(actor, action, profile.risk);
+    if (++tablesKept % MAX_TABLES_KEPT === 0) tables = Object.create(null);
+    tables[action] ??= Object.create(null) as Record<string, Table>;
+    tables[action][actor] = table;
+    return table;
   }
 
-  function firstCheck(actor: string, action: string, resource: string): Decision {
-    if (typeof actor !== "string" || typeof action !== "string") return MALFORMED;
-    const table = tableFor(actor, action);
-    if (!table) return undeclared(action);
-    const decide = deciderFor(action, table);
-    if (deciders.size >= MAX_ACTORS_KEPT) deciders.clear();
-    deciders.set(actor, (deciders.get(actor) ?? new Map<string, Decider>()).set(action, decide));
-    return decide(resource);
+  function tableFor(actor: string, action: string): Table | undefined {
+    return tables[action]?.[actor] ?? addTable(actor, action);
   }
 
   function check(request: Request): Decision {
     try {
       const { actor, action, resource = "" } = request;
-      if (typeof resource !== "string") return MALFORMED;
-      const decide = deciders.get(actor)?.get(action);
-      return decide ? decide(resource) : firstCheck(actor, action, resource);
+      if (typeof actor !== "string" || typeof action !== "string" || typeof resource !== "string") return MALFORMED;
+      return tableFor(actor, action)?.decide(resource) ?? undeclared(action);
     } catch {
-      // Invariant 5: an error while deciding is a denial.
+      // An error while deciding is a denial.
       return MALFORMED;
     }
-  }
-
-  function checkAction(actor: string, action: string): Decision {
-    const table = tableFor(actor, action);
-    return table ? bestAnswer(table) : undeclared(action);
   }
 
   function checkCommitter(actor: string): Decision {
@@ -123,7 +115,7 @@ export function compileGate(spec: GateSpec): Gate {
 
   return {
     check,
-    checkAction,
+    checkAction: (actor, action) => tableFor(actor, action)?.bestAnswer() ?? undeclared(action),
     checkCommitter,
     checkPosture,
     actor: (name) => ({ ...profileOf(name) }),

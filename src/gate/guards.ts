@@ -7,9 +7,11 @@ function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(`(?:^|/)(?:${patterns.map(({ source }) => source).join("|")})`, "s");
 }
 
+const SECRET_EXTENSIONS = "env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\\.backup";
+
 const SECRET = anyOf(
   /\.env(?:rc|[.~_-][^/]*)?$/,
-  /[^/]*\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate)$/,
+  new RegExp(`[^/]*\\.(?:${SECRET_EXTENSIONS})$`),
   /id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)?(?:\.(?:bak|old))?$/,
   /\.(?:npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dev\.vars)$/,
   /(?:_netrc|\.?credentials|\.?(?:credentials|secrets)\.(?:json|ya?ml|toml))$/,
@@ -25,18 +27,25 @@ const TEMPLATE = anyOf(
 
 const PROTECTED = anyOf(
   /\.(?:git|safeworld|(?:pi|claude)\/(?:agents|skills))(?:\/|$)/,
+  // Its hooks are commands that run outside any sandbox.
+  /\.claude\/settings(?:\.local)?\.json$/,
   // A link by this name would bring a folder of agents with it.
   /\.(?:pi|claude)$/,
   // A loop may be watching any folder for new agents.
   /[^/]*\.pia$/,
 );
 
+/** Printable ASCII with no slash of either kind, which starts neither with a dot nor as a secret does. */
+const ORDINARY_NAME = /(?!id_|_netrc|credentials|secrets\.|service[_-]acc|client_s)[0-Z^-~][ -.0-[\]-~]*/.source;
+
 /**
- * A path that is in normal form and that no guard above covers, recognised in one pass. Nearly every check takes this
+ * A path that is in normal form and that no pattern above covers, recognised in one pass. Nearly every check takes this
  * short cut. It may miss a harmless path, but must never match a guarded one: a property test holds it to that.
  */
-export const ORDINARY =
-  /^(?:[\w@-][\w .@+-]*\/)*(?!id_|_netrc|credentials|secrets\.|service[_-]acc|client_s)[\w@-][\w .@+-]*$(?<![. ]|\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|pia))/i;
+export const ORDINARY = new RegExp(
+  `^${ORDINARY_NAME}(?:/${ORDINARY_NAME})*$(?<![. ]|\\.(?:${SECRET_EXTENSIONS}|pia))`,
+  "i",
+);
 
 const HOW_TO_LIFT = "To lift the guard, add a rule to the policy that allows this exact path.";
 const SECRET_REFUSAL = decision("deny", "guard-secret", `Secrets cannot be read, changed or moved. ${HOW_TO_LIFT}`);
@@ -53,21 +62,29 @@ function guardedForm(path: string): string {
     .replace(/(?<![. ])[. ]+(?=\/|$)/g, "");
 }
 
-/** Why the guards refuse a path in normal form, if they do. `ordinary` says that it matched `ORDINARY`. */
-export type Guard = (path: string, ordinary: boolean) => Decision | undefined;
+export interface Guard {
+  /** Why a path in normal form is refused, if it is. */
+  refusal(path: string): Decision | undefined;
+  /** No `ORDINARY` path is refused, so it need not be asked about one. */
+  passesOrdinary: boolean;
+}
 
-export const guardRead: Guard = (path, ordinary) => {
-  if (ordinary) return undefined;
-  const name = guardedForm(path);
+function secretRefusal(name: string): Decision | undefined {
   return SECRET.test(name) && !TEMPLATE.test(name) ? SECRET_REFUSAL : undefined;
-};
+}
 
-export function guardWrite(protect: readonly string[]): Guard {
+export const LIST_GUARD: Guard = { refusal: () => undefined, passesOrdinary: true };
+
+export const READ_GUARD: Guard = { refusal: (path) => secretRefusal(guardedForm(path)), passesOrdinary: true };
+
+export function writeGuard(protect: readonly string[]): Guard {
   const places = protect.map((place) => guardedForm(normalPath(place)));
-  return (path, ordinary) => {
-    if (ordinary && places.length === 0) return undefined;
-    const name = guardedForm(path);
-    const isProtected = PROTECTED.test(name) || places.some((place) => place === "" || isWithin(name, place));
-    return guardRead(path, ordinary) ?? (isProtected ? PROTECTED_REFUSAL : undefined);
+  return {
+    refusal(path) {
+      const name = guardedForm(path);
+      const isProtected = PROTECTED.test(name) || places.some((place) => place === "" || isWithin(name, place));
+      return secretRefusal(name) ?? (isProtected ? PROTECTED_REFUSAL : undefined);
+    },
+    passesOrdinary: places.length === 0,
   };
 }

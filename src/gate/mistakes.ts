@@ -63,7 +63,9 @@ function* mistakesInRule(rule: PolicyRule, index: number, reachable: ReadonlySet
   else if (!reachable.has(rule.action)) {
     const builtIn = [...BUILT_IN_ACTIONS.keys()].join(", ");
     const message = `'${rule.action}' is not declared, so this rule has no effect. Declare it under actions, or use one of ${builtIn}.`;
-    yield { ...at("action", message), severity: "warning" };
+    // An embedder may declare its own action later, but a slip in a built-in name would leave a hole.
+    const isSlip = rule.verdict !== "allow" && /^(?:fs|http|ai)\./i.test(rule.action);
+    yield { ...at("action", message), ...(!isSlip && { severity: "warning" }) };
   }
   const problem = resourceProblem(rule);
   if (problem) yield at("resource", problem);

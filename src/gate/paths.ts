@@ -24,12 +24,23 @@ export function fold(path: string): string {
 
 export function isWithin(path: string, folder: string): boolean {
   if (path.length === folder.length) return path === folder;
-  return path.charCodeAt(folder.length) === SLASH && path.startsWith(folder);
+  return path.length > folder.length && path.charCodeAt(folder.length) === SLASH && path.startsWith(folder);
 }
 
-export function globMatcher({ literal, inside, expression }: Glob): (path: string) => boolean {
-  if (expression === undefined) return inside ? (path) => isWithin(path, literal) : (path) => path === literal;
-  // A name may hold a newline.
-  const compiled = new RegExp(expression, "s");
-  return (path) => path.startsWith(literal) && compiled.test(path);
+export class PathPattern {
+  readonly #literal: string;
+  readonly #inside: boolean;
+  readonly #expression: RegExp | undefined;
+
+  constructor({ literal, inside, expression }: Glob) {
+    this.#literal = literal;
+    this.#inside = inside ?? false;
+    // A name may hold a newline.
+    this.#expression = expression === undefined ? undefined : new RegExp(expression, "s");
+  }
+
+  covers(path: string): boolean {
+    if (this.#inside) return isWithin(path, this.#literal);
+    return this.#expression ? path.startsWith(this.#literal) && this.#expression.test(path) : path === this.#literal;
+  }
 }

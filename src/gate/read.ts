@@ -38,6 +38,8 @@ export function readPolicyText(text: string): Reading {
   };
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
   const [problem] = [...document.errors, ...document.warnings];
+  if (problem?.code === "MULTIPLE_DOCS")
+    return unreadable("must be one document, with no --- inside it.", position(problem.pos[0]));
   if (problem)
     return unreadable(`is not valid YAML: ${problem.message}.${hint(text, problem.pos[0])}`, position(problem.pos[0]));
   let untrusted: unknown;

@@ -1,21 +1,10 @@
 import { decision } from "./governance.ts";
 import { type Guard, ORDINARY } from "./guards.ts";
-import { hostMatcher, isPrivate, parseHost } from "./hosts.ts";
-import { fold, globMatcher, leavesWorkspace, normalPath } from "./paths.ts";
+import { type Host, hostMatcher, isPrivate, parseHost } from "./hosts.ts";
+import { fold, isWithin, leavesWorkspace, normalPath, PathPattern } from "./paths.ts";
 import type { Decision, RuleSpec } from "./types.ts";
 
-/** Decides for one actor and one action. */
-export type Decider = (resource: string) => Decision;
-
-/** The rules for one actor and one action, strictest first, so that the first match decides. */
-export interface Table {
-  rules: readonly Rule[];
-  /** The answer when no rule matches. */
-  unmatched: Decision;
-  /** The answer in place of allow or prompt, when the actor's authority falls short. */
-  overruled: Decision | undefined;
-}
-
+const STRICTNESS = { deny: 0, prompt: 1, allow: 2 };
 const MAX_PATH_LENGTH = 4096;
 const NOT_A_PATH = decision("deny", "outside-workspace", "A path must be relative to the workspace, and stay in it.");
 const TOO_LONG = decision("deny", "bad-resource", `A resource may be at most ${MAX_PATH_LENGTH} characters long.`);
@@ -26,83 +15,130 @@ const PRIVATE = decision(
   "This is a private, loopback or link-local address, which no wildcard covers. Add a rule that names it.",
 );
 
-const always = (): boolean => true;
-const never = (): boolean => false;
-
 export class Rule {
   readonly spec: RuleSpec;
   readonly decision: Decision;
-  readonly #covers: (path: string) => boolean;
-  readonly #coversFolded: ((path: string) => boolean) | undefined;
-  #coversHost: ReturnType<typeof hostMatcher>;
+  readonly #pattern: PathPattern | undefined;
+  readonly #foldedPattern: PathPattern | undefined;
+  readonly #lifted: PathPattern | undefined;
+  #hostMatcher: ((host: Host) => boolean) | undefined;
 
   constructor(spec: RuleSpec) {
     this.spec = spec;
     this.decision = decision(spec.verdict, spec.rule, spec.reason);
-    this.#covers = spec.glob ? globMatcher(spec.glob) : always;
-    this.#coversFolded = spec.foldedGlob && globMatcher(spec.foldedGlob);
+    this.#pattern = spec.glob && new PathPattern(spec.glob);
+    this.#foldedPattern = spec.foldedGlob && new PathPattern(spec.foldedGlob);
+    this.#lifted = spec.lifted && new PathPattern(spec.lifted);
   }
 
   coversPath(path: string): boolean {
-    return this.#covers(path) || (this.#coversFolded?.(fold(path)) ?? false);
+    if (this.#pattern === undefined || this.#pattern.covers(path)) return true;
+    return this.#foldedPattern?.covers(fold(path)) ?? false;
   }
 
-  get coversHost(): NonNullable<ReturnType<typeof hostMatcher>> {
-    this.#coversHost ??= hostMatcher(this.spec.resource ?? "*") ?? never;
-    return this.#coversHost;
+  lifts(path: string): boolean {
+    return this.#lifted?.covers(path) ?? false;
+  }
+
+  coversHost(host: Host): boolean {
+    // A rule on `*` whose resource is a path covers no host.
+    this.#hostMatcher ??= hostMatcher(this.spec.resource ?? "*") ?? (() => false);
+    return this.#hostMatcher(host);
   }
 }
 
-function settle({ unmatched, overruled }: Table, rule: Rule | undefined): Decision {
-  if (!rule) return unmatched;
-  return overruled && rule.decision.verdict !== "deny" ? overruled : rule.decision;
+export interface Answers {
+  /** When no rule matches. */
+  unmatched: Decision;
+  /** In place of allow or prompt, when the actor's authority falls short. */
+  overruled: Decision | undefined;
 }
 
-export function bestAnswer(table: Table): Decision {
-  const blanket = table.rules.find(({ spec }) => !spec.glob && spec.verdict !== "allow");
-  const mildest = table.rules.findLast(({ spec }) => spec.verdict !== "deny");
-  return settle(table, blanket ?? mildest);
+/** Ties go by id, so that not even the rule that is cited depends on the policy's order. */
+function strictestFirst({ decision: a }: Rule, { decision: b }: Rule): number {
+  return STRICTNESS[a.verdict] - STRICTNESS[b.verdict] || (a.rule < b.rule ? -1 : Number(a.rule > b.rule));
 }
 
-function firstForPath(rules: readonly Rule[], path: string): Rule | undefined {
-  for (const rule of rules) if (rule.coversPath(path)) return rule;
-  return undefined;
+/** The rules for one actor and one action. They stand strictest first, so the first match decides. */
+export abstract class Table {
+  protected readonly rules: readonly Rule[];
+  readonly #unmatched: Decision;
+  readonly #overruled: Decision | undefined;
+
+  constructor(rules: readonly Rule[], { unmatched, overruled }: Answers) {
+    this.rules = rules.toSorted(strictestFirst);
+    this.#unmatched = unmatched;
+    this.#overruled = overruled;
+  }
+
+  abstract decide(resource: string): Decision;
+
+  bestAnswer(): Decision {
+    const blanket = this.rules.find(({ spec }) => !spec.glob && spec.verdict !== "allow");
+    return this.settle(blanket ?? this.rules.findLast(({ spec }) => spec.verdict !== "deny"));
+  }
+
+  protected settle(rule: Rule | undefined): Decision {
+    if (rule === undefined) return this.#unmatched;
+    return this.#overruled && rule.decision.verdict !== "deny" ? this.#overruled : rule.decision;
+  }
 }
 
-export function pathDecider(table: Table, guard: Guard | undefined): Decider {
-  const lifting = table.rules.filter(({ spec }) => spec.lift);
-  return (resource) => {
+export class PathTable extends Table {
+  readonly #guard: Guard;
+  /** Beside `rules`: the folder of each that covers just one, and its answer. Flat lists keep a check in the CPU's cache. */
+  readonly #folders: (string | undefined)[];
+  readonly #answers: Decision[];
+
+  constructor(rules: readonly Rule[], answers: Answers, guard: Guard) {
+    super(rules, answers);
+    this.#guard = guard;
+    this.#folders = this.rules.map(({ spec }) =>
+      spec.glob?.inside && !spec.foldedGlob ? spec.glob.literal : undefined,
+    );
+    this.#answers = this.rules.map((rule) => this.settle(rule));
+  }
+
+  decide(resource: string): Decision {
     if (resource.length > MAX_PATH_LENGTH) return TOO_LONG;
-    const ordinary = ORDINARY.test(resource);
-    const path = ordinary ? resource : normalPath(resource);
-    if (!ordinary && leavesWorkspace(path)) return NOT_A_PATH;
-    const refusal = guard?.(path, ordinary);
-    if (refusal && !firstForPath(lifting, path)) return refusal;
-    return settle(table, firstForPath(table.rules, path));
-  };
+    if (this.#guard.passesOrdinary && ORDINARY.test(resource)) return this.#byRule(resource);
+    const path = normalPath(resource);
+    if (leavesWorkspace(path)) return NOT_A_PATH;
+    const refusal = this.#guard.refusal(path);
+    if (refusal && !this.rules.some((rule) => rule.lifts(path))) return refusal;
+    return this.#byRule(path);
+  }
+
+  #byRule(path: string): Decision {
+    const folders = this.#folders;
+    for (let index = 0; index < folders.length; index++) {
+      const folder = folders[index];
+      if (folder === undefined ? this.rules[index]?.coversPath(path) : isWithin(path, folder))
+        return this.#answers[index] as Decision;
+    }
+    return this.settle(undefined);
+  }
 }
 
-export function hostDecider(table: Table): Decider {
-  const naming = table.rules.filter(({ spec }) => spec.resource?.startsWith("*") === false);
-  return (resource) => {
+export class HostTable extends Table {
+  decide(resource: string): Decision {
     const host = parseHost(resource);
     if (!host) return NOT_A_HOST;
-    const covers = (rule: Rule): boolean => rule.coversHost(host);
-    const answer = settle(table, table.rules.find(covers));
-    return answer.verdict !== "deny" && isPrivate(host) && !naming.some(covers) ? PRIVATE : answer;
-  };
+    const answer = this.settle(this.rules.find((rule) => rule.coversHost(host)));
+    if (answer.verdict === "deny" || !isPrivate(host)) return answer;
+    const isNamed = this.rules.some((rule) => rule.spec.resource?.startsWith("*") === false && rule.coversHost(host));
+    return isNamed ? answer : PRIVATE;
+  }
 }
 
 /** For a model, or whatever an embedder names. It may be a path, so a restriction covers every spelling of one. */
-export function nameDecider(table: Table): Decider {
-  return (resource) => {
+export class NameTable extends Table {
+  decide(resource: string): Decision {
     if (resource.length > MAX_PATH_LENGTH) return TOO_LONG;
     const name = resource === "" ? "" : normalPath(resource);
     const relative = name.replace(/^(?:\.\.\/|\/)+/, "");
     const covers = (rule: Rule): boolean =>
-      rule.spec.resource === "*" ||
-      rule.coversPath(name) ||
-      (rule.spec.verdict !== "allow" && rule.coversPath(relative));
-    return settle(table, table.rules.find(covers));
-  };
+      rule.coversPath(name) || (rule.spec.verdict !== "allow" && rule.coversPath(relative));
+    return this.settle(this.rules.find((rule) => rule.spec.resource === "*" || covers(rule)));
+  }
 }

@@ -15,11 +15,12 @@ function toRuleSpec({ id, actor = "*", action, resource, verdict, reason, lift }
   // A model's id may hold slashes of its own.
   const pattern = normalPattern(action.startsWith("ai.") ? resource.replace(/\/\*$/, "/**") : resource);
   const isNamed = !hasWildcard(pattern);
-  const lifts = verdict !== "deny" && (lift ?? isNamed) && { lift: true as const };
-  if (verdict === "allow") return { ...spec, ...lifts, resource, glob: toGlob(pattern) };
+  const glob = toGlob(pattern);
+  const lifted = verdict !== "deny" && (lift ?? isNamed) ? glob : undefined;
+  if (verdict === "allow") return { ...spec, resource, glob, lifted };
   // A restriction reaches further than a permission: into a folder that it names, and to other spellings.
-  const reach = isNamed && pattern !== "." ? `${pattern}/**` : pattern;
-  return { ...spec, ...lifts, resource, glob: toGlob(reach), foldedGlob: toGlob(fold(reach)) };
+  const reach = isNamed ? normalPattern(`${pattern}/`) : pattern;
+  return { ...spec, resource, glob: toGlob(reach), foldedGlob: toGlob(fold(reach)), lifted };
 }
 
 function toProfile(name: string, listed: PolicyActor): ActorProfile {

@@ -77,8 +77,8 @@ export interface RuleSpec extends Decision {
   glob?: Glob;
   /** The glob without case or accents' spelling. Only rules that restrict have it. */
   foldedGlob?: Glob;
-  /** The guards do not apply to what this rule covers. */
-  lift?: true;
+  /** Where this rule lifts the guards. */
+  lifted?: Glob;
 }
 
 export interface GateSpec {

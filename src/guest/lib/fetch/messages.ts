@@ -41,7 +41,7 @@ export class Request extends Body {
     this.url = base?.url ?? absolute(input);
     this.method = `${init.method ?? base?.method ?? "GET"}`.toUpperCase();
     this.redirect = init.redirect ?? base?.redirect ?? "follow";
-    this.#signal = init.signal === undefined ? base && base.#signal : init.signal;
+    this.#signal = init.signal === undefined && base ? base.#signal : init.signal;
     if (this[payload] && (this.method === "GET" || this.method === "HEAD")) {
       throw new TypeError("Request with GET/HEAD method cannot have body.");
     }

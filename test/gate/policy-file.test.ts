@@ -1,0 +1,86 @@
+import { expect, test } from "vitest";
+import { checkPolicy, createGate, DEFAULT_POLICY_TEXT } from "../../src/gate/index.ts";
+
+const places = (text) => checkPolicy(text).map(({ line, rule, where }) => `${line} ${rule} ${where}`);
+
+test("every mistake in a policy's shape is reported, with its line", () => {
+  const text = `actions:
+  ship: { risk: 9 }
+actors:
+  bot: { posture: bold }
+rules:
+  - { action: fs.read, verdict: allow }
+  - action: fs.write
+    resorce: "out/**"
+    verdict: alow
+  - { action: fs.read, resource: , verdict: allow }
+commit: { maxOperations: -1 }
+extra: true
+`;
+  expect(places(text)).toEqual([
+    "2 policy-value actions.ship.risk",
+    "4 policy-value actors.bot.posture",
+    "8 policy-unknown-key rules[2].resorce",
+    "9 policy-value rules[2].verdict",
+    "10 policy-value rules[3].resource",
+    "11 policy-value commit.maxOperations",
+    "12 policy-unknown-key extra",
+  ]);
+  expect(() => createGate(text)).toThrow(
+    expect.objectContaining({ code: "INVALID_FILE", findings: checkPolicy(text) }),
+  );
+});
+
+test.each([
+  [{ action: "fs.read", resource: "/etc/**" }, "relative to the workspace"],
+  [{ action: "fs.read", resource: "a/../../b" }, "relative to the workspace"],
+  [{ action: "fs.read", resource: "!secret/**" }, "verdict: deny"],
+  [{ action: "fs.read", resource: "{a,b" }, "not a valid glob"],
+  [{ action: "http.get", resource: "https://example.com/api" }, "must be a host"],
+  [{ action: "http.get", resource: "api.*.com" }, "must be a host"],
+  [{ action: "fs*" }, "namespace"],
+  [{ action: "fs.read", actor: "bill*" }, "namespace"],
+])("a rule that could not do what it seems to is refused: %j", (rule, message) => {
+  expect(() => createGate({ rules: [{ ...rule, verdict: "deny" }] })).toThrow(message);
+});
+
+test("a rule on an action that is not declared is a warning", () => {
+  const text = "rules: [{ action: ship, verdict: allow }]";
+  expect(checkPolicy(text)).toMatchObject([{ severity: "warning", where: "rules[1].action" }]);
+  expect(createGate(text).check({ actor: "a", action: "ship" }).verdict).toBe("deny");
+});
+
+test("a misspelt built-in action is an error, since a denial of it would deny nothing", () => {
+  expect(() => createGate("rules: [{ action: fs.wirte, verdict: deny }]")).toThrow("fs.write");
+});
+
+test("a byte order mark, CRLF and the case of a verdict change nothing", () => {
+  const saved = `\ufeff${DEFAULT_POLICY_TEXT.replaceAll("\n", "\r\n").replaceAll("verdict: allow", "verdict: ALLOW")}`;
+  expect(createGate(saved).spec).toEqual(createGate(DEFAULT_POLICY_TEXT).spec);
+});
+
+test.each(["", "# nothing yet\n", "rules:\n"])("the empty policy %j grants nothing", (text) => {
+  expect(createGate(text).check({ actor: "a", action: "fs.read", resource: "a" }).verdict).toBe("deny");
+});
+
+const BOMB = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`).join("\n");
+
+test.each([
+  ["a repeated key", "rules: []\nrules: []", "unique"],
+  ["a glob without quotes", "rules:\n  - action: fs.read\n    resource: **/a\n", "in quotes"],
+  ["two documents", "rules: []\n---\nrules: []", "one document"],
+  ["aliases that multiply", `a0: &a0 [x]\n${BOMB}`, "alias"],
+  ["endless nesting", `rules: ${"[".repeat(30_000)}`, "not valid YAML"],
+  ["more than 64 KB", `#${"x".repeat(65_536)}`, "64 KB"],
+])("YAML with %s is refused, and the cause is named", (_, text, message) => {
+  expect(checkPolicy(text)).toMatchObject([{ rule: "policy-parse", message: expect.stringContaining(message) }]);
+});
+
+test("a plain object may hold tens of thousands of rules", () => {
+  const rules = Array.from({ length: 20_000 }, (_, n) => ({
+    action: "fs.read",
+    resource: `d${n}/**`,
+    verdict: "allow",
+  }));
+  expect(createGate({ rules }).check({ actor: "a", action: "fs.read", resource: "d19999/a" }).verdict).toBe("allow");
+});
