@@ -20,7 +20,8 @@ const PACKAGES = [
   "yaml",
   "zod",
 ];
-const GIVEN = { args: ["world", "--out", "greetings", "--verbose"], stdin: "Zoë\nadam\nÉmile\nadam\n" };
+const args = ["world", "--out", "greetings", "--verbose"];
+const GIVEN = { "command-line.mjs": { args }, "parse-arguments.mjs": { args }, "filter-stdin.mjs": { stdin: "Zoë\nadam\nÉmile\nadam\n" } };
 /** The others end with 0, so that a script which fails in both places cannot pass. */
 const STATUS = { "check-links.mjs": 1, "lint-config.mjs": 2, "stop-early.cjs": 3 };
 
@@ -59,11 +60,11 @@ const scripts = fs.readdirSync(path.join(FIXTURE, "chores")).filter((name) => pa
 
 test.each(scripts)("%s gives the output, exit status and files that it gives under Node", async (name) => {
   const file = `chores/${name}`;
-  const expected = await inFreshWorkspace(real, () => underNode(real, file, GIVEN));
+  const expected = await inFreshWorkspace(real, () => underNode(real, file, GIVEN[name]));
   expect(expected.exitCode, expected.stderr).toBe(STATUS[name] ?? 0);
 
   const actual = await inFreshWorkspace(sandboxed, async () => {
-    const { exitCode, stdout, stderr, error, plan } = await runtime.run({ file, ...GIVEN });
+    const { exitCode, stdout, stderr, error, plan } = await runtime.run({ file, ...GIVEN[name] });
     expect(error?.stack).toBeUndefined();
     if (plan) expect(await runtime.commit(plan.id)).toMatchObject({ ok: true });
     return { exitCode, stdout, stderr };

@@ -158,7 +158,12 @@ function firstOf(paths: string[], find: (path: string) => string | undefined): s
   return undefined;
 }
 
-function lookUp(map: (manifest: maps.Package, entry: string, options: maps.Options) => ReturnType<typeof maps.resolve>, { fields }: Manifest, entry: string, by: Referrer): string | undefined {
+function lookUp(
+  map: (manifest: maps.Package, entry: string, options: maps.Options) => ReturnType<typeof maps.resolve>,
+  { fields }: Manifest,
+  entry: string,
+  by: Referrer,
+): string | undefined {
   try {
     const { exports, imports } = fields as maps.Package;
     return map({ name: "", exports, imports }, entry, { unsafe: true, conditions: ["node", "module-sync", by] })?.[0];
