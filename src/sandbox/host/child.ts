@@ -132,28 +132,42 @@ export class Child {
 
   #receive(untrusted: FromSandbox): void {
     this.started = true;
-    if (untrusted.type === "pulse") return;
-    if (untrusted.type === "started") return this.#starting.resolve(untrusted.confinement);
-    if (untrusted.type === "dying") {
-      this.#lastWords = untrusted;
-      this.kill();
-      return;
+    switch (untrusted.type) {
+      case "pulse":
+        break;
+      case "started":
+        this.#starting.resolve(untrusted.confinement);
+        break;
+      case "dying":
+        this.#lastWords = untrusted;
+        this.kill();
+        break;
+      // These two travel apart from the run's reply, and may come after it.
+      case "parked":
+        this.#attempts.get(untrusted.id)?.onParked();
+        break;
+      case "ask":
+        void this.#answer(untrusted);
+        break;
+      case "reply":
+        this.#take(untrusted.id).onReply(untrusted.reply);
+        break;
+      default:
+        throw new TypeError("it is of no known type");
     }
-    const { id } = untrusted;
-    // A run's questions travel apart from its reply, and may come after it.
-    const attempt = this.#attempts.get(id);
-    if (untrusted.type === "parked") attempt?.onParked();
-    else if (untrusted.type === "ask") void (attempt && this.#answer(attempt, untrusted));
-    else if (untrusted.type === "reply" && attempt) {
-      this.#attempts.delete(id);
-      if (this.#attempts.size === 0 && this.alive) this.#monitor.unref();
-      attempt.onReply(untrusted.reply);
-    } else throw new TypeError("it fits no run");
   }
 
-  async #answer(attempt: Attempt, { id, serial, question }: Extract<FromSandbox, { type: "ask" }>): Promise<void> {
+  #take(id: number): Attempt {
+    const attempt = this.#attempts.get(id);
+    if (!attempt) throw new TypeError("it fits no run");
+    this.#attempts.delete(id);
+    if (this.#attempts.size === 0 && this.alive) this.#monitor.unref();
+    return attempt;
+  }
+
+  async #answer({ id, serial, question }: Extract<FromSandbox, { type: "ask" }>): Promise<void> {
     try {
-      const answer = await attempt.answer(question);
+      const answer = await this.#attempts.get(id)?.answer(question);
       if (this.#attempts.has(id)) this.#send({ type: "answer", id, serial, answer });
     } catch (error) {
       if (this.#attempts.has(id)) this.kill(`it asked what cannot be answered (${messageOf(error)})`);
