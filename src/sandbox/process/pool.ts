@@ -34,18 +34,21 @@ interface Thread {
   port: PromiseWithResolvers<MessagePort>;
 }
 
-type Worker = Parameters<
-  NonNullable<NonNullable<ConstructorParameters<typeof piscina.Piscina>[0]>["loadBalancer"]>
->[1][number];
+type Balancer = NonNullable<piscina.Piscina["options"]["loadBalancer"]>;
+type Worker = Parameters<Balancer>[1][number];
+
+/** The one part of a task that a balancer can see. */
+const QUEUE_OPTIONS = Symbol.for("Piscina.queueOptions");
+const BACK_TO_BACK_RUNS = 20;
 
 /** Piscina, set up so that a run that waits holds no thread, and a run that spins holds only its own. */
 export class Pool {
   readonly #piscina: piscina.Piscina;
   readonly #maxThreads: number;
   readonly #threads = new Map<number, Thread>();
-  readonly #placed = new Map<number, Thread>();
-  #placing = 0;
-  #askedForThread = false;
+  /** Each run under way, with its thread once it has one. */
+  readonly #placed = new Map<number, Thread | undefined>();
+  #foundPreparing = 0;
 
   constructor(setting: WorkerSetting, rows: Row[], send: (frame: Uint8Array) => void) {
     const { Piscina } = createRequire(import.meta.url)(setting.piscina) as typeof piscina;
@@ -63,7 +66,7 @@ export class Pool {
       recordTiming: false,
       // A workbench may hold more than a worker's default heap. The watchdog is the limit.
       resourceLimits: { maxOldGenerationSizeMb: 16_384 },
-      loadBalancer: (_task, workers) => this.#place(workers),
+      loadBalancer: (task, workers) => this.#place(Reflect.get(task, QUEUE_OPTIONS).id, workers),
     });
     this.#piscina.on("message", ({ threadId, row, port }: Hello) => {
       const thread = this.#thread(threadId);
@@ -77,18 +80,21 @@ export class Pool {
   }
 
   /** Resolves to the frame that holds the reply. Rejects only if a worker broke. */
-  async run(task: Task): Promise<Uint8Array> {
-    this.#placing = task.id;
+  async run({ id, job }: Task): Promise<Uint8Array> {
+    this.#placed.set(id, undefined);
     try {
-      return await this.#piscina.run(task);
+      return await this.#piscina.run({ id, job, [QUEUE_OPTIONS]: { id } });
     } finally {
-      this.#placed.get(task.id)?.active.delete(task.id);
-      this.#placed.delete(task.id);
+      this.#placed.get(id)?.active.delete(id);
+      this.#placed.delete(id);
     }
   }
 
   tell(message: ToWorker): void {
+    if (!this.#placed.has(message.id)) return;
     void this.#placed.get(message.id)?.port.promise.then((port) => port.postMessage(message));
+    // It may overtake the task, which goes by another port, so it is repeated until the run ends.
+    if (message.type === "cancel") setTimeout(() => this.tell(message), 10);
   }
 
   #thread(threadId: number): Thread {
@@ -101,16 +107,16 @@ export class Pool {
   }
 
   /** Null makes Piscina start another thread, and ask again. */
-  #place(workers: Worker[]): Worker | null {
-    const waits = workers.map(({ id }) => expectedWait(this.#thread(id)));
+  #place(id: number, workers: Worker[]): Worker | null {
+    const waits = workers.map((worker) => expectedWait(this.#thread(worker.id)));
     const least = Math.min(...waits);
-    const crowded = least >= BUSY || (least === PREPARING && workers.length === 1);
-    this.#askedForThread = crowded && !this.#askedForThread && workers.length < this.#maxThreads;
-    if (this.#askedForThread) return null;
+    // Runs that come back to back go faster on two threads: one makes the next context while the other runs.
+    const backToBack = least === PREPARING && workers.length === 1 && ++this.#foundPreparing > BACK_TO_BACK_RUNS;
+    if ((least >= BUSY || backToBack) && workers.length < this.#maxThreads) return null;
     const worker = workers[waits.indexOf(least)] as Worker;
     const thread = this.#thread(worker.id);
-    thread.active.add(this.#placing);
-    this.#placed.set(this.#placing, thread);
+    thread.active.add(id);
+    this.#placed.set(id, thread);
     return worker;
   }
 }

@@ -2,7 +2,7 @@ import type isolatedVm from "isolated-vm";
 import type { Decision, Gate } from "../../gate/types.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import type { Job, Reply } from "../../protocol/job.ts";
-import { type Limits, overQuota } from "../../protocol/limits.ts";
+import { type Limits, outOfMemory, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
 import { type Bench, type Files, openFiles } from "../../workbench/index.ts";
 import type { FileAction } from "../../workbench/setting.ts";
@@ -15,6 +15,9 @@ import type { RunScope } from "./scope.ts";
 
 /** How a run ends, other than by draining. */
 export type Ending = Partial<Pick<Reply, "error" | "exitCode" | "prompt" | "needsStdin">>;
+
+/** Buffers meet the memory limit as an ordinary error, which has no code. */
+const BUFFER_REFUSED = "RangeError: Array buffer allocation failed";
 
 /** Unwinds a service once its run has ended. */
 const ENDED = new Error("The run has ended.");
@@ -95,6 +98,7 @@ export class Run implements RunScope {
   }
 
   fail(message: string, stack: string): never {
+    if (message === BUFFER_REFUSED) this.stop({ error: outOfMemory(this.job.limits) });
     this.stop({ error: { code: "GUEST_ERROR", message, ...codeFrame(this, stack) } });
   }
 
