@@ -36,10 +36,7 @@ export function hunksBetween(before: string, after: string, deadline: number): H
 }
 
 function replacement(before: string, after: string): Hunk {
-  const linesOf = (text: string): string[] => text.match(/[^
-]*
-|[^
-]+/g) ?? [];
+  const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const [removed, added] = [linesOf(before), linesOf(after)];
   const marked = (lines: string[], mark: string): string[] =>
     lines.flatMap((line) => (line.endsWith("\n") ? mark + line.slice(0, -1) : [mark + line, NO_NEWLINE]));
