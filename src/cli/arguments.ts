@@ -1,0 +1,31 @@
+import { InvalidArgumentError } from "commander";
+
+/** Parsers for options' values. Commander puts the option's name before each message. */
+
+export const PLAN_ARGUMENT = "its id, or the start of it";
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
+export function namedValues(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("It must be NAME=VALUE.");
+  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+}
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** A date, or a span such as `2h`, which is that long ago. */
+export function moment(text: string): Date {
+  const [, amount, unit = ""] = /^(\d+)([smhd])$/.exec(text) ?? [];
+  const date = new Date(amount ? Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0) : text);
+  // `new Date` finds a date in almost anything that holds a digit.
+  if ((amount || /^\d{4}-\d\d-\d\d/.test(text)) && !Number.isNaN(date.getTime())) return date;
+  throw new InvalidArgumentError("It must be a date such as 2026-03-01T09:00, or a span such as 30m, 2h or 7d.");
+}

@@ -1,0 +1,14 @@
+#!/usr/bin/env node
+// Not bundled, and written so that an old Node can parse it and say what is needed.
+import module from "node:module";
+
+if (/^v(24|26)\./.test(process.version)) {
+  module.enableCompileCache();
+  import(new URL("cli.js", import.meta.url).href);
+} else {
+  const message = `safeworld needs Node 24 or 26, and this is ${process.version}. Upgrade, or run \`npm install node@24\` beside it and start it with npx.`;
+  if (process.argv.includes("--json")) {
+    console.log(JSON.stringify({ ok: false, error: { code: "SANDBOX_UNAVAILABLE", message } }));
+  } else console.error(message);
+  process.exitCode = 1;
+}

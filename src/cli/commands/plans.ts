@@ -1,0 +1,98 @@
+import { type Command, Option } from "commander";
+import type { PlanListing, PlanView, Runtime } from "../../index.ts";
+import { printable, printableLine } from "../../protocol/printable.ts";
+import { PLAN_ARGUMENT, wholeNumber } from "../arguments.ts";
+import { localTime, paint, report, table, wantsJson } from "../output.ts";
+import { operationLines, planLines } from "../plan-view.ts";
+import { withRuntime } from "../session.ts";
+import { listed } from "../step-through.ts";
+import { withProgress } from "../terminal.ts";
+
+export function register(program: Command): void {
+  program
+    .command("plans")
+    .description("list the plans that wait for a decision, newest first")
+    .option("--all", "list the committed, undone and discarded ones too")
+    .action(({ all }: { all?: boolean }, command: Command) =>
+      withRuntime(command, async (runtime) => {
+        const plans = await runtime.plans({ all });
+        report({ ok: true, plans }, () => (plans.length === 0 ? ["No plan is waiting."] : listing(plans)));
+      }),
+    );
+
+  program
+    .command("show")
+    .description("show a plan: its operations, risks and diffs")
+    .argument("[plan]", `${PLAN_ARGUMENT} (default: the latest)`)
+    .addOption(new Option("--patch", "print only a patch, which git apply accepts").conflicts("brief"))
+    .option("--brief", "leave out the diffs")
+    .action((id: string | undefined, { patch, brief }: { patch?: boolean; brief?: boolean }, command: Command) =>
+      withRuntime(command, (runtime) => (patch ? showPatch(runtime, id) : show(runtime, id, brief))),
+    );
+
+  program
+    .command("reject")
+    .description("drop operations from a plan, with all that depends on them")
+    .argument("<plan>", PLAN_ARGUMENT)
+    .argument("<n...>", "the operations' numbers", (text, earlier: number[] = []) => [...earlier, wholeNumber(text)])
+    .requiredOption("--because <text>", "why, for the audit trail")
+    .action((id: string, numbers: number[], { because }: { because: string }, command: Command) =>
+      withRuntime(command, (runtime) => reject(runtime, id, numbers, because)),
+    );
+
+  program
+    .command("discard")
+    .description("drop a whole plan")
+    .argument("<plan>", PLAN_ARGUMENT)
+    .action((id: string, _options, command: Command) =>
+      withRuntime(command, async (runtime) => {
+        const plan = await runtime.discard(id, { actor: "person" });
+        report({ ok: true, ...plan }, () => [`Discarded plan ${plan.id}.`]);
+      }),
+    );
+}
+
+function listing(plans: readonly PlanListing[]): string[] {
+  return table([
+    ["PLAN", "STATUS", "MADE", "BY", "FROM", "WHAT"],
+    ...plans.map(({ id, status, createdAt, actor, title, summary }) =>
+      [id, status, localTime(createdAt), actor, title, summary].map(printableLine),
+    ),
+  ]);
+}
+
+async function show(runtime: Runtime, id: string | undefined, brief = false): Promise<void> {
+  const plan = await runtime.show(id);
+  const { validity, diffs } = await withProgress("Comparing", async () => ({
+    validity: plan.status === "pending" ? await runtime.revalidate(plan.id) : undefined,
+    diffs: brief ? [] : await runtime.diffs(plan.id),
+  }));
+  report({ ok: true, ...plan, validity, diffs }, () => {
+    const diffOf = new Map(diffs.map((diff) => [diff.n, diff]));
+    const details = (brief ? [] : plan.operations).map((operation) =>
+      operationLines(operation, diffOf.get(operation.n)),
+    );
+    const stale = validity?.error ? ["", `${paint("red", "Stale:")} ${printable(validity.error.message)}`] : [];
+    return [...planLines(plan), ...details.flatMap((lines) => (lines.length > 1 ? ["", ...lines] : [])), ...stale];
+  });
+}
+
+async function showPatch(runtime: Runtime, id: string | undefined): Promise<void> {
+  const patch = await runtime.patch(id);
+  report({ ok: true, patch });
+  // A program needs the exact bytes, and a terminal must not obey them.
+  if (!wantsJson) process.stdout.write(process.stdout.isTTY ? printable(patch) : patch);
+}
+
+async function reject(runtime: Runtime, id: string, numbers: number[], because: string): Promise<void> {
+  const rejection = await runtime.reject(id, numbers, { because, actor: "person" });
+  const { plan, rejected, dependents } = rejection;
+  const rest: PlanView | null = plan && (await runtime.show(plan.id));
+  report({ ok: true, ...rejection }, () => [
+    "Rejected:",
+    ...listed(rejected),
+    ...(dependents.length > 0 ? ["These depend on that, so they go too:", ...listed(dependents)] : []),
+    "",
+    ...(rest ? ["What is left is a new plan.", ...planLines(rest, { brief: true })] : ["Nothing is left of the plan."]),
+  ]);
+}

@@ -1,0 +1,105 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type Command, Option } from "commander";
+import type { CommitResult, RunOptions, RunResult, Runtime } from "../../index.ts";
+import { decodeText } from "../../protocol/text.ts";
+import { namedValues, wholeNumber } from "../arguments.ts";
+import { commitWithProgress, sayCommitted } from "../committing.ts";
+import { EXIT, report, say, sayFailure, wantsJson } from "../output.ts";
+import { planLines } from "../plan-view.ts";
+import { sayRun } from "../run-view.ts";
+import { withRuntime } from "../session.ts";
+import { clearProgress, withProgress } from "../terminal.ts";
+
+interface Flags extends Pick<RunOptions, "task" | "input" | "env"> {
+  timeout?: number;
+  memory?: number;
+  model?: string;
+  scope?: "user" | "project" | "both";
+  as?: string;
+  queue?: string;
+  commit?: boolean;
+}
+
+type Subject = Pick<RunOptions, "code" | "file" | "agent" | "stdin">;
+
+export function register(program: Command): void {
+  program
+    .command("run")
+    .description("run a script, an agent or a workflow, and show its plan")
+    .usage("[options] <file> [-- args...]")
+    .argument("<file>", "a script, - for standard input, a .pia, .md or .yon file, or an agent's name")
+    .argument("[args...]", "the script's own arguments, after --")
+    .option("--timeout <ms>", "how long it may run (default for a script: 10000)", wholeNumber)
+    .option("--memory <mb>", "how much memory it may use (default: 256)", wholeNumber)
+    .option("--input <name=value>", "an input to a workflow or to a script's default export; repeatable", namedValues)
+    .option("--env <name=value>", "a variable in process.env, which is otherwise empty; repeatable", namedValues)
+    .option("--task <text>", "what a Markdown agent is asked to do")
+    .option("--model <provider/id>", "the model to use, which is thereby granted")
+    .addOption(new Option("--scope <scope>", "where to look for agents").choices(["user", "project", "both"]))
+    .option("--as <actor>", "who a script is, to the policy (default: script)")
+    .option("--queue <url>", "send the run to `safeworld worker` processes through this Redis or Valkey")
+    .option("--commit", "commit without review, unless the run met a refusal or anything needs a person")
+    .action(async (name: string, args: string[], flags: Flags, command: Command) => {
+      const subject = await subjectOf(name);
+      const options = { warm: true, queue: flags.queue };
+      await withRuntime(command, (runtime, signal) => run(runtime, name, { ...subject, args, signal }, flags), options);
+    });
+}
+
+async function subjectOf(name: string): Promise<Subject> {
+  if (name === "-") return { code: decodeText(await readStdin()) };
+  const isAgentName = !/[./\\]/.test(name) && !fs.statSync(name, { throwIfNoEntry: false })?.isFile();
+  return isAgentName ? { agent: name } : { file: path.resolve(name), stdin: readStdin };
+}
+
+let stdin: Promise<Buffer> | undefined;
+
+function readStdin(): Promise<Buffer> {
+  stdin ??= process.stdin.toArray().then(Buffer.concat);
+  return stdin;
+}
+
+async function run(runtime: Runtime, name: string, subject: RunOptions, flags: Flags): Promise<void> {
+  const { timeout, memory, task, model, input, env, scope } = flags;
+  const isAgent = subject.agent !== undefined || /\.md$/i.test(name);
+  const onEvent = isAgent && !wantsJson ? (await import("../agent-view.ts")).agentView(sayAsItHappens) : undefined;
+  const forAgent = isAgent ? { scope, namedByPerson: true, deadlineMs: timeout, onEvent } : {};
+  const limits = { timeoutMs: timeout, memoryMb: memory };
+  const options = { ...subject, ...forAgent, task, model, input, env, limits, actor: flags.as };
+  const result = await withProgress(`Running ${name}`, () => runtime.run(options));
+  // A pipe that is still open would keep this process alive.
+  if (stdin) process.stdin.destroy();
+
+  sayRun(isAgent ? { ...result, value: undefined, stdout: "" } : result);
+  if (result.plan && !wantsJson) say(["", ...planLines(await runtime.show(result.plan.id), { brief: true })]);
+  const isInterrupted = subject.signal?.aborted && !result.ok;
+  const commit = flags.commit && result.ok ? await commitUnattended(runtime, result) : undefined;
+  if (result.plan && !commit?.ok) say(["", ...nextSteps(result.plan.id)]);
+
+  const document = { ...result, value: result.value ?? null, commit };
+  if (commit?.ok === false) report({ ...document, ok: false, error: commit.error }, undefined, EXIT.refused);
+  else report(document, undefined, isInterrupted ? EXIT.interrupted : result.ok ? EXIT.done : EXIT.failed);
+}
+
+function sayAsItHappens(text: string): void {
+  clearProgress();
+  process.stdout.write(text);
+}
+
+function nextSteps(plan: string): string[] {
+  return ["Nothing has changed yet.", `  Read it:   safeworld show ${plan}`, `  Apply it:  safeworld commit ${plan}`];
+}
+
+async function commitUnattended(runtime: Runtime, { plan, refusals }: RunResult): Promise<CommitResult | undefined> {
+  if (plan) {
+    const approve = (): never => {
+      throw new Error("--commit asks nobody");
+    };
+    return sayCommitted(plan.id, await commitWithProgress(runtime, plan.id, { approve }));
+  }
+  if (refusals.length === 0) return undefined;
+  const error = { code: "REFUSED_BY_GATE", message: "The run met a refusal, and left nothing to commit." } as const;
+  sayFailure(error);
+  return { ok: false, committed: 0, skipped: 0, error };
+}

@@ -1,0 +1,26 @@
+import type { CommitOptions, CommitResult, Progress, Runtime } from "../index.ts";
+import { printableLine } from "../protocol/printable.ts";
+import { counted, paint, say, sayFailure } from "./output.ts";
+import { withProgress } from "./terminal.ts";
+
+export function progressLabel({ phase, done, total }: Progress): string {
+  return `${phase} ${done} of ${total}`;
+}
+
+export function commitWithProgress(runtime: Runtime, plan: string, options: CommitOptions): Promise<CommitResult> {
+  return withProgress("Committing", (relabel) =>
+    runtime.commit(plan, { ...options, onProgress: (progress) => relabel(`Committing: ${progressLabel(progress)}`) }),
+  );
+}
+
+export function sayOutcome(result: CommitResult, success: string): CommitResult {
+  if (result.error) sayFailure(result.error);
+  else say([success]);
+  say((result.notes ?? []).map((note) => `${paint("yellow", "note")} ${printableLine(note)}`));
+  return result;
+}
+
+export function sayCommitted(plan: string, result: CommitResult): CommitResult {
+  const done = paint("green", `Committed ${counted(result.committed, "operation")}.`);
+  return sayOutcome(result, `${done} To take that back: safeworld undo ${plan}`);
+}

@@ -1,0 +1,75 @@
+import { styleText } from "node:util";
+import type { Failure } from "../protocol/errors.ts";
+import { printable } from "../protocol/printable.ts";
+
+export const EXIT = { done: 0, failed: 1, usage: 2, refused: 3, interrupted: 130 } as const;
+
+type Style = Parameters<typeof styleText>[0];
+
+const ownArguments = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
+
+/** Known before the arguments are parsed, so that a mistake in them is reported as JSON too. */
+export const wantsJson = ownArguments.includes("--json");
+
+/** Colours text for a terminal, as far as `NO_COLOR` and `FORCE_COLOR` agree. */
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return styleText(style, text, { stream });
+}
+
+/** One line of a diff. */
+export function paintChange(line: string, stream: NodeJS.WriteStream): string {
+  const colour = ({ "+": "green", "-": "red", "@": "cyan" } as const)[line.charAt(0)];
+  return colour ? paint(colour, line, stream) : line;
+}
+
+/** The first `most` lines, and how many more there are. */
+export function abridged(lines: readonly string[], most: number): readonly string[] {
+  return lines.length > most + 1 ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
+}
+
+/** `2026-03-01 09:00:00`, by this machine's clock. */
+export function localTime(iso: string): string {
+  const date = new Date(iso);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Lines for a person, already made safe to print. With `--json` there are none. */
+export function say(lines: readonly string[], stream: NodeJS.WriteStream = process.stdout): void {
+  if (!wantsJson && lines.length > 0) stream.write(`${lines.join("\n")}\n`);
+}
+
+export function sayFailure({ code, message }: Pick<Failure, "message"> & { code: string }): void {
+  say([`${paint(["red", "bold"], code, process.stderr)} ${printable(message)}`], process.stderr);
+}
+
+/** A command's one answer: the document with `--json`, and otherwise the lines. */
+export function report(document: object, lines: () => readonly string[] = () => [], status: number = EXIT.done): void {
+  process.exitCode = status;
+  if (wantsJson) process.stdout.write(`${toJson(document)}\n`);
+  else say(lines());
+}
+
+/** JSON leaves some controls as they are, and a terminal would obey them. */
+function toJson(document: object): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(document).replace(/[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g, escaped);
+}
+
+/** Pads each column but the last. */
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries())
+      widths[column] = Math.max(widths[column] ?? 0, Math.min(cell.length, 40));
+  }
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+}

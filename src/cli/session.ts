@@ -1,0 +1,37 @@
+import path from "node:path";
+import type { Command } from "commander";
+import type { Runtime, RuntimeOptions } from "../index.ts";
+// The same function that index.ts exports, without the policy schema that comes with it there.
+import { createRuntime } from "../runtime.ts";
+import { approveOnTerminal, hasTerminal } from "./terminal.ts";
+
+type GlobalOptions = Partial<Pick<RuntimeOptions, "root" | "state" | "bubblewrap">> & { policy?: string };
+
+/** The runtime's options, as every command's `--root`, `--state`, `--policy` and `--bubblewrap` give them. */
+export function runtimeOptions(command: Command): RuntimeOptions {
+  const { root = ".", state, policy, bubblewrap } = command.optsWithGlobals<GlobalOptions>();
+  return { root, state, policy: policy && path.resolve(policy), bubblewrap };
+}
+
+/** Aborted by Ctrl-C, by SIGTERM, or when nobody reads the output any more. A second signal ends the process. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  const interrupt = (): void => controller.abort(new Error("interrupted"));
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt).stdout.once("error", interrupt);
+  return controller.signal;
+}
+
+/**
+ * Opens a runtime for `work`, and closes it afterwards. Prompts go to the terminal if there is one. A command that will
+ * run code passes `warm: true`.
+ */
+export async function withRuntime(
+  command: Command,
+  work: (runtime: Runtime, interrupt: AbortSignal) => Promise<void>,
+  options: Partial<RuntimeOptions> = {},
+): Promise<void> {
+  const interrupt = interruption();
+  const approve = hasTerminal() ? approveOnTerminal(interrupt) : undefined;
+  await using runtime = await createRuntime({ ...runtimeOptions(command), approve, warm: false, ...options });
+  await work(runtime, interrupt);
+}

@@ -1,0 +1,55 @@
+import type { NumberedOperation, PlanView, Runtime } from "../index.ts";
+import { SafeworldError } from "../protocol/errors.ts";
+import { paint } from "./output.ts";
+import { operationLines } from "./plan-view.ts";
+import { ask, confirm, hasTerminal } from "./terminal.ts";
+
+const CHOICES = "[y]es, [n]o, [a]ll the rest, none of the [r]est, [q]uit";
+
+/** Asks about each operation. Gives the plan that holds the accepted ones, or nothing if none is to be committed. */
+export async function stepThrough(runtime: Runtime, id: string, interrupt: AbortSignal): Promise<string | undefined> {
+  if (!hasTerminal()) {
+    throw new SafeworldError("BAD_USAGE", "--interactive needs a terminal. Without one, use safeworld reject.");
+  }
+  const plan = await runtime.show(id);
+  const unwanted = await chooseUnwanted(runtime, plan, interrupt);
+  if (!unwanted) return undefined;
+  if (unwanted.length === 0) return plan.id;
+
+  const because = "left out in an interactive commit";
+  const { plan: rest, dependents } = await runtime.reject(plan.id, unwanted, { because, actor: "person" });
+  if (dependents.length === 0) return rest?.id;
+  // What is left is less than what the person said yes to.
+  const lines = ["", "These depend on what you left out, so they go too:", ...listed(dependents)];
+  if (rest) return (await confirm(lines, `Commit what is left, as plan ${rest.id}?`, interrupt)) ? rest.id : undefined;
+  process.stderr.write(`${lines.join("\n")}\n`);
+  return undefined;
+}
+
+export function listed(operations: readonly NumberedOperation[]): string[] {
+  return operations.map(({ n, text }) => `  ${n}. ${text}`);
+}
+
+async function chooseUnwanted(runtime: Runtime, plan: PlanView, interrupt: AbortSignal): Promise<number[] | undefined> {
+  const unwanted: number[] = [];
+  for (const operation of plan.operations) {
+    const { n } = operation;
+    const [diff] = await runtime.diffs(plan.id, { from: n, to: n });
+    const risks = plan.risks.filter(({ severity, operations }) => severity === "high" && operations.includes(n));
+    const warnings = risks.map(({ kind }) => paint("red", `High risk: ${kind}`, process.stderr));
+    const lines = ["", ...operationLines(operation, diff, process.stderr), ...warnings];
+    const choice = await choose(lines, `Keep ${n} of ${plan.count}? ${CHOICES}:`, interrupt);
+    if (choice === "q") return undefined;
+    if (choice === "a") break;
+    if (choice === "r") return [...unwanted, ...plan.operations.slice(n - 1).map((rest) => rest.n)];
+    if (choice === "n") unwanted.push(n);
+  }
+  return unwanted;
+}
+
+async function choose(lines: readonly string[], question: string, interrupt: AbortSignal): Promise<string> {
+  const answer = (await ask(lines, question, interrupt)) ?? "q";
+  return /^(?:y(?:es)?|no?|a(?:ll)?|r(?:est)?|q(?:uit)?)$/.test(answer)
+    ? answer.charAt(0)
+    : choose([], question, interrupt);
+}

@@ -1,0 +1,88 @@
+import type { Approve } from "../index.ts";
+import { printable, printableLine } from "../protocol/printable.ts";
+import { paint, paintChange } from "./output.ts";
+
+/** All that goes on between the command and a person. It uses standard error, so that the output stays clean. */
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const PROGRESS = { afterMs: 500, everyMs: 100 };
+
+let lastQuestion: Promise<unknown> = Promise.resolve();
+let openQuestions = 0;
+let showsProgress = false;
+
+export function hasTerminal(): boolean {
+  return Boolean(process.stderr.isTTY && process.stdin.isTTY);
+}
+
+/** The answer in lower case, or nothing if none comes. Questions take turns, since agents may work in parallel. */
+export function ask(lines: readonly string[], question: string, signal?: AbortSignal): Promise<string | undefined> {
+  openQuestions++;
+  const answer = lastQuestion.then(() => askNow(lines, question, signal)).finally(() => openQuestions--);
+  lastQuestion = answer;
+  return answer;
+}
+
+async function askNow(lines: readonly string[], question: string, signal?: AbortSignal): Promise<string | undefined> {
+  if (signal?.aborted || process.stdin.readableEnded) return undefined;
+  const { createInterface } = await import("node:readline");
+  clearProgress();
+  process.stderr.write([...lines, `${paint("bold", question, process.stderr)} `].join("\n"));
+  // The terminal keeps its own line editing, and Ctrl-C stays a signal.
+  const reader = createInterface({ input: process.stdin, terminal: false, signal });
+  const { value: line } = await reader[Symbol.asyncIterator]().next();
+  reader.close();
+  if (line === undefined) process.stderr.write("\n");
+  return line?.trim().toLowerCase();
+}
+
+export async function confirm(lines: readonly string[], question: string, signal?: AbortSignal): Promise<boolean> {
+  return /^y(es)?$/.test((await ask(lines, `${question} [y/N]`, signal)) ?? "");
+}
+
+/** The question comes after the guest's text, so that no amount of that can push it off the screen. */
+export function approveOnTerminal(interrupt: AbortSignal): Approve {
+  return ({ actor, action, resource, reason, detail, signal }) => {
+    const quoted = detail ? printable(detail).trimEnd().split("\n") : [];
+    const question = printableLine(`Allow ${actor} to use ${action}${resource ? ` on ${resource}` : ""}?`);
+    const lines = ["", ...quoted.map((line) => `  │ ${paintChange(line, process.stderr)}`), printableLine(reason)];
+    return confirm(lines, question, AbortSignal.any([signal, interrupt]));
+  };
+}
+
+export function clearProgress(): void {
+  if (showsProgress) process.stderr.write("\r\x1b[K");
+  showsProgress = false;
+}
+
+/** Shows a line that moves while `work` lasts, if that is long enough to notice. */
+export async function withProgress<T>(
+  label: string,
+  work: (relabel: (label: string) => void) => Promise<T>,
+): Promise<T> {
+  if (!process.stderr.isTTY || process.env.TERM === "dumb") return work(() => {});
+
+  let current = label;
+  let drawnAt = 0;
+  const start = Date.now();
+  const draw = (): void => {
+    const elapsedMs = Date.now() - start;
+    if (elapsedMs < PROGRESS.afterMs || openQuestions > 0) return;
+    drawnAt = Date.now();
+    const frame = SPINNER[Math.floor(elapsedMs / PROGRESS.everyMs) % SPINNER.length];
+    const line = `${frame} ${printableLine(current)} (${Math.floor(elapsedMs / 1000)} s)`;
+    process.stderr.write(`\r${paint("dim", line.slice(0, (process.stderr.columns || 80) - 1), process.stderr)}\x1b[K`);
+    showsProgress = true;
+  };
+  const timer = setInterval(draw, PROGRESS.everyMs);
+  try {
+    // Work that never yields lets no timer ring, so its reports draw too.
+    return await work((next) => {
+      current = next;
+      if (Date.now() - drawnAt >= PROGRESS.everyMs) draw();
+    });
+  } finally {
+    clearInterval(timer);
+    clearProgress();
+  }
+}
