@@ -1,0 +1,68 @@
+import fs from "node:fs";
+import type { OperationInputs } from "../../../protocol/operation-calls.ts";
+import { readText } from "../../programs/tools/files.ts";
+
+interface Entry {
+  name: string;
+  isDirectory: boolean;
+  path: string;
+}
+
+function read({ path }: OperationInputs["read"]): string {
+  const text = readText(path);
+  if (text === undefined) throw new Error(`${path} is not text. Use std:fs.copy or std:fs.move on it.`);
+  return text;
+}
+
+/** The change is tried first, so that a policy that covers only the file need not cover its folders. */
+function withFolders(path: string, change: () => void): true {
+  try {
+    change();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || !path.includes("/")) throw error;
+    fs.mkdirSync(path.slice(0, path.lastIndexOf("/")), { recursive: true });
+    change();
+  }
+  return true;
+}
+
+function list({ path, recursive }: OperationInputs["list"]): Entry[] {
+  const found = fs.readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return found.flatMap((dirent) => {
+    const { name } = dirent;
+    const entry = { name, isDirectory: dirent.isDirectory(), path: path === "." ? name : `${path}/${name}` };
+    return recursive && entry.isDirectory ? [entry, ...list({ path: entry.path, recursive })] : entry;
+  });
+}
+
+export const FILES = {
+  read,
+  list,
+  write({ path, content, encoding, append }: OperationInputs["write"]): true {
+    const options = { encoding: encoding === "base64" ? encoding : "utf8", flag: append ? "a" : "w" } as const;
+    return withFolders(path, () => fs.writeFileSync(path, content, options));
+  },
+  exists: ({ path }: OperationInputs["exists"]): boolean => fs.existsSync(path),
+  stat({ path }: OperationInputs["stat"]): object {
+    const stats = fs.statSync(path);
+    return { size: stats.size, mtime: stats.mtime, type: stats.isDirectory() ? "directory" : "file", mode: stats.mode };
+  },
+  mkdir({ path }: OperationInputs["mkdir"]): true {
+    fs.mkdirSync(path, { recursive: true });
+    return true;
+  },
+  delete({ path }: OperationInputs["delete"]): true {
+    fs.rmSync(path, { recursive: true, force: true });
+    return true;
+  },
+  copy: ({ src, dest }: OperationInputs["copy"]): true => withFolders(dest, () => fs.copyFileSync(src, dest)),
+  move: ({ src, dest }: OperationInputs["move"]): true => withFolders(dest, () => fs.renameSync(src, dest)),
+  async diff({ path_a, path_b }: OperationInputs["diff"]): Promise<string> {
+    const [before, after] = [read({ path: path_a }), read({ path: path_b })];
+    if (before === after) return "";
+    const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
+    return createTwoFilesPatch(path_a, path_b, before, after, undefined, undefined, {
+      headerOptions: FILE_HEADERS_ONLY,
+    });
+  },
+};

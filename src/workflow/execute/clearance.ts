@@ -1,0 +1,71 @@
+import type { Environment } from "../../core/types.ts";
+import { SafeworldError } from "../../protocol/errors.ts";
+import { compile } from "../compile.ts";
+import { StepFailure } from "../failure.ts";
+import { WORKFLOW_LIMITS } from "../limits.ts";
+import { CALL } from "../operations/control.ts";
+import { inSandbox } from "../operations/define.ts";
+import { workspacePath } from "../operations/resources.ts";
+import type { Callee } from "../operations/types.ts";
+import { type Plan, plan } from "../plan/index.ts";
+import { linkFinder } from "../plan/links.ts";
+import { Permissions } from "../policy/permissions.ts";
+import type { Graph } from "../resolve/types.ts";
+import type { Session } from "./session.ts";
+
+/** A workflow whose every step the policy could allow. Only such a one can be run. */
+export interface Cleared {
+  plan: Plan;
+  permissions: Permissions;
+  /** The workflows that it calls, by path. */
+  callees: Map<string, Cleared>;
+}
+
+/** Plans a workflow and all that it calls. They are read now, so no step can write a workflow for a later one to run. */
+export function clear(
+  environment: Environment,
+  session: Session,
+  graph: Graph,
+  inputs: Map<string, unknown>,
+): Promise<Cleared> {
+  const isLinked = linkFinder(environment.root);
+  let calleesLeft: number = WORKFLOW_LIMITS.callees;
+
+  async function clearOne(graph: Graph, outer: Permissions, callers: string[]): Promise<Cleared> {
+    const permissions = outer.narrowed(graph.workflow.restrictions);
+    // A callee's inputs differ from call to call.
+    const planned = plan(graph, callers.length === 0 ? { permissions, inputs, isLinked } : { permissions, isLinked });
+    if (planned.denied.length > 0) session.refuse(planned.denied);
+    if (planned.failure) throw planned.failure;
+
+    const callees = new Map<string, Cleared>();
+    for (const { operation, args, step } of graph.tasks) {
+      const source = operation === CALL ? args.get("ref") : undefined;
+      const callee = source?.kind === "literal" ? (source.value as Callee) : undefined;
+      if (!callee || callees.has(callee.path)) continue;
+      try {
+        const name = callee.text ?? workspacePath(callee.path);
+        callees.set(callee.path, await clearOne(await load(callee, name, callers), permissions, [...callers, name]));
+      } catch (error) {
+        if (error instanceof SafeworldError) throw new StepFailure(error.code, error.message).in(step.rid);
+        throw error instanceof StepFailure ? error.in(step.rid) : error;
+      }
+    }
+    return { plan: planned, permissions, callees };
+  }
+
+  async function load({ path, text }: Callee, name: string, callers: string[]): Promise<Graph> {
+    const { nesting, callees } = WORKFLOW_LIMITS;
+    if (callers.includes(name)) throw new StepFailure("E101", `The calls form a cycle: ${path} leads back to itself.`);
+    if (callers.length >= nesting) throw new StepFailure("E107", `Calls nest at most ${nesting} deep.`);
+    if (calleesLeft-- === 0) throw new StepFailure("E107", `A workflow calls at most ${callees} others.`);
+    const source = text ?? String(await inSandbox(session, "read", { path: name }));
+    const graph = compile({ path, text: source }, environment.functions.own);
+    await session.budget.spendAttempt(graph.tasks.length);
+    session.budget.hold(source, "The called workflow");
+    session.budget.signal.throwIfAborted();
+    return graph;
+  }
+
+  return clearOne(graph, new Permissions(environment, session.actor, session.model), []);
+}

@@ -1,0 +1,115 @@
+import { messageOf } from "../../protocol/errors.ts";
+import type { Prompt } from "../../protocol/job.ts";
+import { StepFailure } from "../failure.ts";
+import { WORKFLOW_LIMITS } from "../limits.ts";
+import { parseArguments } from "../operations/define.ts";
+import type { Args, Operation, StepContext } from "../operations/types.ts";
+import type { Judgement, Permissions } from "../policy/permissions.ts";
+import type { Step } from "../validate/types.ts";
+import { asText } from "../values.ts";
+import type { Grant, Session } from "./session.ts";
+import type { Trail } from "./trail.ts";
+
+/** What an operation can reach that depends on the steps around it. */
+export type Surroundings = Pick<StepContext, "inputs" | "uses" | "choose" | "resultOf" | "runBody" | "runWorkflow">;
+
+/** One turn of one step, across its retries. */
+export interface Turn {
+  session: Session;
+  permissions: Permissions;
+  step: Step;
+  trail: Trail;
+  signal: AbortSignal;
+  /** The questions that a person has said yes to, so that a retry does not put them again. */
+  answered: Set<string>;
+  surroundings(signal: AbortSignal): Surroundings;
+}
+
+/** One operation: its arguments checked, the gate asked, and then run against the clock. */
+export async function perform(operation: Operation, written: Args, turn: Turn): Promise<unknown> {
+  const { session, trail } = turn;
+  session.budget.measure(written, "The step's arguments");
+  const args = parseArguments(operation, written);
+  const approved = await authorize(operation, args, turn);
+  const run = (): Promise<unknown> =>
+    timed(operation, turn, (signal) => operation.run(args, contextOf(operation, turn, { approved, signal })));
+  const result = (await (operation.waits ? run() : session.inTurn(run))) ?? null;
+  if (operation.class === "RISK") trail.changes++;
+  // A loop or a call gives results that were counted as they were made.
+  if (operation.waits === "steps") session.budget.measure(result, "The result");
+  else session.budget.hold(result, "The result");
+  return result;
+}
+
+async function authorize(operation: Operation, args: Args, turn: Turn): Promise<Prompt[]> {
+  const { session, permissions, step, signal, answered } = turn;
+  const judgements = permissions.judge(operation, args);
+  const stamp = ({ action, resource, verdict, rule }: Judgement): void =>
+    session.stamps.add("permission", step.rid, { action, resource, verdict, rule });
+  for (const judgement of judgements) stamp(judgement);
+  const denied = judgements.filter(({ verdict }) => verdict === "deny");
+  if (denied.length > 0) throw session.refuse(denied);
+
+  const prompts = judgements.filter(({ verdict }) => verdict === "prompt");
+  for (const prompt of prompts) {
+    const { inputs } = turn.surroundings(signal);
+    // With every value in full, so that a person approves what will really be done.
+    const shown = [
+      ...Object.entries(args),
+      ...inputs.filter(({ value }) => !Object.values(args).includes(value)).map(({ name, value }) => [name, value]),
+    ];
+    const detail = [`Step ${step.rid}: ${step.op}`, ...shown.map(([name, value]) => `${name}: ${asText(value)}`)].join(
+      "\n",
+    );
+    const question = `${prompt.action}\0${prompt.resource}\0${detail}`;
+    if (answered.has(question)) continue;
+    const answer = { ...prompt, ...(await session.ask(prompt, detail, signal, step.timeoutMs)) };
+    signal.throwIfAborted();
+    stamp(answer);
+    if (answer.verdict !== "allow") throw session.refuse([answer]);
+    answered.add(question);
+  }
+  return prompts.map(({ action, resource = "" }) => ({ action, resource }));
+}
+
+/** When time is up the work is stopped and then waited for, so nothing of it can land later. */
+async function timed(operation: Operation, turn: Turn, work: (signal: AbortSignal) => unknown): Promise<unknown> {
+  turn.signal.throwIfAborted();
+  const { waits } = operation;
+  const timeoutMs =
+    waits === "person" ? undefined : (turn.step.timeoutMs ?? (waits === "steps" ? undefined : WORKFLOW_LIMITS.stepMs));
+  const late = new AbortController();
+  const timer = timeoutMs === undefined ? undefined : setTimeout(() => late.abort(), timeoutMs);
+  try {
+    return await work(AbortSignal.any([turn.signal, late.signal]));
+  } catch (error) {
+    turn.signal.throwIfAborted();
+    if (late.signal.aborted) throw new StepFailure("E002", `It did not finish within ${timeoutMs} ms.`);
+    throw error instanceof StepFailure ? error : new StepFailure("E107", messageOf(error));
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function contextOf({ name: action }: Operation, turn: Turn, grant: Grant): StepContext {
+  const { session, step, trail } = turn;
+  const { signal } = grant;
+  return {
+    ...turn.surroundings(signal),
+    signal,
+    guidance: step.guidance,
+    env: session.env,
+    model: session.model,
+    print: (stream, text) => session.print(trail, stream, text),
+    sandbox: (program, input) => session.sandbox(program, input, grant),
+    call: (name, input) => session.call(name, input, grant, trail),
+    async ask(question) {
+      if (!session.hasPerson) return null;
+      const reason = `The step '${step.rid}' has a question for a person.`;
+      const asked = { action, resource: step.rid, verdict: "prompt", rule: action, reason } as const;
+      const { verdict } = await session.ask(asked, question, signal, step.timeoutMs);
+      signal.throwIfAborted();
+      return verdict === "allow";
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { StepFailure } from "../failure.ts";
+import { pause } from "../operations/control.ts";
+import type { Step } from "../validate/types.ts";
+import type { Turn } from "./perform.ts";
+
+/** Asking again would only wear a person down, or get the gate's same answer. */
+const REFUSALS = ["E003", "E103"];
+
+function delayAfter({ delayMs, backoff }: NonNullable<Step["retry"]>, failures: number): number {
+  return delayMs * { none: 1, linear: failures, exponential: 2 ** (failures - 1) }[backoff];
+}
+
+/** Makes the attempts that the step's `@RETRY` allows. */
+export async function withRetries(turn: Turn, attempt: () => Promise<unknown>): Promise<unknown> {
+  const { session, step, trail, signal } = turn;
+  const { changes } = trail;
+  for (let attempts = 1; ; attempts++) {
+    try {
+      await session.budget.spendAttempt();
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof StepFailure) || error.isFinal) throw error;
+      // Half a loop or a call is on the workbench. Going on would put that half in the plan, or put it there twice.
+      if (trail.changes > changes) throw new StepFailure(error.code, error.message, true);
+      if (!step.retry || REFUSALS.includes(error.code)) throw error;
+      if (attempts > step.retry.max) {
+        session.stamps.add("retry:exhausted", step.rid, { attempts, errorCode: error.code });
+        throw error;
+      }
+      const delayMs = delayAfter(step.retry, attempts);
+      session.stamps.add("step:retry", step.rid, { attempts, errorCode: error.code, delayMs });
+      await pause(delayMs, signal).catch(() => signal.throwIfAborted());
+    }
+  }
+}
+
+export function isCaught(on: string[], { code, isFinal }: StepFailure): boolean {
+  return !isFinal && (on.includes("error") || on.includes(code));
+}

@@ -1,0 +1,88 @@
+import { asData, asText, isRecord } from "../values.ts";
+import { arg, define, inSandbox } from "./define.ts";
+import type { Operation } from "./types.ts";
+
+export const DATA_OPERATIONS: Operation[] = [
+  define({
+    name: "data.parse",
+    class: "SAFE",
+    args: { text: arg.any, format: arg.oneOf("json", "csv", "text").default("json") },
+    piped: ["text"],
+    run: ({ text, format }, context) => inSandbox(context, "parse", { text: asText(text), format }),
+  }),
+  define({
+    name: "data.serialize",
+    class: "SAFE",
+    args: { data: arg.any, format: arg.oneOf("json", "csv").default("json") },
+    piped: ["data"],
+    run: (args, context) => inSandbox(context, "serialize", args),
+  }),
+  define({
+    name: "data.extract",
+    class: "SAFE",
+    args: { source: arg.any },
+    piped: ["source"],
+    run: ({ source }, context) => inSandbox(context, "extract", { source: asText(source) }),
+  }),
+  define({
+    name: "data.regex",
+    class: "SAFE",
+    args: { pattern: arg.text, text: arg.any, flags: arg.text.optional() },
+    piped: ["text"],
+    run: (args, context) => inSandbox(context, "regex", { ...args, text: asText(args.text) }),
+  }),
+  define({
+    name: "data.json_merge",
+    class: "SAFE",
+    args: { base: arg.map, override: arg.map },
+    piped: ["base", "override"],
+    run: ({ base, override }) => ({ ...base, ...override }),
+  }),
+  define({
+    name: "data.render",
+    class: "SAFE",
+    args: { template: arg.text, vars: arg.map.optional() },
+    piped: ["template"],
+    run({ template, vars }, context) {
+      const fields = context.inputs.map(({ value }) => asData(value)).filter(isRecord);
+      const named = context.inputs.map(({ name, value }) => [name, value] as const);
+      const entries = [...fields.flatMap(Object.entries), ...named, ...Object.entries(vars ?? {})];
+      return inSandbox(context, "render", { template, vars: Object.fromEntries(entries) });
+    },
+  }),
+  define({
+    name: "data.validate",
+    class: "SAFE",
+    args: { data: arg.any, schema: arg.map },
+    piped: ["data", "schema"],
+    run: async (args, context) => (await inSandbox(context, "validate", args)) === null,
+  }),
+  define({
+    name: "data.hash",
+    class: "SAFE",
+    args: { data: arg.any, algo: arg.name.default("sha256") },
+    piped: ["data"],
+    run: ({ data, algo }, context) =>
+      inSandbox(context, "hash", { data: typeof data === "string" ? data : JSON.stringify(data), algo }),
+  }),
+  define({
+    name: "sys.info",
+    class: "SAFE",
+    args: { key: arg.oneOf("os", "arch", "mem").default("os") },
+    run: (args, context) => inSandbox(context, "info", args),
+  }),
+  define({
+    name: "sys.clock",
+    class: "SAFE",
+    args: { fmt: arg.oneOf("iso", "unix", "ms").default("iso") },
+    run: ({ fmt }) =>
+      fmt === "iso" ? new Date().toISOString() : String(Math.floor(Date.now() / (fmt === "ms" ? 1 : 1000))),
+  }),
+  define({
+    name: "sys.env",
+    class: "GATE",
+    args: { key: arg.name },
+    needs: [{ action: "sys.env" }],
+    run: ({ key }, { env }) => (Object.hasOwn(env, key) ? env[key] : ""),
+  }),
+];

@@ -1,0 +1,145 @@
+import type { Environment } from "../../core/types.ts";
+import type { Decision } from "../../gate/types.ts";
+import { type Model, resolveModel } from "../../model/index.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { StepFailure } from "../failure.ts";
+import { STANDARD, splitName } from "../operations/index.ts";
+import { webAddress, workspacePath } from "../operations/resources.ts";
+import type { Args, Need, Operation } from "../operations/types.ts";
+import { ownNeeds } from "./compile.ts";
+import type { OperationRule } from "./rules.ts";
+
+/** A decision on one thing that a step asks for. The resource is undefined while it is not known. */
+export interface Judgement extends Decision {
+  action: string;
+  resource: string | undefined;
+}
+
+const NO_RULE = "no-rule";
+const NAMED_MODEL: Decision = { verdict: "allow", rule: "named-model", reason: "The caller named this model." };
+const NO_MODEL: Decision = { verdict: "deny", rule: "no-model", reason: "Name a model with --model PROVIDER/ID." };
+const NO_POLICY: Decision = {
+  verdict: "deny",
+  rule: "no-policy",
+  reason: "With no policy, a workflow has only its pure operations. Pass one with --policy.",
+};
+
+export function strictest<D extends Decision>(decisions: D[]): D | undefined {
+  const first = (verdict: string): D | undefined => decisions.find((decision) => decision.verdict === verdict);
+  return first("deny") ?? first("prompt") ?? decisions[0];
+}
+
+export function denial({ action, resource, rule, reason }: Omit<Judgement, "verdict">): StepFailure {
+  const code = rule === "private-address" || rule === "outside-workspace" ? "E103" : "E003";
+  return new StepFailure(code, `${action}${resource ? ` on ${resource}` : ""} is refused. [${rule}] ${reason}`);
+}
+
+/** What one workflow may do: what the host grants, less what its own rules and its callers' take away. */
+export class Permissions {
+  readonly #environment: Pick<Environment, "gate" | "hasPolicy">;
+  readonly #actor: string;
+  readonly #model: Model | undefined;
+  readonly #restrictions: OperationRule[];
+  readonly #restricting = new Map<string, Decision[]>();
+
+  constructor(
+    environment: Pick<Environment, "gate" | "hasPolicy">,
+    actor: string,
+    model?: Model,
+    restrictions: OperationRule[] = [],
+  ) {
+    this.#environment = environment;
+    this.#actor = actor;
+    this.#model = model;
+    this.#restrictions = restrictions;
+  }
+
+  narrowed(restrictions: OperationRule[]): Permissions {
+    return new Permissions(this.#environment, this.#actor, this.#model, [...this.#restrictions, ...restrictions]);
+  }
+
+  /** One judgement for each of the operation's needs. The arguments in `pending` are not known yet. */
+  judge(operation: Operation, args: Args, pending: readonly string[] = []): Judgement[] {
+    const op = `std:${operation.name}`;
+    const own = ownNeeds(operation);
+    const byOperation = (resource: string | undefined): Decision[] =>
+      this.#environment.gate.action(op) ? [this.#askAboutOperation(op, resource)] : [];
+    if (!operation.needs) {
+      const decision = strictest([...byOperation(""), ...this.#restrict(operation.name)]);
+      return decision && decision.verdict !== "allow" ? [{ ...decision, action: operation.name, resource: "" }] : [];
+    }
+    return operation.needs.map((need) => {
+      const resource = this.#resourceOf(need, args, pending);
+      const decisions = [
+        ...(own.includes(need) ? byOperation(resource) : []),
+        this.#askAboutNeed(need, resource, pending),
+        ...this.#restrict(operation.name),
+        ...this.#restrict(need.action),
+        ...(need.otherwise === "fs.write" ? this.#restrict("fs.", true) : []),
+      ];
+      return { ...(strictest(decisions) as Decision), action: need.action, resource };
+    });
+  }
+
+  #resourceOf({ on, resource }: Need, args: Args, pending: readonly string[]): string | undefined {
+    if (resource) return pending.length > 0 ? undefined : resource(args);
+    if (!on) return "";
+    if (on.kind === "model" && this.#model) return this.#model.id;
+    if (pending.includes(on.arg)) return undefined;
+    const written = String(args[on.arg] ?? "");
+    if (on.kind === "path") return workspacePath(written);
+    if (written === "") return undefined;
+    try {
+      return on.kind === "host" ? webAddress(written).host : resolveModel(written).id;
+    } catch (error) {
+      throw error instanceof StepFailure ? error : new StepFailure("E107", messageOf(error));
+    }
+  }
+
+  #askAboutNeed({ action, on, otherwise }: Need, resource: string | undefined, pending: readonly string[]): Decision {
+    const { gate, hasPolicy } = this.#environment;
+    if (on?.kind === "model" && this.#model) {
+      const decision = this.#ask(action, resource);
+      return decision.rule === NO_RULE ? NAMED_MODEL : decision;
+    }
+    if (on?.kind === "model" && resource === undefined && !pending.includes(on.arg)) return NO_MODEL;
+    if (!hasPolicy) return NO_POLICY;
+    return otherwise && !gate.action(action) ? this.#ask(otherwise, undefined) : this.#ask(action, resource);
+  }
+
+  #askAboutOperation(op: string, resource: string | undefined): Decision {
+    const decision = this.#ask(op, resource);
+    if (decision.rule !== NO_RULE) return decision;
+    const domain = op.startsWith("std:http.") ? ` | domain=${resource ?? "HOST"}` : "";
+    const reason = `No rule allows ${op} here, or its condition is false. One that would: @RULE op=${op} | action=ALLOW${domain}`;
+    return { ...decision, reason };
+  }
+
+  #ask(action: string, resource: string | undefined): Decision {
+    const { gate } = this.#environment;
+    const actor = this.#actor;
+    return resource === undefined ? gate.checkAction(actor, action) : gate.check({ actor, action, resource });
+  }
+
+  /**
+   * The workflow's own rules on `name`, or on anything that starts with it. A host function can be called in any
+   * namespace, so there the namespace does not count.
+   */
+  #restrict(name: string, isPrefix = false): Decision[] {
+    let decisions = this.#restricting.get(name);
+    if (!decisions) {
+      const found = this.#restrictions.filter(({ pattern }) => {
+        const ruled = splitName(pattern);
+        if (pattern !== "*" && ruled.namespace !== "std" && (isPrefix || STANDARD.has(name))) return false;
+        if (isPrefix && ruled.name.startsWith(name)) return true;
+        return ruled.name.endsWith("*") ? name.startsWith(ruled.name.slice(0, -1)) : name === ruled.name;
+      });
+      const worst = strictest(
+        found.map(({ id, verdict, reason = "The workflow's own rule says so." }) => ({ verdict, rule: id, reason })),
+      );
+      decisions = worst ? [worst] : [];
+      this.#restricting.set(name, decisions);
+    }
+    return decisions;
+  }
+}

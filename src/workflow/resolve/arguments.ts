@@ -1,0 +1,95 @@
+import { parseAssertion } from "../assertion.ts";
+import { StepFailure } from "../failure.ts";
+import { argumentProblems } from "../operations/define.ts";
+import type { Callee, Reading } from "../operations/types.ts";
+import { quote, type Report } from "../report.ts";
+import { nameOf, plain } from "../validate/reader.ts";
+import type { Operand, Workflow } from "../validate/types.ts";
+import type { Names } from "./names.ts";
+import { fixedValue, namesIn } from "./structure.ts";
+import type { NamedSource, Source, Task } from "./types.ts";
+
+interface Resolving {
+  workflow: Workflow;
+  names: Names;
+  report: Report;
+}
+
+/** Fills in where each of the task's inputs and arguments comes from, and checks those that are known already. */
+export function bindArguments(task: Task, resolving: Resolving): void {
+  const { names, report } = resolving;
+  const { step, operation } = task;
+  const named = (operand: Operand, index: number): NamedSource => {
+    if (operand.kind !== "word") return { name: `input ${index + 1}`, source: names.sourceOf(operand, task) };
+    const bare = operand.text.includes(":") ? undefined : names.find(operand.text, task.variables);
+    return { name: nameOf(operand.text), source: bare ?? names.sourceOf(operand, task) };
+  };
+  task.inputs = step.inputs.map(named);
+  task.uses = step.uses.map(named);
+  const item = task.variables.at(-1);
+  if (item !== undefined && task.inputs.length === 0) {
+    task.inputs.push({ name: item, source: { kind: "variable", name: item, path: [] } });
+  }
+
+  const { readings = {}, piped = [] } = operation instanceof StepFailure ? {} : operation;
+  const readingOf = (key: string): Reading | undefined => (Object.hasOwn(readings, key) ? readings[key] : undefined);
+  for (const [key, operand] of step.args) task.args.set(key, read(operand, readingOf(key), task, resolving));
+  if (operation instanceof StepFailure) return;
+
+  for (const [index, key] of piped.filter((name) => !step.args.has(name)).entries()) {
+    const source = task.inputs[index]?.source;
+    if (source) task.args.set(key, readingOf(key) === "assertion" ? testOf(source) : source);
+  }
+  const literal = [...task.args].flatMap(([key, source]) => (source.kind === "literal" ? [[key, source.value]] : []));
+  const pending = [...task.args].flatMap(([key, source]) => (source.kind === "literal" ? [] : [key]));
+  for (const problem of argumentProblems(operation, Object.fromEntries(literal), pending)) {
+    report.unsupported(step.place, problem);
+  }
+}
+
+function testOf(name: Source): Source {
+  return { kind: "assertion", assertion: [[{ left: { name } }]] };
+}
+
+function read(operand: Operand, reading: Reading | undefined, task: Task, resolving: Resolving): Source {
+  const { workflow, names, report } = resolving;
+  const written = plain(operand);
+  switch (reading) {
+    case undefined:
+      return names.sourceOf(operand, task);
+    case "reference":
+      return names.sourceOf(typeof written === "string" ? { kind: "word", text: written } : operand, task);
+    case "references":
+      return { kind: "list", items: namesIn(written).map((token) => names.require(token, task)) };
+    case "document":
+      return { kind: "literal", value: calleeOf(String(written), task, resolving) };
+    case "member":
+      return { kind: "literal", value: namesIn(fixedValue(operand, workflow)) };
+    case "branch":
+    case "body":
+      return { kind: "literal", value: fixedValue(operand, workflow) };
+    case "assertion": {
+      if (operand.kind === "word" && operand.text.includes(":") && !/[=<>]/.test(operand.text)) {
+        return testOf(names.sourceOf(operand, task));
+      }
+      const assertion = written === "" ? [] : parseAssertion(String(written));
+      if (typeof assertion !== "string") return names.assertionOf(assertion, task.step.place, task.variables);
+      report.unsupported(task.step.place, assertion);
+      return { kind: "literal", value: false };
+    }
+  }
+}
+
+/** It is named in the document, not by a result, so that it can be judged before the first step. */
+function calleeOf(written: string, task: Task, { workflow, report }: Resolving): Callee {
+  if (!/^(?:ref|block|cfg|rid|step):/.test(written)) return { path: written.replace(/^file:/, "") };
+  const constant = workflow.constants.get(nameOf(written));
+  if (typeof constant !== "string") {
+    report.error(
+      "E004",
+      task.step.place,
+      `${quote(written)} is no @REF or block. A called workflow is named in advance.`,
+    );
+  }
+  return written.startsWith("block:") ? { path: written, text: String(constant) } : { path: String(constant) };
+}

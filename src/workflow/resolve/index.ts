@@ -1,0 +1,86 @@
+import { StepFailure } from "../failure.ts";
+import { CALL } from "../operations/control.ts";
+import { findOperation, type OwnFunctions } from "../operations/index.ts";
+import type { Report } from "../report.ts";
+import type { Check, Step, Workflow } from "../validate/types.ts";
+import { bindArguments } from "./arguments.ts";
+import { Names } from "./names.ts";
+import { sequence } from "./order.ts";
+import { Links, linkControl } from "./structure.ts";
+import { type Graph, producersOf, sourcesOf, type Task } from "./types.ts";
+
+/** Phase 3: finds each step's operation and what each name means, and from that, which steps wait for which. */
+export function resolve(workflow: Workflow, functions: OwnFunctions, report: Report): Graph {
+  const byStep = createTasks(workflow, functions, report);
+  const tasks = [...byStep.values()];
+  const findTask = (name: string): Task | undefined => byStep.get(workflow.findStep(name));
+  const links = new Links(report);
+  linkControl(workflow, tasks, findTask, links, report);
+
+  const names = new Names(workflow, tasks, findTask, report);
+  const targeting = Map.groupBy(workflow.checks, ({ target }) => target);
+  const following = Map.groupBy(targeting.get(undefined) ?? [], ({ follows }) => follows);
+  const guards: Graph["guards"] = [];
+  const addGuard = (check: Check, target?: Task): void => {
+    const test = names.assertionOf(check.assertion, check.place, target?.variables);
+    const producers = producersOf([test]);
+    if (target && !producers.includes(target)) {
+      for (const task of links.withMembers(target)) {
+        task.guards.push({ check, test });
+        links.order(task, producers);
+      }
+      return;
+    }
+    // SKIP passes over what is written after it. The others are tested as early as they can be.
+    const written = check.fail === "SKIP" && !target ? byStep.get(check.follows) : undefined;
+    guards.push({ check, test, after: [...producers, ...(written ? [written] : [])] });
+  };
+
+  for (const check of following.get(undefined) ?? []) addGuard(check);
+  for (const task of tasks) {
+    bindArguments(task, { workflow, names, report });
+    for (const check of targeting.get(task.step) ?? []) addGuard(check, task);
+    links.order(task, producersOf(sourcesOf(task)));
+    links.order(task, [...task.members, ...task.gates.map(({ gate }) => gate)]);
+    links.order(task, names.pass(task), { unlessSameRoot: true });
+    task.yields = task.step.yields.map(({ value, progress }) => ({ source: names.sourceOf(value, task), progress }));
+    for (const check of following.get(task.step) ?? []) addGuard(check);
+  }
+
+  const roots = tasks.filter(({ family }) => family.length > 0);
+  return { workflow, tasks, order: sequence(roots, report), guards, outputs: outputsOf(workflow, names, report) };
+}
+
+function createTasks(workflow: Workflow, functions: OwnFunctions, report: Report): Map<Step | undefined, Task> {
+  const operations = new Map<string, Task["operation"]>();
+  const tasks = new Map<Step | undefined, Task>();
+  if (workflow.steps.length === 0) report.markForeign();
+  for (const [rank, step] of workflow.steps.entries()) {
+    const isCall = step.op.startsWith("ref:");
+    if (isCall) step.args.set("ref", { kind: "word", text: step.op });
+    const operation = isCall ? CALL : (operations.get(step.op) ?? findOperation(step.op, functions));
+    if (operation instanceof StepFailure && !operations.has(step.op)) {
+      report.warn(step.place, `${operation.message} The workflow cannot run without it.`, operation.code);
+      report.markForeign();
+    }
+    operations.set(step.op, operation);
+    const sources = { args: new Map(), inputs: [], uses: [], loads: [], yields: [], guards: [], variables: [] };
+    const relations = { cited: new Map(), gates: [], members: [], catches: [], roots: [], family: [] };
+    tasks.set(step, { step, rank, operation, ...sources, ...relations, after: new Set() });
+  }
+  for (const task of tasks.values()) {
+    task.catches = task.step.catches.map(({ on, fallback }) => ({ on, fallback: tasks.get(fallback) as Task }));
+  }
+  return tasks;
+}
+
+function outputsOf(workflow: Workflow, names: Names, report: Report): Graph["outputs"] {
+  if (workflow.outputs.length === 0) {
+    return Array.from(names.final, ([name, binding]) => ({ name, source: { kind: "result", binding, path: [] } }));
+  }
+  return workflow.outputs.map((port) => {
+    const source = names.find(`ref:${port.name}`) ?? names.find(`ref:${port.rid ?? port.name}`);
+    if (!source) report.warn(port.place, `No step's out has the name of this output.`);
+    return { name: port.name, source, port };
+  });
+}

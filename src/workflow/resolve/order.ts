@@ -1,0 +1,66 @@
+import type { Report } from "../report.ts";
+import type { Task } from "./types.ts";
+
+const NAMED_IN_CYCLE = 12;
+
+/** The order in which one step at a time would run: of those that are ready, the lowest number first. */
+export function sequence(roots: Task[], report: Report): Task[] {
+  const waitingFor = new Map(roots.map((task) => [task, task.after.size]));
+  const dependents = new Map<Task, Task[]>(roots.map((task) => [task, []]));
+  for (const task of roots) for (const earlier of task.after) dependents.get(earlier)?.push(task);
+
+  // Being sorted, this is a heap already.
+  const ready = roots.filter(({ after }) => after.size === 0);
+  const order: Task[] = [];
+  for (let task = takeLowest(ready); task; task = takeLowest(ready)) {
+    order.push(task);
+    waitingFor.delete(task);
+    for (const dependent of dependents.get(task) ?? []) {
+      const left = (waitingFor.get(dependent) ?? 0) - 1;
+      waitingFor.set(dependent, left);
+      if (left === 0) insert(ready, dependent);
+    }
+  }
+  reportCycle(waitingFor, report);
+  return order;
+}
+
+/** Every step that is stuck waits for another that is, so following them must come round. */
+function reportCycle(stuck: Map<Task, unknown>, report: Report): void {
+  const trail = new Set<Task>();
+  let [task] = stuck.keys();
+  while (task && !trail.has(task)) {
+    trail.add(task);
+    task = task.after.values().find((earlier) => stuck.has(earlier));
+  }
+  if (!task) return;
+  const rids = [...trail].slice([...trail].indexOf(task)).map(({ step }) => step.rid);
+  const shown = rids.length > NAMED_IN_CYCLE ? [...rids.slice(0, NAMED_IN_CYCLE), "…"] : rids;
+  const message = `These steps form a cycle, each waiting for the next: ${[...shown, task.step.rid].join(" -> ")}.`;
+  report.error("E101", task.step.place, message);
+}
+
+function rankAt(heap: Task[], index: number): number {
+  return heap[index]?.rank ?? Number.POSITIVE_INFINITY;
+}
+
+function insert(heap: Task[], task: Task): void {
+  let at = heap.length;
+  for (; at > 0 && rankAt(heap, (at - 1) >> 1) > task.rank; at = (at - 1) >> 1) heap[at] = heap[(at - 1) >> 1] as Task;
+  heap[at] = task;
+}
+
+function takeLowest(heap: Task[]): Task | undefined {
+  const [lowest] = heap;
+  const last = heap.pop();
+  if (!last || last === lowest) return lowest;
+  for (let at = 0; ; ) {
+    const child = 2 * at + (rankAt(heap, 2 * at + 2) < rankAt(heap, 2 * at + 1) ? 2 : 1);
+    if (rankAt(heap, child) > last.rank) {
+      heap[at] = last;
+      return lowest;
+    }
+    heap[at] = heap[child] as Task;
+    at = child;
+  }
+}

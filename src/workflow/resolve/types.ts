@@ -1,0 +1,101 @@
+import type { Assertion } from "../assertion.ts";
+import type { StepFailure } from "../failure.ts";
+import type { Operation } from "../operations/types.ts";
+import type { Check, Port, Step, Workflow } from "../validate/types.ts";
+
+/** The step that gives a name its value. If that step is skipped, the name keeps the value from `previous`. */
+export interface Binding {
+  task: Task;
+  previous?: Binding;
+}
+
+/** Where a value comes from. `path` is the properties to follow. */
+export type Source =
+  | { kind: "literal"; value: unknown }
+  /** An `@INPUT`, or a loop's item. */
+  | { kind: "variable"; name: string; path: string[] }
+  | { kind: "result"; binding: Binding; path: string[] }
+  /** A `file:` or a `url:`, which is a call like any other. */
+  | { kind: "load"; call: Call }
+  | { kind: "list"; items: Source[] }
+  | { kind: "map"; entries: Map<string, Source> }
+  | { kind: "assertion"; assertion: Assertion<Source> };
+
+export interface NamedSource {
+  name: string;
+  source: Source;
+}
+
+export interface Call {
+  operation: Operation;
+  args: Map<string, Source>;
+}
+
+export interface Guard {
+  check: Check;
+  test: Source;
+}
+
+/** A step with all its names resolved. */
+export interface Task {
+  step: Step;
+  /** Its place in numbered order. */
+  rank: number;
+  /** A failure if the operation is not registered. */
+  operation: Operation | StepFailure;
+  args: Map<string, Source>;
+  inputs: NamedSource[];
+  uses: NamedSource[];
+  loads: Call[];
+  yields: { source: Source; progress?: number }[];
+  guards: Guard[];
+  /** The steps that its arguments name, by the name used. */
+  cited: Map<string, Task>;
+  /** It runs only if each gate chose that branch: itself, or the `control.parallel` that lists it. */
+  gates: { gate: Task; branch: Task }[];
+  members: Task[];
+  body?: Task;
+  catches: { on: string[]; fallback: Task }[];
+  /** A fallback or a loop's body runs only within these steps. Any other step is its own root. */
+  roots: Task[];
+  /** For a root: itself and all that may run within it. */
+  family: Task[];
+  /** For a root: the roots that must finish first. */
+  after: Set<Task>;
+  /** The loop variables that it can see, innermost last. */
+  variables: string[];
+}
+
+export interface Graph {
+  workflow: Workflow;
+  /** In numbered order. */
+  tasks: Task[];
+  /** The roots, in the order whose result a run must give. */
+  order: Task[];
+  /** The checks with no target, each with the steps that it must come after. */
+  guards: (Guard & { after: Task[] })[];
+  /** The declared outputs or, with none declared, every name that a step binds. */
+  outputs: { name: string; source: Source | undefined; port?: Port }[];
+}
+
+/** The sources that hold no others. */
+export function* leavesOf(sources: Iterable<Source>): Generator<Source> {
+  for (const source of sources) {
+    if (source.kind === "list") yield* leavesOf(source.items);
+    else if (source.kind === "map") yield* leavesOf(source.entries.values());
+    else if (source.kind !== "assertion") yield source;
+    else {
+      const terms = source.assertion.flat().flatMap(({ left, right }) => (right ? [left, right] : [left]));
+      yield* leavesOf(terms.flatMap((term) => ("name" in term ? [term.name] : [])));
+    }
+  }
+}
+
+export function producersOf(sources: Iterable<Source>): Task[] {
+  return [...leavesOf(sources)].flatMap((leaf) => (leaf.kind === "result" ? [leaf.binding.task] : []));
+}
+
+/** All that a step is given. */
+export function sourcesOf({ args, inputs, uses }: Task): Source[] {
+  return [...args.values(), ...[...inputs, ...uses].map(({ source }) => source)];
+}

@@ -1,0 +1,70 @@
+import type { Assertion } from "../assertion.ts";
+import type { OperationRule } from "../policy/rules.ts";
+import type { Place } from "../report.ts";
+
+/** A value as a document gives it. */
+export type Operand =
+  | { kind: "literal"; value: unknown }
+  /** Unquoted text. It is a reference if it has a reference's prefix, or stands in `in` and names something. */
+  | { kind: "word"; text: string }
+  | { kind: "list"; items: Operand[] }
+  | { kind: "map"; entries: Map<string, Operand> };
+
+export interface Step {
+  rid: string;
+  n: number;
+  /** As written, with its version. */
+  op: string;
+  inputs: Operand[];
+  /** The names that its result is bound to. */
+  outputs: string[];
+  args: Map<string, Operand>;
+  /** What `use` cites, and the prose of the rules that `rules` cites. A model is shown both. */
+  uses: Operand[];
+  guidance: string[];
+  timeoutMs?: number;
+  retry?: { max: number; delayMs: number; backoff: "none" | "linear" | "exponential" };
+  /** `on` holds error codes, or `error` for any. */
+  catches: { on: string[]; fallback: Step }[];
+  yields: { value: Operand; progress?: number }[];
+  place: Place;
+}
+
+export interface Check {
+  rid: string;
+  assertion: Assertion<string>;
+  fail: "ABORT" | "SKIP" | "WARN";
+  message: string;
+  target?: Step;
+  /** The step that is written last before it. */
+  follows?: Step;
+  place: Place;
+}
+
+/** An `@INPUT` or an `@OUTPUT`. */
+export interface Port {
+  name: string;
+  rid?: string;
+  type?: string;
+  /** A JSON Schema. */
+  schema?: Record<string, unknown>;
+  required: boolean;
+  /** For an input that the caller leaves out. */
+  fallback?: unknown;
+  place: Place;
+}
+
+export interface Workflow {
+  id: string;
+  title: string;
+  /** In numbered order, with every `@PATCH` and `@VOID` applied. */
+  steps: Step[];
+  findStep(name: string): Step | undefined;
+  checks: Check[];
+  inputs: Port[];
+  outputs: Port[];
+  /** Blocks, configs, maps and the targets of `@REF`, by name. */
+  constants: Map<string, unknown>;
+  /** The document's own DENY and PROMPT rules. */
+  restrictions: OperationRule[];
+}

@@ -1,0 +1,77 @@
+import { WORKFLOW_LIMITS } from "./limits.ts";
+
+// A document's values are text unless it says otherwise, so whatever wants a number or a structure also reads text.
+
+const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** What JSON text stands for. Any other value is itself. */
+export function asData(value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2);
+}
+
+/** NaN for what is no number. */
+export function asNumber(value: unknown): number {
+  if (typeof value === "string" && NUMBER.test(value.trim())) return Number(value);
+  return typeof value === "number" ? value : Number.NaN;
+}
+
+function only<T>(value: T, test: (value: T) => boolean): T | undefined {
+  return test(value) ? value : undefined;
+}
+
+const CONVERSIONS: [names: string, convert: (value: unknown) => unknown][] = [
+  ["string str text path url", (value) => (typeof value === "object" ? undefined : String(value))],
+  ["int integer", (value) => only(asNumber(value), Number.isSafeInteger)],
+  ["float number", (value) => only(asNumber(value), Number.isFinite)],
+  ["bool boolean", (value) => only(asData(String(value).toLowerCase()), (data) => typeof data === "boolean")],
+  ["list array", (value) => only(asData(value), Array.isArray)],
+  ["object map", (value) => only(asData(value), isRecord)],
+  ["json", asData],
+  ["any", (value) => value],
+];
+const TYPES = new Map(CONVERSIONS.flatMap(([names, convert]) => names.split(" ").map((name) => [name, convert])));
+
+export function isKnownType(type: string): boolean {
+  return TYPES.has(type);
+}
+
+/** The value as that type, or undefined if it is not one. */
+export function convert(value: unknown, type: string | undefined): unknown {
+  const conversion = TYPES.get(type ?? "");
+  return conversion ? conversion(value) : value;
+}
+
+/** Follows own properties only, also into JSON text. What is not there is null. */
+export function access(root: unknown, path: readonly string[]): unknown {
+  let value = root;
+  for (const key of path) {
+    const holder = key === "length" ? value : asData(value);
+    value = holder !== null && Object.hasOwn(Object(holder), key) ? Object(holder)[key] : null;
+  }
+  return value ?? null;
+}
+
+/** About the length of the value as JSON. It is Infinity, found quickly, if above `max` or nested too deep. */
+export function weigh(value: unknown, max: number, depth = 0): number {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length + 2 : 8;
+  if (depth > WORKFLOW_LIMITS.valueDepth) return Number.POSITIVE_INFINITY;
+  let weight = 2;
+  for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    weight += (typeof key === "string" ? key.length : 0) + weigh(inner, max - weight, depth + 1);
+    if (weight > max) return Number.POSITIVE_INFINITY;
+  }
+  return weight;
+}
