@@ -42,6 +42,10 @@ const FRONT_ENDS: Record<string, FrontEnd> = {
     run: async (...args) => (await import("../agents/markdown/index.ts")).runAgent(...args),
     check: async (_core, source) => (await import("../agents/markdown/index.ts")).checkAgent(source),
   },
+  ".yon": {
+    run: async (...args) => (await import("../workflow/index.ts")).runWorkflow(...args),
+    check: async (...args) => (await import("../workflow/index.ts")).checkWorkflow(...args),
+  },
   ".yaml": POLICY,
   ".yml": POLICY,
   ".json": POLICY,

@@ -18,5 +18,7 @@ export async function loadGate(policy: Policy | string | undefined, root: string
   const { createGate } = await import("../gate/index.ts");
   if (!file) return createGate(policy, { protect });
   const { text } = readSource(file);
-  return createGate(text, { protect });
+  if (path.extname(file).toLowerCase() !== ".yon") return createGate(text, { protect });
+  const { parseYonPolicy } = await import("../workflow/index.ts");
+  return createGate(parseYonPolicy(text), { protect });
 }
