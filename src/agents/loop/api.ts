@@ -4,7 +4,7 @@ import type { Loop, LoopOptions } from "./types.ts";
 
 export type { Fact, Memory } from "../../protocol/agent-memory.ts";
 export type { TickResult, TraceEntry } from "../pia/types.ts";
-export type { AgentStatus, FolderFinding, Loop, LoopOptions, LoopTick, Rescan } from "./types.ts";
+export type { AgentStatus, FolderFinding, Loop, LoopOptions, LoopTick, Rescan, Until } from "./types.ts";
 
 export interface LoopApi {
   /** Loads a folder of `.pia` agents. A relative path starts at the workspace. Nothing ticks until the loop is run. */

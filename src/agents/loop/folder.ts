@@ -23,7 +23,13 @@ interface Reading {
   findings: Finding[];
 }
 
-const RING = {
+const NO_AGENTS: Finding = {
+  rule: "loop-empty",
+  where: "folder",
+  severity: "warning",
+  message: "does not exist, or holds no .pia file. One that is added will be loaded.",
+};
+const RING: Finding = {
   rule: "ring-agent-entry",
   where: "file",
   message:
@@ -104,7 +110,7 @@ export class AgentFolder {
       const current = readings.get(file)?.admitted;
       if (current?.declaration.name === name) admitted.set(name, current);
     }
-    this.findings = [];
+    this.findings = readings.size > 0 ? [] : [{ file: this.#path, ...NO_AGENTS }];
     for (const [file, reading] of readings) {
       this.findings.push(...reading.findings.map((each) => ({ file, ...each })));
       if (!reading.admitted) continue;

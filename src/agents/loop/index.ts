@@ -18,7 +18,7 @@ export async function openLoop(core: Core, folder: string, options: LoopOptions)
   if (committer.verdict !== "allow") throw new SafeworldError("BAD_USAGE", committer.reason);
 
   const loop = new AgentLoop(core, path.resolve(core.root, folder), options);
-  await loop.rescan();
+  await loop.rescan(options.signal);
   return loop;
 }
 

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Core } from "../../core/types.ts";
@@ -11,7 +10,7 @@ import { emit } from "./channels.ts";
 import { AgentFolder } from "./folder.ts";
 import { Post } from "./post.ts";
 import { MAX_DELAY_MS, Shift } from "./shift.ts";
-import type { AgentStatus, FolderFinding, Loop, LoopOptions, Rescan } from "./types.ts";
+import type { AgentStatus, FolderFinding, Loop, LoopOptions, Rescan, Until } from "./types.ts";
 
 /** Enough to keep the pool busy while some ticks wait for a model, and few enough never to fill its queue. */
 const PARALLEL_TICKS = 64;
@@ -34,24 +33,17 @@ export class AgentLoop implements Loop {
     this.#folder = new AgentFolder(core, folder, pLimit(PARALLEL_LOADS));
   }
 
-  async run({ forMs, signal }: { forMs?: number; signal?: AbortSignal } = {}): Promise<void> {
-    if (forMs !== undefined && !(forMs >= 0 && forMs <= MAX_DELAY_MS)) {
-      throw new SafeworldError("BAD_USAGE", `forMs must be from 0 to ${MAX_DELAY_MS} milliseconds, not ${forMs}.`);
-    }
-    await this.#during(true, signal, async (shift) => {
-      const deadline = forMs === undefined ? undefined : setTimeout(() => shift.end(), forMs);
-      const following = this.#follow(shift);
-      this.#wakeIdle();
+  run(until: Until = {}): Promise<void> {
+    return this.#during(true, until, async (shift) => {
       const polling = setInterval(() => this.#wakeIdle(), POLL.everyMs);
-      if (!shift.ended.aborted) await once(shift.ended, "abort");
-      clearTimeout(deadline);
+      this.#wakeIdle();
+      await this.#follow(shift);
       clearInterval(polling);
-      await following;
     });
   }
 
-  runUntilQuiet({ signal }: { signal?: AbortSignal } = {}): Promise<{ passes: number; quiet: boolean }> {
-    return this.#during(false, signal, async (shift) => {
+  runUntilQuiet(until: Until = {}): Promise<{ passes: number; quiet: boolean }> {
+    return this.#during(false, until, async (shift) => {
       for (let passes = 1; ; passes++) {
         const posts = [...this.#posts.values()];
         const outcomes = await Promise.all(posts.map((post) => shift.tick(post)));
@@ -120,19 +112,24 @@ export class AgentLoop implements Loop {
 
   async #during<T>(
     onSchedule: boolean,
-    signal: AbortSignal | undefined,
+    { forMs, signal }: Until,
     work: (shift: Shift) => Promise<T>,
   ): Promise<T> {
     if (this.#running) throw new SafeworldError("BAD_USAGE", "The loop is running already. Stop it first.");
+    if (forMs !== undefined && !(forMs >= 0 && forMs <= MAX_DELAY_MS)) {
+      throw new SafeworldError("BAD_USAGE", `forMs must be from 0 to ${MAX_DELAY_MS} milliseconds, not ${forMs}.`);
+    }
     const shift = new Shift(pLimit(PARALLEL_TICKS));
     const { promise: closed, resolve } = Promise.withResolvers<void>();
     const forget = this.#core.onClose(() => this.stop());
     this.#running = { shift, onSchedule, closed };
+    const deadline = forMs === undefined ? undefined : setTimeout(() => shift.end(), forMs);
     if (signal?.aborted) shift.end();
     signal?.addEventListener("abort", () => shift.end(), { signal: shift.ended });
     try {
       return await work(shift);
     } finally {
+      clearTimeout(deadline);
       await shift.close().finally(() => {
         this.#running = undefined;
         forget();

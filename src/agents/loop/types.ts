@@ -12,6 +12,8 @@ export interface LoopOptions {
   limits?: Partial<Limits>;
   /** All that `process.env` holds in an agent's functions. */
   env?: Record<string, string>;
+  /** Cuts the first reading of the folder short. */
+  signal?: AbortSignal;
   onTick?(tick: LoopTick): void;
 }
 
@@ -47,6 +49,11 @@ export interface FolderFinding extends Finding {
   file: string;
 }
 
+export interface Until {
+  forMs?: number;
+  signal?: AbortSignal;
+}
+
 /** Agents, by name. */
 export interface Rescan {
   added: string[];
@@ -57,9 +64,9 @@ export interface Rescan {
 /** The `.pia` agents of one folder. A name that the loop does not know throws `NOT_FOUND`. */
 export interface Loop extends AsyncDisposable {
   /** Ticks each agent on its schedule and follows the folder, until `forMs`, `signal` or `stop()` ends it. */
-  run(until?: { forMs?: number; signal?: AbortSignal }): Promise<void>;
+  run(until?: Until): Promise<void>;
   /** Ticks every agent that has a timer or an event, pass after pass, until a pass changes nothing. */
-  runUntilQuiet(options?: { signal?: AbortSignal }): Promise<{ passes: number; quiet: boolean }>;
+  runUntilQuiet(until?: Until): Promise<{ passes: number; quiet: boolean }>;
   /** Resolves when no tick is under way. The loop can be run again. */
   stop(): Promise<void>;
   /** Reads the folder again now. A running loop does so by itself. */
