@@ -80,7 +80,9 @@ function tableLines(agents: AgentStatus[]): string[] {
   if (agents.length === 0) return [];
   const rows = agents.map(({ name, schedule, state, ticks, refusals, commits, plan, reason }) => {
     const when = "timer" in schedule ? `every ${schedule.timer} ms` : `on ${schedule.event}`;
-    return [name, when, state, ticks, refusals, commits, plan ?? "-", reason ?? ""].map((cell) => printableLine(String(cell)));
+    return [name, when, state, ticks, refusals, commits, plan ?? "-", reason ?? ""].map((cell) =>
+      printableLine(String(cell)),
+    );
   });
   const [headings = "", ...lines] = table([HEADINGS, ...rows]);
   return [paint("bold", headings), ...lines];

@@ -110,11 +110,7 @@ export class AgentLoop implements Loop {
     return post;
   }
 
-  async #during<T>(
-    onSchedule: boolean,
-    { forMs, signal }: Until,
-    work: (shift: Shift) => Promise<T>,
-  ): Promise<T> {
+  async #during<T>(onSchedule: boolean, { forMs, signal }: Until, work: (shift: Shift) => Promise<T>): Promise<T> {
     if (this.#running) throw new SafeworldError("BAD_USAGE", "The loop is running already. Stop it first.");
     if (forMs !== undefined && !(forMs >= 0 && forMs <= MAX_DELAY_MS)) {
       throw new SafeworldError("BAD_USAGE", `forMs must be from 0 to ${MAX_DELAY_MS} milliseconds, not ${forMs}.`);

@@ -4,7 +4,7 @@ import type { Core, RunOptions } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
-import { actorFor, PROJECT } from "../pia/identity.ts";
+import { actorFor, PROJECT } from "../identity.ts";
 import type { AgentOptions, AgentResult, AgentSession, SpawnOptions } from "./api.ts";
 import { judgeAgent } from "./definition.ts";
 import { type Agent, agentAt, Catalogue, checkedScope } from "./discovery.ts";

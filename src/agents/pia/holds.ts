@@ -1,8 +1,8 @@
 import type { Core } from "../../core/types.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
+import { PROJECT } from "../identity.ts";
 import { currentBeliefs } from "./beliefs.ts";
 import { Dossier } from "./dossier.ts";
-import { PROJECT } from "./identity.ts";
 import type { Hold, Order } from "./types.ts";
 
 /** A discard or an undo that nobody has looked at yet counts too. */

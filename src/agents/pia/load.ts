@@ -4,10 +4,10 @@ import type { Source } from "../../core/source.ts";
 import type { Core } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
 import type { Limits } from "../../protocol/limits.ts";
+import { actorFor } from "../identity.ts";
 import { finding, listOf, type PiaFinding } from "./court.ts";
 import type { Declaration } from "./declaration.ts";
 import { narrowed, runFunctions } from "./functions.ts";
-import { actorFor } from "./identity.ts";
 import { judge } from "./judge.ts";
 import { type AgentModule, findModule } from "./module.ts";
 

@@ -33,7 +33,9 @@ export function register(program: Command): void {
     .option("--memory <mb>", "how much memory each function may use (default: 256)", wholeNumber)
     .action((folder: string, flags: Flags, command: Command) =>
       // A loop runs unattended, so nobody is there to answer a prompt.
-      withRuntime(command, (runtime, signal) => loop(runtime, path.resolve(folder), flags, signal), { approve: undefined }),
+      withRuntime(command, (runtime, signal) => loop(runtime, path.resolve(folder), flags, signal), {
+        approve: undefined,
+      }),
     );
 
   for (const [order, description, done] of ORDERS) {
@@ -73,6 +75,11 @@ async function loop(runtime: Runtime, folder: string, flags: Flags, interrupt: A
 
   const [agents, findings] = [loop.agents(), loop.findings()];
   const ok = agents.length > 0 || !findings.some(isError);
-  const document = { ok, ...(ending ?? {}), agents: agents.map((agent) => ({ ...agent, memory: loop.memory(agent.name) })), findings };
+  const document = {
+    ok,
+    ...(ending ?? {}),
+    agents: agents.map((agent) => ({ ...agent, memory: loop.memory(agent.name) })),
+    findings,
+  };
   report(document, () => summaryLines(agents, findings), ok ? EXIT.done : EXIT.usage);
 }

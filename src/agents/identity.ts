@@ -1,5 +1,5 @@
-import { inWorkspace, realPath } from "../../core/paths.ts";
-import { BUILT_IN_ACTORS } from "../../gate/governance.ts";
+import { inWorkspace, realPath } from "../core/paths.ts";
+import { BUILT_IN_ACTORS } from "../gate/governance.ts";
 
 export const PROJECT = "project:";
 
