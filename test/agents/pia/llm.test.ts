@@ -19,11 +19,11 @@ test("a valid answer becomes facts and nothing else, and is free from then on", 
     value: 1,
     plan: null,
     memory: LEARNED,
-    trace: [{ why: /proposal only/ }],
+    trace: [{ why: expect.stringMatching(/proposal only/) }],
   });
   expect(requests[0]).toMatchObject({
     max_tokens: 128,
-    messages: [{ content: /low, high/ }, { content: "Sort ticket #7: printer-jam" }],
+    messages: [{ content: expect.stringMatching(/low, high/) }, { content: "Sort ticket #7: printer-jam" }],
   });
   expect((await tick((await setUp({}, { root, state })).runtime)).value).toBe(1);
   expect(requests).toHaveLength(1);
@@ -36,11 +36,11 @@ test("an invalid answer teaches nothing, and the budget lasts the agent's life",
   expect(await tick(runtime)).toMatchObject({
     value: 0,
     memory: [SEED],
-    error: { code: "MODEL_ERROR", message: /urgency/ },
+    error: { code: "MODEL_ERROR", message: expect.stringMatching(/urgency/) },
   });
   expect((await tick(runtime)).error.message).toContain("500");
   const restarted = (await setUp({}, { root, state })).runtime;
-  expect(await tick(restarted)).toMatchObject({ value: 0, trace: [{ decision: "refused", why: /budget of 2/ }] });
+  expect(await tick(restarted)).toMatchObject({ value: 0, trace: [{ decision: "refused", why: expect.stringMatching(/budget of 2/) }] });
   expect(requests).toHaveLength(2);
   write(root, { "s.pia": SORTER.replace("budget: 2", "budget: 3") });
   expect((await tick(restarted)).memory).toEqual(LEARNED);
@@ -62,7 +62,7 @@ test("with no input, no model or a model that the policy denies, nothing is aske
   };
   const { runtime } = await setUp(files, { policy: { rules: [{ action: "ai.prompt", verdict: "deny" }] } });
   for (const file of ["empty.pia", "always.pia"]) {
-    expect(await runtime.run({ file })).toMatchObject({ ok: true, value: 0, trace: [{ why: /no input/ }] });
+    expect(await runtime.run({ file })).toMatchObject({ ok: true, value: 0, trace: [{ why: expect.stringMatching(/no input/) }] });
   }
   expect((await runtime.run({ file: "s.pia" })).error.message).toContain("--model");
   expect((await tick(runtime)).refusals).toMatchObject([{ action: "ai.prompt" }]);

@@ -161,7 +161,7 @@ test("an agent that keeps failing backs off and is quarantined with the reason, 
   );
   for (let pass = 0; pass < 7; pass++) await loop.runUntilQuiet();
   expect(states).toEqual([...Array(4).fill("backing-off"), "quarantined"]);
-  expect(status("shaky")).toMatchObject({ failures: 5, reason: /5 ticks in a row.*out of ink/ });
+  expect(status("shaky")).toMatchObject({ failures: 5, reason: expect.stringMatching(/5 ticks in a row.*out of ink/) });
   expect(status("gardener")).toMatchObject({ state: "active", refusals: 7 });
   write(root, version(""));
   await loop.rescan();
@@ -184,7 +184,7 @@ test("plans wait for review, unless the policy's commit scope covers them", asyn
   await loop.runUntilQuiet();
   expect(fs.readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".txt"))).toEqual(["out/a.txt"]);
   expect(status("inside")).toMatchObject({ commits: 1, plan: null });
-  expect(status("outside")).toMatchObject({ commits: 0, plan: expect.any(String), reason: /b\.txt/ });
+  expect(status("outside")).toMatchObject({ commits: 0, plan: expect.any(String), reason: expect.stringMatching(/b\.txt/) });
   expect(await runtime.log({ kind: "commit", actor: "clerk" })).not.toEqual([]);
   await expect(runtime.loop("bots", { committer: "model" })).rejects.toMatchObject({ code: "BAD_USAGE" });
 });
