@@ -7,6 +7,7 @@ import { register as check } from "./commands/check.ts";
 import { register as commit } from "./commands/commit.ts";
 import { register as doctor } from "./commands/doctor.ts";
 import { register as log } from "./commands/log.ts";
+import { register as loop } from "./commands/loop.ts";
 import { register as mcp } from "./commands/mcp.ts";
 import { register as plans } from "./commands/plans.ts";
 import { register as policy } from "./commands/policy.ts";
@@ -15,7 +16,7 @@ import { reportThrown } from "./failure.ts";
 import { report } from "./output.ts";
 
 /** In the order that help lists them. */
-const COMMANDS = [run, check, plans, commit, log, policy, agents, mcp, doctor];
+const COMMANDS = [run, check, plans, commit, log, loop, policy, agents, mcp, doctor];
 
 const EPILOGUE = `
 A first session:

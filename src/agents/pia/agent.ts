@@ -71,37 +71,36 @@ export class Agent {
     const kept = this.#desk;
     // Only a tick that is saved hands its workbench on.
     this.#desk = undefined;
-    let beliefs = currentBeliefs(this.dossier, admitted.declaration.memory);
-    const plan = waitingPlan(beliefs);
+    const beliefs = currentBeliefs(this.dossier, admitted.declaration.memory);
     const isIntact = kept?.beliefs.revision === beliefs.revision;
-    if (isIntact && plan === undefined) return kept;
-
-    const staleness = plan && (await this.#staleness(plan, isIntact));
-    if (isIntact && !staleness) return kept;
-    return this.#ifCurrent(beliefs, () => {
-      const workbench = this.#reopen(admitted, beliefs);
-      if (plan && staleness) {
-        beliefs = withdraw(this.dossier, beliefs, plan);
-        this.#core.ledger.audit(
-          { kind: "withdrawal", actor: admitted.actor, plan, reason: staleness },
-          this.#core.gate,
-        );
-      }
-      if (waitingPlan(beliefs) === undefined) workbench.reset();
-      return { workbench, beliefs: believe(this.dossier, beliefs, beliefs.facts, workbench.publish()?.id) };
+    const desk = isIntact ? kept : this.#ifCurrent(beliefs, () => this.#reopen(admitted, beliefs));
+    const plan = desk && waitingPlan(desk.beliefs);
+    const reason = plan && (await this.#staleness(plan, isIntact));
+    if (!desk || !plan || !reason) return desk;
+    return this.#ifCurrent(desk.beliefs, () => {
+      desk.workbench.reset();
+      this.#core.ledger.audit({ kind: "withdrawal", actor: admitted.actor, plan, reason }, this.#core.gate);
+      return { workbench: desk.workbench, beliefs: withdraw(this.dossier, desk.beliefs, plan) };
     });
   }
 
-  #reopen({ actor, declaration }: Admitted, { bench }: Beliefs): Workbench {
-    const resumed = bench && Workbench.resume(this.#core, bench.plan);
-    resumed?.refresh();
-    return resumed ?? new Workbench(this.#core, { actor, title: declaration.name });
+  #reopen({ actor, declaration }: Admitted, beliefs: Beliefs): Desk {
+    const waiting = waitingPlan(beliefs);
+    const last = waiting ?? beliefs.bench?.plan;
+    const workbench = last && Workbench.resume(this.#core, last);
+    if (!workbench) {
+      const fresh = new Workbench(this.#core, { actor, title: declaration.name });
+      return { workbench: fresh, beliefs: waiting ? withdraw(this.dossier, beliefs, waiting) : beliefs };
+    }
+    // If an earlier plan was committed, what is left of the waiting one becomes a new plan.
+    workbench.refresh();
+    if (!waiting) workbench.reset();
+    return { workbench, beliefs: believe(this.dossier, beliefs, beliefs.facts, workbench.publish()?.id) };
   }
 
   async #staleness(plan: string, mayWait: boolean): Promise<string | undefined> {
     const start = performance.now();
     if (mayWait && start < this.#revalidateAt) return undefined;
-    if (this.#core.ledger.plans.status(plan) === undefined) return "The ledger no longer has the plan.";
     const { error } = await this.#core.plans.revalidate(plan);
     const cost = performance.now() - start;
     this.#revalidateAt = cost < REVALIDATION.freeMs ? 0 : start + cost / REVALIDATION.share;

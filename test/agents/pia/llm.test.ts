@@ -40,7 +40,10 @@ test("an invalid answer teaches nothing, and the budget lasts the agent's life",
   });
   expect((await tick(runtime)).error.message).toContain("500");
   const restarted = (await setUp({}, { root, state })).runtime;
-  expect(await tick(restarted)).toMatchObject({ value: 0, trace: [{ decision: "refused", why: expect.stringMatching(/budget of 2/) }] });
+  expect(await tick(restarted)).toMatchObject({
+    value: 0,
+    trace: [{ decision: "refused", why: expect.stringMatching(/budget of 2/) }],
+  });
   expect(requests).toHaveLength(2);
   write(root, { "s.pia": SORTER.replace("budget: 2", "budget: 3") });
   expect((await tick(restarted)).memory).toEqual(LEARNED);
@@ -62,7 +65,11 @@ test("with no input, no model or a model that the policy denies, nothing is aske
   };
   const { runtime } = await setUp(files, { policy: { rules: [{ action: "ai.prompt", verdict: "deny" }] } });
   for (const file of ["empty.pia", "always.pia"]) {
-    expect(await runtime.run({ file })).toMatchObject({ ok: true, value: 0, trace: [{ why: expect.stringMatching(/no input/) }] });
+    expect(await runtime.run({ file })).toMatchObject({
+      ok: true,
+      value: 0,
+      trace: [{ why: expect.stringMatching(/no input/) }],
+    });
   }
   expect((await runtime.run({ file: "s.pia" })).error.message).toContain("--model");
   expect((await tick(runtime)).refusals).toMatchObject([{ action: "ai.prompt" }]);

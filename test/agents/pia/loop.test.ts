@@ -184,7 +184,11 @@ test("plans wait for review, unless the policy's commit scope covers them", asyn
   await loop.runUntilQuiet();
   expect(fs.readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".txt"))).toEqual(["out/a.txt"]);
   expect(status("inside")).toMatchObject({ commits: 1, plan: null });
-  expect(status("outside")).toMatchObject({ commits: 0, plan: expect.any(String), reason: expect.stringMatching(/b\.txt/) });
+  expect(status("outside")).toMatchObject({
+    commits: 0,
+    plan: expect.any(String),
+    reason: expect.stringMatching(/b\.txt/),
+  });
   expect(await runtime.log({ kind: "commit", actor: "clerk" })).not.toEqual([]);
   await expect(runtime.loop("bots", { committer: "model" })).rejects.toMatchObject({ code: "BAD_USAGE" });
 });

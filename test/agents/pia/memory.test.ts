@@ -73,7 +73,10 @@ test("a commit makes the facts the agent's for good, and an undo rewinds them an
 
   await person.undo(plan.id);
   await loop.runUntilQuiet();
-  expect([memory(), status()]).toMatchObject([[], { state: "paused", reason: expect.stringMatching(/undone/), ticks: 0, plan: null }]);
+  expect([memory(), status()]).toMatchObject([
+    [],
+    { state: "paused", reason: expect.stringMatching(/undone/), ticks: 0, plan: null },
+  ]);
   await person.steer("scribe", "resume");
   await loop.runUntilQuiet();
   expect([memory(), status()]).toMatchObject([WRITTEN, { state: "active", plan: expect.any(String) }]);
@@ -84,7 +87,10 @@ test("a discard rewinds only what was learned with the plan, and pauses the agen
   await person.commit((await tick()).plan.id);
   await tick();
   await person.discard((await tick()).plan.id);
-  expect([memory(), status()]).toMatchObject([[["count", "is", "1"]], { state: "paused", reason: expect.stringMatching(/discarded/) }]);
+  expect([memory(), status()]).toMatchObject([
+    [["count", "is", "1"]],
+    { state: "paused", reason: expect.stringMatching(/discarded/) },
+  ]);
   expect(paths(await tick())).toEqual(["page2"]);
   expect(status().state).toBe("paused");
 });

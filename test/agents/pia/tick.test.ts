@@ -60,7 +60,10 @@ test("an agent verifies and believes its work, the workbench holds it, and the d
   expect(plan.operations).toMatchObject([{ kind: "create", path: "note.txt" }]);
   expect((await runtime.show(plan.id)).narration.join()).toContain("note.txt");
 
-  expect(await runtime.mayCommit(plan.id, { actor: "model" })).toMatchObject({ ok: false, reason: expect.stringMatching(/effectful/) });
+  expect(await runtime.mayCommit(plan.id, { actor: "model" })).toMatchObject({
+    ok: false,
+    reason: expect.stringMatching(/effectful/),
+  });
   const outOfScope = await runtime.commit(plan.id, { actor: "clerk", under: ["elsewhere"] });
   expect(outOfScope).toMatchObject({ committed: 0, error: { code: "REFUSED_BY_SCOPE" } });
   expect(snapshot(root)).toEqual(before);
@@ -146,7 +149,9 @@ test("a function must exist at load, and looking for it runs nothing on the host
 test("a module that is a link to a secret is not read", async () => {
   const { runtime, root } = await setUp({ "a.pia": SCRIBE, ".env": "TOKEN=hunter2 !" });
   fs.symlinkSync(".env", path.join(root, "a.js"));
-  expect((await runtime.check("a.pia")).findings).toMatchObject([{ message: expect.stringMatching(/there is no a.ts or a.js/) }]);
+  expect((await runtime.check("a.pia")).findings).toMatchObject([
+    { message: expect.stringMatching(/there is no a.ts or a.js/) },
+  ]);
 });
 
 test("A file can only narrow what the host grants: an agent in the workspace is project:NAME", async () => {
