@@ -12,15 +12,15 @@ import { fitPackages } from "./fit-packages.mjs";
 const SOURCE = path.resolve("src/guest");
 const OUTPUT = path.resolve("dist/guest");
 
+const unitOf = (builtin) => `node/${builtin.replace("node:", "").replaceAll("/", ".")}`;
+
 function linkUnits(units) {
   return {
     name: "link-units",
     setup(build) {
       build.onResolve({ filter: /./ }, ({ path: specifier, resolveDir, kind }) => {
         if (kind === "entry-point") return undefined;
-        if (isBuiltin(specifier)) {
-          return { path: `node/${specifier.replace("node:", "").replaceAll("/", ".")}`, external: true };
-        }
+        if (isBuiltin(specifier)) return { path: unitOf(specifier), external: true };
         const unit = path.relative(SOURCE, path.resolve(resolveDir, specifier)).replace(/\.ts$/, "");
         if (!specifier.startsWith(".") || !units.includes(unit)) return undefined;
         if (unit.startsWith("node/")) return { errors: [{ text: `Import ${unit} by its node: name.` }] };
@@ -39,6 +39,19 @@ function wrap(name, code) {
   const body = statement ? `${code.replace(statement, "")}module.exports = ${exports};\n` : code;
   if (name === "kernel") return `(function (bridge) {const module = {};\n${body}return boot(bridge);\n})`;
   return `(function (module, require) {${body}\n})`;
+}
+
+/** A module that a guest cannot have is a unit too, made from one table, so that it throws on use and not on import. */
+function writeStandIns() {
+  const groups = JSON.parse(fs.readFileSync(path.join(SOURCE, "lib/unavailable/modules.json"), "utf8"));
+  for (const { instead, modules } of groups) {
+    for (const [names, members] of Object.entries(modules)) {
+      for (const name of names.split(" ")) {
+        const code = `module.exports.default = require("lib/unavailable").standIn(...${JSON.stringify([name, members, instead])});`;
+        fs.writeFileSync(path.join(OUTPUT, `${unitOf(name)}.js`), wrap(name, code));
+      }
+    }
+  }
 }
 
 export async function buildGuest() {
@@ -68,5 +81,6 @@ export async function buildGuest() {
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, wrap(path.relative(OUTPUT, file).slice(0, -3), text));
   }
+  writeStandIns();
   return result;
 }

@@ -20,12 +20,15 @@ export interface TextCalls {
   parseUrl(input: string, base: string | undefined): UrlParts | null;
   changeUrl(href: string, part: string, value: string): UrlParts;
   domain(to: "ascii" | "unicode", name: string): string;
+  ipVersion(address: string): number;
   /** Takes the configuration of `util.parseArgs` as JSON text. */
   parseArgs(config: string): { values: object; positionals: string[]; tokens?: object[] };
   parseEnv(content: string): object;
   /** Tables that are the same on every machine of a platform. */
-  table(name: "os" | "fs" | "zlib" | "crypto" | "hashes" | "ciphers" | "systemErrors" | "versions"): object;
+  table(name: Table): object;
 }
+
+export type Table = "os" | "fs" | "zlib" | "crypto" | "hashes" | "ciphers" | "http" | "http2" | "systemErrors" | "versions";
 
 export const URL_PARTS = [
   "href",

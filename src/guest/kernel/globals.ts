@@ -20,6 +20,7 @@ const EXPORTED: Record<string, string[]> = {
   "lib/dom-exception": ["DOMException"],
   "lib/event-target": ["Event", "CustomEvent", "EventTarget"],
   "lib/fetch": ["fetch", "Headers", "Request", "Response"],
+  "lib/form-data": ["FormData"],
   "lib/microtask": ["queueMicrotask"],
   "lib/navigator": ["navigator"],
   "lib/text": ["TextEncoder", "TextDecoder"],

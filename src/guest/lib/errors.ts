@@ -71,7 +71,7 @@ export function refusing(what: string, instead: string): () => never {
   };
 }
 
-/** One such function for each of the `names`, which are parted by spaces. */
+/** One such function for each of the `names`, which are parted by white space. */
 export function refusingAll(owner: string, names: string, instead: string): Record<string, () => never> {
-  return Object.fromEntries(names.split(" ").map((name) => [name, refusing(`${owner}.${name}`, instead)]));
+  return Object.fromEntries(names.split(/\s/).map((name) => [name, refusing(`${owner}.${name}`, instead)]));
 }

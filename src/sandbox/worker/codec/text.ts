@@ -18,6 +18,11 @@ const TABLES = {
   crypto: () => process.getBuiltinModule("crypto").constants,
   hashes: () => process.getBuiltinModule("crypto").getHashes(),
   ciphers: () => process.getBuiltinModule("crypto").getCiphers(),
+  http() {
+    const { METHODS, STATUS_CODES } = process.getBuiltinModule("http");
+    return { METHODS, STATUS_CODES };
+  },
+  http2: () => process.getBuiltinModule("http2").constants,
   systemErrors: () => getSystemErrorMap(),
   versions: () => ({ node: process.versions.node, v8: process.versions.v8 }),
 };
@@ -70,6 +75,7 @@ export function textCalls(scope: RunScope, handles: Handles): TextCalls {
       return partsOf(url);
     },
     domain: (to, name) => (to === "ascii" ? domainToASCII : domainToUnicode)(text(name, MOST_CHARS.domain)),
+    ipVersion: (address) => process.getBuiltinModule("net").isIP(text(address)),
     parseArgs(json) {
       const config = JSON.parse(text(json, MOST_CHARS.args, "The length of the arguments"));
       // Without `args`, Node would parse the worker's own.

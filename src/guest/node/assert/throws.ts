@@ -1,0 +1,102 @@
+import { isDeepEqual } from "../../lib/deep-equal.ts";
+import { checkFunction, errors } from "../shared/checks.ts";
+import { describeFailure, inspect } from "./diff.ts";
+import { fail, type Message } from "./error.ts";
+
+type Outcome = { thrown: unknown } | undefined;
+type Validator = ((thrown: unknown) => unknown) & { prototype?: object };
+type Expectation = [expected?: unknown, message?: Message];
+
+class Comparison {}
+
+function attempt(work: () => unknown): Outcome {
+  checkFunction(work, "fn");
+  try {
+    work();
+    return undefined;
+  } catch (thrown) {
+    return { thrown };
+  }
+}
+
+async function attemptAsync(work: unknown): Promise<Outcome> {
+  const promise = typeof work === "function" ? work() : work;
+  if (typeof promise?.then !== "function") {
+    if (promise === work) throw errors().wrongType("promiseFn", "of type function or an instance of Promise", work);
+    const message = `Expected instance of Promise to be returned from the "promiseFn" function but got ${errors().received(promise)}.`;
+    throw errors().coded(TypeError, "ERR_INVALID_RETURN_VALUE", message);
+  }
+  return promise.then(
+    () => undefined,
+    (thrown: unknown) => ({ thrown }),
+  );
+}
+
+function objectionOfFunction(thrown: unknown, expected: Validator): string | undefined {
+  if (expected.prototype && thrown instanceof expected) return undefined;
+  if (Object.prototype.isPrototypeOf.call(Error, expected)) {
+    const start = `The error is expected to be an instance of "${expected.name}". Received`;
+    if (!(thrown instanceof Error)) return `${start} "${inspect(thrown, { depth: -1 })}"`;
+    return `${start} "${thrown.constructor.name}"${thrown.message ? `\n\nError message:\n\n${thrown.message}` : ""}`;
+  }
+  const verdict = expected.call({}, thrown);
+  if (verdict === true) return undefined;
+  const name = expected.name ? `"${expected.name}" ` : "";
+  const caught = thrown instanceof Error ? `\n\nCaught error:\n\n${thrown}` : "";
+  return `The ${name}validation function is expected to return "true". Received ${inspect(verdict)}${caught}`;
+}
+
+function objectionOfObject(thrown: unknown, expected: Record<string, unknown>): string | undefined {
+  if (typeof thrown !== "object" || thrown === null) return describeFailure(thrown, expected, "deepStrictEqual");
+  const keys = [...Object.keys(expected), ...(expected instanceof Error ? ["name", "message"] : [])];
+  if (keys.length === 0) throw errors().wrongValue("error", expected, "may not be an empty object");
+  const [has, wants] = [new Comparison(), new Comparison()];
+  for (const key of keys) {
+    const [value, wanted] = [Reflect.get(thrown, key), expected[key]];
+    if (key in thrown) Reflect.set(has, key, value);
+    Reflect.set(wants, key, typeof value === "string" && wanted instanceof RegExp && wanted.test(value) ? value : wanted);
+  }
+  return isDeepEqual(has, wants, "strict") ? undefined : describeFailure(has, wants, "deepStrictEqual");
+}
+
+/** Why `thrown` is not what was expected, if it is not. */
+function objection(thrown: unknown, expected: unknown): string | undefined {
+  if (expected === undefined || expected === null) return undefined;
+  if (typeof expected === "function") return objectionOfFunction(thrown, expected as Validator);
+  if (expected instanceof RegExp) {
+    const text = String(thrown);
+    const wording = `The input did not match the regular expression ${expected}. Input:\n\n${inspect(text)}\n`;
+    return expected.test(text) ? undefined : wording;
+  }
+  if (typeof expected === "object") return objectionOfObject(thrown, expected as Record<string, unknown>);
+  throw errors().wrongType("error", "of type function or an instance of Error, RegExp, or Object", expected);
+}
+
+function expectFailure(operator: string, noun: string, outcome: Outcome, [expected, message]: Expectation): void {
+  if (typeof expected === "string") [expected, message] = [undefined, expected];
+  if (!outcome) {
+    const name = (expected as Error | undefined)?.name;
+    fail(`Missing expected ${noun}${name ? ` (${name})` : ""}${message ? `: ${message}` : "."}`, { expected, operator });
+  }
+  const wording = objection(outcome.thrown, expected);
+  if (wording) fail(message, { actual: outcome.thrown, expected, operator }, wording);
+}
+
+function expectSuccess(operator: string, noun: string, outcome: Outcome, [expected, message]: Expectation): void {
+  if (typeof expected === "string") [expected, message] = [undefined, expected];
+  if (!outcome) return;
+  const { thrown } = outcome;
+  if (objection(thrown, expected)) throw thrown;
+  const wording = `Got unwanted ${noun}${message ? `: ${message}` : "."}\nActual message: "${(thrown as Error)?.message}"`;
+  fail(wording, { actual: thrown, expected, operator });
+}
+
+export const throwing = {
+  throws: (work: () => unknown, ...rest: Expectation): void => expectFailure("throws", "exception", attempt(work), rest),
+  doesNotThrow: (work: () => unknown, ...rest: Expectation): void =>
+    expectSuccess("doesNotThrow", "exception", attempt(work), rest),
+  rejects: async (work: unknown, ...rest: Expectation): Promise<void> =>
+    expectFailure("rejects", "rejection", await attemptAsync(work), rest),
+  doesNotReject: async (work: unknown, ...rest: Expectation): Promise<void> =>
+    expectSuccess("doesNotReject", "rejection", await attemptAsync(work), rest),
+};

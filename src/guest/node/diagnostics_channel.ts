@@ -1,0 +1,121 @@
+import { crash } from "../kernel.ts";
+import { checkFunction, errors } from "./shared/checks.ts";
+
+type Name = string | symbol;
+type Subscriber = (message: unknown, name: Name) => void;
+type Fn = (...args: unknown[]) => unknown;
+type Phase = (typeof PHASES)[number];
+type Context = { result?: unknown; error?: unknown };
+
+const PHASES = ["start", "end", "asyncStart", "asyncEnd", "error"] as const;
+const channels = new Map<Name, Channel>();
+
+class Channel {
+  readonly name: Name;
+  #subscribers: Subscriber[] = [];
+
+  constructor(name: Name) {
+    this.name = name;
+  }
+
+  get hasSubscribers(): boolean {
+    return this.#subscribers.length > 0;
+  }
+
+  subscribe(subscriber: Subscriber): void {
+    checkFunction(subscriber, "subscription");
+    this.#subscribers = [...this.#subscribers, subscriber];
+  }
+
+  unsubscribe(subscriber: Subscriber): boolean {
+    const at = this.#subscribers.indexOf(subscriber);
+    this.#subscribers = this.#subscribers.filter((_, index) => index !== at);
+    return at !== -1;
+  }
+
+  publish(message: unknown): void {
+    for (const subscriber of this.#subscribers) {
+      try {
+        subscriber(message, this.name);
+      } catch (error) {
+        Promise.resolve(error).then(crash);
+      }
+    }
+  }
+
+  runStores(message: unknown, fn: Fn, receiver?: unknown, ...args: unknown[]): unknown {
+    this.publish(message);
+    return fn.apply(receiver, args);
+  }
+
+  bindStore(): never {
+    throw errors().unavailable("Channel.bindStore", "Pass the context in the message.");
+  }
+}
+
+function channel(name: Name): Channel {
+  if (!channels.has(name)) channels.set(name, new Channel(name));
+  return channels.get(name) as Channel;
+}
+
+function tracingChannel(name: string | Record<Phase, Channel>): object {
+  const of = (phase: Phase): Channel => (typeof name === "string" ? channel(`tracing:${name}:${phase}`) : name[phase]);
+  const fail = (context: Context, error: unknown): void => of("error").publish(Object.assign(context, { error }));
+  const traced = <T>(context: Context, work: () => T): T => {
+    of("start").publish(context);
+    try {
+      return work();
+    } catch (error) {
+      fail(context, error);
+      throw error;
+    } finally {
+      of("end").publish(context);
+    }
+  };
+  const resumed = (context: Context, work?: () => unknown): unknown => {
+    try {
+      return of("asyncStart").runStores(context, work ?? (() => context.result));
+    } finally {
+      of("asyncEnd").publish(context);
+    }
+  };
+  return {
+    ...Object.fromEntries(PHASES.map((phase) => [phase, of(phase)])),
+    get hasSubscribers(): boolean {
+      return PHASES.some((phase) => of(phase).hasSubscribers);
+    },
+    subscribe(handlers: Partial<Record<Phase, Subscriber>>): void {
+      for (const phase of PHASES) if (handlers[phase]) of(phase).subscribe(handlers[phase]);
+    },
+    unsubscribe: (handlers: Partial<Record<Phase, Subscriber>>): boolean =>
+      PHASES.map((phase) => !handlers[phase] || of(phase).unsubscribe(handlers[phase])).every(Boolean),
+    traceSync: (fn: Fn, context: Context = {}, receiver?: unknown, ...args: unknown[]): unknown =>
+      traced(context, () => Object.assign(context, { result: fn.apply(receiver, args) }).result),
+    tracePromise: (fn: Fn, context: Context = {}, receiver?: unknown, ...args: unknown[]): Promise<unknown> =>
+      traced(context, () => Promise.resolve(fn.apply(receiver, args))).then(
+        (result) => resumed(Object.assign(context, { result })),
+        (error) => {
+          fail(context, error);
+          return resumed(context, () => Promise.reject(error));
+        },
+      ),
+    traceCallback(fn: Fn, position = -1, context: Context = {}, receiver?: unknown, ...args: unknown[]): unknown {
+      const callback = args.at(position) as Fn;
+      const observed = (...results: unknown[]): unknown => {
+        if (results[0]) fail(context, results[0]);
+        else context.result = results[1];
+        return resumed(context, () => callback(...results));
+      };
+      return traced(context, () => fn.apply(receiver, args.with(position, observed)));
+    },
+  };
+}
+
+export default {
+  Channel,
+  channel,
+  tracingChannel,
+  hasSubscribers: (name: Name): boolean => channel(name).hasSubscribers,
+  subscribe: (name: Name, subscriber: Subscriber): void => channel(name).subscribe(subscriber),
+  unsubscribe: (name: Name, subscriber: Subscriber): boolean => channel(name).unsubscribe(subscriber),
+};

@@ -1,0 +1,38 @@
+import { GUEST_OWNER } from "../../protocol/file-calls.ts";
+import { host, load } from "../kernel.ts";
+import { errors } from "./shared/checks.ts";
+import { withLazy } from "./shared/lazy.ts";
+
+const HOME = "/home/sandbox";
+const process = (): NodeJS.Process => load("node/process");
+
+/** Every sandbox is the same small machine. Nothing here describes the real one. */
+export default withLazy(
+  {
+    EOL: "\n",
+    devNull: "/dev/null",
+    tmpdir: (): string => "/tmp",
+    homedir: (): string => process().env.HOME ?? HOME,
+    hostname: (): string => "sandbox",
+    platform: (): string => "linux",
+    type: (): string => "Linux",
+    release: (): string => "0.0.0",
+    version: (): string => "sandbox",
+    arch: (): string => "x64",
+    machine: (): string => "x86_64",
+    endianness: (): string => "LE",
+    availableParallelism: (): number => 1,
+    cpus: (): object[] => [{ model: "sandbox", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],
+    loadavg: (): number[] => [0, 0, 0],
+    networkInterfaces: (): object => ({}),
+    totalmem: (): number => process().constrainedMemory(),
+    freemem: (): number => process().availableMemory(),
+    uptime: (): number => process().uptime(),
+    userInfo: (): object => ({ uid: GUEST_OWNER, gid: GUEST_OWNER, username: "sandbox", homedir: HOME, shell: null }),
+    getPriority: (): number => 0,
+    setPriority(): never {
+      throw errors().unavailable("os.setPriority", "Leave the call out.");
+    },
+  },
+  { constants: () => host("codec", "table", "os") },
+);

@@ -1,0 +1,153 @@
+import { host, load } from "../kernel.ts";
+import { errors } from "./shared/checks.ts";
+import { describeClass } from "./shared/show.ts";
+
+type Moment = string | number | undefined;
+
+const now = (): number => host("run", "now");
+const observers = new Set<(entry: PerformanceEntry) => void>();
+
+class PerformanceEntry {
+  name: string;
+  entryType: string;
+  startTime: number;
+  duration: number;
+  detail: unknown;
+
+  constructor(name: unknown, entryType: string, startTime: number, duration: number, detail: unknown = null) {
+    this.name = `${name}`;
+    this.entryType = entryType;
+    this.startTime = startTime;
+    this.duration = duration;
+    this.detail = detail;
+  }
+
+  toJSON(): object {
+    return { ...this };
+  }
+}
+class PerformanceMark extends PerformanceEntry {}
+class PerformanceMeasure extends PerformanceEntry {}
+
+class PerformanceObserverEntryList {
+  readonly #entries: () => PerformanceEntry[];
+
+  constructor(entries: () => PerformanceEntry[]) {
+    this.#entries = entries;
+  }
+
+  getEntries(): PerformanceEntry[] {
+    return this.#entries().toSorted((a, b) => a.startTime - b.startTime);
+  }
+
+  getEntriesByType(type: string): PerformanceEntry[] {
+    return this.getEntries().filter(({ entryType }) => entryType === type);
+  }
+
+  getEntriesByName(name: string, type?: string): PerformanceEntry[] {
+    return (type ? this.getEntriesByType(type) : this.getEntries()).filter((entry) => entry.name === name);
+  }
+}
+
+let timeline: PerformanceEntry[] = [];
+
+function record(entry: PerformanceEntry): PerformanceEntry {
+  timeline.push(entry);
+  for (const notify of observers) notify(entry);
+  return entry;
+}
+
+function timeOf(moment: Moment): number | undefined {
+  if (typeof moment !== "string") return moment;
+  const mark = timeline.findLast(({ name, entryType }) => name === moment && entryType === "mark");
+  if (mark) return mark.startTime;
+  throw new DOMException(`The "${moment}" performance mark has not been set`, "SyntaxError");
+}
+
+function clear(type: string, name: string | undefined): void {
+  timeline = timeline.filter((entry) => entry.entryType !== type || (name !== undefined && entry.name !== name));
+}
+
+const refuse = (name: string) => (): never => {
+  throw errors().unavailable(`perf_hooks.${name}`, "Use performance.now(), mark() and measure().");
+};
+
+class Performance extends PerformanceObserverEntryList {
+  readonly timeOrigin = Date.now() - now();
+  readonly timerify = refuse("timerify");
+  readonly eventLoopUtilization = refuse("eventLoopUtilization");
+
+  now(): number {
+    return now();
+  }
+
+  mark(name: string, { startTime = now(), detail }: { startTime?: number; detail?: unknown } = {}): PerformanceEntry {
+    return record(new PerformanceMark(name, "mark", startTime, 0, detail));
+  }
+
+  measure(name: string, from?: Moment | { start?: Moment; end?: Moment; duration?: number; detail?: unknown }, to?: Moment): PerformanceEntry {
+    const { start, end = to, duration, detail } = typeof from === "object" ? from : { start: from };
+    const begun = timeOf(start);
+    const ended = timeOf(end) ?? (begun !== undefined && duration !== undefined ? begun + duration : now());
+    const startTime = begun ?? ended - (duration ?? ended);
+    return record(new PerformanceMeasure(name, "measure", startTime, ended - startTime, detail));
+  }
+
+  clearMarks(name?: string): void {
+    clear("mark", name);
+  }
+
+  clearMeasures(name?: string): void {
+    clear("measure", name);
+  }
+}
+describeClass(Performance);
+
+class PerformanceObserver {
+  static readonly supportedEntryTypes = ["mark", "measure"];
+  readonly #types = new Set<string>();
+  #waiting: PerformanceEntry[] = [];
+  readonly #notify: (entry: PerformanceEntry) => void;
+
+  constructor(callback: (list: PerformanceObserverEntryList, observer: PerformanceObserver) => void) {
+    const deliver = (): void => {
+      const entries = this.takeRecords();
+      if (entries.length > 0) callback(new PerformanceObserverEntryList(() => entries), this);
+    };
+    this.#notify = (entry) => {
+      if (!this.#types.has(entry.entryType) || this.#waiting.push(entry) > 1) return;
+      load<typeof import("../lib/loop.ts")>("lib/loop").immediate(deliver);
+    };
+  }
+
+  observe({ type, entryTypes = [type ?? ""], buffered }: { type?: string; entryTypes?: string[]; buffered?: boolean }): void {
+    for (const name of entryTypes) {
+      if (!PerformanceObserver.supportedEntryTypes.includes(name)) refuse(`PerformanceObserver for "${name}"`)();
+      this.#types.add(name);
+    }
+    observers.add(this.#notify);
+    if (buffered && type) timeline.forEach(this.#notify);
+  }
+
+  takeRecords(): PerformanceEntry[] {
+    return this.#waiting.splice(0);
+  }
+
+  disconnect(): void {
+    observers.delete(this.#notify);
+    this.#types.clear();
+    this.#waiting = [];
+  }
+}
+
+export default {
+  performance: new Performance(() => timeline),
+  Performance,
+  PerformanceEntry,
+  PerformanceMark,
+  PerformanceMeasure,
+  PerformanceObserver,
+  PerformanceObserverEntryList,
+  createHistogram: refuse("createHistogram"),
+  monitorEventLoopDelay: refuse("monitorEventLoopDelay"),
+};

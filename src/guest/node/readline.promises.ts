@@ -1,0 +1,3 @@
+import readline from "node:readline";
+
+export default readline.promises;
