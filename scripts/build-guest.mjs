@@ -33,7 +33,11 @@ function linkUnits(units) {
 // esbuild defines a getter for each export, in every fresh context. Ours never change, so plain values serve.
 const PLAIN_EXPORTS = /^__export\((\w+_exports), (\{[^}]*\})\);\nmodule\.exports = __toCommonJS\(\1\);\n/m;
 
-function wrap(name, code) {
+// esbuild renames a class that mentions itself or shares a global's name, and a script would print the new name.
+const RENAMED_CLASS = /^var (?:(\w+?)[2-9]? = class _\1[2-9]?|(\w*[a-zL])[2-9] = class)(?: extends \S+)? \{$/gm;
+
+function wrap(name, bundled) {
+  const code = bundled.replace(RENAMED_CLASS, '$& static { Object.defineProperty(this, "name", { value: "$1$2" }); }');
   const [statement, , getters] = PLAIN_EXPORTS.exec(code) ?? [];
   const exports = getters?.replace(/\(\) => /g, "");
   const body = statement ? `${code.replace(statement, "")}module.exports = ${exports};\n` : code;

@@ -7,7 +7,8 @@ const LACKING = "decrypt deriveBits deriveKey encrypt exportKey generateKey impo
 
 async function digest(algorithm: string | { name: string }, data: unknown): Promise<ArrayBufferLike> {
   const name = typeof algorithm === "string" ? algorithm : algorithm.name;
-  if (!/^SHA(-1|3?-(256|384|512))$/i.test(name)) throw new DOMException("Unrecognized algorithm name", "NotSupportedError");
+  if (!/^SHA(-1|3?-(256|384|512))$/i.test(name))
+    throw new DOMException("Unrecognized algorithm name", "NotSupportedError");
   if (!isBinary(data)) throw wrongType("data", "an instance of ArrayBuffer, Buffer, TypedArray, or DataView", data);
   return load<typeof import("node:crypto")>("node/crypto").hash(name, bytesOf(data), "buffer").buffer;
 }

@@ -24,22 +24,24 @@ const flushModes = new WeakMap<Buffer, number>();
 
 type ZlibStream = Transform & { [WORK]: Work; _writeState: number[]; close(done?: Done): void };
 
-function pump(stream: ZlibStream, outputs: Iterator<Buffer>, done: Done): void {
-  if (stream.destroyed) return done();
+/** Pushes one piece of output a turn, for as long as the reader has room. */
+function pump(stream: ZlibStream, outputs: Iterator<Buffer, undefined>, done: Done): void {
   const work = stream[WORK];
-  let next: IteratorResult<Buffer>;
+  let output: Buffer | undefined;
   try {
-    next = outputs.next();
+    output = stream.destroyed ? undefined : outputs.next().value;
   } catch (error) {
-    return done(error);
+    done(error);
+    return;
   }
-  if (next.done) {
+  if (!output) {
     if (work.engine.isPastEnd) stream.push(null);
-    return done();
+    done();
+    return;
   }
   const size = work.options.chunkSize ?? CHUNK_BYTES;
   let hasRoom = true;
-  for (let at = 0; at < next.value.length; at += size) hasRoom = stream.push(next.value.subarray(at, at + size));
+  for (let at = 0; at < output.length; at += size) hasRoom = stream.push(output.subarray(at, at + size));
   const goOn = (): void => defer(() => pump(stream, outputs, done));
   if (hasRoom) goOn();
   else work.resume = goOn;
@@ -93,8 +95,17 @@ const methods: ThisType<ZlibStream> & Record<string, unknown> = {
 /** Private to Node too, and how pngjs inflates. */
 function lowLevel(stream: ZlibStream): object {
   const work = stream[WORK];
-  const writeSync = (mode: number, input: Buffer, at: number, size: number, out: Buffer, to: number, room: number): void => {
-    if (work.unclaimed.length === 0) work.unclaimed = Buffer.concat([...work.engine.run(input.subarray(at, at + size), mode)]);
+  const writeSync = (
+    mode: number,
+    input: Buffer,
+    at: number,
+    size: number,
+    out: Buffer,
+    to: number,
+    room: number,
+  ): void => {
+    if (work.unclaimed.length === 0)
+      work.unclaimed = Buffer.concat([...work.engine.run(input.subarray(at, at + size), mode)]);
     const copied = work.unclaimed.copy(out, to, 0, room);
     work.unclaimed = work.unclaimed.subarray(copied);
     stream._writeState[0] = room - copied;

@@ -9,7 +9,8 @@ type Comparer = (...args: [actual?: unknown, expected?: unknown, message?: Messa
 function truthiness(): (...args: [value?: unknown, message?: Message]) => void {
   return function ok(...args) {
     if (args[0]) return;
-    const wording = args.length === 0 ? "No value argument passed to `assert.ok()`" : "The expression evaluated to a falsy value";
+    const wording =
+      args.length === 0 ? "No value argument passed to `assert.ok()`" : "The expression evaluated to a falsy value";
     fail(args[1], { actual: args[0], expected: true, operator: "==" }, wording);
   };
 }

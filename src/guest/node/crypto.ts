@@ -17,7 +17,8 @@ diffieHellman generateKey generateKeyPair generateKeyPairSync generateKeySync ge
 getCipherInfo getCurves getDiffieHellman privateDecrypt privateEncrypt publicDecrypt publicEncrypt sign verify argon2
 argon2Sync`;
 
-const web = (): typeof import("../lib/web-crypto.ts").crypto => load<typeof import("../lib/web-crypto.ts")>("lib/web-crypto").crypto;
+const web = (): typeof import("../lib/web-crypto.ts").crypto =>
+  load<typeof import("../lib/web-crypto.ts")>("lib/web-crypto").crypto;
 
 function binary(value: unknown, name: string): Uint8Array {
   if (isBinary(value)) return bytesOf(value);
@@ -38,7 +39,8 @@ function randomFillSync(target: Uint8Array, offset = 0, size?: number): Uint8Arr
   const bytes = binary(target, "buf");
   const unit = target.BYTES_PER_ELEMENT ?? 1;
   const start = checkInteger(offset * unit, "offset", 0, bytes.length);
-  const end = size === undefined ? bytes.length : checkInteger(start + size * unit, "size + offset", start, bytes.length);
+  const end =
+    size === undefined ? bytes.length : checkInteger(start + size * unit, "size + offset", start, bytes.length);
   fillRandom(bytes.subarray(start, end));
   return target;
 }
@@ -49,7 +51,8 @@ function randomInt(first: number, second?: number): number {
   if (!Number.isSafeInteger(max)) throw wrongType("max", "a safe integer", max);
   if (max <= min) throw outOfRange("max", `greater than the value of "min" (${min})`, max);
   const range = max - min;
-  if (range >= RANDOM_RANGE) throw outOfRange(second === undefined ? "max" : "max - min", `<= ${RANDOM_RANGE - 1}`, range);
+  if (range >= RANDOM_RANGE)
+    throw outOfRange(second === undefined ? "max" : "max - min", `<= ${RANDOM_RANGE - 1}`, range);
   for (;;) {
     const drawn = fillRandom(new Uint8Array(6)).reduce((sum, byte) => sum * 256 + byte, 0);
     // Past the last whole multiple, low values would be favoured.
@@ -69,19 +72,29 @@ function pbkdf2Sync(password: unknown, salt: unknown, iterations: number, size: 
   return toBuffer(host("codec", "pbkdf2", secretOf(password, "password"), secretOf(salt, "salt"), ...sizes, digest));
 }
 
-function scryptSync(password: unknown, salt: unknown, size: number, given: import("node:crypto").ScryptOptions = {}): Buffer {
+function scryptSync(
+  password: unknown,
+  salt: unknown,
+  size: number,
+  given: import("node:crypto").ScryptOptions = {},
+): Buffer {
   const { N = given.cost, r = given.blockSize, p = given.parallelization, maxmem } = given;
   const costs = [checkInteger(size, "keylen", 0, MOST), N || 16_384, r || 8, p || 1, maxmem || 2 ** 25] as const;
   return toBuffer(host("codec", "scrypt", secretOf(password, "password"), secretOf(salt, "salt"), ...costs));
 }
 
 function hkdfSync(digest: string, key: unknown, salt: unknown, info: unknown, size: number): ArrayBufferLike {
-  return host("codec", "hkdf", digest, secretOf(key, "ikm"), secretOf(salt, "salt"), secretOf(info, "info"), size).buffer;
+  return host("codec", "hkdf", digest, secretOf(key, "ikm"), secretOf(salt, "salt"), secretOf(info, "info"), size)
+    .buffer;
 }
 
 export default withLazy(
   {
-    ...refusingAll("crypto", ASYMMETRIC, "It has hashes, HMAC, symmetric ciphers, pbkdf2, scrypt, hkdf and random values."),
+    ...refusingAll(
+      "crypto",
+      ASYMMETRIC,
+      "It has hashes, HMAC, symmetric ciphers, pbkdf2, scrypt, hkdf and random values.",
+    ),
     Hash,
     Hmac,
     Cipheriv,

@@ -85,7 +85,11 @@ class Performance extends PerformanceObserverEntryList {
     return record(new PerformanceMark(name, "mark", startTime, 0, detail));
   }
 
-  measure(name: string, from?: Moment | { start?: Moment; end?: Moment; duration?: number; detail?: unknown }, to?: Moment): PerformanceEntry {
+  measure(
+    name: string,
+    from?: Moment | { start?: Moment; end?: Moment; duration?: number; detail?: unknown },
+    to?: Moment,
+  ): PerformanceEntry {
     const { start, end = to, duration, detail } = typeof from === "object" ? from : { start: from };
     const begun = timeOf(start);
     const ended = timeOf(end) ?? (begun !== undefined && duration !== undefined ? begun + duration : now());
@@ -120,7 +124,15 @@ class PerformanceObserver {
     };
   }
 
-  observe({ type, entryTypes = [type ?? ""], buffered }: { type?: string; entryTypes?: string[]; buffered?: boolean }): void {
+  observe({
+    type,
+    entryTypes = [type ?? ""],
+    buffered,
+  }: {
+    type?: string;
+    entryTypes?: string[];
+    buffered?: boolean;
+  }): void {
     for (const name of entryTypes) {
       if (!PerformanceObserver.supportedEntryTypes.includes(name)) refuse(`PerformanceObserver for "${name}"`)();
       this.#types.add(name);

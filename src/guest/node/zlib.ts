@@ -50,7 +50,11 @@ const codes = STATUSES.split(" ").flatMap((status) => [
   [constants[`Z_${status}`], `Z_${status}`],
 ]);
 // Old packages read the constants from the module itself, where Node does not list them.
-const zlib: Record<string, unknown> = Object.assign(Object.create({ ...constants }), { constants, crc32, codes: Object.fromEntries(codes) });
+const zlib: Record<string, unknown> = Object.assign(Object.create({ ...constants }), {
+  constants,
+  crc32,
+  codes: Object.fromEntries(codes),
+});
 
 for (const name of ZLIB_ENGINES) {
   const verb = name.charAt(0).toLowerCase() + name.slice(1);

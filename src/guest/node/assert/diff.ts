@@ -22,7 +22,14 @@ export function inspect(value: unknown, options?: object): string {
 
 /** One property to a line, in a fixed order, so that lines can be compared. */
 function spell(value: unknown): string {
-  const options = { compact: false, customInspect: false, depth: 1000, maxArrayLength: null, sorted: true, getters: true };
+  const options = {
+    compact: false,
+    customInspect: false,
+    depth: 1000,
+    maxArrayLength: null,
+    sorted: true,
+    getters: true,
+  };
   return inspect(value, options);
 }
 
@@ -42,7 +49,9 @@ function compareLines(a: string[], b: string[], ignoreCommas: boolean): string {
     if (!added) inA += value.length;
     if (!removed) inB += value.length;
     if (added || removed) return value.map((line) => `${removed ? "+" : "-"} ${line}`);
-    const same = a.slice(inA - value.length, inA).map((line, i) => `  ${line.endsWith(",") ? line : b[inB - value.length + i]}`);
+    const same = a
+      .slice(inA - value.length, inA)
+      .map((line, i) => `  ${line.endsWith(",") ? line : b[inB - value.length + i]}`);
     if (index === changes.length - 1) return same.slice(0, CONTEXT_LINES);
     if (same.length <= CONTEXT_LINES + 2) return same;
     skipped = "\n... Skipped lines";

@@ -16,7 +16,14 @@ export class AssertionError extends Error {
     const { message, actual, expected, operator } = details;
     const custom = message === undefined || message === null ? undefined : String(message);
     super(describeFailure(actual, expected, `${operator}`, custom));
-    Object.assign(this, { generatedMessage: !message, code: "ERR_ASSERTION", actual, expected, operator, diff: "simple" });
+    Object.assign(this, {
+      generatedMessage: !message,
+      code: "ERR_ASSERTION",
+      actual,
+      expected,
+      operator,
+      diff: "simple",
+    });
     Object.defineProperty(this, "name", { value: "AssertionError", writable: true, configurable: true });
     const frames = `${this.stack}`.split("\n").filter((line) => /^ {4}at (?!.*safeworld:node\/assert)/.test(line));
     this.stack = [`${this}`, ...frames].join("\n");

@@ -54,7 +54,11 @@ function objectionOfObject(thrown: unknown, expected: Record<string, unknown>): 
   for (const key of keys) {
     const [value, wanted] = [Reflect.get(thrown, key), expected[key]];
     if (key in thrown) Reflect.set(has, key, value);
-    Reflect.set(wants, key, typeof value === "string" && wanted instanceof RegExp && wanted.test(value) ? value : wanted);
+    Reflect.set(
+      wants,
+      key,
+      typeof value === "string" && wanted instanceof RegExp && wanted.test(value) ? value : wanted,
+    );
   }
   return isDeepEqual(has, wants, "strict") ? undefined : describeFailure(has, wants, "deepStrictEqual");
 }
@@ -76,7 +80,10 @@ function expectFailure(operator: string, noun: string, outcome: Outcome, [expect
   if (typeof expected === "string") [expected, message] = [undefined, expected];
   if (!outcome) {
     const name = (expected as Error | undefined)?.name;
-    fail(`Missing expected ${noun}${name ? ` (${name})` : ""}${message ? `: ${message}` : "."}`, { expected, operator });
+    fail(`Missing expected ${noun}${name ? ` (${name})` : ""}${message ? `: ${message}` : "."}`, {
+      expected,
+      operator,
+    });
   }
   const wording = objection(outcome.thrown, expected);
   if (wording) fail(message, { actual: outcome.thrown, expected, operator }, wording);
@@ -92,7 +99,8 @@ function expectSuccess(operator: string, noun: string, outcome: Outcome, [expect
 }
 
 export const throwing = {
-  throws: (work: () => unknown, ...rest: Expectation): void => expectFailure("throws", "exception", attempt(work), rest),
+  throws: (work: () => unknown, ...rest: Expectation): void =>
+    expectFailure("throws", "exception", attempt(work), rest),
   doesNotThrow: (work: () => unknown, ...rest: Expectation): void =>
     expectSuccess("doesNotThrow", "exception", attempt(work), rest),
   rejects: async (work: unknown, ...rest: Expectation): Promise<void> =>

@@ -20,7 +20,15 @@ class Cipher extends LazyTransform {
     super();
     checkString(algorithm, "cipher");
     const vector = iv === null ? null : secretOf(iv, "iv");
-    this.#handle = host("codec", "openCipher", encrypts, algorithm, secretOf(key, "key"), vector, options?.authTagLength);
+    this.#handle = host(
+      "codec",
+      "openCipher",
+      encrypts,
+      algorithm,
+      secretOf(key, "key"),
+      vector,
+      options?.authTagLength,
+    );
   }
 
   #run(step: CipherStep, data: Uint8Array = new Uint8Array()): Buffer {
@@ -40,8 +48,14 @@ class Cipher extends LazyTransform {
   }
 
   update(data: unknown, inputEncoding?: string, outputEncoding?: string): string | Buffer {
-    const parts = Array.from(piecesOf(dataOf(data, inputEncoding), stepBytes("hash")), (piece) => this.#run("update", piece));
-    return this.#present(load<typeof import("node:buffer")>("node/buffer").Buffer.concat(parts), outputEncoding, "write");
+    const parts = Array.from(piecesOf(dataOf(data, inputEncoding), stepBytes("hash")), (piece) =>
+      this.#run("update", piece),
+    );
+    return this.#present(
+      load<typeof import("node:buffer")>("node/buffer").Buffer.concat(parts),
+      outputEncoding,
+      "write",
+    );
   }
 
   final(outputEncoding?: string): string | Buffer {
@@ -54,7 +68,8 @@ class Cipher extends LazyTransform {
   }
 
   setAAD(data: unknown, options?: { encoding?: string; plaintextLength?: number }): this {
-    if (options?.plaintextLength !== undefined) throw errors().unavailable("plaintextLength", "Use GCM in place of CCM.");
+    if (options?.plaintextLength !== undefined)
+      throw errors().unavailable("plaintextLength", "Use GCM in place of CCM.");
     this.#run("setAAD", secretOf(data, "buffer", options?.encoding));
     return this;
   }

@@ -34,7 +34,8 @@ export class Hash extends LazyTransform {
   update(data: unknown, encoding?: unknown): this {
     const handle = this.#open();
     const asIs = typeof data === "string" && data.length <= STEP && (encoding === undefined || encoding === "utf8");
-    for (const piece of asIs ? [data] : piecesOf(dataOf(data, encoding), STEP)) host("codec", "updateHash", handle, piece);
+    for (const piece of asIs ? [data] : piecesOf(dataOf(data, encoding), STEP))
+      host("codec", "updateHash", handle, piece);
     return this;
   }
 
@@ -73,7 +74,11 @@ export function createHmac(algorithm: unknown, key: unknown, options?: { encodin
   return new Hmac(host("codec", "openHmac", algorithm, secretOf(key, "key", options?.encoding)));
 }
 
-export function hash(algorithm: string, data: unknown, as: string | { outputEncoding?: string; outputLength?: number } = {}): string | Buffer {
+export function hash(
+  algorithm: string,
+  data: unknown,
+  as: string | { outputEncoding?: string; outputLength?: number } = {},
+): string | Buffer {
   const { outputEncoding = "hex", outputLength } = typeof as === "string" ? { outputEncoding: as } : as;
   return createHash(algorithm, { outputLength }).update(data).digest(outputEncoding);
 }

@@ -88,7 +88,10 @@ export class LineReader extends EventEmitter {
   }
 
   [ASK](query: string, signal: AbortSignal | undefined, answered: Answered, abandoned?: () => void): void {
-    if (signal?.aborted) return abandoned?.();
+    if (signal?.aborted) {
+      abandoned?.();
+      return;
+    }
     this.#checkOpen();
     const question = { query, answered };
     this.#question ??= question;
