@@ -2,6 +2,7 @@ export type * from "./agents/loop/api.ts";
 export type * from "./agents/markdown/api.ts";
 export type { CheckResult } from "./api/front-ends.ts";
 export type { RuntimeOptions } from "./api/options.ts";
+export { startWorker, type Worker, type WorkerOptions } from "./api/sandboxes.ts";
 export type { CallContext, EffectContext, EffectFunction, HostFunction, Query } from "./core/functions.ts";
 export type * from "./core/plans/index.ts";
 export type { ApprovalRequest, Approve } from "./core/prompts.ts";

@@ -5,6 +5,7 @@ import { type CheckResult, check, isScript, runFrontEnd } from "./api/front-ends
 import { defaultLogger } from "./api/logger.ts";
 import { checkRunOptions, checkRuntimeOptions, type RuntimeOptions } from "./api/options.ts";
 import { loadGate } from "./api/policy.ts";
+import { openSandbox } from "./api/sandboxes.ts";
 import type { OpenCore } from "./core/index.ts";
 import { withLimits } from "./core/limits.ts";
 import { defaultStateHome, realPath, stateFolder, workspaceRoot } from "./core/paths.ts";
@@ -14,7 +15,6 @@ import type { Workbench } from "./core/workbench.ts";
 import type { Gate } from "./gate/types.ts";
 import { SafeworldError } from "./protocol/errors.ts";
 import { DEFAULT_LIMITS } from "./protocol/limits.ts";
-import { Supervisor } from "./sandbox/supervisor.ts";
 import type { Diagnosis, Sandbox } from "./sandbox/types.ts";
 import { toolApi } from "./tools/api.ts";
 
@@ -26,6 +26,8 @@ export interface Runtime extends Omit<Plans, "recover">, FrontEndApis, AsyncDisp
   /** The folder that holds this workspace's ledger. */
   readonly state: string;
   readonly gate: Gate;
+  /** What was done at start-up about a commit or an undo that had been killed. */
+  readonly recovered: readonly string[];
   /** Runs a script, an agent or a workflow. A guest's failure is a result, never a rejection. */
   run(options: RunOptions & AgentOptions): Promise<RunResult>;
   /** A copy-on-write view of the workspace that lasts from one run to the next. */
@@ -45,12 +47,12 @@ export async function createRuntime<Inputs>(given: RuntimeOptions<Inputs>): Prom
   const root = workspaceRoot(options.root);
   const home = realPath(path.resolve(options.state ?? defaultStateHome()));
   const state = stateFolder(home, root);
-  const sandbox = await openSandbox(root, options);
+  const logger = options.logger ?? (await defaultLogger());
+  const sandbox = await openSandbox(root, options, logger);
   try {
     // The rest of the host loads while the sandbox process starts.
     const coreModule = await import("./core/index.ts");
     const gate = await loadGate(options.policy, root, [home, state]);
-    const logger = options.logger ?? (await defaultLogger());
     const { functions, approve, policy } = options;
     const setting = { root, state, gate, hasPolicy: policy !== undefined, sandbox, logger, limits, functions, approve };
     return expose(await coreModule.openCore(setting), coreModule, sandbox);
@@ -60,14 +62,8 @@ export async function createRuntime<Inputs>(given: RuntimeOptions<Inputs>): Prom
   }
 }
 
-async function openSandbox(root: string, options: RuntimeOptions): Promise<Sandbox> {
-  const supervisor = new Supervisor(root, options);
-  if (options.warm !== false) supervisor.warm();
-  return supervisor;
-}
-
 function expose(core: OpenCore, { runScript, Workbench }: typeof import("./core/index.ts"), sandbox: Sandbox): Runtime {
-  const { root, state, gate, close } = core;
+  const { root, state, gate, recovered, close } = core;
   const { recover: _, ...plans } = core.plans;
   const workbenches = new WeakSet<Workbench>();
   return {
@@ -78,6 +74,7 @@ function expose(core: OpenCore, { runScript, Workbench }: typeof import("./core/
     root,
     state,
     gate,
+    recovered,
     run: (options) =>
       core.hold(async () => {
         checkRunOptions(options);

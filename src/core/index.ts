@@ -28,6 +28,8 @@ export interface CoreSetting {
 }
 
 export interface OpenCore extends Core {
+  /** What was done at start-up about a commit or an undo that had been killed. */
+  readonly recovered: readonly string[];
   /** Aborted as the runtime begins to close. */
   readonly closing: AbortSignal;
   /** Keeps the ledger open until `work` is done. It is refused once the runtime has begun to close. */
@@ -58,10 +60,12 @@ export async function openCore({ sandbox, functions, approve, ...setting }: Core
     await Promise.allSettled(underWay);
     ledger.close();
   };
-  await plans.recover();
+  const recovered = await plans.recover();
+  for (const note of recovered) setting.logger.warn({ note }, "recovered from a crash");
   return {
     ...environment,
     plans,
+    recovered,
     execute: (execution) => track(execute(machinery, execution)),
     async call(call) {
       const outcome = await callFunction(

@@ -17,7 +17,12 @@ export interface ApprovalRequest {
 
 export type Approve = (request: ApprovalRequest) => boolean | Promise<boolean>;
 
-type Asking = Omit<ApprovalRequest, "signal"> & { rule: string; signal?: AbortSignal };
+type Asking = Omit<ApprovalRequest, "signal"> & {
+  rule: string;
+  signal?: AbortSignal;
+  /** Answers in place of the runtime's own callback. */
+  approve?: Approve;
+};
 
 /** Puts prompts to a person. Only a plain `true`, in time, is a yes. */
 export class Approver {
@@ -56,8 +61,8 @@ export class Approver {
     return { verdict: refusal === undefined ? "allow" : "deny", rule, reason };
   }
 
-  async #refusal({ actor, action, resource, reason, plan, detail, signal }: Asking): Promise<string | undefined> {
-    const approve = this.#approve;
+  async #refusal(asking: Asking): Promise<string | undefined> {
+    const { actor, action, resource, reason, plan, detail, signal, approve = this.#approve } = asking;
     if (!approve) return "Nobody is there to ask, so the answer is no.";
     try {
       const answer = await withinWait(

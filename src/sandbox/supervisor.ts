@@ -2,12 +2,12 @@ import os from "node:os";
 import { ABORTED, type Failure, messageOf, SafeworldError } from "../protocol/errors.ts";
 import { failedReply, type Job } from "../protocol/job.ts";
 import { outOfMemory, timedOut } from "../protocol/limits.ts";
+import { DEFAULT_MAX_QUEUE, queuedTooLong, queueFull, unavailable } from "./failures.ts";
 import type { Child, Death } from "./host/child.ts";
 import { Children } from "./host/children.ts";
 import { Lane, type Seat } from "./host/lane.ts";
 import type { Diagnosis, Link, Sandbox, SandboxOptions } from "./types.ts";
 
-const DEFAULT_MAX_QUEUE = 10_000;
 /** All actors together may queue this many times what one may. */
 const QUEUE_SHARES = 5;
 /** An actor that ends a process twice in this time runs apart from the others, until it has gone as long without. */
@@ -96,7 +96,7 @@ export class Supervisor implements Sandbox {
     const [shared, solitary] = [this.#shared.queue, this.#solitary.queue];
     const own = shared.waiting(actor) + solitary.waiting(actor);
     if (own < this.#maxQueue && shared.size + solitary.size < QUEUE_SHARES * this.#maxQueue) return undefined;
-    return { code: "BUSY", message: `The queue is full: it holds ${this.#maxQueue} runs an actor. Try again later.` };
+    return queueFull(this.#maxQueue);
   }
 
   #enqueue(ticket: Ticket): void {
@@ -111,8 +111,7 @@ export class Supervisor implements Sandbox {
     ticket.cancel = () => {
       clearTimeout(timer);
       withdraw();
-      const message = `The run waited in the queue longer than its limit waitMs of ${limits.waitMs}.`;
-      ticket.settle(failedReply({ code: "BUSY", message }));
+      ticket.settle(failedReply(queuedTooLong(limits)));
     };
     timer = setTimeout(ticket.cancel, limits.waitMs);
   }
@@ -144,7 +143,7 @@ export class Supervisor implements Sandbox {
     const { cause, detail } = death;
     if (cause === "SANDBOX_UNAVAILABLE") {
       if (!ticket.cancelled && this.#children.fallBack(child, detail)) this.#enqueue(ticket);
-      else ticket.settle(failedReply(unavailable(detail)));
+      else ticket.settle(failedReply(unavailable(`Its process did not start: ${detail}`)));
       return;
     }
     const guilty = death.guilty || ++ticket.losses > 1;
@@ -162,10 +161,6 @@ export class Supervisor implements Sandbox {
     record.timer.refresh();
     this.#offenders.set(actor, record);
   }
-}
-
-function unavailable(detail: string): Failure {
-  return { code: "SANDBOX_UNAVAILABLE", message: `The sandbox process did not start: ${detail}` };
 }
 
 /** What the process printed stays out of the message: it holds host paths, and the message may reach a model. */

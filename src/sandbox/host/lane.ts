@@ -1,4 +1,5 @@
 import { FairQueue } from "./fair-queue.ts";
+import { Tally } from "./tally.ts";
 
 export interface Capacity {
   /** Runs that may execute at once. One that has parked no longer counts. */
@@ -16,32 +17,6 @@ export interface Seat {
 }
 
 export type Starter = (seat: Seat) => void;
-
-class Tally {
-  readonly #byActor = new Map<string, number>();
-  total = 0;
-
-  of(actor: string): number {
-    return this.#byActor.get(actor) ?? 0;
-  }
-
-  /** Returns a way to take it back, once. */
-  count(actor: string): () => void {
-    let counted = true;
-    this.#add(actor, 1);
-    return () => {
-      if (counted) this.#add(actor, -1);
-      counted = false;
-    };
-  }
-
-  #add(actor: string, amount: number): void {
-    const count = this.of(actor) + amount;
-    this.total += amount;
-    if (count === 0) this.#byActor.delete(actor);
-    else this.#byActor.set(actor, count);
-  }
-}
 
 /** Starts runs as room comes free. No actor can take all of it, and those that wait take turns. */
 export class Lane {

@@ -18,10 +18,13 @@ const gates = new Map<string, Gate>();
 const benches = new Map<string, { bench: Bench; version: number; bytes: number }>();
 let benchBytes = 0;
 
-export async function gateFor({ policy }: Job, ask: Ask): Promise<Gate> {
+/** Undefined if the run was cancelled meanwhile. */
+export async function gateFor({ policy }: Job, ask: Ask): Promise<Gate | undefined> {
   const known = gates.get(policy);
   if (known) return known;
-  const gate = compileGate((await ask({ kind: "policy" })) as GateSpec);
+  const spec = await ask({ kind: "policy" });
+  if (!spec) return undefined;
+  const gate = compileGate(spec as GateSpec);
   if (gates.size >= MAX_GATES) gates.clear();
   gates.set(policy, gate);
   return gate;

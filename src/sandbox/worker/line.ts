@@ -18,6 +18,7 @@ export class Line {
     this.#port = port;
   }
 
+  /** The answer is undefined if the run is cancelled first. */
   ask(question: Question): Promise<unknown> {
     const serial = ++this.#serial;
     this.#post({ frame: encodeFrame({ type: "ask", id: this.id, serial, question }) });
@@ -36,8 +37,10 @@ export class Line {
   }
 
   receive(message: ToWorker): void {
-    if (message.type === "cancel") this.cancelled = true;
-    else {
+    if (message.type === "cancel") {
+      this.cancelled = true;
+      for (const resolve of this.#waiting.values()) resolve(undefined);
+    } else {
       this.#waiting.get(message.serial)?.(message.answer);
       this.#waiting.delete(message.serial);
     }

@@ -1,6 +1,7 @@
 import { MessageChannel, parentPort, threadId } from "node:worker_threads";
+import { ABORTED } from "../../protocol/errors.ts";
 import { encodeFrame } from "../../protocol/frames.ts";
-import type { Job, Question, Reply } from "../../protocol/job.ts";
+import { failedReply, type Job, type Question, type Reply } from "../../protocol/job.ts";
 import { claimRow, Row } from "../process/board.ts";
 import type { Hello, Task, ToWorker } from "../process/pool.ts";
 import { bridgeFor } from "./bridge.ts";
@@ -27,6 +28,7 @@ async function perform(job: Job, line: Line): Promise<Reply> {
   const ask = (question: Question): Promise<unknown> => line.ask(question);
   const gate = await gateFor(job, ask);
   const bench = job.workbench && (await benchFor(job.workbench, ask));
+  if (!gate || line.cancelled) return failedReply(ABORTED);
   const realm = realms.take(job.actor, job.limits.memoryMb);
   const run = new Run(job, realm, gate, bench, new Queries(line));
   realm.bridge = bridgeFor(run);

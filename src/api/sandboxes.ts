@@ -1,0 +1,67 @@
+import { workspaceRoot } from "../core/paths.ts";
+import type { Logger } from "../core/types.ts";
+import { messageOf, SafeworldError } from "../protocol/errors.ts";
+import { Supervisor } from "../sandbox/supervisor.ts";
+import type { Sandbox, SandboxOptions } from "../sandbox/types.ts";
+import { defaultLogger } from "./logger.ts";
+import type { RuntimeOptions } from "./options.ts";
+
+export interface WorkerOptions extends SandboxOptions {
+  /** The address that hosts give as their `queue`. */
+  queue: string;
+  /** This machine's mount of the workspace. It is only read. */
+  root: string;
+  /** Runs taken from the queue at once, counting those that wait for their host. The default is 32. */
+  concurrency?: number;
+  logger?: Logger;
+}
+
+export interface Worker extends AsyncDisposable {
+  /** Takes no more runs, and resolves when those under way are done. */
+  close(): Promise<void>;
+}
+
+const DEFAULT_CONCURRENCY = 32;
+
+async function withPeers<Module>(loading: Promise<Module>): Promise<Module> {
+  return loading.catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+    throw new SafeworldError("BAD_USAGE", "A queue needs two more packages. Run: npm install bullmq ioredis");
+  });
+}
+
+function reporter(logger: Logger): (error: unknown) => void {
+  return (error) => logger.warn({ error: messageOf(error) }, "queue fault");
+}
+
+export async function openSandbox(root: string, options: RuntimeOptions, logger: Logger): Promise<Sandbox> {
+  if (options.queue === undefined) {
+    const supervisor = new Supervisor(root, options);
+    if (options.warm !== false) supervisor.warm();
+    return supervisor;
+  }
+  if (options.bubblewrap === "required") {
+    throw new SafeworldError("BAD_USAGE", "With a queue, runs happen on the workers: require bubblewrap there.");
+  }
+  const { QueueSandbox } = await withPeers(import("../queue/host.ts"));
+  return new QueueSandbox(options.queue, options, reporter(logger));
+}
+
+/** Serves a queue from this machine, with the same supervised sandbox that a runtime embeds. */
+export async function startWorker(options: WorkerOptions): Promise<Worker> {
+  const { queue, root, concurrency = DEFAULT_CONCURRENCY, logger = await defaultLogger() } = options;
+  const { QueueWorker } = await withPeers(import("../queue/worker.ts"));
+  const sandbox = new Supervisor(workspaceRoot(root), options);
+  // A worker that can run nothing must not take runs from those that can.
+  const { ok, layers } = await sandbox.diagnose();
+  if (!ok) throw new SafeworldError("SANDBOX_UNAVAILABLE", `${layers[0]?.detail}`);
+  const worker = new QueueWorker(queue, sandbox, concurrency, reporter(logger));
+  const close = (): Promise<void> => worker.close();
+  try {
+    await worker.ready();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { close, [Symbol.asyncDispose]: close };
+}

@@ -1,0 +1,26 @@
+import { once } from "node:events";
+import type { Command } from "commander";
+import { startWorker } from "../../api/sandboxes.ts";
+import { wholeNumber } from "../arguments.ts";
+import { report } from "../output.ts";
+import { interruption, runtimeOptions } from "../session.ts";
+
+interface Flags {
+  queue: string;
+  concurrency?: number;
+}
+
+export function register(program: Command): void {
+  program
+    .command("worker")
+    .description("run other machines' scripts from a queue, on this machine's mount of their workspace")
+    .requiredOption("--queue <url>", "a Redis or Valkey address, such as redis://localhost:6379#my-workspace")
+    .option("--concurrency <runs>", "how many runs to take at once (default: 32)", wholeNumber)
+    .action(async (flags: Flags, command: Command) => {
+      const { root, bubblewrap } = runtimeOptions(command);
+      const interrupt = interruption();
+      await using _worker = await startWorker({ ...flags, root, bubblewrap });
+      report({ ok: true }, () => ["Serving the queue. SIGTERM or Ctrl-C lets the runs under way finish."]);
+      if (!interrupt.aborted) await once(interrupt, "abort");
+    });
+}

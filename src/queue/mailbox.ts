@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
+import { deserialize, serialize } from "node:v8";
+import { Redis } from "ioredis";
+import type { Address } from "./address.ts";
+import { PREFIX } from "./messages.ts";
+
+/** How long Redis keeps the mail and the presence of an owner that has vanished. */
+const EXPIRY_MS = 30_000;
+const POLL_SECONDS = 5;
+const BATCH = 256;
+const RECONNECT_MS = 250;
+
+/**
+ * A list in Redis that one host or worker reads. Not pub/sub, which drops what is sent during a reconnection, and
+ * disconnects a subscriber that is sent a large reply.
+ */
+export class Mailbox<Outgoing> {
+  readonly id = randomUUID();
+  /** For commands that do not block. BullMQ shares it. */
+  readonly redis: Redis;
+  /** Why the last try to connect failed. */
+  trouble = "it does not answer";
+  readonly #reader: Redis;
+  readonly #prefix: string;
+  #closed = false;
+
+  constructor({ url, name }: Address, receive: (untrustedMessage: unknown) => void, onFault: (error: unknown) => void) {
+    this.#prefix = `${PREFIX}:${name}`;
+    this.redis = this.#connect(url);
+    this.#reader = this.#connect(url);
+    void this.#read(receive, onFault);
+  }
+
+  get connected(): boolean {
+    return this.redis.status === "ready";
+  }
+
+  /** Messages arrive in the order that they were posted. */
+  async post(to: string, message: Outgoing): Promise<void> {
+    const key = this.#key("mail", to);
+    const results = await this.redis.pipeline().rpush(key, serialize(message)).pexpire(key, EXPIRY_MS).exec();
+    const error = results?.[0]?.[0];
+    if (error) throw error;
+  }
+
+  async isPresent(owner: string): Promise<boolean> {
+    return (await this.redis.exists(this.#key("present", owner))) === 1;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#reader.disconnect();
+    // Best effort: both keys expire by themselves.
+    const removal = this.connected && this.redis.del(this.#key("mail", this.id), this.#key("present", this.id));
+    await promptly(removal);
+    this.redis.disconnect();
+  }
+
+  #key(kind: "mail" | "present", owner: string): string {
+    return `${this.#prefix}:${kind}:${owner}`;
+  }
+
+  #connect(url: string): Redis {
+    const redis = new Redis(url, {
+      maxRetriesPerRequest: null,
+      retryStrategy: () => RECONNECT_MS,
+      disconnectTimeout: 0,
+    });
+    // An idle runtime does not keep its process alive.
+    redis.on("connect", () => redis.stream.unref());
+    redis.on("error", (error: NodeJS.ErrnoException) => {
+      this.trouble = error.message || `${error.code}`;
+    });
+    return redis;
+  }
+
+  async #read(receive: (untrustedMessage: unknown) => void, onFault: (error: unknown) => void): Promise<void> {
+    const key = this.#key("mail", this.id);
+    while (!this.#closed) {
+      try {
+        const [, first, rest] = await Promise.all([
+          this.#reader.set(this.#key("present", this.id), "", "PX", EXPIRY_MS),
+          this.#reader.blpopBuffer(key, POLL_SECONDS),
+          this.#reader.lpopBuffer(key, BATCH),
+        ]);
+        for (const bytes of [...(first?.slice(1) ?? []), ...(rest ?? [])]) {
+          try {
+            receive(deserialize(bytes));
+          } catch (error) {
+            onFault(error);
+          }
+        }
+      } catch (error) {
+        if (this.#closed) return;
+        onFault(error);
+        await setTimeout(RECONNECT_MS, undefined, { ref: false });
+      }
+    }
+  }
+}
+
+/** Waits for clean-up that may never finish, because Redis has gone. */
+export async function promptly(work: unknown): Promise<void> {
+  const giveUp = new AbortController();
+  await Promise.race([Promise.allSettled([work]), Promise.allSettled([setTimeout(1000, undefined, giveUp)])]);
+  giveUp.abort();
+}

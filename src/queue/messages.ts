@@ -1,0 +1,30 @@
+import { deserialize, serialize } from "node:v8";
+import type { Job, Question } from "../protocol/job.ts";
+
+/** BullMQ carries a run to a worker. All that is said about it afterwards goes by mailbox. */
+
+export const PREFIX = "safeworld";
+
+export interface QueuedRun {
+  /** The host's mailbox. */
+  host: string;
+  job: string;
+}
+
+/** `run` is the BullMQ job's id. `attempt` is new each time that a run starts, on any worker. */
+export type ToHost = { run: string; attempt: string; worker: string } & (
+  | { type: "begin" }
+  | { type: "ask"; serial: number; question: Question }
+  | { type: "reply"; reply: unknown }
+);
+
+export type ToWorker = { type: "answer"; serial: number; answer: unknown } | { type: "cancel"; run: string };
+
+/** BullMQ holds JSON, and a job may hold bytes. */
+export function packJob(job: Job): string {
+  return serialize(job).toString("base64");
+}
+
+export function unpackJob(packed: string): Job {
+  return deserialize(Buffer.from(packed, "base64"));
+}

@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import { type Job as BullJob, Worker } from "bullmq";
+import { SafeworldError } from "../protocol/errors.ts";
+import type { Answerer, Sandbox } from "../sandbox/types.ts";
+import { type Address, parseAddress } from "./address.ts";
+import { Mailbox, promptly } from "./mailbox.ts";
+import { PREFIX, type QueuedRun, type ToHost, type ToWorker, unpackJob } from "./messages.ts";
+
+/** A killed worker's runs go to another once their locks lapse. Guests run in another process, so they delay no renewal. */
+const LOCK_MS = 5000;
+const STALLED_CHECK_MS = 1000;
+const HOST_CHECK_MS = 5000;
+const CONNECT_TRIES = 4;
+
+/** Takes runs from the queue and gives them to a sandbox, passing their questions to the host that they came from. */
+export class QueueWorker {
+  readonly #address: Address;
+  readonly #sandbox: Sandbox;
+  readonly #mailbox: Mailbox<ToHost>;
+  readonly #worker: Worker<QueuedRun>;
+  readonly #runs = new Map<string, { host: string; cancel: AbortController }>();
+  readonly #asked = new Map<number, (answer: unknown) => void>();
+  readonly #monitor = setInterval(() => void promptly(this.#cancelOrphans()), HOST_CHECK_MS);
+  #serial = 0;
+
+  constructor(address: string, sandbox: Sandbox, concurrency: number, onFault: (error: unknown) => void) {
+    this.#address = parseAddress(address);
+    this.#sandbox = sandbox;
+    this.#mailbox = new Mailbox(this.#address, (message) => this.#receive(message as ToWorker), onFault);
+    this.#worker = new Worker<QueuedRun>(this.#address.name, (job) => this.#serve(job), {
+      connection: this.#mailbox.redis,
+      prefix: PREFIX,
+      concurrency,
+      lockDuration: LOCK_MS,
+      stalledInterval: STALLED_CHECK_MS,
+      maxStalledCount: 1,
+    }).on("error", onFault);
+  }
+
+  /** A wrong address is reported now. Once connected, the worker outlasts any absence of Redis. */
+  async ready(): Promise<void> {
+    let ready = false;
+    const connecting = this.#worker.waitUntilReady().then(() => {
+      ready = true;
+    });
+    for (let tries = 0; tries < CONNECT_TRIES && !ready; tries++) await promptly(connecting);
+    if (ready) return;
+    const message = `Redis at ${this.#address.shown} cannot be reached: ${this.#mailbox.trouble}.`;
+    throw new SafeworldError("SANDBOX_UNAVAILABLE", message);
+  }
+
+  /** Takes no more runs, and resolves when those that it has are done. */
+  async close(): Promise<void> {
+    await (this.#mailbox.connected ? this.#worker.close() : promptly(this.#worker.close(true)));
+    clearInterval(this.#monitor);
+    await Promise.all([this.#mailbox.close(), this.#sandbox.close()]);
+  }
+
+  async #serve({ id: run = "", data: { host, job } }: BullJob<QueuedRun>): Promise<void> {
+    const cancel = new AbortController();
+    const serials: number[] = [];
+    const post = (message: ToHost): void => void this.#mailbox.post(host, message).catch(() => cancel.abort());
+    let envelope: Pick<ToHost, "run" | "attempt" | "worker"> | undefined;
+    const begin = (): NonNullable<typeof envelope> => {
+      envelope = { run, attempt: randomUUID(), worker: this.#mailbox.id };
+      post({ ...envelope, type: "begin" });
+      return envelope;
+    };
+    const attempt = (): Answerer => {
+      const from = begin();
+      return (question) =>
+        new Promise((resolve) => {
+          const serial = ++this.#serial;
+          serials.push(serial);
+          this.#asked.set(serial, resolve);
+          post({ ...from, type: "ask", serial, question });
+        });
+    };
+    this.#runs.set(run, { host, cancel });
+    try {
+      const reply = await this.#sandbox.run(unpackJob(job), { attempt, signal: cancel.signal });
+      // The job ends only once the reply is in the host's mailbox, so a kill in between runs it again.
+      await this.#mailbox.post(host, { ...(envelope ?? begin()), type: "reply", reply });
+    } finally {
+      this.#runs.delete(run);
+      for (const serial of serials) this.#asked.delete(serial);
+    }
+  }
+
+  #receive(message: ToWorker): void {
+    if (message.type === "cancel") this.#runs.get(message.run)?.cancel.abort();
+    else this.#asked.get(message.serial)?.(message.answer);
+  }
+
+  async #cancelOrphans(): Promise<void> {
+    for (const [host, runs] of Map.groupBy(this.#runs.values(), (run) => run.host)) {
+      if (await this.#mailbox.isPresent(host)) continue;
+      for (const { cancel } of runs) cancel.abort();
+    }
+  }
+}
