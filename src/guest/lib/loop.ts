@@ -51,8 +51,8 @@ export function refAlarm(alarm: Alarm, keepsAlive: boolean): void {
   alarms.ref(alarm, keepsAlive);
 }
 
-/** Calls a host function with JSON data. */
-export function callHost(name: string, input: unknown): Promise<unknown> {
+/** Calls a host function with JSON data. Once `signal` is aborted, the run no longer waits for the answer. */
+export function callHost(name: string, input: unknown, signal?: AbortSignal): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const id = ++lastCall;
     // Made now, so that its stack shows the guest's call.
@@ -62,6 +62,7 @@ export function callHost(name: string, input: unknown): Promise<unknown> {
       if (answer.ok) resolve(answer.value === undefined ? undefined : JSON.parse(answer.value));
       else reject(Object.assign(error, { message: answer.message, code: answer.code }));
     });
+    signal?.addEventListener("abort", () => calls.delete(id) && reject(signal.reason), { once: true });
   });
 }
 
