@@ -2,7 +2,7 @@ import { Queue } from "bullmq";
 import { ABORTED, type Failure, messageOf } from "../protocol/errors.ts";
 import { failedReply, type Job } from "../protocol/job.ts";
 import { DEFAULT_MAX_QUEUE, queuedTooLong, queueFull, unavailable } from "../sandbox/failures.ts";
-import { Tally } from "../sandbox/host/tally.ts";
+import { Tally } from "../sandbox/tally.ts";
 import type { Answerer, Diagnosis, Link, Sandbox, SandboxOptions } from "../sandbox/types.ts";
 import { type Address, parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";

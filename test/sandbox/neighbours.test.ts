@@ -59,7 +59,7 @@ test("a frozen process is replaced", async () => {
 
 test("an actor that keeps ending the process is moved out of the others' way", async () => {
   const { runtime, root } = await setUp();
-  const crash = async () => expect((await runtime.run({ ...CRASH, actor: "vandal" })).error.code).toBe("MEMORY_LIMIT");
+  const crash = async () => expect((await runtime.run({ ...STUCK, actor: "vandal" })).error.code).toBe("TIMEOUT");
   await crash();
   await crash();
   await runtime.run({ code: "1", actor: "honest" });
@@ -125,4 +125,20 @@ test("a signal cancels a run that is queued, waiting or spinning", async () => {
   expect(query.mock.calls[0][1].signal.aborted).toBe(true);
   expect((await start("1")).error.code).toBe("ABORTED");
   expect((await runtime.run({ code: "export default 1" })).value).toBe(1);
+});
+
+test("runs that wait and then spin cannot take every thread", async () => {
+  const { runtime, arrived, release } = await withWaiting({ threads: 2 });
+  let ended = 0;
+  for (let n = 0; n < 6; n++) {
+    const code = `import { wait } from "safeworld:host"; await wait(null); for (;;);`;
+    runtime.run({ code, actor: "sly", limits: { timeoutMs: 600_000 } }).then(() => ended++);
+  }
+  await arrived(6);
+  release();
+  for (const n of [1, 2, 3]) {
+    const code = `await new Promise((r) => setTimeout(r, 20)); export default ${n}`;
+    expect((await runtime.run({ code, actor: "honest" })).value).toBe(n);
+  }
+  expect(ended).toBe(0);
 });

@@ -1,5 +1,5 @@
-import { FairQueue } from "./fair-queue.ts";
-import { Tally } from "./tally.ts";
+import { FairQueue } from "../fair-queue.ts";
+import { Tally } from "../tally.ts";
 
 export interface Capacity {
   /** Runs that may execute at once. One that has parked no longer counts. */

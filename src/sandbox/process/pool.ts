@@ -4,6 +4,7 @@ import type * as piscina from "piscina";
 import type { ToSandbox } from "../../protocol/frames.ts";
 import type { Job } from "../../protocol/job.ts";
 import { packageFile } from "../../protocol/package.ts";
+import { Tally } from "../tally.ts";
 import type { Row } from "./board.ts";
 import type { WorkerSetting } from "./setting.ts";
 
@@ -30,6 +31,8 @@ export type ToWorker = Exclude<ToSandbox, { type: "run" }>;
 interface Thread {
   /** Its runs that have not yet parked or ended. */
   active: Set<number>;
+  /** All its runs, by actor. */
+  held: Tally;
   row?: Row;
   port: PromiseWithResolvers<MessagePort>;
 }
@@ -47,7 +50,7 @@ export class Pool {
   readonly #maxThreads: number;
   readonly #threads = new Map<number, Thread>();
   /** Each run under way, with its thread once it has one. */
-  readonly #placed = new Map<number, Thread | undefined>();
+  readonly #placed = new Map<number, { thread: Thread; release(): void } | undefined>();
   #foundPreparing = 0;
 
   constructor(setting: WorkerSetting, rows: Row[], send: (frame: Uint8Array) => void) {
@@ -66,7 +69,7 @@ export class Pool {
       recordTiming: false,
       // A workbench may hold more than a worker's default heap. The watchdog is the limit.
       resourceLimits: { maxOldGenerationSizeMb: 16_384 },
-      loadBalancer: (task, workers) => this.#place(Reflect.get(task, QUEUE_OPTIONS).id, workers),
+      loadBalancer: (task, workers) => this.#place(Reflect.get(task, QUEUE_OPTIONS), workers),
     });
     this.#piscina.on("message", ({ threadId, row, port }: Hello) => {
       const thread = this.#thread(threadId);
@@ -83,16 +86,16 @@ export class Pool {
   async run({ id, job }: Task): Promise<Uint8Array> {
     this.#placed.set(id, undefined);
     try {
-      return await this.#piscina.run({ id, job, [QUEUE_OPTIONS]: { id } });
+      return await this.#piscina.run({ id, job, [QUEUE_OPTIONS]: { id, actor: job.actor } });
     } finally {
-      this.#placed.get(id)?.active.delete(id);
+      this.#placed.get(id)?.release();
       this.#placed.delete(id);
     }
   }
 
   tell(message: ToWorker): void {
     if (!this.#placed.has(message.id)) return;
-    void this.#placed.get(message.id)?.port.promise.then((port) => port.postMessage(message));
+    void this.#placed.get(message.id)?.thread.port.promise.then((port) => port.postMessage(message));
     // It may overtake the task, which goes by another port, so it is repeated until the run ends.
     if (message.type === "cancel") setTimeout(() => this.tell(message), 10);
   }
@@ -100,31 +103,41 @@ export class Pool {
   #thread(threadId: number): Thread {
     let thread = this.#threads.get(threadId);
     if (!thread) {
-      thread = { active: new Set(), port: Promise.withResolvers() };
+      thread = { active: new Set(), held: new Tally(), port: Promise.withResolvers() };
       this.#threads.set(threadId, thread);
     }
     return thread;
   }
 
   /** Null makes Piscina start another thread, and ask again. */
-  #place(id: number, workers: Worker[]): Worker | null {
-    const waits = workers.map((worker) => expectedWait(this.#thread(worker.id)));
+  #place({ id, actor }: { id: number; actor: string }, workers: Worker[]): Worker | null {
+    // A parked run may wake and spin, so one thread is always kept clear of an actor's runs.
+    const own = workers.filter((worker) => this.#thread(worker.id).held.of(actor) > 0);
+    const open = own.length > 0 && own.length >= this.#maxThreads - 1 ? own : workers;
+    const waits = open.map((worker) => expectedWait(this.#thread(worker.id)));
     const least = Math.min(...waits);
     // Runs that come back to back go faster on two threads: one makes the next context while the other runs.
     const backToBack = least === PREPARING && workers.length === 1 && ++this.#foundPreparing > BACK_TO_BACK_RUNS;
-    if ((least >= BUSY || backToBack) && workers.length < this.#maxThreads) return null;
-    const worker = workers[waits.indexOf(least)] as Worker;
+    if ((least >= SHARED || backToBack) && open === workers && workers.length < this.#maxThreads) return null;
+    const worker = open[waits.indexOf(least)] as Worker;
     const thread = this.#thread(worker.id);
+    const uncount = thread.held.count(actor);
+    const release = (): void => {
+      uncount();
+      thread.active.delete(id);
+    };
     thread.active.add(id);
-    this.#placed.set(id, thread);
+    this.#placed.set(id, { thread, release });
     return worker;
   }
 }
 
-const [READY, PREPARING, STARTING, BUSY] = [0, 1, 2, 3];
+/** From best to worst. On a `SHARED` thread runs are parked, which a new one could hold up. */
+const [READY, PREPARING, STARTING, SHARED, BUSY] = [0, 1, 2, 3, 4];
 
-function expectedWait({ active, row }: Thread): number {
+function expectedWait({ active, held, row }: Thread): number {
   if (active.size > 0 || row?.deadline) return BUSY + active.size;
+  if (held.total > 0) return BUSY - 1 / held.total;
   if (!row) return STARTING;
   return row.preparing ? PREPARING : READY;
 }

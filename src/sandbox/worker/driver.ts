@@ -1,10 +1,10 @@
-import { setImmediate } from "node:timers/promises";
 import { TURN } from "../../protocol/calls.ts";
 import { ABORTED } from "../../protocol/errors.ts";
 import { outOfMemory, timedOut } from "../../protocol/limits.ts";
 import { clock, type Row } from "../process/board.ts";
 import type { Line } from "./line.ts";
 import type { Run } from "./run.ts";
+import { awaitTurn } from "./turnstile.ts";
 
 /** How long a run may take turns before the worker looks at its messages and its other runs. */
 const SLICE_MS = 5;
@@ -41,7 +41,8 @@ export class Driver {
       const next = this.#step();
       if (next === TURN.done) return;
       if (next === TURN.again && clock() < sliceEnd) continue;
-      await (next === TURN.again ? setImmediate() : this.#wait(next));
+      if (next !== TURN.again) await this.#wait(next);
+      await awaitTurn(run.job.actor);
       sliceEnd = clock() + SLICE_MS;
     }
   }
