@@ -21,9 +21,14 @@ function codeOf(thrown: unknown): string {
   return thrown instanceof CommanderError ? "BAD_USAGE" : "UNEXPECTED";
 }
 
+function wording(thrown: unknown): string {
+  if (!(thrown instanceof CommanderError)) return messageOf(thrown);
+  return thrown.code === "commander.help" ? "missing command" : thrown.message.replace(/^error: /, "");
+}
+
 /** Reports whatever a command threw. */
 export function reportThrown(thrown: unknown, commandName = ""): void {
-  const error = { code: codeOf(thrown), message: messageOf(thrown).replace(/^error: /, "") };
+  const error = { code: codeOf(thrown), message: wording(thrown) };
   const findings = thrown instanceof SafeworldError ? thrown.findings : [];
   // Commander has printed its own. An error of the system explains itself, but a bug needs its stack.
   const isBug = error.code === "UNEXPECTED" && thrown instanceof Error && !("syscall" in thrown);

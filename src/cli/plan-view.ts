@@ -1,6 +1,6 @@
 import type { Need, NumberedOperation, OperationDiff, PlanRisk, PlanView } from "../index.ts";
 import { printable, printableLine } from "../protocol/printable.ts";
-import { abridged, paint, paintChange } from "./output.ts";
+import { abridged, localTime, paint, paintChange } from "./output.ts";
 import { refusalLines } from "./run-view.ts";
 
 const BRIEF_OPERATIONS = 40;
@@ -10,7 +10,9 @@ const SEVERITY_COLOURS = { high: "red", medium: "yellow", low: "dim" } as const;
 /** A brief view may leave out operations, but its summary and its risks still count every deletion. */
 export function planLines(plan: PlanView, { brief = false } = {}): string[] {
   const status = plan.status === "pending" ? "" : ` (${plan.status})`;
-  const origin = brief ? [] : [paint("dim", printableLine(`${plan.title}, by ${plan.actor}, ${plan.createdAt}`))];
+  const origin = brief
+    ? []
+    : [paint("dim", printableLine(`${plan.title}, by ${plan.actor}, ${localTime(plan.createdAt)}`))];
   const narration = brief ? abridged(plan.narration, BRIEF_OPERATIONS) : plan.narration;
   return [
     `${paint("bold", `Plan ${plan.id}`)}${status}: ${plan.summary}`,

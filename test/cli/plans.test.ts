@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { safeworld } from "../support/runtime.ts";
+import { withPlan } from "./support.ts";
+
+test("show takes the latest plan, says when it is stale, and colours diffs only when that is wanted", async () => {
+  const place = await withPlan();
+  const plain = await safeworld({ ...place, env: { FORCE_COLOR: undefined } }, "show");
+  expect(plain.stdout).toMatch(new RegExp(`^Plan ${place.id}[^\x1b]*\n-old\n\\+new\n[^\x1b]*$`));
+
+  fs.writeFileSync(path.join(place.root, "a.txt"), "edited\n");
+  const coloured = await safeworld({ ...place, env: { FORCE_COLOR: "1" } }, "show");
+  expect(coloured.stdout).toContain("\x1b[32m+made");
+  expect(coloured.stdout).toMatch(/Stale:.*a\.txt/);
+  const commit = await place.command(`commit ${place.id} --accept-changed-inputs --json`);
+  expect([commit.status, commit.json().error.code]).toEqual([3, "PLAN_STALE"]);
+});
+
+test("show --patch prints what git apply accepts", async () => {
+  const { root, command, read } = await withPlan();
+  execFileSync("git", ["apply"], { cwd: root, input: (await command("show --patch")).stdout });
+  expect([read("a.txt"), read("out/c.txt")]).toEqual(["new\n", "made\n"]);
+});
+
+test("reject names the steps that go too, and leaves a new plan to list and discard", async () => {
+  const { command, id } = await withPlan();
+  const { stdout } = await command(`reject ${id} 2 --because`, "not there");
+  expect(stdout).toMatch(/go too:\n {2}3\. create out\/c\.txt/);
+  const [rest, ...others] = (await command("plans --json")).json().plans;
+  expect([rest.count, others, stdout.includes(rest.id)]).toEqual([1, [], true]);
+  expect((await command(`discard ${rest.id} --json`)).json().status).toBe("discarded");
+  expect((await command("log --action rejection --since 1h")).stdout).toMatch(/^.*rejection +person.*not there\n$/);
+});
+
+test("a commit's scope and its actor can refuse it, and a dry run changes nothing", async () => {
+  const { command, id, read } = await withPlan();
+  const outcomes = [];
+  for (const options of ["--under out", "--as script", "--dry-run"]) {
+    const commit = await command(`commit ${id} --json ${options}`);
+    outcomes.push([commit.status, commit.json().error?.code]);
+  }
+  expect(outcomes).toEqual([
+    [3, "REFUSED_BY_SCOPE"],
+    [3, "REFUSED_BY_GATE"],
+    [0, undefined],
+  ]);
+  expect(read("a.txt")).toBe("old\n");
+});
+
+test("prune names the commits that can no longer be undone", async () => {
+  const { command, id, runtime } = await withPlan();
+  await runtime.commit(id);
+  expect((await command("prune --older-than 0")).stdout).toMatch(new RegExp(`no longer be undone:\n  ${id}`));
+  expect((await runtime.plans({ all: true })).length).toBe(0);
+});

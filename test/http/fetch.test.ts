@@ -1,0 +1,115 @@
+import { expect, test } from "vitest";
+import { setUp } from "../support/runtime.ts";
+import { serve } from "./server.ts";
+
+function echo({ url, headers }, response) {
+  if (url === "/bytes") return response.end(Buffer.from([0, 255, 128]));
+  if (url === "/empty") return response.writeHead(204).end();
+  if (url === "/never") return undefined;
+  response.writeHead(url === "/missing" ? 404 : 200, {
+    "content-type": "application/json",
+    "set-cookie": ["a=1", "b=2"],
+  });
+  return response.end(`\ufeff${JSON.stringify({ token: headers["x-token"], text: "é😀" })}`);
+}
+
+async function allowed() {
+  const server = await serve(echo);
+  const rules = [{ action: "http.*", resource: server.host, verdict: "allow" }];
+  return { ...server, ...(await setUp({}, { policy: { actors: { script: { authority: "delegated" } }, rules } })) };
+}
+
+const AS_IN_NODE = [
+  async (origin) => {
+    const response = await fetch(new URL("/to?url=/missing", origin), { headers: [["X-Token", " t "]] });
+    const { ok, status, statusText, url, redirected, headers } = response;
+    return [
+      ok,
+      status,
+      statusText,
+      url,
+      redirected,
+      headers.getSetCookie(),
+      await response.clone().text(),
+      await response.json(),
+    ];
+  },
+  async (origin) => [...(await (await fetch(new Request(`${origin}/bytes`))).bytes())],
+  async (origin) => (await Array.fromAsync((await fetch(`${origin}/bytes`)).body)).flatMap((chunk) => [...chunk]),
+  async (origin) => [(await fetch(`${origin}/empty`)).body, await (await fetch(origin, { method: "head" })).text()],
+  async (origin) => (await (await fetch(origin)).blob()).type,
+  (origin) => fetch(`${origin}/never`, { signal: AbortSignal.timeout(20) }),
+  (origin) => fetch(origin, { signal: AbortSignal.abort() }),
+  (origin) => fetch(origin, { body: "a" }),
+  () => fetch("not a url"),
+  async () => {
+    const response = Response.json({ a: 1 }, { status: 201 });
+    return [
+      [...response.headers],
+      response.bodyUsed,
+      await response.text(),
+      response.bodyUsed,
+      await response.text().catch((error) => error.name),
+    ];
+  },
+  () => [
+    ...new Headers([
+      ["B", "1"],
+      ["a", "2"],
+      ["b", "3"],
+    ]),
+  ],
+  () => new Headers({ "a b": "c" }),
+  () => new Response("a", { status: 204 }),
+  () => new Response(ReadableStream.from([Buffer.from("a"), Buffer.from("b")])).clone().text(),
+  async (origin) => {
+    const request = new Request(origin, { method: "POST", body: new URLSearchParams({ a: "b c" }) });
+    return [
+      request.headers.get("content-type"),
+      await request.clone().text(),
+      (await request.arrayBuffer()).byteLength,
+    ];
+  },
+];
+
+test("a guest's fetch answers as Node's does", async () => {
+  const { runtime, origin } = await allowed();
+  const outcome = async (use, origin) => Promise.try(use, origin).catch((error) => ({ thrown: error.name }));
+  for (const use of AS_IN_NODE) {
+    const { value, error } = await runtime.run({
+      code: `export default (origin) => (${outcome})(${use}, origin)`,
+      input: origin,
+    });
+    expect({ value, error }, `${use}`).toEqual({ value: await outcome(use, origin), error: null });
+  }
+});
+
+test("without a rule for the host nothing is sent, and the run records the refusal", async () => {
+  const { origin, host, received } = await serve();
+  const { runtime } = await setUp();
+  const code = `export default Promise.all(["GET", "POST"].map((method) => fetch("${origin}", { method }).catch((error) => error.code)))`;
+  const { value, refusals, plan } = await runtime.run({ code });
+  expect({ value, plan, received }).toEqual({
+    value: ["REFUSED_BY_GATE", "REFUSED_BY_GATE"],
+    plan: null,
+    received: [],
+  });
+  expect(refusals).toMatchObject([
+    { action: "http.get", resource: host },
+    { action: "http.post", resource: host },
+  ]);
+});
+
+test("a POST waits in the plan, and a person's commit sends it once", async () => {
+  const { runtime, origin, received } = await allowed();
+  const code = `const response = await fetch("${origin}/bytes", { method: "POST", body: new Uint8Array([0, 255]) });
+    export default [response.status, (await response.json()).message];`;
+  const { value, plan } = await runtime.run({ code });
+  expect(value).toEqual([202, expect.stringContaining("waits in the plan")]);
+  expect((await runtime.commit(plan.id)).error.code).toBe("REFUSED_BY_GATE");
+  expect(received).toEqual([]);
+
+  expect((await runtime.commit(plan.id, { person: true })).ok).toBe(true);
+  expect((await runtime.commit(plan.id, { person: true })).ok).toBe(false);
+  expect(received).toMatchObject([{ method: "POST", body: Buffer.from([0, 255]) }]);
+});
