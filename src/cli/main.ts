@@ -19,6 +19,8 @@ import { report } from "./output.ts";
 /** In the order that help lists them. */
 const COMMANDS = [run, check, plans, commit, log, loop, policy, agents, mcp, worker, doctor];
 
+const RUN_CODE = ["run", "loop", "mcp"];
+
 const EPILOGUE = `
 A first session:
   safeworld run tidy.mjs    run a script; the folder does not change
@@ -55,6 +57,9 @@ const program = new Command("safeworld")
   .showHelpAfterError("Add --help to see the usage.")
   .exitOverride();
 for (const register of COMMANDS) register(program);
+for (const command of program.commands.filter((command) => RUN_CODE.includes(command.name()))) {
+  command.option("--queue <url>", "send runs to `safeworld worker` processes through this Redis or Valkey");
+}
 
 try {
   await program.parseAsync();

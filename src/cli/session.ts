@@ -5,12 +5,12 @@ import type { Runtime, RuntimeOptions } from "../index.ts";
 import { createRuntime } from "../runtime.ts";
 import { approveOnTerminal, hasTerminal } from "./terminal.ts";
 
-type GlobalOptions = Partial<Pick<RuntimeOptions, "root" | "state" | "bubblewrap">> & { policy?: string };
+type GlobalOptions = Partial<Pick<RuntimeOptions, "root" | "state" | "bubblewrap" | "queue">> & { policy?: string };
 
-/** The runtime's options, as every command's `--root`, `--state`, `--policy` and `--bubblewrap` give them. */
+/** The runtime's options, as the command line gives them. */
 export function runtimeOptions(command: Command): RuntimeOptions {
-  const { root = ".", state, policy, bubblewrap } = command.optsWithGlobals<GlobalOptions>();
-  return { root, state, policy: policy && path.resolve(policy), bubblewrap };
+  const { root = ".", state, policy, bubblewrap, queue } = command.optsWithGlobals<GlobalOptions>();
+  return { root, state, policy: policy && path.resolve(policy), bubblewrap, queue };
 }
 
 /** Aborted by Ctrl-C, by SIGTERM, or when nobody reads the output any more. A second signal ends the process. */

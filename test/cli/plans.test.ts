@@ -31,7 +31,9 @@ test("reject names the steps that go too, and leaves a new plan to list and disc
   const [rest, ...others] = (await command("plans --json")).json().plans;
   expect([rest.count, others, stdout.includes(rest.id)]).toEqual([1, [], true]);
   expect((await command(`discard ${rest.id} --json`)).json().status).toBe("discarded");
-  expect((await command("log --action rejection --since 1h")).stdout).toMatch(/^.*rejection +person.*not there\n$/);
+  expect((await command("log --action rejection --since 1h")).stdout).toMatch(
+    /^(.*rejection +person.*not there\n){2}$/,
+  );
 });
 
 test("a commit's scope and its actor can refuse it, and a dry run changes nothing", async () => {

@@ -70,8 +70,9 @@ async function commit(runtime: Runtime, plan: string, flags: Flags, interrupt: A
   const options = { under, kinds, maxOperations, acceptChangedInputs, actor, approve, person: true };
   if (flags.dryRun) {
     const clearance = await runtime.mayCommit(plan, options);
-    if (clearance.error) sayFailure(clearance.error);
-    else say([printableLine(clearance.reason), ...needLines(clearance.needs)]);
+    if (clearance.needs.length > 0) say(["The commit would ask first.", ...needLines(clearance.needs)]);
+    else if (clearance.error) sayFailure(clearance.error);
+    else say([printableLine(clearance.reason)]);
     return conclude({ ...clearance, committed: 0, skipped: 0 });
   }
   const chosen = flags.interactive ? await stepThrough(runtime, plan, interrupt) : plan;

@@ -17,7 +17,6 @@ interface Flags extends Pick<RunOptions, "task" | "input" | "env"> {
   model?: string;
   scope?: "user" | "project" | "both";
   as?: string;
-  queue?: string;
   commit?: boolean;
 }
 
@@ -38,12 +37,12 @@ export function register(program: Command): void {
     .option("--model <provider/id>", "the model to use, which is thereby granted")
     .addOption(new Option("--scope <scope>", "where to look for agents").choices(["user", "project", "both"]))
     .option("--as <actor>", "who a script is, to the policy (default: script)")
-    .option("--queue <url>", "send the run to `safeworld worker` processes through this Redis or Valkey")
     .option("--commit", "commit without review, unless the run met a refusal or anything needs a person")
     .action(async (name: string, args: string[], flags: Flags, command: Command) => {
       const subject = await subjectOf(name);
-      const options = { warm: true, queue: flags.queue };
-      await withRuntime(command, (runtime, signal) => run(runtime, name, { ...subject, args, signal }, flags), options);
+      await withRuntime(command, (runtime, signal) => run(runtime, name, { ...subject, args, signal }, flags), {
+        warm: true,
+      });
     });
 }
 
