@@ -27,10 +27,11 @@ export function readPolicyObject(untrusted: unknown, locate?: (path: Mistake["pa
   return { policy: parsed.data, findings: findings.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
 }
 
-export function readPolicyText(text: string): Reading {
-  if (Buffer.byteLength(text) > MAX_YAML_BYTES) {
+export function readPolicyText(saved: string): Reading {
+  if (Buffer.byteLength(saved) > MAX_YAML_BYTES) {
     return unreadable("is larger than 64 KB. Use wildcards, or give the library a plain object, which has no limit.");
   }
+  const text = saved.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   const position = (offset: number): Position => {
     const { line, col } = lineCounter.linePos(offset);
@@ -54,6 +55,7 @@ export function readPolicyText(text: string): Reading {
 }
 
 function hint(text: string, offset: number): string {
+  if (/^```/m.test(text)) return " Remove the Markdown fence around it.";
   return text[offset] === "*" ? " Put a pattern that starts with * in quotes." : "";
 }
 

@@ -14,12 +14,11 @@ function toRuleSpec({ id, actor = "*", action, resource, verdict, reason, lift }
 
   // A model's id may hold slashes of its own.
   const pattern = normalPattern(action.startsWith("ai.") ? resource.replace(/\/\*$/, "/**") : resource);
-  const isNamed = !hasWildcard(pattern);
   const glob = toGlob(pattern);
-  const lifted = verdict !== "deny" && (lift ?? isNamed) ? glob : undefined;
+  const lifted = verdict !== "deny" && (lift ?? !hasWildcard(pattern)) ? glob : undefined;
   if (verdict === "allow") return { ...spec, resource, glob, lifted };
-  // A restriction reaches further than a permission: into a folder that it names, and to other spellings.
-  const reach = isNamed ? normalPattern(`${pattern}/`) : pattern;
+  // A restriction reaches further than a permission: into each folder that it matches, and to other spellings.
+  const reach = /(?:^|\/)\*\*$/.test(pattern) ? pattern : normalPattern(`${pattern}/`);
   return { ...spec, resource, glob: toGlob(reach), foldedGlob: toGlob(fold(reach)), lifted };
 }
 

@@ -18,7 +18,7 @@ function reference(policy, { actor, action, resource }) {
   const named = (pattern = "*", name) =>
     pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : pattern === name;
   const covers = ({ resource: glob = "**", verdict }) =>
-    matchesSegments((verdict === "allow" || glob.includes("*") ? glob : `${glob}/**`).split("/"), resource.split("/"));
+    matchesSegments((verdict === "allow" ? glob : `${glob}/**`).split("/"), resource.split("/"));
   const verdicts = policy.rules
     .filter((rule) => named(rule.actor, actor) && named(rule.action, action) && covers(rule))
     .map((rule) => rule.verdict);

@@ -79,7 +79,7 @@ describe("paths", () => {
     "pri\u200cvé/a",
     "privé",
   ])("%j does not get round a denial", (path) => {
-    for (const denied of ["privé/**", "privé", "Priv?/**"]) {
+    for (const denied of ["privé/**", "privé", "Priv?/**", "**/privé", "*"]) {
       expect(verdict([allow("*"), deny("fs.*", denied)], "fs.read", path)).toBe("deny");
       expect(verdict([allow("*"), deny("crm.find", denied)], "crm.find", path)).toBe("deny");
     }

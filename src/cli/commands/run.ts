@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Command, Option } from "commander";
 import type { CommitResult, RunOptions, RunResult, Runtime } from "../../index.ts";
+import { SafeworldError } from "../../protocol/errors.ts";
 import { decodeText } from "../../protocol/text.ts";
 import { namedValues, wholeNumber } from "../arguments.ts";
 import { commitWithProgress, sayCommitted } from "../committing.ts";
@@ -62,6 +63,9 @@ function readStdin(): Promise<Buffer> {
 async function run(runtime: Runtime, name: string, subject: RunOptions, flags: Flags): Promise<void> {
   const { timeout, memory, task, model, input, env, scope } = flags;
   const isAgent = subject.agent !== undefined || /\.md$/i.test(name);
+  if (!isAgent && (task ?? scope) !== undefined) {
+    throw new SafeworldError("BAD_USAGE", `--task and --scope are for Markdown agents. Give ${name} --input NAME=VALUE.`);
+  }
   const onEvent = isAgent && !wantsJson ? (await import("../agent-view.ts")).agentView(sayAsItHappens) : undefined;
   const forAgent = isAgent ? { scope, namedByPerson: true, deadlineMs: timeout, onEvent } : {};
   const limits = { timeoutMs: timeout, memoryMb: memory };
@@ -70,7 +74,8 @@ async function run(runtime: Runtime, name: string, subject: RunOptions, flags: F
   // A pipe that is still open would keep this process alive.
   if (stdin) process.stdin.destroy();
 
-  sayRun(isAgent ? { ...result, value: undefined, stdout: "" } : result);
+  // An agent's events, or a tick's summary, have told its value already.
+  sayRun(isAgent || /\.pia$/i.test(name) ? { ...result, value: undefined } : result);
   if (result.plan && !wantsJson) say(["", ...planLines(await runtime.show(result.plan.id), { brief: true })]);
   const isInterrupted = subject.signal?.aborted && !result.ok;
   const commit = flags.commit && result.ok ? await commitUnattended(runtime, result) : undefined;
