@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Command } from "commander";
 import type { Runtime, RuntimeOptions } from "../index.ts";
+import { printableLine } from "../protocol/printable.ts";
 // The same function that index.ts exports, without the policy schema that comes with it there.
 import { createRuntime } from "../runtime.ts";
 import { approveOnTerminal, hasTerminal } from "./terminal.ts";
@@ -33,5 +34,6 @@ export async function withRuntime(
   const interrupt = interruption();
   const approve = hasTerminal() ? approveOnTerminal(interrupt) : undefined;
   await using runtime = await createRuntime({ ...runtimeOptions(command), approve, warm: false, ...options });
+  for (const sentence of runtime.recovered) process.stderr.write(`${printableLine(sentence)}\n`);
   await work(runtime, interrupt);
 }

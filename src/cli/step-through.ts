@@ -12,6 +12,8 @@ export async function stepThrough(runtime: Runtime, id: string, interrupt: Abort
     throw new SafeworldError("BAD_USAGE", "--interactive needs a terminal. Without one, use safeworld reject.");
   }
   const plan = await runtime.show(id);
+  const { error } = await runtime.revalidate(plan.id);
+  if (error?.code === "PLAN_CLOSED") throw new SafeworldError(error.code, error.message);
   const unwanted = await chooseUnwanted(runtime, plan, interrupt);
   if (!unwanted) return undefined;
   if (unwanted.length === 0) return plan.id;

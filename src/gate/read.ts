@@ -37,19 +37,20 @@ export function readPolicyText(saved: string): Reading {
     const { line, col } = lineCounter.linePos(offset);
     return { line, column: col };
   };
+  const notYaml = (cause: string, offset: number): Reading =>
+    unreadable(`is not valid YAML: ${cause}.${hint(text, offset)}`, position(offset));
+
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
   const [problem] = [...document.errors, ...document.warnings];
-  if (problem?.code === "MULTIPLE_DOCS")
-    return unreadable("must be one document, with no --- inside it.", position(problem.pos[0]));
-  if (problem)
-    return unreadable(`is not valid YAML: ${problem.message}.${hint(text, problem.pos[0])}`, position(problem.pos[0]));
+  if (problem) {
+    return notYaml(problem.code === "MULTIPLE_DOCS" ? "It must be one document" : problem.message, problem.pos[0]);
+  }
   let untrusted: unknown;
   try {
     untrusted = document.toJS() ?? {};
   } catch (error) {
-    // An alias that leads nowhere, or aliases that multiply.
-    const stray = text.search(/(?<=[:,-] +)\*(?:\*|\.\w)/);
-    return unreadable(`is not valid YAML: ${messageOf(error)}.${hint(text, stray)}`, position(Math.max(0, stray)));
+    // Aliases that multiply, or one that leads nowhere, which is how YAML reads a glob without quotes.
+    return notYaml(messageOf(error), text.search(/ \*[*.]/) + 1);
   }
   return readPolicyObject(untrusted, (path) => position(offsetOf(document, path)));
 }

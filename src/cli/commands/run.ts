@@ -64,7 +64,10 @@ async function run(runtime: Runtime, name: string, subject: RunOptions, flags: F
   const { timeout, memory, task, model, input, env, scope } = flags;
   const isAgent = subject.agent !== undefined || /\.md$/i.test(name);
   if (!isAgent && (task ?? scope) !== undefined) {
-    throw new SafeworldError("BAD_USAGE", `--task and --scope are for Markdown agents. Give ${name} --input NAME=VALUE.`);
+    throw new SafeworldError(
+      "BAD_USAGE",
+      `--task and --scope are for Markdown agents. Give ${name} --input NAME=VALUE.`,
+    );
   }
   const onEvent = isAgent && !wantsJson ? (await import("../agent-view.ts")).agentView(sayAsItHappens) : undefined;
   const forAgent = isAgent ? { scope, namedByPerson: true, deadlineMs: timeout, onEvent } : {};
