@@ -31,12 +31,14 @@ function meter({ turns, toolCalls, busyMs, input, output }: AgentUsage): string 
 }
 
 function linesFor(event: AgentEvent): string[] {
-  const agent = printableLine(event.agent);
+  const agent = `${paint("bold", printableLine(event.agent))} `;
   switch (event.type) {
     case "warning":
       return [`${paint("yellow", "warning")} ${printableLine(formatFinding(event.finding))}`];
     case "task":
-      return `${paint("bold", agent)} ${paint("dim", `(${event.source})`)} ← ${printable(event.task)}`.split("\n");
+      return `${event.depth === 0 ? agent : ""}${paint("dim", `(${event.source})`)} ← ${printable(event.task)}`.split(
+        "\n",
+      );
     case "call":
       return [`  ${paint("cyan", "→")} ${oneLine(`${event.tool} ${subjectOf(event.input)}`.trimEnd())}`];
     case "result":

@@ -17,6 +17,8 @@ export interface Agent extends Definition {
 type Folder = { source: AgentSource; folder: string };
 type AgentFile = Judged & Pick<Agent, "source" | "file">;
 
+const DUPLICATE = "md-duplicate-name";
+
 /** In rising precedence. */
 const SOURCES: Record<AgentScope, AgentSource[]> = {
   user: ["shipped", "user"],
@@ -51,6 +53,17 @@ function judgeFile(file: string): Judged {
   }
 }
 
+/** One source overriding another is the usual way to customise. Two files in one source are more often a mistake. */
+function replacing(agent: Agent, earlier: Agent | undefined): Agent {
+  if (earlier?.source !== agent.source) return agent;
+  const message = `is also the name in ${earlier.file}, which is therefore never used.`;
+  const hidden = earlier.warnings.filter(({ rule }) => rule === DUPLICATE);
+  return {
+    ...agent,
+    warnings: [...agent.warnings, ...hidden, { rule: DUPLICATE, where: "name", message, severity: "warning" }],
+  };
+}
+
 /** The agents in one scope, as their folders stood when it was made. */
 export class Catalogue {
   readonly files: AgentFile[];
@@ -69,7 +82,8 @@ export class Catalogue {
     const loaded = this.files.flatMap(({ definition, source, file }) =>
       definition ? [{ ...definition, source, file }] : [],
     );
-    const winners = new Map(loaded.map((agent) => [agent.name, agent]));
+    const winners = new Map<string, Agent>();
+    for (const agent of loaded) winners.set(agent.name, replacing(agent, winners.get(agent.name)));
     this.agents = [...winners.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 

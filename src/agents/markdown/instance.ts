@@ -14,7 +14,7 @@ import type { AgentEvent, AgentScope, SpawnOptions } from "./api.ts";
 import type { Agent, Catalogue } from "./discovery.ts";
 import { mountSkills, type Skills } from "./skills.ts";
 import { type Answer, Delegation } from "./subagent.ts";
-import { narrowed, notHeld, type Toolset } from "./toolset.ts";
+import { narrowed, notHeld, type Toolset, toolNamed } from "./toolset.ts";
 import type { Turn, TurnLimits } from "./turn.ts";
 
 /** An agent this far below the caller's has no `subagent`. */
@@ -129,9 +129,17 @@ export class Instance {
   }
 
   async #tools(turn: Turn): Promise<Tool[]> {
-    const { core, actor, workbench, options } = this.#team;
+    const { core, actor, workbench, options, limits } = this.#team;
+    // One runaway call must leave the model time to do better.
+    const timeoutMs = Math.min(options.limits?.timeoutMs ?? core.limits.timeoutMs, Math.ceil(limits.deadlineMs / 2));
     const { names, readOnlyScripts } = this.#toolset;
-    const setting = { actor, workbench, readOnlyScripts, mounts: this.#skills.mounts, limits: options.limits };
+    const setting = {
+      actor,
+      workbench,
+      readOnlyScripts,
+      mounts: this.#skills.mounts,
+      limits: { ...options.limits, timeoutMs },
+    };
     const held = names.filter((name) => name !== "subagent" || this.#depth < MAX_DEPTH);
     return Promise.all(
       held.map((name) => (name === "subagent" ? this.#delegation.tool(turn) : createTool(core, name, setting))),
@@ -150,7 +158,8 @@ export class Instance {
   async #run({ name, input }: ToolCall, tools: Tool[], turn: Turn): Promise<ToolResult> {
     this.emit({ type: "call", tool: name, input });
     turn.usage.toolCalls++;
-    const tool = tools.find((held) => held.name === name);
+    // A prompt that was written for Claude Code tells its model to use `Read`.
+    const tool = tools.find((held) => held.name === toolNamed(name));
     const result = tool ? await tool.call(input, turn.signal()) : this.#refuseTool(name, tools);
     if (result.refusals.length > 0) turn.countRefusedCall(result.refusals);
     this.emit({ type: "result", tool: name, result });

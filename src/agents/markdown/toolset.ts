@@ -25,11 +25,16 @@ const CLAUDE_CODES: Record<string, AgentTool> = {
 };
 const BY_NAME = new Map([...OURS.map((name) => [name, name] as const), ...Object.entries(CLAUDE_CODES)]);
 
+/** The tool that a name means, in either dialect. */
+export function toolNamed(name: string): AgentTool | undefined {
+  return BY_NAME.get(name.trim().toLowerCase());
+}
+
 /** An item such as `Read` or `Bash(git log *)`. */
 function parseItem(item: string): { tool: AgentTool | undefined; only: string | undefined } {
   const [name = "", ...rest] = item.split("(");
   const only = rest.length === 0 ? undefined : rest.join("(").replace(/\)$/, "");
-  return { tool: BY_NAME.get(name.trim().toLowerCase()), only };
+  return { tool: toolNamed(name), only };
 }
 
 function isMap(field: Field | undefined): field is Field & { value: Record<string, unknown> } {

@@ -1,9 +1,19 @@
 import fs from "node:fs";
 import picomatch from "picomatch/posix.js";
 import { GUEST_ROOT } from "../../../protocol/changes.ts";
+import { MB } from "../../../protocol/limits.ts";
 import { type FileToolInputs, SHOWN } from "../../../protocol/tool-calls.ts";
 import { linesOf, listing, readText } from "./files.ts";
-import { allows, type Found, walk } from "./walk.ts";
+import { allows, attempt, type Found, walk } from "./walk.ts";
+
+const MAX_SEARCHED_MB = 32;
+const SKIPPED_NAMED = 5;
+
+function notSearched(skipped: string[]): string | undefined {
+  if (skipped.length === 0) return undefined;
+  const more = skipped.length > SKIPPED_NAMED ? `, and ${skipped.length - SKIPPED_NAMED} more` : "";
+  return `Not searched: ${skipped.slice(0, SKIPPED_NAMED).join(", ")}${more}. Give one as path to try it alone.`;
+}
 
 /** Without a slash, a glob matches a name at any depth. With one, it may start at the searched folder or the workspace. */
 function globMatcher(glob: string, nocase: boolean): (found: Found) => boolean {
@@ -19,13 +29,14 @@ function globMatcher(glob: string, nocase: boolean): (found: Found) => boolean {
 export function find({ pattern, path, limit = SHOWN.paths }: FileToolInputs["find"]): string {
   const matches = globMatcher(pattern, pattern === pattern.toLowerCase());
   const lines: string[] = [];
-  for (const found of walk(fs.realpathSync(path || "."))) {
+  const skipped: string[] = [];
+  for (const found of walk(fs.realpathSync(path || "."), skipped)) {
     if (!matches(found)) continue;
     if (lines.length === limit)
       return listing(lines, `Stopped at ${limit} results. Raise limit, or narrow the pattern.`);
     lines.push(found.isDirectory ? `${found.relative}/` : found.relative);
   }
-  return lines.length === 0 ? "No files found matching pattern" : listing(lines, undefined);
+  return listing(lines.length === 0 ? ["No files found matching pattern"] : lines, notSearched(skipped));
 }
 
 const POSIX_CLASSES: Record<string, string> = {
@@ -55,13 +66,23 @@ function compile({ pattern, literal, ignoreCase }: FileToolInputs["grep"]): RegE
 /** Whatever can match or look past a line's end. Any other pattern can rule out a whole file in one test. */
 const CROSSES_LINES = /\[\^|\(\?<?!|\\[sWD]/;
 
-function* filesToSearch({ path, glob }: FileToolInputs["grep"]): Generator<Pick<Found, "path" | "relative">> {
+/** One huge file must not end the search of a whole folder. */
+function textToSearch(path: string): string | undefined {
+  if (!allows("fs.read", path)) return undefined;
+  if (fs.statSync(path).size > MAX_SEARCHED_MB * MB) throw new RangeError(`over ${MAX_SEARCHED_MB} MB`);
+  return readText(path);
+}
+
+function* textsToSearch(
+  { path, glob }: FileToolInputs["grep"],
+  skipped: string[],
+): Generator<[name: string, text?: string]> {
   const start = fs.realpathSync(path || ".");
-  if (!fs.statSync(start).isDirectory())
-    return yield { path: start, relative: start.slice(start.lastIndexOf("/") + 1) };
+  if (!fs.statSync(start).isDirectory()) return yield [start.slice(start.lastIndexOf("/") + 1), readText(start)];
   const wanted = glob ? globMatcher(glob, false) : undefined;
-  for (const found of walk(start)) {
-    if (found.isFile && (wanted?.(found) ?? true) && allows("fs.read", found.path)) yield found;
+  for (const found of walk(start, skipped)) {
+    if (!found.isFile || wanted?.(found) === false) continue;
+    yield [found.relative, attempt(found.relative, skipped, () => textToSearch(found.path))];
   }
 }
 
@@ -77,9 +98,9 @@ export function grep(input: FileToolInputs["grep"]): string {
   const regex = compile(input);
   const anywhere = CROSSES_LINES.test(regex.source) ? undefined : new RegExp(regex, `${regex.flags}m`);
   const output: string[] = [];
+  const skipped: string[] = [];
   let matches = 0;
-  for (const { path, relative } of filesToSearch(input)) {
-    const text = readText(path);
+  for (const [relative, text] of textsToSearch(input, skipped)) {
     if (text === undefined || anywhere?.test(text) === false) continue;
     const lines = linesOf(text);
     let next = 0;
@@ -98,5 +119,5 @@ export function grep(input: FileToolInputs["grep"]): string {
       } else if (index < contextEnd) show(index, "-");
     }
   }
-  return matches === 0 ? "No matches found" : listing(output, undefined);
+  return listing(matches === 0 ? ["No matches found"] : output, notSearched(skipped));
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import ignore, { type Ignore } from "ignore";
 import { GUEST_ROOT } from "../../../protocol/changes.ts";
+import { messageOf } from "../../../protocol/errors.ts";
 import { host } from "../../kernel.ts";
 
 export interface Found {
@@ -21,6 +22,16 @@ interface Rules {
 /** A search passes over what it may not see. Nobody asked for it by name, so that is no refusal. */
 export function allows(action: "fs.read" | "fs.list", path: string): boolean {
   return host("fs", "allows", action, path);
+}
+
+/** A file or folder that cannot be read is noted in `skipped`, and the search goes on. */
+export function attempt<Result>(name: string, skipped: string[], read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    skipped.push(`${name} (${(error as NodeJS.ErrnoException).code ?? messageOf(error)})`);
+    return undefined;
+  }
 }
 
 function rulesIn(folder: string): Rules[] {
@@ -48,19 +59,24 @@ function rulesAbove(start: string): Rules[] {
   return rules.filter((one) => !isIgnored([one], `${start}/`));
 }
 
+function entriesOf(folder: string): fs.Dirent[] {
+  return fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
 /** Everything under `start`, a real path, in order of name. It leaves out `.git` and what git ignores, and follows no link. */
-export function* walk(start: string): Generator<Found> {
+export function* walk(start: string, skipped: string[]): Generator<Found> {
   const prefix = start === "/" ? 1 : start.length + 1;
-  function* visit(folder: string, inherited: Rules[]): Generator<Found> {
-    const entries = fs.readdirSync(folder || "/", { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  function* visit(folder: string, entries: fs.Dirent[], inherited: Rules[]): Generator<Found> {
     const rules = entries.some(({ name }) => name === ".gitignore") ? [...rulesIn(folder), ...inherited] : inherited;
     for (const entry of entries) {
       const path = `${folder}/${entry.name}`;
       const isDirectory = entry.isDirectory();
       if (entry.name === ".git" || isIgnored(rules, isDirectory ? `${path}/` : path)) continue;
-      yield { path, relative: path.slice(prefix), isFile: entry.isFile(), isDirectory };
-      if (isDirectory && allows("fs.list", path)) yield* visit(path, rules);
+      const relative = path.slice(prefix);
+      yield { path, relative, isFile: entry.isFile(), isDirectory };
+      if (!isDirectory || !allows("fs.list", path)) continue;
+      yield* visit(path, attempt(relative, skipped, () => entriesOf(path)) ?? [], rules);
     }
   }
-  yield* visit(start.slice(0, prefix - 1), rulesAbove(start));
+  yield* visit(start.slice(0, prefix - 1), entriesOf(start), rulesAbove(start));
 }
