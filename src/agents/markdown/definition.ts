@@ -59,7 +59,7 @@ export function judgeAgent(text: string): Judged {
     findings.push({ rule, where: key, message, line, severity: "warning" });
   };
   const fault = (key: string, message: string): string => {
-    findings.push({ rule: `md-${key}`, where: key, message, line: fields.get(key)?.line ?? 1 });
+    findings.push({ rule: `md-${key}`, where: fields.get(key)?.key ?? key, message, line: fields.get(key)?.line ?? 1 });
     return "";
   };
   const required = (key: string, what: string): string =>
@@ -83,6 +83,12 @@ export function judgeAgent(text: string): Judged {
   };
   if (definition.skills.length > 0 && !definition.toolset.names.includes("read")) {
     fault("skills", "cannot be opened without the tool read. Add read to tools.");
+  }
+  for (const key of ["tools", "disallowedtools"]) {
+    const open = itemsOf(fields.get(key)?.value ?? "").find(
+      (item) => item.split("(").length !== item.split(")").length,
+    );
+    if (open) fault(key, `lists '${open}', whose brackets do not pair up, so it is not clear where it ends.`);
   }
   for (const [key, message] of Object.entries(NOT_HONOURED)) {
     const field = fields.get(key);

@@ -58,8 +58,10 @@ export function textOf(field: Field | undefined): string | undefined {
 
 /** The items of a YAML list, or of text that commas or spaces divide. What is in brackets stays with its item. */
 export function itemsOf(value: YamlValue): string[] {
-  if (Array.isArray(value)) return value.flatMap(itemsOf);
-  if (typeof value !== "string") return Object.keys(value).flatMap(itemsOf);
+  // YAML divides `[Bash(a, b)]` at its comma.
+  if (Array.isArray(value))
+    return itemsOf(value.map((item) => (typeof item === "string" ? item : itemsOf(item))).join());
+  if (typeof value !== "string") return itemsOf(Object.keys(value));
   const items: string[] = [];
   let item = "";
   let depth = 0;

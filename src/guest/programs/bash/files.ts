@@ -16,7 +16,7 @@ function statOf(file: string, stat: (file: string) => fs.Stats): FsStat {
   }
   const stats = stat(file);
   const kind = { isFile: stats.isFile(), isDirectory: stats.isDirectory(), isSymbolicLink: stats.isSymbolicLink() };
-  return { ...kind, mode: stats.mode & 0o7777, size: stats.size, mtime: stats.mtime };
+  return { ...kind, mode: stats.mode & 0o7777, size: stats.size, mtime: stats.mtime, dev: stats.dev, ino: stats.ino };
 }
 
 function put(file: string, content: FileContent, options: Options, flag: "w" | "a"): void {
@@ -33,6 +33,10 @@ export const shellFiles: IFileSystem = {
   stat: async (file) => statOf(file, fs.statSync),
   lstat: async (file) => statOf(file, fs.lstatSync),
   mkdir: async (folder, options) => void fs.mkdirSync(folder, options),
+  async createExclusive(file, { mode, directory }) {
+    if (directory) fs.mkdirSync(file, { mode });
+    else fs.writeFileSync(file, "", { mode, flag: "wx" });
+  },
   readdir: async (folder) => fs.readdirSync(folder),
   readdirWithFileTypes: async (folder) =>
     fs.readdirSync(folder, { withFileTypes: true }).map((entry) => ({

@@ -66,5 +66,5 @@ export function write({ path, content }: FileToolInputs["write"]): string {
     fs.mkdirSync(path.slice(0, path.lastIndexOf("/") + 1), { recursive: true });
     fs.writeFileSync(path, content);
   }
-  return `Wrote ${fs.statSync(path).size} bytes to ${path}.`;
+  return `Wrote ${path}.`;
 }

@@ -1,0 +1,65 @@
+import fs from "node:fs";
+import path from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { expect, onTestFinished, test } from "vitest";
+import { folder } from "../support/folders.ts";
+import { BIN, safeworld } from "../support/runtime.ts";
+
+async function connect(files) {
+  const place = { root: folder(files), state: folder() };
+  const client = new Client({ name: "test", version: "1" });
+  const noise = [];
+  client.onerror = (error) => noise.push(error);
+  const args = [BIN, "mcp", "--root", place.root, "--state", place.state];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args }));
+  onTestFinished(() => client.close());
+  const call = async (name, input = {}, options = undefined) => {
+    const { content, isError } = await client.callTool({ name, arguments: input }, options);
+    return { text: content[0].text, isError };
+  };
+  const planId = async () => /^Plan (\S+):/.exec((await call("show_plan")).text)[1];
+  const onDisk = (name) => fs.readFileSync(path.join(place.root, name), "utf8");
+  return { place, client, noise, call, planId, onDisk };
+}
+
+test("a model cannot commit: the server offers no such tool, and its plan outlives the connection", async () => {
+  const { place, client, noise, call, onDisk } = await connect({ "a.txt": "old" });
+  const { tools } = await client.listTools();
+  expect(tools.map(({ name }) => name).join(" ")).toBe("read grep find ls write edit bash run_code show_plan");
+  expect(tools[0]).toMatchObject({ inputSchema: { required: ["path"] }, annotations: { readOnlyHint: true } });
+
+  await call("run_code", { code: "require('fs').writeFileSync('a.txt', 'new'); process.stdout.write('{junk\\n')" });
+  expect(await call("bash", { command: "cat a.txt" })).toEqual({ text: "new", isError: false });
+  expect((await call("read", {})).isError).toBe(true);
+  await client.close();
+  expect(noise).toEqual([]);
+  expect(onDisk("a.txt")).toBe("old");
+
+  const { id } = (await safeworld(place, "show", "--json")).json();
+  expect((await safeworld(place, "commit", id)).status).toBe(0);
+  expect(onDisk("a.txt")).toBe("new");
+});
+
+test("once a person commits from another terminal, the work goes on from the new state", async () => {
+  const { place, call, planId, onDisk } = await connect({ "a.txt": "one" });
+  await call("edit", { path: "a.txt", oldText: "one", newText: "two" });
+  expect((await safeworld(place, "commit", await planId())).status).toBe(0);
+  expect((await call("show_plan")).text).toContain("nothing to commit");
+  await call("edit", { path: "a.txt", oldText: "two", newText: "three" });
+  expect((await safeworld(place, "commit", await planId())).status).toBe(0);
+  expect(onDisk("a.txt")).toBe("three");
+});
+
+test("calls in parallel lose no change, and a cancelled one makes none", async () => {
+  const { call } = await connect({ "n.txt": "" });
+  const code = "require('fs').appendFileSync('n.txt', 'x')";
+  const cancelled = call(
+    "run_code",
+    { code: `${code}; setTimeout(() => {}, 9000)` },
+    { signal: AbortSignal.timeout(50) },
+  );
+  await expect(cancelled).rejects.toThrow();
+  await Promise.all(Array.from({ length: 8 }, () => call("run_code", { code })));
+  expect((await call("read", { path: "n.txt" })).text).toBe("x".repeat(8));
+});

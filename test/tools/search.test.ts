@@ -1,0 +1,68 @@
+import { expect, test } from "vitest";
+import { setUpTools } from "./support.ts";
+
+const PROJECT = {
+  ".gitignore": "dist/\n*.log\n",
+  ".git/HEAD": "needle",
+  ".github/ci.yml": "needle",
+  ".env": "needle",
+  "blob.bin": "needle\0",
+  "dist/out.js": "needle",
+  "src/.gitignore": "!keep.log\n",
+  "src/keep.log": "needle",
+  "src/lib/drop.log": "needle",
+  "src/lib/Main.ts": "one\r\nneedle\r\nthree\r\nfour\r\nfive\r\nNeedle(é)\r\n",
+};
+
+test("grep passes over what git ignores and what is secret, without a refusal", async () => {
+  const { call, text } = await setUpTools(PROJECT);
+  expect(await call("grep", { pattern: "^needle$" })).toEqual({
+    ok: true,
+    text: ".github/ci.yml:1: needle\nsrc/keep.log:1: needle\nsrc/lib/Main.ts:2: needle",
+    refusals: [],
+  });
+  expect(await text("grep", { pattern: "needle", path: "src/lib" })).toBe("Main.ts:2: needle");
+  expect(await text("grep", { pattern: "needle", path: "dist" })).toBe("out.js:1: needle");
+  expect(await text("grep", { pattern: "needle", glob: "*.{yml,md}" })).toBe(".github/ci.yml:1: needle");
+  expect(await text("grep", { pattern: "haystack" })).toBe("No matches found");
+  await call("write", { path: "pending.txt", content: "haystack" });
+  expect(await text("grep", { pattern: "haystack" })).toBe("pending.txt:1: haystack");
+});
+
+test("grep takes ripgrep's dialect and options", async () => {
+  const { call, text } = await setUpTools({ ...PROJECT, "wide.txt": `${"x".repeat(9000)}pin${"x".repeat(9000)}` });
+  const grep = (input) => text("grep", { path: "src/lib/Main.ts", ...input });
+  for (const pattern of ["(?i)NEEDLE\\(", "\\A[[:upper:]]", "(?P<word>\\p{Lu})", "\\)(?!\\s)"]) {
+    expect(await grep({ pattern }), pattern).toBe("Main.ts:6: Needle(é)");
+  }
+  expect(await grep({ pattern: "needle(", literal: true, ignoreCase: true })).toBe("Main.ts:6: Needle(é)");
+  expect(await grep({ pattern: "needle|three", context: 1 })).toBe(
+    "Main.ts-1- one\nMain.ts:2: needle\nMain.ts:3: three\nMain.ts-4- four",
+  );
+  expect(await grep({ pattern: "e", limit: 1 })).toMatch(/^Main.ts:1: one\n\n\[Stopped at 1 matches/);
+  expect(await grep({ pattern: "pin", path: "wide.txt" })).toMatch(/^wide.txt:1: \.\.\. x{250}pinx{247}\.\.\./);
+  expect(await call("grep", { pattern: "(" })).toMatchObject({
+    ok: false,
+    text: expect.stringContaining("Invalid regular"),
+  });
+});
+
+test("find matches a name at any depth, and a path from the searched folder", async () => {
+  const { text } = await setUpTools(PROJECT);
+  expect(await text("find", { pattern: "main.*" })).toBe("src/lib/Main.ts");
+  expect(await text("find", { pattern: "MAIN.*" })).toBe("No files found matching pattern");
+  expect(await text("find", { pattern: "*.log" })).toBe("src/keep.log");
+  expect(await text("find", { pattern: "./src/**/*.ts" })).toBe("src/lib/Main.ts");
+  expect(await text("find", { pattern: "lib/*", path: "src" })).toBe("lib/Main.ts");
+  expect(await text("find", { pattern: "*", path: "src", limit: 3 })).toMatch(
+    /^.gitignore\nkeep.log\nlib\/\n\n\[Stopped/,
+  );
+});
+
+test("a search shows only what the policy lets its actor read", async () => {
+  const policy = { rules: [{ actor: "model", action: "fs.read", resource: "src/lib/**", verdict: "allow" }] };
+  const { call } = await setUpTools(PROJECT, { policy });
+  const { text, refusals } = await call("grep", { pattern: "needle" });
+  expect(text).toBe("src/lib/Main.ts:2: needle\nsrc/lib/drop.log:1: needle");
+  expect(refusals).toEqual([]);
+});
