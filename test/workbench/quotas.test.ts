@@ -1,0 +1,93 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { O_CREAT, O_RDWR } from "../../src/protocol/file-calls.ts";
+import { MB } from "../../src/protocol/limits.ts";
+import { newBody, viewOf } from "../../src/workbench/body.ts";
+import { folder } from "../support/folders.ts";
+import { at, open } from "./support.ts";
+
+const limits = { readMb: 1, writeMb: 1, writeFiles: 10 };
+
+function withLargeFile() {
+  const root = folder({ large: "start" });
+  fs.truncateSync(path.join(root, "large"), 8 * MB);
+  return open(root, { limits });
+}
+
+test.each([
+  ["readMb", "reading a large file at once", (run) => run.text("large")],
+  ["writeMb", "appending to a large file", (run) => run.append("large", "x")],
+  ["writeMb", "copying a large file", (run) => run.copyFile(at("large"), "/tmp/copy", false)],
+  ["writeMb", "a write far past the end", (run) => run.write(run.open(at("a"), O_RDWR | O_CREAT, 0o644), "x", 2 ** 50)],
+  ["writeMb", "a vast truncate", (run) => run.truncate(run.open("/tmp/a", O_RDWR | O_CREAT, 0o644), 2 ** 50)],
+  ["writeFiles", "many scratch files", (run) => Array.from({ length: 11 }, (_, n) => run.put(`/tmp/${n}`, ""))],
+])("%s stops %s", (limit, _, act) => {
+  expect(() => act(withLargeFile())).toThrow(limit);
+});
+
+test("a file above every quota can be streamed, moved, cut short and deleted", () => {
+  const run = withLargeFile();
+  const fd = run.open(at("large"), O_RDWR, 0);
+  let total = 0;
+  for (let count = 1; count > 0; total += count) count = run.read(fd, MB, -1).length;
+  expect(total).toBe(8 * MB);
+  run.move("large", "moved");
+  expect(run.changes().moved.after).toMatchObject({ from: "large", size: 8 * MB });
+  run.truncate(fd, 4);
+  expect(run.text("moved")).toBe("star");
+  run.unlink(at("moved"));
+  expect(Object.keys(run.changes())).toEqual(["large"]);
+});
+
+test("what is deleted or overwritten no longer counts, unless it is still open", () => {
+  const run = open(folder(), { limits });
+  const most = "x".repeat(0.75 * MB);
+  for (let n = 0; n < 20; n++) {
+    run.put(`file-${n}`, most);
+    run.put(`file-${n}`, most);
+    run.unlink(at(`file-${n}`));
+  }
+  run.put("held", most);
+  run.open(at("held"), 0, 0);
+  run.unlink(at("held"));
+  expect(() => run.put("more", most)).toThrow("writeMb");
+});
+
+test("names, paths and depth have limits", () => {
+  const run = open(folder());
+  expect(run.put("é".repeat(128), "")).toMatchObject({ errno: "ENAMETOOLONG" });
+  expect(run.text("a/".repeat(3000))).toMatchObject({ errno: "ENAMETOOLONG" });
+  const made = Array.from({ length: 257 }, (_, depth) => run.mkdir(at("d/".repeat(depth + 1)), 0o755, false));
+  expect(made.slice(-2)).toMatchObject([true, { errno: "ENAMETOOLONG" }]);
+});
+
+test.runIf(process.platform === "linux")("a guest's descriptors run out, and none of the host's is left open", () => {
+  const run = open(folder({ a: "a", b: "b" }));
+  const held = () => fs.readdirSync("/proc/self/fd").length;
+  const before = held();
+  for (let n = 0; n < 100; n++) run.read(run.open(at(n % 2 ? "a" : "b"), 0, 0), 1, 0);
+  let answer = 0;
+  while (typeof answer === "number") answer = run.open(at("a"), 0, 0);
+  expect(answer).toMatchObject({ errno: "EMFILE" });
+  run.files.close();
+  expect(held()).toBe(before);
+});
+
+test("memfs doubles a body as it grows", () => {
+  const body = newBody();
+  const buffers = new Set();
+  for (let n = 0; n < 10_000; n++) {
+    body.write(Buffer.from("line\n"), 0, 5, n * 5);
+    buffers.add(body.buf);
+  }
+  expect(buffers.size).toBeLessThan(15);
+});
+
+test("memfs fills a gap with zeros, not with what its memory held", () => {
+  const body = newBody(Buffer.from("secret"));
+  body.truncate(1);
+  body.write(Buffer.from("x"), 0, 1, 3);
+  body.truncate(6);
+  expect(Buffer.from(viewOf(body)).toString()).toBe("s\0\0x\0\0");
+});
