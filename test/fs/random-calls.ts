@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 /** Runs under plain Node and, as source text, in a guest. Gives each call's result, or its error's code. */
 export function perform(fs, base, calls) {

@@ -1,0 +1,40 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { folder, snapshot } from "../support/folders.ts";
+import { setUp } from "../support/runtime.ts";
+
+const fixture = (name) => fs.readFileSync(path.join(import.meta.dirname, `../fixtures/fs/${name}.mjs`), "utf8");
+
+function workspace() {
+  const root = folder({ f: "file", "d/g": "g", "d/e/h": "h", "d/a/z": "", ".hidden/h": "" });
+  fs.symlinkSync("e", path.join(root, "d/l"));
+  fs.symlinkSync("nowhere", path.join(root, "dangling"));
+  return root;
+}
+
+test.each(["errors", "forms", "handles", "trees"])("node:fs gives Node's results and files: %s", async (name) => {
+  const code = fixture("prelude") + fixture(name);
+  const cwd = workspace();
+  const flags = ["--no-deprecation", "--input-type=module", "--eval", code];
+  const expected = execFileSync(process.execPath, flags, { cwd, input: "typed", encoding: "utf8" });
+
+  const { runtime, root } = await setUp({}, { root: workspace() });
+  const result = await runtime.run({ code, stdin: "typed" });
+  expect(result.error).toBeNull();
+  expect(result.stdout).toBe(expected);
+  if (result.plan) expect((await runtime.commit(result.plan.id)).error).toBeNull();
+  expect(snapshot(root)).toEqual(snapshot(cwd));
+});
+
+test.each([
+  ["fs.linkSync('f', 'g')", "copyFile or symlink"],
+  ["fs.chownSync('f', 0, 0)", "chmod"],
+  ["fs.watch('f')", "stat or readdir"],
+  ["fs.readFileSync('.env')", "EACCES: permission denied, open '.env'. "],
+])("No silent difference from Node: %s throws and says why", async (call, words) => {
+  const { runtime } = await setUp({ f: "", ".env": "" });
+  const { error } = await runtime.run({ code: `import fs from "node:fs"; ${call};` });
+  expect(error.message).toContain(words);
+});
