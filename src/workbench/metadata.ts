@@ -33,11 +33,11 @@ export function allows({ paths, guard }: View, action: "fs.read" | "fs.list", pa
   return action === "fs.list" && place.inode ? guard.shows(place.inode) : guard.allows(action, place.path);
 }
 
-/** Answers as the call itself would be answered, but a mere question leaves no refusal on record. */
+/** A no from the gate is a refusal here too: the script will skip the work that it asked about. */
 export function access(view: View, path: string, wanted: number): void {
   const inode = view.paths.find(path, true, "fs.list");
-  if (wanted & READ && inode.type !== DIRECTORY && !view.guard.allows("fs.read", inode.path)) fail("EACCES");
-  if (wanted & WRITE && !view.guard.allows("fs.write", inode.path)) fail("EACCES");
+  if (wanted & READ && inode.type !== DIRECTORY ) view.guard.ask("fs.read", inode.path);
+  if (wanted & WRITE) view.guard.ask("fs.write", inode.path);
   if (wanted !== 0) view.guard.permit(inode, wanted);
 }
 

@@ -35,11 +35,9 @@ test.each([
       plan = result.plan;
     }
     expect(snapshot(root)).toEqual(original);
-    if (!plan) return expect(snapshot(real)).toEqual(original);
-
-    expect((await runtime.commit(plan.id)).error).toBeNull();
+    if (plan) expect((await runtime.commit(plan.id)).error).toBeNull();
     const committed = snapshot(root);
-    expect((await runtime.undo(plan.id)).error).toBeNull();
+    if (plan) expect((await runtime.undo(plan.id)).error).toBeNull();
     expect(committed).toEqual(snapshot(real));
     expect(snapshot(root)).toEqual(original);
   });

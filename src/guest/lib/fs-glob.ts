@@ -1,19 +1,7 @@
 import { GLOBSTAR, Minimatch, type ParseReturnFiltered as Part } from "minimatch";
 import { host } from "../kernel.ts";
 import { checkObject, checkString, errors } from "../node/shared/checks.ts";
-import {
-  absolute,
-  DIRECTORY,
-  type Entry,
-  entriesOf,
-  type Options,
-  pathOf,
-  paths,
-  SYMLINK,
-  shapes,
-  switchOf,
-  typeAt,
-} from "./fs.ts";
+import { absolute, DIRECTORY, type Entry, entriesOf, type Options, pathOf, paths, SYMLINK, shapes, switchOf, typeAt } from "./fs.ts";
 import { nativeRealpath } from "./fs-metadata.ts";
 import type { Dirent } from "./fs-stats.ts";
 
@@ -26,13 +14,7 @@ interface Visit {
   above: string[];
 }
 
-const SYNTAX = {
-  nonegate: true,
-  nocomment: true,
-  windowsPathsNoEscape: true,
-  optimizationLevel: 2,
-  platform: "linux",
-} as const;
+const SYNTAX = { nonegate: true, nocomment: true, windowsPathsNoEscape: true, optimizationLevel: 2, platform: "linux" } as const;
 
 export function glob(pattern: unknown, options: unknown = {}): (string | Dirent)[] {
   checkObject(options, "options");
@@ -47,13 +29,17 @@ class Search {
   readonly #cwd: string;
   readonly #followsLinks: boolean;
   readonly #withFileTypes: boolean;
-  readonly #excludes: (path: string, type: number) => unknown;
+  readonly #excluded: Minimatch[] = [];
+  readonly #exclude: ((entry: string | Dirent) => unknown) | undefined;
 
   constructor(options: Options) {
+    const exclude = options.exclude ?? [];
     this.#cwd = options.cwd === undefined ? "." : pathOf(options.cwd, "options.cwd");
     this.#followsLinks = switchOf(options, "followSymlinks");
     this.#withFileTypes = Boolean(options.withFileTypes);
-    this.#excludes = this.#exclusion(options.exclude ?? []);
+    if (typeof exclude === "function") this.#exclude = exclude as () => unknown;
+    else if (!Array.isArray(exclude)) throw errors().wrongType("options.exclude", "of type function or string[]", exclude);
+    else this.#excluded = exclude.map((pattern) => new Minimatch(paths().resolve(this.#cwd, pattern), SYNTAX));
   }
 
   run(patterns: Part[][]): (string | Dirent)[] {
@@ -62,60 +48,69 @@ class Search {
       { path: "/", type: DIRECTORY, rests: patterns.filter(isAbsolute).map((parts) => parts.slice(1)), above: [] },
       { path: ".", type: DIRECTORY, rests: patterns.filter((parts) => !isAbsolute(parts)), above: [] },
     ];
-    if (patterns.some((parts) => parts.length === 1 && parts[0] === GLOBSTAR)) this.#found.set(".", DIRECTORY);
     for (let visit = stack.pop(); visit; visit = stack.pop()) for (const next of this.#enter(visit)) stack.push(next);
     return Array.from(this.#found, ([path, type]) => this.#shown(path, type));
   }
 
   #enter({ path, type, rests, above }: Visit): Iterable<Visit> {
-    const isTop = path === "." && above.length === 0;
-    if (!isTop && rests.some((rest) => endsHere(rest, type))) this.#found.set(path, type);
-    if (rests.length === 0 || (type !== DIRECTORY && !this.#linksToFolder(path, type))) return [];
-    const real = this.#followsLinks ? (nativeRealpath(this.#locate(path)) as string) : path;
-    if (type === SYMLINK && above.includes(real)) return [];
+    if (rests.some((rest) => endsHere(rest, type))) this.#found.set(path, type);
+    const isFolder = type === DIRECTORY || (type === SYMLINK && this.#typeAt(path, true) === DIRECTORY);
+    // A last `**` takes a link's name, and not what is behind it.
+    const stopsAtLink = type === SYMLINK && !this.#followsLinks && rests.every(([first]) => first === GLOBSTAR);
+    if (rests.length === 0 || !isFolder || stopsAtLink) return [];
+    const lineage = this.#followsLinks ? [nativeRealpath(this.#locate(path)) as string, ...above] : above;
+    if (type === SYMLINK && above.includes(lineage[0] as string)) return [];
 
     const visits = new Map<string, Visit>();
-    const reach = ({ name, type }: Entry, rest: Part[]): void => {
+    for (const [{ name, type }, rest] of this.#matchesIn(path, rests)) {
       const inner = paths().join(path, name);
-      if (this.#excludes(inner, type)) return;
+      if (this.#isExcluded(inner, type, rest.length > 0)) continue;
       if (rest.length === 0) this.#found.set(inner, type);
-      else if (type !== DIRECTORY && type !== SYMLINK && !endsHere(rest, type)) return;
       else if (visits.has(inner)) visits.get(inner)?.rests.push(rest);
-      else visits.set(inner, { path: inner, type, rests: [rest], above: [...above, real] });
-    };
-    let listing: Entry[] | undefined;
-    for (const [part, ...rest] of withoutLeadingGlobstars(rests)) {
-      if (typeof part === "string") {
-        const found = part === "" ? undefined : this.#typeAt(paths().join(path, part), false);
-        if (found !== undefined) reach({ name: part, type: found }, rest);
-        continue;
-      }
-      listing ??= this.#list(path);
-      for (const entry of listing) {
-        if (part !== GLOBSTAR) {
-          if (part?.test(entry.name)) reach(entry, rest);
-        } else if (entry.name.startsWith(".")) continue;
-        else if (entry.type === DIRECTORY || (entry.type === SYMLINK && this.#followsLinks))
-          reach(entry, [part, ...rest]);
-        // A link is the last name that `**` takes.
-        else if (rest.length === 0 || entry.type === SYMLINK) reach(entry, rest);
-      }
+      else visits.set(inner, { path: inner, type, rests: [rest], above: lineage });
     }
     return visits.values();
   }
 
-  #exclusion(exclude: unknown): (path: string, type: number) => unknown {
-    if (typeof exclude === "function") {
-      return (path, type) => {
-        if (this.#withFileTypes) return exclude(this.#shown(path, type));
-        const name = paths().basename(path);
-        return exclude(name) || (name !== path && exclude(path));
-      };
+  /** Each entry of a folder that a pattern's next part takes, with the parts that are then left. */
+  *#matchesIn(folder: string, rests: Part[][]): Generator<[Entry, Part[]]> {
+    let entries: Entry[] | undefined;
+    for (const [part, ...rest] of withAndWithoutGlobstar(rests)) {
+      if (part === "") continue;
+      if (typeof part === "string") {
+        const type = this.#typeAt(paths().join(folder, part), false);
+        if (type !== undefined) yield [{ name: part, type }, rest];
+        continue;
+      }
+      entries ??= this.#list(folder, rests.some(([first]) => first === GLOBSTAR));
+      for (const entry of entries) {
+        const opens = entry.type === DIRECTORY || (entry.type === SYMLINK && this.#followsLinks);
+        if (!matches(part, entry.name)) continue;
+        if (part === GLOBSTAR && opens) yield [entry, [part, ...rest]];
+        else if (part === GLOBSTAR && rest.length === 0) yield [entry, [part]];
+        else if (opens || rest.length === 0) yield [entry, rest];
+        // Node goes one step into a link under `**` if the next part also matches the link's own name.
+        else if (part === GLOBSTAR && entry.type === SYMLINK && matches(rest[0], entry.name)) yield [entry, rest];
+      }
     }
-    if (!Array.isArray(exclude)) throw errors().wrongType("options.exclude", "of type function or string[]", exclude);
-    const matchers = exclude.map((pattern) => new Minimatch(paths().resolve(this.#cwd, pattern), SYNTAX));
-    return (path, type) =>
-      matchers.some((matcher) => matcher.match(paths().resolve(this.#cwd, path) + (type === DIRECTORY ? "/" : "")));
+  }
+
+  /** A folder that cannot be listed holds no match. Under `**`, Node asks `exclude` about each bare name. */
+  #list(folder: string, isUnderGlobstar: boolean): Entry[] {
+    let entries: Entry[];
+    try {
+      entries = entriesOf(this.#locate(folder));
+    } catch {
+      return [];
+    }
+    if (!isUnderGlobstar || !this.#exclude) return entries;
+    return entries.filter(({ name, type }) => !this.#exclude?.(this.#withFileTypes ? this.#shown(`${folder}/${name}`, type) : name));
+  }
+
+  #isExcluded(path: string, type: number, goesInside: boolean): boolean {
+    if (this.#exclude) return goesInside && Boolean(this.#exclude(this.#shown(path, type)));
+    const end = goesInside && type === DIRECTORY ? "/" : "";
+    return this.#excluded.some((matcher) => matcher.match(paths().resolve(this.#cwd, path) + end));
   }
 
   #shown(path: string, type: number): string | Dirent {
@@ -133,19 +128,11 @@ class Search {
     const located = this.#locate(path);
     return host("fs", "allows", "fs.list", absolute(located)) ? typeAt(located, follow) : undefined;
   }
+}
 
-  #linksToFolder(path: string, type: number): boolean {
-    return type === SYMLINK && this.#typeAt(path, true) === DIRECTORY;
-  }
-
-  /** As in Node, a folder that cannot be listed holds no match. */
-  #list(path: string): Entry[] {
-    try {
-      return entriesOf(this.#locate(path));
-    } catch {
-      return [];
-    }
-  }
+function matches(part: Part | undefined, name: string): boolean {
+  if (part === GLOBSTAR) return !name.startsWith(".");
+  return typeof part === "object" ? part.test(name) : part === name;
 }
 
 function endsHere(rest: Part[], type: number): boolean {
@@ -153,7 +140,7 @@ function endsHere(rest: Part[], type: number): boolean {
 }
 
 /** `**` may match nothing, so each rest that starts with it also stands without it. Equal rests are kept once. */
-function withoutLeadingGlobstars(rests: Part[][]): Part[][] {
+function withAndWithoutGlobstar(rests: Part[][]): Part[][] {
   const all = rests.flatMap((rest) => (rest[0] === GLOBSTAR && rest.length > 1 ? [rest.slice(1), rest] : [rest]));
   const isEqual = (a: Part[], b: Part[]): boolean => a.length === b.length && a.every((part, at) => part === b[at]);
   return all.filter((rest, at) => all.findIndex((other) => isEqual(rest, other)) === at);
