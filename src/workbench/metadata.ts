@@ -36,7 +36,7 @@ export function allows({ paths, guard }: View, action: "fs.read" | "fs.list", pa
 /** A no from the gate is a refusal here too: the script will skip the work that it asked about. */
 export function access(view: View, path: string, wanted: number): void {
   const inode = view.paths.find(path, true, "fs.list");
-  if (wanted & READ && inode.type !== DIRECTORY ) view.guard.ask("fs.read", inode.path);
+  if (wanted & READ && inode.type !== DIRECTORY) view.guard.ask("fs.read", inode.path);
   if (wanted & WRITE) view.guard.ask("fs.write", inode.path);
   if (wanted !== 0) view.guard.permit(inode, wanted);
 }

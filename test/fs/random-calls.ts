@@ -16,7 +16,8 @@ export function perform(fs, base, calls) {
     rmdir: (p) => fs.rmdirSync(p),
     unlink: (p) => fs.unlinkSync(p),
     rm: (p, _, n) => fs.rmSync(p.replace(/[/.]+$/, ""), { recursive: n % 2 === 0, force: n > 3 }),
-    rename: (p, q) => fs.renameSync(p, q),
+    // Kernels differ on which of two faults they report, so a path into its own ancestor gets no trailing slash.
+    rename: (p, q) => fs.renameSync(p, p.startsWith(q) ? q.replace(/\/$/, "") : q),
     copy: (p, q, n) => (fs.statSync(p).isFile() ? fs.copyFileSync(p, q, n % 2) : "not a file"),
     link: (p, _, n) => fs.symlinkSync(["a", "b", "c", "a/b", "b/", "d/a", "./d", "e"][n], p),
     readlink: (p) => fs.readlinkSync(p),

@@ -185,7 +185,19 @@ test("bytes leave the worker without the memory around them", () => {
 
 test("no argument makes a call throw or name the host's folder", () => {
   const root = folder({ "d/a": "a" });
-  const likely = fc.constantFrom(at("d"), at("d/a"), at("n"), "/tmp/t", "/", "", "a\0", at("x".repeat(300)), 17, 66, -1);
+  const likely = fc.constantFrom(
+    at("d"),
+    at("d/a"),
+    at("n"),
+    "/tmp/t",
+    "/",
+    "",
+    "a\0",
+    at("x".repeat(300)),
+    17,
+    66,
+    -1,
+  );
   const argument = fc.oneof({ weight: 4, arbitrary: likely }, fc.anything({ withTypedArray: true, maxDepth: 1 }));
   const call = fc.tuple(fc.constantFrom(...Object.keys(open(root).files.calls)), fc.array(argument, { maxLength: 4 }));
   const property = fc.property(fc.array(call, { minLength: 20, maxLength: 40 }), (calls) => {

@@ -1,7 +1,19 @@
 import { GLOBSTAR, Minimatch, type ParseReturnFiltered as Part } from "minimatch";
 import { host } from "../kernel.ts";
 import { checkObject, checkString, errors } from "../node/shared/checks.ts";
-import { absolute, DIRECTORY, type Entry, entriesOf, type Options, pathOf, paths, SYMLINK, shapes, switchOf, typeAt } from "./fs.ts";
+import {
+  absolute,
+  DIRECTORY,
+  type Entry,
+  entriesOf,
+  type Options,
+  pathOf,
+  paths,
+  SYMLINK,
+  shapes,
+  switchOf,
+  typeAt,
+} from "./fs.ts";
 import { nativeRealpath } from "./fs-metadata.ts";
 import type { Dirent } from "./fs-stats.ts";
 
@@ -14,7 +26,13 @@ interface Visit {
   above: string[];
 }
 
-const SYNTAX = { nonegate: true, nocomment: true, windowsPathsNoEscape: true, optimizationLevel: 2, platform: "linux" } as const;
+const SYNTAX = {
+  nonegate: true,
+  nocomment: true,
+  windowsPathsNoEscape: true,
+  optimizationLevel: 2,
+  platform: "linux",
+} as const;
 
 export function glob(pattern: unknown, options: unknown = {}): (string | Dirent)[] {
   checkObject(options, "options");
@@ -38,7 +56,8 @@ class Search {
     this.#followsLinks = switchOf(options, "followSymlinks");
     this.#withFileTypes = Boolean(options.withFileTypes);
     if (typeof exclude === "function") this.#exclude = exclude as () => unknown;
-    else if (!Array.isArray(exclude)) throw errors().wrongType("options.exclude", "of type function or string[]", exclude);
+    else if (!Array.isArray(exclude))
+      throw errors().wrongType("options.exclude", "of type function or string[]", exclude);
     else this.#excluded = exclude.map((pattern) => new Minimatch(paths().resolve(this.#cwd, pattern), SYNTAX));
   }
 
@@ -55,9 +74,7 @@ class Search {
   #enter({ path, type, rests, above }: Visit): Iterable<Visit> {
     if (rests.some((rest) => endsHere(rest, type))) this.#found.set(path, type);
     const isFolder = type === DIRECTORY || (type === SYMLINK && this.#typeAt(path, true) === DIRECTORY);
-    // A last `**` takes a link's name, and not what is behind it.
-    const stopsAtLink = type === SYMLINK && !this.#followsLinks && rests.every(([first]) => first === GLOBSTAR);
-    if (rests.length === 0 || !isFolder || stopsAtLink) return [];
+    if (rests.length === 0 || !isFolder) return [];
     const lineage = this.#followsLinks ? [nativeRealpath(this.#locate(path)) as string, ...above] : above;
     if (type === SYMLINK && above.includes(lineage[0] as string)) return [];
 
@@ -82,12 +99,14 @@ class Search {
         if (type !== undefined) yield [{ name: part, type }, rest];
         continue;
       }
-      entries ??= this.#list(folder, rests.some(([first]) => first === GLOBSTAR));
+      entries ??= this.#list(
+        folder,
+        rests.some(([first]) => first === GLOBSTAR),
+      );
       for (const entry of entries) {
         const opens = entry.type === DIRECTORY || (entry.type === SYMLINK && this.#followsLinks);
         if (!matches(part, entry.name)) continue;
         if (part === GLOBSTAR && opens) yield [entry, [part, ...rest]];
-        else if (part === GLOBSTAR && rest.length === 0) yield [entry, [part]];
         else if (opens || rest.length === 0) yield [entry, rest];
         // Node goes one step into a link under `**` if the next part also matches the link's own name.
         else if (part === GLOBSTAR && entry.type === SYMLINK && matches(rest[0], entry.name)) yield [entry, rest];
@@ -104,7 +123,9 @@ class Search {
       return [];
     }
     if (!isUnderGlobstar || !this.#exclude) return entries;
-    return entries.filter(({ name, type }) => !this.#exclude?.(this.#withFileTypes ? this.#shown(`${folder}/${name}`, type) : name));
+    return entries.filter(
+      ({ name, type }) => !this.#exclude?.(this.#withFileTypes ? this.#shown(`${folder}/${name}`, type) : name),
+    );
   }
 
   #isExcluded(path: string, type: number, goesInside: boolean): boolean {
