@@ -117,7 +117,7 @@ function open(view: View, path: string, flags: number, mode: number): Inode {
   const isExclusive = (flags & (O_CREAT | O_EXCL)) === (O_CREAT | O_EXCL);
   const changes = writes(flags) || (flags & O_TRUNC) !== 0;
   const follow = !isExclusive && !(flags & O_NOFOLLOW);
-  const place = view.paths.locate(path, flags & O_CREAT ? follow && !path.endsWith("/") : follow || path.endsWith("/"));
+  const place = view.paths.locate(path, flags & O_CREAT ? follow && "to-create" : follow || path.endsWith("/"));
   if (changes || (flags & O_CREAT && !place.inode)) view.paths.clear(place, "fs.write");
   if (reads(flags)) view.paths.clear(place, place.inode?.type === DIRECTORY ? "fs.list" : "fs.read");
   if (flags & O_CREAT) {

@@ -11,6 +11,9 @@ export const MAX_PATH_BYTES = 4095;
 const MAX_NAME_BYTES = 255;
 const MAX_LINKS = 40;
 
+/** Whether a link at the end of a path is followed. To create a file, it is not if a `/` comes after it. */
+type Follow = boolean | "to-create";
+
 /** Where a path leads. */
 export interface Place {
   /** With no link or `..` left in it, in the form of an inode's path. */
@@ -37,7 +40,7 @@ export class Paths {
   }
 
   /** Asks the gate nothing, so nothing of the answer may reach a guest unchecked. */
-  locate(path: string, follow: boolean): Place {
+  locate(path: string, follow: Follow): Place {
     if (isLonger(path, MAX_PATH_BYTES)) fail("ENAMETOOLONG");
     this.#linksLeft = MAX_LINKS;
     const place = this.#walk(this.#tree.root, path, follow, false);
@@ -63,7 +66,7 @@ export class Paths {
   }
 
   /** `confined` holds while following a link of the workspace, above which the host has other things than the guest. */
-  #walk(start: Inode, path: string, follow: boolean, confined: boolean): Place {
+  #walk(start: Inode, path: string, follow: Follow, confined: boolean): Place {
     const names = path.split("/");
     let last = names.length - 1;
     while (last > 0 && names[last] === "") last--;
@@ -74,7 +77,8 @@ export class Paths {
       if (name === "" && at < last) continue;
       if (name === ".." && confined && folder === this.#tree.workspace) return this.#walk(folder, NOWHERE, true, false);
       let place = this.#step(folder, name);
-      if (place.inode?.type === SYMLINK && (follow || at < last)) place = this.#follow(place, place.inode);
+      const follows = at < last || (follow === "to-create" && wantsFolder ? false : follow);
+      if (place.inode?.type === SYMLINK && follows) place = this.#follow(place, place.inode, follows);
       if (at === last) {
         place.wantsFolder ||= wantsFolder;
         return place;
@@ -102,10 +106,10 @@ export class Paths {
     return place;
   }
 
-  #follow(place: Place, link: Inode): Place {
+  #follow(place: Place, link: Inode, follow: Follow): Place {
     if (this.#linksLeft-- <= 0) return { ...place, inode: undefined, failure: new Errno("ELOOP") };
     this.#tree.observe(link.path);
-    return this.#walk(place.folder, this.#tree.targetOf(link), true, inWorkspace(link.path));
+    return this.#walk(place.folder, this.#tree.targetOf(link), follow, inWorkspace(link.path));
   }
 }
 
