@@ -17,7 +17,7 @@ export function readAll({ disk }: View, file: Inode, admit: (size: number) => vo
 }
 
 export function readPart(view: View, file: Inode, wanted: number, position: number): Uint8Array {
-  const size = file.content ? sizeOf(view, file) : view.disk.seen(file.origin as string).size;
+  const size = file.content ? sizeOf(view, file) : view.disk.record(file.origin as string).size;
   const length = Math.max(0, Math.min(wanted, size - position));
   view.quota.admitRead(length);
   if (file.content) return viewOf(file.content).subarray(position, position + length);

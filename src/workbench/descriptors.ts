@@ -86,6 +86,7 @@ export class Descriptors {
   open(path: string, flags: number, mode: number): number {
     if (this.#open.size >= MAX_DESCRIPTORS) fail("EMFILE", `A run may hold ${MAX_DESCRIPTORS} files open at once.`);
     const file = new OpenFile(this.#view, path, flags, mode);
+    if (reads(flags) && !(flags & O_CREAT)) this.#view.guard.permit(file.inode, READ);
     file.inode.descriptors++;
     this.#open.set(this.#next, file);
     return this.#next++;
@@ -101,8 +102,9 @@ export class Descriptors {
 
 export function copyFile(view: View, from: string, to: string, exclusive: boolean): void {
   const source = open(view, from, O_RDONLY, 0);
-  // Node would create the copy, fail to fill it and then delete it, along with whatever was there.
+  // Whatever is wrong with the source must show before the copy's old bytes are gone.
   if (source.type === DIRECTORY) fail("EISDIR");
+  view.guard.permit(source, READ);
   const copy = open(view, to, O_WRONLY | O_CREAT | (exclusive ? O_EXCL : 0), 0o666);
   if (copy === source) return;
   const mode = view.tree.modeOf(source) & 0o777;
@@ -130,8 +132,8 @@ function open(view: View, path: string, flags: number, mode: number): Inode {
   if (inode.type === SYMLINK) fail("ELOOP");
   if (inode.type === DIRECTORY && (changes || flags & O_CREAT)) fail("EISDIR");
   if (inode.type !== DIRECTORY && inode.type !== FILE) fail("ENXIO", "A FIFO, socket or device cannot be opened.");
-  // The disk itself refuses to open a file of its own that may not be read.
-  if (changes || inode.mode !== undefined) view.guard.permit(inode, (reads(flags) ? READ : 0) | (changes ? WRITE : 0));
+  if (reads(flags)) view.guard.permitLook(inode, READ);
+  if (changes) view.guard.permit(inode, WRITE);
   if (flags & O_TRUNC) resize(view, inode, 0);
   return inode;
 }

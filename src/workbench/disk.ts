@@ -62,14 +62,13 @@ export class Disk {
       admit(size);
       const bytes = fill(fd, size <= scratch.length ? scratch.subarray(0, size) : Buffer.allocUnsafeSlow(size), 0);
       if (!this.#seen.has(path)) this.#see(path, mode, bytes.length, digestOf(bytes));
-      this.#record(path);
+      this.record(path);
       return bytes;
     });
   }
 
-  /** Part of a file, which is recorded as read. Valid until the next call. */
+  /** Part of a file, valid until the next call. It is for the caller to `record` the read. */
   readPart(path: string, length: number, position: number): Buffer {
-    this.#record(path);
     return this.#at(path, (file) => {
       if (this.#streaming?.path !== path) {
         this.close();
@@ -94,6 +93,13 @@ export class Disk {
     );
   }
 
+  /** Makes a file one of the run's inputs, as it was first seen. */
+  record(path: string): SeenFile {
+    const seen = this.seen(path);
+    this.#reads.set(path, seen.digest);
+    return seen;
+  }
+
   reads(): Read[] {
     return [...this.#reads];
   }
@@ -107,10 +113,6 @@ export class Disk {
     const seen: SeenFile = { type: "file", mode: mode & 0o7777, size, digest };
     this.#seen.set(path, seen);
     return seen;
-  }
-
-  #record(path: string): void {
-    this.#reads.set(path, this.seen(path).digest);
   }
 
   #withFile<Result>(path: string, use: (fd: number, stats: fs.Stats) => Result): Result {

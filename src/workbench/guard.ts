@@ -12,7 +12,7 @@ export class Guard {
   readonly #setting: FilesSetting;
   readonly #tree: Tree;
   readonly #user = process.geteuid?.() ?? 0;
-  readonly #leads = new Map<string, boolean>();
+  readonly #leads = new Map<Inode, boolean>();
 
   constructor(setting: FilesSetting, tree: Tree) {
     this.#setting = setting;
@@ -33,13 +33,23 @@ export class Guard {
   shows(inode: Inode): boolean {
     if (this.allows("fs.list", inode.path)) return true;
     if (inode.type !== DIRECTORY) return false;
-    let leads = this.#leads.get(inode.path);
+    let leads = this.#leads.get(inode);
     if (leads === undefined) {
       const children = [...(quietly(() => this.#tree.children(inode))?.values() ?? [])];
       leads = children.some(({ path }) => this.allows("fs.list", path)) || children.some((child) => this.shows(child));
-      this.#leads.set(inode.path, leads);
+      this.#leads.set(inode, leads);
     }
     return leads;
+  }
+
+  /** Something new is in `folder`, so it and the folders above it may now lead to what is allowed. */
+  reconsider(folder: Inode | undefined): void {
+    for (let above = folder; above && this.#leads.size > 0; above = above.parent) this.#leads.delete(above);
+  }
+
+  /** For a look that goes on to the disk, which enforces the modes that it has itself. */
+  permitLook(inode: Inode, wanted: number): void {
+    if (inode.mode !== undefined) this.permit(inode, wanted);
   }
 
   /** Fails unless the permission bits give all of `wanted`. */

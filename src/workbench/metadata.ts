@@ -44,7 +44,7 @@ export function access(view: View, path: string, wanted: number): void {
 export function readdir(view: View, path: string): string {
   const folder = view.paths.find(path, true, "fs.list");
   if (folder.type !== DIRECTORY) fail("ENOTDIR");
-  view.guard.permit(folder, READ);
+  view.guard.permitLook(folder, READ);
   const entries: { name: string; type: number }[] = [];
   for (const [name, child] of view.tree.children(folder)) {
     if (view.guard.shows(child)) entries.push({ name, type: child.type });

@@ -1,6 +1,6 @@
 import { release } from "./contents.ts";
 import { fail } from "./errno.ts";
-import { EXECUTE, READ, WRITE } from "./guard.ts";
+import { EXECUTE, WRITE } from "./guard.ts";
 import { DIRECTORY, guestPath, Inode, inWorkspace, SYMLINK } from "./inode.ts";
 import { NOWHERE, staysInside } from "./links.ts";
 import { isLonger, MAX_PATH_BYTES, occupant, type Place } from "./paths.ts";
@@ -15,8 +15,7 @@ export function create(view: View, { folder, path }: Place, type: number, mode: 
   checkFits(view, path);
   const inode = Inode.fresh(type, path, checkedMode(mode, 0));
   view.journal.put(path, inode);
-  folder.modified();
-  return folder.adopt(inode);
+  return attach(view, folder, inode);
 }
 
 /** The permission bits of `mode`, which may keep the special bits of `old` and add none. */
@@ -67,10 +66,7 @@ export function removeTree(view: View, path: string): void {
   if (place.name === "." || place.name === "..") fail("EINVAL");
   const top = occupant(place);
   checkRemovable(view, top);
-  const inodes = subtree(view, top, (inode) => {
-    view.guard.ask("fs.write", inode.path);
-    if (inode.parent) view.guard.permit(inode.parent, inode === top ? WRITE : READ | WRITE | EXECUTE);
-  });
+  const inodes = subtree(view, top, (inode) => view.guard.ask("fs.write", inode.path));
   removeAll(view, inodes.reverse());
 }
 
@@ -96,9 +92,9 @@ export function rename(view: View, fromPath: string, toPath: string): void {
     view.journal.put(inode.path, undefined);
     inode.path = destination(inode);
     view.journal.put(inode.path, inode);
+    view.guard.reconsider(inode);
   }
-  to.folder.adopt(top);
-  to.folder.modified();
+  attach(view, to.folder, top);
 }
 
 function checkMove(view: View, inode: Inode, to: string): void {
@@ -167,6 +163,12 @@ function removeAll(view: View, inodes: Inode[]): void {
     view.journal.put(inode.path, undefined);
     release(view, inode);
   }
+}
+
+function attach(view: View, folder: Inode, inode: Inode): Inode {
+  folder.modified();
+  view.guard.reconsider(folder);
+  return folder.adopt(inode);
 }
 
 function detach(inode: Inode): void {

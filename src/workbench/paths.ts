@@ -93,7 +93,7 @@ export class Paths {
     const path = isDots ? folder.path : folder.pathTo(name);
     const place: Place = { path, folder, name, inode: undefined, wantsFolder: false, failure: undefined };
     try {
-      this.#guard.permit(folder, EXECUTE);
+      this.#guard.permitLook(folder, EXECUTE);
       if (isLonger(name, MAX_NAME_BYTES)) fail("ENAMETOOLONG");
       // Going in and out of a hidden folder would show that it exists.
       if (name === ".." && !this.#guard.shows(folder) && !this.#guard.allows("fs.write", path)) fail("ENOENT");

@@ -135,9 +135,11 @@ test("a secret is listed, and its bytes cannot be had by any route", () => {
 
 test("a listing shows what is allowed and the folders that lead to it", () => {
   const root = folder({ "docs/deep/a.md": "", "docs/b.txt": "", "src/c.js": "" });
-  const run = open(root, { rules: [allow("fs.read", "**/*.md")] });
+  const run = open(root, { rules: [allow("fs.read", "**/*.md"), allow("fs.write", "**")] });
   expect([run.names(), run.names("docs"), run.names("docs/deep")]).toEqual([["docs"], ["deep"], ["a.md"]]);
   expect(run.files.kind(at("src/c.js"))).toBeUndefined();
+  run.put("src/new.md", "");
+  expect(run.names()).toEqual(["docs", "src"]);
   expect(run.refusals).toEqual([]);
 });
 
@@ -173,6 +175,34 @@ test("setuid cannot be added, and new bytes do not inherit it", () => {
   expect(run.chmod(at("new"), 0o4755)).toMatchObject({ errno: "EPERM" });
   run.put("tool", "new");
   expect(run.changes().tool.after.mode).toBe(0o755);
+});
+
+test("permission bits bind a user who is not root", () => {
+  const root = folder({ "locked/a": "a", readOnly: "r", unreadable: "u", plain: "p" });
+  const isRoot = process.geteuid() === 0;
+  if (isRoot) execFileSync("chown", ["-R", "65534", root]);
+  for (const [name, mode] of Object.entries({ locked: 0o555, readOnly: 0o444, unreadable: 0o200 })) {
+    fs.chmodSync(path.join(root, name), mode);
+  }
+  if (isRoot) process.seteuid(65534);
+  try {
+    const run = open(root);
+    const attempts = [
+      run.put("readOnly", "x"),
+      run.put("locked/new", "x"),
+      run.removeTree(at("locked")),
+      run.text("unreadable"),
+      run.open(at("unreadable"), 0, 0),
+      run.copyFile(at("unreadable"), at("plain"), false),
+    ];
+    for (const attempt of attempts) expect(attempt).toEqual({ errno: "EACCES" });
+    expect(run.changes()).toEqual({});
+    run.chmod(at("locked"), 0o755);
+    expect(run.unlink(at("locked/a"))).toBeUndefined();
+  } finally {
+    if (isRoot) process.seteuid(0);
+    fs.chmodSync(path.join(root, "locked"), 0o755);
+  }
 });
 
 test("bytes leave the worker without the memory around them", () => {

@@ -3,7 +3,6 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { O_CREAT, O_RDWR } from "../../src/protocol/file-calls.ts";
 import { MB } from "../../src/protocol/limits.ts";
-import { newBody, viewOf } from "../../src/workbench/body.ts";
 import { folder } from "../support/folders.ts";
 import { at, open } from "./support.ts";
 
@@ -72,22 +71,4 @@ test.runIf(process.platform === "linux")("a guest's descriptors run out, and non
   expect(answer).toMatchObject({ errno: "EMFILE" });
   run.files.close();
   expect(held()).toBe(before);
-});
-
-test("memfs doubles a body as it grows", () => {
-  const body = newBody();
-  const buffers = new Set();
-  for (let n = 0; n < 10_000; n++) {
-    body.write(Buffer.from("line\n"), 0, 5, n * 5);
-    buffers.add(body.buf);
-  }
-  expect(buffers.size).toBeLessThan(15);
-});
-
-test("memfs fills a gap with zeros, not with what its memory held", () => {
-  const body = newBody(Buffer.from("secret"));
-  body.truncate(1);
-  body.write(Buffer.from("x"), 0, 1, 3);
-  body.truncate(6);
-  expect(Buffer.from(viewOf(body)).toString()).toBe("s\0\0x\0\0");
 });

@@ -1,6 +1,7 @@
 import type { ErrnoCode } from "../../protocol/file-errors.ts";
 import { checkFunction, checkObject, errors } from "../node/shared/checks.ts";
 import {
+  access,
   copyFile,
   DIRECTORY,
   entriesOf,
@@ -22,6 +23,7 @@ import type { Stats } from "./fs-stats.ts";
 /** One copy. It yields each answer of the script's `filter`, which only the promise form may wait for. */
 type Steps = Generator<unknown, void, unknown>;
 
+const R_OK = 4;
 const SWITCHES = [
   "dereference",
   "errorOnExist",
@@ -94,8 +96,11 @@ function* copy(from: string, to: string, settings: Settings, isTop: boolean): St
   else if (source.isFIFO()) refuse("CP_FIFO_PIPE", `cannot copy a FIFO pipe: ${to}`, to);
   else if (source.isSocket()) refuse("CP_SOCKET", `cannot copy a socket file: ${to}`, to);
   else if (!old || settings.force) {
-    // A link is replaced, not written through.
-    if (old?.isSymbolicLink()) unlink(to);
+    // A link or a read-only file is replaced, not written through, but not for a source that cannot be read.
+    if (old) {
+      access(from, R_OK);
+      unlink(to);
+    }
     copyFile(from, to, settings.mode);
     if (settings.preserveTimestamps) utimes(to, source.atime, source.mtime);
   } else if (settings.errorOnExist) refuse("CP_EEXIST", `${to} already exists`, to);
