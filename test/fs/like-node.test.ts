@@ -7,6 +7,11 @@ import { setUp } from "../support/runtime.ts";
 
 const fixture = (name) => fs.readFileSync(path.join(import.meta.dirname, `../fixtures/fs/${name}.mjs`), "utf8");
 
+function underNode(code, cwd) {
+  const flags = ["--no-deprecation", "--input-type=module", "--eval", code];
+  return execFileSync(process.execPath, flags, { cwd, input: "typed", encoding: "utf8" });
+}
+
 function workspace() {
   const root = folder({ f: "file", "d/g": "g", "d/e/h": "h", "d/a/z": "", ".hidden/h": "" });
   fs.symlinkSync("e", path.join(root, "d/l"));
@@ -17,8 +22,7 @@ function workspace() {
 test.each(["errors", "forms", "handles", "trees"])("node:fs gives Node's results and files: %s", async (name) => {
   const code = fixture("prelude") + fixture(name);
   const cwd = workspace();
-  const flags = ["--no-deprecation", "--input-type=module", "--eval", code];
-  const expected = execFileSync(process.execPath, flags, { cwd, input: "typed", encoding: "utf8" });
+  const expected = underNode(code, cwd);
 
   const { runtime, root } = await setUp({}, { root: workspace() });
   const result = await runtime.run({ code, stdin: "typed" });
@@ -26,6 +30,17 @@ test.each(["errors", "forms", "handles", "trees"])("node:fs gives Node's results
   expect(result.stdout).toBe(expected);
   if (result.plan) expect((await runtime.commit(result.plan.id)).error).toBeNull();
   expect(snapshot(root)).toEqual(snapshot(cwd));
+});
+
+test("graceful-fs, fs-extra, glob and fast-glob work as they do under Node", async () => {
+  const code = fixture("prelude") + fixture("packages");
+  const root = path.dirname(fs.realpathSync(path.join(import.meta.dirname, "../../node_modules")));
+  const { runtime } = await setUp({}, { root });
+  const { error, stdout, plan } = await runtime.run({ code });
+  expect(error).toBeNull();
+  expect(stdout).toBe(underNode(code, root));
+  expect(stdout).not.toContain("Error");
+  expect(plan).toBeNull();
 });
 
 test.each([

@@ -15,7 +15,12 @@ export function perform(fs, base, calls) {
     mkdir: (p, _, n) => shown(fs.mkdirSync(p, { recursive: n % 2 === 0, mode: n > 5 ? 0o700 : 0o777 })),
     rmdir: (p) => fs.rmdirSync(p),
     unlink: (p) => fs.unlinkSync(p),
-    rm: (p, _, n) => fs.rmSync(p.replace(/[/.]+$/, ""), { recursive: n % 2 === 0, force: n > 3 }),
+    rm(p, _, n) {
+      const plain = p.replace(/[/.]+$/, "");
+      // Node's own error for a loop of links has no code here.
+      fs.lstatSync(plain, { throwIfNoEntry: false });
+      return fs.rmSync(plain, { recursive: n % 2 === 0, force: n > 3 });
+    },
     // Kernels differ on which of two faults they report, so a path into its own ancestor gets no trailing slash.
     rename: (p, q) => fs.renameSync(p, p.startsWith(q) ? q.replace(/\/$/, "") : q),
     copy: (p, q, n) => (fs.statSync(p).isFile() ? fs.copyFileSync(p, q, n % 2) : "not a file"),
