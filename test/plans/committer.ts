@@ -1,0 +1,38 @@
+// A committer in a process of its own, which kills itself just before its nth change to a disk or to the ledger.
+import fs from "node:fs";
+import { DatabaseSync } from "node:sqlite";
+import * as z from "zod/mini";
+import { openEnvironment } from "./environment.ts";
+
+const { root, state, method, id, dieAt, uid, hangAt } = JSON.parse(process.argv[2]);
+const die = () => process.kill(process.pid, "SIGKILL");
+
+let steps = 0;
+function watch(owner, name, isStep = (..._) => true) {
+  const real = owner[name];
+  owner[name] = function (...args) {
+    if (isStep(...args) && ++steps === dieAt) die();
+    return real.apply(this, args);
+  };
+}
+
+if (uid !== undefined) {
+  process.setgid(uid);
+  process.setuid(uid);
+}
+const functions = {
+  reserve: { action: "reserve", input: z.any(), effect: () => "ticket-1" },
+  send: { action: "send", input: z.any(), effect: die },
+};
+const { plans } = openEnvironment({ root, state, functions });
+for (const name of ["writeFile", "link", "symlink", "rename", "unlink", "mkdir", "rmdir", "chmod"])
+  watch(fs, `${name}Sync`);
+// Both sides of each of the journal's transactions.
+watch(DatabaseSync.prototype, "exec", (sql) => sql.includes("synchronous"));
+
+function onProgress({ phase, done }) {
+  if (phase !== hangAt || done !== 1) return;
+  fs.writeSync(1, "waiting\n");
+  fs.readSync(0, Buffer.alloc(1));
+}
+console.log(JSON.stringify(await plans[method](id, { onProgress })));

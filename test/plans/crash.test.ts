@@ -1,0 +1,197 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { buildSync } from "esbuild";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import * as z from "zod";
+import { folder, snapshot } from "../support/folders.ts";
+import { dir, EVERY_KIND, effect, file, moved, setUp } from "./support.ts";
+
+// One file starts several times faster than its sources, and it is started a hundred times.
+const home = fs.mkdtempSync(path.join(os.tmpdir(), "safeworld-test-"));
+const COMMITTER = path.join(home, "committer.mjs");
+const entryPoints = [path.join(import.meta.dirname, "committer.ts")];
+buildSync({ entryPoints, outfile: COMMITTER, bundle: true, minify: true, format: "esm", platform: "node" });
+afterAll(() => fs.rmSync(home, { recursive: true }));
+
+const argsFor = ({ root, state }, order) => [COMMITTER, JSON.stringify({ root, state, method: "commit", ...order })];
+
+/** The result, or nothing if the committer was killed. */
+function inChild(world, order) {
+  const { signal, stdout, stderr } = spawnSync(process.execPath, argsFor(world, order), { encoding: "utf8" });
+  if (signal === "SIGKILL") return undefined;
+  expect(stdout, stderr).not.toBe("");
+  return JSON.parse(stdout);
+}
+
+/** A committer that has changed one path, and waits. */
+async function midCommit(world, id) {
+  const child = spawn(process.execPath, argsFor(world, { id, hangAt: "applying" }));
+  onTestFinished(() => void child.kill("SIGKILL"));
+  await once(child.stdout, "data");
+  const end = (how) => Promise.all([once(child, "exit"), how()]);
+  return { kill: () => end(() => child.kill("SIGKILL")), resume: () => end(() => child.stdin.end("\n")) };
+}
+
+test.each(["commit", "undo"])(
+  "One module writes to the workspace: killed at any step of %s, it leaves it wholly before or wholly after",
+  async (method) => {
+    const world = setUp(EVERY_KIND.tree);
+    const { plans, root } = world;
+    const original = snapshot(root);
+    let id = world.propose(EVERY_KIND.wanted);
+    await plans.commit(id);
+    const committed = snapshot(root);
+    const outcomes = new Set();
+    for (let dieAt = 1, result = undefined; !result; dieAt++) {
+      if (world.ledger.plans.status(id) === "committed" && method === "commit") await plans.undo(id);
+      if (world.ledger.plans.status(id) === "undone") id = world.propose(EVERY_KIND.wanted);
+      if (world.ledger.plans.status(id) === "pending" && method === "undo") await plans.commit(id);
+      result = inChild(world, { method, id, dieAt });
+      await plans.recover();
+      const status = world.ledger.plans.status(id);
+      expect(snapshot(root), `killed at step ${dieAt}`).toEqual(status === "committed" ? committed : original);
+      if (!result) outcomes.add(status);
+    }
+    expect(outcomes.size).toBe(2);
+  },
+);
+
+test("a recovery that is killed in its turn is finished by the next", async () => {
+  const world = setUp(EVERY_KIND.tree);
+  const original = snapshot(world.root);
+  const policy = {
+    actions: { send: { risk: 1, reversibility: "reversible" } },
+    rules: [{ action: "*", verdict: "allow" }],
+  };
+  const id = setUp({}, { root: world.root, state: world.state, policy }).propose(EVERY_KIND.wanted, {
+    effects: [effect("send")],
+  });
+  expect(inChild(world, { id })).toBeUndefined();
+  expect(snapshot(world.root)).not.toEqual(original);
+  let kills = 0;
+  while (!inChild(world, { method: "recover", dieAt: 2 + Math.floor(kills / 2) })) kills++;
+  expect(kills).toBeGreaterThan(4);
+  expect(snapshot(world.root)).toEqual(original);
+});
+
+test("recovery never overwrites an edit made since the crash, and keeps what it could not put back", async () => {
+  const world = setUp({ a: "old a", b: "old b", c: "old c", gone: "only copy" });
+  const child = await midCommit(world, world.propose({ a: "new a", b: "new b", c: "new c", gone: null, d: "new d" }));
+  await child.kill();
+  for (const name of ["a", "b", "d", "gone"]) world.write(name, `my ${name}`);
+  world.write("d", "new d");
+
+  const notes = (await world.plans.recover()).join("\n");
+  expect(snapshot(world.root)).toEqual({
+    a: "644 my a",
+    b: "644 my b",
+    c: "644 old c",
+    d: "644 new d",
+    gone: "644 my gone",
+  });
+  expect(fs.readFileSync(/gone was changed.* is at (.*)/.exec(notes)[1], "utf8")).toBe("only copy");
+  expect(await world.plans.log({ kind: "recovery" })).toMatchObject([{ outcome: "rolled back" }]);
+});
+
+test("a file that was moved and then edited after a crash stays moved, with the edit", async () => {
+  const world = setUp({ m: "text", z: "z" });
+  const child = await midCommit(world, world.propose({ a: moved("m"), m: null, z: "new z" }));
+  await child.kill();
+  world.write("a", "my edit");
+  await world.plans.recover();
+  expect(snapshot(world.root)).toEqual({ a: "644 my edit", z: "644 z" });
+});
+
+test("two processes committing to one workspace never interleave, and runs go on meanwhile", async () => {
+  const world = setUp({ a: "0", b: "0" });
+  const [first, second] = [world.propose({ a: "1", b: "1" }), world.propose({ b: "2" })];
+  const child = await midCommit(world, first);
+  const impatient = setUp({}, { root: world.root, state: world.state, waitMs: 30 });
+  expect(await impatient.plans.recover()).toEqual([]);
+  expect((await impatient.plans.commit(second)).error.code).toBe("BUSY");
+  expect(world.propose({ c: "published all the same" })).toBeDefined();
+
+  const waiting = world.plans.commit(second);
+  await child.resume();
+  expect((await waiting).error.code).toBe("PLAN_STALE");
+  expect(snapshot(world.root)).toEqual({ a: "644 1", b: "644 1" });
+});
+
+test("a commit that was waiting cleans up after a holder that is killed", async () => {
+  const world = setUp({ a: "0", b: "0" });
+  const [first, second] = [world.propose({ a: "1", b: "1" }), world.propose({ a: "2" })];
+  const child = await midCommit(world, first);
+  const waiting = world.plans.commit(second);
+  await child.kill();
+  expect((await waiting).error).toBeNull();
+  expect(snapshot(world.root)).toEqual({ a: "644 2", b: "644 0" });
+});
+
+test("after a crash, an effect whose outcome is unknown is reported, never repeated", async () => {
+  const calls = [];
+  const record =
+    (name) =>
+    (_, { result }) =>
+      calls.push([name, result]);
+  const functions = {
+    reserve: { action: "reserve", input: z.any(), effect: record("reserve"), compensate: record("release") },
+    send: { action: "send", input: z.any(), effect: record("send") },
+  };
+  const policy = {
+    actions: { reserve: { risk: 1, reversibility: "reversible" }, send: { risk: 1, reversibility: "reversible" } },
+    rules: [{ action: "*", verdict: "allow" }],
+  };
+  const world = setUp({}, { functions, policy });
+  const id = world.propose({ receipt: "sent" }, { effects: [effect("reserve"), effect("send")] });
+  expect(inChild(world, { id })).toBeUndefined();
+
+  expect((await world.plans.recover()).join(" ")).toMatch(/send \(step 3.*outcome is unknown/);
+  expect((await world.plans.commit(id)).error.code).toBe("EFFECT_FAILED");
+  expect(calls).toEqual([["release", "ticket-1"]]);
+  expect(snapshot(world.root)).toEqual({});
+});
+
+test.each([
+  ["file", { "b/x": file("old", 0o444) }, file("new", 0o444)],
+  ["folder", { "b/x": "old", b: dir(0o555) }, "new"],
+])("a read-only %s rolls back, with a clear error", async (_, tree, wanted) => {
+  const world = setUp({ a: "old", ...tree });
+  onTestFinished(() => fs.chmodSync(path.join(world.root, "b"), 0o755));
+  const id = world.propose({ a: "new", "b/x": wanted });
+  const original = snapshot(world.root);
+  // Nothing is read-only to the superuser.
+  const uid = process.getuid() === 0 ? 65534 : undefined;
+  if (uid) spawnSync("chown", ["-R", `${uid}:${uid}`, world.root, world.state]);
+  expect(inChild(world, { id, uid }).error).toEqual({
+    code: "COMMIT_FAILED",
+    message: "Cannot change b/x: permission denied (EACCES). The files are as they were.",
+  });
+  expect(snapshot(world.root)).toEqual(original);
+});
+
+const canMount = spawnSync("unshare", ["-rm", "mount", "-t", "tmpfs", "none", home]).status === 0;
+
+test.runIf(canMount)("a full disk rolls back, with a clear error, while the state is on another", () => {
+  const world = setUp({ a: "old" });
+  const id = world.propose({ a: "new", big: "x".repeat(200_000) });
+  const small = folder();
+  const script = `mount -t tmpfs -o size=64k none "$1" && cp -p "$2/a" "$1" && cd "$1" && shift 2 && "$@" && ls -A && cat a`;
+  const args = argsFor({ ...world, root: small }, { id });
+  const { stdout } = spawnSync("unshare", [
+    "-rm",
+    "sh",
+    "-c",
+    script,
+    "sh",
+    small,
+    world.root,
+    process.execPath,
+    ...args,
+  ]);
+  const [result, ...left] = stdout.toString().split("\n");
+  expect(JSON.parse(result).error.message).toMatch(/^Cannot change big: no space left on device/);
+  expect(left).toEqual(["a", "old"]);
+});

@@ -1,0 +1,24 @@
+import { HostFunctions } from "../../src/core/functions.ts";
+import { openPlans } from "../../src/core/plans/index.ts";
+import { Approver } from "../../src/core/prompts.ts";
+import { defaultGate } from "../../src/gate/default.ts";
+import { Ledger } from "../../src/ledger/index.ts";
+import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
+
+/** The host's half of a runtime. These tests propose changes themselves, so they need no sandbox. */
+export function openEnvironment({ root, state, gate, functions, approve, waitMs = 20_000 }) {
+  const ledger = new Ledger(state);
+  const ignore = () => {};
+  const environment = {
+    root,
+    state,
+    ledger,
+    gate: gate ?? defaultGate(),
+    hasPolicy: gate !== undefined,
+    logger: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+    limits: { ...DEFAULT_LIMITS, waitMs },
+    functions: new HostFunctions(functions),
+  };
+  environment.approver = new Approver(approve, environment.gate, ledger, waitMs, new AbortController().signal);
+  return { ...environment, plans: openPlans(environment) };
+}

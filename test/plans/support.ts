@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { onTestFinished } from "vitest";
+import { Workbench } from "../../src/core/workbench.ts";
+import { createGate } from "../../src/gate/index.ts";
+import { digestOf } from "../../src/protocol/digest.ts";
+import { folder } from "../support/folders.ts";
+import { openEnvironment } from "./environment.ts";
+
+export function file(content, mode = 0o644) {
+  const bytes = Buffer.from(content);
+  return { type: "file", mode, size: bytes.length, digest: digestOf(bytes), bytes };
+}
+export const dir = (mode = 0o755) => ({ type: "directory", mode });
+export const link = (target) => ({ type: "symlink", target });
+/** The file that the disk has at `from`. */
+export const moved = (from, mode?) => ({ from, mode });
+
+export function effect(name, input = {}) {
+  return { key: randomUUID(), name, action: name, resource: "", input };
+}
+
+export function seen(root, name) {
+  for (let parent = path.dirname(name); parent !== "."; parent = path.dirname(parent)) {
+    if (seen(root, parent)?.type !== "directory") return null;
+  }
+  const at = path.join(root, name);
+  const stats = fs.lstatSync(at, { throwIfNoEntry: false });
+  if (!stats) return null;
+  if (stats.isSymbolicLink()) return link(fs.readlinkSync(at));
+  if (stats.isDirectory()) return dir(stats.mode & 0o7777);
+  const { bytes: _, ...entry } = file(fs.readFileSync(at), stats.mode & 0o7777);
+  return entry;
+}
+
+/** The changes that give each path an entry. Text stands for a file, and null for nothing. */
+export function changesTo(root, wanted) {
+  return Object.entries(wanted).map(([name, entry]) => {
+    const source = entry?.from && seen(root, entry.from);
+    const after = source ? { ...source, from: entry.from, mode: entry.mode ?? source.mode } : entry;
+    return { path: name, before: seen(root, name), after: typeof after === "string" ? file(after) : after };
+  });
+}
+
+/** Builds a tree on the disk from entries, parents first. */
+export function plant(root, tree) {
+  for (const [name, given] of Object.entries(tree)) {
+    const entry = typeof given === "string" ? file(given) : given;
+    const at = path.join(root, name);
+    fs.mkdirSync(entry.type === "directory" ? at : path.dirname(at), { recursive: true });
+    if (entry.type === "symlink") fs.symlinkSync(entry.target, at);
+    if (entry.type === "file") fs.writeFileSync(at, entry.bytes);
+    if (entry.type !== "symlink") fs.chmodSync(at, entry.mode);
+  }
+  return root;
+}
+
+export function setUp(tree = {}, { policy, ...options } = {}) {
+  const root = options.root ?? plant(folder(), tree);
+  const state = options.state ?? folder();
+  const environment = openEnvironment({ ...options, root, state, gate: policy && createGate(policy) });
+  onTestFinished(() => environment.ledger.close());
+  const bench = (actor = "script") => new Workbench(environment, { actor, title: "a test" });
+  return {
+    ...environment,
+    bench,
+    read: (name) => fs.readFileSync(path.join(root, name), "utf8"),
+    write: (name, text) => fs.writeFileSync(path.join(root, name), text),
+    /** Publishes one step, and gives the plan's id. */
+    propose(wanted, { workbench = bench(), reads = [], ...step } = {}) {
+      const digests = reads.map((name) => [name, seen(root, name).digest]);
+      workbench.add({ ...step, changes: changesTo(root, wanted), reads: digests });
+      return workbench.publish()?.id;
+    },
+  };
+}
+
+/** A workspace, and changes to it of every kind. */
+export const EVERY_KIND = {
+  tree: {
+    "edit.txt": "old\n",
+    "gone/deep.txt": "deep\n",
+    left: "left\n",
+    right: "right\n",
+    "run.sh": "echo\n",
+    shape: "a file\n",
+    pointer: link("left"),
+  },
+  wanted: {
+    "edit.txt": "new\n",
+    gone: null,
+    "gone/deep.txt": null,
+    left: moved("right"),
+    right: moved("left"),
+    "run.sh": moved("run.sh", 0o755),
+    shape: dir(0o750),
+    "shape/inner.txt": "inner\n",
+    pointer: link("right"),
+  },
+};
