@@ -5,6 +5,8 @@ export const WORKFLOW_LIMITS = {
   documentCharacters: 16 * MB,
   steps: 100_000,
   dependencies: 2_000_000,
+  /** The text of blocks and configs, counted each time that it is cited. */
+  citedCharacters: 256 * MB,
   aliasCharacters: 1_000,
   /** Lists in lists. */
   listDepth: 4,

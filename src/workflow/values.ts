@@ -12,7 +12,9 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function asData(value: unknown): unknown {
   if (typeof value !== "string") return value;
   try {
-    return JSON.parse(value);
+    const data: unknown = JSON.parse(value);
+    // What is nested too deep stays text, so nothing that walks a value can overflow the stack.
+    return Number.isFinite(weigh(data, Number.MAX_SAFE_INTEGER)) ? data : value;
   } catch {
     return value;
   }
@@ -36,7 +38,7 @@ const CONVERSIONS: [names: string, convert: (value: unknown) => unknown][] = [
   ["string str text path url", (value) => (typeof value === "object" ? undefined : String(value))],
   ["int integer", (value) => only(asNumber(value), Number.isSafeInteger)],
   ["float number", (value) => only(asNumber(value), Number.isFinite)],
-  ["bool boolean", (value) => only(asData(String(value).toLowerCase()), (data) => typeof data === "boolean")],
+  ["bool boolean", (value) => only(asData(asText(value).toLowerCase()), (data) => typeof data === "boolean")],
   ["list array", (value) => only(asData(value), Array.isArray)],
   ["object map", (value) => only(asData(value), isRecord)],
   ["json", asData],

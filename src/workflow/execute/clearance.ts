@@ -5,11 +5,12 @@ import { StepFailure } from "../failure.ts";
 import { WORKFLOW_LIMITS } from "../limits.ts";
 import { CALL } from "../operations/control.ts";
 import { inSandbox } from "../operations/define.ts";
+import { PROMPT_MODEL } from "../operations/dialogue.ts";
 import { workspacePath } from "../operations/resources.ts";
 import type { Callee } from "../operations/types.ts";
 import { type Plan, plan } from "../plan/index.ts";
 import { linkFinder } from "../plan/links.ts";
-import { Permissions } from "../policy/permissions.ts";
+import { NO_MODEL, Permissions } from "../policy/permissions.ts";
 import type { Graph } from "../resolve/types.ts";
 import type { Session } from "./session.ts";
 
@@ -40,6 +41,9 @@ export function clear(
 
     const callees = new Map<string, Cleared>();
     for (const { operation, args, step } of graph.tasks) {
+      if (operation === PROMPT_MODEL && !session.model && !args.has("model")) {
+        throw new StepFailure("E107", NO_MODEL.reason).in(step.rid);
+      }
       const source = operation === CALL ? args.get("ref") : undefined;
       const callee = source?.kind === "literal" ? (source.value as Callee) : undefined;
       if (!callee || callees.has(callee.path)) continue;

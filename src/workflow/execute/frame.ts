@@ -147,7 +147,7 @@ export class Frame {
     const valued = (sources: NamedSource[]): Surroundings["inputs"] =>
       sources.map(({ name, source }) => ({ name, value: evaluate(source, scope) }));
     const [inputs, uses] = [valued(task.inputs), valued(task.uses)];
-    this.#session.budget.measure([inputs, uses], "The sum of the step's inputs", "memoryMb");
+    this.#session.budget.measure([inputs, uses, task.step.guidance], "The sum of the step's inputs", "memoryMb");
     return {
       inputs,
       uses,

@@ -10,6 +10,7 @@ import type { Session } from "./session.ts";
 
 /** The value of each `@INPUT`: the caller's, or else its default. */
 export async function bindInputs({ inputs }: Workflow, given: Args, session: Session): Promise<Map<string, unknown>> {
+  session.budget.measure(given, "The input");
   const bound = new Map<string, unknown>();
   const names = new Set(inputs.map(({ name }) => name));
   const stray = Object.keys(given).find((name) => !names.has(name));

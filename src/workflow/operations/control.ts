@@ -43,7 +43,7 @@ export const CONTROL_OPERATIONS: Operation[] = [
     readings: { cases: "branch" },
     run({ value, cases }, context) {
       const key = [asText(value), "_", "default"].find((candidate) => Object.hasOwn(cases, candidate));
-      return context.choose(key === undefined ? undefined : String(cases[key]));
+      return context.choose(key === undefined ? undefined : asText(cases[key]));
     },
   }),
   define({

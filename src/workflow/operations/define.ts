@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { OperationCall, OperationInputs } from "../../protocol/operation-calls.ts";
 import { StepFailure } from "../failure.ts";
-import { asData, asNumber, convert, isRecord } from "../values.ts";
+import { asData, asNumber, asText, convert, isRecord } from "../values.ts";
 import type { Args, Operation, StepContext } from "./types.ts";
 
 const expecting = (what: string): { error: (issue: { input?: unknown }) => string } => ({
@@ -21,7 +21,7 @@ export const arg = {
   list: z.preprocess(asData, z.custom<unknown[]>(Array.isArray, expecting("a list"))),
   map: z.preprocess(asData, z.custom<Args>(isRecord, expecting("a map"))),
   oneOf: <const Word extends string>(...words: [Word, ...Word[]]): z.ZodType<Word> =>
-    z.preprocess((value) => String(value).toLowerCase(), z.enum(words, expecting(`one of ${words.join(", ")}`))),
+    z.preprocess((value) => asText(value).toLowerCase(), z.enum(words, expecting(`one of ${words.join(", ")}`))),
 };
 
 type Definition<Shape extends z.ZodRawShape> = Omit<Operation<z.output<z.ZodObject<Shape>>>, "args"> & {

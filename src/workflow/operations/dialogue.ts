@@ -28,6 +28,23 @@ function refuse(answer: false | null): never {
   throw new StepFailure("E003", answer === null ? "Nobody is there to review it." : "A person did not approve it.");
 }
 
+export const PROMPT_MODEL = define({
+  name: "ai.prompt",
+  class: "GATE",
+  args: { task: arg.any.optional(), prompt: arg.any.optional(), model: arg.name.optional() },
+  open: true,
+  needs: [{ action: "ai.prompt", on: { arg: "model", kind: "model" } }],
+  async run({ prompt: written, task = written, model, ...others }, context) {
+    const system = context.guidance.length > 0 ? `Keep to these rules.\n${context.guidance.join("\n")}` : undefined;
+    // Whether to try again is for @RETRY to say.
+    const settings = { system, signal: context.signal, retries: 0 };
+    const answer = await prompt(context.model ?? resolveModel(model ?? ""), compose(task, others, context), settings);
+    if (!answer.ok) throw new StepFailure(answer.error.code === "TIMEOUT" ? "E002" : "E107", answer.error.message);
+    if (answer.truncated) throw new StepFailure("E107", "The model ran out of tokens, so its answer is cut short.");
+    return answer.text;
+  },
+});
+
 export const DIALOGUE_OPERATIONS: Operation[] = [
   asking("handler.ask", (answer) => answer),
   asking("handler.review", (answer) => answer ?? refuse(answer)),
@@ -46,20 +63,5 @@ export const DIALOGUE_OPERATIONS: Operation[] = [
     piped: ["msg"],
     run: ({ msg }, context) => context.print("stdout", `${asText(msg)}\n`),
   }),
-  define({
-    name: "ai.prompt",
-    class: "GATE",
-    args: { task: arg.any.optional(), prompt: arg.any.optional(), model: arg.name.optional() },
-    open: true,
-    needs: [{ action: "ai.prompt", on: { arg: "model", kind: "model" } }],
-    async run({ prompt: written, task = written, model, ...others }, context) {
-      const system = context.guidance.length > 0 ? `Keep to these rules.\n${context.guidance.join("\n")}` : undefined;
-      // Whether to try again is for @RETRY to say.
-      const settings = { system, signal: context.signal, retries: 0 };
-      const answer = await prompt(context.model ?? resolveModel(model ?? ""), compose(task, others, context), settings);
-      if (!answer.ok) throw new StepFailure(answer.error.code === "TIMEOUT" ? "E002" : "E107", answer.error.message);
-      if (answer.truncated) throw new StepFailure("E107", "The model ran out of tokens, so its answer is cut short.");
-      return answer.text;
-    },
-  }),
+  PROMPT_MODEL,
 ];

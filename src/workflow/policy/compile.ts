@@ -133,10 +133,12 @@ function settleDomains(bearings: Bearing[], report: Report): void {
 function checkShell(bearings: Bearing[], report: Report): void {
   const granted = bearings.filter(({ rule, resources }) => rule.verdict !== "deny" && resources.length > 0);
   if (!granted.some(({ subject }) => subject.op === SHELL)) return;
-  for (const { rule, subject, resources } of granted.filter((bearing) => !bearing.subject.isNamesake)) {
-    for (const action of subject.actions.filter((name) => name === "fs.read" || name === "fs.write")) {
-      const broad = granted.flatMap((other) => (other.subject.op === `std:${action}` ? other.resources : []));
-      if (broad.includes(undefined) || resources.every((resource) => broad.includes(resource))) continue;
+  for (const action of ["fs.read", "fs.write"]) {
+    const broad = new Set(
+      granted.flatMap(({ subject, resources }) => (subject.op === `std:${action}` ? resources : [])),
+    );
+    for (const { rule, subject, resources } of granted.filter((bearing) => bearing.subject.actions.includes(action))) {
+      if (broad.has(undefined) || resources.every((resource) => broad.has(resource))) continue;
       const message = `With ${SHELL}, granting ${subject.op} grants all of std:${action} on the same paths. Say so in a rule, or drop one.`;
       report.error("E001", rule.place, message);
     }

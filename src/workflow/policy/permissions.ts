@@ -6,6 +6,7 @@ import { StepFailure } from "../failure.ts";
 import { STANDARD, splitName } from "../operations/index.ts";
 import { webAddress, workspacePath } from "../operations/resources.ts";
 import type { Args, Need, Operation } from "../operations/types.ts";
+import { asText } from "../values.ts";
 import { ownNeeds } from "./compile.ts";
 import type { OperationRule } from "./rules.ts";
 
@@ -17,7 +18,11 @@ export interface Judgement extends Decision {
 
 const NO_RULE = "no-rule";
 const NAMED_MODEL: Decision = { verdict: "allow", rule: "named-model", reason: "The caller named this model." };
-const NO_MODEL: Decision = { verdict: "deny", rule: "no-model", reason: "Name a model with --model PROVIDER/ID." };
+export const NO_MODEL: Decision = {
+  verdict: "deny",
+  rule: "no-model",
+  reason: "Name a model with --model PROVIDER/ID.",
+};
 const NO_POLICY: Decision = {
   verdict: "deny",
   rule: "no-policy",
@@ -72,9 +77,9 @@ export class Permissions {
       const resource = this.#resourceOf(need, args, pending);
       const decisions = [
         ...(own.includes(need) ? byOperation(resource) : []),
-        this.#askAboutNeed(need, resource, pending),
+        this.#askAboutNeed(need, resource),
         ...this.#restrict(operation.name),
-        ...this.#restrict(need.action),
+        ...(need.action === "fs.list" ? [] : this.#restrict(need.action)),
         ...(need.otherwise === "fs.write" ? this.#restrict("fs.", true) : []),
       ];
       return { ...(strictest(decisions) as Decision), action: need.action, resource };
@@ -86,7 +91,7 @@ export class Permissions {
     if (!on) return "";
     if (on.kind === "model" && this.#model) return this.#model.id;
     if (pending.includes(on.arg)) return undefined;
-    const written = String(args[on.arg] ?? "");
+    const written = asText(args[on.arg] ?? "");
     if (on.kind === "path") return workspacePath(written);
     if (written === "") return undefined;
     try {
@@ -96,14 +101,13 @@ export class Permissions {
     }
   }
 
-  #askAboutNeed({ action, on, otherwise }: Need, resource: string | undefined, pending: readonly string[]): Decision {
+  #askAboutNeed({ action, on, otherwise }: Need, resource: string | undefined): Decision {
     const { gate, hasPolicy } = this.#environment;
     if (on?.kind === "model" && this.#model) {
       const decision = this.#ask(action, resource);
       return decision.rule === NO_RULE ? NAMED_MODEL : decision;
     }
-    if (on?.kind === "model" && resource === undefined && !pending.includes(on.arg)) return NO_MODEL;
-    if (!hasPolicy) return NO_POLICY;
+    if (!hasPolicy) return on?.kind === "model" ? NO_MODEL : NO_POLICY;
     return otherwise && !gate.action(action) ? this.#ask(otherwise, undefined) : this.#ask(action, resource);
   }
 

@@ -5,6 +5,7 @@ import type { Callee, Reading } from "../operations/types.ts";
 import { quote, type Report } from "../report.ts";
 import { nameOf, plain } from "../validate/reader.ts";
 import type { Operand, Workflow } from "../validate/types.ts";
+import { asText } from "../values.ts";
 import type { Names } from "./names.ts";
 import { fixedValue, namesIn } from "./structure.ts";
 import type { NamedSource, Source, Task } from "./types.ts";
@@ -40,6 +41,7 @@ export function bindArguments(task: Task, resolving: Resolving): void {
     const source = task.inputs[index]?.source;
     if (source) task.args.set(key, readingOf(key) === "assertion" ? testOf(source) : source);
   }
+  if (report.broken) return;
   const literal = [...task.args].flatMap(([key, source]) => (source.kind === "literal" ? [[key, source.value]] : []));
   const pending = [...task.args].flatMap(([key, source]) => (source.kind === "literal" ? [] : [key]));
   for (const problem of argumentProblems(operation, Object.fromEntries(literal), pending)) {
@@ -62,7 +64,7 @@ function read(operand: Operand, reading: Reading | undefined, task: Task, resolv
     case "references":
       return { kind: "list", items: namesIn(written).map((token) => names.require(token, task)) };
     case "document":
-      return { kind: "literal", value: calleeOf(String(written), task, resolving) };
+      return { kind: "literal", value: calleeOf(asText(written), task, resolving) };
     case "member":
       return { kind: "literal", value: namesIn(fixedValue(operand, workflow)) };
     case "branch":
@@ -72,7 +74,7 @@ function read(operand: Operand, reading: Reading | undefined, task: Task, resolv
       if (operand.kind === "word" && operand.text.includes(":") && !/[=<>]/.test(operand.text)) {
         return testOf(names.sourceOf(operand, task));
       }
-      const assertion = written === "" ? [] : parseAssertion(String(written));
+      const assertion = written === "" ? [] : parseAssertion(asText(written));
       if (typeof assertion !== "string") return names.assertionOf(assertion, task.step.place, task.variables);
       report.unsupported(task.step.place, assertion);
       return { kind: "literal", value: false };
@@ -83,7 +85,7 @@ function read(operand: Operand, reading: Reading | undefined, task: Task, resolv
 /** It is named in the document, not by a result, so that it can be judged before the first step. */
 function calleeOf(written: string, task: Task, { workflow, report }: Resolving): Callee {
   if (!/^(?:ref|block|cfg|rid|step):/.test(written)) return { path: written.replace(/^file:/, "") };
-  const constant = workflow.constants.get(nameOf(written));
+  const constant = workflow.constants.read(nameOf(written));
   if (typeof constant !== "string") {
     report.error(
       "E004",
@@ -91,5 +93,5 @@ function calleeOf(written: string, task: Task, { workflow, report }: Resolving):
       `${quote(written)} is no @REF or block. A called workflow is named in advance.`,
     );
   }
-  return written.startsWith("block:") ? { path: written, text: String(constant) } : { path: String(constant) };
+  return written.startsWith("block:") ? { path: written, text: asText(constant) } : { path: asText(constant) };
 }

@@ -4,7 +4,6 @@ import { READ_URL } from "../operations/network.ts";
 import { type Place, quote, type Report } from "../report.ts";
 import { nameOf } from "../validate/reader.ts";
 import type { Operand, Workflow } from "../validate/types.ts";
-import { access } from "../values.ts";
 import type { Binding, Source, Task } from "./types.ts";
 
 const REFERENCE = /^(?:ref|block|cfg|rid|step):/;
@@ -115,7 +114,7 @@ export class Names {
     if (passed) return { kind: "result", binding: passed, path };
     const input = this.#inputs.get(name);
     if (input !== undefined) return { kind: "variable", name: input, path };
-    if (this.#constants.has(name)) return { kind: "literal", value: access(this.#constants.get(name), path) };
+    if (this.#constants.has(name)) return { kind: "literal", value: this.#constants.read(name, path) };
     const binding = this.final.get(name);
     return binding && { kind: "result", binding, path };
   }

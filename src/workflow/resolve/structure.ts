@@ -4,7 +4,7 @@ import { LOOP_VARIABLE } from "../operations/control.ts";
 import { quote, type Report } from "../report.ts";
 import { nameOf, plain } from "../validate/reader.ts";
 import type { Operand, Workflow } from "../validate/types.ts";
-import { asData } from "../values.ts";
+import { asData, asText } from "../values.ts";
 import type { Task } from "./types.ts";
 
 /** Counts the links between steps, of which a short document could otherwise make billions. */
@@ -53,14 +53,14 @@ export class Links {
 /** An argument that must be known before the run, as data: written in place, or held by a block, @CFG or @MAP. */
 export function fixedValue(operand: Operand, { constants }: Workflow): unknown {
   const constant = operand.kind === "word" && /^(?:ref|block|cfg):/.test(operand.text);
-  return (constant ? constants.get(nameOf(operand.text)) : undefined) ?? plain(operand);
+  return (constant ? constants.read(nameOf(operand.text)) : undefined) ?? plain(operand);
 }
 
 /** Names, as a list, a map's values, JSON text or text with commas. */
 export function namesIn(value: unknown): string[] {
   const data = asData(value);
-  if (typeof data === "object" && data !== null) return Object.values(data).map(String);
-  return String(value).match(/[^\s,[\]]+/g) ?? [];
+  if (typeof data === "object" && data !== null) return Object.values(data).map(asText);
+  return asText(value).match(/[^\s,[\]]+/g) ?? [];
 }
 
 /** Works out which steps choose, join or run which others. */
@@ -113,7 +113,7 @@ function findRoots(tasks: Task[], links: Links, report: Report): void {
       if (task.roots.at(-1) !== root) task.roots.push(root);
       task.variables = variables;
       const named = task.step.args.get("as");
-      const inner = [...variables, named ? String(plain(named)) : LOOP_VARIABLE];
+      const inner = [...variables, named ? asText(plain(named)) : LOOP_VARIABLE];
       for (const next of ownedBy(task)) adopt(root, next, [...owners, task], next === task.body ? inner : variables);
     }
   }

@@ -1,21 +1,45 @@
 import { hash } from "node:crypto";
+import { WORKFLOW_LIMITS } from "../limits.ts";
 import { quote } from "../report.ts";
-import { asData, convert, isKnownType, isRecord } from "../values.ts";
+import { access, asData, convert, isKnownType, isRecord } from "../values.ts";
 import { nameOf, plain, type RecordReader } from "./reader.ts";
 import type { Port } from "./types.ts";
 
-/** The values that a document holds, by name. */
-export function readConstants(readers: RecordReader[]): Map<string, unknown> {
-  const constants = new Map<string, unknown>();
-  for (const reader of readers) {
-    const value = constantOf(reader);
-    if (value === undefined) continue;
-    const names = ["id", "name", "key", "rid"].flatMap((key) => reader.text(key) ?? []);
-    for (const name of names.length > 0 ? names : [reader.text("boundary")]) {
-      if (name) constants.set(nameOf(name), value);
+/** The values that a document holds, by name: its blocks, configs, maps and the targets of `@REF`. */
+export class Constants {
+  readonly #entries = new Map<string, { value: unknown; reader: RecordReader }>();
+  #charactersLeft: number = WORKFLOW_LIMITS.citedCharacters;
+
+  constructor(readers: RecordReader[]) {
+    for (const reader of readers) {
+      const value = constantOf(reader);
+      if (value === undefined) continue;
+      const names = ["id", "name", "key", "rid"].flatMap((key) => reader.text(key) ?? []);
+      for (const name of names.length > 0 ? names : [reader.text("boundary")]) {
+        if (name) this.#entries.set(nameOf(name), { value, reader });
+      }
     }
   }
-  return constants;
+
+  has(name: string): boolean {
+    return this.#entries.has(name);
+  }
+
+  /** Whoever cites text may parse it, so a long block that is cited often has a limit. */
+  read(name: string, path: readonly string[] = []): unknown {
+    const entry = this.#entries.get(name);
+    if (!entry || this.#charactersLeft < 0) return undefined;
+    const counted = (value: unknown): unknown => {
+      if (typeof value === "string") this.#charactersLeft -= value.length;
+      return value;
+    };
+    const value = path.reduce((holder, key) => counted(access(holder, [key])), counted(entry.value));
+    if (this.#charactersLeft < 0) {
+      const limit = `${WORKFLOW_LIMITS.citedCharacters} characters`;
+      entry.reader.error(undefined, `Counted each time they are cited, blocks come to over ${limit}. Use a loop.`);
+    }
+    return value;
+  }
 }
 
 function constantOf(reader: RecordReader): unknown {
@@ -54,7 +78,7 @@ function readBlock(reader: RecordReader): string {
 }
 
 /** An `@INPUT` or an `@OUTPUT`. */
-export function readPort(reader: RecordReader, constants: Map<string, unknown>): Port {
+export function readPort(reader: RecordReader, constants: Constants): Port {
   reader.allowOnly(["name", "type", "required", "default", "schema"]);
   const name = nameOf(reader.required("name"));
   const type = reader.text("type")?.toLowerCase();
@@ -65,7 +89,7 @@ export function readPort(reader: RecordReader, constants: Map<string, unknown>):
     );
   }
   const written = reader.operand("default");
-  const fallback = constants.get(name) ?? (written && plain(written));
+  const fallback = constants.read(name) ?? (written && plain(written));
   if (fallback !== undefined && convert(fallback, type) === undefined) {
     reader.error("default", `The default is not of the type ${type}.`);
   }
@@ -74,10 +98,10 @@ export function readPort(reader: RecordReader, constants: Map<string, unknown>):
   return { name, rid: reader.text("rid"), type, schema, required, fallback, place: reader.place() };
 }
 
-function readSchema(reader: RecordReader, constants: Map<string, unknown>): Port["schema"] {
+function readSchema(reader: RecordReader, constants: Constants): Port["schema"] {
   const text = reader.text("schema");
   if (text === undefined) return undefined;
-  const schema = asData(constants.get(nameOf(text)) ?? text);
+  const schema = asData(constants.read(nameOf(text)) ?? text);
   if (isRecord(schema)) return schema;
   reader.unsupported("schema", `${quote(text)} is not a JSON Schema, nor a block that holds one.`);
   return undefined;

@@ -2,7 +2,7 @@ import { WORKFLOW_LIMITS } from "../limits.ts";
 import { placeOf, type Tree, textOf } from "../parse/tree.ts";
 import { type OperationRule, readRule } from "../policy/rules.ts";
 import { quote, type Report } from "../report.ts";
-import { readConstants, readPort } from "./constants.ts";
+import { Constants, readPort } from "./constants.ts";
 import { applyEdits } from "./edits.ts";
 import { checkProfile } from "./profiles.ts";
 import { type Reading, RecordReader } from "./reader.ts";
@@ -12,7 +12,7 @@ import type { Port, Workflow } from "./types.ts";
 /** Phase 2: holds the tree to its header and each record to its shape. The result is sound unless `report.broken`. */
 export function validate(tree: Tree, report: Report): Workflow {
   const readers = readRecords(tree, report);
-  const constants = readConstants(readers);
+  const constants = new Constants(readers);
   const ports = (tag: string): Port[] =>
     readers.filter(({ record }) => record.tag === tag).map((reader) => readPort(reader, constants));
   const id = textOf(tree.header, "id") ?? "";

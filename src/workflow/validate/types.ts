@@ -1,6 +1,7 @@
 import type { Assertion } from "../assertion.ts";
 import type { OperationRule } from "../policy/rules.ts";
 import type { Place } from "../report.ts";
+import type { Constants } from "./constants.ts";
 
 /** A value as a document gives it. */
 export type Operand =
@@ -63,8 +64,7 @@ export interface Workflow {
   checks: Check[];
   inputs: Port[];
   outputs: Port[];
-  /** Blocks, configs, maps and the targets of `@REF`, by name. */
-  constants: Map<string, unknown>;
+  constants: Constants;
   /** The document's own DENY and PROMPT rules. */
   restrictions: OperationRule[];
 }
