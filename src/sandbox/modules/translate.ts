@@ -74,7 +74,7 @@ export function asModule(subject: Subject, live: boolean): Wrapped & { isModule:
     return { ...wrap(head, body, value === undefined ? "})" : `;return ${value}})`), isModule };
   }
   const head =
-    `${identify("module", subject)},shape:${literal(shape)},` +
+    `${identify("module", subject)},shape:JSON.parse(${literal(JSON.stringify(shape))}),` +
     `define:(function(${IMPORTER}${isSnippet ? `,${COMMONJS_SCOPE}` : ""}){"use strict";return(${kind}*(){${prelude}` +
     `arguments[0]([${exported.map((expression) => `()=>${expression}`)}]);` +
     `const{${variables.map((variable, index) => `${index}:${variable}`)}}=yield;${live ? "yield;" : ""}`;
