@@ -28,6 +28,11 @@ export type Place = number;
 
 export const HOST_MODULE = "safeworld:host";
 
+/** A JavaScript file is held to Node's rules. TypeScript and snippets are forgiven what a compiler would accept. */
+export function isJavaScript(path: string): boolean {
+  return /\.[cm]?js$/.test(path);
+}
+
 export type Compiled =
   /** A program that needs nothing from a module system. `run` returns its value. */
   | { format: "standalone"; run(): unknown }
@@ -42,10 +47,15 @@ export type Importer = ((specifier: unknown, options?: ImportCallOptions) => Pro
 
 export type CommonJsScope = [exports: unknown, require: unknown, module: unknown, filename: string, dirname: string];
 
-export interface CompiledCommonJs {
-  format: "commonjs";
+export interface CompiledCode {
   path: string;
   isSnippet: boolean;
+  /** A main script that asks whether it is one. It starts its own work, and its exports are for importers. */
+  runsItself: boolean;
+}
+
+export interface CompiledCommonJs extends CompiledCode {
+  format: "commonjs";
   define(importer: Importer): (...scope: CommonJsScope) => unknown;
 }
 
@@ -55,12 +65,11 @@ export interface CompiledCommonJs {
  */
 export type Body = (expose: (getters: (() => unknown)[]) => void) => Generator | AsyncGenerator;
 
-export interface CompiledModule {
+export interface CompiledModule extends CompiledCode {
   format: "module";
-  path: string;
-  isSnippet: boolean;
   shape: Shape;
-  /** Only a snippet is given `scope`. */
+  /** A snippet may use `require` and its like beside `import`. */
+  takesScope: boolean;
   define(importer: Importer, ...scope: CommonJsScope | []): Body;
 }
 

@@ -64,7 +64,8 @@ const CASES = {
     "slow.mjs": `await 0; throw new Error("late")`,
   },
   "failures to import have Node's codes": {
-    "main.mjs": `for (const name of ["./none.mjs", "none", "node:none", "https://a.example/x.js", "./a.txt", "p/hidden", "p", "#none", "q", "./wants.mjs", "./wants-cjs.mjs"]) {
+    "main.mjs": `for (const name of ["./none.mjs", "none", "node:none", "https://a.example/x.js", "./a.txt", "p/hidden", "p", "#none", "q", "./wants.mjs", "./wants-cjs.mjs",
+        "./wants", "./node_modules", "./node_modules/p/package.json"]) {
         await import(name).then(() => console.log("imported"), (error) => console.log(name, error.name, error.code)); }
       await import("./none.mjs").catch((error) => console.log(error.message));`,
     "a.txt": "text",

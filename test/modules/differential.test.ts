@@ -21,7 +21,11 @@ const PACKAGES = [
   "zod",
 ];
 const args = ["world", "--out", "greetings", "--verbose"];
-const GIVEN = { "command-line.mjs": { args }, "parse-arguments.mjs": { args }, "filter-stdin.mjs": { stdin: "Zoë\nadam\nÉmile\nadam\n" } };
+const GIVEN = {
+  "command-line.mjs": { args },
+  "parse-arguments.mjs": { args },
+  "filter-stdin.mjs": { stdin: "Zoë\nadam\nÉmile\nadam\n" },
+};
 /** The others end with 0, so that a script which fails in both places cannot pass. */
 const STATUS = { "check-links.mjs": 1, "lint-config.mjs": 2, "stop-early.cjs": 3 };
 

@@ -31,6 +31,7 @@ const CASES = {
   "of syntax in an imported file": [{ "a.mjs": "import './b.mjs'", "b.mjs": "let a; let §a" }, "already been declared"],
   "of a brace left open": [{ "a.cjs": "function f() {\n  f()§" }, "SyntaxError: Unexpected end of input"],
   "of a brace too many": [{ "a.cjs": "f()\n§}\nf()" }, "SyntaxError: Unexpected token '}'"],
+  "of a block closed early and another left open": [{ "a.cjs": "f()\n§});\nf(function () {" }, "Unexpected token '}'"],
   "of a missing export": [
     { "a.mjs": "\nimport { sep, §none } from 'path'" },
     "does not provide an export named 'none'",

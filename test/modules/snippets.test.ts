@@ -26,6 +26,7 @@ test.each([
   ["enum E { A = 8 }\nconst a: E = await E.A; return a", 8],
   ["import path from 'path'; const a: string = path.sep; export default a", "/"],
   ["\uFEFF#!/usr/bin/env node\r\nreturn 9\r\n", 9],
+  ["await 0; return require.main === module", true],
   ["", undefined],
 ])("the snippet %j has the value %j", async (code, value) => {
   const result = await runtime.run({ code, input: { a: 1, b: 2 } });
@@ -39,10 +40,30 @@ test("TypeScript that a compiler would accept runs, though Node refuses it", asy
       import data from "./data.json";
       const shape: Shape & Only & Alias = new Square(n);
       export default [Kind[Kind.Round], shape.side, data];`,
-    "shapes/index.ts": `export { Shape, Square } from "./square"; export enum Kind { Round } type Alias = {}; export { Alias };`,
+    "shapes/index.ts": `export { Shape, Square } from "./square"; export enum Kind { Round } type Alias = {}; export { Alias };
+      import { Shape as Again } from "./square"; export { Again };`,
     "shapes/square.ts": "export interface Shape {} export class Square { constructor(public side: number) {} }",
     "n.ts": "namespace N { export const n = 2 } export default N.n",
     "data.json": [1],
   });
   expect(await runtime.run({ file })).toMatchObject({ error: null, value: ["Round", 2, [1]] });
 });
+
+test.each([
+  [
+    "a.cjs",
+    "const main = (input) => console.log(input); if (require.main === module) main('self'); module.exports = main",
+  ],
+  ["a.mjs", "export default function main(input) { console.log(input) } if (import.meta.main) main('self')"],
+])("%s, which starts its own work, has its export called only with input", async (name, source) => {
+  const file = write({ [name]: source });
+  expect((await runtime.run({ file })).stdout).toBe("self\n");
+  expect((await runtime.run({ file, input: "given" })).stdout).toBe("self\ngiven\n");
+});
+
+test.each([{ "a.cjs": "module.exports = class {}" }, { "a.mjs": "export default class {}" }])(
+  "a class that %j exports is not called",
+  async (files) => {
+    expect((await runtime.run({ file: write(files) })).error).toBeNull();
+  },
+);

@@ -1,7 +1,7 @@
 import type { CommonJsScope, Compiled, CompiledCommonJs, Importer } from "../../protocol/module-calls.ts";
 import { hooks, host, load } from "../kernel.ts";
 import { builtin, isBuiltinId } from "./loader/builtins.ts";
-import { folderOf, nodeError, parseJson, valid } from "./loader/shared.ts";
+import { asValue, folderOf, nodeError, parseJson, valid, WORKSPACE_FILE } from "./loader/shared.ts";
 
 type Extension = (module: Module, filename: string) => void;
 
@@ -50,24 +50,16 @@ export class Module {
         TypeError,
       );
     }
-    const folders = options?.paths?.map((path) =>
-      load<typeof import("node:path")>("node/path").resolve(path, "noop.js"),
-    );
-    let failure: unknown = nodeError("MODULE_NOT_FOUND", `Cannot find module '${request}'`);
-    for (const from of folders ?? [parent?.filename ?? "/workspace/noop.js"]) {
-      try {
-        const id = host("module", "resolve", request, from, "require");
-        return isBuiltinId(id) ? request : id;
-      } catch (error) {
-        failure = error;
-      }
-    }
-    throw failure;
+    const resolveFrom = (from: string): string => host("module", "resolve", request, from, "require");
+    const id = options?.paths
+      ? resolveInAny(options.paths, resolveFrom)
+      : resolveFrom(parent?.filename ?? WORKSPACE_FILE);
+    return isBuiltinId(id) ? request : id;
   }
 
   static _load(request: string, parent?: Module | null): unknown {
     const id = Module._resolveFilename(request, parent);
-    if (isBuiltinId(id)) return builtin(host("module", "resolve", id, parent?.filename ?? "/", "require"));
+    if (isBuiltinId(id)) return builtin(id);
     const extension = Module._extensions[id.slice(id.lastIndexOf("."))] ?? Module._extensions[".js"] ?? runFile;
     return loadOnce(id, parent, (module) => extension(module, id)).exports;
   }
@@ -84,6 +76,20 @@ export class Module {
     this.filename ??= filename;
     return run(this, host("module", "text", filename, source, "commonjs"));
   }
+}
+
+function resolveInAny([folder = ".", ...rest]: string[], resolveFrom: (file: string) => string): string {
+  try {
+    return resolveFrom(load<typeof import("node:path")>("node/path").resolve(folder, "noop.js"));
+  } catch (error) {
+    if (rest.length === 0) throw error;
+    return resolveInAny(rest, resolveFrom);
+  }
+}
+
+export function mainModule(path: string): Module {
+  main = Object.assign(moduleAt(path, null), { id: "." });
+  return main;
 }
 
 export function moduleAt(path: string, parent?: Module | null): Module {
@@ -151,9 +157,9 @@ export function runSnippet(module: Module, compiled: CompiledCommonJs): unknown 
 
 export function runMain(given: Compiled): unknown {
   const compiled = valid(given) as CompiledCommonJs;
-  main = Object.assign(moduleAt(compiled.path, null), { id: "." });
-  Module._cache[compiled.path] = main;
-  const value = runSnippet(main, compiled);
+  const module = mainModule(compiled.path);
+  Module._cache[compiled.path] = module;
+  const value = asValue(runSnippet(module, compiled), compiled);
   if (hooks.turn) load<typeof import("./loop.ts")>("lib/loop").runTicks();
   return value;
 }

@@ -1,14 +1,13 @@
-import type { CompiledModule, Importer, Request } from "../../protocol/module-calls.ts";
+import { type CompiledModule, type Importer, isJavaScript, type Request } from "../../protocol/module-calls.ts";
 import { host, load } from "../kernel.ts";
 import { isBuiltinId } from "./loader/builtins.ts";
 import { evaluate } from "./loader/evaluate.ts";
 import { builtinRecord, fileRecord } from "./loader/foreign.ts";
 import { link } from "./loader/link.ts";
 import { type ModuleRecord, type Namespace, namespaceOf, resolveExport, type SourceRecord } from "./loader/records.ts";
-import { folderOf, nodeError, placed, valid } from "./loader/shared.ts";
+import { asValue, folderOf, nodeError, placed, valid } from "./loader/shared.ts";
 
 const records = new Map<string, ModuleRecord>();
-let main: SourceRecord | undefined;
 
 function register(key: string, compiled: CompiledModule): SourceRecord {
   const record: SourceRecord = {
@@ -33,7 +32,7 @@ function recordFor(from: string, specifier: string, attributes: Request["attribu
   if (specifier.startsWith("data:")) return records.get(specifier) ?? dataRecord(specifier);
   const id = host("module", "resolve", specifier, from, "import");
   const key = id + (/^(?:[./]|file:).*?([?#].*)/s.exec(specifier)?.[1] ?? "");
-  checkAttributes(id, attributes);
+  checkAttributes(id, from, attributes);
   const known = records.get(key);
   if (known) return known;
   const compiled = isBuiltinId(id) ? undefined : valid(host("module", "file", id, "import"));
@@ -45,25 +44,23 @@ function recordFor(from: string, specifier: string, attributes: Request["attribu
 
 function dataRecord(url: string): SourceRecord {
   const [, parameters, body = ""] = /^data:(?:text|application)\/javascript(;[^,]*)?,(.*)/s.exec(url) ?? [];
-  if (body === "")
-    throw nodeError("ERR_UNKNOWN_MODULE_FORMAT", "Only a data: URL that holds text/javascript can be imported.");
+  if (body === "") throw nodeError("ERR_UNKNOWN_MODULE_FORMAT", "A data: URL to import must hold text/javascript.");
   const text = decodeURIComponent(body);
   const source = parameters?.endsWith(";base64") ? Buffer.from(text, "base64").toString() : text;
   return register(url, valid(host("module", "text", `/data/${records.size}.mjs`, source, "module")) as CompiledModule);
 }
 
-/** Unlike Node, JSON is imported without its attribute too. */
-function checkAttributes(id: string, attributes: Request["attributes"] = {}): void {
+function checkAttributes(id: string, from: string, attributes: Request["attributes"] = {}): void {
+  const refuse = (code: string, message: string): never => {
+    throw nodeError(`ERR_IMPORT_ATTRIBUTE_${code}`, message, TypeError);
+  };
   for (const [name, value] of Object.entries(attributes)) {
-    if (name !== "type" || value !== "json") {
-      throw nodeError(
-        "ERR_IMPORT_ATTRIBUTE_UNSUPPORTED",
-        `Import attribute "${name}" with value "${value}" is not supported`,
-        TypeError,
-      );
-    }
-    if (!id.endsWith(".json"))
-      throw nodeError("ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE", `Module "${id}" is not of type "json"`, TypeError);
+    if (name !== "type" || value !== "json")
+      refuse("UNSUPPORTED", `Import attribute "${name}" with value "${value}" is not supported`);
+    if (!id.endsWith(".json")) refuse("TYPE_INCOMPATIBLE", `Module "${id}" is not of type "json"`);
+  }
+  if (id.endsWith(".json") && attributes.type === undefined && isJavaScript(from)) {
+    refuse("MISSING", `Module "${id}" needs an import attribute of "type: json"`);
   }
 }
 
@@ -99,7 +96,7 @@ function importerOf(record: SourceRecord): Importer {
     importer.meta = Object.assign(Object.create(null), {
       dirname: folderOf(path),
       filename: path,
-      main: record === main,
+      main: record.isMain === true,
       resolve: (specifier: unknown) => resolveUrl(path, `${specifier}`),
       url: record.key.startsWith(path) ? urlOf(path) + record.key.slice(path.length) : record.key,
     });
@@ -131,8 +128,9 @@ function valueOfScript(record: SourceRecord): unknown {
 
 export function runMain(compiled: CompiledModule): unknown {
   const record = register(compiled.path, compiled);
-  main = record;
-  return run(record)?.then(() => valueOfScript(record)) ?? valueOfScript(record);
+  const value = (): unknown => asValue(valueOfScript(record), compiled);
+  record.isMain = true;
+  return run(record)?.then(value) ?? value();
 }
 
 export async function importFrom(from: string, specifier: unknown, options?: ImportCallOptions): Promise<Namespace> {
@@ -184,8 +182,9 @@ function checkSynchronous(root: ModuleRecord, path: string): void {
         `require() cannot be used on an ESM graph with top-level await. Use import() instead.\n  Requiring ${path}`,
       );
     }
-    if (record.state === "running")
+    if (record.state === "running") {
       throw nodeError("ERR_REQUIRE_CYCLE_MODULE", `Cannot require() ES Module ${path} in a cycle.`);
+    }
     for (const dependency of record.dependencies) if (dependency) graph.add(dependency);
   }
 }

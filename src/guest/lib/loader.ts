@@ -1,4 +1,5 @@
 import { host, load } from "../kernel.ts";
+import { WORKSPACE_FILE } from "./loader/shared.ts";
 
 /** The way into the module system. A program that needs none of it loads only this unit. */
 
@@ -12,9 +13,9 @@ export function runMain(): unknown {
   return load<typeof import("./commonjs.ts")>("lib/commonjs").runMain(compiled);
 }
 
-/** `import()`, as a file at the top of the workspace would call it. */
+/** `import()`, as a snippet would call it. */
 export function importModule(specifier: string): Promise<Record<string, unknown>> {
-  return esModules().importFrom("/workspace/noop.js", specifier);
+  return esModules().importFrom(WORKSPACE_FILE, specifier);
 }
 
 /** Imports a snippet as the file at the absolute `path`. Its value is the namespace's `default`. */

@@ -1,5 +1,5 @@
 import type ivm from "isolated-vm";
-import { InvalidSource, type Origin, offsetAt, type Position, type Rewritten, unmoved } from "./positions.ts";
+import { InvalidSource, type Origin, offsetAt, type Position, type Rewritten, through, unmoved } from "./positions.ts";
 import { asCommonJs, asModule, type Subject, type Wrapped } from "./translate.ts";
 import { stripTypes, stripTypesInBody } from "./typescript.ts";
 
@@ -71,7 +71,7 @@ function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewri
     try {
       return {
         script: compileScript(isolate, path, script),
-        translation: { source, javascript, script, origin: (position) => javascript.origin(origin(position)) },
+        translation: { source, javascript, script, origin: through(origin, javascript.origin) },
       };
     } catch (error) {
       const { message, position } = fromV8(error, path);

@@ -51,7 +51,7 @@ export class EsModule {
     this.#survey(program);
     for (const statement of statements) this.#request(statement, isValue);
     for (const statement of statements) this.#export(statement, declared);
-    if (live && reads) this.#callGetters([...reads.values()].flat(), statements);
+    if (live && reads) this.#callGetters([...reads.values()].flat());
   }
 
   #survey(program: Program): void {
@@ -104,12 +104,12 @@ export class EsModule {
     const attributes = statement.attributes.map(({ key, value }) => [nameOf(key), value.value]);
     let typesOnly = false;
     if (statement.type === "ImportDeclaration") {
-      const used = statement.specifiers.filter(({ local }) => isValue(local.name));
-      typesOnly = used.length === 0 && statement.specifiers.length > 0;
-      for (const specifier of used) {
+      typesOnly = statement.specifiers.length > 0 && !statement.specifiers.some(({ local }) => isValue(local.name));
+      for (const specifier of statement.specifiers) {
         const whole = specifier.type === "ImportNamespaceSpecifier" ? null : "default";
         const entry = imported(specifier.type === "ImportSpecifier" ? nameOf(specifier.imported) : whole, specifier);
         this.#imports.set(specifier.local.name, entry);
+        if (!isValue(specifier.local.name)) continue;
         this.variables.push(specifier.local.name);
         imports.push(entry);
       }
@@ -182,12 +182,8 @@ export class EsModule {
     this.edits.push({ start: statement.start, end, text: ";" });
   }
 
-  #callGetters(reads: Node[], statements: Node[]): void {
-    const reexported = new Set<Node>(
-      statements.flatMap((node) => (node.type === "ExportNamedDeclaration" ? node.specifiers.map((s) => s.local) : [])),
-    );
+  #callGetters(reads: Node[]): void {
     for (const read of reads) {
-      if (reexported.has(read)) continue;
       const { start, end } = read;
       const call = `${nameOf(read)}()`;
       if (this.#shorthands.has(start)) this.edits.push({ start, end, text: `${nameOf(read)}:${call}` });

@@ -146,7 +146,7 @@ class Modules implements ModuleCalls {
     if (/\.m[jt]s$/.test(path)) return "module";
     if (/\.c[jt]s$/.test(path)) return "commonjs";
     const type = this.#packages.around(path)?.fields.type;
-    return type === "module" || type === "commonjs" ? type : "either";
+    return type === "module" || (type === "commonjs" && !path.endsWith(".ts")) ? type : "either";
   }
 
   #compile(order: Order): Compiled {

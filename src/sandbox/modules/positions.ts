@@ -22,6 +22,11 @@ export const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
 
 export const unmoved: Origin = (position) => position;
 
+/** Apart from its callers, because a closure made there would keep their variables, an isolate among them. */
+export function through(first: Origin, then: Origin): Origin {
+  return (position) => then(first(position));
+}
+
 /** A syntax error in a guest's source. */
 export class InvalidSource extends Error {
   readonly position: Position;

@@ -2,12 +2,11 @@ import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import * as maps from "resolve.exports";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
-import { HOST_MODULE, type Referrer } from "../../protocol/module-calls.ts";
+import { HOST_MODULE, isJavaScript, type Referrer } from "../../protocol/module-calls.ts";
 import type { RunScope } from "../worker/scope.ts";
+import { asCompiler, asRequire, Finder, type Guess } from "./finder.ts";
 import { foldersAbove, type Manifest, nodeError, type Packages } from "./packages.ts";
 
-/** Node's, then those that it does not try. */
-const EXTENSIONS = [".js", ".json", ".node", ".ts", ".mjs", ".cjs", ".mts", ".cts"];
 const PATH = /^(?:\.\.?(?:\/|$)|\/)/;
 const FOLDER = /(?:^|\/)\.{0,2}$/;
 const PACKAGE_NAME = /^(?:@[^/]+\/)?[^/]*/;
@@ -18,27 +17,25 @@ interface Question {
   by: Referrer;
 }
 
-/**
- * Node's resolution, on the workbench. Where Node would fail, `import` also tries extensions and index files as
- * `require` does, and both try the TypeScript file that a `.js` name stands for.
- */
+/** Node's resolution, on the workbench. */
 export class Resolver {
   readonly #scope: RunScope;
   readonly #packages: Packages;
-  /** Only what was found: a guest may yet write what is missing. */
-  readonly #found = new Map<string, string>();
+  readonly #finder: Finder;
 
   constructor(scope: RunScope, packages: Packages) {
     this.#scope = scope;
     this.#packages = packages;
+    this.#finder = new Finder(scope, packages);
   }
 
   resolve(question: Question): string {
     const { specifier, from } = question;
     if (specifier === HOST_MODULE) return specifier;
     if (isBuiltin(specifier)) return specifier.startsWith("node:") ? specifier : `node:${specifier}`;
-    if (specifier.startsWith("node:"))
+    if (specifier.startsWith("node:")) {
       throw nodeError("ERR_UNKNOWN_BUILTIN_MODULE", `No such built-in module: ${specifier}`);
+    }
     if (specifier.startsWith("#")) return this.#throughImports(question);
     if (/^[a-z][a-z\d+.-]*:/i.test(specifier) && question.by === "import") return this.#url(question);
     if (!PATH.test(specifier)) return this.#package(question);
@@ -55,39 +52,24 @@ export class Resolver {
   }
 
   #path(path: string, question: Question): string {
-    return this.#fileOrFolder(path, FOLDER.test(question.specifier)) ?? this.#missing(question, path);
+    return this.#find(path, question) ?? this.#missing(question, path);
   }
 
-  #fileOrFolder(path: string, onlyFolder: boolean): string | undefined {
-    return (onlyFolder ? undefined : this.#withExtension(path)) ?? this.#folder(path);
-  }
-
-  #file(path: string): string | undefined {
-    const { files } = this.#scope;
-    let real = this.#found.get(path);
-    if (real === undefined && files.kind(path) === "file") {
-      real = files.realpath(path);
-      this.#found.set(path, real);
-    }
-    return real;
-  }
-
-  #withExtension(path: string): string | undefined {
-    const typescript = path.replace(/\.([cm]?)js$/, ".$1ts");
-    return (
-      this.#file(path) ?? firstOf([...EXTENSIONS.map((ending) => path + ending), typescript], (p) => this.#file(p))
-    );
-  }
-
-  #folder(folder: string): string | undefined {
-    const main = this.#packages.at(folder)?.fields.main;
-    const entry = typeof main === "string" && main !== "" ? posix.resolve(folder, main) : undefined;
-    const candidates = entry === undefined ? [`${folder}/index`] : [entry, `${entry}/index`, `${folder}/index`];
-    return firstOf(candidates, (path) => this.#withExtension(path));
+  /** For TypeScript and snippets, what Node would not find is then looked for as a compiler would. */
+  #find(path: string, question: Question): string | undefined {
+    const finder = this.#finder;
+    const search = (guess: Guess): string | undefined =>
+      (FOLDER.test(question.specifier) ? undefined : finder.file(path, guess)) ?? finder.entryOf(path, guess);
+    const found = question.by === "import" ? finder.exactly(path) : search(asRequire);
+    if (found !== undefined) return found;
+    if (!isJavaScript(question.from)) return search(asCompiler);
+    if (question.by === "require" || this.#scope.files.kind(path) !== "directory") return undefined;
+    const message = `Directory import '${path}' is not supported resolving ES modules${importedFrom(question)}`;
+    throw nodeError("ERR_UNSUPPORTED_DIR_IMPORT", message);
   }
 
   #package(question: Question): string {
-    const { specifier, from } = question;
+    const { specifier, from, by } = question;
     const name = PACKAGE_NAME.exec(specifier)?.[0] ?? specifier;
     const own = this.#packages.around(from);
     if (own?.fields.name === name && own.fields.exports != null) return this.#throughExports(own, name, question);
@@ -97,9 +79,11 @@ export class Resolver {
       const manifest = this.#packages.at(`${folder}/node_modules/${name}`);
       if (manifest?.fields.exports != null) return this.#throughExports(manifest, name, question);
       if (this.#scope.files.kind(`${folder}/node_modules`) === undefined) continue;
-      const found = this.#fileOrFolder(posix.resolve(folder, "node_modules", specifier), FOLDER.test(specifier));
+      const path = posix.resolve(folder, "node_modules", specifier);
+      const isEntry = specifier === name && by === "import";
+      const found = isEntry ? this.#finder.entryOf(path, asRequire) : this.#find(path, question);
       if (found !== undefined) return found;
-      if (manifest && question.by === "import") this.#missing(question, `${folder}/node_modules/${specifier}`);
+      if (manifest && by === "import") this.#missing(question, path);
     }
     return this.#missing(question, `${GUEST_ROOT}/node_modules/${name}/package.json`, `package '${name}'`);
   }
@@ -134,7 +118,7 @@ export class Resolver {
       const message = `Invalid target "${target}" defined for '${question.specifier}' in the package config ${folder}/package.json`;
       throw nodeError("ERR_INVALID_PACKAGE_TARGET", message);
     }
-    return this.#file(path) ?? this.#missing(question, path);
+    return this.#finder.exactly(path) ?? this.#missing(question, path);
   }
 
   #missing(question: Question, path: string, what = `module '${path}'`): never {
@@ -148,14 +132,6 @@ export class Resolver {
     if (by === "import") throw nodeError("ERR_MODULE_NOT_FOUND", `Cannot find ${what}${importedFrom(question)}`);
     throw nodeError("MODULE_NOT_FOUND", `Cannot find module '${specifier}'\nRequire stack:\n- ${from}`);
   }
-}
-
-function firstOf(paths: string[], find: (path: string) => string | undefined): string | undefined {
-  for (const path of paths) {
-    const found = find(path);
-    if (found !== undefined) return found;
-  }
-  return undefined;
 }
 
 function lookUp(

@@ -80,16 +80,24 @@ export function boundNames(node: Node | null | undefined): string[] {
   }
 }
 
-/** The identifiers that read a variable which the module imports, by that variable's name. */
+/** The identifiers that read a variable which the module imports, by that variable's name. To export it is no read. */
 export function readsOfImports(program: Program): Map<string, Node[]> {
+  const exported = new Set<Node>(
+    program.body.flatMap((node) =>
+      node.type === "ExportNamedDeclaration" ? node.specifiers.map(({ local }) => local) : [],
+    ),
+  );
   const scopes = library("eslint-scope").analyze(program as never, { ecmaVersion: 2026, sourceType: "module" });
-  const imported = scopes.globalScope?.childScopes[0]?.variables.filter(
-    ({ defs }) => defs[0]?.type === "ImportBinding",
-  );
-  return new Map(
-    imported?.map(({ name, references }) => [
+  const reads = new Map<string, Node[]>();
+  for (const { name, defs, references } of scopes.globalScope?.childScopes[0]?.variables ?? []) {
+    if (defs[0]?.type !== "ImportBinding") continue;
+    const identifiers = references
+      .filter((reference) => reference.isReadOnly())
+      .map(({ identifier }) => identifier as Node);
+    reads.set(
       name,
-      references.filter((reference) => reference.isReadOnly()).map(({ identifier }) => identifier as Node),
-    ]),
-  );
+      identifiers.filter((identifier) => !exported.has(identifier)),
+    );
+  }
+  return reads;
 }

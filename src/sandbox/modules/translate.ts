@@ -18,16 +18,26 @@ export interface Wrapped {
   origin: Origin;
 }
 
+const STANDALONE = 'format:"standalone",run:';
 const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
-/** Without any of these words, code cannot reach the module system. */
-const REACHES_OUT = /\b(?:import|require|module|exports|__filename|__dirname|arguments|eval)\b/;
+const USES_SCOPE = /\b(?:require|module|exports|__filename|__dirname|arguments|eval)\b/;
+const ASKS_IF_MAIN = /\b(?:require\.main|import\.meta\.main|module\.parent|process\.argv\[1\])/;
 
-function wrap(head: string, { code, origin }: Rewritten, tail: string): Wrapped {
-  return { script: `({${head}\n${code}\n${tail}})`, origin };
+/** True only if the code cannot reach the module system. */
+function standsAlone({ code, isMain }: Subject): boolean {
+  return isMain && !USES_SCOPE.test(code) && !/\bimport\b/.test(code);
 }
 
-function identify(format: string, { path, isSnippet }: Subject): string {
-  return `format:"${format}",path:${literal(path)},isSnippet:${isSnippet}`;
+/**
+ * In parentheses, a function is compiled at once, not skimmed first and then read again. In an array, it has no name
+ * to show in a stack, and a stray `});` in the guest's code cannot end it early and still parse.
+ */
+function wrap(before: string, opening: string, { code, origin }: Rewritten, ending: string, after: string): Wrapped {
+  return { script: `({${before}[(${opening}\n${code}\n${ending}})][0]${after}})`, origin };
+}
+
+function describe(format: string, { path, code, isSnippet, isMain }: Subject): string {
+  return `format:"${format}",path:${literal(path)},isSnippet:${isSnippet},runsItself:${isMain && ASKS_IF_MAIN.test(code)}`;
 }
 
 /** JSON that stays on its line. */
@@ -36,14 +46,12 @@ function literal(value: unknown): string {
 }
 
 export function asCommonJs(subject: Subject): Wrapped {
-  const { code, isMain, isSnippet } = subject;
-  // A function in parentheses is compiled at once, not skimmed first and then read again.
-  if (isMain && isSnippet && !REACHES_OUT.test(code) && !/\bthis\b/.test(code)) {
-    return wrap(`format:"standalone",run:(function(){`, applyEdits(code, []), "})");
-  }
+  const { code, isSnippet } = subject;
   const edits = dynamicImports(code).map((start) => ({ start, end: start + IMPORTER.length, text: IMPORTER }));
-  const head = `${identify("commonjs", subject)},define:(function(${IMPORTER}){return(function(${COMMONJS_SCOPE}){`;
-  return wrap(head, applyEdits(code, edits), "})})");
+  const body = applyEdits(code, edits);
+  if (isSnippet && standsAlone(subject) && !/\bthis\b/.test(code)) return wrap(STANDALONE, "function(){", body, "", "");
+  const before = `${describe("commonjs", subject)},define:(function(${IMPORTER}){return`;
+  return wrap(before, `function(${COMMONJS_SCOPE}){`, body, "", "})");
 }
 
 function dynamicImports(code: string): number[] {
@@ -59,24 +67,24 @@ function dynamicImports(code: string): number[] {
 
 /** `isModule` is false if the code could as well be CommonJS. */
 export function asModule(subject: Subject, live: boolean): Wrapped & { isModule: boolean } {
-  const { code, typed, isSnippet, isMain } = subject;
-  const { shape, edits, variables, exported, prelude, hasModuleSyntax } = new EsModule(code, {
-    typed,
-    isSnippet,
-    live,
-  });
-  const isModule = hasModuleSyntax || shape.awaits;
-  const body = applyEdits(code, edits);
+  const { code, typed, isSnippet } = subject;
+  const module = new EsModule(code, { typed, isSnippet, live });
+  const { shape, variables, exported, prelude } = module;
+  const isModule = module.hasModuleSyntax || shape.awaits;
+  const body = applyEdits(code, module.edits);
   const kind = shape.awaits ? "async function" : "function";
-  if (isMain && shape.requests.length === 0 && !REACHES_OUT.test(code)) {
-    const value = exported[shape.locals.findIndex(({ as }) => as === "default")];
-    const head = `format:"standalone",run:(${kind}(){"use strict";${prelude}`;
-    return { ...wrap(head, body, value === undefined ? "})" : `;return ${value}})`), isModule };
+  // The kernel calls any function that a standalone program gives it.
+  const isSimplyCalled = !ASKS_IF_MAIN.test(code) && !/\bclass\b/.test(code);
+  if (shape.requests.length === 0 && standsAlone(subject) && isSimplyCalled) {
+    const value = exported[shape.locals.findIndex(({ as }) => as === "default")] ?? "";
+    return { ...wrap(STANDALONE, `${kind}(){"use strict";${prelude}`, body, `;return ${value}`, ""), isModule };
   }
-  const head =
-    `${identify("module", subject)},shape:JSON.parse(${literal(JSON.stringify(shape))}),` +
-    `define:(function(${IMPORTER}${isSnippet ? `,${COMMONJS_SCOPE}` : ""}){"use strict";return(${kind}*(){${prelude}` +
-    `arguments[0]([${exported.map((expression) => `()=>${expression}`)}]);` +
+  const takesScope = isSnippet && USES_SCOPE.test(code);
+  const before =
+    `${describe("module", subject)},takesScope:${takesScope},shape:JSON.parse(${literal(JSON.stringify(shape))}),` +
+    `define:(function(${IMPORTER}${takesScope ? `,${COMMONJS_SCOPE}` : ""}){"use strict";return`;
+  const opening =
+    `${kind}*(){${prelude}arguments[0]([${exported.map((expression) => `()=>${expression}`)}]);` +
     `const{${variables.map((variable, index) => `${index}:${variable}`)}}=yield;${live ? "yield;" : ""}`;
-  return { ...wrap(head, body, "})})"), isModule };
+  return { ...wrap(before, opening, body, "", "})"), isModule };
 }

@@ -1,6 +1,6 @@
 import { SourceMap } from "node:module";
 import { library, unload } from "./libraries.ts";
-import { blank, InvalidSource, type Origin, type Rewritten, unmoved } from "./positions.ts";
+import { blank, InvalidSource, type Origin, type Rewritten, through, unmoved } from "./positions.ts";
 
 /** Beyond this, the memory that amaro has grown to is worth more than the time to load it again. */
 const LARGE_SOURCE = 500_000;
@@ -50,7 +50,7 @@ export function stripTypesInBody(source: string): Rewritten {
     const start = code.indexOf("{") + 1;
     return {
       code: blank(code.slice(0, start)) + code.slice(start, code.lastIndexOf("}")),
-      origin: (position) => above(origin(position)),
+      origin: through(origin, above),
     };
   } catch (error) {
     throw error instanceof InvalidSource ? new InvalidSource(error.message, above(error.position)) : error;

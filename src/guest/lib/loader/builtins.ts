@@ -9,5 +9,5 @@ export function isBuiltinId(id: string): boolean {
 export function builtin(id: string): Record<string, unknown> {
   return id === HOST_MODULE
     ? load<typeof import("../host.ts")>("lib/host").functions
-    : load(`node/${id.slice("node:".length).replaceAll("/", ".")}`);
+    : load(`node/${id.replace("node:", "").replaceAll("/", ".")}`);
 }

@@ -59,11 +59,11 @@ function bind(record: SourceRecord, { request, name, at }: Imported): Binding {
 
 function instantiate(record: SourceRecord, importer: Importer): Promise<unknown> | undefined {
   const { bindings } = record;
-  const { path, shape, isSnippet } = record.compiled;
+  const { path, shape, takesScope } = record.compiled;
   const live = bindings.length > 0 && (record.cycle !== undefined || bindings.some(({ mutable }) => mutable));
   const { define } = live ? (valid(host("module", "live", path)) as CompiledModule) : record.compiled;
-  const commonJs = isSnippet ? load<typeof import("../commonjs.ts")>("lib/commonjs") : undefined;
-  const module = commonJs?.moduleAt(path);
+  const commonJs = takesScope ? load<typeof import("../commonjs.ts")>("lib/commonjs") : undefined;
+  const module = record.isMain ? commonJs?.mainModule(path) : commonJs?.moduleAt(path);
   const body = define(importer, ...(commonJs && module ? commonJs.scopeOf(module) : []));
   const steps = body((getters) => {
     record.getters = getters;

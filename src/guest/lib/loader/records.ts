@@ -16,6 +16,7 @@ export interface SourceRecord {
   /** Its path, and the query that it was imported with. */
   key: string;
   compiled: CompiledModule;
+  isMain?: boolean;
   state: "loaded" | "linked" | "running" | "done" | "failed";
   /** One for each request. Undefined where TypeScript imported only types from a module that is not there. */
   dependencies: (ModuleRecord | undefined)[];

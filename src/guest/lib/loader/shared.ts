@@ -1,4 +1,17 @@
-import type { Compiled } from "../../../protocol/module-calls.ts";
+import type { Compiled, CompiledCode } from "../../../protocol/module-calls.ts";
+
+/** Stands for the file that asks, where none does. */
+export const WORKSPACE_FILE = "/workspace/[code]";
+
+/**
+ * The kernel calls a script's value if that is a function. Under Node nothing does, so a class is left alone, and so,
+ * unless there is input for it, is the export of a script that has already done its work.
+ */
+export function asValue(exported: unknown, { runsItself }: CompiledCode): unknown {
+  if (typeof exported !== "function") return exported;
+  if (/^class\b/.test(Function.prototype.toString.call(exported))) return undefined;
+  return runsItself ? (input: unknown) => (input === undefined ? undefined : exported(input)) : exported;
+}
 
 export function nodeError(code: string, message: string, Kind: ErrorConstructor = Error): Error {
   return Object.assign(new Kind(message), { code });
