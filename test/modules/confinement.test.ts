@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import * as z from "zod";
 import { folder } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
 
@@ -73,4 +74,13 @@ test.each(["js", "ts"])("source nested too deeply in a .%s file fails its own ru
   });
   expect((await runtime.run({ file: `deep.${extension}` })).error.message).toContain("nested too deeply");
   expect((await runtime.run({ code: "const a: number = 1; export default a" })).value).toBe(1);
+});
+
+test("safeworld:host exports the host's functions, and says which they are", async () => {
+  const functions = { double: { action: "math", input: z.number(), query: async (n) => n * 2 } };
+  const policy = { actions: { math: { risk: 1 } }, rules: [{ action: "math", verdict: "allow" }] };
+  const { runtime } = await setUp({}, { functions, policy });
+  expect((await runtime.run({ code: "import { double } from 'safeworld:host'; export default double(2)" })).value).toBe(4);
+  expect((await runtime.run({ code: "return require('safeworld:host').double(3)" })).value).toBe(6);
+  expect((await runtime.run({ code: "import { triple } from 'safeworld:host'" })).error.message).toContain("offers: double.");
 });

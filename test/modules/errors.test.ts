@@ -19,6 +19,7 @@ const CASES = {
     { "a.cjs": "const p = require('p');\n§p()", "node_modules/p/index.js": "module.exports = () => null.a" },
     "reading 'a'",
   ],
+  "of require in a module": [{ "a.mjs": "const fs = §require('fs')" }, "require is not defined in ES module scope"],
   "in a timer": [{ "a.mjs": "setTimeout(() => {\n  throw §new RangeError('late')\n})" }, "RangeError: late"],
   "in an unhandled rejection": [{ "a.mjs": "\nPromise.reject(§new Error('lost'))" }, "Error: lost"],
   "after a top-level await": [{ "a.mjs": "await 0;\nthrow §new Error('x')" }, "Error: x"],

@@ -61,9 +61,10 @@ test.each([
   expect((await runtime.run({ file, input: "given" })).stdout).toBe("self\ngiven\n");
 });
 
-test.each([{ "a.cjs": "module.exports = class {}" }, { "a.mjs": "export default class {}" }])(
-  "a class that %j exports is not called",
-  async (files) => {
-    expect((await runtime.run({ file: write(files) })).error).toBeNull();
-  },
-);
+test.each([
+  { "a.cjs": "module.exports = class {}" },
+  { "a.mjs": "export default class {}" },
+  { "a.cjs": "exports.self = exports" },
+])("the file %j, whose export cannot be a value, succeeds as under Node", async (files) => {
+  expect(await runtime.run({ file: write(files) })).toMatchObject({ ok: true, value: null });
+});

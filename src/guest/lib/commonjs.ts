@@ -161,5 +161,15 @@ export function runMain(given: Compiled): unknown {
   Module._cache[compiled.path] = module;
   const value = asValue(runSnippet(module, compiled), compiled);
   if (hooks.turn) load<typeof import("./loop.ts")>("lib/loop").runTicks();
-  return value;
+  return compiled.isSnippet || isData(value) ? value : undefined;
+}
+
+/** A file's exports are often meant for other modules, and under Node they cannot fail its run. */
+function isData(value: unknown): boolean {
+  try {
+    JSON.stringify(value);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -17,12 +17,9 @@ function register(key: string, compiled: CompiledModule): SourceRecord {
     state: "loaded",
     dependencies: [],
     locals: new Map(),
-    getters: [],
     bindings: [],
   };
-  for (const [index, { as, mutable }] of compiled.shape.locals.entries()) {
-    record.locals.set(as, { owner: record, get: () => record.getters[index]?.(), mutable });
-  }
+  for (const { as, mutable } of compiled.shape.locals) record.locals.set(as, { owner: record, get() {}, mutable });
   records.set(key, record);
   return record;
 }

@@ -1,5 +1,7 @@
 import type { ModuleRecord, SourceRecord } from "./records.ts";
 
+const COMMONJS_NAME = /^(?:require|module|exports|__filename|__dirname) is not defined$/;
+
 /** Runs a linked module after its dependencies, each once. Gives a promise only if something in the graph awaits. */
 export function evaluate(record: ModuleRecord | undefined): Promise<unknown> | undefined {
   if (record?.kind !== "source") return void record?.run();
@@ -27,6 +29,9 @@ function start(record: SourceRecord): Promise<void> | undefined {
 }
 
 function fail(record: SourceRecord, error: unknown): never {
+  if (error instanceof ReferenceError && COMMONJS_NAME.test(error.message)) {
+    error.message += " in ES module scope. Use import, export and import.meta, or createRequire from node:module.";
+  }
   record.state = "failed";
   record.error = error;
   throw error;

@@ -1,4 +1,4 @@
-import type { CompiledModule, Imported, Importer } from "../../../protocol/module-calls.ts";
+import { type CompiledModule, HOST_MODULE, type Imported, type Importer } from "../../../protocol/module-calls.ts";
 import { host, load } from "../../kernel.ts";
 import { type Binding, type ModuleRecord, namespaceBinding, resolveExport, type SourceRecord } from "./records.ts";
 import { placed, valid } from "./shared.ts";
@@ -15,7 +15,9 @@ export function link(root: SourceRecord, importerOf: (record: SourceRecord) => I
     record.bindings = imports.map((imported) => bind(record, imported));
     if (!typed) for (const reexport of reexports) bind(record, reexport);
   }
-  const readying = graph.flatMap((record) => instantiate(record, importerOf(record)) ?? []);
+  // A module's getters exist only once it is instantiated, so every module is before any takes its imports.
+  const connections = graph.map((record) => instantiate(record, importerOf(record)));
+  const readying = connections.flatMap((connect) => connect() ?? []);
   return readying.length === 0 ? undefined : Promise.all(readying);
 }
 
@@ -54,10 +56,13 @@ function bind(record: SourceRecord, { request, name, at }: Imported): Binding {
   else if (source.kind === "foreign" && source.format === "commonjs") {
     message = `Named export '${name}' not found. ${module} is a CommonJS module. Use its default export: const { ${name} } = pkg.`;
   }
+  if (source.kind === "foreign" && source.key === HOST_MODULE) {
+    message += `. The host offers: ${source.names().slice(1).join(", ") || "no functions"}.`;
+  }
   throw placed(new SyntaxError(message), host("module", "locate", path, at));
 }
 
-function instantiate(record: SourceRecord, importer: Importer): Promise<unknown> | undefined {
+function instantiate(record: SourceRecord, importer: Importer): () => Promise<unknown> | undefined {
   const { bindings } = record;
   const { path, shape, takesScope } = record.compiled;
   const live = bindings.length > 0 && (record.cycle !== undefined || bindings.some(({ mutable }) => mutable));
@@ -66,7 +71,8 @@ function instantiate(record: SourceRecord, importer: Importer): Promise<unknown>
   const module = record.isMain ? commonJs?.mainModule(path) : commonJs?.moduleAt(path);
   const body = define(importer, ...(commonJs && module ? commonJs.scopeOf(module) : []));
   const steps = body((getters) => {
-    record.getters = getters;
+    let index = 0;
+    for (const binding of record.locals.values()) binding.get = getters[index++] as () => unknown;
   });
   const finish = ({ value }: IteratorResult<unknown>): undefined => {
     record.result = () => (value === undefined && module ? commonJs?.exportedBy(module) : value);
@@ -78,8 +84,10 @@ function instantiate(record: SourceRecord, importer: Importer): Promise<unknown>
       : finish(step as IteratorResult<unknown>);
   };
   record.state = "linked";
-  let ready = steps.next();
-  // In a cycle, another module may call this one's functions before it starts.
-  if (live) ready = steps.next(bindings.map(({ get }) => get));
-  return shape.awaits ? (ready as Promise<unknown>) : undefined;
+  const instantiated = steps.next();
+  return () => {
+    // In a cycle, another module may call this one's functions before it starts.
+    const ready = live ? steps.next(bindings.map(({ get }) => get)) : instantiated;
+    return shape.awaits ? (ready as Promise<unknown>) : undefined;
+  };
 }

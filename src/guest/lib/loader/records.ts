@@ -3,6 +3,7 @@ import type { CompiledModule } from "../../../protocol/module-calls.ts";
 /** One export, wherever it was declared. */
 export interface Binding {
   owner: ModuleRecord;
+  /** For an ES module, its own closure, which the JIT can inline. It is set when the module is linked. */
   get(): unknown;
   /** It may change after its owner has run. */
   mutable: boolean;
@@ -21,7 +22,6 @@ export interface SourceRecord {
   /** One for each request. Undefined where TypeScript imported only types from a module that is not there. */
   dependencies: (ModuleRecord | undefined)[];
   locals: Map<string, Binding>;
-  getters: (() => unknown)[];
   bindings: Binding[];
   /** The first module of the cycle that this one is in. */
   cycle?: SourceRecord;
