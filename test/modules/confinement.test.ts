@@ -80,7 +80,11 @@ test("safeworld:host exports the host's functions, and says which they are", asy
   const functions = { double: { action: "math", input: z.number(), query: async (n) => n * 2 } };
   const policy = { actions: { math: { risk: 1 } }, rules: [{ action: "math", verdict: "allow" }] };
   const { runtime } = await setUp({}, { functions, policy });
-  expect((await runtime.run({ code: "import { double } from 'safeworld:host'; export default double(2)" })).value).toBe(4);
+  expect((await runtime.run({ code: "import { double } from 'safeworld:host'; export default double(2)" })).value).toBe(
+    4,
+  );
   expect((await runtime.run({ code: "return require('safeworld:host').double(3)" })).value).toBe(6);
-  expect((await runtime.run({ code: "import { triple } from 'safeworld:host'" })).error.message).toContain("offers: double.");
+  expect((await runtime.run({ code: "import { triple } from 'safeworld:host'" })).error.message).toContain(
+    "offers: double.",
+  );
 });
