@@ -5,7 +5,7 @@ import { serve } from "./server.ts";
 function echo({ url, headers }, response) {
   if (url === "/bytes") return response.end(Buffer.from([0, 255, 128]));
   if (url === "/empty") return response.writeHead(204).end();
-  if (url === "/late") return setTimeout(() => response.end(), 2000).unref();
+  if (url === "/never") return undefined;
   response.writeHead(url === "/missing" ? 404 : 200, {
     "content-type": "application/json",
     "set-cookie": ["a=1", "b=2"],
@@ -38,7 +38,7 @@ const AS_IN_NODE = [
   async (origin) => (await Array.fromAsync((await fetch(`${origin}/bytes`)).body)).flatMap((chunk) => [...chunk]),
   async (origin) => [(await fetch(`${origin}/empty`)).body, await (await fetch(origin, { method: "head" })).text()],
   async (origin) => (await (await fetch(origin)).blob()).type,
-  (origin) => fetch(`${origin}/late`, { signal: AbortSignal.timeout(20) }),
+  (origin) => fetch(`${origin}/never`, { signal: AbortSignal.timeout(20) }),
   (origin) => fetch(origin, { signal: AbortSignal.abort() }),
   (origin) => fetch(origin, { body: "a" }),
   () => fetch("not a url"),
@@ -59,6 +59,13 @@ const AS_IN_NODE = [
       ["b", "3"],
     ]),
   ],
+  async () => {
+    const form = new FormData();
+    form.append('a"b', "c\nd");
+    form.append("file", new Blob(["e"], { type: "text/csv" }), "f.csv");
+    const response = new Response(form);
+    return (await response.text()).replaceAll(response.headers.get("content-type").split("=")[1], "BOUNDARY");
+  },
   () => new Headers({ "a b": "c" }),
   () => new Response("a", { status: 204 }),
   () => new Response(ReadableStream.from([Buffer.from("a"), Buffer.from("b")])).clone().text(),

@@ -17,12 +17,16 @@ export async function fetch(input: Request | URL | string, init?: RequestInit): 
   const signal = Request.givenSignal(request);
   signal?.throwIfAborted();
 
-  const answer = callHost(httpAction(method), redirect === "follow" ? sent : { ...sent, redirect }).catch(failed);
-  if (QUERY_METHODS.some((query) => query === method)) {
-    return received(method, (await (signal ? unlessAborted(answer, signal) : answer)) as HttpResponse);
-  }
+  const call = (until?: AbortSignal): Promise<unknown> =>
+    callHost(httpAction(method), redirect === "follow" ? sent : { ...sent, redirect }, until).catch((error) => {
+      until?.throwIfAborted();
+      // A TypeError, as in Node, but one that says why.
+      throw Object.assign(new TypeError(`fetch failed: ${error.message}`, { cause: error }), { code: error.code });
+    });
+  if (QUERY_METHODS.some((query) => query === method)) return received(method, (await call(signal)) as HttpResponse);
+
   const message = `This ${method} has not been sent. It waits in the plan, and is sent when the plan is committed.`;
-  const accepted = Response.json({ ...((await answer) as object), message }, { status: 202, statusText: "Accepted" });
+  const accepted = Response.json({ ...((await call()) as object), message }, { status: 202, statusText: "Accepted" });
   return Object.assign(accepted, { url });
 }
 
@@ -32,17 +36,4 @@ function encoded(content: Content | undefined): Pick<HttpRequest, "body" | "enco
   const text = bytes.toString();
   // A reviewer can read text.
   return bytes.equals(Buffer.from(text)) ? { body: text } : { body: bytes.toString("base64"), encoding: "base64" };
-}
-
-/** A TypeError, as in Node, but one that says why. */
-function failed(cause: Error & { code?: string }): never {
-  throw Object.assign(new TypeError(`fetch failed: ${cause.message}`, { cause }), { code: cause.code });
-}
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }
