@@ -59,7 +59,7 @@ export async function settle({ root, ledger }: Place, journal: Journal): Promise
   const removed: string[] = [];
   for (const { before, after, incoming, outgoing } of slotsOf(journal)) {
     await pace();
-    for (const path of [before && outgoing, after && incoming]) {
+    for (const path of [before && outgoing, after && journal.phase !== "applied" && incoming]) {
       if (!path || !disk.stat(path)) continue;
       fs.unlinkSync(disk.at(path));
       removed.push(path);

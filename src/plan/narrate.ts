@@ -1,7 +1,7 @@
 import { isWithin } from "../gate/paths.ts";
 import { printableLine } from "../protocol/printable.ts";
+import { counted } from "../protocol/words.ts";
 import type { Operation, OperationKind, OperationSummary } from "./operations.ts";
-import { counted } from "./words.ts";
 
 /** `replaced` counts the moves and links that destroy what their path held. */
 export type Tally = Partial<Record<OperationKind | "replaced", number>>;

@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { fold, leavesWorkspace } from "../gate/paths.ts";
 import type { Gate } from "../gate/types.ts";
 import { printableLine } from "../protocol/printable.ts";
+import { counted, named } from "../protocol/words.ts";
 import { type FileOperation, type Operation, pathsOf } from "./operations.ts";
 import { parentOf } from "./paths.ts";
-import { counted, named } from "./words.ts";
 
 export interface PlanRisk {
   severity: "high" | "medium" | "low";

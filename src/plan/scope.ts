@@ -1,9 +1,9 @@
 import { isWithin } from "../gate/paths.ts";
 import type { Scope } from "../gate/types.ts";
 import { printableLine } from "../protocol/printable.ts";
+import { counted, named } from "../protocol/words.ts";
 import { type Operation, pathsOf } from "./operations.ts";
 import { parentOf } from "./paths.ts";
-import { counted, named } from "./words.ts";
 
 const MAX_LINKS_FOLLOWED = 40;
 

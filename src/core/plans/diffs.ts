@@ -4,11 +4,11 @@ import { type Diff, formatHunks, hunksBetween, textOf } from "../../plan/diff.ts
 import { describe } from "../../plan/narrate.ts";
 import { type FileOperation, summarize } from "../../plan/operations.ts";
 import { gitPatch } from "../../plan/patch.ts";
-import { counted } from "../../plan/words.ts";
 import { digestOf } from "../../protocol/digest.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { MB } from "../../protocol/limits.ts";
 import { printableLine } from "../../protocol/printable.ts";
+import { counted } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
 import { decide } from "./needs.ts";
 import { checkCounts, misuse } from "./options.ts";

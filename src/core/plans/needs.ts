@@ -3,7 +3,7 @@ import type { Decision, Request } from "../../gate/types.ts";
 import type { Proposal } from "../../plan/draft.ts";
 import type { Operation } from "../../plan/operations.ts";
 import { parentOf } from "../../plan/paths.ts";
-import { counted, named } from "../../plan/words.ts";
+import { counted, named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
 import type { Plan } from "./plan.ts";
 import type { Need } from "./types.ts";

@@ -1,6 +1,6 @@
 import { type Edit, inspect } from "../../commit/inspect.ts";
 import type { Transition } from "../../ledger/commits.ts";
-import { named } from "../../plan/words.ts";
+import { named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
 import { committerRefusal } from "./clearance.ts";
 import { canCompensate } from "./effects.ts";

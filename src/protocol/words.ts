@@ -1,0 +1,16 @@
+import { printableLine } from "./printable.ts";
+
+/** `toLocaleString` would load ICU's data, which takes longer than a short run. */
+function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The first few of a guest's names, safe to print, and how many more there are. */
+export function named(names: readonly string[], shown = 10): string {
+  const list = names.slice(0, shown).map(printableLine).join(", ");
+  return names.length > shown ? `${list} and ${grouped(names.length - shown)} more` : list;
+}
