@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
 import { setUpTools } from "./support.ts";
 
@@ -45,6 +47,14 @@ test("grep takes ripgrep's dialect and options", async () => {
     ok: false,
     text: expect.stringContaining("Invalid regular"),
   });
+});
+
+test("a huge file is named, and does not end the search of its folder", async () => {
+  const { root, text } = await setUpTools({ "dump.sql": "", "z.txt": "needle" });
+  fs.truncateSync(path.join(root, "dump.sql"), 2 ** 30);
+  expect(await text("grep", { pattern: "needle" })).toMatch(
+    /^z.txt:1: needle\n\n\[Not searched: dump.sql \(over 32 MB\)/,
+  );
 });
 
 test("find matches a name at any depth, and a path from the searched folder", async () => {

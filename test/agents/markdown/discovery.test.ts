@@ -21,6 +21,16 @@ test("each name is listed once, under the source that won it, and a project's on
   await expect(runtime.agents({ scope: "all" })).rejects.toThrow("user, project or both");
 });
 
+test("of two files with one name in one source, the later wins and the other is named", async () => {
+  const { runtime } = await setUpAgents({
+    home: { ".claude/agents/a.md": agentFile("a"), ".safeworld/agents/b.md": agentFile("a") },
+  });
+  expect((await runtime.agents()).agents[0]).toMatchObject({
+    file: expect.stringMatching(/b.md$/),
+    warnings: [{ message: expect.stringContaining(".claude/agents/a.md") }],
+  });
+});
+
 test("the nearest folder above the workspace is the project's, unless it is the user's own", async () => {
   const home = folder({
     ".claude/agents/a.md": agentFile("mine"),

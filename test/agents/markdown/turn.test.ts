@@ -23,7 +23,7 @@ describe.each(["openai/m", "anthropic/m"])("on %s", (model) => {
 
   test("a coder's edits arrive as a plan", async () => {
     const { run, runtime, read } = await setUpAgents({ files });
-    const { requests } = await mockModel(calls(EDIT, ["read", { path: "a.txt" }]), "Done.");
+    const { requests } = await mockModel(calls(EDIT, ["Read", { path: "a.txt" }]), "Done.");
     const { plan, usage } = await run("coder", { model });
     expect(lastSaid(requests[1])).toBe("new");
     expect(usage).toMatchObject({ turns: 1, requests: 2, toolCalls: 2, input: 200, output: 20 });
