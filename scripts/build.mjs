@@ -56,6 +56,14 @@ const builds = await Promise.all([
     logLevel: "warning",
   }),
   buildGuest(),
+  build({
+    entryPoints: ["src/review/page/main.ts", "src/review/page/style.css"],
+    outdir: "dist/review",
+    bundle: true,
+    format: "esm",
+    metafile: true,
+    logLevel: "warning",
+  }),
 ]);
 writeNotices(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 

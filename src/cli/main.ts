@@ -11,13 +11,14 @@ import { register as loop } from "./commands/loop.ts";
 import { register as mcp } from "./commands/mcp.ts";
 import { register as plans } from "./commands/plans.ts";
 import { register as policy } from "./commands/policy.ts";
+import { register as review } from "./commands/review.ts";
 import { register as run } from "./commands/run.ts";
 import { register as worker } from "./commands/worker.ts";
 import { reportThrown } from "./failure.ts";
 import { report } from "./output.ts";
 
 /** In the order that help lists them. */
-const COMMANDS = [run, check, plans, commit, log, loop, policy, agents, mcp, worker, doctor];
+const COMMANDS = [run, check, plans, commit, review, log, loop, policy, agents, mcp, worker, doctor];
 
 const RUN_CODE = ["run", "loop", "mcp"];
 
