@@ -33,11 +33,18 @@ function linkUnits(units) {
 // esbuild defines a getter for each export, in every fresh context. Ours never change, so plain values serve.
 const PLAIN_EXPORTS = /^__export\((\w+_exports), (\{[^}]*\})\);\nmodule\.exports = __toCommonJS\(\1\);\n/m;
 
-// esbuild renames a class that mentions itself or shares a global's name, and a script would print the new name.
+// esbuild renames a class that mentions itself or shares a name, and a script would print the new name. Its own remedy,
+// `keepNames`, redefines the name of every function in every fresh context.
 const RENAMED_CLASS = /^var (?:(\w+?)[2-9]? = class _\1[2-9]?|(\w*[a-zL])[2-9] = class)(?: extends \S+)? \{$/gm;
+const RENAMED_CONSTRUCTOR = /^ *function (([A-Z]\w*[a-z])[2-9])\(/gm;
 
-function wrap(name, bundled) {
-  const code = bundled.replace(RENAMED_CLASS, '$& static { Object.defineProperty(this, "name", { value: "$1$2" }); }');
+function restoreNames(code) {
+  return code
+    .replace(RENAMED_CLASS, '$& static { Object.defineProperty(this, "name", { value: "$1$2" }); }')
+    .replace(RENAMED_CONSTRUCTOR, 'Object.defineProperty($1, "name", { value: "$2" }); $&');
+}
+
+function wrap(name, code) {
   const [statement, , getters] = PLAIN_EXPORTS.exec(code) ?? [];
   const exports = getters?.replace(/\(\) => /g, "");
   const body = statement ? `${code.replace(statement, "")}module.exports = ${exports};\n` : code;
@@ -83,7 +90,7 @@ export async function buildGuest() {
   });
   for (const { path: file, text } of result.outputFiles) {
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, wrap(path.relative(OUTPUT, file).slice(0, -3), text));
+    fs.writeFileSync(file, wrap(path.relative(OUTPUT, file).slice(0, -3), restoreNames(text)));
   }
   writeStandIns();
   return result;

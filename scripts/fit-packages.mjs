@@ -4,9 +4,12 @@ import path from "node:path";
 
 const guest = (file) => JSON.stringify(path.resolve("src/guest", file));
 
+const CHUNK_TYPES = ["['string', 'Buffer', 'Uint8Array']", "['string', 'Buffer', 'TypedArray', 'DataView']"];
+
 /** By file in node_modules: each text to replace, and what takes its place, where `$&` is the text itself. */
 const EDITS = {
   "node-inspect-extracted/dist/inspect.js": [
+    ["80(t){const", `80(t){t.exports=require(${guest("lib/inspect/primordials.ts")}).primordials;return;const`],
     ["Proxy:Me}=n(38)", `Proxy:Me}={...n(38),...require(${guest("lib/inspect/internals.ts")})}`],
     ["isBigIntObject:yn}=n(124)", 'isBigIntObject:yn}=require("node:util/types")'],
   ],
@@ -21,10 +24,11 @@ const EDITS = {
       `$& require(${guest("node/shared/checks.ts")}).checkFunction(listener, "listener");`,
     ],
   ],
+  "readable-stream/lib/internal/streams/readable.js": [CHUNK_TYPES],
+  "readable-stream/lib/internal/streams/writable.js": [CHUNK_TYPES],
+  "path-unified/src/isWindows.js": [["isWindows = () => {", "$& return false;"]],
   "path-unified/src/path.js": [
     ["typeof window === 'object'", "false"],
-    ["import { isWindows } from './isWindows.js';", ""],
-    ["isWindows()", "false"],
     ["{ validateObject, validateString }", "{ checkObject as validateObject, checkString as validateString }"],
     ["'./validators.js'", guest("node/shared/checks.ts")],
   ],

@@ -23,7 +23,7 @@ export interface TextCalls {
   ipVersion(address: string): number;
   /** Takes the configuration of `util.parseArgs` as JSON text. */
   parseArgs(config: string): { values: object; positionals: string[]; tokens?: object[] };
-  parseEnv(content: string): object;
+  parseEnv(content: string): [name: string, value: string | undefined][];
   /** Tables that are the same on every machine of a platform. */
   table(name: Table): object;
 }
@@ -54,8 +54,8 @@ export interface CryptoCalls {
   copyHash(handle: Handle): Handle;
   /** A string is hashed as UTF-8. */
   updateHash(handle: Handle, data: string | Uint8Array): void;
-  /** Closes the handle. */
-  digest(handle: Handle): Uint8Array;
+  /** Closes the handle, and gives hex: a short string crosses several times faster than bytes. */
+  digest(handle: Handle): string;
   pbkdf2(password: Uint8Array, salt: Uint8Array, iterations: number, size: number, digest: string): Uint8Array;
   scrypt(
     password: Uint8Array,

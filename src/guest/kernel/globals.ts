@@ -21,6 +21,7 @@ const EXPORTED: Record<string, string[]> = {
   "lib/event-target": ["Event", "CustomEvent", "EventTarget"],
   "lib/fetch": ["fetch", "Headers", "Request", "Response"],
   "lib/form-data": ["FormData"],
+  "lib/lacking": ["WebSocket", "MessagePort"],
   "lib/microtask": ["queueMicrotask"],
   "lib/navigator": ["navigator"],
   "lib/text": ["TextEncoder", "TextDecoder"],

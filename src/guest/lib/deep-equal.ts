@@ -1,5 +1,6 @@
 import types from "node:util/types";
 import { bytesOf, isBinary } from "../node/shared/bytes.ts";
+import { nonIndexKeys } from "../node/shared/keys.ts";
 
 /** `shape` is strict but for prototypes. `partial` asks only that the first holds all that the second does. */
 export type Mode = "loose" | "strict" | "shape" | "partial";
@@ -15,7 +16,7 @@ class Comparison {
   readonly #mode: Mode;
   readonly #partial: boolean;
   /** The pairs being compared further up. Meeting one again is a cycle, which decides nothing. */
-  readonly #open = new Map<object, Set<object>>();
+  readonly #open: [object, object][] = [];
 
   constructor(mode: Mode) {
     this.#mode = mode;
@@ -30,12 +31,10 @@ class Comparison {
     }
     if (this.#mode === "strict" && Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
     if (tagOf(a) !== tagOf(b) || Array.isArray(a) !== Array.isArray(b)) return false;
-    const partners = this.#open.get(a) ?? new Set();
-    if (partners.has(b)) return true;
-    this.#open.set(a, partners.add(b));
+    if (this.#open.some((pair) => pair[0] === a && pair[1] === b)) return true;
+    this.#open.push([a, b]);
     const equal = this.#sameContents(a, b) && this.#sameProperties(a, b);
-    partners.delete(b);
-    if (partners.size === 0) this.#open.delete(a);
+    this.#open.pop();
     return equal;
   }
 
@@ -92,11 +91,9 @@ class Comparison {
   }
 
   #keysOf(owner: object): PropertyKey[] {
-    const names = Object.keys(owner);
     const isList = Array.isArray(owner) || types.isTypedArray(owner);
-    const keys = isList ? names.slice(names.findLastIndex((name) => /^\d+$/.test(name)) + 1) : names;
-    if (this.#mode === "loose") return keys;
-    return [...keys, ...Object.getOwnPropertySymbols(owner).filter((symbol) => isEnumerable(owner, symbol))];
+    const keys = isList ? nonIndexKeys(owner as unknown[]) : Reflect.ownKeys(owner);
+    return keys.filter((key) => isEnumerable(owner, key) && (this.#mode !== "loose" || typeof key === "string"));
   }
 
   #sameProperties(a: object, b: object): boolean {

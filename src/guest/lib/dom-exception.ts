@@ -16,7 +16,8 @@ export class DOMException extends Error {
     super(undefined, typeof options === "object" ? options : undefined);
     this.#name = `${typeof options === "object" ? (options.name ?? "Error") : options}`;
     this.#message = `${message}`;
-    Error.captureStackTrace(this, new.target);
+    // The stack was taken before there was a name or a message to head it.
+    this.stack = this.stack?.replace(/.*/, () => `${this}`);
   }
 
   override get name(): string {

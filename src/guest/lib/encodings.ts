@@ -2,11 +2,12 @@ import { host } from "../kernel.ts";
 import { tight } from "../node/shared/bytes.ts";
 import { errors } from "../node/shared/checks.ts";
 
-/** Buffer's encodings. The worker converts, except for short ASCII, where the call would cost more than the work. */
+/** Buffer's encodings. The worker converts, except for short text, where the call would cost more than the work. */
 
 export type Encoding = "utf8" | "utf16le" | "latin1" | "ascii" | "hex" | "base64" | "base64url";
 
 const SHORT = 128;
+const HEX = "0123456789abcdef";
 const NAMES: Record<string, Encoding | undefined> = Object.setPrototypeOf(
   {
     utf8: "utf8",
@@ -35,31 +36,44 @@ export function encodingOf(name: unknown = "utf8"): Encoding {
   return encoding;
 }
 
-function keepsAscii(encoding: Encoding): boolean {
-  return encoding === "utf8" || encoding === "latin1" || encoding === "ascii";
+const isAscii = (text: string): boolean => !/[^\0-\x7f]/.test(text);
+
+/** A character for each byte of short text. The language's URI functions hold a native UTF-8 coder. */
+function encodeShort(text: string, encoding: Encoding): string | undefined {
+  if (text.length > SHORT) return undefined;
+  if (encoding === "latin1" || encoding === "ascii") return text;
+  if (encoding !== "utf8") return undefined;
+  return isAscii(text) ? text : unescape(encodeURIComponent(text.toWellFormed()));
 }
 
-function isShortAscii(text: string): boolean {
-  return text.length <= SHORT && !/[^\0-\x7f]/.test(text);
+function decodeShort(bytes: Uint8Array, encoding: Encoding): string | undefined {
+  if (bytes.length > SHORT) return undefined;
+  if (encoding === "hex") return bytes.reduce((text, byte) => text + HEX[byte >> 4] + HEX[byte & 15], "");
+  if (encoding !== "utf8" && encoding !== "latin1" && encoding !== "ascii") return undefined;
+  const text: string = Reflect.apply(String.fromCharCode, undefined, bytes);
+  if (encoding === "latin1" || isAscii(text)) return text;
+  try {
+    return encoding === "utf8" ? decodeURIComponent(escape(text)) : undefined;
+  } catch {
+    // The worker replaces what is malformed.
+    return undefined;
+  }
 }
 
 export function encode(text: string, encoding: Encoding): Uint8Array {
-  if (!keepsAscii(encoding) || !isShortAscii(text)) return host("codec", "encode", text, encoding);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const short = encodeShort(text, encoding);
+  if (short === undefined) return host("codec", "encode", text, encoding);
+  const bytes = new Uint8Array(short.length);
+  for (let i = 0; i < short.length; i++) bytes[i] = short.charCodeAt(i);
   return bytes;
 }
 
 export function decode(bytes: Uint8Array, encoding: Encoding): string {
-  if (keepsAscii(encoding) && bytes.length <= SHORT) {
-    const text: string = Reflect.apply(String.fromCharCode, undefined, bytes);
-    if (isShortAscii(text)) return text;
-  }
-  return host("codec", "decode", tight(bytes), encoding);
+  return decodeShort(bytes, encoding) ?? host("codec", "decode", tight(bytes), encoding);
 }
 
 export function byteLength(text: string, encoding: Encoding): number {
-  return keepsAscii(encoding) && isShortAscii(text) ? text.length : host("codec", "byteLength", text, encoding);
+  return encodeShort(text, encoding)?.length ?? host("codec", "byteLength", text, encoding);
 }
 
 /** How many bytes at the end begin a UTF-8 character and do not finish it. */

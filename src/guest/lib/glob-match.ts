@@ -1,8 +1,12 @@
-import picomatch from "picomatch/posix.js";
+import { minimatch } from "minimatch";
 
-/** `path.matchesGlob`, with the options that bring picomatch closest to the matcher in Node. */
+/** `path.matchesGlob`, by the matcher that Node itself uses. */
 export function matchesGlob(path: string, pattern: string, windows: boolean): boolean {
-  if (pattern === "") return path === "";
-  const options = { nonegate: true, posix: true, strictSlashes: pattern.endsWith("**") };
-  return picomatch(pattern.replaceAll("\\", "/"), options)(windows ? path.replaceAll("\\", "/") : path);
+  return minimatch(path, pattern, {
+    platform: windows ? "win32" : "linux",
+    windowsPathsNoEscape: true,
+    nonegate: true,
+    nocomment: true,
+    optimizationLevel: 2,
+  });
 }

@@ -121,8 +121,10 @@ export function complete(process: NodeJS.Process): void {
     },
     loadEnvFile(path = ".env"): void {
       const content = load<typeof import("node:fs")>("node/fs").readFileSync(path, "utf8");
-      for (const [name, value] of Object.entries(host("codec", "parseEnv", content))) process.env[name] ??= value;
+      for (const [name, value] of host("codec", "parseEnv", content)) process.env[name] ??= value;
     },
+    openStdin: () => process.stdin.resume(),
+    hasUncaughtExceptionCaptureCallback: (): boolean => false,
     abort: (): never => process.exit(134),
     kill: refuse("kill", "There are no other processes. To stop, call process.exit()."),
     binding: refuse("binding", "Import the public module instead."),

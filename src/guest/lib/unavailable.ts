@@ -10,7 +10,7 @@ const FACTS: Record<string, () => object> = {
   cluster: () => ({ isPrimary: true, isMaster: true, isWorker: false, workers: {} }),
   dns: () => ({ promises: load("node/dns.promises") }),
   domain: () => ({ active: null }),
-  http: () => ({ ...host("codec", "table", "http"), globalAgent: {} }),
+  http: () => ({ ...host("codec", "table", "http"), globalAgent: {}, maxHeaderSize: 16_384 }),
   http2: () => ({ constants: host("codec", "table", "http2") }),
   https: () => ({ globalAgent: {} }),
   inspector: () => ({ url: () => undefined }),
@@ -20,7 +20,15 @@ const FACTS: Record<string, () => object> = {
     isIPv6: (text: unknown) => ipVersion(text) === 6,
   }),
   sea: () => ({ isSea: () => false }),
-  worker_threads: () => ({ isMainThread: true, parentPort: null, workerData: null, threadId: 0 }),
+  worker_threads: () => ({
+    isMainThread: true,
+    parentPort: null,
+    workerData: null,
+    threadId: 0,
+    // Nothing is ever posted to another thread.
+    markAsUncloneable: () => {},
+    markAsUntransferable: () => {},
+  }),
 };
 
 export function standIn(name: string, members: string, instead: string): object {

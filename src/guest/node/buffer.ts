@@ -15,7 +15,7 @@ function Buffer(value: unknown, encodingOrOffset?: unknown, length?: unknown): B
 Buffer.prototype = Object.assign(Bytes.prototype, { constructor: Buffer }, methods, numbers);
 Object.assign(Buffer, statics);
 Object.setPrototypeOf(Buffer, Uint8Array);
-Object.defineProperties(Buffer, { name: { value: "Buffer" }, [Symbol.species]: { value: Bytes, configurable: true } });
+Object.defineProperty(Buffer, Symbol.species, { value: Bytes, configurable: true });
 
 function invalidCharacter(message = "Invalid character"): Error {
   return new (load<typeof import("../lib/dom-exception.ts")>("lib/dom-exception").DOMException)(

@@ -51,4 +51,4 @@ function duplexPair(options?: object): InstanceType<Streams["Duplex"]>[] {
   return sides;
 }
 
-export default Object.assign(Stream, { duplexPair });
+export default Object.assign(Stream, { duplexPair, _isUint8Array: ArrayBuffer.isView });

@@ -96,29 +96,33 @@ class Timeout {
 
 class Immediate {
   _destroyed = false;
-  #keepsAlive = true;
+  readonly #run: () => void;
+  /** An immediate always keeps the loop alive, so one that must not is run by an alarm. */
+  #alarm: Alarm | undefined;
 
   constructor(callback: Callback, args: unknown[]) {
     checkFunction(callback, "callback");
-    immediate(() => {
+    this.#run = () => {
       if (this._destroyed) return;
       this._destroyed = true;
       callback.apply(this, args);
-    });
+    };
+    immediate(() => this.#alarm ?? this.#run());
   }
 
   ref(): this {
-    this.#keepsAlive = true;
+    if (this.#alarm) refAlarm(this.#alarm, true);
     return this;
   }
 
   unref(): this {
-    this.#keepsAlive = false;
+    this.#alarm ??= setAlarm(1, this.#run);
+    refAlarm(this.#alarm, false);
     return this;
   }
 
   hasRef(): boolean {
-    return this.#keepsAlive && !this._destroyed;
+    return !this._destroyed && (this.#alarm?.keepsAlive ?? true);
   }
 
   [Symbol.dispose](): void {

@@ -6,7 +6,12 @@ import { withLazy } from "./shared/lazy.ts";
 const { URL, URLSearchParams } = whatwg as unknown as typeof import("node:url");
 const legacy = (): typeof import("node:url") => load("lib/legacy-url");
 
-function fileURLToPath(given: unknown): string {
+function refuseWindows(options: { windows?: boolean } | undefined): void {
+  if (options?.windows) throw errors().unavailable("A Windows file URL", "Leave out the option `windows`.");
+}
+
+function fileURLToPath(given: unknown, options?: object): string {
+  refuseWindows(options);
   if (typeof given !== "string" && !(given instanceof URL)) {
     throw errors().wrongType("path", "of type string or an instance of URL", given);
   }
@@ -18,7 +23,8 @@ function fileURLToPath(given: unknown): string {
   return decodeURIComponent(pathname);
 }
 
-function pathToFileURL(path: unknown): URL {
+function pathToFileURL(path: unknown, options?: object): URL {
+  refuseWindows(options);
   checkString(path, "path");
   const resolved = load<typeof import("node:path")>("node/path").resolve(path);
   const slash = path.endsWith("/") && resolved !== "/" ? "/" : "";

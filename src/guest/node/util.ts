@@ -46,7 +46,7 @@ export default withLazy(
     parseArgs,
     parseEnv(content: unknown): object {
       checkString(content, "content");
-      return host("codec", "parseEnv", content);
+      return Object.fromEntries(host("codec", "parseEnv", content));
     },
     format: (...args: unknown[]): string => inspector().format(...args),
     formatWithOptions: (options: object, ...args: unknown[]): string => inspector().formatWithOptions(options, ...args),

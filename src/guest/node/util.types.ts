@@ -68,7 +68,6 @@ export default {
   isMapIterator: tagged("Map Iterator"),
   isSetIterator: tagged("Set Iterator"),
   isModuleNamespaceObject: tagged("Module"),
-  isEventTarget: (value: unknown): boolean => value instanceof EventTarget,
   isKeyObject: tagged("KeyObject"),
   isSharedArrayBuffer: never,
   isExternal: never,

@@ -1,14 +1,13 @@
+import { nonIndexKeys } from "../../node/shared/keys.ts";
+
 /** What Node's inspector asks of V8. The build puts these in place of node-inspect-extracted's blanks. */
 
 const ONLY_ENUMERABLE = 2;
-/** Finding an array's other keys means listing every index, so a longer one is taken to have none. */
-const MOST_LISTED = 100_000;
 
 export function getOwnNonIndexProperties(list: ArrayLike<unknown>, filter: number): PropertyKey[] {
-  if (list.length > MOST_LISTED) return [];
-  const keys = Reflect.ownKeys(list);
-  const others = keys.slice(keys.findLastIndex((key) => typeof key === "string" && /^(0|[1-9]\d*)$/.test(key)) + 1);
-  return others.filter((key) => filter !== ONLY_ENUMERABLE || Object.prototype.propertyIsEnumerable.call(list, key));
+  return nonIndexKeys(list).filter(
+    (key) => filter !== ONLY_ENUMERABLE || Object.prototype.propertyIsEnumerable.call(list, key),
+  );
 }
 
 /** JavaScript cannot look into an iterator without using it up, so this leaves it with the same items to give. */

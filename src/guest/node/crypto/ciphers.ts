@@ -17,7 +17,7 @@ class Cipher extends LazyTransform {
   #decoder: StringDecoder | undefined;
 
   constructor(encrypts: boolean, [algorithm, key, iv, options]: CipherArguments) {
-    super();
+    super(options);
     checkString(algorithm, "cipher");
     const vector = iv === null ? null : secretOf(iv, "iv");
     this.#handle = host(

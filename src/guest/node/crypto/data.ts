@@ -58,13 +58,18 @@ const streams = (): typeof import("node:stream") => load("node/stream");
 /** Hashes and ciphers are streams too, but streams are loaded only for one that is used that way. */
 export class LazyTransform {
   declare push: (chunk: unknown) => void;
+  readonly #options: object | undefined;
+
+  constructor(options: object | undefined) {
+    this.#options = options;
+  }
 
   static {
     for (const name of ["_readableState", "_writableState"]) {
       Object.defineProperty(LazyTransform.prototype, name, {
-        get(): unknown {
-          Reflect.apply(streams().Transform, this, [{ decodeStrings: false }]);
-          return this[name];
+        get(this: LazyTransform): unknown {
+          Reflect.apply(streams().Transform, this, [{ ...this.#options, decodeStrings: false }]);
+          return Reflect.get(this, name);
         },
         set(value: unknown): void {
           Object.defineProperty(this, name, { value, writable: true, enumerable: true, configurable: true });

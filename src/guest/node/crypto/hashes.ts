@@ -1,8 +1,9 @@
 import { stepBytes } from "../../../protocol/codec-calls.ts";
 import { host } from "../../kernel.ts";
+import { encode } from "../../lib/encodings.ts";
 import { piecesOf } from "../shared/bytes.ts";
 import { checkString, errors } from "../shared/checks.ts";
-import { dataOf, LazyTransform, output, secretOf } from "./data.ts";
+import { dataOf, LazyTransform, output, secretOf, toBuffer } from "./data.ts";
 
 const STEP = stepBytes("hash");
 
@@ -13,10 +14,10 @@ function finalized(): Error {
 export class Hash extends LazyTransform {
   #handle: number | undefined;
   /** A stream's digest, which `digest` may still give once. */
-  #flushed: Uint8Array | undefined;
+  #flushed: string | undefined;
 
-  constructor(handle: number) {
-    super();
+  constructor(handle: number, options?: object) {
+    super(options);
     this.#handle = handle;
   }
 
@@ -25,7 +26,7 @@ export class Hash extends LazyTransform {
     return this.#handle;
   }
 
-  #finish(): Uint8Array {
+  #finish(): string {
     const digest = this.#flushed ?? host("codec", "digest", this.#open());
     this.#handle = this.#flushed = undefined;
     return digest;
@@ -40,7 +41,7 @@ export class Hash extends LazyTransform {
   }
 
   digest(encoding?: unknown): string | Buffer {
-    return output(this.#finish(), encoding);
+    return encoding === "hex" ? this.#finish() : output(encode(this.#finish(), "hex"), encoding);
   }
 
   copy(): Hash {
@@ -56,7 +57,7 @@ export class Hash extends LazyTransform {
     // A listener on the source's `end` may have taken the digest already.
     if (this.#handle !== undefined) {
       this.#flushed = this.#finish();
-      this.push(output(this.#flushed.slice(), undefined));
+      this.push(toBuffer(encode(this.#flushed, "hex")));
     }
     done();
   }
@@ -66,12 +67,12 @@ export class Hmac extends Hash {}
 
 export function createHash(algorithm: unknown, options?: { outputLength?: number }): Hash {
   checkString(algorithm, "algorithm");
-  return new Hash(host("codec", "openHash", algorithm, options?.outputLength));
+  return new Hash(host("codec", "openHash", algorithm, options?.outputLength), options);
 }
 
 export function createHmac(algorithm: unknown, key: unknown, options?: { encoding?: string }): Hmac {
   checkString(algorithm, "hmac");
-  return new Hmac(host("codec", "openHmac", algorithm, secretOf(key, "key", options?.encoding)));
+  return new Hmac(host("codec", "openHmac", algorithm, secretOf(key, "key", options?.encoding)), options);
 }
 
 export function hash(

@@ -2,7 +2,7 @@ import { types } from "node:util";
 
 /** Our guest code has already given Node's own errors for bad arguments, so these meet only forged calls and limits. */
 
-export function tooLarge(what: string, most: number): RangeError {
+function tooLarge(what: string, most: number): RangeError {
   const message = `${what} is more than the sandbox allows, which is ${most}.`;
   return Object.assign(new RangeError(message), { code: "ERR_OUT_OF_RANGE" });
 }

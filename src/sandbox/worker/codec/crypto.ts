@@ -9,7 +9,7 @@ const STATE_BYTES = 1024;
 const STEP_BYTES = stepBytes("hash");
 const KEY_BYTES = 65_536;
 /** Key derivation cannot be interrupted. These admit the costs that OWASP recommends, and take about a second. */
-const MOST_WORK = { pbkdf2: 2_000_000, scrypt: 2 ** 20 };
+const MOST_WORK = { pbkdf2: 1_500_000, scrypt: 2 ** 20 };
 
 type Cipher = CipherGCM & DecipherGCM;
 
@@ -42,17 +42,17 @@ export function cryptoCalls(scope: RunScope, handles: Handles): CryptoCalls {
     random: (size) => crypto().randomFillSync(new Uint8Array(count(size, STEP_BYTES, "The number of bytes"))),
     openHash(algorithm, size) {
       const options = size === undefined ? undefined : { outputLength: keySize(size) };
-      return handles.open(STATE_BYTES, () => crypto().createHash(text(algorithm), options));
+      return handles.open(STATE_BYTES, crypto().createHash(text(algorithm), options));
     },
-    openHmac: (algorithm, secret) => handles.open(STATE_BYTES, () => crypto().createHmac(text(algorithm), key(secret))),
-    copyHash: (handle) => handles.open(STATE_BYTES, () => handles.get<Hash>(handle, crypto().Hash).copy()),
+    openHmac: (algorithm, secret) => handles.open(STATE_BYTES, crypto().createHmac(text(algorithm), key(secret))),
+    copyHash: (handle) => handles.open(STATE_BYTES, handles.get<Hash>(handle, crypto().Hash).copy()),
     updateHash(handle, data) {
       hash(handle).update(typeof data === "string" ? text(data, STEP_BYTES) : bytes(data, STEP_BYTES));
     },
     digest(handle) {
-      const digest = hash(handle).digest();
+      const digest = hash(handle).digest("hex");
       handles.close(handle);
-      return unpooled(digest);
+      return digest;
     },
     pbkdf2(password, salt, iterations, size, digest) {
       const blocks = Math.ceil(keySize(size) / crypto().hash(text(digest), "", "buffer").length) || 1;
@@ -73,7 +73,8 @@ export function cryptoCalls(scope: RunScope, handles: Handles): CryptoCalls {
     openCipher(encrypts, algorithm, secret, iv, tagSize) {
       const create = encrypts ? crypto().createCipheriv : crypto().createDecipheriv;
       const options = tagSize === undefined ? {} : { authTagLength: count(tagSize, 16, "authTagLength") };
-      return handles.open(STATE_BYTES, () =>
+      return handles.open(
+        STATE_BYTES,
         create(text(algorithm), key(secret), iv === null ? null : key(iv), options as object),
       );
     },

@@ -19,15 +19,21 @@ export class Handles {
     this.#scope = scope;
   }
 
-  open<State>(sizeBytes: number, create: () => State, release?: (state: State) => void): Handle {
-    if (this.#heldBytes + sizeBytes > this.#scope.job.limits.memoryMb * MB) {
+  open(sizeBytes: number, state: object, release?: () => void): Handle {
+    if (this.#last === 0) this.#scope.onEnd(() => this.#closeAll());
+    const handle = ++this.#last;
+    this.#open.set(handle, { state, sizeBytes: 0, release });
+    this.resize(handle, sizeBytes);
+    return handle;
+  }
+
+  resize(handle: Handle, sizeBytes: number): void {
+    const held = this.#open.get(handle) as Held;
+    this.#heldBytes += sizeBytes - held.sizeBytes;
+    held.sizeBytes = sizeBytes;
+    if (this.#heldBytes > this.#scope.job.limits.memoryMb * MB) {
       this.#scope.exceed("memoryMb", "The state of unfinished hashes, decoders and zlib streams");
     }
-    const state = create();
-    if (this.#last === 0) this.#scope.onEnd(() => this.#closeAll());
-    this.#heldBytes += sizeBytes;
-    this.#open.set(++this.#last, { state, sizeBytes, release: release && (() => release(state)) });
-    return this.#last;
   }
 
   /** The state behind a handle, which must be of one of these classes. */

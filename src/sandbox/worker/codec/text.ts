@@ -57,7 +57,7 @@ export function textCalls(scope: RunScope, handles: Handles): TextCalls {
     },
     charset: (label) => new TextDecoder(text(label)).encoding,
     openDecoder: (charset, fatal, ignoreBOM) =>
-      handles.open(DECODER_BYTES, () => new TextDecoder(text(charset), { fatal: !!fatal, ignoreBOM: !!ignoreBOM })),
+      handles.open(DECODER_BYTES, new TextDecoder(text(charset), { fatal: !!fatal, ignoreBOM: !!ignoreBOM })),
     runDecoder(handle, data, more) {
       const decoder = handles.get(handle, TextDecoder);
       const buffer = bytes(data, Infinity);
@@ -81,7 +81,7 @@ export function textCalls(scope: RunScope, handles: Handles): TextCalls {
       // Without `args`, Node would parse the worker's own.
       return parseArgs({ ...config, args: config.args ?? [] });
     },
-    parseEnv: (content) => parseEnv(text(content, MOST_CHARS.env)),
+    parseEnv: (content) => Object.entries(parseEnv(text(content, MOST_CHARS.env))),
     table: (name) => TABLES[oneOf(name, Object.keys(TABLES) as (keyof typeof TABLES)[])](),
   };
 }

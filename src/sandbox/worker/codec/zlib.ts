@@ -8,7 +8,7 @@ import {
 } from "../../../protocol/codec-calls.ts";
 import { MB } from "../../../protocol/limits.ts";
 import type { RunScope } from "../scope.ts";
-import { bytes, count, oneOf, tooLarge } from "./checks.ts";
+import { bytes, count, oneOf } from "./checks.ts";
 import type { Handles } from "./handles.ts";
 
 /** Node streams only on its thread pool. These are the parts under its synchronous functions, which keep state too. */
@@ -23,39 +23,53 @@ interface NodeEngine {
 }
 
 const OUTPUT_BYTES = 2 ** 18;
-/** About what each engine holds with its default settings, from its library's manual. */
-const STATE_MB: Partial<Record<ZlibEngine, number>> = {
-  BrotliCompress: 16,
-  BrotliDecompress: 4,
-  ZstdCompress: 8,
-  ZstdDecompress: 8,
+/** What an engine holds at first, and at most: its window and tables fill as data passes through. */
+const STATE_MB: Partial<Record<ZlibEngine, [first: number, most: number]>> = {
+  BrotliCompress: [1, 64],
+  BrotliDecompress: [0.25, 16],
+  ZstdCompress: [4, 16],
+  ZstdDecompress: [0.25, 32],
 };
+const ZLIB_STATE_MB = 0.25;
+/** From level 10, zstd's tables alone take up to this much. */
+const HIGH_ZSTD_STATE_MB = 96;
+const ZSTD_LEVEL = 100;
+const ZSTD_WINDOW_LOG_MAX = 100;
 /** The parameters that a guest may set, each with its highest value. The rest buy gigabytes of memory, or threads. */
 const MOST_PARAM: Partial<Record<ZlibEngine, Record<string, number>>> = {
   BrotliCompress: { 0: 2, 1: 11, 2: 24, 3: 20, 4: 1, 5: 2 ** 32, 6: 0, 7: 3, 8: 120 },
   BrotliDecompress: { 0: 1, 1: 0 },
-  ZstdCompress: { 100: 19, 101: 24, 107: 9, 200: 1, 201: 1, 202: 1 },
-  ZstdDecompress: { 100: 27 },
+  ZstdCompress: { [ZSTD_LEVEL]: 19, 101: 23, 107: 9, 200: 1, 201: 1, 202: 1 },
+  ZstdDecompress: { [ZSTD_WINDOW_LOG_MAX]: 25 },
 };
 
 const zlib = (): typeof import("node:zlib") => process.getBuiltinModule("zlib");
 let scratch: Uint8Array | undefined;
 
+function checkedParams(engine: ZlibEngine, untrusted: object): Record<number, number> {
+  const most = MOST_PARAM[engine] ?? {};
+  // Left to itself, zstd takes whatever window the data names, up to 128 MB.
+  const params: Record<number, number> = engine === "ZstdDecompress" ? { ...most } : {};
+  for (const [name, value] of Object.entries(untrusted)) {
+    const [param, what] = [Number(name), `${engine} parameter ${name}`];
+    const highest = most[param];
+    if (highest === undefined) throw new RangeError(`The sandbox has no ${what}. Leave it out.`);
+    const isFastLevel = engine === "ZstdCompress" && param === ZSTD_LEVEL && Number.isInteger(value) && value < 0;
+    if (isFastLevel) params[param] = Math.max(value, -(2 ** 17));
+    else params[param] = count(typeof value === "boolean" ? Number(value) : value, highest, what);
+  }
+  return params;
+}
+
 function checkedSettings(engine: ZlibEngine, untrusted: ZlibSettings): ZlibSettings {
-  const settings: ZlibSettings = { params: {} };
+  const settings: ZlibSettings = engine in MOST_PARAM ? { params: checkedParams(engine, untrusted.params ?? {}) } : {};
   for (const name of ["level", "windowBits", "memLevel", "strategy", "pledgedSrcSize"] as const) {
     const value = untrusted[name];
-    // Node refuses a string in its own words.
+    // Node refuses a string, or a number out of range, in its own words.
     if (typeof value === "number" || typeof value === "string") settings[name] = value;
   }
-  if (untrusted.dictionary) settings.dictionary = bytes(untrusted.dictionary, MB, "The length of the dictionary");
-  for (const [param, value] of Object.entries(untrusted.params ?? {})) {
-    const most = MOST_PARAM[engine]?.[Number(param)];
-    if (most === undefined) throw new RangeError(`The sandbox has no ${engine} parameter ${param}. Leave it out.`);
-    const isNumeric = typeof value === "number" || typeof value === "boolean";
-    if (!isNumeric || !(Number(value) <= most)) throw tooLarge(`${engine} parameter ${param}`, most);
-    Object.assign(settings.params as object, { [param]: Math.max(Number(value), -(2 ** 17)) });
-  }
+  const { dictionary } = untrusted;
+  if (dictionary) settings.dictionary = Buffer.from(bytes(dictionary, MB, "The length of the dictionary"));
   return settings;
 }
 
@@ -64,12 +78,19 @@ class Session {
   readonly whole: boolean;
   readonly node: NodeEngine;
   producedBytes = 0;
+  #passedBytes = 0;
+  readonly #firstBytes: number;
+  readonly #mostBytes: number;
   #input: Uint8Array = new Uint8Array();
   #failure: Extract<ZlibStep, { failure: unknown }> | undefined;
 
   constructor(engine: ZlibEngine, settings: ZlibSettings, whole: boolean) {
     this.engine = engine;
     this.whole = whole;
+    const isHighZstd = engine === "ZstdCompress" && Number(settings.params?.[ZSTD_LEVEL]) >= 10;
+    const [firstMb, mostMb] = STATE_MB[engine] ?? [ZLIB_STATE_MB, ZLIB_STATE_MB];
+    this.#firstBytes = (isHighZstd ? HIGH_ZSTD_STATE_MB : firstMb) * MB + (settings.dictionary?.length ?? 0);
+    this.#mostBytes = Math.max(mostMb * MB, this.#firstBytes);
     this.node = zlib()[`create${engine}`](settings as object) as unknown as NodeEngine;
     this.node._handle.onerror = (message, errno, code) => {
       this.#failure = { failure: { message, errno, code } };
@@ -84,41 +105,32 @@ class Session {
     const [room, unread] = this.node._writeState;
     this.#input = room === 0 ? input.subarray(input.length - unread) : new Uint8Array();
     this.producedBytes += OUTPUT_BYTES - room;
+    this.#passedBytes += OUTPUT_BYTES - room + input.length - unread;
     return { output: scratch.slice(0, OUTPUT_BYTES - room), more: room === 0, unread };
   }
 
-  get pendingBytes(): number {
-    return this.#input.buffer.byteLength;
+  get sizeBytes(): number {
+    return Math.min(this.#firstBytes + this.#passedBytes, this.#mostBytes) + this.#input.buffer.byteLength;
   }
 }
 
 export function zlibCalls(scope: RunScope, handles: Handles): ZlibCalls {
   const { memoryMb, readMb } = scope.job.limits;
-  let pendingBytes = 0;
 
   return {
     crc32: (data, value) => zlib().crc32(bytes(data, stepBytes("hash")), count(value, 2 ** 32 - 1, "The checksum")),
     openZlib(untrustedEngine, untrustedSettings, whole) {
       const engine = oneOf(untrustedEngine, ZLIB_ENGINES);
-      const settings = checkedSettings(engine, untrustedSettings);
-      return handles.open(
-        (STATE_MB[engine] ?? 0.25) * MB + (settings.dictionary?.buffer.byteLength ?? 0),
-        () => new Session(engine, settings, !!whole),
-        (session) => {
-          pendingBytes -= session.pendingBytes;
-          session.node.close();
-        },
-      );
+      const session = new Session(engine, checkedSettings(engine, untrustedSettings), !!whole);
+      return handles.open(session.sizeBytes, session, () => session.node.close());
     },
     runZlib(handle, input, flush) {
       const session = handles.get(handle, Session);
       // Node aborts the process on a flush mode that the engine lacks.
       const mostFlush = session.engine.startsWith("Zstd") ? 2 : session.engine.startsWith("Brotli") ? 3 : 5;
       const fresh = input === null ? null : bytes(input, stepBytes(session.engine));
-      const before = session.pendingBytes;
       const step = session.step(fresh, count(flush, mostFlush, "The flush mode"));
-      pendingBytes += session.pendingBytes - before;
-      if (pendingBytes > memoryMb * MB) scope.exceed("memoryMb", "The input that waits in zlib streams");
+      handles.resize(handle, session.sizeBytes);
       if (session.whole && session.producedBytes > readMb * MB) scope.exceed("readMb", "The output of zlib");
       // The guest holds the output twice while it joins the pieces.
       if (session.whole && 2 * session.producedBytes > memoryMb * MB) scope.exceed("memoryMb", "The output of zlib");

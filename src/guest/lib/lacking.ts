@@ -1,0 +1,9 @@
+import { refusing } from "./errors.ts";
+
+/** Globals that a guest cannot have, and that packages name as they load. */
+
+export const WebSocket = refusing(
+  "WebSocket",
+  "There are no sockets. Use fetch(), for the hosts that the policy allows.",
+);
+export const MessagePort = refusing("MessagePort", "There is one thread. Call the function directly.");

@@ -1,0 +1,53 @@
+import { builtinModules } from "node:module";
+import os from "node:os";
+import { expect, test } from "vitest";
+import { setUp } from "../support/runtime.ts";
+
+const PUBLIC = builtinModules.filter((name) => !name.startsWith("_"));
+
+test("every built-in module can be imported", async () => {
+  const { runtime } = await setUp();
+  const code = "export default async (names) => (await Promise.all(names.map((name) => import(name)))).length";
+  expect(await runtime.run({ code, input: PUBLIC })).toMatchObject({ error: null, value: PUBLIC.length });
+});
+
+test("No silent difference from Node: what a guest cannot have throws on use, and names what to use instead", async () => {
+  const { runtime } = await setUp();
+  const uses = {
+    'import { execSync } from "node:child_process"; execSync("ls")': /child_process\.execSync is not .* node:fs/,
+    'import https from "https"; https.get("https://a.example")': /https\.get is not .* fetch/,
+    'import { Socket } from "net"; class Mine extends Socket {} new Mine()': /net\.Socket is not .* fetch/,
+    'import { Worker } from "worker_threads"; new Worker("a.js")': /Worker is not .* one thread/,
+    'import test from "node:test"; test("a", () => {})': /node:test is not .* node:assert/,
+    'require("dns").promises.lookup("a.example")': /lookup is not .* fetch/,
+    'require("crypto").generateKeyPairSync("rsa")': /generateKeyPairSync is not .* HMAC/,
+    'new (require("async_hooks").AsyncLocalStorage)().run(1, () => {})': /run is not .* argument/,
+    'new WebSocket("wss://a.example")': /WebSocket is not .* fetch/,
+    "process.kill(1)": /process\.kill is not .* process\.exit/,
+  };
+  for (const [code, message] of Object.entries(uses)) {
+    expect((await runtime.run({ code })).error?.message, code).toMatch(message);
+  }
+});
+
+test("a guest has no shared memory, no fine clock and nothing that calls back after its run", async () => {
+  const { runtime } = await setUp();
+  const code = `export default {
+    types: [typeof SharedArrayBuffer, typeof WebAssembly, typeof Atomics.wait, typeof Atomics.waitAsync],
+    finalizer: /native code/.test(new FinalizationRegistry(() => {}).register),
+    fractions: [performance.now() % 1, performance.timeOrigin % 1, process.hrtime()[1] % 1e6, Number(process.hrtime.bigint() % 1000000n)],
+  }`;
+  const { value } = await runtime.run({ code });
+  expect(value).toEqual({ types: Array(4).fill("undefined"), finalizer: false, fractions: [0, 0, 0, 0] });
+});
+
+test("a guest learns nothing of the machine, and only the variables that it was given", async () => {
+  const { runtime } = await setUp();
+  const code = `const os = require("os");
+    export default { env: process.env, args: require("util").parseArgs({ strict: false }).positionals,
+      host: os.hostname(), home: os.homedir(), network: os.networkInterfaces(), memory: os.totalmem() }`;
+  const { value } = await runtime.run({ code, env: { A: "1" }, args: ["x"], limits: { memoryMb: 64 } });
+  expect(value).toMatchObject({ args: ["x"], host: "sandbox", memory: 64 * 2 ** 20 });
+  expect([value.env, value.network]).toEqual([{ A: "1" }, {}]);
+  expect(value.home).not.toBe(os.homedir());
+});
