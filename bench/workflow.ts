@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { createRuntime } from "../src/index.ts";
 import { createGate } from "../src/gate/index.ts";
+import { createRuntime } from "../src/index.ts";
 import { parse } from "../src/workflow/parse/index.ts";
 import { plan } from "../src/workflow/plan/index.ts";
 import { Permissions } from "../src/workflow/policy/permissions.ts";
@@ -50,7 +50,7 @@ function timed<T>(samples: number[], work: () => T): T {
 export function measurePhases(shape: keyof typeof SHAPES, steps: number, rounds = 15): PhaseTimes {
   const text = workflowOf(steps, SHAPES[shape]);
   const gate = createGate({ rules: [{ action: "fs.*", verdict: "allow" }] });
-  const permissions = new Permissions({ gate, hasPolicy: true }, "workflow:bench");
+  const permissions = new Permissions({ gate, hasPolicy: true, root: os.tmpdir() }, "workflow:bench");
   const [parsing, validating, resolving, planning]: [number[], number[], number[], number[]] = [[], [], [], []];
   for (let round = 0; round < rounds; round++) {
     const report = new Report();

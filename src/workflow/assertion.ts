@@ -83,7 +83,7 @@ export function holds<Name>(assertion: Assertion<Name>, read: (name: Name) => un
 }
 
 /** The text "false" is false too, since that is what an untyped flag holds. */
-export function isTrue(value: unknown): boolean {
+function isTrue(value: unknown): boolean {
   if (typeof value === "object" && value !== null) return Object.keys(value).length > 0;
   return Boolean(value) && value !== "false";
 }

@@ -18,6 +18,11 @@ test.each([
   [["a control.sleep args=[ms:int=soon]"], "E001", /not of the type int/],
   [["a control.if args=[cond=true,then_step=rid:nowhere]"], "E004", /no step/],
   [[PRINT, "@RETRY target=a max=101"], "E001", /at most 100/],
+  [
+    [PRINT, "loop control.foreach args=[items=[1],step=gate]", "gate control.if args=[then_step=a]"],
+    "yon-unsupported",
+    /would not repeat/,
+  ],
   [[PRINT, "@BLOOP a=1"], "E001", /not a tag/],
   ...["@RETRY max=1", "@CATCH do=a", "@CHECK assert=true", "@VOID", "@PATCH set=[msg=x]"].map((record) => [
     [PRINT, `${record} target=rid:step:b`],

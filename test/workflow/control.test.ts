@@ -74,10 +74,10 @@ test("data cannot steer control", async () => {
 test("foreach runs its body on each item, and a SKIP check on the body filters", async () => {
   const { value } = await run([
     'loop control.foreach args=[items="[1,2,3]",as=n,step=rid:body] out=[ref:all]',
-    'body data.render args=[template="#{{n}}"]',
+    'body data.render args=[template="#{{n}}"] out=[ref:each]',
     '@CHECK target=body assert="n != 2" fail=SKIP',
   ]);
-  expect(value).toEqual({ all: ["#1", "#3"] });
+  expect(value).toEqual({ all: ["#1", "#3"], each: ["#1", "#3"] });
 });
 
 test("return ends the workflow with its value", async () => {

@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { snapshot } from "../support/folders.ts";
 import { mockModel } from "../support/model.ts";
-import { events, operations, policy, serve, setUpWorkflows, workflow } from "./support.ts";
+import { block, events, operations, policy, serve, setUpWorkflows, workflow } from "./support.ts";
 
 const WRITE = "first fs.write args=[path=out/a.txt,content=one]";
 
@@ -101,6 +101,13 @@ test("no step leaves the workspace, reads a secret or deletes the root", async (
   await expect(run(["a fs.delete"])).rejects.toThrow(/'path' of fs.delete is missing/);
 });
 
+test("a link does not lend one operation the paths that are granted to another", async () => {
+  const rules = policy("ALLOW std:fs.mkdir", "ALLOW std:fs.write path=out/**");
+  const { run, root } = await setUpWorkflows({ "src/": "", "out/": "" }, { policy: rules, warm: false });
+  fs.symlinkSync("../src", path.join(root, "out/link"));
+  expect((await run(["a fs.write args=[path=out/link/a,content=x]"])).error?.code).toBe("E003");
+});
+
 test("a PROMPT shows what would be done, and an approved step is not asked again", async () => {
   const approve = vi.fn(() => true);
   const rules = policy("ALLOW std:fs.*", "PROMPT std:fs.write", "PROMPT std:fs.read");
@@ -136,10 +143,10 @@ test("a prompt that is refused or not answered fails the step, and is not retrie
 });
 
 test("a review is a person's answer, and the wait for it is off the clock", async () => {
-  const approve = ({ detail }) => new Promise((resolve) => setTimeout(resolve, 150, detail.includes("good")));
+  const approve = ({ detail }) => new Promise((resolve) => setTimeout(resolve, 700, detail.includes("good")));
   const { run } = await setUpWorkflows({}, { policy: policy("ALLOW *"), approve, warm: false });
   const review = (op, text) =>
-    run([`a ${op} args=[question=Ship?] in=["${text}"] out=[ref:r]`], { limits: { timeoutMs: 140 } });
+    run([`a ${op} args=[question=Ship?] in=["${text}"] out=[ref:r]`], { limits: { timeoutMs: 650 } });
   const results = await Promise.all([
     review("human.review", "good"),
     review("human.review", "poor"),
@@ -190,19 +197,24 @@ test("a GET is answered in the run, and a POST waits in the plan, in numbered or
     `get http.get args=[url=${url}/flaky] out=[ref:got]`,
     "@RETRY target=get max=1",
     `post http.post args=[url=${url}/first,body=ref:got]`,
-    `put http.put args=[url=${url}/second,body=text]`,
+    `put http.put args=[url=${url}/second,body="block:note"]`,
+    block("note", "text"),
+    `patch http.patch args=[url=${url}/third,headers=[X-Why=test]]`,
+    `drop http.delete args=[url=${url}/fourth]`,
     `head http.head in=[ref:got] args=[url=${url}] out=[ref:head]`,
     `save http.download in=[ref:got] args=[url=${url}/bytes,dest_path=a.bin]`,
     `raw data.render in=[url:${url}/raw,ref:got] out=[ref:raw]`,
   ]);
   expect(result.value).toMatchObject({ got: { n: 1 }, head: { "content-type": "application/json" }, raw: '{"n":1}' });
-  expect(requests.filter(({ method }) => method.startsWith("P"))).toEqual([]);
-  expect(approve).toHaveBeenCalledTimes(6);
+  expect(requests.filter(({ method }) => !["GET", "HEAD"].includes(method))).toEqual([]);
+  expect(approve).toHaveBeenCalledTimes(8);
 
   expect(await runtime.commit(result.plan.id, { actor: "person" })).toMatchObject({ ok: true });
-  expect(requests.slice(-2)).toMatchObject([
+  expect(requests.slice(-4)).toMatchObject([
     { method: "POST", body: '{"n":1}', headers: { "content-type": "application/json" } },
     { method: "PUT", body: "text" },
+    { method: "PATCH", headers: { "x-why": "test" } },
+    { method: "DELETE", url: "/fourth" },
   ]);
   expect([...fs.readFileSync(path.join(root, "a.bin"))]).toEqual([255, 0, 254]);
 

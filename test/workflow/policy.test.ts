@@ -45,6 +45,7 @@ test.each([
   [["DENY std:data.*"], ""],
   [["PERHAPS std:fs.write", "ALLOW std:fs.write"], "pure"],
   [["ALLOW std:http.*"], "pure"],
+  [["ALLOW std:http.download domain=api.example.com", "ALLOW std:fs.mkdir"], "pure"],
   [["PROMPT std:http.get"], "pure"],
   [["ALLOW std:http.get domain=API.example.com"], "get url pure"],
   [["ALLOW std:http.* domain=[*.example.com]", "PROMPT std:http.post"], "get post? url pure"],

@@ -89,6 +89,8 @@ export class Frame {
       const result = await this.#attempt(task, setting).catch((error) => this.#recover(task, error, setting));
       const durationMs = performance.now() - started;
       this.#results.set(task, result);
+      // Once a loop is done, what its body binds is all its results, not the last.
+      if (task.body) this.#results.set(task.body, result);
       this.reports.set(task, { rid, n, success: true, durationMs });
       stamps.add("step:complete", rid, { durationMs });
       for (const { source, progress } of task.yields) {

@@ -54,6 +54,7 @@ function sending(action: string): Operation {
     name: action,
     class: "GATE",
     args: { ...ADDRESS, body: arg.any.optional() },
+    readings: { body: "reference" },
     needs: [onHost(action)],
     run({ body, ...address }, context) {
       const { url, headers } = requestOf(address);

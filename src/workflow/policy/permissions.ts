@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { inWorkspace, realPath } from "../../core/paths.ts";
 import type { Environment } from "../../core/types.ts";
 import type { Decision } from "../../gate/types.ts";
 import { type Model, resolveModel } from "../../model/index.ts";
@@ -15,6 +17,8 @@ export interface Judgement extends Decision {
   action: string;
   resource: string | undefined;
 }
+
+type Grantor = Pick<Environment, "gate" | "hasPolicy" | "root">;
 
 const NO_RULE = "no-rule";
 const NAMED_MODEL: Decision = { verdict: "allow", rule: "named-model", reason: "The caller named this model." };
@@ -41,18 +45,13 @@ export function denial({ action, resource, rule, reason }: Omit<Judgement, "verd
 
 /** What one workflow may do: what the host grants, less what its own rules and its callers' take away. */
 export class Permissions {
-  readonly #environment: Pick<Environment, "gate" | "hasPolicy">;
+  readonly #environment: Grantor;
   readonly #actor: string;
   readonly #model: Model | undefined;
   readonly #restrictions: OperationRule[];
   readonly #restricting = new Map<string, Decision[]>();
 
-  constructor(
-    environment: Pick<Environment, "gate" | "hasPolicy">,
-    actor: string,
-    model?: Model,
-    restrictions: OperationRule[] = [],
-  ) {
+  constructor(environment: Grantor, actor: string, model?: Model, restrictions: OperationRule[] = []) {
     this.#environment = environment;
     this.#actor = actor;
     this.#model = model;
@@ -63,20 +62,18 @@ export class Permissions {
     return new Permissions(this.#environment, this.#actor, this.#model, [...this.#restrictions, ...restrictions]);
   }
 
-  /** One judgement for each of the operation's needs. The arguments in `pending` are not known yet. */
-  judge(operation: Operation, args: Args, pending: readonly string[] = []): Judgement[] {
-    const op = `std:${operation.name}`;
+  /** One judgement for each of the operation's needs. Before the run, `pending` has the arguments not known yet. */
+  judge(operation: Operation, args: Args, pending?: readonly string[]): Judgement[] {
     const own = ownNeeds(operation);
-    const byOperation = (resource: string | undefined): Decision[] =>
-      this.#environment.gate.action(op) ? [this.#askAboutOperation(op, resource)] : [];
     if (!operation.needs) {
-      const decision = strictest([...byOperation(""), ...this.#restrict(operation.name)]);
+      const decision = strictest([...this.#askAboutOperation(operation.name, ""), ...this.#restrict(operation.name)]);
       return decision && decision.verdict !== "allow" ? [{ ...decision, action: operation.name, resource: "" }] : [];
     }
     return operation.needs.map((need) => {
-      const resource = this.#resourceOf(need, args, pending);
+      const resource = this.#resourceOf(need, args, pending ?? []);
+      const ruledAs = own.includes(need) ? operation.name : need.action;
       const decisions = [
-        ...(own.includes(need) ? byOperation(resource) : []),
+        ...this.#askAboutOperation(ruledAs, resource, !pending && need.on?.kind === "path"),
         this.#askAboutNeed(need, resource),
         ...this.#restrict(operation.name),
         ...(need.action === "fs.list" ? [] : this.#restrict(need.action)),
@@ -111,12 +108,22 @@ export class Permissions {
     return otherwise && !gate.action(action) ? this.#ask(otherwise, undefined) : this.#ask(action, resource);
   }
 
-  #askAboutOperation(op: string, resource: string | undefined): Decision {
+  /** Nothing, unless the policy tells operations apart. The sandbox does not, so here a link's target is judged too. */
+  #askAboutOperation(name: string, resource: string | undefined, followsLinks = false): Decision[] {
+    const { gate, root } = this.#environment;
+    const op = `std:${name}`;
+    if (!gate.action(op)) return [];
     const decision = this.#ask(op, resource);
-    if (decision.rule !== NO_RULE) return decision;
+    if (followsLinks && resource && decision.verdict !== "deny") {
+      return [
+        decision,
+        ...this.#askAboutOperation(name, inWorkspace(root, realPath(join(root, resource))) ?? resource),
+      ];
+    }
+    if (decision.rule !== NO_RULE) return [decision];
     const domain = op.startsWith("std:http.") ? ` | domain=${resource ?? "HOST"}` : "";
     const reason = `No rule allows ${op} here, or its condition is false. One that would: @RULE op=${op} | action=ALLOW${domain}`;
-    return { ...decision, reason };
+    return [{ ...decision, reason }];
   }
 
   #ask(action: string, resource: string | undefined): Decision {

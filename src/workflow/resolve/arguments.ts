@@ -59,8 +59,11 @@ function read(operand: Operand, reading: Reading | undefined, task: Task, resolv
   switch (reading) {
     case undefined:
       return names.sourceOf(operand, task);
-    case "reference":
-      return names.sourceOf(typeof written === "string" ? { kind: "word", text: written } : operand, task);
+    case "reference": {
+      // Documents in this format quote these references as often as not.
+      const quoted = typeof written === "string" && /^(?:ref|block):\S+$/.test(written);
+      return quoted ? names.require(written, task) : names.sourceOf(operand, task);
+    }
     case "references":
       return { kind: "list", items: namesIn(written).map((token) => names.require(token, task)) };
     case "document":

@@ -93,6 +93,10 @@ export function linkControl(
   }
   for (const gate of branches) for (const task of links.withMembers(gate.branch)) task.gates.push(gate);
   findRoots(tasks, links, report);
+  for (const { step, variables, cited, body } of tasks) {
+    if (variables.length === 0 || cited.size === 0 || body) continue;
+    report.unsupported(step.place, "The steps that this one names would not repeat with the loop. Use workflow.call.");
+  }
 }
 
 function ownedBy({ body, catches }: Task): Task[] {
