@@ -44,6 +44,8 @@ export interface FileOperations {
   space(): [bytes: number, freeBytes: number, files: number, freeFiles: number];
 
   readFile(target: Target, asText: boolean): string | Uint8Array;
+  /** For a search: gives nothing, and leaves no refusal, if the gate would refuse. A larger file is `EFBIG`. */
+  peekText(path: string, maxBytes: number): string | undefined;
   writeFile(target: Target, data: string | Uint8Array, flags: number, mode: number): void;
   copyFile(from: string, to: string, exclusive: boolean): void;
   open(path: string, flags: number, mode: number): number;

@@ -12,6 +12,7 @@ export const ERRNOS = {
   EISDIR: [21, "illegal operation on a directory"],
   EINVAL: [22, "invalid argument"],
   EMFILE: [24, "too many open files"],
+  EFBIG: [27, "file too large"],
   ESPIPE: [29, "invalid seek"],
   EROFS: [30, "read-only file system"],
   ENAMETOOLONG: [36, "name too long"],

@@ -1,6 +1,6 @@
 import { type FileCalls, type FileOperations, O_RDONLY } from "../protocol/file-calls.ts";
 import { asBuffer, detach } from "./body.ts";
-import { copyFile, Descriptors, OpenFile } from "./descriptors.ts";
+import { copyFile, Descriptors, OpenFile, peekText } from "./descriptors.ts";
 import { Errno, fail, quietly } from "./errno.ts";
 import { guestPath, type Inode } from "./inode.ts";
 import { access, allows, chmod, readdir, readlink, stat, utimes } from "./metadata.ts";
@@ -38,6 +38,7 @@ export function fileCalls(view: View): FileCalls {
       const bytes = opened(target, O_RDONLY, 0).readRest();
       return asText ? asBuffer(bytes).toString() : detach(bytes);
     },
+    peekText: (at, maxBytes) => peekText(view, path(at), integer(maxBytes)),
     writeFile(target, untrustedData, flags, mode) {
       const checked = data(untrustedData);
       opened(target, integer(flags), integer(mode)).write(checked, -1);

@@ -9,6 +9,7 @@ import {
   O_TRUNC,
   O_WRONLY,
 } from "../protocol/file-calls.ts";
+import { asBuffer } from "./body.ts";
 import { readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
 import { Errno, fail } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";
@@ -98,6 +99,17 @@ export class Descriptors {
     inode.descriptors--;
     release(this.#view, inode);
   }
+}
+
+export function peekText(view: View, path: string, maxBytes: number): string | undefined {
+  const place = view.paths.locate(path, true);
+  if (!view.guard.allows("fs.read", place.path)) return undefined;
+  if (place.failure) throw place.failure;
+  const file = occupant(place);
+  if (file.type !== FILE) fail(file.type === DIRECTORY ? "EISDIR" : "ENXIO");
+  view.guard.permitLook(file, READ);
+  const bytes = readAll(view, file, (size) => (size > maxBytes ? fail("EFBIG") : view.quota.admitRead(size)));
+  return asBuffer(bytes).toString();
 }
 
 export function copyFile(view: View, from: string, to: string, exclusive: boolean): void {

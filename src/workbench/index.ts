@@ -3,7 +3,7 @@ import { describeFailure, type Failed } from "../protocol/file-errors.ts";
 import type { Reply } from "../protocol/job.ts";
 import { path as checkedPath, fileCalls } from "./calls.ts";
 import { quietly } from "./errno.ts";
-import { DIRECTORY, FILE, guestPath, type Inode } from "./inode.ts";
+import { DIRECTORY, FILE, type Inode } from "./inode.ts";
 import { occupant } from "./paths.ts";
 import type { FilesSetting } from "./setting.ts";
 import { openView } from "./view.ts";
@@ -51,8 +51,7 @@ export function openFiles(setting: FilesSetting): Files {
     realpath: (path) => textOrThrow(calls.realpath(path), "realpath", path),
     readText: (path) => textOrThrow(calls.readFile(path, true) as string | Failed, "open", path),
     peekText(path) {
-      const file = peek(path);
-      const text = file && view.guard.allows("fs.read", file.path) && calls.readFile(guestPath(file.path), true);
+      const text = calls.peekText(path, Number.MAX_SAFE_INTEGER);
       return typeof text === "string" ? text : undefined;
     },
     close: () => view.disk.close(),

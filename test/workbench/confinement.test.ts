@@ -128,8 +128,8 @@ test("a secret is listed, and its bytes cannot be had by any route", () => {
     run.append("innocent", "x"),
   ];
   for (const attempt of attempts) expect(attempt).toMatchObject({ errno: "EACCES", reason: expect.any(String) });
-  expect(run.refusals).toHaveLength(attempts.length);
   expect(run.files.peekText(at("innocent"))).toBeUndefined();
+  expect(run.refusals).toHaveLength(attempts.length);
   expect(Object.keys(run.changes())).toEqual(["innocent"]);
 });
 

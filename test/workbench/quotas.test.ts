@@ -39,6 +39,12 @@ test("a file above every quota can be streamed, moved, cut short and deleted", (
   expect(Object.keys(run.changes())).toEqual(["large"]);
 });
 
+test("a search passes over a large file without spending the run", () => {
+  const run = withLargeFile();
+  expect(run.peekText(at("large"), MB)).toMatchObject({ errno: "EFBIG" });
+  expect(run.files.harvest().reads).toEqual([]);
+});
+
 test("what is deleted or overwritten no longer counts, unless it is still open", () => {
   const run = open(folder(), { limits });
   const most = "x".repeat(0.75 * MB);

@@ -2,9 +2,8 @@ import fs from "node:fs";
 import { decodeText } from "../../../protocol/text.ts";
 import { type FileToolInputs, linesThatFit, SHOWN } from "../../../protocol/tool-calls.ts";
 
-/** A file's text, or nothing if it is binary. */
-export function readText(path: string): string | undefined {
-  const text = fs.readFileSync(path, "utf8");
+/** A file's text, or nothing if it is binary. `text` is its bytes read as UTF-8. */
+export function readText(path: string, text = fs.readFileSync(path, "utf8")): string | undefined {
   // The byte order mark of UTF-16, read as UTF-8.
   if (text.startsWith("\ufffd\ufffd") && text.includes("\0")) return withoutBinary(decodeText(fs.readFileSync(path)));
   return withoutBinary(text.startsWith("\ufeff") ? text.slice(1) : text);

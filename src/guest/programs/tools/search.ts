@@ -3,8 +3,9 @@ import picomatch from "picomatch/posix.js";
 import { GUEST_ROOT } from "../../../protocol/changes.ts";
 import { MB } from "../../../protocol/limits.ts";
 import { type FileToolInputs, SHOWN } from "../../../protocol/tool-calls.ts";
+import { host } from "../../kernel.ts";
 import { linesOf, listing, readText } from "./files.ts";
-import { allows, attempt, type Found, walk } from "./walk.ts";
+import { attempt, type Found, walk } from "./walk.ts";
 
 const MAX_SEARCHED_MB = 32;
 const SKIPPED_NAMED = 5;
@@ -68,9 +69,9 @@ const CROSSES_LINES = /\[\^|\(\?<?!|\\[sWD]/;
 
 /** One huge file must not end the search of a whole folder. */
 function textToSearch(path: string): string | undefined {
-  if (!allows("fs.read", path)) return undefined;
-  if (fs.statSync(path).size > MAX_SEARCHED_MB * MB) throw new RangeError(`over ${MAX_SEARCHED_MB} MB`);
-  return readText(path);
+  const text = host("fs", "peekText", path, MAX_SEARCHED_MB * MB);
+  if (typeof text === "object") throw new Error(text.errno === "EFBIG" ? `over ${MAX_SEARCHED_MB} MB` : text.errno);
+  return text === undefined ? undefined : readText(path, text);
 }
 
 function* textsToSearch(
