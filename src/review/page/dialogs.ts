@@ -32,7 +32,7 @@ export function confirm(title: string, verb: string, ...content: Child[]): Promi
     button("Cancel", () => dialog.close()),
     h("button", "primary", verb),
   );
-  const dialog = h(
+  const dialog: HTMLDialogElement = h(
     "dialog",
     { onclose, ariaLabel: title },
     h("form", { onsubmit }, h("h2", {}, title), content, buttons),

@@ -30,7 +30,12 @@ function planLink({ id, title, summary, status }: PlanListing): HTMLElement {
 
 function navView({ root, waiting, decided }: Output<"plans">): Child {
   return [
-    h("div", "brand", h("strong", {}, "safeworld"), h("span", "quiet code", root)),
+    h(
+      "div",
+      "brand",
+      h("strong", {}, "safeworld"),
+      h("span", { className: "quiet code", title: root }, `${root.split("/").at(-1)}/`),
+    ),
     h("h2", {}, `Waiting (${waiting.length})`),
     waiting.map(planLink),
     decided.length > 0 && [h("h2", {}, "Earlier"), decided.map(planLink)],

@@ -73,7 +73,7 @@ export function operationList(plan: PlanView, canReject: boolean): OperationList
     element: h(
       "section",
       {},
-      h("div", "toolbar", h("h2", {}, "Steps"), count, everything, search, previous, next),
+      h("div", "toolbar", h("h2", {}, "The plan"), count, everything, search, previous, next),
       list,
     ),
     showOnly(numbers) {
