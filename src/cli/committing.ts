@@ -1,6 +1,7 @@
 import type { CommitOptions, CommitResult, Progress, Runtime } from "../index.ts";
 import { printableLine } from "../protocol/printable.ts";
-import { counted, paint, say, sayFailure } from "./output.ts";
+import { counted } from "../protocol/words.ts";
+import { followUp, paint, say, sayFailure } from "./output.ts";
 import { withProgress } from "./terminal.ts";
 
 export function progressLabel({ phase, done, total }: Progress): string {
@@ -22,5 +23,5 @@ export function sayOutcome(result: CommitResult, success: string): CommitResult 
 
 export function sayCommitted(plan: string, result: CommitResult): CommitResult {
   const done = paint("green", `Committed ${counted(result.committed, "operation")}.`);
-  return sayOutcome(result, `${done} To take that back: safeworld undo ${plan}`);
+  return sayOutcome(result, `${done} To take that back: ${followUp(`undo ${plan}`)}`);
 }

@@ -1,15 +1,29 @@
-import { styleText } from "node:util";
+import { parseArgs, styleText } from "node:util";
 import type { Failure } from "../protocol/errors.ts";
-import { printable } from "../protocol/printable.ts";
+import { printable, printableLine } from "../protocol/printable.ts";
+
+export { counted } from "../protocol/words.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, refused: 3, interrupted: 130 } as const;
 
 type Style = Parameters<typeof styleText>[0];
 
-const ownArguments = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);
+const { values: given } = parseArgs({
+  options: { json: { type: "boolean" }, root: { type: "string" }, state: { type: "string" } },
+  strict: false,
+});
 
-/** Known before the arguments are parsed, so that a mistake in them is reported as JSON too. */
-export const wantsJson = ownArguments.includes("--json");
+/** Known before commander has parsed the arguments, so that a mistake in them is reported as JSON too. */
+export const wantsJson = given.json === true;
+
+/** A command to paste, on the same workspace and state as this one. */
+export function followUp(words: string): string {
+  const quoted = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+  const places = (["root", "state"] as const).flatMap((name) =>
+    given[name] ? [`--${name}`, quoted(`${given[name]}`)] : [],
+  );
+  return printableLine(["safeworld", words, ...places].join(" "));
+}
 
 /** Colours text for a terminal, as far as `NO_COLOR` and `FORCE_COLOR` agree. */
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
@@ -31,10 +45,6 @@ export function abridged(lines: readonly string[], most: number): readonly strin
 export function localTime(iso: string): string {
   const date = new Date(iso);
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Lines for a person, already made safe to print. With `--json` there are none. */

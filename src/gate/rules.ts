@@ -31,9 +31,9 @@ export class Rule {
     this.#lifted = spec.lifted && new PathPattern(spec.lifted);
   }
 
-  coversPath(path: string): boolean {
+  coversPath(path: string, folded: string): boolean {
     if (this.#pattern === undefined || this.#pattern.covers(path)) return true;
-    return this.#foldedPattern?.covers(fold(path)) ?? false;
+    return this.#foldedPattern?.covers(folded) ?? false;
   }
 
   lifts(path: string): boolean {
@@ -86,13 +86,15 @@ export abstract class Table {
 
 export class PathTable extends Table {
   readonly #guard: Guard;
-  /** Beside `rules`: the folder of each that covers just one, and its answer. Flat lists keep a check in the CPU's cache. */
+  readonly #restricts: boolean;
+  /** For each rule, the one folder that it allows, if any, and its answer. Flat lists stay in the CPU's cache. */
   readonly #folders: (string | undefined)[];
   readonly #answers: Decision[];
 
   constructor(rules: readonly Rule[], answers: Answers, guard: Guard) {
     super(rules, answers);
     this.#guard = guard;
+    this.#restricts = rules.some(({ spec }) => spec.foldedGlob);
     this.#folders = this.rules.map(({ spec }) =>
       spec.glob?.inside && !spec.foldedGlob ? spec.glob.literal : undefined,
     );
@@ -111,10 +113,11 @@ export class PathTable extends Table {
 
   #byRule(path: string): Decision {
     const folders = this.#folders;
+    const folded = this.#restricts ? fold(path) : path;
     for (let index = 0; index < folders.length; index++) {
       const folder = folders[index];
-      if (folder === undefined ? this.rules[index]?.coversPath(path) : isWithin(path, folder))
-        return this.#answers[index] as Decision;
+      const isCovered = folder === undefined ? this.rules[index]?.coversPath(path, folded) : isWithin(path, folder);
+      if (isCovered) return this.#answers[index] as Decision;
     }
     return this.settle(undefined);
   }
@@ -137,8 +140,9 @@ export class NameTable extends Table {
     if (resource.length > MAX_PATH_LENGTH) return TOO_LONG;
     const name = resource === "" ? "" : normalPath(resource);
     const relative = name.replace(/^(?:\.\.\/|\/)+/, "");
+    const [folded, foldedRelative] = [fold(name), fold(relative)];
     const covers = (rule: Rule): boolean =>
-      rule.coversPath(name) || (rule.spec.verdict !== "allow" && rule.coversPath(relative));
+      rule.coversPath(name, folded) || (rule.spec.verdict !== "allow" && rule.coversPath(relative, foldedRelative));
     return this.settle(this.rules.find((rule) => rule.spec.resource === "*" || covers(rule)));
   }
 }

@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import type { CommitOptions, CommitResult, Runtime } from "../../index.ts";
 import { printableLine } from "../../protocol/printable.ts";
+import { counted } from "../../protocol/words.ts";
 import { PLAN_ARGUMENT, repeated, wholeNumber } from "../arguments.ts";
 import { commitWithProgress, progressLabel, sayCommitted, sayOutcome } from "../committing.ts";
-import { counted, EXIT, report, say, sayFailure } from "../output.ts";
+import { EXIT, report, say, sayFailure } from "../output.ts";
 import { needLines } from "../plan-view.ts";
 import { withRuntime } from "../session.ts";
 import { stepThrough } from "../step-through.ts";

@@ -2,8 +2,9 @@ import type { Command } from "commander";
 import type { AuditRecord, LogFilter, PruneReport } from "../../index.ts";
 import { MB } from "../../protocol/limits.ts";
 import { printableLine } from "../../protocol/printable.ts";
+import { counted } from "../../protocol/words.ts";
 import { moment, PLAN_ARGUMENT, wholeNumber } from "../arguments.ts";
-import { counted, localTime, report, table } from "../output.ts";
+import { localTime, report, table } from "../output.ts";
 import { withRuntime } from "../session.ts";
 
 export function register(program: Command): void {

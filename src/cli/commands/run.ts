@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Command, Option } from "commander";
-import type { CommitResult, RunOptions, RunResult, Runtime } from "../../index.ts";
+import type { AgentOptions, CommitResult, RunOptions, RunResult, Runtime } from "../../index.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { decodeText } from "../../protocol/text.ts";
 import { namedValues, wholeNumber } from "../arguments.ts";
 import { commitWithProgress, sayCommitted } from "../committing.ts";
-import { EXIT, report, say, sayFailure, wantsJson } from "../output.ts";
+import { EXIT, followUp, report, say, sayFailure, wantsJson } from "../output.ts";
 import { planLines } from "../plan-view.ts";
 import { sayRun } from "../run-view.ts";
 import { withRuntime } from "../session.ts";
@@ -60,25 +60,30 @@ function readStdin(): Promise<Buffer> {
   return stdin;
 }
 
-async function run(runtime: Runtime, name: string, subject: RunOptions, flags: Flags): Promise<void> {
-  const { timeout, memory, task, model, input, env, scope } = flags;
-  const isAgent = subject.agent !== undefined || /\.md$/i.test(name);
-  if (!isAgent && (task ?? scope) !== undefined) {
-    throw new SafeworldError(
-      "BAD_USAGE",
-      `--task and --scope are for Markdown agents. Give ${name} --input NAME=VALUE.`,
-    );
+/** What only a Markdown agent takes. */
+async function agentOptions(
+  name: string,
+  { agent }: Subject,
+  { task, scope, timeout }: Flags,
+): Promise<(AgentOptions & Pick<RunOptions, "task">) | undefined> {
+  if (agent === undefined && !/\.md$/i.test(name)) {
+    if ((task ?? scope) === undefined) return undefined;
+    throw new SafeworldError("BAD_USAGE", `--task and --scope are for Markdown agents. Give ${name} an --input.`);
   }
-  const onEvent = isAgent && !wantsJson ? (await import("../agent-view.ts")).agentView(sayAsItHappens) : undefined;
-  const forAgent = isAgent ? { scope, namedByPerson: true, deadlineMs: timeout, onEvent } : {};
-  const limits = { timeoutMs: timeout, memoryMb: memory };
-  const options = { ...subject, ...forAgent, task, model, input, env, limits, actor: flags.as };
+  const onEvent = wantsJson ? undefined : (await import("../agent-view.ts")).agentView(sayAsItHappens);
+  return { task, scope, namedByPerson: true, deadlineMs: timeout, onEvent };
+}
+
+async function run(runtime: Runtime, name: string, subject: RunOptions, flags: Flags): Promise<void> {
+  const { timeout: timeoutMs, memory: memoryMb, model, input, env, as: actor } = flags;
+  const forAgent = await agentOptions(name, subject, flags);
+  const options = { ...subject, ...forAgent, model, input, env, actor, limits: { timeoutMs, memoryMb } };
   const result = await withProgress(`Running ${name}`, () => runtime.run(options));
   // A pipe that is still open would keep this process alive.
   if (stdin) process.stdin.destroy();
 
   // An agent's events, or a tick's summary, have told its value already.
-  sayRun(isAgent || /\.pia$/i.test(name) ? { ...result, value: undefined } : result);
+  sayRun(forAgent || /\.pia$/i.test(name) ? { ...result, value: undefined } : result);
   if (result.plan && !wantsJson) say(["", ...planLines(await runtime.show(result.plan.id), { brief: true })]);
   const isInterrupted = subject.signal?.aborted && !result.ok;
   const commit = flags.commit && result.ok ? await commitUnattended(runtime, result) : undefined;
@@ -95,7 +100,11 @@ function sayAsItHappens(text: string): void {
 }
 
 function nextSteps(plan: string): string[] {
-  return ["Nothing has changed yet.", `  Read it:   safeworld show ${plan}`, `  Apply it:  safeworld commit ${plan}`];
+  return [
+    "Nothing has changed yet.",
+    `  Read it:   ${followUp(`show ${plan}`)}`,
+    `  Apply it:  ${followUp(`commit ${plan}`)}`,
+  ];
 }
 
 async function commitUnattended(runtime: Runtime, { plan, refusals }: RunResult): Promise<CommitResult | undefined> {
