@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { inspect } from "../../commit/inspect.ts";
+import { staleness } from "../../core/plans/clearance.ts";
 import { takeTurn } from "../../core/runs/conflicts.ts";
 import type { Core } from "../../core/types.ts";
 import { type PlanSummary, Workbench } from "../../core/workbench.ts";
@@ -101,7 +103,12 @@ export class Agent {
   async #staleness(plan: string, mayWait: boolean): Promise<string | undefined> {
     const start = performance.now();
     if (mayWait && start < this.#revalidateAt) return undefined;
-    const { error } = await this.#core.plans.revalidate(plan);
+    // `plans.revalidate` would count as a person's look at the plan, and push out the ones that people did look at.
+    const { plans } = this.#core.ledger;
+    const record = plans.get(plan);
+    if (!record) return "The ledger no longer has the plan.";
+    const { changes, reads } = plans.contents(record);
+    const error = staleness(await inspect(this.#core.root, changes, reads));
     const cost = performance.now() - start;
     this.#revalidateAt = cost < REVALIDATION.freeMs ? 0 : start + cost / REVALIDATION.share;
     return error?.message;
