@@ -80,7 +80,9 @@ export function readProseYaml(text: string, options: ProseYamlOptions): ProseYam
 const FIELD = /^( *(?:- +)*)([\w.-]+) *:(?:[ \t]+|$)/;
 const ITEM = /^( *)- +/;
 const BLOCK_HEADER = /^[|>][-+\d]{0,2}(?:\s+#.*)?$/;
-const QUOTED = /^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?:\s+#.*)?\s*$/s;
+const QUOTED = /^(?:"(?:[^"\\]|\\[\s"\\/0abefnrtvNLP_]|\\[xuU][\da-fA-F]{2})*"|'(?:[^']|'')*')(?:\s+#.*)?\s*$/s;
+/** One quotation, whose backslashes or apostrophes YAML would stumble on. */
+const LOOSELY_QUOTED = /^(["'])((?:(?!\1\s).)*)\1$/s;
 /** What YAML cannot read as a plain value under any key, so that taking it whole loses nothing. */
 const ONLY_TEXT = /^(?:[@`%]|\*$|(?![[{"'#&])(?:(?!\s#).)*:(?:\s|$))/;
 
@@ -107,7 +109,8 @@ function quoteProse(text: string, { prose, keys = [] }: ProseYamlOptions): strin
     if (!isYaml && (isProse || ONLY_TEXT.test(value))) {
       const stray = rest.findIndex(startsField);
       const more = stray === -1 ? rest : rest.slice(0, stray);
-      lines[at] = head + JSON.stringify(fold([value, ...more.filter((next) => !/^\s*#/.test(next))]));
+      const whole = fold([value, ...more.filter((next) => !/^\s*#/.test(next))]);
+      lines[at] = head + JSON.stringify(whole.replace(LOOSELY_QUOTED, "$2"));
       lines.fill("", at + 1, at + 1 + more.length);
     }
     at = end - 1;

@@ -4,7 +4,7 @@ import { formatFinding, isError } from "../protocol/findings.ts";
 import { printableLine } from "../protocol/printable.ts";
 import { counted, paint, say, table, wantsJson } from "./output.ts";
 
-const REFRESH_MS = 500;
+const REFRESH_MS = { least: 500, perAgent: 2 };
 const HEADINGS = ["AGENT", "SCHEDULE", "STATE", "TICKS", "REFUSALS", "COMMITS", "WAITING", "NOTE"];
 /** A terminal that wraps a long line would make the table taller than it thinks it is. */
 const [NO_WRAP, WRAP] = ["\x1b[?7l", "\x1b[?7h"];
@@ -14,7 +14,7 @@ export function follow(loop: Loop): () => void {
   if (wantsJson) return () => {};
   const view = process.stdout.isTTY ? liveTable() : journal();
   const refresh = (): void => view.show(loop.agents(), loop.findings());
-  const timer = setInterval(refresh, REFRESH_MS);
+  const timer = setInterval(refresh, Math.max(REFRESH_MS.least, loop.agents().length * REFRESH_MS.perAgent));
   refresh();
   return () => {
     clearInterval(timer);

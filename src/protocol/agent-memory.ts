@@ -18,35 +18,50 @@ export interface Memory {
   facts(): Fact[];
 }
 
-export function termOf(term: Term): string {
+function termOf(term: Term): string {
   const text = ["string", "number", "boolean"].includes(typeof term) ? String(term).trim().toLowerCase() : "";
   if (text === "") throw new TypeError("Each of a fact's three terms must be a number, a boolean or some text.");
   return text;
 }
 
+function topicOf(subject: Term, predicate: Term): string {
+  const about = termOf(subject);
+  return `${about.length} ${about}${termOf(predicate)}`;
+}
+
 export class FactSet implements Memory {
-  readonly #facts = new Map<string, Fact>();
+  readonly #inOrder = new Set<Fact>();
+  /** By subject and predicate, and then by object. */
+  readonly #topics = new Map<string, Map<string, Fact>>();
   #sealed: string | undefined;
 
   constructor(facts: Iterable<Fact> = []) {
-    for (const fact of facts) this.#facts.set(JSON.stringify(fact), fact);
+    for (const fact of facts) this.learn(...fact);
   }
 
   learn(subject: Term, predicate: Term, object: Term): void {
+    this.#checkOpen();
     const fact: Fact = [termOf(subject), termOf(predicate), termOf(object)];
-    this.#writable().set(JSON.stringify(fact), fact);
+    const topic = topicOf(subject, predicate);
+    const objects = this.#topics.get(topic) ?? new Map<string, Fact>();
+    if (objects.has(fact[2])) return;
+    this.#topics.set(topic, objects.set(fact[2], fact));
+    this.#inOrder.add(fact);
   }
 
   forget(subject: Term, predicate: Term, object?: Term): void {
-    const facts = this.#writable();
-    for (const each of object === undefined ? this.recall(subject, predicate) : [object]) {
-      facts.delete(JSON.stringify([subject, predicate, each].map(termOf)));
+    this.#checkOpen();
+    const objects = this.#topics.get(topicOf(subject, predicate));
+    for (const each of object === undefined ? this.recall(subject, predicate) : [termOf(object)]) {
+      const fact = objects?.get(each);
+      if (fact) this.#inOrder.delete(fact);
+      objects?.delete(each);
     }
   }
 
   has(subject: Term, predicate: Term, object?: Term): boolean {
-    if (object === undefined) return this.recall(subject, predicate).length > 0;
-    return this.#facts.has(JSON.stringify([subject, predicate, object].map(termOf)));
+    const objects = this.#topics.get(topicOf(subject, predicate));
+    return Boolean(object === undefined ? objects?.size : objects?.has(termOf(object)));
   }
 
   fact(subject: Term, predicate: Term, object?: Term): boolean {
@@ -54,25 +69,20 @@ export class FactSet implements Memory {
   }
 
   recall(subject: Term, predicate: Term): string[] {
-    const [about, relation] = [termOf(subject), termOf(predicate)];
-    const objects: string[] = [];
-    for (const fact of this.#facts.values()) if (fact[0] === about && fact[1] === relation) objects.push(fact[2]);
-    return objects;
+    return [...(this.#topics.get(topicOf(subject, predicate))?.keys() ?? [])];
   }
 
   facts(): Fact[] {
-    return Array.from(this.#facts.values(), (fact) => [...fact]);
+    return Array.from(this.#inOrder, (fact) => [...fact]);
   }
 
   /** From now on a change throws `reason`, where it would otherwise be lost without a word. */
-  seal(reason: string): this {
+  seal(reason: string): void {
     this.#sealed = reason;
-    return this;
   }
 
-  #writable(): Map<string, Fact> {
+  #checkOpen(): void {
     if (this.#sealed !== undefined) throw new Error(this.#sealed);
-    return this.#facts;
   }
 }
 

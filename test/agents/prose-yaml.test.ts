@@ -17,6 +17,10 @@ test.each([
   expect(read(`note: ${note}\nfacts:\n  - ${note}\nnext: 1`).value).toEqual({ note, facts: [note], next: "1" });
 });
 
+test("prose in quotes needs no escapes", () => {
+  expect(read(`note: "C:\\data"\nfacts:\n- 'it's here'`).value).toEqual({ note: "C:\\data", facts: ["it's here"] });
+});
+
 test("ordinary YAML keeps its meaning, with every scalar as typed", () => {
   const text = `id: 007 # a comment: here\ntools: [a, b]\nnone:\nlist:\n- note: 'it''s' # c\n  on: true\nnote: |\n  note: a #b\n`;
   expect(read(text).value).toEqual({

@@ -1,10 +1,9 @@
 import type { Core } from "../../core/types.ts";
-import type { Order } from "../pia/types.ts";
-import type { Loop, LoopOptions } from "./types.ts";
+import type { Loop, LoopOptions, Order } from "./types.ts";
 
 export type { Fact, Memory } from "../../protocol/agent-memory.ts";
 export type { TickResult, TraceEntry } from "../pia/types.ts";
-export type { AgentStatus, FolderFinding, Loop, LoopOptions, LoopTick, Rescan, Until } from "./types.ts";
+export type { AgentStatus, FolderFinding, Loop, LoopOptions, LoopTick, Order, Rescan, Until } from "./types.ts";
 
 export interface LoopApi {
   /** Loads a folder of `.pia` agents. A relative path starts at the workspace. Nothing ticks until the loop is run. */
@@ -19,7 +18,7 @@ export function loopApi(core: Core): LoopApi {
   const loaded = (): Promise<typeof import("./index.ts")> => import("./index.ts");
   return {
     loop: async (folder, options = {}) => (await loaded()).openLoop(core, folder, options),
-    steer: async (name, order) => (await loaded()).steerByName(core, name, order),
+    steer: async (name, order) => (await loaded()).steer(core, name, order),
     emit: async (channel) => (await loaded()).emit(core.ledger, channel),
   };
 }

@@ -23,6 +23,8 @@ interface Reading {
   findings: Finding[];
 }
 
+/** A stamp that no file has. */
+const TRY_AGAIN = "?";
 const NO_AGENTS: Finding = {
   rule: "loop-empty",
   where: "folder",
@@ -87,9 +89,9 @@ export class AgentFolder {
     const stamps = new Map([file, ...moduleCandidates(realPath(file))].map((each) => [each, stampOf([each])]));
     try {
       const source = readSource(file);
-      const { admitted, findings, module } = await loadPia(this.#core, source, host);
+      const { admitted, findings, module, mishap } = await loadPia(this.#core, source, host);
       const watched = admitted || module ? [file, ...(module?.sources.keys() ?? [])] : [...stamps.keys()];
-      const stamp = watched.map((each) => stamps.get(each) ?? stampOf([each])).join();
+      const stamp = mishap ? TRY_AGAIN : watched.map((each) => stamps.get(each) ?? stampOf([each])).join();
       return {
         watched,
         stamp,

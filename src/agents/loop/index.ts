@@ -3,12 +3,10 @@ import { withLimits } from "../../core/limits.ts";
 import type { Core } from "../../core/types.ts";
 import { resolveModel } from "../../model/index.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
-import { findDossier, steer } from "../pia/holds.ts";
-import type { Order } from "../pia/types.ts";
 import { AgentLoop } from "./loop.ts";
 import type { Loop, LoopOptions } from "./types.ts";
 
-export { emit } from "./channels.ts";
+export { emit, steer } from "./orders.ts";
 
 export async function openLoop(core: Core, folder: string, options: LoopOptions): Promise<Loop> {
   // A mistake in these is the host's, and must not be taken for every agent's failure.
@@ -20,13 +18,4 @@ export async function openLoop(core: Core, folder: string, options: LoopOptions)
   const loop = new AgentLoop(core, path.resolve(core.root, folder), options);
   await loop.rescan(options.signal);
   return loop;
-}
-
-export function steerByName(core: Core, name: string, order: Order): string {
-  if (!["pause", "resume", "retire"].includes(order)) {
-    throw new SafeworldError("BAD_USAGE", `'${order}' is not an order. Use pause, resume or retire.`);
-  }
-  const dossier = findDossier(core, name);
-  steer(core, dossier, order);
-  return dossier.actor;
 }

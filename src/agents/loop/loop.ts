@@ -1,23 +1,20 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Core } from "../../core/types.ts";
 import type { Fact } from "../../protocol/agent-memory.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import { currentBeliefs } from "../pia/beliefs.ts";
-import { steer } from "../pia/holds.ts";
-import type { Order } from "../pia/types.ts";
-import { emit } from "./channels.ts";
 import { AgentFolder } from "./folder.ts";
+import { emit, news, steer } from "./orders.ts";
 import { Post } from "./post.ts";
 import { MAX_DELAY_MS, Shift } from "./shift.ts";
-import type { AgentStatus, FolderFinding, Loop, LoopOptions, Rescan, Until } from "./types.ts";
+import type { AgentStatus, FolderFinding, Loop, LoopOptions, Order, Rescan, Until } from "./types.ts";
 
 /** Enough to keep the pool busy while some ticks wait for a model, and few enough never to fill its queue. */
 const PARALLEL_TICKS = 64;
 const PARALLEL_LOADS = 16;
 const MAX_PASSES = 200;
 /** The folder, and what other processes ask, are looked at this often, or less if that would take over this share. */
-const POLL = { everyMs: 200, share: 0.01 };
+const POLL = { everyMs: 200, share: 0.02 };
 
 export class AgentLoop implements Loop {
   readonly #core: Core;
@@ -35,10 +32,7 @@ export class AgentLoop implements Loop {
 
   run(until: Until = {}): Promise<void> {
     return this.#during(true, until, async (shift) => {
-      const polling = setInterval(() => this.#wakeIdle(), POLL.everyMs);
-      this.#wakeIdle();
-      await this.#follow(shift);
-      clearInterval(polling);
+      await Promise.all([this.#followNews(shift), this.#followFolder(shift)]);
     });
   }
 
@@ -83,7 +77,7 @@ export class AgentLoop implements Loop {
 
   emit(channel: string): void {
     emit(this.#core.ledger, channel);
-    this.#wakeIdle();
+    this.#wakeIdle(this.#posts.values().filter((post) => post.listensTo(channel)));
   }
 
   pause(name: string): void {
@@ -99,8 +93,9 @@ export class AgentLoop implements Loop {
   }
 
   #steer(name: string, order: Order): void {
-    steer(this.#core, this.#post(name).dossier, order);
-    this.#wakeIdle();
+    const post = this.#post(name);
+    steer(this.#core, post.dossier.actor, order);
+    this.#wakeIdle([post]);
   }
 
   #post(name: string): Post {
@@ -134,21 +129,27 @@ export class AgentLoop implements Loop {
     }
   }
 
-  #wakeIdle(): void {
+  #wakeIdle(posts: Iterable<Post>): void {
     if (!this.#running?.onSchedule) return;
     const { shift } = this.#running;
-    for (const post of this.#posts.values()) if (shift.isIdle(post) && post.admitted) shift.wake(post);
+    for (const post of posts) if (shift.isIdle(post)) shift.wake(post);
+  }
+
+  async #followNews(shift: Shift): Promise<void> {
+    let seen: number | undefined;
+    do {
+      const latest = news(this.#core.ledger);
+      if (latest !== seen) this.#wakeIdle(this.#posts.values());
+      seen = latest;
+    } while (await shift.lasts(POLL.everyMs));
   }
 
   /** A folder that cannot be read for a while leaves the agents as they are. */
-  async #follow({ ended }: Shift): Promise<void> {
-    while (!ended.aborted) {
-      try {
-        await sleep(Math.max(POLL.everyMs, this.#folder.costMs / POLL.share), undefined, { signal: ended });
-        await this.rescan(ended);
-      } catch (error) {
-        if (!ended.aborted) this.#core.logger.warn({ error: messageOf(error) }, "the agents' folder was not read");
-      }
+  async #followFolder(shift: Shift): Promise<void> {
+    while (await shift.lasts(Math.max(POLL.everyMs, this.#folder.costMs / POLL.share))) {
+      await this.rescan(shift.ended).catch((error: unknown) => {
+        this.#core.logger.warn({ error: messageOf(error) }, "the agents' folder was not read");
+      });
     }
   }
 

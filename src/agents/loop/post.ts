@@ -1,19 +1,16 @@
 import type { Core } from "../../core/types.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { Agent } from "../pia/agent.ts";
-import { currentBeliefs, waitingPlan } from "../pia/beliefs.ts";
+import { currentBeliefs, holdOn } from "../pia/beliefs.ts";
 import type { Dossier } from "../pia/dossier.ts";
-import { holdOn } from "../pia/holds.ts";
 import type { Admitted } from "../pia/load.ts";
 import type { TickResult } from "../pia/types.ts";
-import { emitted } from "./channels.ts";
+import { emitted } from "./orders.ts";
 import type { AgentStatus, LoopOptions } from "./types.ts";
 import { commitUnattended } from "./unattended.ts";
 
 const QUARANTINE_AFTER = 5;
 const BACKOFF_MS = { least: 50, most: 60_000 };
-/** These say nothing about the agent. */
-const BLAMELESS = new Set(["ABORTED", "BUSY"]);
 
 /** An agent's place in a loop: when it is due, and how it has fared. */
 export class Post {
@@ -71,6 +68,11 @@ export class Post {
     );
   }
 
+  listensTo(channel: string): boolean {
+    const { schedule } = this.#admitted.declaration;
+    return "event" in schedule && schedule.event === channel.trim().toLowerCase();
+  }
+
   get hasEvents(): boolean {
     const { schedule } = this.#admitted.declaration;
     return "event" in schedule && this.#heard(schedule.event) < emitted(this.#core.ledger, schedule.event);
@@ -86,12 +88,15 @@ export class Post {
     const { schedule } = admitted.declaration;
     const lateMs = this.#advance("timer" in schedule ? schedule.timer : 0);
     const { model, env, onTick } = this.#options;
+    const onSave = (): void => {
+      if ("event" in schedule) this.dossier.put(`heard/${schedule.event}`, this.#heard(schedule.event) + 1);
+    };
     let result: TickResult;
     let committed: boolean;
     try {
-      result = await Agent.of(this.#core, admitted.actor).tick(admitted, { model, env, signal });
-      if (BLAMELESS.has(result.error?.code ?? "")) return result.changed;
-      if ("event" in schedule) this.dossier.put(`heard/${schedule.event}`, this.#heard(schedule.event) + 1);
+      result = await Agent.of(this.#core, admitted.actor).tick(admitted, { model, env, signal, inLoop: { onSave } });
+      // It was given up before anything was saved.
+      if (result.trace.length === 0) return false;
       committed = await this.#offer(admitted, result);
     } catch (error) {
       this.#fail(admitted, messageOf(error));
@@ -105,7 +110,8 @@ export class Post {
   status(): AgentStatus {
     const { actor, file, declaration } = this.#admitted;
     const { name, kind, coverage, reversibility, schedule } = declaration;
-    const plan = waitingPlan(currentBeliefs(this.dossier)) ?? null;
+    const { bench } = currentBeliefs(this.dossier);
+    const plan = (bench && this.#core.ledger.plans.pending(bench.id)?.id) ?? null;
     const hold = this.dossier.get("hold");
     const running = this.#failuresInARow > 0 ? "backing-off" : "active";
     const state = this.#isRemoved ? "removed" : (hold?.state ?? running);
@@ -145,6 +151,8 @@ export class Post {
     this.#reason = error?.message ?? refusals[0]?.reason ?? null;
     // A refusal is the gate at work, and no failure.
     const failed = trace.find(({ decision, verified }) => decision === "failed" || (decision === "ran" && !verified));
+    // A full queue says nothing about the agent.
+    if (error?.code === "BUSY") return;
     if (failed) this.#fail(admitted, `${failed.skill}: ${failed.why}`);
     else this.#failuresInARow = 0;
   }

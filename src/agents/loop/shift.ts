@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { LimitFunction } from "p-limit";
 import type { Post } from "./post.ts";
 
@@ -28,6 +28,11 @@ export class Shift {
   /** Aborted once no new tick may start. */
   get ended(): AbortSignal {
     return this.#ending.signal;
+  }
+
+  /** Waits, unless the shift ends first. Says whether it is still on. */
+  lasts(ms: number): Promise<boolean> {
+    return sleep(ms, true, { signal: this.ended }).catch(() => false);
   }
 
   end(): void {

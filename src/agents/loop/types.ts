@@ -49,6 +49,8 @@ export interface FolderFinding extends Finding {
   file: string;
 }
 
+export type Order = "pause" | "resume" | "retire";
+
 export interface Until {
   forMs?: number;
   signal?: AbortSignal;

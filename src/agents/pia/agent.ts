@@ -3,8 +3,7 @@ import { inspect } from "../../commit/inspect.ts";
 import { staleness } from "../../core/plans/clearance.ts";
 import { takeTurn } from "../../core/runs/conflicts.ts";
 import type { Core } from "../../core/types.ts";
-import { type PlanSummary, Workbench } from "../../core/workbench.ts";
-import type { Fact } from "../../protocol/agent-memory.ts";
+import { Workbench } from "../../core/workbench.ts";
 import { ABORTED, type Failure } from "../../protocol/errors.ts";
 import { areCurrent, believe, currentBeliefs, waitingPlan, withdraw } from "./beliefs.ts";
 import { type Beliefs, Dossier } from "./dossier.ts";
@@ -16,8 +15,8 @@ import type { TickResult } from "./types.ts";
 
 const CONTENTION = { attempts: 100, pauseMs: 20 };
 const BUSY: Failure = { code: "BUSY", message: "A commit, or another process, keeps changing this agent's state." };
-/** Comparing a large plan with the disk may take this share of an agent's time. A commit always compares it. */
-const REVALIDATION = { share: 0.05, freeMs: 20 };
+/** In a loop, comparing a large plan with the disk may take this share of the time. A commit always compares it. */
+const REVALIDATION = { share: 0.05, freeMs: 50 };
 
 const agents = new WeakMap<Core, Map<string, Agent>>();
 
@@ -51,17 +50,22 @@ export class Agent {
   async tick(admitted: Admitted, options: TickOptions): Promise<TickResult> {
     const endTurn = await takeTurn(this);
     try {
-      for (let attempt = 1; attempt <= CONTENTION.attempts && !options.signal?.aborted; attempt++) {
-        const desk = await this.#open(admitted);
+      let failure = BUSY;
+      for (let attempt = 1; attempt <= CONTENTION.attempts; attempt++) {
+        const desk = await this.#open(admitted, options);
+        if (options.signal?.aborted || (options.inLoop && this.dossier.get("hold"))) {
+          failure = ABORTED;
+          break;
+        }
         const result = desk && (await this.#attempt(admitted, desk, options));
         if (result) return result;
         // A killed committer leaves its journal behind, and nobody else may be there to clear it.
-        if (this.#core.ledger.commits.hasJournal()) await this.#core.plans.recover();
+        await this.#core.plans.recover();
         await sleep(Math.random() * CONTENTION.pauseMs);
       }
       const workbench = new Workbench(this.#core, { actor: admitted.actor });
       const turn = new Turn(this.#core, admitted, workbench, currentBeliefs(this.dossier).facts, options);
-      turn.setback = new Setback("failed", options.signal?.aborted ? ABORTED : BUSY);
+      turn.setback = new Setback("failed", failure);
       return turn.result(null, false);
     } finally {
       endTurn();
@@ -69,7 +73,7 @@ export class Agent {
   }
 
   /** The agent's state as the ledger and the disk now have it, or undefined if that is in flux. */
-  async #open(admitted: Admitted): Promise<Desk | undefined> {
+  async #open(admitted: Admitted, { inLoop }: TickOptions): Promise<Desk | undefined> {
     const kept = this.#desk;
     // Only a tick that is saved hands its workbench on.
     this.#desk = undefined;
@@ -77,7 +81,7 @@ export class Agent {
     const isIntact = kept?.beliefs.revision === beliefs.revision;
     const desk = isIntact ? kept : this.#ifCurrent(beliefs, () => this.#reopen(admitted, beliefs));
     const plan = desk && waitingPlan(desk.beliefs);
-    const reason = plan && (await this.#staleness(plan, isIntact));
+    const reason = plan && (await this.#staleness(plan, isIntact && inLoop !== undefined));
     if (!desk || !plan || !reason) return desk;
     return this.#ifCurrent(desk.beliefs, () => {
       desk.workbench.reset();
@@ -118,8 +122,15 @@ export class Agent {
     const turn = new Turn(this.#core, admitted, desk.workbench, desk.beliefs.facts, options);
     const { proposes } = admitted.declaration;
     await (proposes ? propose(turn, this.dossier, proposes) : takeSkills(turn));
+    // Half a tick is not saved, so that taking it again repeats nothing.
+    if (options.signal?.aborted) return undefined;
 
-    const saved = this.#save(desk, turn.memory.facts());
+    // The plan and the facts that were learned with it are written together, or not at all.
+    const saved = this.#ifCurrent(desk.beliefs, () => {
+      const plan = desk.workbench.publish();
+      options.inLoop?.onSave();
+      return { plan, beliefs: believe(this.dossier, desk.beliefs, turn.memory.facts(), plan?.id) };
+    });
     if (!saved) return undefined;
     this.#desk = { workbench: desk.workbench, beliefs: saved.beliefs };
     // What the tick only read must not make a later plan stale.
@@ -127,14 +138,6 @@ export class Agent {
     const changed = saved.beliefs !== desk.beliefs;
     this.#audit(turn, changed);
     return turn.result(saved.plan, changed);
-  }
-
-  /** The plan and the facts that were learned with it are written together, or not at all. */
-  #save({ workbench, beliefs }: Desk, facts: Fact[]): { beliefs: Beliefs; plan: PlanSummary | null } | undefined {
-    return this.#ifCurrent(beliefs, () => {
-      const plan = workbench.publish();
-      return { plan, beliefs: believe(this.dossier, beliefs, facts, plan?.id) };
-    });
   }
 
   #ifCurrent<T>(beliefs: Beliefs, work: () => T): T | undefined {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Fact } from "../../protocol/agent-memory.ts";
 import { readProseYaml } from "../prose-yaml.ts";
-import { WORD } from "./court.ts";
+import { CODE_FENCES, WORD } from "./court.ts";
 import type { Field, FieldType, Operator } from "./structure.ts";
 
 /** What the model is told of the shape. */
@@ -31,12 +31,11 @@ export function readAnswer(reply: string, structure: Field[], subject: string): 
 
 /** JSON, or `field: value` lines. Models wrap either in a code fence or a sentence. */
 function dataIn(reply: string, structure: Field[]): unknown {
-  const body = /```.*\n([\s\S]*?)```/.exec(reply)?.[1] ?? reply;
   try {
-    return JSON.parse(body.slice(body.indexOf("{"), body.lastIndexOf("}") + 1));
+    return JSON.parse(reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1));
   } catch {
     const prose = structure.filter(({ type }) => type === "string").map(({ name }) => name);
-    return readProseYaml(body, { rule: "answer", prose }).value;
+    return readProseYaml(reply.replace(CODE_FENCES, ""), { rule: "answer", prose, lowerCaseKeys: true }).value;
   }
 }
 

@@ -1,7 +1,10 @@
+import type { Ledger } from "../../ledger/index.ts";
 import type { PlanDecision } from "../../ledger/plans.ts";
 import type { Fact } from "../../protocol/agent-memory.ts";
+import { SafeworldError } from "../../protocol/errors.ts";
 import type { Beliefs, Dossier } from "./dossier.ts";
 import { applied, combined, isBlank, type Lesson, lessonBetween, NO_LESSON, rewound } from "./lessons.ts";
+import type { Hold } from "./types.ts";
 
 /**
  * Keeps an agent's memory true to the world. Commits, discards and undos know nothing of agents: each leaves a decision
@@ -44,6 +47,17 @@ export function currentBeliefs(dossier: Dossier, seeds?: Fact[]): Beliefs {
   });
 }
 
+/** Why the loop must leave the agent alone, if it must. A decision that nobody has looked at yet counts too. */
+export function holdOn(dossier: Dossier): Hold | undefined {
+  currentBeliefs(dossier);
+  return dossier.get("hold");
+}
+
+export function refuseRetired(dossier: Dossier): void {
+  if (holdOn(dossier)?.state !== "retired") return;
+  throw new SafeworldError("BAD_USAGE", `${dossier.actor} is retired for good. Give the agent another name.`);
+}
+
 /** Are these still the stored beliefs, with no decision waiting and no commit of the agent's under way? */
 export function areCurrent(dossier: Dossier, beliefs: Beliefs): boolean {
   const { commits, plans } = dossier.ledger;
@@ -75,15 +89,20 @@ function adopt(dossier: Dossier, beliefs: Beliefs, { seq, plan, status, successo
 /** Makes what was learned up to a committed plan the agent's for good, and gives it. */
 function settle({ ledger }: Dossier, beliefs: Beliefs, plan: string): Lesson {
   const { withdrawn, bench } = beliefs;
-  if (withdrawn?.plan !== plan || !bench) {
-    return combined(beliefs.stakes.splice(0, beliefs.stakes.findIndex((stake) => stake.plan === plan) + 1));
-  }
+  if (withdrawn?.plan !== plan || !bench) return combined(beliefs.stakes.splice(0, stakesIn(ledger, beliefs, plan)));
   // The agent has redone that work in the meantime, and the redoing is what goes.
   rewindStakes(beliefs);
   ledger.plans.supersede(bench.id);
   beliefs.facts = applied(beliefs.facts, withdrawn);
   beliefs.withdrawn = undefined;
   return withdrawn;
+}
+
+/** A plan that the agent never saw is the rest of one that it did, left by a commit. It holds all that came before. */
+function stakesIn({ plans }: Ledger, { stakes }: Beliefs, plan: string): number {
+  const madeAt = (id: string): number => plans.get(id)?.createdAt ?? 0;
+  const own = stakes.findIndex((stake) => stake.plan === plan);
+  return 1 + (own >= 0 ? own : stakes.findLastIndex((stake) => madeAt(stake.plan) <= madeAt(plan)));
 }
 
 function rewindStakes(beliefs: Beliefs): void {

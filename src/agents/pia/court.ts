@@ -51,6 +51,9 @@ export function text(wanted: string): Shape<string> {
   return { schema: z.string().trim().min(1), wanted };
 }
 
+/** A model that writes a file, or an answer, often leaves these around it. */
+export const CODE_FENCES = /^\uFEFF?```.*/gm;
+
 export const WORD = z.string().trim().toLowerCase().min(1);
 
 export function oneOf<const T extends string>(choices: readonly T[]): Shape<T> {

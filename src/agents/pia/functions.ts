@@ -21,8 +21,11 @@ export interface FunctionRun extends Omit<Execution, "program" | "input" | "moun
   keep?(reply: SkillReply): boolean;
 }
 
-/** One run of an agent's functions in an isolate. There is a `reply` exactly when it went well. */
-export async function runFunctions(core: Core, run: FunctionRun): Promise<Outcome & { reply?: SkillReply }> {
+/** There is a `reply` exactly when the run went well. */
+export type FunctionOutcome = Outcome & { reply?: SkillReply };
+
+/** One run of an agent's functions in an isolate. */
+export async function runFunctions(core: Core, run: FunctionRun): Promise<FunctionOutcome> {
   const { module, job, keep, ...execution } = run;
   let reply: SkillReply | undefined;
   const outcome = await core.execute({

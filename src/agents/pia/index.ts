@@ -1,12 +1,13 @@
 import type { Source } from "../../core/source.ts";
-import type { Core, RunOptions } from "../../core/types.ts";
+import type { Core, RunOptions, RunResult } from "../../core/types.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
-import { printableLine } from "../../protocol/printable.ts";
 import { Agent } from "./agent.ts";
-import { holdOn } from "./holds.ts";
+import { holdOn, refuseRetired } from "./beliefs.ts";
 import { loadPia } from "./load.ts";
 import type { Hold, TickResult } from "./types.ts";
+
+const FACTS_SHOWN = 10;
 
 export async function checkPia(core: Core, source: Source): Promise<{ findings: Finding[] }> {
   const { findings } = await loadPia(core, source);
@@ -18,26 +19,29 @@ export async function runPia(
   core: Core,
   source: Source,
   options: RunOptions,
-): Promise<TickResult & { summary: string[] }> {
-  if (options.workbench)
+): Promise<RunResult & { summary?: string[] }> {
+  if (options.workbench) {
     throw new SafeworldError("BAD_USAGE", "A .pia agent has a workbench of its own. Give it none.");
-  const { admitted, findings } = await loadPia(core, source, options);
+  }
+  const { admitted, findings, mishap } = await loadPia(core, source, options);
+  if (mishap)
+    return { ok: false, value: 0, stdout: "", stderr: "", exitCode: 1, error: mishap, refusals: [], plan: null };
   if (!admitted) throw new SafeworldError("INVALID_FILE", `${source.path} is not a valid agent.`, findings);
 
   const agent = Agent.of(core, admitted.actor);
-  if (holdOn(agent.dossier)?.state === "retired") {
-    throw new SafeworldError("BAD_USAGE", `${admitted.actor} is retired for good. Give the agent another name.`);
-  }
+  refuseRetired(agent.dossier);
   const result = await agent.tick(admitted, options);
-  return { ...result, summary: summarize(result, holdOn(agent.dossier)).map(printableLine) };
+  return { ...result, summary: summarize(result, holdOn(agent.dossier)) };
 }
 
-function summarize({ actor, value, trace }: TickResult, hold: Hold | undefined): string[] {
+function summarize({ actor, value, trace, learned }: TickResult, hold: Hold | undefined): string[] {
   const width = Math.max(...trace.map(({ skill }) => skill.length));
   const lines = trace.map(({ skill, decision, verified, why }) => {
     const outcome = decision !== "ran" ? decision : verified ? "verified" : "unverified";
     return `  ${skill.padEnd(width)}  ${outcome}: ${why}`;
   });
+  const facts = learned.slice(0, FACTS_SHOWN).map((fact) => `  It learned: ${fact.join(" ").slice(0, 200)}`);
+  if (learned.length > FACTS_SHOWN) facts.push(`  It learned ${learned.length - FACTS_SHOWN} more.`);
   const held = hold ? [`In a loop it is ${hold.state}. ${hold.reason} To lift that: safeworld resume ${actor}`] : [];
-  return [`${actor}: ${value} of ${trace.length} verified`, ...lines, ...held];
+  return [`${actor}: ${value} of ${trace.length} verified`, ...lines, ...facts, ...held];
 }

@@ -7,7 +7,19 @@ import { messageOf } from "../../protocol/errors.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../protocol/limits.ts";
 import { readProseYaml } from "../prose-yaml.ts";
 import { type Use, wordsOf } from "./clauses.ts";
-import { finding, isMap, listOf, oneOf, type PiaFinding, Place, text, WORD, WORDS, whole } from "./court.ts";
+import {
+  CODE_FENCES,
+  finding,
+  isMap,
+  listOf,
+  oneOf,
+  type PiaFinding,
+  Place,
+  text,
+  WORD,
+  WORDS,
+  whole,
+} from "./court.ts";
 import type { Declaration, Governance, Schedule } from "./declaration.ts";
 import {
   type Heading,
@@ -65,8 +77,7 @@ const LIMIT = { schema: NUMBER, wanted: "a number, with no unit" };
 
 /** Every rule that the text alone can answer. Nothing is run. */
 export function judge(source: string): Judgement {
-  // A model that writes a file often leaves its code fence around it.
-  const { value, findings: syntax, lineOf } = readProseYaml(source.replace(/^\uFEFF?```.*/gm, ""), SYNTAX);
+  const { value, findings: syntax, lineOf } = readProseYaml(source.replace(CODE_FENCES, ""), SYNTAX);
   const findings = syntax.map(({ where, message, line = 1 }) => finding("pia-parse", where, message, line));
   const top = new Place({ findings, lineOf }, value);
   if (!isMap(value)) {

@@ -3,13 +3,18 @@ import { withLimits } from "../../core/limits.ts";
 import type { Source } from "../../core/source.ts";
 import type { Core } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
+import type { Failure } from "../../protocol/errors.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import { actorFor } from "../identity.ts";
 import { finding, listOf, type PiaFinding } from "./court.ts";
 import type { Declaration } from "./declaration.ts";
-import { narrowed, runFunctions } from "./functions.ts";
+import { type FunctionOutcome, narrowed, runFunctions } from "./functions.ts";
 import { judge } from "./judge.ts";
 import { type AgentModule, findModule } from "./module.ts";
+
+const MISHAPS = new Set(["ABORTED", "BUSY", "SANDBOX_UNAVAILABLE"]);
+/** The first load of a module compiles it, which a tight `timeoutMs` does not allow for. */
+const LEAST_LOAD_MS = 2000;
 
 /** An admitted file, with all that its ticks need. */
 export interface Admitted {
@@ -25,6 +30,8 @@ export interface Loaded {
   admitted: Admitted | undefined;
   findings: PiaFinding[];
   module: AgentModule | undefined;
+  /** The sandbox could not look at the module, so the findings on its functions are no verdict. */
+  mishap: Failure | undefined;
 }
 
 export interface HostChoices {
@@ -40,35 +47,32 @@ export async function loadPia(core: Core, source: Source, host: HostChoices = {}
   const actor = host.actor ?? actorFor(core.root, source.path, name);
   const limits = narrowed(withLimits(core.limits, host.limits), own);
   const module = uses.length > 0 ? findModule(core.root, source.path) : undefined;
-  const stem = path.parse(source.path).name;
-  const exported = module
-    ? await functionsOf(core, module, { ...host, actor, limits })
-    : `there is no ${stem}.ts or ${stem}.js beside the file.`;
+  const { error, reply } = module ? await inspect(core, module, { ...host, actor, limits }) : {};
+  const exported = reply?.functions ?? [];
 
   for (const { clause, place, turn } of uses.toReversed()) {
-    const name = typeof exported === "string" ? undefined : spelling(clause.name, exported);
+    const name = spelling(clause.name, exported);
     if (name !== undefined) clause.name = name;
     else {
-      const problem = `names the function '${clause.name}', but ${absence(exported, module)}`;
+      const problem = `names the function '${clause.name}', but ${absence(source, module, error, exported)}`;
       findings.splice(turn, 0, finding("pia-undeclared-closure", place.where, problem, place.line));
     }
   }
   const admitted = declaration && { file: source.path, actor, declaration, module, limits };
-  return { admitted: findings.length === 0 ? admitted : undefined, findings, module };
+  const mishap = error && MISHAPS.has(error.code) ? error : undefined;
+  return { admitted: findings.length === 0 ? admitted : undefined, findings, module, mishap };
 }
 
-/** The names, or why they cannot be had. Whatever the module's top level writes is dropped, and it may call nobody. */
-async function functionsOf(
+/** Loads the module for its exports. Whatever its top level writes is dropped, and it may call nobody. */
+function inspect(
   core: Core,
   module: AgentModule,
-  host: HostChoices & { actor: string },
-): Promise<string[] | string> {
+  host: HostChoices & Pick<Admitted, "actor" | "limits">,
+): Promise<FunctionOutcome> {
   const { actor, env, signal } = host;
   const workbench = new Workbench(core, { actor, title: module.name });
-  const limits = { ...host.limits, hostCalls: 0 };
-  const run = { actor, workbench, disposable: true, env, limits, signal, module, job: { facts: [] } };
-  const { reply, error } = await runFunctions(core, run);
-  return error ? `${module.name} does not load (${error.message.replace(/\.$/, "")}).` : (reply?.functions ?? []);
+  const limits = { ...host.limits, timeoutMs: Math.max(host.limits.timeoutMs, LEAST_LOAD_MS), hostCalls: 0 };
+  return runFunctions(core, { actor, workbench, disposable: true, env, limits, signal, module, job: { facts: [] } });
 }
 
 /** The format's names ignore letter case, and JavaScript's do not. */
@@ -77,8 +81,15 @@ function spelling(name: string, exported: string[]): string | undefined {
   return alike.length === 1 ? alike[0] : alike.find((each) => each === name);
 }
 
-function absence(exported: string[] | string, module: AgentModule | undefined): string {
-  if (typeof exported === "string") return exported;
+function absence(
+  source: Source,
+  module: AgentModule | undefined,
+  error: Failure | null | undefined,
+  exported: string[],
+): string {
+  const stem = path.parse(source.path).name;
+  if (!module) return `there is no ${stem}.ts or ${stem}.js beside the file.`;
+  if (error) return `${module.name} does not load (${error.message.replace(/\.$/, "")}).`;
   const advice = exported.length === 0 ? "Export it." : `Export it, or name ${listOf(exported.slice(0, 10))}.`;
-  return `${module?.name} exports none of that name. ${advice}`;
+  return `${module.name} exports none of that name. ${advice}`;
 }

@@ -7,6 +7,7 @@ import { MB } from "../../protocol/limits.ts";
 import { type Refusal, Refusals } from "../../protocol/refusals.ts";
 import type { Clause } from "./declaration.ts";
 import { type FunctionRun, runFunctions } from "./functions.ts";
+import { lessonBetween } from "./lessons.ts";
 import type { Admitted } from "./load.ts";
 import type { TickResult, TraceEntry } from "./types.ts";
 
@@ -19,6 +20,8 @@ export interface TickOptions {
   args?: string[];
   env?: Record<string, string>;
   signal?: AbortSignal;
+  /** Set by a loop. Its tick yields to a hold, and `onSave` is part of the transaction that saves it. */
+  inLoop?: { onSave(): void };
 }
 
 /** Ends one skill, or the proposal, and never the tick. */
@@ -43,6 +46,7 @@ export class Turn {
   /** For the audit trail. Those made inside a run get there by themselves. */
   readonly decisions: (Decision & { action: string; resource: string })[] = [];
   readonly #workbench: Workbench;
+  readonly #known: Fact[];
   memory: FactSet;
   stdout = "";
   stderr = "";
@@ -54,6 +58,7 @@ export class Turn {
     this.agent = agent;
     this.options = options;
     this.#workbench = workbench;
+    this.#known = facts;
     this.memory = new FactSet(facts);
   }
 
@@ -104,23 +109,21 @@ export class Turn {
   result(plan: PlanSummary | null, changed: boolean): TickResult {
     const { agent, trace, stdout, stderr } = this;
     const error = this.setback?.failure ?? null;
-    const value = trace.filter(({ verified }) => verified).length;
-    const outcome = {
+    const memory = this.memory.facts();
+    return {
       ok: !error,
-      value,
+      value: trace.filter(({ verified }) => verified).length,
       stdout,
       stderr,
       exitCode: error ? 1 : 0,
       error,
       refusals: this.refusals.list(),
-    };
-    return {
-      ...outcome,
       plan,
       agent: agent.declaration.name,
       actor: agent.actor,
       trace,
-      memory: this.memory.facts(),
+      memory,
+      learned: changed ? lessonBetween(this.#known, memory).learned : [],
       changed,
     };
   }

@@ -19,6 +19,8 @@ export interface TickResult extends RunResult {
   trace: TraceEntry[];
   /** All that the agent knows after the tick. */
   memory: Fact[];
+  /** The part of that which is new. */
+  learned: Fact[];
   /** Did the tick change the memory or the plan? */
   changed: boolean;
 }
@@ -28,5 +30,3 @@ export interface Hold {
   state: "paused" | "quarantined" | "retired";
   reason: string;
 }
-
-export type Order = "pause" | "resume" | "retire";

@@ -113,6 +113,18 @@ test("committing an earlier plan settles only the facts that were learned up to 
   expect(memory()).toEqual([["count", "is", "1"]]);
 });
 
+test("the rest of a plan, committed while the agent is away, can be undone with its facts", async () => {
+  const { person, tick, status, memory } = await twoTerminals(PAGES, "pages");
+  const first = await tick();
+  await tick();
+  await person.commit(first.plan.id);
+  const rest = status().plan;
+  await person.commit(rest);
+  expect(memory()).toEqual([["count", "is", "2"]]);
+  await person.undo(rest);
+  expect(memory()).toEqual([["count", "is", "1"]]);
+});
+
 test("undoing an old commit does not bring back a value that was replaced since", async () => {
   const { person, tick, memory } = await twoTerminals(PAGES, "pages");
   const plans = [];
@@ -163,25 +175,43 @@ test("what an earlier tick only read cannot make a later plan stale", async () =
   expect((await person.commit((await tick()).plan.id)).ok).toBe(true);
 });
 
-test("a commit in the middle of a tick is neither lost nor proposed again", async () => {
+/** An agent that adds a line to a book in each of two skills, and lets the test act between them. */
+async function interruptible() {
   const code = `import { pause } from "safeworld:host";\n${COUNT}
-    export async function page(m) { fs.appendFileSync("book", String(count(m))); await pause({}); }`;
-  let during = async () => {};
-  const input = z.object({});
-  const functions = { pause: { action: "wait", input, query: () => during() } };
-  const policy = {
-    actions: { wait: { risk: 1 } },
-    rules: ["fs.read", "fs.write", "wait"].map((action) => ({ action, verdict: "allow" })),
-  };
-  const { runtime, read } = await setUp(agent("book", { does: "js:page" }, code), { functions, policy });
-  const first = await runtime.run({ file: "bots/book.pia" });
-  during = async () => {
-    during = async () => {};
-    await runtime.commit(first.plan.id);
-  };
-  const second = await runtime.run({ file: "bots/book.pia" });
+    export const line = (m) => fs.appendFileSync("book", String(count(m)));
+    export const wait = () => pause({});`;
+  const interruptions = [];
+  const functions = { pause: { action: "wait", input: z.object({}), query: () => interruptions.shift()?.() } };
+  const rules = ["fs.read", "fs.write", "wait"].map((action) => ({ action, verdict: "allow" }));
+  const files = agent("book", [{ does: "js:line" }, { does: "js:wait" }, { does: "js:line" }], code);
+  const { runtime, read } = await setUp(files, { functions, policy: { actions: { wait: { risk: 1 } }, rules } });
+  const tick = (signal) => runtime.run({ file: "bots/book.pia", signal });
+  return { runtime, read, interruptions, tick, first: await tick() };
+}
+
+test("a commit in the middle of a tick is neither lost nor proposed again", async () => {
+  const { runtime, read, interruptions, tick, first } = await interruptible();
+  interruptions.push(() => runtime.commit(first.plan.id));
+  const second = await tick();
   await runtime.commit(second.plan.id);
-  expect([read("book"), second.memory]).toEqual(["12", [["count", "is", "2"]]]);
+  expect([read("book"), second.memory]).toEqual(["1234", [["count", "is", "4"]]]);
+});
+
+test("a discard in the middle of a loop's tick is not redone", async () => {
+  const { runtime, interruptions, first } = await interruptible();
+  interruptions.push(() => runtime.discard(first.plan.id));
+  const loop = await runtime.loop("bots");
+  await loop.runUntilQuiet();
+  expect([await runtime.plans(), loop.memory("book"), loop.agents()[0].state]).toEqual([[], [], "paused"]);
+});
+
+test("a tick that is cut short saves nothing", async () => {
+  const { runtime, read, interruptions, tick } = await interruptible();
+  const controller = new AbortController();
+  interruptions.push(() => controller.abort());
+  expect((await tick(controller.signal)).error.code).toBe("ABORTED");
+  await runtime.commit((await tick()).plan.id);
+  expect(read("book")).toBe("1234");
 });
 
 test("an edit to the file's memory reaches the agent, and what it learned stays", async () => {
