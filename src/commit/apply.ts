@@ -1,11 +1,13 @@
 import fs, { type Stats } from "node:fs";
 import type { Journal } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
-import { Disk } from "./disk.ts";
+import { Disk, modeOf } from "./disk.ts";
 import { ChangedMeanwhile, faultAt } from "./faults.ts";
 import { flushFolders, keepOwner, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
 import type { CheckedEdit } from "./inspect.ts";
 import { pace } from "./pace.ts";
+
+const SETGID = 0o2000;
 
 type Step = Slot & Pick<CheckedEdit, "stats" | "newOwner">;
 
@@ -19,6 +21,7 @@ export async function apply(
   const steps = slotsOf(journal).map(
     (slot, at): Step => ({ ...slot, stats: edits[at]?.stats, newOwner: edits[at]?.newOwner }),
   );
+  const paths = steps.map(({ path }) => path);
   let done = 0;
   await inTurn(root, steps, openFolder);
   await inTurn(root, steps.toReversed(), remove);
@@ -27,19 +30,15 @@ export async function apply(
     onProgress(++done);
   });
   await inTurn(root, steps.toReversed(), closeFolder);
-  await flushFolders(
-    root,
-    steps.map(({ path }) => path),
-  );
+  await flushFolders(root, paths);
 }
 
 async function inTurn(root: string, steps: Step[], work: (disk: Disk, step: Step) => void): Promise<void> {
-  let disk = new Disk(root);
   for (const step of steps) {
-    // After a pause, a folder on the way may have become a link.
-    if (await pace()) disk = new Disk(root);
+    await pace();
     try {
-      work(disk, step);
+      // A new view for each step: a folder on the way may have become a link since the last.
+      work(new Disk(root), step);
     } catch (error) {
       throw faultAt(step.path, error);
     }
@@ -78,8 +77,12 @@ function put(disk: Disk, { path, before, after, stats, incoming, newOwner }: Ste
   }
 }
 
-function closeFolder(disk: Disk, { path, after }: Step): void {
+function closeFolder(disk: Disk, { path, before, after, newOwner }: Step): void {
   if (after?.type !== "directory") return;
-  if (!disk.isFolder(path)) throw new ChangedMeanwhile(path);
-  fs.chmodSync(disk.at(path), after.mode);
+  const stats = disk.stat(path);
+  if (!stats?.isDirectory()) throw new ChangedMeanwhile(path);
+  // A new folder in a shared tree inherits this bit, as it would from mkdir. One that an undo puts back does not.
+  const inherited = before?.type === "directory" || newOwner ? 0 : stats.mode & SETGID;
+  fs.chmodSync(disk.at(path), after.mode | inherited);
+  after.mode = modeOf(fs.lstatSync(disk.at(path)));
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import fs, { type Stats } from "node:fs";
 import { parentOf } from "../plan/paths.ts";
+import { OWNER_READ } from "../plan/reverse.ts";
 import type { Seen } from "../protocol/changes.ts";
 import { MB } from "../protocol/limits.ts";
 import { pace } from "./pace.ts";
@@ -47,14 +48,23 @@ export class Disk {
       return stats.isSymbolicLink() && fs.readlinkSync(this.at(path)) === expected.target;
     if (modeOf(stats) !== expected.mode) return false;
     if (expected.type === "directory") return stats.isDirectory();
-    return stats.isFile() && stats.size === expected.size && (await this.digest(path)) === expected.digest;
+    if (!stats.isFile() || stats.size !== expected.size) return false;
+    const digest = await this.digest(path);
+    // A plan may close a file to its own committer, and must not thereby block its rollback or its undo.
+    return digest === undefined ? !(expected.mode & OWNER_READ) : digest === expected.digest;
   }
 
-  async digest(path: string): Promise<string> {
+  /** Undefined if the file may not be read. */
+  async digest(path: string): Promise<string | undefined> {
     const hash = createHash("sha256");
-    for (const part of this.parts(path)) {
-      hash.update(part);
-      await pace();
+    try {
+      for (const part of this.parts(path)) {
+        hash.update(part);
+        await pace();
+      }
+    } catch (error) {
+      if (errorCode(error) === "EACCES") return undefined;
+      throw error;
     }
     return hash.digest("base64url");
   }

@@ -29,7 +29,9 @@ export interface Work {
  */
 export function begin({ ledger }: Place, who: Pick<Journal, "plan" | "kind" | "actor">, edits: Work["edits"]): Journal {
   const transitions = edits.map(({ path, before, after, stats }): Transition => {
-    return { path, before, after: asSeen(after), owner: stats && { uid: stats.uid, gid: stats.gid } };
+    const owner = stats && { uid: stats.uid, gid: stats.gid };
+    // A copy, because its mode is corrected to the one that the filesystem gives.
+    return { path, before, after: asSeen(after && { ...after }), owner, mtimeMs: stats?.mtimeMs };
   });
   const journal: Journal = { ...who, token: newId(), transitions, phase: "staging" };
   ledger.commits.openJournal(journal);

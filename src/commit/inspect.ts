@@ -3,7 +3,7 @@ import { fold } from "../gate/paths.ts";
 import type { Owner } from "../ledger/commits.ts";
 import { inTreeOrder, parentOf } from "../plan/paths.ts";
 import type { Entry, Read, Seen } from "../protocol/changes.ts";
-import { Disk, errorCode } from "./disk.ts";
+import { Disk } from "./disk.ts";
 import { pace } from "./pace.ts";
 
 /** A change to make. A file that names no source takes the bytes that its plan's commit displaced. */
@@ -75,10 +75,5 @@ function isOtherSpelling(disk: Disk, path: string, stats: Stats, removed: Map<st
 }
 
 async function hasDigest(disk: Disk, path: string, digest: string): Promise<boolean> {
-  try {
-    return disk.stat(path)?.isFile() === true && (await disk.digest(path)) === digest;
-  } catch (error) {
-    if (errorCode(error) === "EACCES") return false;
-    throw error;
-  }
+  return disk.stat(path)?.isFile() === true && (await disk.digest(path)) === digest;
 }

@@ -65,7 +65,8 @@ async function examine(disk: Disk, { path, before, after, incoming }: Slot): Pro
   if (!stats) return "vacant";
   if (stats.isDirectory()) {
     // A commit and a rollback both open a folder up before they give it its mode.
-    const passesThrough = (mode: number): boolean => [mode, mode | OWNER_ALL].includes(modeOf(stats));
+    const passesThrough = (mode: number): boolean =>
+      ((mode | OWNER_ALL) & 0o777) === ((stats.mode | OWNER_ALL) & 0o777);
     const isNew = (modeOf(stats) & 0o777) === OWNER_ALL;
     if (after?.type === "directory" && (passesThrough(after.mode) || (isNew && before?.type !== "directory")))
       return "ours";

@@ -1,10 +1,11 @@
 import fs, { type Stats } from "node:fs";
 import type { CommitStore, Journal, Owner } from "../ledger/commits.ts";
 import { digestIn } from "../plan/operations.ts";
+import { parentOf } from "../plan/paths.ts";
 import type { PendingFile, SeenFile } from "../protocol/changes.ts";
 import { MB } from "../protocol/limits.ts";
 import { Disk, modeOf } from "./disk.ts";
-import { faultAt } from "./faults.ts";
+import { ChangedMeanwhile, faultAt } from "./faults.ts";
 import { Flusher, flushFolders, keepOwner, type Slot, slotsOf } from "./files.ts";
 import type { CheckedEdit } from "./inspect.ts";
 import { pace } from "./pace.ts";
@@ -46,6 +47,7 @@ export class Stage {
     for (const [index, slot] of slots.entries()) {
       await pace();
       try {
+        if (!new Disk(this.#root).isFolder(parentOf(slot.incoming))) throw new ChangedMeanwhile(slot.path);
         const edit = this.#edits.get(slot.path) as CheckedEdit;
         await this.#outgoing(slot, edit);
         await this.#incoming(slot, edit);
@@ -55,10 +57,8 @@ export class Stage {
       onProgress(index + 1);
     }
     await flusher.flush();
-    await flushFolders(
-      this.#root,
-      slots.map(({ incoming }) => incoming),
-    );
+    const staged = slots.map(({ incoming }) => incoming);
+    await flushFolders(this.#root, staged);
   }
 
   /** Copies to the ledger the files at `paths`, whose bytes an undo could find nowhere else. */
@@ -141,8 +141,8 @@ export class Stage {
       }
       const stats = fs.fstatSync(file);
       if (size !== undefined && stats.size !== size) throw new Error("Some of a file's bytes are missing");
-      if (wanted.owner?.uid !== stats.uid || wanted.owner.gid !== stats.gid)
-        keepOwner(this.#disk.at(path), wanted.owner);
+      const { owner = stats } = wanted;
+      if (owner.uid !== stats.uid || owner.gid !== stats.gid) keepOwner(this.#disk.at(path), owner);
       fs.fchmodSync(file, wanted.mode);
       if (wanted.mtimeMs !== undefined) fs.futimesSync(file, new Date(), wanted.mtimeMs / 1000);
       return modeOf(fs.fstatSync(file));

@@ -1,6 +1,6 @@
 import type { Gate } from "../gate/types.ts";
 import type { Ledger } from "../ledger/index.ts";
-import { newId } from "../ledger/plans.ts";
+import { newId, type PlanRecord } from "../ledger/plans.ts";
 import type { Contents, Draft } from "../plan/draft.ts";
 import { MB } from "../protocol/limits.ts";
 
@@ -36,6 +36,11 @@ export class Publisher {
     if (this.#unsaved && this.#unsaved.push(step) > MAX_UNSAVED_STEPS) this.startOver();
   }
 
+  /** Takes over from the publisher of an earlier process, so that its plans are forgotten in their turn. */
+  follow({ log, position }: PlanRecord): void {
+    this.#log = { id: log, position, plans: 0, size: 0, firstSize: 0 };
+  }
+
   startOver(): void {
     this.#unsaved = undefined;
   }
@@ -69,7 +74,7 @@ export class Publisher {
     if (!this.#log || !this.#unsaved) return undefined;
     const log = { ...this.#log, plans: this.#log.plans + 1 };
     const isFull = (log.plans > FULL_LOG.plans || log.size > FULL_LOG.bytes) && log.size >= 2 * log.firstSize;
-    if (isFull || !this.#ledger.plans.hasStep(log.position)) return undefined;
+    if (isFull || !this.#ledger.plans.hasStep(log.id, log.position)) return undefined;
     for (const step of this.#unsaved) {
       const { position, size } = this.#ledger.plans.append(log.id, step);
       log.position = position;

@@ -67,6 +67,7 @@ export class Workbench {
     workbench.#replace(plans.contents(record));
     workbench.#published = { summary: summaryOf(plan, workbench.#draft), isCurrent: record.status !== "superseded" };
     workbench.#decided = record.decided;
+    workbench.#publisher.follow(record);
     return workbench;
   }
 
@@ -117,8 +118,12 @@ export class Workbench {
 
   /** The plan of all that is pending: the same one if nothing has changed, else a new one that supersedes it. */
   publish(): PlanSummary | null {
-    this.#adoptDecisions();
-    return this.#save();
+    const save = (): PlanSummary | null => {
+      this.#adoptDecisions();
+      return this.#save();
+    };
+    // A decision that came between the two would be brought back by the new plan.
+    return this.#published?.isCurrent === false ? this.#ledger.transaction(save) : save();
   }
 
   /** Adopts what was decided about this workbench's plans, in any process, and reports each decision once. */

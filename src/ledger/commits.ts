@@ -6,12 +6,13 @@ export interface Owner {
   gid: number;
 }
 
-/** What a commit or an undo does to one path. `owner` is that of `before`. */
+/** What a commit or an undo does to one path. `owner` and `mtimeMs` are those of `before`. */
 export interface Transition {
   path: string;
   before: Seen | null;
   after: Seen | null;
   owner?: Owner;
+  mtimeMs?: number;
 }
 
 /** A commit or an undo that is under way, or that a killed process left. */

@@ -63,8 +63,8 @@ export class PlanStore {
   }
 
   /** False once pruning has taken the log. */
-  hasStep(position: number): boolean {
-    return this.#database.get("SELECT 1 FROM steps WHERE seq = ?", position) !== undefined;
+  hasStep(log: string, position: number): boolean {
+    return this.#database.get("SELECT 1 FROM steps WHERE seq = ? AND log = ?", position, log) !== undefined;
   }
 
   contents({ log, position }: PlanRecord): Contents {

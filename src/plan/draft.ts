@@ -2,7 +2,7 @@ import { type Change, type Effect, isNoChange, type Read } from "../protocol/cha
 import type { Refusal } from "../protocol/refusals.ts";
 
 export interface Proposal {
-  /** Everyone who had a hand in it. A commit asks the gate about each. */
+  /** Everyone who had a hand in it, the latest last. A commit asks the gate about each. */
   actors: string[];
   /** A person has answered its prompt already. */
   approved?: true;

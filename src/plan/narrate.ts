@@ -92,7 +92,9 @@ function fold({ kind, path = "" }: OperationSummary, inside: OperationSummary[])
   const files = inside.filter((operation) => operation.kind !== kind);
   if (kind === "rmdir") {
     if (!files.every((file) => file.kind === "delete")) return undefined;
-    return `delete ${path}/ with ${counted(files.length, "file")} and ${counted(inside.length - files.length, "folder")} in it`;
+    const folders = counted(inside.length - files.length, "folder");
+    if (files.length === 0) return `rmdir ${path}/ and ${folders} in it, all empty by then`;
+    return `delete ${path}/ with ${counted(files.length, "file")}${inside.length > files.length ? ` and ${folders}` : ""} in it`;
   }
   const origins = new Set(files.map((file) => originOf(file, path)));
   const [origin] = origins;

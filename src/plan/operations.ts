@@ -133,7 +133,7 @@ export function pathsOf(operation: Operation): string[] {
 export function summarize(operation: Operation): OperationSummary {
   if (operation.kind === "effect") {
     const { name, action, resource, input } = operation.effect;
-    return { kind: "effect", name, action, resource, input };
+    return { kind: "effect", name, action, resource, input: structuredClone(input) };
   }
   const { kind, path, source, before, after } = operation;
   const summary: OperationSummary = { kind, path };

@@ -27,7 +27,7 @@ const RUNS_OUTSIDE = new RegExp(
     /(?:setup|conftest|noxfile|sitecustomize)\.py$|(?:pyproject|cargo|\.?mise)\.toml$|requirements[^/]*\.txt$/,
     /(?:build\.rs|binding\.gyp|pom\.xml|cmakelists\.txt|tox\.ini|yarn\.lock|gradlew|[^/]*\.gradle(?:\.kts)?)$/,
     /\.(?:bashrc|bash_profile|zshrc|profile|envrc|npmrc|gitattributes|gitmodules|pnpmfile\.cjs)$/,
-    /[^/]*(?:\.config|rc)\.[cm]?[jt]s$/,
+    /(?:[^/]*\.config|\.[^/]*rc)\.[cm]?[jt]s$/,
   ]
     .map(({ source }) => source)
     .join("|")})`,

@@ -37,7 +37,7 @@ export function newsIn(step: Step, actor: string, draft: Draft): Contents {
       path,
       before: pending ? pending.before : before,
       after,
-      actors: pending?.actors.includes(actor) ? pending.actors : [...(pending?.actors ?? []), actor],
+      actors: [...(pending?.actors ?? []).filter((earlier) => earlier !== actor), actor],
       approved: !pending || pending.approved ? writeApproval({ path, before, after }) : undefined,
     });
   }

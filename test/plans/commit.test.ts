@@ -62,6 +62,16 @@ describe("a stale plan changes no file, and names what changed", () => {
     await refusal(world, world.propose({ input: "IN" }, { workbench }), "PLAN_STALE", { acceptChangedInputs: true });
   });
 
+  test("a folder that is swapped for a symlink while the commit is under way", async () => {
+    const world = setUp({ "sub/b": "old" });
+    const outside = folder({ b: "old" });
+    const swap = () => execFileSync("sh", ["-c", `mv sub aside; ln -s ${outside} sub`], { cwd: world.root });
+    const onProgress = ({ phase, done }) => phase === "staging" && done === 1 && swap();
+    const { error } = await world.plans.commit(world.propose({ a: "new", "sub/b": "new" }), { onProgress });
+    expect(error.code).toBe("PLAN_STALE");
+    expect(snapshot(outside)).toEqual({ b: "644 old" });
+  });
+
   test("a target that is edited while the commit is under way", async () => {
     const world = setUp({ a: "old", b: "old" });
     const onProgress = ({ phase, done }) => phase === "applying" && done === 1 && world.write("b", "my edit");
@@ -107,6 +117,25 @@ test("modes and times are as planned, whatever the umask", async () => {
   await world.plans.commit(id);
   expect(snapshot(world.root)).toEqual({ d: "555 folder", "d/x": "775 x" });
   expect(fs.statSync(path.join(world.root, "d/x")).mtimeMs).toBe(1e12);
+  expect((await world.plans.undo(id)).error).toBeNull();
+});
+
+test("an undo puts back a time that the plan set", async () => {
+  const world = setUp({ a: "a" });
+  const timeOfA = () => fs.statSync(path.join(world.root, "a")).mtimeMs;
+  fs.utimesSync(path.join(world.root, "a"), 5, 5);
+  const id = world.propose({ a: { ...file("a"), mtimeMs: 9_000 } });
+  await world.plans.commit(id);
+  expect(timeOfA()).toBe(9_000);
+  await world.plans.undo(id);
+  expect(timeOfA()).toBe(5_000);
+});
+
+test.runIf(process.platform === "linux")("a new folder in a shared tree keeps the group's bit", async () => {
+  const world = setUp({ shared: dir(0o2775) });
+  const id = world.propose({ "shared/new": dir() });
+  await world.plans.commit(id);
+  expect(snapshot(world.root)["shared/new"]).toBe("2755 folder");
   expect((await world.plans.undo(id)).error).toBeNull();
 });
 

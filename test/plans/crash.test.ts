@@ -26,6 +26,13 @@ function inChild(world, order) {
   return JSON.parse(stdout);
 }
 
+/** The user that a committer must become for modes to bind it: nothing is read-only to the superuser. */
+function ordinaryUser({ root, state }) {
+  if (process.getuid() !== 0) return undefined;
+  spawnSync("chown", ["-R", "65534:65534", root, state]);
+  return 65534;
+}
+
 /** A committer that has changed one path, and waits. */
 async function midCommit(world, id) {
   const child = spawn(process.execPath, argsFor(world, { id, hangAt: "applying" }));
@@ -162,13 +169,21 @@ test.each([
   onTestFinished(() => fs.chmodSync(path.join(world.root, "b"), 0o755));
   const id = world.propose({ a: "new", "b/x": wanted });
   const original = snapshot(world.root);
-  // Nothing is read-only to the superuser.
-  const uid = process.getuid() === 0 ? 65534 : undefined;
-  if (uid) spawnSync("chown", ["-R", `${uid}:${uid}`, world.root, world.state]);
+  const uid = ordinaryUser(world);
   expect(inChild(world, { id, uid }).error).toEqual({
     code: "COMMIT_FAILED",
     message: "Cannot change b/x: permission denied (EACCES). The files are as they were.",
   });
+  expect(snapshot(world.root)).toEqual(original);
+});
+
+test("a plan that closes files to its own committer can still be undone", () => {
+  const world = setUp({ a: "a", "d/b": "b" });
+  const original = snapshot(world.root);
+  const id = world.propose({ a: moved("a", 0), d: dir(0o500), "d/b": file("new", 0o200) });
+  const uid = ordinaryUser(world);
+  expect(inChild(world, { id, uid }).error).toBeNull();
+  expect(inChild(world, { method: "undo", id, uid }).error).toBeNull();
   expect(snapshot(world.root)).toEqual(original);
 });
 

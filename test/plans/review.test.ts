@@ -49,7 +49,7 @@ test("no summary hides a deletion", async () => {
     "1-20. move src/ -> lib/ (19 files)",
     "21. rmdir src/",
     "22. delete src/19 (9 bytes)",
-    "23-38. delete tmp/ with 15 files and 0 folders in it",
+    "23-38. delete tmp/ with 15 files in it",
     "39. move x -> victim (replacing what is there)",
   ]);
   expect(summary).toBe("delete 16 files, delete 2 folders, replace 1 file, move 20 files, create 1 folder");

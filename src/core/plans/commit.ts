@@ -1,11 +1,13 @@
 import { type Inspection, inspect } from "../../commit/inspect.ts";
+import { displacedBy } from "../../plan/reverse.ts";
 import type { Failure } from "../../protocol/errors.ts";
+import { named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
 import { byGate, clear, staleness } from "./clearance.ts";
 import { perform, prepareEffects, type ReadyEffect } from "./effects.ts";
 import { carryForward } from "./negotiate.ts";
 import { checkCommitOptions, committerOf } from "./options.ts";
-import { closure, openPlan, type Plan, requireId } from "./plan.ts";
+import { closure, findPlan, openPlan, type Plan, readPlan, requireId } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
 import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
 import type { Clearance, CommitOptions, CommitResult, Need, Validity } from "./types.ts";
@@ -18,7 +20,7 @@ interface ReadyPlan {
 }
 
 export async function revalidate(environment: Environment, id: string): Promise<Validity> {
-  const { record, contents } = openPlan(environment, requireId(id));
+  const { record, contents } = readPlan(environment, findPlan(environment.ledger, requireId(id)));
   const closed = closure(environment.ledger, record.id);
   if (closed) return { ok: false, changedTargets: [], changedInputs: [], error: closed };
   const inspection = await inspect(environment.root, contents.changes, contents.reads);
@@ -28,7 +30,8 @@ export async function revalidate(environment: Environment, id: string): Promise<
 
 export async function mayCommit(environment: Environment, id: string, options: CommitOptions = {}): Promise<Clearance> {
   checkCommitOptions(options);
-  const ready = await getReady(environment, openPlan(environment, requireId(id)), options);
+  const plan = readPlan(environment, findPlan(environment.ledger, requireId(id)));
+  const ready = await getReady(environment, plan, options);
   const refused = ({ code, message }: Stop, needs: Need[]): Clearance => {
     return { ok: false, reason: message, error: { code, message }, needs };
   };
@@ -98,9 +101,7 @@ async function carryOut(environment: Environment, plan: Plan, options: CommitOpt
     actor,
     report,
     edits: inspection.edits,
-    displaced: operations.flatMap((step) =>
-      step.kind !== "effect" && step.kind !== "chmod" && step.before ? step.path : [],
-    ),
+    displaced: displacedBy(contents.changes, operations),
     async beforeSealing(): Promise<Failure | undefined> {
       for (const [done, effect] of effects.entries()) {
         report({ phase: "effects", done, total: effects.length });
@@ -112,7 +113,7 @@ async function carryOut(environment: Environment, plan: Plan, options: CommitOpt
     seal(journal): void {
       ledger.commits.saveCommit(journal);
       ledger.plans.decide(record, "committed");
-      auditCommit(environment, plan, actor, effects);
+      auditCommit(environment, plan, actor, ready);
       carryForward(environment, plan);
     },
   });
@@ -123,12 +124,14 @@ async function carryOut(environment: Environment, plan: Plan, options: CommitOpt
 }
 
 /** One record for all the files, and one for each effect, so that each has its action's risk. */
-function auditCommit({ ledger }: Environment, plan: Plan, actor: string, effects: ReadyEffect[]): void {
-  const { rule, reason } = plan.gate.checkCommitter(actor);
+function auditCommit({ ledger }: Environment, plan: Plan, actor: string, ready: ReadyPlan): void {
+  const { changedInputs } = ready.inspection;
+  const { rule, reason: mayCommit } = plan.gate.checkCommitter(actor);
+  const reason = changedInputs.length > 0 ? `${mayCommit} It accepted changes to ${named(changedInputs)}.` : mayCommit;
   const entry = { kind: "commit", actor, plan: plan.record.id, rule, reason, outcome: "committed" };
   const count = plan.operations.length - plan.contents.effects.length;
   if (count > 0) ledger.audit({ ...entry, action: "fs.write", count }, plan.gate);
-  for (const { effect } of effects) {
+  for (const { effect } of ready.effects) {
     ledger.audit({ ...entry, action: effect.action, resource: effect.resource, count: 1 }, plan.gate);
   }
 }

@@ -51,7 +51,16 @@ export function assess(environment: Environment, plan: Plan): { denials: Denial[
 function requestsOf(operation: Operation): (Proposal & { action: string; resource: string })[] {
   if (operation.kind === "effect") return [operation.effect];
   const changes = operation.source ? [operation.source, operation.change] : [operation.change];
-  return changes.map(({ path, actors, approved }) => ({ action: "fs.write", resource: path, actors, approved }));
+  const writes = changes.map(({ path, actors, approved }) => ({
+    action: "fs.write",
+    resource: path,
+    actors,
+    approved,
+  }));
+  const { after, change, path } = operation;
+  if (!after || !("from" in after) || after.from === path) return writes;
+  // A move could carry a file to where it may be read. Any prompt on that read was answered during the run.
+  return [...writes, { action: "fs.read", resource: after.from, actors: change.actors.slice(-1), approved: true }];
 }
 
 function needIn(

@@ -25,9 +25,8 @@ export const LISTED: PlanStatus[] = ["pending", "committed", "undone", "discarde
 export function findPlan({ plans }: Ledger, id: string | undefined): PlanRecord {
   if (id === undefined) {
     const latest = plans.list(["pending"], 1)[0] ?? plans.list(LISTED, 1)[0];
-    if (!latest)
-      throw new SafeworldError("NOT_FOUND", "This workspace has no plan yet. A run that changes files makes one.");
-    return latest;
+    if (latest) return latest;
+    throw new SafeworldError("NOT_FOUND", "This workspace has no plan yet. A run that changes files makes one.");
   }
   const [found, ...others] = plans.startingWith(requireId(id).trim().toLowerCase());
   if (!found) {
@@ -47,17 +46,23 @@ export function requireId(id: unknown): string {
 
 const lastRead = new WeakMap<Ledger, { id: string; parts: WeakRef<Omit<Plan, "record">> }>();
 
-/** A review asks for the same plan page after page, so the last one read is kept while memory allows. */
+/** Reads a plan, and keeps it from being forgotten as its workbench moves on: someone may be about to commit it. */
 export function openPlan(environment: Environment, id: string | undefined): Plan {
   const { ledger } = environment;
-  const last = lastRead.get(ledger);
-  return ledger.transaction(() => {
-    const record = findPlan(ledger, id);
-    ledger.plans.markShown(record.id);
-    const parts = (last?.id === record.id && last.parts.deref()) || read(environment, record);
-    lastRead.set(ledger, { id: record.id, parts: new WeakRef(parts) });
-    return { ...parts, record };
+  const record = ledger.transaction(() => {
+    const found = findPlan(ledger, id);
+    ledger.plans.markShown(found.id);
+    return found;
   });
+  return readPlan(environment, record);
+}
+
+/** A review asks for the same plan page after page, so the last one read is kept while memory allows. */
+export function readPlan(environment: Environment, record: PlanRecord): Plan {
+  const last = lastRead.get(environment.ledger);
+  const parts = (last?.id === record.id && last.parts.deref()) || read(environment, record);
+  lastRead.set(environment.ledger, { id: record.id, parts: new WeakRef(parts) });
+  return { ...parts, record };
 }
 
 function read({ ledger, gate, hasPolicy }: Environment, record: PlanRecord): Omit<Plan, "record"> {

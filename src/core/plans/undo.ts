@@ -1,5 +1,6 @@
 import { type Edit, inspect } from "../../commit/inspect.ts";
 import type { Transition } from "../../ledger/commits.ts";
+import { carriersIn } from "../../plan/reverse.ts";
 import { named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
 import { committerRefusal } from "./clearance.ts";
@@ -65,21 +66,12 @@ async function takeBack(environment: Environment, plan: Plan, options: CommitOpt
   };
 }
 
-/** A file that was moved, or only given a new mode, is taken from where it now is. The ledger has all others. */
 function reversed(transitions: Transition[], { operations }: Plan): Edit[] {
-  const whereabouts = new Map<string, string>();
-  for (const operation of operations) {
-    if (operation.kind === "move" || operation.kind === "chmod") {
-      whereabouts.set(operation.source?.path ?? operation.path, operation.path);
-    }
-  }
-  return transitions.map(({ path, before, after, owner }) => {
-    const from = whereabouts.get(path);
-    return {
-      path,
-      before: after,
-      after: before?.type === "file" && from ? { ...before, from } : before,
-      newOwner: owner,
-    };
+  const carriers = carriersIn(operations);
+  return transitions.map(({ path, before, after, owner, mtimeMs }) => {
+    const carrier = carriers.get(path);
+    const wasRetimed = carrier?.after?.type === "file" && carrier.after.mtimeMs !== undefined;
+    const source = carrier && { from: carrier.path, mtimeMs: wasRetimed ? mtimeMs : undefined };
+    return { path, before: after, after: before && { ...before, ...source }, newOwner: owner };
   });
 }
