@@ -68,6 +68,5 @@ const builds = await Promise.all([
 writeNotices(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 
 if (process.argv.includes("--types")) {
-  const flags = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", "dist/types"];
-  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags], { stdio: "inherit" });
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.types.json"], { stdio: "inherit" });
 }
