@@ -1,6 +1,8 @@
 import fs, { type Stats } from "node:fs";
+import { fold } from "../gate/paths.ts";
 import type { Journal } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
+import { named } from "../protocol/words.ts";
 import { Disk, modeOf } from "./disk.ts";
 import { ChangedMeanwhile, faultAt } from "./faults.ts";
 import { flushFolders, keepOwner, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
@@ -40,7 +42,9 @@ async function inTurn(root: string, steps: Step[], work: (disk: Disk, step: Step
       // A new view for each step: a folder on the way may have become a link since the last.
       work(new Disk(root), step);
     } catch (error) {
-      throw faultAt(step.path, error);
+      const twin = steps.find(({ path }) => path !== step.path && fold(path) === fold(step.path));
+      if (!twin || !(error instanceof ChangedMeanwhile)) throw faultAt(step.path, error);
+      throw new Error(`The plan changes both ${named([twin.path])} and ${named([step.path])}, which are one name here`);
     }
   }
 }

@@ -71,7 +71,7 @@ export async function inspect(root: string, wanted: readonly Edit[], reads: read
 /** Where the filesystem ignores case, a rename from `a` to `A` finds the old file under its new name. */
 function isOtherSpelling(disk: Disk, path: string, stats: Stats, removed: Map<string, string>): boolean {
   const twin = removed.size > 0 ? removed.get(fold(path)) : undefined;
-  return twin !== undefined && stats.nlink === 1 && stats.isFile() && disk.stat(twin)?.ino === stats.ino;
+  return twin !== undefined && (stats.isDirectory() || stats.nlink === 1) && disk.stat(twin)?.ino === stats.ino;
 }
 
 async function hasDigest(disk: Disk, path: string, digest: string): Promise<boolean> {

@@ -38,7 +38,9 @@ export async function rollBack(root: string, state: string, journal: Journal): P
   disk = new Disk(root);
   for (const slot of slots) {
     await pace();
-    const finding = findings.get(slot);
+    // Where the filesystem ignores case, work on one path may have changed what is found at another.
+    let finding = disk.stat(slot.path) ? findings.get(slot) : "vacant";
+    if (finding === "edited" && (await examine(disk, slot)) === "original") finding = "original";
     if (finding === "original" || (finding === "vacant" && !slot.before)) continue;
     // A moved file that was edited under its new name stays there, and there is no earlier version to put back.
     const kept = disk.stat(slot.outgoing);
