@@ -41,7 +41,9 @@ export function findModule(root: string, agentFile: string): AgentModule | undef
   const relative = inWorkspace(root, main);
   if (relative) return { ...found, path: `${GUEST_ROOT}/${relative}` };
   const mounted = (each: string): string => `${MOUNT_POINT}/${inWorkspace(folder, each)}`;
-  const mounts = Object.fromEntries(Array.from(sources, ([each, source]) => [mounted(each), source]));
+  // The agent's folder may hold the workspace, whose files only the gate hands out.
+  const own = [...sources].filter(([each]) => inWorkspace(root, realPath(each)) === undefined);
+  const mounts = Object.fromEntries(own.map(([each, source]) => [mounted(each), source]));
   return { ...found, path: mounted(main), mounts };
 }
 

@@ -174,6 +174,14 @@ test("A file can only narrow what the host grants: an agent in the workspace is 
   expect(await runtime.run({ file: path.join(outside, "scribe.pia") })).toMatchObject({ ok: true, actor: "scribe" });
 });
 
+test("an agent above the workspace cannot import its way round the gate", async () => {
+  const code = 'import key from "./work/secrets.json";\nexport const Write = (m) => m.learn("key", "is", key);';
+  const above = folder({ "scribe.pia": SCRIBE, "scribe.js": code, "work/secrets.json": '"hunter2"' });
+  const { runtime } = await setUp({}, { root: path.join(above, "work") });
+  const { findings } = await runtime.check(path.join(above, "scribe.pia"));
+  expect(findings).toMatchObject([{ message: expect.stringContaining("does not load") }]);
+});
+
 test("A file can only narrow what the host grants: its limits never raise the host's", async () => {
   const code = 'export function go() { for (const name of "abc") fs.writeFileSync(name, ""); }';
   const files = (name, most) => agent(name, { does: "js:go" }, code, { more: `limits:\n  writeFiles: ${most}` });
