@@ -147,6 +147,10 @@ const CASES = {
       console.log(require("./a.up"), require("virtual"), Module.isBuiltin("node:fs"), Module.builtinModules.includes("path"));`,
     "a.up": `"text"`,
   },
+  "a built-in module's namespace has all its names": {
+    "main.mjs": `import * as p from "node:process"; import * as fs from "fs";
+      console.log(typeof p.version, typeof p.stdin, fs.promises === fs.default.promises)`,
+  },
   "resources are disposed of at a module's end": {
     "main.mjs": `import "./a.mjs"; console.log("main")`,
     "a.mjs": `await using a = { async [Symbol.asyncDispose]() { console.log("disposed") } }; console.log("a")`,

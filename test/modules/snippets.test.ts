@@ -10,6 +10,8 @@ test.each([
   ["export default async function (input) { return input.a }", 1],
   ["const a = 3; export { a as default }", 3],
   ["module.exports = (input) => input.b", 2],
+  ["export default () => later; const later = 4", 4],
+  ["export default await 4", 4],
   ["exports.a = 1", { a: 1 }],
   ["const a = 1", undefined],
   ["undeclared = 4; return undeclared // sloppy", 4],

@@ -1,7 +1,7 @@
 import type { CommonJsScope, Compiled, CompiledCommonJs, Importer } from "../../protocol/module-calls.ts";
 import { hooks, host, load } from "../kernel.ts";
 import { builtin, isBuiltinId } from "./loader/builtins.ts";
-import { asValue, folderOf, nodeError, parseJson, valid, WORKSPACE_FILE } from "./loader/shared.ts";
+import { asValue, errors, folderOf, parseJson, valid } from "./loader/shared.ts";
 
 type Extension = (module: Module, filename: string) => void;
 
@@ -43,17 +43,11 @@ export class Module {
     _isMain?: boolean,
     options?: { paths?: string[] },
   ): string {
-    if (typeof request !== "string") {
-      throw nodeError(
-        "ERR_INVALID_ARG_TYPE",
-        `The "id" argument must be of type string. Received ${typeof request}`,
-        TypeError,
-      );
-    }
+    if (typeof request !== "string") throw errors().wrongType("id", "of type string", request);
     const resolveFrom = (from: string): string => host("module", "resolve", request, from, "require");
     const id = options?.paths
       ? resolveInAny(options.paths, resolveFrom)
-      : resolveFrom(parent?.filename ?? WORKSPACE_FILE);
+      : resolveFrom(parent?.filename ?? "/workspace/noop.js");
     return isBuiltinId(id) ? request : id;
   }
 

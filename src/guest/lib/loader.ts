@@ -1,5 +1,4 @@
 import { host, load } from "../kernel.ts";
-import { WORKSPACE_FILE } from "./loader/shared.ts";
 
 /** The way into the module system. A program that needs none of it loads only this unit. */
 
@@ -11,11 +10,6 @@ export function runMain(): unknown {
   if (compiled.format === "standalone") return compiled.run.call(undefined);
   if (compiled.format === "module") return esModules().runMain(compiled);
   return load<typeof import("./commonjs.ts")>("lib/commonjs").runMain(compiled);
-}
-
-/** `import()`, as a snippet would call it. */
-export function importModule(specifier: string): Promise<Record<string, unknown>> {
-  return esModules().importFrom(WORKSPACE_FILE, specifier);
 }
 
 /** Imports a snippet as the file at the absolute `path`. Its value is the namespace's `default`. */

@@ -1,6 +1,6 @@
 import { host, load } from "../kernel.ts";
 import { Module, moduleAt, requireFor } from "../lib/commonjs.ts";
-import { nodeError } from "../lib/loader/shared.ts";
+import { errors } from "../lib/loader/shared.ts";
 
 const builtinModules = host("module", "builtins");
 
@@ -8,8 +8,11 @@ function createRequire(location: string | URL): NodeJS.Require {
   const text = String(location);
   const path = text.startsWith("file:") ? load<typeof import("node:url")>("node/url").fileURLToPath(text) : text;
   if (!path.startsWith("/")) {
-    const message = `The argument 'filename' must be a file URL object, file URL string, or absolute path string. Received '${text}'`;
-    throw nodeError("ERR_INVALID_ARG_VALUE", message, TypeError);
+    throw errors().wrongValue(
+      "filename",
+      location,
+      "must be a file URL object, file URL string, or absolute path string",
+    );
   }
   return requireFor(moduleAt(path.endsWith("/") ? `${path}noop.js` : path));
 }
@@ -19,10 +22,7 @@ function isBuiltin(name: string): boolean {
 }
 
 function noHooks(): never {
-  throw nodeError(
-    "ERR_FEATURE_UNAVAILABLE_ON_PLATFORM",
-    "Module hooks are not available in the sandbox. TypeScript and JSON need none.",
-  );
+  throw errors().unavailable("A module hook", "TypeScript and JSON are imported without one.");
 }
 
 export default Object.assign(Module, {

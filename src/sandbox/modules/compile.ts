@@ -30,7 +30,7 @@ export interface Compilation {
   script: ivm.Script;
 }
 
-const TYPESCRIPT = /\.[cm]?ts$/;
+const TYPESCRIPT = /\.[cm]?ts$/i;
 
 /** These only choose what to try first. */
 const LOOKS_LIKE_MODULE = /^[ \t]*(?:import[\s{*"']|export[\s{*])/m;

@@ -59,7 +59,7 @@ class Modules implements ModuleCalls {
       const message = `Cannot load the native addon ${path} in the sandbox. Use a package written in JavaScript.`;
       throw nodeError("ERR_DLOPEN_DISABLED", message);
     }
-    if (by === "import" && !/^(?:\.[cm]?[jt]s|\.json|)$/.test(extension)) {
+    if (by === "import" && !/^(?:\.[cm]?[jt]s|\.json|)$/i.test(extension)) {
       throw nodeError("ERR_UNKNOWN_FILE_EXTENSION", `Unknown file extension "${extension}" for ${path}`, TypeError);
     }
     const source = this.#scope.files.readText(path);
@@ -143,8 +143,8 @@ class Modules implements ModuleCalls {
   }
 
   #systemOf(path: string): Order["system"] {
-    if (/\.m[jt]s$/.test(path)) return "module";
-    if (/\.c[jt]s$/.test(path)) return "commonjs";
+    if (/\.m[jt]s$/i.test(path)) return "module";
+    if (/\.c[jt]s$/i.test(path)) return "commonjs";
     const type = this.#packages.around(path)?.fields.type;
     return type === "module" || (type === "commonjs" && !path.endsWith(".ts")) ? type : "either";
   }

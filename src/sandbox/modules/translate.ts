@@ -1,6 +1,6 @@
 import { EsModule, IMPORTER } from "./es-module.ts";
 import { library } from "./libraries.ts";
-import { applyEdits, type Origin, type Rewritten } from "./positions.ts";
+import { applyEdits, type Origin, type Rewritten, unmoved } from "./positions.ts";
 
 /** A module's JavaScript, and what is known of it before it is read. */
 export interface Subject {
@@ -22,6 +22,8 @@ const STANDALONE = 'format:"standalone",run:';
 const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
 const USES_SCOPE = /\b(?:require|module|exports|__filename|__dirname|arguments|eval)\b/;
 const ASKS_IF_MAIN = /\b(?:require\.main|import\.meta\.main|module\.parent|process\.argv\[1\])/;
+/** It opens by exporting an expression, and has no other module syntax, so it needs no parser. */
+const ONE_EXPRESSION = /^\s*export default (?!\s|\/|function|async)(?!.*\b(?:export|await)\b)/s;
 
 /** True only if the code cannot reach the module system. */
 function standsAlone({ code, isMain }: Subject): boolean {
@@ -68,14 +70,18 @@ function dynamicImports(code: string): number[] {
 /** `isModule` is false if the code could as well be CommonJS. */
 export function asModule(subject: Subject, live: boolean): Wrapped & { isModule: boolean } {
   const { code, typed, isSnippet } = subject;
+  // The kernel calls any function that a standalone program gives it.
+  const isAlone = standsAlone(subject) && !ASKS_IF_MAIN.test(code) && !/\bclass\b/.test(code);
+  if (isAlone && ONE_EXPRESSION.test(code)) {
+    const body = { code: code.replace("export default ", "const $default="), origin: unmoved };
+    return { ...wrap(STANDALONE, 'function(){"use strict";', body, ";return $default", ""), isModule: true };
+  }
   const module = new EsModule(code, { typed, isSnippet, live });
   const { shape, variables, exported, prelude } = module;
   const isModule = module.hasModuleSyntax || shape.awaits;
   const body = applyEdits(code, module.edits);
   const kind = shape.awaits ? "async function" : "function";
-  // The kernel calls any function that a standalone program gives it.
-  const isSimplyCalled = !ASKS_IF_MAIN.test(code) && !/\bclass\b/.test(code);
-  if (shape.requests.length === 0 && standsAlone(subject) && isSimplyCalled) {
+  if (shape.requests.length === 0 && isAlone) {
     const value = exported[shape.locals.findIndex(({ as }) => as === "default")] ?? "";
     return { ...wrap(STANDALONE, `${kind}(){"use strict";${prelude}`, body, `;return ${value}`, ""), isModule };
   }

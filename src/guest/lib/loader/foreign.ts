@@ -3,14 +3,15 @@ import { host, load } from "../../kernel.ts";
 import { builtin } from "./builtins.ts";
 import type { Binding, ForeignRecord } from "./records.ts";
 
-/** What an ES module sees of a module that is not one: its exports as `default`, and some of their properties by name. */
-function foreign(
-  key: string,
-  format: ForeignRecord["format"],
-  read: () => unknown,
-  has: (name: string) => boolean,
-  names: () => string[],
-): ForeignRecord {
+interface Source {
+  /** Runs the module, and gives its exports. */
+  read(): unknown;
+  has?(name: string): boolean;
+  names?(): string[];
+}
+
+/** To an ES module, the exports of any other are `default`, and some of their properties are there by name. */
+function foreign(key: string, format: ForeignRecord["format"], { read, has, names }: Source): ForeignRecord {
   const bindings = new Map<string, Binding>();
   let exports: Record<string, unknown> | undefined;
   const record: ForeignRecord = {
@@ -18,10 +19,10 @@ function foreign(
     key,
     format,
     state: "linked",
-    names: () => ["default", ...names()],
+    names: () => ["default", ...(names?.() ?? [])],
     binding(name) {
       const isWhole = name === "default" || (name === "module.exports" && format === "commonjs");
-      if (!bindings.has(name) && (isWhole || has(name))) {
+      if (!bindings.has(name) && (isWhole || has?.(name))) {
         bindings.set(name, { owner: record, get: isWhole ? () => exports : () => exports?.[name], mutable: false });
       }
       return bindings.get(name);
@@ -37,37 +38,28 @@ function foreign(
 
 export function builtinRecord(id: string): ForeignRecord {
   const exports = builtin(id);
-  const record = foreign(
-    id,
-    "builtin",
-    () => exports,
-    (name) => name in exports,
-    () => Object.keys(exports),
-  );
+  const has = (name: string): boolean => name in exports;
+  const names = (): string[] => {
+    // `process` adds most of its members only when it is asked for one that it lacks.
+    has("version");
+    return Object.keys(exports);
+  };
+  const record = foreign(id, "builtin", { read: () => exports, has, names });
   record.run();
   return record;
 }
 
 export function fileRecord(path: string, compiled: Compiled): ForeignRecord {
   const read = (): unknown => load<typeof import("../commonjs.ts")>("lib/commonjs").exportsOf(path, compiled);
-  if (compiled.format === "json")
-    return foreign(
-      path,
-      "json",
-      read,
-      () => false,
-      () => [],
-    );
+  if (compiled.format === "json") return foreign(path, "json", { read });
   let found: Set<string> | undefined;
-  const names = (): Set<string> => {
+  const lexed = (): Set<string> => {
     found ??= new Set(host("module", "namesOf", path));
     return found;
   };
-  return foreign(
-    path,
-    "commonjs",
+  return foreign(path, "commonjs", {
     read,
-    (name) => names().has(name),
-    () => [...names(), "module.exports"],
-  );
+    has: (name) => lexed().has(name),
+    names: () => [...lexed(), "module.exports"],
+  });
 }

@@ -1,7 +1,5 @@
 import type { Compiled, CompiledCode } from "../../../protocol/module-calls.ts";
-
-/** Stands for the file that asks, where none does. */
-export const WORKSPACE_FILE = "/workspace/[code]";
+import { load } from "../../kernel.ts";
 
 /**
  * The kernel calls a script's value if that is a function. Under Node nothing does, so a class is left alone, and so,
@@ -13,8 +11,10 @@ export function asValue(exported: unknown, { runsItself }: CompiledCode): unknow
   return runsItself ? (input: unknown) => (input === undefined ? undefined : exported(input)) : exported;
 }
 
+export const errors = (): typeof import("../errors.ts") => load("lib/errors");
+
 export function nodeError(code: string, message: string, Kind: ErrorConstructor = Error): Error {
-  return Object.assign(new Kind(message), { code });
+  return errors().coded(Kind, code, message);
 }
 
 /** For an error that no guest code threw: `place` is `path:line:column`. */
