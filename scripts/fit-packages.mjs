@@ -18,13 +18,17 @@ const EDITS = {
       "function EventEmitter() {\n  EventEmitter.init.call(this);",
       "function EventEmitter(options) {\n  EventEmitter.init.call(this, options);",
     ],
+    ["'added. Use ", "'added to [' + target.constructor.name + ']. MaxListeners is ' + m + '. Use "],
     ["if (console && console.warn) console.warn(warning);", 'require("node:process").emitWarning(warning);'],
     [
       "function checkListener(listener) {",
       `$& require(${guest("node/shared/checks.ts")}).checkFunction(listener, "listener");`,
     ],
   ],
-  "readable-stream/lib/internal/streams/readable.js": [CHUNK_TYPES],
+  "readable-stream/lib/internal/streams/readable.js": [
+    CHUNK_TYPES,
+    ["const ret = dest.write(chunk)", "let ret; try { ret = dest.write(chunk) } catch (error) { dest.destroy(error) }"],
+  ],
   "readable-stream/lib/internal/streams/writable.js": [CHUNK_TYPES],
   "path-unified/src/isWindows.js": [["isWindows = () => {", "$& return false;"]],
   "path-unified/src/path.js": [

@@ -91,7 +91,9 @@ export const ZLIB_ENGINES = [
 export type ZlibEngine = (typeof ZLIB_ENGINES)[number];
 
 /** The most input that one call takes, so that a deadline is never kept waiting for long. */
-export function stepBytes(work: ZlibEngine | "hash"): number {
+export function stepBytes(work: ZlibEngine | "hash", level = 0): number {
+  // Above its default level, deflate can take seconds on a megabyte that was made to slow it.
+  if (level > 6) return 2 ** 16;
   return work === "BrotliCompress" ? 2 ** 18 : work === "ZstdCompress" ? 2 ** 20 : 2 ** 22;
 }
 

@@ -57,7 +57,7 @@ test("work that the worker could not interrupt is refused before it starts", asy
     'require("zlib").zstdCompressSync("a", { params: { 100: 22 } })',
     'require("zlib").brotliCompressSync("a", { params: { 2: 30 } })',
     'new URL("http://" + "é".repeat(1e6))',
-    'require("util").parseArgs({ args: Array(1e5).fill("-abc"), strict: false })',
+    'require("util").parseArgs({ args: ["-" + "a".repeat(1e5)], strict: false })',
   ]) {
     expect((await runtime.run({ code })).error?.message, code).toContain("is more than the sandbox allows");
   }
@@ -77,7 +77,7 @@ test("no zlib option crashes the sandbox", async () => {
   const code = `export default (calls) => calls.filter(([verb, options]) => {
     try { return require("zlib")[verb]("data", options); } catch { return false; }
   }).length`;
-  const { error, value } = await runtime.run({ code, input: [...fc.sample(few, { seed: 1, numRuns: 600 })] });
+  const { error, value } = await runtime.run({ code, input: await fc.sample(few, { seed: 1, numRuns: 600 }) });
   expect(error).toBeNull();
   expect(value).toBeGreaterThan(10);
 });

@@ -4,9 +4,6 @@ import { PROMISIFIED } from "../shared/symbols.ts";
 
 type Fn = ((...args: unknown[]) => unknown) & { [PROMISIFIED]?: Fn };
 
-/** On a function whose callback takes several values: the name of each, for the object that the promise gives. */
-const VALUE_NAMES = Symbol.for("nodejs.util.promisify.customArgs");
-
 const process = (): NodeJS.Process => load("node/process");
 
 export function promisify(original: Fn): Fn {
@@ -16,13 +13,9 @@ export function promisify(original: Fn): Fn {
     checkFunction(custom, "util.promisify.custom");
     return Object.defineProperty(custom, PROMISIFIED, { value: custom, configurable: true });
   }
-  const names: string[] | undefined = Reflect.get(original, VALUE_NAMES);
   function promising(this: unknown, ...args: unknown[]): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      original.call(this, ...args, (error: unknown, ...values: unknown[]) => {
-        if (error) reject(error);
-        else resolve(names ? Object.fromEntries(names.map((name, i) => [name, values[i]])) : values[0]);
-      });
+      original.call(this, ...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value)));
     });
   }
   Object.setPrototypeOf(promising, Object.getPrototypeOf(original));

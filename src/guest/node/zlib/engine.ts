@@ -14,7 +14,7 @@ export class Engine {
   bytesRead = 0;
   /** Input went on past the end of the compressed data. */
   isPastEnd = false;
-  readonly #name: ZlibEngine;
+  readonly #stepBytes: number;
   readonly #handle: number;
 
   constructor(name: ZlibEngine, options: Options, whole: boolean) {
@@ -24,14 +24,14 @@ export class Engine {
     const isZlib = !/^(Brotli|Zstd)/.test(name);
     this.finish = options.finishFlush ?? (isZlib ? 4 : 2);
     this.flushAll = isZlib ? 3 : 1;
-    this.#name = name;
+    this.#stepBytes = stepBytes(name, Number(level));
     this.#handle = host("codec", "openZlib", name, settings, whole);
   }
 
   /** The output, a bounded piece at a time, so that a stream can stop asking for it. */
   *run(input: Uint8Array, flush: number): Generator<Buffer> {
     let left = input.length;
-    for (const piece of piecesOf(input, stepBytes(this.#name))) {
+    for (const piece of piecesOf(input, this.#stepBytes)) {
       left -= piece.length;
       for (let fresh: Uint8Array | null = piece, more = true; more; fresh = null) {
         const step = host("codec", "runZlib", this.#handle, fresh, left === 0 ? flush : 0);

@@ -1,15 +1,17 @@
 import { domainToASCII, domainToUnicode } from "node:url";
-import { getSystemErrorMap, parseArgs, parseEnv, TextDecoder } from "node:util";
+import { getSystemErrorMap, type ParseArgsConfig, parseArgs, parseEnv, TextDecoder } from "node:util";
 import { type TextCalls, URL_PARTS, type UrlParts } from "../../../protocol/codec-calls.ts";
 import { MB } from "../../../protocol/limits.ts";
 import type { RunScope } from "../scope.ts";
-import { bytes, oneOf, text, unpooled } from "./checks.ts";
+import { bytes, count, oneOf, text, unpooled } from "./checks.ts";
 import type { Handles } from "./handles.ts";
 
 const ENCODINGS = ["utf8", "utf16le", "latin1", "ascii", "hex", "base64", "base64url"] as const;
 const DECODER_BYTES = 2048;
 /** Host names, argument lists and .env files can take quadratic time. A data: URL has no host. */
-const MOST_CHARS = { url: 65_536, dataUrl: 16 * MB, domain: 4096, args: 262_144, env: 262_144 };
+const MOST_CHARS = { url: 65_536, dataUrl: 16 * MB, domain: 4096, args: 2 * MB, env: 262_144 };
+const MOST_ARGS = 20_000;
+const MOST_OPTIONS = 256;
 
 const TABLES = {
   os: () => process.getBuiltinModule("os").constants,
@@ -30,6 +32,21 @@ const TABLES = {
 function urlText(untrusted: unknown): string {
   const isData = typeof untrusted === "string" && untrusted.startsWith("data:");
   return text(untrusted, isData ? MOST_CHARS.dataUrl : MOST_CHARS.url, "The length of the URL");
+}
+
+function argsConfig(untrustedJson: unknown): ParseArgsConfig {
+  const config = JSON.parse(text(untrustedJson, MOST_CHARS.args, "The length of the arguments"));
+  // Without `args`, Node would parse the worker's own.
+  const args = config.args ?? [];
+  // Each letter of -abc is an argument to Node.
+  const sizes = [args].flat().map((arg) => (/^-[^-]/.test(arg) ? `${arg}`.length : 1));
+  count(
+    sizes.reduce((sum, size) => sum + size, 0),
+    MOST_ARGS,
+    "The number of arguments",
+  );
+  count(Object.keys(config.options ?? {}).length, MOST_OPTIONS, "The number of options");
+  return { ...config, args };
 }
 
 function partsOf(url: URL): UrlParts {
@@ -76,11 +93,7 @@ export function textCalls(scope: RunScope, handles: Handles): TextCalls {
     },
     domain: (to, name) => (to === "ascii" ? domainToASCII : domainToUnicode)(text(name, MOST_CHARS.domain)),
     ipVersion: (address) => process.getBuiltinModule("net").isIP(text(address)),
-    parseArgs(json) {
-      const config = JSON.parse(text(json, MOST_CHARS.args, "The length of the arguments"));
-      // Without `args`, Node would parse the worker's own.
-      return parseArgs({ ...config, args: config.args ?? [] });
-    },
+    parseArgs: (json) => parseArgs(argsConfig(json)),
     parseEnv: (content) => Object.entries(parseEnv(text(content, MOST_CHARS.env))),
     table: (name) => TABLES[oneOf(name, Object.keys(TABLES) as (keyof typeof TABLES)[])](),
   };

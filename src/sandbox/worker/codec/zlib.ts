@@ -76,9 +76,11 @@ function checkedSettings(engine: ZlibEngine, untrusted: ZlibSettings): ZlibSetti
 class Session {
   readonly engine: ZlibEngine;
   readonly whole: boolean;
+  readonly stepBytes: number;
   readonly node: NodeEngine;
   producedBytes = 0;
   #passedBytes = 0;
+  readonly #outputBytes: number;
   readonly #firstBytes: number;
   readonly #mostBytes: number;
   #input: Uint8Array = new Uint8Array();
@@ -87,6 +89,9 @@ class Session {
   constructor(engine: ZlibEngine, settings: ZlibSettings, whole: boolean) {
     this.engine = engine;
     this.whole = whole;
+    // At level 0 the size of the output buffer shapes the blocks, so it is Node's own.
+    this.#outputBytes = settings.level === 0 ? zlib().constants.Z_DEFAULT_CHUNK : OUTPUT_BYTES;
+    this.stepBytes = stepBytes(engine, settings.level);
     const isHighZstd = engine === "ZstdCompress" && Number(settings.params?.[ZSTD_LEVEL]) >= 10;
     const [firstMb, mostMb] = STATE_MB[engine] ?? [ZLIB_STATE_MB, ZLIB_STATE_MB];
     this.#firstBytes = (isHighZstd ? HIGH_ZSTD_STATE_MB : firstMb) * MB + (settings.dictionary?.length ?? 0);
@@ -100,13 +105,14 @@ class Session {
   step(fresh: Uint8Array | null, flush: number): ZlibStep {
     const input = fresh ?? this.#input;
     scratch ??= new Uint8Array(OUTPUT_BYTES);
-    if (!this.#failure) this.node._handle.writeSync(flush, input, 0, input.length, scratch, 0, OUTPUT_BYTES);
+    if (!this.#failure) this.node._handle.writeSync(flush, input, 0, input.length, scratch, 0, this.#outputBytes);
     if (this.#failure) return this.#failure;
     const [room, unread] = this.node._writeState;
+    const produced = this.#outputBytes - room;
     this.#input = room === 0 ? input.subarray(input.length - unread) : new Uint8Array();
-    this.producedBytes += OUTPUT_BYTES - room;
-    this.#passedBytes += OUTPUT_BYTES - room + input.length - unread;
-    return { output: scratch.slice(0, OUTPUT_BYTES - room), more: room === 0, unread };
+    this.producedBytes += produced;
+    this.#passedBytes += produced + input.length - unread;
+    return { output: scratch.slice(0, produced), more: room === 0, unread };
   }
 
   get sizeBytes(): number {
@@ -128,7 +134,7 @@ export function zlibCalls(scope: RunScope, handles: Handles): ZlibCalls {
       const session = handles.get(handle, Session);
       // Node aborts the process on a flush mode that the engine lacks.
       const mostFlush = session.engine.startsWith("Zstd") ? 2 : session.engine.startsWith("Brotli") ? 3 : 5;
-      const fresh = input === null ? null : bytes(input, stepBytes(session.engine));
+      const fresh = input === null ? null : bytes(input, session.stepBytes);
       const step = session.step(fresh, count(flush, mostFlush, "The flush mode"));
       handles.resize(handle, session.sizeBytes);
       if (session.whole && session.producedBytes > readMb * MB) scope.exceed("readMb", "The output of zlib");
