@@ -63,15 +63,3 @@ export function aborted(signal: AbortSignal): Error {
 export function unavailable(what: string, instead: string): Coded {
   return coded(Error, "ERR_UNAVAILABLE_IN_SANDBOX", `${what} is not available in the sandbox. ${instead}`);
 }
-
-/** A function, or class, that can be imported and extended, and throws when it is used. */
-export function refusing(what: string, instead: string): () => never {
-  return function refuse(): never {
-    throw unavailable(what, instead);
-  };
-}
-
-/** One such function for each of the `names`, which are parted by white space. */
-export function refusingAll(owner: string, names: string, instead: string): Record<string, () => never> {
-  return Object.fromEntries(names.split(/\s/).map((name) => [name, refusing(`${owner}.${name}`, instead)]));
-}

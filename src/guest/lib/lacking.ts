@@ -1,4 +1,4 @@
-import { refusing } from "./errors.ts";
+import { refusing } from "../node/shared/refusing.ts";
 
 /** Globals that a guest cannot have, and that packages name as they load. */
 

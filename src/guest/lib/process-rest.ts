@@ -3,6 +3,7 @@ import { GUEST_OWNER } from "../../protocol/file-calls.ts";
 import { hooks, host, load } from "../kernel.ts";
 import { checkInteger, checkString, errors } from "../node/shared/checks.ts";
 import { withLazy } from "../node/shared/lazy.ts";
+import { refusing } from "../node/shared/refusing.ts";
 import { current } from "./cwd.ts";
 
 interface WarningDetails {
@@ -27,10 +28,6 @@ const FACTS = {
   getgid: (): number => GUEST_OWNER,
   getegid: (): number => GUEST_OWNER,
   getgroups: (): number[] => [GUEST_OWNER],
-};
-
-const refuse = (name: string, instead: string) => (): never => {
-  throw errors().unavailable(`process.${name}`, instead);
 };
 
 function listenToKernel(process: NodeJS.Process): void {
@@ -126,12 +123,12 @@ export function complete(process: NodeJS.Process): void {
     openStdin: () => process.stdin.resume(),
     hasUncaughtExceptionCaptureCallback: (): boolean => false,
     abort: (): never => process.exit(134),
-    kill: refuse("kill", "There are no other processes. To stop, call process.exit()."),
-    binding: refuse("binding", "Import the public module instead."),
-    dlopen: refuse("dlopen", "Native addons cannot load. Use a package that is pure JavaScript."),
-    resourceUsage: refuse("resourceUsage", "Use process.memoryUsage() and performance.now()."),
-    setUncaughtExceptionCaptureCallback: refuse(
-      "setUncaughtExceptionCaptureCallback",
+    kill: refusing("process.kill", "There are no other processes. To stop, call process.exit()."),
+    binding: refusing("process.binding", "Import the public module instead."),
+    dlopen: refusing("process.dlopen", "Native addons cannot load. Use a package that is pure JavaScript."),
+    resourceUsage: refusing("process.resourceUsage", "Use process.memoryUsage() and performance.now()."),
+    setUncaughtExceptionCaptureCallback: refusing(
+      "process.setUncaughtExceptionCaptureCallback",
       'Use process.on("uncaughtException").',
     ),
   });

@@ -1,5 +1,5 @@
 import { host, load } from "../kernel.ts";
-import { refusing, refusingAll } from "./errors.ts";
+import { refusing, refusingAll } from "../node/shared/refusing.ts";
 
 /** The build makes a unit for each module in unavailable/modules.json, which calls `standIn`. */
 

@@ -1,6 +1,7 @@
 import { load } from "../kernel.ts";
 import { bytesOf, isBinary } from "../node/shared/bytes.ts";
-import { refusingAll, wrongType } from "./errors.ts";
+import { refusingAll } from "../node/shared/refusing.ts";
+import { wrongType } from "./errors.ts";
 import { getRandomValues, uuid } from "./random.ts";
 
 const LACKING = "decrypt deriveBits deriveKey encrypt exportKey generateKey importKey sign unwrapKey verify wrapKey";

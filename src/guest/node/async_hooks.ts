@@ -1,4 +1,4 @@
-import { refusing } from "../lib/errors.ts";
+import { refusing } from "./shared/refusing.ts";
 
 /**
  * The isolate gives no hook on `await`, so no context could follow one. What would set a context throws. With none

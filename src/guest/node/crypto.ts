@@ -1,5 +1,5 @@
 import { host, load } from "../kernel.ts";
-import { coded, outOfRange, refusingAll, wrongType } from "../lib/errors.ts";
+import { coded, outOfRange, wrongType } from "../lib/errors.ts";
 import { fillRandom, getRandomValues, uuid } from "../lib/random.ts";
 import { type CipherArguments, Cipheriv, Decipheriv } from "./crypto/ciphers.ts";
 import { KeyObject, secretOf, toBuffer } from "./crypto/data.ts";
@@ -8,6 +8,7 @@ import { bytesOf, isBinary } from "./shared/bytes.ts";
 import { callingBack } from "./shared/callback.ts";
 import { checkInteger, checkString } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
+import { refusingAll } from "./shared/refusing.ts";
 
 const MOST = 2 ** 31 - 1;
 const RANDOM_RANGE = 2 ** 48;

@@ -1,5 +1,5 @@
 import { host, load } from "../kernel.ts";
-import { errors } from "./shared/checks.ts";
+import { refusing } from "./shared/refusing.ts";
 import { describeClass } from "./shared/show.ts";
 
 type Moment = string | number | undefined;
@@ -68,9 +68,8 @@ function clear(type: string, name: string | undefined): void {
   timeline = timeline.filter((entry) => entry.entryType !== type || (name !== undefined && entry.name !== name));
 }
 
-const refuse = (name: string) => (): never => {
-  throw errors().unavailable(`perf_hooks.${name}`, "Use performance.now(), mark() and measure().");
-};
+const refuse = (name: string): (() => never) =>
+  refusing(`perf_hooks.${name}`, "Use performance.now(), mark() and measure().");
 
 class Performance extends PerformanceObserverEntryList {
   readonly timeOrigin = Date.now() - now();

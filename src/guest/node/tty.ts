@@ -1,28 +1,9 @@
-import { errors } from "./shared/checks.ts";
+import { refusing } from "./shared/refusing.ts";
 
-const refuse = (name: string): never => {
-  throw errors().unavailable(`tty.${name}`, "There is no terminal. Use process.stdin and process.stdout.");
-};
+const INSTEAD = "There is no terminal. Use process.stdin and process.stdout.";
 
-class ReadStream {
-  constructor() {
-    refuse("ReadStream");
-  }
-}
+const WriteStream = refusing("tty.WriteStream", INSTEAD);
+// Packages call these two on the prototype, to choose their colours.
+Object.assign(WriteStream.prototype, { hasColors: (): boolean => false, getColorDepth: (): number => 1 });
 
-class WriteStream {
-  constructor() {
-    refuse("WriteStream");
-  }
-
-  /** Packages call these two on the prototype, to choose their colours. */
-  hasColors(): boolean {
-    return false;
-  }
-
-  getColorDepth(): number {
-    return 1;
-  }
-}
-
-export default { isatty: (): boolean => false, ReadStream, WriteStream };
+export default { isatty: (): boolean => false, ReadStream: refusing("tty.ReadStream", INSTEAD), WriteStream };

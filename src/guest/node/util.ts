@@ -1,6 +1,7 @@
 import { host, load } from "../kernel.ts";
-import { checkFunction, checkInteger, checkString, errors } from "./shared/checks.ts";
+import { checkFunction, checkInteger, checkString } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
+import { refusing } from "./shared/refusing.ts";
 import { callbackify, deprecate, promisify } from "./util/callbacks.ts";
 import { debuglog, styleText } from "./util/terminal.ts";
 
@@ -28,11 +29,6 @@ function inherits(Child: Class, Parent: Class): void {
   Object.defineProperty(Child, "super_", { value: Parent, writable: true, configurable: true });
   Object.setPrototypeOf(Child.prototype, Parent.prototype);
 }
-
-const refuse = (name: string, instead: string) =>
-  function refused(): never {
-    throw errors().unavailable(`util.${name}`, instead);
-  };
 
 export default withLazy(
   {
@@ -65,12 +61,12 @@ export default withLazy(
     getSystemErrorMessage: (errno: number): string => systemError(errno, 1),
     aborted: (signal: AbortSignal): Promise<unknown> =>
       signal.aborted ? Promise.resolve() : new Promise((resolve) => signal.addEventListener("abort", resolve)),
-    MIMEType: refuse("MIMEType", 'Split the text at "/" and ";".'),
-    MIMEParams: refuse("MIMEParams", 'Split the text at ";" and "=".'),
-    diff: refuse("diff", "Use a package such as diff, or compare the lines yourself."),
-    getCallSites: refuse("getCallSites", "Read new Error().stack."),
-    transferableAbortSignal: refuse("transferableAbortSignal", "There is one thread, so use the signal itself."),
-    transferableAbortController: refuse("transferableAbortController", "Use new AbortController()."),
+    MIMEType: refusing("util.MIMEType", 'Split the text at "/" and ";".'),
+    MIMEParams: refusing("util.MIMEParams", 'Split the text at ";" and "=".'),
+    diff: refusing("util.diff", "Use a package such as diff, or compare the lines yourself."),
+    getCallSites: refusing("util.getCallSites", "Read new Error().stack."),
+    transferableAbortSignal: refusing("util.transferableAbortSignal", "There is one thread, so use the signal itself."),
+    transferableAbortController: refusing("util.transferableAbortController", "Use new AbortController()."),
   },
   {
     inspect: () => inspector().inspect,

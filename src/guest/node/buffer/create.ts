@@ -72,11 +72,9 @@ export const statics = {
   of: (...items: number[]): Bytes => new Bytes(items),
   allocUnsafe,
   allocUnsafeSlow: allocUnsafe,
-  alloc(size: unknown, fill?: never, encoding?: never): Bytes {
-    const bytes = allocUnsafe(size);
-    return fill === undefined || bytes.length === 0
-      ? bytes
-      : bytes.fill(fill, 0, bytes.length, ...([encoding] as never as []));
+  alloc(size: unknown, fill?: string, encoding?: BufferEncoding): Bytes {
+    const bytes = allocUnsafe(size) as Buffer<ArrayBuffer>;
+    return fill === undefined || bytes.length === 0 ? bytes : bytes.fill(fill, 0, bytes.length, encoding);
   },
   copyBytesFrom(view: Uint8Array, offset = 0, length = view.length): Bytes {
     if (!ArrayBuffer.isView(view)) throw errors().wrongType("view", "an instance of TypedArray", view);
