@@ -5,7 +5,7 @@ import { Disk, errorCode } from "./disk.ts";
 
 /** A folder's owner may do anything in it while a commit works there. */
 export const OWNER_ALL = 0o700;
-const FLUSHES_AT_ONCE = 128;
+const CALLS_AT_ONCE = 128;
 
 /** A transition with the workspace paths of its two temporary files: what it will put, and what it will remove. */
 export interface Slot extends Transition {
@@ -43,7 +43,7 @@ export class Flusher {
 
   /** Takes over the descriptor. */
   async add(descriptor: number): Promise<void> {
-    if (this.#open.push(descriptor) >= FLUSHES_AT_ONCE) await this.flush();
+    if (this.#open.push(descriptor) >= CALLS_AT_ONCE) await this.flush();
   }
 
   async flush(): Promise<void> {
@@ -57,6 +57,19 @@ export class Flusher {
 
   [Symbol.dispose](): void {
     for (const file of this.#open.splice(0)) fs.closeSync(file);
+  }
+}
+
+/** Removes those of `paths` that exist. Freeing a file's blocks waits for the disk, so many go at a time. */
+export async function removeAll(root: string, paths: readonly string[]): Promise<void> {
+  for (let at = 0; at < paths.length; at += CALLS_AT_ONCE) {
+    const disk = new Disk(root);
+    const present = paths.slice(at, at + CALLS_AT_ONCE).filter((path) => disk.stat(path));
+    const errors = await Promise.all(
+      present.map((path) => new Promise((resolve) => fs.unlink(disk.at(path), resolve))),
+    );
+    const error = errors.find(Boolean);
+    if (error) throw error;
   }
 }
 

@@ -1,13 +1,10 @@
-import fs from "node:fs";
 import type { Journal, Transition } from "../ledger/commits.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { newId } from "../ledger/plans.ts";
 import { asSeen } from "../plan/rebase.ts";
 import { apply } from "./apply.ts";
-import { Disk } from "./disk.ts";
-import { flushFolders, slotsOf } from "./files.ts";
+import { flushFolders, removeAll, slotsOf } from "./files.ts";
 import type { CheckedEdit } from "./inspect.ts";
-import { pace } from "./pace.ts";
 import { rollBack } from "./rollback.ts";
 import { Stage } from "./stage.ts";
 
@@ -57,16 +54,11 @@ export async function settle({ root, ledger }: Place, journal: Journal): Promise
     // Rolling back tells its own files from a person's by the temporary ones, so it must not run once they are gone.
     ledger.commits.advance(journal, "rolled-back");
   }
-  const disk = new Disk(root);
-  const removed: string[] = [];
-  for (const { before, after, incoming, outgoing } of slotsOf(journal)) {
-    await pace();
-    for (const path of [before && outgoing, after && journal.phase !== "applied" && incoming]) {
-      if (!path || !disk.stat(path)) continue;
-      fs.unlinkSync(disk.at(path));
-      removed.push(path);
-    }
-  }
-  await flushFolders(root, removed);
+  const leftovers = slotsOf(journal).flatMap(({ before, after, incoming, outgoing }) => [
+    ...(before && before.type !== "directory" ? [outgoing] : []),
+    ...(after && after.type !== "directory" && journal.phase !== "applied" ? [incoming] : []),
+  ]);
+  await removeAll(root, leftovers);
+  await flushFolders(root, leftovers);
   return notes;
 }

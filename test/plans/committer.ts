@@ -27,6 +27,7 @@ const functions = {
 const { plans } = openEnvironment({ root, state, functions });
 for (const name of ["writeFile", "link", "symlink", "rename", "unlink", "mkdir", "rmdir", "chmod"])
   watch(fs, `${name}Sync`);
+watch(fs, "unlink");
 // Both sides of each of the journal's transactions.
 watch(DatabaseSync.prototype, "exec", (sql) => sql.includes("synchronous"));
 
