@@ -68,5 +68,7 @@ const builds = await Promise.all([
 writeNotices(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 
 if (process.argv.includes("--types")) {
-  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.types.json"], { stdio: "inherit" });
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.types.json"], {
+    stdio: "inherit",
+  });
 }

@@ -17,6 +17,11 @@ const CASES = {
     "counter.mjs": `export let count = 0; export function bump() { [count] = [count + 1]; }
       export class Box { constructor(v) { this.v = v } } export const ns = { Box }; export function tag() { return this }`,
   },
+  "every way to assign to an export is seen": {
+    "main.mjs": `import * as m from "./m.mjs"; const before = { ...m }; new m.Changer(); console.log(before, { ...m });`,
+    "m.mjs": `export let a = 0, b = 0, c = 0, d = 0, e = 0;
+      export class Changer { field = a = 1; constructor() { b++; ({ c = 2 } = {}); for (d of [3]); (() => e ||= 4)() } }`,
+  },
   "a cycle sees hoisted functions, and no variable before its declaration": {
     "main.mjs": `import { early, later } from "./b.mjs"; import { sep } from "node:path";
       export const value = 1; export function hoisted() { return sep } export default function () { return "anonymous" }

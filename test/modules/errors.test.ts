@@ -30,6 +30,11 @@ const CASES = {
   "of syntax after a return": [{ "a.cjs": "if (0) return\nconst a = §;" }, "SyntaxError: Unexpected token ';'"],
   "of syntax in TypeScript": [{ "a.ts": "const a: §= 1" }, "SyntaxError: Unexpected token"],
   "of syntax in an imported file": [{ "a.mjs": "import './b.mjs'", "b.mjs": "let a; let §a" }, "already been declared"],
+  "of a function declared twice in a module": [
+    { "a.mjs": "function f() {}\n§function f() {}" },
+    "already been declared",
+  ],
+  "of an export that is not declared": [{ "a.mjs": "const a = 1; export { a, §b }" }, "Export 'b' is not defined"],
   "of a brace left open": [{ "a.cjs": "function f() {\n  f()§" }, "SyntaxError: Unexpected end of input"],
   "of a brace too many": [{ "a.cjs": "f()\n§}\nf()" }, "SyntaxError: Unexpected token '}'"],
   "of a block closed early and another left open": [{ "a.cjs": "f()\n§});\nf(function () {" }, "Unexpected token '}'"],

@@ -1,7 +1,8 @@
-import type { ExportDefaultDeclaration, Literal, AnyNode as Node, Program } from "acorn";
+import type { ExportDefaultDeclaration, Literal, AnyNode as Node } from "acorn";
 import type { Imported, Shape } from "../../protocol/module-calls.ts";
+import { type Dialect, parseModule } from "./parser.ts";
 import type { Edit } from "./positions.ts";
-import { boundNames, type Dialect, parseModule, readsOfImports, walk } from "./syntax-tree.ts";
+import { assignedBy, boundNames, readsOfImports } from "./variables.ts";
 
 /** As long as `import`, which it replaces. */
 export const IMPORTER = "$mport";
@@ -41,53 +42,30 @@ export class EsModule {
       usesMeta: false,
       typed,
     };
-    const program = parseModule(source, dialect);
+    const program = parseModule(source, dialect, (node, inFunction) => this.#survey(node, inFunction));
     const statements = program.body;
     const importsAny = statements.some(({ type }) => type === "ImportDeclaration");
     const reads = importsAny && (typed || live) ? readsOfImports(program) : undefined;
     const isValue = (variable: string): boolean => !typed || reads?.get(variable)?.length !== 0;
     const declared = typed ? new Set(statements.flatMap(declaredBy)) : undefined;
 
-    this.#survey(program);
     for (const statement of statements) this.#request(statement, isValue);
     for (const statement of statements) this.#export(statement, declared);
     if (live && reads) this.#callGetters([...reads.values()].flat());
   }
 
-  #survey(program: Program): void {
-    const assign = (target: Node, inFunction: boolean): void => {
-      if (inFunction) for (const name of boundNames(target)) this.#assigned.add(name);
-    };
-    walk(program, (node, inFunction) => {
-      switch (node.type) {
-        case "AssignmentExpression":
-          return assign(node.left, inFunction);
-        case "UpdateExpression":
-          return assign(node.argument, inFunction);
-        case "ForOfStatement":
-        case "ForInStatement":
-          if (!inFunction && "await" in node && node.await) this.shape.awaits = true;
-          return node.left.type === "VariableDeclaration" ? undefined : assign(node.left, inFunction);
-        case "VariableDeclaration":
-          if (!inFunction && node.kind === "await using") this.shape.awaits = true;
-          return;
-        case "AwaitExpression":
-          if (!inFunction) this.shape.awaits = true;
-          return;
-        case "MetaProperty":
-          if (node.meta.name !== "import") return;
-          this.shape.usesMeta = true;
-          this.hasModuleSyntax = true;
-          return this.#replaceKeyword(node);
-        case "ImportExpression":
-          return this.#replaceKeyword(node);
-        case "Property":
-          if (node.shorthand) this.#shorthands.add(node.start);
-          return;
-        case "NewExpression":
-          this.#constructed.add(headOf(node.callee).start);
-      }
-    });
+  #survey(node: Node, inFunction: boolean): void {
+    if (inFunction) for (const name of assignedBy(node)) this.#assigned.add(name);
+    else if (awaits(node)) this.shape.awaits = true;
+
+    if (node.type === "ImportExpression") this.#replaceKeyword(node);
+    else if (node.type === "Property" && node.shorthand) this.#shorthands.add(node.start);
+    else if (node.type === "NewExpression") this.#constructed.add(headOf(node.callee).start);
+    else if (node.type === "MetaProperty" && node.meta.name === "import") {
+      this.#replaceKeyword(node);
+      this.shape.usesMeta = true;
+      this.hasModuleSyntax = true;
+    }
   }
 
   #replaceKeyword(node: Node): void {
@@ -198,6 +176,11 @@ const BEFORE_PARAMETERS = new RegExp(String.raw`export${GAP}default${GAP}(?:asyn
 
 function nameOf(node: Node): string {
   return node.type === "Identifier" ? node.name : String((node as Literal).value);
+}
+
+function awaits(node: Node): boolean {
+  if (node.type === "ForOfStatement") return node.await;
+  return node.type === "AwaitExpression" || (node.type === "VariableDeclaration" && node.kind === "await using");
 }
 
 function declaredBy(statement: Node): string[] {
