@@ -6,6 +6,7 @@ execFileSync(process.execPath, ["scripts/build.mjs"], { stdio: "inherit" });
 const PARTS = {
   soak: async () => (await import("./soak.ts")).soak(),
   storm: async () => (await import("./storm.ts")).storm(),
+  agents: async () => (await import("./agents.ts")).retryingAgents(),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

@@ -31,12 +31,11 @@ async function perform(job: Job, line: Line): Promise<Reply> {
   if (!gate || line.cancelled) return failedReply(ABORTED);
   const realm = realms.take(job.actor, job.limits.memoryMb);
   const run = new Run(job, realm, gate, bench, new Queries(line));
-  realm.bridge = bridgeFor(run);
+  run.connect(bridgeFor(run));
   try {
     await new Driver(run, line, row).drive();
     return run.finish();
   } finally {
-    realm.bridge = undefined;
     run.close();
     realms.giveBack(job.actor, realm);
   }

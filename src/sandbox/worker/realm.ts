@@ -1,7 +1,7 @@
 import type isolatedVm from "isolated-vm";
 import { MB } from "../../protocol/limits.ts";
 import { ivm } from "./ivm.ts";
-import { compileUnit } from "./units.ts";
+import { cacheUnit, compileUnit } from "./units.ts";
 
 export type Bridge = (...untrustedArguments: unknown[]) => unknown;
 
@@ -10,15 +10,15 @@ export interface FreshContext {
   context: isolatedVm.Context;
   /** The kernel's `enter`. */
   enter: isolatedVm.Reference;
+  /** Takes the calls that leave this context. Unset when its run ends, so that nothing left in it can call out. */
+  bridge?: Bridge;
 }
 
 /** An isolate, which serves one run at a time, each in a context of its own. */
 export class Realm {
   readonly isolate: isolatedVm.Isolate;
   readonly memoryMb: number;
-  /** Takes the calls that leave the isolate. Unset between runs. */
-  bridge: Bridge | undefined;
-  readonly #callback = new ivm.Callback((...args: unknown[]) => this.bridge?.(...args));
+  runs = 0;
   readonly #units = new Map<string, isolatedVm.Script>();
   #next: FreshContext | undefined;
 
@@ -41,16 +41,26 @@ export class Realm {
     if (this.#next) return this.#next;
     const context = this.isolate.createContextSync();
     const boot = this.unit("kernel").runSync(context, { reference: true });
-    const enter = boot.applySync(undefined, [this.#callback], { result: { reference: true } });
+    const callOut = new ivm.Callback((...args: unknown[]) => fresh.bridge?.(...args));
+    const fresh: FreshContext = {
+      context,
+      enter: boot.applySync(undefined, [callOut], { result: { reference: true } }),
+    };
     boot.release();
-    this.#next = { context, enter };
-    return this.#next;
+    this.#next = fresh;
+    return fresh;
   }
 
   takeContext(): FreshContext {
     const fresh = this.prepare();
     this.#next = undefined;
+    this.runs++;
     return fresh;
+  }
+
+  /** Lets later isolates skip compiling what this one has compiled of our own code. */
+  shareCode(): void {
+    for (const name of this.#units.keys()) cacheUnit(this.isolate, name);
   }
 
   sizeMb(): number {

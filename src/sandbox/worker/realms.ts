@@ -4,8 +4,7 @@ import { Realm } from "./realm.ts";
 
 /** What one worker keeps in idle isolates. */
 const IDLE_MB = 128;
-/** What an isolate costs beyond its heap. */
-const OVERHEAD_MB = 0.5;
+const IDLE_ISOLATES = 32;
 
 interface Idle {
   realm: Realm;
@@ -54,15 +53,21 @@ export class Realms {
   #tidy(actor: string): void {
     const idle = this.#idle.get(actor);
     if (!idle || idle.sizeMb > 0) return;
-    idle.sizeMb = idle.realm.sizeMb() + OVERHEAD_MB;
+    idle.sizeMb = idle.realm.sizeMb();
     this.#idleMb += idle.sizeMb;
     // Garbage left near the limit could cost the next run its memory.
     if (idle.sizeMb > Math.min(IDLE_MB, idle.realm.memoryMb / 2)) this.#remove(actor)?.dispose();
-    else idle.realm.prepare();
+    else this.#ready(idle.realm);
     for (const oldest of this.#idle.keys()) {
-      if (this.#idleMb <= IDLE_MB) break;
+      if (this.#idleMb <= IDLE_MB && this.#idle.size <= IDLE_ISOLATES) break;
       this.#remove(oldest)?.dispose();
     }
+  }
+
+  /** With more actors than there is room for, a newcomer's isolate is likely to be gone before it comes back. */
+  #ready(realm: Realm): void {
+    if (realm.runs <= 2) realm.shareCode();
+    if (realm.runs > 1 || this.#idle.size <= IDLE_ISOLATES) realm.prepare();
   }
 
   #makeSpare(memoryMb: number): void {

@@ -10,7 +10,7 @@ import { codeFrame } from "../modules/index.ts";
 import { setting } from "./ivm.ts";
 import { Output } from "./output.ts";
 import type { Queries } from "./queries.ts";
-import type { FreshContext, Realm } from "./realm.ts";
+import type { Bridge, FreshContext, Realm } from "./realm.ts";
 import type { RunScope } from "./scope.ts";
 
 /** How a run ends, other than by draining. */
@@ -73,6 +73,10 @@ export class Run implements RunScope {
     return this.#files;
   }
 
+  connect(bridge: Bridge): void {
+    this.#fresh.bridge = bridge;
+  }
+
   evaluate(script: isolatedVm.Script): unknown {
     return script.runSync(this.context, { reference: true }).derefInto({ release: true });
   }
@@ -129,6 +133,7 @@ export class Run implements RunScope {
   }
 
   close(): void {
+    this.#fresh.bridge = undefined;
     this.#files?.close();
     if (this.isolate.isDisposed) return;
     for (const release of this.#releases) release();

@@ -6,30 +6,41 @@ import { packageFile } from "../../protocol/package.ts";
 
 type CachedData = isolatedVm.ExternalCopy<ArrayBuffer>;
 
+interface Unit {
+  source: string;
+  cachedData?: CachedData;
+  /** How many isolates have compiled it. */
+  compiled: number;
+}
+
 const UNIT_NAME = /^(kernel|(lib|node|programs)\/[\w-][\w.-]*)$/;
-const units = new Map<string, { source: string; cachedData?: CachedData }>();
+const units = new Map<string, Unit>();
 
-function fileOf(name: string): string {
-  return packageFile("dist/guest", `${name}.js`);
-}
-
-export function hasUnit(name: string): boolean {
-  return units.has(name) || (UNIT_NAME.test(name) && fs.existsSync(fileOf(name)));
-}
-
-/** The code cache is made from our source before it runs, so sharing it passes nothing between actors. */
-export function compileUnit(isolate: isolatedVm.Isolate, name: string): isolatedVm.Script {
-  const filename = `safeworld:${name}`;
-  const known = units.get(name);
-  if (!known) {
-    if (!hasUnit(name)) throw new Error(`There is no module '${name}' in the sandbox.`);
-    const source = fs.readFileSync(fileOf(name), "utf8");
-    units.set(name, { source });
-    return isolate.compileScriptSync(source, { filename });
+function unitNamed(name: string): Unit {
+  let unit = units.get(name);
+  if (!unit) {
+    const file = packageFile("dist/guest", `${name}.js`);
+    if (!UNIT_NAME.test(name) || !fs.existsSync(file)) throw new Error(`There is no module '${name}' in the sandbox.`);
+    unit = { source: fs.readFileSync(file, "utf8"), compiled: 0 };
+    units.set(name, unit);
   }
-  const { source, cachedData } = known;
-  if (cachedData) return isolate.compileScriptSync(source, { filename, cachedData });
-  const script = isolate.compileScriptSync(source, { filename, produceCachedData: true });
-  known.cachedData = (script as { cachedData?: CachedData }).cachedData;
-  return script;
+  return unit;
+}
+
+export function compileUnit(isolate: isolatedVm.Isolate, name: string): isolatedVm.Script {
+  const unit = unitNamed(name);
+  unit.compiled++;
+  return isolate.compileScriptSync(unit.source, { filename: `safeworld:${name}`, cachedData: unit.cachedData });
+}
+
+/**
+ * Compiled again where it has run, a unit comes from V8's own cache with every function that was called, and so does
+ * the data made from it. That is bytecode of our own source, and holds nothing of the guest's.
+ */
+export function cacheUnit(isolate: isolatedVm.Isolate, name: string): void {
+  const unit = unitNamed(name);
+  if (unit.cachedData || unit.compiled < 2) return;
+  const script = isolate.compileScriptSync(unit.source, { filename: `safeworld:${name}`, produceCachedData: true });
+  unit.cachedData = (script as isolatedVm.CachedDataResult).cachedData;
+  script.release();
 }
