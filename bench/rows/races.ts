@@ -1,0 +1,67 @@
+// Rows in which several contestants run the same script.
+import { inChild } from "../measure.ts";
+import type { ContestantName, WorkloadName } from "../trial.ts";
+import { faster, figure, type Row, type Target, within } from "./row.ts";
+
+const EVERYONE: ContestantName[] = [
+  "safeworld",
+  "node",
+  "run",
+  "@utcp/code-mode",
+  "quickjs-emscripten",
+  "just-bash",
+  "secure-exec",
+];
+const WAYS_IN: ContestantName[] = ["safeworld", "MCP", "command line", "new node process"];
+const WARM_AND_NEW: ContestantName[] = ["safeworld", "new node process"];
+const QUEUE: ContestantName[] = ["safeworld", "queue"];
+const UNITS = { latency: "ms", throughput: "runs/s" };
+/** isolated-vm asks for this of the process that loads it. */
+const FLAGS: Partial<Record<ContestantName, string[]>> = { "@utcp/code-mode": ["--no-node-snapshot"] };
+
+function race(
+  title: string,
+  workload: WorkloadName,
+  targets: Target[] = [],
+  contestants = EVERYONE,
+  kind: keyof typeof UNITS = "latency",
+): Row {
+  return {
+    title,
+    targets,
+    async *measure(wanted) {
+      for (const name of contestants.filter(wanted))
+        yield figure(name, UNITS[kind], inChild("trial.ts", kind, [name, workload], FLAGS[name]));
+    },
+  };
+}
+
+export const RACES: Record<string, Row> = {
+  empty: race("Empty", "empty", [faster("run", 8), faster("@utcp/code-mode", 5)]),
+  throughput: race(
+    "Empty, eight at once",
+    "empty",
+    [{ of: "safeworld", over: "run", atLeast: 10 }],
+    EVERYONE,
+    "throughput",
+  ),
+  small: race("Read one file, write one", "small", [faster("just-bash", 8)]),
+  compute: race("Compute", "compute", [
+    within("node", 1.3),
+    faster("run", 4),
+    faster("quickjs-emscripten", 4),
+    faster("just-bash", 4),
+  ]),
+  files: race("Files", "files", [within("node", 1.5), faster("secure-exec", 10), faster("just-bash", 10)]),
+  "package-typescript": race("Import typescript", "package-typescript", [faster("new node process", 1)], WARM_AND_NEW),
+  "package-zod": race("Import zod", "package-zod", [faster("new node process", 1)], WARM_AND_NEW),
+  promises: race("500 files, with promises", "promises"),
+  large: race("One file of 50 MB", "large"),
+  streams: race("Stream and hash 10 MB", "streams"),
+  typescript: race("500 lines of TypeScript", "typescript"),
+  console: race("Print 10,000 lines", "console"),
+  "ways-small": race("Each way in: read one file, write one", "small", [], WAYS_IN),
+  "ways-large": race("Each way in: Files", "files", [], WAYS_IN),
+  "queue-latency": race("Through the queue: Empty", "empty", [], QUEUE),
+  "queue-throughput": race("Through the queue: Empty, eight at once", "empty", [], QUEUE, "throughput"),
+};

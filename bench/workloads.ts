@@ -1,0 +1,142 @@
+import fs from "node:fs";
+import path from "node:path";
+import { PROJECT, writeFiles } from "./product.ts";
+
+/** One job, which each contestant wraps in its own way. */
+export interface Workload {
+  /** Each local name, with the module whose default export it is. */
+  imports?: Record<string, string>;
+  /** The body of an async function. It sees `RUN`, the run's number, and `MARK`, 16 characters that name the run. */
+  body: string;
+  typescript?: boolean;
+  prepare?(root: string): void;
+  /** What the body returns, less `RUN`. */
+  answer: number;
+  /** The files in which it must leave `MARK`. */
+  writes?: string[];
+  prints?: string;
+}
+
+const LINE = "a line of sixty-four bytes, as in any log, table or source file\n";
+const FILE_BYTES = 2048;
+const FILES_IN_FOLDER = 100;
+const FS = { fs: "node:fs" };
+
+function sequence<T>(length: number, item: (index: number) => T): T[] {
+  return Array.from({ length }, (_, index) => item(index));
+}
+
+/** Reads every file, and rewrites one in ten. */
+export function files(count: number, style: "sync" | "promises" = "sync"): Workload {
+  const names = sequence(count, (n) => `data/${Math.floor(n / FILES_IN_FOLDER)}/${n}.txt`);
+  const call = (name: string): string => (style === "sync" ? `fs.${name}Sync` : `await fs.promises.${name}`);
+  return {
+    imports: FS,
+    prepare: (root) =>
+      writeFiles(root, Object.fromEntries(names.map((name) => [name, LINE.repeat(FILE_BYTES / LINE.length)]))),
+    body: `
+      let bytes = 0;
+      for (const folder of ${call("readdir")}("data")) {
+        for (const name of ${call("readdir")}("data/" + folder)) {
+          const file = "data/" + folder + "/" + name;
+          const text = ${call("readFile")}(file, "utf8");
+          bytes += text.length;
+          if (name.endsWith("0.txt")) ${call("writeFile")}(file, MARK + text.slice(MARK.length));
+        }
+      }
+      return bytes + RUN;`,
+    answer: count * FILE_BYTES,
+    writes: names.filter((name) => name.endsWith("0.txt")),
+  };
+}
+
+function oneFile(mb: number): Pick<Workload, "prepare"> {
+  return { prepare: (root) => writeFiles(root, { "large.txt": LINE.repeat((mb * 2 ** 20) / LINE.length) }) };
+}
+
+/** Reads one file, counts its lines and writes a changed copy. */
+export function largeFile(mb: number): Workload {
+  return {
+    ...oneFile(mb),
+    imports: FS,
+    body: `
+      const text = fs.readFileSync("large.txt", "utf8");
+      let lines = 0;
+      for (let at = text.indexOf("\\n"); at >= 0; at = text.indexOf("\\n", at + 1)) lines++;
+      fs.writeFileSync("copy.txt", MARK + text.slice(MARK.length));
+      return lines + fs.statSync("copy.txt").size + RUN;`,
+    answer: (mb * 2 ** 20) / LINE.length + mb * 2 ** 20,
+  };
+}
+
+function copyPackage(from: string, name: string): Pick<Workload, "prepare"> {
+  const folder = path.join("node_modules", name);
+  return { prepare: (root) => fs.cpSync(path.join(from, folder), path.join(root, folder), { recursive: true }) };
+}
+
+export const WORKLOADS = {
+  empty: { body: "return 1 + RUN;", answer: 1 },
+  small: {
+    imports: { ...FS, path: "node:path" },
+    prepare: (root) => writeFiles(root, { "notes/in.txt": LINE }),
+    body: `
+      const text = fs.readFileSync(path.join("notes", "in.txt"), "utf8");
+      fs.writeFileSync(path.join("notes", "out.txt"), MARK + text.toUpperCase());
+      return text.length + RUN;`,
+    answer: LINE.length,
+    writes: ["notes/out.txt"],
+  },
+  compute: {
+    body: `
+      const built = [];
+      for (let id = 0; id < 20000; id++) built.push({ id, group: "g" + (id % 100), amount: (id * 7919) % 10007 });
+      const rows = JSON.parse(JSON.stringify(built));
+      rows.sort((a, b) => a.amount - b.amount || a.id - b.id);
+      const totals = {};
+      for (const row of rows) totals[row.group] = (totals[row.group] || 0) + row.amount;
+      return totals.g7 + rows[12345].id + RUN;`,
+    answer: 1007552,
+  },
+  files: files(2000),
+  promises: files(500, "promises"),
+  large: largeFile(50),
+  streams: {
+    ...oneFile(10),
+    imports: { ...FS, crypto: "node:crypto" },
+    body: `
+      const hash = crypto.createHash("sha256");
+      for await (const chunk of fs.createReadStream("large.txt")) hash.update(chunk);
+      return parseInt(hash.digest("hex").slice(0, 8), 16) + RUN;`,
+    answer: 0x66836422,
+  },
+  typescript: {
+    typescript: true,
+    body: `${sequence(
+      100,
+      (n) => `
+      interface Item${n} { name: string; price: number }
+      function total${n}<T extends Item${n}>(items: readonly T[]): number {
+        return items.reduce((sum: number, item: T): number => sum + item.price, 0);
+      }`,
+    ).join("")}
+      return total99([{ name: "tea", price: 3 }, { name: "jam", price: 4 }]) + RUN;`,
+    answer: 7,
+  },
+  console: {
+    body: `for (let n = 0; n < 10000; n++) console.log("line", n); return RUN;`,
+    answer: 0,
+    prints: sequence(10_000, (n) => `line ${n}\n`).join(""),
+  },
+  "package-typescript": {
+    ...copyPackage(import.meta.dirname, "typescript"),
+    imports: { ts: "typescript" },
+    body: `return ts.createSourceFile("a.ts", "let a: number; a = 1;", 99).statements.length + RUN;`,
+    answer: 2,
+  },
+  "package-zod": {
+    ...copyPackage(PROJECT, "zod"),
+    imports: { z: "zod" },
+    body: "return z.object({ count: z.number() }).parse({ count: 2 }).count + RUN;",
+    answer: 2,
+  },
+} satisfies Record<string, Workload>;
