@@ -3,17 +3,14 @@ import {
   BUILT_IN_ACTIONS,
   BUILT_IN_ACTORS,
   decision,
+  NARROWER_ACTIONS,
   postureRefusal,
   UNLISTED_ACTOR,
 } from "./governance.ts";
-import { LIST_GUARD, READ_GUARD, writeGuard } from "./guards.ts";
-import { HostTable, NameTable, PathTable, Rule, type Table } from "./rules.ts";
+import { LIST_GUARD, readGuard, writeGuard } from "./guards.ts";
+import { HostTable, NameTable, NewFolderTable, PathTable, Rule, type Table } from "./rules.ts";
 import type { ActorProfile, Decision, Gate, GateSpec, Request } from "./types.ts";
 
-const READING_GUARDS = new Map([
-  ["fs.list", LIST_GUARD],
-  ["fs.read", READ_GUARD],
-]);
 /** Actors' names come from outside, so what is kept for them is bounded. */
 const MAX_TABLES_KEPT = 100_000;
 const MALFORMED = decision("deny", "bad-request", "A request needs an actor, an action and any resource as text.");
@@ -26,7 +23,7 @@ export function patternsFor(name: string, separator: ":" | "."): string[] {
 }
 
 function declaredAs(action: string): string {
-  return action === "fs.list" ? "fs.read" : action;
+  return NARROWER_ACTIONS.get(action) ?? action;
 }
 
 function undeclared(action: string): Decision {
@@ -43,6 +40,10 @@ export function compileGate(spec: GateSpec): Gate {
     ({ spec }) => `${spec.action} ${spec.actor}`,
   );
   const guardOnWrites = writeGuard(spec.protect);
+  const readingGuards = new Map([
+    ["fs.list", LIST_GUARD],
+    ["fs.read", readGuard(spec.protect)],
+  ]);
   /** By action, then by actor, each made when it is first needed. Maps measure slower here. */
   let tables: Record<string, Record<string, Table>> = Object.create(null);
   let tablesKept = 0;
@@ -54,7 +55,7 @@ export function compileGate(spec: GateSpec): Gate {
 
   function newTable(actor: string, asked: string, risk: number): Table {
     const action = declaredAs(asked);
-    const whats = new Set([asked, ...patternsFor(action, ".")]);
+    const whats = new Set([asked === "fs.list" ? asked : action, ...patternsFor(action, ".")]);
     const keys = [...whats].flatMap((what) => patternsFor(actor, ":").map((who) => `${what} ${who}`));
     const own = keys.flatMap((key) => rules.get(key) ?? []);
     const reason = `No rule allows '${actor}' to use ${action} here. Add one under rules in the policy.`;
@@ -62,7 +63,8 @@ export function compileGate(spec: GateSpec): Gate {
       unmatched: decision("deny", "no-rule", reason),
       overruled: authorityRefusal(actor, profileOf(actor).authority, action, risk),
     };
-    if (action.startsWith("fs.")) return new PathTable(own, answers, READING_GUARDS.get(asked) ?? guardOnWrites);
+    if (asked === "fs.mkdir") return new NewFolderTable(own, answers, guardOnWrites);
+    if (action.startsWith("fs.")) return new PathTable(own, answers, readingGuards.get(asked) ?? guardOnWrites);
     return action.startsWith("http.") ? new HostTable(own, answers) : new NameTable(own, answers);
   }
 

@@ -3,6 +3,7 @@ import { normalPath } from "./paths.ts";
 import type { Glob } from "./types.ts";
 
 const WILDCARD = /[*?[\]{}\\]/;
+const EVERYTHING: Glob = { literal: "", expression: "" };
 
 export function hasWildcard(pattern: string): boolean {
   return WILDCARD.test(pattern);
@@ -22,6 +23,17 @@ export function toGlob(pattern: string): Glob | undefined {
   const sources = (folder === undefined ? [pattern] : [pattern, folder]).map(toExpression);
   const literal = pattern.slice(0, Math.max(0, pattern.lastIndexOf("/", pattern.search(WILDCARD))));
   return { literal, expression: sources.join("|") };
+}
+
+/** The folders above a match: for `out/reports/a.csv`, they are `out` and `out/reports`. */
+export function parentsOf(pattern: string): Glob[] {
+  // A slash inside braces or brackets, or after a backslash, ends no folder's name.
+  const marks = [...pattern.matchAll(/\\.|\[[^\]]*\]|[{}/]/gs)];
+  let depth = 0;
+  return marks.flatMap(({ 0: mark, index }) => {
+    depth += Number(mark === "{") - Number(mark === "}");
+    return mark === "/" && depth === 0 && index > 0 ? (toGlob(pattern.slice(0, index)) ?? EVERYTHING) : [];
+  });
 }
 
 function toExpression(pattern: string): string {

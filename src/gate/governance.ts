@@ -18,6 +18,12 @@ export const BUILT_IN_ACTIONS: ReadonlyMap<string, ActionProfile> = new Map([
   ["http.delete", { risk: 2, reversibility: "irreversible" }],
 ]);
 
+/** Each has the risk of the action that it is a part of, and follows that one's rules. */
+export const NARROWER_ACTIONS: ReadonlyMap<string, string> = new Map([
+  ["fs.list", "fs.read"],
+  ["fs.mkdir", "fs.write"],
+]);
+
 export const BUILT_IN_ACTORS: ReadonlyMap<string, ActorProfile> = new Map([
   ["host", { kind: "pi", posture: "trusted", authority: "emergency-override" }],
   ["person", { kind: "human", posture: "trusted", authority: "emergency-override" }],

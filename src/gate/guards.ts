@@ -49,6 +49,11 @@ export const ORDINARY = new RegExp(
 
 const HOW_TO_LIFT = "To lift the guard, add a rule to the policy that allows this exact path.";
 const SECRET_REFUSAL = decision("deny", "guard-secret", `Secrets cannot be read, changed or moved. ${HOW_TO_LIFT}`);
+const STATE_REFUSAL = decision(
+  "deny",
+  "guard-secret",
+  "The state folder cannot be read: it holds copies of files, and other actors' plans and memory.",
+);
 const PROTECTED_REFUSAL = decision(
   "deny",
   "guard-protected",
@@ -75,7 +80,17 @@ function secretRefusal(name: string): Decision | undefined {
 
 export const LIST_GUARD: Guard = { refusal: () => undefined, passesOrdinary: true };
 
-export const READ_GUARD: Guard = { refusal: (path) => secretRefusal(guardedForm(path)), passesOrdinary: true };
+/** Of the protected places, only the state folder has anything inside it. */
+export function readGuard(protect: readonly string[]): Guard {
+  const folders = protect.map((place) => `${guardedForm(normalPath(place))}/`);
+  return {
+    refusal(path) {
+      const name = guardedForm(path);
+      return folders.some((folder) => name.startsWith(folder)) ? STATE_REFUSAL : secretRefusal(name);
+    },
+    passesOrdinary: folders.length === 0,
+  };
+}
 
 export function writeGuard(protect: readonly string[]): Guard {
   const places = protect.map((place) => guardedForm(normalPath(place)));

@@ -1,7 +1,7 @@
 import { messageOf } from "../protocol/errors.ts";
 import { patternsFor } from "./compile.ts";
 import { normalPattern, toGlob } from "./globs.ts";
-import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS } from "./governance.ts";
+import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, NARROWER_ACTIONS } from "./governance.ts";
 import { hostMatcher } from "./hosts.ts";
 import { leavesWorkspace, normalPath } from "./paths.ts";
 import type { Policy, PolicyActor, PolicyRule } from "./schema.ts";
@@ -21,8 +21,8 @@ const NOT_RELATIVE = "must be relative to the workspace, and stay inside it.";
 /** What is wrong in a policy whose shape is right. */
 export function* mistakesIn({ actions = {}, actors = {}, rules = [], commit }: Policy): Generator<Mistake> {
   for (const name of Object.keys(actions)) {
-    if (/^[^*\s]+$/.test(name) && name !== "fs.list") continue;
-    const message = "is not a name that an action can have. Use no space or *; fs.list follows fs.read.";
+    if (/^[^*\s]+$/.test(name) && !NARROWER_ACTIONS.has(name)) continue;
+    const message = "is not a name that an action can have. Use no space or *; fs.list and fs.mkdir are built in.";
     yield { rule: "policy-action", path: ["actions", name], message };
   }
   for (const [name, actor] of Object.entries(actors)) yield* mistakesInActor(name, actor);

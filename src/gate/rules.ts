@@ -21,6 +21,7 @@ export class Rule {
   readonly #pattern: PathPattern | undefined;
   readonly #foldedPattern: PathPattern | undefined;
   readonly #lifted: PathPattern | undefined;
+  #parents: PathPattern[] | undefined;
   #hostMatcher: ((host: Host) => boolean) | undefined;
 
   constructor(spec: RuleSpec) {
@@ -38,6 +39,11 @@ export class Rule {
 
   lifts(path: string): boolean {
     return this.#lifted?.covers(path) ?? false;
+  }
+
+  leadsThrough(folder: string): boolean {
+    this.#parents ??= this.spec.parents?.map((glob) => new PathPattern(glob)) ?? [];
+    return this.#parents.some((pattern) => pattern.covers(folder));
   }
 
   coversHost(host: Host): boolean {
@@ -119,7 +125,18 @@ export class PathTable extends Table {
       const isCovered = folder === undefined ? this.rules[index]?.coversPath(path, folded) : isWithin(path, folder);
       if (isCovered) return this.#answers[index] as Decision;
     }
+    return this.unruled(path);
+  }
+
+  protected unruled(_path: string): Decision {
     return this.settle(undefined);
+  }
+}
+
+/** Leave to write in a folder is of no use without leave to make it, and the folders above it. */
+export class NewFolderTable extends PathTable {
+  protected override unruled(path: string): Decision {
+    return this.settle(this.rules.findLast((rule) => rule.leadsThrough(path)));
   }
 }
 

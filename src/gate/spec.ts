@@ -1,4 +1,4 @@
-import { hasWildcard, normalPattern, toGlob } from "./globs.ts";
+import { hasWildcard, normalPattern, parentsOf, toGlob } from "./globs.ts";
 import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, UNLISTED_ACTOR } from "./governance.ts";
 import { fold } from "./paths.ts";
 import type { Policy, PolicyActor, PolicyRule } from "./schema.ts";
@@ -16,10 +16,11 @@ function toRuleSpec({ id, actor = "*", action, resource, verdict, reason, lift }
   const pattern = normalPattern(action.startsWith("ai.") ? resource.replace(/\/\*$/, "/**") : resource);
   const glob = toGlob(pattern);
   const lifted = verdict !== "deny" && (lift ?? !hasWildcard(pattern)) ? glob : undefined;
-  if (verdict === "allow") return { ...spec, resource, glob, lifted };
+  const parents = verdict !== "deny" && ["fs.write", "fs.*", "*"].includes(action) ? parentsOf(pattern) : undefined;
+  if (verdict === "allow") return { ...spec, resource, glob, lifted, parents };
   // A restriction reaches further than a permission: into each folder that it matches, and to other spellings.
   const reach = /(?:^|\/)\*\*$/.test(pattern) ? pattern : normalPattern(`${pattern}/`);
-  return { ...spec, resource, glob: toGlob(reach), foldedGlob: toGlob(fold(reach)), lifted };
+  return { ...spec, resource, glob: toGlob(reach), foldedGlob: toGlob(fold(reach)), lifted, parents };
 }
 
 function toProfile(name: string, listed: PolicyActor): ActorProfile {

@@ -8,7 +8,8 @@ export interface Request {
   actor: string;
   /**
    * `fs.list` asks to see that a path exists and what a folder holds. It follows its own rules and those for
-   * `fs.read`, but the guard on secrets does not apply.
+   * `fs.read`, but the guard on secrets does not apply. `fs.mkdir` asks to make a folder. It follows the rules for
+   * `fs.write`, and where none speaks, allows a folder on the way to what they allow.
    */
   action: string;
   /** A path relative to the workspace (`.` is the workspace itself), a host, a model, or nothing. */
@@ -79,6 +80,8 @@ export interface RuleSpec extends Decision {
   foldedGlob?: Glob;
   /** Where this rule lifts the guards. */
   lifted?: Glob;
+  /** The folders above what this rule lets an actor write. */
+  parents?: Glob[];
 }
 
 export interface GateSpec {
@@ -88,7 +91,7 @@ export interface GateSpec {
   /** The listed actors that are effectful. */
   committers: string[];
   rules: RuleSpec[];
-  /** Paths that cannot be written, beyond the ones that are always protected. */
+  /** Paths that cannot be written, beyond the ones that are always protected. Nothing inside one can be read. */
   protect: string[];
   unattended?: Scope;
 }

@@ -72,3 +72,8 @@ export function sameContent(a: Seen | null, b: Seen | null): boolean {
 export function isNoChange({ before, after }: Change): boolean {
   return sameContent(before, after) && !(after?.type === "file" && after.mtimeMs !== undefined);
 }
+
+/** What the gate is asked about a change. */
+export function actionOf({ before, after }: Change): "fs.mkdir" | "fs.write" {
+  return !before && after?.type === "directory" ? "fs.mkdir" : "fs.write";
+}

@@ -49,7 +49,7 @@ test.each([
 test.each([
   ...[".git", ".git/hooks/pre-commit", "a/b/.GIT/HEAD", ".g\u200dit/x", ".git./x", ".safeworld/agents/a.md", "a/b.pia"],
   ...[".pi/agents/a.md", ".pi/skills", "x/.claude/agents/a.md", ".claude/skills/a/SKILL.md", ".claude"],
-  ...[".claude/settings.json", "conf/Policy.yaml", "./state//ledger.db", "STATE"],
+  ...[".claude/settings.json", "conf/Policy.yaml", "STATE"],
 ])("%j can be read, but not written", (path) => {
   expect(answers(path, [], ["conf/policy.yaml", "state"])).toEqual(PROTECTED);
 });
@@ -94,4 +94,10 @@ test("the short cut for ordinary paths never takes one that is guarded or not in
   const taken = (await fc.sample(path, { seed: 5, numRuns: 30_000 })).filter((path) => ORDINARY.test(path));
   expect(taken.length).toBeGreaterThan(1000);
   expect(taken.filter((path) => guard.refusal(path) || normalPath(path) !== path || leavesWorkspace(path))).toEqual([]);
+});
+
+test("a state folder inside the workspace cannot be read, though the policy file can", () => {
+  const gate = createGate(undefined, { protect: ["state", "policy.yaml"] });
+  const verdict = (resource) => gate.check({ actor: "script", action: "fs.read", resource }).verdict;
+  expect(["./State//ledger.db", "policy.yaml", "statement"].map(verdict)).toEqual(["deny", "allow", "allow"]);
 });

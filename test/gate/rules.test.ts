@@ -134,3 +134,17 @@ test("changing the policy object afterwards does not change the gate or its spec
   expect(compileGate(gate.spec).check({ actor: "x", action: "fs.read", resource: "b" }).verdict).toBe("deny");
   expect(gate.unattended).toEqual({ under: ["a"] });
 });
+
+test("leave to write in a folder is leave to make the folders above it, and nothing else there", () => {
+  const gate = createGate({
+    rules: [
+      { action: "fs.write", resource: "out/reports/**", verdict: "allow" },
+      { action: "fs.write", resource: "site/*/{a/b,c}.md", verdict: "allow" },
+      { action: "fs.write", resource: "site/old", verdict: "deny" },
+    ],
+  });
+  const may = (action) => (resource) => gate.check({ actor: "script", action, resource }).verdict === "allow";
+  const paths = ["out", "out/reports", "out/other", "site", "site/new", "site/old", "site/.git", "other"];
+  expect(paths.filter(may("fs.mkdir"))).toEqual(["out", "out/reports", "site", "site/new"]);
+  expect(paths.filter(may("fs.write"))).toEqual(["out/reports"]);
+});

@@ -3,6 +3,7 @@ import type { Decision, Request } from "../../gate/types.ts";
 import type { Proposal } from "../../plan/draft.ts";
 import type { Operation } from "../../plan/operations.ts";
 import { parentOf } from "../../plan/paths.ts";
+import { actionOf } from "../../protocol/changes.ts";
 import { counted, named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
 import type { Plan } from "./plan.ts";
@@ -20,7 +21,7 @@ export type Denial = Required<Request> & Decision;
 export function decide({ gate, hasPolicy }: Environment, plan: Plan, request: Required<Request>): Decision {
   const then = plan.madeUnder.check(request);
   const isOwnGround = (place: string): boolean =>
-    request.action === "fs.write" && isWithin(fold(request.resource), fold(place));
+    ["fs.write", "fs.mkdir"].includes(request.action) && isWithin(fold(request.resource), fold(place));
   if (then.verdict === "deny" || !(hasPolicy || gate.spec.protect.some(isOwnGround))) return then;
   const now = gate.check(request);
   return now.verdict === "allow" ? then : now;
@@ -34,7 +35,8 @@ export function assess(environment: Environment, plan: Plan): { denials: Denial[
     for (const { action, resource, actors, approved } of requestsOf(operation)) {
       for (const actor of actors) {
         const request = { actor, action, resource };
-        const decision = decide(environment, plan, request);
+        const asked = operation.kind === "mkdir" ? { ...request, action: actionOf(operation.change) } : request;
+        const decision = decide(environment, plan, asked);
         if (decision.verdict === "deny") denials.push({ ...request, ...decision });
         const need = approved ? undefined : needIn(plan, operation, request, decision);
         if (!need) continue;
@@ -51,12 +53,7 @@ export function assess(environment: Environment, plan: Plan): { denials: Denial[
 function requestsOf(operation: Operation): (Proposal & { action: string; resource: string })[] {
   if (operation.kind === "effect") return [operation.effect];
   const changes = operation.source ? [operation.source, operation.change] : [operation.change];
-  const writes = changes.map(({ path, actors, approved }) => ({
-    action: "fs.write",
-    resource: path,
-    actors,
-    approved,
-  }));
+  const writes = changes.map((change) => ({ ...change, action: "fs.write", resource: change.path }));
   const { after, change, path } = operation;
   if (!after || !("from" in after) || after.from === path) return writes;
   // A move could carry a file to where it may be read. Any prompt on that read was answered during the run.
