@@ -103,7 +103,7 @@ export class Descriptors {
 
 export function peekText(view: View, path: string, maxBytes: number): string | undefined {
   const place = view.paths.locate(path, true);
-  if (!view.guard.allows("fs.read", place.path)) return undefined;
+  if (!view.paths.isReadable(place)) return undefined;
   if (place.failure) throw place.failure;
   const file = occupant(place);
   if (file.type !== FILE) fail(file.type === DIRECTORY ? "EISDIR" : "ENXIO");

@@ -41,6 +41,8 @@ export class Inode {
 
   /** A link's target, as the guest sees it. */
   target = "";
+  /** The same as the disk has it, or will. It may name the host's paths. */
+  diskTarget: string | undefined;
 
   /** A folder's entries that have been looked at so far. */
   children: Map<string, Inode> | undefined;

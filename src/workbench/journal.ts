@@ -5,7 +5,7 @@ import { detach, viewOf } from "./body.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
 import { DIRECTORY, FILE, type Inode, inWorkspace, SYMLINK } from "./inode.ts";
-import { targetForDisk } from "./links.ts";
+import { NOWHERE, targetForDisk } from "./links.ts";
 import type { Quota } from "./quota.ts";
 
 interface Touched {
@@ -86,7 +86,8 @@ export class Journal {
     if (type === DIRECTORY) return { type: "directory", mode };
     if (type === SYMLINK) {
       if (origin === path && before?.type === "symlink") return before;
-      return { type: "symlink", target: targetForDisk(path, inode.target) };
+      const kept = inode.target === NOWHERE ? inode.diskTarget : undefined;
+      return { type: "symlink", target: kept ?? targetForDisk(path, inode.target) };
     }
     const time = inode.timeIsSet ? { mtimeMs: inode.mtimeMs } : undefined;
     if (content) {

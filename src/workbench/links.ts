@@ -30,6 +30,13 @@ export function staysInside(path: string, target: string): boolean {
   return climbs < path.split("/").length && names.slice(0, climbs).every((name) => name === "..");
 }
 
+/** Whether a link to `target` leads to the same place from both paths, whatever lies on its way. */
+export function leadsAlike(from: string, to: string, target: string): boolean {
+  if (target.startsWith("/")) return true;
+  const [climb = ""] = /^(?:\.\.?(?:\/+|$))*/.exec(target) ?? [];
+  return posix.join(from, "..", climb) === posix.join(to, "..", climb);
+}
+
 function climbsOut(normalPath: string): boolean {
   return normalPath === ".." || normalPath.startsWith("../");
 }

@@ -30,7 +30,8 @@ export function stat(view: View, inode: Inode): StatFields {
 
 export function allows({ paths, guard }: View, action: "fs.read" | "fs.list", path: string): boolean {
   const place = paths.locate(path, true);
-  return action === "fs.list" && place.inode ? guard.shows(place.inode) : guard.allows(action, place.path);
+  if (action === "fs.read") return paths.isReadable(place);
+  return place.inode ? guard.shows(place.inode) : guard.allows(action, place.path);
 }
 
 /** A no from the gate is a refusal here too: the script will skip the work that it asked about. */

@@ -2,7 +2,7 @@ import { release } from "./contents.ts";
 import { fail } from "./errno.ts";
 import { EXECUTE, WRITE } from "./guard.ts";
 import { DIRECTORY, guestPath, Inode, inWorkspace, SYMLINK } from "./inode.ts";
-import { NOWHERE, staysInside } from "./links.ts";
+import { leadsAlike, NOWHERE, staysInside } from "./links.ts";
 import { isLonger, MAX_PATH_BYTES, occupant, type Place } from "./paths.ts";
 import type { View } from "./view.ts";
 
@@ -27,7 +27,10 @@ export function checkedMode(mode: number, old: number): number {
 export function mkdir(view: View, path: string, mode: number, mayExist: boolean): boolean {
   const place = view.paths.locate(path, false);
   // Making sure of a folder that is there changes nothing, so it needs no leave to write.
-  if (!place.inode || !view.guard.shows(place.inode)) view.paths.clear(place, "fs.write");
+  const isSeen = place.inode && view.guard.shows(place.inode);
+  const isGranted = place.aliases.length === 0 && view.guard.allows("fs.mkdir", place.path);
+  if (!isSeen && !isGranted) view.paths.clear(place, "fs.write");
+  if (place.failure) throw place.failure;
   if (!place.inode) return Boolean(create(view, place, DIRECTORY, mode));
   if (!mayExist) fail("EEXIST");
   const there = place.inode.type === SYMLINK ? view.paths.find(path, true, "fs.list") : occupant(place);
@@ -72,7 +75,7 @@ export function removeTree(view: View, path: string): void {
 
 export function rename(view: View, fromPath: string, toPath: string): void {
   const from = view.paths.reach(fromPath, false, "fs.write");
-  const to = view.paths.reach(toPath, false, "fs.write");
+  const to = respelt(view.paths.reach(toPath, false, "fs.write"), from);
   if ([from.name, to.name].some((name) => name === "." || name === "..")) fail("EBUSY");
   const top = occupant(from);
   if (to.wantsFolder && top.type !== DIRECTORY) fail("ENOTDIR");
@@ -97,13 +100,25 @@ export function rename(view: View, fromPath: string, toPath: string): void {
   attach(view, to.folder, top);
 }
 
+/** Where the disk ignores case, `A` leads to `a`. To rename one to the other is then to move it to a free name. */
+function respelt(to: Place, from: Place): Place {
+  const isRespelling = to.inode && to.inode === from.inode && to.name !== from.name && to.name !== to.inode.name;
+  return isRespelling && to.inode?.parent === to.folder
+    ? { ...to, path: to.folder.pathTo(to.name), inode: undefined }
+    : to;
+}
+
 function checkMove(view: View, inode: Inode, to: string): void {
   // Under another name, other rules would apply to it: so moving it is reading it.
   view.guard.ask("fs.read", inode.path);
   view.guard.ask("fs.write", inode.path);
   view.guard.ask("fs.write", to);
   checkFits(view, to);
-  if (inode.type === SYMLINK) checkLink(view, to, view.tree.targetOf(inode));
+  if (inode.type !== SYMLINK) return;
+  const target = view.tree.targetOf(inode);
+  // One that the disk has leading outside, as in a Python venv, may move if it then leads to the very same place.
+  if (target === NOWHERE && inode.diskTarget && leadsAlike(inode.path, to, inode.diskTarget)) return;
+  checkLink(view, to, target);
 }
 
 function checkReplaceable(view: View, old: Inode, by: Inode): void {
@@ -132,11 +147,16 @@ function checkFits({ disk }: View, path: string): void {
 function checkLink(view: View, path: string, target: string): void {
   if (!inWorkspace(path)) return;
   const start = target.startsWith("/") ? "" : guestPath(path).replace(/[^/]+$/, "");
-  if (staysInside(path, target) && !view.paths.locate(start + target, true).path.startsWith(NOWHERE)) return;
-  fail(
-    "EPERM",
-    `The link '${path}' could lead out of the workspace. Its target must be inside, with '..' only at the start.`,
-  );
+  const linked = staysInside(path, target) ? view.paths.locate(start + target, true) : undefined;
+  if (!linked || linked.path.startsWith(NOWHERE)) {
+    const rule = "Its target must be inside, with '..' only at the start.";
+    fail("EPERM", `The link '${path}' could lead out of the workspace. ${rule}`);
+  }
+  // Once committed, a link hands what it leads to, unchecked, to whatever publishes or packs its folder.
+  if (linked.inode?.type === DIRECTORY && view.guard.shows(linked.inode)) return;
+  for (const name of [...linked.aliases, linked.path]) {
+    if (!view.guard.allows("fs.write", name)) view.guard.ask("fs.read", name);
+  }
 }
 
 /** `top` and all that is under it, each folder before what it holds. `check` sees a folder before it is opened. */

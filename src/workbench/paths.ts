@@ -10,6 +10,7 @@ import type { Tree } from "./tree.ts";
 export const MAX_PATH_BYTES = 4095;
 const MAX_NAME_BYTES = 255;
 const MAX_LINKS = 40;
+const NO_ALIASES: readonly string[] = [];
 
 /** Whether a link at the end of a path is followed. To create a file, it is not if a `/` comes after it. */
 type Follow = boolean | "to-create";
@@ -24,6 +25,8 @@ export interface Place {
   inode: Inode | undefined;
   /** The path ended in `/`. */
   wantsFolder: boolean;
+  /** What the path was called before each link on its way was followed. */
+  aliases: readonly string[];
   /** Why the walk stopped early. It tells what exists, so the gate is asked before it is thrown. */
   failure?: Errno;
 }
@@ -33,6 +36,7 @@ export class Paths {
   readonly #tree: Tree;
   readonly #guard: Guard;
   #linksLeft = 0;
+  #aliases: readonly string[] = NO_ALIASES;
 
   constructor(tree: Tree, guard: Guard) {
     this.#tree = tree;
@@ -43,7 +47,9 @@ export class Paths {
   locate(path: string, follow: Follow): Place {
     if (isLonger(path, MAX_PATH_BYTES)) fail("ENAMETOOLONG");
     this.#linksLeft = MAX_LINKS;
+    this.#aliases = NO_ALIASES;
     const place = this.#walk(this.#tree.root, path, follow, false);
+    place.aliases = this.#aliases;
     if (place.inode) this.#tree.observe(place.path);
     return place;
   }
@@ -56,8 +62,17 @@ export class Paths {
   clear(place: Place, action: FileAction): Place {
     const isShown = action === "fs.list" && place.inode?.type === DIRECTORY && this.#guard.shows(place.inode);
     if (!isShown) this.#guard.ask(action, place.path);
+    // A link named `.env`, or as a denied folder is, stands for what it leads to.
+    for (const alias of action === "fs.list" ? NO_ALIASES : place.aliases) {
+      if (action === "fs.read" || !this.#guard.allows("fs.read", alias)) this.#guard.ask(action, alias);
+    }
     if (place.failure) throw place.failure;
     return place;
+  }
+
+  /** Whether the gate would let a guest read what is there, by the name that it gave. */
+  isReadable({ path, aliases }: Place): boolean {
+    return this.#guard.allows("fs.read", path) && aliases.every((alias) => this.#guard.allows("fs.read", alias));
   }
 
   /** What exists at a path, once the gate has allowed `action` on it. */
@@ -78,7 +93,10 @@ export class Paths {
       if (name === ".." && confined && folder === this.#tree.workspace) return this.#walk(folder, NOWHERE, true, false);
       let place = this.#step(folder, name);
       const follows = at < last || (follow === "to-create" && wantsFolder ? false : follow);
-      if (place.inode?.type === SYMLINK && follows) place = this.#follow(place, place.inode, follows);
+      if (place.inode?.type === SYMLINK && follows) {
+        this.#aliases = [...this.#aliases, below(place.path, names.slice(at + 1))];
+        place = this.#follow(place, place.inode, follows);
+      }
       if (at === last) {
         place.wantsFolder ||= wantsFolder;
         return place;
@@ -91,7 +109,15 @@ export class Paths {
   #step(folder: Inode, name: string): Place {
     const isDots = name === "" || name === "." || name === "..";
     const path = isDots ? folder.path : folder.pathTo(name);
-    const place: Place = { path, folder, name, inode: undefined, wantsFolder: false, failure: undefined };
+    const place: Place = {
+      path,
+      folder,
+      name,
+      inode: undefined,
+      wantsFolder: false,
+      aliases: NO_ALIASES,
+      failure: undefined,
+    };
     try {
       this.#guard.permitLook(folder, EXECUTE);
       if (isLonger(name, MAX_NAME_BYTES)) fail("ENAMETOOLONG");
@@ -124,9 +150,12 @@ export function isLonger(text: string, bytes: number): boolean {
 
 /** The walk cannot go on from `place`. The gate is asked about where the rest of the names would have led. */
 function stopped(place: Place, rest: string[]): Place {
-  const climb = rest.indexOf("..");
-  const below = rest.slice(0, climb < 0 ? undefined : climb).filter((name) => name !== "" && name !== ".");
   const code: ErrnoCode = place.inode ? "ENOTDIR" : "ENOENT";
-  const path = posix.join(place.path, ...below);
-  return { ...place, path, inode: undefined, failure: place.failure ?? new Errno(code) };
+  return { ...place, path: below(place.path, rest), inode: undefined, failure: place.failure ?? new Errno(code) };
+}
+
+/** Where `names` lead from `path`, as far as they go down. */
+function below(path: string, names: string[]): string {
+  const climb = names.indexOf("..");
+  return posix.join(path, ...names.slice(0, climb < 0 ? undefined : climb));
 }

@@ -2,7 +2,7 @@ import type { Job } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Bench } from "./index.ts";
 
-export type FileAction = "fs.read" | "fs.list" | "fs.write";
+export type FileAction = "fs.read" | "fs.list" | "fs.write" | "fs.mkdir";
 
 /** What a run gives its view of the files. Paths are relative to the workspace, which is itself `.`. */
 export interface FilesSetting {

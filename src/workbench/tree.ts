@@ -8,6 +8,7 @@ import { DIRECTORY, FILE, Inode, SYMLINK } from "./inode.ts";
 import type { Journal } from "./journal.ts";
 import { targetForGuest } from "./links.ts";
 import type { FilesSetting } from "./setting.ts";
+import { Spellings } from "./spellings.ts";
 
 /** Past this, a look at a missing name counts as a look at its whole folder: a guest can invent names without end. */
 const MAX_OBSERVED = 50_000;
@@ -20,23 +21,33 @@ export class Tree {
   readonly #disk: Disk;
   readonly #bench: Bench | undefined;
   readonly #journal: Journal;
+  readonly #spellings: Spellings;
 
   constructor({ bench, mounts }: FilesSetting, disk: Disk, journal: Journal) {
     this.#disk = disk;
     this.#bench = bench;
     this.#journal = journal;
+    this.#spellings = new Spellings(disk);
     this.root.adopt(this.workspace, GUEST_ROOT.slice(1));
     this.root.adopt(Inode.fresh(DIRECTORY, "/tmp", 0o1777));
     for (const [path, content] of Object.entries(mounts ?? {})) this.#mount(path, asBuffer(content));
   }
 
+  /** Where the disk takes two spellings for one name, both lead to one inode, which has the disk's spelling. */
   child(folder: Inode, name: string): Inode | undefined {
+    const exact = this.#exactChild(folder, name);
+    if (exact || folder.origin === undefined) return exact;
+    const spelling = this.#spellings.otherThan(folder.origin, name);
+    return spelling === undefined ? undefined : this.#exactChild(folder, spelling);
+  }
+
+  #exactChild(folder: Inode, name: string): Inode | undefined {
     const known = folder.children?.get(name);
     if (known || folder.isListed) return known;
     const path = folder.pathTo(name);
     if (this.#journal.has(path)) return undefined;
     const pending = this.#bench?.at(path);
-    const inode = pending ? this.#fromBench(pending) : this.#fromDisk(folder, path);
+    const inode = pending ? this.#fromBench(pending) : this.#fromDisk(folder, name);
     if (this.#bench) this.observed.add(inode || this.observed.size < MAX_OBSERVED ? path : listingOf(folder));
     return inode && folder.adopt(inode, name);
   }
@@ -76,14 +87,16 @@ export class Tree {
   }
 
   targetOf(link: Inode): string {
-    const { origin } = link;
-    if (origin !== undefined) link.target ||= targetForGuest(this.#disk.root, origin, this.#disk.readlink(origin));
+    if (link.target !== "") return link.target;
+    link.diskTarget ??= this.#disk.readlink(link.origin as string);
+    link.target = targetForGuest(this.#disk.root, link.path, link.diskTarget);
     return link.target;
   }
 
-  #fromDisk(folder: Inode, path: string): Inode | undefined {
+  #fromDisk(folder: Inode, name: string): Inode | undefined {
+    const path = folder.pathTo(name);
     const stats = folder.origin === undefined ? undefined : this.#disk.stat(path);
-    if (!stats) return undefined;
+    if (!stats || !this.#spellings.isExact(folder.path, name)) return undefined;
     const inode = new Inode(stats.mode >> 12, path, path);
     inode.stats = stats;
     return inode;
@@ -93,7 +106,7 @@ export class Tree {
     if (!after) return undefined;
     const inode = new Inode({ file: FILE, directory: DIRECTORY, symlink: SYMLINK }[after.type], path);
     inode.mode = after.type === "symlink" ? 0o777 : after.mode;
-    if (after.type === "symlink") inode.target = after.target;
+    if (after.type === "symlink") inode.diskTarget = after.target;
     // Where the disk has a link or a file in a new folder's place, nothing must be looked up through it.
     else if (after.type === "directory") inode.origin = before?.type === "directory" ? path : undefined;
     else if ("from" in after) inode.origin = after.from;

@@ -1,23 +1,13 @@
-import fs from "node:fs";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { snapshot } from "../support/folders.ts";
+import { ignoreCaseIn } from "../support/ignored-case.ts";
 import { dir, moved, setUp } from "./support.ts";
-
-const CALLS = ["lstat", "open", "access", "link", "rename", "unlink", "mkdir", "rmdir", "chmod", "readdir"];
 
 /** A plan for a workspace in which, from then on, every spelling of a name reaches the same file. */
 function ignoringCase(tree, wanted) {
   const world = setUp(tree);
   const id = world.propose(wanted);
-  const lower = (path) =>
-    typeof path === "string" && path.startsWith(world.root)
-      ? world.root + path.slice(world.root.length).toLowerCase()
-      : path;
-  for (const call of CALLS) {
-    const real = fs[`${call}Sync`];
-    vi.spyOn(fs, `${call}Sync`).mockImplementation((...args) => real(...args.map(lower)));
-  }
-  onTestFinished(() => void vi.restoreAllMocks());
+  ignoreCaseIn(world.root);
   return { ...world, id };
 }
 

@@ -4,6 +4,7 @@ import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { Bench } from "../../src/workbench/index.ts";
 import { folder } from "../support/folders.ts";
 import { allow, at, deny, open } from "./support.ts";
 
@@ -111,12 +112,18 @@ test.runIf(process.platform === "linux")("a name that is not UTF-8 is not lost w
 });
 
 test("a secret is listed, and its bytes cannot be had by any route", () => {
-  const run = open(folder({ "app/.env": "KEY=1", "app/main.js": "" }));
+  const root = folder({ "app/.env": "KEY=1", "app/main.js": "", settings: "KEY=2" });
+  fs.symlinkSync("app/.env", path.join(root, "innocent"));
+  fs.symlinkSync("settings", path.join(root, ".env.local"));
+  const run = open(root);
   expect(run.names("app")).toEqual([".env", "main.js"]);
   expect(run.stat(at("app/.env"), true)[1]).toBe(5);
   expect(run.refusals).toEqual([]);
-  run.link("app/.env", "innocent");
   const attempts = [
+    run.link("app/.env", "published"),
+    run.link("innocent", "published"),
+    run.text(".env.local"),
+    run.put(".env.local", ""),
     run.text("app/.env"),
     run.text("innocent"),
     run.text("app/../app/./.env"),
@@ -129,8 +136,33 @@ test("a secret is listed, and its bytes cannot be had by any route", () => {
   ];
   for (const attempt of attempts) expect(attempt).toMatchObject({ errno: "EACCES", reason: expect.any(String) });
   expect(run.files.peekText(at("innocent"))).toBeUndefined();
+  expect(run.files.peekText(at(".env.local"))).toBeUndefined();
   expect(run.refusals).toHaveLength(attempts.length);
-  expect(Object.keys(run.changes())).toEqual(["innocent"]);
+  expect(run.changes()).toEqual({});
+});
+
+test("a denied folder stays denied when it is a link to an allowed one", () => {
+  const root = folder({ "vault/a": "a" });
+  fs.symlinkSync("vault", path.join(root, "private"));
+  const run = open(root, { rules: [allow("fs.*", "**"), deny("fs.*", "private/**")] });
+  for (const attempt of [run.text("private/a"), run.put("private/b", ""), run.mkdir(at("private/c"), 0o755, true)]) {
+    expect(attempt).toMatchObject({ errno: "EACCES" });
+  }
+});
+
+test("a link that leads outside moves with its folder, but cannot be aimed anywhere else", () => {
+  const { root, outer } = besideASecret({ "sub/far": "OUTER/private", "sub/near": "../../private" });
+  const bench = new Bench();
+  const first = open(root, { bench });
+  expect(first.move("sub", "moved")).toBeUndefined();
+  expect(first.move("moved/near", "near")).toMatchObject({ errno: "EPERM" });
+  bench.apply(Object.values(first.changes()));
+
+  const second = open(root, { bench });
+  expect(second.readlink(at("moved/far"))).not.toContain(outer);
+  expect(second.move("moved", "again")).toBeUndefined();
+  expect(second.changes()["again/far"].after.target).toBe(`${outer}/private`);
+  expect(second.changes()["again/near"].after.target).toBe("../../private");
 });
 
 test("a listing shows what is allowed and the folders that lead to it", () => {
