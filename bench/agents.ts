@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import { createRuntime, type Runtime } from "../src/index.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { median, medianMs, quantile, timed } from "./measure.ts";
+import { peakMb } from "./memory.ts";
+import { openRuntime, succeeded, writeFiles } from "./product.ts";
 
 export interface ScheduleFigures {
   agents: number;
@@ -38,80 +37,54 @@ skills:
     posture: sandboxed
 `;
 
-async function inWorkspace<T>(work: (runtime: Runtime) => Promise<T>): Promise<T> {
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), "safeworld-bench-"));
-  try {
-    fs.mkdirSync(path.join(home, "root/bots"), { recursive: true });
-    fs.writeFileSync(path.join(home, "root/stock.json"), '{ "count": 7 }');
-    await using runtime = await createRuntime({ root: path.join(home, "root"), state: path.join(home, "state") });
-    return await work(runtime);
-  } finally {
-    fs.rmSync(home, { recursive: true });
-  }
+/** Agents on one-second timers, in `bots`. Each has a module of its own, whose function reads a file and learns a fact. */
+export function writeAgents(root: string, count: number): void {
+  writeFiles(root, { "stock.json": '{ "count": 7 }' });
+  for (let n = 0; n < count; n++)
+    writeFiles(root, { [`bots/watcher-${n}.pia`]: AGENT(n), [`bots/watcher-${n}.js`]: FUNCTION(n) });
 }
 
-function quantile(samples: number[], share: number): number {
-  return samples.toSorted((a, b) => a - b)[Math.floor((samples.length - 1) * share)] ?? Number.NaN;
-}
-
-/** Of this process and all that descend from it. */
-function residentMb(): number {
-  const lines = execFileSync("ps", ["-A", "-o", "pid=,ppid=,rss="], { encoding: "utf8" }).trim().split("\n");
-  const processes = lines.map((line) => line.trim().split(/\s+/).map(Number) as [number, number, number]);
-  const under = (root: number): number =>
-    processes.reduce((kb, [pid, parent, rss]) => kb + (pid === root ? rss : parent === root ? under(pid) : 0), 0);
-  return under(process.pid) / 1024;
-}
-
-/** Agents on one-second timers. Each has a module of its own, whose function reads a file and learns a fact. */
-export function measureSchedule(agents = 1000, seconds = 10): Promise<ScheduleFigures> {
-  return inWorkspace(async (runtime) => {
-    for (let n = 0; n < agents; n++) {
-      fs.writeFileSync(path.join(runtime.root, `bots/watcher-${n}.pia`), AGENT(n));
-      fs.writeFileSync(path.join(runtime.root, `bots/watcher-${n}.js`), FUNCTION(n));
-    }
-    const lateness: number[] = [];
-    const start = performance.now();
-    const loop = await runtime.loop("bots", {
+export async function measureSchedule(agents = 1000, seconds = 10): Promise<ScheduleFigures> {
+  await using runtime = await openRuntime();
+  writeAgents(runtime.root, agents);
+  const lateness: number[] = [];
+  const { result: loop, ms: loadMs } = await timed(() =>
+    runtime.loop("bots", {
       onTick({ value, error, lateMs }) {
         assert.equal(value, 1, error?.message);
         lateness.push(lateMs);
       },
-    });
-    const loadMs = performance.now() - start;
-    assert.deepEqual(loop.findings(), []);
+    }),
+  );
+  assert.deepEqual(loop.findings(), []);
 
-    let memoryMb = residentMb();
-    const sampling = setInterval(() => {
-      memoryMb = Math.max(memoryMb, residentMb());
-    }, 2000);
-    setTimeout(() => lateness.splice(0), SETTLING_MS);
-    await loop.run({ forMs: SETTLING_MS + seconds * 1000 }).finally(() => clearInterval(sampling));
-    const kept = lateness.length / ((agents * seconds * 1000) / INTERVAL_MS);
-    return {
-      agents,
-      loadMs,
-      kept,
-      lateMs: { median: quantile(lateness, 0.5), p99: quantile(lateness, 0.99) },
-      memoryMb,
-    };
-  });
+  // Ticks are counted by the clock, so that those which finish while the loop winds down do not add to the share.
+  const forMs = SETTLING_MS + seconds * 1000;
+  const [settled, ended] = await Promise.all([
+    sleep(SETTLING_MS).then(() => lateness.length),
+    sleep(forMs).then(() => lateness.length),
+    loop.run({ forMs }),
+  ]);
+  const counted = lateness.slice(settled, ended);
+  return {
+    agents,
+    loadMs,
+    kept: counted.length / ((agents * seconds * 1000) / INTERVAL_MS),
+    lateMs: { median: median(counted), p99: quantile(counted, 0.99) },
+    memoryMb: peakMb(),
+  };
 }
 
 /** The median milliseconds of a run that reads one pending file and writes another, up to its plan. */
-export function measurePending(pending: number, runs = 200): Promise<number> {
-  return inWorkspace(async (runtime) => {
-    const workbench = runtime.workbench();
-    const run = async (body: string): Promise<number> => {
-      const start = performance.now();
-      const { ok, error } = await runtime.run({ code: `import fs from "node:fs"; ${body}`, workbench });
-      assert.ok(ok, error?.message);
-      return performance.now() - start;
-    };
-    await run(`for (let n = 0; n < ${pending}; n++) fs.writeFileSync("file-" + n, "text " + n);`);
-    const samples: number[] = [];
-    for (let n = 0; n < runs; n++)
-      samples.push(await run(`fs.writeFileSync("file-0", fs.readFileSync("file-1") + "${n}");`));
-    return quantile(samples, 0.5);
-  });
+export async function measurePending(pending: number): Promise<number> {
+  await using runtime = await openRuntime();
+  const workbench = runtime.workbench();
+  const run = async (body: string): Promise<number> => {
+    const { result, ms } = await timed(() => runtime.run({ code: `import fs from "node:fs"; ${body}`, workbench }));
+    assert(succeeded(result).plan);
+    return ms;
+  };
+  await run(`for (let n = 0; n < ${pending}; n++) fs.writeFileSync("file-" + n, "text " + n);`);
+  let runs = 0;
+  return await medianMs(() => run(`fs.writeFileSync("file-0", fs.readFileSync("file-1") + "${++runs}");`));
 }

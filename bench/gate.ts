@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { createGate } from "../src/gate/index.ts";
 import type { Request } from "../src/gate/types.ts";
+import { QUICK } from "./measure.ts";
+import { library } from "./product.ts";
 
 /** One rule: this actor may do this to all that is in this folder. */
 interface Grant {
@@ -45,7 +46,8 @@ function requestsFor(grants: Grant[]): Required<Request>[] {
   return JSON.parse(JSON.stringify(requests));
 }
 
-function safeworld(grants: Grant[]): Check {
+async function safeworld(grants: Grant[]): Promise<Check> {
+  const { createGate } = await library();
   const gate = createGate({
     rules: grants.map(({ actor, action, folder }) => ({ actor, action, resource: `${folder}/**`, verdict: "allow" })),
   });
@@ -112,7 +114,7 @@ async function cedar(grants: Grant[]): Promise<Check> {
 
 const CONTENDERS = { safeworld, casl, casbin, cedar };
 
-/** Ten rules for each actor. Call `installPeers` first. */
+/** Ten rules for each actor. Call `installPeers` and `build` first. */
 export async function gateWorkload(
   actors: number,
   names = Object.keys(CONTENDERS) as (keyof typeof CONTENDERS)[],
@@ -141,6 +143,10 @@ export function timeGate({ requests, contenders }: GateWorkload, durationMs = 10
     }
   }
   return best;
+}
+
+export async function checkNs(actors: number, name: keyof typeof CONTENDERS): Promise<number | undefined> {
+  return timeGate(await gateWorkload(actors, [name]), QUICK ? 200 : 1000)[name];
 }
 
 function timePass(requests: GateWorkload["requests"], check: Check): number {

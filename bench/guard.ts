@@ -1,6 +1,7 @@
 // Fails when the gate has lost its lead over CASL. Ratios, unlike times, mean the same on a slow or busy machine.
 import { gateWorkload, timeGate } from "./gate.ts";
 import { installPeers } from "./peers.ts";
+import { build } from "./product.ts";
 
 const FLOORS = [
   { actors: 1, ratio: 2 },
@@ -9,6 +10,7 @@ const FLOORS = [
 const ROOM_FOR_NOISE = 0.8;
 
 installPeers();
+build();
 for (const { actors, ratio } of FLOORS) {
   const workload = await gateWorkload(actors, ["safeworld", "casl"]);
   const { safeworld = Number.NaN, casl = Number.NaN } = timeGate(workload);

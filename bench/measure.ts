@@ -1,4 +1,4 @@
-import { execFileSync, fork } from "node:child_process";
+import { fork } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
@@ -15,6 +15,10 @@ const CHILD_DEADLINE_MS = 120_000;
 
 export function quantile(samples: number[], share: number): number {
   return samples.toSorted((a, b) => a - b)[Math.round((samples.length - 1) * share)] ?? Number.NaN;
+}
+
+export function median(samples: number[]): number {
+  return quantile(samples, 0.5);
 }
 
 export async function timed<T>(work: () => T): Promise<{ result: Awaited<T>; ms: number }> {
@@ -51,22 +55,6 @@ export async function perSecond(lanes: number, work: () => Promise<unknown>): Pr
   };
   await rate(PACE.warmupTime);
   return rate(PACE.time);
-}
-
-/** What this process and its descendants hold now (`VmRSS`), or the sum of their peaks (`VmHWM`). Linux only. */
-export function memoryMb(field: "VmRSS" | "VmHWM"): number {
-  const lines = execFileSync("ps", ["-A", "-o", "pid=,ppid="], { encoding: "utf8" }).trim().split("\n");
-  const processes = lines.map((line) => line.trim().split(/\s+/).map(Number) as [number, number]);
-  const family = (root: number): number[] => [
-    root,
-    ...processes.flatMap(([pid, parent]) => (parent === root ? family(pid) : [])),
-  ];
-  const sizesKb = family(process.pid)
-    .map((pid) => `/proc/${pid}/status`)
-    .filter((file) => fs.existsSync(file))
-    .map((file) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(fs.readFileSync(file, "utf8"))?.[1] ?? 0));
-  if (sizesKb.length === 0) throw new Error("Memory is measured only on Linux.");
-  return sizesKb.reduce((sum, kb) => sum + kb) / 1024;
 }
 
 export type Reply = { result: unknown } | { reason: string };

@@ -12,11 +12,14 @@ function here(file: string): string {
  * The sandboxes take over a gigabyte, so they are optional packages, which the gate's benchmark does without.
  */
 export function installPeers(which: "gates" | "all" = "gates"): void {
-  const changedAt = (file: string): number => fs.statSync(here(file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const isCurrent = changedAt("node_modules/.package-lock.json") >= changedAt("package-lock.json");
-  if (isCurrent && (which === "gates" || fs.existsSync(here("node_modules/run")))) return;
+  // Compared by content, because git gives a file a new time whenever it checks it out.
+  const lockfile = fs.readFileSync(here("package-lock.json"), "utf8");
+  const receipt = (kind: string): string => here(`node_modules/.installed-${kind}`);
+  if ([which, "all"].map(receipt).some((file) => fs.existsSync(file) && fs.readFileSync(file, "utf8") === lockfile))
+    return;
   const args = ["ci", "--ignore-scripts", which === "all" ? "--include=optional" : "--omit=optional"];
   execFileSync("npm", args, { cwd: import.meta.dirname, stdio: ["ignore", 2, 2] });
+  fs.writeFileSync(receipt(which), lockfile);
 }
 
 export function peerVersions(): Record<string, string> {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { median, withRuntime } from "../test/stress/scratch.ts";
+import { medianMs, timed } from "./measure.ts";
+import { openRuntime } from "./product.ts";
 
 const LINE = "export const answer = compute(first, second); // as usual\n";
 const FILES_IN_FOLDER = 100;
@@ -33,24 +34,16 @@ function plainGrep(root: string, regex: RegExp): string[] {
 }
 
 /** Median milliseconds for a search of `files` files of 2 KB, each time on a new workbench. */
-export function timeGrep(
-  files = 10_000,
-  rounds = 9,
-  pattern = String.raw`TODO\(\d+\)`,
-): Promise<Record<string, number>> {
-  return withRuntime(async (runtime, root) => {
-    makeFiles(root, files);
-    const times = { safeworld: [] as number[], node: [] as number[] };
-    for (let round = 0; round < rounds; round++) {
-      const grep = (await runtime.tools()).tools.find(({ name }) => name === "grep");
-      const started = performance.now();
-      const { text } = await grep.call({ pattern });
-      const between = performance.now();
-      const expected = plainGrep(root, new RegExp(pattern));
-      times.node.push(performance.now() - between);
-      times.safeworld.push(between - started);
-      assert.deepEqual(text.split("\n").sort(), expected.sort());
-    }
-    return { safeworld: median(times.safeworld), node: median(times.node) };
+export async function timeGrep(files = 10_000, pattern = String.raw`TODO\(\d+\)`): Promise<Record<string, number>> {
+  await using runtime = await openRuntime();
+  makeFiles(runtime.root, files);
+  const expected = plainGrep(runtime.root, new RegExp(pattern)).sort();
+  const safeworld = await medianMs(async () => {
+    const grep = (await runtime.tools()).tools.find(({ name }) => name === "grep");
+    const { result, ms } = await timed(() => grep?.call({ pattern }));
+    assert.deepEqual(result?.text.split("\n").sort(), expected);
+    return ms;
   });
+  const node = await medianMs(async () => (await timed(() => plainGrep(runtime.root, new RegExp(pattern)))).ms);
+  return { safeworld, node };
 }

@@ -1,15 +1,14 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import os from "node:os";
-import path from "node:path";
 import { createGate } from "../src/gate/index.ts";
-import { createRuntime } from "../src/index.ts";
 import { parse } from "../src/workflow/parse/index.ts";
 import { plan } from "../src/workflow/plan/index.ts";
 import { Permissions } from "../src/workflow/policy/permissions.ts";
 import { Report } from "../src/workflow/report.ts";
 import { resolve } from "../src/workflow/resolve/index.ts";
 import { validate } from "../src/workflow/validate/index.ts";
+import { median, medianMs, QUICK, timed } from "./measure.ts";
+import { openRuntime, scratch, succeeded } from "./product.ts";
 
 /** Each gives the fields of step `n`. */
 export const SHAPES = {
@@ -23,7 +22,7 @@ export const SHAPES = {
     n % 2 ? `op=std:fs.write | args=[path=out/${n}.txt,content=x]` : "op=std:fs.list | args=[path=out]",
 };
 
-export type PhaseTimes = Record<"parseMs" | "validateMs" | "resolveMs" | "planMs", number>;
+export type PhaseTimes = Record<"parse" | "validate" | "resolve" | "plan", number>;
 
 const HEADER = '@DOC ver=2.0 | id=bench | title="Benchmark" | kind=workflow';
 
@@ -35,58 +34,30 @@ export function workflowOf(steps: number, fields: (n: number) => string): string
   return [HEADER, ...records].join("\n");
 }
 
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
-}
-
-function timed<T>(samples: number[], work: () => T): T {
-  const started = performance.now();
-  const result = work();
-  samples.push(performance.now() - started);
-  return result;
-}
-
-/** The median time of each phase before execution. */
-export function measurePhases(shape: keyof typeof SHAPES, steps: number, rounds = 15): PhaseTimes {
+/** The median milliseconds of each phase before execution. The build does not export them, so these are the source's. */
+export async function measurePhases(shape: keyof typeof SHAPES, steps: number): Promise<PhaseTimes> {
   const text = workflowOf(steps, SHAPES[shape]);
   const gate = createGate({ rules: [{ action: "fs.*", verdict: "allow" }] });
   const permissions = new Permissions({ gate, hasPolicy: true, root: os.tmpdir() }, "workflow:bench");
-  const [parsing, validating, resolving, planning]: [number[], number[], number[], number[]] = [[], [], [], []];
-  for (let round = 0; round < rounds; round++) {
+  const rounds: PhaseTimes[] = [];
+  while (rounds.length < (QUICK ? 3 : 15)) {
     const report = new Report();
-    const tree = timed(parsing, () => parse(text, report));
+    const { result: tree, ms: parseMs } = await timed(() => parse(text, report));
     assert(tree);
-    const workflow = timed(validating, () => validate(tree, report));
-    const graph = timed(resolving, () => resolve(workflow, new Map(), report));
-    const { stages, failure } = timed(planning, () => plan(graph, { permissions, isLinked: () => false }));
+    const workflow = await timed(() => validate(tree, report));
+    const graph = await timed(() => resolve(workflow.result, new Map(), report));
+    const planned = await timed(() => plan(graph.result, { permissions, isLinked: () => false }));
+    const { stages, failure } = planned.result;
     assert.deepEqual([report.findings, failure, stages.flat().length], [[], undefined, steps]);
+    rounds.push({ parse: parseMs, validate: workflow.ms, resolve: graph.ms, plan: planned.ms });
   }
-  return {
-    parseMs: median(parsing),
-    validateMs: median(validating),
-    resolveMs: median(resolving),
-    planMs: median(planning),
-  };
+  const of = (phase: keyof PhaseTimes): number => median(rounds.map((round) => round[phase]));
+  return { parse: of("parse"), validate: of("validate"), resolve: of("resolve"), plan: of("plan") };
 }
 
-/** The median time of whole runs through the library, in milliseconds. */
-export async function measureRun(text: string, rounds = 5): Promise<number> {
-  using folder = fs.mkdtempDisposableSync(path.join(os.tmpdir(), "safeworld-bench-"));
-  const root = path.join(folder.path, "workspace");
-  fs.mkdirSync(root);
-  fs.writeFileSync(path.join(root, "bench.yon"), text);
-  await using runtime = await createRuntime({ root, state: path.join(folder.path, "state") });
-  const samples: number[] = [];
-  for (let round = 0; round < rounds; round++) {
-    const started = performance.now();
-    const { error } = await runtime.run({ file: "bench.yon" });
-    samples.push(performance.now() - started);
-    assert.equal(error, null);
-  }
-  return median(samples);
-}
-
-/** Eight independent steps of 100 ms each. */
-export function measureParallelSteps(): Promise<number> {
-  return measureRun(workflowOf(8, () => "op=std:control.sleep | args=[ms:int=100]"));
+/** The median milliseconds of a workflow of eight independent steps, of 100 ms each. */
+export async function measureParallelSteps(): Promise<number> {
+  const text = workflowOf(8, () => "op=std:control.sleep | args=[ms:int=100]");
+  await using runtime = await openRuntime(scratch({ "sleep.yon": text }));
+  return await medianMs(async () => (await timed(async () => succeeded(await runtime.run({ file: "sleep.yon" })))).ms);
 }

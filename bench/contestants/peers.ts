@@ -102,8 +102,9 @@ export const secureExec: Open = async ({ root }, cleanup) => {
       return printedAnswer(result.stdout ?? "");
     },
     async written(files) {
-      const contents = await Promise.all(files.map((file) => vm.filesystem.readFile(`${WORKSPACE}/${file}`)));
-      return Buffer.concat(contents).toString();
+      let text = "";
+      for (const file of files) text += Buffer.from(await vm.filesystem.readFile(`${WORKSPACE}/${file}`));
+      return text;
     },
   };
 };

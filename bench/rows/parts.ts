@@ -1,0 +1,67 @@
+// Rows for the parts of safeworld that do something other than run one script.
+import type { ScheduleFigures } from "../agents.ts";
+import { inChild, QUICK } from "../measure.ts";
+import { faster, figure, type Row, within } from "./row.ts";
+
+function gate(actors: number, lead: number): Row {
+  return {
+    title: `Gate check, ${(actors * 10).toLocaleString("en")} rules`,
+    targets: [faster("casl", lead)],
+    async *measure(wanted) {
+      for (const name of ["safeworld", "casl", "casbin", "cedar"].filter(wanted))
+        yield figure(name, "ns", inChild("gate.ts", "checkNs", [actors, name]));
+    },
+  };
+}
+
+export const PARTS: Record<string, Row> = {
+  startup: {
+    title: "`safeworld run`, whole process",
+    targets: [within("node -e 0", 5)],
+    async *measure() {
+      yield figure("safeworld", "ms", inChild("disk.ts", "commandMs", []));
+      yield figure("node -e 0", "ms", inChild("disk.ts", "bareNodeMs", []));
+    },
+  },
+  commit: {
+    title: "Commit 2,000 files",
+    targets: [within("write and flush in turn", 2)],
+    async *measure() {
+      yield figure("safeworld", "ms", inChild("disk.ts", "commitMs", []));
+      for (const order of ["in turn", "at once"])
+        yield figure(`write and flush ${order}`, "ms", inChild("disk.ts", "directWriteMs", [order]));
+    },
+  },
+  "gate-10": gate(1, 3),
+  "gate-1000": gate(100, 5),
+  grep: {
+    title: "grep, 10,000 files",
+    targets: [within("node", 2)],
+    async *measure() {
+      const times = await inChild<Record<string, number>>("tools.ts", "timeGrep", [10_000]);
+      for (const [name, value] of Object.entries(times)) yield { name, value, unit: "ms" };
+    },
+  },
+  schedule: {
+    title: "1,000 agents on one-second timers",
+    targets: [
+      { of: "ticks made", atLeast: 99 },
+      { of: "memory", atMost: 1024 },
+    ],
+    async *measure() {
+      const found = await inChild<ScheduleFigures>("agents.ts", "measureSchedule", [1000, QUICK ? 3 : 10]);
+      yield { name: "loading", value: found.loadMs, unit: "ms" };
+      yield { name: "ticks made", value: found.kept * 100, unit: "%" };
+      yield { name: "median lateness", value: found.lateMs.median, unit: "ms" };
+      yield { name: "p99 lateness", value: found.lateMs.p99, unit: "ms" };
+      yield { name: "memory", value: found.memoryMb, unit: "MB" };
+    },
+  },
+  parallel: {
+    title: "Eight independent steps of 100 ms",
+    targets: [{ of: "safeworld", atMost: 200 }],
+    async *measure() {
+      yield figure("safeworld", "ms", inChild("workflow.ts", "measureParallelSteps", []));
+    },
+  },
+};
