@@ -55,7 +55,13 @@ export function load<Exports>(name: string): Exports {
     module = { exports: {} };
     const define = host("run", "unit", name) as Unit;
     units.set(name, module);
-    define(module, load);
+    try {
+      define(module, load);
+    } catch (error) {
+      // Such as a stack overflow, which a later try may not meet.
+      units.delete(name);
+      throw error;
+    }
   }
   return (name.startsWith("node/") ? (module.exports as { default: unknown }).default : module.exports) as Exports;
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as z from "zod";
 import type { Gate } from "../../gate/types.ts";
-import type { Change, Read, Seen } from "../../protocol/changes.ts";
+import { actionOf, type Change, type Read, type Seen } from "../../protocol/changes.ts";
 import { digestOf } from "../../protocol/digest.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { failedReply, type Job, type Reply } from "../../protocol/job.ts";
@@ -89,9 +89,10 @@ export function vetReply(untrustedReply: unknown, job: Job, gate: Gate, workbenc
   if (reply.changes.length === 0) return reply;
   const fault = firstFault(reply.changes, job, workbench);
   if (fault) return failedReply(forged(fault));
-  for (const { path, after } of reply.changes) {
+  for (const change of reply.changes) {
+    const { path, after } = change;
     const refusal =
-      refusalOf("fs.write", path, job, gate) ??
+      refusalOf(actionOf(change), path, job, gate) ??
       (after && "from" in after && refusalOf("fs.read", after.from, job, gate));
     if (refusal) {
       const error: Failure = { code: "REFUSED_BY_GATE", message: `[${refusal.rule}] ${refusal.reason}` };
@@ -111,12 +112,12 @@ function firstFault(changes: Change[], { limits }: Job, workbench: Workbench): s
   const byPath = new Map(changes.map((change) => [change.path, change]));
   if (byPath.size < changes.length) return "a path is changed twice";
   const onDisk = (path: string): Seen | null | undefined => (byPath.get(path) ?? workbench.get(path))?.before;
+  const known = knownTargets(changes, workbench);
   let written = 0;
   for (const { path, before, after } of changes) {
     const source = after && "from" in after ? onDisk(after.from) : before;
     if (after?.type === "symlink") {
-      if (leavesWorkspace(path, after.target) && !wasOnDisk(after.target, changes))
-        return `the link ${path} leads outside`;
+      if (leavesWorkspace(path, after.target) && !known.has(after.target)) return `the link ${path} leads outside`;
     } else if (after?.type === "file") {
       if (after.mode & SPECIAL_BITS & ~(source?.type === "file" ? source.mode : 0))
         return `${path} gains a special mode`;
@@ -135,7 +136,8 @@ function leavesWorkspace(link: string, target: string): boolean {
   return path.posix.isAbsolute(target) || /^\.\.(\/|$)/.test(path.posix.join(link, "..", target));
 }
 
-/** A link that was there already may move with its folder. */
-function wasOnDisk(target: string, changes: Change[]): boolean {
-  return changes.some(({ before }) => before?.type === "symlink" && before.target === target);
+/** A link that was there already may move with its folder, wherever it leads. */
+function knownTargets(changes: Change[], workbench: Workbench): Set<string> {
+  const entries = changes.flatMap(({ path, before }) => [before, workbench.get(path)?.after]);
+  return new Set(entries.flatMap((entry) => (entry?.type === "symlink" ? entry.target : [])));
 }

@@ -45,6 +45,7 @@ export function installGlobals(load: (unit: string) => unknown): void {
   }
   for (const name of ["SharedArrayBuffer", "WebAssembly"]) Reflect.deleteProperty(globalThis, name);
   for (const name of ["wait", "waitAsync"]) Reflect.deleteProperty(Atomics, name);
+  if ("Temporal" in globalThis) coarsenTemporal();
   Object.assign(globalThis, {
     FinalizationRegistry: class {
       register(): void {}
@@ -52,5 +53,19 @@ export function installGlobals(load: (unit: string) => unknown): void {
         return false;
       }
     },
+  });
+}
+
+/** Its clock counts nanoseconds. */
+function coarsenTemporal(): void {
+  const { Instant, Now } = Temporal;
+  const { now } = Date;
+  const instant = (): Temporal.Instant => Instant.fromEpochMilliseconds(now());
+  const zoned = (zone = Now.timeZoneId()): Temporal.ZonedDateTime => instant().toZonedDateTimeISO(zone);
+  Object.assign(Now, {
+    instant,
+    zonedDateTimeISO: zoned,
+    plainDateTimeISO: (zone?: string) => zoned(zone).toPlainDateTime(),
+    plainTimeISO: (zone?: string) => zoned(zone).toPlainTime(),
   });
 }

@@ -40,6 +40,8 @@ export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
     "--permission",
     "--allow-addons",
     "--allow-worker",
+    // After Node 24, the wire to the host counts as network.
+    ...(process.allowedNodeEnvironmentFlags.has("--allow-net") ? ["--allow-net"] : []),
     ...readable.map((file) => `--allow-fs-read=${file}`),
     packageFile("dist/sandbox/process.js"),
     JSON.stringify(setting),

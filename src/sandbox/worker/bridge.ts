@@ -41,7 +41,7 @@ export function bridgeFor(run: Run): Bridge {
 function across(error: unknown): ThrownAcross {
   const { name, message, code } =
     error instanceof Error ? (error as NodeJS.ErrnoException) : (new Error(String(error)) as NodeJS.ErrnoException);
-  return { thrown: { name, message: message.replaceAll(setting.root, GUEST_ROOT), ...(code && { code }) } };
+  return { thrown: { name, message: message.replaceAll(`${setting.root}/`, `${GUEST_ROOT}/`), ...(code && { code }) } };
 }
 
 function text(value: unknown): string {

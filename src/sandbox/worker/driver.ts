@@ -103,6 +103,8 @@ export class Driver {
 /** An error goes back in as text, without the worker's frames. Anything else that crosses is a primitive. */
 function describe(rejected: unknown): [reason: unknown, isError: boolean] {
   if (!(rejected instanceof Error)) return [rejected, false];
-  const { name, message, stack } = rejected;
-  return [{ name, message, stack: stack?.split(BOUNDARY)[0] }, true];
+  const { name, message, stack = "" } = rejected;
+  const boundary = stack.indexOf(BOUNDARY);
+  // With no boundary, the guest gave no stack, and every frame is the worker's.
+  return [{ name, message, stack: boundary < 0 ? `${name}: ${message}` : stack.slice(0, boundary) }, true];
 }

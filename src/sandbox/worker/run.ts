@@ -143,7 +143,7 @@ export class Run implements RunScope {
 
   #decide(action: FileAction, resource: string): Decision {
     const { actor, readOnly, answers } = this.job;
-    if (readOnly && action === "fs.write") return READ_ONLY;
+    if (readOnly && (action === "fs.write" || action === "fs.mkdir")) return READ_ONLY;
     const decision = this.#gate.check({ actor, action, resource });
     if (decision.verdict !== "prompt") return decision;
     // A write is asked about at the commit, and a name is not what the prompt guards.
