@@ -67,7 +67,7 @@ test("a rule for localhost names loopback", async () => {
 
 test("a response is capped by its size after decompression", async () => {
   const { origin, host } = await serve(({ url }, response) =>
-    response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(Buffer.alloc(Number(url.slice(1))))),
+    response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(Buffer.alloc(Number(url.slice(1)), "a"))),
   );
   const get = (size) => send("GET", { url: `${origin}/${size}` }, allowing(host), { ...HTTP_LIMITS, responseMb: 1 });
   expect((await get(2 ** 20)).body).toHaveLength(2 ** 20);

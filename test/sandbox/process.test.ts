@@ -117,3 +117,16 @@ test("a runtime that requires bubblewrap does not start without it", async () =>
   withPath({});
   await expect(setUp({}, { bubblewrap: "required" })).rejects.toMatchObject({ code: "SANDBOX_UNAVAILABLE" });
 });
+
+test("a host that is out of descriptors gets a failed run, and a working one later", async () => {
+  const body = `const fs = await import("node:fs");
+    await runtime.run({ code: "new Array(1e8).fill(0)", limits: { memoryMb: 8 } });
+    const held = [];
+    try { for (;;) held.push(fs.openSync("/dev/null")); } catch {}
+    fs.closeSync(held.pop());
+    const starved = await runtime.run({ code: "1" });
+    for (const fd of held) fs.closeSync(fd);
+    console.log(starved.error.code, (await runtime.run({ code: "1" })).ok);`;
+  const command = ["-c", 'ulimit -n 256 && exec "$@"', "sh", process.execPath, ...host(folder(), "off", body)];
+  expect((await promisify(execFile)("/bin/sh", command)).stdout).toBe("SANDBOX_UNAVAILABLE true\n");
+});

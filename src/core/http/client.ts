@@ -7,6 +7,7 @@ import { type HttpRequest, type HttpResponse, httpAction, QUERY_METHODS } from "
 import { MB } from "../../protocol/limits.ts";
 import { type CallContext, Refused } from "../functions.ts";
 import { withinWait } from "../prompts.ts";
+import { ALLOWANCE, type Allowance, Exhausted, type MeteredContext } from "../runs/allowance.ts";
 import { permittedAddresses } from "./addresses.ts";
 
 export const HTTP_LIMITS = { responseMb: 32, exchangeMs: 60_000, redirects: 20 };
@@ -18,7 +19,7 @@ const CROSSES_ORIGINS = /^(?:accept(?:-encoding|-language)?|content-(?:type|enco
 export async function send(
   method: string,
   first: HttpRequest,
-  context: CallContext,
+  context: MeteredContext,
   limits = HTTP_LIMITS,
 ): Promise<HttpResponse> {
   const action = httpAction(method);
@@ -80,7 +81,7 @@ function checkedLookup(url: URL, action: string, context: CallContext): LookupFu
 async function exchange(
   method: string,
   request: HttpRequest,
-  context: CallContext,
+  context: MeteredContext,
   limits: typeof HTTP_LIMITS,
 ): Promise<Omit<HttpResponse, "redirected">> {
   const url = new URL(request.url);
@@ -96,16 +97,17 @@ async function exchange(
       const headers = Object.fromEntries(response.headers);
       const bytes = redirects(method, request, { status, headers })
         ? Buffer.alloc(0)
-        : await readBody(response, limits.responseMb);
+        : await readBody(response, limits.responseMb, context[ALLOWANCE]);
       const cookies = response.headers.getSetCookie();
-      const encoding = isUtf8(bytes) ? "text" : "base64";
+      // Zeros are UTF-8 too, but an archive full of them would take six times its size as JSON.
+      const encoding = isUtf8(bytes) && !bytes.includes(0) ? "text" : "base64";
       const text = bytes.toString(encoding === "text" ? "utf8" : "base64");
       return { status, statusText, url: response.url, headers, cookies, body: text, encoding };
     });
   } catch (error) {
     // undici says only "fetch failed", and keeps the reason as its cause.
     const cause = (error instanceof TypeError && error.cause) || error;
-    if (cause instanceof Refused) throw cause;
+    if (cause instanceof Refused || cause instanceof Exhausted) throw cause;
     const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
     throw new Error(`The ${method} to ${url.host} failed: ${reason}`, { cause });
   } finally {
@@ -114,13 +116,19 @@ async function exchange(
 }
 
 /** Counts what comes out of decompression, not what the server says that it sent. */
-async function readBody(response: Response, limitMb: number): Promise<Buffer> {
+async function readBody(response: Response, limitMb: number, allowance: Allowance | undefined): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > limitMb * MB) throw new Error(`the response is larger than ${limitMb} MB. Ask for it in ranges.`);
-    chunks.push(chunk);
+  try {
+    for await (const chunk of response.body ?? []) {
+      allowance?.take(chunk.length);
+      size += chunk.length;
+      if (size > limitMb * MB) throw new Error(`the response is larger than ${limitMb} MB. Ask for it in ranges.`);
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks, size);
+  } finally {
+    // From here on it is counted as the call's answer.
+    allowance?.giveBack(size);
   }
-  return Buffer.concat(chunks, size);
 }

@@ -16,7 +16,9 @@ const url = z
     else if (parsed.searchParams.has("_method")) context.addIssue("cannot override the method with _method");
   });
 
-const headers = z.record(z.string(), z.string()).superRefine((given, context) => {
+const MAX_HEADERS = 256;
+
+const validHeaders = z.record(z.string(), z.string()).superRefine((given, context) => {
   for (const [name, value] of Object.entries(given)) {
     if (DISGUISES.test(name)) context.addIssue(`cannot hold ${name}: state the real method and URL instead`);
     else if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~\x80-\xff]/.test(value)) {
@@ -24,6 +26,14 @@ const headers = z.record(z.string(), z.string()).superRefine((given, context) =>
     }
   }
 });
+
+// Counted first, because zod does not stop at a record's first fault.
+const headers = z
+  .custom<Record<string, string>>(
+    (given) => typeof given === "object" && Object.keys(given ?? {}).length <= MAX_HEADERS,
+    `must be an object of at most ${MAX_HEADERS} headers`,
+  )
+  .pipe(validHeaders);
 
 const withoutBody = z.strictObject({
   url,

@@ -3,15 +3,30 @@ import * as z from "zod";
 import { messageOf } from "../../protocol/errors.ts";
 import { type Limits, MB, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY } from "../../protocol/refusals.ts";
-import { type HostFunction, Refused } from "../functions.ts";
+import { type CallContext, type HostFunction, Refused } from "../functions.ts";
 import { withinWait } from "../prompts.ts";
 import type { Call, CallOutcome, Environment } from "../types.ts";
+import { ALLOWANCE, type Allowance, Exhausted, type MeteredContext } from "./allowance.ts";
 import type { Consent } from "./consent.ts";
 
 const DETAIL_LENGTH = 2000;
+/** A resource goes into refusals, prompts and the audit trail. */
+const MAX_RESOURCE_LENGTH = 8192;
+const ISSUES_SHOWN = 10;
+/** Otherwise zod builds an issue for each fault in each item of a list, which takes seconds on a long one. */
+const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
-function failed(code: string, message: string): CallOutcome {
+export function failed(code: string, message: string): CallOutcome {
   return { answer: { ok: false, code, message } };
+}
+
+export function outcomeOf(error: unknown): CallOutcome {
+  if (error instanceof Refused) {
+    return { ...failed("REFUSED_BY_GATE", error.message), refusal: { ...error.refusal, count: 1 } };
+  }
+  if (error instanceof Exhausted) return failed("QUOTA_EXCEEDED", error.message);
+  const timedOut = error instanceof DOMException && error.name === "TimeoutError";
+  return failed(timedOut ? "TIMEOUT" : "QUERY_FAILED", messageOf(error));
 }
 
 /** Checks, gates and answers one call to a host function. It never rejects. */
@@ -20,15 +35,19 @@ export async function callFunction(
   call: Call,
   consent: Consent,
   limits: Limits,
+  allowance?: Allowance,
 ): Promise<CallOutcome> {
+  const invalid = (why: string): CallOutcome =>
+    failed("INVALID_INPUT", `The input to ${call.name} is not valid:\n${why.slice(0, DETAIL_LENGTH)}`);
   try {
     const hostFunction = await environment.functions.get(call.name);
     if (!hostFunction) return failed("NOT_FOUND", `There is no host function '${call.name}'.`);
-    const parsed = await hostFunction.input.safeParseAsync(call.input);
-    if (!parsed.success) {
-      return failed("INVALID_INPUT", `The input to ${call.name} is not valid:\n${z.prettifyError(parsed.error)}`);
-    }
+    const parsed = await hostFunction.input.safeParseAsync(call.input, FIRST_FAULT);
+    if (!parsed.success) return invalid(z.prettifyError({ issues: parsed.error.issues.slice(0, ISSUES_SHOWN) }));
     const resource = hostFunction.resource?.(parsed.data) ?? "";
+    if (resource.length > MAX_RESOURCE_LENGTH) {
+      return invalid(`It names a resource of more than ${MAX_RESOURCE_LENGTH} characters.`);
+    }
     if ("effect" in hostFunction) return propose(environment, call, hostFunction, resource);
 
     const { action } = hostFunction;
@@ -36,26 +55,19 @@ export async function callFunction(
     const { verdict, rule, reason } = await consent.authorize(action, resource, call.signal, detail);
     if (verdict !== "allow") throw new Refused({ rule, action, resource, reason });
     const value = JSON.stringify(
-      await withinWait(limits.waitMs, call.signal, (signal) =>
-        hostFunction.query(parsed.data, {
-          actor: call.actor,
-          signal,
-          authorize: (action, resource) => consent.authorize(action, resource, signal),
-        }),
-      ),
+      await withinWait(limits.waitMs, call.signal, (signal) => {
+        const authorize: CallContext["authorize"] = (action, resource) => consent.authorize(action, resource, signal);
+        const context: MeteredContext = { actor: call.actor, signal, authorize, [ALLOWANCE]: allowance };
+        return hostFunction.query(parsed.data, context);
+      }),
     );
     if (value?.length > limits.readMb * MB) {
       return failed("QUOTA_EXCEEDED", overQuota(limits, "readMb", `The answer from ${call.name}`));
     }
+    allowance?.take(value?.length ?? 0);
     return { answer: { ok: true, value } };
   } catch (error) {
-    if (error instanceof Refused) {
-      return { ...failed("REFUSED_BY_GATE", error.message), refusal: { ...error.refusal, count: 1 } };
-    }
-    return failed(
-      error instanceof DOMException && error.name === "TimeoutError" ? "TIMEOUT" : "QUERY_FAILED",
-      messageOf(error),
-    );
+    return outcomeOf(error);
   }
 }
 

@@ -13,6 +13,19 @@ export function parseData(untrustedJson: string): { data: unknown } | { fault: s
   return tooDeep ? { fault: `is nested deeper than the limit of ${MAX_DEPTH} levels` } : { data };
 }
 
+/** About how many values JSON text holds. It costs no memory, where parsing can take thirty times the text's size. */
+export function countValues(untrustedJson: string): number {
+  let values = 1;
+  let inString = false;
+  for (let at = 0; at < untrustedJson.length; at++) {
+    const char = untrustedJson[at];
+    if (char === "\\") at++;
+    else if (char === '"') inString = !inString;
+    else if (!inString && (char === "," || char === "[" || char === "{")) values++;
+  }
+  return values;
+}
+
 function isDeeperThan(levels: number, data: unknown): boolean {
   if (typeof data !== "object" || data === null) return false;
   return (

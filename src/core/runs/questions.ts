@@ -1,13 +1,19 @@
 import * as z from "zod";
 import type { Effect } from "../../protocol/changes.ts";
+import { digestOf } from "../../protocol/digest.ts";
 import type { CallAnswer } from "../../protocol/job.ts";
-import { type Limits, MB, overQuota } from "../../protocol/limits.ts";
+import type { Limits } from "../../protocol/limits.ts";
 import type { Refusal } from "../../protocol/refusals.ts";
 import type { Answerer, Link } from "../../sandbox/types.ts";
 import type { CallOutcome, Environment, Execution } from "../types.ts";
-import { callFunction } from "./call.ts";
+import { Allowance } from "./allowance.ts";
+import { callFunction, failed, outcomeOf } from "./call.ts";
 import { Consent } from "./consent.ts";
-import { parseData } from "./data.ts";
+import { countValues, parseData } from "./data.ts";
+
+/** An input is parsed and checked on the host's own thread, in time and memory that follow its values, not its size. */
+const MAX_VALUES = 250_000;
+const VALUE_BYTES = 64;
 
 const Question = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("policy") }),
@@ -25,11 +31,11 @@ export class Questions implements Link {
   readonly #environment: Environment;
   readonly #execution: Execution;
   readonly #limits: Limits;
+  readonly #allowance: Allowance;
   /** By name and input, in the order that they were made. */
   readonly #outcomes = new Map<string, Promise<CallOutcome>[]>();
   /** The current attempt's calls, in order. One that has no answer yet is undefined. */
   #calls: (CallOutcome | undefined)[] = [];
-  #heldBytes = 0;
   #ended: AbortController | undefined;
 
   constructor(environment: Environment, execution: Execution, limits: Limits) {
@@ -38,6 +44,7 @@ export class Questions implements Link {
     this.#environment = environment;
     this.#execution = execution;
     this.#limits = limits;
+    this.#allowance = new Allowance(limits);
   }
 
   /** Aborted when the run ends, or its caller gives up. */
@@ -76,7 +83,8 @@ export class Questions implements Link {
   }
 
   #outcome({ name, input }: { name: string; input: string }, replayed: Map<string, number>): Promise<CallOutcome> {
-    const key = `${name}\0${input}`;
+    // V8 hashes a long string by its length alone, so inputs themselves would make a map quadratic.
+    const key = digestOf(`${name}\0${input}`);
     const nth = replayed.get(key) ?? 0;
     const outcomes = this.#outcomes.get(key) ?? [];
     replayed.set(key, nth + 1);
@@ -86,17 +94,19 @@ export class Questions implements Link {
   }
 
   async #call(name: string, json: string): Promise<CallOutcome> {
-    this.#heldBytes += json.length;
-    if (this.#heldBytes > this.#limits.writeMb * MB) {
-      const message = overQuota(this.#limits, "writeMb", "What this run has exchanged with host functions");
-      return { answer: { ok: false, code: "QUOTA_EXCEEDED", message } };
+    const values = countValues(json);
+    if (values > MAX_VALUES) {
+      return failed("QUOTA_EXCEEDED", `The input holds more than ${MAX_VALUES} values. Send it in parts.`);
+    }
+    try {
+      this.#allowance.take(json.length + values * VALUE_BYTES);
+    } catch (error) {
+      return outcomeOf(error);
     }
     const input = parseData(json);
-    if ("fault" in input) return { answer: { ok: false, code: "INVALID_INPUT", message: `The input ${input.fault}.` } };
+    if ("fault" in input) return failed("INVALID_INPUT", `The input ${input.fault}.`);
     const { actor, readOnly } = this.#execution;
     const call = { actor, name, input: input.data, readOnly, signal: this.ended };
-    const outcome = await callFunction(this.#environment, call, this.consent, this.#limits);
-    if (outcome.answer.ok) this.#heldBytes += outcome.answer.value?.length ?? 0;
-    return outcome;
+    return callFunction(this.#environment, call, this.consent, this.#limits, this.#allowance);
   }
 }

@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import {
   type Confinement,
   encodeFrame,
@@ -57,7 +57,7 @@ export class Child {
   readonly #reader = new FrameReader((message) => this.#receive(message as FromSandbox));
   readonly #attempts = new Map<number, Attempt>();
   /** Also what keeps the host alive while a run lasts. */
-  readonly #monitor = setInterval(() => this.#listen(), PULSE_MS).unref();
+  readonly #monitor: NodeJS.Timeout;
   readonly #starting = Promise.withResolvers<Confinement | string>();
   #lastId = 0;
   #silence = 0;
@@ -67,7 +67,13 @@ export class Child {
 
   constructor(how: Launch) {
     const child = launch(how);
+    if (!child.stdio) {
+      // Node says so again in an event, which would end the host if nothing listened.
+      child.on("error", () => {});
+      throw new SafeworldError("SANDBOX_UNAVAILABLE", "The host has too many files open to start a process.");
+    }
     const stderr = child.stderr as Socket;
+    this.#monitor = setInterval(() => this.#listen(), PULSE_MS).unref();
     this.confinement = this.#starting.promise;
     this.#process = child;
     this.#wire = child.stdio[WIRE_FD] as Socket;
