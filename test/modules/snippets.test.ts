@@ -57,6 +57,11 @@ test.each([
     "const main = (input) => console.log(input); if (require.main === module) main('self'); module.exports = main",
   ],
   ["a.mjs", "export default function main(input) { console.log(input) } if (import.meta.main) main('self')"],
+  ["b.mjs", "export default async function main(input) { console.log(input) } await main('self')"],
+  [
+    "b.cjs",
+    "function main(input) { console.log(input) } module.exports = main; (async () => { await main('self') })()",
+  ],
 ])("%s, which starts its own work, has its export called only with input", async (name, source) => {
   const file = write({ [name]: source });
   expect((await runtime.run({ file })).stdout).toBe("self\n");

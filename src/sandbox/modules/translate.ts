@@ -1,6 +1,7 @@
 import { EsModule, IMPORTER } from "./es-module.ts";
 import { library } from "./libraries.ts";
 import { applyEdits, type Origin, type Rewritten, unmoved } from "./positions.ts";
+import { startsItself } from "./self-start.ts";
 
 /** A module's JavaScript, and what is known of it before it is read. */
 export interface Subject {
@@ -21,7 +22,6 @@ export interface Wrapped {
 const STANDALONE = 'format:"standalone",run:';
 const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
 const USES_SCOPE = /\b(?:require|module|exports|__filename|__dirname|arguments|eval)\b/;
-const ASKS_IF_MAIN = /\b(?:require\.main|import\.meta\.main|module\.parent|process\.argv\[1\])/;
 /** It opens by exporting an expression, and has no other module syntax, so it needs no parser. */
 const ONE_EXPRESSION = /^\s*export default (?!\s|\/|function|async)(?!.*\b(?:export|await)\b)/s;
 
@@ -38,8 +38,8 @@ function wrap(before: string, opening: string, { code, origin }: Rewritten, endi
   return { script: `({${before}[(${opening}\n${code}\n${ending}})][0]${after}})`, origin };
 }
 
-function describe(format: string, { path, code, isSnippet, isMain }: Subject): string {
-  return `format:"${format}",path:${literal(path)},isSnippet:${isSnippet},runsItself:${isMain && ASKS_IF_MAIN.test(code)}`;
+function describe(format: string, { path, isSnippet }: Subject, runsItself: boolean): string {
+  return `format:"${format}",path:${literal(path)},isSnippet:${isSnippet},runsItself:${runsItself}`;
 }
 
 /** JSON that stays on its line. */
@@ -52,7 +52,8 @@ export function asCommonJs(subject: Subject): Wrapped {
   const edits = dynamicImports(code).map((start) => ({ start, end: start + IMPORTER.length, text: IMPORTER }));
   const body = applyEdits(code, edits);
   if (isSnippet && standsAlone(subject) && !/\bthis\b/.test(code)) return wrap(STANDALONE, "function(){", body, "", "");
-  const before = `${describe("commonjs", subject)},define:(function(${IMPORTER}){return`;
+  const runsItself = subject.isMain && startsItself(code);
+  const before = `${describe("commonjs", subject, runsItself)},define:(function(${IMPORTER}){return`;
   return wrap(before, `function(${COMMONJS_SCOPE}){`, body, "", "})");
 }
 
@@ -70,8 +71,9 @@ function dynamicImports(code: string): number[] {
 /** `isModule` is false if the code could as well be CommonJS. */
 export function asModule(subject: Subject, live: boolean): Wrapped & { isModule: boolean } {
   const { code, typed, isSnippet } = subject;
+  const runsItself = subject.isMain && startsItself(code);
   // The kernel calls any function that a standalone program gives it.
-  const isAlone = standsAlone(subject) && !ASKS_IF_MAIN.test(code) && !/\bclass\b/.test(code);
+  const isAlone = standsAlone(subject) && !runsItself && !/\bclass\b/.test(code);
   if (isAlone && ONE_EXPRESSION.test(code)) {
     const body = { code: code.replace("export default ", "const $default="), origin: unmoved };
     return { ...wrap(STANDALONE, 'function(){"use strict";', body, ";return $default", ""), isModule: true };
@@ -87,7 +89,7 @@ export function asModule(subject: Subject, live: boolean): Wrapped & { isModule:
   }
   const takesScope = isSnippet && USES_SCOPE.test(code);
   const before =
-    `${describe("module", subject)},takesScope:${takesScope},shape:JSON.parse(${literal(JSON.stringify(shape))}),` +
+    `${describe("module", subject, runsItself)},takesScope:${takesScope},shape:JSON.parse(${literal(JSON.stringify(shape))}),` +
     `define:(function(${IMPORTER}${takesScope ? `,${COMMONJS_SCOPE}` : ""}){"use strict";return`;
   const opening =
     `${kind}*(){${prelude}arguments[0]([${exported.map((expression) => `()=>${expression}`)}]);` +
