@@ -29,6 +29,10 @@ const EDITS = {
     CHUNK_TYPES,
     ["const ret = dest.write(chunk)", "let ret; try { ret = dest.write(chunk) } catch (error) { dest.destroy(error) }"],
   ],
+  "readable-stream/lib/ours/errors.js": [
+    ["super(getMessage(code, message, args))", "$&; this.code = code"],
+    ["NodeError.prototype.code = code", 'Object.defineProperty(NodeError.prototype, "constructor", { value: Base })'],
+  ],
   "readable-stream/lib/internal/streams/writable.js": [CHUNK_TYPES],
   "path-unified/src/isWindows.js": [["isWindows = () => {", "$& return false;"]],
   "path-unified/src/path.js": [

@@ -19,6 +19,8 @@ export interface ModuleCalls {
   builtins(): readonly string[];
   /** `path:line:column` for a `Place` in an ES module of this run. */
   locate(path: string, at: Place): string;
+  /** The source of the call that a stack frame points at, in a file of this run. */
+  callAt(path: string, line: number, column: number): string | undefined;
 }
 
 export type Referrer = "import" | "require";
@@ -50,7 +52,7 @@ export type CommonJsScope = [exports: unknown, require: unknown, module: unknown
 export interface CompiledCode {
   path: string;
   isSnippet: boolean;
-  /** A main script that asks whether it is one. It starts its own work, and its exports are for importers. */
+  /** A main script that asks whether it is one, or calls its own export. It starts its own work, and its exports are for importers. */
   runsItself: boolean;
 }
 

@@ -51,3 +51,23 @@ test("a guest learns nothing of the machine, and only the variables that it was 
   expect([value.env, value.network]).toEqual([{ A: "1" }, {}]);
   expect(value.home).not.toBe(os.homedir());
 });
+
+test("a stack shows the script's own frames and none of the sandbox's", async () => {
+  const { runtime } = await setUp({ "d/f": "" });
+  const code = `import fs from "node:fs";
+try { fs.cpSync("d", "d/f/e", { recursive: true }); } catch (error) { console.log(error.stack); }
+console.trace();
+fs.readFile("missing", (error) => { throw error; });`;
+  const { stdout, stderr, error } = await runtime.run({ code });
+  expect(stdout).toMatch(/^Error: .*\n {4}at \/workspace\/\S+:2:10\n$/);
+  expect(stderr).toMatch(/^Trace\n {4}at \/workspace\/\S+:3:9\n$/);
+  expect(error.stack).toMatch(/:4:4$/);
+});
+
+test.each([
+  ['import assert from "assert"; const n: number = 1; assert.ok(n > ")".length); n;', 'assert.ok(n > ")".length)'],
+  ['const check = require("assert");\nif (true) check(\n0)', "check("],
+])("a failed assertion quotes its source: %s", async (code, quoted) => {
+  const { runtime } = await setUp();
+  expect((await runtime.run({ code })).error.message).toContain(`falsy value:\n\n  ${quoted}\n`);
+});

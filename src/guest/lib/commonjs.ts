@@ -81,6 +81,8 @@ function resolveInAny([folder = ".", ...rest]: string[], resolveFrom: (file: str
   }
 }
 
+export const requireMain = (): Module | undefined => main;
+
 export function mainModule(path: string): Module {
   main = Object.assign(moduleAt(path, null), { id: "." });
   return main;

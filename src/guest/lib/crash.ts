@@ -1,4 +1,5 @@
 import { host, load } from "../kernel.ts";
+import { HIDDEN_STACK } from "../node/shared/symbols.ts";
 
 /** Ends the run with whatever was thrown. A hostile value may throw in turn, or never return. */
 export function report(thrown: unknown): void {
@@ -7,7 +8,7 @@ export function report(thrown: unknown): void {
   try {
     if (thrown instanceof Error) {
       message = `${thrown.name}: ${thrown.message}`;
-      stack = `${thrown.stack}`;
+      stack = `${Reflect.get(thrown, HIDDEN_STACK) ?? thrown.stack}`;
     } else {
       message = `Uncaught ${load<typeof import("node:util")>("node/util").inspect(thrown)}`;
     }

@@ -1,4 +1,5 @@
 import types from "node:util/types";
+import { load } from "../kernel.ts";
 import { bytesOf, isBinary } from "../node/shared/bytes.ts";
 import { nonIndexKeys } from "../node/shared/keys.ts";
 
@@ -11,6 +12,10 @@ const isObject = (value: unknown): value is object => typeof value === "object" 
 const isEnumerable = (owner: object, key: PropertyKey): boolean =>
   Object.prototype.propertyIsEnumerable.call(owner, key);
 const tagOf = (value: object): string => Object.prototype.toString.call(value);
+
+function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return load<typeof import("node:buffer")>("node/buffer").Buffer.compare(a, b) === 0;
+}
 
 class Comparison {
   readonly #mode: Mode;
@@ -42,9 +47,11 @@ class Comparison {
     if (Array.isArray(b)) return this.#sameItems(a as unknown[], b);
     if (tagOf(b) === "[object Object]") return true;
     if (isBinary(b)) {
-      const asNumbers = this.#mode === "loose" && types.isTypedArray(b);
-      const [mine, theirs] = [a, b].map((data) => (asNumbers ? data : bytesOf(data as ArrayBuffer))) as Uint8Array[];
-      return this.#sameItems(mine as Uint8Array, theirs as Uint8Array);
+      const asNumbers = this.#mode === "loose" && tagOf(b).includes("Float");
+      const itemsOf = (data: object): Uint8Array => (asNumbers ? (data as Uint8Array) : bytesOf(data as ArrayBuffer));
+      const [mine, theirs] = [itemsOf(a), itemsOf(b)];
+      if (asNumbers || this.#partial) return this.#sameItems(mine, theirs);
+      return sameBytes(mine, theirs);
     }
     if (types.isDate(b)) return types.isDate(a) && Object.is(a.getTime(), b.getTime());
     if (types.isRegExp(b)) return `${a}` === `${b}` && (a as RegExp).lastIndex === b.lastIndex;

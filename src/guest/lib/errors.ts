@@ -8,12 +8,21 @@ function inspect(value: unknown, depth = 2): string {
   return load<typeof import("./inspect.ts")>("lib/inspect").inspect(value, { depth });
 }
 
-export function coded(Kind: ErrorConstructor, code: string, message: string): Coded {
-  const error = new Kind(message);
-  const header = `${error.name} [${code}]: ${message}`;
-  error.stack = `${error.stack}`.replace(`${error.name}: ${message}`, () => header);
+export function coded(Kind: ErrorConstructor, code: string, message: string, name = Kind.name): Coded {
+  const error = withDeepStack(() => new Kind(message));
+  const header = `${name} [${code}]: ${message}`;
+  error.stack = `${error.stack}`.replace(`${Kind.name}: ${message}`, () => header);
   Object.defineProperty(error, "toString", { value: () => header, writable: true, configurable: true });
   return Object.assign(error, { code });
+}
+
+/** Our frames are never shown, but they count towards the limit, and could crowd out the script's own. */
+export function withDeepStack<Made>(make: () => Made): Made {
+  const limit = Error.stackTraceLimit;
+  Reflect.set(Error, "stackTraceLimit", limit && limit + 10);
+  const made = make();
+  Reflect.set(Error, "stackTraceLimit", limit);
+  return made;
 }
 
 export function received(value: unknown): string {

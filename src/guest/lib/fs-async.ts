@@ -1,4 +1,5 @@
 import { checkFunction, errors } from "../node/shared/checks.ts";
+import { HIDDEN_STACK } from "../node/shared/symbols.ts";
 import type { Options } from "./fs.ts";
 import { defer } from "./loop.ts";
 
@@ -16,9 +17,16 @@ export function promised<Result>(work: () => Result, signal?: AbortSignal): Prom
 export function calledBack(work: () => unknown, callback: unknown, signal?: AbortSignal, ...extra: unknown[]): void {
   checkFunction(callback, "cb");
   start(work, signal, (error, result) => {
-    if (error) (callback as Callback)(error, ...(extra.length > 0 ? [0, ...extra] : []));
+    if (error) (callback as Callback)(withoutFrames(error as Error), ...(extra.length > 0 ? [0, ...extra] : []));
     else (callback as Callback)(null, ...(result === undefined ? [] : [result]), ...extra);
   });
+}
+
+/** Node makes a callback's system error where no script is running, so it prints with no frames. */
+function withoutFrames(error: Error): Error {
+  if (!("syscall" in error) || "info" in error) return error;
+  Object.defineProperty(error, HIDDEN_STACK, { value: error.stack });
+  return Object.assign(error, { stack: `${error}` });
 }
 
 /** The signal among the arguments of an operation that takes one. */

@@ -6,6 +6,8 @@ import { promised } from "./fs-async.ts";
 import * as descriptors from "./fs-descriptors.ts";
 import { fchmod, fchown, futimes } from "./fs-metadata.ts";
 
+const bare = <Result extends object>(result: Result): Result => Object.setPrototypeOf(result, null);
+
 export class FileHandle extends EventEmitter {
   #fd: number;
 
@@ -20,19 +22,22 @@ export class FileHandle extends EventEmitter {
 
   async read(...args: unknown[]): Promise<{ bytesRead: number; buffer: unknown }> {
     const [buffer, ...range] = descriptors.withBuffer(args);
-    return { bytesRead: await this.#use("read", (fd) => descriptors.read(fd, buffer, ...range)), buffer };
+    return bare({ bytesRead: await this.#use("read", (fd) => descriptors.read(fd, buffer, ...range)), buffer });
   }
 
   async write(buffer: unknown, ...rest: unknown[]): Promise<{ bytesWritten: number; buffer: unknown }> {
-    return { bytesWritten: await this.#use("write", (fd) => descriptors.write(fd, buffer, ...rest)), buffer };
+    return bare({ bytesWritten: await this.#use("write", (fd) => descriptors.write(fd, buffer, ...rest)), buffer });
   }
 
   async readv(buffers: unknown, position?: unknown): Promise<{ bytesRead: number; buffers: unknown }> {
-    return { bytesRead: await this.#use("readv", (fd) => descriptors.readv(fd, buffers, position)), buffers };
+    return bare({ bytesRead: await this.#use("readv", (fd) => descriptors.readv(fd, buffers, position)), buffers });
   }
 
   async writev(buffers: unknown, position?: unknown): Promise<{ bytesWritten: number; buffers: unknown }> {
-    return { bytesWritten: await this.#use("writev", (fd) => descriptors.writev(fd, buffers, position)), buffers };
+    return bare({
+      bytesWritten: await this.#use("writev", (fd) => descriptors.writev(fd, buffers, position)),
+      buffers,
+    });
   }
 
   readFile(options?: Options): Promise<unknown> {

@@ -78,7 +78,7 @@ const TIMES = ["atime", "mtime", "ctime", "birthtime"] as const;
 // As in Node, each date is made when it is first asked for.
 for (const time of TIMES) {
   function set(this: Stats, value: Date): Date {
-    Object.defineProperty(this, time, { value, writable: true, enumerable: true, configurable: true });
+    Object.defineProperty(this, time, { value, writable: true, configurable: true });
     return value;
   }
   function get(this: Stats): Date {

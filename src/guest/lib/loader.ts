@@ -1,8 +1,12 @@
+import { withoutOurFrames } from "../../protocol/stack.ts";
 import { host, load } from "../kernel.ts";
 
 /** The way into the module system. A program that needs none of it loads only this unit. */
 
 const esModules = (): typeof import("./es-modules.ts") => load("lib/es-modules");
+
+Error.prepareStackTrace = (error, frames) =>
+  [Error.prototype.toString.call(error), ...withoutOurFrames(frames.map((frame) => `    at ${frame}`))].join("\n");
 
 /** Runs the job's program. Gives its value, or a promise of it. */
 export function runMain(): unknown {

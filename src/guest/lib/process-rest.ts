@@ -126,13 +126,18 @@ export function complete(process: NodeJS.Process): void {
     kill: refusing("process.kill", "There are no other processes. To stop, call process.exit()."),
     binding: refusing("process.binding", "Import the public module instead."),
     dlopen: refusing("process.dlopen", "Native addons cannot load. Use a package that is pure JavaScript."),
+    execve: refusing("process.execve", "No program can be started. Do the work in JavaScript."),
+    getActiveResourcesInfo: refusing("process.getActiveResourcesInfo", "Keep a list of the timers that you set."),
     resourceUsage: refusing("process.resourceUsage", "Use process.memoryUsage() and performance.now()."),
     setUncaughtExceptionCaptureCallback: refusing(
       "process.setUncaughtExceptionCaptureCallback",
       'Use process.on("uncaughtException").',
     ),
   });
-  withLazy(process, { stdin: () => load<typeof import("./stdio-streams.ts")>("lib/stdio-streams").openStdin() });
+  withLazy(process, {
+    mainModule: () => load<typeof import("./commonjs.ts")>("lib/commonjs").requireMain(),
+    stdin: () => load<typeof import("./stdio-streams.ts")>("lib/stdio-streams").openStdin(),
+  });
   Object.defineProperties(process, assigned);
   process.on("warning", (warning) => printWarning(process, warning));
   listenToKernel(process);

@@ -21,6 +21,7 @@ const FACTS: Record<string, () => object> = {
   }),
   sea: () => ({ isSea: () => false }),
   worker_threads: () => ({
+    ...load<object>("lib/message-channel"),
     isMainThread: true,
     parentPort: null,
     workerData: null,

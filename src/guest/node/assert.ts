@@ -1,16 +1,28 @@
+import { host } from "../kernel.ts";
 import { isDeepEqual } from "../lib/deep-equal.ts";
 import { inspect } from "./assert/diff.ts";
 import { AssertionError, fail, type Message } from "./assert/error.ts";
 import { throwing } from "./assert/throws.ts";
 import { errors } from "./shared/checks.ts";
+import { refusingAll } from "./shared/refusing.ts";
 
 type Comparer = (...args: [actual?: unknown, expected?: unknown, message?: Message]) => void;
+
+/** The call to `callee` that is now running, as the script wrote it. */
+function sourceOfCall(callee: () => void): string {
+  const trace = { stack: "" };
+  Error.captureStackTrace(trace, callee);
+  const [, path = "", line, column] = /^ {4}at (?:[^/\n]*\()?(\/.*):(\d+):(\d+)\)?$/m.exec(trace.stack) ?? [];
+  return host("module", "callAt", path, Number(line), Number(column)) ?? "(its source is unknown)";
+}
 
 function truthiness(): (...args: [value?: unknown, message?: Message]) => void {
   return function ok(...args) {
     if (args[0]) return;
     const wording =
-      args.length === 0 ? "No value argument passed to `assert.ok()`" : "The expression evaluated to a falsy value";
+      args.length === 0
+        ? "No value argument passed to `assert.ok()`"
+        : `The expression evaluated to a falsy value:\n\n  ${sourceOfCall(ok)}\n`;
     fail(args[1], { actual: args[0], expected: true, operator: "==" }, wording);
   };
 }
@@ -61,6 +73,7 @@ const shared = {
   doesNotMatch: matcher("doesNotMatch", false),
   ifError,
   ...throwing,
+  ...refusingAll("assert", "Assert CallTracker", "Call the functions of node:assert directly."),
 };
 
 const strict = Object.assign(truthiness(), shared, {

@@ -1,6 +1,7 @@
 import { host, load } from "../kernel.ts";
 import { Module, moduleAt, requireFor } from "../lib/commonjs.ts";
 import { errors } from "../lib/loader/shared.ts";
+import { refusing } from "./shared/refusing.ts";
 
 const builtinModules = host("module", "builtins");
 
@@ -32,6 +33,15 @@ export default Object.assign(Module, {
   isBuiltin,
   register: noHooks,
   registerHooks: noHooks,
+  findPackageJSON: refusing("module.findPackageJSON", "Use require.resolve, and look in the folders above its answer."),
+  stripTypeScriptTypes: refusing(
+    "module.stripTypeScriptTypes",
+    "Import the TypeScript file, or use the typescript package.",
+  ),
+  syncBuiltinESMExports: refusing("module.syncBuiltinESMExports", "Call the function on the module's default export."),
+  SourceMap: refusing("module.SourceMap", "Use a package such as source-map-js."),
+  /** Node's answer, too, unless it was started with a flag. */
+  findSourceMap: () => undefined,
   /** Status 3 is Node's for a cache that is turned off: the sandbox keeps its own. */
   enableCompileCache: () => ({ status: 3 }),
 });

@@ -3,6 +3,10 @@ import * as streams from "web-streams-polyfill";
 import { load } from "../kernel.ts";
 import { TextDecoder, TextEncoder } from "../lib/text.ts";
 import { errors } from "./shared/checks.ts";
+import { fitToNode } from "./stream/web-state.ts";
+
+fitToNode(streams.ReadableStream, "_readableStreamController");
+fitToNode(streams.WritableStream, "_writableStreamController");
 
 const { TransformStream } = streams;
 const FORMATS: Record<

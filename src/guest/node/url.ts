@@ -2,6 +2,7 @@ import { host, load } from "../kernel.ts";
 import * as whatwg from "../lib/url.ts";
 import { checkString, errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
+import { refusing } from "./shared/refusing.ts";
 
 const { URL, URLSearchParams } = whatwg as unknown as typeof import("node:url");
 const legacy = (): typeof import("node:url") => load("lib/legacy-url");
@@ -58,6 +59,7 @@ export default withLazy(
     URL,
     URLSearchParams,
     fileURLToPath,
+    fileURLToPathBuffer: refusing("url.fileURLToPathBuffer", "Use fileURLToPath."),
     pathToFileURL,
     format,
     urlToHttpOptions,
@@ -66,5 +68,9 @@ export default withLazy(
     parse: (url: string, query: boolean, slashes?: boolean): object => legacy().parse(url, query, slashes),
     resolve: (from: string, to: string): string => legacy().resolve(from, to),
   },
-  { Url: () => Reflect.get(legacy(), "Url"), resolveObject: () => Reflect.get(legacy(), "resolveObject") },
+  {
+    URLPattern: () => load<typeof import("../lib/url-pattern.ts")>("lib/url-pattern").URLPattern,
+    Url: () => Reflect.get(legacy(), "Url"),
+    resolveObject: () => Reflect.get(legacy(), "resolveObject"),
+  },
 );

@@ -1,4 +1,6 @@
-import { LINE_BREAK, type Origin, type Position } from "./positions.ts";
+import { withoutOurFrames } from "../../protocol/stack.ts";
+import { library } from "./libraries.ts";
+import { LINE_BREAK, type Origin, offsetAt, type Position } from "./positions.ts";
 
 /** A file that a run has loaded. */
 export interface Loaded {
@@ -10,20 +12,13 @@ export interface Loaded {
 const LINES_AROUND = 2;
 /** Minified code has lines of megabytes. */
 const MAX_WIDTH = 160;
-const FRAME = /^\s+at /;
-const OURS = /(?:^\s+at (?:async )?|\()safeworld:|<isolated-vm boundary>/;
+const MAX_QUOTED = 1000;
 const LOCATION = /^(\s+at (?:async )?(?:[^/]*? \()?)(\/.*):(\d+):(\d+)(\)?)$/;
 
 /** The guest wrote `stack`, so it is shown only source that this run has loaded. */
 export function explainStack(files: ReadonlyMap<string, Loaded>, stack: string): { stack: string; frame?: string } {
   const places: { path: string; source: string; position: Position }[] = [];
-  const lines = stack.split("\n");
-  const isOurs = (line: string | undefined): boolean => line !== undefined && FRAME.test(line) && OURS.test(line);
-  // A built-in such as `Array.map` that our code called is ours too.
-  const kept = lines.filter(
-    (line, index) => !isOurs(line) && !(line.endsWith("(<anonymous>)") && isOurs(lines[index + 1])),
-  );
-  const located = kept.map((text) => {
+  const located = withoutOurFrames(stack.split("\n")).map((text) => {
     const [, before, path = "", line, column, after] = LOCATION.exec(text) ?? [];
     const file = files.get(path);
     if (!file) return text;
@@ -50,4 +45,21 @@ function drawFrame(path: string, source: string, { line, column }: Position): st
     return [row, `  ${" ".repeat(width)} | ${text.slice(0, column - 1 - left).replace(/[^\t]/g, " ")}^`];
   });
   return [`${path}:${line}:${column}`, ...rows].join("\n");
+}
+
+/** A call with the names that lead to it, as far as its closing parenthesis or the end of its line. */
+export function quoteCall(source: string, position: Position): string {
+  const at = offsetAt(source, position);
+  const owners = /[\w$.]*$/.exec(source.slice(Math.max(0, at - MAX_WIDTH), at))?.[0];
+  const [text = ""] = `${owners}${source.slice(at, at + MAX_QUOTED)}`.split(LINE_BREAK, 1);
+  let depth = 0;
+  try {
+    for (const { type, end } of library("acorn").tokenizer(text, { ecmaVersion: "latest" })) {
+      if (type.label === "(") depth++;
+      if (type.label === ")" && --depth === 0) return text.slice(0, end);
+    }
+  } catch {
+    // The line ends inside a token, such as a template.
+  }
+  return text;
 }

@@ -4,7 +4,7 @@ import { MB } from "../../protocol/limits.ts";
 import type { Compiled, ModuleCalls, Referrer } from "../../protocol/module-calls.ts";
 import type { RunScope } from "../worker/scope.ts";
 import { compileCached } from "./cache.ts";
-import { explainStack, type Loaded } from "./code-frame.ts";
+import { explainStack, type Loaded, quoteCall } from "./code-frame.ts";
 import type { Compilation, Order, Translation } from "./compile.ts";
 import { library } from "./libraries.ts";
 import { nodeError, Packages } from "./packages.ts";
@@ -117,6 +117,11 @@ class Modules implements ModuleCalls {
     if (!javascript) throw new TypeError("This run has loaded no such module.");
     const { line, column } = javascript.origin(positionAt(javascript.code, Number(at)));
     return `${path}:${line}:${column}`;
+  }
+
+  callAt(path: string, line: number, column: number): string | undefined {
+    const file = this.#loaded.get(path);
+    return file && quoteCall(file.source, file.origin({ line: Number(line), column: Number(column) }));
   }
 
   #lex(path: string): { exports: string[]; reexports: string[] } {

@@ -25,7 +25,7 @@ export class AssertionError extends Error {
       diff: "simple",
     });
     Object.defineProperty(this, "name", { value: "AssertionError", writable: true, configurable: true });
-    const frames = `${this.stack}`.split("\n").filter((line) => /^ {4}at (?!.*safeworld:node\/assert)/.test(line));
+    const frames = `${this.stack}`.split("\n").filter((line) => line.startsWith("    at "));
     this.stack = [`${this}`, ...frames].join("\n");
   }
 

@@ -59,9 +59,18 @@ export function from(value: unknown, encodingOrOffset?: unknown, length?: unknow
   throw errors().wrongType("first argument", SOURCES, value);
 }
 
+/** How far two long runs of bytes agree, four at a step. */
+function sameWords(a: Uint8Array, b: Uint8Array, length: number): number {
+  const mine = new DataView(a.buffer, a.byteOffset);
+  const theirs = new DataView(b.buffer, b.byteOffset);
+  let at = 0;
+  while (at + 4 <= length && mine.getInt32(at, true) === theirs.getInt32(at, true)) at += 4;
+  return at;
+}
+
 export function compare(a: Uint8Array, b: Uint8Array): number {
   const shared = Math.min(a.length, b.length);
-  let at = 0;
+  let at = shared > 256 ? sameWords(a, b, shared) : 0;
   while (at < shared && a[at] === b[at]) at++;
   return Math.sign(at < shared ? (a[at] as number) - (b[at] as number) : a.length - b.length);
 }
