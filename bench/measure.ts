@@ -10,7 +10,7 @@ export const QUICK = process.argv.includes("--quick");
 
 const PACE = QUICK
   ? { warmupTime: 150, warmupIterations: 1, time: 300, iterations: 1 }
-  : { warmupTime: 700, warmupIterations: 2, time: 1500, iterations: 5 };
+  : { warmupTime: 700, warmupIterations: 1, time: 1500, iterations: 5 };
 const CHILD_DEADLINE_MS = 120_000;
 
 export function quantile(samples: number[], share: number): number {
@@ -29,6 +29,8 @@ export async function timed<T>(work: () => T): Promise<{ result: Awaited<T>; ms:
 
 /** A sample reports its own milliseconds, so that preparing it and checking its answer do not count. */
 export async function medianMs(sample: () => Promise<number>): Promise<number> {
+  // Starts whatever is started lazily, which would otherwise use up the warm-up.
+  await sample();
   const bench = new Bench({ ...PACE, throws: true });
   bench.add(
     "sample",
@@ -53,8 +55,14 @@ export async function perSecond(lanes: number, work: () => Promise<unknown>): Pr
     await Promise.all(Array.from({ length: lanes }, lane));
     return (done * 1000) / (performance.now() - started);
   };
+  await Promise.all(Array.from({ length: lanes }, work));
   await rate(PACE.warmupTime);
   return rate(PACE.time);
+}
+
+/** Where a child's standard output goes, given its temporary folder. */
+export function outputFile(folder = os.tmpdir()): string {
+  return path.join(folder, "stdout");
 }
 
 export type Reply = { result: unknown } | { reason: string };
@@ -65,11 +73,12 @@ export type Reply = { result: unknown } | { reason: string };
  */
 export async function inChild<T>(file: string, name: string, args: unknown[], execArgv: string[] = []): Promise<T> {
   using temporary = fs.mkdtempDisposableSync(path.join(os.tmpdir(), "safeworld-bench-"));
+  await using output = await fs.promises.open(outputFile(temporary.path), "a");
   const request = JSON.stringify({ file, name, args });
   const child = fork(path.join(import.meta.dirname, "child.ts"), [request, ...(QUICK ? ["--quick"] : [])], {
     env: { ...process.env, TMPDIR: temporary.path },
     execArgv,
-    stdio: ["ignore", "ignore", "pipe", "ipc"],
+    stdio: ["ignore", output.fd, "pipe", "ipc"],
     timeout: CHILD_DEADLINE_MS,
     killSignal: "SIGKILL",
   });

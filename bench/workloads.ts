@@ -26,7 +26,7 @@ function sequence<T>(length: number, item: (index: number) => T): T[] {
   return Array.from({ length }, (_, index) => item(index));
 }
 
-/** Reads every file, and rewrites one in ten. */
+/** Reads every file, and rewrites one in ten. secure-exec's `fs.promises` needs absolute paths. */
 export function files(count: number, style: "sync" | "promises" = "sync"): Workload {
   const names = sequence(count, (n) => `data/${Math.floor(n / FILES_IN_FOLDER)}/${n}.txt`);
   const call = (name: string): string => (style === "sync" ? `fs.${name}Sync` : `await fs.promises.${name}`);
@@ -35,10 +35,11 @@ export function files(count: number, style: "sync" | "promises" = "sync"): Workl
     prepare: (root) =>
       writeFiles(root, Object.fromEntries(names.map((name) => [name, LINE.repeat(FILE_BYTES / LINE.length)]))),
     body: `
+      const data = ${style === "sync" ? '"data"' : 'process.cwd() + "/data"'};
       let bytes = 0;
-      for (const folder of ${call("readdir")}("data")) {
-        for (const name of ${call("readdir")}("data/" + folder)) {
-          const file = "data/" + folder + "/" + name;
+      for (const folder of ${call("readdir")}(data)) {
+        for (const name of ${call("readdir")}(data + "/" + folder)) {
+          const file = data + "/" + folder + "/" + name;
           const text = ${call("readFile")}(file, "utf8");
           bytes += text.length;
           if (name.endsWith("0.txt")) ${call("writeFile")}(file, MARK + text.slice(MARK.length));

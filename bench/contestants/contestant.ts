@@ -51,11 +51,3 @@ export function bareBody({ imports = {}, body }: Script): string {
 export function textOnDisk(root: string, files: string[]): string {
   return files.map((file) => fs.readFileSync(path.join(root, file), "utf8")).join("");
 }
-
-/** For those that are fastest with the workspace copied into their own memory. */
-export function* filesUnder(root: string): Generator<[name: string, bytes: Buffer]> {
-  for (const entry of fs.readdirSync(root, { recursive: true, withFileTypes: true })) {
-    const file = path.join(entry.parentPath, entry.name);
-    if (entry.isFile()) yield [path.relative(root, file), fs.readFileSync(file)];
-  }
-}

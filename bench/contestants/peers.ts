@@ -1,7 +1,9 @@
 // Each peer keeps whatever its documentation lets it keep between runs, short of the globals.
 // Limits are raised where a default would refuse a workload.
+import fs from "node:fs";
 import path from "node:path";
-import { bareBody, filesUnder, type Open, printedAnswer, printingModule } from "./contestant.ts";
+import { outputFile } from "../measure.ts";
+import { bareBody, type Open, printedAnswer, printingModule, textOnDisk } from "./contestant.ts";
 
 const MEMORY_MB = 256;
 const WORKSPACE = "/workspace";
@@ -10,19 +12,14 @@ export const run: Open = async () => {
   const { createRunner, setMaxWorkers } = await import("run");
   // It refuses runs beyond its workers, where others queue them.
   setMaxWorkers(8);
-  // Its console goes to the host's standard output, with no way to capture it.
-  let stdout = "";
-  process.stdout.write = (text) => {
-    stdout += text;
-    return true;
-  };
+  // Its console writes straight to the process's standard output.
+  const output = fs.openSync(outputFile(), "r");
   const runner = createRunner({ limits: { maxConsoleOutputBytes: 2 ** 24 } });
   return {
     async run(script) {
-      stdout = "";
       const result = await runner.run({ source: bareBody(script) });
       if (result.status !== "completed") throw new Error(result.status);
-      return { value: result.value, stdout };
+      return { value: result.value, stdout: fs.readFileSync(output, "utf8") };
     },
   };
 };
@@ -59,10 +56,14 @@ export const quickJs: Open = async (_, cleanup) => {
 
 export const justBash: Open = async ({ root }) => {
   const { Bash } = await import("just-bash");
+  const files = fs
+    .readdirSync(root, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => path.join(entry.parentPath, entry.name));
   const bash = new Bash({
     javascript: true,
     cwd: WORKSPACE,
-    files: Object.fromEntries(filesUnder(root).map(([name, bytes]) => [`${WORKSPACE}/${name}`, bytes])),
+    files: Object.fromEntries(files.map((file) => [file.replace(root, WORKSPACE), fs.readFileSync(file)])),
     executionLimits: { maxJsBridgeRequests: 1_000_000 },
   });
   return {
@@ -72,39 +73,37 @@ export const justBash: Open = async ({ root }) => {
       if (exitCode !== 0) throw new Error(stderr);
       return printedAnswer(stdout);
     },
-    written: async (files) => (await Promise.all(files.map((file) => bash.readFile(file)))).join(""),
+    written: async (names) => (await Promise.all(names.map((name) => bash.readFile(name)))).join(""),
   };
 };
 
 /** One VM. Resetting a context is its quickest way to fresh globals. */
 export const secureExec: Open = async ({ root }, cleanup) => {
-  const { createVm, shutdown } = await import("secure-exec");
+  const { createVm, hostDirMount, shutdown } = await import("secure-exec");
   cleanup.defer(shutdown);
+  const { uid, gid } = fs.statSync(root);
   const vm = cleanup.use(
-    await createVm({ defaultSoftware: false, limits: { jsRuntime: { v8HeapLimitMb: MEMORY_MB } } }),
+    await createVm({
+      defaultSoftware: false,
+      user: { uid, gid },
+      mounts: [hostDirMount(WORKSPACE, root, { readOnly: false })],
+      limits: { jsRuntime: { v8HeapLimitMb: MEMORY_MB } },
+    }),
   );
-  for (const [name, bytes] of filesUnder(root)) {
-    await vm.filesystem.mkdir(path.dirname(`${WORKSPACE}/${name}`), { recursive: true });
-    await vm.filesystem.writeFile(`${WORKSPACE}/${name}`, bytes);
-  }
   const idle: Awaited<ReturnType<typeof vm.createContext>>[] = [];
   return {
     async run(script) {
       const context = idle.pop() ?? (await vm.createContext());
       await context.reset();
-      const language = script.typescript ? vm.typescript : vm.javascript;
-      const result = await language.execute(printingModule(script), {
-        contextId: context.contextId,
-        output: { capture: "all" },
-      });
+      const options = { contextId: context.contextId, output: { capture: "all" } } as const;
+      // Its TypeScript has no top-level await.
+      const result = await (script.typescript
+        ? vm.typescript.execute(`console.log("answer: " + (() => {${bareBody(script)}})())`, options)
+        : vm.javascript.execute(printingModule(script), options));
       idle.push(context);
       if (result.outcome !== "succeeded") throw new Error(result.stderr || result.error.message);
       return printedAnswer(result.stdout ?? "");
     },
-    async written(files) {
-      let text = "";
-      for (const file of files) text += Buffer.from(await vm.filesystem.readFile(`${WORKSPACE}/${file}`));
-      return text;
-    },
+    written: async (files) => textOnDisk(root, files),
   };
 };
