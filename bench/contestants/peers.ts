@@ -10,8 +10,8 @@ const WORKSPACE = "/workspace";
 
 export const run: Open = async () => {
   const { createRunner, setMaxWorkers } = await import("run");
-  // It refuses runs beyond its workers, where others queue them.
-  setMaxWorkers(8);
+  // It refuses runs beyond this cap, and a burst that comes near it makes it discard its warm workers.
+  setMaxWorkers(32);
   // Its console writes straight to the process's standard output.
   const output = fs.openSync(outputFile(), "r");
   const runner = createRunner({ limits: { maxConsoleOutputBytes: 2 ** 24 } });
