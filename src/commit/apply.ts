@@ -5,11 +5,10 @@ import { parentOf } from "../plan/paths.ts";
 import { named } from "../protocol/words.ts";
 import { Disk, modeOf } from "./disk.ts";
 import { ChangedMeanwhile, faultAt } from "./faults.ts";
-import { flushFolders, keepOwner, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
+import { flushFolders, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
 import type { CheckedEdit } from "./inspect.ts";
+import { keepOwner, SETGID } from "./owners.ts";
 import { pace } from "./pace.ts";
-
-const SETGID = 0o2000;
 
 type Step = Slot & Pick<CheckedEdit, "stats" | "newOwner">;
 
@@ -85,7 +84,7 @@ function closeFolder(disk: Disk, { path, before, after, newOwner }: Step): void 
   if (after?.type !== "directory") return;
   const stats = disk.stat(path);
   if (!stats?.isDirectory()) throw new ChangedMeanwhile(path);
-  // A new folder in a shared tree inherits this bit, as it would from mkdir. One that an undo puts back does not.
+  // A new folder in a shared tree inherits this bit, as it would from mkdir. One that is moved or put back does not.
   const inherited = before?.type === "directory" || newOwner ? 0 : stats.mode & SETGID;
   fs.chmodSync(disk.at(path), after.mode | inherited);
   after.mode = modeOf(fs.lstatSync(disk.at(path)));

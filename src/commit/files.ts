@@ -1,11 +1,18 @@
 import fs from "node:fs";
-import type { Journal, Owner, Transition } from "../ledger/commits.ts";
+import { isWithin } from "../gate/paths.ts";
+import type { Journal, Transition } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
+import type { Directory, Seen } from "../protocol/changes.ts";
 import { Disk, errorCode } from "./disk.ts";
 
 /** A folder's owner may do anything in it while a commit works there. */
 export const OWNER_ALL = 0o700;
 const CALLS_AT_ONCE = 128;
+
+/** A folder that its own owner cannot look into. */
+export function isClosed(entry: Seen | null): entry is Directory {
+  return entry?.type === "directory" && (~entry.mode & 0o500) !== 0;
+}
 
 /** A transition with the workspace paths of its two temporary files: what it will put, and what it will remove. */
 export interface Slot extends Transition {
@@ -14,27 +21,22 @@ export interface Slot extends Transition {
 }
 
 /**
- * Temporary files lie in the nearest folder that the commit leaves as it is. That keeps them on their target's
- * filesystem, where a rename is atomic, wherever the state folder may be.
+ * Temporary files lie in the nearest folder that the commit leaves as it is, and within reach. That keeps them on their
+ * target's filesystem, where a rename is atomic, wherever the state folder may be.
  */
 export function slotsOf({ token, transitions }: Journal): Slot[] {
   const homes = new Map<string, string>();
+  let closed: string | undefined;
   return transitions.map((transition, index) => {
-    const parent = parentOf(transition.path);
+    const { path, before, after } = transition;
+    if (closed !== undefined && !isWithin(path, closed)) closed = undefined;
+    const parent = closed ?? parentOf(path);
     const home = homes.get(parent) ?? parent;
-    homes.set(transition.path, home);
+    homes.set(path, home);
+    if (isClosed(before) || isClosed(after)) closed ??= path;
     const name = `${home}/.safeworld-${token}-${index}`;
     return { ...transition, incoming: `${name}.new`, outgoing: `${name}.old` };
   });
-}
-
-/** Only a privileged process may give a file away, so for any other the file becomes its own. */
-export function keepOwner(file: string, owner: Owner | undefined): void {
-  try {
-    if (owner) fs.lchownSync(file, owner.uid, owner.gid);
-  } catch (error) {
-    if (!["EPERM", "EINVAL", "ENOTSUP"].includes(errorCode(error) ?? "")) throw error;
-  }
 }
 
 /** Flushes open files many at a time, which a filesystem serves with far fewer waits than one by one. */

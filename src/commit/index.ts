@@ -3,8 +3,10 @@ import type { Ledger } from "../ledger/index.ts";
 import { newId } from "../ledger/plans.ts";
 import { asSeen } from "../plan/rebase.ts";
 import { apply } from "./apply.ts";
+import { closeAgain } from "./closed.ts";
 import { flushFolders, removeAll, slotsOf } from "./files.ts";
 import type { CheckedEdit } from "./inspect.ts";
+import { assignOwners } from "./owners.ts";
 import { rollBack } from "./rollback.ts";
 import { Stage } from "./stage.ts";
 
@@ -38,6 +40,7 @@ export function begin({ ledger }: Place, who: Pick<Journal, "plan" | "kind" | "a
 /** Changes the workspace. Until the journal is advanced to `applied`, settling it takes every change back. */
 export async function write({ root, ledger }: Place, journal: Journal, work: Work): Promise<void> {
   const { edits, displaced, onProgress } = work;
+  assignOwners(edits);
   const stage = new Stage(root, ledger.commits, journal, edits);
   await stage.prepare((done) => onProgress("staging", done, edits.length));
   await stage.saveDisplaced(displaced);
@@ -49,6 +52,7 @@ export async function write({ root, ledger }: Place, journal: Journal, work: Wor
 /** Leaves the workspace wholly before or wholly after, with no temporary file. Gives what a person should be told. */
 export async function settle({ root, ledger }: Place, journal: Journal): Promise<string[]> {
   let notes: string[] = [];
+  if (journal.phase === "staging") closeAgain(root, journal.transitions);
   if (journal.phase === "applying") {
     notes = await rollBack(root, ledger.folder, journal);
     // Rolling back tells its own files from a person's by the temporary ones, so it must not run once they are gone.

@@ -1,24 +1,47 @@
+import { once } from "node:events";
+import fs from "node:fs";
+import net from "node:net";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isBusy, openSqlite } from "../ledger/database.ts";
+import { errorCode } from "./disk.ts";
 
 const POLL_MS = 15;
+/** macOS and the BSDs lock what they open with this flag, which Node passes on but does not name. */
+const O_EXLOCK = 0x20;
 
 /**
- * Takes the right to change the workspace, or gives nothing if another holder keeps it for `waitMs`. It is the
- * operating system's lock on an empty database, so it ends with its process, and the ledger stays free meanwhile.
+ * Takes the right to change the workspace, or gives nothing if another holder keeps it for `waitMs`. That is two locks,
+ * both the operating system's, so they end with their process: one shuts out those who use another state folder, and
+ * one those who share the ledger from another container.
  */
-export async function lockWorkspace(state: string, waitMs: number): Promise<Disposable | undefined> {
-  const lock = openSqlite(path.join(state, "commit.lock"), 0);
+export async function lockWorkspace(
+  { root, state }: { root: string; state: string },
+  waitMs: number,
+): Promise<Disposable | undefined> {
   for (const deadline = performance.now() + waitMs; ; await setTimeout(POLL_MS * (0.5 + Math.random()))) {
+    using locks = new DisposableStack();
     try {
-      lock.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
-      return lock;
+      // An empty database, so that the ledger stays free meanwhile.
+      locks.use(openSqlite(path.join(state, "commit.lock"), 0)).exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
+      locks.defer(await lockFolder(root));
+      return locks.move();
     } catch (error) {
-      if (isBusy(error) && performance.now() < deadline) continue;
-      lock.close();
-      if (isBusy(error)) return undefined;
-      throw error;
+      if (!isBusy(error) && !["EADDRINUSE", "EAGAIN"].includes(errorCode(error) ?? "")) throw error;
+      if (performance.now() >= deadline) return undefined;
     }
   }
+}
+
+/** Node has no `flock`. A socket with no file behind it serves as well: only one process can hold its name. */
+async function lockFolder(root: string): Promise<() => void> {
+  if (process.platform !== "linux" && process.platform !== "win32") {
+    const folder = fs.openSync(root, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | O_EXLOCK);
+    return () => fs.closeSync(folder);
+  }
+  const { dev, ino } = fs.statSync(root, { bigint: true });
+  const name = `${process.platform === "linux" ? "\0" : "\\\\.\\pipe\\"}safeworld-commit-${dev}-${ino}`;
+  const server = net.createServer((socket) => socket.destroy()).unref();
+  await once(server.listen({ path: name, exclusive: true }), "listening");
+  return () => server.close();
 }

@@ -4,7 +4,8 @@ import type { Journal } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
 import { printableLine } from "../protocol/printable.ts";
 import { Disk, modeOf } from "./disk.ts";
-import { flushFolders, keepOwner, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
+import { flushFolders, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
+import { keepOwner } from "./owners.ts";
 import { pace } from "./pace.ts";
 
 /** What is at a path: what the commit found, what it put, nothing, or someone's later edit. */

@@ -6,8 +6,9 @@ import type { PendingFile, SeenFile } from "../protocol/changes.ts";
 import { MB } from "../protocol/limits.ts";
 import { Disk, modeOf } from "./disk.ts";
 import { ChangedMeanwhile, faultAt } from "./faults.ts";
-import { Flusher, flushFolders, keepOwner, type Slot, slotsOf } from "./files.ts";
+import { Flusher, flushFolders, type Slot, slotsOf } from "./files.ts";
 import type { CheckedEdit } from "./inspect.ts";
+import { keepOwner } from "./owners.ts";
 import { pace } from "./pace.ts";
 
 /** The ledger is written in short transactions, so that other processes' runs need not wait. */
@@ -142,8 +143,9 @@ export class Stage {
       const stats = fs.fstatSync(file);
       if (size !== undefined && stats.size !== size) throw new Error("Some of a file's bytes are missing");
       const { owner = stats } = wanted;
-      if (owner.uid !== stats.uid || owner.gid !== stats.gid) keepOwner(this.#disk.at(path), owner);
-      fs.fchmodSync(file, wanted.mode);
+      const isKept = (owner.uid === stats.uid && owner.gid === stats.gid) || keepOwner(this.#disk.at(path), owner);
+      // Another's setuid program must not become one that runs as the committer.
+      fs.fchmodSync(file, isKept ? wanted.mode : wanted.mode & 0o1777);
       if (wanted.mtimeMs !== undefined) fs.futimesSync(file, new Date(), wanted.mtimeMs / 1000);
       return modeOf(fs.fstatSync(file));
     } finally {

@@ -42,6 +42,9 @@ interface Waiting {
 }
 
 const BATCH = { rows: 1_000, delayMs: 250 };
+/** A run keeps a record of its own until this many records have come `after` it. A loop makes millions a day. */
+const FOLDING = { after: 100_000, every: 5_000 };
+const FOLDABLE = "seq > ?1 AND seq <= ?2 AND kind = 'run' AND plan IS NULL";
 const COLUMNS = "at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count";
 
 /** The trails that hold unwritten rows. One listener serves them all, however many runtimes a process makes. */
@@ -113,9 +116,29 @@ export class AuditTrail {
   #insert({ entry, at, authority, risk }: Waiting): void {
     const { kind, actor, action, resource, rule, reason, outcome, plan, count } = entry;
     const values = [at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count];
-    this.#database.run(
+    const { lastInsertRowid: seq } = this.#database.run(
       `INSERT INTO audit (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...values.map((value) => value ?? null),
+    );
+    if (seq % FOLDING.every === 0 && seq > FOLDING.after) this.#foldRuns(seq - FOLDING.after);
+  }
+
+  /**
+   * Folds equal runs of one day into the last of them, with a count. Each pass takes in the last one's stretch again,
+   * so a busy agent's record is carried along, and the work is the same however long the trail.
+   */
+  #foldRuns(upTo: number): void {
+    const groups = `SELECT max(seq) AS last, sum(coalesce(count, 1)) AS runs FROM audit WHERE ${FOLDABLE}
+                    GROUP BY actor, authority, resource, outcome, at / 86400000`;
+    const stretch = [upTo - 2 * FOLDING.every, upTo];
+    const kept = this.#database.all<{ last: number; runs: number }>(groups, ...stretch);
+    for (const { last, runs } of kept) {
+      if (runs > 1) this.#database.run("UPDATE audit SET count = ? WHERE seq = ?", runs, last);
+    }
+    this.#database.run(
+      `DELETE FROM audit WHERE ${FOLDABLE} AND seq NOT IN (SELECT value FROM json_each(?3))`,
+      ...stretch,
+      JSON.stringify(kept.map(({ last }) => last)),
     );
   }
 }

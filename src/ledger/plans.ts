@@ -175,6 +175,16 @@ export class PlanStore {
     });
   }
 
+  /** Closes the superseded plans that were made before their workbench's last decision, and so take no account of it. */
+  outdateUnaware(workbench: string): void {
+    this.#database.run(
+      `UPDATE plans SET status = 'outdated', closedAt = ?1 WHERE workbench = ?2 AND status = 'superseded'
+         AND decided < (SELECT max(seq) FROM decisions WHERE workbench = ?2 AND status != 'undone')`,
+      Date.now(),
+      workbench,
+    );
+  }
+
   decisions(workbench: string, after: number): PlanDecision[] {
     return this.#database.all("SELECT * FROM decisions WHERE workbench = ? AND seq > ? ORDER BY seq", workbench, after);
   }

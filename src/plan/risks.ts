@@ -60,6 +60,12 @@ function canBeTakenBack({ action }: { action: string }, gate: Gate): boolean {
   return (gate.action(action)?.reversibility ?? "irreversible") !== "irreversible";
 }
 
+function runsOutside({ path, after }: FileOperation): boolean {
+  if (!after || after.type === "directory") return false;
+  // A link can stand for a whole folder of hooks.
+  return RUNS_OUTSIDE.test(fold(path)) || (after.type === "symlink" && RUNS_OUTSIDE.test(`${fold(path)}/`));
+}
+
 function leadsOut({ path, after }: FileOperation): boolean {
   if (after?.type !== "symlink") return false;
   return posix.isAbsolute(after.target) || leavesWorkspace(posix.join(parentOf(path), after.target));
@@ -77,7 +83,7 @@ const HAZARDS: Hazard[] = [
     severity: "high",
     kind: "runs-outside",
     says: ["Writes # that CI, a package manager or another tool runs outside the sandbox", "file"],
-    applies: onFiles(({ path, after }) => after && after.type !== "directory" && RUNS_OUTSIDE.test(fold(path))),
+    applies: onFiles(runsOutside),
   },
   {
     severity: "high",

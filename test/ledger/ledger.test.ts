@@ -117,3 +117,23 @@ test("a workbench goes on after its history is pruned", async () => {
   workbench.refresh();
   expect(await plans.commit(propose({ b: "b" }, { workbench }))).toMatchObject({ ok: true, committed: 1 });
 });
+
+test("old runs fold into counts, so a loop neither fills the disk nor pushes any other record out", () => {
+  const { ledger, gate } = setUp();
+  const tick = { kind: "run", actor: "busy", outcome: "ok" };
+  const rare = [
+    { ...tick, actor: "rare" },
+    { ...tick, outcome: "TIMEOUT" },
+    ...Array(2).fill({ ...tick, kind: "refusal" }),
+  ];
+  for (const entry of rare) ledger.audit(entry, gate);
+  for (let n = 0; n < 14_996; n++) ledger.audit(tick, gate);
+  ledger.trail.flush();
+  // Stands for the records of the next hours.
+  ledger.database.run("INSERT INTO audit (seq, at, kind, actor, authority) VALUES (104999, 0, 'commit', 'host', '')");
+  for (let n = 0; n <= 10_000; n++) ledger.audit({ ...tick, actor: "recent" }, gate);
+
+  const old = ledger.trail.read({ since: 1 }).filter(({ actor }) => actor !== "recent");
+  expect(old).toMatchObject([...rare, { ...tick, count: 14_996 }]);
+  expect(ledger.trail.read({ actor: "recent" })).toHaveLength(10_001);
+});

@@ -210,10 +210,23 @@ describe("a scope", () => {
   });
 
   test("in the policy bounds what is committed unattended, and not a person", async () => {
-    const world = setUp({}, { policy: { rules: ALLOW_ALL, commit: { under: ["reports"] } } });
+    const world = setUp(
+      {},
+      { policy: { rules: ALLOW_ALL, actors: { clerk: { kind: "pi" } }, commit: { under: ["reports"] } } },
+    );
     const id = world.propose({ a: "a" });
     await refusal(world, id, "REFUSED_BY_SCOPE", { under: ["."] });
+    await refusal(world, id, "REFUSED_BY_SCOPE", { actor: "clerk", person: true });
     expect((await world.plans.commit(id, { person: true })).ok).toBe(true);
+    expect((await world.plans.undo(id)).error.code).toBe("REFUSED_BY_SCOPE");
+    expect((await world.plans.undo(id, { person: true })).ok).toBe(true);
+  });
+
+  test("and a policy that name only a nested folder both let the folders above it be made", async () => {
+    const world = setUp({}, { policy: { rules: [{ action: "fs.*", resource: "out/reports/**", verdict: "allow" }] } });
+    await refusal(world, world.propose({ out: "a file" }), "REFUSED_BY_GATE");
+    const id = world.propose({ out: dir(), "out/reports": dir(), "out/reports/a": "a" });
+    expect((await world.plans.commit(id, { under: ["out/reports"] })).error).toBeNull();
   });
 });
 

@@ -4,7 +4,7 @@ import { DatabaseSync } from "node:sqlite";
 import * as z from "zod/mini";
 import { openEnvironment } from "./environment.ts";
 
-const { root, state, method, id, dieAt, uid, hangAt } = JSON.parse(process.argv[2]);
+const { root, state, method, id, dieAt, uid, groups = [], hangAt } = JSON.parse(process.argv[2]);
 const die = () => process.kill(process.pid, "SIGKILL");
 
 let steps = 0;
@@ -17,6 +17,7 @@ function watch(owner, name, isStep = (..._) => true) {
 }
 
 if (uid !== undefined) {
+  process.setgroups(groups);
   process.setgid(uid);
   process.setuid(uid);
 }

@@ -119,6 +119,8 @@ test("two processes committing to one workspace never interleave, and runs go on
   const impatient = setUp({}, { root: world.root, state: world.state, waitMs: 30 });
   expect(await impatient.plans.recover()).toEqual([]);
   expect((await impatient.plans.commit(second)).error.code).toBe("BUSY");
+  const stranger = setUp({}, { root: world.root, waitMs: 30 });
+  expect((await stranger.plans.commit(stranger.propose({ b: "3" }))).error.code).toBe("BUSY");
   expect(world.propose({ c: "published all the same" })).toBeDefined();
 
   const waiting = world.plans.commit(second);
@@ -185,6 +187,53 @@ test("a plan that closes files to its own committer can still be undone", () => 
   expect(inChild(world, { id, uid }).error).toBeNull();
   expect(inChild(world, { method: "undo", id, uid }).error).toBeNull();
   expect(snapshot(world.root)).toEqual(original);
+});
+
+test("a folder that a plan makes unsearchable hides no stray file, and is closed again if the undo stops", () => {
+  const world = setUp({ "d/sub/a": "a", z: "z" });
+  const original = snapshot(world.root);
+  const id = world.propose({ d: dir(0), "d/sub/a": "new", z: "new" });
+  const uid = ordinaryUser(world);
+  const mode = () => fs.statSync(path.join(world.root, "d")).mode & 0o777;
+  expect(inChild(world, { id, uid })).toEqual({ ok: true, committed: 3, skipped: 0, error: null });
+  world.write("z", "mine");
+  expect([inChild(world, { method: "undo", id, uid }).error.code, mode()]).toEqual(["PLAN_STALE", 0]);
+  world.write("z", "new");
+  expect([inChild(world, { method: "undo", id, uid, dieAt: 4 }), mode()]).toEqual([undefined, 0o700]);
+  inChild(world, { method: "recover", uid });
+  expect(mode()).toBe(0);
+  expect(inChild(world, { method: "undo", id, uid }).error).toBeNull();
+  expect(snapshot(world.root)).toEqual(original);
+});
+
+test.runIf(process.getuid() === 0)(
+  "moved folders keep their owners, and a shared folder hands down its group",
+  async () => {
+    const world = setUp({ "old/empty": dir(), "old/a": "a", shared: dir(0o2775), "shared/b": "b" });
+    spawnSync("chown", ["-R", "1234:5678", world.root]);
+    const move = {
+      old: null,
+      "old/empty": null,
+      "old/a": null,
+      new: dir(),
+      "new/empty": dir(),
+      "new/a": moved("old/a"),
+    };
+    const id = world.propose({ ...move, shared: dir(0o2770), "shared/b": "1", "shared/c": "c" });
+    const owner = (name) => ((stats) => `${stats.uid}:${stats.gid}`)(fs.statSync(path.join(world.root, name)));
+    await world.plans.commit(id);
+    expect(new Set(["new", "new/empty", "new/a", "shared/b"].map(owner))).toEqual(new Set(["1234:5678"]));
+    expect(owner("shared/c")).toBe("0:5678");
+  },
+);
+
+test.runIf(process.getuid() === 0)("a colleague's file that is overwritten keeps its group", () => {
+  const world = setUp({ a: file("old", 0o660) });
+  const id = world.propose({ a: file("new", 0o660) });
+  const uid = ordinaryUser(world);
+  fs.chownSync(path.join(world.root, "a"), 1234, 5678);
+  expect(inChild(world, { id, uid, groups: [5678] }).error).toBeNull();
+  expect(fs.statSync(path.join(world.root, "a")).gid).toBe(5678);
 });
 
 const canMount = spawnSync("unshare", ["-rm", "mount", "-t", "tmpfs", "none", home]).status === 0;

@@ -118,3 +118,11 @@ test("a plan stores only what is new, however much is pending", () => {
   step({ one: "more" });
   expect(ledger.database.get("SELECT length(body) n FROM steps ORDER BY seq DESC").n).toBeLessThan(400);
 });
+
+test("a step that is rejected in an older plan cannot be committed through a later one", async () => {
+  const { step, reviewer } = onBench({ precious: "p" });
+  const [first, ...later] = [step({ precious: null }), step({ a: "a" }), step({ b: "b" })];
+  await reviewer.reject(first, 1, { because: "keep it" });
+  for (const id of later) expect((await reviewer.commit(id)).error.code).toBe("PLAN_CLOSED");
+  expect(await reviewer.plans()).toMatchObject([{ summary: "create 2 files" }]);
+});

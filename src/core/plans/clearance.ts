@@ -24,9 +24,15 @@ export function clear(environment: Environment, plan: Plan, options: CommitOptio
   if (stop) return stop;
   const { denials, needs } = assess(environment, plan);
   const [denial] = denials;
-  if (!denial) return needs.filter(({ kind }) => kind === "prompt" || !options.person);
+  if (!denial) return needs.filter(({ kind }) => kind === "prompt" || !isAttended(plan, options));
   const others = denials.length > 1 ? ` ${counted(denials.length - 1, "more operation")} met a refusal too.` : "";
   return byGate(denial, others);
+}
+
+/** A commit in the name of a program that the policy lists is that program's, whoever starts it. */
+export function isAttended({ gate }: Plan, options: CommitOptions): boolean {
+  const actor = committerOf(options);
+  return options.person === true && (actor === "host" || actor === "person" || gate.actor(actor).kind === "human");
 }
 
 export function byGate(
@@ -49,13 +55,13 @@ export function committerRefusal({ gate, madeUnder }: Plan, actor: string): Stop
     : { code: "REFUSED_BY_GATE", rule, message: printableLine(`[${rule}] ${reason}`) };
 }
 
-function outOfScope({ root }: Environment, plan: Plan, options: CommitOptions): Stop | undefined {
+export function outOfScope({ root }: Environment, plan: Plan, options: CommitOptions): Stop | undefined {
   const linkAt = linkReader(root, plan);
   const refusal = (scope: Scope | undefined, whose: string, remedy: string): Stop | undefined => {
     const why = scope && scopeRefusal(plan.operations, normalScope(root, scope), linkAt);
     return why ? { code: "REFUSED_BY_SCOPE", message: `${whose} ${why} ${remedy}` } : undefined;
   };
-  const unattended = options.person ? [] : [plan.madeUnder.unattended, plan.gate.unattended];
+  const unattended = isAttended(plan, options) ? [] : [plan.madeUnder.unattended, plan.gate.unattended];
   return [
     refusal(options, "This commit's scope", "Widen the scope, or reject those steps."),
     ...unattended.map((scope) => refusal(scope, "The policy's commit scope", "A person can commit it.")),

@@ -3,7 +3,7 @@ import { displacedBy } from "../../plan/reverse.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
-import { byGate, clear, staleness } from "./clearance.ts";
+import { byGate, clear, isAttended, staleness } from "./clearance.ts";
 import { perform, prepareEffects, type ReadyEffect } from "./effects.ts";
 import { carryForward } from "./negotiate.ts";
 import { checkCommitOptions, committerOf } from "./options.ts";
@@ -80,7 +80,7 @@ async function askPerson(environment: Environment, plan: Plan, options: CommitOp
       approve: options.approve,
     };
     const { verdict, reason } = await environment.approver.ask(asking);
-    const remedy = options.person ? "" : ` A person can commit it: safeworld commit ${plan.record.id}`;
+    const remedy = isAttended(plan, options) ? "" : ` A person can commit it: safeworld commit ${plan.record.id}`;
     if (verdict !== "allow") return byGate({ ...need, reason }, remedy);
   }
   return undefined;

@@ -71,13 +71,14 @@ export async function discard(
 
 /**
  * After a decision on an older plan, brings its workbench's newest up to date. The workbench would do that itself, but
- * its process may have gone.
+ * its process may have gone. The plans in between still hold what was rejected or committed, so they are closed.
  */
 export function carryForward({ ledger }: Environment, { record, madeUnder }: Plan): void {
   const newest = ledger.plans.pending(record.workbench);
   if (newest && newest.id !== ledger.plans.get(record.id)?.successor) {
     Workbench.resume({ ledger, gate: madeUnder }, newest.id)?.refresh();
   }
+  ledger.plans.outdateUnaware(record.workbench);
 }
 
 function decideOn<T>(environment: Environment, { record }: Plan, decide: () => T): Promise<T> {

@@ -42,7 +42,7 @@ async function finishAbandoned(environment: Environment): Promise<string[]> {
 /** A fault here must not keep a person from the commands that would explain it, so it is reported and not thrown. */
 export async function recover(environment: Environment): Promise<string[]> {
   try {
-    using lock = await lockWorkspace(environment.state, 0);
+    using lock = await lockWorkspace(environment, 0);
     return lock ? await finishAbandoned(environment) : [];
   } catch (error) {
     return [messageOf(error)];
@@ -51,8 +51,8 @@ export async function recover(environment: Environment): Promise<string[]> {
 
 /** Runs `work` while no other commit, undo or decision can, on a workspace that is whole. */
 export async function exclusively<T>(environment: Environment, work: () => T | Promise<T>): Promise<T> {
-  const { state, limits, logger } = environment;
-  using lock = await lockWorkspace(state, limits.waitMs);
+  const { limits, logger } = environment;
+  using lock = await lockWorkspace(environment, limits.waitMs);
   if (!lock)
     throw new SafeworldError("BUSY", `Another commit has held this workspace for ${limits.waitMs} ms. Try again.`);
   for (const sentence of await finishAbandoned(environment)) logger.warn({}, sentence);

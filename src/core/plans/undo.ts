@@ -1,13 +1,15 @@
-import { type Edit, inspect } from "../../commit/inspect.ts";
+import { closedFolders, openAndInspect } from "../../commit/closed.ts";
+import { begin } from "../../commit/index.ts";
+import type { CheckedEdit, Edit } from "../../commit/inspect.ts";
 import type { Transition } from "../../ledger/commits.ts";
 import { carriersIn } from "../../plan/reverse.ts";
 import { named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
-import { committerRefusal } from "./clearance.ts";
+import { committerRefusal, outOfScope } from "./clearance.ts";
 import { canCompensate } from "./effects.ts";
 import { checkCommitOptions, checkKeys, committerOf } from "./options.ts";
 import { openPlan, type Plan, requireId } from "./plan.ts";
-import { exclusively } from "./recovery.ts";
+import { exclusively, finish } from "./recovery.ts";
 import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
 import type { CommitOptions, CommitResult } from "./types.ts";
 
@@ -18,12 +20,13 @@ export async function undo(environment: Environment, id: string, options: Commit
   const actor = committerOf(options);
   const result =
     committerRefusal(plan, actor) ??
+    outOfScope(environment, plan, options) ??
     (await exclusively(environment, () => takeBack(environment, plan, options)).catch(stopFor));
   return "code" in result ? stopped(environment, plan, { kind: "undo", actor }, result) : result;
 }
 
 async function takeBack(environment: Environment, plan: Plan, options: CommitOptions): Promise<CommitResult | Stop> {
-  const { ledger, root } = environment;
+  const { ledger } = environment;
   const { record, operations, contents } = plan;
   const notUndoable = (why: string): Stop => ({ code: "NOT_UNDOABLE", message: `The plan ${record.id} ${why}.` });
   const status = ledger.plans.status(record.id);
@@ -34,12 +37,9 @@ async function takeBack(environment: Environment, plan: Plan, options: CommitOpt
     return notUndoable("holds only effects, and no host function here can compensate them");
   }
 
-  const { edits, changedTargets } = await inspect(root, reversed(transitions, plan));
-  if (changedTargets.length > 0) {
-    const message = `Changed since the commit: ${named(changedTargets, 20)}. An undo would lose that work: put it back or move it away first.`;
-    return { code: "PLAN_STALE", message };
-  }
   const actor = committerOf(options);
+  const edits = await checked(environment, plan, actor, reversed(transitions, plan));
+  if ("code" in edits) return edits;
   const { stop, count, notes, failed } = await transact(environment, plan, {
     kind: "undo",
     actor,
@@ -64,6 +64,23 @@ async function takeBack(environment: Environment, plan: Plan, options: CommitOpt
     error: failed ? { code: "EFFECT_FAILED", message: ["The files are undone.", ...notes].join(" ") } : null,
     ...(notes.length > 0 && { notes }),
   };
+}
+
+async function checked(
+  environment: Environment,
+  plan: Plan,
+  actor: string,
+  wanted: Edit[],
+): Promise<CheckedEdit[] | Stop> {
+  const closed = closedFolders(wanted).map((edit) => ({ ...edit, after: edit.before, stats: undefined }));
+  // The undo's own journal takes this one's place.
+  const opening = closed.length > 0 && begin(environment, { plan: plan.record.id, kind: "undo", actor }, closed);
+  const found = await openAndInspect(environment.root, wanted).catch(stopFor);
+  if (!("code" in found) && found.changedTargets.length === 0) return found.edits;
+  if (opening) await finish(environment, plan, opening);
+  if ("code" in found) return found;
+  const message = `Changed since the commit: ${named(found.changedTargets, 20)}. An undo would lose that work: put it back or move it away first.`;
+  return { code: "PLAN_STALE", message };
 }
 
 function reversed(transitions: Transition[], { operations }: Plan): Edit[] {

@@ -1,0 +1,49 @@
+import fs from "node:fs";
+import { inTreeOrder } from "../plan/paths.ts";
+import type { Directory } from "../protocol/changes.ts";
+import { Disk, errorCode, modeOf } from "./disk.ts";
+import { isClosed, OWNER_ALL } from "./files.ts";
+import { type Edit, type Inspection, inspect } from "./inspect.ts";
+
+/** A commit may leave a folder that its own committer cannot look into. Its undo has to, before it can begin. */
+
+type Closed = Edit & { before: Directory };
+
+export function closedFolders(edits: readonly Edit[]): Closed[] {
+  return inTreeOrder(edits.filter((edit): edit is Closed => isClosed(edit.before)));
+}
+
+/** Inspects `wanted`, and leaves its closed folders open. A journal must name those first, so that they close again. */
+export async function openAndInspect(root: string, wanted: readonly Edit[]): Promise<Inspection> {
+  const opened = new Map<string, Directory>();
+  for (const { path, before } of closedFolders(wanted)) {
+    if (swapMode(root, path, before.mode, before.mode | OWNER_ALL)) opened.set(path, before);
+  }
+  const asOpened = wanted.map((edit) => {
+    const before = opened.get(edit.path);
+    return before ? { ...edit, before: { ...before, mode: before.mode | OWNER_ALL } } : edit;
+  });
+  const inspection = await inspect(root, asOpened);
+  for (const edit of inspection.edits) edit.before = opened.get(edit.path) ?? edit.before;
+  return inspection;
+}
+
+export function closeAgain(root: string, edits: readonly Edit[]): void {
+  for (const { path, before } of closedFolders(edits).reverse()) {
+    swapMode(root, path, before.mode | OWNER_ALL, before.mode);
+  }
+}
+
+function swapMode(root: string, path: string, from: number, to: number): boolean {
+  const disk = new Disk(root);
+  try {
+    const stats = disk.stat(path);
+    if (!stats?.isDirectory() || modeOf(stats) !== from) return false;
+  } catch (error) {
+    // It lies in a folder that is closed.
+    if (errorCode(error) === "EACCES") return false;
+    throw error;
+  }
+  fs.chmodSync(disk.at(path), to);
+  return true;
+}
