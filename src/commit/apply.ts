@@ -24,13 +24,14 @@ export async function apply(
   );
   const paths = steps.map(({ path }) => path);
   let done = 0;
-  await inTurn(root, steps, openFolder);
-  await inTurn(root, steps.toReversed(), remove);
+  const folders = steps.filter(({ before, after }) => before?.type === "directory" || after?.type === "directory");
+  await inTurn(root, folders, openFolder);
+  await inTurn(root, steps.filter(isRemoval).reverse(), remove);
   await inTurn(root, steps, (disk, step) => {
     put(disk, step);
     onProgress(++done);
   });
-  await inTurn(root, steps.toReversed(), closeFolder);
+  await inTurn(root, folders.toReversed(), closeFolder);
   await flushFolders(root, paths);
 }
 
@@ -63,9 +64,12 @@ function openFolder(disk: Disk, { path, before, stats }: Step): void {
   fs.chmodSync(confirm(disk, path, stats), before.mode | OWNER_ALL);
 }
 
-function remove(disk: Disk, { path, before, after, stats }: Step): void {
-  if (!before || before.type === after?.type) return;
-  if (before.type === "directory") fs.rmdirSync(confirm(disk, path, stats));
+function isRemoval({ before, after }: Step): boolean {
+  return before !== null && before.type !== after?.type;
+}
+
+function remove(disk: Disk, { path, before, stats }: Step): void {
+  if (before?.type === "directory") fs.rmdirSync(confirm(disk, path, stats));
   else fs.unlinkSync(confirm(disk, path, stats));
 }
 

@@ -66,11 +66,11 @@ export class Flusher {
 export async function removeAll(root: string, paths: readonly string[]): Promise<void> {
   for (let at = 0; at < paths.length; at += CALLS_AT_ONCE) {
     const disk = new Disk(root);
-    const present = paths.slice(at, at + CALLS_AT_ONCE).filter((path) => disk.stat(path));
+    const present = paths.slice(at, at + CALLS_AT_ONCE).filter((path) => disk.isFolder(parentOf(path)));
     const errors = await Promise.all(
       present.map((path) => new Promise((resolve) => fs.unlink(disk.at(path), resolve))),
     );
-    const error = errors.find(Boolean);
+    const error = errors.find((error) => error && errorCode(error) !== "ENOENT");
     if (error) throw error;
   }
 }

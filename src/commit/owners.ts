@@ -20,7 +20,7 @@ function chown(file: string, { uid, gid }: Owner): boolean {
     fs.lchownSync(file, uid, gid);
     return true;
   } catch (error) {
-    if (["EPERM", "EINVAL", "ENOTSUP"].includes(errorCode(error) ?? "")) return false;
+    if (["EPERM", "EACCES", "EINVAL", "ENOSYS", "ENOTSUP"].includes(errorCode(error) ?? "")) return false;
     throw error;
   }
 }

@@ -140,14 +140,13 @@ export class Stage {
         fs.writeFileSync(file, part);
         await pace();
       }
-      const stats = fs.fstatSync(file);
-      if (size !== undefined && stats.size !== size) throw new Error("Some of a file's bytes are missing");
-      const { owner = stats } = wanted;
-      const isKept = (owner.uid === stats.uid && owner.gid === stats.gid) || keepOwner(this.#disk.at(path), owner);
+      const isKept = keepOwner(this.#disk.at(path), wanted.owner);
       // Another's setuid program must not become one that runs as the committer.
       fs.fchmodSync(file, isKept ? wanted.mode : wanted.mode & 0o1777);
       if (wanted.mtimeMs !== undefined) fs.futimesSync(file, new Date(), wanted.mtimeMs / 1000);
-      return modeOf(fs.fstatSync(file));
+      const stats = fs.fstatSync(file);
+      if (size !== undefined && stats.size !== size) throw new Error("Some of a file's bytes are missing");
+      return modeOf(stats);
     } finally {
       await this.#flusher.add(file);
     }

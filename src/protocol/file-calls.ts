@@ -44,7 +44,10 @@ export interface FileOperations {
   space(): [bytes: number, freeBytes: number, files: number, freeFiles: number];
 
   readFile(target: Target, asText: boolean): string | Uint8Array;
-  /** For a search: gives nothing, and leaves no refusal, if the gate would refuse. A larger file is `EFBIG`. */
+  /**
+   * For a search, so the file does not become an input of the plan. It gives nothing, and leaves no refusal, if the
+   * gate would refuse. A larger file is `EFBIG`.
+   */
   peekText(path: string, maxBytes: number): string | undefined;
   writeFile(target: Target, data: string | Uint8Array, flags: number, mode: number): void;
   copyFile(from: string, to: string, exclusive: boolean): void;

@@ -38,7 +38,7 @@ export function fileCalls(view: View): FileCalls {
       const bytes = opened(target, O_RDONLY, 0).readRest();
       return asText ? asBuffer(bytes).toString() : detach(bytes);
     },
-    peekText: (at, maxBytes) => peekText(view, path(at), integer(maxBytes)),
+    peekText: (at, maxBytes) => peekText(view, path(at), integer(maxBytes), false),
     writeFile(target, untrustedData, flags, mode) {
       const checked = data(untrustedData);
       opened(target, integer(flags), integer(mode)).write(checked, -1);

@@ -9,8 +9,8 @@ export function sizeOf({ tree }: View, file: Inode): number {
   return file.content instanceof Uint8Array ? file.content.length : file.content.getSize();
 }
 
-export function readAll({ disk }: View, file: Inode, admit: (size: number) => void): Uint8Array {
-  if (!file.content) return disk.read(file.origin as string, admit);
+export function readAll({ disk }: View, file: Inode, admit: (size: number) => void, isInput = true): Uint8Array {
+  if (!file.content) return disk.read(file.origin as string, admit, isInput);
   const bytes = viewOf(file.content);
   admit(bytes.length);
   return bytes;

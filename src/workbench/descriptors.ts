@@ -101,15 +101,15 @@ export class Descriptors {
   }
 }
 
-export function peekText(view: View, path: string, maxBytes: number): string | undefined {
+export function peekText(view: View, path: string, maxBytes: number, isInput: boolean): string | undefined {
   const place = view.paths.locate(path, true);
   if (!view.paths.isReadable(place)) return undefined;
   if (place.failure) throw place.failure;
   const file = occupant(place);
   if (file.type !== FILE) fail(file.type === DIRECTORY ? "EISDIR" : "ENXIO");
   view.guard.permitLook(file, READ);
-  const bytes = readAll(view, file, (size) => (size > maxBytes ? fail("EFBIG") : view.quota.admitRead(size)));
-  return asBuffer(bytes).toString();
+  const admit = (size: number): void => (size > maxBytes ? fail("EFBIG") : view.quota.admitRead(size));
+  return asBuffer(readAll(view, file, admit, isInput)).toString();
 }
 
 export function copyFile(view: View, from: string, to: string, exclusive: boolean): void {

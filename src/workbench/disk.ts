@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
+import { posix } from "node:path";
 import type { Read, SeenFile } from "../protocol/changes.ts";
 import { digestOf } from "../protocol/digest.ts";
 import type { ErrnoCode } from "../protocol/file-errors.ts";
@@ -56,11 +57,12 @@ export class Disk {
     });
   }
 
-  /** A whole file, recorded as read, and valid until the next call. `admit` hears its size before memory is taken. */
-  read(path: string, admit: (size: number) => void): Buffer {
+  /** A whole file, valid until the next call. `admit` hears its size before memory is taken. */
+  read(path: string, admit: (size: number) => void, isInput = true): Buffer {
     return this.#withFile(path, (fd, { size, mode }) => {
       admit(size);
       const bytes = fill(fd, size <= scratch.length ? scratch.subarray(0, size) : Buffer.allocUnsafeSlow(size), 0);
+      if (!isInput) return bytes;
       if (!this.#seen.has(path)) this.#see(path, mode, bytes.length, digestOf(bytes));
       this.record(path);
       return bytes;
@@ -144,7 +146,7 @@ export class Disk {
     if (folder === "" || folder === ".") return;
     const now = Date.now();
     if (now < (this.#trustedUntil.get(folder) ?? 0)) return;
-    const real = `${this.root}/${folder}`;
+    const real = posix.join(this.root, folder);
     if (fs.realpathSync.native(real) !== real) fail("ENOENT");
     this.#trustedUntil.set(folder, now + TRUST_MS);
   }

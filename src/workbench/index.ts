@@ -2,6 +2,7 @@ import type { FileCalls } from "../protocol/file-calls.ts";
 import { describeFailure, type Failed } from "../protocol/file-errors.ts";
 import type { Reply } from "../protocol/job.ts";
 import { path as checkedPath, fileCalls } from "./calls.ts";
+import { peekText } from "./descriptors.ts";
 import { quietly } from "./errno.ts";
 import { DIRECTORY, FILE, type Inode } from "./inode.ts";
 import { occupant } from "./paths.ts";
@@ -50,10 +51,7 @@ export function openFiles(setting: FilesSetting): Files {
     },
     realpath: (path) => textOrThrow(calls.realpath(path), "realpath", path),
     readText: (path) => textOrThrow(calls.readFile(path, true) as string | Failed, "open", path),
-    peekText(path) {
-      const text = calls.peekText(path, Number.MAX_SAFE_INTEGER);
-      return typeof text === "string" ? text : undefined;
-    },
+    peekText: (path) => quietly(() => peekText(view, checkedPath(path), Number.POSITIVE_INFINITY, true)),
     close: () => view.disk.close(),
   };
 }

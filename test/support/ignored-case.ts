@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { onTestFinished, vi } from "vitest";
 
-const CALLS = ["lstat", "open", "access", "link", "rename", "unlink", "mkdir", "rmdir", "chmod", "readdir"];
+const CALLS = ["lstat", "open", "access", "link", "rename", "unlink", "mkdir", "rmdir", "chmod", "lchown", "readdir"];
 
 /** Until the test ends, every spelling of a name under `root` reaches the one in lower case. */
 export function ignoreCaseIn(root) {

@@ -76,3 +76,11 @@ test("a search shows only what the policy lets its actor read", async () => {
   expect(text).toBe("src/lib/Main.ts:2: needle\nsrc/lib/drop.log:1: needle");
   expect(refusals).toEqual([]);
 });
+
+test("only the files in which grep found something are inputs of the plan", async () => {
+  const { call, plan, runtime, root } = await setUpTools({ found: "needle", searched: "hay" });
+  await call("grep", { pattern: "needle" });
+  await call("write", { path: "report", content: "one needle" });
+  for (const name of ["found", "searched"]) fs.appendFileSync(path.join(root, name), "!");
+  expect((await runtime.revalidate(plan().id)).changedInputs).toEqual(["found"]);
+});

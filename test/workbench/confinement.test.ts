@@ -273,3 +273,7 @@ test("no argument makes a call throw or name the host's folder", () => {
   });
   fc.assert(property, { seed: 4, numRuns: 200 });
 });
+
+test("the filesystem's root can be the workspace", () => {
+  expect(open("/").text(`${folder({ a: "a" }).slice(1)}/a`)).toBe("a");
+});

@@ -77,13 +77,13 @@ function textToSearch(path: string): string | undefined {
 function* textsToSearch(
   { path, glob }: FileToolInputs["grep"],
   skipped: string[],
-): Generator<[name: string, text?: string]> {
+): Generator<[name: string, path: string, text?: string]> {
   const start = fs.realpathSync(path || ".");
-  if (!fs.statSync(start).isDirectory()) return yield [start.slice(start.lastIndexOf("/") + 1), readText(start)];
+  if (!fs.statSync(start).isDirectory()) return yield [start.slice(start.lastIndexOf("/") + 1), start, readText(start)];
   const wanted = glob ? globMatcher(glob, false) : undefined;
   for (const found of walk(start, skipped)) {
     if (!found.isFile || wanted?.(found) === false) continue;
-    yield [found.relative, attempt(found.relative, skipped, () => textToSearch(found.path))];
+    yield [found.relative, found.path, attempt(found.relative, skipped, () => textToSearch(found.path))];
   }
 }
 
@@ -101,9 +101,11 @@ export function grep(input: FileToolInputs["grep"]): string {
   const output: string[] = [];
   const skipped: string[] = [];
   let matches = 0;
-  for (const [relative, text] of textsToSearch(input, skipped)) {
+  for (const [relative, path, text] of textsToSearch(input, skipped)) {
     if (text === undefined || anywhere?.test(text) === false) continue;
-    const lines = linesOf(text);
+    if (!linesOf(text).some((line) => regex.test(line))) continue;
+    // What is shown must be an input of the plan, so that a later change to it makes the plan stale.
+    const lines = linesOf(readText(path) ?? "");
     let next = 0;
     let contextEnd = 0;
     const show = (index: number, mark: string): void => {

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import ignore, { type Ignore } from "ignore";
 import { GUEST_ROOT } from "../../../protocol/changes.ts";
 import { messageOf } from "../../../protocol/errors.ts";
+import { MB } from "../../../protocol/limits.ts";
 import { host } from "../../kernel.ts";
 
 export interface Found {
@@ -36,8 +37,8 @@ export function attempt<Result>(name: string, skipped: string[], read: () => Res
 
 function rulesIn(folder: string): Rules[] {
   const file = `${folder}/.gitignore`;
-  if (!allows("fs.read", file) || !fs.lstatSync(file, { throwIfNoEntry: false })?.isFile()) return [];
-  return [{ base: `${folder}/`, patterns: ignore({ ignorecase: false }).add(fs.readFileSync(file, "utf8")) }];
+  const text = host("fs", "peekText", file, MB);
+  return typeof text === "string" ? [{ base: `${folder}/`, patterns: ignore({ ignorecase: false }).add(text) }] : [];
 }
 
 /** `rules` has the nearest file first, and the nearest that speaks decides. */
