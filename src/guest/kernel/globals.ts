@@ -21,7 +21,9 @@ const EXPORTED: Record<string, string[]> = {
   "lib/event-target": ["Event", "CustomEvent", "EventTarget"],
   "lib/fetch": ["fetch", "Headers", "Request", "Response"],
   "lib/form-data": ["FormData"],
-  "lib/lacking": ["WebSocket", "MessagePort"],
+  "lib/lacking": ["WebSocket"],
+  "lib/message-channel": ["MessageChannel", "MessagePort", "MessageEvent"],
+  "lib/url-pattern": ["URLPattern"],
   "lib/microtask": ["queueMicrotask"],
   "lib/navigator": ["navigator"],
   "lib/text": ["TextEncoder", "TextDecoder"],
@@ -39,6 +41,7 @@ export function installGlobals(load: (unit: string) => unknown): void {
     Object.defineProperty(globalThis, name, { configurable: true, get: () => set(make()), set });
   };
   Object.assign(globalThis, { global: globalThis });
+  Object.defineProperty(globalThis, Symbol.toStringTag, { value: "global", configurable: true });
   for (const name of ["console", "process"]) lazy(name, () => load(`node/${name}`));
   for (const unit in EXPORTED) {
     for (const name of EXPORTED[unit] ?? []) lazy(name, () => Reflect.get(load(unit) as object, name));

@@ -6,4 +6,3 @@ export const WebSocket = refusing(
   "WebSocket",
   "There are no sockets. Use fetch(), for the hosts that the policy allows.",
 );
-export const MessagePort = refusing("MessagePort", "There is one thread. Call the function directly.");
