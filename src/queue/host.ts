@@ -20,7 +20,7 @@ interface Waiting {
   link: Link;
   queuedAt: number;
   /** The latest attempt. What an earlier one says is ignored: its worker was given up for dead. */
-  attempt?: { id: string; worker: string; answer: Answerer };
+  attempt?: { id: string; worker: string; answer: Answerer; lastSerial: number };
   /** Checks in a row that have found nobody to serve it. */
   unserved: number;
   /** Checks in a row that have not found its job. */
@@ -97,15 +97,20 @@ export class QueueSandbox implements Sandbox {
     await promptly(this.#queue.close());
   }
 
+  /** A message may come twice, and a call that was taken twice would put its effect in the plan twice. */
   #receive(untrusted: ToHost): void {
     const { run: id, attempt, worker } = untrusted;
     const run = this.#runs.get(id);
     if (untrusted.type === "begin") {
-      if (run) run.attempt = { id: attempt, worker, answer: run.link.attempt() };
-      else void promptly(this.#mailbox.post(worker, { type: "cancel", run: id }));
+      if (!run) void promptly(this.#mailbox.post(worker, { type: "cancel", run: id }));
+      else if (run.attempt?.id !== attempt)
+        run.attempt = { id: attempt, worker, answer: run.link.attempt(), lastSerial: 0 };
     } else if (run?.attempt?.id === attempt) {
       if (untrusted.type === "reply") run.settle(untrusted.reply);
-      else void this.#answer(run.attempt.answer, untrusted);
+      else if (untrusted.serial > run.attempt.lastSerial) {
+        run.attempt.lastSerial = untrusted.serial;
+        void this.#answer(run.attempt.answer, untrusted);
+      }
     }
   }
 

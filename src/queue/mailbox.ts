@@ -7,13 +7,13 @@ import { PREFIX } from "./messages.ts";
 
 /** How long Redis keeps the mail and the presence of an owner that has vanished. */
 const EXPIRY_MS = 30_000;
-const POLL_SECONDS = 5;
+const POLL_MS = 5000;
 const BATCH = 256;
 const RECONNECT_MS = 250;
 
 /**
- * A list in Redis that one host or worker reads. Not pub/sub, which drops what is sent during a reconnection, and
- * disconnects a subscriber that is sent a large reply.
+ * A stream in Redis that one host or worker reads. A message is deleted only after it has been read: pub/sub, or a
+ * list's pop, would lose what is on its way when a connection breaks.
  */
 export class Mailbox<Outgoing> {
   readonly id = randomUUID();
@@ -36,10 +36,14 @@ export class Mailbox<Outgoing> {
     return this.redis.status === "ready";
   }
 
-  /** Messages arrive in the order that they were posted. */
+  /** Messages arrive in the order that they were posted. After a reconnection, the last few may arrive again. */
   async post(to: string, message: Outgoing): Promise<void> {
     const key = this.#key("mail", to);
-    const results = await this.redis.pipeline().rpush(key, serialize(message)).pexpire(key, EXPIRY_MS).exec();
+    const results = await this.redis
+      .pipeline()
+      .xadd(key, "*", "message", serialize(message))
+      .pexpire(key, EXPIRY_MS)
+      .exec();
     const error = results?.[0]?.[0];
     if (error) throw error;
   }
@@ -77,16 +81,19 @@ export class Mailbox<Outgoing> {
 
   async #read(receive: (untrustedMessage: unknown) => void, onFault: (error: unknown) => void): Promise<void> {
     const key = this.#key("mail", this.id);
+    let read: Buffer[] = [];
     while (!this.#closed) {
       try {
-        const [, first, rest] = await Promise.all([
+        const [, , streams] = await Promise.all([
           this.#reader.set(this.#key("present", this.id), "", "PX", EXPIRY_MS),
-          this.#reader.blpopBuffer(key, POLL_SECONDS),
-          this.#reader.lpopBuffer(key, BATCH),
+          read.length > 0 && this.#reader.xdel(key, ...read),
+          this.#reader.xreadBuffer("COUNT", BATCH, "BLOCK", POLL_MS, "STREAMS", key, "0"),
         ]);
-        for (const bytes of [...(first?.slice(1) ?? []), ...(rest ?? [])]) {
+        const entries = streams?.[0]?.[1] ?? [];
+        read = entries.map(([id]) => id);
+        for (const [, [, bytes]] of entries) {
           try {
-            receive(deserialize(bytes));
+            receive(deserialize(bytes as Buffer));
           } catch (error) {
             onFault(error);
           }
