@@ -55,6 +55,21 @@ test("a run that is stopped keeps what it had printed", async () => {
   expect(result).toMatchObject({ stdout: "so far\n", error: { code: "TIMEOUT" } });
 });
 
+test("a guest that runs out of time in file calls does not cost the process", async () => {
+  const { runtime, root } = await setUp({ a: "x".repeat(1e5) });
+  await runtime.run({ code: "1" });
+  const processes = sandboxProcesses(root);
+  const code = `const fs = require("fs"); for (;;) fs.readFileSync("a", "utf8")`;
+  expect((await runtime.run({ code, limits: { timeoutMs: 600 } })).error.code).toBe("TIMEOUT");
+  expect(sandboxProcesses(root)).toEqual(processes);
+});
+
+test("a long event loop takes no memory for its length", async () => {
+  const { runtime } = await setUp();
+  const code = "let turns = 0; (function turn() { if (++turns < 6e5) setImmediate(turn) })()";
+  expect((await runtime.run({ code, limits: { memoryMb: 8, timeoutMs: 60_000 } })).error).toBeNull();
+});
+
 test("a guest cannot catch its own exit", async () => {
   const { runtime } = await setUp();
   const result = await runtime.run({ code: "for(;;)try{process.exit(3)}catch{console.log('caught')}" });

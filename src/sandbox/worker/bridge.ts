@@ -1,8 +1,8 @@
 import type { RunCalls, Services, ThrownAcross } from "../../protocol/calls.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
-import { MB } from "../../protocol/limits.ts";
+import { MB, timedOut } from "../../protocol/limits.ts";
 import { moduleService } from "../modules/index.ts";
-import { clock } from "../process/board.ts";
+import { clock, type Row } from "../process/board.ts";
 import { codecService } from "./codec.ts";
 import { setting } from "./ivm.ts";
 import type { Bridge } from "./realm.ts";
@@ -19,10 +19,12 @@ const SERVICES: { [Name in keyof Services]: (run: Run) => Services[Name] } = {
   codec: codecService,
 };
 
-export function bridgeFor(run: Run): Bridge {
+export function bridgeFor(run: Run, row: Row): Bridge {
   const opened = new Map<unknown, Record<string, unknown>>();
   return (service, call, ...args) => {
     try {
+      // isolated-vm stops its own clock during a call out.
+      if (clock() > row.deadline) run.end({ error: timedOut(run.job.limits) });
       if (run.ending) return undefined;
       let calls = opened.get(service);
       if (!calls && typeof service === "string" && Object.hasOwn(SERVICES, service)) {

@@ -8,6 +8,11 @@ import { awaitTurn } from "./turnstile.ts";
 
 /** How long a run may take turns before the worker looks at its messages and its other runs. */
 const SLICE_MS = 5;
+/**
+ * isolated-vm keeps a record of each timeout until it would have expired. After this many entries the watchdog alone
+ * holds a run to its deadline, so that a long event loop does not fill the process with them.
+ */
+const TIMED_ENTRIES = 100_000;
 /** isolated-vm adds the worker's own stack to a guest's error, after this. */
 const BOUNDARY = "\n    at (<isolated-vm boundary>)";
 
@@ -21,6 +26,7 @@ export class Driver {
   readonly #row: Row;
   #leftMs: number;
   #waitLeftMs: number;
+  #entries = 0;
   #unhandled: unknown[] | undefined;
 
   constructor(run: Run, line: Line, row: Row) {
@@ -81,9 +87,9 @@ export class Driver {
     if (run.ending) return TURN.done;
 
     const from = clock();
-    const timeout = Math.ceil(this.#leftMs);
+    const timeout = ++this.#entries > TIMED_ENTRIES ? 0 : Math.ceil(this.#leftMs);
     let thrown: unknown;
-    this.#row.enter(this.#line.id, from + timeout);
+    this.#row.enter(this.#line.id, from + this.#leftMs);
     try {
       const next: unknown = run.kernel.applySync(undefined, args, { timeout, arguments: { copy: true } });
       return typeof next === "number" ? next : TURN.again;

@@ -31,7 +31,7 @@ async function perform(job: Job, line: Line): Promise<Reply> {
   if (!gate || line.cancelled) return failedReply(ABORTED);
   const realm = realms.take(job.actor, job.limits.memoryMb);
   const run = new Run(job, realm, gate, bench, new Queries(line));
-  run.connect(bridgeFor(run));
+  run.connect(bridgeFor(run, row));
   try {
     await new Driver(run, line, row).drive();
     return run.finish();
