@@ -23,6 +23,7 @@ test("No silent difference from Node: what a guest cannot have throws on use, an
     'require("crypto").generateKeyPairSync("rsa")': /generateKeyPairSync is not .* HMAC/,
     'new (require("async_hooks").AsyncLocalStorage)().run(1, () => {})': /run is not .* argument/,
     'new WebSocket("wss://a.example")': /WebSocket is not .* fetch/,
+    'process.env.TZ = "Pacific/Chatham"': /TZ is not .* timeZone/,
     "process.kill(1)": /process\.kill is not .* process\.exit/,
   };
   for (const [code, message] of Object.entries(uses)) {

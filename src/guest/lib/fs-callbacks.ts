@@ -21,6 +21,8 @@ export function withCallback(name: string, operation: Operation, given: unknown[
     load<typeof import("./fs-copy.ts")>("lib/fs-copy")
       .cpLater(args[0], args[1], args[2])
       .then(() => end(null), end);
+  } else if (name === "glob") {
+    calledBack(() => load<typeof import("./fs-glob.ts")>("lib/fs-glob").globLater(args[0], args[1]), callback);
   } else if (name === "read") {
     const rest = load<typeof import("./fs-descriptors.ts")>("lib/fs-descriptors").withBuffer(args.slice(1));
     calledBack(() => operation(args[0], ...rest), callback, undefined, rest[0]);

@@ -19,5 +19,10 @@ export function nodeError(
   const errno = ERRNOS[info.code][0];
   const error = coded(Error, code, `${summary}: ${syscall} returned ${info.code} (${message}) ${path}`, "SystemError");
   Object.defineProperty(error, "name", { value: "SystemError", writable: true, configurable: true });
-  return Object.assign(error, { info: { ...info, errno }, errno, syscall, path });
+  return Object.assign(error, {
+    info: syscall === "rm" ? { ...info, errno } : { message, path, syscall, errno, code: info.code },
+    errno,
+    syscall,
+    path,
+  });
 }

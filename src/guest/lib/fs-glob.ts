@@ -41,6 +41,13 @@ export function glob(pattern: unknown, options: unknown = {}): (string | Dirent)
   return new Search(options as Options).run((patterns as string[]).flatMap((each) => new Minimatch(each, SYNTAX).set));
 }
 
+/** The promise and callback forms give each `Dirent` an absolute `parentPath`. */
+export function globLater(pattern: unknown, options: unknown = {}): (string | Dirent)[] {
+  checkObject(options, "options");
+  const { cwd = "." } = options as Options;
+  return glob(pattern, { ...(options as Options), cwd: paths().resolve(pathOf(cwd, "options.cwd")) });
+}
+
 /** Goes only into folders that a pattern could match under, in the order that Node does. */
 class Search {
   readonly #found = new Map<string, number>();
@@ -91,21 +98,22 @@ class Search {
 
   /** Each entry of a folder that a pattern's next part takes, with the parts that are then left. */
   *#matchesIn(folder: string, rests: Part[][]): Generator<[Entry, Part[]]> {
-    let entries: Entry[] | undefined;
-    for (const [part, ...rest] of withAndWithoutGlobstar(rests)) {
+    const isUnderGlobstar = rests.some(([first]) => first === GLOBSTAR);
+    let entries = isUnderGlobstar ? this.#list(folder) : undefined;
+    const excluded = this.#excludedNames(folder, entries ?? []);
+    for (const parts of withAndWithoutGlobstar(rests)) {
+      const [part, ...rest] = parts;
+      const isStarred = part === GLOBSTAR || !rests.some((other) => isEqual(other, parts));
       if (part === "") continue;
       if (typeof part === "string") {
         const type = this.#typeAt(paths().join(folder, part), false);
-        if (type !== undefined) yield [{ name: part, type }, rest];
+        if (type !== undefined && !(isStarred && excluded.has(part))) yield [{ name: part, type }, rest];
         continue;
       }
-      entries ??= this.#list(
-        folder,
-        rests.some(([first]) => first === GLOBSTAR),
-      );
+      entries ??= this.#list(folder);
       for (const entry of entries) {
         const opens = entry.type === DIRECTORY || (entry.type === SYMLINK && this.#followsLinks);
-        if (!matches(part, entry.name)) continue;
+        if (!matches(part, entry.name) || (isStarred && excluded.has(entry.name))) continue;
         if (part === GLOBSTAR && opens) yield [entry, [part, ...rest]];
         else if (opens || rest.length === 0) yield [entry, rest];
         // Node goes one step into a link under `**` if the next part also matches the link's own name.
@@ -114,18 +122,20 @@ class Search {
     }
   }
 
-  /** A folder that cannot be listed holds no match. Under `**`, Node asks `exclude` about each bare name. */
-  #list(folder: string, isUnderGlobstar: boolean): Entry[] {
-    let entries: Entry[];
+  /** A folder that cannot be listed holds no match. */
+  #list(folder: string): Entry[] {
     try {
-      entries = entriesOf(this.#locate(folder));
+      return entriesOf(this.#locate(folder));
     } catch {
       return [];
     }
-    if (!isUnderGlobstar || !this.#exclude) return entries;
-    return entries.filter(
-      ({ name, type }) => !this.#exclude?.(this.#withFileTypes ? this.#shown(`${folder}/${name}`, type) : name),
-    );
+  }
+
+  /** Under `**`, Node asks `exclude` about each bare name. */
+  #excludedNames(folder: string, entries: Entry[]): Set<string> {
+    const isExcluded = ({ name, type }: Entry): unknown =>
+      this.#exclude?.(this.#withFileTypes ? this.#shown(paths().resolve(this.#cwd, folder, name), type) : name);
+    return new Set(entries.filter(isExcluded).map(({ name }) => name));
   }
 
   #isExcluded(path: string, type: number, goesInside: boolean): boolean {
@@ -163,6 +173,9 @@ function endsHere(rest: Part[], type: number): boolean {
 /** `**` may match nothing, so each rest that starts with it also stands without it. Equal rests are kept once. */
 function withAndWithoutGlobstar(rests: Part[][]): Part[][] {
   const all = rests.flatMap((rest) => (rest[0] === GLOBSTAR && rest.length > 1 ? [rest.slice(1), rest] : [rest]));
-  const isEqual = (a: Part[], b: Part[]): boolean => a.length === b.length && a.every((part, at) => part === b[at]);
   return all.filter((rest, at) => all.findIndex((other) => isEqual(rest, other)) === at);
+}
+
+function isEqual(a: Part[], b: Part[]): boolean {
+  return a.length === b.length && a.every((part, at) => part === b[at]);
 }

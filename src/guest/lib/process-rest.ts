@@ -79,6 +79,14 @@ function umask(mask?: number | string): number {
   return before;
 }
 
+/** Node moves every date to the zone that a script assigns to `TZ`. Here, other runs share the zone. */
+export function checkTimeZone(name: string): void {
+  const zoneOf = (timeZone?: string): string => new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
+  if (zoneOf(name || "UTC") === zoneOf()) return;
+  const instead = `Dates are in ${zoneOf()}. Use the UTC methods of Date, or give Intl or toLocaleString a timeZone.`;
+  throw errors().unavailable("Changing process.env.TZ", instead);
+}
+
 export function chdir(folder: unknown): void {
   checkString(folder, "directory");
   const { opendirSync, realpathSync } = load<typeof import("node:fs")>("node/fs");

@@ -60,7 +60,7 @@ const promises: Record<string, unknown> = {
     return new FileHandle(await promised(() => descriptors().open(path, flags, mode)));
   },
   async *glob(pattern: unknown, options: unknown): AsyncGenerator<unknown> {
-    yield* await promised(() => load<typeof import("../lib/fs-glob.ts")>("lib/fs-glob").glob(pattern, options));
+    yield* await promised(() => load<typeof import("../lib/fs-glob.ts")>("lib/fs-glob").globLater(pattern, options));
   },
   async mkdtempDisposable(prefix: unknown, options: unknown): Promise<AsyncDisposable & object> {
     const folder = await promised(() => metadata().mkdtempDisposable(prefix, options));

@@ -20,8 +20,13 @@ hrtime.bigint = (): bigint => BigInt(host("run", "now")) * 1_000_000n;
 
 const process = {
   argv,
-  // As in Node, whatever is assigned becomes a string.
-  env: new Proxy(env, { set: (variables, name, value) => Reflect.set(variables, name, `${value}`) }),
+  env: new Proxy(env, {
+    set(variables, name, value): boolean {
+      if (name === "TZ") rest().checkTimeZone(`${value}`);
+      // As in Node, whatever is assigned becomes a string.
+      return Reflect.set(variables, name, `${value}`);
+    },
+  }),
   platform: "linux",
   stdout,
   stderr,
