@@ -27,16 +27,51 @@ export function toGlob(pattern: string): Glob | undefined {
 
 /** The folders above a match: for `out/reports/a.csv`, they are `out` and `out/reports`. */
 export function parentsOf(pattern: string): Glob[] {
-  // A slash inside braces or brackets, or after a backslash, ends no folder's name.
-  const marks = [...pattern.matchAll(/\\.|\[[^\]]*\]|[{}/]/gs)];
-  let depth = 0;
-  return marks.flatMap(({ 0: mark, index }) => {
-    depth += Number(mark === "{") - Number(mark === "}");
-    return mark === "/" && depth === 0 && index > 0 ? (toGlob(pattern.slice(0, index)) ?? EVERYTHING) : [];
-  });
+  const names = split(pattern, "/");
+  return names.slice(1).map((_, last) => toGlob(names.slice(0, last + 1).join("/")) ?? EVERYTHING);
 }
 
+/** Splits at each `separator` that is neither escaped nor inside braces or brackets. */
+function split(pattern: string, separator: "/" | "*"): string[] {
+  const pieces = [""];
+  let depth = 0;
+  for (const [token] of pattern.matchAll(/\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|./gs)) {
+    depth += Number(token === "{") - Number(token === "}");
+    if (token === separator && depth === 0) pieces.push("");
+    else pieces[pieces.length - 1] += token;
+  }
+  return pieces;
+}
+
+/**
+ * A guest chooses the path, and with three or more stars picomatch's expression can take seconds over it. What lies
+ * between two stars may as well match at the first place that it can, so here that choice is made once and for all.
+ */
 function toExpression(pattern: string): string {
+  const whole = translate(pattern);
+  if ((pattern.match(/\*+/g) ?? []).length < 3 || /\{[^}]*[*/]/.test(pattern)) return whole;
+  let groups = 0;
+  const once = (source: string): string => `(?=(?<once${++groups}>${source}))\\k<once${groups}>`;
+  const name = (written: string): string => {
+    const pieces = split(written, "*");
+    const sources = pieces.map((piece, at) => {
+      const source = (at > 0 ? "[^/]*?" : "") + (piece && translate(`x${piece}x`).replace(/^\^\(\?:x|x\)\$$/g, ""));
+      return at > 0 && at < pieces.length - 1 && !piece.includes("{") ? once(source) : source;
+    });
+    return `(?!\\.{0,2}(?:/|$))${sources.join("")}(?:/|$)`;
+  };
+  const runs = [""];
+  for (const written of split(pattern, "/")) {
+    if (written === "**") runs.push("");
+    else runs[runs.length - 1] += name(written);
+  }
+  const [first, ...rest] = runs;
+  const last = rest.pop();
+  const middle = rest.map((run) => once(`(?:[^/]*/)*?${run}`)).join("");
+  return `^${first}${middle}${last === undefined ? "" : last === "" ? ".*" : `(?:[^/]*/)*?${last}`}$`;
+}
+
+function translate(pattern: string): string {
   // picomatch would pass these on to the regular expression, but in a path they are ordinary characters.
   const escaped = pattern.replace(/\\.|[()|"+]/gs, (found) => (found.length === 1 ? `\\${found}` : found));
   const options = { dot: true, nonegate: true, noextglob: true, posix: true, windows: false };

@@ -5,6 +5,8 @@ import { fold, isWithin, leavesWorkspace, normalPath, PathPattern } from "./path
 import type { Decision, RuleSpec } from "./types.ts";
 
 const STRICTNESS = { deny: 0, prompt: 1, allow: 2 };
+/** Up to this many rules, trying each is faster than looking them up. */
+const SHORT_TABLE = 16;
 const MAX_PATH_LENGTH = 4096;
 const NOT_A_PATH = decision("deny", "outside-workspace", "A path must be relative to the workspace, and stay in it.");
 const TOO_LONG = decision("deny", "bad-resource", `A resource may be at most ${MAX_PATH_LENGTH} characters long.`);
@@ -96,6 +98,8 @@ export class PathTable extends Table {
   /** For each rule, the one folder that it allows, if any, and its answer. Flat lists stay in the CPU's cache. */
   readonly #folders: (string | undefined)[];
   readonly #answers: Decision[];
+  /** In a long table, the positions of the rules by the folded path that all their matches lie in. */
+  readonly #byPlace: Map<string, number[]> | undefined;
 
   constructor(rules: readonly Rule[], answers: Answers, guard: Guard) {
     super(rules, answers);
@@ -105,6 +109,8 @@ export class PathTable extends Table {
       spec.glob?.inside && !spec.foldedGlob ? spec.glob.literal : undefined,
     );
     this.#answers = this.rules.map((rule) => this.settle(rule));
+    if (rules.length <= SHORT_TABLE) return;
+    this.#byPlace = Map.groupBy(this.rules.keys(), (index) => fold(this.rules[index]?.spec.glob?.literal ?? ""));
   }
 
   decide(resource: string): Decision {
@@ -118,6 +124,7 @@ export class PathTable extends Table {
   }
 
   #byRule(path: string): Decision {
+    if (this.#byPlace) return this.#byNearbyRule(path, this.#byPlace);
     const folders = this.#folders;
     const folded = this.#restricts ? fold(path) : path;
     for (let index = 0; index < folders.length; index++) {
@@ -126,6 +133,16 @@ export class PathTable extends Table {
       if (isCovered) return this.#answers[index] as Decision;
     }
     return this.unruled(path);
+  }
+
+  #byNearbyRule(path: string, byPlace: Map<string, number[]>): Decision {
+    const folded = fold(path);
+    let first = this.rules.length;
+    for (let end = folded.length; ; end = Math.max(0, folded.lastIndexOf("/", end - 1))) {
+      const covering = byPlace.get(folded.slice(0, end))?.find((index) => this.rules[index]?.coversPath(path, folded));
+      first = Math.min(first, covering ?? first);
+      if (end === 0) return this.#answers[first] ?? this.unruled(path);
+    }
   }
 
   protected unruled(_path: string): Decision {

@@ -42,7 +42,10 @@ const rule = fc.record({
 const policy = fc.record({
   actions: fc.record({ "fs.read": risk, "fs.write": risk, "doc.sign": risk }),
   actors: fc.record({ ann: authority, "team:bob": authority }),
-  rules: fc.array(rule, { maxLength: 12, size: "max" }),
+  // A long table is searched differently from a short one.
+  rules: fc
+    .tuple(fc.array(rule, { maxLength: 12, size: "max" }), any(0, 20))
+    .map(([rules, more]) => [...rules, ...Array(more).fill({ action: "*", resource: "elsewhere", verdict: "allow" })]),
 });
 const request = fc.record({
   actor: any("ann", "team:bob", "team:cy", "anne"),

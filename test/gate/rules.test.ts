@@ -148,3 +148,12 @@ test("leave to write in a folder is leave to make the folders above it, and noth
   expect(paths.filter(may("fs.mkdir"))).toEqual(["out", "out/reports", "site", "site/new"]);
   expect(paths.filter(may("fs.write"))).toEqual(["out/reports"]);
 });
+
+test.each([
+  ["**/a/**/a/**/a/**/a/**/b", "a/".repeat(2000)],
+  ["**/*a*a*a*a*a*a*b", "a".repeat(4000)],
+])("no path keeps the gate busy with the pattern %s", (resource, path) => {
+  const gate = createGate({ rules: [{ action: "fs.read", resource, verdict: "allow" }] });
+  const verdict = (end) => gate.check({ actor: "script", action: "fs.read", resource: path + end }).verdict;
+  expect(["b", "c"].map(verdict)).toEqual(["allow", "deny"]);
+});
