@@ -12,12 +12,12 @@ import { type PlannedStep, plan } from "./plan/index.ts";
 import { linkFinder } from "./plan/links.ts";
 import { compilePolicy } from "./policy/compile.ts";
 import { Permissions } from "./policy/permissions.ts";
-import { Report } from "./report.ts";
+import { type Place, Report } from "./report.ts";
 import { isRecord } from "./values.ts";
 
 export type { PlannedStep, WorkflowResult };
 
-export interface WorkflowCheck {
+interface WorkflowCheck {
   findings: Finding[];
   stages?: PlannedStep[][];
   /** The stages, as lines for a terminal. */
@@ -34,7 +34,7 @@ export async function runWorkflow(core: Core, source: Source, options: RunOption
   return execute(core, compile(source, core.functions.own), input, options);
 }
 
-/** The four phases that have no effects. What the present policy would deny is shown, but is no finding. */
+/** The four phases that have no effects. A step that a given policy would deny is a warning. */
 export async function checkWorkflow(environment: Environment, { text }: Source): Promise<WorkflowCheck> {
   const report = new Report();
   const tree = parse(text, report);
@@ -44,6 +44,10 @@ export async function checkWorkflow(environment: Environment, { text }: Source):
 
   const permissions = new Permissions(environment, actorOf(graph.workflow)).narrowed(graph.workflow.restrictions);
   const { stages } = plan(graph, { permissions, isLinked: linkFinder(environment.root) });
+  const places = new Map(graph.tasks.map(({ step }) => [step.rid, step.place]));
+  for (const { rid, class: kind, verdict, reason = "" } of environment.hasPolicy ? stages.flat() : []) {
+    if (kind !== null && verdict === "deny") report.warn(places.get(rid) as Place, reason, "E003");
+  }
   return { findings: report.findings, stages, summary: stages.flatMap(describeStage) };
 }
 

@@ -80,7 +80,7 @@ test("check shows the stages, with each step's class and verdict", async () => {
     "save fs.write in=[ref:c] args=[path=c]",
   );
   const { findings, stages, summary } = await check(text, policy("ALLOW std:fs.read", "PROMPT std:fs.write"));
-  expect(findings).toEqual([]);
+  expect(findings).toMatchObject([{ rule: "E003", severity: "warning" }]);
   expect(stages.map((stage) => stage.map((step) => `${step.rid} ${step.class} ${step.verdict}`))).toEqual([
     ["read GATE allow", "get GATE deny"],
     ["hash SAFE allow"],

@@ -84,6 +84,7 @@ test("return ends the workflow with its value", async () => {
   const result = await run([say("a"), "end control.return args=[value:int=7]", say("b")]);
   expect(result).toMatchObject({ ok: true, value: 7, stdout: "a\n" });
   expect(result.steps.at(-1)).toMatchObject({ rid: "b", skipped: true });
+  expect((await run(["@CFG id=c set=[n=1]", 'end control.return args=[value="ref:c.n"]'])).value).toBe("1");
 });
 
 test("await holds a step until what it names is there", async () => {

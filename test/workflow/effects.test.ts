@@ -103,7 +103,7 @@ test("no step leaves the workspace, reads a secret or deletes the root", async (
 
 test("a link does not lend one operation the paths that are granted to another", async () => {
   const rules = policy("ALLOW std:fs.mkdir", "ALLOW std:fs.write path=out/**");
-  const { run, root } = await setUpWorkflows({ "src/": "", "out/": "" }, { policy: rules, warm: false });
+  const { run, root } = await setUpWorkflows({ "src/": "", "out/": "" }, { policy: rules });
   fs.symlinkSync("../src", path.join(root, "out/link"));
   expect((await run(["a fs.write args=[path=out/link/a,content=x]"])).error?.code).toBe("E003");
 });
@@ -143,10 +143,10 @@ test("a prompt that is refused or not answered fails the step, and is not retrie
 });
 
 test("a review is a person's answer, and the wait for it is off the clock", async () => {
-  const approve = ({ detail }) => new Promise((resolve) => setTimeout(resolve, 700, detail.includes("good")));
-  const { run } = await setUpWorkflows({}, { policy: policy("ALLOW *"), approve, warm: false });
+  const approve = ({ detail }) => new Promise((resolve) => setTimeout(resolve, 350, detail.includes("good")));
+  const { run } = await setUpWorkflows({}, { policy: policy("ALLOW *"), approve });
   const review = (op, text) =>
-    run([`a ${op} args=[question=Ship?] in=["${text}"] out=[ref:r]`], { limits: { timeoutMs: 650 } });
+    run([`a ${op} args=[question=Ship?] in=["${text}"] out=[ref:r]`], { limits: { timeoutMs: 300 } });
   const results = await Promise.all([
     review("human.review", "good"),
     review("human.review", "poor"),
@@ -154,6 +154,13 @@ test("a review is a person's answer, and the wait for it is off the clock", asyn
     review("handler.ask", "good"),
   ]);
   expect(results.map(({ value, error }) => error?.code ?? value.r)).toEqual([true, "E003", false, true]);
+});
+
+test("a review that nobody answers in time is not taken for a no", async () => {
+  const approve = () => new Promise(() => {});
+  const { run } = await setUpWorkflows({}, { policy: policy("ALLOW *"), approve, limits: { waitMs: 20 } });
+  expect((await run(["a handler.review out=[ref:r]"])).error).toMatchObject({ code: "E003" });
+  expect((await run(["a handler.ask out=[ref:r] timeout_ms=5"])).value).toEqual({ r: null });
 });
 
 test("a fallback cannot hide a refusal, nor put half a loop in the plan", async () => {
@@ -236,7 +243,7 @@ test("a host function is an operation, and a timeout stops it", async () => {
     },
   };
   const rules = policy("ALLOW host:crm.find", "ALLOW host:crm.bill", "ALLOW host:crm.hang");
-  const { run } = await setUpWorkflows({}, { policy: rules, functions, warm: false });
+  const { run } = await setUpWorkflows({}, { policy: rules, functions });
   const result = await run(["a host:findCustomer args=[id:int=1] out=[ref:c]", "b plugin:crm.bill@v1 in=[ref:c]"]);
   expect([result.value, operations(result), effect.mock.calls]).toEqual([{ c: { id: 2 } }, ["effect"], []]);
   expect(await run(["a sys.clock", "b host:bill args=[id=x]"])).toMatchObject({ error: { code: "E107" }, steps: [] });
@@ -246,7 +253,7 @@ test("a host function is an operation, and a timeout stops it", async () => {
 
 test("ai.prompt asks the model that the caller names, and a file's own model grants nothing", async () => {
   const { requests } = await mockModel("a summary");
-  const { run } = await setUpWorkflows({}, { warm: false });
+  const { run } = await setUpWorkflows({});
   const lines = [
     '@RULE rid=rule:brief lvl=MUST when=writing then="be brief"',
     'a ai.prompt args=[task="Sum up",model=openai/own] in=["the notes"] rules=[rid:rule:brief] out=[ref:r]',

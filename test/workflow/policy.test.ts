@@ -66,6 +66,18 @@ test("a YAML policy governs the same steps by their actions", async () => {
   expect(await granted(yaml)).toBe("write? delete? shell? get download? url pure");
 });
 
+test("the default answer is no: a YAML rule that restricts an undeclared operation is not skipped", async () => {
+  const rule = (action, verdict) => ({ action, verdict });
+  const rules = [rule("fs.write", "allow"), rule("sys.shell", "deny"), rule("std:fs.delete", "prompt")];
+  expect(await granted({ rules })).toBe("write stray pure");
+});
+
+test("check warns of a step that the given policy denies", async () => {
+  const text = workflow(`a ${STEPS.write}`);
+  expect((await check(text, policy())).findings).toMatchObject([{ rule: "E003", line: 2, severity: "warning" }]);
+  expect((await check(text)).findings).toEqual([]);
+});
+
 test("a file can only narrow what the host grants: a workflow's own rules", async () => {
   const own = ["@RULE op=* action=ALLOW", "@RULE op=std:fs.read action=DENY", "@RULE op=std:fs.delete action=PROMPT"];
   expect(await granted(policy("ALLOW std:fs.*"), ...own)).toBe("list stat write stray delete? pure");

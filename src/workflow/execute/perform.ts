@@ -64,7 +64,6 @@ async function authorize(operation: Operation, args: Args, turn: Turn): Promise<
     const question = `${prompt.action}\0${prompt.resource}\0${detail}`;
     if (answered.has(question)) continue;
     const answer = { ...prompt, ...(await session.ask(prompt, detail, signal, step.timeoutMs)) };
-    signal.throwIfAborted();
     stamp(answer);
     if (answer.verdict !== "allow") throw session.refuse([answer]);
     answered.add(question);
@@ -104,12 +103,10 @@ function contextOf({ name: action }: Operation, turn: Turn, grant: Grant): StepC
     sandbox: (program, input) => session.sandbox(program, input, grant),
     call: (name, input) => session.call(name, input, grant, trail),
     async ask(question) {
-      if (!session.hasPerson) return null;
       const reason = `The step '${step.rid}' has a question for a person.`;
       const asked = { action, resource: step.rid, verdict: "prompt", rule: action, reason } as const;
-      const { verdict } = await session.ask(asked, question, signal, step.timeoutMs);
-      signal.throwIfAborted();
-      return verdict === "allow";
+      const { verdict, isAnswered } = await session.ask(asked, question, signal, step.timeoutMs);
+      return isAnswered ? verdict === "allow" : null;
     },
   };
 }

@@ -23,6 +23,11 @@ export interface Grant {
   signal: AbortSignal;
 }
 
+interface Reply extends Decision {
+  /** False if nobody is there, or if the time ran out. */
+  isAnswered: boolean;
+}
+
 /** One run of a workflow, with all that it calls. It is the steps' only way to the core. */
 export class Session {
   readonly actor: string;
@@ -49,10 +54,6 @@ export class Session {
     const { timeoutMs } = this.#limits;
     const isChosen = options.limits?.timeoutMs !== undefined || timeoutMs !== DEFAULT_LIMITS.timeoutMs;
     this.budget = new Budget(this.#limits, isChosen ? timeoutMs : WORKFLOW_LIMITS.totalMs, options.signal);
-  }
-
-  get hasPerson(): boolean {
-    return this.#core.approver.present;
   }
 
   async sandbox(
@@ -96,12 +97,17 @@ export class Session {
   }
 
   /** Puts one question at a time. A step's own `timeout_ms` bounds the wait, from when the question is put. */
-  ask(question: Judgement, detail: string, signal: AbortSignal, timeoutMs: number | undefined): Promise<Decision> {
-    return this.#onePrompt(() => {
+  ask(question: Judgement, detail: string, signal: AbortSignal, timeoutMs = Infinity): Promise<Reply> {
+    return this.#onePrompt(async () => {
       signal.throwIfAborted();
-      const until = timeoutMs ? AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]) : signal;
+      const { approver, limits } = this.#core;
+      // Set first, so that it rings before the approver's own timer of `waitMs`.
+      const late = AbortSignal.timeout(Math.ceil(Math.min(timeoutMs, this.#limits.waitMs, limits.waitMs)));
+      const until = AbortSignal.any([signal, late]);
       const asking = { ...question, actor: this.actor, resource: question.resource ?? "", detail, signal: until };
-      return this.budget.offTheClock(() => this.#core.approver.ask(asking));
+      const decision = await this.budget.offTheClock(() => approver.ask(asking));
+      signal.throwIfAborted();
+      return { ...decision, isAnswered: approver.present && (decision.verdict === "allow" || !late.aborted) };
     });
   }
 

@@ -83,6 +83,7 @@ export const CONTROL_OPERATIONS: Operation[] = [
     class: "SAFE",
     args: { value: arg.any.optional() },
     piped: ["value"],
+    readings: { value: "reference" },
     exits: true,
     run: ({ value }) => value,
   }),

@@ -25,7 +25,7 @@ function asking(name: string, settle: (answer: boolean | null) => unknown): Oper
 }
 
 function refuse(answer: false | null): never {
-  throw new StepFailure("E003", answer === null ? "Nobody is there to review it." : "A person did not approve it.");
+  throw new StepFailure("E003", answer === null ? "Nobody answered the review." : "A person did not approve it.");
 }
 
 export const PROMPT_MODEL = define({

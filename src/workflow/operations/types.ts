@@ -56,7 +56,7 @@ export interface StepContext {
   sandbox(program: string, input: unknown): Promise<{ value: unknown; stdout: string; stderr: string }>;
   /** Answers a query, or adds an effect to the plan. */
   call(name: string, input: unknown): Promise<unknown>;
-  /** A person's yes or no. Null if nobody is there. */
+  /** A person's yes or no. Null if nobody is there, or answers in time. */
   ask(question: string): Promise<boolean | null>;
   /** Takes one branch, or none, and gives its rid. */
   choose(step: string | undefined): string | null;

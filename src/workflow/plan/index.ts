@@ -39,7 +39,7 @@ export interface Plan {
   denied: Judgement[];
 }
 
-export interface Planning {
+interface Planning {
   permissions: Permissions;
   /** The `@INPUT` values, if they are known. */
   inputs?: ReadonlyMap<string, unknown>;

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { inWorkspace, realPath } from "../../core/paths.ts";
 import type { Environment } from "../../core/types.ts";
+import { patternsFor } from "../../gate/compile.ts";
 import type { Decision } from "../../gate/types.ts";
-import { type Model, resolveModel } from "../../model/index.ts";
+import { type Model, NO_RULE, resolveModel } from "../../model/index.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { StepFailure } from "../failure.ts";
 import { STANDARD, splitName } from "../operations/index.ts";
@@ -20,7 +21,6 @@ export interface Judgement extends Decision {
 
 type Grantor = Pick<Environment, "gate" | "hasPolicy" | "root">;
 
-const NO_RULE = "no-rule";
 const NAMED_MODEL: Decision = { verdict: "allow", rule: "named-model", reason: "The caller named this model." };
 export const NO_MODEL: Decision = {
   verdict: "deny",
@@ -49,6 +49,7 @@ export class Permissions {
   readonly #actor: string;
   readonly #model: Model | undefined;
   readonly #restrictions: OperationRule[];
+  readonly #singledOut = new Map<string, boolean>();
   readonly #restricting = new Map<string, Decision[]>();
 
   constructor(environment: Grantor, actor: string, model?: Model, restrictions: OperationRule[] = []) {
@@ -99,20 +100,20 @@ export class Permissions {
   }
 
   #askAboutNeed({ action, on, otherwise }: Need, resource: string | undefined): Decision {
-    const { gate, hasPolicy } = this.#environment;
+    const { hasPolicy } = this.#environment;
     if (on?.kind === "model" && this.#model) {
       const decision = this.#ask(action, resource);
       return decision.rule === NO_RULE ? NAMED_MODEL : decision;
     }
     if (!hasPolicy) return on?.kind === "model" ? NO_MODEL : NO_POLICY;
-    return otherwise && !gate.action(action) ? this.#ask(otherwise, undefined) : this.#ask(action, resource);
+    return otherwise && !this.#isSingledOut(action) ? this.#ask(otherwise, undefined) : this.#ask(action, resource);
   }
 
   /** Nothing, unless the policy tells operations apart. The sandbox does not, so here a link's target is judged too. */
   #askAboutOperation(name: string, resource: string | undefined, followsLinks = false): Decision[] {
-    const { gate, root } = this.#environment;
+    const { root } = this.#environment;
     const op = `std:${name}`;
-    if (!gate.action(op)) return [];
+    if (!this.#isSingledOut(op)) return [];
     const decision = this.#ask(op, resource);
     if (followsLinks && resource && decision.verdict !== "deny") {
       return [
@@ -124,6 +125,19 @@ export class Permissions {
     const domain = op.startsWith("std:http.") ? ` | domain=${resource ?? "HOST"}` : "";
     const reason = `No rule allows ${op} here, or its condition is false. One that would: @RULE op=${op} | action=ALLOW${domain}`;
     return [{ ...decision, reason }];
+  }
+
+  /** Whether the policy declares the action. A rule that restricts it counts too: it must not be skipped. */
+  #isSingledOut(action: string): boolean {
+    let answer = this.#singledOut.get(action);
+    if (answer === undefined) {
+      const { gate } = this.#environment;
+      const names = patternsFor(action, ".").filter((name) => name !== "*");
+      const isRestricted = gate.spec.rules.some((rule) => rule.verdict !== "allow" && names.includes(rule.action));
+      answer = isRestricted || gate.action(action) !== undefined;
+      this.#singledOut.set(action, answer);
+    }
+    return answer;
   }
 
   #ask(action: string, resource: string | undefined): Decision {
