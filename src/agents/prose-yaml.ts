@@ -8,7 +8,7 @@ const MAX_DEPTH = 32;
 export type YamlValue = string | YamlValue[] | { [key: string]: YamlValue };
 export type YamlPath = readonly PropertyKey[];
 
-export interface ProseYamlOptions {
+interface ProseYamlOptions {
   /** The rule id of the findings. */
   rule: string;
   /** The keys, in lower case, whose value runs to the end of its line. `memory[]` means the items of `memory`. */
@@ -20,7 +20,7 @@ export interface ProseYamlOptions {
   firstLine?: number;
 }
 
-export interface ProseYaml {
+interface ProseYaml {
   /** Undefined exactly when there are findings. */
   value: YamlValue | undefined;
   findings: Finding[];

@@ -1,7 +1,8 @@
 import type { AgentEvent, AgentUsage, ToolResult } from "../index.ts";
 import { formatFinding } from "../protocol/findings.ts";
 import { printable, printableLine } from "../protocol/printable.ts";
-import { counted, paint } from "./output.ts";
+import { counted } from "../protocol/words.ts";
+import { paint } from "./output.ts";
 
 const LINE_CHARACTERS = 160;
 

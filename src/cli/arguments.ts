@@ -1,8 +1,16 @@
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 
 /** Parsers for options' values. Commander puts the option's name before each message. */
 
 export const PLAN_ARGUMENT = "its id, or the start of it";
+
+export function scopeOption(): Option {
+  return new Option("--scope <scope>", "whose agents load, besides the shipped ones").choices([
+    "user",
+    "project",
+    "both",
+  ]);
+}
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");

@@ -2,7 +2,8 @@ import path from "node:path";
 import type { AgentStatus, FolderFinding, Loop } from "../index.ts";
 import { formatFinding, isError } from "../protocol/findings.ts";
 import { printableLine } from "../protocol/printable.ts";
-import { counted, paint, say, table, wantsJson } from "./output.ts";
+import { counted } from "../protocol/words.ts";
+import { paint, say, table, wantsJson } from "./output.ts";
 
 const REFRESH_MS = { least: 500, perAgent: 2 };
 const HEADINGS = ["AGENT", "SCHEDULE", "STATE", "TICKS", "REFUSALS", "COMMITS", "WAITING", "NOTE"];

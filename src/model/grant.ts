@@ -7,7 +7,7 @@ const ACTION = "ai.prompt";
 /** The gate's rule for a request that no rule matches. */
 export const NO_RULE = "no-rule";
 
-export interface GrantRequest {
+interface GrantRequest {
   actor: string;
   /** The caller's choice, which wins. Naming it grants it, unless a rule denies it or asks for a person. */
   named?: string | object;
@@ -18,7 +18,7 @@ export interface GrantRequest {
   signal?: AbortSignal;
 }
 
-export type Grant = { ok: true; model: Model } | { ok: false; error: Failure; refusal: Refusal };
+type Grant = { ok: true; model: Model } | { ok: false; error: Failure; refusal: Refusal };
 
 /** Chooses the actor's model and asks the gate about it. Throws `BAD_USAGE` if there is none to choose. */
 export async function grantModel(environment: Environment, request: GrantRequest): Promise<Grant> {

@@ -2,9 +2,9 @@
 import type { Model } from "./providers.ts";
 import type { Completion, Settings } from "./request.ts";
 
-export { type Grant, type GrantRequest, grantModel } from "./grant.ts";
+export { grantModel, NO_RULE } from "./grant.ts";
 export { type Model, resolveModel } from "./providers.ts";
-export type { Completion, Settings } from "./request.ts";
+export { fillIn } from "./template.ts";
 export { addUsage, noUsage, type Usage } from "./usage.ts";
 
 /** One question, with no tools and no history. A failure is a value: `MODEL_ERROR`, `TIMEOUT` or `ABORTED`. */

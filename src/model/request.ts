@@ -28,7 +28,7 @@ export interface Settings {
   signal?: AbortSignal;
 }
 
-export interface OfferedTool {
+interface OfferedTool {
   name: string;
   description: string;
   input: z.ZodType;

@@ -19,6 +19,8 @@ export interface ToolResult {
   ok: boolean;
   /** What the model is told. */
   text: string;
+  /** A picture that `read` was asked for. */
+  image?: { mediaType: string; base64: string };
   refusals: Refusal[];
 }
 

@@ -43,7 +43,7 @@ const REHEARSED = "Later calls see the change at once. It reaches the real folde
 /** The one description of each tool, for Markdown agents, MCP and the AI SDK alike. */
 export const DEFINITIONS = {
   read: {
-    description: `Read a text file. Shows up to ${SHOWN.lines} lines or 50 KB, and then says which offset comes next.`,
+    description: `Read a text file. Shows up to ${SHOWN.lines} lines or 50 KB, and then says which offset comes next. A PNG, JPEG, GIF or WebP image is attached.`,
     input: parameters({
       path: file,
       offset: z.int().min(0).optional().describe("The first line to show, counted from 1"),

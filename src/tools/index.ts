@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Core, Execution, Outcome } from "../core/types.ts";
+import type { Core, Execution } from "../core/types.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import type { Tool, ToolResult } from "./api.ts";
 import { hostDeclarations } from "./declarations.ts";
@@ -7,12 +7,16 @@ import { DEFINITIONS, type ToolName } from "./definitions.ts";
 import { describeRefusals, describeRun } from "./output.ts";
 
 /** What all of one actor's tools share. */
-export interface ToolSetting extends Pick<Execution, "actor" | "workbench" | "mounts" | "limits"> {
+interface ToolSetting extends Pick<Execution, "actor" | "workbench" | "mounts" | "limits"> {
   /** `bash` and `run_code` may only look. */
   readOnlyScripts: boolean;
 }
 
-const FileToolAnswer = z.object({ ok: z.boolean(), text: z.string() });
+const FileToolAnswer = z.object({
+  ok: z.boolean(),
+  text: z.string(),
+  image: z.object({ mediaType: z.string(), base64: z.string() }).optional(),
+});
 
 /** A tool that checks what a model sent before `run` sees it. */
 export function defineTool<Input>(
@@ -49,8 +53,9 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
       signal,
     });
     const { refusals } = outcome;
-    const { ok, text } = (!isScript && answerOf(outcome)) || { ok: outcome.ok, text: describeRun(outcome) };
-    if (refusals.length === 0) return { ok, text, refusals };
+    const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
+    const { ok, text } = answer ?? { ok: outcome.ok, text: describeRun(outcome) };
+    if (refusals.length === 0) return { ...answer, ok, text, refusals };
     // A failed run marks no workbench, but the model goes on from it, so whoever reviews the plan must know.
     if (!outcome.ok) workbench.add({ actor, refusals });
     return { ok, text: `${isScript || ok ? `${text}\n\n` : ""}${describeRefusals(refusals)}`, refusals };
@@ -71,8 +76,4 @@ function programFor(
   const { timeout = Infinity } = input as z.output<typeof DEFINITIONS.bash.input>;
   const timeoutMs = Math.min(Math.ceil(timeout * 1000), limits?.timeoutMs ?? core.limits.timeoutMs);
   return { program: { kind: "shipped", name: "bash" }, input, limits: { ...limits, timeoutMs } };
-}
-
-function answerOf({ value }: Outcome): z.output<typeof FileToolAnswer> | undefined {
-  return FileToolAnswer.safeParse(value).data;
 }

@@ -4,6 +4,7 @@ import { workspace } from "./support.ts";
 test.each([
   ["launch", "BAD_USAGE", "launch"],
   ["run a.js --timeout soon", "BAD_USAGE", "whole number"],
+  ["run scout --input a=1", "BAD_USAGE", "--input"],
   ["run missing.js", "NOT_FOUND", "missing.js"],
   ["commit 123456", "NOT_FOUND", "123456"],
   ["commit 123456 --interactive", "BAD_USAGE", "terminal"],

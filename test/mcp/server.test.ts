@@ -24,7 +24,7 @@ async function connect(files) {
 }
 
 test("a model cannot commit: the server offers no such tool, and its plan outlives the connection", async () => {
-  const { place, client, noise, call, onDisk } = await connect({ "a.txt": "old" });
+  const { place, client, noise, call, onDisk } = await connect({ "a.txt": "old", "a.gif": "GIF89a" });
   const { tools } = await client.listTools();
   expect(tools.map(({ name }) => name).join(" ")).toBe("read grep find ls write edit bash run_code show_plan");
   expect(tools[0]).toMatchObject({ inputSchema: { required: ["path"] }, annotations: { readOnlyHint: true } });
@@ -32,6 +32,8 @@ test("a model cannot commit: the server offers no such tool, and its plan outliv
   await call("run_code", { code: "require('fs').writeFileSync('a.txt', 'new'); process.stdout.write('{junk\\n')" });
   expect(await call("bash", { command: "cat a.txt" })).toEqual({ text: "new", isError: false });
   expect((await call("read", {})).isError).toBe(true);
+  const { content } = await client.callTool({ name: "read", arguments: { path: "a.gif" } });
+  expect(content[1]).toEqual({ type: "image", mimeType: "image/gif", data: "R0lGODlh" });
   await client.close();
   expect(noise).toEqual([]);
   expect(onDisk("a.txt")).toBe("old");
@@ -51,8 +53,9 @@ test("once a person commits from another terminal, the work goes on from the new
   expect(onDisk("a.txt")).toBe("three");
 });
 
-test("calls in parallel lose no change, and a cancelled one makes none", async () => {
+test("calls in parallel lose no change, and a cancelled or oversized one makes none", async () => {
   const { call } = await connect({ "n.txt": "" });
+  await expect(call("write", { path: "n.txt", content: "y".repeat(2 ** 26) })).rejects.toThrow("at most 64 MB");
   const code = "require('fs').appendFileSync('n.txt', 'x')";
   const cancelled = call(
     "run_code",

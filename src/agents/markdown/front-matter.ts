@@ -12,7 +12,7 @@ export interface Field {
   line: number;
 }
 
-export interface FrontMatter {
+interface FrontMatter {
   /** By key in lower case, without `-` or `_`: a restriction must not be lost to its spelling. */
   fields: Map<string, Field>;
   body: string;

@@ -1,4 +1,4 @@
-import type { ModelMessage, ToolResultPart } from "ai";
+import type { ModelMessage } from "ai";
 import type { Core } from "../../core/types.ts";
 import type { Workbench } from "../../core/workbench.ts";
 import { addUsage, grantModel, type Model } from "../../model/index.ts";
@@ -12,6 +12,7 @@ import { createTool } from "../../tools/index.ts";
 import { describeRefusals } from "../../tools/output.ts";
 import type { AgentEvent, AgentScope, SpawnOptions } from "./api.ts";
 import type { Agent, Catalogue } from "./discovery.ts";
+import { messagesFor, withoutImages } from "./messages.ts";
 import { mountSkills, type Skills } from "./skills.ts";
 import { type Answer, Delegation } from "./subagent.ts";
 import { narrowed, notHeld, type Toolset, toolNamed } from "./toolset.ts";
@@ -101,16 +102,18 @@ export class Instance {
       // It fails at once if the turn has been stopped.
       const reply = await request(model, { system, messages, tools, deadlineMs, signal: turn.signal() });
       addUsage(turn.usage, reply.usage);
+      // A model that takes no images rejects the whole request.
+      if (!reply.ok && reply.error.code === "MODEL_ERROR" && withoutImages(messages)) continue;
       if (!reply.ok) return failed(reply.error);
       messages.push(...reply.messages);
       if (reply.calls.length === 0) {
         const message = `${model.id} ran out of output tokens, so its answer is cut short.`;
         return { text: reply.text, error: reply.truncated ? { code: "MODEL_ERROR", message } : null };
       }
-      const results: ToolResultPart[] = [];
+      const results = new Map<ToolCall, ToolResult>();
       // In order, as a model expects of a write and the read after it.
-      for (const call of reply.calls) results.push(await this.#answerCall(call, tools, turn));
-      messages.push({ role: "tool", content: results });
+      for (const call of reply.calls) results.set(call, await this.#run(call, tools, turn));
+      messages.push(...messagesFor(results));
     }
     return failed({ code: "STEP_LIMIT", message: `${this.#agent.name} had no answer after ${maxSteps} steps.` });
   }
@@ -146,16 +149,9 @@ export class Instance {
     );
   }
 
-  /** Even a call that is not run gets a result: providers reject a conversation in which one has none. */
-  async #answerCall(call: ToolCall, tools: Tool[], turn: Turn): Promise<ToolResultPart> {
-    const { ok, text } = turn.failure
-      ? { ok: false, text: "Not run: the turn was stopped." }
-      : await this.#run(call, tools, turn);
-    const output = { type: ok ? "text" : "error-text", value: text } as const;
-    return { type: "tool-result", toolCallId: call.id, toolName: call.name, output };
-  }
-
   async #run({ name, input }: ToolCall, tools: Tool[], turn: Turn): Promise<ToolResult> {
+    // Providers reject a conversation in which a call has no result.
+    if (turn.failure) return { ok: false, text: "Not run: the turn was stopped.", refusals: [] };
     this.emit({ type: "call", tool: name, input });
     turn.usage.toolCalls++;
     // A prompt that was written for Claude Code tells its model to use `Read`.

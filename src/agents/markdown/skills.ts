@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { inWorkspace } from "../../core/paths.ts";
 import type { Environment } from "../../core/types.ts";
-import { NO_RULE } from "../../model/grant.ts";
+import { NO_RULE } from "../../model/index.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import { formatFinding } from "../../protocol/findings.ts";
 import { MB } from "../../protocol/limits.ts";

@@ -1,4 +1,6 @@
+import pLimit from "p-limit";
 import * as z from "zod";
+import { fillIn } from "../../model/index.ts";
 import { type Failure, SafeworldError } from "../../protocol/errors.ts";
 import type { Refusal } from "../../protocol/refusals.ts";
 import type { Tool, ToolResult } from "../../tools/api.ts";
@@ -97,7 +99,7 @@ export class Delegation {
     }
     const jobs = asked.map(({ agent, task }) => ({ agent: this.#parent.catalogue().find(agent), task }));
     if (!tasks) return this.#inOrder(jobs, turn);
-    const results = await this.#inParallel(jobs, turn);
+    const results = await pLimit(this.#parent.concurrency).map(jobs, (job, branch) => this.#ask(job, branch, turn));
     const text = results.map(({ text }, index) => `## ${index + 1}. ${asked[index]?.agent}\n\n${text}`).join("\n\n");
     return { ok: results.some(({ ok }) => ok), text, refusals: [] };
   }
@@ -105,40 +107,29 @@ export class Delegation {
   async #inOrder(jobs: Job[], turn: Turn): Promise<ToolResult> {
     let last: ToolResult = { ok: true, text: "", refusals: [] };
     for (const { agent, task } of jobs) {
-      const fed = task.includes(PREVIOUS) ? task.split(PREVIOUS).join(last.text) : `${task}\n\n${last.text}`;
+      const fed = task.includes(PREVIOUS) ? fillIn(task, PREVIOUS, last.text) : `${task}\n\n${last.text}`;
+      if (typeof fed !== "string") return failed(agent, fed);
       last = await this.#ask({ agent, task: fed.trim() }, 0, turn);
       if (!last.ok) break;
     }
     return last;
   }
 
-  /** The results are in the order of the tasks, and a failure keeps its place. */
-  async #inParallel(jobs: Job[], turn: Turn): Promise<ToolResult[]> {
-    const results: ToolResult[] = [];
-    const waiting = jobs.entries();
-    const work = async (): Promise<void> => {
-      for (const [branch, job] of waiting) results[branch] = await this.#ask(job, branch, turn);
-    };
-    await Promise.all(Array.from({ length: Math.min(this.#parent.concurrency, jobs.length) }, work));
-    return results;
-  }
-
   async #ask({ agent, task }: Job, branch: number, turn: Turn): Promise<ToolResult> {
-    const failed = ({ code, message }: Failure): ToolResult => ({
-      ok: false,
-      text: `${agent.name} failed with ${code}: ${message}`,
-      refusals: [],
-    });
-    if (turn.failure) return failed(turn.failure);
+    if (turn.failure) return failed(agent, turn.failure);
     try {
       const key = `${branch} ${agent.name}`;
       const child = this.#kept.get(key)?.child ?? this.#parent.spawn(agent);
       if (agent.lifetime !== "task") this.#kept.set(key, { child, lifetime: agent.lifetime });
       const { text, error } = await child.ask(task, turn);
-      return error ? failed(error) : { ok: true, text: text || "(no answer)", refusals: [] };
+      return error ? failed(agent, error) : { ok: true, text: text || "(no answer)", refusals: [] };
     } catch (error) {
-      if (error instanceof SafeworldError) return failed(error);
+      if (error instanceof SafeworldError) return failed(agent, error);
       throw error;
     }
   }
+}
+
+function failed({ name }: Agent, { code, message }: Failure): ToolResult {
+  return { ok: false, text: `${name} failed with ${code}: ${message}`, refusals: [] };
 }

@@ -2,7 +2,7 @@ import type { Refusal } from "../../protocol/refusals.ts";
 import type { ToolName } from "../../tools/definitions.ts";
 import { type Field, itemsOf, textOf } from "./front-matter.ts";
 
-export type AgentTool = ToolName | "subagent";
+type AgentTool = ToolName | "subagent";
 
 /** All that an agent can do. */
 export interface Toolset {

@@ -1,4 +1,4 @@
-import { grantModel, type Model, prompt } from "../../model/index.ts";
+import { fillIn, grantModel, type Model, prompt } from "../../model/index.ts";
 import { type Fact, FactSet } from "../../protocol/agent-memory.ts";
 import { digestOf } from "../../protocol/digest.ts";
 import { instructionsFor, readAnswer } from "./answer.ts";
@@ -15,7 +15,8 @@ export function propose(turn: Turn, dossier: Dossier, proposer: Proposer): Promi
     if (input === undefined || (input === "" && proposer.prompt.includes(PLACEHOLDER))) {
       return { verified: false, why: `there is no input: '${spell(proposer.input)}' gives none` };
     }
-    const question = proposer.prompt.replaceAll(PLACEHOLDER, () => input);
+    const question = fillIn(proposer.prompt, PLACEHOLDER, input);
+    if (typeof question !== "string") throw new Setback("failed", question);
     const page = `answer/${digestOf(JSON.stringify([question, proposer.structure, proposer.into]))}` as const;
     const cached = dossier.get(page);
     const answer = cached ?? (await consult(turn, dossier, proposer, question));

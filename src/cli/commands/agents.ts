@@ -1,9 +1,11 @@
 import path from "node:path";
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { AgentListing, AgentScope, AgentSource } from "../../index.ts";
 import { formatFinding } from "../../protocol/findings.ts";
 import { printableLine } from "../../protocol/printable.ts";
-import { counted, paint, report, table } from "../output.ts";
+import { counted } from "../../protocol/words.ts";
+import { scopeOption } from "../arguments.ts";
+import { paint, report, table } from "../output.ts";
 import { withRuntime } from "../session.ts";
 
 const DESCRIPTION_CHARACTERS = 100;
@@ -12,7 +14,7 @@ export function register(program: Command): void {
   program
     .command("agents")
     .description("list the Markdown agents that can be run by name")
-    .addOption(new Option("--scope <scope>", "whose agents load").choices(["user", "project", "both"]).default("user"))
+    .addOption(scopeOption().default("user"))
     .action(({ scope }: { scope: AgentScope }, command: Command) =>
       withRuntime(command, async (runtime) => {
         const listing = await runtime.agents({ scope });

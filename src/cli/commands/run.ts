@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { AgentOptions, CommitResult, RunOptions, RunResult, Runtime } from "../../index.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { decodeText } from "../../protocol/text.ts";
-import { namedValues, wholeNumber } from "../arguments.ts";
+import { namedValues, scopeOption, wholeNumber } from "../arguments.ts";
 import { commitWithProgress, sayCommitted } from "../committing.ts";
 import { EXIT, followUp, report, say, sayFailure, wantsJson } from "../output.ts";
 import { planLines } from "../plan-view.ts";
@@ -12,11 +12,10 @@ import { sayRun } from "../run-view.ts";
 import { withRuntime } from "../session.ts";
 import { clearProgress, withProgress } from "../terminal.ts";
 
-interface Flags extends Pick<RunOptions, "task" | "input" | "env"> {
+interface Flags extends Pick<RunOptions, "task" | "input" | "env">, Pick<AgentOptions, "scope"> {
   timeout?: number;
   memory?: number;
   model?: string;
-  scope?: "user" | "project" | "both";
   as?: string;
   commit?: boolean;
 }
@@ -36,8 +35,8 @@ export function register(program: Command): void {
     .option("--env <name=value>", "a variable in process.env, which is otherwise empty; repeatable", namedValues)
     .option("--task <text>", "what a Markdown agent is asked to do")
     .option("--model <provider/id>", "the model to use, which is thereby granted")
-    .addOption(new Option("--scope <scope>", "where to look for agents").choices(["user", "project", "both"]))
-    .option("--as <actor>", "who a script is, to the policy (default: script)")
+    .addOption(scopeOption())
+    .option("--as <actor>", "who it is, to the policy (default for a script: script)")
     .option("--commit", "commit without review, unless the run met a refusal or anything needs a person")
     .action(async (name: string, args: string[], flags: Flags, command: Command) => {
       const subject = await subjectOf(name);
@@ -68,7 +67,7 @@ async function agentOptions(
 ): Promise<(AgentOptions & Pick<RunOptions, "task">) | undefined> {
   if (agent === undefined && !/\.md$/i.test(name)) {
     if ((task ?? scope) === undefined) return undefined;
-    throw new SafeworldError("BAD_USAGE", `--task and --scope are for Markdown agents. Give ${name} an --input.`);
+    throw new SafeworldError("BAD_USAGE", `--task and --scope are for Markdown agents. ${name} is not one.`);
   }
   const onEvent = wantsJson ? undefined : (await import("../agent-view.ts")).agentView(sayAsItHappens);
   return { task, scope, namedByPerson: true, deadlineMs: timeout, onEvent };
@@ -76,6 +75,9 @@ async function agentOptions(
 
 async function run(runtime: Runtime, name: string, subject: RunOptions, flags: Flags): Promise<void> {
   const { timeout: timeoutMs, memory: memoryMb, model, input, env, as: actor } = flags;
+  if (input && (subject.agent !== undefined || /\.(?:md|pia)$/i.test(name))) {
+    throw new SafeworldError("BAD_USAGE", `--input is for scripts and workflows, and ${name} is an agent.`);
+  }
   const forAgent = await agentOptions(name, subject, flags);
   const options = { ...subject, ...forAgent, model, input, env, actor, limits: { timeoutMs, memoryMb } };
   const result = await withProgress(`Running ${name}`, () => runtime.run(options));

@@ -113,3 +113,9 @@ test("delegating renews no budget, and goes only two deep", async () => {
   expect(await run("boss")).toMatchObject({ error: { code: "TOO_MANY_REFUSALS" }, refusals: [{ count: 10 }] });
   expect(of("worker").map((request) => offered(request).length)).toEqual([1, ...Array(10).fill(0)]);
 });
+
+test("nothing untrusted is evaluated in the host: a chain cannot multiply an answer without bound", async () => {
+  const script = [{ agent: "worker", chain: ["a", "{previous}".repeat(10_000)] }];
+  const { run } = await delegate({ boss: "tools: subagent", worker: "" }, script, () => "x".repeat(100_000));
+  expect((await run("boss")).value).toContain("worker failed with QUOTA_EXCEEDED");
+});

@@ -140,3 +140,13 @@ test("a session keeps its conversation and its workbench until it is closed", as
   await session.close();
   await expect(session.ask("Third")).rejects.toThrow("closed");
 });
+
+test("an image that is read is attached, and a model that takes none goes on without it", async () => {
+  const png = "iVBORw0KGgoAAAANSUhEUg==";
+  const { run } = await setUpAgents({ files: { "a.png": Buffer.from(png, "base64"), "fake.png": "text" } });
+  const reads = calls(["read", { path: "a.png" }], ["read", { path: "fake.png" }]);
+  const { requests } = await mockModel(reads, failure(400, "No images"), "Done.");
+  expect(await run("scout")).toMatchObject({ ok: true, value: "Done." });
+  expect(lastSaid(requests[1])).toEqual([{ type: "image_url", image_url: { url: `data:image/png;base64,${png}` } }]);
+  expect(lastSaid(requests[2])).toContain("could not be sent");
+});

@@ -2,8 +2,7 @@ import { expect, test } from "vitest";
 import { readAnswer } from "../../../src/agents/pia/answer.ts";
 import { judge } from "../../../src/agents/pia/judge.ts";
 import { failure, mockModel } from "../../support/model.ts";
-import { setUp } from "../../support/runtime.ts";
-import { SORTER, write } from "./fixtures.ts";
+import { SORTER, setUp, write } from "./fixtures.ts";
 
 const GOOD = '{"subject": "Paper jam", "urgency": "HIGH", "extra": 1}';
 const BAD = '{"subject": "Paper jam", "urgency": "dire"}';
@@ -115,4 +114,10 @@ test.each([
   ["I would rather not.", "the answer: must be a JSON object"],
 ])("one wrong field refuses the whole answer (%#)", (reply, why) => {
   expect(readAnswer(reply, structure, "t")).toBe(why);
+});
+
+test("nothing untrusted is evaluated in the host: a prompt cannot multiply its input without bound", async () => {
+  const text = SORTER.replace("{input}", "{input}".repeat(4000)).replace("printer-jam", "x".repeat(30_000));
+  const { runtime } = await setUp({ "s.pia": text });
+  expect(await tick(runtime)).toMatchObject({ error: { code: "QUOTA_EXCEEDED" }, memory: { length: 1 } });
 });

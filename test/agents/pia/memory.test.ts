@@ -3,8 +3,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { applied, combined, lessonBetween, rewound } from "../../../src/agents/pia/lessons.ts";
 import { FactSet } from "../../../src/protocol/agent-memory.ts";
-import { setUp } from "../../support/runtime.ts";
-import { agent, COUNT, GARDENER, SCRIBE_FILES, write } from "./fixtures.ts";
+import { agent, COUNT, GARDENER, SCRIBE_FILES, setUp, write } from "./fixtures.ts";
 
 const WRITTEN = [["note", "is", "written"]];
 const PAGES = agent(

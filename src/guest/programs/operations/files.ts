@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { OperationInputs } from "../../../protocol/operation-calls.ts";
-import { readText } from "../../programs/tools/files.ts";
+import { readText, withFolders } from "../../programs/tools/files.ts";
 
 interface Entry {
   name: string;
@@ -12,18 +12,6 @@ function read({ path }: OperationInputs["read"]): string {
   const text = readText(path);
   if (text === undefined) throw new Error(`${path} is not text. Use std:fs.copy or std:fs.move on it.`);
   return text;
-}
-
-/** The change is tried first, so that a policy that covers only the file need not cover its folders. */
-function withFolders(path: string, change: () => void): true {
-  try {
-    change();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || !path.includes("/")) throw error;
-    fs.mkdirSync(path.slice(0, path.lastIndexOf("/")), { recursive: true });
-    change();
-  }
-  return true;
 }
 
 function list({ path, recursive }: OperationInputs["list"]): Entry[] {

@@ -56,14 +56,19 @@ export function ls({ path = ".", limit = SHOWN.entries }: FileToolInputs["ls"]):
   return listing(lines, more);
 }
 
-export function write({ path, content }: FileToolInputs["write"]): string {
+/** The change is tried first, so that a refused one leaves no folder, and a rule for the file alone is enough. */
+export function withFolders(path: string, change: () => void): true {
   try {
-    // First, so that a refused write leaves no folder behind.
-    fs.writeFileSync(path, content);
+    change();
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || path.endsWith("/")) throw error;
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || !/\/[^/]+$/.test(path)) throw error;
     fs.mkdirSync(path.slice(0, path.lastIndexOf("/") + 1), { recursive: true });
-    fs.writeFileSync(path, content);
+    change();
   }
+  return true;
+}
+
+export function write({ path, content }: FileToolInputs["write"]): string {
+  withFolders(path, () => fs.writeFileSync(path, content));
   return `Wrote ${path}.`;
 }
