@@ -45,7 +45,8 @@ export const URL_PARTS = [
   "hash",
 ] as const;
 
-export type UrlParts = Record<(typeof URL_PARTS)[number], string>;
+/** The `URL_PARTS`, one a line: none can hold a line break, and a string crosses far faster than an object. */
+export type UrlParts = string;
 
 export interface CryptoCalls {
   random(size: number): Uint8Array;

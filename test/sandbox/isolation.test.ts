@@ -62,6 +62,7 @@ test("all that a guest can reach belongs to its own context", async () => {
 test.each([
   ["a throw", `require("fs").readFileSync("none")`],
   ["a rejection", `require("fs").promises.readFile("none")`],
+  ["a rejection with no error", `Promise.reject({ a: 1 })`],
   ["a missing module", `import "none"`],
   ["a syntax error", `let = ;`],
   [
@@ -80,4 +81,10 @@ test.each([
   expect(result.error ?? result.stdout).toBeTruthy();
   for (const path of [root, process.cwd(), "dist/sandbox", "node_modules"])
     expect(JSON.stringify(result)).not.toContain(path);
+});
+
+test("a module that the stack cut short as it loaded is loaded again", async () => {
+  const { runtime } = await setUp();
+  const code = `(function dive() { try { dive(); } catch { require("zlib").crc32("a"); } })(); console.log("up")`;
+  expect(await runtime.run({ code })).toMatchObject({ error: null, stdout: "up\n" });
 });

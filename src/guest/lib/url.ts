@@ -6,6 +6,10 @@ import { bind, URLSearchParams } from "./url/search-params.ts";
 
 export { URLSearchParams };
 
+function partOf(parts: UrlParts, part: (typeof URL_PARTS)[number]): string {
+  return parts.split("\n")[URL_PARTS.indexOf(part)] as string;
+}
+
 function parse(input: unknown, base: unknown): UrlParts | null {
   return host("codec", "parseUrl", `${input}`, base === undefined ? undefined : `${base}`);
 }
@@ -28,7 +32,7 @@ export class URL {
     for (const part of URL_PARTS) {
       Object.defineProperty(URL.prototype, part, {
         get(this: URL): string {
-          return this.#current()[part];
+          return partOf(this.#current(), part);
         },
         set:
           part === "origin"
@@ -62,13 +66,13 @@ export class URL {
   }
 
   #current(): UrlParts {
-    if (this.#stale) this.#parts = host("codec", "changeUrl", this.#parts.href, "search", `${this.#params}`);
+    if (this.#stale) this.#parts = host("codec", "changeUrl", partOf(this.#parts, "href"), "search", `${this.#params}`);
     this.#stale = false;
     return this.#parts;
   }
 
   #bind(params: URLSearchParams): URLSearchParams {
-    return bind(params, this.#parts.search, () => {
+    return bind(params, partOf(this.#parts, "search"), () => {
       this.#stale = true;
     });
   }
@@ -79,11 +83,11 @@ export class URL {
   }
 
   toString(): string {
-    return this.#current().href;
+    return partOf(this.#current(), "href");
   }
 
   toJSON(): string {
-    return this.#current().href;
+    return partOf(this.#current(), "href");
   }
 }
 describeClass(URL, ...URL_PARTS.slice(0, -1), "searchParams", "hash");

@@ -17,7 +17,8 @@ const TABLES = {
   os: () => process.getBuiltinModule("os").constants,
   fs: () => process.getBuiltinModule("fs").constants,
   zlib: () => process.getBuiltinModule("zlib").constants,
-  crypto: () => process.getBuiltinModule("crypto").constants,
+  // It has an accessor, which cannot cross.
+  crypto: () => ({ ...process.getBuiltinModule("crypto").constants }),
   hashes: () => process.getBuiltinModule("crypto").getHashes(),
   ciphers: () => process.getBuiltinModule("crypto").getCiphers(),
   http() {
@@ -50,7 +51,7 @@ function argsConfig(untrustedJson: unknown): ParseArgsConfig {
 }
 
 function partsOf(url: URL): UrlParts {
-  return Object.fromEntries(URL_PARTS.map((part) => [part, url[part]])) as UrlParts;
+  return URL_PARTS.map((part) => url[part]).join("\n");
 }
 
 export function textCalls(scope: RunScope, handles: Handles): TextCalls {
