@@ -3,7 +3,7 @@ import * as z from "zod";
 import { hasAddon, sandboxProcesses } from "../support/processes.ts";
 import { setUp } from "../support/runtime.ts";
 
-const CRASH = { code: "Array.from({length:1e8},(_,i)=>i)", limits: { memoryMb: 32 } };
+const CRASH = { code: "'x'.repeat(2**28).split('')", limits: { memoryMb: 32 } };
 const STUCK = { code: "const a=[];a.length=2**32-1;for(;;)a.indexOf(1)", limits: { timeoutMs: 100 } };
 const WAITS = `import { wait } from "safeworld:host"; console.log("once"); export default await wait(null)`;
 
