@@ -99,6 +99,8 @@ export class Database {
   #setUp(): void {
     this.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864");
     if (this.#format() === FORMAT) return;
+    // Larger pages store large files faster, and past this size they slow every small plan.
+    this.exec("PRAGMA page_size = 8192");
     this.#useWriteAheadLog();
     this.transaction(() => {
       if (this.#format() === 0) this.exec(`${SCHEMA} PRAGMA user_version = ${FORMAT}`);
