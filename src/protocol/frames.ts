@@ -48,27 +48,40 @@ export function encodeFrame(message: ToSandbox | FromSandbox): Buffer {
 export class FrameReader {
   maxBytes = Number.POSITIVE_INFINITY;
   readonly #onMessage: (message: unknown) => void;
-  #chunks: Buffer[] = [];
-  #held = 0;
-  #needed = HEADER.length;
+  /** A frame, or the start of a header, that is not yet whole. */
+  #partial: Buffer | undefined;
+  #filled = 0;
 
   constructor(onMessage: (message: unknown) => void) {
     this.#onMessage = onMessage;
   }
 
   push(chunk: Buffer): void {
-    this.#chunks.push(chunk);
-    this.#held += chunk.length;
-    if (this.#held < this.#needed) return;
-    let rest = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
-    for (;;) {
-      this.#needed = HEADER.length + (rest.length < HEADER.length ? 0 : rest.readUInt32LE());
-      if (this.#needed > this.maxBytes) throw new RangeError(`a message of ${this.#needed} bytes is too long`);
-      if (rest.length < this.#needed) break;
-      this.#onMessage(deserialize(rest.subarray(HEADER.length, this.#needed)));
-      rest = rest.subarray(this.#needed);
+    let rest = chunk;
+    while (rest.length > 0) {
+      const partial = this.#partial;
+      if (!partial) {
+        rest = this.#begin(rest);
+        continue;
+      }
+      const copied = rest.copy(partial, this.#filled);
+      this.#filled += copied;
+      rest = rest.subarray(copied);
+      if (this.#filled < partial.length) return;
+      this.#partial = undefined;
+      this.#begin(partial);
     }
-    this.#chunks = rest.length === 0 ? [] : [rest];
-    this.#held = rest.length;
+  }
+
+  /** Takes the frame that `bytes` start with, or makes room for the rest of it. Gives what comes after it. */
+  #begin(bytes: Buffer): Buffer {
+    const length = HEADER.length + (bytes.length < HEADER.length ? 0 : bytes.readUInt32LE());
+    if (length > this.maxBytes) throw new RangeError(`a message of ${length} bytes is too long`);
+    if (length <= bytes.length) this.#onMessage(deserialize(bytes.subarray(HEADER.length, length)));
+    else {
+      this.#partial = Buffer.allocUnsafe(length);
+      this.#filled = bytes.copy(this.#partial);
+    }
+    return bytes.subarray(length);
   }
 }

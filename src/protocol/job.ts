@@ -32,6 +32,8 @@ export interface Job {
   functions: string[];
   /** A person's answers to the prompts that earlier attempts stopped at. */
   answers: (Prompt & { approved: boolean })[];
+  /** Any other prompt is refused at once, without stopping the run. */
+  asksNoMore?: boolean;
 }
 
 export interface Prompt {

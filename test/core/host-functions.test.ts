@@ -103,6 +103,17 @@ test.each([
   expect(query).not.toHaveBeenCalled();
 });
 
+test("after five refused reads, a run's other prompts are refused without starting it again", async () => {
+  const approve = vi.fn(async () => false);
+  const files = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`${n}`, ""]));
+  const policy = { rules: [{ action: "fs.read", resource: "**", verdict: "prompt" }] };
+  const { runtime } = await setUp(files, { policy, approve });
+  const { refusals } = await runtime.run({
+    code: `for (let n = 0; n < 30; n++) try { require("fs").readFileSync(String(n)) } catch {}`,
+  });
+  expect([refusals.length, approve.mock.calls.length]).toEqual([30, 5]);
+});
+
 test("a person who said no is not asked again in that run", async () => {
   const approve = vi.fn(async () => false);
   const { runtime } = await withFunctions("prompt", { approve });

@@ -62,6 +62,7 @@ test("all that a guest can reach belongs to its own context", async () => {
 test.each([
   ["a throw", `require("fs").readFileSync("none")`],
   ["a rejection", `require("fs").promises.readFile("none")`],
+  ["a rejection with no error", `Promise.reject({ a: 1 })`],
   ["a missing module", `import "none"`],
   ["a syntax error", `let = ;`],
   [

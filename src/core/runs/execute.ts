@@ -12,6 +12,8 @@ import { Questions } from "./questions.ts";
 import { forged, vetReply } from "./reply.ts";
 
 const MAX_CONFLICTS = 100;
+/** Each prompt on a read starts the run and its deadline again, so a guest must not get to choose how many. */
+const MAX_REFUSED_READS = 5;
 
 export interface Machinery {
   environment: Environment;
@@ -123,6 +125,7 @@ async function supply(
     }
     const { verdict } = await questions.consent.authorize(prompt.action, prompt.resource, questions.ended);
     job.answers.push({ ...prompt, approved: verdict === "allow" });
+    job.asksNoMore = job.answers.filter(({ approved }) => !approved).length >= MAX_REFUSED_READS;
     return undefined;
   }
   if (job.stdin !== null || typeof stdin !== "function") return forged("it asks for the input that it has");

@@ -13,8 +13,8 @@ const SLICE_MS = 5;
  * holds a run to its deadline, so that a long event loop does not fill the process with them.
  */
 const TIMED_ENTRIES = 100_000;
-/** isolated-vm adds the worker's own stack to a guest's error, after this. */
-const BOUNDARY = "\n    at (<isolated-vm boundary>)";
+/** isolated-vm adds the worker's own frames to a guest's error: after a mark, or in place of a stack that it lacks. */
+const WORKER_FRAMES = /\n {4}at (?:\(<isolated-vm boundary>\)|[^\n]{0,200}file:\/\/).*/s;
 
 /**
  * Takes a run through its event loop. Guest code executes only inside `#enter`, synchronously and under what is left
@@ -110,7 +110,5 @@ export class Driver {
 function describe(rejected: unknown): [reason: unknown, isError: boolean] {
   if (!(rejected instanceof Error)) return [rejected, false];
   const { name, message, stack = "" } = rejected;
-  const boundary = stack.indexOf(BOUNDARY);
-  // With no boundary, the guest gave no stack, and every frame is the worker's.
-  return [{ name, message, stack: boundary < 0 ? `${name}: ${message}` : stack.slice(0, boundary) }, true];
+  return [{ name, message, stack: stack.replace(WORKER_FRAMES, "") }, true];
 }

@@ -142,15 +142,15 @@ export class Run implements RunScope {
   }
 
   #decide(action: FileAction, resource: string): Decision {
-    const { actor, readOnly, answers } = this.job;
+    const { actor, readOnly, answers, asksNoMore } = this.job;
     if (readOnly && (action === "fs.write" || action === "fs.mkdir")) return READ_ONLY;
     const decision = this.#gate.check({ actor, action, resource });
     if (decision.verdict !== "prompt") return decision;
     // A write is asked about at the commit, and a name is not what the prompt guards.
     if (action !== "fs.read") return { ...decision, verdict: "allow" };
     const answer = answers.find((answer) => answer.action === action && answer.resource === resource);
-    if (!answer) return decision;
-    if (answer.approved) return { ...decision, verdict: "allow" };
+    if (!answer && !asksNoMore) return decision;
+    if (answer?.approved) return { ...decision, verdict: "allow" };
     return { ...decision, verdict: "deny", reason: `${decision.reason} It was not approved.` };
   }
 
