@@ -12,7 +12,7 @@ export interface RuntimeOptions<Inputs = Record<string, unknown>> extends Sandbo
   root: string;
   /** The folder under which each workspace has its ledger. The default is `~/.local/state/safeworld`. */
   state?: string;
-  /** A plain object, YAML text, or the path of a YAML or YON file. Once given, it is the whole grant. */
+  /** A plain object, YAML or YON text, or the path of such a file. Once given, it is the whole grant. */
   policy?: Policy | string;
   /** What guests can import from `safeworld:host`. */
   functions?: { [Name in keyof Inputs]: HostFunction<Inputs[Name]> };

@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { snapshot } from "../support/folders.ts";
 import { mockModel } from "../support/model.ts";
-import { block, events, operations, policy, serve, setUpWorkflows, workflow } from "./support.ts";
+import { block, events, operations, policy, policyText, serve, setUpWorkflows, workflow } from "./support.ts";
 
 const WRITE = "first fs.write args=[path=out/a.txt,content=one]";
 
@@ -66,7 +66,7 @@ test("the file operations work on the workbench, and yield one plan", async () =
 });
 
 test("steps that touch the same file give the result of their numbered order, whatever they call it", async () => {
-  const { run, root } = await setUpWorkflows({ "real/log": "" }, { policy: policy("ALLOW std:fs.*") });
+  const { run, root } = await setUpWorkflows({ "real/log": "" }, { policy: policyText("ALLOW std:fs.*") });
   fs.symlinkSync("real", path.join(root, "alias"));
   const { value } = await run([
     "nap control.sleep args=[ms=30] out=[ref:late]",
