@@ -9,6 +9,6 @@ export const PROJECT = "project:";
  */
 export function actorFor(root: string, file: string, name: string): string {
   const fromProject = [file, realPath(file)].some((each) => inWorkspace(root, each) !== undefined);
-  const taken = BUILT_IN_ACTORS.has(name) || name === "script" || name.includes(":");
+  const taken = BUILT_IN_ACTORS.has(name) || name === "script" || /[:>]/.test(name);
   return fromProject || taken ? PROJECT + name : name;
 }

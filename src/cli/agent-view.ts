@@ -1,14 +1,13 @@
 import type { AgentEvent, AgentUsage, ToolResult } from "../index.ts";
 import { formatFinding } from "../protocol/findings.ts";
 import { printable, printableLine } from "../protocol/printable.ts";
-import { counted } from "../protocol/words.ts";
+import { clipped, counted } from "../protocol/words.ts";
 import { paint } from "./output.ts";
 
 const LINE_CHARACTERS = 160;
 
 function oneLine(text: string): string {
-  const cut = text.length > LINE_CHARACTERS ? `${text.slice(0, LINE_CHARACTERS).toWellFormed()}…` : text;
-  return printableLine(cut);
+  return printableLine(clipped(text, LINE_CHARACTERS));
 }
 
 /** The arguments that say what a call is about, without a file's content. */

@@ -1,3 +1,4 @@
+import { DELEGATION, type Decider, delegated } from "./delegation.ts";
 import {
   authorityRefusal,
   BUILT_IN_ACTIONS,
@@ -45,11 +46,12 @@ export function compileGate(spec: GateSpec): Gate {
     ["fs.read", readGuard(spec.protect)],
   ]);
   /** By action, then by actor, each made when it is first needed. Maps measure slower here. */
-  let tables: Record<string, Record<string, Table>> = Object.create(null);
+  let tables: Record<string, Record<string, Decider>> = Object.create(null);
   let tablesKept = 0;
 
   function profileOf(actor: string): ActorProfile {
-    const listed = patternsFor(actor, ":").find((pattern) => actors.has(pattern));
+    const [holder = actor] = actor.split(DELEGATION);
+    const listed = patternsFor(holder, ":").find((pattern) => actors.has(pattern));
     return (listed !== undefined && actors.get(listed)) || UNLISTED_ACTOR;
   }
 
@@ -68,17 +70,21 @@ export function compileGate(spec: GateSpec): Gate {
     return action.startsWith("http.") ? new HostTable(own, answers) : new NameTable(own, answers);
   }
 
-  function addTable(actor: string, action: string): Table | undefined {
+  function addTable(actor: string, action: string): Decider | undefined {
     const profile = actions.get(declaredAs(action));
     if (!profile) return undefined;
-    const table = newTable(actor, action, profile.risk);
+    // Only the first needs authority: the others borrow it.
+    const chain = actor
+      .split(DELEGATION)
+      .map((name, depth): Decider => newTable(name, action, depth === 0 ? profile.risk : 0));
+    const table = chain.reduce(delegated);
     if (++tablesKept % MAX_TABLES_KEPT === 0) tables = Object.create(null);
-    tables[action] ??= Object.create(null) as Record<string, Table>;
+    tables[action] ??= Object.create(null) as Record<string, Decider>;
     tables[action][actor] = table;
     return table;
   }
 
-  function tableFor(actor: string, action: string): Table | undefined {
+  function tableFor(actor: string, action: string): Decider | undefined {
     return tables[action]?.[actor] ?? addTable(actor, action);
   }
 

@@ -11,6 +11,7 @@ import * as z from "zod";
 import { withinWait } from "../core/prompts.ts";
 import { type Failure, messageOf } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import { clipped } from "../protocol/words.ts";
 import type { Model } from "./providers.ts";
 import { noUsage, type Usage } from "./usage.ts";
 
@@ -130,7 +131,7 @@ const ADVICE: Record<number, string> = {
 
 function explain(thrown: unknown): string {
   if (RetryError.isInstance(thrown)) return `${explain(thrown.lastError)} It was tried ${thrown.errors.length} times.`;
-  const said = messageOf(thrown).slice(0, QUOTED_CHARACTERS);
+  const said = clipped(messageOf(thrown), QUOTED_CHARACTERS);
   if (!APICallError.isInstance(thrown)) return said;
   const url = URL.parse(thrown.url);
   // An address may hold credentials, in its user or its query.

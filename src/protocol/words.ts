@@ -9,6 +9,11 @@ export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** At most the first `most` characters, with a mark if there were more. */
+export function clipped(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
+}
+
 /** The first few of a guest's names, safe to print, and how many more there are. */
 export function named(names: readonly string[], shown = 10): string {
   const list = names.slice(0, shown).map(printableLine).join(", ");

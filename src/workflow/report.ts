@@ -1,5 +1,6 @@
 import { type ErrorCode, SafeworldError } from "../protocol/errors.ts";
 import { type Finding, isError } from "../protocol/findings.ts";
+import { clipped } from "../protocol/words.ts";
 import { WORKFLOW_LIMITS } from "./limits.ts";
 
 export type Place = Required<Pick<Finding, "where" | "line" | "column">>;
@@ -64,5 +65,5 @@ export class Report {
 
 /** A document's own words, cut to fit in a message. */
 export function quote(text: string): string {
-  return `'${text.length > 80 ? `${text.slice(0, 80)}…` : text}'`;
+  return `'${clipped(text, 80)}'`;
 }

@@ -5,6 +5,7 @@ import type { Source } from "../../core/source.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import { isError } from "../../protocol/findings.ts";
 import { packageFile } from "../../protocol/package.ts";
+import { actorFor, PROJECT } from "../identity.ts";
 import type { AgentListing, AgentScope, AgentSource } from "./api.ts";
 import { type Definition, type Judged, judgeAgent } from "./definition.ts";
 import { projectFolders, readMarkdown, userFolders } from "./folders.ts";
@@ -110,6 +111,11 @@ function agentOf({ definition, findings, source, file }: AgentFile): Agent {
 /** An agent that the caller gave by its path. */
 export function agentAt(root: string, { path: file, text }: Source): Agent {
   return agentOf({ ...judgeAgent(text), source: inWorkspace(root, file) ? "project" : "user", file });
+}
+
+export function actorOf(root: string, { source, file, name }: Agent): string {
+  if (source === "shipped") return name;
+  return source === "project" ? PROJECT + name : actorFor(root, file, name);
 }
 
 export function listAgents(root: string, scope: AgentScope | undefined): AgentListing {

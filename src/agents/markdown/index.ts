@@ -4,10 +4,9 @@ import type { Core, RunOptions } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
-import { actorFor, PROJECT } from "../identity.ts";
 import type { AgentOptions, AgentResult, AgentSession, SpawnOptions } from "./api.ts";
 import { judgeAgent } from "./definition.ts";
-import { type Agent, agentAt, Catalogue, checkedScope } from "./discovery.ts";
+import { actorOf, agentAt, Catalogue, checkedScope } from "./discovery.ts";
 import { turnLimits } from "./turn.ts";
 
 type AgentReference = Source | { name: string };
@@ -33,11 +32,6 @@ export async function spawnAgent(core: Core, options: SpawnOptions): Promise<Age
     return openSession(core, readSource(path.resolve(core.root, file)), options);
   }
   throw new SafeworldError("BAD_USAGE", "spawn needs exactly one of agent and file.");
-}
-
-function actorOf(root: string, { source, file, name }: Agent): string {
-  if (source === "shipped") return name;
-  return source === "project" ? PROJECT + name : actorFor(root, file, name);
 }
 
 async function openSession(core: Core, reference: AgentReference, options: SpawnOptions): Promise<AgentSession> {

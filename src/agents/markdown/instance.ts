@@ -1,6 +1,7 @@
 import type { ModelMessage } from "ai";
 import type { Core } from "../../core/types.ts";
 import type { Workbench } from "../../core/workbench.ts";
+import { DELEGATION } from "../../gate/delegation.ts";
 import { addUsage, grantModel, type Model } from "../../model/index.ts";
 import { findModel } from "../../model/providers.ts";
 import { request, type ToolCall } from "../../model/request.ts";
@@ -11,7 +12,7 @@ import type { Tool, ToolResult } from "../../tools/api.ts";
 import { createTool } from "../../tools/index.ts";
 import { describeRefusals } from "../../tools/output.ts";
 import type { AgentEvent, AgentScope, SpawnOptions } from "./api.ts";
-import type { Agent, Catalogue } from "./discovery.ts";
+import { type Agent, actorOf, type Catalogue } from "./discovery.ts";
 import { messagesFor, withoutImages } from "./messages.ts";
 import { mountSkills, type Skills } from "./skills.ts";
 import { type Answer, Delegation } from "./subagent.ts";
@@ -23,9 +24,10 @@ const MAX_DEPTH = 2;
 const SURROUNDINGS = `Your working directory is ${GUEST_ROOT}.
 Answer in the language of the task, and leave keywords and identifiers untranslated.`;
 
-/** What an agent shares with all its subagents. They are one actor, so a child gains nothing from the policy either. */
+/** What an agent shares with all its subagents. */
 export interface Team {
   core: Core;
+  /** That of the agent that the caller started. */
   actor: string;
   workbench: Workbench;
   scope: AgentScope;
@@ -41,6 +43,7 @@ type Without<Union, Keys extends PropertyKey> = Union extends unknown ? Omit<Uni
 /** One conversation with one agent. */
 export class Instance {
   readonly #name: string;
+  readonly #actor: string;
   readonly #team: Team;
   readonly #agent: Agent;
   readonly #toolset: Toolset;
@@ -55,11 +58,12 @@ export class Instance {
     const number = (team.spawned.get(agent.name) ?? 0) + 1;
     team.spawned.set(agent.name, number);
     this.#name = `${agent.name}#${number}`;
+    this.#actor = parent ? parent.#actor + DELEGATION + actorOf(team.core.root, agent) : team.actor;
     this.#team = team;
     this.#agent = agent;
     this.#toolset = parent ? narrowed(agent.toolset, parent.#toolset) : agent.toolset;
     this.#depth = parent ? parent.#depth + 1 : 0;
-    this.#skills = mountSkills(team.core, team.actor, agent, team.scope);
+    this.#skills = mountSkills(team.core, this.#actor, agent, team.scope);
     // Such as Claude Code's `inherit`, or its `sonnet`.
     this.#declaredModel = parent && !findModel(agent.model ?? "") ? parent.#declaredModel : agent.model;
     this.#delegation = new Delegation({
@@ -120,9 +124,9 @@ export class Instance {
 
   async #grantedModel(turn: Turn): Promise<Model | Failure> {
     if (this.#model) return this.#model;
-    const { core, actor, options } = this.#team;
+    const { core, options } = this.#team;
     const choice = { named: options.model, declared: this.#declaredModel };
-    const grant = await grantModel(core, { actor, ...choice, signal: turn.signal() });
+    const grant = await grantModel(core, { actor: this.#actor, ...choice, signal: turn.signal() });
     if (!grant.ok) {
       turn.countRefusedCall(this.#refuse(grant.refusal).refusals);
       return grant.error;
@@ -132,12 +136,12 @@ export class Instance {
   }
 
   async #tools(turn: Turn): Promise<Tool[]> {
-    const { core, actor, workbench, options, limits } = this.#team;
+    const { core, workbench, options, limits } = this.#team;
     // One runaway call must leave the model time to do better.
     const timeoutMs = Math.min(options.limits?.timeoutMs ?? core.limits.timeoutMs, Math.ceil(limits.deadlineMs / 2));
     const { names, readOnlyScripts } = this.#toolset;
     const setting = {
-      actor,
+      actor: this.#actor,
       workbench,
       readOnlyScripts,
       mounts: this.#skills.mounts,
@@ -169,7 +173,8 @@ export class Instance {
 
   /** Records a refusal that no run met, in the audit trail and on the plan. */
   #refuse(refusal: Refusal): ToolResult {
-    const { core, actor, workbench } = this.#team;
+    const { core, workbench } = this.#team;
+    const actor = this.#actor;
     const refusals = [refusal];
     core.ledger.audit({ kind: "refusal", actor, ...refusal }, core.gate);
     workbench.add({ actor, refusals });

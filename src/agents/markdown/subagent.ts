@@ -3,6 +3,7 @@ import * as z from "zod";
 import { fillIn } from "../../model/index.ts";
 import { type Failure, SafeworldError } from "../../protocol/errors.ts";
 import type { Refusal } from "../../protocol/refusals.ts";
+import { clipped } from "../../protocol/words.ts";
 import type { Tool, ToolResult } from "../../tools/api.ts";
 import { parameters } from "../../tools/definitions.ts";
 import { defineTool } from "../../tools/index.ts";
@@ -70,7 +71,7 @@ export class Delegation {
     const offered = this.#parent.catalogue().agents.filter(({ name }) => this.#mayAsk(name));
     const description = [
       "Give work to other agents. One sees only its task, shares your files, and holds no tool that you lack. The agents:",
-      ...offered.map(({ name, description }) => `- ${name}: ${description.slice(0, DESCRIBED_CHARACTERS)}`),
+      ...offered.map(({ name, description }) => `- ${name}: ${clipped(description, DESCRIBED_CHARACTERS)}`),
     ].join("\n");
     return defineTool({ name: "subagent", description, input: Input, readOnly: false }, async (input) => {
       try {

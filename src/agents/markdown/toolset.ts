@@ -1,4 +1,5 @@
 import type { Refusal } from "../../protocol/refusals.ts";
+import { clipped } from "../../protocol/words.ts";
 import type { ToolName } from "../../tools/definitions.ts";
 import { type Field, itemsOf, textOf } from "./front-matter.ts";
 
@@ -95,5 +96,5 @@ export function narrowed(child: Toolset, parent: Toolset): Toolset {
 
 /** `tool` is a model's own text. */
 export function notHeld(tool: string, reason: string): Refusal {
-  return { rule: "toolset", action: "tool.call", resource: tool.slice(0, 200), reason, count: 1 };
+  return { rule: "toolset", action: "tool.call", resource: clipped(tool, 200), reason, count: 1 };
 }

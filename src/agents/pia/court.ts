@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Finding } from "../../protocol/findings.ts";
+import { clipped } from "../../protocol/words.ts";
 import type { YamlPath, YamlValue } from "../prose-yaml.ts";
 
 /** Every rule, and why it exists. A finding ends with the reason. */
@@ -158,7 +159,7 @@ export function isMap(value: YamlValue | undefined): value is Record<string, Yam
 
 function describe(value: YamlValue | undefined): string {
   if (value === undefined) return "is missing";
-  if (typeof value === "string") return value.trim() === "" ? "is blank" : `is '${value.slice(0, 80)}'`;
+  if (typeof value === "string") return value.trim() === "" ? "is blank" : `is '${clipped(value, 80)}'`;
   if (Array.isArray(value)) return value.length === 0 ? "is an empty list" : "is a list";
   return "is a block of keys";
 }

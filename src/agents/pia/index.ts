@@ -2,6 +2,7 @@ import type { Source } from "../../core/source.ts";
 import type { Core, RunOptions, RunResult } from "../../core/types.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
+import { clipped } from "../../protocol/words.ts";
 import { Agent } from "./agent.ts";
 import { holdOn, refuseRetired } from "./beliefs.ts";
 import { loadPia } from "./load.ts";
@@ -40,7 +41,7 @@ function summarize({ actor, value, trace, learned }: TickResult, hold: Hold | un
     const outcome = decision !== "ran" ? decision : verified ? "verified" : "unverified";
     return `  ${skill.padEnd(width)}  ${outcome}: ${why}`;
   });
-  const facts = learned.slice(0, FACTS_SHOWN).map((fact) => `  It learned: ${fact.join(" ").slice(0, 200)}`);
+  const facts = learned.slice(0, FACTS_SHOWN).map((fact) => `  It learned: ${clipped(fact.join(" "), 200)}`);
   if (learned.length > FACTS_SHOWN) facts.push(`  It learned ${learned.length - FACTS_SHOWN} more.`);
   const held = hold ? [`In a loop it is ${hold.state}. ${hold.reason} To lift that: safeworld resume ${actor}`] : [];
   return [`${actor}: ${value} of ${trace.length} verified`, ...lines, ...facts, ...held];

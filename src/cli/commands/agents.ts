@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import type { AgentListing, AgentScope, AgentSource } from "../../index.ts";
 import { formatFinding } from "../../protocol/findings.ts";
 import { printableLine } from "../../protocol/printable.ts";
-import { counted } from "../../protocol/words.ts";
+import { clipped, counted } from "../../protocol/words.ts";
 import { scopeOption } from "../arguments.ts";
 import { paint, report, table } from "../output.ts";
 import { withRuntime } from "../session.ts";
@@ -54,6 +54,5 @@ function group({ agents, invalid }: AgentListing, source: AgentSource): string[]
 }
 
 function brief(description: string): string {
-  const line = description.replace(/\s+/g, " ");
-  return printableLine(line.length > DESCRIPTION_CHARACTERS ? `${line.slice(0, DESCRIPTION_CHARACTERS)}…` : line);
+  return printableLine(clipped(description.replace(/\s+/g, " "), DESCRIPTION_CHARACTERS));
 }

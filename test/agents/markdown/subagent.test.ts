@@ -50,6 +50,23 @@ test("a child gains nothing from the policy, and its work joins its parent's pla
   });
 });
 
+test("a rule that restricts a child binds it, in the run and at the commit, and never widens its parent", async () => {
+  const rule = (actor, resource, verdict) => ({ actor, action: "fs.write", resource, verdict });
+  const own = [rule("worker", "a.txt", "deny"), rule("worker", "b.*", "prompt")];
+  const attempts = tries(WRITE, ...["b.txt", "b.js"].map((path) => ["write", { path, content: "x" }]));
+  const { run, runtime } = await delegate(
+    { boss: "tools: write, subagent", worker: "tools: write" },
+    [{ agent: "worker", task: "Write" }],
+    attempts,
+    { policy: { rules: [rule("boss", "*.txt", "allow"), ...own] } },
+  );
+  const { refusals, plan } = await run("boss");
+  expect(refusals.map(({ resource }) => resource)).toEqual(["a.txt", "b.js"]);
+  expect((await runtime.mayCommit(plan.id)).needs).toContainEqual(
+    expect.objectContaining({ actor: "boss > worker", action: "fs.write" }),
+  );
+});
+
 test("an agent reaches only the agents that it lists, and a project's only in that scope", async () => {
   const agents = { boss: "tools: Agent(worker, stranger)", worker: "", other: "" };
   const script = ["other", "stranger"].map((agent) => ({ agent, task: "Hi" }));
