@@ -64,6 +64,17 @@ test("a guest that runs out of time in file calls does not cost the process", as
   expect(sandboxProcesses(root)).toEqual(processes);
 });
 
+test("a run can use its memory limit, and little more", async () => {
+  const { runtime } = await setUp();
+  const holding = async (mb, memoryMb) => {
+    const code = `const held = Array.from({ length: ${mb} }, () => new Uint8Array(2 ** 20)); export default held.length`;
+    const { value, error } = await runtime.run({ code, limits: { memoryMb } });
+    return error?.code ?? value;
+  };
+  const results = await Promise.all([holding(28, 32), holding(42, 32), holding(250, 256), holding(320, 256)]);
+  expect(results).toEqual([28, "MEMORY_LIMIT", 250, "MEMORY_LIMIT"]);
+});
+
 test("a long event loop takes no memory for its length", async () => {
   const { runtime } = await setUp();
   const code = "let turns = 0; (function turn() { if (++turns < 6e5) setImmediate(turn) })()";

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { packageFile } from "../../protocol/package.ts";
-import type { ProcessSetting } from "../process/setting.ts";
+import { type ProcessSetting, SEMI_SPACE_MB } from "../process/setting.ts";
 
 /** How a sandbox process is confined: everything that stands between an escaped guest and the machine. */
 
@@ -36,6 +36,7 @@ export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
     process.execPath,
     "--no-node-snapshot",
     "--no-warnings",
+    `--max-semi-space-size=${SEMI_SPACE_MB}`,
     "--disable-sigusr1",
     "--permission",
     "--allow-addons",

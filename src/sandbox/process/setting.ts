@@ -13,3 +13,6 @@ export interface ProcessSetting {
 export interface WorkerSetting extends ProcessSetting {
   board: SharedArrayBuffer;
 }
+
+/** V8's `--max-semi-space-size` for the process. */
+export const SEMI_SPACE_MB = 16;

@@ -1,5 +1,6 @@
 import type isolatedVm from "isolated-vm";
 import { MB } from "../../protocol/limits.ts";
+import { createIsolate } from "./isolate.ts";
 import { ivm } from "./ivm.ts";
 import { cacheUnit, compileUnit } from "./units.ts";
 
@@ -24,7 +25,7 @@ export class Realm {
 
   constructor(memoryMb: number) {
     this.memoryMb = memoryMb;
-    this.isolate = new ivm.Isolate({ memoryLimit: memoryMb });
+    this.isolate = createIsolate(memoryMb);
   }
 
   unit(name: string): isolatedVm.Script {
