@@ -70,10 +70,7 @@ export async function buildGuest() {
     fs
       .readdirSync(path.join(SOURCE, folder))
       .flatMap((file) => (/(?<!\.d)\.ts$/.test(file) ? [`${folder}/${file.slice(0, -3)}`] : []));
-  const units = [
-    "kernel",
-    ...["lib", "node", "programs"].filter((f) => fs.existsSync(path.join(SOURCE, f))).flatMap(inFolder),
-  ];
+  const units = ["kernel", ...["lib", "node", "programs"].flatMap(inFolder)];
   const result = await build({
     entryPoints: Object.fromEntries(units.map((unit) => [unit, path.join(SOURCE, `${unit}.ts`)])),
     outdir: OUTPUT,

@@ -16,7 +16,7 @@ const PARSERS = ["acorn", "amaro", "cjs-module-lexer", "es-module-lexer", "eslin
 
 function buildNode(entryPoints, options) {
   return build({
-    entryPoints: Object.fromEntries(Object.entries(entryPoints).filter(([, file]) => fs.existsSync(file))),
+    entryPoints,
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

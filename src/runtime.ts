@@ -13,7 +13,7 @@ import type { Plans } from "./core/plans/index.ts";
 import type { RunOptions, RunResult } from "./core/types.ts";
 import type { Workbench } from "./core/workbench.ts";
 import type { Gate } from "./gate/types.ts";
-import { SafeworldError } from "./protocol/errors.ts";
+import { misuse } from "./protocol/errors.ts";
 import { DEFAULT_LIMITS } from "./protocol/limits.ts";
 import type { Diagnosis, Sandbox } from "./sandbox/types.ts";
 import { toolApi } from "./tools/api.ts";
@@ -79,7 +79,7 @@ function expose(core: OpenCore, { runScript, Workbench }: typeof import("./core/
       core.hold(async () => {
         checkRunOptions(options);
         if (options.workbench !== undefined && !workbenches.has(options.workbench)) {
-          throw new SafeworldError("BAD_USAGE", "The option workbench must come from this runtime's workbench().");
+          misuse("The option workbench must come from this runtime's workbench().");
         }
         return isScript(options) ? runScript(core, options) : runFrontEnd(core, options);
       }),

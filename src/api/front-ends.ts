@@ -3,7 +3,7 @@ import type { AgentOptions } from "../agents/markdown/api.ts";
 import type { OpenCore } from "../core/index.ts";
 import { readSource, type Source } from "../core/source.ts";
 import type { Core, RunOptions, RunResult } from "../core/types.ts";
-import { SafeworldError } from "../protocol/errors.ts";
+import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { type Finding, isError } from "../protocol/findings.ts";
 
 /** Which front end takes which file. Each loads on first use. */
@@ -28,7 +28,7 @@ interface FrontEnd {
 
 const POLICY: FrontEnd = {
   run: async (_core, { path }) => {
-    throw new SafeworldError("BAD_USAGE", `${path} is not a script, an agent or a workflow, so it cannot be run.`);
+    misuse(`${path} is not a script, an agent or a workflow, so it cannot be run.`);
   },
   check: async (_core, { text }) => ({ findings: (await import("../gate/index.ts")).checkPolicy(text) }),
 };

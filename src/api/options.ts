@@ -1,8 +1,9 @@
 import type { HostFunction } from "../core/functions.ts";
+import { checkKeys } from "../core/options.ts";
 import type { Approve } from "../core/prompts.ts";
 import type { Logger, RunOptions } from "../core/types.ts";
 import type { Policy } from "../gate/index.ts";
-import { SafeworldError } from "../protocol/errors.ts";
+import { misuse } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { SandboxOptions } from "../sandbox/types.ts";
 
@@ -69,10 +70,6 @@ const RUN_OPTIONS: Partial<Record<keyof RunOptions, Expectation>> = {
   signal: [(value) => value instanceof AbortSignal, "an AbortSignal"],
 };
 
-function misuse(message: string): never {
-  throw new SafeworldError("BAD_USAGE", message);
-}
-
 function expectEach(options: object, expectations: Partial<Record<string, Expectation>>): void {
   for (const [name, value] of Object.entries(options)) {
     const [holds, description] = expectations[name] ?? [];
@@ -83,8 +80,7 @@ function expectEach(options: object, expectations: Partial<Record<string, Expect
 /** A misspelt `policy` would otherwise mean the default grant. */
 export function checkRuntimeOptions(options: RuntimeOptions): void {
   if (options?.root === undefined) misuse("createRuntime needs a root: the folder that guests work on.");
-  const unknown = Object.keys(options).find((name) => !Object.hasOwn(RUNTIME_OPTIONS, name));
-  if (unknown) misuse(`There is no option '${unknown}'. The options are ${Object.keys(RUNTIME_OPTIONS).join(", ")}.`);
+  checkKeys(options, Object.keys(RUNTIME_OPTIONS));
   expectEach(options, RUNTIME_OPTIONS);
   for (const [name, declared] of Object.entries(options.functions ?? {})) checkFunction(name, declared);
 }

@@ -1,6 +1,6 @@
 import { workspaceRoot } from "../core/paths.ts";
 import type { Logger } from "../core/types.ts";
-import { messageOf, SafeworldError } from "../protocol/errors.ts";
+import { messageOf, misuse, SafeworldError } from "../protocol/errors.ts";
 import { Supervisor } from "../sandbox/supervisor.ts";
 import type { Sandbox, SandboxOptions } from "../sandbox/types.ts";
 import { defaultLogger } from "./logger.ts";
@@ -26,7 +26,7 @@ const DEFAULT_CONCURRENCY = 32;
 async function withPeers<Module>(loading: Promise<Module>): Promise<Module> {
   return loading.catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
-    throw new SafeworldError("BAD_USAGE", "A queue needs two more packages. Run: npm install bullmq ioredis");
+    misuse("A queue needs two more packages. Run: npm install bullmq ioredis");
   });
 }
 
@@ -41,7 +41,7 @@ export async function openSandbox(root: string, options: RuntimeOptions, logger:
     return supervisor;
   }
   if (options.bubblewrap === "required") {
-    throw new SafeworldError("BAD_USAGE", "With a queue, runs happen on the workers: require bubblewrap there.");
+    misuse("With a queue, runs happen on the workers: require bubblewrap there.");
   }
   const { QueueSandbox } = await withPeers(import("../queue/host.ts"));
   return new QueueSandbox(options.queue, options, reporter(logger));

@@ -9,7 +9,7 @@ import { keepOwner } from "./owners.ts";
 import { pace } from "./pace.ts";
 
 /** What is at a path: what the commit found, what it put, nothing, or someone's later edit. */
-type Finding = "original" | "ours" | "vacant" | "edited";
+type Occupant = "original" | "ours" | "vacant" | "edited";
 
 /**
  * Puts the workspace back as the journal found it. It goes by what is on the disk, not by how far the commit is thought
@@ -17,44 +17,45 @@ type Finding = "original" | "ours" | "vacant" | "edited";
  */
 export async function rollBack(root: string, state: string, journal: Journal): Promise<string[]> {
   const slots = slotsOf(journal);
-  const findings = new Map<Slot, Finding>();
+  const occupants = new Map<Slot, Occupant>();
   const editedFiles = new Set<number | undefined>();
   const notes: string[] = [];
 
   let disk = new Disk(root);
   for (const slot of slots) {
     await pace();
-    const finding = await examine(disk, slot);
-    findings.set(slot, finding);
+    const occupant = await examine(disk, slot);
+    occupants.set(slot, occupant);
     const stats = disk.stat(slot.path);
-    if (finding === "edited") editedFiles.add(stats?.ino);
+    if (occupant === "edited") editedFiles.add(stats?.ino);
     else if (stats?.isDirectory()) setMode(disk, slot.path, modeOf(stats) | OWNER_ALL);
   }
 
   for (const slot of slots.toReversed()) {
     await pace();
-    if (findings.get(slot) === "ours" && slot.before?.type !== slot.after?.type) findings.set(slot, remove(disk, slot));
+    if (occupants.get(slot) === "ours" && slot.before?.type !== slot.after?.type)
+      occupants.set(slot, remove(disk, slot));
   }
 
   disk = new Disk(root);
   for (const slot of slots) {
     await pace();
     // Where the filesystem ignores case, work on one path may have changed what is found at another.
-    let finding = disk.stat(slot.path) ? findings.get(slot) : "vacant";
-    if (finding === "edited" && (await examine(disk, slot)) === "original") finding = "original";
-    if (finding === "original" || (finding === "vacant" && !slot.before)) continue;
+    let occupant = disk.stat(slot.path) ? occupants.get(slot) : "vacant";
+    if (occupant === "edited" && (await examine(disk, slot)) === "original") occupant = "original";
+    if (occupant === "original" || (occupant === "vacant" && !slot.before)) continue;
     // A moved file that was edited under its new name stays there, and there is no earlier version to put back.
     const kept = disk.stat(slot.outgoing);
-    if (kept && editedFiles.has(kept.ino) && finding !== "edited") continue;
-    if (finding !== "edited" && restore(disk, slot, finding === "ours")) continue;
-    const copy =
-      kept?.isFile() && !editedFiles.has(kept.ino) ? rescue(disk, slot, join(state, "rescued", journal.plan)) : "";
+    if (kept && editedFiles.has(kept.ino) && occupant !== "edited") continue;
+    if (occupant !== "edited" && restore(disk, slot, occupant === "ours")) continue;
+    const needsRescue = kept?.isFile() && !editedFiles.has(kept.ino);
+    const copy = needsRescue ? rescue(disk, slot, join(state, "rescued", journal.plan)) : "";
     notes.push(printableLine(`${slot.path} was changed in the meantime, and is left as it is.${copy}`));
   }
 
   for (const slot of slots.toReversed()) {
     const { path, before } = slot;
-    if (before?.type === "directory" && findings.get(slot) !== "edited") setMode(disk, path, before.mode);
+    if (before?.type === "directory" && occupants.get(slot) !== "edited") setMode(disk, path, before.mode);
   }
   await flushFolders(
     root,
@@ -63,7 +64,7 @@ export async function rollBack(root: string, state: string, journal: Journal): P
   return notes;
 }
 
-async function examine(disk: Disk, { path, before, after, incoming }: Slot): Promise<Finding> {
+async function examine(disk: Disk, { path, before, after, incoming }: Slot): Promise<Occupant> {
   const stats = disk.stat(path);
   if (!stats) return "vacant";
   if (stats.isDirectory()) {
@@ -79,7 +80,7 @@ async function examine(disk: Disk, { path, before, after, incoming }: Slot): Pro
   return (await disk.holds(path, stats, before)) ? "original" : "edited";
 }
 
-function remove(disk: Disk, { path, after }: Slot): Finding {
+function remove(disk: Disk, { path, after }: Slot): Occupant {
   if (after?.type !== "directory") fs.unlinkSync(disk.at(path));
   else if (fs.readdirSync(disk.at(path)).length === 0) fs.rmdirSync(disk.at(path));
   else {

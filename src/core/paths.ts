@@ -2,11 +2,11 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { digestOf } from "../protocol/digest.ts";
-import { SafeworldError } from "../protocol/errors.ts";
+import { misuse } from "../protocol/errors.ts";
 
 export function workspaceRoot(root: string): string {
   if (fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()) return fs.realpathSync.native(root);
-  throw new SafeworldError("BAD_USAGE", `The workspace ${root} is not a folder.`);
+  misuse(`The workspace ${root} is not a folder.`);
 }
 
 /** The folder that holds the state of all the user's workspaces. */

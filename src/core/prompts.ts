@@ -1,6 +1,7 @@
 import type { Decision, Gate, Request } from "../gate/types.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { messageOf } from "../protocol/errors.ts";
+import { withinWait } from "./wait.ts";
 
 export interface ApprovalRequest {
   actor: string;
@@ -74,29 +75,5 @@ export class Approver {
     } catch (error) {
       return `No answer came (${messageOf(error)}), so the answer is no.`;
     }
-  }
-}
-
-/** Rejects when the time is up or the caller gives up, even if `work` ignores the signal that it is given. */
-export async function withinWait<T>(
-  waitMs: number,
-  outer: AbortSignal | undefined,
-  work: (signal: AbortSignal) => T | Promise<T>,
-): Promise<T> {
-  outer?.throwIfAborted();
-  const controller = new AbortController();
-  const { promise: givenUp, reject } = Promise.withResolvers<never>();
-  const giveUp = (reason: unknown): void => {
-    reject(reason);
-    controller.abort(reason);
-  };
-  const relay = (): void => giveUp(outer?.reason);
-  const timer = setTimeout(() => giveUp(new DOMException(`waited ${waitMs} ms`, "TimeoutError")), waitMs);
-  outer?.addEventListener("abort", relay);
-  try {
-    return await Promise.race([givenUp, (async () => work(controller.signal))()]);
-  } finally {
-    clearTimeout(timer);
-    outer?.removeEventListener("abort", relay);
   }
 }

@@ -41,7 +41,7 @@ export interface Core extends Environment {
 }
 
 /** A function is called only if the guest reads standard input. */
-export type Stdin = string | Uint8Array | (() => Promise<string | Uint8Array>);
+type Stdin = string | Uint8Array | (() => Promise<string | Uint8Array>);
 
 export interface Execution {
   actor: string;

@@ -1,4 +1,13 @@
-import type { ActionProfile, ActorProfile, Authority, Decision, Posture, Reversibility, Verdict } from "./types.ts";
+import type {
+  ActionProfile,
+  ActorProfile,
+  Authority,
+  Decision,
+  Gate,
+  Posture,
+  Reversibility,
+  Verdict,
+} from "./types.ts";
 
 /** In rising order: an authority covers the risk tiers up to its position. */
 export const AUTHORITIES = ["advisory", "delegated", "autonomous", "emergency-override"] as const;
@@ -60,6 +69,11 @@ export function postureRefusal(posture: Posture, reversibility: Reversibility): 
   const classes = REVERSIBILITIES.slice(0, covered + 1).join(" and ");
   const enough = POSTURES.slice(needed).join(" or ");
   return `The posture ${posture} covers only ${classes} work, and this is ${reversibility}. That takes the posture ${enough}.`;
+}
+
+/** An effect whose action states no reversibility counts as irreversible. */
+export function canBeTakenBack(gate: Gate, action: string): boolean {
+  return (gate.action(action)?.reversibility ?? "irreversible") !== "irreversible";
 }
 
 export interface Registration {

@@ -14,6 +14,11 @@ export function leavesWorkspace(path: string): boolean {
   return path.startsWith("/") || path === ".." || path.startsWith("../") || path.includes("\0");
 }
 
+/** Whether a link at `path` points outside, going by its own target alone and following no other link. */
+export function linkLeavesWorkspace(path: string, target: string): boolean {
+  return posix.isAbsolute(target) || leavesWorkspace(posix.join(path, "..", target));
+}
+
 /** Names that some filesystem takes for the same file fold to the same text. */
 export function fold(path: string): string {
   if (!/[^ -~]/.test(path)) return path.toLowerCase();

@@ -1,8 +1,9 @@
 import * as z from "zod";
+import { OPERATION_KINDS } from "../protocol/changes.ts";
 import { AUTHORITIES, POSTURES, REVERSIBILITIES } from "./governance.ts";
 import type { ActorProfile, Authority, Posture, Reversibility, Risk, Scope, Verdict } from "./types.ts";
 
-export type Capability = "effectful" | "sensing" | "compute" | "inference";
+type Capability = "effectful" | "sensing" | "compute" | "inference";
 
 export interface PolicyRule {
   /** Cited in decisions. By default it is made of the rule's other keys. */
@@ -35,8 +36,6 @@ export interface Policy {
   /** What may be committed unattended. */
   commit?: Scope;
 }
-
-const OPERATIONS = ["create", "overwrite", "delete", "move", "mkdir", "rmdir", "chmod", "symlink", "effect"] as const;
 
 function expected(what: string): { error: (issue: { input?: unknown }) => string } {
   return {
@@ -109,7 +108,7 @@ export function policySchema(): z.ZodType<Policy> {
     rules: section(list(rule)),
     commit: map({
       under: list(text).optional(),
-      kinds: list(oneOf(OPERATIONS)).optional(),
+      kinds: list(oneOf(OPERATION_KINDS)).optional(),
       maxOperations: z.int(count).min(0, count).optional(),
     }).optional(),
   });

@@ -8,8 +8,7 @@ import { Database } from "./database.ts";
 import { Memory } from "./memory.ts";
 import { PlanStore } from "./plans.ts";
 
-export type { AuditEntry, AuditRecord } from "./audit.ts";
-export type { PlanStatus } from "./plans.ts";
+export type { AuditEntry } from "./audit.ts";
 
 /** One workspace's plans, commits, audit trail and agents' memory. Any number of processes may share it. */
 export class Ledger {

@@ -17,7 +17,9 @@ export function appendStep(database: Database, log: string, step: Contents): { p
   let offset = 0;
   const insert = (rest: Omit<Contents, "changes">): number => {
     const body = JSON.stringify({ ...rest, changes });
-    const bytes = offset === 0 ? null : files.length === 1 ? (files[0] ?? null) : Buffer.concat(files, offset);
+    // A lone file may be large, and needs no copy.
+    const joined = files.length === 1 ? files[0] : Buffer.concat(files, offset);
+    const bytes = joined?.length ? joined : null;
     size += body.length + offset;
     [changes, files, offset] = [[], [], 0];
     return database.run("INSERT INTO steps (log, body, bytes) VALUES (?, ?, ?)", log, body, bytes).lastInsertRowid;

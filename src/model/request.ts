@@ -8,7 +8,7 @@ import {
   type ToolSet,
 } from "ai";
 import * as z from "zod";
-import { withinWait } from "../core/prompts.ts";
+import { withinWait } from "../core/wait.ts";
 import { type Failure, messageOf } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { clipped } from "../protocol/words.ts";

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
+import { asBuffer } from "../protocol/bytes.ts";
 
 export interface Hunk {
   oldStart: number;
@@ -23,7 +24,7 @@ const NO_NEWLINE = "\\ No newline at end of file";
 /** A file's exact text, or nothing if it is binary. */
 export function textOf(bytes: Uint8Array): string | undefined {
   if (bytes.includes(0) || !isUtf8(bytes)) return undefined;
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+  return asBuffer(bytes).toString();
 }
 
 /** When time runs short the hunks are coarser, but still right. `deadline` is on the clock of `performance.now`. */

@@ -1,5 +1,5 @@
 import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
-import type { Refusal } from "../protocol/refusals.ts";
+import { type Refusal, refusalKey } from "../protocol/refusals.ts";
 
 export interface Proposal {
   /** Everyone who had a hand in it, the latest last. A commit asks the gate about each. */
@@ -22,10 +22,6 @@ export interface Contents {
 interface History {
   replaced: [path: string, change: ProposedChange | undefined][];
   next?: History;
-}
-
-export function refusalKey({ rule, action, resource }: Refusal): string {
-  return `${rule}\0${action}\0${resource}`;
 }
 
 /** The sum of a series of steps. */

@@ -71,7 +71,7 @@ export function narrate(operations: readonly OperationSummary[]): string[] {
   for (let at = 0; at < operations.length; ) {
     const folder = operations[at] as OperationSummary;
     const inside = contentsOf(operations, at);
-    const folded = inside.length >= FOLD_FROM ? fold(folder, inside) : undefined;
+    const folded = inside.length >= FOLD_FROM ? asOneLine(folder, inside) : undefined;
     lines.push(
       folded ? `${at + 1}-${at + 1 + inside.length}. ${printableLine(folded)}` : `${at + 1}. ${describe(folder)}`,
     );
@@ -88,7 +88,7 @@ function contentsOf(operations: readonly OperationSummary[], at: number): Operat
   return operations.slice(at + 1, end);
 }
 
-function fold({ kind, path = "" }: OperationSummary, inside: OperationSummary[]): string | undefined {
+function asOneLine({ kind, path = "" }: OperationSummary, inside: OperationSummary[]): string | undefined {
   const files = inside.filter((operation) => operation.kind !== kind);
   if (kind === "rmdir") {
     if (!files.every((file) => file.kind === "delete")) return undefined;

@@ -1,18 +1,7 @@
-import type { Entry, Seen } from "../protocol/changes.ts";
+import type { Entry, OPERATION_KINDS, Seen } from "../protocol/changes.ts";
 import type { Contents, ProposedChange, ProposedEffect } from "./draft.ts";
 import { inTreeOrder, nameOf } from "./paths.ts";
 
-export const OPERATION_KINDS = [
-  "create",
-  "overwrite",
-  "delete",
-  "move",
-  "mkdir",
-  "rmdir",
-  "chmod",
-  "symlink",
-  "effect",
-] as const;
 export type OperationKind = (typeof OPERATION_KINDS)[number];
 
 export interface FileOperation {
@@ -28,7 +17,7 @@ export interface FileOperation {
   after: Entry | null;
 }
 
-export interface EffectOperation {
+interface EffectOperation {
   kind: "effect";
   effect: ProposedEffect;
 }

@@ -1,5 +1,6 @@
 import { type Entry, type Seen, type SeenFile, sameContent } from "../protocol/changes.ts";
-import { type Contents, type ProposedChange, refusalKey } from "./draft.ts";
+import { refusalKey } from "../protocol/refusals.ts";
+import type { Contents, ProposedChange } from "./draft.ts";
 import { digestIn } from "./operations.ts";
 
 /** What the disk holds once `entry` is written to it. */

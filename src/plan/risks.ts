@@ -1,10 +1,9 @@
-import { posix } from "node:path";
-import { fold, leavesWorkspace } from "../gate/paths.ts";
+import { canBeTakenBack } from "../gate/governance.ts";
+import { fold, linkLeavesWorkspace } from "../gate/paths.ts";
 import type { Gate } from "../gate/types.ts";
 import { printableLine } from "../protocol/printable.ts";
 import { counted, named } from "../protocol/words.ts";
 import { type FileOperation, type Operation, pathsOf } from "./operations.ts";
-import { parentOf } from "./paths.ts";
 
 export interface PlanRisk {
   severity: "high" | "medium" | "low";
@@ -56,10 +55,6 @@ function gainedBits({ source, before, after }: FileOperation): number {
   return after.mode & ~(previous && previous.type !== "symlink" ? previous.mode : 0);
 }
 
-function canBeTakenBack({ action }: { action: string }, gate: Gate): boolean {
-  return (gate.action(action)?.reversibility ?? "irreversible") !== "irreversible";
-}
-
 function runsOutside({ path, after }: FileOperation): boolean {
   if (!after || after.type === "directory") return false;
   // A link can stand for a whole folder of hooks.
@@ -67,8 +62,7 @@ function runsOutside({ path, after }: FileOperation): boolean {
 }
 
 function leadsOut({ path, after }: FileOperation): boolean {
-  if (after?.type !== "symlink") return false;
-  return posix.isAbsolute(after.target) || leavesWorkspace(posix.join(parentOf(path), after.target));
+  return after?.type === "symlink" && linkLeavesWorkspace(path, after.target);
 }
 
 /** The gravest first. */
@@ -77,7 +71,7 @@ const HAZARDS: Hazard[] = [
     severity: "high",
     kind: "irreversible-effect",
     says: ["Performs # that cannot be undone", "effect"],
-    applies: (operation, { gate }) => operation.kind === "effect" && !canBeTakenBack(operation.effect, gate),
+    applies: (operation, { gate }) => operation.kind === "effect" && !canBeTakenBack(gate, operation.effect.action),
   },
   {
     severity: "high",
@@ -126,7 +120,7 @@ const HAZARDS: Hazard[] = [
     severity: "medium",
     kind: "effect",
     says: ["Performs # that an undo can only make up for", "effect"],
-    applies: (operation, { gate }) => operation.kind === "effect" && canBeTakenBack(operation.effect, gate),
+    applies: (operation, { gate }) => operation.kind === "effect" && canBeTakenBack(gate, operation.effect.action),
   },
   {
     severity: "medium",

@@ -1,8 +1,8 @@
 import { isWithin, normalPath } from "../gate/paths.ts";
 import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
 import type { Prompt } from "../protocol/job.ts";
-import type { Refusal } from "../protocol/refusals.ts";
-import { type Contents, type Draft, type ProposedChange, refusalKey } from "./draft.ts";
+import { type Refusal, refusalKey } from "../protocol/refusals.ts";
+import type { Contents, Draft, ProposedChange } from "./draft.ts";
 import { isSameEntry } from "./rebase.ts";
 
 /** What one run, or one call outside a run, adds to a workbench. */

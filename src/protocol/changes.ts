@@ -18,7 +18,7 @@ export interface Directory {
   type: "directory";
   mode: number;
 }
-export interface Symlink {
+interface Symlink {
   type: "symlink";
   target: string;
 }
@@ -60,6 +60,19 @@ export interface Effect {
   /** JSON data, as the guest sent it. */
   input: unknown;
 }
+
+/** What a plan's numbered steps can be, and so what a commit's scope can name. */
+export const OPERATION_KINDS = [
+  "create",
+  "overwrite",
+  "delete",
+  "move",
+  "mkdir",
+  "rmdir",
+  "chmod",
+  "symlink",
+  "effect",
+] as const;
 
 export function sameContent(a: Seen | null, b: Seen | null): boolean {
   if (a === null || b === null) return a === b;

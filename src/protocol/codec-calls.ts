@@ -28,8 +28,7 @@ export interface TextCalls {
   table(name: Table): object;
 }
 
-export type Table =
-  "os" | "fs" | "zlib" | "crypto" | "hashes" | "ciphers" | "http" | "http2" | "systemErrors" | "versions";
+type Table = "os" | "fs" | "zlib" | "crypto" | "hashes" | "ciphers" | "http" | "http2" | "systemErrors" | "versions";
 
 export const URL_PARTS = [
   "href",

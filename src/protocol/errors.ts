@@ -53,6 +53,10 @@ export class SafeworldError extends Error {
   }
 }
 
+export function misuse(message: string): never {
+  throw new SafeworldError("BAD_USAGE", message);
+}
+
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }

@@ -26,7 +26,7 @@ export interface ModuleCalls {
 export type Referrer = "import" | "require";
 
 /** An offset in a module's JavaScript. */
-export type Place = number;
+type Place = number;
 
 export const HOST_MODULE = "safeworld:host";
 
@@ -65,7 +65,7 @@ export interface CompiledCommonJs extends CompiledCode {
  * The body of an ES module. Its first step hands `expose` a getter for each of `shape.locals`. The second takes a value
  * for each of `shape.imports` and runs the module's code. In the `live` form it takes getters, and a third runs the code.
  */
-export type Body = (expose: (getters: (() => unknown)[]) => void) => Generator | AsyncGenerator;
+type Body = (expose: (getters: (() => unknown)[]) => void) => Generator | AsyncGenerator;
 
 export interface CompiledModule extends CompiledCode {
   format: "module";

@@ -10,13 +10,17 @@ export interface Refusal {
   count: number;
 }
 
+export function refusalKey({ rule, action, resource }: Pick<Refusal, "rule" | "action" | "resource">): string {
+  return `${rule}\0${action}\0${resource}`;
+}
+
 /** Folds equal refusals, so that a storm of them costs one record. */
 export class Refusals {
   readonly #records = new Map<string, Refusal>();
   total = 0;
 
   add({ rule, action, resource, reason, count = 1 }: Omit<Refusal, "count"> & { count?: number }): void {
-    const key = `${rule}\0${action}\0${resource}`;
+    const key = refusalKey({ rule, action, resource });
     const record = this.#records.get(key);
     if (record) record.count += count;
     else this.#records.set(key, { rule, action, resource, reason, count });

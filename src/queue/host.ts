@@ -137,7 +137,7 @@ export class QueueSandbox implements Sandbox {
 
   async #findTrouble(): Promise<string | undefined> {
     const { shown } = this.#address;
-    if (!this.#mailbox.connected) return `Redis at ${shown} cannot be reached: ${this.#mailbox.trouble}.`;
+    if (!this.#mailbox.connected) return this.#mailbox.whyUnreachable;
     const workers = await this.#queue.getWorkersCount().catch(() => 0);
     return workers > 0
       ? undefined

@@ -20,12 +20,18 @@ export class Mailbox<Outgoing> {
   /** For commands that do not block. BullMQ shares it. */
   readonly redis: Redis;
   /** Why the last try to connect failed. */
-  trouble = "it does not answer";
+  #trouble = "it does not answer";
+  readonly #shownAddress: string;
   readonly #reader: Redis;
   readonly #prefix: string;
   #closed = false;
 
-  constructor({ url, name }: Address, receive: (untrustedMessage: unknown) => void, onFault: (error: unknown) => void) {
+  constructor(
+    { url, name, shown }: Address,
+    receive: (untrustedMessage: unknown) => void,
+    onFault: (error: unknown) => void,
+  ) {
+    this.#shownAddress = shown;
     this.#prefix = `${PREFIX}:${name}`;
     this.redis = this.#connect(url);
     this.#reader = this.#connect(url);
@@ -34,6 +40,10 @@ export class Mailbox<Outgoing> {
 
   get connected(): boolean {
     return this.redis.status === "ready";
+  }
+
+  get whyUnreachable(): string {
+    return `Redis at ${this.#shownAddress} cannot be reached: ${this.#trouble}.`;
   }
 
   /** Messages arrive in the order that they were posted. After a reconnection, the last few may arrive again. */
@@ -74,7 +84,7 @@ export class Mailbox<Outgoing> {
     // An idle runtime does not keep its process alive.
     redis.on("connect", () => redis.stream.unref());
     redis.on("error", (error: NodeJS.ErrnoException) => {
-      this.trouble = error.message || `${error.code}`;
+      this.#trouble = error.message || `${error.code}`;
     });
     return redis;
   }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Job as BullJob, Worker } from "bullmq";
 import { SafeworldError } from "../protocol/errors.ts";
 import type { Answerer, Sandbox } from "../sandbox/types.ts";
-import { type Address, parseAddress } from "./address.ts";
+import { parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
 import { PREFIX, type QueuedRun, type ToHost, type ToWorker, unpackJob } from "./messages.ts";
 
@@ -14,7 +14,6 @@ const CONNECT_TRIES = 4;
 
 /** Takes runs from the queue and gives them to a sandbox, passing their questions to the host that they came from. */
 export class QueueWorker {
-  readonly #address: Address;
   readonly #sandbox: Sandbox;
   readonly #mailbox: Mailbox<ToHost>;
   readonly #worker: Worker<QueuedRun>;
@@ -23,11 +22,11 @@ export class QueueWorker {
   readonly #monitor = setInterval(() => void promptly(this.#cancelOrphans()), HOST_CHECK_MS);
   #serial = 0;
 
-  constructor(address: string, sandbox: Sandbox, concurrency: number, onFault: (error: unknown) => void) {
-    this.#address = parseAddress(address);
+  constructor(queue: string, sandbox: Sandbox, concurrency: number, onFault: (error: unknown) => void) {
+    const address = parseAddress(queue);
     this.#sandbox = sandbox;
-    this.#mailbox = new Mailbox(this.#address, (message) => this.#receive(message as ToWorker), onFault);
-    this.#worker = new Worker<QueuedRun>(this.#address.name, (job) => this.#serve(job), {
+    this.#mailbox = new Mailbox(address, (message) => this.#receive(message as ToWorker), onFault);
+    this.#worker = new Worker<QueuedRun>(address.name, (job) => this.#serve(job), {
       connection: this.#mailbox.redis,
       prefix: PREFIX,
       concurrency,
@@ -44,9 +43,7 @@ export class QueueWorker {
       ready = true;
     });
     for (let tries = 0; tries < CONNECT_TRIES && !ready; tries++) await promptly(connecting);
-    if (ready) return;
-    const message = `Redis at ${this.#address.shown} cannot be reached: ${this.#mailbox.trouble}.`;
-    throw new SafeworldError("SANDBOX_UNAVAILABLE", message);
+    if (!ready) throw new SafeworldError("SANDBOX_UNAVAILABLE", this.#mailbox.whyUnreachable);
   }
 
   /** Takes no more runs, and resolves when those that it has are done. */

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import * as z from "zod";
 import type { Runtime } from "../index.ts";
-import { messageOf, SafeworldError } from "../protocol/errors.ts";
+import { messageOf, misuse, SafeworldError } from "../protocol/errors.ts";
 import { CALLS, type Call } from "./calls.ts";
 import { loadDocument } from "./document.ts";
 
@@ -40,7 +40,7 @@ export async function serveReview(runtime: Runtime, wantedPort: number): Promise
   const token = randomBytes(24).toString("base64url");
   const server = http.createServer().listen(wantedPort, LOOPBACK);
   await once(server, "listening").catch((error) => {
-    throw new SafeworldError("BAD_USAGE", `Cannot serve on port ${wantedPort}: ${messageOf(error)}`);
+    misuse(`Cannot serve on port ${wantedPort}: ${messageOf(error)}`);
   });
   const { port } = server.address() as AddressInfo;
   const ownHosts = [`${LOOPBACK}:${port}`, `localhost:${port}`];

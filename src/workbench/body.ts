@@ -1,4 +1,5 @@
 import type { Node } from "@jsonjoy.com/fs-core/lib/Node.js";
+import { asBuffer } from "../protocol/bytes.ts";
 
 /** The bytes of a file that this run wrote: one of memfs's inodes. See native-notes/memfs.md. */
 export type Body = Node;
@@ -13,19 +14,7 @@ export function newBody(bytes?: Uint8Array): Body {
   return body;
 }
 
-export function asBuffer(data: string | Uint8Array): Buffer {
-  if (typeof data === "string") return Buffer.from(data);
-  return Buffer.isBuffer(data) ? data : Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-}
-
-/** The bytes in place. Valid until the next write, and not to leave the worker: see `detach`. */
+/** The bytes in place. Valid until the next write, and not to leave the worker: see `unpooled`. */
 export function viewOf(content: Uint8Array | Body): Uint8Array {
   return content instanceof Uint8Array ? content : content.buf.subarray(0, content.getSize());
-}
-
-/** A view crosses a boundary with all the memory behind it, which may hold another run's bytes. */
-export function detach(view: Uint8Array): Uint8Array {
-  return view.byteLength === view.buffer.byteLength
-    ? new Uint8Array(view.buffer, 0, view.byteLength)
-    : new Uint8Array(view);
 }

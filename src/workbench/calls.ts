@@ -1,5 +1,5 @@
+import { asBuffer, unpooled } from "../protocol/bytes.ts";
 import { type FileCalls, type FileOperations, O_RDONLY } from "../protocol/file-calls.ts";
-import { asBuffer, detach } from "./body.ts";
 import { copyFile, Descriptors, OpenFile, peekText } from "./descriptors.ts";
 import { Errno, fail, quietly } from "./errno.ts";
 import { guestPath, type Inode } from "./inode.ts";
@@ -36,7 +36,7 @@ export function fileCalls(view: View): FileCalls {
 
     readFile(target, asText) {
       const bytes = opened(target, O_RDONLY, 0).readRest();
-      return asText ? asBuffer(bytes).toString() : detach(bytes);
+      return asText ? asBuffer(bytes).toString() : unpooled(bytes);
     },
     peekText: (at, maxBytes) => peekText(view, path(at), integer(maxBytes), false),
     writeFile(target, untrustedData, flags, mode) {
@@ -46,7 +46,7 @@ export function fileCalls(view: View): FileCalls {
     copyFile: (from, to, exclusive) => copyFile(view, path(from), path(to), !!exclusive),
     open: (at, flags, mode) => descriptors.open(path(at), integer(flags), integer(mode)),
     close: (fd) => descriptors.close(integer(fd)),
-    read: (fd, length, position) => detach(held(fd).read(integer(length), integer(position, -1))),
+    read: (fd, length, position) => unpooled(held(fd).read(integer(length), integer(position, -1))),
     write: (fd, bytes, position) => held(fd).write(data(bytes), integer(position, -1)),
     truncate: (fd, size) => held(fd).truncate(integer(size)),
     chmod: (target, mode) => chmod(view, toChange(target, true), integer(mode)),

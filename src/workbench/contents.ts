@@ -1,4 +1,5 @@
-import { asBuffer, type Body, newBody, viewOf } from "./body.ts";
+import { asBuffer } from "../protocol/bytes.ts";
+import { type Body, newBody, viewOf } from "./body.ts";
 import type { Inode } from "./inode.ts";
 import type { View } from "./view.ts";
 

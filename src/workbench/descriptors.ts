@@ -1,3 +1,4 @@
+import { asBuffer } from "../protocol/bytes.ts";
 import {
   O_ACCMODE,
   O_APPEND,
@@ -9,7 +10,6 @@ import {
   O_TRUNC,
   O_WRONLY,
 } from "../protocol/file-calls.ts";
-import { asBuffer } from "./body.ts";
 import { readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
 import { Errno, fail } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";

@@ -1,7 +1,8 @@
+import { unpooled } from "../protocol/bytes.ts";
 import { type Change, type Entry, isNoChange, type PendingFile, type Seen } from "../protocol/changes.ts";
 import { digestOf } from "../protocol/digest.ts";
 import type { Bench } from "./bench.ts";
-import { detach, viewOf } from "./body.ts";
+import { viewOf } from "./body.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
 import { DIRECTORY, FILE, type Inode, inWorkspace, SYMLINK } from "./inode.ts";
@@ -91,7 +92,7 @@ export class Journal {
     }
     const time = inode.timeIsSet ? { mtimeMs: inode.mtimeMs } : undefined;
     if (content) {
-      const bytes = detach(viewOf(content));
+      const bytes = unpooled(viewOf(content));
       return { type: "file", mode, size: bytes.length, digest: inode.known?.digest ?? digestOf(bytes), bytes, ...time };
     }
     const from = origin as string;

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { leavesWorkspace } from "../gate/paths.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import { guestPath } from "./inode.ts";
 
@@ -8,9 +9,9 @@ export const NOWHERE = "/outside/the/workspace";
 /** The target of the link at `path` on the disk, in the guest's terms. */
 export function targetForGuest(root: string, path: string, target: string): string {
   const folder = posix.dirname(path);
-  if (!target.startsWith("/") && !climbsOut(posix.join(folder, target))) return target;
+  if (!target.startsWith("/") && !leavesWorkspace(posix.join(folder, target))) return target;
   const inside = posix.relative(root, posix.resolve(root, folder, target));
-  return climbsOut(inside) ? NOWHERE : guestPath(inside || ".");
+  return leavesWorkspace(inside) ? NOWHERE : guestPath(inside || ".");
 }
 
 /** The target to commit for a link at `path`. `/workspace` means nothing on the host, so it is always relative. */
@@ -35,8 +36,4 @@ export function leadsAlike(from: string, to: string, target: string): boolean {
   if (target.startsWith("/")) return true;
   const [climb = ""] = /^(?:\.\.?(?:\/+|$))*/.exec(target) ?? [];
   return posix.join(from, "..", climb) === posix.join(to, "..", climb);
-}
-
-function climbsOut(normalPath: string): boolean {
-  return normalPath === ".." || normalPath.startsWith("../");
 }

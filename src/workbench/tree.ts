@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
+import { asBuffer } from "../protocol/bytes.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import type { Bench, Pending } from "./bench.ts";
-import { asBuffer } from "./body.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
 import { DIRECTORY, FILE, Inode, SYMLINK } from "./inode.ts";

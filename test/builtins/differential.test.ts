@@ -19,7 +19,7 @@ function scriptFor(line) {
 
 const wrapped = (body) => `(async () => { ${body} })()`;
 
-test.each(fs.readdirSync(TOPICS))("No silent difference from Node: %s", async (topic) => {
+test.each(fs.readdirSync(TOPICS))("no silent difference from Node: %s", async (topic) => {
   const lines = fs.readFileSync(path.join(TOPICS, topic), "utf8").trim().split("\n");
   const { runtime, root } = await setUp();
   const all = lines.map(scriptFor).join(`process.stdout.write(${JSON.stringify(SEPARATOR)});`);
@@ -49,7 +49,7 @@ const LIVES = [
   'process.on("SIGINT", () => {}); process.stdout.on("error", () => {}); process.stdout.end("last");',
 ];
 
-test("No silent difference from Node: how a process reads its input and ends", async () => {
+test("no silent difference from Node: how a process reads its input and ends", async () => {
   const { runtime } = await setUp();
   const stdin = "one\r\ntwo é\n";
   for (const code of LIVES) {

@@ -11,7 +11,7 @@ test("every built-in module can be imported", async () => {
   expect(await runtime.run({ code, input: PUBLIC })).toMatchObject({ error: null, value: PUBLIC.length });
 });
 
-test("No silent difference from Node: what a guest cannot have throws on use, and names what to use instead", async () => {
+test("no silent difference from Node: what a guest cannot have throws on use, and names what to use instead", async () => {
   const { runtime } = await setUp();
   const uses = {
     'import { execSync } from "node:child_process"; execSync("ls")': /child_process\.execSync is not .* node:fs/,

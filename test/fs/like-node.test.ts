@@ -48,7 +48,7 @@ test.each([
   ["fs.chownSync('f', 0, 0)", "chmod"],
   ["fs.watch('f')", "stat or readdir"],
   ["fs.readFileSync('.env')", "EACCES: permission denied, open '.env'. "],
-])("No silent difference from Node: %s throws and says why", async (call, words) => {
+])("no silent difference from Node: %s throws and says why", async (call, words) => {
   const { runtime } = await setUp({ f: "", ".env": "" });
   const { error } = await runtime.run({ code: `import fs from "node:fs"; ${call};` });
   expect(error.message).toContain(words);

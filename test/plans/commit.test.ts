@@ -240,7 +240,7 @@ describe("a committer", () => {
     return { ...world, id: world.propose({ "out/prices.txt": "tea 3\n" }) };
   };
 
-  test("A model cannot commit, even if it says that it is a person", async () => {
+  test("a model cannot commit, even if it says that it is a person", async () => {
     const world = proposal();
     expect(await world.plans.mayCommit(world.id, { actor: "oracle" })).toMatchObject({
       ok: false,

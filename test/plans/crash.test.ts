@@ -43,7 +43,7 @@ async function midCommit(world, id) {
 }
 
 test.each(["commit", "undo"])(
-  "One module writes to the workspace: killed at any step of %s, it leaves it wholly before or wholly after",
+  "one module writes to the workspace: killed at any step of %s, it leaves it wholly before or wholly after",
   async (method) => {
     const world = setUp(EVERY_KIND.tree);
     const { plans, root } = world;

@@ -6,8 +6,8 @@ import { messageOf } from "../../protocol/errors.ts";
 import { type HttpRequest, type HttpResponse, httpAction, QUERY_METHODS } from "../../protocol/http.ts";
 import { MB } from "../../protocol/limits.ts";
 import { type CallContext, Refused } from "../functions.ts";
-import { withinWait } from "../prompts.ts";
 import { ALLOWANCE, type Allowance, Exhausted, type MeteredContext } from "../runs/allowance.ts";
+import { withinWait } from "../wait.ts";
 import { permittedAddresses } from "./addresses.ts";
 
 export const HTTP_LIMITS = { responseMb: 32, exchangeMs: 60_000, redirects: 20 };

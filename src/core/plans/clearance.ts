@@ -13,7 +13,7 @@ import { closure, type Plan } from "./plan.ts";
 import type { Stop } from "./transact.ts";
 import type { CommitOptions, Need } from "./types.ts";
 
-const PATHS_NAMED = 20;
+export const PATHS_NAMED = 20;
 
 /** What a person must still be asked, or why the commit is refused whatever they say. */
 export function clear(environment: Environment, plan: Plan, options: CommitOptions): Need[] | Stop {

@@ -5,13 +5,13 @@ import { describe } from "../../plan/narrate.ts";
 import { type FileOperation, summarize } from "../../plan/operations.ts";
 import { gitPatch } from "../../plan/patch.ts";
 import { digestOf } from "../../protocol/digest.ts";
-import { SafeworldError } from "../../protocol/errors.ts";
+import { misuse, SafeworldError } from "../../protocol/errors.ts";
 import { MB } from "../../protocol/limits.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { counted } from "../../protocol/words.ts";
+import { checkCounts } from "../options.ts";
 import type { Environment } from "../types.ts";
 import { decide } from "./needs.ts";
-import { checkCounts, misuse } from "./options.ts";
 import { openPlan, type Plan } from "./plan.ts";
 import type { DiffOptions, OperationDiff } from "./types.ts";
 

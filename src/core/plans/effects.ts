@@ -1,10 +1,11 @@
+import { canBeTakenBack } from "../../gate/governance.ts";
 import type { EffectState } from "../../ledger/commits.ts";
 import type { ProposedEffect } from "../../plan/draft.ts";
 import { type Failure, messageOf } from "../../protocol/errors.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import type { EffectContext, EffectFunction } from "../functions.ts";
-import { withinWait } from "../prompts.ts";
 import type { Environment } from "../types.ts";
+import { withinWait } from "../wait.ts";
 import { decide } from "./needs.ts";
 import type { Plan } from "./plan.ts";
 
@@ -52,11 +53,9 @@ export async function prepareEffects(environment: Environment, plan: Plan): Prom
     }
     waiting.push(prepared);
   }
-  const isFinal = ({ effect, performer }: ReadyEffect): number =>
-    Number(
-      !performer.compensate || (plan.gate.action(effect.action)?.reversibility ?? "irreversible") === "irreversible",
-    );
-  return waiting.sort((a, b) => isFinal(a) - isFinal(b));
+  const isFinal = ({ effect, performer }: ReadyEffect): boolean =>
+    !performer.compensate || !canBeTakenBack(plan.gate, effect.action);
+  return waiting.sort((a, b) => Number(isFinal(a)) - Number(isFinal(b)));
 }
 
 /** Gives the failure, if there is one. The start is on record before the call, so a crash cannot lead to a second. */
@@ -69,7 +68,7 @@ export async function perform(
   const { effect, performer, input } = prepared;
   commits.startEffect(effect.key, plan.record.id);
   const outcome = await call(environment, plan, effect, (context) => performer.effect(input, context));
-  if ("result" in outcome) return void commits.advanceEffect(effect.key, "done", asJson(outcome.result));
+  if ("result" in outcome) return void commits.advanceEffect(effect.key, "done", jsonIfPossible(outcome.result));
   if (outcome.isKnown) commits.advanceEffect(effect.key, "failed");
   const what = outcome.isKnown ? "failed" : "gave no answer, so its outcome is unknown";
   return { code: "EFFECT_FAILED", message: `${label(plan, effect)} ${what}: ${outcome.error}.` };
@@ -151,7 +150,7 @@ async function call(
 }
 
 /** The effect has happened, so a result that is not JSON must not make it look as if it failed. */
-function asJson(result: unknown): string | undefined {
+function jsonIfPossible(result: unknown): string | undefined {
   try {
     return JSON.stringify(result);
   } catch {

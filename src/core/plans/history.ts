@@ -1,7 +1,8 @@
 import { prune as pruneLedger } from "../../ledger/prune.ts";
+import { misuse } from "../../protocol/errors.ts";
 import { MB } from "../../protocol/limits.ts";
+import { checkCounts, checkKeys } from "../options.ts";
 import type { Environment } from "../types.ts";
-import { checkCounts, checkKeys, misuse } from "./options.ts";
 import { exclusively } from "./recovery.ts";
 import type { AuditRecord, LogFilter, PruneOptions, PruneReport } from "./types.ts";
 

@@ -1,8 +1,9 @@
 import path from "node:path";
 import { leavesWorkspace, normalPath } from "../../gate/paths.ts";
 import type { Scope } from "../../gate/types.ts";
-import { OPERATION_KINDS } from "../../plan/operations.ts";
-import { SafeworldError } from "../../protocol/errors.ts";
+import { OPERATION_KINDS } from "../../protocol/changes.ts";
+import { misuse } from "../../protocol/errors.ts";
+import { checkCounts, checkKeys } from "../options.ts";
 import type { CommitOptions } from "./types.ts";
 
 const COMMIT_OPTIONS: (keyof CommitOptions)[] = [
@@ -15,23 +16,6 @@ const COMMIT_OPTIONS: (keyof CommitOptions)[] = [
   "approve",
   "onProgress",
 ];
-
-export function misuse(message: string): never {
-  throw new SafeworldError("BAD_USAGE", message);
-}
-
-export function checkCounts(counts: Record<string, unknown>): void {
-  for (const [name, value] of Object.entries(counts)) {
-    if (value !== undefined && !(Number.isSafeInteger(value) && (value as number) >= 0)) {
-      misuse(`${name} must be a whole number, 0 or more.`);
-    }
-  }
-}
-
-export function checkKeys(options: object, known: readonly string[]): void {
-  const unknown = Object.keys(options).find((key) => !known.includes(key));
-  if (unknown !== undefined) misuse(`There is no option '${unknown}'. The options are: ${known.join(", ")}.`);
-}
 
 /** A misspelt or mistyped bound would otherwise be no bound at all. */
 export function checkCommitOptions(options: CommitOptions): void {

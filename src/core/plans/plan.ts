@@ -4,7 +4,7 @@ import type { Ledger } from "../../ledger/index.ts";
 import { isOpen, type PlanRecord, type PlanStatus } from "../../ledger/plans.ts";
 import type { Contents } from "../../plan/draft.ts";
 import { type Operation, operationsOf } from "../../plan/operations.ts";
-import { type Failure, SafeworldError } from "../../protocol/errors.ts";
+import { type Failure, misuse, SafeworldError } from "../../protocol/errors.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import type { Environment } from "../types.ts";
 
@@ -35,13 +35,13 @@ export function findPlan({ plans }: Ledger, id: string | undefined): PlanRecord 
   }
   if (others.length === 0) return found;
   const ids = [found, ...others].map((plan) => plan.id).join(", ");
-  throw new SafeworldError("BAD_USAGE", `Several plans start with '${id}', such as ${ids}. Give more of the id.`);
+  misuse(`Several plans start with '${id}', such as ${ids}. Give more of the id.`);
 }
 
 /** What changes anything never falls back on the latest plan. */
 export function requireId(id: unknown): string {
   if (typeof id === "string" && id.trim() !== "") return id;
-  throw new SafeworldError("BAD_USAGE", "Name a plan by its id, as text: for a run, that is result.plan.id.");
+  misuse("Name a plan by its id, as text: for a run, that is result.plan.id.");
 }
 
 const lastRead = new WeakMap<Ledger, { id: string; parts: WeakRef<Omit<Plan, "record">> }>();

@@ -1,11 +1,12 @@
 import type { Ledger } from "../../ledger/index.ts";
 import { isOpen, type PlanRecord } from "../../ledger/plans.ts";
 import { describe, inWords, narrate, type Tally, tallyOf } from "../../plan/narrate.ts";
-import { OPERATION_KINDS, type Operation, operationsOf, summarize } from "../../plan/operations.ts";
+import { type Operation, operationsOf, summarize } from "../../plan/operations.ts";
 import { rankRisks } from "../../plan/risks.ts";
+import { OPERATION_KINDS } from "../../protocol/changes.ts";
+import { checkCounts } from "../options.ts";
 import type { Environment } from "../types.ts";
 import { assess } from "./needs.ts";
-import { checkCounts } from "./options.ts";
 import { LISTED, openPlan } from "./plan.ts";
 import type { NumberedOperation, PlanListing, PlanView } from "./types.ts";
 

@@ -4,10 +4,11 @@ import type { CheckedEdit, Edit } from "../../commit/inspect.ts";
 import type { Transition } from "../../ledger/commits.ts";
 import { carriersIn } from "../../plan/reverse.ts";
 import { named } from "../../protocol/words.ts";
+import { checkKeys } from "../options.ts";
 import type { Environment } from "../types.ts";
-import { committerRefusal, outOfScope } from "./clearance.ts";
+import { committerRefusal, outOfScope, PATHS_NAMED } from "./clearance.ts";
 import { canCompensate } from "./effects.ts";
-import { checkCommitOptions, checkKeys, committerOf } from "./options.ts";
+import { checkCommitOptions, committerOf } from "./options.ts";
 import { openPlan, type Plan, requireId } from "./plan.ts";
 import { exclusively, finish } from "./recovery.ts";
 import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
@@ -79,7 +80,7 @@ async function checked(
   if (!("code" in found) && found.changedTargets.length === 0) return found.edits;
   if (opening) await finish(environment, plan, opening);
   if ("code" in found) return found;
-  const message = `Changed since the commit: ${named(found.changedTargets, 20)}. An undo would lose that work: put it back or move it away first.`;
+  const message = `Changed since the commit: ${named(found.changedTargets, PATHS_NAMED)}. An undo would lose that work: put it back or move it away first.`;
   return { code: "PLAN_STALE", message };
 }
 

@@ -4,8 +4,8 @@ import { messageOf } from "../../protocol/errors.ts";
 import { type Limits, MB, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY } from "../../protocol/refusals.ts";
 import { type CallContext, type HostFunction, Refused } from "../functions.ts";
-import { withinWait } from "../prompts.ts";
 import type { Call, CallOutcome, Environment } from "../types.ts";
+import { withinWait } from "../wait.ts";
 import { ALLOWANCE, type Allowance, Exhausted, type MeteredContext } from "./allowance.ts";
 import type { Consent } from "./consent.ts";
 

@@ -1,11 +1,11 @@
-import { ABORTED, type Failure, messageOf, SafeworldError } from "../../protocol/errors.ts";
-import { failedReply, type Job, type Reply } from "../../protocol/job.ts";
+import { ABORTED, type Failure, messageOf, misuse } from "../../protocol/errors.ts";
+import { failedReply, type Job, type Program, type Reply } from "../../protocol/job.ts";
 import { MB, overQuota } from "../../protocol/limits.ts";
 import { type Refusal, Refusals } from "../../protocol/refusals.ts";
 import type { Sandbox } from "../../sandbox/types.ts";
 import { withLimits } from "../limits.ts";
-import { withinWait } from "../prompts.ts";
 import type { Environment, Execution, Outcome } from "../types.ts";
+import { withinWait } from "../wait.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
 import { parseData } from "./data.ts";
 import { Questions } from "./questions.ts";
@@ -29,7 +29,7 @@ export async function execute(machinery: Machinery, execution: Execution): Promi
   const questions = new Questions(environment, execution, job.limits);
   try {
     const outcome = await runUntilSettled(machinery, execution, job, questions);
-    record(environment, execution, outcome);
+    audit(environment, execution, outcome);
     return outcome;
   } finally {
     questions.end();
@@ -42,7 +42,7 @@ function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
     actor,
     program,
     input: asJson(input),
-    argv: ["node", program.kind === "shipped" ? program.name : program.path, ...argv],
+    argv: ["node", nameOf(program), ...argv],
     env,
     stdin: typeof stdin === "function" ? null : stdin,
     mounts,
@@ -54,11 +54,15 @@ function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
   };
 }
 
+function nameOf(program: Program): string {
+  return program.kind === "shipped" ? program.name : program.path;
+}
+
 function asJson(input: unknown): string | undefined {
   try {
     return JSON.stringify(input);
   } catch (error) {
-    throw new SafeworldError("BAD_USAGE", `A run's input must be JSON data: ${messageOf(error)}`);
+    misuse(`A run's input must be JSON data: ${messageOf(error)}`);
   }
 }
 
@@ -140,32 +144,36 @@ async function supply(
 /** Puts a successful run on its workbench. A failed one leaves it as it was. */
 function conclude(reply: Reply, { actor, workbench, approved, keep }: Execution, questions: Questions): Outcome {
   const { stdout, stderr, changes, reads } = reply;
-  const refusals = fold([...reply.refusals, ...questions.refusals]);
+  const refusals = merged([...reply.refusals, ...questions.refusals]);
+  const failed = (error: Failure): Outcome => ({
+    ok: false,
+    value: null,
+    stdout,
+    stderr,
+    exitCode: reply.exitCode || 1,
+    error,
+    refusals,
+  });
+  if (reply.error) return failed(reply.error);
   const parsed = reply.value === undefined ? { data: null } : parseData(reply.value);
-  if (reply.error || "fault" in parsed) {
-    const error = reply.error ?? {
-      code: "QUOTA_EXCEEDED",
-      message: `The run's value ${"fault" in parsed && parsed.fault}.`,
-    };
-    return { ok: false, value: null, stdout, stderr, exitCode: reply.exitCode || 1, error, refusals };
-  }
+  if ("fault" in parsed) return failed({ code: "QUOTA_EXCEEDED", message: `The run's value ${parsed.fault}.` });
   if (keep?.(parsed.data) ?? true)
     workbench.add({ actor, changes, reads, effects: questions.effects, refusals, approved });
   return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals };
 }
 
-function fold(refusals: Refusal[]): Refusal[] {
+function merged(refusals: Refusal[]): Refusal[] {
   const folded = new Refusals();
   for (const refusal of refusals) folded.add(refusal);
   return folded.list();
 }
 
-function record(
+function audit(
   { ledger, gate, logger }: Environment,
   { actor, program }: Execution,
   { error, refusals }: Outcome,
 ): void {
-  const resource = program.kind === "shipped" ? program.name : program.path;
+  const resource = nameOf(program);
   const outcome = error?.code ?? "ok";
   for (const refusal of refusals) ledger.audit({ kind: "refusal", actor, ...refusal }, gate);
   ledger.audit({ kind: "run", actor, resource, outcome }, gate);

@@ -1,7 +1,7 @@
-import path from "node:path";
 import * as z from "zod";
+import { linkLeavesWorkspace } from "../../gate/paths.ts";
 import type { Gate } from "../../gate/types.ts";
-import { actionOf, type Change, type Read, type Seen } from "../../protocol/changes.ts";
+import { actionOf, type Change, type Entry, type Read, type Seen } from "../../protocol/changes.ts";
 import { digestOf } from "../../protocol/digest.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { failedReply, type Job, type Reply } from "../../protocol/job.ts";
@@ -117,23 +117,21 @@ function firstFault(changes: Change[], { limits }: Job, workbench: Workbench): s
   for (const { path, before, after } of changes) {
     const source = after && "from" in after ? onDisk(after.from) : before;
     if (after?.type === "symlink") {
-      if (leavesWorkspace(path, after.target) && !known.has(after.target)) return `the link ${path} leads outside`;
+      if (linkLeavesWorkspace(path, after.target) && !known.has(after.target)) return `the link ${path} leads outside`;
     } else if (after?.type === "file") {
       if (after.mode & SPECIAL_BITS & ~(source?.type === "file" ? source.mode : 0))
         return `${path} gains a special mode`;
       if ("bytes" in after) written += after.size;
-      const { size, digest } =
-        "bytes" in after
-          ? { size: after.bytes.length, digest: digestOf(after.bytes) }
-          : ({ ...source } as Partial<typeof after>);
-      if (size !== after.size || digest !== after.digest) return `${path} does not hold what its digest says`;
+      if (!holdsWhatItSays(after, source)) return `${path} does not hold what its digest says`;
     }
   }
   return written > limits.writeMb * MB ? "it holds more than the limit writeMb" : undefined;
 }
 
-function leavesWorkspace(link: string, target: string): boolean {
-  return path.posix.isAbsolute(target) || /^\.\.(\/|$)/.test(path.posix.join(link, "..", target));
+/** `source` is what the disk has where a moved file comes from. */
+function holdsWhatItSays(file: Extract<Entry, { type: "file" }>, source: Seen | null | undefined): boolean {
+  if ("bytes" in file) return file.bytes.length === file.size && digestOf(file.bytes) === file.digest;
+  return source?.type === "file" && source.size === file.size && source.digest === file.digest;
 }
 
 /** A link that was there already may move with its folder, wherever it leads. */

@@ -8,9 +8,9 @@ type Operation = (...args: unknown[]) => unknown;
 /** Runs the callback form of the operation `name`. The callback is the last of the `given` that is not `undefined`. */
 export function withCallback(name: string, operation: Operation, given: unknown[]): void {
   const args = given.slice(0, given.findLastIndex((arg) => arg !== undefined) + 1);
-  const callback = (
-    name === "close" && args.length === 1 ? rethrow : args.length > 1 ? args.pop() : undefined
-  ) as Operation;
+  // Only `close` may go without one.
+  if (name === "close" && args.length === 1) args.push(rethrow);
+  const callback = (args.length > 1 ? args.pop() : undefined) as Operation;
   checkFunction(callback, "cb");
   if (name === "exists") {
     const found = operation(...args);
@@ -36,13 +36,11 @@ export function withCallback(name: string, operation: Operation, given: unknown[
 export function promisified(name: string, form: Operation, args: unknown[]): Promise<unknown> {
   return new Promise((resolve, reject) => {
     form(...args, (error: unknown, count: number, data: unknown) => {
-      const keys = [
-        name.startsWith("read") ? "bytesRead" : "bytesWritten",
-        name.endsWith("v") ? "buffers" : "buffer",
-      ] as const;
+      const countKey = name.startsWith("read") ? "bytesRead" : "bytesWritten";
+      const dataKey = name.endsWith("v") ? "buffers" : "buffer";
       if (name === "exists") resolve(error);
       else if (error) reject(error);
-      else resolve({ [keys[0]]: count, [keys[1]]: data });
+      else resolve({ [countKey]: count, [dataKey]: data });
     });
   });
 }

@@ -1,6 +1,7 @@
 import type { CommitResult, NumberedOperation, PlanView, Validity } from "../../index.ts";
+import { counted } from "../../protocol/words.ts";
 import { announce, confirm } from "./dialogs.ts";
-import { counted, h, someOf } from "./dom.ts";
+import { h, someOf } from "./dom.ts";
 import { ask } from "./server.ts";
 
 /** What a person can decide. Each is confirmed first, and acts on exactly the plan that is on the page. */

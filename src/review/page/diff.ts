@@ -1,5 +1,6 @@
 import type { Diff, Hunk } from "../../index.ts";
-import { button, type Child, counted, h } from "./dom.ts";
+import { counted } from "../../protocol/words.ts";
+import { button, type Child, h } from "./dom.ts";
 
 const ROWS_AT_ONCE = 400;
 

@@ -1,4 +1,5 @@
 import { printable } from "../../protocol/printable.ts";
+import { counted } from "../../protocol/words.ts";
 
 export type Child = Node | string | false | undefined | Child[];
 
@@ -35,10 +36,6 @@ export function button(
   properties: Partial<HTMLButtonElement> = {},
 ): HTMLButtonElement {
   return h("button", { type: "button", onclick, ...properties }, label);
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function time(iso: string): HTMLElement {

@@ -1,7 +1,8 @@
 import type { NumberedOperation, PlanView } from "../../index.ts";
+import { counted } from "../../protocol/words.ts";
 import { reject } from "./decisions.ts";
 import { diffView } from "./diff.ts";
-import { button, counted, fill, h } from "./dom.ts";
+import { button, fill, h } from "./dom.ts";
 import { ask } from "./server.ts";
 
 const PAGE = 50;

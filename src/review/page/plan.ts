@@ -1,6 +1,7 @@
 import type { PlanStatus, PlanView, Validity } from "../../index.ts";
+import { counted } from "../../protocol/words.ts";
 import { commit, discard, undo } from "./decisions.ts";
-import { button, type Child, counted, h, someOf, time } from "./dom.ts";
+import { button, type Child, h, someOf, time } from "./dom.ts";
 import { type OperationList, operationList } from "./operations.ts";
 import { ask } from "./server.ts";
 

@@ -1,4 +1,5 @@
 import { defaultGate } from "../../gate/default.ts";
+import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Job, Reply } from "../../protocol/job.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import type { Diagnosis, Sandbox } from "../types.ts";
@@ -6,7 +7,7 @@ import type { Children } from "./children.ts";
 
 const PROBE: Job = {
   actor: "doctor",
-  program: { kind: "snippet", path: "/workspace/[code]", source: "export default typeof SharedArrayBuffer" },
+  program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: "export default typeof SharedArrayBuffer" },
   argv: [],
   env: {},
   stdin: "",

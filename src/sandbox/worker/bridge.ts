@@ -41,8 +41,7 @@ export function bridgeFor(run: Run, row: Row): Bridge {
 }
 
 function across(error: unknown): ThrownAcross {
-  const { name, message, code } =
-    error instanceof Error ? (error as NodeJS.ErrnoException) : (new Error(String(error)) as NodeJS.ErrnoException);
+  const { name, message, code }: NodeJS.ErrnoException = error instanceof Error ? error : new Error(String(error));
   return { thrown: { name, message: message.replaceAll(`${setting.root}/`, `${GUEST_ROOT}/`), ...(code && { code }) } };
 }
 

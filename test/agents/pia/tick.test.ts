@@ -153,7 +153,7 @@ test("a module that is a link to a secret is not read", async () => {
   ]);
 });
 
-test("A file can only narrow what the host grants: an agent in the workspace is project:NAME", async () => {
+test("a file can only narrow what the host grants: an agent in the workspace is project:NAME", async () => {
   const boastful = `${SCRIBE}governance:\n  authority: emergency_override\n  grants: fs.write\n`;
   const helped = 'export { Write } from "./lib/write.ts";';
   const outside = folder({ "scribe.pia": SCRIBE, "scribe.js": helped, "lib/write.ts": SCRIBE_CODE });
@@ -181,7 +181,7 @@ test("an agent above the workspace cannot import its way round the gate", async 
   expect(findings).toMatchObject([{ message: expect.stringContaining("does not load") }]);
 });
 
-test("A file can only narrow what the host grants: its limits never raise the host's", async () => {
+test("a file can only narrow what the host grants: its limits never raise the host's", async () => {
   const code = 'export function go() { for (const name of "abc") fs.writeFileSync(name, ""); }';
   const files = (name, most) => agent(name, { does: "js:go" }, code, { more: `limits:\n  writeFiles: ${most}` });
   const { runtime } = await setUp({ ...files("modest", 2), ...files("greedy", 100) });

@@ -1,4 +1,5 @@
 import { types } from "node:util";
+import { asBuffer } from "../../../protocol/bytes.ts";
 
 /** Our guest code has already given Node's own errors for bad arguments, so these meet only forged calls and limits. */
 
@@ -16,7 +17,7 @@ export function text(untrusted: unknown, most = 256, what = "The length of the t
 export function bytes(untrusted: unknown, most: number, what = "The number of bytes"): Buffer {
   if (!types.isUint8Array(untrusted)) throw new TypeError("Expected bytes.");
   if (untrusted.length > most) throw tooLarge(what, most);
-  return Buffer.from(untrusted.buffer, untrusted.byteOffset, untrusted.length);
+  return asBuffer(untrusted);
 }
 
 export function count(untrusted: unknown, most: number, what: string): number {
@@ -28,9 +29,4 @@ export function count(untrusted: unknown, most: number, what: string): number {
 export function oneOf<T extends string>(untrusted: unknown, allowed: readonly T[]): T {
   if (!allowed.includes(untrusted as T)) throw new TypeError(`Expected one of ${allowed.join(", ")}.`);
   return untrusted as T;
-}
-
-/** A view takes its whole buffer into the isolate, and Node's pooled buffers hold other runs' bytes. */
-export function unpooled(view: Uint8Array): Uint8Array {
-  return view.length === view.buffer.byteLength ? view : new Uint8Array(view);
 }
