@@ -1,6 +1,5 @@
 import type { ToolSet } from "ai";
-import type { Runtime } from "./runtime.ts";
-import type { Tool, Toolbox, ToolOptions, ToolResult } from "./tools/api.ts";
+import type { Runtime, Tool, Toolbox, ToolOptions, ToolResult } from "./index.ts";
 
 export interface AiTools extends Pick<Toolbox, "plan"> {
   /** For `generateText`, `streamText` or an agent of the AI SDK. */

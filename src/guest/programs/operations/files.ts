@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { OperationInputs } from "../../../protocol/operation-calls.ts";
-import { readText, withFolders } from "../../programs/tools/files.ts";
+import { readText, withFolders } from "../tools/files.ts";
 
 interface Entry {
   name: string;

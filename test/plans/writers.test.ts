@@ -1,0 +1,39 @@
+import fs from "node:fs";
+import { expect, test } from "vitest";
+
+// The ledger writes only in the state folder, and a guest's `node:fs` is the workbench.
+const EXEMPT = /^src\/(commit|ledger|guest)\//;
+const READS_ONLY = /^(constants|Dirent|Stats|(access|close|exists|[fl]?stat|glob|read(dir|File|link)?|realpath)Sync)$/;
+const TEXT_AND_COMMENTS = /\/\*[\s\S]*?\*\/|\/\/.*|"(?:\\.|[^"\\\n])*"/g;
+
+/** Each way in which `source` could write to a disk. It must import `node:fs` as `fs`, so that every use shows. */
+function waysToWrite(source) {
+  const imports =
+    source.match(/^(?!import type ).*(from |\()"(node:)?(fs|fs\/promises|child_process|sqlite)".*$/gm) ?? [];
+  const others = imports.filter((line) => !/^import fs(, \{ type \w+ \})? from "node:fs";$/.test(line));
+  if (others.length === imports.length) return others;
+  const code = source.replace(/^import fs\b/m, "").replace(TEXT_AND_COMMENTS, "");
+  const members = Array.from(code.matchAll(/(?<![\w.-])fs\b(?:\s*\.(\w+))?/g), ([whole, member]) => member ?? whole);
+  return [...others, ...members.filter((member) => !READS_ONLY.test(member))];
+}
+
+test("one module writes to the workspace: no other has a way to", () => {
+  const files = fs.globSync("src/**/*.ts").filter((file) => !EXEMPT.test(file));
+  const found = files.flatMap((file) => waysToWrite(fs.readFileSync(file, "utf8")).map((way) => [file, way]));
+  expect(found.sort()).toEqual([
+    ["src/sandbox/host/launch.ts", expect.stringContaining("node:child_process")],
+    // These two run in the sandbox process, which may not write.
+    ["src/sandbox/worker/codec/text.ts", expect.stringMatching(/getBuiltinModule\("fs"\)\.constants,$/)],
+    ["src/workbench/disk.ts", "openSync"],
+  ]);
+});
+
+test.each([
+  'import fs from "node:fs";\nfs.rmSync(path);',
+  'import fs from "node:fs";\nfs.promises.rm(path);',
+  'import fs from "node:fs";\nconst { rmSync } = fs;',
+  'import { rmSync } from "node:fs";',
+  'await import("node:fs/promises");',
+])("a way to write is noticed in %j", (source) => {
+  expect(waysToWrite(source)).toHaveLength(1);
+});
