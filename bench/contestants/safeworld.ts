@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import net from "node:net";
 import os from "node:os";
 import type { RunResult, RuntimeOptions } from "../../src/index.ts";
+import { freePort } from "../../test/support/ports.ts";
 import { command, node, openRuntime, succeeded } from "../product.ts";
 import { type Contestant, exportingModule, type Open, printedAnswer, printingModule } from "./contestant.ts";
 
@@ -37,12 +37,6 @@ export const mcp: Open = async (place, cleanup) => {
     written: async () => node(command(place, "show", "--patch"), place.root),
   };
 };
-
-async function freePort(): Promise<number> {
-  await using server = net.createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return (server.address() as net.AddressInfo).port;
-}
 
 /** Resolves when the program has printed `ready`. */
 async function serve(program: string, args: string[], ready: string, cleanup: AsyncDisposableStack): Promise<void> {

@@ -24,6 +24,9 @@ export const hooks: {
   exit?(fallback: number): number;
 } = {};
 
+/** Node's status for a top-level await that never settles. */
+const UNSETTLED_AWAIT = 13;
+
 const units = new Map<string, { exports: unknown }>();
 const { parse, stringify } = JSON;
 let bridge: Bridge;
@@ -112,9 +115,9 @@ function turn(): number {
     hooks.beforeExit();
     return TURN.again;
   }
-  // Node's status for a top-level await that never settles.
-  const status = hooks.exit?.(unsettled ? 13 : 0) ?? (unsettled ? 13 : 0);
-  if (status === 13 && unsettled) host("run", "write", 2, "Warning: Detected unsettled top-level await\n");
+  const fallback = unsettled ? UNSETTLED_AWAIT : 0;
+  const status = hooks.exit?.(fallback) ?? fallback;
+  if (status === UNSETTLED_AWAIT && unsettled) host("run", "write", 2, "Warning: Detected unsettled top-level await\n");
   if (status !== 0) host("run", "exit", status);
   return TURN.done;
 }

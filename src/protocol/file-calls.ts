@@ -12,6 +12,15 @@ export const O_APPEND = 0o2000;
 export const O_DIRECTORY = 0o200000;
 export const O_NOFOLLOW = 0o400000;
 
+/** The type of a file, as `mode >> 12`. */
+export const FIFO = 1;
+export const CHARACTER_DEVICE = 2;
+export const DIRECTORY = 4;
+export const BLOCK_DEVICE = 6;
+export const FILE = 8;
+export const SYMLINK = 10;
+export const SOCKET = 12;
+
 /** The user and group that own everything a guest sees. */
 export const GUEST_OWNER = 1000;
 

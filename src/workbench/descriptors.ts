@@ -1,5 +1,7 @@
 import { asBuffer } from "../protocol/bytes.ts";
 import {
+  DIRECTORY,
+  FILE,
   O_ACCMODE,
   O_APPEND,
   O_CREAT,
@@ -9,11 +11,12 @@ import {
   O_RDONLY,
   O_TRUNC,
   O_WRONLY,
+  SYMLINK,
 } from "../protocol/file-calls.ts";
 import { readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
 import { Errno, fail } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";
-import { DIRECTORY, FILE, type Inode, SYMLINK } from "./inode.ts";
+import type { Inode } from "./inode.ts";
 import { create } from "./names.ts";
 import { occupant } from "./paths.ts";
 import type { View } from "./view.ts";

@@ -4,9 +4,9 @@ import fs from "node:fs";
 import { posix } from "node:path";
 import type { Read, SeenFile } from "../protocol/changes.ts";
 import { digestOf } from "../protocol/digest.ts";
+import { BLOCK_DEVICE, CHARACTER_DEVICE, DIRECTORY, FIFO, FILE, SOCKET, SYMLINK } from "../protocol/file-calls.ts";
 import type { ErrnoCode } from "../protocol/file-errors.ts";
 import { Errno, fail } from "./errno.ts";
-import { BLOCK_DEVICE, CHARACTER_DEVICE, DIRECTORY, FIFO, FILE, SOCKET, SYMLINK } from "./inode.ts";
 
 export interface DiskEntry {
   name: string;

@@ -1,5 +1,6 @@
+import { DIRECTORY } from "../protocol/file-calls.ts";
 import { fail, quietly } from "./errno.ts";
-import { DIRECTORY, type Inode, inWorkspace } from "./inode.ts";
+import { type Inode, inWorkspace } from "./inode.ts";
 import type { FileAction, FilesSetting } from "./setting.ts";
 import type { Tree } from "./tree.ts";
 

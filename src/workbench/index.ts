@@ -1,10 +1,10 @@
-import type { FileCalls } from "../protocol/file-calls.ts";
+import { DIRECTORY, FILE, type FileCalls } from "../protocol/file-calls.ts";
 import { describeFailure, type Failed } from "../protocol/file-errors.ts";
 import type { Reply } from "../protocol/job.ts";
 import { path as checkedPath, fileCalls } from "./calls.ts";
 import { peekText } from "./descriptors.ts";
 import { quietly } from "./errno.ts";
-import { DIRECTORY, FILE, type Inode } from "./inode.ts";
+import type { Inode } from "./inode.ts";
 import { occupant } from "./paths.ts";
 import type { FilesSetting } from "./setting.ts";
 import { openView } from "./view.ts";

@@ -2,15 +2,6 @@ import type { Stats } from "node:fs";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import type { Body } from "./body.ts";
 
-/** The types of inode, as `mode >> 12`. */
-export const FIFO = 1;
-export const CHARACTER_DEVICE = 2;
-export const DIRECTORY = 4;
-export const BLOCK_DEVICE = 6;
-export const FILE = 8;
-export const SYMLINK = 10;
-export const SOCKET = 12;
-
 /**
  * A file, folder or link as one run sees it. Inside the workspace its `path` is relative, as the gate and a plan want
  * it. Elsewhere it is absolute.

@@ -1,11 +1,12 @@
 import { unpooled } from "../protocol/bytes.ts";
 import { type Change, type Entry, isNoChange, type PendingFile, type Seen } from "../protocol/changes.ts";
 import { digestOf } from "../protocol/digest.ts";
+import { DIRECTORY, FILE, SYMLINK } from "../protocol/file-calls.ts";
 import type { Bench } from "./bench.ts";
 import { viewOf } from "./body.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
-import { DIRECTORY, FILE, type Inode, inWorkspace, SYMLINK } from "./inode.ts";
+import { type Inode, inWorkspace } from "./inode.ts";
 import { NOWHERE, targetForDisk } from "./links.ts";
 import type { Quota } from "./quota.ts";
 

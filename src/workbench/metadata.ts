@@ -1,8 +1,8 @@
-import type { StatFields } from "../protocol/file-calls.ts";
+import { DIRECTORY, FILE, type StatFields, SYMLINK } from "../protocol/file-calls.ts";
 import { sizeOf } from "./contents.ts";
 import { fail } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";
-import { DIRECTORY, FILE, type Inode, inWorkspace, SYMLINK } from "./inode.ts";
+import { type Inode, inWorkspace } from "./inode.ts";
 import { checkedMode } from "./names.ts";
 import type { View } from "./view.ts";
 

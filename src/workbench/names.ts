@@ -1,7 +1,8 @@
+import { DIRECTORY, SYMLINK } from "../protocol/file-calls.ts";
 import { release } from "./contents.ts";
 import { fail } from "./errno.ts";
 import { EXECUTE, WRITE } from "./guard.ts";
-import { DIRECTORY, guestPath, Inode, inWorkspace, SYMLINK } from "./inode.ts";
+import { guestPath, Inode, inWorkspace } from "./inode.ts";
 import { leadsAlike, NOWHERE, staysInside } from "./links.ts";
 import { isLonger, MAX_PATH_BYTES, occupant, type Place } from "./paths.ts";
 import type { View } from "./view.ts";

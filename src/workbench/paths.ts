@@ -1,8 +1,9 @@
 import { posix } from "node:path";
+import { DIRECTORY, SYMLINK } from "../protocol/file-calls.ts";
 import type { ErrnoCode } from "../protocol/file-errors.ts";
 import { Errno, fail } from "./errno.ts";
 import { EXECUTE, type Guard } from "./guard.ts";
-import { DIRECTORY, type Inode, inWorkspace, SYMLINK } from "./inode.ts";
+import { type Inode, inWorkspace } from "./inode.ts";
 import { NOWHERE } from "./links.ts";
 import type { FileAction } from "./setting.ts";
 import type { Tree } from "./tree.ts";

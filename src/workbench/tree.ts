@@ -1,10 +1,11 @@
 import type { Stats } from "node:fs";
 import { asBuffer } from "../protocol/bytes.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
+import { DIRECTORY, FILE, SYMLINK } from "../protocol/file-calls.ts";
 import type { Bench, Pending } from "./bench.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
-import { DIRECTORY, FILE, Inode, SYMLINK } from "./inode.ts";
+import { Inode } from "./inode.ts";
 import type { Journal } from "./journal.ts";
 import { targetForGuest } from "./links.ts";
 import type { FilesSetting } from "./setting.ts";

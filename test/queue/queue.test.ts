@@ -5,9 +5,10 @@ import { promisify } from "node:util";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { folder } from "../support/folders.ts";
+import { freePort } from "../support/ports.ts";
 import { isRunning, sandboxProcesses } from "../support/processes.ts";
 import { safeworld, setUp } from "../support/runtime.ts";
-import { freePort, startRedis, startWorker } from "./servers.ts";
+import { startRedis, startWorker } from "./servers.ts";
 
 const FS = `import fs from "node:fs";`;
 const ASKS = `import { ask } from "safeworld:host";`;

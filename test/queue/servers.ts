@@ -1,20 +1,12 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import net from "node:net";
 import { Redis } from "ioredis";
 import { onTestFinished } from "vitest";
 import { folder } from "../support/folders.ts";
+import { freePort } from "../support/ports.ts";
 import { BIN } from "../support/runtime.ts";
 
 const SERVER = ["redis-server", "valkey-server"].find((name) => spawnSync(name, ["--version"]).status === 0);
-
-export async function freePort() {
-  const server = net.createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
 
 /** Starts a program, and waits until it prints `ready`. */
 async function start(command, args, ready) {

@@ -16,7 +16,3 @@ export async function withRuntime(work) {
     fs.rmSync(scratch, { recursive: true });
   }
 }
-
-export function median(values) {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}

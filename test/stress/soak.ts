@@ -1,6 +1,7 @@
+import { median } from "../../bench/measure.ts";
 import { residentMb, sandboxProcesses } from "../support/processes.ts";
 import { RUNAWAY_LIMITS, RUNAWAYS } from "../support/runaways.ts";
-import { median, withRuntime } from "./scratch.ts";
+import { withRuntime } from "./scratch.ts";
 
 const RUNS = 200_000;
 const AT_ONCE = 4;

@@ -1,4 +1,5 @@
-import { median, withRuntime } from "./scratch.ts";
+import { median } from "../../bench/measure.ts";
+import { withRuntime } from "./scratch.ts";
 
 const STORM = `import fs from "node:fs"; for (;;) try { fs.writeFileSync(".git/HEAD", "") } catch {}`;
 const STORMS_AT_ONCE = 4;

@@ -1,7 +1,9 @@
+import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { CommonJsScope, Compiled, CompiledCommonJs, Importer } from "../../protocol/module-calls.ts";
 import { hooks, host, load } from "../kernel.ts";
+import { errors } from "../node/shared/checks.ts";
 import { builtin, isBuiltinId } from "./loader/builtins.ts";
-import { asValue, errors, folderOf, parseJson, valid } from "./loader/shared.ts";
+import { asValue, folderOf, parseJson, valid } from "./loader/shared.ts";
 
 type Extension = (module: Module, filename: string) => void;
 
@@ -47,7 +49,7 @@ export class Module {
     const resolveFrom = (from: string): string => host("module", "resolve", request, from, "require");
     const id = options?.paths
       ? resolveInAny(options.paths, resolveFrom)
-      : resolveFrom(parent?.filename ?? "/workspace/noop.js");
+      : resolveFrom(parent?.filename ?? `${GUEST_ROOT}/noop.js`);
     return isBuiltinId(id) ? request : id;
   }
 

@@ -1,9 +1,9 @@
+import { DIRECTORY } from "../../protocol/file-calls.ts";
 import { checkFunction, checkObject, errors } from "../node/shared/checks.ts";
 import { copyError, type Problem } from "./fs/copy-errors.ts";
 import {
   access,
   copyFile,
-  DIRECTORY,
   entriesOf,
   lstat,
   mkdir,

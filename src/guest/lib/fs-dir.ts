@@ -1,5 +1,6 @@
+import { DIRECTORY } from "../../protocol/file-calls.ts";
 import { checkInteger, errors } from "../node/shared/checks.ts";
-import { DIRECTORY, encodedName, entriesOf, optionsOf, pathOf, paths, shapes } from "./fs.ts";
+import { encodedName, entriesOf, optionsOf, pathOf, paths, shapes } from "./fs.ts";
 import { calledBack, promised } from "./fs-async.ts";
 import type { Dirent } from "./fs-stats.ts";
 

@@ -1,19 +1,9 @@
 import { GLOBSTAR, Minimatch, type ParseReturnFiltered as Part } from "minimatch";
+import { DIRECTORY, SYMLINK } from "../../protocol/file-calls.ts";
 import { host } from "../kernel.ts";
 import { checkObject, checkString, errors } from "../node/shared/checks.ts";
-import {
-  absolute,
-  DIRECTORY,
-  type Entry,
-  entriesOf,
-  type Options,
-  pathOf,
-  paths,
-  SYMLINK,
-  shapes,
-  switchOf,
-  typeAt,
-} from "./fs.ts";
+import { SYNTAX } from "./fs/glob-syntax.ts";
+import { absolute, type Entry, entriesOf, type Options, pathOf, paths, shapes, switchOf, typeAt } from "./fs.ts";
 import { nativeRealpath } from "./fs-metadata.ts";
 import type { Dirent } from "./fs-stats.ts";
 
@@ -25,14 +15,6 @@ interface Visit {
   /** With `followSymlinks`, the real folders above it: meeting one again is a cycle. */
   above: string[];
 }
-
-const SYNTAX = {
-  nonegate: true,
-  nocomment: true,
-  windowsPathsNoEscape: true,
-  optimizationLevel: 2,
-  platform: "linux",
-} as const;
 
 export function glob(pattern: unknown, options: unknown = {}): (string | Dirent)[] {
   checkObject(options, "options");

@@ -1,33 +1,43 @@
-import { GUEST_OWNER, type StatFields } from "../../protocol/file-calls.ts";
+import {
+  BLOCK_DEVICE,
+  CHARACTER_DEVICE,
+  DIRECTORY,
+  FIFO,
+  FILE,
+  GUEST_OWNER,
+  SOCKET,
+  type StatFields,
+  SYMLINK,
+} from "../../protocol/file-calls.ts";
 
 const TYPE = Symbol("type");
 /** `UV_DIRENT_*` is the place of a type in this list. */
-const DIRENT_TYPES = [0, 8, 4, 10, 1, 12, 2, 6];
+const DIRENT_TYPES = [0, FILE, DIRECTORY, SYMLINK, FIFO, SOCKET, CHARACTER_DEVICE, BLOCK_DEVICE];
 
 abstract class Typed {
   /** `mode >> 12`. */
   protected abstract _type(): number | undefined;
 
   isFIFO(): boolean {
-    return this._type() === 1;
+    return this._type() === FIFO;
   }
   isCharacterDevice(): boolean {
-    return this._type() === 2;
+    return this._type() === CHARACTER_DEVICE;
   }
   isDirectory(): boolean {
-    return this._type() === 4;
+    return this._type() === DIRECTORY;
   }
   isBlockDevice(): boolean {
-    return this._type() === 6;
+    return this._type() === BLOCK_DEVICE;
   }
   isFile(): boolean {
-    return this._type() === 8;
+    return this._type() === FILE;
   }
   isSymbolicLink(): boolean {
-    return this._type() === 10;
+    return this._type() === SYMLINK;
   }
   isSocket(): boolean {
-    return this._type() === 12;
+    return this._type() === SOCKET;
   }
 }
 

@@ -1,12 +1,7 @@
 import { minimatch } from "minimatch";
+import { SYNTAX } from "./fs/glob-syntax.ts";
 
 /** `path.matchesGlob`, by the matcher that Node itself uses. */
 export function matchesGlob(path: string, pattern: string, windows: boolean): boolean {
-  return minimatch(path, pattern, {
-    platform: windows ? "win32" : "linux",
-    windowsPathsNoEscape: true,
-    nonegate: true,
-    nocomment: true,
-    optimizationLevel: 2,
-  });
+  return minimatch(path, pattern, { ...SYNTAX, platform: windows ? "win32" : "linux" });
 }

@@ -1,6 +1,6 @@
 import { host, load } from "../kernel.ts";
 import { Module, moduleAt, requireFor } from "../lib/commonjs.ts";
-import { errors } from "../lib/loader/shared.ts";
+import { errors } from "./shared/checks.ts";
 import { refusing } from "./shared/refusing.ts";
 
 const builtinModules = host("module", "builtins");

@@ -1,3 +1,4 @@
+import { DIRECTORY, SYMLINK } from "../../../protocol/file-calls.ts";
 import { load } from "../../kernel.ts";
 import { checkInteger } from "../../node/shared/checks.ts";
 import type { Dirent, Stats } from "../fs-stats.ts";
@@ -19,9 +20,6 @@ export interface Entry {
   name: string;
   type: number;
 }
-
-export const DIRECTORY = 4;
-export const SYMLINK = 10;
 
 export function shapes(): typeof import("../fs-stats.ts") {
   return load("lib/fs-stats");

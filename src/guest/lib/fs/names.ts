@@ -1,7 +1,7 @@
+import { DIRECTORY } from "../../../protocol/file-calls.ts";
 import type { Failed } from "../../../protocol/file-errors.ts";
 import { checkInteger, checkObject } from "../../node/shared/checks.ts";
 import { absolute, maskedMode, type Options, pathOf, switchOf } from "./arguments.ts";
-import { DIRECTORY } from "./looking.ts";
 import { failures, isFailed, must, system } from "./system.ts";
 
 /** With `recursive`, gives the first folder that it made. */

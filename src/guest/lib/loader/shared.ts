@@ -1,5 +1,5 @@
 import type { Compiled, CompiledCode } from "../../../protocol/module-calls.ts";
-import { load } from "../../kernel.ts";
+import { errors } from "../../node/shared/checks.ts";
 
 /**
  * The kernel calls a script's value if that is a function. Under Node nothing does, so a class is left alone, and so,
@@ -10,8 +10,6 @@ export function asValue(exported: unknown, { runsItself }: CompiledCode): unknow
   if (/^class\b/.test(Function.prototype.toString.call(exported))) return undefined;
   return runsItself ? (input: unknown) => (input === undefined ? undefined : exported(input)) : exported;
 }
-
-export const errors = (): typeof import("../errors.ts") => load("lib/errors");
 
 export function nodeError(code: string, message: string, Kind: ErrorConstructor = Error): Error {
   return errors().coded(Kind, code, message);
