@@ -10,7 +10,7 @@ process.chdir(path.join(import.meta.dirname, ".."));
 const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 
 // Every command loads these, and one file loads several times faster than their hundreds.
-const BUNDLED = ["commander", "memfs", "picomatch", "yaml", "zod"];
+const BUNDLED = ["commander", "picomatch", "yaml", "zod"];
 // A worker loads each of these only when a script needs it.
 const PARSERS = ["acorn", "amaro", "cjs-module-lexer", "es-module-lexer", "eslint-scope"];
 
@@ -39,9 +39,17 @@ function buildNode(entryPoints, options) {
 fs.rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
   buildNode({ index: "src/index.ts", ai: "src/ai.ts", cli: "src/cli/main.ts" }),
+  // CommonJS, so that neither the process nor its workers wait for Node's ES module loader.
   buildNode(
     { process: "src/sandbox/process/main.ts", worker: "src/sandbox/worker/main.ts" },
-    { outdir: "dist/sandbox" },
+    {
+      outdir: "dist/sandbox",
+      outExtension: { ".js": ".cjs" },
+      format: "cjs",
+      splitting: false,
+      banner: { js: '"use strict";' },
+      define: { "import.meta.dirname": "__dirname", "import.meta.url": "__filename" },
+    },
   ),
   // An old Node must be able to parse this one, to say what it needs.
   buildNode({ bin: "src/cli/bin.ts" }, { bundle: false, splitting: false, external: [], banner: {}, target: "node14" }),

@@ -30,7 +30,7 @@ export function findBubblewrap(): string | undefined {
 
 export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
   const { entries, folders } = dependencies();
-  const readable = [packageFile("dist"), packageFile("package.json"), ...folders, root];
+  const readable = [packageFile("dist"), ...folders, root];
   const setting: ProcessSetting = { root, threads, timeZone: process.env.TZ, ...entries };
   const node = [
     process.execPath,
@@ -44,7 +44,7 @@ export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
     // After Node 24, the wire to the host counts as network.
     ...(process.allowedNodeEnvironmentFlags.has("--allow-net") ? ["--allow-net"] : []),
     ...readable.map((file) => `--allow-fs-read=${file}`),
-    packageFile("dist/sandbox/process.js"),
+    packageFile("dist/sandbox/process.cjs"),
     JSON.stringify(setting),
   ];
   const jail = bubblewrap ? [bubblewrap, ...jailArguments(readable)] : [];

@@ -57,7 +57,7 @@ export class Pool {
     const { Piscina } = createRequire(import.meta.url)(setting.piscina) as typeof piscina;
     this.#maxThreads = setting.threads;
     this.#piscina = new Piscina({
-      filename: packageFile("dist/sandbox/worker.js"),
+      filename: packageFile("dist/sandbox/worker.cjs"),
       workerData: setting,
       minThreads: 1,
       maxThreads: setting.threads,

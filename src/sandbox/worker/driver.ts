@@ -1,6 +1,7 @@
 import { TURN } from "../../protocol/calls.ts";
 import { ABORTED } from "../../protocol/errors.ts";
 import { outOfMemory, timedOut } from "../../protocol/limits.ts";
+import { packageFile } from "../../protocol/package.ts";
 import { clock, type Row } from "../process/board.ts";
 import type { Line } from "./line.ts";
 import type { Run } from "./run.ts";
@@ -14,7 +15,7 @@ const SLICE_MS = 5;
  */
 const TIMED_ENTRIES = 100_000;
 /** isolated-vm adds the worker's own frames to a guest's error: after a mark, or in place of a stack that it lacks. */
-const WORKER_FRAMES = /\n {4}at (?:\(<isolated-vm boundary>\)|[^\n]{0,200}file:\/\/).*/s;
+const WORKER_MARKS = ["(<isolated-vm boundary>)", packageFile("dist")];
 
 /**
  * Takes a run through its event loop. Guest code executes only inside `#enter`, synchronously and under what is left
@@ -110,5 +111,7 @@ export class Driver {
 function describe(rejected: unknown): [reason: unknown, isError: boolean] {
   if (!(rejected instanceof Error)) return [rejected, false];
   const { name, message, stack = "" } = rejected;
-  return [{ name, message, stack: stack.replace(WORKER_FRAMES, "") }, true];
+  const lines = stack.split("\n");
+  const end = lines.findIndex((line) => WORKER_MARKS.some((mark) => line.includes(mark)));
+  return [{ name, message, stack: lines.slice(0, end < 0 ? undefined : end).join("\n") }, true];
 }
