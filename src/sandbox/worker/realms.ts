@@ -4,7 +4,7 @@ import { Realm } from "./realm.ts";
 
 /** What one worker keeps in idle isolates. */
 const IDLE_MB = 128;
-const IDLE_ISOLATES = 32;
+const IDLE_ISOLATES = 12;
 
 interface Idle {
   realm: Realm;
