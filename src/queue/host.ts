@@ -1,8 +1,8 @@
 import { Queue } from "bullmq";
 import { ABORTED, type Failure, messageOf } from "../protocol/errors.ts";
 import { failedReply, type Job } from "../protocol/job.ts";
+import { ActorCounts } from "../sandbox/actor-counts.ts";
 import { DEFAULT_MAX_QUEUE, queuedTooLong, queueFull, unavailable } from "../sandbox/failures.ts";
-import { Tally } from "../sandbox/tally.ts";
 import type { Answerer, Diagnosis, Link, Sandbox, SandboxOptions } from "../sandbox/types.ts";
 import { type Address, parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
@@ -35,7 +35,7 @@ export class QueueSandbox implements Sandbox {
   readonly #queue: Queue<QueuedRun>;
   readonly #maxQueue: number;
   readonly #runs = new Map<string, Waiting>();
-  readonly #actors = new Tally();
+  readonly #actors = new ActorCounts();
   /** Also what keeps the host alive while a run lasts. */
   readonly #monitor = setInterval(() => void this.#check(), CHECK_MS).unref();
   #lastRun = 0;

@@ -1,5 +1,5 @@
+import { ActorCounts } from "../actor-counts.ts";
 import { FairQueue } from "../fair-queue.ts";
-import { Tally } from "../tally.ts";
 
 export interface Capacity {
   /** Runs that may execute at once. One that has parked no longer counts. */
@@ -22,8 +22,8 @@ export type Starter = (seat: Seat) => void;
 export class Lane {
   readonly queue = new FairQueue<{ actor: string; start: Starter }>();
   readonly #capacity: Capacity;
-  readonly #executing = new Tally();
-  readonly #held = new Tally();
+  readonly #executing = new ActorCounts();
+  readonly #held = new ActorCounts();
 
   constructor(capacity: Capacity) {
     this.#capacity = capacity;

@@ -4,7 +4,7 @@ import type * as piscina from "piscina";
 import type { ToSandbox } from "../../protocol/frames.ts";
 import type { Job } from "../../protocol/job.ts";
 import { packageFile } from "../../protocol/package.ts";
-import { Tally } from "../tally.ts";
+import { ActorCounts } from "../actor-counts.ts";
 import type { Row } from "./board.ts";
 import type { WorkerSetting } from "./setting.ts";
 
@@ -32,7 +32,7 @@ interface Thread {
   /** Its runs that have not yet parked or ended. */
   active: Set<number>;
   /** All its runs, by actor. */
-  held: Tally;
+  held: ActorCounts;
   row?: Row;
   port: PromiseWithResolvers<MessagePort>;
 }
@@ -103,7 +103,7 @@ export class Pool {
   #thread(threadId: number): Thread {
     let thread = this.#threads.get(threadId);
     if (!thread) {
-      thread = { active: new Set(), held: new Tally(), port: Promise.withResolvers() };
+      thread = { active: new Set(), held: new ActorCounts(), port: Promise.withResolvers() };
       this.#threads.set(threadId, thread);
     }
     return thread;

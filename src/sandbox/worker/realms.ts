@@ -2,8 +2,9 @@ import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import type { Row } from "../process/board.ts";
 import { Realm } from "./realm.ts";
 
-/** What one worker keeps in idle isolates. */
-const IDLE_MB = 128;
+/** What one worker keeps: the isolate that it used last, and others. Most of their size is earlier runs' garbage. */
+const LATEST_MB = 128;
+const OTHERS_MB = 32;
 const IDLE_ISOLATES = 12;
 
 interface Idle {
@@ -56,10 +57,11 @@ export class Realms {
     idle.sizeMb = idle.realm.sizeMb();
     this.#idleMb += idle.sizeMb;
     // Garbage left near the limit could cost the next run its memory.
-    if (idle.sizeMb > Math.min(IDLE_MB, idle.realm.memoryMb / 2)) this.#remove(actor)?.dispose();
+    if (idle.sizeMb > Math.min(LATEST_MB, idle.realm.memoryMb / 2)) this.#remove(actor)?.dispose();
     else this.#ready(idle.realm);
     for (const oldest of this.#idle.keys()) {
-      if (this.#idleMb <= IDLE_MB && this.#idle.size <= IDLE_ISOLATES) break;
+      const othersMb = this.#idleMb - (this.#idle.get(actor)?.sizeMb ?? 0);
+      if (othersMb <= OTHERS_MB && this.#idle.size <= IDLE_ISOLATES) break;
       this.#remove(oldest)?.dispose();
     }
   }

@@ -19,6 +19,10 @@ export type Ending = Partial<Pick<Reply, "error" | "exitCode" | "prompt" | "need
 /** Buffers meet the memory limit as an ordinary error, which has no code. */
 const BUFFER_REFUSED = "RangeError: Array buffer allocation failed";
 
+const FREE_REFUSALS = 100;
+const REFUSALS_PER_PAUSE = 15;
+const NEVER_WOKEN = new Int32Array(new SharedArrayBuffer(4));
+
 /** Unwinds a service once its run has ended. */
 const ENDED = new Error("The run has ended.");
 
@@ -160,8 +164,14 @@ export class Run implements RunScope {
     if (verdict === "prompt") this.stop({ prompt: { action, resource } });
     this.#refusals.add({ rule, action: action === "fs.list" ? "fs.read" : action, resource, reason });
     if (this.#refusals.total >= this.job.limits.refusals) this.stop({ error: tooManyRefusals(this.job.limits) });
+    slowStorm(this.#refusals.total);
     return `[${rule}] ${reason}`;
   }
+}
+
+/** A guest that keeps retrying spends most of its time asleep, and leaves the cores to honest work. */
+function slowStorm(refusals: number): void {
+  if (refusals > FREE_REFUSALS && refusals % REFUSALS_PER_PAUSE === 0) Atomics.wait(NEVER_WOKEN, 0, 0, 1);
 }
 
 function exitFailure(exitCode: number): Failure | null {

@@ -1,5 +1,4 @@
-/** Counts by actor. */
-export class Tally {
+export class ActorCounts {
   readonly #byActor = new Map<string, number>();
   total = 0;
 
