@@ -55,3 +55,9 @@ test("a callback can run a script in the isolate that called it, and hand back i
     say(context.evalSync("load() instanceof Function && load()()"))`);
   expect(said).toBe(7);
 });
+
+test("the collector can erase an unhandled rejection", async () => {
+  const code =
+    "Promise.reject(new Error('left')); for (let i = 0; i < 1e6; i++) globalThis.sink = [{ i }]; 'unnoticed'";
+  expect((await bare(`say(attempt(() => context.evalSync(${JSON.stringify(code)})))`)).said).toBe("unnoticed");
+});

@@ -21,6 +21,7 @@ const EXPORTED: Record<string, string[]> = {
   "lib/event-target": ["Event", "CustomEvent", "EventTarget"],
   "lib/fetch": ["fetch", "Headers", "Request", "Response"],
   "lib/form-data": ["FormData"],
+  "lib/keep": ["$keep"],
   "lib/lacking": ["WebSocket"],
   "lib/message-channel": ["MessageChannel", "MessagePort", "MessageEvent"],
   "lib/url-pattern": ["URLPattern"],

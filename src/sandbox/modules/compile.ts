@@ -1,5 +1,7 @@
 import type ivm from "isolated-vm";
+import { keepDropped } from "./dropped.ts";
 import { InvalidSource, type Origin, offsetAt, type Position, type Rewritten, through, unmoved } from "./positions.ts";
+import { startsItself } from "./self-start.ts";
 import { asCommonJs, asModule, type Subject, type Wrapped } from "./translate.ts";
 import { stripTypes, stripTypesInBody } from "./typescript.ts";
 
@@ -62,10 +64,13 @@ export function compile(isolate: ivm.Isolate, order: Order): Compilation {
   }
 }
 
-function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewritten, typed: boolean): Compilation {
+function compileJavaScript(isolate: ivm.Isolate, order: Order, written: Rewritten, typed: boolean): Compilation {
   const { path, source, system, form } = order;
+  const javascript = keepDropped(path, written);
   const { code } = javascript;
-  const subject: Subject = { path, code, typed, isSnippet: system === "snippet", isMain: form === "main" };
+  const isMain = form === "main";
+  const runsItself = isMain && startsItself(written.code);
+  const subject: Subject = { path, code, typed, isSnippet: system === "snippet", isMain, runsItself };
 
   const finish = ({ script, origin }: Wrapped): Compilation => {
     try {

@@ -36,15 +36,26 @@ class Names extends Set<string> {
 
 let ModuleParser: ReturnType<typeof defineParser> | undefined;
 
-function defineParser(): new (source: string, dialect: Dialect, visit: Visit) => AcornParser {
+function defineParser(): new (
+  source: string,
+  dialect: Dialect,
+  visit: Visit,
+  options: Partial<Options>,
+) => AcornParser {
   return class extends (library("acorn").Parser as unknown as typeof AcornParser) {
     readonly #typed: boolean;
     readonly #visit: Visit;
 
-    constructor(source: string, { typed, isSnippet, live }: Dialect, visit: Visit) {
+    constructor(source: string, { typed, isSnippet, live }: Dialect, visit: Visit, options: Partial<Options>) {
       // Only the analysis of scopes needs `ranges`.
       super(
-        { ecmaVersion: "latest", sourceType: "module", allowReturnOutsideFunction: isSnippet, ranges: typed || live },
+        {
+          ecmaVersion: "latest",
+          sourceType: "module",
+          allowReturnOutsideFunction: isSnippet,
+          ranges: typed || live,
+          ...options,
+        },
         source,
       );
       this.#typed = typed;
@@ -64,9 +75,19 @@ function defineParser(): new (source: string, dialect: Dialect, visit: Visit) =>
 }
 
 export function parseModule(source: string, dialect: Dialect, visit: Visit): Program {
+  return parse(source, dialect, visit, {});
+}
+
+/** For a look at code whose module system is not yet known. */
+export function parseAnyScript(source: string, visit: Visit): Program {
+  const lenient = { sourceType: "script", allowImportExportEverywhere: true, allowAwaitOutsideFunction: true } as const;
+  return parse(source, { typed: true, isSnippet: true, live: false }, visit, lenient);
+}
+
+function parse(source: string, dialect: Dialect, visit: Visit, options: Partial<Options>): Program {
   ModuleParser ??= defineParser();
   try {
-    return new ModuleParser(source, dialect, visit).parse();
+    return new ModuleParser(source, dialect, visit, options).parse();
   } catch (error) {
     if (!(error instanceof SyntaxError && "pos" in error)) throw error;
     throw new InvalidSource(error.message.replace(/ \(\d+:\d+\)$/, ""), positionAt(source, Number(error.pos)));

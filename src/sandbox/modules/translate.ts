@@ -1,7 +1,6 @@
 import { EsModule, IMPORTER } from "./es-module.ts";
 import { library } from "./libraries.ts";
 import { applyEdits, type Origin, type Rewritten, unmoved } from "./positions.ts";
-import { startsItself } from "./self-start.ts";
 
 /** A module's JavaScript, and what is known of it before it is read. */
 export interface Subject {
@@ -11,6 +10,8 @@ export interface Subject {
   isSnippet: boolean;
   /** The job's own program, which no module has imported. */
   isMain: boolean;
+  /** It is the job's program, and starts its own work. */
+  runsItself: boolean;
 }
 
 /** A script whose value is a `Compiled`. Its first line is ours, and the guest's lines follow. */
@@ -38,7 +39,7 @@ function wrap(before: string, opening: string, { code, origin }: Rewritten, endi
   return { script: `({${before}[(${opening}\n${code}\n${ending}})][0]${after}})`, origin };
 }
 
-function describe(format: string, { path, isSnippet }: Subject, runsItself: boolean): string {
+function describe(format: string, { path, isSnippet, runsItself }: Subject): string {
   return `format:"${format}",path:${literal(path)},isSnippet:${isSnippet},runsItself:${runsItself}`;
 }
 
@@ -52,8 +53,7 @@ export function asCommonJs(subject: Subject): Wrapped {
   const edits = dynamicImports(code).map((start) => ({ start, end: start + IMPORTER.length, text: IMPORTER }));
   const body = applyEdits(code, edits);
   if (isSnippet && standsAlone(subject) && !/\bthis\b/.test(code)) return wrap(STANDALONE, "function(){", body, "", "");
-  const runsItself = subject.isMain && startsItself(code);
-  const before = `${describe("commonjs", subject, runsItself)},define:(function(${IMPORTER}){return`;
+  const before = `${describe("commonjs", subject)},define:(function(${IMPORTER}){return`;
   return wrap(before, `function(${COMMONJS_SCOPE}){`, body, "", "})");
 }
 
@@ -70,8 +70,7 @@ function dynamicImports(code: string): number[] {
 
 /** `isModule` is false if the code could as well be CommonJS. */
 export function asModule(subject: Subject, live: boolean): Wrapped & { isModule: boolean } {
-  const { code, typed, isSnippet } = subject;
-  const runsItself = subject.isMain && startsItself(code);
+  const { code, typed, isSnippet, runsItself } = subject;
   // The kernel calls any function that a standalone program gives it.
   const isAlone = standsAlone(subject) && !runsItself && !/\bclass\b/.test(code);
   if (isAlone && ONE_EXPRESSION.test(code)) {
@@ -89,7 +88,7 @@ export function asModule(subject: Subject, live: boolean): Wrapped & { isModule:
   }
   const takesScope = isSnippet && USES_SCOPE.test(code);
   const before =
-    `${describe("module", subject, runsItself)},takesScope:${takesScope},shape:JSON.parse(${literal(JSON.stringify(shape))}),` +
+    `${describe("module", subject)},takesScope:${takesScope},shape:JSON.parse(${literal(JSON.stringify(shape))}),` +
     `define:(function(${IMPORTER}${takesScope ? `,${COMMONJS_SCOPE}` : ""}){"use strict";return`;
   const opening =
     `${kind}*(){${prelude}arguments[0]([${exported.map((expression) => `()=>${expression}`)}]);` +
