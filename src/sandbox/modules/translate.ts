@@ -24,7 +24,7 @@ const STANDALONE = 'format:"standalone",run:';
 const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
 const USES_SCOPE = /\b(?:require|module|exports|__filename|__dirname|arguments|eval)\b/;
 /** It opens by exporting an expression, and has no other module syntax, so it needs no parser. */
-const ONE_EXPRESSION = /^\s*export default (?!\s|\/|function|async)(?!.*\b(?:export|await)\b)/s;
+const ONE_EXPRESSION = /^\s*export default (?!\s|\/|function|async(?! \())(?!.*\b(?:export|await)\b)/s;
 
 /** True only if the code cannot reach the module system. */
 function standsAlone({ code, isMain }: Subject): boolean {
