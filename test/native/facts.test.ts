@@ -18,9 +18,9 @@ function bare(body) {
   });
 }
 
-test("the memory limit can abort the whole process", async () => {
-  const { signal, stderr } = await bare(`context.evalSync("Array.from({ length: 1e8 }, (_, i) => i)")`);
-  expect([signal, stderr]).toEqual(["SIGABRT", expect.stringMatching(/is_heap_oom|out of memory/)]);
+test("the memory limit does not keep a guest from aborting the whole process", async () => {
+  const { signal, stderr } = await bare(`context.evalSync("'x'.repeat(2 ** 28).split('')")`);
+  expect([signal, stderr]).toEqual([expect.stringMatching(/^SIG/), expect.stringContaining("invalid size")]);
 });
 
 test("the memory limit does not count a resizable buffer, and refuses a plain one with an ordinary error", async () => {

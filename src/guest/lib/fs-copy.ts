@@ -70,7 +70,7 @@ function stepsOf(from: unknown, to: unknown, isSync: boolean, given: unknown = {
 function* copy(from: string, to: string, settings: Settings, isTop: boolean): Steps {
   if (settings.filter && !(yield settings.filter(from, to))) return;
   const refusal = (problem: Problem): Error => copyError(problem, from, to, settings.isSync);
-  // Without a filter, Node's cpSync copies a folder in native code, which keeps no folder's mode and follows no link.
+  // Without a filter, Node's cpSync copies a folder in native code, which follows no link.
   const isNative = settings.isSync && !settings.filter;
   const look = settings.dereference && (isTop || !isNative) ? stat : lstat;
   const source = look(from) as Stats;
@@ -83,7 +83,7 @@ function* copy(from: string, to: string, settings: Settings, isTop: boolean): St
     else if (!settings.isSync && !settings.force && settings.errorOnExist) throw refusal("exists");
     for (const { name } of entriesOf(from))
       yield* copy(paths().join(from, name), paths().join(to, name), settings, false);
-    if (!old && !isNative) chmod(to, source.mode & 0o777);
+    if (!old) chmod(to, source.mode & 0o777);
   } else if (source.isSymbolicLink()) copyLink(from, to, old, settings);
   else if (!old || settings.force) {
     // A link or a read-only file is replaced, not written through, but not for a source that cannot be read.

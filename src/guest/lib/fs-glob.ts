@@ -98,8 +98,6 @@ class Search {
         if (!matches(part, entry.name) || (isStarred && excluded.has(entry.name))) continue;
         if (part === GLOBSTAR && opens) yield [entry, [part, ...rest]];
         else if (opens || rest.length === 0) yield [entry, rest];
-        // Node goes one step into a link under `**` if the next part also matches the link's own name.
-        else if (part === GLOBSTAR && entry.type === SYMLINK && matches(rest[0], entry.name)) yield [entry, rest];
       }
     }
   }
