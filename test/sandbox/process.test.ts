@@ -130,3 +130,21 @@ test("a host that is out of descriptors gets a failed run, and a working one lat
   const command = ["-c", 'ulimit -n 256 && exec "$@"', "sh", process.execPath, ...host(folder(), "off", body)];
   expect((await promisify(execFile)("/bin/sh", command)).stdout).toBe("SANDBOX_UNAVAILABLE true\n");
 });
+
+test.each([
+  ["inside it", "app/node_modules/safeworld"],
+  ["beside it, under a longer name", "app-tools/safeworld"],
+])("the workspace itself can be read when safeworld is installed %s", async (_where, place) => {
+  const home = folder({ "app/a.txt": "" });
+  const [root, installed] = [path.join(home, "app"), path.join(home, place)];
+  for (const name of ["dist", "package.json"]) fs.cpSync(name, path.join(installed, name), { recursive: true });
+  const modules = path.join(installed, "node_modules");
+  for (const name of ["piscina", "node-gyp-build", "isolated-vm"]) {
+    const filter = (file) => !/prebuilds.(darwin|win32)|\.tgz$/.test(file);
+    fs.cpSync(path.join("node_modules", name), path.join(modules, name), { recursive: true, filter });
+  }
+  const code = `import fs from "fs"; export default [fs.statSync(".").isDirectory(), fs.readdirSync(".")[0]]`;
+  const args = [path.join(installed, "dist/bin.js"), "run", "-", "--json", "--root", root, "--state", folder()];
+  const { value, error } = JSON.parse(spawnSync(process.execPath, args, { input: code }).stdout);
+  expect({ value, error }).toEqual({ value: [true, "a.txt"], error: null });
+});

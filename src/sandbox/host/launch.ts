@@ -30,7 +30,7 @@ export function findBubblewrap(): string | undefined {
 
 export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
   const { entries, folders } = dependencies();
-  const readable = [packageFile("dist"), ...folders, root];
+  const own = [packageFile("dist"), ...folders];
   const setting: ProcessSetting = { root, threads, timeZone: process.env.TZ, ...entries };
   const node = [
     process.execPath,
@@ -43,11 +43,11 @@ export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
     "--allow-worker",
     // After Node 24, the wire to the host counts as network.
     ...(process.allowedNodeEnvironmentFlags.has("--allow-net") ? ["--allow-net"] : []),
-    ...readable.map((file) => `--allow-fs-read=${file}`),
+    ...grants(root, own).map((file) => `--allow-fs-read=${file}`),
     packageFile("dist/sandbox/process.cjs"),
     JSON.stringify(setting),
   ];
-  const jail = bubblewrap ? [bubblewrap, ...jailArguments(readable)] : [];
+  const jail = bubblewrap ? [bubblewrap, ...jailArguments([...own, root])] : [];
   const [command, ...args] =
     process.platform === "win32" ? node : [...NO_CORE_DUMPS, ...jail, ...EMPTY_ENVIRONMENT, ...node];
   // A group of its own, so that Ctrl-C reaches only the host, and one kill reaches all of it.
@@ -57,6 +57,16 @@ export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
     detached: true,
     stdio: ["ignore", "ignore", "pipe", "pipe"],
   });
+}
+
+/**
+ * Node 26 forgets the grant on a folder itself once another starts with the same characters, as ours do when we are
+ * installed in the workspace. So those inside it are left out, and a neighbour such as `app-tools` shares one with `app`.
+ */
+function grants(root: string, own: string[]): string[] {
+  const outside = own.filter((file) => !file.startsWith(path.join(root, path.sep)));
+  const apart = outside.filter((file) => !file.startsWith(root));
+  return [apart.length < outside.length ? `${root}*` : root, ...apart];
 }
 
 function jailArguments(readable: string[]): string[] {
