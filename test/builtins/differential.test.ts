@@ -1,8 +1,9 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { setUp } from "../support/runtime.ts";
+import { testOnNode24 } from "../support/versions.ts";
 
 // Each line of a topic's file is an expression, or statements. What it prints, gives or throws is compared.
 const TOPICS = path.join(import.meta.dirname, "../fixtures/builtins");
@@ -19,7 +20,7 @@ function scriptFor(line) {
 
 const wrapped = (body) => `(async () => { ${body} })()`;
 
-test.each(fs.readdirSync(TOPICS))("no silent difference from Node: %s", async (topic) => {
+testOnNode24.each(fs.readdirSync(TOPICS))("no silent difference from Node: %s", async (topic) => {
   const lines = fs.readFileSync(path.join(TOPICS, topic), "utf8").trim().split("\n");
   const { runtime, root } = await setUp();
   const all = lines.map(scriptFor).join(`process.stdout.write(${JSON.stringify(SEPARATOR)});`);
@@ -49,7 +50,7 @@ const LIVES = [
   'process.on("SIGINT", () => {}); process.stdout.on("error", () => {}); process.stdout.end("last");',
 ];
 
-test("no silent difference from Node: how a process reads its input and ends", async () => {
+testOnNode24("no silent difference from Node: how a process reads its input and ends", async () => {
   const { runtime } = await setUp();
   const stdin = "one\r\ntwo é\n";
   for (const code of LIVES) {

@@ -2,10 +2,11 @@ import { builtinModules } from "node:module";
 import os from "node:os";
 import { expect, test } from "vitest";
 import { setUp } from "../support/runtime.ts";
+import { testOnNode24 } from "../support/versions.ts";
 
 const PUBLIC = builtinModules.filter((name) => !name.startsWith("_"));
 
-test("every built-in module can be imported", async () => {
+testOnNode24("every built-in module can be imported", async () => {
   const { runtime } = await setUp();
   const code = "export default async (names) => (await Promise.all(names.map((name) => import(name)))).length";
   expect(await runtime.run({ code, input: PUBLIC })).toMatchObject({ error: null, value: PUBLIC.length });

@@ -4,6 +4,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { folder, snapshot } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
+import { testOnNode24 } from "../support/versions.ts";
 
 const fixture = (name) => fs.readFileSync(path.join(import.meta.dirname, `../fixtures/fs/${name}.mjs`), "utf8");
 
@@ -19,18 +20,21 @@ function workspace() {
   return root;
 }
 
-test.each(["errors", "forms", "handles", "trees"])("node:fs gives Node's results and files: %s", async (name) => {
-  const code = fixture("prelude") + fixture(name);
-  const cwd = workspace();
-  const expected = underNode(code, cwd);
+testOnNode24.each(["errors", "forms", "handles", "trees"])(
+  "node:fs gives Node's results and files: %s",
+  async (name) => {
+    const code = fixture("prelude") + fixture(name);
+    const cwd = workspace();
+    const expected = underNode(code, cwd);
 
-  const { runtime, root } = await setUp({}, { root: workspace() });
-  const result = await runtime.run({ code, stdin: "typed" });
-  expect(result.error).toBeNull();
-  expect(result.stdout).toBe(expected);
-  if (result.plan) expect((await runtime.commit(result.plan.id)).error).toBeNull();
-  expect(snapshot(root)).toEqual(snapshot(cwd));
-});
+    const { runtime, root } = await setUp({}, { root: workspace() });
+    const result = await runtime.run({ code, stdin: "typed" });
+    expect(result.error).toBeNull();
+    expect(result.stdout).toBe(expected);
+    if (result.plan) expect((await runtime.commit(result.plan.id)).error).toBeNull();
+    expect(snapshot(root)).toEqual(snapshot(cwd));
+  },
+);
 
 test("graceful-fs, fs-extra, glob and fast-glob work as they do under Node", async () => {
   const code = fixture("prelude") + fixture("packages");
