@@ -15,7 +15,7 @@ let lastCall = 0;
 let ticks: Task[] = [];
 let started: Task[] = [];
 let finished: Task[] = [];
-let immediates: Task[] = [];
+const immediates = new Set<Task>();
 /** What is left of the current phase, last task first. */
 let phase: Task[] = [];
 let nextPhase = 0;
@@ -34,7 +34,12 @@ export function defer(task: Task): void {
 }
 
 export function immediate(task: Task): void {
-  immediates.push(task);
+  immediates.add(task);
+}
+
+/** Takes back an immediate whose phase has not begun. */
+export function withdrawImmediate(task: Task): void {
+  immediates.delete(task);
 }
 
 /** Runs `task` once, after `delayMs`. */
@@ -89,8 +94,8 @@ const PHASES: (() => Task[])[] = [
     return tasks;
   },
   () => {
-    const tasks = immediates;
-    immediates = [];
+    const tasks = [...immediates];
+    immediates.clear();
     return tasks;
   },
 ];
@@ -105,7 +110,7 @@ function nextTask(): Task | undefined {
 }
 
 function isAlive(): boolean {
-  return phase.length + started.length + finished.length + immediates.length + alarms.keepingAlive + calls.size > 0;
+  return phase.length + started.length + finished.length + immediates.size + alarms.keepingAlive + calls.size > 0;
 }
 
 hooks.answer = (id, answer) => {

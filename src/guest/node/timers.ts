@@ -1,5 +1,5 @@
 import { load } from "../kernel.ts";
-import { type Alarm, clearAlarm, immediate, refAlarm, setAlarm } from "../lib/loop.ts";
+import { type Alarm, clearAlarm, immediate, refAlarm, setAlarm, withdrawImmediate } from "../lib/loop.ts";
 import { checkFunction } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { PROMISIFIED } from "./shared/symbols.ts";
@@ -107,7 +107,7 @@ class Immediate {
       this._destroyed = true;
       callback.apply(this, args);
     };
-    immediate(() => this.#alarm ?? this.#run());
+    immediate(this.#run);
   }
 
   ref(): this {
@@ -116,6 +116,7 @@ class Immediate {
   }
 
   unref(): this {
+    withdrawImmediate(this.#run);
     this.#alarm ??= setAlarm(1, this.#run);
     refAlarm(this.#alarm, false);
     return this;
