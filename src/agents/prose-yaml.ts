@@ -1,7 +1,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import type { Finding } from "../protocol/findings.ts";
+import { MAX_YAML_BYTES } from "../protocol/limits.ts";
 
-export const MAX_YAML_BYTES = 64 * 1024;
 const MAX_DEPTH = 32;
 
 /** Every scalar is a string, so `007` and `null` stay as typed. A key with no value holds "". */

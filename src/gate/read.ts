@@ -1,6 +1,7 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { messageOf } from "../protocol/errors.ts";
 import type { Finding } from "../protocol/findings.ts";
+import { MAX_YAML_BYTES } from "../protocol/limits.ts";
 import { type Mistake, mistakesIn } from "./mistakes.ts";
 import { type Policy, policySchema } from "./schema.ts";
 
@@ -11,8 +12,6 @@ export interface Reading {
 }
 
 type Position = Pick<Finding, "line" | "column">;
-
-const MAX_YAML_BYTES = 64 * 1024;
 
 export function readPolicyObject(untrusted: unknown, locate?: (path: Mistake["path"]) => Position): Reading {
   const parsed = policySchema().safeParse(untrusted);

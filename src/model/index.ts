@@ -5,7 +5,7 @@ import type { Completion, Settings } from "./request.ts";
 export { grantModel, NO_RULE } from "./grant.ts";
 export { type Model, resolveModel } from "./providers.ts";
 export { fillIn } from "./template.ts";
-export { addUsage, noUsage, type Usage } from "./usage.ts";
+export { addUsage } from "./usage.ts";
 
 /** One question, with no tools and no history. A failure is a value: `MODEL_ERROR`, `TIMEOUT` or `ABORTED`. */
 export async function prompt(model: Model, text: string, settings: Settings = {}): Promise<Completion> {

@@ -2,6 +2,9 @@ import type { Failure } from "./errors.ts";
 
 export const MB = 1024 * 1024;
 
+/** The most YAML that the host parses, in a policy or an agent's file. Much more would hold it for seconds. */
+export const MAX_YAML_BYTES = 64 * 1024;
+
 /** What one run may use. */
 export interface Limits {
   /** The run's own execution and timers. Waiting for the queue, a query or a person does not count. */
