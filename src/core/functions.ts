@@ -64,3 +64,6 @@ export class Refused extends Error {
     this.refusal = refusal;
   }
 }
+
+/** Thrown by an effect that may have happened, so that nobody is told that it failed and does it again. */
+export class OutcomeUnknown extends Error {}

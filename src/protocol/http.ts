@@ -3,6 +3,9 @@
 export const QUERY_METHODS = ["GET", "HEAD"] as const;
 export const EFFECT_METHODS = ["POST", "PUT", "PATCH", "DELETE"] as const;
 
+/** The statuses whose responses have no body. */
+export const WITHOUT_BODY: readonly number[] = [101, 204, 205, 304];
+
 export interface HttpRequest {
   url: string;
   headers?: Record<string, string>;

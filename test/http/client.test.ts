@@ -1,5 +1,5 @@
 import dns from "node:dns/promises";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { HTTP_LIMITS, send } from "../../src/core/http/client.ts";
 import { HTTP_FUNCTIONS } from "../../src/core/http/index.ts";
@@ -85,6 +85,8 @@ test.each([
   { headers: { x_http_method: "DELETE" } },
   { headers: { "x-method-override": "DELETE" } },
   { headers: { Host: "other.test" } },
+  { headers: { "Transfer-Encoding": "chunked" } },
+  { headers: { "Proxy-Authorization": "Basic x" } },
   { headers: { a: "b\r\nc: d" } },
   { url: "http://service.test/?_method=DELETE" },
   { url: "http://user:pass@service.test/" },
@@ -109,4 +111,68 @@ test("an effect carries its key, is sent on only by 307 and 308, and fails if th
     headers: { "idempotency-key": "key-1" },
   });
   await expect(post("/500")).rejects.toThrow("500");
+});
+
+test("a response is decompressed, and one that is cut short is an error", async () => {
+  const bodies = { deflate: deflateSync("hi"), "gzip, BR": brotliCompressSync(gzipSync("hi")), other: "hi" };
+  const { origin, host } = await serve(({ url }, response) => {
+    const coding = decodeURIComponent(url.slice(1));
+    if (coding in bodies) response.writeHead(200, { "content-encoding": coding }).end(bodies[coding]);
+    else response.writeHead(200, { "content-length": 9 }).write("hi", () => response.destroy());
+  });
+  const get = (path) => send("GET", { url: `${origin}/${path}` }, allowing(host));
+  for (const coding of Object.keys(bodies)) expect((await get(coding)).body).toBe("hi");
+  await expect(get("cut")).rejects.toThrow("failed: aborted");
+});
+
+test("a stated length cannot pass off part of a body as a second request", async () => {
+  const { origin, host, received } = await serve();
+  const body = "DELETE /all HTTP/1.1\r\nHost: a\r\n\r\n";
+  await send("POST", { url: origin, body, headers: { "Content-Length": "0" } }, allowing(host));
+  expect(received).toMatchObject([{ method: "POST", body: Buffer.from(body) }]);
+});
+
+test("the port of another protocol is refused before its name is looked up", async () => {
+  const lookup = vi.spyOn(dns, "lookup").mockRejectedValue(new Error("looked up"));
+  onTestFinished(() => lookup.mockRestore());
+  await expect(send("GET", { url: "http://mail.test:25/" }, allowing("mail.test"))).rejects.toThrow("port 25");
+});
+
+async function behindProxy(variable) {
+  const proxy = await serve((_, response) => response.end("from the proxy"));
+  vi.stubEnv(variable, `http://user:secret@${proxy.host}`);
+  onTestFinished(() => vi.unstubAllEnvs());
+  return proxy;
+}
+
+test("a request goes through the host's proxy, which may know names that the host does not", async () => {
+  const { received } = await behindProxy("HTTP_PROXY");
+  resolveToLoopback().mockRejectedValue(new Error("no such name"));
+  const response = await send("GET", { url: "http://service.test/a?b" }, allowing("service.test"));
+  expect(response.body).toBe("from the proxy");
+  const headers = { host: "service.test", "proxy-authorization": `Basic ${btoa("user:secret")}` };
+  expect(received).toMatchObject([{ url: "http://service.test/a?b", headers }]);
+});
+
+test("NO_PROXY is honoured, and a proxy does not open the way to a private name", async () => {
+  const [proxy, direct] = [await behindProxy("http_proxy"), await serve()];
+  resolveToLoopback();
+  const sending = send("GET", { url: "http://service.test/" }, allowing("service.test"));
+  await expect(sending).rejects.toMatchObject({ refusal: { rule: "private-address" } });
+  vi.stubEnv("NO_PROXY", "127.0.0.1");
+  expect((await send("GET", { url: direct.origin }, allowing(direct.host))).body).toBe("hello");
+  expect(proxy.received).toEqual([]);
+});
+
+test("a tunnel that the proxy refuses is a plain failure, and not the server's answer", async () => {
+  const { server } = await behindProxy("HTTPS_PROXY");
+  resolveToLoopback().mockResolvedValue([]);
+  const tunnels = [];
+  server.on("connect", ({ url }, socket) => {
+    tunnels.push(url);
+    socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+  });
+  const sending = send("POST", { url: "https://service.test/" }, allowing("service.test"));
+  await expect(sending).rejects.toThrow("The POST to service.test failed: the host's proxy answered 403");
+  expect(tunnels).toEqual(["service.test:443"]);
 });

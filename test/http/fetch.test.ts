@@ -1,4 +1,8 @@
+import { execFile } from "node:child_process";
+import path from "node:path";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { folder } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
 import { serve } from "./server.ts";
 
@@ -110,13 +114,48 @@ test("without a rule for the host nothing is sent, and the run records the refus
 test("a POST waits in the plan, and a person's commit sends it once", async () => {
   const { runtime, origin, received } = await allowed();
   const code = `const response = await fetch("${origin}/bytes", { method: "POST", body: new Uint8Array([0, 255]) });
-    export default [response.status, (await response.json()).message];`;
+    export default [response.status, response.headers.get("idempotency-key")];`;
   const { value, plan } = await runtime.run({ code });
-  expect(value).toEqual([202, expect.stringContaining("waits in the plan")]);
   expect((await runtime.commit(plan.id)).error.code).toBe("REFUSED_BY_GATE");
   expect(received).toEqual([]);
 
   expect((await runtime.commit(plan.id, { person: true })).ok).toBe(true);
   expect((await runtime.commit(plan.id, { person: true })).ok).toBe(false);
   expect(received).toMatchObject([{ method: "POST", body: Buffer.from([0, 255]) }]);
+  expect(value).toEqual([202, received[0].headers["idempotency-key"]]);
+});
+
+test.each([
+  "await response.json()",
+  "await response.text()",
+  "await response.arrayBuffer()",
+  "await response.blob()",
+  "await response.clone().text()",
+  "await response.body.getReader().read()",
+  "for await (const chunk of response.body);",
+  "await new Response(response.body).text()",
+  "await response.body.pipeThrough(new TextDecoderStream()).getReader().read()",
+])("a planned request has no answer for: %s", async (reading) => {
+  const { runtime, origin } = await allowed();
+  const code = `const response = await fetch("${origin}", { method: "PUT", body: "a" }); ${reading}`;
+  expect(await runtime.run({ code })).toMatchObject({
+    ok: false,
+    plan: null,
+    error: { message: expect.stringMatching(/PUT .* is planned, and has no answer yet/) },
+  });
+});
+
+test("a guest's fetch leaves the host's own as it was", async () => {
+  const { origin, host } = await serve();
+  const program = `import { createRuntime } from ${JSON.stringify(path.resolve("dist/index.js"))};
+    const dispatchers = () => Object.getOwnPropertySymbols(globalThis).filter((key) => /undici/.test(key.description));
+    await fetch("${origin}");
+    const before = dispatchers().map((key) => globalThis[key]);
+    const policy = { rules: [{ action: "http.get", resource: "${host}", verdict: "allow" }] };
+    await using runtime = await createRuntime({ root: ".", state: ${JSON.stringify(folder())}, policy });
+    const { value } = await runtime.run({ code: "return (await fetch('${origin}')).text()" });
+    console.log(value, before.length > 0, dispatchers().every((key, at) => globalThis[key] === before[at]));`;
+  const args = ["--input-type=module", "-e", program];
+  const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: folder() });
+  expect(stdout).toBe("hello true true\n");
 });

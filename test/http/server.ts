@@ -15,5 +15,5 @@ export async function serve(answer = (_request, response) => response.end("hello
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => server.close().closeAllConnections());
   const { port } = server.address();
-  return { received, port, host: `127.0.0.1:${port}`, origin: `http://127.0.0.1:${port}` };
+  return { server, received, port, host: `127.0.0.1:${port}`, origin: `http://127.0.0.1:${port}` };
 }

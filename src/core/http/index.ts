@@ -1,9 +1,17 @@
 import * as z from "zod";
-import { EFFECT_METHODS, type HttpRequest, httpAction, QUERY_METHODS } from "../../protocol/http.ts";
-import type { HostFunction } from "../functions.ts";
+import { EFFECT_METHODS, type HttpRequest, type HttpResponse, httpAction, QUERY_METHODS } from "../../protocol/http.ts";
+import { clipped } from "../../protocol/words.ts";
+import { type HostFunction, OutcomeUnknown } from "../functions.ts";
 
 /** With these, a server would act on another method or host than the gate was asked about. */
 const DISGUISES = /^(?:host|x[-_](?:http[-_]method(?:[-_]override)?|method[-_]override))$/i;
+/** These speak to the connection or to the host's proxy, and neither is the guest's. */
+const HOP_BY_HOP = /^(?:transfer-encoding|upgrade|expect|keep-alive|trailer|proxy-.*)$/i;
+
+/** A gateway lost its connection to the server, or gave up waiting for it. */
+const NO_ANSWER = [502, 504];
+const SEE_OTHER = 303;
+const QUOTED_CHARACTERS = 1000;
 
 const url = z
   .string()
@@ -21,6 +29,7 @@ const MAX_HEADERS = 256;
 const validHeaders = z.record(z.string(), z.string()).superRefine((given, context) => {
   for (const [name, value] of Object.entries(given)) {
     if (DISGUISES.test(name)) context.addIssue(`cannot hold ${name}: state the real method and URL instead`);
+    else if (HOP_BY_HOP.test(name)) context.addIssue(`cannot hold ${name}: the host manages the connection`);
     else if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~\x80-\xff]/.test(value)) {
       context.addIssue(`${JSON.stringify(name)} is not a valid header`);
     }
@@ -65,12 +74,19 @@ function effect(method: string): HostFunction<HttpRequest> {
       const { send } = await import("./client.ts");
       const headers = new Headers(input.headers);
       if (!headers.has("idempotency-key")) headers.set("idempotency-key", context.key);
-      const response = await send(method, { ...input, headers: Object.fromEntries(headers) }, context);
-      // The code that asked is long gone, so nobody else can notice that the server said no.
-      if (response.status < 400) return response;
-      throw new Error(`${resource(input)} answered the ${method} with ${response.status} ${response.statusText}.`);
+      return confirmed(method, await send(method, { ...input, headers: Object.fromEntries(headers) }, context));
     },
   };
+}
+
+/** The code that asked is long gone, so nobody else can notice that the server did not say yes. */
+function confirmed(method: string, response: HttpResponse): HttpResponse {
+  const { status, statusText, headers, body, encoding } = response;
+  if ((status >= 200 && status < 300) || status === SEE_OTHER) return response;
+  const moved = status < 400 && headers.location ? ` (to ${clipped(headers.location, QUOTED_CHARACTERS)})` : "";
+  const quoted = encoding === "text" && body.trim() ? `: ${clipped(body.trim(), QUOTED_CHARACTERS)}` : ".";
+  const message = `${resource(response)} answered the ${method} with ${status} ${statusText}${moved}${quoted}`;
+  throw NO_ANSWER.includes(status) ? new OutcomeUnknown(message) : new Error(message);
 }
 
 /** The host functions behind `fetch`. */

@@ -3,7 +3,7 @@ import type { EffectState } from "../../ledger/commits.ts";
 import type { ProposedEffect } from "../../plan/draft.ts";
 import { type Failure, messageOf } from "../../protocol/errors.ts";
 import { printableLine } from "../../protocol/printable.ts";
-import type { EffectContext, EffectFunction } from "../functions.ts";
+import { type EffectContext, type EffectFunction, OutcomeUnknown } from "../functions.ts";
 import type { Environment } from "../types.ts";
 import { withinWait } from "../wait.ts";
 import { decide } from "./needs.ts";
@@ -145,7 +145,8 @@ async function call(
     });
     return { result };
   } catch (error) {
-    return { error: printableLine(messageOf(error)).replace(/\.$/, ""), isKnown: !gaveUp?.aborted };
+    const isKnown = !gaveUp?.aborted && !(error instanceof OutcomeUnknown);
+    return { error: printableLine(messageOf(error)).replace(/\.$/, ""), isKnown };
   }
 }
 

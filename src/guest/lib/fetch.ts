@@ -1,7 +1,7 @@
 import { EFFECT_METHODS, type HttpRequest, type HttpResponse, httpAction, QUERY_METHODS } from "../../protocol/http.ts";
 import { type Content, payload } from "./fetch/body.ts";
 import { Headers } from "./fetch/headers.ts";
-import { Request, type RequestInit, Response, received } from "./fetch/messages.ts";
+import { planned, Request, type RequestInit, Response, received } from "./fetch/messages.ts";
 import { callHost } from "./loop.ts";
 
 export { Headers, Request, Response };
@@ -24,10 +24,7 @@ export async function fetch(input: Request | URL | string, init?: RequestInit): 
       throw Object.assign(new TypeError(`fetch failed: ${error.message}`, { cause: error }), { code: error.code });
     });
   if (QUERY_METHODS.some((query) => query === method)) return received(method, (await call(signal)) as HttpResponse);
-
-  const message = `This ${method} has not been sent. It waits in the plan, and is sent when the plan is committed.`;
-  const accepted = Response.json({ ...((await call()) as object), message }, { status: 202, statusText: "Accepted" });
-  return Object.assign(accepted, { url });
+  return planned(method, url, ((await call()) as { key: string }).key);
 }
 
 function encoded(content: Content | undefined): Pick<HttpRequest, "body" | "encoding"> {

@@ -1,4 +1,4 @@
-import type { HttpRequest, HttpResponse } from "../../../protocol/http.ts";
+import { type HttpRequest, type HttpResponse, WITHOUT_BODY } from "../../../protocol/http.ts";
 import { Body, Payload, payload } from "./body.ts";
 import { Headers, type HeadersInit } from "./headers.ts";
 
@@ -17,8 +17,6 @@ interface ResponseInit {
   statusText?: string;
   headers?: HeadersInit;
 }
-
-const WITHOUT_BODY = [101, 204, 205, 304];
 
 function absolute(url: unknown): string {
   try {
@@ -127,4 +125,12 @@ export function received(method: string, answer: HttpResponse): Response {
     headers: [...headers, ...cookies.map((cookie) => ["set-cookie", cookie])],
   });
   return Object.assign(response, { status, statusText, url, redirected, type: "basic" });
+}
+
+/** A request that waits in the plan is accepted, and that is all that is known. Every way to read its body throws. */
+export function planned(method: string, url: string, key: string): Response {
+  const message = `This ${method} to ${new URL(url).host} is planned, and has no answer yet: it is sent when the plan is committed. Do not read the response's body, and do not send the request again.`;
+  const next = (): Promise<never> => Promise.reject(Object.assign(new Error(message), { code: "REQUEST_PLANNED" }));
+  const init = { status: 202, statusText: "Accepted", headers: { "idempotency-key": key } };
+  return Object.assign(new Response({ [Symbol.asyncIterator]: () => ({ next }) }, init), { url });
 }
