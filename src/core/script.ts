@@ -46,5 +46,6 @@ function pendingText(root: string, relative: string, workbench: Workbench): stri
   const change = workbench.get(relative);
   if (!change) return undefined;
   if (change.after?.type !== "file") throw new SafeworldError("NOT_FOUND", `The workbench has no file ${relative}.`);
-  return "bytes" in change.after ? decodeText(change.after.bytes) : readSource(path.join(root, change.after.from)).text;
+  if ("from" in change.after) return readSource(path.join(root, change.after.from)).text;
+  return "bytes" in change.after ? decodeText(change.after.bytes) : undefined;
 }

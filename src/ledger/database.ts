@@ -49,6 +49,10 @@ export class Database {
     return this.#sqlite.isOpen;
   }
 
+  get inTransaction(): boolean {
+    return this.isOpen && this.#sqlite.isTransaction;
+  }
+
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
     return this.#use(sql, (statement) => statement.get(...values) as Row | undefined);
   }
@@ -63,7 +67,7 @@ export class Database {
 
   /** All or nothing, and safe from a killed process. Inside another transaction it is part of that one. */
   transaction<T>(work: () => T): T {
-    if (this.isOpen && this.#sqlite.isTransaction) return work();
+    if (this.inTransaction) return work();
     this.run("BEGIN IMMEDIATE");
     try {
       const result = work();
@@ -98,7 +102,7 @@ export class Database {
 
   #setUp(): void {
     this.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864");
-    if (this.#format() === FORMAT) return;
+    if (this.#format() > 0) return;
     // Larger pages store large files faster, and past this size they slow every small plan.
     this.exec("PRAGMA page_size = 8192");
     this.#useWriteAheadLog();

@@ -3,9 +3,12 @@ import path from "node:path";
 import type { Gate } from "../gate/types.ts";
 import { messageOf, SafeworldError } from "../protocol/errors.ts";
 import { type AuditEntry, AuditTrail } from "./audit.ts";
+import type { Bodies } from "./bodies.ts";
+import { BodyStore } from "./body-store.ts";
 import { CommitStore } from "./commits.ts";
 import { Database } from "./database.ts";
 import { Memory } from "./memory.ts";
+import { migrate } from "./migrate.ts";
 import { PlanStore } from "./plans.ts";
 
 export type { AuditEntry } from "./audit.ts";
@@ -14,6 +17,7 @@ export type { AuditEntry } from "./audit.ts";
 export class Ledger {
   readonly folder: string;
   readonly database: Database;
+  readonly bodies: Bodies;
   readonly trail: AuditTrail;
   readonly memory: Memory;
   readonly plans: PlanStore;
@@ -27,6 +31,9 @@ export class Ledger {
     }
     this.folder = folder;
     this.database = new Database(path.join(folder, "ledger.db"));
+    const bodies = new BodyStore(this.database, path.join(folder, "bodies"));
+    migrate(this.database, bodies);
+    this.bodies = bodies;
     this.trail = new AuditTrail(this.database);
     this.memory = new Memory(this.database);
     this.plans = new PlanStore(this.database);

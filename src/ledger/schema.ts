@@ -1,7 +1,15 @@
 /** Raise it with any change that an older release would misread, and migrate. docs/ledger.md describes the tables. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
-export const SCHEMA = `
+export const STORE_SCHEMA = `
+CREATE TABLE bodies (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, file TEXT, bytes BLOB);
+CREATE INDEX bodies_in_files ON bodies (file, size) WHERE file IS NOT NULL;
+CREATE TABLE holds (holder TEXT NOT NULL, body INTEGER NOT NULL, PRIMARY KEY (holder, body)) WITHOUT ROWID;
+CREATE INDEX holds_by_body ON holds (body);
+CREATE TABLE trash (file TEXT PRIMARY KEY) WITHOUT ROWID;
+`;
+
+export const SCHEMA = `${STORE_SCHEMA}
 CREATE TABLE audit (
   seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL, authority TEXT NOT NULL,
   action TEXT, risk INTEGER, resource TEXT, rule TEXT, reason TEXT, outcome TEXT, plan TEXT, count INTEGER

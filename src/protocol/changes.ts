@@ -27,11 +27,25 @@ interface Symlink {
 export type Seen = SeenFile | Directory | Symlink;
 
 /**
- * A file holds new `bytes`, or else the bytes that the disk has at `from`: a move, or with its own path a change of
- * mode or time. `from` is always a changed path too, and no two files share one. `mtimeMs` is there only if the guest
- * set it.
+ * The first `size` bytes of the body with this digest. It is in the ledger's store, or with a `path` it is the file
+ * that the disk has there, so that a copy or an append holds only what it adds.
  */
-export type PendingFile = SeenFile & { mtimeMs?: number } & ({ bytes: Uint8Array } | { from: string });
+export interface Part {
+  digest: string;
+  size: number;
+  path?: string;
+}
+
+/**
+ * A written file is its `parts`, joined. Only the first can be on the disk. Any other file is the one that the disk has
+ * at `from`: a move, or with its own path a change of mode or time. `from` is always a changed path too, and no two
+ * files share one. `mtimeMs` is there only if the guest set it.
+ */
+export type PendingFile = SeenFile & { mtimeMs?: number } & (
+    | { bytes: Uint8Array }
+    | { parts: Part[] }
+    | { from: string }
+  );
 
 /** What a workbench holds at a path. */
 export type Entry = PendingFile | Directory | Symlink;
@@ -89,4 +103,19 @@ export function isNoChange({ before, after }: Change): boolean {
 /** What the gate is asked about a change. */
 export function actionOf({ before, after }: Change): "fs.mkdir" | "fs.write" {
   return !before && after?.type === "directory" ? "fs.mkdir" : "fs.write";
+}
+
+/** The file on the disk that some of an entry's bytes come from. The entry is lost if that file changes. */
+export function sourceOf(entry: Entry | Seen | null): Required<Part> | undefined {
+  if (entry?.type !== "file") return undefined;
+  if ("from" in entry) return { path: entry.from, digest: entry.digest, size: entry.size };
+  const first = "parts" in entry ? entry.parts[0] : undefined;
+  return first?.path === undefined ? undefined : { ...first, path: first.path };
+}
+
+/** Whether a change keeps all of the file that the disk has at its path, and adds to its end. */
+export function isAppend({ path, before, after }: Change): boolean {
+  if (before?.type !== "file" || after?.type !== "file" || after.size <= before.size) return false;
+  const source = sourceOf(after);
+  return source?.path === path && source.digest === before.digest && source.size === before.size;
 }

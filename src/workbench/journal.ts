@@ -112,7 +112,7 @@ function repoint(change: Change, changes: Map<string, Change>): void {
     const { from, ...file } = change.after;
     const source = changes.get(from);
     if (!source || !isNoChange(source)) return;
-    const twin = source.after as PendingFile;
+    const twin = source.after as Exclude<PendingFile, { parts: unknown }>;
     change.after = "from" in twin ? { ...file, from: twin.from } : { ...file, bytes: twin.bytes };
   }
 }

@@ -111,7 +111,7 @@ export class Tree {
     // Where the disk has a link or a file in a new folder's place, nothing must be looked up through it.
     else if (after.type === "directory") inode.origin = before?.type === "directory" ? path : undefined;
     else if ("from" in after) inode.origin = after.from;
-    else inode.content = after.bytes;
+    else if ("bytes" in after) inode.content = after.bytes;
     if (inode.origin === undefined) inode.modified(sinceMs);
     if (after.type === "file") {
       inode.known = after;
