@@ -1,6 +1,6 @@
 // Builds the code that runs inside the isolate, into dist/guest/.
 //
-// The kernel and each file directly in lib/, node/ and programs/ is a unit: one script, loaded on first use.
+// The kernel and each file directly in lib/, node/, programs/ and commands/ is a unit: one script, loaded on first use.
 // `node:fs/promises` is the unit node/fs.promises.ts, also when an npm package asks for it. Files in deeper folders,
 // and npm packages, are bundled into the unit that imports them, so state belongs in a unit.
 import fs from "node:fs";
@@ -70,7 +70,7 @@ export async function buildGuest() {
     fs
       .readdirSync(path.join(SOURCE, folder))
       .flatMap((file) => (/(?<!\.d)\.ts$/.test(file) ? [`${folder}/${file.slice(0, -3)}`] : []));
-  const units = ["kernel", ...["lib", "node", "programs"].flatMap(inFolder)];
+  const units = ["kernel", ...["lib", "node", "programs", "commands"].flatMap(inFolder)];
   const result = await build({
     entryPoints: Object.fromEntries(units.map((unit) => [unit, path.join(SOURCE, `${unit}.ts`)])),
     outdir: OUTPUT,

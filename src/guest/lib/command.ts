@@ -1,0 +1,10 @@
+/** All that a shell command is written against. Import from here, never from command/, so that each class exists once. */
+
+export * from "./command/bytes.ts";
+export * from "./command/errors.ts";
+export * from "./command/files.ts";
+export * from "./command/options.ts";
+export * from "./command/pattern.ts";
+export * from "./command/process.ts";
+export * from "./command/quote.ts";
+export * from "./command/streams.ts";

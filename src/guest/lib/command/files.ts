@@ -1,0 +1,255 @@
+import {
+  CHARACTER_DEVICE,
+  DIRECTORY,
+  FIFO,
+  FILE,
+  type FileCalls,
+  type FileOperations,
+  O_APPEND,
+  O_CREAT,
+  O_EXCL,
+  O_RDONLY,
+  O_RDWR,
+  O_TRUNC,
+  O_WRONLY,
+} from "../../../protocol/file-calls.ts";
+import type { Failed } from "../../../protocol/file-errors.ts";
+import { host } from "../../kernel.ts";
+import { type Bytes, fromArray, fromText, isAscii, isUtf8, toArray, toText } from "./bytes.ts";
+import { descriptorNamed, isDevice, openDevice } from "./devices.ts";
+import { refuse, SystemError, systemError } from "./errors.ts";
+import { quote } from "./quote.ts";
+import { Stream } from "./streams.ts";
+
+export interface Stat {
+  /** `FILE`, `DIRECTORY`, `SYMLINK` and so on, from protocol/file-calls.ts. */
+  type: number;
+  /** The permission bits alone. */
+  mode: number;
+  size: number;
+  ino: number;
+  dev: number;
+  nlink: number;
+  atimeMs: number;
+  mtimeMs: number;
+  ctimeMs: number;
+  birthtimeMs: number;
+}
+
+/** What a process resolves paths against. */
+export interface Place {
+  /** Absolute, with no symbolic link in it. */
+  readonly cwd: Bytes;
+  readonly umask: number;
+  readonly descriptors: ReadonlyMap<number, Stream>;
+}
+
+const FLAGS = {
+  read: O_RDONLY,
+  write: O_WRONLY | O_CREAT | O_TRUNC,
+  append: O_WRONLY | O_CREAT | O_APPEND,
+  create: O_WRONLY | O_CREAT | O_EXCL,
+  update: O_RDWR | O_CREAT,
+};
+export type OpenMode = keyof typeof FLAGS;
+
+const CHUNK_BYTES = 2 ** 18;
+
+function call<Name extends keyof FileOperations>(
+  name: Name,
+  ...args: Parameters<FileOperations[Name]>
+): ReturnType<FileOperations[Name]> {
+  const answer: unknown = host("fs", name as keyof FileCalls, ...(args as Parameters<FileCalls[keyof FileCalls]>));
+  if (typeof answer === "object" && answer !== null && "errno" in answer) {
+    const { errno, reason } = answer as Failed;
+    throw new SystemError(errno, reason && fromText(reason));
+  }
+  return answer as ReturnType<FileOperations[Name]>;
+}
+
+/** The workbench writes a string as UTF-8, and a string crosses faster than an array. */
+export const forWriting = (bytes: Bytes): string | Uint8Array => (isAscii(bytes) ? bytes : toArray(bytes));
+
+function nameOf(path: Bytes): string {
+  return isUtf8(path) ? toText(path) : refuse(`The file name ${quote(path)}, which is not UTF-8,`);
+}
+
+function statOf(target: string | number, follow: boolean): Stat {
+  const [mode, size, ino, dev, nlink, atimeMs, mtimeMs, ctimeMs, birthtimeMs] = call("stat", target, follow);
+  return { type: mode >> 12, mode: mode & 0o7777, size, ino, dev, nlink, atimeMs, mtimeMs, ctimeMs, birthtimeMs };
+}
+
+function specialStat(type: number): Stat {
+  const now = Date.now();
+  const times = { atimeMs: now, mtimeMs: now, ctimeMs: now, birthtimeMs: now };
+  return { type, mode: type === FIFO ? 0o600 : 0o666, size: 0, ino: 0, dev: 0, nlink: 1, ...times };
+}
+
+export function statStream({ channel }: Stream): Stat {
+  if (channel.handle !== undefined) return statOf(channel.handle, true);
+  return specialStat(channel.kind === "pipe" ? FIFO : CHARACTER_DEVICE);
+}
+
+export function isSameFile(a: Stat, b: Stat): boolean {
+  return (a.type === FILE || a.ino !== 0) && a.ino === b.ino && a.dev === b.dev;
+}
+
+/** A process's system calls. Paths are relative to its directory, and a failure is a `SystemError`. */
+export class Files {
+  readonly #place: Place;
+
+  constructor(place: Place) {
+    this.#place = place;
+  }
+
+  /** Also opens /dev/null, /dev/stdin, /dev/fd/N and the like. The caller closes it. */
+  open(path: Bytes, mode: OpenMode = "read", permissions = 0o666): Stream {
+    const absolute = this.#absolute(path);
+    const special = this.#descriptor(absolute)?.share() ?? openDevice(absolute);
+    if (special) return special;
+    const handle = call("open", absolute, FLAGS[mode], permissions & ~this.#place.umask);
+    return new Stream({
+      kind: "file",
+      handle,
+      read: () => fromArray(call("read", handle, CHUNK_BYTES, -1)) || undefined,
+      write: (bytes) => void call("write", handle, forWriting(bytes), -1),
+      close: () => call("close", handle),
+    });
+  }
+
+  /** A whole file, in one call if it is a regular one. */
+  async read(path: Bytes): Promise<Bytes> {
+    const absolute = this.#absolute(path);
+    if (!absolute.startsWith("/dev/")) return fromArray(call("readFile", absolute, false) as Uint8Array);
+    const stream = this.open(path);
+    try {
+      return await stream.readAll();
+    } finally {
+      stream.close();
+    }
+  }
+
+  async write(path: Bytes, bytes: Bytes, mode: OpenMode = "write", permissions = 0o666): Promise<void> {
+    const stream = this.open(path, mode, permissions);
+    try {
+      await stream.write(bytes);
+    } finally {
+      stream.close();
+    }
+  }
+
+  stat(path: Bytes, follow = true): Stat {
+    const absolute = this.#absolute(path);
+    const stream = this.#descriptor(absolute);
+    if (stream) return statStream(stream);
+    return isDevice(absolute) ? specialStat(CHARACTER_DEVICE) : statOf(absolute, follow);
+  }
+
+  /** As `stat`, but `undefined` for any failure. */
+  find(path: Bytes, follow = true): Stat | undefined {
+    try {
+      return this.stat(path, follow);
+    } catch (thrown) {
+      return void systemError(thrown);
+    }
+  }
+
+  isDirectory(path: Bytes): boolean {
+    return this.find(path)?.type === DIRECTORY;
+  }
+
+  /** `wanted` adds 4 to read, 2 to write and 1 to run. */
+  canAccess(path: Bytes, wanted: number): boolean {
+    const absolute = this.#absolute(path || "/dev/");
+    if (absolute.startsWith("/dev/")) return !(wanted & 1) && this.find(path) !== undefined;
+    return host("fs", "access", absolute, wanted) === undefined;
+  }
+
+  /** In byte order, without `.` and `..`. */
+  list(path: Bytes): { name: Bytes; type: number }[] {
+    const listing = fromText(call("readdir", this.#absolute(path)));
+    if (listing === "") return [];
+    return listing.split("/").map((entry) => ({ name: entry.slice(1), type: Number.parseInt(entry.charAt(0), 16) }));
+  }
+
+  readlink(path: Bytes): Bytes {
+    return fromText(call("readlink", this.#absolute(path)));
+  }
+
+  realpath(path: Bytes): Bytes {
+    return fromText(call("realpath", this.#absolute(path)));
+  }
+
+  mkdir(path: Bytes, permissions = 0o777): void {
+    call("mkdir", this.#absolute(path), permissions & ~this.#place.umask, false);
+  }
+
+  symlink(target: Bytes, path: Bytes): void {
+    call("symlink", nameOf(target), this.#absolute(path));
+  }
+
+  rename(from: Bytes, to: Bytes): void {
+    call("rename", this.#absolute(from), this.#absolute(to));
+  }
+
+  /** The copy gets the source's permissions. */
+  copy(from: Bytes, to: Bytes): void {
+    call("copyFile", this.#absolute(from), this.#absolute(to), false);
+  }
+
+  unlink(path: Bytes): void {
+    call("unlink", this.#absolute(path));
+  }
+
+  rmdir(path: Bytes): void {
+    call("rmdir", this.#absolute(path));
+  }
+
+  /** Removes everything at and under a path, or nothing. */
+  removeTree(path: Bytes): void {
+    call("removeTree", this.#absolute(path));
+  }
+
+  chmod(path: Bytes, permissions: number): void {
+    call("chmod", this.#absolute(path), permissions);
+  }
+
+  utimes(path: Bytes, atimeMs: number, mtimeMs: number, follow = true): void {
+    call("utimes", this.#absolute(path), atimeMs, mtimeMs, follow);
+  }
+
+  /** Creates the file if it is missing. */
+  truncate(path: Bytes, size: number): void {
+    const handle = call("open", this.#absolute(path), O_WRONLY | O_CREAT, 0o666 & ~this.#place.umask);
+    try {
+      call("truncate", handle, size);
+    } finally {
+      call("close", handle);
+    }
+  }
+
+  #absolute(path: Bytes): string {
+    if (path === "") throw new SystemError("ENOENT");
+    return nameOf(path.startsWith("/") ? path : joinPath(this.#place.cwd, path));
+  }
+
+  #descriptor(absolute: string): Stream | undefined {
+    const number = descriptorNamed(absolute);
+    const stream = number === undefined ? undefined : this.#place.descriptors.get(number);
+    if (number !== undefined && !stream) throw new SystemError("ENOENT");
+    return stream;
+  }
+}
+
+export function joinPath(folder: Bytes, name: Bytes): Bytes {
+  return folder.endsWith("/") ? folder + name : `${folder}/${name}`;
+}
+
+export function baseName(path: Bytes): Bytes {
+  const trimmed = path.replace(/(?<=[^/])\/+$/, "");
+  return /^\/+$/.test(trimmed) ? "/" : trimmed.slice(trimmed.lastIndexOf("/") + 1);
+}
+
+export function dirName(path: Bytes): Bytes {
+  return path.replace(/\/*[^/]*\/*$/, "") || (path.startsWith("/") ? "/" : ".");
+}

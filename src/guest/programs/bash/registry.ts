@@ -1,0 +1,24 @@
+import { load } from "../../kernel.ts";
+import type { Command } from "../../lib/command.ts";
+
+/** The commands that each file in guest/commands/ exports. A file is loaded when one of them first runs. */
+const UNITS: Record<string, string> = {
+  awk: "awk gawk",
+  diff: "cmp diff",
+  find: "find",
+  grep: "egrep fgrep grep",
+  jq: "jq",
+  rg: "rg",
+  sed: "sed",
+  xargs: "xargs",
+};
+
+const unitOf = new Map(Object.entries(UNITS).flatMap(([unit, names]) => names.split(" ").map((name) => [name, unit])));
+
+export const commandNames = (): string[] => [...unitOf.keys()].sort();
+
+export const isCommand = (name: string): boolean => unitOf.has(name);
+
+export function loadCommand(name: string): Command {
+  return load<Record<string, Command>>(`commands/${unitOf.get(name)}`)[name] as Command;
+}
