@@ -1,8 +1,9 @@
 import fs, { type Stats } from "node:fs";
 import { fold } from "../gate/paths.ts";
 import type { Owner } from "../ledger/commits.ts";
+import type { Input } from "../plan/draft.ts";
 import { inTreeOrder, parentOf } from "../plan/paths.ts";
-import type { Entry, Read, Seen } from "../protocol/changes.ts";
+import type { Entry, Seen } from "../protocol/changes.ts";
 import { Disk } from "./disk.ts";
 import { pace } from "./pace.ts";
 
@@ -28,7 +29,11 @@ export interface Inspection {
 }
 
 /** Compares the workspace with what a commit or an undo expects to find. */
-export async function inspect(root: string, wanted: readonly Edit[], reads: readonly Read[] = []): Promise<Inspection> {
+export async function inspect(
+  root: string,
+  wanted: readonly Edit[],
+  reads: readonly Input[] = [],
+): Promise<Inspection> {
   const disk = new Disk(root);
   const byPath = new Map(wanted.map((edit) => [edit.path, edit]));
   const edits: CheckedEdit[] = [];

@@ -3,7 +3,7 @@ import type { PlanDecision } from "../ledger/plans.ts";
 import { type Contents, Draft } from "../plan/draft.ts";
 import { type OperationSummary, operationsOf, summarize } from "../plan/operations.ts";
 import { rebase } from "../plan/rebase.ts";
-import { identityOf, withDependents, without } from "../plan/reject.ts";
+import { withoutRejected } from "../plan/reject.ts";
 import { newsIn, type Step } from "../plan/step.ts";
 import type { Change } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
@@ -86,8 +86,8 @@ export class Workbench {
 
   add(step: Step): void {
     const news = newsIn(step, step.actor ?? this.actor, this.#draft);
-    const { changes, effects, reads, refusals } = news;
-    if (changes.length + effects.length + reads.length + refusals.length === 0) return;
+    const { changes, effects, reads, looks, refusals } = news;
+    if (changes.length + effects.length + reads.length + looks.length + refusals.length === 0) return;
     const knownRefusals = this.#draft.refusals.size;
     this.#draft.apply(news);
     this.#publisher.note(news);
@@ -160,17 +160,10 @@ export class Workbench {
   #adopt({ plan, status, successor, rejected }: PlanDecision): void {
     const isCurrent = this.#published?.isCurrent && this.#published.summary.id === plan;
     if (status === "rejected") {
-      this.#replace(this.#without(new Set(JSON.parse(rejected ?? "[]"))));
+      this.#replace(withoutRejected(this.#draft.contents(), new Set(JSON.parse(rejected ?? "[]"))));
       if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
     } else if (status === "committed") this.#replace(isCurrent ? undefined : this.#after(plan));
     else if (status === "discarded") this.#replace();
-  }
-
-  #without(identities: Set<string>): Contents {
-    const contents = this.#draft.contents();
-    const operations = operationsOf(contents);
-    const chosen = operations.filter((operation) => identities.has(identityOf(operation)));
-    return without(contents, withDependents(operations, chosen));
   }
 
   /** What is still pending now that an earlier plan is on the disk. */

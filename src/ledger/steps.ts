@@ -31,7 +31,7 @@ export function appendStep(database: Database, log: string, step: Contents): { p
       continue;
     }
     const { bytes, mode, digest, mtimeMs } = change.after;
-    if (offset > 0 && offset + bytes.length > ROW_BYTES) insert({ effects: [], reads: [], refusals: [] });
+    if (offset > 0 && offset + bytes.length > ROW_BYTES) insert({ effects: [], reads: [], looks: [], refusals: [] });
     changes.push({ ...change, after: { type: "file", mode, size: bytes.length, digest, mtimeMs, offset } });
     files.push(bytes);
     offset += bytes.length;

@@ -1,4 +1,5 @@
-import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
+import { type Change, type Effect, isNoChange } from "../protocol/changes.ts";
+import { type Look, lookKey } from "../protocol/looks.ts";
 import { type Refusal, refusalKey } from "../protocol/refusals.ts";
 
 export interface Proposal {
@@ -7,14 +8,19 @@ export interface Proposal {
   /** A person has answered its prompt already. */
   approved?: true;
 }
-export type ProposedChange = Change & Proposal;
+/** The first and last run that made a change. A workbench numbers its runs from 0, which a missing number means. */
+export type ProposedChange = Change & Proposal & { runs?: [first: number, last: number] };
 export type ProposedEffect = Effect & Proposal;
+
+/** A file that was read, with the first run that read it. It is `alone` while no run that read it proposed anything else. */
+export type Input = [path: string, digest: string, run?: number, alone?: true];
 
 /** All that a plan holds, or one step towards it. */
 export interface Contents {
   changes: ProposedChange[];
   effects: ProposedEffect[];
-  reads: Read[];
+  reads: Input[];
+  looks: Look[];
   refusals: Refusal[];
 }
 
@@ -28,8 +34,11 @@ interface History {
 export class Draft {
   readonly changes = new Map<string, ProposedChange>();
   readonly effects: ProposedEffect[] = [];
-  readonly reads = new Map<string, string>();
+  readonly reads = new Map<string, Input>();
+  readonly looks = new Map<string, Look>();
   readonly refusals = new Map<string, Refusal>();
+  /** The number of the next run. */
+  runs = 0;
   #history: History | undefined;
 
   constructor(steps: Iterable<Contents> = []) {
@@ -40,7 +49,8 @@ export class Draft {
     return this.changes.size === 0 && this.effects.length === 0;
   }
 
-  apply({ changes, effects, reads, refusals }: Contents): void {
+  /** A step that was stored in format 1 has no `looks`. */
+  apply({ changes, effects, reads, looks = [], refusals }: Contents): void {
     if (this.#history && changes.length > 0) {
       this.#history.next = { replaced: changes.map(({ path }) => [path, this.changes.get(path)]) };
       this.#history = this.#history.next;
@@ -48,9 +58,14 @@ export class Draft {
     for (const change of changes) {
       if (isNoChange(change)) this.changes.delete(change.path);
       else this.changes.set(change.path, change);
+      this.runs = Math.max(this.runs, (change.runs?.[1] ?? 0) + 1);
     }
     for (const effect of effects) this.effects.push(effect);
-    for (const [path, digest] of reads) this.reads.set(path, digest);
+    for (const read of reads) {
+      this.reads.set(read[0], read);
+      this.runs = Math.max(this.runs, (read[2] ?? 0) + 1);
+    }
+    for (const look of looks) this.looks.set(lookKey(look), look);
     for (const refusal of refusals) this.refusals.set(refusalKey(refusal), refusal);
   }
 
@@ -58,7 +73,8 @@ export class Draft {
     return {
       changes: [...this.changes.values()],
       effects: [...this.effects],
-      reads: [...this.reads],
+      reads: [...this.reads.values()],
+      looks: [...this.looks.values()],
       refusals: [...this.refusals.values()],
     };
   }

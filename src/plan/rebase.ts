@@ -1,6 +1,7 @@
 import { type Entry, type Seen, type SeenFile, sameContent } from "../protocol/changes.ts";
 import { refusalKey } from "../protocol/refusals.ts";
 import type { Contents, ProposedChange } from "./draft.ts";
+import { looksAfter } from "./inputs.ts";
 import { digestIn } from "./operations.ts";
 
 /** What the disk holds once `entry` is written to it. */
@@ -45,6 +46,7 @@ export function rebase(
     changes,
     effects: pending.effects.filter(({ key }) => !performed.has(key)),
     reads: pending.reads.filter(([path]) => !done.has(path)),
+    looks: looksAfter(pending.looks, committed.changes),
     refusals: pending.refusals
       .map((refusal) => ({ ...refusal, count: refusal.count - (reviewed.get(refusalKey(refusal)) ?? 0) }))
       .filter(({ count }) => count > 0),

@@ -1,5 +1,5 @@
 import type { Contents, ProposedChange } from "./draft.ts";
-import type { FileOperation, Operation } from "./operations.ts";
+import { type FileOperation, type Operation, operationsOf } from "./operations.ts";
 import { parentOf } from "./paths.ts";
 
 /** The paths whose old entry an operation takes away or alters. */
@@ -42,6 +42,13 @@ export function without(contents: Contents, rejected: Set<Operation>): Contents 
     changes: contents.changes.flatMap(remainder),
     effects: contents.effects.filter(({ key }) => !dropped.has(key)),
   };
+}
+
+/** What is left of a workbench's `contents` once the operations with these identities were rejected in one of its plans. */
+export function withoutRejected(contents: Contents, identities: Set<string>): Contents {
+  const operations = operationsOf(contents);
+  const chosen = operations.filter((operation) => identities.has(identityOf(operation)));
+  return without(contents, withDependents(operations, chosen));
 }
 
 /** Names an operation in a way that holds across the plans of one workbench, as its number does not. */

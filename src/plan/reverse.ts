@@ -1,5 +1,5 @@
 import type { Change } from "../protocol/changes.ts";
-import type { FileOperation, Operation } from "./operations.ts";
+import { digestIn, type FileOperation, type Operation } from "./operations.ts";
 
 export const OWNER_READ = 0o400;
 
@@ -9,7 +9,8 @@ export function carriersIn(operations: readonly Operation[]): Map<string, FileOp
   for (const operation of operations) {
     if (operation.kind === "effect" || operation.after?.type !== "file") continue;
     const from = operation.kind === "chmod" ? operation.path : operation.source?.path;
-    if (from !== undefined && operation.after.mode & OWNER_READ) carriers.set(from, operation);
+    const isIntact = digestIn((operation.source ?? operation).before) === operation.after.digest;
+    if (from !== undefined && isIntact && operation.after.mode & OWNER_READ) carriers.set(from, operation);
   }
   return carriers;
 }

@@ -1,8 +1,10 @@
 import { isWithin, normalPath } from "../gate/paths.ts";
 import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
 import type { Prompt } from "../protocol/job.ts";
+import type { Look } from "../protocol/looks.ts";
 import { type Refusal, refusalKey } from "../protocol/refusals.ts";
 import type { Contents, Draft, ProposedChange } from "./draft.ts";
+import { newInputs } from "./inputs.ts";
 import { isSameEntry } from "./rebase.ts";
 
 /** What one run, or one call outside a run, adds to a workbench. */
@@ -11,6 +13,7 @@ export interface Step {
   actor?: string;
   changes?: readonly Change[];
   reads?: readonly Read[];
+  looks?: readonly Look[];
   effects?: readonly Effect[];
   refusals?: readonly Refusal[];
   /** Prompts on this step's own changes and effects that a person has answered with yes. */
@@ -19,7 +22,7 @@ export interface Step {
 
 /** The part of `step` that is news to `draft`, ready to be applied to it. */
 export function newsIn(step: Step, actor: string, draft: Draft): Contents {
-  const { changes = [], reads = [], effects = [], refusals = [], approved = [] } = step;
+  const { changes = [], effects = [], refusals = [], approved = [] } = step;
   const approval = (action: string, covers: (resource: string) => boolean): true | undefined =>
     approved.some((prompt) => prompt.action === action && covers(prompt.resource)) || undefined;
   // An approved path brings with it all that is inside it, and the new folders that it needs.
@@ -30,27 +33,30 @@ export function newsIn(step: Step, actor: string, draft: Draft): Contents {
     );
 
   const proposed: ProposedChange[] = [];
-  for (const { path, before, after } of changes) {
+  for (const { path, before, after, renamedFrom } of changes) {
     const pending = draft.changes.get(path);
     if (pending ? isSameEntry(pending.after, after) : isNoChange({ path, before, after })) continue;
     proposed.push({
       path,
       before: pending ? pending.before : before,
       after,
+      renamedFrom,
+      runs: draft.runs > 0 ? [pending ? (pending.runs?.[0] ?? 0) : draft.runs, draft.runs] : undefined,
       actors: [...(pending?.actors ?? []).filter((earlier) => earlier !== actor), actor],
       approved: !pending || pending.approved ? writeApproval({ path, before, after }) : undefined,
     });
   }
-  // Pending work may rest on the first sight of a file. With none, only the latest matters.
-  const keepsFirstSight = !draft.isEmpty;
-  return {
+  const made = {
     changes: proposed,
     effects: effects.map((effect) => ({
       ...effect,
       actors: [actor],
       approved: approval(effect.action, (resource) => resource === effect.resource),
     })),
-    reads: keepsFirstSight ? reads.filter(([path]) => !draft.reads.has(path)) : [...reads],
+  };
+  return {
+    ...made,
+    ...newInputs(step, made, draft),
     refusals: refusals.map((refusal) => ({
       ...refusal,
       count: refusal.count + (draft.refusals.get(refusalKey(refusal))?.count ?? 0),

@@ -58,6 +58,8 @@ export interface Change {
   path: string;
   before: Seen | null;
   after: Entry | null;
+  /** For a file with new bytes that was also renamed: the path that the disk has it at. It only guides the review. */
+  renamedFrom?: string;
 }
 
 /** A file whose bytes a run read from the disk. */

@@ -41,7 +41,8 @@ export type StatFields = [
 
 /** System calls, more or less. Every path is absolute, and a `position` of -1 is the descriptor's own. */
 export interface FileOperations {
-  stat(target: Target, follow: boolean): StatFields;
+  /** The type becomes an input of the plan. The mode, size and time do only if they are `shown` to the script. */
+  stat(target: Target, follow: boolean, shown?: boolean): StatFields;
   /** Whether the gate would allow it, without a refusal on record if not. */
   allows(action: "fs.read" | "fs.list", path: string): boolean;
   access(path: string, mode: number): void;

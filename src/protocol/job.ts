@@ -1,6 +1,7 @@
 import type { Change, Read } from "./changes.ts";
 import type { Failure } from "./errors.ts";
 import type { Limits } from "./limits.ts";
+import type { Look } from "./looks.ts";
 import type { Refusal } from "./refusals.ts";
 
 export type Program =
@@ -74,6 +75,7 @@ export interface Reply {
   /** The paths that this run touched, each as it now stands against the disk. */
   changes: Change[];
   reads: Read[];
+  looks?: Look[];
   /**
    * On a workbench that outlives the run: every path that it looked at, and with a trailing `/` every folder that it
    * listed (`/` alone is the workspace). The host runs it again if a parallel run wrote any of them.
@@ -82,5 +84,5 @@ export interface Reply {
 }
 
 export function failedReply(error: Failure): Reply {
-  return { error, exitCode: 1, stdout: "", stderr: "", refusals: [], changes: [], reads: [], observed: [] };
+  return { error, exitCode: 1, stdout: "", stderr: "", refusals: [], changes: [], reads: [], looks: [], observed: [] };
 }

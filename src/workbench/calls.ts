@@ -25,8 +25,13 @@ export function fileCalls(view: View): FileCalls {
   };
 
   return returningErrnos({
-    stat: (target, follow) =>
-      stat(view, typeof target === "number" ? held(target).inode : view.paths.find(path(target), !!follow, "fs.list")),
+    stat(target, follow, shown) {
+      const inode =
+        typeof target === "number" ? held(target).inode : view.paths.find(path(target), !!follow, "fs.list");
+      const fields = stat(view, inode);
+      if (shown) view.looks.statted(inode);
+      return fields;
+    },
     allows: (action, at) => quietly(() => allows(view, action === "fs.list" ? action : "fs.read", path(at))) ?? false,
     access: (at, mode) => access(view, path(at), integer(mode) & 7),
     readdir: (at) => readdir(view, path(at)),

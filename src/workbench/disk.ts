@@ -28,6 +28,7 @@ export class Disk {
   readonly root: string;
   readonly #seen = new Map<string, SeenFile>();
   readonly #reads = new Map<string, string>();
+  readonly #listings = new Map<string, DiskEntry[]>();
   readonly #trustedUntil = new Map<string, number>();
   /** The one real descriptor that outlasts a call, so that a stream does not reopen its file for each chunk. */
   #streaming: { path: string; fd: number } | undefined;
@@ -45,7 +46,13 @@ export class Disk {
     return isUtf8(target) ? target.toString() : fail("EILSEQ", `The target of the link '${path}' is not UTF-8.`);
   }
 
+  /** A folder as this run first saw it. */
   list(path: string): DiskEntry[] {
+    if (!this.#listings.has(path)) this.#listings.set(path, this.#readFolder(path));
+    return this.#listings.get(path) as DiskEntry[];
+  }
+
+  #readFolder(path: string): DiskEntry[] {
     return this.#at(`${path}/`, (folder) => {
       const entries = fs.readdirSync(folder, { withFileTypes: true });
       if (!entries.some(({ name }) => name.includes("\ufffd"))) {
@@ -100,6 +107,10 @@ export class Disk {
     const seen = this.seen(path);
     this.#reads.set(path, seen.digest);
     return seen;
+  }
+
+  wasRead(path: string): boolean {
+    return this.#reads.has(path);
   }
 
   reads(): Read[] {
@@ -173,7 +184,7 @@ function fill(fd: number, into: Buffer, position: number): Buffer {
   return into;
 }
 
-function typeOf(entry: fs.Dirent<string | Buffer>): number {
+export function typeOf(entry: fs.Dirent<string | Buffer>): number {
   if (entry.isFile()) return FILE;
   if (entry.isDirectory()) return DIRECTORY;
   if (entry.isSymbolicLink()) return SYMLINK;

@@ -15,7 +15,7 @@ export { Bench } from "./bench.ts";
 export interface Files {
   readonly calls: FileCalls;
   /** What the run changed, read and looked at. */
-  harvest(): Pick<Reply, "changes" | "reads" | "observed">;
+  harvest(): Pick<Reply, "changes" | "reads" | "looks" | "observed">;
   /** Follows links. What the gate hides is not there, and leaves no refusal. */
   kind(path: string): "file" | "directory" | undefined;
   /** Throws an error with Node's `code`. */
@@ -43,7 +43,8 @@ export function openFiles(setting: FilesSetting): Files {
     harvest() {
       const changes = view.journal.changes();
       for (const { path } of changes) view.tree.observe(path);
-      return { changes, reads: view.disk.reads(), observed: [...view.tree.observed] };
+      const looks = view.looks.list((path) => view.disk.wasRead(path));
+      return { changes, reads: view.disk.reads(), looks, observed: [...view.tree.observed] };
     },
     kind(path) {
       const type = peek(path)?.type;

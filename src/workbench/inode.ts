@@ -13,6 +13,8 @@ export class Inode {
   parent: Inode | undefined;
   /** Where the disk has it. What is unset below is read from there, when first needed. */
   origin: string | undefined;
+  /** For a file that an earlier run gave new bytes: where the disk has the old ones. */
+  renamedFrom: string | undefined;
   stats: Stats | undefined;
   mode: number | undefined;
   ino: number | undefined;

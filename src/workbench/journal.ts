@@ -56,7 +56,11 @@ export class Journal {
   changes(): Change[] {
     const changes = new Map<string, Change>();
     for (const [path, { before, inode }] of this.#touched) {
-      if (inWorkspace(path)) changes.set(path, { path, before, after: inode ? this.#entry(inode, before) : null });
+      if (!inWorkspace(path)) continue;
+      const after = inode ? this.#entry(inode, before) : null;
+      const renamedFrom =
+        after?.type === "file" && !("from" in after) ? (inode?.renamedFrom ?? inode?.origin) : undefined;
+      changes.set(path, { path, before, after, ...(renamedFrom && renamedFrom !== path && { renamedFrom }) });
     }
     for (const change of changes.values()) {
       const taker = isNoChange(change) ? this.#bench?.takenFrom(change.path) : undefined;

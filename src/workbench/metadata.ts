@@ -50,6 +50,7 @@ export function readdir(view: View, path: string): string {
   for (const [name, child] of view.tree.children(folder)) {
     if (view.guard.shows(child)) entries.push({ name, type: child.type });
   }
+  view.looks.listed(folder);
   for (const stray of folder.strays ?? []) {
     if (view.guard.allows("fs.list", folder.pathTo(stray.name))) entries.push(stray);
   }
@@ -61,7 +62,9 @@ export function readdir(view: View, path: string): string {
 
 export function readlink(view: View, path: string): string {
   const link = view.paths.find(path, false, "fs.list");
-  return link.type === SYMLINK ? view.tree.targetOf(link) : fail("EINVAL");
+  const target = link.type === SYMLINK ? view.tree.targetOf(link) : fail("EINVAL");
+  view.looks.followed(link);
+  return target;
 }
 
 export function chmod(view: View, inode: Inode, mode: number): void {

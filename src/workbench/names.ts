@@ -33,6 +33,7 @@ export function mkdir(view: View, path: string, mode: number, mayExist: boolean)
   if (!isSeen && !isGranted) view.paths.clear(place, "fs.write");
   if (place.failure) throw place.failure;
   if (!place.inode) return Boolean(create(view, place, DIRECTORY, mode));
+  view.looks.found(place.inode);
   if (!mayExist) fail("EEXIST");
   const there = place.inode.type === SYMLINK ? view.paths.find(path, true, "fs.list") : occupant(place);
   return there.type === DIRECTORY ? false : fail("EEXIST");

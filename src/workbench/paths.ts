@@ -5,6 +5,7 @@ import { Errno, fail } from "./errno.ts";
 import { EXECUTE, type Guard } from "./guard.ts";
 import { type Inode, inWorkspace } from "./inode.ts";
 import { NOWHERE } from "./links.ts";
+import type { Looks } from "./looks.ts";
 import type { FileAction } from "./setting.ts";
 import type { Tree } from "./tree.ts";
 
@@ -12,6 +13,7 @@ export const MAX_PATH_BYTES = 4095;
 const MAX_NAME_BYTES = 255;
 const MAX_LINKS = 40;
 const NO_ALIASES: readonly string[] = [];
+const NO_LINKS: readonly Inode[] = [];
 
 /** Whether a link at the end of a path is followed. To create a file, it is not if a `/` comes after it. */
 type Follow = boolean | "to-create";
@@ -28,6 +30,8 @@ export interface Place {
   wantsFolder: boolean;
   /** What the path was called before each link on its way was followed. */
   aliases: readonly string[];
+  /** The links themselves. */
+  links: readonly Inode[];
   /** Why the walk stopped early. It tells what exists, so the gate is asked before it is thrown. */
   failure?: Errno;
 }
@@ -36,21 +40,24 @@ export interface Place {
 export class Paths {
   readonly #tree: Tree;
   readonly #guard: Guard;
-  #linksLeft = 0;
+  readonly #looks: Looks;
+  #links = NO_LINKS;
   #aliases: readonly string[] = NO_ALIASES;
 
-  constructor(tree: Tree, guard: Guard) {
+  constructor(tree: Tree, guard: Guard, looks: Looks) {
     this.#tree = tree;
     this.#guard = guard;
+    this.#looks = looks;
   }
 
   /** Asks the gate nothing, so nothing of the answer may reach a guest unchecked. */
   locate(path: string, follow: Follow): Place {
     if (isLonger(path, MAX_PATH_BYTES)) fail("ENAMETOOLONG");
-    this.#linksLeft = MAX_LINKS;
+    this.#links = NO_LINKS;
     this.#aliases = NO_ALIASES;
     const place = this.#walk(this.#tree.root, path, follow, false);
     place.aliases = this.#aliases;
+    place.links = this.#links;
     if (place.inode) this.#tree.observe(place.path);
     return place;
   }
@@ -67,8 +74,16 @@ export class Paths {
     for (const alias of action === "fs.list" ? NO_ALIASES : place.aliases) {
       if (action === "fs.read" || !this.#guard.allows("fs.read", alias)) this.#guard.ask(action, alias);
     }
+    this.#record(place);
     if (place.failure) throw place.failure;
     return place;
+  }
+
+  /** Whatever a guest goes on to do at a place, it learns whether something is there. */
+  #record({ path, folder, inode, links, failure }: Place): void {
+    for (const link of links) this.#looks.followed(link);
+    if (inode) this.#looks.found(inode);
+    else if (!failure || failure.errno === "ENOENT" || failure.errno === "ENOTDIR") this.#looks.missed(path, folder);
   }
 
   /** Whether the gate would let a guest read what is there, by the name that it gave. */
@@ -117,6 +132,7 @@ export class Paths {
       inode: undefined,
       wantsFolder: false,
       aliases: NO_ALIASES,
+      links: NO_LINKS,
       failure: undefined,
     };
     try {
@@ -134,7 +150,8 @@ export class Paths {
   }
 
   #follow(place: Place, link: Inode, follow: Follow): Place {
-    if (this.#linksLeft-- <= 0) return { ...place, inode: undefined, failure: new Errno("ELOOP") };
+    if (this.#links.length >= MAX_LINKS) return { ...place, inode: undefined, failure: new Errno("ELOOP") };
+    this.#links = [...this.#links, link];
     this.#tree.observe(link.path);
     return this.#walk(place.folder, this.#tree.targetOf(link), follow, inWorkspace(link.path));
   }

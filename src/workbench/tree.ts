@@ -103,7 +103,7 @@ export class Tree {
     return inode;
   }
 
-  #fromBench({ path, before, after, sinceMs }: Pending): Inode | undefined {
+  #fromBench({ path, before, after, sinceMs, renamedFrom }: Pending): Inode | undefined {
     if (!after) return undefined;
     const inode = new Inode({ file: FILE, directory: DIRECTORY, symlink: SYMLINK }[after.type], path);
     inode.mode = after.type === "symlink" ? 0o777 : after.mode;
@@ -115,6 +115,7 @@ export class Tree {
     if (inode.origin === undefined) inode.modified(sinceMs);
     if (after.type === "file") {
       inode.known = after;
+      inode.renamedFrom = renamedFrom ?? (inode.origin === undefined && before?.type === "file" ? path : undefined);
       inode.timeIsSet = after.mtimeMs !== undefined;
       inode.mtimeMs = after.mtimeMs ?? inode.mtimeMs;
     }

@@ -1,6 +1,7 @@
 import { Disk } from "./disk.ts";
 import { Guard } from "./guard.ts";
 import { Journal } from "./journal.ts";
+import { Looks } from "./looks.ts";
 import { Paths } from "./paths.ts";
 import { Quota } from "./quota.ts";
 import type { FilesSetting } from "./setting.ts";
@@ -13,6 +14,7 @@ export interface View {
   readonly journal: Journal;
   readonly tree: Tree;
   readonly guard: Guard;
+  readonly looks: Looks;
   readonly paths: Paths;
 }
 
@@ -22,5 +24,6 @@ export function openView(setting: FilesSetting): View {
   const journal = new Journal(disk, setting.bench, quota);
   const tree = new Tree(setting, disk, journal);
   const guard = new Guard(setting, tree);
-  return { disk, quota, journal, tree, guard, paths: new Paths(tree, guard) };
+  const looks = new Looks(disk, setting.bench, journal);
+  return { disk, quota, journal, tree, guard, looks, paths: new Paths(tree, guard, looks) };
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { inspect } from "../../commit/inspect.ts";
 import { staleness } from "../../core/plans/clearance.ts";
+import { inspectPlan } from "../../core/plans/inputs.ts";
 import { takeTurn } from "../../core/runs/conflicts.ts";
 import type { Core } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
@@ -111,8 +111,7 @@ export class Agent {
     const { plans } = this.#core.ledger;
     const record = plans.get(plan);
     if (!record) return "The ledger no longer has the plan.";
-    const { changes, reads } = plans.contents(record);
-    const error = staleness(await inspect(this.#core.root, changes, reads));
+    const error = staleness(await inspectPlan(this.#core, plans.contents(record)));
     const cost = performance.now() - start;
     this.#revalidateAt = cost < REVALIDATION.freeMs ? 0 : start + cost / REVALIDATION.share;
     return error?.message;

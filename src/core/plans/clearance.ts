@@ -87,7 +87,7 @@ export function staleness(
   const sentences = [
     "The workspace has changed since the plan was made.",
     changedTargets.length > 0 && `Changed where the plan writes: ${named(changedTargets, PATHS_NAMED)}.`,
-    inputs.length > 0 && `Changed among the files that it read: ${named(inputs, PATHS_NAMED)}.`,
+    inputs.length > 0 && `Changed among what it read, listed or looked for: ${named(inputs, PATHS_NAMED)}.`,
     changedTargets.length > 0
       ? "Run the work again."
       : "Run the work again, or accept them with --accept-changed-inputs.",

@@ -1,10 +1,11 @@
-import { type Inspection, inspect } from "../../commit/inspect.ts";
+import type { Inspection } from "../../commit/inspect.ts";
 import { displacedBy } from "../../plan/reverse.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
 import { byGate, clear, isAttended, staleness } from "./clearance.ts";
 import { perform, prepareEffects, type ReadyEffect } from "./effects.ts";
+import { inspectPlan } from "./inputs.ts";
 import { carryForward } from "./negotiate.ts";
 import { checkCommitOptions, committerOf } from "./options.ts";
 import { closure, findPlan, openPlan, type Plan, readPlan, requireId } from "./plan.ts";
@@ -23,7 +24,7 @@ export async function revalidate(environment: Environment, id: string): Promise<
   const { record, contents } = readPlan(environment, findPlan(environment.ledger, requireId(id)));
   const closed = closure(environment.ledger, record.id);
   if (closed) return { ok: false, changedTargets: [], changedInputs: [], error: closed };
-  const inspection = await inspect(environment.root, contents.changes, contents.reads);
+  const inspection = await inspectPlan(environment, contents);
   const error = staleness(inspection) ?? null;
   return { ok: !error, changedTargets: inspection.changedTargets, changedInputs: inspection.changedInputs, error };
 }
@@ -59,7 +60,7 @@ async function getReady(environment: Environment, plan: Plan, options: CommitOpt
   if ("code" in needs) return needs;
   const effects = await prepareEffects(environment, plan);
   if ("code" in effects) return effects;
-  const inspection = await inspect(environment.root, plan.contents.changes, plan.contents.reads);
+  const inspection = await inspectPlan(environment, plan.contents);
   return staleness(inspection, options.acceptChangedInputs) ?? { needs, effects, inspection };
 }
 

@@ -6,6 +6,7 @@ import { digestOf } from "../../protocol/digest.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { failedReply, type Job, type Reply } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
+import { ASPECTS, type Look } from "../../protocol/looks.ts";
 import { READ_ONLY } from "../../protocol/refusals.ts";
 import type { Workbench } from "../workbench.ts";
 
@@ -21,6 +22,12 @@ function isPlainPath(value: unknown): value is string {
 
 function isRead(value: unknown): value is Read {
   return Array.isArray(value) && value.length === 2 && isPlainPath(value[0]) && typeof value[1] === "string";
+}
+
+function isLook(value: unknown): value is Look {
+  if (!Array.isArray(value) || value.length !== 3) return false;
+  const [aspect, path, seen] = value;
+  return ASPECTS.includes(aspect) && (path === "." || isPlainPath(path)) && typeof seen === "string";
 }
 
 const Path = z.custom<string>(isPlainPath, "not a plain path in the workspace");
@@ -67,10 +74,12 @@ const RunReply = z.object({
       path: Path,
       before: z.discriminatedUnion("type", [File, Directory, Symlink]).nullable(),
       after: z.discriminatedUnion("type", [PendingFile, Directory, Symlink]).nullable(),
+      renamedFrom: Path.optional(),
     }),
   ),
   // There are often thousands, and a schema for each costs more than the read did.
   reads: z.custom<Read[]>((reads) => Array.isArray(reads) && reads.every(isRead), "not a list of reads"),
+  looks: z.custom<Look[]>((looks) => Array.isArray(looks) && looks.every(isLook), "not a list of looks").optional(),
   observed: z.array(z.string()),
 });
 

@@ -34,11 +34,11 @@ export function lstat(path: unknown, options?: Options): Stats | undefined {
 }
 
 export function fstat(fd: unknown, options?: Options): Stats {
-  return shapes().statsFrom(must(system("stat", fdOf(fd), true), "fstat"), options);
+  return shapes().statsFrom(must(system("stat", fdOf(fd), true, true), "fstat"), options);
 }
 
 function statPath(path: string, options: Options | undefined, syscall: "stat" | "lstat"): Stats | undefined {
-  const answer = system("stat", targetOf(path), syscall === "stat");
+  const answer = system("stat", targetOf(path), syscall === "stat", true);
   const isMissing =
     isFailed(answer) && (answer.errno === "ENOENT" || (answer.errno === "ENOTDIR" && syscall === "stat"));
   if (isMissing && options?.throwIfNoEntry === false) return undefined;
