@@ -40,7 +40,7 @@ const FRONT_ENDS: Record<string, FrontEnd> = {
   },
   ".md": {
     run: async (...args) => (await import("../agents/markdown/index.ts")).runAgent(...args),
-    check: async (_core, source) => (await import("../agents/markdown/index.ts")).checkAgent(source),
+    check: async (core, source) => (await import("../agents/markdown/check.ts")).checkMarkdown(core.root, source),
   },
   ".yon": {
     run: async (...args) => (await import("../workflow/index.ts")).runWorkflow(...args),

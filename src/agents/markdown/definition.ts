@@ -1,10 +1,13 @@
+import path from "node:path";
+import type { Source } from "../../core/source.ts";
 import { type Finding, isError } from "../../protocol/findings.ts";
 import { printableLine } from "../../protocol/printable.ts";
-import { type Field, itemsOf, readFrontMatter, textOf } from "./front-matter.ts";
+import { type Field, itemsOf, readFrontMatter, switchOf, textOf } from "./front-matter.ts";
 import { readToolset, type Toolset, type Warn } from "./toolset.ts";
 
 const LIFETIMES = ["task", "workflow", "session"] as const;
 const MAX_NAME_LENGTH = 128;
+export const EMPTY_PROMPT = "md-empty-prompt";
 
 /** What an agent's file says, in either dialect. */
 export interface Definition {
@@ -35,6 +38,7 @@ const NOT_HONOURED = {
   allowedtools: "is not a key of agent files, so it grants nothing. List the tools under tools.",
   hooks: "is ignored: no hook runs. Use the policy to bound what the agent does.",
   mcpservers: "is ignored: no server is started.",
+  skill: "is not a key of agent files, so no skill is mounted. List it under skills.",
 };
 
 function countOf(field: Field | undefined, warn: Warn): number | undefined {
@@ -51,8 +55,20 @@ function lifetimeOf(field: Field | undefined, warn: Warn): Definition["lifetime"
   return lifetime ?? "task";
 }
 
+function skillsOf(field: Field | undefined, warn: Warn): string[] {
+  if (!field) return [];
+  const all = switchOf(field.value) ?? (field.value === "*" || undefined);
+  if (all) warn(field, "md-value", "is ignored: an agent gets only the skills that it names.");
+  return all === undefined ? [...new Set(itemsOf(field.value))] : [];
+}
+
+/** As in `hooks: {}` or `mcpServers: []`. */
+function asksForNothing({ value }: Field): boolean {
+  return switchOf(value) === false || Object.keys(value).length === 0;
+}
+
 /** Reports all that is wrong at once. Never throws. */
-export function judgeAgent(text: string): Judged {
+export function judgeAgent({ path: file, text }: Source): Judged {
   const { fields, body, findings } = readFrontMatter(text);
   if (findings.length > 0) return { definition: undefined, name: undefined, findings };
   const warn: Warn = ({ key, line }, rule, message) => {
@@ -65,7 +81,8 @@ export function judgeAgent(text: string): Judged {
   const required = (key: string, what: string): string =>
     textOf(fields.get(key)) ?? fault(key, `is missing or is not text. Add a line '${key}: ...' with ${what}.`);
 
-  const name = required("name", "the name that the agent is run by");
+  const named = fields.get("name")?.value;
+  const name = named ? required("name", "the name that the agent is run by") : path.parse(file).name;
   if (name.length > MAX_NAME_LENGTH || printableLine(name) !== name) {
     fault("name", `must be one line of at most ${MAX_NAME_LENGTH} visible characters.`);
   }
@@ -74,7 +91,7 @@ export function judgeAgent(text: string): Judged {
     description: required("description", "what the agent is for"),
     prompt: body,
     toolset: readToolset(fields, warn),
-    skills: [...new Set(itemsOf(fields.get("skills")?.value ?? ""))],
+    skills: skillsOf(fields.get("skills"), warn),
     model: textOf(fields.get("model")),
     lifetime: lifetimeOf(fields.get("lifetime"), warn),
     concurrency: countOf(fields.get("concurrency"), warn) ?? 4,
@@ -92,7 +109,12 @@ export function judgeAgent(text: string): Judged {
   }
   for (const [key, message] of Object.entries(NOT_HONOURED)) {
     const field = fields.get(key);
-    if (field) warn(field, "md-ignored-key", message);
+    // An empty list of allowed tools is a bound too.
+    if (field && (key === "allowedtools" || !asksForNothing(field))) warn(field, "md-ignored-key", message);
+  }
+  if (body === "") {
+    const message = "is empty, so the model gets no instructions. Write them below the second line of ---.";
+    findings.push({ rule: EMPTY_PROMPT, where: "prompt", message, severity: "warning" });
   }
   return { definition: findings.some(isError) ? undefined : definition, name: name || undefined, findings };
 }

@@ -47,7 +47,7 @@ function filesIn({ folder }: Folder): string[] {
 
 function judgeFile(file: string): Judged {
   try {
-    return judgeAgent(readMarkdown(file));
+    return judgeAgent({ path: file, text: readMarkdown(file) });
   } catch (error) {
     const findings = [{ rule: "md-unreadable", where: "file", message: messageOf(error) }];
     return { definition: undefined, name: undefined, findings };
@@ -109,8 +109,12 @@ function agentOf({ definition, findings, source, file }: AgentFile): Agent {
 }
 
 /** An agent that the caller gave by its path. */
-export function agentAt(root: string, { path: file, text }: Source): Agent {
-  return agentOf({ ...judgeAgent(text), source: inWorkspace(root, file) ? "project" : "user", file });
+export function agentAt(root: string, source: Source): Agent {
+  return agentOf({ ...judgeAgent(source), ...originOf(root, source.path) });
+}
+
+export function originOf(root: string, file: string): Pick<Agent, "source" | "file"> {
+  return { source: inWorkspace(root, file) ? "project" : "user", file };
 }
 
 export function actorOf(root: string, { source, file, name }: Agent): string {

@@ -8,24 +8,31 @@ import { MB } from "../../protocol/limits.ts";
 
 type Kind = "agents" | "skills";
 
-/** Claude Code's folders, pi's and ours. Within a source, the later one wins. */
+/** Claude Code's folders, pi's and ours, and for skills the one that many tools share. In a source, the later one wins. */
 const IN_HOME = [".claude", ".pi/agent", ".safeworld"];
 const IN_PROJECT = [".claude", ".pi", ".safeworld"];
+const SHARED: Record<Kind, string[]> = { agents: [], skills: [".agents"] };
 const MAX_FILE_MB = 4;
 
 export function userFolders(kind: Kind): string[] {
-  return IN_HOME.map((place) => path.join(os.homedir(), place, kind));
+  return [...SHARED[kind], ...IN_HOME].map((place) => path.join(os.homedir(), place, kind));
 }
 
-/** The nearest of each, at or above the workspace. The search often reaches the user's own, which stay the user's. */
+function atAndAbove(folder: string): string[] {
+  return folder === path.dirname(folder) ? [folder] : [folder, ...atAndAbove(path.dirname(folder))];
+}
+
+/**
+ * Those at or above the workspace: the nearest of each for agents, and all for skills, which an agent asks for by name.
+ * The search often reaches the user's own, which stay the user's.
+ */
 export function projectFolders(root: string, kind: Kind): string[] {
   const users = userFolders(kind).map(realPath);
-  return IN_PROJECT.flatMap((place) => {
-    for (let above = root; ; above = path.dirname(above)) {
-      const folder = path.join(above, place, kind);
-      if (fs.existsSync(folder)) return users.includes(folder) ? [] : [folder];
-      if (above === path.dirname(above)) return [];
-    }
+  return [...SHARED[kind], ...IN_PROJECT].flatMap((place) => {
+    const found = atAndAbove(root)
+      .map((above) => path.join(above, place, kind))
+      .filter((folder) => fs.existsSync(folder));
+    return (kind === "agents" ? found.slice(0, 1) : found.reverse()).filter((one) => !users.includes(realPath(one)));
   });
 }
 

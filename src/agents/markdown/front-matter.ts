@@ -4,6 +4,8 @@ import { readProseYaml, type YamlValue } from "../prose-yaml.ts";
 const RULE = "md-parse";
 const OPENING = /^\s*---[ \t]*\n/;
 const KEYS = ["name", "description", "tools", "disallowedtools", "skills", "model", "lifetime", "maxturns"];
+/** YAML's ways to write that a key has no value. */
+const NULLS: YamlValue[] = ["~", "null", "Null", "NULL"];
 
 export interface Field {
   /** As the file spells it. */
@@ -46,7 +48,7 @@ export function readFrontMatter(source: string): FrontMatter {
   for (const [key, item] of Object.entries(value)) {
     const plain = key.toLowerCase().replace(/[-_]/g, "");
     if (fields.has(plain)) return broken(`gives the key '${key}' twice. Keep one.`, lineOf([key]));
-    fields.set(plain, { key, value: item, line: lineOf([key]) });
+    fields.set(plain, { key, value: NULLS.includes(item) ? "" : item, line: lineOf([key]) });
   }
   return { fields, body: rest.slice(closing.index + closing[0].length).trim(), findings };
 }
@@ -54,6 +56,13 @@ export function readFrontMatter(source: string): FrontMatter {
 /** A field's text, or nothing if it is absent, blank or not text. */
 export function textOf(field: Field | undefined): string | undefined {
   return (typeof field?.value === "string" && field.value.trim()) || undefined;
+}
+
+/** A switch, in any of the ways that YAML spells one. Undefined if the value is something else. */
+export function switchOf(value: YamlValue | undefined): boolean | undefined {
+  if (typeof value !== "string") return undefined;
+  if (/^(?:true|yes|on)$/i.test(value)) return true;
+  return /^(?:false|no|off|none)$/i.test(value) ? false : undefined;
 }
 
 /** The items of a YAML list, or of text that commas or spaces divide. What is in brackets stays with its item. */

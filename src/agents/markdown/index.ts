@@ -3,17 +3,11 @@ import { readSource, type Source } from "../../core/source.ts";
 import type { Core, RunOptions } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
-import type { Finding } from "../../protocol/findings.ts";
 import type { AgentOptions, AgentResult, AgentSession, SpawnOptions } from "./api.ts";
-import { judgeAgent } from "./definition.ts";
 import { actorOf, agentAt, Catalogue, checkedScope } from "./discovery.ts";
 import { turnLimits } from "./turn.ts";
 
 type AgentReference = Source | { name: string };
-
-export async function checkAgent({ text }: Source): Promise<{ findings: Finding[] }> {
-  return { findings: judgeAgent(text).findings };
-}
 
 /** One task, in a new conversation. */
 export async function runAgent(

@@ -1,7 +1,8 @@
 import type { Refusal } from "../../protocol/refusals.ts";
 import { clipped } from "../../protocol/words.ts";
 import type { ToolName } from "../../tools/definitions.ts";
-import { type Field, itemsOf, textOf } from "./front-matter.ts";
+import type { YamlValue } from "../prose-yaml.ts";
+import { type Field, itemsOf, switchOf, textOf } from "./front-matter.ts";
 
 type AgentTool = ToolName | "subagent";
 
@@ -38,13 +39,14 @@ function parseItem(item: string): { tool: AgentTool | undefined; only: string | 
   return { tool: toolNamed(name), only };
 }
 
-function isMap(field: Field | undefined): field is Field & { value: Record<string, unknown> } {
+function isMap(field: Field | undefined): field is Field & { value: Record<string, YamlValue> } {
   return typeof field?.value === "object" && !Array.isArray(field.value);
 }
 
 function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | "delegates"> {
   if (isMap(field)) warn(field, "md-tools", "is a map, which grants only read, grep, find and ls. Write a list.");
   if (!field || field.value === "" || isMap(field)) return { names: DEFAULT_TOOLS, delegates: undefined };
+  if (switchOf(field.value) === false) return { names: [], delegates: undefined };
   const names = new Set<AgentTool>();
   const delegates: string[] = [];
   for (const item of itemsOf(field.value)) {
@@ -65,9 +67,9 @@ function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | 
 function forbidden(fields: ReadonlyMap<string, Field>): Set<AgentTool | undefined> {
   const items = itemsOf(fields.get("disallowedtools")?.value ?? "");
   const tools = fields.get("tools");
-  if (isMap(tools)) items.push(...Object.keys(tools.value).filter((name) => tools.value[name] !== "true"));
-  const says = (key: string, word: string): boolean => textOf(fields.get(key))?.toLowerCase() === word;
-  if (says("readonly", "true") || says("permissionmode", "plan")) items.push("write", "edit");
+  if (isMap(tools)) items.push(...Object.keys(tools.value).filter((name) => !switchOf(tools.value[name])));
+  const onlyPlans = textOf(fields.get("permissionmode"))?.toLowerCase() === "plan";
+  if (onlyPlans || switchOf(fields.get("readonly")?.value)) items.push("write", "edit");
   return new Set(items.includes("*") ? OURS : items.map((item) => parseItem(item).tool));
 }
 

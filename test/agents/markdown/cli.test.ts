@@ -7,7 +7,7 @@ import { agentFile } from "./support.ts";
 const project = (files) => ({ root: folder(files), state: folder(), env: { HOME: folder() } });
 const FILES = {
   ".claude/agents/scribe.md": agentFile("scribe", "tools: Write, WebFetch"),
-  ".claude/agents/nameless.md": "---\ndescription: No name\n---",
+  ".claude/agents/vague.md": "---\nname: vague\n---\nGo.",
 };
 
 test("run shows the task, each call, each refusal, the answer, the meter and the plan, as text", async () => {
@@ -36,6 +36,6 @@ test("agents lists a project's files only when asked, and names the one that can
   expect(stdout).toMatch(/^user\n {2}\(none\)\n\nshipped · .*\n {2}coder .*has 2 agent files, not loaded/s);
   const both = await safeworld(place, "agents", "--scope", "both");
   expect(both.stdout).toMatch(
-    /^project · .*\n {2}scribe +The scribe.\n.*WebFetch.*\n {2}cannot load .*nameless.md: \[md-name/,
+    /^project · .*\n {2}scribe +The scribe.\n.*WebFetch.*\n {2}cannot load .*vague.md: \[md-description/,
   );
 });

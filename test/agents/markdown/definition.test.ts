@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { judgeAgent } from "../../../src/agents/markdown/definition.ts";
 import { agentFile } from "./support.ts";
 
-const judge = (...keys) => judgeAgent(agentFile("a", ...keys));
+const judgeText = (text) => judgeAgent({ path: "/agents/from-file.md", text });
+const judge = (...keys) => judgeText(agentFile("a", ...keys));
 
 test.each([
   ["color: red", "read grep find ls", []],
@@ -20,6 +21,12 @@ test.each([
   ["tools: Grep, Bash, run_code\ndisallowedTools: Read", "grep", ["md-tools", "md-tools"]],
   ["tools:\n  grep: false\n  write: true", "read find ls", ["md-tools"]],
   ["tools: read, write\npermissionMode: plan", "read", []],
+  ["tools: null", "read grep find ls", []],
+  ["tools: false", "", []],
+  ["tools: read, write\nreadonly: yes", "read", []],
+  ["mcpServers: []\nhooks: {}", "read grep find ls", []],
+  ["mcpServers:", "read grep find ls", []],
+  ["mcpServers: [github]", "read grep find ls", ["md-ignored-key"]],
   ["allowedTools: [Write]", "read grep find ls", ["md-ignored-key"]],
 ])("%j grants '%s'", (keys, tools, warnings) => {
   const { definition, findings } = judge(keys);
@@ -29,11 +36,32 @@ test.each([
 
 test("a file gives the same agent however it was saved, and its prose arrives whole", () => {
   const text = "---\nname: a\ndescription: Use when: tests fail #1\ntools: read\nmaxTurns: 5\n---\n\nOne\n---\nTwo\n";
-  const { definition } = judgeAgent(text);
+  const { definition } = judgeText(text);
   expect(definition).toMatchObject({ description: "Use when: tests fail #1", prompt: "One\n---\nTwo", maxSteps: 5 });
   for (const saved of [`\ufeff${text}`, text.replaceAll("\n", "\r\n"), `\n${text.replace("---", "--- ")}`]) {
-    expect(judgeAgent(saved).definition).toEqual(definition);
+    expect(judgeText(saved).definition).toEqual(definition);
   }
+});
+
+test.each(["", "name:\n", "name: ~\n"])("with a description and %j, the file's name serves", (name) => {
+  expect(judgeText(`---\n${name}description: d\n---\nGo.`)).toMatchObject({
+    definition: { name: "from-file" },
+    findings: [],
+  });
+});
+
+test.each([
+  ["false", [], []],
+  ["None", [], []],
+  ["null", [], []],
+  ["[]", [], []],
+  ["true", [], ["md-value"]],
+  ["*", [], ["md-value"]],
+  ["style, off", ["style", "off"], []],
+])("skills: %s names %j", (value, skills, warnings) => {
+  const { definition, findings } = judge(`skills: ${value}`);
+  expect(definition.skills).toEqual(skills);
+  expect(findings.map(({ rule }) => rule)).toEqual(warnings);
 });
 
 test("a value that makes no sense is reported, and the default stands", () => {
@@ -49,14 +77,15 @@ test.each([
   ["# Notes", ["md-parse"]],
   ["---\nname: a", ["md-parse"]],
   ["---\n- a\n---", ["md-parse"]],
-  ["---\n---", ["md-name", "md-description"]],
+  ["---\n---\nGo.", ["md-description"]],
+  ["---\nname: [a, b]\ndescription: d\n---\nGo.", ["md-name"]],
   [agentFile('"a\\u001b[2J"'), ["md-name"]],
   [agentFile("a", "tools: [read"), ["md-parse"]],
   [agentFile("a", "tools: read", "Tools: write"), ["md-parse"]],
   [agentFile("a", "disallowedTools: Bash(rm, Write"), ["md-disallowedtools"]],
   [agentFile("a", "tools: ls", "skills: style"), ["md-skills"]],
 ])("%j does not load, and the cause is named", (text, rules) => {
-  const { definition, findings } = judgeAgent(text);
+  const { definition, findings } = judgeText(text);
   expect(definition).toBeUndefined();
   expect(findings.map(({ rule }) => rule)).toEqual(rules);
 });

@@ -108,3 +108,21 @@ test("only declared skills are mounted, read-only, without their secrets or link
   ]);
   await expect(run("b")).rejects.toThrow(/skill 'stlye'.*Those hold style, other/);
 });
+
+test("skills are found in .agents/skills, at home and in every folder above the workspace, and in subfolders", async () => {
+  const skill = (description) => `---\ndescription: ${description}\n---\nDo it.`;
+  const repo = folder({
+    ".agents/skills/far/SKILL.md": skill("From the repository"),
+    ".agents/skills/near/SKILL.md": skill("Hidden by the nearer one"),
+    "app/.agents/skills/team/near/skill.md": skill("From the app"),
+    "app/.pi/agents/a.md": agentFile("a", "skills: far, near, mine"),
+  });
+  const home = { ".agents/skills/mine/SKILL.md": skill("From home") };
+  const { run } = await setUpAgents({ root: path.join(repo, "app"), home });
+  const { requests } = await mockModel(calls(["read", { path: "/skills/near/skill.md" }]), "done");
+  await run("a", { scope: "both" });
+  expect(requests[0].messages[0].content).toMatch(
+    /From the repository\n.*near\/skill.md\): From the app\n.*From home$/,
+  );
+  expect(lastSaid(requests[1])).toBe(skill("From the app"));
+});
