@@ -1,6 +1,6 @@
 // The one model client. The AI SDK loads with the first request, so importing this file is cheap.
 import type { Model } from "./providers.ts";
-import type { Completion, Settings } from "./request.ts";
+import type { Completion, Settings } from "./types.ts";
 
 export { grantModel, NO_RULE } from "./grant.ts";
 export { type Model, resolveModel } from "./providers.ts";

@@ -1,141 +1,59 @@
-import {
-  APICallError,
-  generateText,
-  jsonSchema,
-  type LanguageModelUsage,
-  type ModelMessage,
-  RetryError,
-  type ToolSet,
-} from "ai";
-import * as z from "zod";
+import { setTimeout as sleep } from "node:timers/promises";
 import { withinWait } from "../core/wait.ts";
-import { type Failure, messageOf } from "../protocol/errors.ts";
+import type { Failure } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
-import { clipped } from "../protocol/words.ts";
+import { attempt, type Outcome } from "./attempt.ts";
 import type { Model } from "./providers.ts";
-import { noUsage, type Usage } from "./usage.ts";
+import type { Completion, Question } from "./types.ts";
+import { noUsage } from "./usage.ts";
 
-/** After a rate limit, a server's fault or a lost connection. The wait follows `Retry-After`, or else is 2 s, then 4 s. */
+/** After a transient failure. The wait follows `Retry-After`, or else doubles from the first. */
 const RETRIES = 2;
-const QUOTED_CHARACTERS = 500;
+const FIRST_WAIT_MS = 2_000;
 
-export interface Settings {
-  system?: string;
-  maxOutputTokens?: number;
-  temperature?: number;
-  /** For the answer, retries included. The default is that of the limit `waitMs`. */
-  deadlineMs?: number;
-  retries?: number;
-  signal?: AbortSignal;
-}
+/** One round trip, with its retries. A failure is a value: `MODEL_ERROR`, `TIMEOUT` or `ABORTED`. */
+export async function request(model: Model, question: Question): Promise<Completion> {
+  const { deadlineMs = DEFAULT_LIMITS.waitMs, silenceMs = deadlineMs, retries = RETRIES, signal } = question;
+  const deadline = performance.now() + deadlineMs;
+  const stop = new AbortController();
+  const stopped = AbortSignal.any([stop.signal, signal ?? stop.signal]);
 
-interface OfferedTool {
-  name: string;
-  description: string;
-  input: z.ZodType;
-}
-
-export interface ToolCall {
-  id: string;
-  name: string;
-  /** Whatever the model sent: a string, if that was not JSON. */
-  input: unknown;
-}
-
-export interface Answer {
-  ok: true;
-  text: string;
-  /** The model ran out of output tokens. */
-  truncated: boolean;
-  calls: ToolCall[];
-  /** What to add to the conversation, before the calls' results. */
-  messages: ModelMessage[];
-  usage: Usage;
-}
-
-export type Completion = Answer | { ok: false; error: Failure; usage: Usage };
-
-/** One round trip. `tools` are only offered: it is for the caller to run the calls. It never rejects. */
-export async function request(
-  model: Model,
-  asking: Settings & { messages: ModelMessage[]; tools?: readonly OfferedTool[] },
-): Promise<Completion> {
-  const { system, deadlineMs = DEFAULT_LIMITS.waitMs, retries = RETRIES, signal } = asking;
-  const { messages, tools = [], maxOutputTokens, temperature } = asking;
-  let given: AbortSignal | undefined;
-  try {
-    const result = await withinWait(deadlineMs, signal, async (abortSignal) => {
-      given = abortSignal;
-      return generateText({
-        model: await model.connect(),
-        instructions: system,
-        maxRetries: retries,
-        // The console belongs to the embedder, or to a protocol.
-        onWarning: () => {},
-        tools: offer(tools),
-        ...{ messages, maxOutputTokens, temperature, abortSignal },
-      });
-    });
-    const usage = reported(result.usage);
-    if (result.finishReason === "error" || result.finishReason === "content-filter") {
-      const message = `${model.id} gave no answer: the provider stopped it (${result.rawFinishReason}).`;
-      return { ok: false, error: { code: "MODEL_ERROR", message }, usage };
+  async function attemptUntilSilent(): Promise<Outcome> {
+    const silence = setTimeout(() => stop.abort(), silenceMs);
+    try {
+      const leftMs = deadline - performance.now();
+      return await withinWait(leftMs, stopped, () => attempt(model, question, stopped, () => silence.refresh()));
+    } finally {
+      clearTimeout(silence);
     }
-    return {
-      ok: true,
-      text: result.text,
-      truncated: result.finishReason === "length",
-      calls: result.toolCalls.map(({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input })),
-      // The SDK answers a call to an unknown tool by itself, in words that invite another try.
-      messages: result.responseMessages.filter(({ role }) => role === "assistant"),
-      usage,
-    };
-  } catch (thrown) {
-    let error: Failure = { code: "MODEL_ERROR", message: `${model.id} failed: ${explain(thrown)}` };
-    if (given?.aborted) error = { code: "TIMEOUT", message: `${model.id} did not answer within ${deadlineMs} ms.` };
-    if (signal?.aborted) error = { code: "ABORTED", message: `The request to ${model.id} was cancelled.` };
-    return { ok: false, error, usage: noUsage() };
   }
-}
 
-const schemas = new WeakMap<z.ZodType, ReturnType<typeof jsonSchema>>();
-
-/** Schemas without a validator, since each tool checks its own input. */
-function offer(tools: readonly OfferedTool[]): ToolSet {
-  const offered: ToolSet = {};
-  for (const { name, description, input } of tools) {
-    const inputSchema =
-      schemas.get(input) ?? jsonSchema(z.toJSONSchema(input, { io: "input", target: "draft-7" }) as object);
-    schemas.set(input, inputSchema);
-    offered[name] = { description, inputSchema };
+  try {
+    for (let attempts = 1; ; attempts++) {
+      const outcome = await attemptUntilSilent();
+      if (outcome.ok) return outcome;
+      const { cause, ...rest } = outcome;
+      let message = `${model.id} failed: ${cause}${attempts > 1 ? ` It was tried ${attempts} times.` : ""}`;
+      const waitMs = outcome.retryAfterMs ?? FIRST_WAIT_MS * 2 ** (attempts - 1);
+      const hasTime = performance.now() + waitMs < deadline;
+      if (outcome.kind === "transient" && attempts <= retries && hasTime) {
+        await sleep(waitMs, undefined, { signal: stopped });
+        continue;
+      }
+      if (outcome.retryAfterMs && !hasTime) {
+        rest.kind = "permanent";
+        message += ` It asks for a wait of ${Math.ceil(waitMs / 1000)} s, which would pass the deadline.`;
+      }
+      return { ...rest, error: { code: "MODEL_ERROR", message } };
+    }
+  } catch {
+    const late = stop.signal.aborted ? `sent nothing for ${silenceMs} ms` : `did not answer within ${deadlineMs} ms`;
+    const error: Failure = signal?.aborted
+      ? { code: "ABORTED", message: `The request to ${model.id} was cancelled.` }
+      : { code: "TIMEOUT", message: `${model.id} ${late}. The limit waitMs sets how long to wait.` };
+    return { ok: false, error, kind: "unknown", usage: noUsage() };
+  } finally {
+    // Closes the connection of an answer that was given up.
+    stop.abort();
   }
-  return offered;
-}
-
-function reported({ inputTokens = 0, outputTokens = 0, inputTokenDetails }: LanguageModelUsage): Usage {
-  const { cacheReadTokens = 0, cacheWriteTokens = 0 } = inputTokenDetails;
-  return {
-    requests: 1,
-    input: inputTokens,
-    output: outputTokens,
-    cacheRead: cacheReadTokens,
-    cacheWrite: cacheWriteTokens,
-  };
-}
-
-const ADVICE: Record<number, string> = {
-  401: " Check the API key.",
-  404: " Check the model's id, and the base URL: an OpenAI-compatible one usually ends in /v1.",
-  429: " That is a rate limit: try again later.",
-};
-
-function explain(thrown: unknown): string {
-  if (RetryError.isInstance(thrown)) return `${explain(thrown.lastError)} It was tried ${thrown.errors.length} times.`;
-  const said = clipped(messageOf(thrown), QUOTED_CHARACTERS);
-  if (!APICallError.isInstance(thrown)) return said;
-  const url = URL.parse(thrown.url);
-  // An address may hold credentials, in its user or its query.
-  const server = url ? url.origin + url.pathname : "the provider";
-  if (thrown.statusCode === undefined) return `${server} could not be reached (${said}).`;
-  return `${server} answered ${thrown.statusCode} (${said}).${ADVICE[thrown.statusCode] ?? ""}`;
 }

@@ -5,6 +5,8 @@ export class StepFailure extends Error implements Failure {
   readonly code: ErrorCode;
   /** Neither a retry nor a fallback may get past it. */
   readonly isFinal: boolean;
+  /** The least time before a retry can do better. Infinity if none can, though a fallback still may. */
+  retryAfterMs = 0;
 
   constructor(code: ErrorCode, message: string, isFinal = false) {
     super(message);

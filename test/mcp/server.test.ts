@@ -66,3 +66,13 @@ test("calls in parallel lose no change, and a cancelled or oversized one makes n
   await Promise.all(Array.from({ length: 8 }, () => call("run_code", { code })));
   expect((await call("read", { path: "n.txt" })).text).toBe("x".repeat(8));
 });
+
+test("the home folder and those above it are served only if --root names them", async () => {
+  const above = folder({ "me/project/": "" });
+  const home = path.join(above, "me");
+  const start = (root, ...args) => safeworld({ root, state: folder(), env: { HOME: home } }, "mcp", ...args);
+  const refused = await Promise.all([home, above, "/"].map((root) => start(root)));
+  expect(refused).toMatchObject(Array(3).fill({ status: 2, stderr: expect.stringMatching(/home folder.*--root/) }));
+  const served = await Promise.all([start(home, "--root", home), start(path.join(home, "project"))]);
+  expect(served).toMatchObject([{ status: 0 }, { status: 0 }]);
+});

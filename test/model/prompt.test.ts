@@ -46,7 +46,7 @@ test("with neither a key nor an address, nothing is sent and the variable is nam
   await mockModel("unused");
   vi.stubEnv("OPENAI_BASE_URL", "");
   vi.stubEnv("OPENAI_API_KEY", "");
-  await expect(resolveModel("openai/m").connect()).rejects.toThrow("OPENAI_API_KEY is not set");
+  await expect(resolveModel("openai/m").connect(fetch)).rejects.toThrow("OPENAI_API_KEY is not set");
 });
 
 test("any model of the AI SDK serves, under its provider's name", async () => {

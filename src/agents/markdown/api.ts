@@ -19,6 +19,8 @@ export interface AgentOptions {
   maxSteps?: number;
   /** The refused calls at which a turn ends, its subagents' included. */
   maxRefusedCalls?: number;
+  /** The most that the model may write in one step. The default is the provider's, or the model's own maximum. */
+  maxOutputTokens?: number;
   onEvent?(event: AgentEvent): void;
 }
 

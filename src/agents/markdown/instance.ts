@@ -4,7 +4,8 @@ import type { Workbench } from "../../core/workbench.ts";
 import { DELEGATION } from "../../gate/delegation.ts";
 import { addUsage, grantModel, type Model } from "../../model/index.ts";
 import { findModel } from "../../model/providers.ts";
-import { request, type ToolCall } from "../../model/request.ts";
+import { request } from "../../model/request.ts";
+import type { ToolCall } from "../../model/types.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import type { Refusal } from "../../protocol/refusals.ts";
@@ -13,7 +14,7 @@ import { createTool } from "../../tools/index.ts";
 import { describeRefusals } from "../../tools/output.ts";
 import type { AgentEvent, AgentScope, SpawnOptions } from "./api.ts";
 import { type Agent, actorOf, type Catalogue } from "./discovery.ts";
-import { messagesFor, withoutImages } from "./messages.ts";
+import { CUT_CALL, messagesFor, withoutImages } from "./messages.ts";
 import { mountSkills, type Skills } from "./skills.ts";
 import { type Answer, Delegation } from "./subagent.ts";
 import { narrowed, notHeld, type Toolset, toolNamed } from "./toolset.ts";
@@ -21,6 +22,8 @@ import type { Turn, TurnLimits } from "./turn.ts";
 
 /** An agent this far below the caller's has no `subagent`. */
 const MAX_DEPTH = 2;
+/** Each costs a whole limit of output tokens. */
+const MAX_CUTS_IN_A_ROW = 3;
 const SURROUNDINGS = `Your working directory is ${GUEST_ROOT}.
 Answer in the language of the task, and leave keywords and identifiers untranslated.`;
 
@@ -39,6 +42,11 @@ export interface Team {
 }
 
 type Without<Union, Keys extends PropertyKey> = Union extends unknown ? Omit<Union, Keys> : never;
+
+function outOfTokens({ id }: Model, effect: string): Failure {
+  const advice = "Raise the limit with --max-output-tokens or the option maxOutputTokens.";
+  return { code: "MODEL_ERROR", message: `${id} ran out of output tokens, ${effect}. ${advice}` };
+}
 
 /** One conversation with one agent. */
 export class Instance {
@@ -95,29 +103,35 @@ export class Instance {
     if ("code" in model) return failed(model);
     const { core, limits, options } = this.#team;
     const system = [this.#agent.prompt, SURROUNDINGS, this.#skills.prompt].filter(Boolean).join("\n\n");
-    const deadlineMs = options.limits?.waitMs ?? core.limits.waitMs;
+    const silenceMs = options.limits?.waitMs ?? core.limits.waitMs;
     const maxSteps = Math.min(limits.maxSteps, this.#agent.maxSteps ?? Infinity);
     const tools = await this.#tools(turn);
     const messages = this.#messages;
     messages.push({ role: "user", content: task });
 
+    const question = { system, messages, tools, silenceMs, maxOutputTokens: limits.maxOutputTokens, continues: true };
+    let cuts = 0;
     for (let step = 0; step < maxSteps; step++) {
       turn.countStep();
+      // An answer that keeps coming may take the rest of the turn, unless the caller set a limit on it.
+      const deadlineMs = Math.min(options.limits?.waitMs ?? Infinity, turn.remainingMs);
       // It fails at once if the turn has been stopped.
-      const reply = await request(model, { system, messages, tools, deadlineMs, signal: turn.signal() });
+      const reply = await request(model, { ...question, deadlineMs, signal: turn.signal() });
       addUsage(turn.usage, reply.usage);
       // A model that takes no images rejects the whole request.
-      if (!reply.ok && reply.error.code === "MODEL_ERROR" && withoutImages(messages)) continue;
+      if (!reply.ok && withoutImages(messages, reply)) continue;
       if (!reply.ok) return failed(reply.error);
       messages.push(...reply.messages);
       if (reply.calls.length === 0) {
-        const message = `${model.id} ran out of output tokens, so its answer is cut short.`;
-        return { text: reply.text, error: reply.truncated ? { code: "MODEL_ERROR", message } : null };
+        return { text: reply.text, error: reply.truncated ? outOfTokens(model, "so its answer is cut short") : null };
       }
+      const cut = reply.truncated ? reply.calls.at(-1) : undefined;
       const results = new Map<ToolCall, ToolResult>();
       // In order, as a model expects of a write and the read after it.
-      for (const call of reply.calls) results.set(call, await this.#run(call, tools, turn));
+      for (const call of reply.calls) results.set(call, await this.#run(call, tools, turn, call === cut));
       messages.push(...messagesFor(results));
+      cuts = cut ? cuts + 1 : 0;
+      if (cuts === MAX_CUTS_IN_A_ROW) return failed(outOfTokens(model, `in ${cuts} tool calls in a row`));
     }
     return failed({ code: "STEP_LIMIT", message: `${this.#agent.name} had no answer after ${maxSteps} steps.` });
   }
@@ -153,14 +167,15 @@ export class Instance {
     );
   }
 
-  async #run({ name, input }: ToolCall, tools: Tool[], turn: Turn): Promise<ToolResult> {
+  async #run({ name, input }: ToolCall, tools: Tool[], turn: Turn, isCut: boolean): Promise<ToolResult> {
     // Providers reject a conversation in which a call has no result.
     if (turn.failure) return { ok: false, text: "Not run: the turn was stopped.", refusals: [] };
     this.emit({ type: "call", tool: name, input });
     turn.usage.toolCalls++;
     // A prompt that was written for Claude Code tells its model to use `Read`.
     const tool = tools.find((held) => held.name === toolNamed(name));
-    const result = tool ? await tool.call(input, turn.signal()) : this.#refuseTool(name, tools);
+    let result = CUT_CALL;
+    if (!isCut) result = tool ? await tool.call(input, turn.signal()) : this.#refuseTool(name, tools);
     if (result.refusals.length > 0) turn.countRefusedCall(result.refusals);
     this.emit({ type: "result", tool: name, result });
     return result;

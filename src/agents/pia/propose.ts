@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { fillIn, grantModel, type Model, prompt } from "../../model/index.ts";
 import { type Fact, FactSet } from "../../protocol/agent-memory.ts";
 import { digestOf } from "../../protocol/digest.ts";
@@ -39,7 +40,7 @@ async function consult(turn: Turn, dossier: Dossier, proposer: Proposer, questio
   // Nobody should be asked to approve a call that cannot be made.
   if ((dossier.get("spent") ?? 0) >= budget) throw overBudget();
   const model = await modelFor(turn, question);
-  // The SDK's own retries would be calls that the budget does not see.
+  // The client's own retries would be calls that the budget does not see.
   const settings = { system: instructionsFor(structure), maxOutputTokens: maxTokens, retries: 0, deadlineMs };
 
   let setback: Setback | undefined;
@@ -48,6 +49,9 @@ async function consult(turn: Turn, dossier: Dossier, proposer: Proposer, questio
     const reply = await prompt(model, question + correction, { ...settings, signal: turn.options.signal });
     if (!reply.ok) {
       setback = new Setback("failed", reply.error);
+      if (reply.kind === "permanent" || attempt === retries) break;
+      // A tick that is cancelled meanwhile ends at the loop's own test.
+      await sleep(reply.retryAfterMs ?? 0, undefined, { signal: turn.options.signal }).catch(() => {});
       continue;
     }
     const answer = reply.truncated

@@ -1,4 +1,8 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
 import type { Command } from "commander";
+import { misuse } from "../../protocol/errors.ts";
 import { wholeNumber } from "../arguments.ts";
 import { withRuntime } from "../session.ts";
 
@@ -9,6 +13,14 @@ interface Flags {
   memory?: number;
 }
 
+/** Clients often start a server in the home folder or in `/`, where a model could read all that the user has. */
+function refuseWideFolder(folder: string): void {
+  const home = fs.existsSync(os.homedir()) ? fs.realpathSync.native(os.homedir()) : path.parse(folder).root;
+  if (!path.join(home, "/").startsWith(path.join(folder, "/"))) return;
+  const what = folder === home ? "is your home folder" : "holds your home folder";
+  misuse(`The server was started in ${folder}, which ${what}. Name the project to serve with --root.`);
+}
+
 export function register(program: Command): void {
   program
     .command("mcp")
@@ -17,6 +29,9 @@ export function register(program: Command): void {
     .option("--read-only", "let the client look, and change nothing")
     .option("--timeout <ms>", "how long one call may run (default: 10000)", wholeNumber)
     .option("--memory <mb>", "how much memory one call may use (default: 256)", wholeNumber)
+    .hook("preAction", (command) => {
+      if (command.optsWithGlobals().root === undefined) refuseWideFolder(process.cwd());
+    })
     .action(({ as: actor, readOnly, timeout, memory }: Flags, command: Command) =>
       withRuntime(
         command,

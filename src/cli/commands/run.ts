@@ -12,7 +12,7 @@ import { sayRun } from "../run-view.ts";
 import { withRuntime } from "../session.ts";
 import { clearProgress, withProgress } from "../terminal.ts";
 
-interface Flags extends Pick<RunOptions, "task" | "input" | "env">, Pick<AgentOptions, "scope"> {
+interface Flags extends Pick<RunOptions, "task" | "input" | "env">, Pick<AgentOptions, "scope" | "maxOutputTokens"> {
   timeout?: number;
   memory?: number;
   model?: string;
@@ -35,6 +35,7 @@ export function register(program: Command): void {
     .option("--env <name=value>", "a variable in process.env, which is otherwise empty; repeatable", namedValues)
     .option("--task <text>", "what a Markdown agent is asked to do")
     .option("--model <provider/id>", "the model to use, which is thereby granted")
+    .option("--max-output-tokens <n>", "the most that a Markdown agent's model may write in one step", wholeNumber)
     .addOption(scopeOption())
     .option("--as <actor>", "who it is, to the policy (default for a script: script)")
     .option("--commit", "commit without review, unless the run met a refusal or anything needs a person")
@@ -63,14 +64,17 @@ function readStdin(): Promise<Buffer> {
 async function agentOptions(
   name: string,
   { agent }: Subject,
-  { task, scope, timeout }: Flags,
+  { task, scope, timeout, maxOutputTokens }: Flags,
 ): Promise<(AgentOptions & Pick<RunOptions, "task">) | undefined> {
   if (agent === undefined && !/\.md$/i.test(name)) {
-    if ((task ?? scope) === undefined) return undefined;
-    throw new SafeworldError("BAD_USAGE", `--task and --scope are for Markdown agents. ${name} is not one.`);
+    if ((task ?? scope ?? maxOutputTokens) === undefined) return undefined;
+    throw new SafeworldError(
+      "BAD_USAGE",
+      `--task, --scope and --max-output-tokens are for Markdown agents. ${name} is not one.`,
+    );
   }
   const onEvent = wantsJson ? undefined : (await import("../agent-view.ts")).agentView(sayAsItHappens);
-  return { task, scope, namedByPerson: true, deadlineMs: timeout, onEvent };
+  return { task, scope, maxOutputTokens, namedByPerson: true, deadlineMs: timeout, onEvent };
 }
 
 async function run(runtime: Runtime, name: string, subject: RunOptions, flags: Flags): Promise<void> {

@@ -96,6 +96,7 @@ function contextOf({ name: action }: Operation, turn: Turn, grant: Grant): StepC
   return {
     ...turn.surroundings(signal),
     signal,
+    timeoutMs: step.timeoutMs,
     guidance: step.guidance,
     env: session.env,
     model: session.model,

@@ -22,12 +22,12 @@ export async function withRetries(turn: Turn, attempt: () => Promise<unknown>): 
       if (!(error instanceof StepFailure) || error.isFinal) throw error;
       // Half a loop or a call is on the workbench. Going on would put that half in the plan, or put it there twice.
       if (trail.changes > changes) throw new StepFailure(error.code, error.message, true);
-      if (!step.retry || REFUSALS.includes(error.code)) throw error;
+      if (!step.retry || REFUSALS.includes(error.code) || error.retryAfterMs === Infinity) throw error;
       if (attempts > step.retry.max) {
         session.stamps.add("retry:exhausted", step.rid, { attempts, errorCode: error.code });
         throw error;
       }
-      const delayMs = delayAfter(step.retry, attempts);
+      const delayMs = Math.max(delayAfter(step.retry, attempts), error.retryAfterMs);
       session.stamps.add("step:retry", step.rid, { attempts, errorCode: error.code, delayMs });
       await pause(delayMs, signal).catch(() => signal.throwIfAborted());
     }
