@@ -1,0 +1,36 @@
+import { Disk } from "../../commit/disk.ts";
+import { WrongBytes } from "../../ledger/bodies.ts";
+import { chunksOf, type Stores } from "../../ledger/chunks.ts";
+import type { PendingFile, SeenFile } from "../../protocol/changes.ts";
+import type { Environment } from "../types.ts";
+
+type Place = Pick<Environment, "root" | "ledger">;
+
+/**
+ * A file's checked bytes, a chunk at a time, from the ledger or else from the disk. `path` is where the disk has a file
+ * that names no source. Throws `WrongBytes` if neither has them any more.
+ */
+export function readFile({ root, ledger }: Place, file: PendingFile | SeenFile, path?: string): Iterable<Uint8Array> {
+  const { bodies } = ledger;
+  const readDisk: Stores["readDisk"] = (at, digest) => {
+    if (bodies.has(digest)) return bodies.read(digest);
+    const disk = new Disk(root);
+    return disk.stat(at)?.isFile() ? disk.parts(at) : [];
+  };
+  const { digest, size } = file;
+  const isBare = !("parts" in file || "from" in file || "bytes" in file);
+  return chunksOf(isBare && path !== undefined ? { ...file, parts: [{ digest, size, path }] } : file, {
+    bodies,
+    readDisk,
+  });
+}
+
+/** The whole of a file that is known to be small, or nothing if neither the ledger nor the disk has it any more. */
+export function bytesOf(place: Place, file: PendingFile | SeenFile, path?: string): Uint8Array | undefined {
+  try {
+    return Buffer.concat([...readFile(place, file, path)]);
+  } catch (error) {
+    if (error instanceof WrongBytes) return undefined;
+    throw error;
+  }
+}
