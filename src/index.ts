@@ -1,8 +1,7 @@
 export type * from "./agents/loop/api.ts";
 export type * from "./agents/markdown/api.ts";
-export type { CheckResult } from "./api/front-ends.ts";
-export type { RuntimeOptions } from "./api/options.ts";
-export { startWorker, type Worker, type WorkerOptions } from "./api/sandboxes.ts";
+export { startWorker } from "./api/sandboxes.ts";
+export type { CheckResult, Runtime, RuntimeOptions, Worker, WorkerOptions } from "./api/types.ts";
 export type { CallContext, EffectContext, EffectFunction, HostFunction, Query } from "./core/functions.ts";
 export type * from "./core/plans/index.ts";
 export type { ApprovalRequest, Approve } from "./core/prompts.ts";
@@ -14,6 +13,6 @@ export { type ErrorCode, type Failure, SafeworldError } from "./protocol/errors.
 export type { Finding } from "./protocol/findings.ts";
 export { DEFAULT_LIMITS, type Limits } from "./protocol/limits.ts";
 export type { Refusal } from "./protocol/refusals.ts";
-export { createRuntime, type Runtime } from "./runtime.ts";
+export { createRuntime } from "./runtime.ts";
 export type { Diagnosis } from "./sandbox/types.ts";
 export type * from "./tools/api.ts";

@@ -1,25 +1,15 @@
 import path from "node:path";
 import type { AgentOptions } from "../agents/markdown/api.ts";
 import type { OpenCore } from "../core/index.ts";
+import { runScript } from "../core/script.ts";
 import { readSource, type Source } from "../core/source.ts";
 import type { Core, RunOptions, RunResult } from "../core/types.ts";
 import { misuse, SafeworldError } from "../protocol/errors.ts";
-import { type Finding, isError } from "../protocol/findings.ts";
+import { isError } from "../protocol/findings.ts";
+import { AGENT_BOUNDS } from "./schemas.ts";
+import type { CheckResult, Judgement } from "./types.ts";
 
 /** Which front end takes which file. Each loads on first use. */
-
-interface Judgement {
-  findings: Finding[];
-  /** Lines for a terminal, such as a workflow's stages. */
-  summary?: string[];
-}
-
-export interface CheckResult {
-  /** No finding is an error. */
-  ok: boolean;
-  findings: (Finding & { file: string })[];
-  files: ({ file: string; ok: boolean } & Omit<Judgement, "findings">)[];
-}
 
 interface FrontEnd {
   run(core: Core, source: Source, options: RunOptions & AgentOptions): Promise<RunResult>;
@@ -55,20 +45,24 @@ function frontEndFor(file: string): FrontEnd | undefined {
   return FRONT_ENDS[path.extname(file).toLowerCase()];
 }
 
-export function isScript({ code, file }: RunOptions): boolean {
-  return code !== undefined || (file !== undefined && !frontEndFor(file));
-}
-
-export async function runFrontEnd(core: OpenCore, given: RunOptions & AgentOptions): Promise<RunResult> {
-  const options = { ...given, signal: AbortSignal.any([core.closing, given.signal ?? core.closing]) };
-  const { file, agent } = options;
-  if (file === undefined) {
-    return (await import("../agents/markdown/index.ts")).runAgent(core, { name: agent as string }, options);
+export async function run(core: OpenCore, given: RunOptions & AgentOptions): Promise<RunResult> {
+  const { code, file, agent } = given;
+  if ([code, file, agent].filter((subject) => subject !== undefined).length !== 1) {
+    misuse("A run needs exactly one of code, file and agent.");
   }
-  return (frontEndFor(file) as FrontEnd).run(core, readSource(path.resolve(core.root, file)), options);
+  const frontEnd = file === undefined ? undefined : frontEndFor(file);
+  if (agent === undefined && frontEnd !== FRONT_ENDS[".md"]) {
+    const bound = Object.keys(AGENT_BOUNDS).find((name) => Reflect.get(given, name) !== undefined);
+    if (bound) misuse(`${bound} bounds only a Markdown agent. For anything else, use limits.`);
+    if (!frontEnd) return runScript(core, given);
+  }
+  const options = { ...given, signal: AbortSignal.any([core.closing, given.signal ?? core.closing]) };
+  if (frontEnd) return frontEnd.run(core, readSource(path.resolve(core.root, file as string)), options);
+  return (await import("../agents/markdown/index.ts")).runAgent(core, { name: agent as string }, options);
 }
 
 export async function check(core: Core, files: string[]): Promise<CheckResult> {
+  if (files.some((file) => typeof file !== "string")) misuse("check: give each file as an argument of its own.");
   const result: CheckResult = { ok: true, findings: [], files: [] };
   for (const file of files) {
     const { findings, ...rest } = await judge(core, file);

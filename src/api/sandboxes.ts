@@ -2,24 +2,9 @@ import { workspaceRoot } from "../core/paths.ts";
 import type { Logger } from "../core/types.ts";
 import { messageOf, misuse, SafeworldError } from "../protocol/errors.ts";
 import { Supervisor } from "../sandbox/supervisor.ts";
-import type { Sandbox, SandboxOptions } from "../sandbox/types.ts";
+import type { Sandbox } from "../sandbox/types.ts";
 import { defaultLogger } from "./logger.ts";
-import type { RuntimeOptions } from "./options.ts";
-
-export interface WorkerOptions extends SandboxOptions {
-  /** The address that hosts give as their `queue`. */
-  queue: string;
-  /** This machine's mount of the workspace. It is only read. */
-  root: string;
-  /** Runs taken from the queue at once, counting those that wait for their host. The default is 32. */
-  concurrency?: number;
-  logger?: Logger;
-}
-
-export interface Worker extends AsyncDisposable {
-  /** Takes no more runs, and resolves when those under way are done. */
-  close(): Promise<void>;
-}
+import type { RuntimeOptions, Worker, WorkerOptions } from "./types.ts";
 
 const DEFAULT_CONCURRENCY = 32;
 
@@ -49,6 +34,7 @@ export async function openSandbox(root: string, options: RuntimeOptions, logger:
 
 /** Serves a queue from this machine, with the same supervised sandbox that a runtime embeds. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
+  (await import("./schemas.ts")).checkArguments("startWorker", [options]);
   const { queue, root, concurrency = DEFAULT_CONCURRENCY, logger = await defaultLogger() } = options;
   const { QueueWorker } = await withPeers(import("../queue/worker.ts"));
   const sandbox = new Supervisor(workspaceRoot(root), options);

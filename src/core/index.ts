@@ -5,15 +5,13 @@ import { SafeworldError } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { type HostFunction, HostFunctions } from "./functions.ts";
+import { overlaid, resolveLimits } from "./limits.ts";
 import { openPlans } from "./plans/index.ts";
 import { type Approve, Approver } from "./prompts.ts";
 import { callFunction } from "./runs/call.ts";
 import { Consent } from "./runs/consent.ts";
 import { execute } from "./runs/execute.ts";
 import type { Core, Environment, Logger } from "./types.ts";
-
-export { runScript } from "./script.ts";
-export { Workbench } from "./workbench.ts";
 
 export interface CoreSetting {
   root: string;
@@ -22,7 +20,7 @@ export interface CoreSetting {
   hasPolicy: boolean;
   sandbox: Sandbox;
   logger: Logger;
-  limits: Limits;
+  limits: Partial<Limits> | undefined;
   functions: Record<string, HostFunction> | undefined;
   approve: Approve | undefined;
 }
@@ -39,11 +37,20 @@ export interface OpenCore extends Core {
 
 /** Opens the ledger, and finishes whatever a killed commit left half done. */
 export async function openCore({ sandbox, functions, approve, ...setting }: CoreSetting): Promise<OpenCore> {
-  const { state, gate, limits } = setting;
+  const { state, gate } = setting;
+  const chosenLimits = overlaid(setting.limits);
+  const limits = resolveLimits(chosenLimits);
   const ledger = new Ledger(state);
   const closing = new AbortController();
   const approver = new Approver(approve, gate, ledger, limits.waitMs, closing.signal);
-  const environment: Environment = { ...setting, ledger, approver, functions: new HostFunctions(functions) };
+  const environment: Environment = {
+    ...setting,
+    limits,
+    chosenLimits,
+    ledger,
+    approver,
+    functions: new HostFunctions(functions),
+  };
   const machinery = { environment, sandbox, policy: digestOf(JSON.stringify(gate.spec)) };
   const plans = openPlans(environment);
   const cleanUps = new Set<() => void | Promise<void>>();

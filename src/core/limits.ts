@@ -1,8 +1,8 @@
-import { misuse } from "../protocol/errors.ts";
+import * as z from "zod";
 import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
 
 /** The longest that a timer can wait, less the watchdog's grace. */
-const MAX_MS = 2_000_000_000;
+export const MAX_MS = 2_000_000_000;
 
 /** All that a run wrote comes back in one message. */
 const MAX_WRITE_MB = 2048;
@@ -16,23 +16,22 @@ const RANGES: Partial<Record<keyof Limits, [least: number, most: number]>> = {
   refusals: [1, Number.MAX_SAFE_INTEGER],
 };
 
-export function withLimits(base: Limits, overrides: Partial<Limits> | undefined): Limits {
-  if (!overrides) return base;
-  const limits = { ...base };
-  for (const [name, value] of Object.entries(overrides) as [keyof Limits, unknown][]) {
-    if (!Object.hasOwn(DEFAULT_LIMITS, name)) {
-      const known = Object.keys(DEFAULT_LIMITS).join(", ");
-      misuse(`There is no limit '${name}'. The limits are ${known}.`);
-    }
-    if (value === undefined) continue;
-    const [least, most] = RANGES[name] ?? [0, Number.MAX_SAFE_INTEGER];
-    if (typeof value !== "number" || !(value >= least && value <= most)) {
-      misuse(`The limit ${name} must be a number from ${least} to ${most}, not ${value}.`);
-    }
-    limits[name] = value;
-  }
-  limits.memoryMb = Math.floor(limits.memoryMb);
-  if (overrides.writeMb === undefined && base.writeMb === base.memoryMb)
-    limits.writeMb = Math.min(limits.memoryMb, MAX_WRITE_MB);
-  return limits;
+export const LIMIT_NAMES = Object.keys(DEFAULT_LIMITS) as (keyof Limits)[];
+
+export function limitSchema(name: keyof Limits): z.ZodType<number> {
+  const [least, most] = RANGES[name] ?? [0, Number.MAX_SAFE_INTEGER];
+  return z.number(`must be a number from ${least} to ${most}`).min(least).max(most);
+}
+
+/** The limits that were set. Each layer is over those before it, and a limit that is `undefined` is not set. */
+export function overlaid(...layers: (Partial<Limits> | undefined)[]): Partial<Limits> {
+  const set = layers.flatMap((layer) => Object.entries(layer ?? {})).filter(([, limit]) => limit !== undefined);
+  return Object.fromEntries(set);
+}
+
+/** The same, with a default for each limit that no layer sets. */
+export function resolveLimits(...layers: (Partial<Limits> | undefined)[]): Limits {
+  const set = overlaid(...layers);
+  const memoryMb = Math.floor(set.memoryMb ?? DEFAULT_LIMITS.memoryMb);
+  return { ...DEFAULT_LIMITS, writeMb: Math.min(memoryMb, MAX_WRITE_MB), ...set, memoryMb };
 }

@@ -24,6 +24,9 @@ export interface Environment {
   readonly hasPolicy: boolean;
   readonly ledger: Ledger;
   readonly logger: Logger;
+  /** The limits that the host set. */
+  readonly chosenLimits: Partial<Limits>;
+  /** The same, with the defaults. */
   readonly limits: Limits;
   readonly functions: HostFunctions;
   readonly approver: Approver;
@@ -58,6 +61,8 @@ export interface Execution {
   mounts?: Record<string, string | Uint8Array>;
   /** Over the runtime's own. */
   limits?: Partial<Limits>;
+  /** In place of the usual defaults, where neither `limits` nor the runtime sets one. */
+  defaultLimits?: Partial<Limits>;
   /** Refuses every write and every effect, whatever the policy allows. */
   readOnly?: boolean;
   /** Prompts that a person has answered with yes already. */

@@ -16,6 +16,7 @@ export function openEnvironment({ root, state, gate, functions, approve, waitMs 
     gate: gate ?? defaultGate(),
     hasPolicy: gate !== undefined,
     logger: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+    chosenLimits: { waitMs },
     limits: { ...DEFAULT_LIMITS, waitMs },
     functions: new HostFunctions(functions),
   };

@@ -1,5 +1,4 @@
 import path from "node:path";
-import { withLimits } from "../../core/limits.ts";
 import type { Core } from "../../core/types.ts";
 import { resolveModel } from "../../model/index.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
@@ -9,8 +8,7 @@ import type { Loop, LoopOptions } from "./types.ts";
 export { emit, steer } from "./orders.ts";
 
 export async function openLoop(core: Core, folder: string, options: LoopOptions): Promise<Loop> {
-  // A mistake in these is the host's, and must not be taken for every agent's failure.
-  withLimits(core.limits, options.limits);
+  // A mistake in this is the host's, and must not be taken for every agent's failure.
   if (options.model !== undefined) resolveModel(options.model);
   const committer = core.gate.checkCommitter(options.committer ?? "host");
   if (committer.verdict !== "allow") throw new SafeworldError("BAD_USAGE", committer.reason);

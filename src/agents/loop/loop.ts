@@ -1,4 +1,6 @@
 import pLimit from "p-limit";
+import * as z from "zod";
+import { checkArgument, optionsOf, SIGNAL } from "../../core/options.ts";
 import type { Core } from "../../core/types.ts";
 import type { Fact } from "../../protocol/agent-memory.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
@@ -9,6 +11,10 @@ import { Post } from "./post.ts";
 import { MAX_DELAY_MS, Shift } from "./shift.ts";
 import type { AgentStatus, FolderFinding, Loop, LoopOptions, Order, Rescan, Until } from "./types.ts";
 
+const UNTIL = optionsOf<Until>({
+  forMs: z.number(`must be from 0 to ${MAX_DELAY_MS} milliseconds`).min(0).max(MAX_DELAY_MS),
+  signal: SIGNAL,
+});
 /** Enough to keep the pool busy while some ticks wait for a model, and few enough never to fill its queue. */
 const PARALLEL_TICKS = 64;
 const PARALLEL_LOADS = 16;
@@ -105,11 +111,10 @@ export class AgentLoop implements Loop {
     return post;
   }
 
-  async #during<T>(onSchedule: boolean, { forMs, signal }: Until, work: (shift: Shift) => Promise<T>): Promise<T> {
+  async #during<T>(onSchedule: boolean, until: Until, work: (shift: Shift) => Promise<T>): Promise<T> {
+    checkArgument(onSchedule ? "run" : "runUntilQuiet", "until", UNTIL, until);
+    const { forMs, signal } = until;
     if (this.#running) throw new SafeworldError("BAD_USAGE", "The loop is running already. Stop it first.");
-    if (forMs !== undefined && !(forMs >= 0 && forMs <= MAX_DELAY_MS)) {
-      throw new SafeworldError("BAD_USAGE", `forMs must be from 0 to ${MAX_DELAY_MS} milliseconds, not ${forMs}.`);
-    }
     const shift = new Shift(pLimit(PARALLEL_TICKS));
     const { promise: closed, resolve } = Promise.withResolvers<void>();
     const forget = this.#core.onClose(() => this.stop());

@@ -8,7 +8,6 @@ import type { Order } from "./types.ts";
 
 /** Events and orders go through the ledger, so they reach a loop in any process, now or after a restart. */
 
-const ORDERS: readonly Order[] = ["pause", "resume", "retire"];
 const NEWS = JSON.stringify(["loop", "news"]);
 
 function countAt({ memory }: Ledger, key: string): number {
@@ -42,7 +41,6 @@ export function emit(ledger: Ledger, channel: string): void {
 
 /** Gives an order to the agent that has ticked, or been in a loop, as this actor or under this name. */
 export function steer({ ledger, gate }: Core, name: string, order: Order): string {
-  if (!ORDERS.includes(order)) throw new SafeworldError("BAD_USAGE", `'${order}' is none of ${ORDERS.join(", ")}.`);
   const spelled = name.trim().toLowerCase();
   const dossiers = [name, spelled, PROJECT + spelled].map((actor) => new Dossier(ledger, actor));
   const dossier = dossiers.find((each) => each.get("beliefs"));

@@ -16,7 +16,7 @@ export async function runAgent(
   options: RunOptions & AgentOptions,
 ): Promise<AgentResult> {
   await using session = await openSession(core, reference, options);
-  return await session.ask(options.task ?? "", options);
+  return await session.ask(options.task ?? "", { signal: options.signal });
 }
 
 export async function spawnAgent(core: Core, options: SpawnOptions): Promise<AgentSession> {

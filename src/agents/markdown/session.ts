@@ -1,3 +1,4 @@
+import { checkArgument, optionsOf, SIGNAL } from "../../core/options.ts";
 import { addUsage } from "../../model/usage.ts";
 import { ABORTED, SafeworldError } from "../../protocol/errors.ts";
 import type { AgentResult, AgentSession } from "./api.ts";
@@ -22,7 +23,9 @@ export class Session implements AgentSession {
     this.#forgetRuntime = team.core.onClose(() => this.close());
   }
 
-  async ask(task: string, { signal }: { signal?: AbortSignal } = {}): Promise<AgentResult> {
+  async ask(task: string, options: { signal?: AbortSignal } = {}): Promise<AgentResult> {
+    checkArgument("ask", "options", optionsOf<typeof options>({ signal: SIGNAL }), options);
+    const { signal } = options;
     const misuse = (fault: string): SafeworldError => new SafeworldError("BAD_USAGE", `${this.#agent.name} ${fault}`);
     if (this.#closed) throw misuse("is closed.");
     if (this.#busy) throw misuse("is still at work on its last task.");

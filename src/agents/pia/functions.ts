@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { withLimits } from "../../core/limits.ts";
+import { resolveLimits } from "../../core/limits.ts";
 import type { Core, Execution, Outcome } from "../../core/types.ts";
 import type { SkillJob, SkillReply } from "../../protocol/agent-memory.ts";
 import type { Limits } from "../../protocol/limits.ts";
@@ -42,7 +42,8 @@ export async function runFunctions(core: Core, run: FunctionRun): Promise<Functi
 }
 
 /** A file only narrows what the host grants. */
-export function narrowed(host: Limits, own: Partial<Limits>): Limits {
-  const lower = Object.entries(own).filter(([name, limit]) => limit < host[name as keyof Limits]);
-  return withLimits(host, Object.fromEntries(lower));
+export function narrowed(chosen: Partial<Limits>, own: Partial<Limits>): Limits {
+  const granted = resolveLimits(chosen);
+  const lower = Object.entries(own).filter(([name, limit]) => limit < granted[name as keyof Limits]);
+  return resolveLimits(chosen, Object.fromEntries(lower));
 }

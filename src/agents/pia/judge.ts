@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { withLimits } from "../../core/limits.ts";
+import { LIMIT_NAMES, limitSchema } from "../../core/limits.ts";
 import { AUTHORITIES, REVERSIBILITIES } from "../../gate/governance.ts";
 import type { Risk } from "../../gate/types.ts";
 import type { Fact } from "../../protocol/agent-memory.ts";
-import { messageOf } from "../../protocol/errors.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../protocol/limits.ts";
 import { readProseYaml } from "../prose-yaml.ts";
 import { type Use, wordsOf } from "./clauses.ts";
@@ -43,7 +42,6 @@ export interface Judgement {
 const TOP_KEYS = "pia name kind coverage reversibility schedule memory governance skills proposes limits note".split(
   " ",
 );
-const LIMIT_NAMES = Object.keys(DEFAULT_LIMITS) as (keyof Limits)[];
 const SYNTAX = {
   rule: "pia-parse",
   prose: ["coverage", "note", "description", "prompt", "when", "does", "verify", "input", "memory[]", "must", "must[]"],
@@ -150,13 +148,10 @@ function judgeLimits(place: Place): Partial<Limits> {
     const key = place.at(name.toLowerCase());
     const limit = key.optional("pia-limits", LIMIT);
     if (limit === undefined) continue;
-    try {
-      // What lies above the host's own limit is ignored, so only the lower bound can be missed.
-      withLimits(DEFAULT_LIMITS, { [name]: Math.min(limit, DEFAULT_LIMITS[name]) });
-      limits[name] = limit;
-    } catch (error) {
-      key.refuse("pia-limits", messageOf(error));
-    }
+    // What lies above the host's own limit is ignored, so only the lower bound can be missed.
+    const [issue] = limitSchema(name).safeParse(Math.min(limit, DEFAULT_LIMITS[name])).error?.issues ?? [];
+    if (issue) key.refuse("pia-limits", `${issue.message}.`);
+    else limits[name] = limit;
   }
   return limits;
 }

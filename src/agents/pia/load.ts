@@ -1,5 +1,5 @@
 import path from "node:path";
-import { withLimits } from "../../core/limits.ts";
+import { overlaid } from "../../core/limits.ts";
 import type { Source } from "../../core/source.ts";
 import type { Core } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
@@ -45,7 +45,7 @@ export interface HostChoices {
 export async function loadPia(core: Core, source: Source, host: HostChoices = {}): Promise<Loaded> {
   const { declaration, findings, uses, name, limits: own } = judge(source.text);
   const actor = host.actor ?? actorFor(core.root, source.path, name);
-  const limits = narrowed(withLimits(core.limits, host.limits), own);
+  const limits = narrowed(overlaid(core.chosenLimits, host.limits), own);
   const module = uses.length > 0 ? findModule(core.root, source.path) : undefined;
   const { error, reply } = module ? await inspect(core, module, { ...host, actor, limits }) : {};
   const exported = reply?.functions ?? [];

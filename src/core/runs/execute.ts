@@ -3,7 +3,7 @@ import { failedReply, type Job, type Program, type Reply } from "../../protocol/
 import { MB, overQuota } from "../../protocol/limits.ts";
 import { type Refusal, Refusals } from "../../protocol/refusals.ts";
 import type { Sandbox } from "../../sandbox/types.ts";
-import { withLimits } from "../limits.ts";
+import { resolveLimits } from "../limits.ts";
 import type { Environment, Execution, Outcome } from "../types.ts";
 import { withinWait } from "../wait.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
@@ -46,7 +46,7 @@ function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
     env,
     stdin: typeof stdin === "function" ? null : stdin,
     mounts,
-    limits: withLimits(environment.limits, execution.limits),
+    limits: resolveLimits(execution.defaultLimits, environment.chosenLimits, execution.limits),
     policy,
     readOnly,
     functions: environment.functions.names,

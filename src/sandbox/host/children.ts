@@ -1,19 +1,27 @@
+import fs from "node:fs";
 import type { SandboxOptions } from "../types.ts";
 import { Child } from "./child.ts";
 import { findBubblewrap } from "./launch.ts";
 
-/** How long a process for solitary runs is kept with none in it. */
+/** How long a process, other than the shared one, is kept with none in it. */
 const LINGER_MS = 5000;
+
+function endWhenIdle(child: Child): NodeJS.Timeout {
+  const linger: NodeJS.Timeout = setTimeout(() => (child.load > 0 ? linger.refresh() : child.kill()), LINGER_MS);
+  return linger.unref();
+}
 
 /** The sandbox processes: one that runs share, and others that hold one run each. Each starts when it is needed. */
 export class Children {
   readonly #root: string;
   readonly #threads: number;
   readonly #required: boolean;
-  readonly #all = new Map<Child, { jailed: boolean; linger?: NodeJS.Timeout }>();
+  readonly #all = new Map<Child, { jailed: boolean; linger?: NodeJS.Timeout; isRetired?: boolean }>();
   #bubblewrap: string | undefined;
   #bubblewrapWorks = false;
   #shared: Child | undefined;
+  /** Which folder stood at the workspace's path when the processes that take runs were started. */
+  #folder: string | undefined;
   /** Why processes start without bubblewrap, if they do. */
   unjailedBecause: string;
 
@@ -30,22 +38,20 @@ export class Children {
   }
 
   shared(): Child {
+    this.#followRoot();
     if (!this.#shared?.alive) this.#shared = this.#start(this.#threads);
     return this.#shared;
   }
 
   solitary(): Child {
-    for (const [child, { linger }] of this.#all) {
-      if (!linger || !child.alive || child.load > 0) continue;
+    this.#followRoot();
+    for (const [child, { linger, isRetired }] of this.#all) {
+      if (!linger || isRetired || !child.alive || child.load > 0) continue;
       linger.refresh();
       return child;
     }
     const child = this.#start(1);
-    const linger: NodeJS.Timeout = setTimeout(
-      () => (child.load > 0 ? linger.refresh() : child.kill()),
-      LINGER_MS,
-    ).unref();
-    this.#all.set(child, { jailed: this.jailed, linger });
+    this.#all.set(child, { jailed: this.jailed, linger: endWhenIdle(child) });
     return child;
   }
 
@@ -65,6 +71,21 @@ export class Children {
     const children = [...this.#all.keys()];
     for (const child of children) child.kill();
     await Promise.all(children.map((child) => child.ended));
+  }
+
+  /** Bubblewrap mounts a folder, not a path. Once another folder has the path, the processes only finish their runs. */
+  #followRoot(): void {
+    const stats = fs.statSync(this.#root, { throwIfNoEntry: false });
+    if (!stats?.isDirectory()) throw new Error("The workspace's folder has been moved or deleted.");
+    const folder = `${stats.dev}:${stats.ino}:${stats.birthtimeMs}`;
+    if (folder === this.#folder) return;
+    this.#folder = folder;
+    this.#shared = undefined;
+    for (const [child, state] of this.#all) {
+      state.isRetired = true;
+      if (child.load === 0) child.kill();
+      else state.linger ??= endWhenIdle(child);
+    }
   }
 
   #start(threads: number): Child {

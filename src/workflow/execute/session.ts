@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
-import { withLimits } from "../../core/limits.ts";
+import { overlaid, resolveLimits } from "../../core/limits.ts";
 import type { Core, Outcome, RunOptions } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
 import type { Decision } from "../../gate/types.ts";
 import { type Model, resolveModel } from "../../model/index.ts";
 import type { Prompt } from "../../protocol/job.ts";
-import { DEFAULT_LIMITS, type Limits } from "../../protocol/limits.ts";
+import type { Limits } from "../../protocol/limits.ts";
 import { type Refusal, Refusals } from "../../protocol/refusals.ts";
 import { StepFailure } from "../failure.ts";
 import { WORKFLOW_LIMITS } from "../limits.ts";
@@ -48,12 +48,11 @@ export class Session {
     this.model = options.model === undefined ? undefined : resolveModel(options.model);
     this.env = options.env ?? {};
     this.#core = core;
-    this.#limits = withLimits(core.limits, options.limits);
+    const chosen = overlaid(core.chosenLimits, options.limits);
+    this.#limits = resolveLimits(chosen);
     this.#workbench = new Workbench(core, { actor: this.actor, title: workflow.title });
     // The default `timeoutMs` is sized for one script. One that the host chose bounds the whole workflow.
-    const { timeoutMs } = this.#limits;
-    const isChosen = options.limits?.timeoutMs !== undefined || timeoutMs !== DEFAULT_LIMITS.timeoutMs;
-    this.budget = new Budget(this.#limits, isChosen ? timeoutMs : WORKFLOW_LIMITS.totalMs, options.signal);
+    this.budget = new Budget(this.#limits, chosen.timeoutMs ?? WORKFLOW_LIMITS.totalMs, options.signal);
   }
 
   async sandbox(

@@ -1,0 +1,69 @@
+import path from "node:path";
+import { loopApi } from "../agents/loop/api.ts";
+import { agentApi } from "../agents/markdown/api.ts";
+import { type OpenCore, openCore } from "../core/index.ts";
+import { defaultStateHome, realPath, stateFolder } from "../core/paths.ts";
+import type { Logger } from "../core/types.ts";
+import { Workbench } from "../core/workbench.ts";
+import { misuse } from "../protocol/errors.ts";
+import type { Sandbox } from "../sandbox/types.ts";
+import { toolApi } from "../tools/api.ts";
+import { check, run } from "./front-ends.ts";
+import { loadGate } from "./policy.ts";
+import { checkArguments } from "./schemas.ts";
+import type { Runtime, RuntimeMethods, RuntimeOptions } from "./types.ts";
+
+export async function openRuntime(
+  root: string,
+  options: RuntimeOptions,
+  sandbox: Sandbox,
+  logger: Logger,
+): Promise<Runtime> {
+  checkArguments("createRuntime", [options]);
+  const { functions, approve, policy, limits } = options;
+  const home = realPath(path.resolve(options.state ?? defaultStateHome()));
+  const state = stateFolder(home, root);
+  const gate = await loadGate(policy, root, [home, state]);
+  const hasPolicy = policy !== undefined;
+  const core = await openCore({ root, state, gate, hasPolicy, sandbox, logger, limits, functions, approve });
+  const { recovered, close } = core;
+  return { ...methodsOf(core, sandbox), root, state, gate, recovered, close, [Symbol.asyncDispose]: close };
+}
+
+type AsyncMethods = Omit<RuntimeMethods, "workbench">;
+
+/** Every call passes through here: its arguments are checked, and `close()` waits for it. */
+function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
+  const workbenches = new WeakSet<object>();
+  const { recover: _, ...plans } = core.plans;
+  const unchecked: AsyncMethods = {
+    ...plans,
+    ...agentApi(core),
+    ...loopApi(core),
+    ...toolApi(core),
+    run: (options) => run(core, options),
+    check: (...files) => check(core, files),
+    doctor: () => sandbox.diagnose(),
+  };
+  const checked = Object.entries(unchecked).map(([name, method]) => [
+    name,
+    (...args: ({ workbench?: object } | undefined)[]) =>
+      core.hold(async () => {
+        checkArguments(name as keyof AsyncMethods, args);
+        // Another runtime's would publish this one's changes into the other's ledger.
+        if (args[0]?.workbench && !workbenches.has(args[0].workbench)) {
+          misuse(`${name}: options.workbench must come from this runtime's workbench().`);
+        }
+        return Reflect.apply(method, undefined, args);
+      }),
+  ]);
+  return {
+    ...(Object.fromEntries(checked) as AsyncMethods),
+    workbench(...args) {
+      checkArguments("workbench", args);
+      const workbench = new Workbench(core, { actor: "script", title: args[0]?.title ?? "a workbench" });
+      workbenches.add(workbench);
+      return workbench;
+    },
+  };
+}

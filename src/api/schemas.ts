@@ -1,0 +1,185 @@
+import * as z from "zod";
+import type { LoopOptions } from "../agents/loop/types.ts";
+import type { AgentOptions, SpawnOptions } from "../agents/markdown/api.ts";
+import type { EffectFunction, Query } from "../core/functions.ts";
+import { LIMIT_NAMES, limitSchema, MAX_MS } from "../core/limits.ts";
+import { CALLBACK, checkArgument, FLAG, NAME, oneOf, optionsOf, SIGNAL, TEXT, wholeNumber } from "../core/options.ts";
+import type { CommitOptions, DiffOptions, LogFilter, PruneOptions } from "../core/plans/types.ts";
+import type { RunOptions } from "../core/types.ts";
+import { OPERATION_KINDS } from "../protocol/changes.ts";
+import { misuse } from "../protocol/errors.ts";
+import type { ToolOptions } from "../tools/api.ts";
+import type { RuntimeMethods, RuntimeOptions, WorkerOptions } from "./types.ts";
+
+/** What each function of the public API takes. */
+
+type Methods = RuntimeMethods & {
+  createRuntime(options: RuntimeOptions): unknown;
+  startWorker(options: WorkerOptions): unknown;
+};
+type OptionsOf<Method extends keyof Methods, At extends number> = NonNullable<Parameters<Methods[Method]>[At]>;
+
+const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
+const isText = (value: unknown): value is string => typeof value === "string";
+
+const COUNT = wholeNumber(0);
+const AMOUNT = z.custom((value) => typeof value === "number" && value >= 0, "must be a number, 0 or more");
+const OBJECT = z.custom(isObject, "must be an object");
+const TEXT_OR_OBJECT = z.custom((value) => isText(value) || isObject(value), "must be a string or an object");
+const PLAN = z.string("must name a plan, as text: for a run, that is result.plan.id").min(1);
+const ENV = z.record(z.string(), TEXT, "must be an object of strings");
+const SCOPE = oneOf(["user", "project", "both"]);
+const LIMITS = optionsOf(Object.fromEntries(LIMIT_NAMES.map((name) => [name, limitSchema(name)])), { noun: "limit" });
+
+const SANDBOX = { threads: wholeNumber(1), maxQueue: wholeNumber(1), bubblewrap: oneOf(["auto", "required", "off"]) };
+const WHO_AND_WHERE = { actor: NAME, workbench: OBJECT, limits: LIMITS };
+const COMMITTER = { actor: NAME, person: FLAG, onProgress: CALLBACK };
+
+/** These bound a Markdown agent, and would bound nothing else. */
+export const AGENT_BOUNDS = {
+  deadlineMs: wholeNumber(1, MAX_MS),
+  maxSteps: wholeNumber(1),
+  maxRefusedCalls: wholeNumber(1),
+  maxOutputTokens: wholeNumber(1),
+};
+
+const AGENT = {
+  ...AGENT_BOUNDS,
+  ...WHO_AND_WHERE,
+  agent: NAME,
+  file: NAME,
+  model: TEXT_OR_OBJECT,
+  scope: SCOPE,
+  namedByPerson: FLAG,
+  onEvent: CALLBACK,
+};
+
+function hostFunctions(): z.ZodType {
+  const declaration = optionsOf<Query & EffectFunction>(
+    {
+      action: z.string("must name the action that the gate decides on"),
+      input: z.custom((input) => isObject(input) && "safeParseAsync" in input, "must be a zod schema"),
+      description: TEXT,
+      resource: CALLBACK,
+      query: CALLBACK,
+      effect: CALLBACK,
+      compensate: CALLBACK,
+    },
+    { required: ["action", "input"] },
+  ).refine((declared) => {
+    const { query, effect, compensate } = declared as Partial<Query & EffectFunction>;
+    return query ? !effect && !compensate : effect;
+  }, "needs either a query, which changes nothing, or an effect, which may have a compensate");
+  const name = z.string().regex(/^(?!default$)[A-Za-z_$][\w$]*$/);
+  return z.record(name, declaration, "must be a host function under a name that a guest can import");
+}
+
+function commit(): Record<string, z.ZodType> {
+  const options = optionsOf<CommitOptions>({
+    ...COMMITTER,
+    under: z.array(NAME, 'must be a list of folders, such as ["reports"]'),
+    kinds: z.array(oneOf(OPERATION_KINDS), "must be a list"),
+    maxOperations: COUNT,
+    acceptChangedInputs: FLAG,
+    approve: CALLBACK,
+  });
+  return { id: PLAN, options: options.optional() };
+}
+
+function log(): Record<string, z.ZodType> {
+  const time = z.custom(
+    (given) => (isText(given) || typeof given === "number" || given instanceof Date) && !Number.isNaN(+new Date(given)),
+    "must be a time, such as 2030-01-31 or 2030-01-31T09:00:00Z",
+  );
+  const shape = { actor: TEXT, action: TEXT, kind: TEXT, plan: TEXT, since: time, until: time, limit: COUNT };
+  return { filter: optionsOf<LogFilter>(shape).optional() };
+}
+
+/** Each method's arguments, in order. They are built on first use, since a command calls few of them. */
+const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
+  createRuntime: () => ({
+    options: optionsOf<RuntimeOptions>({
+      root: NAME,
+      state: NAME,
+      policy: TEXT_OR_OBJECT,
+      functions: z.lazy(hostFunctions),
+      approve: CALLBACK,
+      limits: LIMITS,
+      logger: OBJECT,
+      queue: NAME,
+      warm: FLAG,
+      ...SANDBOX,
+    }),
+  }),
+  startWorker: () => ({
+    options: optionsOf<WorkerOptions>(
+      { queue: NAME, root: NAME, concurrency: wholeNumber(1), logger: OBJECT, ...SANDBOX },
+      { required: ["queue", "root"] },
+    ),
+  }),
+  run: () => ({
+    options: optionsOf<RunOptions & AgentOptions>({
+      code: TEXT,
+      ...AGENT,
+      input: z.unknown(),
+      task: TEXT,
+      args: z.array(TEXT, "must be a list of strings"),
+      env: ENV,
+      stdin: z.union([TEXT, z.instanceof(Uint8Array), CALLBACK], "must be text or bytes"),
+      signal: SIGNAL,
+    }),
+  }),
+  workbench: () => ({ options: optionsOf<OptionsOf<"workbench", 0>>({ title: TEXT }).optional() }),
+  check: () => ({}),
+  doctor: () => ({}),
+
+  plans: () => ({ options: optionsOf<OptionsOf<"plans", 0>>({ all: FLAG, limit: COUNT }).optional() }),
+  show: () => ({ id: PLAN.optional() }),
+  diffs: () => ({
+    id: PLAN.optional(),
+    options: optionsOf<DiffOptions>({ from: COUNT, to: COUNT, reader: NAME }).optional(),
+  }),
+  patch: () => ({ id: PLAN.optional() }),
+  reject: () => ({
+    id: PLAN,
+    numbers: z.union([z.number(), z.array(z.number())], "must be a step's number, or a list of them"),
+    options: optionsOf<OptionsOf<"reject", 2>>({ because: TEXT, actor: NAME }).optional(),
+  }),
+  revalidate: () => ({ id: PLAN }),
+  mayCommit: commit,
+  commit,
+  undo: () => ({ id: PLAN, options: optionsOf<OptionsOf<"undo", 1>>(COMMITTER).optional() }),
+  discard: () => ({ id: PLAN, options: optionsOf<OptionsOf<"discard", 1>>({ actor: NAME }).optional() }),
+  log,
+  prune: () => ({
+    options: optionsOf<PruneOptions>({ olderThanDays: AMOUNT, maxMb: AMOUNT, dryRun: FLAG }).optional(),
+  }),
+
+  tools: () => ({ options: optionsOf<ToolOptions>({ ...WHO_AND_WHERE, readOnly: FLAG }).optional() }),
+  agents: () => ({ options: optionsOf<OptionsOf<"agents", 0>>({ scope: SCOPE }).optional() }),
+  spawn: () => ({ options: optionsOf<SpawnOptions>(AGENT) }),
+  loop: () => ({
+    folder: NAME,
+    options: optionsOf<LoopOptions>({
+      model: TEXT_OR_OBJECT,
+      committer: NAME,
+      limits: LIMITS,
+      env: ENV,
+      signal: SIGNAL,
+      onTick: CALLBACK,
+    }).optional(),
+  }),
+  steer: () => ({ name: NAME, order: oneOf(["pause", "resume", "retire"]) }),
+  emit: () => ({ channel: TEXT }),
+};
+
+const built = new Map<keyof Methods, [name: string, schema: z.ZodType][]>();
+
+export function checkArguments(method: keyof Methods, args: unknown[]): void {
+  const schemas = built.get(method) ?? Object.entries(ARGUMENTS[method]());
+  built.set(method, schemas);
+  for (const [at, [name, schema]] of schemas.entries()) checkArgument(method, name, schema, args[at]);
+  // Only options are refused, so that `ids.map(runtime.show)` may pass its index and its array.
+  const surplus = args.slice(schemas.length).find((value) => isObject(value) && !Array.isArray(value));
+  for (const key in surplus ?? {}) misuse(`${method}: there is no place for '${key}' in its arguments.`);
+}

@@ -1,0 +1,87 @@
+import type { LoopApi } from "../agents/loop/api.ts";
+import type { AgentApi, AgentOptions } from "../agents/markdown/api.ts";
+import type { HostFunction } from "../core/functions.ts";
+import type { Plans } from "../core/plans/index.ts";
+import type { Approve } from "../core/prompts.ts";
+import type { Logger, RunOptions, RunResult } from "../core/types.ts";
+import type { Workbench } from "../core/workbench.ts";
+import type { Policy } from "../gate/index.ts";
+import type { Gate } from "../gate/types.ts";
+import type { Finding } from "../protocol/findings.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Diagnosis, SandboxOptions } from "../sandbox/types.ts";
+import type { ToolApi } from "../tools/api.ts";
+
+/** `Inputs` is inferred, so that each host function's argument has the type of its own schema. */
+export interface RuntimeOptions<Inputs = Record<string, unknown>> extends SandboxOptions {
+  /** The workspace. */
+  root: string;
+  /** The folder under which each workspace has its ledger. The default is `~/.local/state/safeworld`. */
+  state?: string;
+  /** A plain object, YAML or YON text, or the path of such a file. Once given, it is the whole grant. */
+  policy?: Policy | string;
+  /** What guests can import from `safeworld:host`. */
+  functions?: { [Name in keyof Inputs]: HostFunction<Inputs[Name]> };
+  /** Speaks for a person. Without it, every prompt is refused. */
+  approve?: Approve;
+  /** The defaults for each run. */
+  limits?: Partial<Limits>;
+  /** A pino logger. Without one, nothing is logged unless `SAFEWORLD_LOG` names a level. */
+  logger?: Logger;
+  /** A Redis or Valkey address. Runs then go to `safeworld worker` processes, and none happens here. */
+  queue?: string;
+  /** With `false`, the sandbox process starts at the first run and not at once. */
+  warm?: boolean;
+}
+
+/** Each checks its arguments, and refuses an unknown option with `BAD_USAGE`. */
+export interface RuntimeMethods extends Omit<Plans, "recover">, AgentApi, LoopApi, ToolApi {
+  /** Runs a script, an agent or a workflow. A guest's failure is a result, never a rejection. */
+  run(options: RunOptions & AgentOptions): Promise<RunResult>;
+  /** A copy-on-write view of the workspace that lasts from one run to the next. */
+  workbench(options?: { title?: string }): Workbench;
+  /** Judges agent, workflow and policy files. */
+  check(...files: string[]): Promise<CheckResult>;
+  /** Says which layers of confinement are on. */
+  doctor(): Promise<Diagnosis>;
+}
+
+export interface Runtime extends RuntimeMethods, AsyncDisposable {
+  /** The workspace's real path. */
+  readonly root: string;
+  /** The folder that holds this workspace's ledger. */
+  readonly state: string;
+  readonly gate: Gate;
+  /** What was done at start-up about a commit or an undo that had been killed. */
+  readonly recovered: readonly string[];
+  /** Ends the runs under way with `ABORTED`, and lets a commit finish. Plans stay in the ledger. */
+  close(): Promise<void>;
+}
+
+export interface Judgement {
+  findings: Finding[];
+  /** Lines for a terminal, such as a workflow's stages. */
+  summary?: string[];
+}
+
+export interface CheckResult {
+  /** No finding is an error. */
+  ok: boolean;
+  findings: (Finding & { file: string })[];
+  files: ({ file: string; ok: boolean } & Omit<Judgement, "findings">)[];
+}
+
+export interface WorkerOptions extends SandboxOptions {
+  /** The address that hosts give as their `queue`. */
+  queue: string;
+  /** This machine's mount of the workspace. It is only read. */
+  root: string;
+  /** Runs taken from the queue at once, counting those that wait for their host. The default is 32. */
+  concurrency?: number;
+  logger?: Logger;
+}
+
+export interface Worker extends AsyncDisposable {
+  /** Takes no more runs, and resolves when those under way are done. */
+  close(): Promise<void>;
+}
