@@ -16,9 +16,13 @@ export type FromSandbox =
   /** The run waits for a timer or an answer, so its thread can take another. */
   | { type: "parked"; id: number }
   | { type: "ask"; id: number; serial: number; question: Question }
+  /** What the run has printed since the last such message. All of it comes before the reply. */
+  | { type: "output"; id: number; writes: Write[] }
   | { type: "reply"; id: number; reply: unknown }
   /** The watchdog's last words. `id` names the guilty run, where that is plain. */
   | { type: "dying"; cause: "TIMEOUT" | "MEMORY_LIMIT"; id?: number };
+
+export type Write = [fd: 1 | 2, text: string];
 
 export interface Confinement {
   emptyEnvironment: boolean;

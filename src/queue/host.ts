@@ -60,9 +60,9 @@ export class QueueSandbox implements Sandbox {
     if (ahead >= this.#maxQueue) return Promise.resolve(failedReply(queueFull(this.#maxQueue)));
     const id = `${this.#mailbox.id}-${++this.#lastRun}`;
     const data = { host: this.#mailbox.id, job: packJob(job) };
-    return new Promise((resolve) => {
+    const reply = new Promise((resolve) => {
       const uncount = this.#actors.count(job.actor);
-      const abort = (): void => void this.#abandon(id, ABORTED);
+      const abort = (): void => void this.#abort(id, reply);
       const settle = (reply: unknown): void => {
         link.signal?.removeEventListener("abort", abort);
         uncount();
@@ -79,6 +79,7 @@ export class QueueSandbox implements Sandbox {
         (error) => this.#abandon(id, unavailable(`${this.#address.shown} refused the run (${messageOf(error)}).`)),
       );
     });
+    return reply;
   }
 
   async diagnose(): Promise<Diagnosis> {
@@ -123,6 +124,13 @@ export class QueueSandbox implements Sandbox {
         message: `A worker could not be answered: ${messageOf(error)}`,
       });
     }
+  }
+
+  /** A worker that has begun the run gets a moment to reply, with the output so far. */
+  async #abort(id: string, reply: Promise<unknown>): Promise<void> {
+    const worker = this.#runs.get(id)?.attempt?.worker;
+    if (worker) await promptly(Promise.all([this.#mailbox.post(worker, { type: "cancel", run: id }), reply]));
+    await this.#abandon(id, ABORTED);
   }
 
   /** Fails the run at once, and then takes it out of Redis or off its worker. */

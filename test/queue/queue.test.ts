@@ -140,11 +140,11 @@ test("a runaway is contained on its worker, and a signal stops one there", async
     "MEMORY_LIMIT",
   );
   const spinning = await runtime.run({
-    code: "for(;;);",
+    code: "console.log(1); for(;;);",
     limits: { timeoutMs: 600_000 },
     signal: AbortSignal.timeout(1500),
   });
-  expect(spinning.error.code).toBe("ABORTED");
+  expect(spinning).toMatchObject({ stdout: "1\n", error: { code: "ABORTED" } });
   await vi.waitFor(() => expect(sandboxProcesses(root).some(isRunning)).toBe(false), 10_000);
 });
 

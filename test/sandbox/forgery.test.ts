@@ -79,6 +79,8 @@ test.each([
   ["an endless frame", `wire.write(Buffer.from([255, 255, 255, 255]))`],
   ["null", `send(null)`],
   ["a reply to no run", `send({ type: "reply", id: -1 })`],
+  ["output that is not text", `send({ type: "output", id, writes: [[1, {}]] })`],
+  ["too much output", `send({ type: "output", id, writes: [[1, "x".repeat(2 ** 24 + 1)]] })`],
   ["a question that is none", `send({ type: "ask", id, serial: 1, question: { kind: "commit" } })`],
 ])("a process that sends %s is ended, and the host goes on", async (_what, code) => {
   const { runtime } = await withForger();

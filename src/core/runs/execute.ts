@@ -92,8 +92,10 @@ async function runUntilSettled(
       const { version } = workbench;
       const reply = vetReply(await machinery.sandbox.run(job, questions), job, machinery.environment.gate, workbench);
       if (reply.prompt || reply.needsStdin) {
-        const failure = await supply(reply, job, execution, questions);
-        if (failure) return conclude(failedReply(failure), execution, questions);
+        const unsupplied = await supply(reply, job, execution, questions);
+        const failure = execution.signal?.aborted ? ABORTED : unsupplied;
+        const { stdout, stderr } = reply;
+        if (failure) return conclude({ ...failedReply(failure), stdout, stderr }, execution, questions);
         continue;
       }
       if (!execution.disposable) workbench.refresh();
@@ -137,7 +139,7 @@ async function supply(
     job.stdin = await withinWait(job.limits.waitMs, signal, stdin);
     return undefined;
   } catch (error) {
-    return signal?.aborted ? ABORTED : { code: "TIMEOUT", message: `Standard input did not come: ${messageOf(error)}` };
+    return { code: "TIMEOUT", message: `Standard input did not come: ${messageOf(error)}` };
   }
 }
 

@@ -9,6 +9,7 @@ import {
   PULSE_MS,
   type ToSandbox,
   WIRE_FD,
+  type Write,
 } from "../../protocol/frames.ts";
 import type { Job } from "../../protocol/job.ts";
 import { type Limits, MB } from "../../protocol/limits.ts";
@@ -35,13 +36,15 @@ export interface Attempt {
   job: Job;
   answer: Answerer;
   onParked(): void;
+  /** What the run has printed, in order, as it comes. It throws if that is more than a run can print. */
+  onOutput(untrustedWrites: Write[]): void;
   onReply(untrustedReply: unknown): void;
   onDeath(death: Death): void;
 }
 
-function largestReply({ writeMb, outputMb, resultMb }: Limits): number {
+function largestReply({ writeMb, resultMb }: Limits): number {
   // Text may take two bytes a character, and paths and digests take the rest.
-  return (writeMb + 2 * (outputMb + resultMb) + 512) * MB;
+  return (writeMb + 2 * resultMb + 512) * MB;
 }
 
 /** One sandbox process, as the host sees it. Nothing that it says is trusted. */
@@ -99,7 +102,9 @@ export class Child {
 
   /** Returns a way to cancel the attempt. */
   start(attempt: Attempt): () => void {
-    const id = ++this.#lastId;
+    // An id has to fit a cell of shared memory.
+    this.#lastId = (this.#lastId + 1) | 0;
+    const id = this.#lastId;
     this.#send({ type: "run", id, job: attempt.job });
     if (this.#attempts.size === 0) this.#silence = 0;
     this.#attempts.set(id, attempt);
@@ -154,6 +159,9 @@ export class Child {
         break;
       case "ask":
         void this.#answer(untrusted);
+        break;
+      case "output":
+        this.#attempts.get(untrusted.id)?.onOutput(untrusted.writes);
         break;
       case "reply":
         this.#take(untrusted.id).onReply(untrusted.reply);

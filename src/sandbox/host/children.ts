@@ -2,9 +2,12 @@ import fs from "node:fs";
 import type { SandboxOptions } from "../types.ts";
 import { Child } from "./child.ts";
 import { findBubblewrap } from "./launch.ts";
+import { isSameRegion, type Region, regionOf } from "./region.ts";
 
 /** How long a process, other than the shared one, is kept with none in it. */
 const LINGER_MS = 5000;
+/** With this many of them idle, a new one takes the place of the oldest. */
+const MAX_IDLE = 4;
 
 function endWhenIdle(child: Child): NodeJS.Timeout {
   const linger: NodeJS.Timeout = setTimeout(() => (child.load > 0 ? linger.refresh() : child.kill()), LINGER_MS);
@@ -16,7 +19,9 @@ export class Children {
   readonly #root: string;
   readonly #threads: number;
   readonly #required: boolean;
-  readonly #all = new Map<Child, { jailed: boolean; linger?: NodeJS.Timeout; isRetired?: boolean }>();
+  readonly #all = new Map<Child, { jailed: boolean; region: Region; linger?: NodeJS.Timeout; isRetired?: boolean }>();
+  /** That of the shared process. */
+  readonly #region = regionOf({}, process.env.TZ);
   #bubblewrap: string | undefined;
   #bubblewrapWorks = false;
   #shared: Child | undefined;
@@ -37,21 +42,29 @@ export class Children {
     return this.#bubblewrap !== undefined;
   }
 
+  /** Whether the shared process has the time zone and the locale that these variables ask for. */
+  canShare(env: Record<string, string>): boolean {
+    return isSameRegion(regionOf(env, this.#region.timeZone), this.#region);
+  }
+
   shared(): Child {
     this.#followRoot();
-    if (!this.#shared?.alive) this.#shared = this.#start(this.#threads);
+    if (!this.#shared?.alive) this.#shared = this.#start(this.#threads, this.#region);
     return this.#shared;
   }
 
-  solitary(): Child {
+  solitary(env: Record<string, string>): Child {
     this.#followRoot();
-    for (const [child, { linger, isRetired }] of this.#all) {
-      if (!linger || isRetired || !child.alive || child.load > 0) continue;
-      linger.refresh();
+    const region = regionOf(env, this.#region.timeZone);
+    const idle = [...this.#all].filter(([child, { linger }]) => linger && child.alive && child.load === 0);
+    for (const [child, kept] of idle) {
+      if (kept.isRetired || !isSameRegion(kept.region, region)) continue;
+      kept.linger?.refresh();
       return child;
     }
-    const child = this.#start(1);
-    this.#all.set(child, { jailed: this.jailed, linger: endWhenIdle(child) });
+    if (idle.length >= MAX_IDLE) idle[0]?.[0].kill();
+    const child = this.#start(1, region);
+    this.#all.set(child, { jailed: this.jailed, region, linger: endWhenIdle(child) });
     return child;
   }
 
@@ -88,10 +101,10 @@ export class Children {
     }
   }
 
-  #start(threads: number): Child {
+  #start(threads: number, region: Region): Child {
     const { jailed } = this;
-    const child = new Child({ root: this.#root, threads, bubblewrap: this.#bubblewrap });
-    this.#all.set(child, { jailed });
+    const child = new Child({ root: this.#root, threads, bubblewrap: this.#bubblewrap, ...region });
+    this.#all.set(child, { jailed, region });
     void child.ended.then(() => {
       this.#bubblewrapWorks ||= jailed && child.started;
       clearTimeout(this.#all.get(child)?.linger);

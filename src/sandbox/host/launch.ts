@@ -4,10 +4,11 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { packageFile } from "../../protocol/package.ts";
 import { type ProcessSetting, SEMI_SPACE_MB } from "../process/setting.ts";
+import type { Region } from "./region.ts";
 
 /** How a sandbox process is confined: everything that stands between an escaped guest and the machine. */
 
-export interface Launch {
+export interface Launch extends Region {
   root: string;
   threads: number;
   /** The path of `bwrap`, to run under it. */
@@ -28,10 +29,10 @@ export function findBubblewrap(): string | undefined {
     .find((file) => path.isAbsolute(file) && fs.existsSync(file));
 }
 
-export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
+export function launch({ root, threads, bubblewrap, timeZone, locale }: Launch): ChildProcess {
   const { entries, folders } = dependencies();
   const own = [packageFile("dist"), ...folders];
-  const setting: ProcessSetting = { root, threads, timeZone: process.env.TZ, ...entries };
+  const setting: ProcessSetting = { root, threads, timeZone, ...entries };
   const node = [
     process.execPath,
     "--no-node-snapshot",
@@ -48,8 +49,9 @@ export function launch({ root, threads, bubblewrap }: Launch): ChildProcess {
     JSON.stringify(setting),
   ];
   const jail = bubblewrap ? [bubblewrap, ...jailArguments([...own, root])] : [];
-  const [command, ...args] =
-    process.platform === "win32" ? node : [...NO_CORE_DUMPS, ...jail, ...EMPTY_ENVIRONMENT, ...node];
+  // ICU reads the locale as the process starts.
+  const environment = [...EMPTY_ENVIRONMENT, ...(locale === undefined ? [] : [`LC_ALL=${locale}`])];
+  const [command, ...args] = process.platform === "win32" ? node : [...NO_CORE_DUMPS, ...jail, ...environment, ...node];
   // A group of its own, so that Ctrl-C reaches only the host, and one kill reaches all of it.
   return spawn(command as string, args, {
     cwd: "/",

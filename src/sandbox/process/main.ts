@@ -1,11 +1,15 @@
 import net from "node:net";
 import { encodeFrame, FrameReader, type ToSandbox, WIRE_FD } from "../../protocol/frames.ts";
 import { createBoard, Row } from "./board.ts";
+import { createOutputBuffer, OutputReader } from "./output-buffer.ts";
 import { Pool } from "./pool.ts";
 import type { ProcessSetting } from "./setting.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** The sandbox process's main thread: it passes messages between the host and the pool, and keeps watch. */
+
+/** How long a dying process waits for the host to read what it has sent. A guest may be taking memory meanwhile. */
+const LAST_WORDS_MS = 20;
 
 // `process.exit()` waits for workers, and one may be stuck in a guest.
 function die(): void {
@@ -26,19 +30,27 @@ if (setting.timeZone !== undefined) process.env.TZ = setting.timeZone;
 
 const board = createBoard(setting.threads);
 const rows = Array.from({ length: setting.threads }, (_, index) => new Row(board, index));
-const pool = new Pool({ ...setting, board }, rows, send);
+const outputs = rows.map(createOutputBuffer);
+const outputReaders = outputs.map((buffer) => new OutputReader(buffer));
+const pool = new Pool({ ...setting, board, outputs }, rows, send);
 const wire = new net.Socket({ fd: WIRE_FD });
-const watchdog = new Watchdog(rows, pulse, (lastWords) => {
-  send(encodeFrame(lastWords));
-  die();
+const watchdog = new Watchdog(rows, {
+  poll: send,
+  pulse: () => send(encodeFrame({ type: "pulse" })),
+  die(lastWords) {
+    send(encodeFrame(lastWords), die);
+    setTimeout(die, LAST_WORDS_MS);
+  },
 });
 
-function send(frame: Uint8Array): void {
-  wire.write(frame);
-}
-
-function pulse(): void {
-  send(encodeFrame({ type: "pulse" }));
+/** Sends all that guests have printed, and then the frame, so that the host learns of both in their order. */
+function send(frame?: Uint8Array, onSent?: () => void): void {
+  wire.cork();
+  for (const reader of outputReaders) {
+    for (const [id, writes] of reader.take()) wire.write(encodeFrame({ type: "output", id, writes }));
+  }
+  if (frame) wire.write(frame, onSent);
+  wire.uncork();
 }
 
 function receive(message: ToSandbox): void {

@@ -20,9 +20,9 @@ export interface Hello {
   port: MessagePort;
 }
 
-/** A frame to pass on to the host. `parked` names the run if the frame says that it is. */
+/** Has the worker's output sent to the host, and then any frame. `parked` names the run if the frame says that it is. */
 export interface FromWorker {
-  frame: Uint8Array;
+  frame?: Uint8Array;
   parked?: number;
 }
 
@@ -53,7 +53,7 @@ export class Pool {
   readonly #placed = new Map<number, { thread: Thread; release(): void } | undefined>();
   #foundPreparing = 0;
 
-  constructor(setting: WorkerSetting, rows: Row[], send: (frame: Uint8Array) => void) {
+  constructor(setting: WorkerSetting, rows: Row[], send: (frame?: Uint8Array) => void) {
     const { Piscina } = createRequire(import.meta.url)(setting.piscina) as typeof piscina;
     this.#maxThreads = setting.threads;
     this.#piscina = new Piscina({

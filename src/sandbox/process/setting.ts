@@ -12,6 +12,8 @@ export interface ProcessSetting {
 
 export interface WorkerSetting extends ProcessSetting {
   board: SharedArrayBuffer;
+  /** One for each row of the board. */
+  outputs: SharedArrayBuffer[];
 }
 
 /** V8's `--max-semi-space-size` for the process. */

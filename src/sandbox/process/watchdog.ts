@@ -23,6 +23,13 @@ interface Watched {
 
 type LastWords = Extract<FromSandbox, { type: "dying" }>;
 
+interface Actions {
+  /** Called every few milliseconds while a run lasts. */
+  poll(): void;
+  pulse(): void;
+  die(lastWords: LastWords): void;
+}
+
 /**
  * Catches what isolated-vm does not: a guest that will not stop, and memory that its limit does not count. It runs on
  * the process's main thread, which executes no guest code. Its only remedy is to end the process.
@@ -31,17 +38,15 @@ export class Watchdog {
   readonly #rows: Row[];
   readonly #turnsSeen: number[];
   readonly #runs = new Map<number, Watched>();
-  readonly #pulse: () => void;
-  readonly #die: (lastWords: LastWords) => void;
+  readonly #actions: Actions;
   #timer: NodeJS.Timeout | undefined;
   #resident = 0;
   #pulsedAt = 0;
 
-  constructor(rows: Row[], pulse: () => void, die: (lastWords: LastWords) => void) {
+  constructor(rows: Row[], actions: Actions) {
     this.#rows = rows;
     this.#turnsSeen = rows.map(() => 0);
-    this.#pulse = pulse;
-    this.#die = die;
+    this.#actions = actions;
   }
 
   watch(id: number, limits: Limits): void {
@@ -63,10 +68,11 @@ export class Watchdog {
   #poll(): void {
     const now = clock();
     const lastWords = this.#overdue(now) ?? this.#overgrown();
-    if (lastWords) this.#die(lastWords);
+    if (lastWords) this.#actions.die(lastWords);
+    else this.#actions.poll();
     if (now - this.#pulsedAt >= PULSE_MS) {
       this.#pulsedAt = now;
-      this.#pulse();
+      this.#actions.pulse();
       if (this.#runs.size > 0) return;
       clearInterval(this.#timer);
       this.#timer = undefined;

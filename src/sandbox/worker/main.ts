@@ -1,9 +1,10 @@
 import { MessageChannel, parentPort, threadId } from "node:worker_threads";
 import { ABORTED } from "../../protocol/errors.ts";
 import { encodeFrame } from "../../protocol/frames.ts";
-import { failedReply, type Job, type Question, type Reply } from "../../protocol/job.ts";
+import { failedReply, type Job, type Question } from "../../protocol/job.ts";
 import { claimRow, Row } from "../process/board.ts";
-import type { Hello, Task, ToWorker } from "../process/pool.ts";
+import { OutputWriter } from "../process/output-buffer.ts";
+import type { FromWorker, Hello, Task, ToWorker } from "../process/pool.ts";
 import { bridgeFor } from "./bridge.ts";
 import { benchFor, gateFor } from "./caches.ts";
 import { Driver } from "./driver.ts";
@@ -11,7 +12,7 @@ import { setting } from "./ivm.ts";
 import { Line } from "./line.ts";
 import { Queries } from "./queries.ts";
 import { Realms } from "./realms.ts";
-import { Run } from "./run.ts";
+import { type Result, Run } from "./run.ts";
 
 /** A Piscina worker. It holds many runs, of which one executes while the rest wait for a timer or the host. */
 
@@ -24,13 +25,17 @@ const { port1: port, port2 } = new MessageChannel();
 port.on("message", (message: ToWorker) => lines.get(message.id)?.receive(message));
 parentPort?.postMessage({ threadId, row: rowIndex, port: port2 } satisfies Hello, [port2]);
 
-async function perform(job: Job, line: Line): Promise<Reply> {
+const output = new OutputWriter(setting.outputs[rowIndex] as SharedArrayBuffer, () =>
+  port.postMessage({} satisfies FromWorker),
+);
+
+async function perform(job: Job, line: Line): Promise<Result> {
   const ask = (question: Question): Promise<unknown> => line.ask(question);
   const gate = await gateFor(job, ask);
   const bench = job.workbench && (await benchFor(job.workbench, ask));
   if (!gate || line.cancelled) return failedReply(ABORTED);
   const realm = realms.take(job.actor, job.limits.memoryMb);
-  const run = new Run(job, realm, gate, bench, new Queries(line));
+  const run = new Run(job, realm, gate, bench, new Queries(line), (fd, text) => output.write(line.id, fd, text));
   run.connect(bridgeFor(run, row));
   try {
     await new Driver(run, line, row).drive();

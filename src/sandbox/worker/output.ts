@@ -1,20 +1,27 @@
 import { StringDecoder } from "node:string_decoder";
 
-/** What a guest wrote to one of its streams. */
+/** Turns what a guest writes to one of its streams into text, and passes it on. */
 export class Output {
-  #text = "";
+  readonly #print: (text: string) => void;
   /** Holds a character that is split between two writes. */
   #decoder: StringDecoder | undefined;
 
+  constructor(print: (text: string) => void) {
+    this.#print = print;
+  }
+
   write(data: string | Uint8Array): void {
-    if (typeof data === "string") this.#text = this.toString() + data;
-    else {
+    if (typeof data === "string") {
+      this.flush();
+      this.#print(data);
+    } else {
       this.#decoder ??= new StringDecoder();
-      this.#text += this.#decoder.write(data);
+      this.#print(this.#decoder.write(data));
     }
   }
 
-  toString(): string {
-    return this.#text + (this.#decoder?.end() ?? "");
+  /** Gives up on the rest of a split character. */
+  flush(): void {
+    if (this.#decoder) this.#print(this.#decoder.end());
   }
 }

@@ -16,6 +16,9 @@ import type { RunScope } from "./scope.ts";
 /** How a run ends, other than by draining. */
 export type Ending = Partial<Pick<Reply, "error" | "exitCode" | "prompt" | "needsStdin">>;
 
+/** The host adds the output, which has gone ahead. */
+export type Result = Omit<Reply, "stdout" | "stderr">;
+
 /** Buffers meet the memory limit as an ordinary error, which has no code. */
 const BUFFER_REFUSED = "RangeError: Array buffer allocation failed";
 
@@ -31,8 +34,8 @@ export class Run implements RunScope {
   readonly job: Job;
   readonly realm: Realm;
   readonly queries: Queries;
-  readonly stdout = new Output();
-  readonly stderr = new Output();
+  readonly stdout: Output;
+  readonly stderr: Output;
   /** JSON text. */
   value: string | undefined;
   ending: Ending | undefined;
@@ -43,10 +46,19 @@ export class Run implements RunScope {
   readonly #releases: (() => void)[] = [];
   #files: Files | undefined;
 
-  constructor(job: Job, realm: Realm, gate: Gate, bench: Bench | undefined, queries: Queries) {
+  constructor(
+    job: Job,
+    realm: Realm,
+    gate: Gate,
+    bench: Bench | undefined,
+    queries: Queries,
+    print: (fd: 1 | 2, text: string) => void,
+  ) {
     this.job = job;
     this.realm = realm;
     this.queries = queries;
+    this.stdout = new Output((text) => print(1, text));
+    this.stderr = new Output((text) => print(2, text));
     this.#fresh = realm.takeContext();
     this.#gate = gate;
     this.#bench = bench;
@@ -116,7 +128,9 @@ export class Run implements RunScope {
   }
 
   /** Lets go of all that the run holds, and says how it went. */
-  finish(): Reply {
+  finish(): Result {
+    this.stdout.flush();
+    this.stderr.flush();
     const { exitCode = this.ending?.error ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
     const error = this.ending?.error ?? exitFailure(exitCode);
     const { changes = [], reads = [], observed = [] } = this.#files?.harvest() ?? {};
@@ -127,8 +141,6 @@ export class Run implements RunScope {
       needsStdin,
       exitCode,
       value: succeeded ? this.value : undefined,
-      stdout: this.stdout.toString(),
-      stderr: this.stderr.toString(),
       refusals: this.#refusals.list(),
       changes: succeeded ? changes : [],
       reads: succeeded ? reads : [],
