@@ -4,6 +4,7 @@ import { GUEST_ROOT } from "../protocol/changes.ts";
 import type { Tool, ToolResult } from "./api.ts";
 import { hostDeclarations } from "./declarations.ts";
 import { DEFINITIONS, type ToolName } from "./definitions.ts";
+import { toolLimits } from "./limits.ts";
 import { describeRefusals, describeRun } from "./output.ts";
 
 /** What all of one actor's tools share. */
@@ -66,14 +67,15 @@ function programFor(
   core: Core,
   tool: ToolName,
   input: unknown,
-  { limits }: ToolSetting,
+  setting: ToolSetting,
 ): Pick<Execution, "program" | "input" | "limits"> {
+  const limits = toolLimits(core, setting.limits);
   if (tool === "run_code") {
     const { code } = input as z.output<typeof DEFINITIONS.run_code.input>;
     return { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code }, limits };
   }
   if (tool !== "bash") return { program: { kind: "shipped", name: "tools" }, input: { tool, input }, limits };
   const { timeout = Infinity } = input as z.output<typeof DEFINITIONS.bash.input>;
-  const timeoutMs = Math.min(Math.ceil(timeout * 1000), limits?.timeoutMs ?? core.limits.timeoutMs);
+  const timeoutMs = Math.min(Math.ceil(timeout * 1000), limits.timeoutMs);
   return { program: { kind: "shipped", name: "bash" }, input, limits: { ...limits, timeoutMs } };
 }

@@ -7,7 +7,7 @@ import { findSkills, isSkillFile, judgeSkill } from "./skill-files.ts";
 
 /** Judges an agent as it would run from `root`, or a skill. */
 export function checkMarkdown(root: string, source: Source): { findings: Finding[]; summary?: string[] } {
-  if (isSkillFile(source.path)) return { findings: judgeSkill(source).findings };
+  if (isSkillFile(source.path)) return checkSkill(source);
   const { definition, findings: loading } = judgeAgent(source);
   // An agent with no prompt can run, but is hardly what its author meant.
   const findings = loading.map((one): Finding => (one.rule === EMPTY_PROMPT ? { ...one, severity: "error" } : one));
@@ -23,6 +23,13 @@ export function checkMarkdown(root: string, source: Source): { findings: Finding
   const agent = { ...definition, ...originOf(root, source.path) };
   findings.push(...skillFindings(root, agent).map((one) => ({ ...one, line: fields.get("skills")?.line })));
   return { findings, summary: [`${definition.name} holds ${tools}.`] };
+}
+
+function checkSkill(source: Source): { findings: Finding[] } {
+  const { description, findings } = judgeSkill(source);
+  if (description !== "" || findings.length > 0) return { findings };
+  const message = "is missing, so a model cannot tell when the skill applies.";
+  return { findings: [{ rule: "md-skill", where: "description", message, severity: "warning" }] };
 }
 
 function skillFindings(root: string, agent: Agent): Finding[] {

@@ -27,11 +27,6 @@ const SOURCES: Record<AgentScope, AgentSource[]> = {
   both: ["shipped", "user", "project"],
 };
 
-export function checkedScope(scope: AgentScope = "user"): AgentScope {
-  if (Object.hasOwn(SOURCES, scope)) return scope;
-  throw new SafeworldError("BAD_USAGE", `The scope is user, project or both, not '${scope}'.`);
-}
-
 function foldersOf(root: string, source: AgentSource): Folder[] {
   if (source === "shipped") return [{ source, folder: packageFile("agents") }];
   const folders = source === "user" ? userFolders("agents") : projectFolders(root, "agents");
@@ -122,8 +117,8 @@ export function actorOf(root: string, { source, file, name }: Agent): string {
   return source === "project" ? PROJECT + name : actorFor(root, file, name);
 }
 
-export function listAgents(root: string, scope: AgentScope | undefined): AgentListing {
-  const { agents, files, outOfScope } = new Catalogue(root, checkedScope(scope));
+export function listAgents(root: string, scope: AgentScope = "user"): AgentListing {
+  const { agents, files, outOfScope } = new Catalogue(root, scope);
   return {
     agents: agents.map(({ name, description, source, file, toolset, warnings }) => {
       return { name, description, source, file, tools: [...toolset.names], warnings };

@@ -39,8 +39,10 @@ export function readFrontMatter(source: string): FrontMatter {
   if (!closing) return broken("is never closed. End it with a line of ---.");
 
   const firstLine = opening.split("\n").length;
+  // Text that was copied from a web page has no-break spaces, which YAML does not count as spaces.
+  const yaml = rest.slice(0, closing.index).replaceAll("\u00a0", " ");
   const options = { rule: RULE, prose: ["description"], keys: KEYS, firstLine };
-  const { value, findings, lineOf } = readProseYaml(rest.slice(0, closing.index), options);
+  const { value, findings, lineOf } = readProseYaml(yaml, options);
   if (value === undefined) return { fields, body: "", findings };
   if (Array.isArray(value) || (typeof value === "string" && value !== "")) {
     return broken("must be lines of key: value.", firstLine);

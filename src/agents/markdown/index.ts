@@ -4,7 +4,7 @@ import type { Core, RunOptions } from "../../core/types.ts";
 import { Workbench } from "../../core/workbench.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { AgentOptions, AgentResult, AgentSession, SpawnOptions } from "./api.ts";
-import { actorOf, agentAt, Catalogue, checkedScope } from "./discovery.ts";
+import { actorOf, agentAt, Catalogue } from "./discovery.ts";
 import { turnLimits } from "./turn.ts";
 
 type AgentReference = Source | { name: string };
@@ -29,7 +29,7 @@ export async function spawnAgent(core: Core, options: SpawnOptions): Promise<Age
 }
 
 async function openSession(core: Core, reference: AgentReference, options: SpawnOptions): Promise<AgentSession> {
-  const scope = checkedScope(options.scope);
+  const { scope = "user" } = options;
   const limits = turnLimits(options);
   let inScope: Catalogue | undefined;
   const catalogue = (): Catalogue => (inScope ??= new Catalogue(core.root, scope));

@@ -1,4 +1,5 @@
 import type { ModelMessage } from "ai";
+import { overlaid } from "../../core/limits.ts";
 import type { Core } from "../../core/types.ts";
 import type { Workbench } from "../../core/workbench.ts";
 import { DELEGATION } from "../../gate/delegation.ts";
@@ -11,6 +12,7 @@ import type { Failure } from "../../protocol/errors.ts";
 import type { Refusal } from "../../protocol/refusals.ts";
 import type { Tool, ToolResult } from "../../tools/api.ts";
 import { createTool } from "../../tools/index.ts";
+import { toolLimits } from "../../tools/limits.ts";
 import { describeRefusals } from "../../tools/output.ts";
 import type { AgentEvent, AgentScope, SpawnOptions } from "./api.ts";
 import { type Agent, actorOf, type Catalogue } from "./discovery.ts";
@@ -103,7 +105,8 @@ export class Instance {
     if ("code" in model) return failed(model);
     const { core, limits, options } = this.#team;
     const system = [this.#agent.prompt, SURROUNDINGS, this.#skills.prompt].filter(Boolean).join("\n\n");
-    const silenceMs = options.limits?.waitMs ?? core.limits.waitMs;
+    const { waitMs } = overlaid(core.chosenLimits, options.limits);
+    const silenceMs = waitMs ?? core.limits.waitMs;
     const maxSteps = Math.min(limits.maxSteps, this.#agent.maxSteps ?? Infinity);
     const tools = await this.#tools(turn);
     const messages = this.#messages;
@@ -114,7 +117,7 @@ export class Instance {
     for (let step = 0; step < maxSteps; step++) {
       turn.countStep();
       // An answer that keeps coming may take the rest of the turn, unless the caller set a limit on it.
-      const deadlineMs = Math.min(options.limits?.waitMs ?? Infinity, turn.remainingMs);
+      const deadlineMs = Math.min(waitMs ?? Infinity, turn.remainingMs);
       // It fails at once if the turn has been stopped.
       const reply = await request(model, { ...question, deadlineMs, signal: turn.signal() });
       addUsage(turn.usage, reply.usage);
@@ -151,8 +154,9 @@ export class Instance {
 
   async #tools(turn: Turn): Promise<Tool[]> {
     const { core, workbench, options, limits } = this.#team;
+    const callMs = toolLimits(core, options.limits).timeoutMs;
     // One runaway call must leave the model time to do better.
-    const timeoutMs = Math.min(options.limits?.timeoutMs ?? core.limits.timeoutMs, Math.ceil(limits.deadlineMs / 2));
+    const timeoutMs = Math.min(callMs, Math.ceil(limits.deadlineMs / 2));
     const { names, readOnlyScripts } = this.#toolset;
     const setting = {
       actor: this.#actor,

@@ -1,33 +1,17 @@
 import { noUsage } from "../../model/usage.ts";
-import { type Failure, SafeworldError } from "../../protocol/errors.ts";
+import type { Failure } from "../../protocol/errors.ts";
 import { type Refusal, Refusals } from "../../protocol/refusals.ts";
 import type { AgentOptions, AgentUsage } from "./api.ts";
 
 export type TurnLimits = Required<Pick<AgentOptions, "deadlineMs" | "maxSteps" | "maxRefusedCalls">> &
   Pick<AgentOptions, "maxOutputTokens">;
 
-const DEFAULT_TURN_LIMITS: TurnLimits = {
-  deadlineMs: 30 * 60_000,
-  maxSteps: 100,
-  maxRefusedCalls: 10,
-  maxOutputTokens: undefined,
-};
-/** The longest that a timer can wait. */
-const MAX_LIMIT = 2 ** 31 - 1;
 /** An agent and all its subagents together get this many times the steps of one. */
 const STEP_POOL = 10;
 
 export function turnLimits(options: AgentOptions): TurnLimits {
-  const limits = { ...DEFAULT_TURN_LIMITS };
-  for (const name of Object.keys(limits) as (keyof TurnLimits)[]) {
-    const value = options[name] ?? limits[name];
-    if (value === undefined) continue;
-    if (!Number.isInteger(value) || value < 1 || value > MAX_LIMIT) {
-      throw new SafeworldError("BAD_USAGE", `${name} must be a whole number from 1 to ${MAX_LIMIT}, not ${value}.`);
-    }
-    limits[name] = value;
-  }
-  return limits;
+  const { deadlineMs = 30 * 60_000, maxSteps = 100, maxRefusedCalls = 10, maxOutputTokens } = options;
+  return { deadlineMs, maxSteps, maxRefusedCalls, maxOutputTokens };
 }
 
 export function noAgentUsage(): AgentUsage {
@@ -60,7 +44,7 @@ export class Turn {
 
   /** The time that is left, and a moment more, so that the turn's own timer is the first to fire. */
   get remainingMs(): number {
-    return Math.min(this.#began + this.#limits.deadlineMs + 100 - performance.now(), MAX_LIMIT);
+    return this.#began + this.#limits.deadlineMs + 100 - performance.now();
   }
 
   stop(failure: Failure): void {

@@ -27,8 +27,8 @@ export function register(program: Command): void {
     .description("serve run_code, bash, the file tools and show_plan to an MCP client, over stdio")
     .option("--as <actor>", "who the client is, to the policy", "model")
     .option("--read-only", "let the client look, and change nothing")
-    .option("--timeout <ms>", "how long one call may run (default: 10000)", wholeNumber)
-    .option("--memory <mb>", "how much memory one call may use (default: 256)", wholeNumber)
+    .option("--timeout <ms>", "how long one call may run (default: 120000)", wholeNumber)
+    .option("--memory <mb>", "how much memory one call may use (default: 1024)", wholeNumber)
     .hook("preAction", (command) => {
       if (command.optsWithGlobals().root === undefined) refuseWideFolder(process.cwd());
     })

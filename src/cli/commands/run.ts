@@ -30,7 +30,11 @@ export function register(program: Command): void {
     .argument("<file>", "a script, - for standard input, a .pia, .md or .yon file, or an agent's name")
     .argument("[args...]", "the script's own arguments, after --")
     .option("--timeout <ms>", "how long it may run (default for a script: 10000)", wholeNumber)
-    .option("--memory <mb>", "how much memory it may use (default: 256)", wholeNumber)
+    .option(
+      "--memory <mb>",
+      "how much memory it may use (default: 256, and 1024 for an agent's tool call)",
+      wholeNumber,
+    )
     .option("--input <name=value>", "an input to a workflow or to a script's default export; repeatable", namedValues)
     .option("--env <name=value>", "a variable in process.env, which is otherwise empty; repeatable", namedValues)
     .option("--task <text>", "what a Markdown agent is asked to do")

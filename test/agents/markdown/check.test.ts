@@ -24,11 +24,16 @@ test.each([
 test("check says when a user's agent needs the project's scope, and judges a skill as a skill", async () => {
   const { runtime } = await setUpAgents({
     home: { "a.md": reader("skills: style") },
-    files: { ".pi/skills/style/SKILL.md": SKILL, "bad/SKILL.md": SKILL.replace("style", "a/b") },
+    files: {
+      ".pi/skills/style/SKILL.md": SKILL,
+      "bad/SKILL.md": SKILL.replace("style", "a/b"),
+      "vague/SKILL.md": "---\n---\nGo.",
+    },
   });
   expect(await runtime.check(path.join(process.env.HOME, "a.md"), ".pi/skills/style/SKILL.md")).toMatchObject({
     ok: true,
     findings: [{ message: expect.stringContaining("--scope both") }],
   });
+  expect(await runtime.check("vague/SKILL.md")).toMatchObject({ ok: true, findings: [{ where: "description" }] });
   expect(await runtime.check("bad/SKILL.md")).toMatchObject({ ok: false, findings: [{ rule: "md-skill", line: 2 }] });
 });

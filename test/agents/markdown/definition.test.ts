@@ -38,7 +38,12 @@ test("a file gives the same agent however it was saved, and its prose arrives wh
   const text = "---\nname: a\ndescription: Use when: tests fail #1\ntools: read\nmaxTurns: 5\n---\n\nOne\n---\nTwo\n";
   const { definition } = judgeText(text);
   expect(definition).toMatchObject({ description: "Use when: tests fail #1", prompt: "One\n---\nTwo", maxSteps: 5 });
-  for (const saved of [`\ufeff${text}`, text.replaceAll("\n", "\r\n"), `\n${text.replace("---", "--- ")}`]) {
+  for (const saved of [
+    `\ufeff${text}`,
+    text.replaceAll(" ", "\u00a0"),
+    text.replaceAll("\n", "\r\n"),
+    `\n${text.replace("---", "--- ")}`,
+  ]) {
     expect(judgeText(saved).definition).toEqual(definition);
   }
 });

@@ -18,7 +18,7 @@ test("each name is listed once, under the source that won it, and a project's on
   ]);
   expect(sources(await runtime.agents({ scope: "both" })).slice(0, 2)).toEqual(["coder user", "scout project"]);
   await expect(run("stranger")).rejects.toThrow(/no agent 'stranger'.*coder, scout.*scope project or both/);
-  await expect(runtime.agents({ scope: "all" })).rejects.toThrow("user, project or both");
+  await expect(runtime.agents({ scope: "all" })).rejects.toThrow("user, project, both");
 });
 
 test("of two files with one name in one source, the later wins and the other is named", async () => {

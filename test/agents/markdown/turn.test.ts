@@ -79,6 +79,7 @@ test("a stall ends at the deadline, at the caller's word, or with the runtime", 
     code: "TIMEOUT",
     message: expect.stringContaining("50 ms"),
   });
+  expect((await run("scout", { limits: { waitMs: 50 } })).error.code).toBe("TIMEOUT");
   expect((await run("scout", { signal: AbortSignal.timeout(50) })).error.code).toBe("ABORTED");
   const running = run("scout", { task: "Last" });
   await expect.poll(() => requests.map(lastSaid)).toContain("Last");
