@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
 import { buildGuest } from "./build-guest.mjs";
+import { buildWasm } from "./build-wasm.mjs";
 import { writeNotices } from "./notices.mjs";
 
 process.chdir(path.join(import.meta.dirname, ".."));
@@ -64,6 +65,7 @@ const builds = await Promise.all([
     logLevel: "warning",
   }),
   buildGuest(),
+  buildWasm(),
   build({
     entryPoints: ["src/review/page/main.ts", "src/review/page/style.css"],
     outdir: "dist/review",

@@ -1,6 +1,7 @@
 import type { CodecCalls } from "./codec-calls.ts";
 import type { FileCalls } from "./file-calls.ts";
 import type { ModuleCalls } from "./module-calls.ts";
+import type { WasmCalls } from "./wasm-calls.ts";
 
 /**
  * The whole boundary of the isolate: every synchronous call that a guest can make. Arguments and results are copied.
@@ -11,6 +12,7 @@ export interface Services {
   fs: FileCalls;
   module: ModuleCalls;
   codec: CodecCalls;
+  wasm: WasmCalls;
 }
 
 export interface RunCalls {

@@ -7,6 +7,7 @@ import { codecService } from "./codec.ts";
 import { setting } from "./ivm.ts";
 import type { Bridge } from "./realm.ts";
 import type { Run } from "./run.ts";
+import { wasmService } from "./wasm.ts";
 
 /** The worker's side of the isolate's boundary. Every argument here is the guest's, and may be anything. */
 
@@ -17,6 +18,7 @@ const SERVICES: { [Name in keyof Services]: (run: Run) => Services[Name] } = {
   fs: (run) => run.files.calls,
   module: moduleService,
   codec: codecService,
+  wasm: wasmService,
 };
 
 export function bridgeFor(run: Run, row: Row): Bridge {

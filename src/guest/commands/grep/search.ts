@@ -1,0 +1,173 @@
+import { type Bytes, fromText, type Process, type Stream } from "../../lib/command.ts";
+import { nextCharacter } from "../regex.ts";
+import type { Settings } from "./settings.ts";
+
+const FLUSH_LENGTH = 65_536;
+
+/** Searches one input after another, and prints what it finds. */
+export class Search {
+  found = false;
+  readonly #process: Process;
+  readonly #settings: Settings;
+  #output: Bytes = "";
+  #hasPrinted = false;
+
+  #prefix: Bytes | undefined;
+  #selected = 0;
+  #hidesLines = false;
+  #hidBinaryLine = false;
+  /** Whole lines: the last few of the block before, if they may yet be context, and then the current block. */
+  #text = "";
+  /** Where the last printed line ends in `#text`, or -1 if that was before it. */
+  #printedTo = -1;
+  #afterLeft = 0;
+  /** The line number and byte offset at the position `#countedTo`. */
+  #countedTo = 0;
+  #line = 1;
+  #offset = 0;
+
+  constructor(process: Process, settings: Settings) {
+    this.#process = process;
+    this.#settings = settings;
+  }
+
+  flush(): void | Promise<void> {
+    const output = this.#output;
+    this.#output = "";
+    return this.#process.stdout.write(output);
+  }
+
+  async scan(stream: Stream | undefined, name: Bytes, inFolder: boolean): Promise<void> {
+    const { options, list, binary, lineEnd, locale, showsName = inFolder } = this.#settings;
+    const wantsLines = !(options.quiet || options.count || list);
+    let limit = options.quiet || list ? Math.min(1, this.#settings.maxCount) : this.#settings.maxCount;
+    this.#prefix = showsName ? name : undefined;
+    this.#hidesLines = !wantsLines;
+    this.#hidBinaryLine = false;
+    this.#text = "";
+    this.#selected = this.#afterLeft = this.#countedTo = this.#offset = 0;
+    this.#printedTo = -1;
+    this.#line = 1;
+    let beforeBinary: number | undefined;
+    while (this.#selected < limit || this.#afterLeft > 0) {
+      let block = await stream?.readBlock(lineEnd);
+      if (block === undefined) break;
+      if (binary !== "text" && lineEnd === "\n" && block.includes("\0")) {
+        if (binary === "without-match") {
+          this.#selected = 0;
+          break;
+        }
+        block = block.replaceAll("\0", "\n");
+        beforeBinary ??= this.#selected;
+        this.#hidesLines = true;
+        if (wantsLines) limit = Math.min(limit, beforeBinary + 1);
+      }
+      this.#search(locale.decode(block.endsWith(lineEnd) ? block : block + lineEnd), limit);
+      if (this.#output.length > FLUSH_LENGTH || stream?.channel.kind !== "file") await this.flush();
+    }
+    this.found ||= this.#selected > 0;
+    if (options.quiet) return;
+    if (list && this.#selected > 0 === (list === "with")) this.#output += name + (options.nulAfterName ? "\0" : "\n");
+    if (!list && options.count) this.#output += `${this.#name(":")}${this.#selected}\n`;
+    if (wantsLines && binary === "binary" && (this.#hidBinaryLine || this.#selected > (beforeBinary ?? Infinity))) {
+      await this.flush();
+      this.#process.warn(`${name}: binary file matches`);
+    }
+  }
+
+  #search(block: string, limit: number): void {
+    const { regex, lineEnd, options, before } = this.#settings;
+    const kept = this.#linesBefore(this.#text.length, before);
+    if (!this.#hidesLines) this.#countTo(kept);
+    this.#countedTo = 0;
+    this.#printedTo = Math.max(-1, this.#printedTo - kept);
+    let at = this.#text.length - kept;
+    const text = this.#text.slice(kept) + block;
+    this.#text = text;
+    while (at < text.length && this.#selected < limit) {
+      if (!options.invert) {
+        const candidate = regex.skip(text, at);
+        if (candidate < 0 || candidate >= text.length) break;
+        if (candidate > at) at = text.lastIndexOf(lineEnd, candidate - 1) + 1;
+      }
+      const end = text.indexOf(lineEnd, at);
+      if (regex.test(text.slice(at, end)) === !options.invert) this.#select(at);
+      at = end + 1;
+    }
+    this.#printAfter(text.length);
+  }
+
+  #select(start: number): void {
+    const { before, after, separator } = this.#settings;
+    this.#selected++;
+    if (!this.#hidesLines) {
+      this.#printAfter(start);
+      let at = this.#linesBefore(start, before);
+      if (separator !== undefined && this.#hasPrinted && at !== this.#printedTo) this.#output += `${separator}\n`;
+      for (; at < start; at = this.#printedTo) this.#print(at, "-");
+      this.#print(start, ":");
+      this.#afterLeft = after;
+    }
+    this.#hasPrinted = true;
+  }
+
+  #printAfter(end: number): void {
+    if (this.#hidesLines) this.#afterLeft = 0;
+    for (; this.#afterLeft > 0 && this.#printedTo < end; this.#afterLeft--) this.#print(this.#printedTo, "-");
+  }
+
+  /** Where the context before a line starts. */
+  #linesBefore(start: number, count: number): number {
+    let at = start;
+    for (let n = 0; n < count && at > Math.max(0, this.#printedTo); n++) {
+      at = at === 1 ? 0 : this.#text.lastIndexOf(this.#settings.lineEnd, at - 2) + 1;
+    }
+    return at;
+  }
+
+  #countTo(position: number): void {
+    const { options, lineEnd } = this.#settings;
+    if (options.offset) this.#offset += fromText(this.#text.slice(this.#countedTo, position)).length;
+    if (options.number) {
+      const text = this.#text;
+      for (
+        let at = text.indexOf(lineEnd, this.#countedTo);
+        at >= 0 && at < position;
+        at = text.indexOf(lineEnd, at + 1)
+      )
+        this.#line++;
+    }
+    this.#countedTo = position;
+  }
+
+  #print(start: number, sign: ":" | "-"): void {
+    const { regex, lineEnd, options } = this.#settings;
+    this.#printedTo = this.#text.indexOf(lineEnd, start) + 1;
+    const line = this.#text.slice(start, this.#printedTo - 1);
+    if (!options.only) {
+      this.#emit(start, line, sign);
+      return;
+    }
+    for (let match = regex.exec(line, 0); match; ) {
+      const { 0: part, index } = match;
+      if (part) this.#emit(start + index, part, sign);
+      const from = part ? index + part.length : nextCharacter(line, index);
+      match = from < line.length ? regex.exec(line, from) : null;
+    }
+  }
+
+  #emit(start: number, text: string, sign: string): void {
+    const { options, lineEnd, binary, locale } = this.#settings;
+    if (binary !== "text" && !locale.bytes && !text.isWellFormed()) {
+      this.#hidBinaryLine = true;
+      return;
+    }
+    this.#countTo(start);
+    const place = (options.number ? this.#line + sign : "") + (options.offset ? this.#offset + sign : "");
+    this.#output += this.#name(sign) + place + fromText(text) + lineEnd;
+  }
+
+  #name(sign: string): Bytes {
+    return this.#prefix === undefined ? "" : this.#prefix + (this.#settings.options.nulAfterName ? "\0" : sign);
+  }
+}
