@@ -1,29 +1,12 @@
 import { decision } from "./governance.ts";
 import { fold, isWithin, normalPath } from "./paths.ts";
+import { isSecret, SECRET_HINTS } from "./secrets.ts";
 import type { Decision } from "./types.ts";
 
 /** Each pattern starts at a segment, at any depth, and is matched against a folded path. */
 function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(`(?:^|/)(?:${patterns.map(({ source }) => source).join("|")})`, "s");
 }
-
-const SECRET_EXTENSIONS = "env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\\.backup";
-
-const SECRET = anyOf(
-  /\.env(?:rc|[.~_-][^/]*)?$/,
-  new RegExp(`[^/]*\\.(?:${SECRET_EXTENSIONS})$`),
-  /id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)?(?:\.(?:bak|old))?$/,
-  /\.(?:npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dev\.vars)$/,
-  /(?:_netrc|\.?credentials|\.?(?:credentials|secrets)\.(?:json|ya?ml|toml))$/,
-  /(?:service[_-]account|client_secret)[^/]*\.json$/,
-  /\.(?:ssh|aws|gnupg)\//,
-  /\.(?:kube\/config|docker\/config\.json|git\/(?:(?:modules|worktrees)\/.*\/)?config(?:\.worktree)?)$/,
-);
-
-const TEMPLATE = anyOf(
-  /\.env(?:[._-][^/]*)?[._-](?:example|sample|template|dist)$/,
-  /\.?(?:example|sample|template)\.env$/,
-);
 
 const PROTECTED = anyOf(
   /\.(?:git|safeworld|(?:pi|claude)\/(?:agents|skills))(?:\/|$)/,
@@ -35,17 +18,21 @@ const PROTECTED = anyOf(
   /[^/]*\.pia$/,
 );
 
-/** Printable ASCII with no slash of either kind, which starts neither with a dot nor as a secret does. */
-const ORDINARY_NAME = /(?!id_|_netrc|credentials|secrets\.|service[_-]acc|client_s)[0-Z^-~][ -.0-[\]-~]*/.source;
+const NAME_START = /(?=[0-Z^-~])/.source;
+/** Printable ASCII, less both slashes and the characters of `SECRET_HINTS`. */
+const PLAIN = /[ -\-0-@[\]^`abd-jl-z{-~]*/.source;
+const STOPS = [
+  `/(?<![. ]/)${NAME_START}`,
+  // The commonest endings need no other test.
+  "\\.(?:[jt]s|json|md|csv|txt)$",
+  ...Object.entries(SECRET_HINTS).map(([character, rest]) => `[${character}](?!${rest})`),
+].join("|");
 
 /**
- * A path that is in normal form and that no pattern above covers, recognised in one pass. Nearly every check takes this
- * short cut. It may miss a harmless path, but must never match a guarded one: a property test holds it to that.
+ * A path that is in normal form and that no guard covers, recognised in one pass. Nearly every check takes this short
+ * cut. It may miss a harmless path, but must never match a guarded one: a property test holds it to that.
  */
-export const ORDINARY = new RegExp(
-  `^${ORDINARY_NAME}(?:/${ORDINARY_NAME})*$(?<![. ]|\\.(?:${SECRET_EXTENSIONS}|pia))`,
-  "i",
-);
+export const ORDINARY = new RegExp(`^${NAME_START}${PLAIN}(?:(?:${STOPS})${PLAIN})*$(?<![. ]|\\.pia)`, "i");
 
 const HOW_TO_LIFT = "To lift the guard, add a rule to the policy that allows this exact path.";
 const SECRET_REFUSAL = decision("deny", "guard-secret", `Secrets cannot be read, changed or moved. ${HOW_TO_LIFT}`);
@@ -75,7 +62,7 @@ export interface Guard {
 }
 
 function secretRefusal(name: string): Decision | undefined {
-  return SECRET.test(name) && !TEMPLATE.test(name) ? SECRET_REFUSAL : undefined;
+  return isSecret(name) ? SECRET_REFUSAL : undefined;
 }
 
 export const LIST_GUARD: Guard = { refusal: () => undefined, passesOrdinary: true };

@@ -87,7 +87,8 @@ test("the short cut for ordinary paths never takes one that is guarded or not in
   const guard = writeGuard([]);
   const pieces =
     `/ / / . . .. a A - _ \\ .git .pi .ssh config .env env id_rsa ID_ED25519 .pem .KEY .tfstate .backup .pia
-    credentials secrets .json .yml _netrc service-account client_secret \u212a \u200c \0`.split(/\s+/);
+    credentials secrets .json .yml _netrc service-account client_secret objects/ pack/a.pack kubeconfig .bundle .bak ~ # .ts
+    firebase-adminsdk accessKeys .csv rclone.conf \u212a \u200c \0`.split(/\s+/);
   const path = fc
     .array(fc.constantFrom(...pieces, " ", "\n"), { minLength: 1, maxLength: 4 })
     .map((all) => all.join(""));
