@@ -65,6 +65,8 @@ export interface Execution {
   defaultLimits?: Partial<Limits>;
   /** Refuses every write and every effect, whatever the policy allows. */
   readOnly?: boolean;
+  /** A model's call. Its existence checks, stats and listings are inputs only if it also proposes something. */
+  browses?: boolean;
   /** Prompts that a person has answered with yes already. */
   approved?: Prompt[];
   /** Sees the value of a run that succeeded. If it says no, what the run did stays off the workbench. */

@@ -75,7 +75,7 @@ export interface Reply {
   /** The paths that this run touched, each as it now stands against the disk. */
   changes: Change[];
   reads: Read[];
-  looks?: Look[];
+  looks: Look[];
   /**
    * On a workbench that outlives the run: every path that it looked at, and with a trailing `/` every folder that it
    * listed (`/` alone is the workspace). The host runs it again if a parallel run wrote any of them.

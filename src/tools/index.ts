@@ -51,6 +51,7 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
       workbench,
       mounts,
       readOnly,
+      browses: true,
       signal,
     });
     const { refusals } = outcome;

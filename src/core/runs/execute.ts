@@ -144,7 +144,11 @@ async function supply(
 }
 
 /** Puts a successful run on its workbench. A failed one leaves it as it was. */
-function conclude(reply: Reply, { actor, workbench, approved, keep }: Execution, questions: Questions): Outcome {
+function conclude(
+  reply: Reply,
+  { actor, workbench, approved, keep, browses }: Execution,
+  questions: Questions,
+): Outcome {
   const { stdout, stderr, changes, reads } = reply;
   const refusals = merged([...reply.refusals, ...questions.refusals]);
   const failed = (error: Failure): Outcome => ({
@@ -159,8 +163,9 @@ function conclude(reply: Reply, { actor, workbench, approved, keep }: Execution,
   if (reply.error) return failed(reply.error);
   const parsed = reply.value === undefined ? { data: null } : parseData(reply.value);
   if ("fault" in parsed) return failed({ code: "QUOTA_EXCEEDED", message: `The run's value ${parsed.fault}.` });
-  if (keep?.(parsed.data) ?? true)
-    workbench.add({ actor, changes, reads, effects: questions.effects, refusals, approved });
+  const { effects } = questions;
+  const looks = browses && changes.length + effects.length === 0 ? [] : reply.looks;
+  if (keep?.(parsed.data) ?? true) workbench.add({ actor, changes, reads, looks, effects, refusals, approved });
   return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals };
 }
 

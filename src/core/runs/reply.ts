@@ -79,7 +79,7 @@ const RunReply = z.object({
   ),
   // There are often thousands, and a schema for each costs more than the read did.
   reads: z.custom<Read[]>((reads) => Array.isArray(reads) && reads.every(isRead), "not a list of reads"),
-  looks: z.custom<Look[]>((looks) => Array.isArray(looks) && looks.every(isLook), "not a list of looks").optional(),
+  looks: z.custom<Look[]>((looks) => Array.isArray(looks) && looks.every(isLook), "not a list of looks"),
   observed: z.array(z.string()),
 });
 

@@ -133,7 +133,7 @@ export class Run implements RunScope {
     this.stderr.flush();
     const { exitCode = this.ending?.error ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
     const error = this.ending?.error ?? exitFailure(exitCode);
-    const { changes = [], reads = [], observed = [] } = this.#files?.harvest() ?? {};
+    const { changes = [], reads = [], looks = [], observed = [] } = this.#files?.harvest() ?? {};
     const succeeded = !error && !prompt && !needsStdin;
     return {
       error,
@@ -144,6 +144,7 @@ export class Run implements RunScope {
       refusals: this.#refusals.list(),
       changes: succeeded ? changes : [],
       reads: succeeded ? reads : [],
+      looks: succeeded ? looks : [],
       observed,
     };
   }
