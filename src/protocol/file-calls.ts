@@ -48,6 +48,8 @@ export interface FileOperations {
   access(path: string, mode: number): void;
   /** Entries joined by `/`, because one string crosses fastest. Each is a hex digit, `mode >> 12`, and then the name. */
   readdir(path: string): string;
+  /** The names in a folder, joined by `/`, without a refusal and without making the listing an input of the plan. */
+  peekNames(path: string): string;
   readlink(path: string): string;
   realpath(path: string): string;
   /** The quotas on bytes and files, and what is left of each. */

@@ -9,9 +9,14 @@ export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** `text.slice`, less the half of any surrogate pair that it would cut through. */
+export function sliced(text: string, start: number, end?: number): string {
+  return text.slice(start, end).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
+}
+
 /** At most the first `most` characters, with a mark if there were more. */
 export function clipped(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
+  return text.length > most ? `${sliced(text, 0, most)}…` : text;
 }
 
 /** The first few of a guest's names, safe to print, and how many more there are. */

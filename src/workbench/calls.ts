@@ -3,7 +3,7 @@ import { type FileCalls, type FileOperations, O_RDONLY } from "../protocol/file-
 import { copyFile, Descriptors, OpenFile, peekText } from "./descriptors.ts";
 import { Errno, fail, quietly } from "./errno.ts";
 import { guestPath, type Inode } from "./inode.ts";
-import { access, allows, chmod, readdir, readlink, stat, utimes } from "./metadata.ts";
+import { access, allows, chmod, peekNames, readdir, readlink, stat, utimes } from "./metadata.ts";
 import { mkdir, removeTree, rename, rmdir, symlink, unlink } from "./names.ts";
 import type { View } from "./view.ts";
 
@@ -35,6 +35,7 @@ export function fileCalls(view: View): FileCalls {
     allows: (action, at) => quietly(() => allows(view, action === "fs.list" ? action : "fs.read", path(at))) ?? false,
     access: (at, mode) => access(view, path(at), integer(mode) & 7),
     readdir: (at) => readdir(view, path(at)),
+    peekNames: (at) => peekNames(view, path(at)),
     readlink: (at) => readlink(view, path(at)),
     realpath: (at) => guestPath(view.paths.find(path(at), true, "fs.list").path),
     space: () => view.quota.space(),

@@ -60,6 +60,13 @@ export function readdir(view: View, path: string): string {
     .join("/");
 }
 
+export function peekNames({ paths, guard, tree }: View, path: string): string {
+  const { inode: folder } = paths.locate(path, true);
+  if (folder?.type !== DIRECTORY || !guard.shows(folder)) return "";
+  guard.permitLook(folder, READ);
+  return [...tree.children(folder)].flatMap(([name, child]) => (guard.shows(child) ? name : [])).join("/");
+}
+
 export function readlink(view: View, path: string): string {
   const link = view.paths.find(path, false, "fs.list");
   const target = link.type === SYMLINK ? view.tree.targetOf(link) : fail("EINVAL");
