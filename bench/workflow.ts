@@ -38,7 +38,7 @@ export function workflowOf(steps: number, fields: (n: number) => string): string
 export async function measurePhases(shape: keyof typeof SHAPES, steps: number): Promise<PhaseTimes> {
   const text = workflowOf(steps, SHAPES[shape]);
   const gate = createGate({ rules: [{ action: "fs.*", verdict: "allow" }] });
-  const permissions = new Permissions({ gate, hasPolicy: true, root: os.tmpdir() }, "workflow:bench");
+  const permissions = new Permissions({ gate, root: os.tmpdir() }, "workflow:bench");
   const rounds: PhaseTimes[] = [];
   while (rounds.length < (QUICK ? 3 : 15)) {
     const report = new Report();

@@ -1,9 +1,9 @@
 import path from "node:path";
 import type { AgentOptions } from "../agents/markdown/api.ts";
-import type { OpenCore } from "../core/index.ts";
+import type { Core, OpenCore } from "../core/index.ts";
 import { runScript } from "../core/script.ts";
 import { readSource, type Source } from "../core/source.ts";
-import type { Core, RunOptions, RunResult } from "../core/types.ts";
+import type { RunOptions, RunResult } from "../core/types.ts";
 import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { isError } from "../protocol/findings.ts";
 import { AGENT_BOUNDS } from "./schemas.ts";

@@ -4,7 +4,6 @@ import { agentApi } from "../agents/markdown/api.ts";
 import { type OpenCore, openCore } from "../core/index.ts";
 import { defaultStateHome, realPath, stateFolder } from "../core/paths.ts";
 import type { Logger } from "../core/types.ts";
-import { Workbench } from "../core/workbench.ts";
 import { misuse } from "../protocol/errors.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { toolApi } from "../tools/api.ts";
@@ -24,8 +23,7 @@ export async function openRuntime(
   const home = realPath(path.resolve(options.state ?? defaultStateHome()));
   const state = stateFolder(home, root);
   const gate = await loadGate(policy, root, [home, state]);
-  const hasPolicy = policy !== undefined;
-  const core = await openCore({ root, state, gate, hasPolicy, sandbox, logger, limits, functions, approve });
+  const core = await openCore({ root, state, gate, sandbox, logger, limits, functions, approve });
   const { recovered, close } = core;
   return { ...methodsOf(core, sandbox), root, state, gate, recovered, close, [Symbol.asyncDispose]: close };
 }
@@ -61,7 +59,7 @@ function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
     ...(Object.fromEntries(checked) as AsyncMethods),
     workbench(...args) {
       checkArguments("workbench", args);
-      const workbench = new Workbench(core, { actor: "script", title: args[0]?.title ?? "a workbench" });
+      const workbench = core.startTask({ actor: "script", title: args[0]?.title ?? "a workbench" }).workbench;
       workbenches.add(workbench);
       return workbench;
     },

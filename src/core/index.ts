@@ -4,25 +4,33 @@ import { digestOf } from "../protocol/digest.ts";
 import { SafeworldError } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Sandbox } from "../sandbox/types.ts";
+import { type AgentLedger, agentLedger } from "./agent-ledger.ts";
 import { type HostFunction, HostFunctions } from "./functions.ts";
 import { overlaid, resolveLimits } from "./limits.ts";
-import { openPlans } from "./plans/index.ts";
+import { openPlans, type Plans } from "./plans/index.ts";
 import { type Approve, Approver } from "./prompts.ts";
-import { callFunction } from "./runs/call.ts";
-import { Consent } from "./runs/consent.ts";
 import { execute } from "./runs/execute.ts";
-import type { Core, Environment, Logger } from "./types.ts";
+import { Task, type TaskOptions } from "./task.ts";
+import type { Environment, Execution, Logger, Outcome } from "./types.ts";
 
 export interface CoreSetting {
   root: string;
   state: string;
   gate: Gate;
-  hasPolicy: boolean;
   sandbox: Sandbox;
   logger: Logger;
   limits: Partial<Limits> | undefined;
   functions: Record<string, HostFunction> | undefined;
   approve: Approve | undefined;
+}
+
+/** What scripts, tools, agents and workflows are built on. */
+export interface Core extends Pick<Environment, "root" | "gate" | "logger" | "functions" | "chosenLimits"> {
+  readonly plans: Plans;
+  readonly agents: AgentLedger;
+  startTask<Event = never>(options: TaskOptions<Event>): Task<Event>;
+  /** Runs `cleanUp` when the runtime closes, before the sandbox and the ledger do. Returns a way to cancel that. */
+  onClose(cleanUp: () => void | Promise<void>): () => void;
 }
 
 export interface OpenCore extends Core {
@@ -67,23 +75,19 @@ export async function openCore({ sandbox, functions, approve, ...setting }: Core
     await Promise.allSettled(underWay);
     ledger.close();
   };
+  const run = (execution: Execution): Promise<Outcome> => track(execute(machinery, execution));
   const recovered = await plans.recover();
   for (const note of recovered) setting.logger.warn({ note }, "recovered from a crash");
   return {
-    ...environment,
+    root: setting.root,
+    gate,
+    logger: setting.logger,
+    functions: environment.functions,
+    chosenLimits,
     plans,
+    agents: agentLedger(environment),
     recovered,
-    execute: (execution) => track(execute(machinery, execution)),
-    async call(call) {
-      const outcome = await callFunction(
-        environment,
-        call,
-        new Consent(environment, call.actor, call.approved),
-        limits,
-      );
-      if (outcome.refusal) ledger.audit({ kind: "refusal", actor: call.actor, ...outcome.refusal }, gate);
-      return outcome;
-    },
+    startTask: (options) => new Task(environment, run, options),
     onClose(cleanUp) {
       cleanUps.add(cleanUp);
       return () => cleanUps.delete(cleanUp);

@@ -1,4 +1,4 @@
-import type { Decision, Gate, Request } from "../gate/types.ts";
+import type { Decision, Gate } from "../gate/types.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { withinWait } from "./wait.ts";
@@ -18,7 +18,7 @@ export interface ApprovalRequest {
 
 export type Approve = (request: ApprovalRequest) => boolean | Promise<boolean>;
 
-type Asking = Omit<ApprovalRequest, "signal"> & {
+export type Asking = Omit<ApprovalRequest, "signal"> & {
   rule: string;
   signal?: AbortSignal;
   /** Answers in place of the runtime's own callback. */
@@ -44,12 +44,6 @@ export class Approver {
   /** Whether anyone could answer. */
   get present(): boolean {
     return this.#approve !== undefined;
-  }
-
-  /** The gate's decision, with a prompt settled one way or the other. */
-  async authorize(request: Required<Request> & Pick<Asking, "detail" | "signal">): Promise<Decision> {
-    const decision = this.#gate.check(request);
-    return decision.verdict === "prompt" ? this.ask({ ...request, ...decision }) : decision;
   }
 
   /** Asks, and records the answer in the audit trail. */

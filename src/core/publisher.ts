@@ -21,12 +21,12 @@ interface Log {
 export class Publisher {
   readonly #ledger: Ledger;
   readonly #gate: Gate;
-  readonly #heading: { workbench: string; actor: string; title: string };
+  readonly #heading: { workbench: string; title: string };
   #log: Log | undefined;
   /** The steps that the log lacks, or nothing if it no longer leads to the workbench's state. */
   #unsaved: Contents[] | undefined;
 
-  constructor(ledger: Ledger, gate: Gate, heading: { workbench: string; actor: string; title: string }) {
+  constructor(ledger: Ledger, gate: Gate, heading: { workbench: string; title: string }) {
     this.#ledger = ledger;
     this.#gate = gate;
     this.#heading = heading;
@@ -46,7 +46,7 @@ export class Publisher {
   }
 
   /** Stores `draft` as the workbench's newest plan, and gives its id. */
-  publish(draft: Draft, decided: number): string {
+  publish(draft: Draft, decided: number, actor: string): string {
     const { plans } = this.#ledger;
     const { workbench } = this.#heading;
     const { id, log } = this.#ledger.transaction(() => {
@@ -57,6 +57,7 @@ export class Publisher {
       const policy = plans.savePolicy(this.#gate);
       const id = plans.insert({
         ...this.#heading,
+        actor,
         log: log.id,
         position: log.position,
         policy,

@@ -3,34 +3,22 @@ import { GUEST_ROOT } from "../protocol/changes.ts";
 import { SafeworldError } from "../protocol/errors.ts";
 import type { Program } from "../protocol/job.ts";
 import { decodeText } from "../protocol/text.ts";
+import type { Core } from "./index.ts";
 import { inWorkspace, realPath } from "./paths.ts";
 import { readSource } from "./source.ts";
-import type { Core, Execution, RunOptions, RunResult } from "./types.ts";
-import { Workbench } from "./workbench.ts";
+import type { Execution, RunOptions, RunResult } from "./types.ts";
+import type { Workbench } from "./workbench.ts";
 
 /** The plainest front end: one script, one run, one plan. */
 export async function runScript(core: Core, options: RunOptions): Promise<RunResult> {
-  const { code, file, actor = "script", input, args: argv, env, stdin, limits, signal } = options;
+  const { code, file, actor = "script", input, args: argv, env, stdin, workbench, limits, signal } = options;
   const title = file === undefined ? "a snippet" : path.basename(file);
-  const workbench = options.workbench ?? new Workbench(core, { actor, title });
+  const task = core.startTask({ actor, title, workbench, limits, signal });
   const script =
     file === undefined
       ? { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code as string } as const }
-      : scriptAt(core, realPath(path.resolve(core.root, file)), workbench);
-  const disposable = !options.workbench;
-  const outcome = await core.execute({
-    ...script,
-    actor,
-    workbench,
-    disposable,
-    input,
-    argv,
-    env,
-    stdin,
-    limits,
-    signal,
-  });
-  return { ...outcome, plan: outcome.ok ? workbench.publish() : null };
+      : scriptAt(core, realPath(path.resolve(core.root, file)), task.workbench);
+  return task.finish(await task.execute({ ...script, disposable: !workbench, input, argv, env, stdin }));
 }
 
 /** The caller named it, so it runs whatever the policy says of reading it. From outside, it brings only itself. */

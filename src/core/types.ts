@@ -1,12 +1,11 @@
 import type { Gate } from "../gate/types.ts";
 import type { Ledger } from "../ledger/index.ts";
 import type { Effect } from "../protocol/changes.ts";
-import type { Failure } from "../protocol/errors.ts";
+import type { Status } from "../protocol/errors.ts";
 import type { CallAnswer, Program, Prompt } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import type { HostFunctions } from "./functions.ts";
-import type { Plans } from "./plans/index.ts";
 import type { Approver } from "./prompts.ts";
 import type { PlanSummary, Workbench } from "./workbench.ts";
 
@@ -20,8 +19,6 @@ export interface Environment {
   /** This workspace's own state folder. */
   readonly state: string;
   readonly gate: Gate;
-  /** False under the default grant. */
-  readonly hasPolicy: boolean;
   readonly ledger: Ledger;
   readonly logger: Logger;
   /** The limits that the host set. */
@@ -30,17 +27,6 @@ export interface Environment {
   readonly limits: Limits;
   readonly functions: HostFunctions;
   readonly approver: Approver;
-}
-
-/** What scripts, agents and workflows are built on. */
-export interface Core extends Environment {
-  readonly plans: Plans;
-  /** One run. If it succeeds, its changes join the workbench; it is for the caller to publish a plan. */
-  execute(execution: Execution): Promise<Outcome>;
-  /** One call to a host function, outside any run: checked, gated and audited as a guest's is. */
-  call(call: Call): Promise<CallOutcome>;
-  /** Runs `cleanUp` when the runtime closes, before the sandbox and the ledger do. Returns a way to cancel that. */
-  onClose(cleanUp: () => void | Promise<void>): () => void;
 }
 
 /** A function is called only if the guest reads standard input. */
@@ -59,10 +45,8 @@ export interface Execution {
   stdin?: Stdin;
   /** Read-only files outside the workspace, by the absolute path at which the guest sees them. */
   mounts?: Record<string, string | Uint8Array>;
-  /** Over the runtime's own. */
+  /** The limits that were set. */
   limits?: Partial<Limits>;
-  /** In place of the usual defaults, where neither `limits` nor the runtime sets one. */
-  defaultLimits?: Partial<Limits>;
   /** Refuses every write and every effect, whatever the policy allows. */
   readOnly?: boolean;
   /** A model's call. Its existence checks, stats and listings are inputs only if it also proposes something. */
@@ -74,20 +58,18 @@ export interface Execution {
   signal?: AbortSignal;
 }
 
-export interface Outcome {
-  ok: boolean;
+export type Outcome = Status & {
   value: unknown;
   stdout: string;
   stderr: string;
   exitCode: number;
-  error: Failure | null;
   refusals: Refusal[];
-}
+};
 
-export interface RunResult extends Outcome {
+export type RunResult = Outcome & {
   /** Null when there is nothing to commit. */
   plan: PlanSummary | null;
-}
+};
 
 export interface Call {
   actor: string;

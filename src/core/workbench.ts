@@ -32,7 +32,8 @@ const RECENT_VERSIONS = 128;
 export class Workbench {
   /** Names this instance to the workers, which cache it by id and version. */
   readonly id: string = randomUUID();
-  readonly actor: string;
+  /** Whom its plans name: the last to publish one. */
+  #actor: string;
   /** Names it in the ledger, where it may outlive this instance. */
   readonly #key: string;
   readonly #ledger: Surroundings["ledger"];
@@ -50,9 +51,9 @@ export class Workbench {
   constructor({ ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
     const { actor, title = "", key = this.id } = options;
     this.#key = key;
-    this.actor = actor;
+    this.#actor = actor;
     this.#ledger = ledger;
-    this.#publisher = new Publisher(ledger, gate, { workbench: key, actor, title });
+    this.#publisher = new Publisher(ledger, gate, { workbench: key, title });
   }
 
   /**
@@ -85,7 +86,7 @@ export class Workbench {
   }
 
   add(step: Step): void {
-    const news = newsIn(step, step.actor ?? this.actor, this.#draft);
+    const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
     const { changes, effects, reads, looks, refusals } = news;
     if (changes.length + effects.length + reads.length + looks.length + refusals.length === 0) return;
     const knownRefusals = this.#draft.refusals.size;
@@ -117,7 +118,8 @@ export class Workbench {
   }
 
   /** The plan of all that is pending: the same one if nothing has changed, else a new one that supersedes it. */
-  publish(): PlanSummary | null {
+  publish(actor = this.#actor): PlanSummary | null {
+    if (!this.#published?.isCurrent) this.#actor = actor;
     const save = (): PlanSummary | null => {
       this.#adoptDecisions();
       return this.#save();
@@ -140,7 +142,7 @@ export class Workbench {
     }
     if (!this.#published?.isCurrent) {
       this.#decided ??= 0;
-      const id = this.#publisher.publish(this.#draft, this.#decided);
+      const id = this.#publisher.publish(this.#draft, this.#decided, this.#actor);
       this.#published = { summary: summaryOf(id, this.#draft), isCurrent: true };
     }
     return this.#published.summary;

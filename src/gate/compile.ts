@@ -5,6 +5,7 @@ import {
   BUILT_IN_ACTORS,
   decision,
   NARROWER_ACTIONS,
+  NO_RULE,
   postureRefusal,
   UNLISTED_ACTOR,
 } from "./governance.ts";
@@ -62,7 +63,7 @@ export function compileGate(spec: GateSpec): Gate {
     const own = keys.flatMap((key) => rules.get(key) ?? []);
     const reason = `No rule allows '${actor}' to use ${action} here. Add one under rules in the policy.`;
     const answers = {
-      unmatched: decision("deny", "no-rule", reason),
+      unmatched: decision("deny", NO_RULE, reason),
       overruled: authorityRefusal(actor, profileOf(actor).authority, action, risk),
     };
     if (asked === "fs.mkdir") return new NewFolderTable(own, answers, guardOnWrites);

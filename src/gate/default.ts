@@ -39,5 +39,6 @@ export function defaultGate({ protect = [] }: GateOptions = {}): Gate {
       grant("fs.write", "With no policy, writes may be rehearsed."),
     ],
     protect: [...protect],
+    isDefault: true,
   });
 }

@@ -1,3 +1,4 @@
+import { NO_RULE } from "./governance.ts";
 import type { Table } from "./rules.ts";
 import type { Decision } from "./types.ts";
 
@@ -15,5 +16,5 @@ export function delegated(parent: Decider, child: Decider): Decider {
 }
 
 function stricter(granted: Decision, own: Decision): Decision {
-  return granted.verdict === "deny" || own.verdict === "allow" || own.rule === "no-rule" ? granted : own;
+  return granted.verdict === "deny" || own.verdict === "allow" || own.rule === NO_RULE ? granted : own;
 }

@@ -41,6 +41,9 @@ export const BUILT_IN_ACTORS: ReadonlyMap<string, ActorProfile> = new Map([
 export const UNLISTED_ACTOR: ActorProfile = { kind: "tool", posture: "sandboxed", authority: "advisory" };
 
 /** Frozen, because one decision answers many checks. */
+/** The rule of a decision that no rule made. */
+export const NO_RULE = "no-rule";
+
 export function decision(verdict: Verdict, rule: string, reason: string): Decision {
   return Object.freeze({ verdict, rule, reason });
 }

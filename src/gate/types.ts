@@ -94,6 +94,8 @@ export interface GateSpec {
   /** Paths that cannot be written, beyond the ones that are always protected. Nothing inside one can be read. */
   protect: string[];
   unattended?: Scope;
+  /** This is the grant where there is no policy. */
+  isDefault?: true;
 }
 
 export interface GateOptions {

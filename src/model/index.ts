@@ -2,7 +2,7 @@
 import type { Model } from "./providers.ts";
 import type { Completion, Settings } from "./types.ts";
 
-export { grantModel, NO_RULE } from "./grant.ts";
+export { grantModel } from "./grant.ts";
 export { type Model, resolveModel } from "./providers.ts";
 export { fillIn } from "./template.ts";
 export { addUsage } from "./usage.ts";

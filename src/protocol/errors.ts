@@ -40,6 +40,13 @@ export interface Failure {
   frame?: string;
 }
 
+/** What every result holds. Testing `ok` narrows `error`. */
+export type Status = { ok: true; error: null } | { ok: false; error: Failure };
+
+export function statusOf(error: Failure | null | undefined): Status {
+  return error ? { ok: false, error } : { ok: true, error: null };
+}
+
 /** Misuse of the API or an invalid file. What a guest or a commit does wrong is a `Failure`, never a throw. */
 export class SafeworldError extends Error {
   override readonly name = "SafeworldError";

@@ -30,6 +30,18 @@ export class Refusals {
   list(): Refusal[] {
     return Array.from(this.#records.values(), (record) => ({ ...record }));
   }
+
+  /** Gives the list, and starts a new one. */
+  take(): Refusal[] {
+    const list = this.list();
+    this.#records.clear();
+    this.total = 0;
+    return list;
+  }
+}
+
+export function refusedByGate({ rule, reason }: Pick<Refusal, "rule" | "reason">): Failure {
+  return { code: "REFUSED_BY_GATE", message: `[${rule}] ${reason}` };
 }
 
 /** The decision on any change that a read-only run asks for. */

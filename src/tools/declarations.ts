@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { HostFunction } from "../core/functions.ts";
-import type { Core } from "../core/types.ts";
+import type { Core } from "../core/index.ts";
 
 type Schema = z.core.JSONSchema._JSONSchema;
 

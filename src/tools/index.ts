@@ -1,5 +1,7 @@
 import * as z from "zod";
-import type { Core, Execution } from "../core/types.ts";
+import type { Core } from "../core/index.ts";
+import type { Task } from "../core/task.ts";
+import type { Execution } from "../core/types.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import type { Tool, ToolResult } from "./api.ts";
 import { hostDeclarations } from "./declarations.ts";
@@ -8,7 +10,8 @@ import { toolLimits } from "./limits.ts";
 import { describeRefusals, describeRun } from "./output.ts";
 
 /** What all of one actor's tools share. */
-interface ToolSetting extends Pick<Execution, "actor" | "workbench" | "mounts" | "limits"> {
+interface ToolSetting extends Pick<Execution, "mounts" | "limits"> {
+  task: Pick<Task, "actor" | "chosenLimits" | "execute">;
   /** `bash` and `run_code` may only look. */
   readOnlyScripts: boolean;
 }
@@ -36,19 +39,17 @@ export function defineTool<Input>(
 
 /** Each call is one run in the isolate, so a model's regex, glob or script never reaches the host. */
 export async function createTool(core: Core, name: ToolName, setting: ToolSetting): Promise<Tool> {
-  const { actor, workbench, mounts, readOnlyScripts } = setting;
+  const { task, mounts, readOnlyScripts } = setting;
   const { input, writes } = DEFINITIONS[name];
   const isScript = name === "bash" || name === "run_code";
   const readOnly = !writes || (isScript && readOnlyScripts);
   let { description } = DEFINITIONS[name];
   if (isScript && readOnly) description += " Here it may only read: every write to /workspace is refused.";
-  if (name === "run_code") description += await hostDeclarations(core, actor, readOnly);
+  if (name === "run_code") description += await hostDeclarations(core, task.actor, readOnly);
 
   return defineTool<unknown>({ name, description, input, readOnly }, async (input, signal) => {
-    const outcome = await core.execute({
-      ...programFor(core, name, input, setting),
-      actor,
-      workbench,
+    const outcome = await task.execute({
+      ...programFor(name, input, setting),
       mounts,
       readOnly,
       browses: true,
@@ -58,19 +59,16 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
     const { ok, text } = answer ?? { ok: outcome.ok, text: describeRun(outcome) };
     if (refusals.length === 0) return { ...answer, ok, text, refusals };
-    // A failed run marks no workbench, but the model goes on from it, so whoever reviews the plan must know.
-    if (!outcome.ok) workbench.add({ actor, refusals });
     return { ok, text: `${isScript || ok ? `${text}\n\n` : ""}${describeRefusals(refusals)}`, refusals };
   });
 }
 
 function programFor(
-  core: Core,
   tool: ToolName,
   input: unknown,
   setting: ToolSetting,
 ): Pick<Execution, "program" | "input" | "limits"> {
-  const limits = toolLimits(core, setting.limits);
+  const limits = toolLimits(setting.task.chosenLimits, setting.limits);
   if (tool === "run_code") {
     const { code } = input as z.output<typeof DEFINITIONS.run_code.input>;
     return { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code }, limits };

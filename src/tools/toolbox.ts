@@ -1,5 +1,5 @@
 import type { OpenCore } from "../core/index.ts";
-import { Workbench } from "../core/workbench.ts";
+import type { Workbench } from "../core/workbench.ts";
 import { linesThatFit } from "../protocol/tool-calls.ts";
 import type { Tool, Toolbox, ToolOptions } from "./api.ts";
 import { parameters, TOOL_NAMES } from "./definitions.ts";
@@ -7,8 +7,15 @@ import { createTool, defineTool } from "./index.ts";
 
 export async function openToolbox(core: OpenCore, options: ToolOptions): Promise<Toolbox> {
   const { actor = "model", readOnly = false, limits } = options;
-  const workbench = options.workbench ?? new Workbench(core, { actor, title: "tool calls" });
-  const setting = { actor, workbench, limits, readOnlyScripts: readOnly };
+  const task = core.startTask({
+    actor,
+    title: "tool calls",
+    workbench: options.workbench,
+    limits,
+    marksRefusals: true,
+  });
+  const { workbench } = task;
+  const setting = { task, readOnlyScripts: readOnly };
   const all = await Promise.all(TOOL_NAMES.map((name) => createTool(core, name, setting)));
   const held = [...all.filter((tool) => tool.readOnly || !readOnly), showPlan(core, workbench)];
   const tools = held.map(
@@ -18,7 +25,7 @@ export async function openToolbox(core: OpenCore, options: ToolOptions): Promise
         core.hold(async () => {
           const result = await tool.call(input, signal);
           // At once, so that a person can review it from elsewhere, and so that it outlives this process.
-          workbench.publish();
+          task.finish({ value: null, error: null });
           return result;
         }),
     }),

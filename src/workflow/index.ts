@@ -1,18 +1,19 @@
+import type { Core } from "../core/index.ts";
 import type { Source } from "../core/source.ts";
-import type { Core, Environment, RunOptions } from "../core/types.ts";
+import type { RunOptions } from "../core/types.ts";
 import type { Policy } from "../gate/index.ts";
 import { SafeworldError } from "../protocol/errors.ts";
 import type { Finding } from "../protocol/findings.ts";
 import { compile, graphOf, isPolicy } from "./compile.ts";
 import { execute, type WorkflowResult } from "./execute/index.ts";
-import { actorOf } from "./execute/session.ts";
+import { actorOf } from "./execute/run.ts";
 import { parse } from "./parse/index.ts";
 import { placeOf } from "./parse/tree.ts";
 import { type PlannedStep, plan } from "./plan/index.ts";
 import { linkFinder } from "./plan/links.ts";
 import { compilePolicy } from "./policy/compile.ts";
 import { Permissions } from "./policy/permissions.ts";
-import { type Place, Report } from "./report.ts";
+import { type Location, Report } from "./report.ts";
 import { isRecord } from "./values.ts";
 
 export type { PlannedStep, WorkflowResult };
@@ -35,18 +36,18 @@ export async function runWorkflow(core: Core, source: Source, options: RunOption
 }
 
 /** The four phases that have no effects. A step that a given policy would deny is a warning. */
-export async function checkWorkflow(environment: Environment, { text }: Source): Promise<WorkflowCheck> {
+export async function checkWorkflow(core: Core, { text }: Source): Promise<WorkflowCheck> {
   const report = new Report();
   const tree = parse(text, report);
   if (tree && isPolicy(tree)) compilePolicy(tree, report);
-  const graph = tree && !isPolicy(tree) ? graphOf(tree, environment.functions.own, report) : undefined;
+  const graph = tree && !isPolicy(tree) ? graphOf(tree, core.functions.own, report) : undefined;
   if (!graph) return { findings: report.findings };
 
-  const permissions = new Permissions(environment, actorOf(graph.workflow)).narrowed(graph.workflow.restrictions);
-  const { stages } = plan(graph, { permissions, isLinked: linkFinder(environment.root) });
+  const permissions = new Permissions(core, actorOf(graph.workflow)).narrowed(graph.workflow.restrictions);
+  const { stages } = plan(graph, { permissions, isLinked: linkFinder(core.root) });
   const places = new Map(graph.tasks.map(({ step }) => [step.rid, step.place]));
-  for (const { rid, class: kind, verdict, reason = "" } of environment.hasPolicy ? stages.flat() : []) {
-    if (kind !== null && verdict === "deny") report.warn(places.get(rid) as Place, reason, "E003");
+  for (const { rid, class: kind, verdict, reason = "" } of core.gate.spec.isDefault ? [] : stages.flat()) {
+    if (kind !== null && verdict === "deny") report.warn(places.get(rid) as Location, reason, "E003");
   }
   return { findings: report.findings, stages, summary: stages.flatMap(describeStage) };
 }

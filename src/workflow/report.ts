@@ -3,7 +3,7 @@ import { type Finding, isError } from "../protocol/findings.ts";
 import { clipped } from "../protocol/words.ts";
 import { WORKFLOW_LIMITS } from "./limits.ts";
 
-export type Place = Required<Pick<Finding, "where" | "line" | "column">>;
+export type Location = Required<Pick<Finding, "where" | "line" | "column">>;
 
 const UNSUPPORTED = "yon-unsupported";
 
@@ -14,17 +14,17 @@ export class Report {
   #broken = false;
 
   /** The document breaks the format's rules. */
-  error(rule: ErrorCode, place: Place, message: string): void {
+  error(rule: ErrorCode, place: Location, message: string): void {
     this.#broken = true;
     this.#add({ rule, message }, place);
   }
 
   /** The format allows it, but this runner cannot honour it. */
-  unsupported(place: Place, message: string): void {
+  unsupported(place: Location, message: string): void {
     this.#add({ rule: UNSUPPORTED, message }, place);
   }
 
-  warn(place: Place, message: string, rule = "yon-advice"): void {
+  warn(place: Location, message: string, rule = "yon-advice"): void {
     this.#add({ rule, message, severity: "warning" }, place);
   }
 
@@ -58,7 +58,7 @@ export class Report {
     if (rule) throw new SafeworldError(rule === UNSUPPORTED ? "E001" : (rule as ErrorCode), message, errors);
   }
 
-  #add(finding: Omit<Finding, "where">, { where, line, column }: Place): void {
+  #add(finding: Omit<Finding, "where">, { where, line, column }: Location): void {
     this.#findings.push({ ...finding, where, line, column });
   }
 }

@@ -71,6 +71,17 @@ test("no method takes another runtime's workbench", async () => {
   }
 });
 
+test("a plan names the actor whose run made it, on any workbench", async () => {
+  const { runtime } = await setUp();
+  const workbench = runtime.workbench();
+  const actorOf = async ({ id }) => (await runtime.show(id)).actor;
+  expect(await actorOf((await runtime.run({ actor: "t", workbench, code: WRITE })).plan)).toBe("t");
+  expect(await actorOf((await runtime.run({ actor: "reader", workbench, code: "" })).plan)).toBe("t");
+  const { tools, plan } = await runtime.tools({ actor: "u", workbench });
+  await tools.find(({ name }) => name === "write").call({ path: "other.txt", content: "" });
+  expect(await actorOf(plan())).toBe("u");
+});
+
 test("a limit that was set holds, whatever its value", async () => {
   const code = `require("fs").writeFileSync("big", Buffer.alloc(20 * 2 ** 20))`;
   const set = await setUp({}, { limits: { memoryMb: 16, writeMb: 16 } });

@@ -14,7 +14,6 @@ export function openEnvironment({ root, state, gate, functions, approve, waitMs 
     state,
     ledger,
     gate: gate ?? defaultGate(),
-    hasPolicy: gate !== undefined,
     logger: { debug: ignore, info: ignore, warn: ignore, error: ignore },
     chosenLimits: { waitMs },
     limits: { ...DEFAULT_LIMITS, waitMs },

@@ -35,7 +35,6 @@ export function block(id, content, fields = "") {
 export function check(text, rules) {
   const environment = {
     gate: createGate(rules),
-    hasPolicy: Boolean(rules),
     root: os.tmpdir(),
     functions: { own: new Map() },
   };

@@ -1,4 +1,4 @@
-import type { Core } from "../../core/types.ts";
+import type { Core } from "../../core/index.ts";
 import type { Loop, LoopOptions, Order } from "./types.ts";
 
 export type { Fact, Memory } from "../../protocol/agent-memory.ts";
@@ -19,6 +19,6 @@ export function loopApi(core: Core): LoopApi {
   return {
     loop: async (folder, options = {}) => (await loaded()).openLoop(core, folder, options),
     steer: async (name, order) => (await loaded()).steer(core, name, order),
-    emit: async (channel) => (await loaded()).emit(core.ledger, channel),
+    emit: async (channel) => (await loaded()).emit(core.agents, channel),
   };
 }

@@ -1,15 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { LimitFunction } from "p-limit";
+import type { Core } from "../../core/index.ts";
 import { realPath } from "../../core/paths.ts";
 import { readSource } from "../../core/source.ts";
-import type { Core } from "../../core/types.ts";
 import { digestOf } from "../../protocol/digest.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
-import { finding } from "../pia/court.ts";
 import { type Admitted, type HostChoices, loadPia } from "../pia/load.ts";
 import { moduleCandidates } from "../pia/module.ts";
+import { finding } from "../pia/validator.ts";
 import type { FolderFinding } from "./types.ts";
 
 /** One file as it was last read. */
@@ -89,9 +89,9 @@ export class AgentFolder {
     const stamps = new Map([file, ...moduleCandidates(realPath(file))].map((each) => [each, stampOf([each])]));
     try {
       const source = readSource(file);
-      const { admitted, findings, module, mishap } = await loadPia(this.#core, source, host);
+      const { admitted, findings, module, outage } = await loadPia(this.#core, source, host);
       const watched = admitted || module ? [file, ...(module?.sources.keys() ?? [])] : [...stamps.keys()];
-      const stamp = mishap ? TRY_AGAIN : watched.map((each) => stamps.get(each) ?? stampOf([each])).join();
+      const stamp = outage ? TRY_AGAIN : watched.map((each) => stamps.get(each) ?? stampOf([each])).join();
       return {
         watched,
         stamp,

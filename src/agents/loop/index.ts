@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { Core } from "../../core/types.ts";
+import type { Core } from "../../core/index.ts";
 import { resolveModel } from "../../model/index.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { AgentLoop } from "./loop.ts";

@@ -1,14 +1,14 @@
 import pLimit from "p-limit";
 import * as z from "zod";
+import type { Core } from "../../core/index.ts";
 import { checkArgument, optionsOf, SIGNAL } from "../../core/options.ts";
-import type { Core } from "../../core/types.ts";
 import type { Fact } from "../../protocol/agent-memory.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import { currentBeliefs } from "../pia/beliefs.ts";
 import { AgentFolder } from "./folder.ts";
 import { emit, news, steer } from "./orders.ts";
-import { Post } from "./post.ts";
-import { MAX_DELAY_MS, Shift } from "./shift.ts";
+import { ScheduledAgent } from "./scheduled-agent.ts";
+import { MAX_DELAY_MS, Scheduler } from "./scheduler.ts";
 import type { AgentStatus, FolderFinding, Loop, LoopOptions, Order, Rescan, Until } from "./types.ts";
 
 const UNTIL = optionsOf<Until>({
@@ -26,9 +26,9 @@ export class AgentLoop implements Loop {
   readonly #core: Core;
   readonly #options: LoopOptions;
   readonly #folder: AgentFolder;
-  readonly #posts = new Map<string, Post>();
+  readonly #agents = new Map<string, ScheduledAgent>();
   #scanning: Promise<unknown> = Promise.resolve();
-  #running: { shift: Shift; onSchedule: boolean; closed: Promise<unknown> } | undefined;
+  #running: { scheduler: Scheduler; onSchedule: boolean; closed: Promise<unknown> } | undefined;
 
   constructor(core: Core, folder: string, options: LoopOptions) {
     this.#core = core;
@@ -37,25 +37,25 @@ export class AgentLoop implements Loop {
   }
 
   run(until: Until = {}): Promise<void> {
-    return this.#during(true, until, async (shift) => {
-      await Promise.all([this.#followNews(shift), this.#followFolder(shift)]);
+    return this.#during(true, until, async (scheduler) => {
+      await Promise.all([this.#followNews(scheduler), this.#followFolder(scheduler)]);
     });
   }
 
   runUntilQuiet(until: Until = {}): Promise<{ passes: number; quiet: boolean }> {
-    return this.#during(false, until, async (shift) => {
+    return this.#during(false, until, async (scheduler) => {
       for (let passes = 1; ; passes++) {
-        const posts = [...this.#posts.values()];
-        const outcomes = await Promise.all(posts.map((post) => shift.tick(post)));
-        const quiet = !outcomes.includes("changed") && !posts.some((post) => post.hasEvents && post.isReady);
-        if (shift.ended.aborted) return { passes, quiet: false };
+        const agents = [...this.#agents.values()];
+        const outcomes = await Promise.all(agents.map((agent) => scheduler.tick(agent)));
+        const quiet = !outcomes.includes("changed") && !agents.some((agent) => agent.hasEvents && agent.isReady);
+        if (scheduler.ended.aborted) return { passes, quiet: false };
         if (quiet || passes >= MAX_PASSES) return { passes, quiet };
       }
     });
   }
 
   async stop(): Promise<void> {
-    this.#running?.shift.end();
+    this.#running?.scheduler.end();
     await this.#running?.closed;
   }
 
@@ -70,7 +70,7 @@ export class AgentLoop implements Loop {
   }
 
   agents(): AgentStatus[] {
-    return Array.from(this.#posts.values(), (post) => post.status());
+    return Array.from(this.#agents.values(), (agent) => agent.status());
   }
 
   findings(): FolderFinding[] {
@@ -78,12 +78,12 @@ export class AgentLoop implements Loop {
   }
 
   memory(name: string): Fact[] {
-    return currentBeliefs(this.#post(name).dossier).facts;
+    return currentBeliefs(this.#agent(name).store).facts;
   }
 
   emit(channel: string): void {
-    emit(this.#core.ledger, channel);
-    this.#wakeIdle(this.#posts.values().filter((post) => post.listensTo(channel)));
+    emit(this.#core.agents, channel);
+    this.#wakeIdle(this.#agents.values().filter((agent) => agent.listensTo(channel)));
   }
 
   pause(name: string): void {
@@ -99,34 +99,34 @@ export class AgentLoop implements Loop {
   }
 
   #steer(name: string, order: Order): void {
-    const post = this.#post(name);
-    steer(this.#core, post.dossier.actor, order);
-    this.#wakeIdle([post]);
+    const agent = this.#agent(name);
+    steer(this.#core, agent.store.actor, order);
+    this.#wakeIdle([agent]);
   }
 
-  #post(name: string): Post {
+  #agent(name: string): ScheduledAgent {
     const spelled = name.trim().toLowerCase();
-    const post = this.#posts.get(spelled) ?? this.#posts.values().find(({ dossier }) => dossier.actor === spelled);
-    if (!post) throw new SafeworldError("NOT_FOUND", `The loop has no agent '${name}'.`);
-    return post;
+    const agent = this.#agents.get(spelled) ?? this.#agents.values().find(({ store }) => store.actor === spelled);
+    if (!agent) throw new SafeworldError("NOT_FOUND", `The loop has no agent '${name}'.`);
+    return agent;
   }
 
-  async #during<T>(onSchedule: boolean, until: Until, work: (shift: Shift) => Promise<T>): Promise<T> {
+  async #during<T>(onSchedule: boolean, until: Until, work: (scheduler: Scheduler) => Promise<T>): Promise<T> {
     checkArgument(onSchedule ? "run" : "runUntilQuiet", "until", UNTIL, until);
     const { forMs, signal } = until;
     if (this.#running) throw new SafeworldError("BAD_USAGE", "The loop is running already. Stop it first.");
-    const shift = new Shift(pLimit(PARALLEL_TICKS));
+    const scheduler = new Scheduler(pLimit(PARALLEL_TICKS));
     const { promise: closed, resolve } = Promise.withResolvers<void>();
     const forget = this.#core.onClose(() => this.stop());
-    this.#running = { shift, onSchedule, closed };
-    const deadline = forMs === undefined ? undefined : setTimeout(() => shift.end(), forMs);
-    if (signal?.aborted) shift.end();
-    signal?.addEventListener("abort", () => shift.end(), { signal: shift.ended });
+    this.#running = { scheduler, onSchedule, closed };
+    const deadline = forMs === undefined ? undefined : setTimeout(() => scheduler.end(), forMs);
+    if (signal?.aborted) scheduler.end();
+    signal?.addEventListener("abort", () => scheduler.end(), { signal: scheduler.ended });
     try {
-      return await work(shift);
+      return await work(scheduler);
     } finally {
       clearTimeout(deadline);
-      await shift.close().finally(() => {
+      await scheduler.close().finally(() => {
         this.#running = undefined;
         forget();
         resolve();
@@ -134,25 +134,25 @@ export class AgentLoop implements Loop {
     }
   }
 
-  #wakeIdle(posts: Iterable<Post>): void {
+  #wakeIdle(agents: Iterable<ScheduledAgent>): void {
     if (!this.#running?.onSchedule) return;
-    const { shift } = this.#running;
-    for (const post of posts) if (shift.isIdle(post)) shift.wake(post);
+    const { scheduler } = this.#running;
+    for (const agent of agents) if (scheduler.isIdle(agent)) scheduler.wake(agent);
   }
 
-  async #followNews(shift: Shift): Promise<void> {
+  async #followNews(scheduler: Scheduler): Promise<void> {
     let seen: number | undefined;
     do {
-      const latest = news(this.#core.ledger);
-      if (latest !== seen) this.#wakeIdle(this.#posts.values());
+      const latest = news(this.#core.agents);
+      if (latest !== seen) this.#wakeIdle(this.#agents.values());
       seen = latest;
-    } while (await shift.lasts(POLL.everyMs));
+    } while (await scheduler.lasts(POLL.everyMs));
   }
 
   /** A folder that cannot be read for a while leaves the agents as they are. */
-  async #followFolder(shift: Shift): Promise<void> {
-    while (await shift.lasts(Math.max(POLL.everyMs, this.#folder.costMs / POLL.share))) {
-      await this.rescan(shift.ended).catch((error: unknown) => {
+  async #followFolder(scheduler: Scheduler): Promise<void> {
+    while (await scheduler.lasts(Math.max(POLL.everyMs, this.#folder.costMs / POLL.share))) {
+      await this.rescan(scheduler.ended).catch((error: unknown) => {
         this.#core.logger.warn({ error: messageOf(error) }, "the agents' folder was not read");
       });
     }
@@ -162,19 +162,19 @@ export class AgentLoop implements Loop {
     const { limits, env } = this.#options;
     const found = await this.#folder.scan({ limits, env, signal });
     const rescan: Rescan = { added: [], changed: [], removed: [] };
-    for (const [name, post] of this.#posts) {
-      if (!post.admitted || found.get(name)?.actor === post.admitted.actor) continue;
-      post.remove();
+    for (const [name, agent] of this.#agents) {
+      if (!agent.admitted || found.get(name)?.actor === agent.admitted.actor) continue;
+      agent.remove();
       rescan.removed.push(name);
     }
     for (const [name, admitted] of found) {
-      let post = this.#posts.get(name);
-      if (post?.admitted === admitted) continue;
-      rescan[post?.admitted ? "changed" : "added"].push(name);
-      if (post?.dossier.actor === admitted.actor) post.mount(admitted);
-      else post = new Post(this.#core, admitted, this.#options);
-      this.#posts.set(name, post);
-      if (this.#running?.onSchedule) this.#running.shift.wake(post);
+      let agent = this.#agents.get(name);
+      if (agent?.admitted === admitted) continue;
+      rescan[agent?.admitted ? "changed" : "added"].push(name);
+      if (agent?.store.actor === admitted.actor) agent.mount(admitted);
+      else agent = new ScheduledAgent(this.#core, admitted, this.#options);
+      this.#agents.set(name, agent);
+      if (this.#running?.onSchedule) this.#running.scheduler.wake(agent);
     }
     return rescan;
   }

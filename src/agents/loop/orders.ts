@@ -1,27 +1,27 @@
-import type { Core } from "../../core/types.ts";
-import type { Ledger } from "../../ledger/index.ts";
+import type { AgentLedger } from "../../core/agent-ledger.ts";
+import type { Core } from "../../core/index.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { PROJECT } from "../identity.ts";
 import { refuseRetired } from "../pia/beliefs.ts";
-import { Dossier } from "../pia/dossier.ts";
+import { AgentStore } from "../pia/store.ts";
 import type { Order } from "./types.ts";
 
 /** Events and orders go through the ledger, so they reach a loop in any process, now or after a restart. */
 
 const NEWS = JSON.stringify(["loop", "news"]);
 
-function countAt({ memory }: Ledger, key: string): number {
+function countAt({ memory }: AgentLedger, key: string): number {
   return (memory.get(key) as number | undefined) ?? 0;
 }
 
-function raise(ledger: Ledger, ...keys: string[]): void {
+function raise(ledger: AgentLedger, ...keys: string[]): void {
   ledger.transaction(() => {
     for (const key of keys) ledger.memory.put(key, countAt(ledger, key) + 1);
   });
 }
 
 /** Rises with each event and order, so that a loop watches one number and not each idle agent. */
-export function news(ledger: Ledger): number {
+export function news(ledger: AgentLedger): number {
   return countAt(ledger, NEWS);
 }
 
@@ -30,29 +30,29 @@ function channelKey(channel: string): string {
 }
 
 /** An event has no payload, so a channel is only a count. */
-export function emitted(ledger: Ledger, channel: string): number {
+export function emitted(ledger: AgentLedger, channel: string): number {
   return countAt(ledger, channelKey(channel));
 }
 
-export function emit(ledger: Ledger, channel: string): void {
+export function emit(ledger: AgentLedger, channel: string): void {
   if (channel.trim() === "") throw new SafeworldError("BAD_USAGE", "An event needs the name of a channel.");
   raise(ledger, channelKey(channel), NEWS);
 }
 
 /** Gives an order to the agent that has ticked, or been in a loop, as this actor or under this name. */
-export function steer({ ledger, gate }: Core, name: string, order: Order): string {
+export function steer({ agents: ledger }: Core, name: string, order: Order): string {
   const spelled = name.trim().toLowerCase();
-  const dossiers = [name, spelled, PROJECT + spelled].map((actor) => new Dossier(ledger, actor));
-  const dossier = dossiers.find((each) => each.get("beliefs"));
-  if (!dossier) throw new SafeworldError("NOT_FOUND", `No agent '${name}' has run in this workspace.`);
+  const stores = [name, spelled, PROJECT + spelled].map((actor) => new AgentStore(ledger, actor));
+  const store = stores.find((each) => each.get("beliefs"));
+  if (!store) throw new SafeworldError("NOT_FOUND", `No agent '${name}' has run in this workspace.`);
 
   ledger.transaction(() => {
     // This also adopts a discard that no loop has seen yet, which would otherwise pause the agent after a resume.
-    if (order !== "retire") refuseRetired(dossier);
-    if (order === "resume") dossier.delete("hold");
-    else dossier.put("hold", { state: order === "pause" ? "paused" : "retired", reason: "The host asked for it." });
+    if (order !== "retire") refuseRetired(store);
+    if (order === "resume") store.delete("hold");
+    else store.put("hold", { state: order === "pause" ? "paused" : "retired", reason: "The host asked for it." });
     raise(ledger, NEWS);
-    ledger.audit({ kind: order, actor: dossier.actor }, gate);
+    ledger.audit({ kind: order, actor: store.actor });
   });
-  return dossier.actor;
+  return store.actor;
 }

@@ -17,12 +17,12 @@ export interface LoopOptions {
   onTick?(tick: LoopTick): void;
 }
 
-export interface LoopTick extends TickResult {
+export type LoopTick = TickResult & {
   /** How long after it was due the tick began. */
   lateMs: number;
   /** Was `plan` committed unattended? */
   committed: boolean;
-}
+};
 
 export interface AgentStatus {
   name: string;

@@ -1,6 +1,6 @@
 import path from "node:path";
+import type { Core } from "../../core/index.ts";
 import { inWorkspace, realPath } from "../../core/paths.ts";
-import type { Core } from "../../core/types.ts";
 import type { PlanSummary } from "../../core/workbench.ts";
 import { postureRefusal } from "../../gate/governance.ts";
 import { fold } from "../../gate/paths.ts";

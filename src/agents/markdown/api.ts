@@ -1,4 +1,5 @@
-import type { Core, RunOptions, RunResult } from "../../core/types.ts";
+import type { Core } from "../../core/index.ts";
+import type { RunOptions, RunResult } from "../../core/types.ts";
 import type { Usage } from "../../model/usage.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
@@ -42,13 +43,13 @@ export type AgentEvent = { agent: string; depth: number } & (
   | { type: "meter"; usage: AgentUsage }
 );
 
-export interface AgentResult extends RunResult {
+export type AgentResult = RunResult & {
   /** The answer. */
   value: string | null;
   usage: AgentUsage;
   /** What the file asks for and does not get, such as a tool that we lack. */
   warnings: Finding[];
-}
+};
 
 /** One conversation on one workbench, until it is closed. */
 export interface AgentSession extends AsyncDisposable {

@@ -1,7 +1,7 @@
 import path from "node:path";
+import type { Core } from "../../core/index.ts";
 import { readSource, type Source } from "../../core/source.ts";
-import type { Core, RunOptions } from "../../core/types.ts";
-import { Workbench } from "../../core/workbench.ts";
+import type { RunOptions } from "../../core/types.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { AgentOptions, AgentResult, AgentSession, SpawnOptions } from "./api.ts";
 import { actorOf, agentAt, Catalogue } from "./discovery.ts";
@@ -37,8 +37,16 @@ async function openSession(core: Core, reference: AgentReference, options: Spawn
     options.namedByPerson && !options.scope ? new Catalogue(core.root, "both") : catalogue();
   const agent = "name" in reference ? lookUp().find(reference.name) : agentAt(core.root, reference);
   const actor = options.actor ?? actorOf(core.root, agent);
-  const workbench = options.workbench ?? new Workbench(core, { actor, title: agent.name });
+  const { workbench, onEvent } = options;
+  const task = core.startTask({
+    actor,
+    title: agent.name,
+    workbench,
+    limits: options.limits,
+    marksRefusals: true,
+    onEvent,
+  });
   // It brings the AI SDK, which checking a file does not need.
   const { Session } = await import("./session.ts");
-  return new Session({ core, actor, workbench, scope, limits, options, catalogue, spawned: new Map() }, agent);
+  return new Session({ core, task, scope, limits, options, catalogue, spawned: new Map() }, agent);
 }

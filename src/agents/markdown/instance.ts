@@ -1,7 +1,6 @@
 import type { ModelMessage } from "ai";
-import { overlaid } from "../../core/limits.ts";
-import type { Core } from "../../core/types.ts";
-import type { Workbench } from "../../core/workbench.ts";
+import type { Core } from "../../core/index.ts";
+import type { Task } from "../../core/task.ts";
 import { DELEGATION } from "../../gate/delegation.ts";
 import { addUsage, grantModel, type Model } from "../../model/index.ts";
 import { findModel } from "../../model/providers.ts";
@@ -9,7 +8,7 @@ import { request } from "../../model/request.ts";
 import type { ToolCall } from "../../model/types.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Failure } from "../../protocol/errors.ts";
-import type { Refusal } from "../../protocol/refusals.ts";
+import { type Refusal, refusedByGate } from "../../protocol/refusals.ts";
 import type { Tool, ToolResult } from "../../tools/api.ts";
 import { createTool } from "../../tools/index.ts";
 import { toolLimits } from "../../tools/limits.ts";
@@ -33,8 +32,7 @@ Answer in the language of the task, and leave keywords and identifiers untransla
 export interface Team {
   core: Core;
   /** That of the agent that the caller started. */
-  actor: string;
-  workbench: Workbench;
+  task: Task<AgentEvent>;
   scope: AgentScope;
   limits: TurnLimits;
   options: SpawnOptions;
@@ -53,7 +51,7 @@ function outOfTokens({ id }: Model, effect: string): Failure {
 /** One conversation with one agent. */
 export class Instance {
   readonly #name: string;
-  readonly #actor: string;
+  readonly #task: Task<AgentEvent>;
   readonly #team: Team;
   readonly #agent: Agent;
   readonly #toolset: Toolset;
@@ -68,12 +66,12 @@ export class Instance {
     const number = (team.spawned.get(agent.name) ?? 0) + 1;
     team.spawned.set(agent.name, number);
     this.#name = `${agent.name}#${number}`;
-    this.#actor = parent ? parent.#actor + DELEGATION + actorOf(team.core.root, agent) : team.actor;
+    this.#task = parent ? team.task.as(parent.#task.actor + DELEGATION + actorOf(team.core.root, agent)) : team.task;
     this.#team = team;
     this.#agent = agent;
     this.#toolset = parent ? narrowed(agent.toolset, parent.#toolset) : agent.toolset;
     this.#depth = parent ? parent.#depth + 1 : 0;
-    this.#skills = mountSkills(team.core, this.#actor, agent, team.scope);
+    this.#skills = mountSkills(team.core, this.#task.actor, agent, team.scope);
     // Such as Claude Code's `inherit`, or its `sonnet`.
     this.#declaredModel = parent && !findModel(agent.model ?? "") ? parent.#declaredModel : agent.model;
     this.#delegation = new Delegation({
@@ -87,7 +85,7 @@ export class Instance {
   }
 
   emit(event: Without<AgentEvent, "agent" | "depth">): void {
-    this.#team.options.onEvent?.({ ...event, agent: this.#name, depth: this.#depth });
+    this.#task.emit({ ...event, agent: this.#name, depth: this.#depth });
   }
 
   async ask(task: string, turn: Turn): Promise<Answer> {
@@ -103,10 +101,10 @@ export class Instance {
     const failed = (error: Failure): Answer => ({ text: null, error: turn.failure ?? error });
     const model = await this.#grantedModel(turn);
     if ("code" in model) return failed(model);
-    const { core, limits, options } = this.#team;
+    const { limits } = this.#team;
     const system = [this.#agent.prompt, SURROUNDINGS, this.#skills.prompt].filter(Boolean).join("\n\n");
-    const { waitMs } = overlaid(core.chosenLimits, options.limits);
-    const silenceMs = waitMs ?? core.limits.waitMs;
+    const { waitMs } = this.#task.chosenLimits;
+    const silenceMs = this.#task.limits.waitMs;
     const maxSteps = Math.min(limits.maxSteps, this.#agent.maxSteps ?? Infinity);
     const tools = await this.#tools(turn);
     const messages = this.#messages;
@@ -143,27 +141,26 @@ export class Instance {
     if (this.#model) return this.#model;
     const { core, options } = this.#team;
     const choice = { named: options.model, declared: this.#declaredModel };
-    const grant = await grantModel(core, { actor: this.#actor, ...choice, signal: turn.signal() });
-    if (!grant.ok) {
-      turn.countRefusedCall(this.#refuse(grant.refusal).refusals);
-      return grant.error;
+    const granted = await grantModel(core.gate, this.#task, { ...choice, signal: turn.signal() });
+    if ("rule" in granted) {
+      turn.countRefusedCall([granted]);
+      return refusedByGate(granted);
     }
-    this.#model = grant.model;
-    return grant.model;
+    this.#model = granted;
+    return granted;
   }
 
   async #tools(turn: Turn): Promise<Tool[]> {
-    const { core, workbench, options, limits } = this.#team;
-    const callMs = toolLimits(core, options.limits).timeoutMs;
+    const { core, limits } = this.#team;
+    const callMs = toolLimits(this.#task.chosenLimits).timeoutMs;
     // One runaway call must leave the model time to do better.
     const timeoutMs = Math.min(callMs, Math.ceil(limits.deadlineMs / 2));
     const { names, readOnlyScripts } = this.#toolset;
     const setting = {
-      actor: this.#actor,
-      workbench,
+      task: this.#task,
       readOnlyScripts,
       mounts: this.#skills.mounts,
-      limits: { ...options.limits, timeoutMs },
+      limits: { timeoutMs },
     };
     const held = names.filter((name) => name !== "subagent" || this.#depth < MAX_DEPTH);
     return Promise.all(
@@ -190,13 +187,8 @@ export class Instance {
     return this.#refuse(notHeld(name, `${this.#agent.name} does not hold this tool. ${held}`));
   }
 
-  /** Records a refusal that no run met, in the audit trail and on the plan. */
   #refuse(refusal: Refusal): ToolResult {
-    const { core, workbench } = this.#team;
-    const actor = this.#actor;
-    const refusals = [refusal];
-    core.ledger.audit({ kind: "refusal", actor, ...refusal }, core.gate);
-    workbench.add({ actor, refusals });
+    const refusals = [this.#task.refuse(refusal)];
     return { ok: false, text: describeRefusals(refusals), refusals };
   }
 }

@@ -48,7 +48,7 @@ export class Session implements AgentSession {
   }
 
   async #takeTurn(task: string, turn: Turn): Promise<AgentResult> {
-    const { actor, workbench } = this.#team;
+    const { actor, workbench } = this.#team.task;
     const { text, error } = await this.#instance.ask(task, turn).finally(() => turn.end());
     const { usage } = turn;
     addUsage(this.usage, usage);
@@ -64,14 +64,7 @@ export class Session implements AgentSession {
       });
     }
     return {
-      ok: error === null,
-      value: text,
-      stdout: "",
-      stderr: "",
-      exitCode: error ? 1 : 0,
-      error,
-      refusals: turn.refusals.list(),
-      plan: workbench.publish(),
+      ...this.#team.task.finish({ value: text, error, publishes: true }),
       usage,
       warnings: this.#agent.warnings,
     };

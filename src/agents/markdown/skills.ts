@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { Core } from "../../core/index.ts";
 import { inWorkspace } from "../../core/paths.ts";
-import type { Environment } from "../../core/types.ts";
-import { NO_RULE } from "../../model/index.ts";
+import { mayMount } from "../../gate/derived.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { MB } from "../../protocol/limits.ts";
 import type { AgentScope } from "./api.ts";
@@ -27,7 +27,7 @@ function filesOf(folder: string): string[] {
 }
 
 /** The declared skills, to be seen read-only at `/skills/NAME`. Throws if one is missing. */
-export function mountSkills({ root, gate }: Environment, actor: string, agent: Agent, scope: AgentScope): Skills {
+export function mountSkills({ root, gate }: Core, actor: string, agent: Agent, scope: AgentScope): Skills {
   if (agent.skills.length === 0) return { prompt: "", mounts: undefined };
   const mounts: Record<string, Uint8Array> = {};
   const { skills, faults } = findSkills(root, agent, scope);
@@ -36,9 +36,7 @@ export function mountSkills({ root, gate }: Environment, actor: string, agent: A
   for (const { name, folder } of skills) {
     for (const file of filesOf(folder)) {
       const mounted = `skills/${name}/${inWorkspace(folder, file)}`;
-      // A mount is no way round the guard on secrets, or round a rule that denies a file.
-      const { verdict, rule } = gate.check({ actor, action: "fs.read", resource: inWorkspace(root, file) ?? mounted });
-      if (verdict !== "allow" && rule !== NO_RULE) continue;
+      if (!mayMount(gate, actor, inWorkspace(root, file) ?? mounted)) continue;
       bytes += fs.statSync(file).size;
       if (bytes > MAX_SKILLS_MB * MB) {
         throw new SafeworldError("INVALID_FILE", `The skills of ${agent.name} hold more than ${MAX_SKILLS_MB} MB.`);

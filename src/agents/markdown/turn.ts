@@ -1,6 +1,6 @@
 import { noUsage } from "../../model/usage.ts";
 import type { Failure } from "../../protocol/errors.ts";
-import { type Refusal, Refusals } from "../../protocol/refusals.ts";
+import type { Refusal } from "../../protocol/refusals.ts";
 import type { AgentOptions, AgentUsage } from "./api.ts";
 
 export type TurnLimits = Required<Pick<AgentOptions, "deadlineMs" | "maxSteps" | "maxRefusedCalls">> &
@@ -21,7 +21,6 @@ export function noAgentUsage(): AgentUsage {
 /** The deadline, budgets and meter of one task. Subagents share their parent's, so delegating renews nothing. */
 export class Turn {
   readonly usage = noAgentUsage();
-  readonly refusals = new Refusals();
   /** Why it was stopped. The first cause stands. */
   failure: Failure | undefined;
   readonly #limits: TurnLimits;
@@ -60,7 +59,6 @@ export class Turn {
 
   /** One call that met these refusals, however many. */
   countRefusedCall(refusals: readonly Refusal[]): void {
-    for (const refusal of refusals) this.refusals.add(refusal);
     if (++this.#refusedCalls < this.#limits.maxRefusedCalls) return;
     const last = refusals.map(({ action, resource }) => `${action} ${resource}`)[0];
     const message = `The model was stopped after ${this.#refusedCalls} refused calls. The last was ${last}.`;

@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { staleness } from "../../core/plans/clearance.ts";
-import { inspectPlan } from "../../core/plans/inputs.ts";
+import type { Core } from "../../core/index.ts";
 import { takeTurn } from "../../core/runs/conflicts.ts";
-import type { Core } from "../../core/types.ts";
-import { Workbench } from "../../core/workbench.ts";
+import type { Workbench } from "../../core/workbench.ts";
 import { ABORTED, type Failure } from "../../protocol/errors.ts";
 import { areCurrent, believe, currentBeliefs, waitingPlan, withdraw } from "./beliefs.ts";
-import { type Beliefs, Dossier } from "./dossier.ts";
 import type { Admitted } from "./load.ts";
 import { propose } from "./propose.ts";
 import { takeSkills } from "./skills.ts";
-import { Setback, type TickOptions, Turn } from "./turn.ts";
+import { AgentStore, type Beliefs } from "./store.ts";
+import { SkillFailure, Tick, type TickOptions } from "./tick.ts";
 import type { TickResult } from "./types.ts";
 
 const CONTENTION = { attempts: 100, pauseMs: 20 };
@@ -21,16 +19,16 @@ const REVALIDATION = { share: 0.05, freeMs: 50 };
 const agents = new WeakMap<Core, Map<string, Agent>>();
 
 /** A workbench, and the beliefs that go with it. */
-interface Desk {
+interface AgentState {
   workbench: Workbench;
   beliefs: Beliefs;
 }
 
 /** One actor's ticks, one at a time. Its file may change between them, and its memory and workbench stay. */
 export class Agent {
-  readonly dossier: Dossier;
+  readonly store: AgentStore;
   readonly #core: Core;
-  #desk: Desk | undefined;
+  #state: AgentState | undefined;
   #revalidateAt = 0;
   #audited = "";
 
@@ -43,7 +41,7 @@ export class Agent {
 
   private constructor(core: Core, actor: string) {
     this.#core = core;
-    this.dossier = new Dossier(core.ledger, actor);
+    this.store = new AgentStore(core.agents, actor);
   }
 
   /** A tick changes nothing until it is saved, so one that another process overtakes is simply taken again. */
@@ -52,105 +50,97 @@ export class Agent {
     try {
       let failure = BUSY;
       for (let attempt = 1; attempt <= CONTENTION.attempts; attempt++) {
-        const desk = await this.#open(admitted, options);
-        if (options.signal?.aborted || (options.inLoop && this.dossier.get("hold"))) {
+        const state = await this.#open(admitted, options);
+        if (options.signal?.aborted || (options.inLoop && this.store.get("hold"))) {
           failure = ABORTED;
           break;
         }
-        const result = desk && (await this.#attempt(admitted, desk, options));
+        const result = state && (await this.#attempt(admitted, state, options));
         if (result) return result;
         // A killed committer leaves its journal behind, and nobody else may be there to clear it.
         await this.#core.plans.recover();
         await sleep(Math.random() * CONTENTION.pauseMs);
       }
-      const workbench = new Workbench(this.#core, { actor: admitted.actor });
-      const turn = new Turn(this.#core, admitted, workbench, currentBeliefs(this.dossier).facts, options);
-      turn.setback = new Setback("failed", failure);
-      return turn.result(null, false);
+      const tick = new Tick(this.#core, admitted, undefined, currentBeliefs(this.store).facts, options);
+      tick.failure = new SkillFailure("failed", failure);
+      return tick.result(tick.finish(false), false);
     } finally {
       endTurn();
     }
   }
 
   /** The agent's state as the ledger and the disk now have it, or undefined if that is in flux. */
-  async #open(admitted: Admitted, { inLoop }: TickOptions): Promise<Desk | undefined> {
-    const kept = this.#desk;
+  async #open(admitted: Admitted, { inLoop }: TickOptions): Promise<AgentState | undefined> {
+    const kept = this.#state;
     // Only a tick that is saved hands its workbench on.
-    this.#desk = undefined;
-    const beliefs = currentBeliefs(this.dossier, admitted.declaration.memory);
+    this.#state = undefined;
+    const beliefs = currentBeliefs(this.store, admitted.declaration.memory);
     const isIntact = kept?.beliefs.revision === beliefs.revision;
-    const desk = isIntact ? kept : this.#ifCurrent(beliefs, () => this.#reopen(admitted, beliefs));
-    const plan = desk && waitingPlan(desk.beliefs);
+    const state = isIntact ? kept : this.#ifCurrent(beliefs, () => this.#reopen(admitted, beliefs));
+    const plan = state && waitingPlan(state.beliefs);
     const reason = plan && (await this.#staleness(plan, isIntact && inLoop !== undefined));
-    if (!desk || !plan || !reason) return desk;
-    return this.#ifCurrent(desk.beliefs, () => {
-      desk.workbench.reset();
-      this.#core.ledger.audit({ kind: "withdrawal", actor: admitted.actor, plan, reason }, this.#core.gate);
-      return { workbench: desk.workbench, beliefs: withdraw(this.dossier, desk.beliefs, plan) };
+    if (!state || !plan || !reason) return state;
+    return this.#ifCurrent(state.beliefs, () => {
+      state.workbench.reset();
+      this.#core.agents.audit({ kind: "withdrawal", actor: admitted.actor, plan, reason });
+      return { workbench: state.workbench, beliefs: withdraw(this.store, state.beliefs, plan) };
     });
   }
 
-  #reopen({ actor, declaration }: Admitted, beliefs: Beliefs): Desk {
+  #reopen({ actor, declaration }: Admitted, beliefs: Beliefs): AgentState {
     const waiting = waitingPlan(beliefs);
     const last = waiting ?? beliefs.bench?.plan;
-    const workbench = last && Workbench.resume(this.#core, last);
+    const workbench = last && this.#core.agents.resume(last);
     if (!workbench) {
-      const fresh = new Workbench(this.#core, { actor, title: declaration.name });
-      return { workbench: fresh, beliefs: waiting ? withdraw(this.dossier, beliefs, waiting) : beliefs };
+      const fresh = this.#core.startTask({ actor, title: declaration.name }).workbench;
+      return { workbench: fresh, beliefs: waiting ? withdraw(this.store, beliefs, waiting) : beliefs };
     }
     // If an earlier plan was committed, what is left of the waiting one becomes a new plan.
     workbench.refresh();
     if (!waiting) workbench.reset();
-    return { workbench, beliefs: believe(this.dossier, beliefs, beliefs.facts, workbench.publish()?.id) };
+    return { workbench, beliefs: believe(this.store, beliefs, beliefs.facts, workbench.publish()?.id) };
   }
 
   async #staleness(plan: string, mayWait: boolean): Promise<string | undefined> {
     const start = performance.now();
     if (mayWait && start < this.#revalidateAt) return undefined;
-    // `plans.revalidate` would count as a person's look at the plan, and push out the ones that people did look at.
-    const { plans } = this.#core.ledger;
-    const record = plans.get(plan);
-    if (!record) return "The ledger no longer has the plan.";
-    const error = staleness(await inspectPlan(this.#core, plans.contents(record)));
+    const reason = await this.#core.agents.staleness(plan);
     const cost = performance.now() - start;
     this.#revalidateAt = cost < REVALIDATION.freeMs ? 0 : start + cost / REVALIDATION.share;
-    return error?.message;
+    return reason;
   }
 
-  async #attempt(admitted: Admitted, desk: Desk, options: TickOptions): Promise<TickResult | undefined> {
-    const turn = new Turn(this.#core, admitted, desk.workbench, desk.beliefs.facts, options);
+  async #attempt(admitted: Admitted, state: AgentState, options: TickOptions): Promise<TickResult | undefined> {
+    const tick = new Tick(this.#core, admitted, state.workbench, state.beliefs.facts, options);
     const { proposes } = admitted.declaration;
-    await (proposes ? propose(turn, this.dossier, proposes) : takeSkills(turn));
+    await (proposes ? propose(tick, this.store, proposes) : takeSkills(tick));
     // Half a tick is not saved, so that taking it again repeats nothing.
     if (options.signal?.aborted) return undefined;
 
     // The plan and the facts that were learned with it are written together, or not at all.
-    const saved = this.#ifCurrent(desk.beliefs, () => {
-      const plan = desk.workbench.publish();
+    const saved = this.#ifCurrent(state.beliefs, () => {
+      const finished = tick.finish(true);
       options.inLoop?.onSave();
-      return { plan, beliefs: believe(this.dossier, desk.beliefs, turn.memory.facts(), plan?.id) };
+      return { finished, beliefs: believe(this.store, state.beliefs, tick.memory.facts(), finished.plan?.id) };
     });
     if (!saved) return undefined;
-    this.#desk = { workbench: desk.workbench, beliefs: saved.beliefs };
+    this.#state = { workbench: state.workbench, beliefs: saved.beliefs };
     // What the tick only read must not make a later plan stale.
-    if (desk.workbench.isEmpty) desk.workbench.reset();
-    const changed = saved.beliefs !== desk.beliefs;
-    this.#audit(turn, changed);
-    return turn.result(saved.plan, changed);
+    if (state.workbench.isEmpty) state.workbench.reset();
+    const changed = saved.beliefs !== state.beliefs;
+    this.#audit(tick, changed);
+    return tick.result(saved.finished, changed);
   }
 
   #ifCurrent<T>(beliefs: Beliefs, work: () => T): T | undefined {
-    return this.#core.ledger.transaction(() => (areCurrent(this.dossier, beliefs) ? work() : undefined));
+    return this.#core.agents.transaction(() => (areCurrent(this.store, beliefs) ? work() : undefined));
   }
 
   /** A tick that repeats the last one's decisions and changes nothing adds no line. */
-  #audit({ decisions }: Turn, changed: boolean): void {
-    const { ledger, gate } = this.#core;
+  #audit({ decisions }: Tick, changed: boolean): void {
     const summary = JSON.stringify(decisions);
     if (!changed && summary === this.#audited) return;
     this.#audited = summary;
-    for (const { verdict, ...decided } of decisions) {
-      ledger.audit({ ...decided, kind: verdict === "allow" ? "decision" : "refusal", actor: this.dossier.actor }, gate);
-    }
+    for (const entry of decisions) this.#core.agents.audit(entry);
   }
 }

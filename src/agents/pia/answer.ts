@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Fact } from "../../protocol/agent-memory.ts";
 import { readProseYaml } from "../prose-yaml.ts";
-import { CODE_FENCES, WORD } from "./court.ts";
 import type { Field, FieldType, Operator } from "./structure.ts";
+import { CODE_FENCES, WORD } from "./validator.ts";
 
 /** What the model is told of the shape. */
 export function instructionsFor(structure: Field[]): string {

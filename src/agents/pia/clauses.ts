@@ -1,5 +1,5 @@
-import { listOf, type Place, text } from "./court.ts";
 import type { Clause, FunctionClause } from "./declaration.ts";
+import { listOf, text, type YamlNode } from "./validator.ts";
 
 export type Slot = "when" | "does" | "verify";
 
@@ -20,7 +20,7 @@ const CLAUSE = text("a verb and its words, such as 'fact stock level low', or js
 /** A function that the file names. Only the sandbox can tell whether it exists. */
 export interface Use {
   clause: FunctionClause;
-  place: Place;
+  place: YamlNode;
   /** How many findings came before, so that one about this function keeps its turn. */
   turn: number;
 }
@@ -31,7 +31,7 @@ export function wordsOf(line: string): string[] {
   return words.includes("#") ? words.slice(0, words.indexOf("#")) : words;
 }
 
-export function judgeClause(place: Place, slot: Slot, uses: Use[]): Clause | undefined {
+export function judgeClause(place: YamlNode, slot: Slot, uses: Use[]): Clause | undefined {
   const line = place.required("pia-clause", CLAUSE);
   if (line === undefined) return undefined;
   const [first = "", ...words] = wordsOf(line.replace(/^(ring|js):\s+/i, "$1:"));
@@ -41,7 +41,7 @@ export function judgeClause(place: Place, slot: Slot, uses: Use[]): Clause | und
   if (name !== undefined) {
     if (words.length > 0) place.refuse("pia-clause-arity", `'${first}' takes no words, but has ${words.length}.`);
     const clause: FunctionClause = { verb: "function", name };
-    uses.push({ clause, place, turn: place.court.findings.length });
+    uses.push({ clause, place, turn: place.validator.findings.length });
     return clause;
   }
 

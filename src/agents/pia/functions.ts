@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { resolveLimits } from "../../core/limits.ts";
-import type { Core, Execution, Outcome } from "../../core/types.ts";
+import type { Task } from "../../core/task.ts";
+import type { Execution, Outcome } from "../../core/types.ts";
 import type { SkillJob, SkillReply } from "../../protocol/agent-memory.ts";
 import type { Limits } from "../../protocol/limits.ts";
-import { WORD } from "./court.ts";
 import type { AgentModule } from "./module.ts";
+import { WORD } from "./validator.ts";
 
 const Reply = z.object({
   facts: z.array(z.tuple([WORD, WORD, WORD])).optional(),
@@ -14,7 +15,7 @@ const Reply = z.object({
 
 const ENDED_EARLY = { code: "GUEST_ERROR", message: "The run ended before the function had returned." } as const;
 
-export interface FunctionRun extends Omit<Execution, "program" | "input" | "mounts" | "keep"> {
+export interface FunctionRun extends Omit<Execution, "actor" | "workbench" | "program" | "input" | "mounts" | "keep"> {
   module: AgentModule;
   job: Omit<SkillJob, "path" | "source">;
   /** Decides whether the run's changes join the workbench. Without it, they do not. */
@@ -25,10 +26,10 @@ export interface FunctionRun extends Omit<Execution, "program" | "input" | "moun
 export type FunctionOutcome = Outcome & { reply?: SkillReply };
 
 /** One run of an agent's functions in an isolate. */
-export async function runFunctions(core: Core, run: FunctionRun): Promise<FunctionOutcome> {
+export async function runFunctions(task: Pick<Task, "execute">, run: FunctionRun): Promise<FunctionOutcome> {
   const { module, job, keep, ...execution } = run;
   let reply: SkillReply | undefined;
-  const outcome = await core.execute({
+  const outcome = await task.execute({
     ...execution,
     program: { kind: "shipped", name: "skill" },
     input: { ...job, path: module.path, source: module.source } satisfies SkillJob,

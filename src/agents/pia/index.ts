@@ -1,5 +1,6 @@
+import type { Core } from "../../core/index.ts";
 import type { Source } from "../../core/source.ts";
-import type { Core, RunOptions, RunResult } from "../../core/types.ts";
+import type { RunOptions, RunResult } from "../../core/types.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
 import { clipped } from "../../protocol/words.ts";
@@ -24,15 +25,15 @@ export async function runPia(
   if (options.workbench) {
     throw new SafeworldError("BAD_USAGE", "A .pia agent has a workbench of its own. Give it none.");
   }
-  const { admitted, findings, mishap } = await loadPia(core, source, options);
-  if (mishap)
-    return { ok: false, value: 0, stdout: "", stderr: "", exitCode: 1, error: mishap, refusals: [], plan: null };
+  const { admitted, findings, outage } = await loadPia(core, source, options);
+  if (outage)
+    return { ok: false, value: 0, stdout: "", stderr: "", exitCode: 1, error: outage, refusals: [], plan: null };
   if (!admitted) throw new SafeworldError("INVALID_FILE", `${source.path} is not a valid agent.`, findings);
 
   const agent = Agent.of(core, admitted.actor);
-  refuseRetired(agent.dossier);
+  refuseRetired(agent.store);
   const result = await agent.tick(admitted, options);
-  return { ...result, summary: summarize(result, holdOn(agent.dossier)) };
+  return { ...result, summary: summarize(result, holdOn(agent.store)) };
 }
 
 function summarize({ actor, value, trace, learned }: TickResult, hold: Hold | undefined): string[] {

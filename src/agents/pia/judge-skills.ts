@@ -1,9 +1,9 @@
 import { POSTURES, postureRefusal } from "../../gate/governance.ts";
 import type { Posture, Reversibility } from "../../gate/types.ts";
 import { ALWAYS, judgeClause, type Slot, type Use } from "./clauses.ts";
-import { oneOf, type Place, text, WORD, whole } from "./court.ts";
 import type { Clause, Proposer, Skill } from "./declaration.ts";
 import { judgeStructure } from "./structure.ts";
+import { oneOf, text, WORD, whole, type YamlNode } from "./validator.ts";
 
 /** What the top of the file says, as far as it could be read. */
 export interface Heading {
@@ -24,13 +24,13 @@ const PROMPT = text("the question for the model, with {input} where the input go
 const INTO = { schema: WORD, wanted: "the subject under which the answer is learned" };
 const [BUDGET, RETRIES, TOKENS] = [whole(1, "calls"), whole(0, "calls"), whole(1, "tokens")];
 
-export function judgeSkills(place: Place, heading: Heading): Skill[] {
+export function judgeSkills(place: YamlNode, heading: Heading): Skill[] {
   if (!place.given && heading.kind !== "pi") return [];
   const items = place.items("pia-skills", "a list of skills, each with a name and what it does");
   return items.flatMap((item) => judgeSkill(item, heading) ?? []);
 }
 
-function judgeSkill(item: Place, heading: Heading): Skill | undefined {
+function judgeSkill(item: YamlNode, heading: Heading): Skill | undefined {
   if (!item.block("pia-skills", withPosture(SKILL_KEYS, heading))) return undefined;
   const name = item.at("name").required("pia-skill-name", SKILL_NAME);
   const skill = name === undefined ? item : item.named(`skills.${name}`);
@@ -56,7 +56,7 @@ function withPosture(keys: string[], { version }: Heading): string[] {
   return version === 1 ? keys : [...keys, "posture"];
 }
 
-function judgePosture(owner: Place, clauses: (Clause | undefined)[], { version }: Heading): Posture | undefined {
+function judgePosture(owner: YamlNode, clauses: (Clause | undefined)[], { version }: Heading): Posture | undefined {
   if (version !== 2) return undefined;
   const place = owner.at("posture");
   const posture = place.optional("pia-posture", POSTURE);
@@ -74,7 +74,7 @@ function judgePosture(owner: Place, clauses: (Clause | undefined)[], { version }
   return posture;
 }
 
-export function judgeProposer(place: Place, heading: Heading): Proposer | undefined {
+export function judgeProposer(place: YamlNode, heading: Heading): Proposer | undefined {
   if (!place.given && heading.kind !== "llm") return undefined;
   if (heading.kind === "pi")
     return place.refuse("pia-proposes", "is not for a pi agent. Remove it, or write kind: llm.");
@@ -92,7 +92,7 @@ export function judgeProposer(place: Place, heading: Heading): Proposer | undefi
 }
 
 /** Reads the skills as written, so that one with other faults is refused for this too. */
-export function judgeModelSkills(place: Place): void {
+export function judgeModelSkills(place: YamlNode): void {
   if (!Array.isArray(place.value) || place.value.length === 0) return;
   for (const item of place.items("pia-skills", "")) {
     const name = WORD.safeParse(item.at("name").value).data;

@@ -6,19 +6,6 @@ import type { Fact } from "../../protocol/agent-memory.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../protocol/limits.ts";
 import { readProseYaml } from "../prose-yaml.ts";
 import { type Use, wordsOf } from "./clauses.ts";
-import {
-  CODE_FENCES,
-  finding,
-  isMap,
-  listOf,
-  oneOf,
-  type PiaFinding,
-  Place,
-  text,
-  WORD,
-  WORDS,
-  whole,
-} from "./court.ts";
 import type { Declaration, Governance, Schedule } from "./declaration.ts";
 import {
   type Heading,
@@ -28,6 +15,19 @@ import {
   PROPOSER_KEYS,
   SKILL_KEYS,
 } from "./judge-skills.ts";
+import {
+  CODE_FENCES,
+  finding,
+  isMap,
+  listOf,
+  oneOf,
+  type PiaFinding,
+  text,
+  WORD,
+  WORDS,
+  whole,
+  YamlNode,
+} from "./validator.ts";
 
 export interface Judgement {
   /** Undefined exactly when there are findings. */
@@ -77,7 +77,7 @@ const LIMIT = { schema: NUMBER, wanted: "a number, with no unit" };
 export function judge(source: string): Judgement {
   const { value, findings: syntax, lineOf } = readProseYaml(source.replace(CODE_FENCES, ""), SYNTAX);
   const findings = syntax.map(({ where, message, line = 1 }) => finding("pia-parse", where, message, line));
-  const top = new Place({ findings, lineOf }, value);
+  const top = new YamlNode({ findings, lineOf }, value);
   if (!isMap(value)) {
     if (value !== undefined) top.named("file").refuseAs("pia-parse", "keys and their values, starting with 'pia: 2'");
     return { declaration: undefined, findings, uses: [], name: "", limits: {} };
@@ -106,7 +106,7 @@ export function judge(source: string): Judgement {
   return { declaration, findings, uses: heading.uses, name: name ?? "", limits };
 }
 
-function judgeSchedule(place: Place): Schedule | undefined {
+function judgeSchedule(place: YamlNode): Schedule | undefined {
   if (!place.block("pia-schedule", ["timer", "event"])) return undefined;
   if (place.at("timer").given === place.at("event").given) {
     return place.refuse("pia-schedule", "must have exactly one of timer (in milliseconds) and event (a channel).");
@@ -117,17 +117,17 @@ function judgeSchedule(place: Place): Schedule | undefined {
   return event === undefined ? undefined : { event };
 }
 
-function isEmpty({ value = "" }: Place): boolean {
+function isEmpty({ value = "" }: YamlNode): boolean {
   return Object.keys(value).length === 0;
 }
 
-function judgeMemory(place: Place): Fact[] {
+function judgeMemory(place: YamlNode): Fact[] {
   if (isEmpty(place)) return [];
   const items = place.items("pia-memory", "a list of facts, each on a line of its own after '- '");
   return items.map((item) => item.required("pia-memory", FACT)).filter((fact) => fact !== undefined);
 }
 
-function judgeGovernance(place: Place): Governance {
+function judgeGovernance(place: YamlNode): Governance {
   const risks = new Map<string, Risk>();
   if (isEmpty(place) || !place.block("pia-governance", ["authority", "risks", "grants"])) return { risks, grants: [] };
   const authority = place.at("authority").optional("pia-governance", AUTHORITY);
@@ -141,7 +141,7 @@ function judgeGovernance(place: Place): Governance {
   return { authority, risks, grants: grants ?? [] };
 }
 
-function judgeLimits(place: Place): Partial<Limits> {
+function judgeLimits(place: YamlNode): Partial<Limits> {
   const limits: Partial<Limits> = {};
   if (isEmpty(place) || !place.block("pia-limits", LIMIT_NAMES)) return limits;
   for (const name of LIMIT_NAMES) {

@@ -1,18 +1,17 @@
 import path from "node:path";
+import type { Core } from "../../core/index.ts";
 import { overlaid } from "../../core/limits.ts";
 import type { Source } from "../../core/source.ts";
-import type { Core } from "../../core/types.ts";
-import { Workbench } from "../../core/workbench.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import { actorFor } from "../identity.ts";
-import { finding, listOf, type PiaFinding } from "./court.ts";
 import type { Declaration } from "./declaration.ts";
 import { type FunctionOutcome, narrowed, runFunctions } from "./functions.ts";
 import { judge } from "./judge.ts";
 import { type AgentModule, findModule } from "./module.ts";
+import { finding, listOf, type PiaFinding } from "./validator.ts";
 
-const MISHAPS = new Set(["ABORTED", "BUSY", "SANDBOX_UNAVAILABLE"]);
+const OUTAGES = new Set(["ABORTED", "BUSY", "SANDBOX_UNAVAILABLE"]);
 /** The first load of a module compiles it, which a tight `timeoutMs` does not allow for. */
 const LEAST_LOAD_MS = 2000;
 
@@ -31,7 +30,7 @@ export interface Loaded {
   findings: PiaFinding[];
   module: AgentModule | undefined;
   /** The sandbox could not look at the module, so the findings on its functions are no verdict. */
-  mishap: Failure | undefined;
+  outage: Failure | undefined;
 }
 
 export interface HostChoices {
@@ -59,8 +58,8 @@ export async function loadPia(core: Core, source: Source, host: HostChoices = {}
     }
   }
   const admitted = declaration && { file: source.path, actor, declaration, module, limits };
-  const mishap = error && MISHAPS.has(error.code) ? error : undefined;
-  return { admitted: findings.length === 0 ? admitted : undefined, findings, module, mishap };
+  const outage = error && OUTAGES.has(error.code) ? error : undefined;
+  return { admitted: findings.length === 0 ? admitted : undefined, findings, module, outage };
 }
 
 /** Loads the module for its exports. Whatever its top level writes is dropped, and it may call nobody. */
@@ -70,9 +69,8 @@ function inspect(
   host: HostChoices & Pick<Admitted, "actor" | "limits">,
 ): Promise<FunctionOutcome> {
   const { actor, env, signal } = host;
-  const workbench = new Workbench(core, { actor, title: module.name });
   const limits = { ...host.limits, timeoutMs: Math.max(host.limits.timeoutMs, LEAST_LOAD_MS), hostCalls: 0 };
-  return runFunctions(core, { actor, workbench, disposable: true, env, limits, signal, module, job: { facts: [] } });
+  return runFunctions(core.startTask({ actor, limits, signal }), { disposable: true, env, module, job: { facts: [] } });
 }
 
 /** The format's names ignore letter case, and JavaScript's do not. */

@@ -1,55 +1,55 @@
 import { FactSet, type SkillReply } from "../../protocol/agent-memory.ts";
 import type { Clause, FunctionClause, Skill } from "./declaration.ts";
 import { mayProceed } from "./governance.ts";
-import { answer, overflow, Setback, spell, type Turn } from "./turn.ts";
+import { answer, overflow, refused, SkillFailure, spell, type Tick } from "./tick.ts";
 
 /** Takes each skill through when, the gate, does and verify. A later one sees what the earlier ones did. */
-export async function takeSkills(turn: Turn): Promise<void> {
-  for (const skill of turn.agent.declaration.skills) {
-    await turn.take(skill.name, async () => {
-      if ((await turn.ask(skill.when)) === undefined)
+export async function takeSkills(tick: Tick): Promise<void> {
+  for (const skill of tick.agent.declaration.skills) {
+    await tick.take(skill.name, async () => {
+      if ((await tick.ask(skill.when)) === undefined)
         return { verified: false, why: `'${spell(skill.when)}' does not hold` };
-      passGovernance(turn, skill);
+      passGovernance(tick, skill);
       const { does, verify } = skill;
-      turn.memory =
-        does.verb === "function" ? await runFunction(turn, does, verify) : await applyVerb(turn, does, verify);
+      tick.memory =
+        does.verb === "function" ? await runFunction(tick, does, verify) : await applyVerb(tick, does, verify);
       return { verified: true, why: verify.verb === "always" ? `did '${spell(does)}'` : `'${spell(verify)}' holds` };
     });
   }
 }
 
-function passGovernance(turn: Turn, { name, effect }: Skill): void {
+function passGovernance(tick: Tick, { name, effect }: Skill): void {
   if (effect === undefined) return;
-  const { verdict, rule, reason } = mayProceed(turn.agent.declaration, effect);
+  const { verdict, rule, reason } = mayProceed(tick.agent.declaration, effect);
   const decided = { rule, action: effect, resource: name, reason };
-  if (verdict !== "allow") turn.refuse(decided);
-  turn.decisions.push({ ...decided, verdict });
+  if (verdict !== "allow") throw refused(tick.task.refuse(decided));
+  tick.decisions.push({ ...decided, kind: "decision", actor: tick.agent.actor });
 }
 
-function unverified(verify: Clause): Setback {
+function unverified(verify: Clause): SkillFailure {
   const message = `'${spell(verify)}' does not hold, so nothing that the skill did was kept.`;
-  return new Setback("ran", { code: "GUEST_ERROR", message });
+  return new SkillFailure("ran", { code: "GUEST_ERROR", message });
 }
 
-async function applyVerb(turn: Turn, does: Clause, verify: Clause): Promise<FactSet> {
-  const draft = new FactSet(turn.memory.facts());
+async function applyVerb(tick: Tick, does: Clause, verify: Clause): Promise<FactSet> {
+  const draft = new FactSet(tick.memory.facts());
   if (does.verb === "learn" || does.verb === "forget") draft[does.verb](...does.terms);
-  if ((await turn.ask(verify, draft)) === undefined) throw unverified(verify);
+  if ((await tick.ask(verify, draft)) === undefined) throw unverified(verify);
   return draft;
 }
 
 /** The verdict comes before the run's changes join the workbench, so files and facts are kept or dropped together. */
-async function runFunction(turn: Turn, does: FunctionClause, verify: Clause): Promise<FactSet> {
-  let draft = turn.memory;
-  let setback: Setback | undefined;
+async function runFunction(tick: Tick, does: FunctionClause, verify: Clause): Promise<FactSet> {
+  let draft = tick.memory;
+  let failure: SkillFailure | undefined;
   const keep = ({ facts = [], answer: said }: SkillReply): boolean => {
     draft = new FactSet(facts);
     const holds = verify.verb === "function" ? Boolean(said) : answer(verify, draft) !== undefined;
-    setback = holds ? overflow(facts) : unverified(verify);
-    return !setback;
+    failure = holds ? overflow(facts) : unverified(verify);
+    return !failure;
   };
   const asks = verify.verb === "function" ? verify.name : undefined;
-  await turn.run({ job: { facts: turn.memory.facts(), does: does.name, asks }, keep });
-  if (setback) throw setback;
+  await tick.run({ job: { facts: tick.memory.facts(), does: does.name, asks }, keep });
+  if (failure) throw failure;
   return draft;
 }

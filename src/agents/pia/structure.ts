@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { listOf, type Place, type Shape, WORD, WORDS } from "./court.ts";
+import { listOf, type Shape, WORD, WORDS, type YamlNode } from "./validator.ts";
 
 export type FieldType = "string" | "number" | "boolean" | "oneof" | "list" | "structure";
 export type Operator = "=" | "!=" | "<" | "<=" | ">" | ">=" | "contains";
@@ -61,7 +61,7 @@ const CHOICES = {
   wanted: "distinct choices, as a list or with commas between them",
 };
 
-export function judgeStructure(place: Place): Field[] {
+export function judgeStructure(place: YamlNode): Field[] {
   const fields = new Map<string, Field>();
   for (const item of place.items(RULE, "a list of fields, each with 'field' and 'type'")) {
     const field = judgeField(item);
@@ -71,7 +71,7 @@ export function judgeStructure(place: Place): Field[] {
   return [...fields.values()];
 }
 
-function judgeField(place: Place): Field | undefined {
+function judgeField(place: YamlNode): Field | undefined {
   if (!place.block(RULE, FIELD_KEYS, RULE)) return undefined;
   const name = place.at("field", "name").required(RULE, NAME);
   const implied = !place.at("type").given && place.at("choices", "oneof").given;
@@ -79,7 +79,7 @@ function judgeField(place: Place): Field | undefined {
   if (type === undefined) return undefined;
 
   /** A key that some types need and the others must not have. */
-  const part = <T>(key: Place, needed: boolean, read: (key: Place) => T): T | undefined => {
+  const part = <T>(key: YamlNode, needed: boolean, read: (key: YamlNode) => T): T | undefined => {
     if (needed) return read(key);
     return key.given ? key.refuse(RULE, `means nothing on a field of the type ${type}. Remove it.`) : undefined;
   };
@@ -93,7 +93,7 @@ function judgeField(place: Place): Field | undefined {
 }
 
 /** `>= 0, <= 10`, a list of such pairs, or the same with brackets and quotes. */
-function judgeComparisons(place: Place, type: FieldType): Field["must"] {
+function judgeComparisons(place: YamlNode, type: FieldType): Field["must"] {
   const { value = "" } = place;
   const written = typeof value === "string" || Array.isArray(value) ? [value].flat() : Object.entries(value).flat();
   const tokens = written.join(" ").match(/"[^"]*"|'[^']*'|[<>=!]+|[^\s,:[\]{}<>=!]+/g) ?? [];

@@ -11,7 +11,7 @@ export interface TraceEntry {
 }
 
 /** One tick. It is `ok` unless a skill failed or was refused, and `plan` holds the others' work even then. */
-export interface TickResult extends RunResult {
+export type TickResult = RunResult & {
   /** The number of skills that verified. */
   value: number;
   agent: string;
@@ -23,7 +23,7 @@ export interface TickResult extends RunResult {
   learned: Fact[];
   /** Did the tick change the memory or the plan? */
   changed: boolean;
-}
+};
 
 /** Why the loop leaves an agent alone. */
 export interface Hold {

@@ -1,4 +1,5 @@
 import type { LookupAddress } from "node:dns";
+import { explained } from "../../gate/derived.ts";
 import { isLocalhost, isPrivate, parseHost } from "../../gate/hosts.ts";
 import { type CallContext, Refused } from "../functions.ts";
 
@@ -22,7 +23,7 @@ export async function permittedAddresses(
     const answer = isAsNamed || (host && !isPrivate(host)) ? undefined : await context.authorize(action, resource);
     if (!answer || answer.verdict === "allow") permitted.push(candidate);
     else {
-      const rule = answer.rule === "no-rule" ? "private-address" : answer.rule;
+      const { rule } = explained(answer, { rule: "private-address" });
       const reason = `${url.hostname} resolves to the private address ${candidate.address}. ${answer.reason}`;
       refused ??= new Refused({ rule, action, resource, reason });
     }

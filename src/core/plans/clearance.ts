@@ -22,7 +22,7 @@ export function clear(environment: Environment, plan: Plan, options: CommitOptio
     committerRefusal(plan, committerOf(options)) ??
     outOfScope(environment, plan, options);
   if (stop) return stop;
-  const { denials, needs } = assess(environment, plan);
+  const { denials, needs } = assess(plan);
   const [denial] = denials;
   if (!denial) return needs.filter(({ kind }) => kind === "prompt" || !isAttended(plan, options));
   const others = denials.length > 1 ? ` ${counted(denials.length - 1, "more operation")} met a refusal too.` : "";
@@ -46,10 +46,8 @@ export function byGate(
   };
 }
 
-export function committerRefusal({ gate, madeUnder }: Plan, actor: string): Stop | undefined {
-  // A model stays a model under whichever policy the plan is opened.
-  const judge = madeUnder.actor(actor).kind === "llm" ? madeUnder : gate;
-  const { verdict, rule, reason } = judge.checkCommitter(actor);
+export function committerRefusal({ gate }: Plan, actor: string): Stop | undefined {
+  const { verdict, rule, reason } = gate.checkCommitter(actor);
   return verdict === "allow"
     ? undefined
     : { code: "REFUSED_BY_GATE", rule, message: printableLine(`[${rule}] ${reason}`) };

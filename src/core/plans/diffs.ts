@@ -11,7 +11,6 @@ import { printableLine } from "../../protocol/printable.ts";
 import { counted } from "../../protocol/words.ts";
 import { checkCounts } from "../options.ts";
 import type { Environment } from "../types.ts";
-import { decide } from "./needs.ts";
 import { openPlan, type Plan } from "./plan.ts";
 import type { DiffOptions, OperationDiff } from "./types.ts";
 
@@ -121,7 +120,7 @@ class Differ {
 
   withholds({ path, after, change }: FileOperation): boolean {
     const isHidden = (resource: string, actor: string): boolean => {
-      const { verdict, rule } = decide(this.#environment, this.#plan, { actor, action: "fs.read", resource });
+      const { verdict, rule } = this.#plan.gate.check({ actor, action: "fs.read", resource });
       return this.#reader === undefined ? rule === "guard-secret" : verdict !== "allow";
     };
     const paths = after && "from" in after ? [path, after.from] : [path];

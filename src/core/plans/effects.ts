@@ -6,7 +6,6 @@ import { printableLine } from "../../protocol/printable.ts";
 import { type EffectContext, type EffectFunction, OutcomeUnknown } from "../functions.ts";
 import type { Environment } from "../types.ts";
 import { withinWait } from "../wait.ts";
-import { decide } from "./needs.ts";
 import type { Plan } from "./plan.ts";
 
 /** An effect whose function is at hand and accepts its argument. */
@@ -136,7 +135,7 @@ async function call(
     const result = await withinWait(environment.limits.waitMs, undefined, (signal) => {
       gaveUp = signal;
       const authorize: EffectContext["authorize"] = async (action, resource) => {
-        const decision = decide(environment, plan, { actor, action, resource });
+        const decision = plan.gate.check({ actor, action, resource });
         if (decision.verdict !== "prompt") return decision;
         if (action === effect.action && resource === effect.resource) return { ...decision, verdict: "allow" };
         return environment.approver.ask({ ...decision, actor, action, resource, plan: plan.record.id, signal });

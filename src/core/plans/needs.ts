@@ -1,11 +1,10 @@
-import { fold, isWithin } from "../../gate/paths.ts";
+import { isWithin } from "../../gate/paths.ts";
 import type { Decision, Request } from "../../gate/types.ts";
 import type { Proposal } from "../../plan/draft.ts";
 import type { Operation } from "../../plan/operations.ts";
 import { parentOf } from "../../plan/paths.ts";
 import { actionOf } from "../../protocol/changes.ts";
 import { counted, named } from "../../protocol/words.ts";
-import type { Environment } from "../types.ts";
 import type { Plan } from "./plan.ts";
 import type { Need } from "./types.ts";
 
@@ -14,21 +13,8 @@ const MAX_SEPARATE_PROMPTS = 20;
 
 export type Denial = Required<Request> & Decision;
 
-/**
- * The strictest answer of the policy that the plan was made under and the runtime's. A runtime without a policy has no
- * say, except that it guards its own state folder.
- */
-export function decide({ gate, hasPolicy }: Environment, plan: Plan, request: Required<Request>): Decision {
-  const then = plan.madeUnder.check(request);
-  const isOwnGround = (place: string): boolean =>
-    ["fs.write", "fs.mkdir"].includes(request.action) && isWithin(fold(request.resource), fold(place));
-  if (then.verdict === "deny" || !(hasPolicy || gate.spec.protect.some(isOwnGround))) return then;
-  const now = gate.check(request);
-  return now.verdict === "allow" ? then : now;
-}
-
 /** Asks the gate again about every operation. */
-export function assess(environment: Environment, plan: Plan): { denials: Denial[]; needs: Need[] } {
+export function assess(plan: Plan): { denials: Denial[]; needs: Need[] } {
   const denials: Denial[] = [];
   const needs = new Map<string, Need>();
   plan.operations.forEach((operation, index) => {
@@ -36,7 +22,7 @@ export function assess(environment: Environment, plan: Plan): { denials: Denial[
       for (const actor of actors) {
         const request = { actor, action, resource };
         const asked = operation.kind === "mkdir" ? { ...request, action: actionOf(operation.change) } : request;
-        const decision = decide(environment, plan, asked);
+        const decision = plan.gate.check(asked);
         if (decision.verdict === "deny") denials.push({ ...request, ...decision });
         const need = approved ? undefined : needIn(plan, operation, request, decision);
         if (!need) continue;
@@ -68,9 +54,8 @@ function needIn(
 ): Pick<Need, "kind" | "rule" | "reason"> | undefined {
   if (verdict === "prompt") return { kind: "prompt", rule, reason };
   if (operation.kind !== "effect") return undefined;
-  const postures = [plan.madeUnder, plan.gate].map((gate) => gate.checkPosture(actor, action));
-  const beyond = postures.find((posture) => posture.verdict !== "allow");
-  return beyond && { kind: "posture", rule: beyond.rule, reason: beyond.reason };
+  const posture = plan.gate.checkPosture(actor, action);
+  return posture.verdict === "allow" ? undefined : { kind: "posture", rule: posture.rule, reason: posture.reason };
 }
 
 function gathered(needs: Need[], { operations }: Plan): Need[] {

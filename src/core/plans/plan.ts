@@ -1,4 +1,5 @@
 import { compileGate } from "../../gate/compile.ts";
+import { gateForPlan } from "../../gate/derived.ts";
 import type { Gate } from "../../gate/types.ts";
 import type { Ledger } from "../../ledger/index.ts";
 import { isOpen, type PlanRecord, type PlanStatus } from "../../ledger/plans.ts";
@@ -15,7 +16,7 @@ export interface Plan {
   operations: Operation[];
   /** The gate that it was made under. */
   madeUnder: Gate;
-  /** The gate that names actors and risks: the runtime's if it has a policy, else the plan's own. */
+  /** The gate that judges it now. */
   gate: Gate;
 }
 
@@ -65,10 +66,10 @@ export function readPlan(environment: Environment, record: PlanRecord): Plan {
   return { ...parts, record };
 }
 
-function read({ ledger, gate, hasPolicy }: Environment, record: PlanRecord): Omit<Plan, "record"> {
+function read({ ledger, gate }: Environment, record: PlanRecord): Omit<Plan, "record"> {
   const contents = ledger.plans.contents(record);
   const madeUnder = compileGate(ledger.plans.policy(record.policy));
-  return { contents, operations: operationsOf(contents), madeUnder, gate: hasPolicy ? gate : madeUnder };
+  return { contents, operations: operationsOf(contents), madeUnder, gate: gateForPlan(madeUnder, gate) };
 }
 
 /** Why nothing more can be decided about a plan, if that is so. It reads the status afresh. */

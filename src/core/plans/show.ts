@@ -24,7 +24,7 @@ export function show(environment: Environment, id: string | undefined): PlanView
     operations,
     narration: narrate(operations),
     risks: rankRisks(plan.operations, plan.gate),
-    needs: isOpen(plan.record) ? assess(environment, plan).needs : [],
+    needs: isOpen(plan.record) ? assess(plan).needs : [],
     refusals: structuredClone(plan.contents.refusals),
   };
 }

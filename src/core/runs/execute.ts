@@ -28,9 +28,7 @@ export async function execute(machinery: Machinery, execution: Execution): Promi
   const job = jobFor(machinery, execution);
   const questions = new Questions(environment, execution, job.limits);
   try {
-    const outcome = await runUntilSettled(machinery, execution, job, questions);
-    audit(environment, execution, outcome);
-    return outcome;
+    return await runUntilSettled(machinery, execution, job, questions);
   } finally {
     questions.end();
   }
@@ -46,7 +44,7 @@ function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
     env,
     stdin: typeof stdin === "function" ? null : stdin,
     mounts,
-    limits: resolveLimits(execution.defaultLimits, environment.chosenLimits, execution.limits),
+    limits: resolveLimits(execution.limits),
     policy,
     readOnly,
     functions: environment.functions.names,
@@ -173,16 +171,4 @@ function merged(refusals: Refusal[]): Refusal[] {
   const folded = new Refusals();
   for (const refusal of refusals) folded.add(refusal);
   return folded.list();
-}
-
-function audit(
-  { ledger, gate, logger }: Environment,
-  { actor, program }: Execution,
-  { error, refusals }: Outcome,
-): void {
-  const resource = nameOf(program);
-  const outcome = error?.code ?? "ok";
-  for (const refusal of refusals) ledger.audit({ kind: "refusal", actor, ...refusal }, gate);
-  ledger.audit({ kind: "run", actor, resource, outcome }, gate);
-  logger.debug({ actor, resource, outcome, refusals: refusals.length }, "run ended");
 }

@@ -6,11 +6,15 @@ import { boundValue, evaluate, type Scope } from "../resolve/evaluate.ts";
 import type { Graph } from "../resolve/types.ts";
 import type { Port, Workflow } from "../validate/types.ts";
 import { convert } from "../values.ts";
-import type { Session } from "./session.ts";
+import type { WorkflowRun } from "./run.ts";
 
 /** The value of each `@INPUT`: the caller's, or else its default. */
-export async function bindInputs({ inputs }: Workflow, given: Args, session: Session): Promise<Map<string, unknown>> {
-  session.budget.measure(given, "The input");
+export async function bindInputs(
+  { inputs }: Workflow,
+  given: Args,
+  workflowRun: WorkflowRun,
+): Promise<Map<string, unknown>> {
+  workflowRun.budget.measure(given, "The input");
   const bound = new Map<string, unknown>();
   const names = new Set(inputs.map(({ name }) => name));
   const stray = Object.keys(given).find((name) => !names.has(name));
@@ -26,28 +30,33 @@ export async function bindInputs({ inputs }: Workflow, given: Args, session: Ses
     if (value === undefined && required) {
       throw new StepFailure("E004", `The input ${quote(name)} is required. Give it with --input ${name}=VALUE.`);
     }
-    bound.set(name, value === undefined ? null : await conform(value, port, "input", session));
+    bound.set(name, value === undefined ? null : await conform(value, port, "input", workflowRun));
   }
   return bound;
 }
 
-export async function collectOutputs({ outputs }: Graph, scope: Scope, session: Session): Promise<Args> {
+export async function collectOutputs({ outputs }: Graph, scope: Scope, workflowRun: WorkflowRun): Promise<Args> {
   const collected: [string, unknown][] = [];
   for (const { name, source, port } of outputs) {
     if (source && (source.kind !== "result" || boundValue(source.binding, scope.results) !== undefined)) {
       const value = evaluate(source, scope);
-      collected.push([name, port ? await conform(value, port, "output", session) : value]);
-    } else if (port) session.stamps.add("output:missing", port.rid, { name });
+      collected.push([name, port ? await conform(value, port, "output", workflowRun) : value]);
+    } else if (port) workflowRun.stamp("output:missing", port.rid, { name });
   }
-  session.budget.measure(collected, "The sum of the outputs", "memoryMb");
+  workflowRun.budget.measure(collected, "The sum of the outputs", "memoryMb");
   return Object.fromEntries(collected);
 }
 
-async function conform(value: unknown, { name, type, schema }: Port, kind: string, session: Session): Promise<unknown> {
+async function conform(
+  value: unknown,
+  { name, type, schema }: Port,
+  kind: string,
+  workflowRun: WorkflowRun,
+): Promise<unknown> {
   const data = convert(value, type);
   if (data === undefined) throw new StepFailure("E107", `The ${kind} ${quote(name)} is not of the type ${type}.`);
   if (!schema) return data;
-  const problem = await inSandbox(session, "validate", { data, schema });
+  const problem = await inSandbox(workflowRun, "validate", { data, schema });
   if (problem === null) return data;
   throw new StepFailure("E107", `The ${kind} ${quote(name)} does not fit its schema: ${problem}`);
 }

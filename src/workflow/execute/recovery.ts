@@ -1,7 +1,7 @@
 import { StepFailure } from "../failure.ts";
 import { pause } from "../operations/control.ts";
 import type { Step } from "../validate/types.ts";
-import type { Turn } from "./perform.ts";
+import type { StepCall } from "./perform.ts";
 
 /** Asking again would only wear a person down, or get the gate's same answer. */
 const REFUSALS = ["E003", "E103"];
@@ -11,24 +11,24 @@ function delayAfter({ delayMs, backoff }: NonNullable<Step["retry"]>, failures: 
 }
 
 /** Makes the attempts that the step's `@RETRY` allows. */
-export async function withRetries(turn: Turn, attempt: () => Promise<unknown>): Promise<unknown> {
-  const { session, step, trail, signal } = turn;
-  const { changes } = trail;
+export async function withRetries(call: StepCall, attempt: () => Promise<unknown>): Promise<unknown> {
+  const { workflowRun, step, output, signal } = call;
+  const { changes } = output;
   for (let attempts = 1; ; attempts++) {
     try {
-      await session.budget.spendAttempt();
+      await workflowRun.budget.spendAttempt();
       return await attempt();
     } catch (error) {
       if (!(error instanceof StepFailure) || error.isFinal) throw error;
       // Half a loop or a call is on the workbench. Going on would put that half in the plan, or put it there twice.
-      if (trail.changes > changes) throw new StepFailure(error.code, error.message, true);
+      if (output.changes > changes) throw new StepFailure(error.code, error.message, true);
       if (!step.retry || REFUSALS.includes(error.code) || error.retryAfterMs === Infinity) throw error;
       if (attempts > step.retry.max) {
-        session.stamps.add("retry:exhausted", step.rid, { attempts, errorCode: error.code });
+        workflowRun.stamp("retry:exhausted", step.rid, { attempts, errorCode: error.code });
         throw error;
       }
       const delayMs = Math.max(delayAfter(step.retry, attempts), error.retryAfterMs);
-      session.stamps.add("step:retry", step.rid, { attempts, errorCode: error.code, delayMs });
+      workflowRun.stamp("step:retry", step.rid, { attempts, errorCode: error.code, delayMs });
       await pause(delayMs, signal).catch(() => signal.throwIfAborted());
     }
   }

@@ -11,12 +11,9 @@ export interface Stamp {
   hash: string;
 }
 
-export class Stamps {
-  readonly list: Stamp[] = [];
+export type StampEvent = Pick<Stamp, "event" | "rid" | "meta">;
 
-  add(event: string, rid?: string, meta?: Record<string, unknown>): void {
-    const stamp = { event, ts: new Date().toISOString(), src: "runner:safeworld", rid, meta };
-    const previous = this.list.at(-1)?.hash ?? "";
-    this.list.push(Object.assign(stamp, { hash: hash("sha256", previous + JSON.stringify(stamp)) }));
-  }
+export function chained({ event, rid, meta }: StampEvent, previous: Stamp | undefined): Stamp {
+  const stamp = { event, ts: new Date().toISOString(), src: "runner:safeworld", rid, meta };
+  return Object.assign(stamp, { hash: hash("sha256", (previous?.hash ?? "") + JSON.stringify(stamp)) });
 }

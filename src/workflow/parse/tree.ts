@@ -1,4 +1,4 @@
-import type { Place } from "../report.ts";
+import type { Location } from "../report.ts";
 
 export type Value =
   /** `braces` is a `{...}` as written. Only `bare` text can be a reference. */
@@ -35,7 +35,7 @@ export interface Tree {
 /** Ends the parse, which turns it into a finding. */
 export class Malformed extends Error {
   readonly code: "E001" | "E006";
-  readonly place: Place;
+  readonly place: Location;
 
   constructor(line: number, column: number, message: string, code: Malformed["code"] = "E001") {
     super(message);
@@ -57,7 +57,7 @@ export function itemsOf(record: YonRecord, key: string): Item[] {
 }
 
 /** A record, or one of its fields, as a finding names it. */
-export function placeOf(record: YonRecord, key?: string): Place {
+export function placeOf(record: YonRecord, key?: string): Location {
   const name = textOf(record, "rid") ?? textOf(record, "id");
   const { line, column } = record.fields.get(key ?? "") ?? record;
   return { where: name ? `${record.tag} ${name.slice(0, 80)}` : record.tag, line, column };

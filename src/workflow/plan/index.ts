@@ -3,12 +3,12 @@ import { StepFailure } from "../failure.ts";
 import type { OperationClass } from "../operations/types.ts";
 import { denial, type Judgement, type Permissions, strictest } from "../policy/permissions.ts";
 import { evaluateAll } from "../resolve/evaluate.ts";
-import { type Call, type Graph, type Guard, leavesOf, type Task } from "../resolve/types.ts";
+import { type Call, type Graph, type Guard, leavesOf, type StepNode } from "../resolve/types.ts";
 import { PathOrder, type Touch } from "./paths.ts";
 
 /** A step, a check, or with neither a point at which to wait. */
 export interface Node {
-  task?: Task;
+  task?: StepNode;
   guard?: Guard;
   after: Node[];
   /** How many steps, one after another, end here. */
@@ -28,7 +28,7 @@ export interface PlannedStep {
   within?: string;
 }
 
-export interface Plan {
+export interface Schedule {
   graph: Graph;
   /** Each comes after all that it waits for. */
   nodes: Node[];
@@ -56,7 +56,7 @@ interface Assessment {
 const WRITES = new Map(Object.entries({ "fs.list": false, "fs.read": false, "fs.write": true }));
 
 /** Phase 4: asks the gate about every step, and orders the steps so that any parallel run gives one result. */
-export function plan(graph: Graph, planning: Planning): Plan {
+export function plan(graph: Graph, planning: Planning): Schedule {
   const assessments = new Map(graph.tasks.map((task) => [task, assess(task, planning)]));
   const nodes = arrange(graph, (task) => assessments.get(task)?.judgements ?? [], planning);
 
@@ -73,7 +73,7 @@ export function plan(graph: Graph, planning: Planning): Plan {
   return { graph, nodes, stages, failure: failed?.failure?.in(failed.planned.rid), denied };
 }
 
-function assess(task: Task, planning: Planning): Assessment {
+function assess(task: StepNode, planning: Planning): Assessment {
   const { step, operation, roots } = task;
   const within = roots[0] === task ? undefined : roots[0]?.step.rid;
   const outline = { rid: step.rid, n: step.n, op: step.op, within };
@@ -107,7 +107,7 @@ function judgeEarly({ operation, args }: Call, { permissions, inputs = new Map()
   return permissions.judge(operation, values, unknown);
 }
 
-function arrange(graph: Graph, judgementsOf: (task: Task) => Judgement[], { isLinked }: Planning): Node[] {
+function arrange(graph: Graph, judgementsOf: (task: StepNode) => Judgement[], { isLinked }: Planning): Node[] {
   const nodes: Node[] = [];
   const add = (after: (Node | undefined)[], work: Pick<Node, "task" | "guard"> = {}): Node => {
     const present = after.filter((node) => node !== undefined);
@@ -116,7 +116,7 @@ function arrange(graph: Graph, judgementsOf: (task: Task) => Judgement[], { isLi
     nodes.push(node);
     return node;
   };
-  const nodeOf = new Map<Task, Node>();
+  const nodeOf = new Map<StepNode, Node>();
   const paths = new PathOrder(add);
   const guardsAfter = placeGuards(graph);
   /** The last check or exit, which may yet stop every later step. */
@@ -124,7 +124,7 @@ function arrange(graph: Graph, judgementsOf: (task: Task) => Judgement[], { isLi
   /** A shell may have made links that the disk does not show. */
   let hasRoamed = false;
 
-  function addGuards(last: Task | undefined): void {
+  function addGuards(last: StepNode | undefined): void {
     for (const guard of guardsAfter.get(last) ?? []) {
       const node = add([barrier, ...guard.after.flatMap(({ roots }) => roots.map((root) => nodeOf.get(root)))], {
         guard,
@@ -133,7 +133,7 @@ function arrange(graph: Graph, judgementsOf: (task: Task) => Judgement[], { isLi
     }
   }
 
-  function touchesOf(task: Task): Touch[] {
+  function touchesOf(task: StepNode): Touch[] {
     const roams = !(task.operation instanceof StepFailure) && task.operation.roams;
     hasRoamed ||= Boolean(roams);
     if (roams) return [{ path: ".", writes: true }];
@@ -157,7 +157,7 @@ function arrange(graph: Graph, judgementsOf: (task: Task) => Judgement[], { isLi
 }
 
 /** The checks, by the last step in the order that each must come after. */
-function placeGuards({ order, guards }: Graph): Map<Task | undefined, Graph["guards"]> {
+function placeGuards({ order, guards }: Graph): Map<StepNode | undefined, Graph["guards"]> {
   const position = new Map(order.map((task, index) => [task, index]));
   return Map.groupBy(guards, ({ after }) => {
     const roots = after.flatMap((task) => task.roots);

@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import type { Core } from "../../core/index.ts";
 import { inWorkspace, realPath } from "../../core/paths.ts";
-import type { Environment } from "../../core/types.ts";
 import { patternsFor } from "../../gate/compile.ts";
+import { checkModel, checkStep, explained } from "../../gate/derived.ts";
 import type { Decision } from "../../gate/types.ts";
-import { type Model, NO_RULE, resolveModel } from "../../model/index.ts";
+import { type Model, resolveModel } from "../../model/index.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { StepFailure } from "../failure.ts";
 import { STANDARD, splitName } from "../operations/index.ts";
@@ -19,19 +20,7 @@ export interface Judgement extends Decision {
   resource: string | undefined;
 }
 
-type Grantor = Pick<Environment, "gate" | "hasPolicy" | "root">;
-
-const NAMED_MODEL: Decision = { verdict: "allow", rule: "named-model", reason: "The caller named this model." };
-export const NO_MODEL: Decision = {
-  verdict: "deny",
-  rule: "no-model",
-  reason: "Name a model with --model PROVIDER/ID.",
-};
-const NO_POLICY: Decision = {
-  verdict: "deny",
-  rule: "no-policy",
-  reason: "With no policy, a workflow has only its pure operations. Pass one with --policy.",
-};
+type Grantor = Pick<Core, "gate" | "root">;
 
 export function strictest<D extends Decision>(decisions: D[]): D | undefined {
   const first = (verdict: string): D | undefined => decisions.find((decision) => decision.verdict === verdict);
@@ -45,22 +34,22 @@ export function denial({ action, resource, rule, reason }: Omit<Judgement, "verd
 
 /** What one workflow may do: what the host grants, less what its own rules and its callers' take away. */
 export class Permissions {
-  readonly #environment: Grantor;
+  readonly #core: Grantor;
   readonly #actor: string;
   readonly #model: Model | undefined;
   readonly #restrictions: OperationRule[];
   readonly #singledOut = new Map<string, boolean>();
   readonly #restricting = new Map<string, Decision[]>();
 
-  constructor(environment: Grantor, actor: string, model?: Model, restrictions: OperationRule[] = []) {
-    this.#environment = environment;
+  constructor(core: Grantor, actor: string, model?: Model, restrictions: OperationRule[] = []) {
+    this.#core = core;
     this.#actor = actor;
     this.#model = model;
     this.#restrictions = restrictions;
   }
 
   narrowed(restrictions: OperationRule[]): Permissions {
-    return new Permissions(this.#environment, this.#actor, this.#model, [...this.#restrictions, ...restrictions]);
+    return new Permissions(this.#core, this.#actor, this.#model, [...this.#restrictions, ...restrictions]);
   }
 
   /** One judgement for each of the operation's needs. Before the run, `pending` has the arguments not known yet. */
@@ -100,18 +89,13 @@ export class Permissions {
   }
 
   #askAboutNeed({ action, on, otherwise }: Need, resource: string | undefined): Decision {
-    const { hasPolicy } = this.#environment;
-    if (on?.kind === "model" && this.#model) {
-      const decision = this.#ask(action, resource);
-      return decision.rule === NO_RULE ? NAMED_MODEL : decision;
-    }
-    if (!hasPolicy) return on?.kind === "model" ? NO_MODEL : NO_POLICY;
+    if (on?.kind === "model" && this.#model) return checkModel(this.#core.gate, this.#actor, this.#model.id, true);
     return otherwise && !this.#isSingledOut(action) ? this.#ask(otherwise, undefined) : this.#ask(action, resource);
   }
 
   /** Nothing, unless the policy tells operations apart. The sandbox does not, so here a link's target is judged too. */
   #askAboutOperation(name: string, resource: string | undefined, followsLinks = false): Decision[] {
-    const { root } = this.#environment;
+    const { root } = this.#core;
     const op = `std:${name}`;
     if (!this.#isSingledOut(op)) return [];
     const decision = this.#ask(op, resource);
@@ -121,17 +105,16 @@ export class Permissions {
         ...this.#askAboutOperation(name, inWorkspace(root, realPath(join(root, resource))) ?? resource),
       ];
     }
-    if (decision.rule !== NO_RULE) return [decision];
     const domain = op.startsWith("std:http.") ? ` | domain=${resource ?? "HOST"}` : "";
     const reason = `No rule allows ${op} here, or its condition is false. One that would: @RULE op=${op} | action=ALLOW${domain}`;
-    return [{ ...decision, reason }];
+    return [explained(decision, { reason })];
   }
 
   /** Whether the policy declares the action. A rule that restricts it counts too: it must not be skipped. */
   #isSingledOut(action: string): boolean {
     let answer = this.#singledOut.get(action);
     if (answer === undefined) {
-      const { gate } = this.#environment;
+      const { gate } = this.#core;
       const names = patternsFor(action, ".").filter((name) => name !== "*");
       const isRestricted = gate.spec.rules.some((rule) => rule.verdict !== "allow" && names.includes(rule.action));
       answer = isRestricted || gate.action(action) !== undefined;
@@ -141,9 +124,7 @@ export class Permissions {
   }
 
   #ask(action: string, resource: string | undefined): Decision {
-    const { gate } = this.#environment;
-    const actor = this.#actor;
-    return resource === undefined ? gate.checkAction(actor, action) : gate.check({ actor, action, resource });
+    return checkStep(this.#core.gate, { actor: this.#actor, action, resource });
   }
 
   /**

@@ -1,6 +1,6 @@
 import type { Verdict } from "../../gate/types.ts";
 import { splitName } from "../operations/index.ts";
-import { type Place, quote, type Report } from "../report.ts";
+import { type Location, quote, type Report } from "../report.ts";
 import type { RecordReader } from "../validate/reader.ts";
 import { type Condition, parseCondition, SUBJECTS } from "./conditions.ts";
 
@@ -12,7 +12,7 @@ export interface OperationRule {
   reason?: string;
   /** How decisions cite it. */
   id: string;
-  place: Place;
+  place: Location;
 }
 
 const PATTERN = /^(?:\*|[\w.-]+:(?:\*|[\w.:-]+(?:\.\*)?))$/;

@@ -8,7 +8,7 @@ import type { Operand, Workflow } from "../validate/types.ts";
 import { asText } from "../values.ts";
 import type { Names } from "./names.ts";
 import { fixedValue, namesIn } from "./structure.ts";
-import type { NamedSource, Source, Task } from "./types.ts";
+import type { NamedSource, Source, StepNode } from "./types.ts";
 
 interface Resolving {
   workflow: Workflow;
@@ -17,7 +17,7 @@ interface Resolving {
 }
 
 /** Fills in where each of the task's inputs and arguments comes from, and checks those that are known already. */
-export function bindArguments(task: Task, resolving: Resolving): void {
+export function bindArguments(task: StepNode, resolving: Resolving): void {
   const { names, report } = resolving;
   const { step, operation } = task;
   const named = (operand: Operand, index: number): NamedSource => {
@@ -53,7 +53,7 @@ function testOf(name: Source): Source {
   return { kind: "assertion", assertion: [[{ left: { name } }]] };
 }
 
-function read(operand: Operand, reading: Reading | undefined, task: Task, resolving: Resolving): Source {
+function read(operand: Operand, reading: Reading | undefined, task: StepNode, resolving: Resolving): Source {
   const { workflow, names, report } = resolving;
   const written = plain(operand);
   switch (reading) {
@@ -86,7 +86,7 @@ function read(operand: Operand, reading: Reading | undefined, task: Task, resolv
 }
 
 /** It is named in the document, not by a result, so that it can be judged before the first step. */
-function calleeOf(written: string, task: Task, { workflow, report }: Resolving): Callee {
+function calleeOf(written: string, task: StepNode, { workflow, report }: Resolving): Callee {
   if (!/^(?:ref|block|cfg|rid|step):/.test(written)) return { path: written.replace(/^file:/, "") };
   const constant = workflow.constants.read(nameOf(written));
   if (typeof constant !== "string") {

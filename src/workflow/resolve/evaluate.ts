@@ -1,11 +1,11 @@
 import { holds } from "../assertion.ts";
 import { access } from "../values.ts";
-import type { Binding, Call, Source, Task } from "./types.ts";
+import type { Binding, Call, Source, StepNode } from "./types.ts";
 
 /** The values at hand. A skipped step has no result. */
 export interface Scope {
   variables: ReadonlyMap<string, unknown>;
-  results: ReadonlyMap<Task, unknown>;
+  results: ReadonlyMap<StepNode, unknown>;
   loaded?: ReadonlyMap<Call, unknown>;
 }
 

@@ -7,13 +7,13 @@ import { bindArguments } from "./arguments.ts";
 import { Names } from "./names.ts";
 import { sequence } from "./order.ts";
 import { Links, linkControl } from "./structure.ts";
-import { type Graph, producersOf, sourcesOf, type Task } from "./types.ts";
+import { type Graph, producersOf, type StepNode, sourcesOf } from "./types.ts";
 
 /** Phase 3: finds each step's operation and what each name means, and from that, which steps wait for which. */
 export function resolve(workflow: Workflow, functions: OwnFunctions, report: Report): Graph {
   const byStep = createTasks(workflow, functions, report);
   const tasks = [...byStep.values()];
-  const findTask = (name: string): Task | undefined => byStep.get(workflow.findStep(name));
+  const findTask = (name: string): StepNode | undefined => byStep.get(workflow.findStep(name));
   const links = new Links(report);
   linkControl(workflow, tasks, findTask, links, report);
 
@@ -21,7 +21,7 @@ export function resolve(workflow: Workflow, functions: OwnFunctions, report: Rep
   const targeting = Map.groupBy(workflow.checks, ({ target }) => target);
   const following = Map.groupBy(targeting.get(undefined) ?? [], ({ follows }) => follows);
   const guards: Graph["guards"] = [];
-  const addGuard = (check: Check, target?: Task): void => {
+  const addGuard = (check: Check, target?: StepNode): void => {
     const test = names.assertionOf(check.assertion, check.place, target?.variables);
     const producers = producersOf([test]);
     if (target && !producers.includes(target)) {
@@ -51,9 +51,9 @@ export function resolve(workflow: Workflow, functions: OwnFunctions, report: Rep
   return { workflow, tasks, order: sequence(roots, report), guards, outputs: outputsOf(workflow, names, report) };
 }
 
-function createTasks(workflow: Workflow, functions: OwnFunctions, report: Report): Map<Step | undefined, Task> {
-  const operations = new Map<string, Task["operation"]>();
-  const tasks = new Map<Step | undefined, Task>();
+function createTasks(workflow: Workflow, functions: OwnFunctions, report: Report): Map<Step | undefined, StepNode> {
+  const operations = new Map<string, StepNode["operation"]>();
+  const tasks = new Map<Step | undefined, StepNode>();
   if (workflow.steps.length === 0) report.markForeign();
   for (const [rank, step] of workflow.steps.entries()) {
     const isCall = step.op.startsWith("ref:");
@@ -69,7 +69,7 @@ function createTasks(workflow: Workflow, functions: OwnFunctions, report: Report
     tasks.set(step, { step, rank, operation, ...sources, ...relations, after: new Set() });
   }
   for (const task of tasks.values()) {
-    task.catches = task.step.catches.map(({ on, fallback }) => ({ on, fallback: tasks.get(fallback) as Task }));
+    task.catches = task.step.catches.map(({ on, fallback }) => ({ on, fallback: tasks.get(fallback) as StepNode }));
   }
   return tasks;
 }

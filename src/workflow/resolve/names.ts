@@ -1,10 +1,10 @@
 import { type Assertion, mapNames } from "../assertion.ts";
 import { READ_FILE } from "../operations/files.ts";
 import { READ_URL } from "../operations/network.ts";
-import { type Place, quote, type Report } from "../report.ts";
+import { type Location, quote, type Report } from "../report.ts";
 import { nameOf } from "../validate/reader.ts";
 import type { Operand, Workflow } from "../validate/types.ts";
-import type { Binding, Source, Task } from "./types.ts";
+import type { Binding, Source, StepNode } from "./types.ts";
 
 const REFERENCE = /^(?:ref|block|cfg|rid|step):/;
 const MAX_PROPERTIES = 32;
@@ -12,23 +12,23 @@ const MAX_PROPERTIES = 32;
 /** What each name means. Steps are passed in numbered order, and a name means its nearest producer so far. */
 export class Names {
   readonly #constants: Workflow["constants"];
-  readonly #findTask: (name: string) => Task | undefined;
+  readonly #findTask: (name: string) => StepNode | undefined;
   readonly #report: Report;
   /** By name and by rid. */
   readonly #inputs = new Map<string, string>();
-  readonly #bindings = new Map<Task, Map<string, Binding>>();
+  readonly #bindings = new Map<StepNode, Map<string, Binding>>();
   readonly #passed = new Map<string, Binding>();
   /** Each name's last producer. */
   readonly final = new Map<string, Binding>();
 
-  constructor(workflow: Workflow, tasks: Task[], findTask: (name: string) => Task | undefined, report: Report) {
+  constructor(workflow: Workflow, tasks: StepNode[], findTask: (name: string) => StepNode | undefined, report: Report) {
     this.#constants = workflow.constants;
     this.#findTask = findTask;
     this.#report = report;
     for (const { name, rid = name } of workflow.inputs) this.#inputs.set(rid, name).set(name, name);
 
     // A fallback's result takes its target's place, so a name that both bind has one producer.
-    const shared = new Map<Task, Set<string>>();
+    const shared = new Map<StepNode, Set<string>>();
     for (const { step, catches } of tasks) {
       for (const { fallback } of catches) {
         const names = shared.get(fallback) ?? new Set();
@@ -45,7 +45,7 @@ export class Names {
   }
 
   /** Puts the task's outputs in view, and gives the steps that bound the same names before it. */
-  pass(task: Task): Task[] {
+  pass(task: StepNode): StepNode[] {
     const bindings = this.#bindings.get(task) ?? new Map<string, Binding>();
     for (const [name, binding] of bindings) this.#passed.set(name, binding);
     return [...bindings.values()].flatMap(({ previous }) => previous?.task ?? []);
@@ -62,7 +62,7 @@ export class Names {
   }
 
   /** As `find`, but a name that nothing has is an error. */
-  require(token: string, task: Task): Source {
+  require(token: string, task: StepNode): Source {
     const source = this.find(token, task.variables);
     if (!source) {
       const message = `${quote(token)} is a dangling reference: no step's out, block, @CFG or @INPUT has that name.`;
@@ -71,7 +71,7 @@ export class Names {
     return source ?? { kind: "literal", value: null };
   }
 
-  sourceOf(operand: Operand, task: Task): Source {
+  sourceOf(operand: Operand, task: StepNode): Source {
     if (operand.kind === "literal") return operand;
     if (operand.kind === "list") return { kind: "list", items: operand.items.map((item) => this.sourceOf(item, task)) };
     if (operand.kind === "map") {
@@ -89,7 +89,7 @@ export class Names {
   }
 
   /** In an assertion what is missing is null, and a bare word on the right that names nothing is that word. */
-  assertionOf(written: Assertion<string>, place: Place, variables?: readonly string[]): Source {
+  assertionOf(written: Assertion<string>, place: Location, variables?: readonly string[]): Source {
     const assertion = mapNames<string, Source>(written, (token, isRight) => {
       const name = this.find(token, variables);
       if (name) return { name };

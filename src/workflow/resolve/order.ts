@@ -1,17 +1,17 @@
 import type { Report } from "../report.ts";
-import type { Task } from "./types.ts";
+import type { StepNode } from "./types.ts";
 
 const NAMED_IN_CYCLE = 12;
 
 /** The order in which one step at a time would run: of those that are ready, the lowest number first. */
-export function sequence(roots: Task[], report: Report): Task[] {
+export function sequence(roots: StepNode[], report: Report): StepNode[] {
   const waitingFor = new Map(roots.map((task) => [task, task.after.size]));
-  const dependents = new Map<Task, Task[]>(roots.map((task) => [task, []]));
+  const dependents = new Map<StepNode, StepNode[]>(roots.map((task) => [task, []]));
   for (const task of roots) for (const earlier of task.after) dependents.get(earlier)?.push(task);
 
   // Being sorted, this is a heap already.
   const ready = roots.filter(({ after }) => after.size === 0);
-  const order: Task[] = [];
+  const order: StepNode[] = [];
   for (let task = takeLowest(ready); task; task = takeLowest(ready)) {
     order.push(task);
     waitingFor.delete(task);
@@ -26,8 +26,8 @@ export function sequence(roots: Task[], report: Report): Task[] {
 }
 
 /** Every step that is stuck waits for another that is, so following them must come round. */
-function reportCycle(stuck: Map<Task, unknown>, report: Report): void {
-  const trail = new Set<Task>();
+function reportCycle(stuck: Map<StepNode, unknown>, report: Report): void {
+  const trail = new Set<StepNode>();
   let [task] = stuck.keys();
   while (task && !trail.has(task)) {
     trail.add(task);
@@ -40,17 +40,18 @@ function reportCycle(stuck: Map<Task, unknown>, report: Report): void {
   report.error("E101", task.step.place, message);
 }
 
-function rankAt(heap: Task[], index: number): number {
+function rankAt(heap: StepNode[], index: number): number {
   return heap[index]?.rank ?? Number.POSITIVE_INFINITY;
 }
 
-function insert(heap: Task[], task: Task): void {
+function insert(heap: StepNode[], task: StepNode): void {
   let at = heap.length;
-  for (; at > 0 && rankAt(heap, (at - 1) >> 1) > task.rank; at = (at - 1) >> 1) heap[at] = heap[(at - 1) >> 1] as Task;
+  for (; at > 0 && rankAt(heap, (at - 1) >> 1) > task.rank; at = (at - 1) >> 1)
+    heap[at] = heap[(at - 1) >> 1] as StepNode;
   heap[at] = task;
 }
 
-function takeLowest(heap: Task[]): Task | undefined {
+function takeLowest(heap: StepNode[]): StepNode | undefined {
   const [lowest] = heap;
   const last = heap.pop();
   if (!last || last === lowest) return lowest;
@@ -60,7 +61,7 @@ function takeLowest(heap: Task[]): Task | undefined {
       heap[at] = last;
       return lowest;
     }
-    heap[at] = heap[child] as Task;
+    heap[at] = heap[child] as StepNode;
     at = child;
   }
 }

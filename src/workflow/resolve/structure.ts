@@ -5,7 +5,7 @@ import { quote, type Report } from "../report.ts";
 import { nameOf, plain } from "../validate/reader.ts";
 import type { Operand, Workflow } from "../validate/types.ts";
 import { asData, asText } from "../values.ts";
-import type { Task } from "./types.ts";
+import type { StepNode } from "./types.ts";
 
 /** Counts the links between steps, of which a short document could otherwise make billions. */
 export class Links {
@@ -17,7 +17,7 @@ export class Links {
   }
 
   /** False once there are too many. */
-  spend(task: Task): boolean {
+  spend(task: StepNode): boolean {
     if (this.#left-- === 0) {
       const message = `Steps depend on each other in more than ${WORKFLOW_LIMITS.dependencies} ways. Split the workflow.`;
       this.#report.error("E001", task.step.place, message);
@@ -26,7 +26,7 @@ export class Links {
   }
 
   /** Makes `task` wait for each of `earlier`, or whichever steps they run within for each other. */
-  order(task: Task, earlier: Task[], { unlessSameRoot = false } = {}): void {
+  order(task: StepNode, earlier: StepNode[], { unlessSameRoot = false } = {}): void {
     for (const root of task.roots) {
       for (const { roots } of earlier) {
         for (const before of roots) {
@@ -38,7 +38,7 @@ export class Links {
   }
 
   /** The task, and all that it stands for if it is a `control.parallel`. */
-  withMembers(task: Task): Task[] {
+  withMembers(task: StepNode): StepNode[] {
     const found = new Set([task]);
     for (const { members } of found) {
       for (const member of members) {
@@ -66,12 +66,12 @@ export function namesIn(value: unknown): string[] {
 /** Works out which steps choose, join or run which others. */
 export function linkControl(
   workflow: Workflow,
-  tasks: Task[],
-  findTask: (name: string) => Task | undefined,
+  tasks: StepNode[],
+  findTask: (name: string) => StepNode | undefined,
   links: Links,
   report: Report,
 ): void {
-  const branches: Task["gates"] = [];
+  const branches: StepNode["gates"] = [];
   for (const task of tasks) {
     const readings = task.operation instanceof StepFailure ? {} : (task.operation.readings ?? {});
     for (const [key, reading] of Object.entries(readings)) {
@@ -99,13 +99,13 @@ export function linkControl(
   }
 }
 
-function ownedBy({ body, catches }: Task): Task[] {
+function ownedBy({ body, catches }: StepNode): StepNode[] {
   return [...(body ? [body] : []), ...catches.map(({ fallback }) => fallback)];
 }
 
-function findRoots(tasks: Task[], links: Links, report: Report): void {
+function findRoots(tasks: StepNode[], links: Links, report: Report): void {
   const owned = new Set(tasks.flatMap(ownedBy));
-  function adopt(root: Task, task: Task, owners: Task[], variables: string[]): void {
+  function adopt(root: StepNode, task: StepNode, owners: StepNode[], variables: string[]): void {
     if (report.broken || !links.spend(task)) return;
     if (owners.includes(task)) {
       const circle = [...owners.slice(owners.indexOf(task)), task].map(({ step }) => step.rid).join(" -> ");

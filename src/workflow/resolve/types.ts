@@ -5,7 +5,7 @@ import type { Check, Port, Step, Workflow } from "../validate/types.ts";
 
 /** The step that gives a name its value. If that step is skipped, the name keeps the value from `previous`. */
 export interface Binding {
-  task: Task;
+  task: StepNode;
   previous?: Binding;
 }
 
@@ -37,7 +37,7 @@ export interface Guard {
 }
 
 /** A step with all its names resolved. */
-export interface Task {
+export interface StepNode {
   step: Step;
   /** Its place in numbered order. */
   rank: number;
@@ -50,18 +50,18 @@ export interface Task {
   yields: { source: Source; progress?: number }[];
   guards: Guard[];
   /** The steps that its arguments name, by the name used. */
-  cited: Map<string, Task>;
+  cited: Map<string, StepNode>;
   /** It runs only if each gate chose that branch: itself, or the `control.parallel` that lists it. */
-  gates: { gate: Task; branch: Task }[];
-  members: Task[];
-  body?: Task;
-  catches: { on: string[]; fallback: Task }[];
+  gates: { gate: StepNode; branch: StepNode }[];
+  members: StepNode[];
+  body?: StepNode;
+  catches: { on: string[]; fallback: StepNode }[];
   /** A fallback or a loop's body runs only within these steps. Any other step is its own root. */
-  roots: Task[];
+  roots: StepNode[];
   /** For a root: itself and all that may run within it. */
-  family: Task[];
+  family: StepNode[];
   /** For a root: the roots that must finish first. */
-  after: Set<Task>;
+  after: Set<StepNode>;
   /** The loop variables that it can see, innermost last. */
   variables: string[];
 }
@@ -69,11 +69,11 @@ export interface Task {
 export interface Graph {
   workflow: Workflow;
   /** In numbered order. */
-  tasks: Task[];
+  tasks: StepNode[];
   /** The roots, in the order whose result a run must give. */
-  order: Task[];
+  order: StepNode[];
   /** The checks with no target, each with the steps that it must come after. */
-  guards: (Guard & { after: Task[] })[];
+  guards: (Guard & { after: StepNode[] })[];
   /** The declared outputs or, with none declared, every name that a step binds. */
   outputs: { name: string; source: Source | undefined; port?: Port }[];
 }
@@ -91,11 +91,11 @@ export function* leavesOf(sources: Iterable<Source>): Generator<Source> {
   }
 }
 
-export function producersOf(sources: Iterable<Source>): Task[] {
+export function producersOf(sources: Iterable<Source>): StepNode[] {
   return [...leavesOf(sources)].flatMap((leaf) => (leaf.kind === "result" ? [leaf.binding.task] : []));
 }
 
 /** All that a step is given. */
-export function sourcesOf({ args, inputs, uses }: Task): Source[] {
+export function sourcesOf({ args, inputs, uses }: StepNode): Source[] {
   return [...args.values(), ...[...inputs, ...uses].map(({ source }) => source)];
 }

@@ -1,5 +1,5 @@
 import { type Item, itemsOf, placeOf, textOf, type YonRecord } from "../parse/tree.ts";
-import { type Place, quote, type Report } from "../report.ts";
+import { type Location, quote, type Report } from "../report.ts";
 import { convert } from "../values.ts";
 import type { Operand } from "./types.ts";
 
@@ -23,7 +23,7 @@ export class RecordReader {
     this.#reading = reading;
   }
 
-  place(key?: string): Place {
+  place(key?: string): Location {
     return placeOf(this.record, key);
   }
 

@@ -1,6 +1,6 @@
 import type { Assertion } from "../assertion.ts";
 import type { OperationRule } from "../policy/rules.ts";
-import type { Place } from "../report.ts";
+import type { Location } from "../report.ts";
 import type { Constants } from "./constants.ts";
 
 /** A value as a document gives it. */
@@ -28,7 +28,7 @@ export interface Step {
   /** `on` holds error codes, or `error` for any. */
   catches: { on: string[]; fallback: Step }[];
   yields: { value: Operand; progress?: number }[];
-  place: Place;
+  place: Location;
 }
 
 export interface Check {
@@ -39,7 +39,7 @@ export interface Check {
   target?: Step;
   /** The step that is written last before it. */
   follows?: Step;
-  place: Place;
+  place: Location;
 }
 
 /** An `@INPUT` or an `@OUTPUT`. */
@@ -52,7 +52,7 @@ export interface Port {
   required: boolean;
   /** For an input that the caller leaves out. */
   fallback?: unknown;
-  place: Place;
+  place: Location;
 }
 
 export interface Workflow {

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { applied, combined, lessonBetween, rewound } from "../../../src/agents/pia/lessons.ts";
+import { applied, combined, deltaBetween, rewound } from "../../../src/agents/pia/deltas.ts";
 import { FactSet } from "../../../src/protocol/agent-memory.ts";
 import { agent, COUNT, GARDENER, SCRIBE_FILES, setUp, write } from "./fixtures.ts";
 
@@ -47,7 +47,7 @@ test("any run of lessons can be applied, and rewound, as one", () => {
   const term = fc.constantFrom("a", "b");
   const memories = fc.array(fc.uniqueArray(fc.tuple(term, term, term), { selector: String }), { minLength: 2 });
   const property = fc.property(memories, (all) => {
-    const lesson = combined(all.slice(1).map((facts, at) => lessonBetween(all[at], facts)));
+    const lesson = combined(all.slice(1).map((facts, at) => deltaBetween(all[at], facts)));
     expect(applied(all[0], lesson).sort()).toEqual(all.at(-1).toSorted());
     expect(rewound(all.at(-1), lesson).sort()).toEqual(all[0].toSorted());
   });

@@ -1,9 +1,9 @@
-import type { Core } from "../../core/types.ts";
+import type { Core } from "../../core/index.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { Agent } from "../pia/agent.ts";
 import { currentBeliefs, holdOn } from "../pia/beliefs.ts";
-import type { Dossier } from "../pia/dossier.ts";
 import type { Admitted } from "../pia/load.ts";
+import type { AgentStore } from "../pia/store.ts";
 import type { TickResult } from "../pia/types.ts";
 import { emitted } from "./orders.ts";
 import type { AgentStatus, LoopOptions } from "./types.ts";
@@ -13,8 +13,8 @@ const QUARANTINE_AFTER = 5;
 const BACKOFF_MS = { least: 50, most: 60_000 };
 
 /** An agent's place in a loop: when it is due, and how it has fared. */
-export class Post {
-  readonly dossier: Dossier;
+export class ScheduledAgent {
+  readonly store: AgentStore;
   readonly #core: Core;
   readonly #options: LoopOptions;
   readonly #counts = { ticks: 0, failures: 0, refusals: 0, commits: 0 };
@@ -31,7 +31,7 @@ export class Post {
     this.#core = core;
     this.#options = options;
     this.#admitted = admitted;
-    this.dossier = Agent.of(core, admitted.actor).dossier;
+    this.store = Agent.of(core, admitted.actor).store;
     this.mount(admitted);
   }
 
@@ -48,11 +48,11 @@ export class Post {
     this.#failuresInARow = 0;
     this.#reason = null;
     this.#dueAt = undefined;
-    this.#core.ledger.transaction(() => {
-      currentBeliefs(this.dossier, memory);
-      if (this.dossier.get("hold")?.state === "quarantined") this.dossier.delete("hold");
-      if ("event" in schedule && this.dossier.get(`heard/${schedule.event}`) === undefined) {
-        this.dossier.put(`heard/${schedule.event}`, emitted(this.#core.ledger, schedule.event));
+    this.#core.agents.transaction(() => {
+      currentBeliefs(this.store, memory);
+      if (this.store.get("hold")?.state === "quarantined") this.store.delete("hold");
+      if ("event" in schedule && this.store.get(`heard/${schedule.event}`) === undefined) {
+        this.store.put(`heard/${schedule.event}`, emitted(this.#core.agents, schedule.event));
       }
     });
   }
@@ -64,7 +64,7 @@ export class Post {
   /** Is there anything to tick for, whatever the time? */
   get isReady(): boolean {
     return (
-      !this.#isRemoved && ("timer" in this.#admitted.declaration.schedule || this.hasEvents) && !holdOn(this.dossier)
+      !this.#isRemoved && ("timer" in this.#admitted.declaration.schedule || this.hasEvents) && !holdOn(this.store)
     );
   }
 
@@ -75,7 +75,7 @@ export class Post {
 
   get hasEvents(): boolean {
     const { schedule } = this.#admitted.declaration;
-    return "event" in schedule && this.#heard(schedule.event) < emitted(this.#core.ledger, schedule.event);
+    return "event" in schedule && this.#heard(schedule.event) < emitted(this.#core.agents, schedule.event);
   }
 
   get waitMs(): number {
@@ -89,7 +89,7 @@ export class Post {
     const lateMs = this.#advance("timer" in schedule ? schedule.timer : 0);
     const { model, env, onTick } = this.#options;
     const onSave = (): void => {
-      if ("event" in schedule) this.dossier.put(`heard/${schedule.event}`, this.#heard(schedule.event) + 1);
+      if ("event" in schedule) this.store.put(`heard/${schedule.event}`, this.#heard(schedule.event) + 1);
     };
     let result: TickResult;
     let committed: boolean;
@@ -110,9 +110,9 @@ export class Post {
   status(): AgentStatus {
     const { actor, file, declaration } = this.#admitted;
     const { name, kind, coverage, reversibility, schedule } = declaration;
-    const { bench } = currentBeliefs(this.dossier);
-    const plan = (bench && this.#core.ledger.plans.pending(bench.id)?.id) ?? null;
-    const hold = this.dossier.get("hold");
+    const { bench } = currentBeliefs(this.store);
+    const plan = (bench && this.#core.agents.waitingPlan(bench.id)) ?? null;
+    const hold = this.store.get("hold");
     const running = this.#failuresInARow > 0 ? "backing-off" : "active";
     const state = this.#isRemoved ? "removed" : (hold?.state ?? running);
     const reason =
@@ -121,7 +121,7 @@ export class Post {
   }
 
   #heard(channel: string): number {
-    return this.dossier.get(`heard/${channel}`) ?? 0;
+    return this.store.get(`heard/${channel}`) ?? 0;
   }
 
   /** Sets when the next tick is due, and gives this one's lateness. Timers that were missed collapse into it. */
@@ -138,7 +138,7 @@ export class Post {
   }
 
   async #offer(admitted: Admitted, { plan }: TickResult): Promise<boolean> {
-    if (!plan || !this.#core.gate.unattended || plan.id === this.#offered?.plan || holdOn(this.dossier)) return false;
+    if (!plan || !this.#core.gate.unattended || plan.id === this.#offered?.plan || holdOn(this.store)) return false;
     const objection = await commitUnattended(this.#core, admitted, plan, this.#options.committer ?? "host");
     this.#offered = { plan: plan.id, objection };
     return objection === undefined;
@@ -170,7 +170,7 @@ export class Post {
     }
     this.#failuresInARow = 0;
     const reason = `It failed ${QUARANTINE_AFTER} ticks in a row. ${why}`;
-    if (!holdOn(this.dossier)) this.dossier.put("hold", { state: "quarantined", reason });
-    this.#core.ledger.audit({ kind: "quarantine", actor: admitted.actor, reason }, this.#core.gate);
+    if (!holdOn(this.store)) this.store.put("hold", { state: "quarantined", reason });
+    this.#core.agents.audit({ kind: "quarantine", actor: admitted.actor, reason });
   }
 }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { LimitFunction } from "p-limit";
-import type { Post } from "./post.ts";
+import type { ScheduledAgent } from "./scheduled-agent.ts";
 
 /** How long the ticks under way may take to finish, once the loop is told to stop. */
 const GRACE_MS = 1000;
@@ -11,10 +11,10 @@ export const MAX_DELAY_MS = 2 ** 31 - 1;
 type Outcome = "idle" | "unchanged" | "changed";
 
 /** One stretch of running: the timers that are set, and the ticks that are under way. */
-export class Shift {
+export class Scheduler {
   readonly #limit: LimitFunction;
-  readonly #timers = new Map<Post, NodeJS.Timeout>();
-  readonly #ticks = new Map<Post, Promise<Outcome>>();
+  readonly #timers = new Map<ScheduledAgent, NodeJS.Timeout>();
+  readonly #ticks = new Map<ScheduledAgent, Promise<Outcome>>();
   readonly #ending = new AbortController();
   readonly #cutting = new AbortController();
   #grace: NodeJS.Timeout | undefined;
@@ -30,7 +30,7 @@ export class Shift {
     return this.#ending.signal;
   }
 
-  /** Waits, unless the shift ends first. Says whether it is still on. */
+  /** Waits, unless the scheduler ends first. Says whether it is still on. */
   lasts(ms: number): Promise<boolean> {
     return sleep(ms, true, { signal: this.ended }).catch(() => false);
   }
@@ -41,43 +41,43 @@ export class Shift {
     this.#grace ??= setTimeout(() => this.#cutting.abort(), GRACE_MS).unref();
   }
 
-  /** Keeps a post ticking on time. One with nothing to tick for lies idle until it is woken again. */
-  wake(post: Post): void {
-    if (this.ended.aborted || this.#ticks.has(post)) return;
-    clearTimeout(this.#timers.get(post));
-    this.#timers.delete(post);
-    const { waitMs } = post;
+  /** Keeps an agent ticking on time. One with nothing to tick for lies idle until it is woken again. */
+  wake(agent: ScheduledAgent): void {
+    if (this.ended.aborted || this.#ticks.has(agent)) return;
+    clearTimeout(this.#timers.get(agent));
+    this.#timers.delete(agent);
+    const { waitMs } = agent;
     const delay = Math.min(Math.ceil(waitMs), MAX_DELAY_MS);
     if (delay > 0)
       this.#timers.set(
-        post,
-        setTimeout(() => this.wake(post), delay),
+        agent,
+        setTimeout(() => this.wake(agent), delay),
       );
-    else void this.tick(post).then((outcome) => outcome !== "idle" && this.wake(post));
+    else void this.tick(agent).then((outcome) => outcome !== "idle" && this.wake(agent));
   }
 
-  isIdle(post: Post): boolean {
-    return !this.#ticks.has(post) && !this.#timers.has(post);
+  isIdle(agent: ScheduledAgent): boolean {
+    return !this.#ticks.has(agent) && !this.#timers.has(agent);
   }
 
-  /** One tick, when there is room for it. A fault of the host's own, such as in `onTick`, ends the shift. */
-  tick(post: Post): Promise<Outcome> {
+  /** One tick, when there is room for it. A fault of the host's own, such as in `onTick`, ends the scheduler. */
+  tick(agent: ScheduledAgent): Promise<Outcome> {
     const ticking = this.#limit(async (): Promise<Outcome> => {
       // A tick with no function never waits, and a backlog of them would keep timers and signals from being heard.
       await nextTurn();
-      if (this.ended.aborted || !post.isReady) {
-        post.rest();
+      if (this.ended.aborted || !agent.isReady) {
+        agent.rest();
         return "idle";
       }
-      return (await post.tick(this.#cutting.signal)) ? "changed" : "unchanged";
+      return (await agent.tick(this.#cutting.signal)) ? "changed" : "unchanged";
     })
       .catch((error: unknown): Outcome => {
         this.#fault ??= { error };
         this.end();
         return "idle";
       })
-      .finally(() => this.#ticks.delete(post));
-    this.#ticks.set(post, ticking);
+      .finally(() => this.#ticks.delete(agent));
+    this.#ticks.set(agent, ticking);
     return ticking;
   }
 

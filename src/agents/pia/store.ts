@@ -1,10 +1,10 @@
-import type { Ledger } from "../../ledger/index.ts";
+import type { AgentLedger } from "../../core/agent-ledger.ts";
 import type { Fact } from "../../protocol/agent-memory.ts";
-import type { Lesson } from "./lessons.ts";
+import type { Delta } from "./deltas.ts";
 import type { Hold } from "./types.ts";
 
 /** What was learned with one plan, since the plan before it. */
-export interface Stake extends Lesson {
+export interface PlanDelta extends Delta {
   plan: string;
 }
 
@@ -18,12 +18,12 @@ export interface Beliefs {
   /** The agent's workbench, the last plan that it published, and the last decision on it that `facts` reflects. */
   bench?: { id: string; plan: string; decided: number };
   /** Oldest first. The last is the waiting plan, and a person may still commit any of them. */
-  stakes: Stake[];
+  stakes: PlanDelta[];
   /** A stale plan that was rewound. A person can still commit it, by accepting its changed inputs. */
-  withdrawn?: Stake;
+  withdrawn?: PlanDelta;
 }
 
-interface Pages {
+interface Entries {
   beliefs: Beliefs;
   hold: Hold;
   /** Calls to a model. */
@@ -31,34 +31,34 @@ interface Pages {
   /** How many of a channel's events the agent has ticked for. */
   [key: `heard/${string}`]: number;
   /** What was learned with a committed plan, in case it is undone. */
-  [key: `plan/${string}`]: Lesson;
+  [key: `plan/${string}`]: Delta;
   /** A model's valid answer, by the digest of the question. */
   [key: `answer/${string}`]: Fact[];
 }
 
 /** All that the ledger keeps on one agent. It is read afresh each time, because other processes write it too. */
-export class Dossier {
-  readonly ledger: Ledger;
+export class AgentStore {
+  readonly ledger: AgentLedger;
   readonly actor: string;
 
-  constructor(ledger: Ledger, actor: string) {
+  constructor(ledger: AgentLedger, actor: string) {
     this.ledger = ledger;
     this.actor = actor;
   }
 
-  get<Page extends keyof Pages>(page: Page): Pages[Page] | undefined {
-    return this.ledger.memory.get(this.#key(page)) as Pages[Page] | undefined;
+  get<Key extends keyof Entries>(key: Key): Entries[Key] | undefined {
+    return this.ledger.memory.get(this.#key(key)) as Entries[Key] | undefined;
   }
 
-  put<Page extends keyof Pages>(page: Page, value: Pages[Page]): void {
-    this.ledger.memory.put(this.#key(page), value);
+  put<Key extends keyof Entries>(key: Key, value: Entries[Key]): void {
+    this.ledger.memory.put(this.#key(key), value);
   }
 
-  delete(page: keyof Pages): void {
-    this.ledger.memory.delete(this.#key(page));
+  delete(key: keyof Entries): void {
+    this.ledger.memory.delete(this.#key(key));
   }
 
-  #key(page: string): string {
-    return JSON.stringify(["pia", this.actor, page]);
+  #key(key: string): string {
+    return JSON.stringify(["pia", this.actor, key]);
   }
 }

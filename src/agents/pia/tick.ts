@@ -1,13 +1,15 @@
-import type { Core } from "../../core/types.ts";
-import type { PlanSummary, Workbench } from "../../core/workbench.ts";
-import type { Decision } from "../../gate/types.ts";
+import type { AuditEntry } from "../../core/agent-ledger.ts";
+import type { Core } from "../../core/index.ts";
+import type { Task } from "../../core/task.ts";
+import type { RunResult } from "../../core/types.ts";
+import type { Workbench } from "../../core/workbench.ts";
 import { type Fact, FactSet, type SkillReply } from "../../protocol/agent-memory.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { MB } from "../../protocol/limits.ts";
-import { type Refusal, Refusals } from "../../protocol/refusals.ts";
+import { type Refusal, refusedByGate } from "../../protocol/refusals.ts";
 import type { Clause } from "./declaration.ts";
+import { deltaBetween } from "./deltas.ts";
 import { type FunctionRun, runFunctions } from "./functions.ts";
-import { lessonBetween } from "./lessons.ts";
 import type { Admitted } from "./load.ts";
 import type { TickResult, TraceEntry } from "./types.ts";
 
@@ -25,39 +27,49 @@ export interface TickOptions {
 }
 
 /** Ends one skill, or the proposal, and never the tick. */
-export class Setback extends Error {
+export class SkillFailure extends Error {
   readonly decision: TraceEntry["decision"];
-  readonly failure: Failure;
+  override readonly cause: Failure;
 
-  constructor(decision: TraceEntry["decision"], failure: Failure) {
-    super(failure.message);
+  constructor(decision: TraceEntry["decision"], cause: Failure) {
+    super(cause.message);
     this.decision = decision;
-    this.failure = failure;
+    this.cause = cause;
   }
 }
 
+export function refused(refusal: Refusal): SkillFailure {
+  return new SkillFailure("refused", refusedByGate(refusal));
+}
+
 /** One attempt at a tick: a draft of the memory, and what has happened so far. */
-export class Turn {
+export class Tick {
   readonly core: Core;
   readonly agent: Admitted;
   readonly options: TickOptions;
-  readonly trace: TraceEntry[] = [];
-  readonly refusals = new Refusals();
-  /** For the audit trail. Those made inside a run get there by themselves. */
-  readonly decisions: (Decision & { action: string; resource: string })[] = [];
-  readonly #workbench: Workbench;
+  readonly task: Task<TraceEntry>;
+  /** For the audit trail, if the tick is saved. Those made inside a run get there by themselves. */
+  readonly decisions: AuditEntry[] = [];
+  readonly #trace: TraceEntry[] = [];
   readonly #known: Fact[];
   memory: FactSet;
   stdout = "";
   stderr = "";
   /** The first. A failure comes before a refusal. */
-  setback: Setback | undefined;
+  failure: SkillFailure | undefined;
 
-  constructor(core: Core, agent: Admitted, workbench: Workbench, facts: Fact[], options: TickOptions) {
+  constructor(core: Core, agent: Admitted, workbench: Workbench | undefined, facts: Fact[], options: TickOptions) {
     this.core = core;
     this.agent = agent;
     this.options = options;
-    this.#workbench = workbench;
+    this.task = core.startTask({
+      actor: agent.actor,
+      workbench,
+      limits: agent.limits,
+      signal: options.signal,
+      audit: (entry) => this.decisions.push(entry),
+      onEvent: (entry) => this.#trace.push(entry),
+    });
     this.#known = facts;
     this.memory = new FactSet(facts);
   }
@@ -66,20 +78,13 @@ export class Turn {
   async take(skill: string, work: () => Promise<Pick<TraceEntry, "verified" | "why">>): Promise<void> {
     try {
       const { verified, why } = await work();
-      this.trace.push({ skill, decision: verified ? "ran" : "skipped", verified, why });
+      this.task.emit({ skill, decision: verified ? "ran" : "skipped", verified, why });
     } catch (thrown) {
-      if (!(thrown instanceof Setback)) throw thrown;
-      this.trace.push({ skill, decision: thrown.decision, verified: false, why: thrown.message });
-      if (!this.setback || (this.setback.decision === "refused" && thrown.decision !== "refused"))
-        this.setback = thrown;
+      if (!(thrown instanceof SkillFailure)) throw thrown;
+      this.task.emit({ skill, decision: thrown.decision, verified: false, why: thrown.message });
+      if (!this.failure || (this.failure.decision === "refused" && thrown.decision !== "refused"))
+        this.failure = thrown;
     }
-  }
-
-  refuse(refusal: Omit<Refusal, "count">): never {
-    const { rule, action, resource, reason } = refusal;
-    this.decisions.push({ verdict: "deny", rule, action, resource, reason });
-    this.refusals.add(refusal);
-    throw new Setback("refused", { code: "REFUSED_BY_GATE", message: `[${rule}] ${reason}` });
   }
 
   /** The text that a condition yields, or undefined if it does not hold. A function here can change nothing. */
@@ -92,38 +97,35 @@ export class Turn {
   }
 
   async run(run: Pick<FunctionRun, "job" | "keep" | "readOnly">): Promise<SkillReply> {
-    const { actor, module, limits } = this.agent;
-    const { args: argv, env, signal } = this.options;
+    const { module } = this.agent;
+    const { args: argv, env } = this.options;
     if (!module) throw new Error("An admitted agent that names a function has a module.");
-    const workbench = this.#workbench;
     // No other run shares the workbench, so while it is empty a worker need not know of it.
-    const setting = { actor, module, limits, argv, env, signal, workbench, disposable: workbench.isEmpty };
-    const { reply = {}, error, stdout, stderr, refusals } = await runFunctions(this.core, { ...run, ...setting });
+    const setting = { module, argv, env, disposable: this.task.workbench.isEmpty };
+    const { reply = {}, error, stdout, stderr } = await runFunctions(this.task, { ...run, ...setting });
     this.stdout += stdout;
     this.stderr += stderr;
-    for (const refusal of refusals) this.refusals.add(refusal);
-    if (error) throw new Setback("failed", error);
+    if (error) throw new SkillFailure("failed", error);
     return reply;
   }
 
-  result(plan: PlanSummary | null, changed: boolean): TickResult {
-    const { agent, trace, stdout, stderr } = this;
-    const error = this.setback?.failure ?? null;
+  /** The skills that succeeded leave a plan, whatever became of the others. */
+  finish(publishes: boolean): RunResult & { value: number } {
+    const { stdout, stderr } = this;
+    const value = this.#trace.filter(({ verified }) => verified).length;
+    return this.task.finish({ value, error: this.failure?.cause ?? null, stdout, stderr, publishes });
+  }
+
+  result(finished: ReturnType<Tick["finish"]>, changed: boolean): TickResult {
+    const { agent } = this;
     const memory = this.memory.facts();
     return {
-      ok: !error,
-      value: trace.filter(({ verified }) => verified).length,
-      stdout,
-      stderr,
-      exitCode: error ? 1 : 0,
-      error,
-      refusals: this.refusals.list(),
-      plan,
+      ...finished,
       agent: agent.declaration.name,
       actor: agent.actor,
-      trace,
+      trace: this.#trace,
       memory,
-      learned: changed ? lessonBetween(this.#known, memory).learned : [],
+      learned: changed ? deltaBetween(this.#known, memory).learned : [],
       changed,
     };
   }
@@ -136,10 +138,10 @@ export function answer(clause: Clause, memory: FactSet): string | undefined {
   return clause.verb === "no-fact" && memory.has(...clause.terms) ? undefined : "";
 }
 
-export function overflow(facts: Fact[]): Setback | undefined {
+export function overflow(facts: Fact[]): SkillFailure | undefined {
   if (JSON.stringify(facts).length <= MAX_MEMORY_MB * MB) return undefined;
   const message = `The agent's memory would exceed the limit of ${MAX_MEMORY_MB} MB. Forget old facts, or use a file.`;
-  return new Setback("failed", { code: "QUOTA_EXCEEDED", message });
+  return new SkillFailure("failed", { code: "QUOTA_EXCEEDED", message });
 }
 
 export function spell(clause: Clause): string {

@@ -74,20 +74,20 @@ export function listOf(choices: readonly string[]): string {
 }
 
 /** The findings on one file. */
-export interface Court {
+export interface Validator {
   readonly findings: PiaFinding[];
   lineOf(path: YamlPath): number;
 }
 
 /** A value in the file, or the place where one is missing. Reading it wrongly shaped files a finding, and goes on. */
-export class Place {
-  readonly court: Court;
+export class YamlNode {
+  readonly validator: Validator;
   readonly value: YamlValue | undefined;
   readonly #path: YamlPath;
   readonly where: string;
 
-  constructor(court: Court, value: YamlValue | undefined, path: YamlPath = [], where = "") {
-    this.court = court;
+  constructor(validator: Validator, value: YamlValue | undefined, path: YamlPath = [], where = "") {
+    this.validator = validator;
     this.value = value;
     this.#path = path;
     this.where = where;
@@ -102,25 +102,25 @@ export class Place {
   }
 
   get line(): number {
-    return this.court.lineOf(this.#path);
+    return this.validator.lineOf(this.#path);
   }
 
   /** The first of `keys`, which are synonyms, that is given. */
-  at(...keys: [string, ...string[]]): Place {
+  at(...keys: [string, ...string[]]): YamlNode {
     const map = isMap(this.value) ? this.value : {};
     const key = keys.find((each) => Object.hasOwn(map, each));
     const name = key ?? keys[0];
     const value = key === undefined ? undefined : map[key];
-    return new Place(this.court, value, [...this.#path, name], this.where ? `${this.where}.${name}` : name);
+    return new YamlNode(this.validator, value, [...this.#path, name], this.where ? `${this.where}.${name}` : name);
   }
 
   /** The same place under another name, as a skill is once its own is known. */
-  named(where: string): Place {
-    return new Place(this.court, this.value, this.#path, where);
+  named(where: string): YamlNode {
+    return new YamlNode(this.validator, this.value, this.#path, where);
   }
 
   refuse(rule: Rule, problem: string): undefined {
-    this.court.findings.push(finding(rule, this.where, problem, this.line));
+    this.validator.findings.push(finding(rule, this.where, problem, this.line));
   }
 
   refuseAs(rule: Rule, wanted: string): undefined {
@@ -147,9 +147,11 @@ export class Place {
   }
 
   /** The items of a list that must have some. */
-  items(rule: Rule, wanted: string): Place[] {
+  items(rule: Rule, wanted: string): YamlNode[] {
     if (!Array.isArray(this.value) || this.value.length === 0) return this.refuseAs(rule, wanted) ?? [];
-    return this.value.map((item, at) => new Place(this.court, item, [...this.#path, at], `${this.where}[${at + 1}]`));
+    return this.value.map(
+      (item, at) => new YamlNode(this.validator, item, [...this.#path, at], `${this.where}[${at + 1}]`),
+    );
   }
 }
 
