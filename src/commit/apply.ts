@@ -1,95 +1,143 @@
-import fs, { type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { fold } from "../gate/paths.ts";
-import type { Journal } from "../ledger/commits.ts";
+import type { Bodies } from "../ledger/bodies.ts";
+import type { Journal, Rewrite } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
+import type { PendingFile, SeenFile } from "../protocol/changes.ts";
+import { pace } from "../protocol/pace.ts";
 import { named } from "../protocol/words.ts";
-import { Disk, modeOf } from "./disk.ts";
+import { Disk, isMine } from "./disk.ts";
 import { ChangedMeanwhile, faultAt } from "./faults.ts";
-import { flushFolders, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
+import { addedChunks, type Crossing, cross, purposeOf } from "./in-place.ts";
 import type { CheckedEdit } from "./inspect.ts";
-import { keepOwner, SETGID } from "./owners.ts";
-import { pace } from "./pace.ts";
+import { modeOf, OWNER_ALL, SETGID } from "./modes.ts";
+import { Flusher } from "./open-file.ts";
+import { foldersOf, type Slot, staysInPlace } from "./slots.ts";
+import type { Staged } from "./stage.ts";
 
-type Step = Slot & Pick<CheckedEdit, "stats" | "newOwner">;
-
-/** Puts what was staged in its place. A file that is overwritten is never missing or half written. */
-export async function apply(
-  root: string,
-  journal: Journal,
-  edits: readonly CheckedEdit[],
-  onProgress: (done: number) => void,
-): Promise<void> {
-  const steps = slotsOf(journal).map(
-    (slot, at): Step => ({ ...slot, stats: edits[at]?.stats, newOwner: edits[at]?.newOwner }),
-  );
-  const paths = steps.map(({ path }) => path);
-  let done = 0;
-  const folders = steps.filter(({ before, after }) => before?.type === "directory" || after?.type === "directory");
-  await inTurn(root, folders, openFolder);
-  await inTurn(root, steps.filter(isRemoval).reverse(), remove);
-  await inTurn(root, steps, (disk, step) => {
-    put(disk, step);
-    onProgress(++done);
-  });
-  await inTurn(root, folders.toReversed(), closeFolder);
-  await flushFolders(root, paths);
+export interface Application extends Staged {
+  root: string;
+  bodies: Bodies;
+  journal: Journal;
+  slots: ReadonlyMap<string, Slot>;
+  edits: ReadonlyMap<string, CheckedEdit>;
+  /** Takes the path of each file before it is changed in place. */
+  touched: Set<string>;
+  onProgress(done: number): void;
 }
 
-async function inTurn(root: string, steps: Step[], work: (disk: Disk, step: Step) => void): Promise<void> {
-  for (const step of steps) {
+type Step = (disk: Disk, edit: CheckedEdit) => void | Promise<void>;
+
+/** Makes the changes that were staged, and makes them survive a power cut. */
+export async function apply(application: Application): Promise<void> {
+  const { root, journal, access, folders, onProgress } = application;
+  const edits = [...application.edits.values()];
+  const ofFolders = edits.filter(({ before, after }) => before?.type === "directory" || after?.type === "directory");
+  using flusher = new Flusher();
+  let done = 0;
+  await inTurn(root, ofFolders, openFolder);
+  await inTurn(root, edits.filter(isRemoval).reverse(), remove);
+  await inTurn(root, edits, async (disk, edit) => {
+    await put(disk, edit, application, flusher);
+    await flusher.makeRoom();
+    onProgress(++done);
+  });
+  await flusher.flush();
+  await access.attribute([...folders.values()]);
+  await inTurn(root, ofFolders.toReversed(), (disk, edit) => closeFolder(disk, edit, application));
+  await new Disk(root).flushFolders(foldersOf(journal.transitions));
+}
+
+async function inTurn(root: string, edits: CheckedEdit[], step: Step): Promise<void> {
+  for (const edit of edits) {
     await pace();
     try {
       // A new view for each step: a folder on the way may have become a link since the last.
-      work(new Disk(root), step);
+      await step(new Disk(root), edit);
     } catch (error) {
-      const twin = steps.find(({ path }) => path !== step.path && fold(path) === fold(step.path));
-      if (!twin || !(error instanceof ChangedMeanwhile)) throw faultAt(step.path, error);
-      throw new Error(`The plan changes both ${named([twin.path])} and ${named([step.path])}, which are one name here`);
+      const twin = edits.find(({ path }) => path !== edit.path && fold(path) === fold(edit.path));
+      if (!twin || !(error instanceof ChangedMeanwhile)) throw faultAt(edit.path, error);
+      throw new Error(`The plan changes both ${named([twin.path])} and ${named([edit.path])}, which are one name here`);
     }
   }
 }
 
 /** Staging takes time, so each path is looked at once more, directly before it changes. */
-function confirm(disk: Disk, path: string, expected: Stats | undefined): string {
-  const found = disk.stat(path);
+function confirm(disk: Disk, path: string, expected: Stats | undefined, at = path): void {
+  const found = disk.stat(at);
   const keys = expected?.isDirectory() ? (["ino"] as const) : (["ino", "mode", "size", "mtimeMs"] as const);
-  if (!disk.isFolder(parentOf(path)) || keys.some((key) => found?.[key] !== expected?.[key])) {
+  if (!disk.isFolder(parentOf(at)) || keys.some((key) => found?.[key] !== expected?.[key])) {
     throw new ChangedMeanwhile(path);
   }
-  return disk.at(path);
 }
 
-function openFolder(disk: Disk, { path, before, stats }: Step): void {
-  if (before?.type !== "directory" || (before.mode & OWNER_ALL) === OWNER_ALL) return;
-  fs.chmodSync(confirm(disk, path, stats), before.mode | OWNER_ALL);
+/** Opens a folder to its owner, and closes it to those who will lose it before anything new is put in it. */
+function openFolder(disk: Disk, { path, before, after, stats }: CheckedEdit): void {
+  if (before?.type !== "directory") return;
+  const mode = (before.mode & (after?.type === "directory" ? after.mode | 0o7000 : ~0)) | OWNER_ALL;
+  if (mode === before.mode) return;
+  confirm(disk, path, stats);
+  disk.chmod(path, mode);
 }
 
-function isRemoval({ before, after }: Step): boolean {
+function isRemoval({ before, after }: CheckedEdit): boolean {
   return before !== null && before.type !== after?.type;
 }
 
-function remove(disk: Disk, { path, before, stats }: Step): void {
-  if (before?.type === "directory") fs.rmdirSync(confirm(disk, path, stats));
-  else fs.unlinkSync(confirm(disk, path, stats));
+function remove(disk: Disk, { path, before, stats }: CheckedEdit): void {
+  confirm(disk, path, stats);
+  if (before?.type === "directory") disk.rmdir(path);
+  else disk.unlink(path);
 }
 
-function put(disk: Disk, { path, before, after, stats, incoming, newOwner }: Step): void {
+async function put(disk: Disk, edit: CheckedEdit, application: Application, flusher: Flusher): Promise<void> {
+  const { path, before, after, stats } = edit;
   if (!after) return;
+  const slot = application.slots.get(path) as Slot;
+  if (slot.transition.rewrite) await rewrite(disk, slot, application, flusher);
+  if (staysInPlace(slot.transition)) return;
   const replaces = before?.type === after.type;
-  const target = confirm(disk, path, replaces ? stats : undefined);
-  if (after.type !== "directory") fs.renameSync(disk.at(incoming), target);
-  else if (!replaces) {
-    fs.mkdirSync(target, OWNER_ALL);
-    keepOwner(target, newOwner);
-  }
+  confirm(disk, path, replaces ? stats : undefined);
+  if (after.type !== "directory") disk.rename(slot.incoming, path);
+  else if (!replaces) disk.mkdir(path);
 }
 
-function closeFolder(disk: Disk, { path, before, after, newOwner }: Step): void {
+/** A file that is also moved is changed between its two names. */
+async function rewrite(disk: Disk, slot: Slot, application: Application, flusher: Flusher): Promise<void> {
+  const { bodies, journal, edits, touched } = application;
+  const { transition, incoming } = slot;
+  const { path, from = path, kept = 0 } = transition;
+  const [to, plan] = [transition.after as SeenFile, transition.rewrite as Rewrite];
+  const source = edits.get(from) as CheckedEdit;
+  const [stats, at] = [source.stats as Stats, from === path ? path : incoming];
+  const { mtimeMs } = (edits.get(path) as CheckedEdit).after as PendingFile;
+  const crossing: Crossing = {
+    to,
+    chunks: (source.before as SeenFile).digest === to.digest ? undefined : addedChunks(plan, bodies),
+    start: kept,
+    sparse: plan.sparse,
+    // An undo is not given up for the time of a colleague's file.
+    mtimeMs: journal.kind === "commit" || isMine(stats) ? mtimeMs : undefined,
+  };
+  confirm(disk, from, stats, at);
+  touched.add(path);
+  const file = flusher.add(disk.forceOpen(at, purposeOf(crossing, stats)));
+  const opened = file.stat();
+  if (opened.ino !== stats.ino || (from === path && opened.nlink > 1)) throw new ChangedMeanwhile(from);
+  to.mode = await cross(file, crossing, stats);
+  // Its old name may be still to be replaced.
+  if (from !== path) source.stats = file.stat();
+}
+
+function closeFolder(disk: Disk, { path, after, original }: CheckedEdit, application: Application): void {
   if (after?.type !== "directory") return;
   const stats = disk.stat(path);
   if (!stats?.isDirectory()) throw new ChangedMeanwhile(path);
+  const made = application.folders.get(path);
   // A new folder in a shared tree inherits this bit, as it would from mkdir. One that is moved or put back does not.
-  const inherited = before?.type === "directory" || newOwner ? 0 : stats.mode & SETGID;
-  fs.chmodSync(disk.at(path), after.mode | inherited);
-  after.mode = modeOf(fs.lstatSync(disk.at(path)));
+  const inherited = made && made.model === undefined ? stats.mode & SETGID : 0;
+  if (made && original?.mtimeMs !== undefined) disk.setTime(path, original.mtimeMs);
+  disk.chmod(path, (made ? application.access.own(made) : after.mode) | inherited);
+  const { transition } = application.slots.get(path) as Slot;
+  transition.after = { ...after, mode: modeOf(disk.stat(path) as Stats) };
 }

@@ -1,9 +1,9 @@
-import fs from "node:fs";
 import { inTreeOrder } from "../plan/paths.ts";
 import type { Directory } from "../protocol/changes.ts";
-import { Disk, errorCode, modeOf } from "./disk.ts";
-import { isClosed, OWNER_ALL } from "./files.ts";
+import { Disk } from "./disk.ts";
+import { unless } from "./faults.ts";
 import { type Edit, type Inspection, inspect } from "./inspect.ts";
+import { isClosed, modeOf, OWNER_ALL } from "./modes.ts";
 
 /** A commit may leave a folder that its own committer cannot look into. Its undo has to, before it can begin. */
 
@@ -36,14 +36,9 @@ export function closeAgain(root: string, edits: readonly Edit[]): void {
 
 function swapMode(root: string, path: string, from: number, to: number): boolean {
   const disk = new Disk(root);
-  try {
-    const stats = disk.stat(path);
-    if (!stats?.isDirectory() || modeOf(stats) !== from) return false;
-  } catch (error) {
-    // It lies in a folder that is closed.
-    if (errorCode(error) === "EACCES") return false;
-    throw error;
-  }
-  fs.chmodSync(disk.at(path), to);
+  // It may lie in a folder that is closed.
+  const stats = unless(["EACCES"], () => disk.stat(path));
+  if (!stats?.isDirectory() || modeOf(stats) !== from) return false;
+  disk.chmod(path, to);
   return true;
 }

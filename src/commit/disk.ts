@@ -1,34 +1,33 @@
-import { createHash } from "node:crypto";
 import fs, { type Stats } from "node:fs";
+import type { Owner } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
-import { OWNER_READ } from "../plan/reverse.ts";
 import type { Seen } from "../protocol/changes.ts";
-import { MB } from "../protocol/limits.ts";
-import { pace } from "./pace.ts";
+import { errorCode, unless } from "./faults.ts";
+import { modeOf, OWNER_ALL, OWNER_READ, OWNER_READ_WRITE } from "./modes.ts";
+import { Flusher, OpenFile } from "./open-file.ts";
 
-const PART_BYTES = 4 * MB;
-// Whatever has taken a file's place since it was looked at must neither be followed nor block.
-const READ = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
+const { O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_RDWR, R_OK, W_OK } = fs.constants;
+const FLAGS = { read: O_RDONLY, write: O_RDWR, append: O_RDWR | O_APPEND, create: O_RDWR | O_CREAT | O_EXCL };
+/** For `chown`: leave it as it is. */
+export const SAME = -1;
+const REMOVALS_AT_ONCE = 128;
 
-export function modeOf(stats: Stats): number {
-  return stats.mode & 0o7777;
-}
+export type Purpose = keyof typeof FLAGS;
 
-export function errorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
-
-/** Reads the workspace without following any link. It remembers which paths are folders, so make one for each pass. */
+/**
+ * The calls that a commit makes on the workspace, by relative path and without following any link. It remembers which
+ * paths are folders, so make one for each pass.
+ */
 export class Disk {
-  readonly #root: string;
+  readonly root: string;
   readonly #folders = new Set(["."]);
 
   constructor(root: string) {
-    this.#root = root;
+    this.root = root;
   }
 
   at(path: string): string {
-    return `${this.#root}/${path}`;
+    return `${this.root}/${path}`;
   }
 
   isFolder(path: string): boolean {
@@ -41,11 +40,16 @@ export class Disk {
     return this.isFolder(parentOf(path)) ? fs.lstatSync(this.at(path), { throwIfNoEntry: false }) : undefined;
   }
 
+  names(folder: string): string[] {
+    return fs.readdirSync(this.at(folder));
+  }
+
   /** Whether `path`, of which `stats` were just taken, holds `expected`. Times do not count. */
   async holds(path: string, stats: Stats | undefined, expected: Seen | null): Promise<boolean> {
     if (!stats || !expected) return !stats && !expected;
-    if (expected.type === "symlink")
+    if (expected.type === "symlink") {
       return stats.isSymbolicLink() && fs.readlinkSync(this.at(path)) === expected.target;
+    }
     if (modeOf(stats) !== expected.mode) return false;
     if (expected.type === "directory") return stats.isDirectory();
     if (!stats.isFile() || stats.size !== expected.size) return false;
@@ -54,34 +58,118 @@ export class Disk {
     return digest === undefined ? !(expected.mode & OWNER_READ) : digest === expected.digest;
   }
 
-  /** Undefined if the file may not be read. */
-  async digest(path: string): Promise<string | undefined> {
-    const hash = createHash("sha256");
-    try {
-      for (const part of this.parts(path)) {
-        hash.update(part);
-        await pace();
-      }
-    } catch (error) {
-      if (errorCode(error) === "EACCES") return undefined;
-      throw error;
-    }
-    return hash.digest("base64url");
+  /** Of the bytes from `start` on. Undefined if the file may not be read. */
+  async digest(path: string, start = 0): Promise<string | undefined> {
+    using file = unless(["EACCES"], () => this.open(path, "read"));
+    return await file?.digest(start);
   }
 
-  /** A file's bytes, a part at a time, so that no file is too large. */
-  *parts(path: string): Generator<Uint8Array> {
-    const file = fs.openSync(this.at(path), READ);
+  parts(path: string): Generator<Uint8Array> {
+    return this.chunks(path);
+  }
+
+  *chunks(path: string, start = 0): Generator<Uint8Array> {
+    using file = this.open(path, "read");
+    yield* file.chunks(start);
+  }
+
+  /** Whatever has taken a file's place since it was looked at is not followed, and does not block. */
+  open(path: string, purpose: Purpose, mode = OWNER_READ_WRITE): OpenFile {
+    return new OpenFile(fs.openSync(this.at(path), FLAGS[purpose] | O_NOFOLLOW | O_NONBLOCK, mode));
+  }
+
+  /** Opens a file whatever its mode, as its owner can. The mode is lifted only for the call. */
+  forceOpen(path: string, purpose: Purpose): OpenFile {
+    const opened = unless(["EACCES"], () => this.open(path, purpose));
+    const stats = opened ? undefined : this.stat(path);
+    if (!stats?.isFile() || !isMine(stats)) return opened ?? this.open(path, purpose);
+    this.chmod(path, modeOf(stats) | OWNER_READ_WRITE);
+    const file = this.open(path, purpose);
+    file.setMode(modeOf(stats));
+    return file;
+  }
+
+  mayRead(path: string): boolean {
+    return unless(["EACCES"], () => fs.accessSync(this.at(path), R_OK) ?? true) ?? false;
+  }
+
+  requireWritable(path: string): void {
+    fs.accessSync(this.at(path), W_OK);
+  }
+
+  /** False where a second name cannot be had: across filesystems, on some of them, or for another user's file. */
+  link(from: string, to: string): boolean {
     try {
-      for (let left = fs.fstatSync(file).size; left > 0; ) {
-        const part = Buffer.allocUnsafe(Math.min(left, PART_BYTES));
-        const length = fs.readSync(file, part);
-        if (length === 0) return;
-        left -= length;
-        yield part.subarray(0, length);
-      }
-    } finally {
-      fs.closeSync(file);
+      fs.linkSync(this.at(from), this.at(to));
+      return true;
+    } catch {
+      return false;
     }
   }
+
+  symlink(path: string, target: string): void {
+    fs.symlinkSync(target, this.at(path));
+  }
+
+  /** The new folder is closed to others until it is given its mode. */
+  mkdir(path: string): void {
+    fs.mkdirSync(this.at(path), OWNER_ALL);
+  }
+
+  rename(from: string, to: string): void {
+    fs.renameSync(this.at(from), this.at(to));
+  }
+
+  unlink(path: string): void {
+    fs.unlinkSync(this.at(path));
+  }
+
+  rmdir(path: string): void {
+    fs.rmdirSync(this.at(path));
+  }
+
+  chmod(path: string, mode: number): void {
+    fs.chmodSync(this.at(path), mode);
+  }
+
+  setTime(path: string, mtimeMs: number): void {
+    fs.lutimesSync(this.at(path), new Date(), mtimeMs / 1000);
+  }
+
+  /** Gives how much of `owner` the entry now has. Only a privileged process may give a file away. */
+  keepOwner(path: string, owner: Owner | undefined): "all" | "group" | "none" {
+    const chown = (uid: number, gid: number): true | undefined =>
+      unless(["EPERM", "EACCES", "EINVAL", "ENOSYS", "ENOTSUP"], () => fs.lchownSync(this.at(path), uid, gid) ?? true);
+    if (!owner || chown(owner.uid, owner.gid)) return "all";
+    return chown(SAME, owner.gid) || this.stat(path)?.gid === owner.gid ? "group" : "none";
+  }
+
+  /** Removes those of `paths` that exist. Freeing a file's blocks waits for the disk, so many go at a time. */
+  async removeAll(paths: readonly string[]): Promise<void> {
+    for (let at = 0; at < paths.length; at += REMOVALS_AT_ONCE) {
+      const disk = new Disk(this.root);
+      const present = paths.slice(at, at + REMOVALS_AT_ONCE).filter((path) => disk.isFolder(parentOf(path)));
+      const errors = await Promise.all(
+        present.map((path) => new Promise((resolve) => fs.unlink(this.at(path), resolve))),
+      );
+      const error = errors.find((error) => error && errorCode(error) !== "ENOENT");
+      if (error) throw error;
+    }
+  }
+
+  /** Makes the folders' modes, and the names in them, survive a power cut. */
+  async flushFolders(folders: Iterable<string>): Promise<void> {
+    using flusher = new Flusher();
+    for (const folder of new Set(folders)) {
+      // A plan may close a folder to its own committer.
+      unless(["EACCES"], () => this.isFolder(folder) && flusher.add(this.open(folder, "read")));
+      await flusher.makeRoom();
+    }
+    await flusher.flush();
+  }
+}
+
+/** Whether this process may set the entry's mode and time. */
+export function isMine({ uid }: Stats): boolean {
+  return [uid, 0].includes(process.geteuid?.() ?? 0);
 }

@@ -1,13 +1,22 @@
-import type { Journal, Transition } from "../ledger/commits.ts";
+import type { Journal, JournalHeading, Transition } from "../ledger/commits.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { newId } from "../ledger/plans.ts";
+import { parentOf } from "../plan/paths.ts";
 import { asSeen } from "../plan/rebase.ts";
+import { type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
+import { pace } from "../protocol/pace.ts";
+import { named } from "../protocol/words.ts";
 import { apply } from "./apply.ts";
 import { closeAgain } from "./closed.ts";
-import { flushFolders, removeAll, slotsOf } from "./files.ts";
+import { Disk } from "./disk.ts";
+import { unless } from "./faults.ts";
 import type { CheckedEdit } from "./inspect.ts";
-import { assignOwners } from "./owners.ts";
+import { OWNER_READ } from "./modes.ts";
+import { isSparse } from "./open-file.ts";
+import { fileOrigins } from "./origins.ts";
+import { Leftovers } from "./rescue.ts";
 import { rollBack } from "./rollback.ts";
+import { privateFolderOf, type Slot, slotsOf, staysInPlace } from "./slots.ts";
 import { Stage } from "./stage.ts";
 
 export interface Place {
@@ -17,52 +26,111 @@ export interface Place {
 
 export interface Work {
   edits: readonly CheckedEdit[];
-  /** The paths whose present bytes an undo will need from the ledger. */
-  displaced: readonly string[];
   onProgress(phase: "staging" | "applying", done: number, total: number): void;
 }
+
+/** The files that this process has changed in place. A rollback after a crash has to examine them all. */
+const touchedFiles = new WeakMap<Journal, Set<string>>();
 
 /**
  * Records what is about to happen. From here on, whoever next holds the workspace's lock must `settle` the journal.
  * The caller holds that lock, and has held it since the edits were inspected.
  */
-export function begin({ ledger }: Place, who: Pick<Journal, "plan" | "kind" | "actor">, edits: Work["edits"]): Journal {
-  const transitions = edits.map(({ path, before, after, stats }): Transition => {
-    const owner = stats && { uid: stats.uid, gid: stats.gid };
-    // A copy, because its mode is corrected to the one that the filesystem gives.
-    return { path, before, after: asSeen(after && { ...after }), owner, mtimeMs: stats?.mtimeMs };
-  });
-  const journal: Journal = { ...who, token: newId(), transitions, phase: "staging" };
-  ledger.commits.openJournal(journal);
+export async function begin(
+  { ledger }: Place,
+  who: Pick<JournalHeading, "plan" | "kind" | "actor">,
+  edits: Work["edits"],
+): Promise<Journal> {
+  const [origins, byPath] = [await fileOrigins(edits), await indexed(edits)];
+  const transitions: Transition[] = [];
+  for (const edit of edits) {
+    transitions.push(transitionOf(edit, byPath.get(origins.get(edit.path) ?? "")));
+    await pace();
+  }
+  const journal: Journal = { ...who, token: newId(), hasPrivateFolders: true, transitions, phase: "staging" };
+  await ledger.commits.advance(journal, "staging");
   return journal;
 }
 
-/** Changes the workspace. Until the journal is advanced to `applied`, settling it takes every change back. */
-export async function write({ root, ledger }: Place, journal: Journal, work: Work): Promise<void> {
-  const { edits, displaced, onProgress } = work;
-  assignOwners(edits);
-  const stage = new Stage(root, ledger.commits, journal, edits);
-  await stage.prepare((done) => onProgress("staging", done, edits.length));
-  await stage.saveDisplaced(displaced);
+/**
+ * Changes the workspace. Until the journal is advanced to `applied`, settling it takes every change back. Gives what a
+ * person should be told.
+ */
+export async function write({ root, ledger }: Place, journal: Journal, work: Work): Promise<string[]> {
+  const { bodies } = ledger;
+  const [slots, edits, touched] = [await slotsOf(journal), await indexed(work.edits), new Set<string>()];
+  const progress = (phase: "staging" | "applying") => (done: number) => work.onProgress(phase, done, edits.size);
+  touchedFiles.set(journal, touched);
+  const staged = await new Stage({ root, bodies }, journal, slots, edits).prepare(progress("staging"));
   // The old bytes and the new must be durable before any target changes.
-  ledger.commits.advance(journal, "applying");
-  await apply(root, journal, edits, (done) => onProgress("applying", done, edits.length));
+  await ledger.commits.advance(journal, "applying");
+  await apply({ ...staged, root, bodies, journal, slots, edits, touched, onProgress: progress("applying") });
+  const narrowed = [...staged.access.narrowed];
+  if (narrowed.length === 0) return [];
+  const why = "its group or its ACL could not be carried over. Reading an ACL takes GNU tar or bsdtar";
+  return [`The group has no more access than everyone else to ${named(narrowed)}, since ${why}.`];
 }
 
 /** Leaves the workspace wholly before or wholly after, with no temporary file. Gives what a person should be told. */
 export async function settle({ root, ledger }: Place, journal: Journal): Promise<string[]> {
-  let notes: string[] = [];
+  const slots = await slotsOf(journal);
+  const leftovers = new Leftovers(ledger.folder, journal.plan);
   if (journal.phase === "staging") closeAgain(root, journal.transitions);
   if (journal.phase === "applying") {
-    notes = await rollBack(root, ledger.folder, journal);
+    const touched = touchedFiles.get(journal);
+    await rollBack({ disk: new Disk(root), bodies: ledger.bodies, slots, leftovers, touched });
     // Rolling back tells its own files from a person's by the temporary ones, so it must not run once they are gone.
-    ledger.commits.advance(journal, "rolled-back");
+    await ledger.commits.advance(journal, "rolled-back");
   }
-  const leftovers = slotsOf(journal).flatMap(({ before, after, incoming, outgoing }) => [
-    ...(before && before.type !== "directory" ? [outgoing] : []),
-    ...(after && after.type !== "directory" && journal.phase !== "applied" ? [incoming] : []),
-  ]);
-  await removeAll(root, leftovers);
-  await flushFolders(root, leftovers);
-  return notes;
+  await removeTemporaries(new Disk(root), slots.values(), journal.phase === "applied");
+  return leftovers.notes;
+}
+
+function transitionOf({ path, before, after, stats }: CheckedEdit, source: CheckedEdit | undefined): Transition {
+  // A copy, because its mode is corrected to the one that the filesystem gives.
+  const transition: Transition = { path, before, after: asSeen(after && { ...after }) };
+  if (stats) {
+    transition.owner = { uid: stats.uid, gid: stats.gid };
+    transition.mtimeMs = stats.mtimeMs;
+    if (stats.isFile() && isSparse(stats)) transition.sparse = true;
+  }
+  if (source) {
+    transition.from = source.path;
+    transition.kept = keptOf(source, after as PendingFile);
+    if ((after as PendingFile).mtimeMs !== undefined) transition.retimed = true;
+  }
+  return transition;
+}
+
+function keptOf({ path, before }: CheckedEdit, after: PendingFile): number {
+  const { digest, size } = before as SeenFile;
+  if (digest === after.digest) return size;
+  const start = sourceOf(after);
+  // An undo could not read them from a file that is closed to its owner.
+  return start?.path === path && start.digest === digest && after.mode & OWNER_READ ? start.size : 0;
+}
+
+async function indexed(edits: Work["edits"]): Promise<Map<string, CheckedEdit>> {
+  await pace();
+  return new Map(edits.map((edit) => [edit.path, edit]));
+}
+
+async function removeTemporaries(disk: Disk, slots: Iterable<Slot>, isApplied: boolean): Promise<void> {
+  const files: string[] = [];
+  const [homes, privateFolders] = [new Set<string>(), new Set<string | undefined>()];
+  for (const slot of slots) {
+    const { before, after } = slot.transition;
+    if (staysInPlace(slot.transition)) continue;
+    if (before && before.type !== "directory") files.push(slot.outgoing);
+    if (after && !isApplied) files.push(slot.incoming);
+    homes.add(slot.home);
+    privateFolders.add(privateFolderOf(slot));
+    await pace();
+  }
+  await disk.removeAll(files);
+  for (const folder of privateFolders) {
+    if (folder !== undefined && disk.isFolder(parentOf(folder))) unless(["ENOENT"], () => disk.rmdir(folder));
+    await pace();
+  }
+  await new Disk(disk.root).flushFolders(homes);
 }

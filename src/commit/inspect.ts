@@ -1,19 +1,21 @@
-import fs, { type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { fold } from "../gate/paths.ts";
-import type { Owner } from "../ledger/commits.ts";
+import type { Traits } from "../ledger/commits.ts";
 import type { Input } from "../plan/draft.ts";
 import { inTreeOrder, parentOf } from "../plan/paths.ts";
-import type { Entry, Seen } from "../protocol/changes.ts";
+import { type Entry, type Seen, sourceOf } from "../protocol/changes.ts";
+import { pace } from "../protocol/pace.ts";
 import { Disk } from "./disk.ts";
-import { pace } from "./pace.ts";
 
-/** A change to make. A file that names no source takes the bytes that its plan's commit displaced. */
+/** A change to make. A file that names no source is a body in the ledger's store. */
 export interface Edit {
   path: string;
   before: Seen | null;
   after: Entry | Seen | null;
-  /** Who should own `after`, if not the owner of what it replaces. */
-  newOwner?: Owner;
+  /** Where a file that was both renamed and written comes from. */
+  renamedFrom?: string;
+  /** For an undo: what `after` had before the commit. */
+  original?: Traits;
 }
 
 /** An edit whose path held `before` when `stats` were taken. */
@@ -55,16 +57,18 @@ export async function inspect(
       targets.add(parent);
     if (!(await disk.holds(path, stats, before))) targets.add(path);
     else if (before?.type === "directory" && after?.type !== "directory") {
-      const children = fs.readdirSync(disk.at(path)).map((name) => `${path}/${name}`);
+      const children = disk.names(path).map((name) => `${path}/${name}`);
       for (const child of children) if (!byPath.has(child)) targets.add(child);
     }
-    if (after && "from" in after && !byPath.has(after.from) && !(await hasDigest(disk, after.from, after.digest))) {
-      targets.add(after.from);
+    const source = sourceOf(after);
+    if (source && !byPath.has(source.path) && !(await hasDigest(disk, source.path, source.digest))) {
+      targets.add(source.path);
     }
   }
 
   const changedInputs: string[] = [];
   for (const [path, digest] of reads) {
+    await pace();
     const edit = byPath.get(path);
     // What is to be written there may have been worked out from bytes that were gone by the time of the write.
     if (edit && (edit.before?.type !== "file" || edit.before.digest !== digest)) targets.add(path);

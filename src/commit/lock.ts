@@ -4,7 +4,7 @@ import net from "node:net";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isBusy, openSqlite } from "../ledger/database.ts";
-import { errorCode } from "./disk.ts";
+import { errorCode } from "./faults.ts";
 
 const POLL_MS = 15;
 /** macOS and the BSDs lock what they open with this flag, which Node passes on but does not name. */
@@ -35,12 +35,12 @@ export async function lockWorkspace(
 
 /** Node has no `flock`. A socket with no file behind it serves as well: only one process can hold its name. */
 async function lockFolder(root: string): Promise<() => void> {
-  if (process.platform !== "linux" && process.platform !== "win32") {
+  if (process.platform !== "linux") {
     const folder = fs.openSync(root, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | O_EXLOCK);
     return () => fs.closeSync(folder);
   }
   const { dev, ino } = fs.statSync(root, { bigint: true });
-  const name = `${process.platform === "linux" ? "\0" : "\\\\.\\pipe\\"}safeworld-commit-${dev}-${ino}`;
+  const name = `\0safeworld-commit-${dev}-${ino}`;
   const server = net.createServer((socket) => socket.destroy()).unref();
   await once(server.listen({ path: name, exclusive: true }), "listening");
   return () => server.close();

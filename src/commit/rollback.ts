@@ -1,117 +1,162 @@
-import fs from "node:fs";
-import { dirname, join } from "node:path";
-import type { Journal } from "../ledger/commits.ts";
+import type { Transition } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
-import { printableLine } from "../protocol/printable.ts";
-import { Disk, modeOf } from "./disk.ts";
-import { flushFolders, OWNER_ALL, type Slot, slotsOf } from "./files.ts";
-import { keepOwner } from "./owners.ts";
-import { pace } from "./pace.ts";
+import { pace } from "../protocol/pace.ts";
+import { isPlain } from "./access.ts";
+import { readAttributes, writeAttributes } from "./attributes.ts";
+import { Disk } from "./disk.ts";
+import { unless } from "./faults.ts";
+import { modeOf, OWNER_ALL, PERMISSIONS, withoutGroupRights } from "./modes.ts";
+import { type Rollback, rollBackBytes } from "./rollback-bytes.ts";
+import { foldersOf, type Slot, staysInPlace } from "./slots.ts";
 
 /** What is at a path: what the commit found, what it put, nothing, or someone's later edit. */
 type Occupant = "original" | "ours" | "vacant" | "edited";
 
 /**
  * Puts the workspace back as the journal found it. It goes by what is on the disk, not by how far the commit is thought
- * to have come, so it can itself be killed and started again. It gives a sentence for each later edit that it kept.
+ * to have come, so it can itself be killed and started again. What was edited since is kept.
  */
-export async function rollBack(root: string, state: string, journal: Journal): Promise<string[]> {
-  const slots = slotsOf(journal);
+export async function rollBack(rollback: Rollback): Promise<void> {
+  const { disk } = rollback;
+  const slots = [...rollback.slots.values()].filter(({ transition }) => !staysInPlace(transition));
   const occupants = new Map<Slot, Occupant>();
+  for (const slot of slots) {
+    await pace();
+    const occupant = examineFolder(disk, slot.transition);
+    if (occupant) occupants.set(slot, occupant);
+    if (occupant && occupant !== "edited") openFolder(disk, slot.transition);
+  }
+  await rollBackBytes(rollback);
+
   const editedFiles = new Set<number | undefined>();
-  const notes: string[] = [];
-
-  let disk = new Disk(root);
   for (const slot of slots) {
     await pace();
-    const occupant = await examine(disk, slot);
-    occupants.set(slot, occupant);
-    const stats = disk.stat(slot.path);
-    if (occupant === "edited") editedFiles.add(stats?.ino);
-    else if (stats?.isDirectory()) setMode(disk, slot.path, modeOf(stats) | OWNER_ALL);
+    if (!occupants.has(slot)) occupants.set(slot, await examine(rollback, slot));
+    if (occupants.get(slot) === "edited") editedFiles.add(disk.stat(slot.transition.path)?.ino);
   }
-
   for (const slot of slots.toReversed()) {
     await pace();
-    if (occupants.get(slot) === "ours" && slot.before?.type !== slot.after?.type)
-      occupants.set(slot, remove(disk, slot));
+    const { before, after } = slot.transition;
+    if (occupants.get(slot) === "ours" && before?.type !== after?.type) occupants.set(slot, remove(disk, slot));
   }
 
-  disk = new Disk(root);
+  const afterwards = { ...rollback, disk: new Disk(disk.root) };
   for (const slot of slots) {
     await pace();
-    // Where the filesystem ignores case, work on one path may have changed what is found at another.
-    let occupant = disk.stat(slot.path) ? occupants.get(slot) : "vacant";
-    if (occupant === "edited" && (await examine(disk, slot)) === "original") occupant = "original";
-    if (occupant === "original" || (occupant === "vacant" && !slot.before)) continue;
-    // A moved file that was edited under its new name stays there, and there is no earlier version to put back.
-    const kept = disk.stat(slot.outgoing);
-    if (kept && editedFiles.has(kept.ino) && occupant !== "edited") continue;
-    if (occupant !== "edited" && restore(disk, slot, occupant === "ours")) continue;
-    const needsRescue = kept?.isFile() && !editedFiles.has(kept.ino);
-    const copy = needsRescue ? rescue(disk, slot, join(state, "rescued", journal.plan)) : "";
-    notes.push(printableLine(`${slot.path} was changed in the meantime, and is left as it is.${copy}`));
+    await putBack(afterwards, slot, occupants.get(slot), editedFiles);
   }
-
-  for (const slot of slots.toReversed()) {
-    const { path, before } = slot;
-    if (before?.type === "directory" && occupants.get(slot) !== "edited") setMode(disk, path, before.mode);
-  }
-  await flushFolders(
-    root,
-    slots.map(({ path }) => path),
+  const transitions = slots.map(({ transition }) => transition);
+  const folders = slots.filter((slot) => slot.transition.before?.type === "directory");
+  await closeFolders(
+    afterwards.disk,
+    folders.filter((slot) => occupants.get(slot) !== "edited").map(({ transition }) => transition),
   );
-  return notes;
+  await afterwards.disk.flushFolders(foldersOf(transitions));
 }
 
-async function examine(disk: Disk, { path, before, after, incoming }: Slot): Promise<Occupant> {
+/** Nothing if no folder is there. */
+function examineFolder(disk: Disk, { path, before, after }: Transition): Occupant | undefined {
+  const stats = disk.stat(path);
+  if (!stats?.isDirectory()) return undefined;
+  // A commit and a rollback both open a folder up, and may narrow it, before they give it its mode.
+  const isAt = (mode: number): boolean => ((mode ^ stats.mode) & PERMISSIONS & ~OWNER_ALL) === 0;
+  if (before?.type === "directory" && after?.type === "directory") {
+    return [before.mode, after.mode, before.mode & after.mode].some(isAt) ? "original" : "edited";
+  }
+  const [folder, occupant] = after?.type === "directory" ? [after, "ours" as const] : [before, "original" as const];
+  const isKnown = folder?.type === "directory" && [folder.mode, withoutGroupRights(folder.mode), OWNER_ALL].some(isAt);
+  return isKnown ? occupant : "edited";
+}
+
+/** What goes back into a folder must not be open to more people than it was. */
+function openFolder(disk: Disk, { path, before }: Transition): void {
+  const limit = before?.type === "directory" ? before.mode | 0o7000 : ~0;
+  setMode(disk, path, (mode) => (mode & limit) | OWNER_ALL);
+}
+
+async function examine({ disk, slots }: Rollback, { transition, incoming }: Slot): Promise<Occupant> {
+  const { path, before, from = path, rewrite } = transition;
   const stats = disk.stat(path);
   if (!stats) return "vacant";
-  if (stats.isDirectory()) {
-    // A commit and a rollback both open a folder up before they give it its mode.
-    const passesThrough = (mode: number): boolean =>
-      ((mode | OWNER_ALL) & 0o777) === ((stats.mode | OWNER_ALL) & 0o777);
-    const isNew = (modeOf(stats) & 0o777) === OWNER_ALL;
-    if (after?.type === "directory" && (passesThrough(after.mode) || (isNew && before?.type !== "directory")))
-      return "ours";
-    return before?.type === "directory" && (passesThrough(before.mode) || isNew) ? "original" : "edited";
-  }
-  if (after && !disk.stat(incoming) && (await disk.holds(path, stats, after))) return "ours";
+  // A file that was moved and changed has its old bytes again by now.
+  const put = rewrite ? (slots.get(from)?.transition.before ?? null) : transition.after;
+  if (put && !disk.stat(incoming) && (await disk.holds(path, stats, put))) return "ours";
   return (await disk.holds(path, stats, before)) ? "original" : "edited";
 }
 
-function remove(disk: Disk, { path, after }: Slot): Occupant {
-  if (after?.type !== "directory") fs.unlinkSync(disk.at(path));
-  else if (fs.readdirSync(disk.at(path)).length === 0) fs.rmdirSync(disk.at(path));
+function remove(disk: Disk, { transition: { path, after } }: Slot): Occupant {
+  if (after?.type !== "directory") disk.unlink(path);
+  else if (disk.names(path).length === 0) disk.rmdir(path);
   else {
-    setMode(disk, path, after.mode);
+    setMode(disk, path, () => after.mode);
     return "edited";
   }
   return "vacant";
 }
 
-function restore(disk: Disk, { path, before, after, outgoing, owner }: Slot, isOurs: boolean): boolean {
+async function putBack(
+  rollback: Rollback,
+  slot: Slot,
+  known: Occupant | undefined,
+  editedFiles: ReadonlySet<number | undefined>,
+): Promise<void> {
+  const { disk, leftovers } = rollback;
+  const { path, before } = slot.transition;
+  // Where the filesystem ignores case, work on one path may have changed what is found at another.
+  let occupant = disk.stat(path) ? known : "vacant";
+  if (
+    occupant === "edited" &&
+    (examineFolder(disk, slot.transition) ?? (await examine(rollback, slot))) === "original"
+  ) {
+    occupant = "original";
+  }
+  if (occupant === "original" || (occupant === "vacant" && !before)) return;
+  // A moved file that was edited under its new name stays there, and there is no earlier version to put back.
+  const kept = disk.stat(slot.outgoing);
+  if (kept && editedFiles.has(kept.ino) && occupant !== "edited") return;
+  if (occupant !== "edited" && restore(disk, slot, occupant === "ours")) return;
+  if (kept?.isFile() && !editedFiles.has(kept.ino)) await leftovers.rescue(path, disk.chunks(slot.outgoing));
+  else leftovers.leave(path);
+}
+
+function restore(disk: Disk, { transition: { path, before, after }, outgoing }: Slot, isOurs: boolean): boolean {
   // What a commit replaces in one step is never missing, unless someone has deleted it.
   if (!disk.isFolder(parentOf(path)) || (!isOurs && before?.type === after?.type)) return false;
-  if (before?.type !== "directory") {
-    if (disk.stat(outgoing)) fs.renameSync(disk.at(outgoing), disk.at(path));
-  } else if (!isOurs) {
-    fs.mkdirSync(disk.at(path), OWNER_ALL);
-    keepOwner(disk.at(path), owner);
-  }
+  if (before?.type === "directory") disk.mkdir(path);
+  else if (disk.stat(outgoing)) disk.rename(outgoing, path);
   return true;
 }
 
-/** The original cannot go back to its place, and may be the only copy. */
-function rescue(disk: Disk, { path, outgoing }: Slot, folder: string): string {
-  const copy = join(folder, path);
-  fs.mkdirSync(dirname(copy), { recursive: true, mode: OWNER_ALL });
-  fs.rmSync(copy, { force: true });
-  fs.copyFileSync(disk.at(outgoing), copy);
-  return ` Its earlier version is at ${copy}`;
+/** Gives folders their modes back, and first their owners and attributes if they had to be made again. */
+async function closeFolders(disk: Disk, folders: readonly Transition[]): Promise<void> {
+  const remade = folders.flatMap((transition) => {
+    const stats = transition.after?.type === "directory" ? undefined : disk.stat(transition.path);
+    return stats?.isDirectory() && (stats.mode & PERMISSIONS) === OWNER_ALL
+      ? { ...transition, mode: modeOf(stats) }
+      : [];
+  });
+  const inherited = await readAttributes(
+    disk.root,
+    remade.map(({ path }) => path),
+  );
+  const special = remade.filter(
+    ({ path, attributes }) => attributes !== undefined || !isPlain(inherited.get(path) ?? null),
+  );
+  const entries = special.map((folder) => ({ ...folder, isFolder: true, attributes: folder.attributes ?? {} }));
+  const isWritten = await writeAttributes(disk.root, entries);
+  const unsafe = new Set(special.filter(({ attributes }) => !isWritten || attributes === null).map(({ path }) => path));
+  for (const { path, owner, mtimeMs } of remade) {
+    if (mtimeMs !== undefined) unless(["EPERM"], () => disk.setTime(path, mtimeMs));
+    if (disk.keepOwner(path, owner) === "none") unsafe.add(path);
+  }
+  for (const { path, before } of folders.toReversed()) {
+    if (before?.type !== "directory") continue;
+    setMode(disk, path, () => (unsafe.has(path) ? withoutGroupRights(before.mode) : before.mode));
+    await pace();
+  }
 }
 
-function setMode(disk: Disk, path: string, mode: number): void {
+function setMode(disk: Disk, path: string, change: (mode: number) => number): void {
   const stats = disk.stat(path);
-  if (stats?.isDirectory() && modeOf(stats) !== mode) fs.chmodSync(disk.at(path), mode);
+  if (stats?.isDirectory() && change(modeOf(stats)) !== modeOf(stats)) disk.chmod(path, change(modeOf(stats)));
 }

@@ -1,4 +1,6 @@
-import type { Seen } from "../protocol/changes.ts";
+import type { Part, Seen } from "../protocol/changes.ts";
+import { pace } from "../protocol/pace.ts";
+import type { Bodies } from "./bodies.ts";
 import type { Database } from "./database.ts";
 
 export interface Owner {
@@ -6,27 +8,67 @@ export interface Owner {
   gid: number;
 }
 
-/** What a commit or an undo does to one path. `owner` and `mtimeMs` are those of `before`. */
-export interface Transition {
+/** A file's or folder's ACLs and extended attributes, as the records of a pax header, with values in Latin-1. */
+export type Attributes = Record<string, string>;
+
+/** What an entry has besides its bytes and mode. */
+export interface Traits {
+  owner?: Owner;
+  mtimeMs?: number;
+  sparse?: true;
+  /** Only of an entry that leaves the disk. Absent if it has none, and null if they could not be read. */
+  attributes?: Attributes | null;
+}
+
+/** What a commit or an undo does to one path. The traits are those of `before`. */
+export interface Transition extends Traits {
   path: string;
   before: Seen | null;
   after: Seen | null;
-  owner?: Owner;
-  mtimeMs?: number;
+  /** `after` is the file that was at this path, which may be its own. Absent for a file that is made anew. */
+  from?: string;
+  /** How many of that file's first bytes stay as they are. */
+  kept?: number;
+  /** Its time is set. */
+  retimed?: true;
+  /** Only if that file is changed in place. */
+  rewrite?: Rewrite;
 }
 
-/** A commit or an undo that is under way, or that a killed process left. */
-export interface Journal {
+/** Where the store has both versions of a file that is changed in place, from the end of what is `kept`. */
+export interface Rewrite {
+  /** `skip` bytes into this body. Absent if all of the old file is kept. */
+  old?: { digest: string; skip: number };
+  added: Part[];
+  /** The file is cut back and written with holes. */
+  sparse?: true;
+}
+
+export interface JournalHeading {
   plan: string;
   kind: "commit" | "undo";
   actor: string;
   /** Part of the name of each of its temporary files. */
   token: string;
-  /** In tree order. */
-  transitions: Transition[];
+  /** Temporary files that others must not see lie in a folder of their own. Format 1 had none. */
+  hasPrivateFolders?: true;
   /** Only while `applying` can the workspace be partly changed. Before and after, it holds temporary files at most. */
   phase: "staging" | "applying" | "rolled-back" | "applied";
 }
+
+/** A commit or an undo that is under way, or that a killed process left. */
+export interface Journal extends JournalHeading {
+  /** In tree order. */
+  transitions: Transition[];
+}
+
+/** Few enough that a row is written or parsed without holding up the event loop. */
+export const TRANSITIONS_PER_ROW = 500;
+
+/** Holds the bytes that a commit took off the disk, for as long as it can be undone. */
+export const commitHolder = (plan: string): string => `commit:${plan}`;
+/** Holds the bytes that only a rollback needs. */
+export const journalHolder = (plan: string): string => `journal:${plan}`;
 
 /** `started` and `compensating` are written before the call, so after a crash they mean that nobody knows. */
 export type EffectState = "started" | "done" | "failed" | "compensating" | "compensated";
@@ -44,77 +86,92 @@ export interface EffectRecord {
 export class CommitStore {
   readonly #database: Database;
 
-  constructor(database: Database) {
+  readonly #bodies: Bodies;
+
+  constructor(database: Database, bodies: Bodies) {
     this.#database = database;
+    this.#bodies = bodies;
+  }
+
+  displacedBytes(_plan: string, { digest }: { digest: string }): Uint8Array | undefined {
+    return this.#bodies.has(digest) ? Buffer.concat([...this.#bodies.read(digest)]) : undefined;
   }
 
   hasJournal(): boolean {
     return this.#database.get("SELECT 1 FROM journal") !== undefined;
   }
 
-  journals(): Journal[] {
+  journals(): JournalHeading[] {
     return this.#database
       .all<{ phase: Journal["phase"]; body: string }>("SELECT phase, body FROM journal")
       .map(({ phase, body }) => ({ ...JSON.parse(body), phase }));
   }
 
-  openJournal(journal: Journal): void {
-    this.#database.durably(() => this.#write(journal));
+  async readJournal(heading: JournalHeading): Promise<Journal> {
+    return { ...heading, transitions: await this.#read(heading) };
   }
 
-  #write({ phase, ...journal }: Journal): void {
-    this.#database.run("INSERT OR REPLACE INTO journal VALUES (?, ?, ?)", journal.plan, phase, JSON.stringify(journal));
-  }
-
-  /** Moves a journal on. Whatever `alongside` writes is part of the same transaction. */
-  advance(journal: Journal, phase: Journal["phase"], alongside?: () => void): void {
+  /** Moves a journal on, durably. Whatever `alongside` writes is part of the same transaction as the new phase. */
+  async advance(journal: Journal, phase: Journal["phase"], alongside?: () => void): Promise<void> {
+    const { transitions, phase: _, ...heading } = journal;
+    // A recovery is right with any mix of older and newer rows, so they need no common transaction.
+    for (let at = 0; at < transitions.length; at += TRANSITIONS_PER_ROW) {
+      this.#database.run(
+        `INSERT INTO transitions VALUES (?, ?, ?, ?)
+         ON CONFLICT DO UPDATE SET body = excluded.body WHERE body != excluded.body`,
+        ...[journal.plan, journal.token, at, JSON.stringify(transitions.slice(at, at + TRANSITIONS_PER_ROW))],
+      );
+      await pace();
+    }
     this.#database.durably(() => {
-      this.#write({ ...journal, phase });
+      this.#database.run(
+        "INSERT OR REPLACE INTO journal VALUES (?, ?, ?)",
+        journal.plan,
+        phase,
+        JSON.stringify(heading),
+      );
       alongside?.();
     });
     journal.phase = phase;
   }
 
-  closeJournal({ plan }: Journal): void {
-    this.#database.run("DELETE FROM journal WHERE plan = ?", plan);
-  }
-
-  saveCommit({ plan, transitions }: Journal): void {
-    this.#database.run("INSERT INTO commits VALUES (?, ?)", plan, JSON.stringify(transitions));
-  }
-
-  transitions(plan: string): Transition[] | undefined {
-    const row = this.#database.get<{ changes: string }>("SELECT changes FROM commits WHERE plan = ?", plan);
-    return row && JSON.parse(row.changes);
-  }
-
-  /** Keeps parts of the files that a commit is about to remove from the disk. */
-  saveDisplaced(plan: string, parts: { digest: string; part: number; bytes: Uint8Array }[]): void {
+  closeJournal({ plan }: JournalHeading): void {
     this.#database.transaction(() => {
-      for (const { digest, part, bytes } of parts) {
-        this.#database.run("INSERT OR REPLACE INTO displaced VALUES (?, ?, ?, ?)", plan, digest, part, bytes);
-      }
+      this.#database.run("DELETE FROM journal WHERE plan = ?", plan);
+      this.#database.run(
+        "DELETE FROM transitions WHERE plan = ?1 AND token IS NOT (SELECT token FROM commits WHERE plan = ?1)",
+        plan,
+      );
     });
   }
 
-  /** A displaced file's bytes, a part at a time. An empty file has no parts. */
-  *displaced(plan: string, digest: string): Generator<Uint8Array> {
-    const sql = "SELECT bytes FROM displaced WHERE plan = ? AND digest = ? AND part = ?";
-    for (let part = 0; ; part++) {
-      const row = this.#database.get<{ bytes: Uint8Array }>(sql, plan, digest, part);
-      if (!row) return;
-      yield row.bytes;
+  /** Keeps a journal's transitions, for an undo. */
+  saveCommit({ plan, token }: JournalHeading): void {
+    this.#database.run("INSERT INTO commits VALUES (?, ?)", plan, token);
+  }
+
+  forgetCommit(plan: string): void {
+    this.#database.run("DELETE FROM commits WHERE plan = ?", plan);
+    this.#database.run("DELETE FROM transitions WHERE plan = ?", plan);
+    // An effect's key stays for good: it is what keeps the effect from being performed again.
+    this.#database.run("UPDATE effects SET result = NULL WHERE plan = ?", plan);
+  }
+
+  /** What a plan's commit did. */
+  async transitions(plan: string): Promise<Transition[] | undefined> {
+    const row = this.#database.get<{ token: string }>("SELECT token FROM commits WHERE plan = ?", plan);
+    return row && this.#read({ plan, token: row.token });
+  }
+
+  async #read({ plan, token }: { plan: string; token: string }): Promise<Transition[]> {
+    const sql = "SELECT body FROM transitions WHERE plan = ? AND token = ? AND first = ?";
+    const transitions: Transition[] = [];
+    for (;;) {
+      const row = this.#database.get<{ body: string }>(sql, plan, token, transitions.length);
+      if (!row) return transitions;
+      transitions.push(...JSON.parse(row.body));
+      await pace();
     }
-  }
-
-  /** The whole of a displaced file, if the ledger has it. */
-  displacedBytes(plan: string, { digest, size }: { digest: string; size: number }): Uint8Array | undefined {
-    const bytes = Buffer.concat([...this.displaced(plan, digest)]);
-    return bytes.length === size ? bytes : undefined;
-  }
-
-  dropDisplaced(plan: string): void {
-    this.#database.run("DELETE FROM displaced WHERE plan = ?", plan);
   }
 
   effect(key: string): EffectRecord | undefined {

@@ -37,7 +37,7 @@ export class Ledger {
     this.trail = new AuditTrail(this.database);
     this.memory = new Memory(this.database);
     this.plans = new PlanStore(this.database);
-    this.commits = new CommitStore(this.database);
+    this.commits = new CommitStore(this.database, bodies);
   }
 
   /** Adds to the audit trail, with the time, and the actor's authority and the action's risk under `gate`. */

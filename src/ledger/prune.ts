@@ -1,3 +1,4 @@
+import { commitHolder } from "./commits.ts";
 import type { Ledger } from "./index.ts";
 
 export interface PruneReport {
@@ -60,16 +61,15 @@ export function prune(ledger: Ledger, before: number, maxBytes: number, dryRun: 
     if (dryRun) database.exec("ROLLBACK TO prune");
   });
   if (!dryRun) database.exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+  ledger.bodies.sweep();
   return report;
 }
 
-function forget({ database, plans, commits }: Ledger, plan: Forgotten, report: PruneReport): void {
+function forget({ database, plans, commits, bodies }: Ledger, plan: Forgotten, report: PruneReport): void {
   const { id, title, actor } = plan;
   database.run("DELETE FROM plans WHERE id = ?", id);
-  database.run("DELETE FROM commits WHERE plan = ?", id);
-  // An effect's key stays for good: it is what keeps the effect from being performed again.
-  database.run("UPDATE effects SET result = NULL WHERE plan = ?", id);
-  commits.dropDisplaced(id);
+  commits.forgetCommit(id);
+  bodies.release(commitHolder(id));
   plans.trimLog(plan.workbench, plan.log);
   report.plans++;
   if (plan.status === "committed") {
@@ -77,8 +77,8 @@ function forget({ database, plans, commits }: Ledger, plan: Forgotten, report: P
   }
 }
 
-function bytesInUse({ database }: Ledger): number {
+function bytesInUse({ database, bodies }: Ledger): number {
   const sql = `SELECT (page_count - freelist_count) * page_size AS bytes
                FROM pragma_page_count, pragma_freelist_count, pragma_page_size`;
-  return database.get<{ bytes: number }>(sql)?.bytes ?? 0;
+  return (database.get<{ bytes: number }>(sql)?.bytes ?? 0) + bodies.bytesInFiles();
 }

@@ -9,7 +9,12 @@ CREATE INDEX holds_by_body ON holds (body);
 CREATE TABLE trash (file TEXT PRIMARY KEY) WITHOUT ROWID;
 `;
 
-export const SCHEMA = `${STORE_SCHEMA}
+export const TRANSITIONS_SCHEMA = `
+CREATE TABLE transitions (plan TEXT NOT NULL, token TEXT NOT NULL, first INTEGER NOT NULL, body TEXT NOT NULL);
+CREATE UNIQUE INDEX transitions_in_order ON transitions (plan, token, first);
+`;
+
+export const SCHEMA = `${STORE_SCHEMA}${TRANSITIONS_SCHEMA}
 CREATE TABLE audit (
   seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL, authority TEXT NOT NULL,
   action TEXT, risk INTEGER, resource TEXT, rule TEXT, reason TEXT, outcome TEXT, plan TEXT, count INTEGER
@@ -32,8 +37,6 @@ CREATE TABLE decisions (
 CREATE INDEX decisions_by_workbench ON decisions (workbench);
 
 CREATE TABLE journal (plan TEXT PRIMARY KEY, phase TEXT NOT NULL, body TEXT NOT NULL);
-CREATE TABLE commits (plan TEXT PRIMARY KEY, changes TEXT NOT NULL);
-CREATE TABLE displaced (plan TEXT NOT NULL, digest TEXT NOT NULL, part INTEGER NOT NULL, bytes BLOB NOT NULL);
-CREATE UNIQUE INDEX displaced_by_digest ON displaced (plan, digest, part);
+CREATE TABLE commits (plan TEXT PRIMARY KEY, token TEXT NOT NULL);
 CREATE TABLE effects (seq INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, plan TEXT NOT NULL, state TEXT NOT NULL, result TEXT);
 `;

@@ -94,8 +94,8 @@ test("the log filters by actor, action and time", async () => {
 });
 
 test("pruning bounds the size, oldest first, names the commits that can no longer be undone, and keeps what waits", async () => {
-  const large = file(Buffer.alloc(1_000_000, "x"));
-  const { plans, propose, state } = setUp({ a: large, b: large });
+  const large = (fill) => file(Buffer.alloc(1_000_000, fill));
+  const { plans, propose, state } = setUp({ a: large("a"), b: large("b") });
   const [older, newer, waiting] = [propose({ a: null }), propose({ b: null }), propose({ c: "c" })];
   await plans.commit(older);
   await plans.commit(newer);

@@ -165,7 +165,7 @@ test("after a crash, an effect whose outcome is unknown is reported, never repea
 
 test.each([
   ["file", { "b/x": file("old", 0o444) }, file("new", 0o444)],
-  ["folder", { "b/x": "old", b: dir(0o555) }, "new"],
+  ["folder", { "b/x": "old", b: dir(0o555) }, null],
 ])("a read-only %s rolls back, with a clear error", async (_, tree, wanted) => {
   const world = setUp({ a: "old", ...tree });
   onTestFinished(() => fs.chmodSync(path.join(world.root, "b"), 0o755));

@@ -1,5 +1,4 @@
 import type { Inspection } from "../../commit/inspect.ts";
-import { displacedBy } from "../../plan/reverse.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { named } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
@@ -102,7 +101,6 @@ async function carryOut(environment: Environment, plan: Plan, options: CommitOpt
     actor,
     report,
     edits: inspection.edits,
-    displaced: displacedBy(contents.changes, operations),
     async beforeSealing(): Promise<Failure | undefined> {
       for (const [done, effect] of effects.entries()) {
         report({ phase: "effects", done, total: effects.length });

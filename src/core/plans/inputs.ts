@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { Disk } from "../../commit/disk.ts";
 import { type Inspection, inspect } from "../../commit/inspect.ts";
-import { pace } from "../../commit/pace.ts";
 import { isWithin } from "../../gate/paths.ts";
 import type { Contents } from "../../plan/draft.ts";
 import { ABSENT, type Look, parseEntries, statsValue } from "../../protocol/looks.ts";
+import { pace } from "../../protocol/pace.ts";
 import { typeOf } from "../../workbench/disk.ts";
 import { inWorkspace } from "../paths.ts";
 import type { Environment } from "../types.ts";

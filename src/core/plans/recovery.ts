@@ -1,6 +1,6 @@
 import { settle } from "../../commit/index.ts";
 import { lockWorkspace } from "../../commit/lock.ts";
-import type { Journal } from "../../ledger/commits.ts";
+import { commitHolder, type Journal, journalHolder } from "../../ledger/commits.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import type { Environment } from "../types.ts";
 import { type Compensation, compensate } from "./effects.ts";
@@ -8,19 +8,25 @@ import { openPlan, type Plan } from "./plan.ts";
 
 /** Brings a commit or an undo to its end, whether it went well, failed, or lost its process. */
 export async function finish(environment: Environment, plan: Plan, journal: Journal): Promise<Compensation> {
-  const { commits } = environment.ledger;
+  const { ledger } = environment;
   const notes = await settle(environment, journal);
   const isOnDisk = (journal.kind === "commit") === (journal.phase === "applied");
   const compensation = isOnDisk ? { count: 0, notes: [], failed: false } : await compensate(environment, plan);
-  if (journal.kind === "commit" && !isOnDisk) commits.dropDisplaced(journal.plan);
-  commits.closeJournal(journal);
+  ledger.transaction(() => {
+    if (journal.kind === "commit" && !isOnDisk) ledger.bodies.release(commitHolder(journal.plan));
+    ledger.bodies.release(journalHolder(journal.plan));
+    ledger.commits.closeJournal(journal);
+  });
+  ledger.bodies.sweep();
   return { ...compensation, notes: [...notes, ...compensation.notes] };
 }
 
 /** For the holder of the lock: any journal that it finds was left by a process that has gone. */
 async function finishAbandoned(environment: Environment): Promise<string[]> {
   const sentences: string[] = [];
-  for (const journal of environment.ledger.commits.journals()) {
+  const { commits } = environment.ledger;
+  for (const heading of commits.journals()) {
+    const journal = await commits.readJournal(heading);
     const plan = openPlan(environment, journal.plan);
     const outcome = journal.phase === "applied" ? "completed" : "rolled back";
     const interrupted = `The ${journal.kind} of the plan ${journal.plan} was interrupted`;

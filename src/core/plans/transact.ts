@@ -14,7 +14,6 @@ export type Stop = Failure & { rule?: string };
 
 export interface Transaction extends Pick<Journal, "kind" | "actor"> {
   edits: readonly CheckedEdit[];
-  displaced: readonly string[];
   report(progress: Progress): void;
   /** Runs once the files are in place. A failure takes them back. */
   beforeSealing?(): Promise<Failure | undefined>;
@@ -28,24 +27,24 @@ export async function transact(
   plan: Plan,
   transaction: Transaction,
 ): Promise<Compensation & { stop?: Stop }> {
-  const { kind, actor, edits, displaced, report } = transaction;
-  const journal = begin(environment, { plan: plan.record.id, kind, actor }, edits);
+  const { kind, actor, edits, report } = transaction;
+  const journal = await begin(environment, { plan: plan.record.id, kind, actor }, edits);
   let stop: Stop | undefined;
+  let notes: string[] = [];
   try {
-    await write(environment, journal, {
+    notes = await write(environment, journal, {
       edits,
-      displaced,
       onProgress: (phase, done, total) => report({ phase, done, total }),
     });
     stop = await transaction.beforeSealing?.();
-    if (!stop) environment.ledger.commits.advance(journal, "applied", () => transaction.seal(journal));
+    if (!stop) await environment.ledger.commits.advance(journal, "applied", () => transaction.seal(journal));
   } catch (error) {
     stop = stopFor(error);
   }
   try {
     const ending = await finish(environment, plan, journal);
     const message = [stop?.message, "The files are as they were.", ...ending.notes].join(" ");
-    return { ...ending, stop: stop && { ...stop, message } };
+    return { ...ending, notes: [...notes, ...ending.notes], stop: stop && { ...stop, message } };
   } catch (error) {
     const note = `Tidying up failed (${messageOf(error)}), and is tried again at the next start.`;
     return { count: 0, failed: false, notes: [note], stop: stop && { ...stop, message: `${stop.message} ${note}` } };

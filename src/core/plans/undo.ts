@@ -1,8 +1,7 @@
 import { closedFolders, openAndInspect } from "../../commit/closed.ts";
 import { begin } from "../../commit/index.ts";
 import type { CheckedEdit, Edit } from "../../commit/inspect.ts";
-import type { Transition } from "../../ledger/commits.ts";
-import { carriersIn } from "../../plan/reverse.ts";
+import { reversed } from "../../commit/reverse.ts";
 import { named } from "../../protocol/words.ts";
 import { checkKeys } from "../options.ts";
 import type { Environment } from "../types.ts";
@@ -31,7 +30,7 @@ async function takeBack(environment: Environment, plan: Plan, options: CommitOpt
   const { record, operations, contents } = plan;
   const notUndoable = (why: string): Stop => ({ code: "NOT_UNDOABLE", message: `The plan ${record.id} ${why}.` });
   const status = ledger.plans.status(record.id);
-  const transitions = status === "committed" && ledger.commits.transitions(record.id);
+  const transitions = status === "committed" && (await ledger.commits.transitions(record.id));
   if (!transitions) return notUndoable(status === "undone" ? "is already undone" : "has not been committed");
   const files = operations.length - contents.effects.length;
   if (files === 0 && !(await canCompensate(environment, plan))) {
@@ -39,13 +38,12 @@ async function takeBack(environment: Environment, plan: Plan, options: CommitOpt
   }
 
   const actor = committerOf(options);
-  const edits = await checked(environment, plan, actor, reversed(transitions, plan));
+  const edits = await checked(environment, plan, actor, await reversed(transitions));
   if ("code" in edits) return edits;
   const { stop, count, notes, failed } = await transact(environment, plan, {
     kind: "undo",
     actor,
     edits,
-    displaced: [],
     report: reporter(environment, options),
     seal(): void {
       ledger.plans.decide(record, "undone");
@@ -75,21 +73,12 @@ async function checked(
 ): Promise<CheckedEdit[] | Stop> {
   const closed = closedFolders(wanted).map((edit) => ({ ...edit, after: edit.before, stats: undefined }));
   // The undo's own journal takes this one's place.
-  const opening = closed.length > 0 && begin(environment, { plan: plan.record.id, kind: "undo", actor }, closed);
+  const opening =
+    closed.length > 0 && (await begin(environment, { plan: plan.record.id, kind: "undo", actor }, closed));
   const found = await openAndInspect(environment.root, wanted).catch(stopFor);
   if (!("code" in found) && found.changedTargets.length === 0) return found.edits;
   if (opening) await finish(environment, plan, opening);
   if ("code" in found) return found;
   const message = `Changed since the commit: ${named(found.changedTargets, PATHS_NAMED)}. An undo would lose that work: put it back or move it away first.`;
   return { code: "PLAN_STALE", message };
-}
-
-function reversed(transitions: Transition[], { operations }: Plan): Edit[] {
-  const carriers = carriersIn(operations);
-  return transitions.map(({ path, before, after, owner, mtimeMs }) => {
-    const carrier = carriers.get(path);
-    const wasRetimed = carrier?.after?.type === "file" && carrier.after.mtimeMs !== undefined;
-    const source = carrier && { from: carrier.path, mtimeMs: wasRetimed ? mtimeMs : undefined };
-    return { path, before: after, after: before && { ...before, ...source }, newOwner: owner };
-  });
 }

@@ -1,0 +1,102 @@
+import type { Bodies } from "../ledger/bodies.ts";
+import type { SeenFile } from "../protocol/changes.ts";
+import { SafeworldError } from "../protocol/errors.ts";
+import { pace } from "../protocol/pace.ts";
+import { printableLine } from "../protocol/printable.ts";
+import { type Disk, isMine } from "./disk.ts";
+import { type Crossing, cross, oldChunks, purposeOf } from "./in-place.ts";
+import { OWNER_READ_WRITE, PERMISSIONS } from "./modes.ts";
+import { Flusher } from "./open-file.ts";
+import type { Leftovers } from "./rescue.ts";
+import type { Slot } from "./slots.ts";
+import { isTorn, type Versions } from "./torn.ts";
+
+export interface Rollback {
+  disk: Disk;
+  bodies: Bodies;
+  slots: ReadonlyMap<string, Slot>;
+  leftovers: Leftovers;
+  /** The files that were changed in place, if the process that changed them is still there to say. */
+  touched?: ReadonlySet<string>;
+}
+
+/** A file that may have been changed in place. It is `at` its own path, or at the second name of the one that it left. */
+interface Rewritten extends Versions {
+  at: string;
+  from: string;
+  mtimeMs: number | undefined;
+}
+
+/** Takes back the changes in place. All are examined, and their old bytes checked, before the first is touched. */
+export async function rollBackBytes(rollback: Rollback): Promise<void> {
+  const { disk, bodies, leftovers } = rollback;
+  const ours: [Rewritten, Crossing][] = [];
+  const edited: Rewritten[] = [];
+  for (const rewritten of rewrittenIn(rollback)) {
+    const way = await wayBack(rollback, rewritten).catch((error: unknown) => {
+      throw error instanceof SafeworldError ? withoutOriginal(rewritten.from, error) : error;
+    });
+    if (way) ours.push([rewritten, way]);
+    else edited.push(rewritten);
+    await pace();
+  }
+  for (const { from, before, rewrite } of edited) {
+    // Of a file that was only appended to, or cut back by an undo, the earlier bytes are in the file or in the plan.
+    if (rewrite.old?.digest !== before.digest) leftovers.leave(from);
+    else await leftovers.rescue(from, bodies.read(before.digest)).catch((error) => lost(leftovers, from, error));
+  }
+  using flusher = new Flusher();
+  // Backwards, so that the room which a file needs is as free as it was.
+  for (const [{ at }, way] of ours.reverse()) {
+    const stats = disk.stat(at);
+    if (!stats) continue;
+    const file = flusher.add(disk.forceOpen(at, purposeOf(way, stats)));
+    const isOnTime = way.chunks === undefined && stats.mtimeMs === way.mtimeMs;
+    await cross(file, isMine(stats) && !isOnTime ? way : { ...way, mtimeMs: undefined }, stats);
+    await flusher.makeRoom();
+    await pace();
+  }
+  await flusher.flush();
+}
+
+function* rewrittenIn({ disk, slots, touched }: Rollback): Generator<Rewritten> {
+  for (const { transition } of slots.values()) {
+    const { path, from = path, kept = 0, rewrite } = transition;
+    if (!rewrite || touched?.has(path) === false) continue;
+    const source = slots.get(from) as Slot;
+    const at = from === path ? path : source.outgoing;
+    // A moved file gets its old name back last of all.
+    if (from !== path && !disk.stat(at)) continue;
+    const [before, after] = [source.transition.before, transition.after] as [SeenFile, SeenFile];
+    yield { at, from, before, after, kept, rewrite, mtimeMs: source.transition.mtimeMs };
+  }
+}
+
+/** Nothing if the file has been edited since. */
+async function wayBack({ disk, bodies }: Rollback, rewritten: Rewritten): Promise<Crossing | undefined> {
+  const { at, before, after, kept, rewrite, mtimeMs } = rewritten;
+  const stats = disk.stat(at);
+  if (!stats?.isFile()) return undefined;
+  const isAt = (mode: number): boolean => ((mode ^ stats.mode) & PERMISSIONS & ~OWNER_READ_WRITE) === 0;
+  if (![before.mode, after.mode, before.mode & after.mode].some(isAt)) return undefined;
+  const way: Crossing = { to: before, start: kept, sparse: rewrite.sparse, mtimeMs };
+  using file = disk.forceOpen(at, "read");
+  if (stats.size === before.size && (await file.digest()) === before.digest) return way;
+  if (!(await isTorn(file, rewritten, bodies))) return undefined;
+  return { ...way, chunks: oldChunks(rewrite, bodies) };
+}
+
+function withoutOriginal(path: string, cause: SafeworldError): Error {
+  const remedy = "Put a good copy of the file there, or delete it";
+  return new Error(
+    `${printableLine(path)} may be half written, and its bytes in the ledger cannot be read. ${remedy}`,
+    {
+      cause,
+    },
+  );
+}
+
+function lost(leftovers: Leftovers, path: string, error: unknown): void {
+  if (!(error instanceof SafeworldError)) throw error;
+  leftovers.leave(path, " Its earlier version is lost: the ledger's copy is damaged.");
+}
