@@ -55,11 +55,11 @@ test.each([
   expect(findings[0]).toMatchObject({ rule: "parse", message: expect.stringMatching(message) });
 });
 
-test("any text gives either a value or a finding", () => {
+test("any text gives either a value or a finding", async () => {
   const piece = fc.constantFrom("note", "facts", ": ", ":", "\n", "  ", "- ", "#", '"', "'", "[", "{", "*a", "&a", "|");
   const property = fc.property(fc.array(piece, { maxLength: 30 }), (pieces) => {
     const { value, findings } = read(pieces.join(""));
     return (value === undefined) === findings.length > 0;
   });
-  fc.assert(property, { seed: 6, numRuns: 500 });
+  await fc.assert(property, { seed: 6, numRuns: 500 });
 });

@@ -2,9 +2,9 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { encodeFrame, FrameReader } from "../../src/protocol/frames.ts";
 
-test("messages arrive whole and in order, however the stream is cut", () => {
+test("messages arrive whole and in order, however the stream is cut", async () => {
   const cuts = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.string()), cuts, (texts, sizes) => {
       const sent = texts.map((reply, id) => ({ type: "reply", id, reply }));
       const stream = Buffer.concat(sent.map(encodeFrame));

@@ -245,7 +245,7 @@ test("bytes leave the worker without the memory around them", () => {
   for (const view of [...views, run.changes().b.after.bytes]) expect(view.buffer.byteLength).toBe(1);
 });
 
-test("no argument makes a call throw or name the host's folder", () => {
+test("no argument makes a call throw or name the host's folder", async () => {
   const root = folder({ "d/a": "a" });
   const likely = fc.constantFrom(
     at("d"),
@@ -271,7 +271,7 @@ test("no argument makes a call throw or name the host's folder", () => {
       if (error.message !== "writeMb") throw error;
     }
   });
-  fc.assert(property, { seed: 4, numRuns: 200 });
+  await fc.assert(property, { seed: 4, numRuns: 200 });
 });
 
 test("the filesystem's root can be the workspace", () => {

@@ -65,7 +65,7 @@ const anyText = fc.oneof(
   fc.array(fragments, { maxLength: 30 }).map((parts) => HEADER + parts.join("")),
 );
 
-test("the parser answers any text with a tree or with one error at a place in that text", () => {
+test("the parser answers any text with a tree or with one error at a place in that text", async () => {
   const property = fc.property(anyText, (text) => {
     const { tree, findings } = parsed(text);
     expect(findings).toHaveLength(tree ? 0 : 1);
@@ -75,7 +75,7 @@ test("the parser answers any text with a tree or with one error at a place in th
       expect(column).toBeLessThanOrEqual(text.split(/\r\n?|\n/)[line - 1].length + 1);
     }
   });
-  fc.assert(property, { seed: 8, numRuns: 3000 });
+  await fc.assert(property, { seed: 8, numRuns: 3000 });
 });
 
 test("check answers any text with stages or findings, or passes it as a policy", async () => {
@@ -86,13 +86,13 @@ test("check answers any text with stages or findings, or passes it as a policy",
   await fc.assert(property, { seed: 8, numRuns: 2000 });
 });
 
-test("any text survives being quoted", () => {
+test("any text survives being quoted", async () => {
   const property = fc.property(fc.string({ unit: "binary" }), (written) => {
     const text = written.replaceAll("\r", "");
     const quoted = text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
     expect(textOf(recordOf(`@NOTE text="${quoted}" | after=1`), "text")).toBe(text);
   });
-  fc.assert(property, { seed: 8, numRuns: 500 });
+  await fc.assert(property, { seed: 8, numRuns: 500 });
 });
 
 test("a byte order mark, CRLF, indentation, comments and tight pipes change nothing", () => {

@@ -133,7 +133,7 @@ test.each([["must: >= 0, <= 9"], ['must: [[">=", 0], ["<=", 9]]'], ["must:", "  
   },
 );
 
-test("any shuffle of lines gives either a declaration or a finding", () => {
+test("any shuffle of lines gives either a declaration or a finding", async () => {
   const lines = fc.constantFrom(...`${GARDENER}${SORTER}${SCRIBE}__proto__: x\n  - [a]\n    does: {}`.split("\n"));
   const edits = fc.array(fc.tuple(fc.nat(22), lines), { maxLength: 4 });
   const property = fc.property(fc.constantFrom(GARDENER, SORTER), edits, (text, list) => {
@@ -141,5 +141,5 @@ test("any shuffle of lines gives either a declaration or a finding", () => {
     const { declaration, findings } = judge(edited.join("\n"));
     return (declaration === undefined) === findings.length > 0;
   });
-  fc.assert(property, { seed: 6, numRuns: 300 });
+  await fc.assert(property, { seed: 6, numRuns: 300 });
 });

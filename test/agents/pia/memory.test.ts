@@ -43,7 +43,7 @@ test("memory is a set of lower-case facts in the order of learning", () => {
   expect(() => memory.learn("stock", "level", undefined)).toThrow(TypeError);
 });
 
-test("any run of lessons can be applied, and rewound, as one", () => {
+test("any run of lessons can be applied, and rewound, as one", async () => {
   const term = fc.constantFrom("a", "b");
   const memories = fc.array(fc.uniqueArray(fc.tuple(term, term, term), { selector: String }), { minLength: 2 });
   const property = fc.property(memories, (all) => {
@@ -51,7 +51,7 @@ test("any run of lessons can be applied, and rewound, as one", () => {
     expect(applied(all[0], lesson).sort()).toEqual(all.at(-1).toSorted());
     expect(rewound(all.at(-1), lesson).sort()).toEqual(all[0].toSorted());
   });
-  fc.assert(property, { seed: 6 });
+  await fc.assert(property, { seed: 6 });
 });
 
 test("changes gather on one workbench across runtimes, and the newest plan replaces the one before", async () => {
