@@ -4,7 +4,8 @@ import type { Args } from "../operations/types.ts";
 import { quote } from "../report.ts";
 import { boundValue, evaluate, type Scope } from "../resolve/evaluate.ts";
 import type { Graph } from "../resolve/types.ts";
-import type { Port, Workflow } from "../validate/types.ts";
+import type { Port } from "../validate/operands.ts";
+import type { Workflow } from "../validate/types.ts";
 import { convert } from "../values.ts";
 import type { WorkflowRun } from "./run.ts";
 

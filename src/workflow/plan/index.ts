@@ -117,7 +117,7 @@ function arrange(graph: Graph, judgementsOf: (task: StepNode) => Judgement[], { 
     return node;
   };
   const nodeOf = new Map<StepNode, Node>();
-  const paths = new PathOrder(add);
+  const paths = new PathOrder<Node>(add);
   const guardsAfter = placeGuards(graph);
   /** The last check or exit, which may yet stop every later step. */
   let barrier: Node | undefined;

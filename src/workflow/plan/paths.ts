@@ -1,5 +1,4 @@
 import { fold } from "../../gate/paths.ts";
-import type { Node } from "./index.ts";
 
 export interface Touch {
   /** `.` is the whole workspace. */
@@ -8,8 +7,8 @@ export interface Touch {
 }
 
 /** One path, and the steps that have touched it, or something inside it, since it was last written. */
-class Trace {
-  readonly children = new Map<string, Trace>();
+class Trace<Node> {
+  readonly children = new Map<string, Trace<Node>>();
   writers: Node[] = [];
   readers: Node[] = [];
   writersInside: Node[] = [];
@@ -17,8 +16,8 @@ class Trace {
 }
 
 /** Makes steps that touch the same path, or a folder and what is in it, keep their order, unless both only read. */
-export class PathOrder {
-  readonly #root = new Trace();
+export class PathOrder<Node> {
+  readonly #root = new Trace<Node>();
   readonly #join: (nodes: Node[]) => Node;
 
   /** `join` makes a node that only waits for others. */
@@ -51,11 +50,11 @@ export class PathOrder {
     return list;
   }
 
-  #find(path: string): { own: Trace; folders: Trace[] } {
-    const folders: Trace[] = [];
+  #find(path: string): { own: Trace<Node>; folders: Trace<Node>[] } {
+    const folders: Trace<Node>[] = [];
     let own = this.#root;
     for (const name of path === "." ? [] : fold(path).split("/")) {
-      const child = own.children.get(name) ?? new Trace();
+      const child = own.children.get(name) ?? new Trace<Node>();
       own.children.set(name, child);
       folders.push(own);
       own = child;

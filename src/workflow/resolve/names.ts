@@ -2,8 +2,9 @@ import { type Assertion, mapNames } from "../assertion.ts";
 import { READ_FILE } from "../operations/files.ts";
 import { READ_URL } from "../operations/network.ts";
 import { type Location, quote, type Report } from "../report.ts";
+import type { Operand } from "../validate/operands.ts";
 import { nameOf } from "../validate/reader.ts";
-import type { Operand, Workflow } from "../validate/types.ts";
+import type { Workflow } from "../validate/types.ts";
 import type { Binding, Source, StepNode } from "./types.ts";
 
 const REFERENCE = /^(?:ref|block|cfg|rid|step):/;

@@ -2,8 +2,9 @@ import { StepFailure } from "../failure.ts";
 import { WORKFLOW_LIMITS } from "../limits.ts";
 import { LOOP_VARIABLE } from "../operations/control.ts";
 import { quote, type Report } from "../report.ts";
+import type { Operand } from "../validate/operands.ts";
 import { nameOf, plain } from "../validate/reader.ts";
-import type { Operand, Workflow } from "../validate/types.ts";
+import type { Workflow } from "../validate/types.ts";
 import { asData, asText } from "../values.ts";
 import type { StepNode } from "./types.ts";
 

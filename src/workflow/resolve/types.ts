@@ -1,7 +1,8 @@
 import type { Assertion } from "../assertion.ts";
 import type { StepFailure } from "../failure.ts";
 import type { Operation } from "../operations/types.ts";
-import type { Check, Port, Step, Workflow } from "../validate/types.ts";
+import type { Port } from "../validate/operands.ts";
+import type { Check, Step, Workflow } from "../validate/types.ts";
 
 /** The step that gives a name its value. If that step is skipped, the name keeps the value from `previous`. */
 export interface Binding {

@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import { WORKFLOW_LIMITS } from "../limits.ts";
 import { quote } from "../report.ts";
 import { access, asData, convert, isKnownType, isRecord } from "../values.ts";
+import type { Port } from "./operands.ts";
 import { nameOf, plain, type RecordReader } from "./reader.ts";
-import type { Port } from "./types.ts";
 
 /** The values that a document holds, by name: its blocks, configs, maps and the targets of `@REF`. */
 export class Constants {

@@ -4,10 +4,11 @@ import { type OperationRule, readRule } from "../policy/rules.ts";
 import { quote, type Report } from "../report.ts";
 import { Constants, readPort } from "./constants.ts";
 import { applyEdits } from "./edits.ts";
+import type { Port } from "./operands.ts";
 import { checkProfile } from "./profiles.ts";
 import { type Reading, RecordReader } from "./reader.ts";
 import { readSteps } from "./steps.ts";
-import type { Port, Workflow } from "./types.ts";
+import type { Workflow } from "./types.ts";
 
 /** Phase 2: holds the tree to its header and each record to its shape. The result is sound unless `report.broken`. */
 export function validate(tree: Tree, report: Report): Workflow {

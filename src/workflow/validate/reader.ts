@@ -1,7 +1,7 @@
 import { type Item, itemsOf, placeOf, textOf, type YonRecord } from "../parse/tree.ts";
 import { type Location, quote, type Report } from "../report.ts";
 import { convert } from "../values.ts";
-import type { Operand } from "./types.ts";
+import type { Operand } from "./operands.ts";
 
 /** Fields that only describe a record. Any other unknown field, such as `when`, might be meant to restrict it. */
 const DESCRIPTIVE = new Set("rid id note desc description label title name by reason because ts src tags".split(" "));

@@ -2,14 +2,7 @@ import type { Assertion } from "../assertion.ts";
 import type { OperationRule } from "../policy/rules.ts";
 import type { Location } from "../report.ts";
 import type { Constants } from "./constants.ts";
-
-/** A value as a document gives it. */
-export type Operand =
-  | { kind: "literal"; value: unknown }
-  /** Unquoted text. It is a reference if it has a reference's prefix, or stands in `in` and names something. */
-  | { kind: "word"; text: string }
-  | { kind: "list"; items: Operand[] }
-  | { kind: "map"; entries: Map<string, Operand> };
+import type { Operand, Port } from "./operands.ts";
 
 export interface Step {
   rid: string;
@@ -39,19 +32,6 @@ export interface Check {
   target?: Step;
   /** The step that is written last before it. */
   follows?: Step;
-  place: Location;
-}
-
-/** An `@INPUT` or an `@OUTPUT`. */
-export interface Port {
-  name: string;
-  rid?: string;
-  type?: string;
-  /** A JSON Schema. */
-  schema?: Record<string, unknown>;
-  required: boolean;
-  /** For an input that the caller leaves out. */
-  fallback?: unknown;
   place: Location;
 }
 
