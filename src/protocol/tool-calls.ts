@@ -23,13 +23,17 @@ export interface FileToolCall<Name extends keyof FileToolInputs = keyof FileTool
 
 /** How much of its result a tool shows to a model. The last three are defaults that a call can raise. */
 export const SHOWN = {
-  bytes: 51_200,
+  /** Leaves room for notices, within `MAX_RESULT_CHARACTERS`. */
+  bytes: 48_000,
   lines: 2_000,
   matchCharacters: 500,
   matches: 100,
   paths: 1_000,
   entries: 500,
 } as const;
+
+/** Claude Code saves a result of 50,000 characters to a file, and shows the model only its start. */
+export const MAX_RESULT_CHARACTERS = 49_900;
 
 /** How many of `lines`, from the first, fit in what a tool may show. */
 export function linesThatFit(lines: readonly string[], maxBytes: number = SHOWN.bytes): number {

@@ -43,7 +43,7 @@ const REHEARSED = "Later calls see the change at once. It reaches the real folde
 /** The one description of each tool, for Markdown agents, MCP and the AI SDK alike. */
 export const DEFINITIONS = {
   read: {
-    description: `Read a text file. Shows up to ${SHOWN.lines} lines or 50 KB, and then says which offset comes next. A PNG, JPEG, GIF or WebP image is attached.`,
+    description: `Read a text file. Shows up to ${SHOWN.lines} lines or ${SHOWN.bytes / 1000} KB, and then says which offset comes next. A PNG, JPEG, GIF or WebP image is attached.`,
     input: parameters({
       path: file,
       offset: z.int().min(0).optional().describe("The first line to show, counted from 1"),
@@ -79,7 +79,7 @@ export const DEFINITIONS = {
     writes: false,
   },
   write: {
-    description: `Create or overwrite a file, and make the folders above it. ${REHEARSED}`,
+    description: `Create or overwrite a file, and make the folders above it. A file keeps its encoding, byte order mark and line ends. ${REHEARSED}`,
     input: parameters({ path: file, content: z.string() }),
     writes: true,
   },

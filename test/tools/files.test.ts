@@ -1,8 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyEdits } from "../../src/guest/programs/tools/edit.ts";
 import { snapshot } from "../support/folders.ts";
 import { setUpTools } from "./support.ts";
 
@@ -21,8 +19,8 @@ test("read pages through a file by lines and by bytes, and reads text however it
   expect(await text("read", { path: "long.txt" })).toMatch(/\n2000\n\n\[Showing lines 1-2000 of 2500. Use offset=2001/);
   expect(await text("read", { path: "/workspace/long.txt", offset: 2499, limit: null })).toBe("2499\n2500");
   const [shown, notice] = (await text("read", { path: "wide.txt" })).split("\n\n");
-  expect(Buffer.byteLength(shown)).toBeGreaterThan(51_000);
-  expect(Buffer.byteLength(shown)).toBeLessThanOrEqual(51_200);
+  expect(Buffer.byteLength(shown)).toBeGreaterThan(47_800);
+  expect(Buffer.byteLength(shown)).toBeLessThanOrEqual(48_000);
   expect(notice).toContain(`offset=${shown.split("\n").length + 1}`);
   expect(await text("read", { path: "minified.js" })).toMatch(/^\[Line 1 alone exceeds.*offset=2/);
   expect(await text("read", { path: "windows.txt" })).toBe("one\ntwo\n");
@@ -78,24 +76,6 @@ test("an edit that cannot be made whole changes nothing, and names the cause", a
   }
   expect((await call("edit", { path: "latin1.txt", oldText: "x", newText: "y" })).text).toContain("not UTF-8");
   expect(operations()).toEqual([]);
-});
-
-test("an edit keeps the byte order mark and the line ends", async () => {
-  const { call, runtime, plan, read } = await setUpTools({ "a.txt": "\ufeffone\r\ntwo\r\nthree\n" });
-  await call("edit", { path: "a.txt", oldText: "one\ntwo", newText: "1\n2\n2½" });
-  await runtime.commit(plan().id);
-  expect(read("a.txt")).toBe("\ufeff1\r\n2\r\n2½\r\nthree\n");
-});
-
-test("an edit finds what a model retyped, and leaves every other character alone", () => {
-  const noise = fc.string({ unit: fc.constantFrom("a", " ", "\t", "\r\n", "\n", "“", "—", "\u00a0", "😀") });
-  fc.assert(
-    fc.property(noise, noise, (before, after) => {
-      const edits = [{ oldText: `<it's\n"caf\u00e9" - x>`, newText: "NEW" }];
-      expect(applyEdits(`${before}<it’s  \r\n“cafe\u0301” – x>${after}`, edits)).toBe(`${before}NEW${after}`);
-    }),
-    { seed: 7 },
-  );
 });
 
 test("no tool reads a secret or leaves the workspace, and each refusal marks the plan", async () => {

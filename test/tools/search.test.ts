@@ -49,6 +49,49 @@ test("grep takes ripgrep's dialect and options", async () => {
   });
 });
 
+test("grep finds text however it was saved, or says why it may not have", async () => {
+  const { text } = await setUpTools({
+    "a-nul.js": "const separator = '\0';\nneedle é\n",
+    "bom.txt": "\ufeffneedle é",
+    "cr.txt": "hay\rneedle é\rhay",
+    "data.bin": Buffer.from("\xff\0\nneedle", "latin1"),
+    "latin1.txt": Buffer.from("needle é", "latin1"),
+    "utf16.txt": Buffer.from("\ufeffneedle é\r\n", "utf16le").swap16(),
+  });
+  const [lines, ...notices] = (await text("grep", { pattern: "^needle" })).split("\n\n");
+  expect(lines.split("\n")).toEqual([
+    ...["a-nul.js:2: needle é", "bom.txt:1: needle é", "cr.txt:2: needle é"],
+    ...["latin1.txt:1: needle \\xE9", "utf16.txt:1: needle é"],
+  ]);
+  expect(notices.join()).toMatch(/Binary files that match: data.bin.*Not UTF-8: latin1.txt/);
+  expect(await text("grep", { pattern: "é", path: "latin1.txt" })).toContain("Not UTF-8: latin1.txt");
+  expect(await text("grep", { pattern: "needle", path: "data.bin" })).toContain("match: data.bin");
+});
+
+test("a glob takes the punctuation of real folders as it is written", async () => {
+  const odd = ["(shop)", "(.)photo", "[id]", "[...slug]", "[[...all]]", "@modal", "c++", "$id", "a (1)", "cafe\u0301"];
+  const files = Object.fromEntries([...odd, "shop"].map((name) => [`app/${name}/page.ts`, "needle"]));
+  const { text } = await setUpTools(files);
+  for (const name of odd) {
+    const glob = `app/${name.normalize()}/**`;
+    expect(await text("find", { pattern: glob })).toBe(`app/${name}/page.ts`);
+    expect(await text("grep", { pattern: "needle", glob })).toBe(`app/${name}/page.ts:1: needle`);
+  }
+  for (const pattern of ["app/[id]/*.[jt]s", "app/\\[id\\]/*.@(js|ts)", "**/[id]/*.(js|ts)", "[id]/*.{js,ts}"]) {
+    expect(await text("find", { pattern, path: "app" }), pattern).toBe("[id]/page.ts");
+  }
+  expect(await text("find", { pattern: "*(1)" })).toBe("app/a (1)/");
+  expect(await text("find", { pattern: "s*/" })).toBe("app/shop/");
+});
+
+test("a glob that finds nothing says so if its folder was not searched", async () => {
+  const { root, text } = await setUpTools(PROJECT);
+  fs.symlinkSync("src", path.join(root, "linked"));
+  expect(await text("find", { pattern: "dist/**" })).toContain("dist was not searched");
+  expect(await text("grep", { pattern: "needle", glob: "linked/**" })).toMatch(/No file matches.*linked was not/s);
+  expect(await text("find", { pattern: "src/*.none" })).toBe("No files found matching pattern");
+});
+
 test("a huge file is named, and does not end the search of its folder", async () => {
   const { root, text } = await setUpTools({ "dump.sql": "", "z.txt": "needle" });
   fs.truncateSync(path.join(root, "dump.sql"), 2 ** 30);

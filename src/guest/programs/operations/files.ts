@@ -10,7 +10,8 @@ interface Entry {
 
 function read({ path }: OperationInputs["read"]): string {
   const text = readText(path);
-  if (text === undefined) throw new Error(`${path} is not text. Use std:fs.copy or std:fs.move on it.`);
+  if (text === undefined)
+    throw new Error(`${path} is not text in UTF-8 or UTF-16. Use std:fs.copy or std:fs.move on it.`);
   return text;
 }
 

@@ -1,16 +1,14 @@
-import fs from "node:fs";
 import type { FileToolInputs } from "../../../protocol/tool-calls.ts";
+import { retyped } from "./lookalikes.ts";
+import { BLANKS, lineEndAt, merged } from "./merge.ts";
+import { checkWellFormed, notUtf8, readTextFile, saveLike } from "./text-file.ts";
+
+const TRAILING_BLANKS = new RegExp(`(?<![${BLANKS}])[${BLANKS}]+(?=\\n)`, "g");
 
 /** A text as it is compared, and the way back from a place in it to the same place in the original. */
 interface View {
   text: string;
   original(index: number): number;
-}
-
-interface Replacement {
-  start: number;
-  end: number;
-  newText: string;
 }
 
 /** `text` without what `dropped` matches. */
@@ -31,12 +29,7 @@ function exactly(text: string): View {
 
 /** Blind to what a model cannot see or retype: curly quotes, dashes, odd spaces and spaces that end a line. */
 function loosely(text: string): View {
-  const plain = text
-    .replace(/[\u2018-\u201b]/g, "'")
-    .replace(/[\u201c-\u201f]/g, '"')
-    .replace(/[\u2010-\u2015\u2212]/g, "-")
-    .replace(/[\u00a0\u2002-\u200a\u202f\u205f\u3000]/g, " ");
-  return without(plain, /(?<![ \t\r])[ \t\r]+(?=\n)/g);
+  return without(retyped(text), TRAILING_BLANKS);
 }
 
 function locate(text: string, oldText: string, which: string): { start: number; end: number } {
@@ -56,30 +49,41 @@ function locate(text: string, oldText: string, which: string): { start: number; 
   throw new Error(`${which} was not found. Read the file again and copy the text exactly.`);
 }
 
-/** All edits are matched against the original, and every byte outside them stays as it was. */
+/** All edits are matched against the original. Only the words in which `newText` differs from `oldText` change. */
 export function applyEdits(text: string, edits: FileToolInputs["edit"]["edits"]): string {
-  const lineEnd = /\r?\n/.exec(text)?.[0] ?? "\n";
-  const replacements = edits.map(({ oldText, newText }, index): Replacement => {
-    const which = edits.length === 1 ? "oldText" : `edits[${index}].oldText`;
-    return { ...locate(text, oldText, which), newText: newText.replace(/\r?\n/g, lineEnd) };
+  const replacements = edits.map(({ oldText, newText }, index) => {
+    const which = edits.length === 1 ? "" : `edits[${index}].`;
+    checkWellFormed(oldText, `${which}oldText`);
+    checkWellFormed(newText, `${which}newText`);
+    const { start, end } = locate(text, oldText, `${which}oldText`);
+    const [before, after] = [exactly(oldText).text, exactly(newText).text];
+    return { start, end, replacement: merged(text.slice(start, end), before, after, lineEndAt(text, start)) };
   });
   let edited = "";
   let done = 0;
-  for (const { start, end, newText } of replacements.sort((a, b) => a.start - b.start)) {
+  for (const { start, end, replacement } of replacements.sort((a, b) => a.start - b.start)) {
     if (start < done) throw new Error("Two edits overlap. Merge them into one.");
-    edited += text.slice(done, start) + newText;
+    edited += text.slice(done, start) + replacement;
     done = end;
   }
   return edited + text.slice(done);
 }
 
 export function edit({ path, edits }: FileToolInputs["edit"]): string {
-  const text = fs.readFileSync(path, "utf8");
-  if (text.includes("\ufffd") && !fs.readFileSync(path).equals(Buffer.from(text))) {
-    throw new Error(`${path} is not UTF-8, so an edit would damage the rest of it. Nothing was changed.`);
-  }
-  const edited = applyEdits(text, edits);
-  if (edited === text) throw new Error(`The edit changes nothing in ${path}: newText is the same as oldText.`);
-  fs.writeFileSync(path, edited);
+  const file = readTextFile(path);
+  if (!file) throw new Error(`${path} is a binary file, not UTF-8 text. Nothing was changed.`);
+  if (file.encoding === "unknown") throw new Error(`${notUtf8(path)} An edit could damage it, so nothing was changed.`);
+  // A model that has seen the file through bash may send the mark and the line ends too.
+  const asRead = (given: string): string => {
+    const text = file.hasBom ? given.replace(/^\ufeff/, "") : given;
+    return file.endsInCr ? text.replace(/\r\n?/g, "\n") : text;
+  };
+  const edited = applyEdits(
+    file.text,
+    edits.map(({ oldText, newText }) => ({ oldText: asRead(oldText), newText: asRead(newText) })),
+  );
+  if (edited === file.text)
+    throw new Error(`The edit changes nothing in ${path}: it reads as newText already, line ends apart.`);
+  saveLike(path, file, edited);
   return `Made ${edits.length} ${edits.length === 1 ? "replacement" : "replacements"} in ${path}.`;
 }

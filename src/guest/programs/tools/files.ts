@@ -1,46 +1,39 @@
 import fs from "node:fs";
-import { decodeText } from "../../../protocol/text.ts";
 import { type FileToolInputs, linesThatFit, SHOWN } from "../../../protocol/tool-calls.ts";
+import { linesOf, notUtf8, readTextFile, shownLine } from "./text-file.ts";
 
-/** A file's text, or nothing if it is binary. `text` is its bytes read as UTF-8. */
-export function readText(path: string, text = fs.readFileSync(path, "utf8")): string | undefined {
-  // The byte order mark of UTF-16, read as UTF-8.
-  if (text.startsWith("\ufffd\ufffd") && text.includes("\0")) return withoutBinary(decodeText(fs.readFileSync(path)));
-  return withoutBinary(text.startsWith("\ufeff") ? text.slice(1) : text);
+/** A file's exact text, less its byte order mark. Nothing, if it is binary or its encoding is unknown. */
+export function readText(path: string): string | undefined {
+  const file = readTextFile(path);
+  if (!file || file.encoding === "unknown") return undefined;
+  return file.endsInCr ? file.text.replaceAll("\n", "\r") : file.text;
 }
 
-function withoutBinary(text: string): string | undefined {
-  return text.includes("\0") ? undefined : text;
-}
-
-export function linesOf(text: string): string[] {
-  const lines = text.split(text.includes("\r") ? /\r?\n/ : "\n");
-  if (lines.at(-1) === "") lines.pop();
-  return lines;
-}
-
-/** The lines that fit, with a notice if there were more, here or beyond the call's own limit. */
-export function listing(lines: string[], beyondLimit: string | undefined): string {
+/** The lines that fit, and then each notice. */
+export function listing(lines: string[], ...notices: (string | undefined)[]): string {
   const fit = linesThatFit(lines);
-  const notice = fit < lines.length ? `Cut after ${fit} lines, which is all that fits. Ask for less.` : beyondLimit;
-  return lines.slice(0, fit).join("\n") + (notice ? `\n\n[${notice}]` : "");
+  const cut = fit < lines.length ? `Cut after ${fit} lines, which is all that fits. Ask for less.` : undefined;
+  return [lines.slice(0, fit).join("\n"), ...[cut, ...notices].flatMap((one) => (one ? `[${one}]` : []))].join("\n\n");
 }
 
 export function read({ path, offset = 1, limit = SHOWN.lines }: FileToolInputs["read"]): string {
-  const text = readText(path);
-  if (text === undefined) return `[${path} is a binary file of ${fs.statSync(path).size} bytes.]`;
-  if (text === "") return "(empty file)";
-  const lines = linesOf(text);
+  const file = readTextFile(path);
+  if (!file) return `[${path} is a binary file of ${fs.statSync(path).size} bytes, not UTF-8 text.]`;
+  if (file.text === "") return "(empty file)";
+  const lines = linesOf(file.text);
   const start = Math.max(offset, 1) - 1;
   if (start >= lines.length) throw new Error(`Offset ${offset} is beyond the end of ${path} (${lines.length} lines).`);
 
-  const end = start + linesThatFit(lines.slice(start, start + limit));
+  const asked = lines.slice(start, start + Math.min(limit, SHOWN.lines)).map((line) => shownLine(file, line));
+  const end = start + linesThatFit(asked);
   if (end === start) {
     const next = start + 1 < lines.length ? ` Use offset=${start + 2} to continue.` : "";
     return `[Line ${start + 1} alone exceeds ${SHOWN.bytes} bytes. Search it with grep.${next}]`;
   }
-  const shown = lines.slice(start, end).join("\n");
-  if (end === lines.length) return text.endsWith("\n") ? `${shown}\n` : shown;
+  const warning =
+    file.encoding === "unknown" ? `[${notUtf8(path)} A byte that is not UTF-8 is shown as \\xNN.]\n\n` : "";
+  const shown = warning + asked.slice(0, end - start).join("\n");
+  if (end === lines.length) return file.text.endsWith("\n") ? `${shown}\n` : shown;
   return `${shown}\n\n[Showing lines ${start + 1}-${end} of ${lines.length}. Use offset=${end + 1} to continue.]`;
 }
 
@@ -66,9 +59,4 @@ export function withFolders(path: string, change: () => void): true {
     change();
   }
   return true;
-}
-
-export function write({ path, content }: FileToolInputs["write"]): string {
-  withFolders(path, () => fs.writeFileSync(path, content));
-  return `Wrote ${path}.`;
 }

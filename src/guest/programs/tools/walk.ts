@@ -4,6 +4,7 @@ import { GUEST_ROOT } from "../../../protocol/changes.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { MB } from "../../../protocol/limits.ts";
 import { host } from "../../kernel.ts";
+import { allows } from "./paths.ts";
 
 export interface Found {
   /** Absolute. */
@@ -18,11 +19,6 @@ export interface Found {
 interface Rules {
   base: string;
   patterns: Ignore;
-}
-
-/** A search passes over what it may not see. Nobody asked for it by name, so that is no refusal. */
-export function allows(action: "fs.read" | "fs.list", path: string): boolean {
-  return host("fs", "allows", action, path);
 }
 
 /** A file or folder that cannot be read is noted in `skipped`, and the search goes on. */
