@@ -7,7 +7,8 @@ import type { Tool, ToolResult } from "./api.ts";
 import { hostDeclarations } from "./declarations.ts";
 import { DEFINITIONS, type ToolName } from "./definitions.ts";
 import { toolLimits } from "./limits.ts";
-import { describeRefusals, describeRun } from "./output.ts";
+import { describeRefusals, describeRun, fitted } from "./output.ts";
+import { inGuestTerms, realPathNote } from "./real-paths.ts";
 
 /** What all of one actor's tools share. */
 interface ToolSetting extends Pick<Execution, "mounts" | "limits"> {
@@ -32,7 +33,8 @@ export function defineTool<Input>(
     async call(untrustedInput, signal) {
       const parsed = tool.input.safeParse(untrustedInput);
       if (parsed.success) return run(parsed.data, signal);
-      return { ok: false, text: `Bad arguments for ${tool.name}:\n${z.prettifyError(parsed.error)}`, refusals: [] };
+      const text = fitted(`Bad arguments for ${tool.name}:\n${z.prettifyError(parsed.error)}`);
+      return { ok: false, text, refusals: [] };
     },
   };
 }
@@ -49,7 +51,7 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
 
   return defineTool<unknown>({ name, description, input, readOnly }, async (input, signal) => {
     const outcome = await task.execute({
-      ...programFor(name, input, setting),
+      ...programFor(name, inGuestTerms(core.root, name, input), setting),
       mounts,
       readOnly,
       browses: true,
@@ -57,9 +59,9 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     });
     const { refusals } = outcome;
     const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
-    const { ok, text } = answer ?? { ok: outcome.ok, text: describeRun(outcome) };
-    if (refusals.length === 0) return { ...answer, ok, text, refusals };
-    return { ok, text: `${isScript || ok ? `${text}\n\n` : ""}${describeRefusals(refusals)}`, refusals };
+    const { ok, text } = answer ?? { ok: outcome.ok, text: describeRun(outcome) + realPathNote(core.root, input) };
+    if (refusals.length === 0) return { ...answer, ok, text: fitted(text), refusals };
+    return { ok, text: fitted(`${isScript || ok ? `${text}\n\n` : ""}${describeRefusals(refusals)}`), refusals };
   });
 }
 

@@ -1,9 +1,23 @@
 import type { Outcome } from "../core/types.ts";
+import type { ErrorCode } from "../protocol/errors.ts";
 import type { Refusal } from "../protocol/refusals.ts";
-import { linesThatFit, SHOWN } from "../protocol/tool-calls.ts";
+import { linesThatFit, MAX_RESULT_CHARACTERS, SHOWN } from "../protocol/tool-calls.ts";
+import { clipped, sliced } from "../protocol/words.ts";
 
 const REFUSALS_SHOWN = 5;
 const ERROR_CHARACTERS = 4_000;
+const RAISED_BY: Partial<Record<ErrorCode, string>> = {
+  TIMEOUT: "The user can allow more time with --timeout, or the option limits.timeoutMs.",
+  MEMORY_LIMIT: "The user can allow more with --memory, or the option limits.memoryMb.",
+};
+
+/** The last check of all that a tool says: that it is well-formed, and that a client will show it whole. */
+export function fitted(text: string): string {
+  if (text.length <= MAX_RESULT_CHARACTERS) return text.toWellFormed();
+  const half = SHOWN.bytes / 2;
+  const notice = `\n[${text.length - 2 * half} characters are left out here.]\n`;
+  return (sliced(text, 0, half) + notice + sliced(text, -half)).toWellFormed();
+}
 
 /** The end of a program's output, which is where it says how things went. */
 function tail(output: string): string {
@@ -11,7 +25,7 @@ function tail(output: string): string {
   const fit = linesThatFit(lines.toReversed());
   if (fit === lines.length) return output;
   // A character is at most three bytes for each of its UTF-16 units.
-  const end = fit === 0 ? output.slice(-SHOWN.bytes / 3).toWellFormed() : lines.slice(-fit).join("\n");
+  const end = fit === 0 ? sliced(output, -SHOWN.bytes / 3) : lines.slice(-fit).join("\n");
   return `[Only the end is shown, of ${output.length} characters. Print less, or write it to a file and read that.]\n${end}`;
 }
 
@@ -21,7 +35,8 @@ export function describeRun({ stdout, stderr, value, error }: Outcome): string {
   const printed = [stdout, stderr, returned].map((part) => part.trimEnd()).filter(Boolean);
   const output = tail(printed.join("\n"));
   if (!error) return output || "(no output)";
-  const cause = [`${error.code}: ${error.message}`, error.frame].filter(Boolean).join("\n").slice(0, ERROR_CHARACTERS);
+  const parts = [`${error.code}: ${error.message}`, error.frame, RAISED_BY[error.code]];
+  const cause = clipped(parts.filter(Boolean).join("\n"), ERROR_CHARACTERS);
   return `${output}\n\n${cause}\nNone of this call's changes were kept.`.trimStart();
 }
 

@@ -104,7 +104,10 @@ test("an answer may take longer than any one silence, and one that falls silent 
     events(chunk({ content: "A" }), stall),
   );
   expect(await ask("openai", { silenceMs: 500 })).toMatchObject({ ok: true, text: "Done" });
-  expect((await ask("openai", { silenceMs: 300 })).error).toMatchObject({ code: "TIMEOUT", message: /sent nothing/ });
+  expect((await ask("openai", { silenceMs: 300 })).error).toMatchObject({
+    code: "TIMEOUT",
+    message: expect.stringContaining("sent nothing"),
+  });
   await hungUp.promise;
   expect(bodies).toHaveLength(2);
 });
