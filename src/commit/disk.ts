@@ -64,10 +64,6 @@ export class Disk {
     return await file?.digest(start);
   }
 
-  parts(path: string): Generator<Uint8Array> {
-    return this.chunks(path);
-  }
-
   *chunks(path: string, start = 0): Generator<Uint8Array> {
     using file = this.open(path, "read");
     yield* file.chunks(start);

@@ -4,7 +4,7 @@ import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
 /** The longest that a timer can wait, less the watchdog's grace. */
 export const MAX_MS = 2_000_000_000;
 
-/** All that a run wrote comes back in one message. */
+/** A worker holds all that a run wrote in its memory. */
 const MAX_WRITE_MB = 2048;
 
 const RANGES: Partial<Record<keyof Limits, [least: number, most: number]>> = {

@@ -5,7 +5,8 @@ import type { Program } from "../protocol/job.ts";
 import { decodeText } from "../protocol/text.ts";
 import type { Core } from "./index.ts";
 import { inWorkspace, realPath } from "./paths.ts";
-import { readSource } from "./source.ts";
+import { bytesOf } from "./plans/bytes.ts";
+import { checkSourceSize, readSource } from "./source.ts";
 import type { Execution, RunOptions, RunResult } from "./types.ts";
 import type { Workbench } from "./workbench.ts";
 
@@ -22,18 +23,20 @@ export async function runScript(core: Core, options: RunOptions): Promise<RunRes
 }
 
 /** The caller named it, so it runs whatever the policy says of reading it. From outside, it brings only itself. */
-function scriptAt({ root }: Core, file: string, workbench: Workbench): Pick<Execution, "program" | "mounts"> {
-  const relative = inWorkspace(root, file);
-  const source = (relative && pendingText(root, relative, workbench)) ?? readSource(file).text;
+function scriptAt(core: Core, file: string, workbench: Workbench): Pick<Execution, "program" | "mounts"> {
+  const relative = inWorkspace(core.root, file);
+  const source = (relative && pendingText(core, relative, workbench)) ?? readSource(file).text;
   const at = relative ? `${GUEST_ROOT}/${relative}` : `/script/${path.basename(file)}`;
   const program: Program = { kind: "file", path: at, source };
   return relative ? { program } : { program, mounts: { [at]: source } };
 }
 
-function pendingText(root: string, relative: string, workbench: Workbench): string | undefined {
-  const change = workbench.get(relative);
-  if (!change) return undefined;
-  if (change.after?.type !== "file") throw new SafeworldError("NOT_FOUND", `The workbench has no file ${relative}.`);
-  if ("from" in change.after) return readSource(path.join(root, change.after.from)).text;
-  return "bytes" in change.after ? decodeText(change.after.bytes) : undefined;
+function pendingText(core: Core, relative: string, workbench: Workbench): string | undefined {
+  const file = workbench.get(relative)?.after;
+  if (file === undefined) return undefined;
+  if (file?.type !== "file") throw new SafeworldError("NOT_FOUND", `The workbench has no file ${relative}.`);
+  checkSourceSize(relative, file.size);
+  const bytes = bytesOf({ root: core.root, ledger: { bodies: workbench.bodies } }, file);
+  if (bytes) return decodeText(bytes);
+  throw new SafeworldError("PLAN_STALE", `The workbench's ${relative} comes from a file that has since changed.`);
 }

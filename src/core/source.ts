@@ -17,6 +17,10 @@ export function readSource(file: string): Source {
   if (!stats) throw new SafeworldError("NOT_FOUND", `There is no file ${file}.`);
   // Reading a FIFO or a device would block the host.
   if (!stats.isFile()) throw new SafeworldError("INVALID_FILE", `${file} is not a file.`);
-  if (stats.size > MAX_SOURCE_MB * MB) throw new SafeworldError("INVALID_FILE", `${file} is over ${MAX_SOURCE_MB} MB.`);
+  checkSourceSize(file, stats.size);
   return { path: file, text: decodeText(fs.readFileSync(file)) };
+}
+
+export function checkSourceSize(file: string, size: number): void {
+  if (size > MAX_SOURCE_MB * MB) throw new SafeworldError("INVALID_FILE", `${file} is over ${MAX_SOURCE_MB} MB.`);
 }

@@ -5,10 +5,11 @@ import { type OperationSummary, operationsOf, summarize } from "../plan/operatio
 import { rebase } from "../plan/rebase.ts";
 import { withoutRejected } from "../plan/reject.ts";
 import { newsIn, type Step } from "../plan/step.ts";
-import type { Change } from "../protocol/changes.ts";
+import { type Change, type Part, partsOf } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import { Publisher } from "./publisher.ts";
 import type { Environment } from "./types.ts";
+import type { UnsavedBodies } from "./unsaved-bodies.ts";
 
 export type { Step };
 
@@ -28,7 +29,7 @@ type Surroundings = Pick<Environment, "ledger" | "gate">;
 /** How many versions a worker may lag before it is sent the whole. */
 const RECENT_VERSIONS = 128;
 
-/** The changes and effects that are pending on a workspace. It touches no disk until it publishes a plan. */
+/** The changes and effects that are pending on a workspace. It names their bytes by digest. */
 export class Workbench {
   /** Names this instance to the workers, which cache it by id and version. */
   readonly id: string = randomUUID();
@@ -47,6 +48,8 @@ export class Workbench {
   /** The last decision adopted. There can be none before the first plan. */
   #decided: number | undefined;
   #outcomes: PlanOutcome[] = [];
+  /** The parts of its files at one version, by digest. */
+  #parts: { version: number; byDigest: Map<string, Part[]> } | undefined;
 
   constructor({ ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
     const { actor, title = "", key = this.id } = options;
@@ -85,19 +88,40 @@ export class Workbench {
     return this.#draft.changes.get(path);
   }
 
-  add(step: Step): void {
+  /** The parts with this digest in any pending file. */
+  partsWith(digest: string): readonly Part[] {
+    if (this.#parts?.version !== this.#version) {
+      const parts = this.#draft.changes.values().flatMap(({ after }) => partsOf(after));
+      this.#parts = { version: this.#version, byDigest: Map.groupBy(parts, (part) => part.digest) };
+    }
+    return this.#parts.byDigest.get(digest) ?? [];
+  }
+
+  /** The store's bodies, and those that this workbench has yet to store. */
+  get bodies(): Publisher["bodies"] {
+    return this.#publisher.bodies;
+  }
+
+  /** It takes over `bodies`: the step's new bytes and bases. */
+  add(step: Step, bodies?: UnsavedBodies): void {
     const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
     const { changes, effects, reads, looks, refusals } = news;
     if (changes.length + effects.length + reads.length + looks.length + refusals.length === 0) return;
     const knownRefusals = this.#draft.refusals.size;
     this.#draft.apply(news);
-    this.#publisher.note(news);
+    if (bodies && changes.length > 0) this.bodies.take(bodies);
+    this.#publisher.note(news, this.#draft);
     if (this.#published && (changes.length + effects.length > 0 || this.#draft.refusals.size > knownRefusals)) {
       this.#published.isCurrent = false;
     }
     if (changes.length === 0) return;
     this.#version++;
     if (this.#recent.push(changes.map(({ path }) => path)) > RECENT_VERSIONS) this.#recent.shift();
+  }
+
+  /** Writes a large step to the ledger a little at a time, so that `publish` has little left to do. */
+  saveAhead(): Promise<void> {
+    return this.#publisher.saveAhead(() => this.#draft);
   }
 
   /** What a copy at `version` lacks. A path with nothing pending any more comes as a change from nothing to nothing. */
@@ -138,6 +162,7 @@ export class Workbench {
     if (this.isEmpty) {
       if (this.#published) this.#ledger.plans.supersede(this.#key);
       this.#published = undefined;
+      this.#publisher.withdraw();
       return null;
     }
     if (!this.#published?.isCurrent) {
@@ -170,10 +195,10 @@ export class Workbench {
 
   /** What is still pending now that an earlier plan is on the disk. */
   #after(plan: string): Contents | undefined {
-    const { plans, commits } = this.#ledger;
+    const { plans } = this.#ledger;
     const record = plans.get(plan);
     if (!record) return this.#draft.contents();
-    const rest = rebase(this.#draft.contents(), plans.contents(record), (file) => commits.displacedBytes(plan, file));
+    const rest = rebase(this.#draft.contents(), plans.contents(record), (digest) => this.bodies.has(digest));
     return rest.changes.length + rest.effects.length > 0 ? rest : undefined;
   }
 

@@ -33,18 +33,33 @@ export class BodyFiles {
     }
   }
 
-  *read(name: string, size: number): Generator<Uint8Array> {
-    const file = fs.openSync(this.#at(name), "r");
-    try {
-      for (let left = size; left > 0; ) {
-        const chunk = Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES));
-        const length = fs.readSync(file, chunk);
-        if (length === 0) return;
-        left -= length;
-        yield chunk.subarray(0, length);
+  /** For a migration, which is one transaction and so cannot wait. `removeAbandoned` tidies up if it fails. */
+  writeNow(chunks: Iterable<Uint8Array>): string {
+    const name = this.#newName();
+    for (const chunk of chunks) fs.appendFileSync(this.#at(name), chunk, { mode: 0o600 });
+    for (const written of [this.#at(name), this.#folder]) {
+      const descriptor = fs.openSync(written, "r");
+      try {
+        fs.fsyncSync(descriptor);
+      } finally {
+        fs.closeSync(descriptor);
       }
-    } finally {
-      fs.closeSync(file);
+    }
+    return name;
+  }
+
+  /** No descriptor outlasts a chunk, so a reader may stop at any point. */
+  *read(name: string, size: number): Generator<Uint8Array> {
+    for (let at = 0; at < size; at += CHUNK_BYTES) {
+      const chunk = Buffer.allocUnsafe(Math.min(size - at, CHUNK_BYTES));
+      const file = fs.openSync(this.#at(name), "r");
+      let length: number;
+      try {
+        length = fs.readSync(file, chunk, 0, chunk.length, at);
+      } finally {
+        fs.closeSync(file);
+      }
+      yield chunk.subarray(0, length);
     }
   }
 

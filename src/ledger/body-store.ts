@@ -44,6 +44,14 @@ export class BodyStore implements Bodies {
     if (batch.size > 0) this.put(holder, batch);
   }
 
+  /** As `keep`, inside the caller's transaction, for a migration. */
+  keepNow(holder: string, source: BodySource): void {
+    const chunks = checked(source.chunks(), source);
+    if (this.has(source.digest)) this.hold(holder, [source.digest]);
+    else if (source.size > CHUNK_BYTES) this.#addFile(holder, source, this.#files.writeNow(chunks));
+    else this.put(holder, [[source.digest, Buffer.concat([...chunks])]]);
+  }
+
   put(holder: string, bodies: Iterable<[digest: string, bytes: Uint8Array]>): void {
     this.#database.transaction(() => {
       const digests: string[] = [];
@@ -111,10 +119,12 @@ export class BodyStore implements Bodies {
   }
 
   async #keepLarge(holder: string, source: BodySource): Promise<void> {
-    const { digest, size } = source;
-    this.hold(holder, [digest]);
-    if (await this.#isSound(holder, digest)) return;
-    const file = await this.#files.write(checked(source.chunks(), source));
+    this.hold(holder, [source.digest]);
+    if (await this.#isSound(holder, source.digest)) return;
+    this.#addFile(holder, source, await this.#files.write(checked(source.chunks(), source)));
+  }
+
+  #addFile(holder: string, { digest, size }: BodySource, file: string): void {
     this.#database.transaction(() => {
       this.#database.run("INSERT INTO trash SELECT file FROM bodies WHERE digest = ? AND +file IS NOT NULL", digest);
       this.#database.run(

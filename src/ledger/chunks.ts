@@ -24,8 +24,8 @@ export function* chunksOf(file: PendingFile | SeenFile, stores: Stores, start = 
 }
 
 function checkedChunks(file: PendingFile | SeenFile, stores: Stores): Iterable<Uint8Array> {
-  if ("bytes" in file) return checked([file.bytes], file);
   const { digest, size } = file;
+  if (size === 0) return [];
   const parts = "parts" in file ? file.parts : [sourceOf(file) ?? { digest, size }];
   const isOneBody = parts.length === 1 && parts[0]?.path === undefined && parts[0]?.digest === digest;
   return isOneBody ? stores.bodies.read(digest) : checked(joined(parts, stores), file);

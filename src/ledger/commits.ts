@@ -1,6 +1,5 @@
 import type { Part, Seen } from "../protocol/changes.ts";
 import { pace } from "../protocol/pace.ts";
-import type { Bodies } from "./bodies.ts";
 import type { Database } from "./database.ts";
 
 export interface Owner {
@@ -86,15 +85,8 @@ export interface EffectRecord {
 export class CommitStore {
   readonly #database: Database;
 
-  readonly #bodies: Bodies;
-
-  constructor(database: Database, bodies: Bodies) {
+  constructor(database: Database) {
     this.#database = database;
-    this.#bodies = bodies;
-  }
-
-  displacedBytes(_plan: string, { digest }: { digest: string }): Uint8Array | undefined {
-    return this.#bodies.has(digest) ? Buffer.concat([...this.#bodies.read(digest)]) : undefined;
   }
 
   hasJournal(): boolean {

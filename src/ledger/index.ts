@@ -7,9 +7,11 @@ import type { Bodies } from "./bodies.ts";
 import { BodyStore } from "./body-store.ts";
 import { CommitStore } from "./commits.ts";
 import { Database } from "./database.ts";
+import { Leases } from "./leases.ts";
 import { Memory } from "./memory.ts";
 import { migrate } from "./migrate.ts";
 import { PlanStore } from "./plans.ts";
+import { Steps } from "./steps.ts";
 
 export type { AuditEntry } from "./audit.ts";
 
@@ -18,6 +20,8 @@ export class Ledger {
   readonly folder: string;
   readonly database: Database;
   readonly bodies: Bodies;
+  readonly steps: Steps;
+  readonly leases: Leases;
   readonly trail: AuditTrail;
   readonly memory: Memory;
   readonly plans: PlanStore;
@@ -34,10 +38,12 @@ export class Ledger {
     const bodies = new BodyStore(this.database, path.join(folder, "bodies"));
     migrate(this.database, bodies);
     this.bodies = bodies;
+    this.steps = new Steps(this.database, bodies);
+    this.leases = new Leases(this.database, bodies, this.steps);
     this.trail = new AuditTrail(this.database);
     this.memory = new Memory(this.database);
-    this.plans = new PlanStore(this.database);
-    this.commits = new CommitStore(this.database, bodies);
+    this.plans = new PlanStore(this.database, this.steps);
+    this.commits = new CommitStore(this.database);
   }
 
   /** Adds to the audit trail, with the time, and the actor's authority and the action's risk under `gate`. */
@@ -52,6 +58,7 @@ export class Ledger {
 
   close(): void {
     this.trail.flushOrWarn();
+    this.leases.endOwn();
     this.database.close();
   }
 }

@@ -1,13 +1,11 @@
 import { digestIn } from "../plan/operations.ts";
 import { nameOf } from "../plan/paths.ts";
-import type { Bodies } from "./bodies.ts";
-import { commitHolder, type Journal, TRANSITIONS_PER_ROW, type Transition } from "./commits.ts";
+import { type Journal, TRANSITIONS_PER_ROW, type Transition } from "./commits.ts";
 import type { Database } from "./database.ts";
 import { TRANSITIONS_SCHEMA } from "./schema.ts";
 
 /** Format 1 kept all the transitions of a journal or a commit in its one row. */
-export function migrateCommits(database: Database, bodies: Bodies): void {
-  moveDisplaced(database, bodies);
+export function migrateCommits(database: Database): void {
   database.exec(`${TRANSITIONS_SCHEMA} ALTER TABLE commits RENAME COLUMN changes TO token`);
   const save = (plan: string, token: string, transitions: Transition[]): void => {
     for (let at = 0; at < transitions.length; at += TRANSITIONS_PER_ROW) {
@@ -24,17 +22,6 @@ export function migrateCommits(database: Database, bodies: Bodies): void {
     save(heading.plan, heading.token, transitions);
     database.run("UPDATE journal SET body = ? WHERE plan = ?", JSON.stringify(heading), heading.plan);
   }
-}
-
-function moveDisplaced(database: Database, bodies: Bodies): void {
-  for (const { plan, digest } of database.all<{ plan: string; digest: string }>(
-    "SELECT DISTINCT plan, digest FROM displaced",
-  )) {
-    const sql = "SELECT bytes FROM displaced WHERE plan = ? AND digest = ? ORDER BY part";
-    const parts = database.all<{ bytes: Uint8Array }>(sql, plan, digest);
-    bodies.put(commitHolder(plan), [[digest, Buffer.concat(parts.map(({ bytes }) => bytes))]]);
-  }
-  database.exec("DROP TABLE displaced");
 }
 
 /**

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Gate, GateSpec } from "../gate/types.ts";
-import type { Contents } from "../plan/draft.ts";
+import { type Contents, Draft } from "../plan/draft.ts";
 import { digestOf } from "../protocol/digest.ts";
 import type { Database } from "./database.ts";
-import { appendStep, readLog } from "./steps.ts";
+import type { Steps } from "./steps.ts";
 
 /** A `pending` plan is its workbench's newest. It and a `superseded` one are open: they can still be committed. */
 export type PlanStatus = "pending" | "superseded" | "committed" | "undone" | "discarded" | "rejected" | "outdated";
@@ -53,22 +53,20 @@ export function newId(): string {
 export class PlanStore {
   readonly #database: Database;
   readonly #policies = new WeakMap<Gate, { hash: string; spec: string }>();
+  readonly #steps: Steps;
 
-  constructor(database: Database) {
+  constructor(database: Database, steps: Steps) {
     this.#database = database;
+    this.#steps = steps;
   }
 
-  append(log: string, step: Contents): { position: number; size: number } {
-    return appendStep(this.#database, log, step);
-  }
-
-  /** False once pruning has taken the log. */
-  hasStep(log: string, position: number): boolean {
-    return this.#database.get("SELECT 1 FROM steps WHERE seq = ? AND log = ?", position, log) !== undefined;
+  /** Starts a log with one step, whose bodies are stored already. */
+  append(log: string, step: Contents): { position: number } {
+    return this.#database.transaction(() => this.#steps.append(log, step, new Set(), () => undefined));
   }
 
   contents({ log, position }: PlanRecord): Contents {
-    return readLog(this.#database, log, position);
+    return new Draft(this.#steps.read(log, position)).contents();
   }
 
   /** Stores a gate's policy unless it is there, and gives its hash. */
@@ -172,6 +170,8 @@ export class PlanStore {
         ...[workbench, id, status, successor, rejection ? JSON.stringify(rejection.rejected) : null],
       );
       database.run("UPDATE plans SET decided = ? WHERE id = ?", seq, successor);
+      const waiting = `SELECT 1 FROM plans WHERE workbench = ? AND log = ? AND ${IS_OPEN}`;
+      if (!database.get(waiting, workbench, plan.log)) this.#steps.releaseAppendBases(plan.log);
     });
   }
 
@@ -205,11 +205,7 @@ export class PlanStore {
 
   /** Drops the steps that lie past every remaining plan in a log. */
   trimLog(workbench: string, log: string): void {
-    this.#database.run(
-      `DELETE FROM steps WHERE log = ?2
-         AND seq > (SELECT coalesce(max(position), 0) FROM plans WHERE workbench = ?1 AND log = ?2)`,
-      workbench,
-      log,
-    );
+    const sql = "SELECT max(position) AS last FROM plans WHERE workbench = ? AND log = ?";
+    this.#steps.trim(log, this.#database.get<{ last: number | null }>(sql, workbench, log)?.last ?? 0);
   }
 }

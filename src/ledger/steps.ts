@@ -1,62 +1,86 @@
-import { type Contents, Draft, type ProposedChange } from "../plan/draft.ts";
-import type { SeenFile } from "../protocol/changes.ts";
-import { MB } from "../protocol/limits.ts";
+import type { Contents } from "../plan/draft.ts";
+import { isAppend, partsOf } from "../protocol/changes.ts";
+import type { Bodies } from "./bodies.ts";
 import type { Database } from "./database.ts";
 
-/** SQLite caps a row at 1 GB and copies it whole, so a larger step is spread over several. */
-const ROW_BYTES = 32 * MB;
+/** Gives a body that is not stored yet. */
+type Unsaved = (digest: string) => Uint8Array | undefined;
 
-/** In a stored step, a file's bytes are a range of the row's blob. */
-type StoredFile = SeenFile & { offset?: number; bytes?: Uint8Array };
+/** Logs of steps. Each step holds the bodies of its files and their bases, unless an earlier one in its log does. */
+export class Steps {
+  readonly #database: Database;
+  readonly #bodies: Bodies;
 
-/** Appends a step to a log. `position` names the log's state after it, and `size` is what it takes up. */
-export function appendStep(database: Database, log: string, step: Contents): { position: number; size: number } {
-  let size = 0;
-  let changes: unknown[] = [];
-  let files: Uint8Array[] = [];
-  let offset = 0;
-  const insert = (rest: Omit<Contents, "changes">): number => {
-    const body = JSON.stringify({ ...rest, changes });
-    // A lone file may be large, and needs no copy.
-    const joined = files.length === 1 ? files[0] : Buffer.concat(files, offset);
-    const bytes = joined?.length ? joined : null;
-    size += body.length + offset;
-    [changes, files, offset] = [[], [], 0];
-    return database.run("INSERT INTO steps (log, body, bytes) VALUES (?, ?, ?)", log, body, bytes).lastInsertRowid;
-  };
+  constructor(database: Database, bodies: Bodies) {
+    this.#database = database;
+    this.#bodies = bodies;
+  }
 
-  for (const change of step.changes) {
-    if (change.after?.type !== "file" || !("bytes" in change.after)) {
-      changes.push(change);
-      continue;
+  /**
+   * Call it in a transaction. `held` has the parts that the log holds, and gains this step's. `position` names the
+   * log's state after the step, and `size` is what the step adds.
+   */
+  append(log: string, step: Contents, held: Set<string>, unsaved: Unsaved): { position: number; size: number } {
+    const body = JSON.stringify(step);
+    const position = this.#database.run("INSERT INTO steps (log, body) VALUES (?, ?)", log, body).lastInsertRowid;
+    let size = body.length;
+    const digests: string[] = [];
+    const appendBases: string[] = [];
+    for (const change of step.changes) {
+      const { before, after } = change;
+      if (before?.type === "file") (isAppend(change) ? appendBases : digests).push(before.digest);
+      for (const part of partsOf(after)) {
+        if (part.path !== undefined || (held.has(part.digest) && !unsaved(part.digest))) continue;
+        held.add(part.digest);
+        digests.push(part.digest);
+        size += part.size;
+      }
     }
-    const { bytes, mode, digest, mtimeMs } = change.after;
-    if (offset > 0 && offset + bytes.length > ROW_BYTES) insert({ effects: [], reads: [], looks: [], refusals: [] });
-    changes.push({ ...change, after: { type: "file", mode, size: bytes.length, digest, mtimeMs, offset } });
-    files.push(bytes);
-    offset += bytes.length;
+    this.#hold(holderOfStep(position), digests, unsaved);
+    this.#hold(`bases:${log}`, appendBases, unsaved);
+    return { position, size };
   }
-  const position = insert(step);
-  return { position, size };
+
+  /** False once pruning has taken the step. */
+  has(log: string, position: number): boolean {
+    return this.#database.get("SELECT 1 FROM steps WHERE seq = ? AND log = ?", position, log) !== undefined;
+  }
+
+  /** The steps up to `position`, oldest first. */
+  *read(log: string, position: number): Generator<Contents> {
+    const sql = "SELECT body FROM steps WHERE log = ? AND seq <= ? ORDER BY seq";
+    for (const { body } of this.#database.all<{ body: string }>(sql, log, position)) yield JSON.parse(body);
+  }
+
+  /** Drops the steps after `position`. */
+  trim(log: string, position: number): void {
+    const sql = "DELETE FROM steps WHERE log = ? AND seq > ? RETURNING seq";
+    this.#database.transaction(() => {
+      for (const { seq } of this.#database.all<{ seq: number }>(sql, log, position)) {
+        this.#bodies.release(holderOfStep(seq));
+      }
+      if (position === 0) this.releaseAppendBases(log);
+    });
+  }
+
+  /** An append's base is kept only while a plan waits, or each commit of one line would keep the whole file. */
+  releaseAppendBases(log: string): void {
+    this.#bodies.release(`bases:${log}`);
+  }
+
+  #hold(holder: string, digests: string[], unsaved: Unsaved): void {
+    const fresh: [string, Uint8Array][] = [];
+    const stored: string[] = [];
+    for (const digest of digests) {
+      const bytes = unsaved(digest);
+      if (bytes) fresh.push([digest, bytes]);
+      else stored.push(digest);
+    }
+    if (fresh.length > 0) this.#bodies.put(holder, fresh);
+    if (stored.length > 0) this.#bodies.hold(holder, stored);
+  }
 }
 
-export function readLog(database: Database, log: string, position: number): Contents {
-  const draft = new Draft();
-  const rows = database.all<{ body: string; bytes: Uint8Array | null }>(
-    "SELECT body, bytes FROM steps WHERE log = ? AND seq <= ? ORDER BY seq",
-    log,
-    position,
-  );
-  for (const { body, bytes } of rows) {
-    const step = JSON.parse(body) as Contents;
-    for (const change of step.changes) attachBytes(change, bytes ?? new Uint8Array());
-    draft.apply(step);
-  }
-  return draft.contents();
-}
-
-function attachBytes(change: ProposedChange, blob: Uint8Array): void {
-  if (change.after?.type !== "file") return;
-  const { offset, ...file } = change.after as StoredFile;
-  if (offset !== undefined) change.after = { ...file, bytes: blob.subarray(offset, offset + file.size) };
+export function holderOfStep(position: number): string {
+  return `step:${position}`;
 }

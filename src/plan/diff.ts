@@ -18,7 +18,7 @@ export interface Diff {
   note?: string;
 }
 
-const TIME_FOR_FILE_MS = 250;
+export const TIME_FOR_FILE_MS = 250;
 const NO_NEWLINE = "\\ No newline at end of file";
 
 /** A file's exact text, or nothing if it is binary. */
@@ -29,14 +29,19 @@ export function textOf(bytes: Uint8Array): string | undefined {
 
 /** When time runs short the hunks are coarser, but still right. `deadline` is on the clock of `performance.now`. */
 export function hunksBetween(before: string, after: string, deadline: number): Hunk[] {
-  if (before === after) return [];
-  const timeout = Math.min(TIME_FOR_FILE_MS, deadline - performance.now());
-  const isWorthTrying = timeout > 0 && before !== "" && after !== "";
-  const patch = isWorthTrying && structuredPatch("", "", before, after, undefined, undefined, { context: 3, timeout });
-  return patch ? patch.hunks : [replacement(before, after)];
+  const timeMs = Math.min(TIME_FOR_FILE_MS, deadline - performance.now());
+  return exactHunks(before, after, timeMs) ?? [replacement(before, after)];
 }
 
-function replacement(before: string, after: string): Hunk {
+/** Nothing if the lines cannot be matched within `timeout` milliseconds. */
+export function exactHunks(before: string, after: string, timeout: number): Hunk[] | undefined {
+  if (before === after) return [];
+  if (before === "" || after === "") return [replacement(before, after)];
+  if (timeout <= 0) return undefined;
+  return structuredPatch("", "", before, after, undefined, undefined, { context: 3, timeout })?.hunks;
+}
+
+export function replacement(before: string, after: string): Hunk {
   const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const [removed, added] = [linesOf(before), linesOf(after)];
   const marked = (lines: string[], mark: string): string[] =>

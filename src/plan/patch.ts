@@ -1,51 +1,48 @@
-import { createHash } from "node:crypto";
-import { deflateSync } from "node:zlib";
 import type { Seen } from "../protocol/changes.ts";
+import { pace } from "../protocol/pace.ts";
 import { printableLine } from "../protocol/printable.ts";
-import { formatHunks, hunksBetween, textOf } from "./diff.ts";
-import type { FileOperation } from "./operations.ts";
+import type { Difference } from "./difference.ts";
+import { digestIn, type FileOperation } from "./operations.ts";
 
-const BASE_85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
-const BYTES_PER_LINE = 52;
-const NOTHING = new Uint8Array();
+const NO_BLOB = "0".repeat(40);
 
-/** The bytes of a file, or the target of a link, at one end of an operation. */
-export type Reader = (operation: FileOperation, end: "before" | "after") => Uint8Array;
+/** Compares the bytes of a file, or the target of a link, at the two ends of an operation. */
+export type Comparer = (operation: FileOperation) => Promise<Difference>;
 
 /** Operations in git's patch format, which has no words for folders, times, or any mode but the executable bit. */
-export function gitPatch(operations: readonly FileOperation[], read: Reader, deadline: number): string {
+export async function gitPatch(operations: readonly FileOperation[], compare: Comparer): Promise<string> {
   const files = operations.filter(({ before, after }) => (after ?? before)?.type !== "directory");
   // Git frees a name for a later entry only if the entry that vacates it comes first.
   const removals = files.filter(({ kind }) => kind === "delete");
   const moves = files.filter(({ kind }) => kind === "move");
-  const replaced = moves.filter(({ before }) => before).map((move) => ({ ...move, after: null }));
+  const replaced = moves
+    .filter(({ before }) => before)
+    .map((move): FileOperation => ({ ...move, kind: "delete", source: undefined, after: null }));
   const others = files.filter(({ kind }) => kind !== "delete" && kind !== "move");
-  const edit = (operation: FileOperation): string => editEntry(operation, read, deadline);
-  return [...[...removals, ...replaced].map(edit), ...moves.map(renameEntry), ...others.map(edit)].join("");
+  let patch = "";
+  for (const operation of removals.concat(replaced, moves, others)) {
+    await pace();
+    patch += await entryOf(operation, compare);
+  }
+  return patch;
 }
 
-function renameEntry({ source, path, after }: FileOperation): string {
-  const from = source?.path ?? path;
-  const rename = `similarity index 100%\nrename from ${quoted(from)}\nrename to ${quoted(path)}\n`;
-  return heading(from, path) + modeLines(source?.before ?? null, after) + rename;
-}
-
-function editEntry(operation: FileOperation, read: Reader, deadline: number): string {
-  const { kind, path, before, after } = operation;
+async function entryOf(operation: FileOperation, compare: Comparer): Promise<string> {
+  const { kind, path, source, after } = operation;
+  const { path: from, before } = source ?? operation;
   const modes = modeLines(before, after);
   if (kind === "chmod") return modes && heading(path, path) + modes;
+  const rename = source ? `rename from ${quoted(from)}\nrename to ${quoted(path)}\n` : "";
+  const start = heading(from, path) + modes;
+  if (source && digestIn(before) === digestIn(after)) return `${start}similarity index 100%\n${rename}`;
 
-  const old = before ? read(operation, "before") : NOTHING;
-  const now = after ? read(operation, "after") : NOTHING;
-  const index = `index ${blobId(before && old)}..${blobId(after && now)}${modes ? "" : ` ${gitMode(after)}`}\n`;
-  const head = heading(path, path) + modes + index;
-  const [oldText, newText] = [textOf(old), textOf(now)];
-  if (oldText === undefined || newText === undefined) return `${head}GIT binary patch\n${literal(now)}${literal(old)}`;
-  if (oldText === newText) return head;
-  const label = (side: string, entry: Seen | null): string =>
-    entry ? quoted(`${side}/${path}`) + (path.includes(" ") ? "\t" : "") : "/dev/null";
-  const hunks = formatHunks(hunksBetween(oldText, newText, deadline));
-  return `${head}--- ${label("a", before)}\n+++ ${label("b", after)}\n${hunks}`;
+  const { ids, isBinary, body } = await compare(operation);
+  const range = `${before ? ids[0] : NO_BLOB}..${after ? ids[1] : NO_BLOB}`;
+  const head = `${start}${rename}index ${range}${modes ? "" : ` ${gitMode(after)}`}\n`;
+  if (isBinary) return `${head}GIT binary patch\n${body}`;
+  const label = (name: string, entry: Seen | null): string =>
+    entry ? quoted(name) + (name.includes(" ") ? "\t" : "") : "/dev/null";
+  return body === "" ? head : `${head}--- ${label(`a/${from}`, before)}\n+++ ${label(`b/${path}`, after)}\n${body}`;
 }
 
 function heading(from: string, to: string): string {
@@ -70,25 +67,4 @@ function quoted(name: string): string {
       ? `\\${byte.toString(8).padStart(3, "0")}`
       : String.fromCharCode(byte);
   return `"${Array.from(Buffer.from(name), spell).join("")}"`;
-}
-
-function blobId(bytes: Uint8Array | null): string {
-  return bytes ? createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex") : "0".repeat(40);
-}
-
-/** Deflated bytes in git's base 85. Each line starts with a letter that gives its length. */
-function literal(bytes: Uint8Array): string {
-  const deflated = deflateSync(bytes);
-  const padded = Buffer.concat([deflated, Buffer.alloc(3)]);
-  const lines = [`literal ${bytes.length}`];
-  for (let start = 0; start < deflated.length; start += BYTES_PER_LINE) {
-    const length = Math.min(BYTES_PER_LINE, deflated.length - start);
-    const codes = [BASE_85.charCodeAt(9 + length)];
-    for (let at = start; at < start + length; at += 4) {
-      const word = padded.readUInt32BE(at);
-      for (let place = 85 ** 4; place >= 1; place /= 85) codes.push(BASE_85.charCodeAt(Math.floor(word / place) % 85));
-    }
-    lines.push(String.fromCharCode(...codes));
-  }
-  return `${lines.join("\n")}\n\n`;
 }

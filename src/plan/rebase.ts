@@ -1,8 +1,8 @@
-import { type Entry, type Seen, type SeenFile, sameContent } from "../protocol/changes.ts";
+import { type Entry, type Seen, sameContent } from "../protocol/changes.ts";
 import { refusalKey } from "../protocol/refusals.ts";
 import type { Contents, ProposedChange } from "./draft.ts";
 import { looksAfter } from "./inputs.ts";
-import { digestIn } from "./operations.ts";
+import { relocator } from "./relocate.ts";
 
 /** What the disk holds once `entry` is written to it. */
 export function asSeen(entry: Seen | null): Seen | null {
@@ -11,24 +11,11 @@ export function asSeen(entry: Seen | null): Seen | null {
 
 /**
  * What remains of `pending` once `committed`, an earlier state of the same workbench, is on the disk. The workbench
- * looks the same to a guest before and after. `displaced` gives the bytes that the commit removed from the disk.
+ * looks the same to a guest before and after. `isStored` says whether the ledger has a body.
  */
-export function rebase(
-  pending: Contents,
-  committed: Contents,
-  displaced: (file: SeenFile) => Uint8Array | undefined,
-): Contents {
+export function rebase(pending: Contents, committed: Contents, isStored: (digest: string) => boolean): Contents {
   const done = new Map(committed.changes.map((change) => [change.path, change]));
-  const homes = new Map(committed.changes.map(({ path, after }) => [digestIn(after), path]));
-
-  const relocated = (entry: Entry | null): Entry | null | undefined => {
-    if (entry?.type !== "file" || !("from" in entry) || !done.has(entry.from)) return entry;
-    const { from, ...file } = entry;
-    const home = digestIn(done.get(from)?.after) === file.digest ? from : homes.get(file.digest);
-    if (home !== undefined) return { ...file, from: home };
-    const bytes = displaced(file);
-    return bytes && { ...file, bytes };
-  };
+  const relocated = relocator(committed.changes, isStored);
 
   // A path that was committed but is no longer pending has since been put back as it was.
   const wanted = new Map(committed.changes.map((change) => [change.path, reverted(change)]));
@@ -37,8 +24,11 @@ export function rebase(
   const changes = [...wanted.values()].flatMap((change): ProposedChange[] => {
     const landed = done.get(change.path);
     if (landed && isSameEntry(landed.after, change.after)) return [];
+    const before = landed ? asSeen(landed.after) : change.before;
     const after = relocated(change.after);
-    return after === undefined ? [] : [{ ...change, before: landed ? asSeen(landed.after) : change.before, after }];
+    const renamedFrom = change.renamedFrom && !done.has(change.renamedFrom) ? change.renamedFrom : undefined;
+    if (after === undefined) return [];
+    return [{ ...change, before, after: landed?.after ? inPlaceIfSame(after, landed.after) : after, renamedFrom }];
   });
   const performed = new Set(committed.effects.map(({ key }) => key));
   const reviewed = new Map(committed.refusals.map((refusal) => [refusalKey(refusal), refusal.count]));
@@ -51,6 +41,13 @@ export function rebase(
       .map((refusal) => ({ ...refusal, count: refusal.count - (reviewed.get(refusalKey(refusal)) ?? 0) }))
       .filter(({ count }) => count > 0),
   };
+}
+
+/** Once a commit has put a file in another's place, what follows changes that file, and replaces nothing. */
+function inPlaceIfSame(entry: Entry | null, landed: Entry): Entry | null {
+  if (!entry || !("replaces" in entry) || !("from" in landed || "replaces" in landed)) return entry;
+  const { replaces: _, ...file } = entry;
+  return file;
 }
 
 function reverted({ path, before, actors }: ProposedChange): ProposedChange {

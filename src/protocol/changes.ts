@@ -4,6 +4,11 @@
  * where the disk has them.
  */
 
+import { MB } from "./limits.ts";
+
+/** The ledger keeps the base of a changed text file, which is what the disk held, up to this size. */
+export const MAX_BASE_BYTES = 4 * MB;
+
 /** Where guests see the workspace. It is their working directory. */
 export const GUEST_ROOT = "/workspace";
 
@@ -41,11 +46,13 @@ export interface Part {
  * at `from`: a move, or with its own path a change of mode or time. `from` is always a changed path too, and no two
  * files share one. `mtimeMs` is there only if the guest set it.
  */
-export type PendingFile = SeenFile & { mtimeMs?: number } & (
-    | { bytes: Uint8Array }
-    | { parts: Part[] }
-    | { from: string }
-  );
+export type PendingFile = SeenFile & { mtimeMs?: number } & (Written | { from: string });
+
+interface Written {
+  parts: Part[];
+  /** The disk has another file at this path: this one was renamed into place, or made after that was deleted. */
+  replaces?: true;
+}
 
 /** What a workbench holds at a path. */
 export type Entry = PendingFile | Directory | Symlink;
@@ -107,11 +114,15 @@ export function actionOf({ before, after }: Change): "fs.mkdir" | "fs.write" {
   return !before && after?.type === "directory" ? "fs.mkdir" : "fs.write";
 }
 
+export function partsOf(entry: Entry | Seen | null): readonly Part[] {
+  return entry && "parts" in entry ? entry.parts : [];
+}
+
 /** The file on the disk that some of an entry's bytes come from. The entry is lost if that file changes. */
 export function sourceOf(entry: Entry | Seen | null): Required<Part> | undefined {
   if (entry?.type !== "file") return undefined;
   if ("from" in entry) return { path: entry.from, digest: entry.digest, size: entry.size };
-  const first = "parts" in entry ? entry.parts[0] : undefined;
+  const [first] = partsOf(entry);
   return first?.path === undefined ? undefined : { ...first, path: first.path };
 }
 

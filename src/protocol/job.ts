@@ -1,6 +1,6 @@
 import type { Change, Read } from "./changes.ts";
 import type { Failure } from "./errors.ts";
-import type { Limits } from "./limits.ts";
+import { type Limits, MB } from "./limits.ts";
 import type { Look } from "./looks.ts";
 import type { Refusal } from "./refusals.ts";
 
@@ -46,21 +46,37 @@ export interface Prompt {
 export type Question =
   | { kind: "policy" }
   | { kind: "changes"; since: number }
+  | { kind: "bodies"; digests: string[] }
+  /** The next page of the answer to `changes` or `bodies`. */
+  | { kind: "more" }
+  /** A page of what the reply would otherwise hold. The answer says whether to go on. */
+  | { kind: "results"; page: Results }
   /** `input` is JSON text. */
   | { kind: "call"; name: string; input: string };
 
-/** The answer to `changes`. With `whole`, they replace all that the worker has. */
+/** About the most that one message holds of a workbench or of a run's results, so that none holds the host up. */
+export const PAGE = { entries: 5_000, entriesPerChange: 5, bytes: 2 * MB };
+/** A run that writes more to one file makes several bodies of it. */
+export const MAX_BODY_BYTES = 8 * MB;
+
+/** What a copy of a workbench lacks. With `whole`, the changes replace all that it has. */
 export interface CatchUp {
   version: number;
   whole: boolean;
   changes: Change[];
 }
 
+/** A page of the answer to `changes` or `bodies`. A body's chunks come in order, and `null` takes them back. */
+export interface CatchUpPage extends CatchUp {
+  chunks: [digest: string, bytes: Uint8Array | null][];
+  isLast: boolean;
+}
+
 /** The answer to `call`. `value` is JSON text. `code` becomes the `code` of the error that the guest sees. */
 export type CallAnswer = { ok: true; value?: string } | { ok: false; code: string; message: string };
 
 /** How a run ended. A failed one carries no changes. */
-export interface Reply {
+export interface Reply extends Results {
   error: Failure | null;
   /** The run stopped at a read that a person must approve. */
   prompt?: Prompt;
@@ -72,6 +88,10 @@ export interface Reply {
   stdout: string;
   stderr: string;
   refusals: Refusal[];
+}
+
+/** What a run did with files. */
+export interface Results {
   /** The paths that this run touched, each as it now stands against the disk. */
   changes: Change[];
   reads: Read[];
@@ -81,8 +101,14 @@ export interface Reply {
    * listed (`/` alone is the workspace). The host runs it again if a parallel run wrote any of them.
    */
   observed: string[];
+  /** The new bytes that the changes have as parts. */
+  bodies: Uint8Array[];
+}
+
+export function noResults(): Results {
+  return { changes: [], reads: [], looks: [], observed: [], bodies: [] };
 }
 
 export function failedReply(error: Failure): Reply {
-  return { error, exitCode: 1, stdout: "", stderr: "", refusals: [], changes: [], reads: [], looks: [], observed: [] };
+  return { error, exitCode: 1, stdout: "", stderr: "", refusals: [], ...noResults() };
 }

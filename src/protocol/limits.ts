@@ -16,6 +16,8 @@ export interface Limits {
   readMb: number;
   /** Bytes held in written files, scratch space included. Unless set, it follows `memoryMb`. */
   writeMb: number;
+  /** Bytes in copies of large files, which take no memory until they are committed. */
+  copyMb: number;
   /** Files, folders and links made, changed or removed. */
   writeFiles: number;
   /** Standard output and standard error together. */
@@ -36,6 +38,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   memoryMb: 256,
   readMb: 256,
   writeMb: 256,
+  copyMb: 8_192,
   writeFiles: 250_000,
   outputMb: 16,
   resultMb: 16,

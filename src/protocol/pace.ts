@@ -9,3 +9,11 @@ export async function pace(): Promise<void> {
   await setImmediate();
   sliceEnd = performance.now() + SLICE_MS;
 }
+
+/** `items` in slices, with `pace` between them, for a loop whose steps are too short to await one by one. */
+export async function* paced<Item>(items: readonly Item[], sliceLength = 500): AsyncGenerator<readonly Item[]> {
+  for (let at = 0; at < items.length; at += sliceLength) {
+    if (at > 0) await pace();
+    yield items.slice(at, at + sliceLength);
+  }
+}

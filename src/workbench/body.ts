@@ -15,6 +15,6 @@ export function newBody(bytes?: Uint8Array): Body {
 }
 
 /** The bytes in place. Valid until the next write, and not to leave the worker: see `unpooled`. */
-export function viewOf(content: Uint8Array | Body): Uint8Array {
-  return content instanceof Uint8Array ? content : content.buf.subarray(0, content.getSize());
+export function viewOf(body: Body): Uint8Array {
+  return body.buf.subarray(0, body.getSize());
 }

@@ -13,7 +13,7 @@ import {
   O_WRONLY,
   SYMLINK,
 } from "../protocol/file-calls.ts";
-import { readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
+import { copyContent, EMPTY, readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
 import { Errno, fail } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";
 import type { Inode } from "./inode.ts";
@@ -23,7 +23,6 @@ import type { View } from "./view.ts";
 
 const MAX_DESCRIPTORS = 65_536;
 const FIRST_DESCRIPTOR = 17;
-const NO_BYTES = new Uint8Array();
 
 /** A file that the gate has let a guest open. It holds no real descriptor. */
 export class OpenFile {
@@ -124,9 +123,7 @@ export function copyFile(view: View, from: string, to: string, exclusive: boolea
   if (copy === source) return;
   const mode = view.tree.modeOf(source) & 0o777;
   resize(view, copy, 0);
-  const bytes = readAll(view, source, (size) => view.quota.holdBytes(size));
-  view.quota.holdBytes(-bytes.length);
-  writeAt(view, copy, bytes, 0);
+  copyContent(view, source, copy);
   copy.mode = mode;
 }
 
@@ -139,7 +136,7 @@ function open(view: View, path: string, flags: number, mode: number): Inode {
   if (reads(flags)) view.paths.clear(place, place.inode?.type === DIRECTORY ? "fs.list" : "fs.read");
   if (flags & O_CREAT) {
     if (place.wantsFolder && place.name !== "." && place.name !== "..") fail("EISDIR");
-    if (!place.inode) return Object.assign(create(view, place, FILE, mode), { content: NO_BYTES });
+    if (!place.inode) return Object.assign(create(view, place, FILE, mode), { content: EMPTY });
     if (isExclusive) fail("EEXIST");
   }
   const inode = occupant(place);

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import fs from "node:fs";
 import { posix } from "node:path";
 import type { Read, SeenFile } from "../protocol/changes.ts";
@@ -29,6 +29,7 @@ export class Disk {
   readonly #seen = new Map<string, SeenFile>();
   readonly #reads = new Map<string, string>();
   readonly #listings = new Map<string, DiskEntry[]>();
+  readonly #hashes = new Map<string, Hash>();
   readonly #trustedUntil = new Map<string, number>();
   /** The one real descriptor that outlasts a call, so that a stream does not reopen its file for each chunk. */
   #streaming: { path: string; fd: number } | undefined;
@@ -95,11 +96,21 @@ export class Disk {
       this.#withFile(path, (fd, { size, mode }) => {
         if (size <= scratch.length)
           return this.#see(path, mode, size, digestOf(fill(fd, scratch.subarray(0, size), 0)));
-        const hash = createHash("sha256");
-        for (let at = 0; at < size; at += scratch.length) hash.update(fill(fd, scratch.subarray(0, size - at), at));
-        return this.#see(path, mode, size, hash.digest("base64url"));
+        return this.#see(path, mode, size, this.#hash(path, fd, size).digest("base64url"));
       })
     );
+  }
+
+  /** A hash that has taken in a file's first `size` bytes. A large one is read once in a run. */
+  hashOfStart(path: string, size: number): Hash {
+    return this.#hashes.get(`${size} ${path}`)?.copy() ?? this.#withFile(path, (fd) => this.#hash(path, fd, size));
+  }
+
+  #hash(path: string, fd: number, size: number): Hash {
+    const hash = createHash("sha256");
+    for (let at = 0; at < size; at += scratch.length) hash.update(fill(fd, scratch.subarray(0, size - at), at));
+    if (size > scratch.length) this.#hashes.set(`${size} ${path}`, hash.copy());
+    return hash;
   }
 
   /** Makes a file one of the run's inputs, as it was first seen. */

@@ -1,6 +1,6 @@
 import { DIRECTORY, FILE, type FileCalls } from "../protocol/file-calls.ts";
 import { describeFailure, type Failed } from "../protocol/file-errors.ts";
-import type { Reply } from "../protocol/job.ts";
+import type { Results } from "../protocol/job.ts";
 import { path as checkedPath, fileCalls } from "./calls.ts";
 import { peekText } from "./descriptors.ts";
 import { quietly } from "./errno.ts";
@@ -15,7 +15,7 @@ export { Bench } from "./bench.ts";
 export interface Files {
   readonly calls: FileCalls;
   /** What the run changed, read and looked at. */
-  harvest(): Pick<Reply, "changes" | "reads" | "looks" | "observed">;
+  harvest(): Results;
   /** Follows links. What the gate hides is not there, and leaves no refusal. */
   kind(path: string): "file" | "directory" | undefined;
   /** Throws an error with Node's `code`. */
@@ -41,10 +41,10 @@ export function openFiles(setting: FilesSetting): Files {
   return {
     calls,
     harvest() {
-      const changes = view.journal.changes();
+      const { changes, bodies } = view.journal.changes();
       for (const { path } of changes) view.tree.observe(path);
       const looks = view.looks.list((path) => view.disk.wasRead(path));
-      return { changes, reads: view.disk.reads(), looks, observed: [...view.tree.observed] };
+      return { changes, reads: view.disk.reads(), looks, observed: [...view.tree.observed], bodies };
     },
     kind(path) {
       const type = peek(path)?.type;

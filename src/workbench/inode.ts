@@ -1,6 +1,17 @@
+import type { Hash } from "node:crypto";
 import type { Stats } from "node:fs";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import type { Body } from "./body.ts";
+import type { Piece } from "./pieces.ts";
+
+/** A written file's bytes: those that it shares with the disk or a workbench, and then those that this run wrote. */
+export interface Content {
+  readonly shared: readonly Piece[];
+  readonly sharedSize: number;
+  readonly own?: Body | undefined;
+  /** Beside `own`: a hash that has taken in the shared bytes, if there are any. Copy it to go on. */
+  readonly hash?: Hash | undefined;
+}
 
 /**
  * A file, folder or link as one run sees it. Inside the workspace its `path` is relative, as the gate and a plan want
@@ -26,8 +37,7 @@ export class Inode {
   /** Part of the frame around the workspace, or a mount. */
   isFixed = false;
 
-  /** A file's bytes: shared and never written to, or this run's own. */
-  content: Uint8Array | Body | undefined;
+  content: Content | undefined;
   /** What an earlier run found out about bytes that have not changed since. */
   known: { size: number; digest: string } | undefined;
   descriptors = 0;

@@ -1,13 +1,11 @@
-import { unpooled } from "../protocol/bytes.ts";
-import { type Change, type Entry, isNoChange, type PendingFile, type Seen } from "../protocol/changes.ts";
-import { digestOf } from "../protocol/digest.ts";
+import { type Change, type Entry, isNoChange, type PendingFile, partsOf, type Seen } from "../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../protocol/file-calls.ts";
 import type { Bench } from "./bench.ts";
-import { viewOf } from "./body.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
 import { type Inode, inWorkspace } from "./inode.ts";
 import { NOWHERE, targetForDisk } from "./links.ts";
+import { describeContent } from "./parts.ts";
 import type { Quota } from "./quota.ts";
 
 interface Touched {
@@ -53,11 +51,12 @@ export class Journal {
     this.#quota.holdPath(path, -1);
   }
 
-  changes(): Change[] {
+  changes(): { changes: Change[]; bodies: Uint8Array[] } {
+    const bodies = new Map<string, Uint8Array>();
     const changes = new Map<string, Change>();
     for (const [path, { before, inode }] of this.#touched) {
       if (!inWorkspace(path)) continue;
-      const after = inode ? this.#entry(inode, before) : null;
+      const after = inode ? this.#entry(inode, before, bodies) : null;
       const renamedFrom =
         after?.type === "file" && !("from" in after) ? (inode?.renamedFrom ?? inode?.origin) : undefined;
       changes.set(path, { path, before, after, ...(renamedFrom && renamedFrom !== path && { renamedFrom }) });
@@ -69,7 +68,11 @@ export class Journal {
       }
     }
     for (const change of changes.values()) repoint(change, changes);
-    return [...changes.values()].filter((change) => !isNoChange(change) || this.#bench?.at(change.path));
+    const net = [...changes.values()].filter((change) => !isNoChange(change) || this.#bench?.at(change.path));
+    const needed = new Set(
+      net.flatMap(({ after }) => partsOf(after).flatMap(({ digest }) => bodies.get(digest) ?? [])),
+    );
+    return { changes: net, bodies: [...needed] };
   }
 
   #onDisk(inode: Inode | undefined): Seen | null {
@@ -87,7 +90,7 @@ export class Journal {
     return { type: "directory", mode: inode.mode };
   }
 
-  #entry(inode: Inode, before: Seen | null): Entry {
+  #entry(inode: Inode, before: Seen | null, bodies: Map<string, Uint8Array>): Entry {
     const { type, path, origin, content, mode = 0 } = inode;
     if (type === DIRECTORY) return { type: "directory", mode };
     if (type === SYMLINK) {
@@ -97,8 +100,9 @@ export class Journal {
     }
     const time = inode.timeIsSet ? { mtimeMs: inode.mtimeMs } : undefined;
     if (content) {
-      const bytes = unpooled(viewOf(content));
-      return { type: "file", mode, size: bytes.length, digest: inode.known?.digest ?? digestOf(bytes), bytes, ...time };
+      const replaces = before?.type === "file" && (inode.renamedFrom ?? origin) !== path;
+      const written = describeContent(content, inode.known, bodies);
+      return { type: "file", mode, ...written, ...time, ...(replaces && { replaces }) };
     }
     const from = origin as string;
     const { size, digest } = inode.known ?? this.#disk.seen(from);
@@ -116,7 +120,9 @@ function repoint(change: Change, changes: Map<string, Change>): void {
     const { from, ...file } = change.after;
     const source = changes.get(from);
     if (!source || !isNoChange(source)) return;
-    const twin = source.after as Exclude<PendingFile, { parts: unknown }>;
-    change.after = "from" in twin ? { ...file, from: twin.from } : { ...file, bytes: twin.bytes };
+    const twin = source.after as PendingFile;
+    const replaces = change.before?.type === "file";
+    change.after =
+      "from" in twin ? { ...file, from: twin.from } : { ...file, parts: twin.parts, ...(replaces && { replaces }) };
   }
 }

@@ -6,6 +6,7 @@ export class Quota {
   readonly #setting: FilesSetting;
   #bytes = 0;
   #files = 0;
+  #copied = 0;
 
   constructor(setting: FilesSetting) {
     this.#setting = setting;
@@ -15,11 +16,23 @@ export class Quota {
     if (size > this.#setting.limits.readMb * MB) this.#setting.exceed("readMb", `Reading ${size} bytes at once`);
   };
 
-  /** Fewer than none gives bytes back. */
-  holdBytes(more: number): void {
+  /** Checks that `more` bytes could be held. */
+  readonly admitWrite = (more: number): void => {
     const bytes = this.#bytes + more;
     if (bytes > this.#setting.limits.writeMb * MB) this.#setting.exceed("writeMb", `Holding ${bytes} written bytes`);
-    this.#bytes = bytes;
+  };
+
+  /** Fewer than none gives bytes back. */
+  holdBytes(more: number): void {
+    this.admitWrite(more);
+    this.#bytes += more;
+  }
+
+  /** A copy that shares its source's bytes takes no memory, but a commit must write it. */
+  shareBytes(more: number): void {
+    this.#copied += more;
+    if (this.#copied > this.#setting.limits.copyMb * MB)
+      this.#setting.exceed("copyMb", `Copying ${this.#copied} bytes`);
   }
 
   /** Very long paths count as written bytes, or they would be a way to hold memory for free. */

@@ -103,7 +103,7 @@ export class Tree {
     return inode;
   }
 
-  #fromBench({ path, before, after, sinceMs, renamedFrom }: Pending): Inode | undefined {
+  #fromBench({ path, before, after, sinceMs, renamedFrom, pieces }: Pending): Inode | undefined {
     if (!after) return undefined;
     const inode = new Inode({ file: FILE, directory: DIRECTORY, symlink: SYMLINK }[after.type], path);
     inode.mode = after.type === "symlink" ? 0o777 : after.mode;
@@ -111,23 +111,26 @@ export class Tree {
     // Where the disk has a link or a file in a new folder's place, nothing must be looked up through it.
     else if (after.type === "directory") inode.origin = before?.type === "directory" ? path : undefined;
     else if ("from" in after) inode.origin = after.from;
-    else if ("bytes" in after) inode.content = after.bytes;
+    else inode.content = { shared: pieces, sharedSize: after.size };
     if (inode.origin === undefined) inode.modified(sinceMs);
     if (after.type === "file") {
       inode.known = after;
-      inode.renamedFrom = renamedFrom ?? (inode.origin === undefined && before?.type === "file" ? path : undefined);
+      const isInPlace = "parts" in after && before?.type === "file" && !after.replaces;
+      inode.renamedFrom = renamedFrom ?? (isInPlace ? path : undefined);
       inode.timeIsSet = after.mtimeMs !== undefined;
       inode.mtimeMs = after.mtimeMs ?? inode.mtimeMs;
     }
     return inode;
   }
 
-  #mount(path: string, content: Uint8Array): void {
+  #mount(path: string, bytes: Uint8Array): void {
     let folder = this.root;
     for (const name of path.split("/").slice(1, -1)) {
       folder = folder.children?.get(name) ?? folder.adopt(fixed(DIRECTORY, folder.pathTo(name)));
     }
-    folder.adopt(fixed(FILE, path)).content = content;
+    // It needs no digest, since a copy of a mount takes the bytes themselves.
+    const piece = { digest: "", size: bytes.length, bytes };
+    folder.adopt(fixed(FILE, path)).content = { shared: [piece], sharedSize: bytes.length };
   }
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { onTestFinished } from "vitest";
+import { UnsavedBodies } from "../../src/core/unsaved-bodies.ts";
 import { Workbench } from "../../src/core/workbench.ts";
 import { createGate } from "../../src/gate/index.ts";
 import { digestOf } from "../../src/protocol/digest.ts";
@@ -10,7 +11,8 @@ import { openEnvironment } from "./environment.ts";
 
 export function file(content, mode = 0o644) {
   const bytes = Buffer.from(content);
-  return { type: "file", mode, size: bytes.length, digest: digestOf(bytes), bytes };
+  const body = { digest: digestOf(bytes), size: bytes.length };
+  return { type: "file", mode, ...body, parts: bytes.length > 0 ? [body] : [], bytes };
 }
 export const dir = (mode = 0o755) => ({ type: "directory", mode });
 export const link = (target) => ({ type: "symlink", target });
@@ -30,7 +32,7 @@ export function seen(root, name) {
   if (!stats) return null;
   if (stats.isSymbolicLink()) return link(fs.readlinkSync(at));
   if (stats.isDirectory()) return dir(stats.mode & 0o7777);
-  const { bytes: _, ...entry } = file(fs.readFileSync(at), stats.mode & 0o7777);
+  const { bytes: _, parts: __, ...entry } = file(fs.readFileSync(at), stats.mode & 0o7777);
   return entry;
 }
 
@@ -56,12 +58,33 @@ export function plant(root, tree) {
   return root;
 }
 
+/** It takes the `bytes` of each `file()` as a run's bodies. */
+class TestWorkbench extends Workbench {
+  #environment;
+
+  constructor(environment, actor) {
+    super(environment, { actor, title: "a test" });
+    this.#environment = environment;
+  }
+
+  add(step) {
+    const bodies = new UnsavedBodies(this.#environment.ledger);
+    const changes = step.changes?.map((change) => {
+      if (!change.after?.bytes) return change;
+      const { bytes, ...after } = change.after;
+      bodies.add(digestOf(bytes), bytes);
+      return { ...change, after };
+    });
+    super.add({ ...step, changes }, bodies);
+  }
+}
+
 export function setUp(tree = {}, { policy, ...options } = {}) {
   const root = options.root ?? plant(folder(), tree);
   const state = options.state ?? folder();
   const environment = openEnvironment({ ...options, root, state, gate: policy && createGate(policy) });
   onTestFinished(() => environment.ledger.close());
-  const bench = (actor = "script") => new Workbench(environment, { actor, title: "a test" });
+  const bench = (actor = "script") => new TestWorkbench(environment, actor);
   return {
     ...environment,
     bench,

@@ -12,10 +12,11 @@ const { digestOf } = protocol("digest");
 const wire = new (require("net").Socket)({ fd: 3 });
 const send = (message) => wire.write(encodeFrame(message));
 const seen = (text) => ({ type: "file", mode: 0o644, size: text.length, digest: digestOf(text) });
-const file = (text) => ({ ...seen(text), bytes: Buffer.from(text) });
+const part = (text, path) => ({ digest: digestOf(text), size: text.length, ...(path && { path }) });
+const file = (text, parts = [part(text)]) => ({ ...seen(text), parts });
 const reader = new FrameReader(({ id, job }) => {
   const reply = (fields) => send({ type: "reply", id, reply: { ...protocol("job").failedReply(null), exitCode: 0, ...fields } });
-  const change = (path, after, before = null) => reply({ changes: [{ path, before, after }] });
+  const change = (path, after, before = null) => reply({ changes: [{ path, before, after }], bodies: [Buffer.from("x")] });
   if (job) eval(job.program.source);
 });
 wire.on("data", (chunk) => reader.push(chunk)).on("error", () => {});
@@ -40,7 +41,12 @@ test("what the sandbox returns is untrusted: no forged operation reaches a plan"
     [`change("/etc/a", file("x"))`, "SANDBOX_CRASHED"],
     [`change("b/../.git/a", file("x"))`, "SANDBOX_CRASHED"],
     [`change("", null)`, "SANDBOX_CRASHED"],
-    [`change("a", { ...file("shown"), bytes: Buffer.from("other") })`, "SANDBOX_CRASHED"],
+    [`change("a", file("y", [part("x")]))`, "SANDBOX_CRASHED"],
+    [`change("a", file("never sent"))`, "SANDBOX_CRASHED"],
+    [`change("a", file("xx", [part("x")]))`, "SANDBOX_CRASHED"],
+    [`change("a", file("xKEY=1", [part("x"), part("KEY=1", "a")]))`, "SANDBOX_CRASHED"],
+    [`change("a", file("KEY=1", [part("KEY=1", "../.env")]))`, "SANDBOX_CRASHED"],
+    [`change("a", file("KEY=1", [part("KEY=1", ".env")]))`, "REFUSED_BY_GATE"],
     [`change("a", { ...file("x"), mode: 0o4755 })`, "SANDBOX_CRASHED"],
     [`change("a", { type: "symlink", target: "../outside" })`, "SANDBOX_CRASHED"],
     [`change("a", { ...seen("KEY=1"), from: ".env" })`, "SANDBOX_CRASHED"],

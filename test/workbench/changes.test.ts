@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { digestOf } from "../../src/protocol/digest.ts";
 import { Bench } from "../../src/workbench/index.ts";
 import { folder, snapshot } from "../support/folders.ts";
-import { at, open } from "./support.ts";
+import { applyTo, at, open } from "./support.ts";
 
 /** Runs each step on one workbench, and gives the last run. */
 function inRuns(root, ...steps) {
@@ -15,7 +15,7 @@ function inRuns(root, ...steps) {
       step(run);
       const harvest = run.files.harvest();
       const changes = run.changes();
-      bench.apply(harvest.changes);
+      applyTo(bench, harvest);
       return { ...harvest, changes };
     })
     .at(-1);
@@ -63,7 +63,7 @@ test("a moved file never takes its bytes from a path that has no change", () => 
   const rewrite = (run) => run.put("a", "twin");
   const oneRun = inRuns(root, (run) => [moveAway(run), rewrite(run)]);
   for (const { changes } of [oneRun, inRuns(root, moveAway, rewrite)]) {
-    expect(Buffer.from(changes.c.after.bytes).toString()).toBe("twin");
+    expect(changes.c.after.parts).toEqual([{ digest: digestOf("twin"), size: 4 }]);
   }
   expect(inRuns(root, moveAway, (run) => run.move("b", "a")).changes.c.after.from).toBe("b");
 });
@@ -74,7 +74,7 @@ test("a later run sees what is pending, and cannot alter the bytes that other ru
   const first = open(root, { bench });
   first.put("d/new", "new");
   first.move("d/old", "moved");
-  bench.apply(first.files.harvest().changes);
+  applyTo(bench, first.files.harvest());
   const second = open(root, { bench });
   second.write(second.open(at("d/new"), 2, 0), "N", 0);
   expect([second.names("d"), second.text("d/new"), second.text("moved")]).toEqual([["new"], "New", "old"]);

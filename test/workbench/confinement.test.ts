@@ -6,7 +6,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Bench } from "../../src/workbench/index.ts";
 import { folder } from "../support/folders.ts";
-import { allow, at, deny, open } from "./support.ts";
+import { allow, applyTo, at, deny, open } from "./support.ts";
 
 /** A workspace with a file beside it that no guest may see. */
 function besideASecret(files = {}) {
@@ -156,7 +156,7 @@ test("a link that leads outside moves with its folder, but cannot be aimed anywh
   const first = open(root, { bench });
   expect(first.move("sub", "moved")).toBeUndefined();
   expect(first.move("moved/near", "near")).toMatchObject({ errno: "EPERM" });
-  bench.apply(Object.values(first.changes()));
+  applyTo(bench, first.files.harvest());
 
   const second = open(root, { bench });
   expect(second.readlink(at("moved/far"))).not.toContain(outer);
@@ -242,7 +242,7 @@ test("bytes leave the worker without the memory around them", () => {
   run.put("b", "b");
   const fd = run.open(at("a"), 0, 0);
   const views = [run.readFile(at("a"), false), run.readFile(at("b"), false), run.read(fd, 9, 0)];
-  for (const view of [...views, run.changes().b.after.bytes]) expect(view.buffer.byteLength).toBe(1);
+  for (const view of views) expect(view.buffer.byteLength).toBe(1);
 });
 
 test("no argument makes a call throw or name the host's folder", async () => {

@@ -6,7 +6,7 @@ import { MB } from "../../src/protocol/limits.ts";
 import { folder } from "../support/folders.ts";
 import { at, open } from "./support.ts";
 
-const limits = { readMb: 1, writeMb: 1, writeFiles: 10 };
+const limits = { readMb: 1, writeMb: 1, writeFiles: 10, copyMb: 10 };
 
 function withLargeFile() {
   const root = folder({ large: "start" });
@@ -16,8 +16,8 @@ function withLargeFile() {
 
 test.each([
   ["readMb", "reading a large file at once", (run) => run.text("large")],
-  ["writeMb", "appending to a large file", (run) => run.append("large", "x")],
-  ["writeMb", "copying a large file", (run) => run.copyFile(at("large"), "/tmp/copy", false)],
+  ["writeMb", "a write inside a large file", (run) => run.write(run.open(at("large"), O_RDWR, 0), "x", 0)],
+  ["copyMb", "many copies of a large file", (run) => ["a", "b"].map((to) => run.copyFile(at("large"), at(to), false))],
   ["writeMb", "a write far past the end", (run) => run.write(run.open(at("a"), O_RDWR | O_CREAT, 0o644), "x", 2 ** 50)],
   ["writeMb", "a vast truncate", (run) => run.truncate(run.open("/tmp/a", O_RDWR | O_CREAT, 0o644), 2 ** 50)],
   ["writeFiles", "many scratch files", (run) => Array.from({ length: 11 }, (_, n) => run.put(`/tmp/${n}`, ""))],

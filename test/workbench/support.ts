@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
 import { createGate } from "../../src/gate/index.ts";
+import { digestOf } from "../../src/protocol/digest.ts";
 import { O_APPEND, O_CREAT, O_TRUNC, O_WRONLY } from "../../src/protocol/file-calls.ts";
 import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
 import { openFiles } from "../../src/workbench/index.ts";
@@ -44,6 +45,12 @@ export function open(root, { rules, limits, bench, mounts } = {}) {
     },
     changes: () => Object.fromEntries(files.harvest().changes.map((change) => [change.path, change])),
   };
+}
+
+/** Gives a worker's copy of a workbench what a run left, as the host would. */
+export function applyTo(bench, { changes, bodies }) {
+  const kept = changes.flatMap(({ after }) => after?.parts ?? []).map(({ digest }) => [digest, bench.body(digest)]);
+  bench.apply(changes, new Map([...kept, ...bodies.map((bytes) => [digestOf(bytes), Buffer.from(bytes)])]));
 }
 
 export const allow = (action, resource) => ({ action, resource, verdict: "allow" });

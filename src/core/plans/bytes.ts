@@ -1,10 +1,12 @@
 import { Disk } from "../../commit/disk.ts";
-import { WrongBytes } from "../../ledger/bodies.ts";
+import { type Bodies, WrongBytes } from "../../ledger/bodies.ts";
 import { chunksOf, type Stores } from "../../ledger/chunks.ts";
 import type { PendingFile, SeenFile } from "../../protocol/changes.ts";
-import type { Environment } from "../types.ts";
 
-type Place = Pick<Environment, "root" | "ledger">;
+interface Place {
+  root: string;
+  ledger: { bodies: Pick<Bodies, "has" | "read"> };
+}
 
 /**
  * A file's checked bytes, a chunk at a time, from the ledger or else from the disk. `path` is where the disk has a file
@@ -15,10 +17,10 @@ export function readFile({ root, ledger }: Place, file: PendingFile | SeenFile, 
   const readDisk: Stores["readDisk"] = (at, digest) => {
     if (bodies.has(digest)) return bodies.read(digest);
     const disk = new Disk(root);
-    return disk.stat(at)?.isFile() ? disk.parts(at) : [];
+    return disk.stat(at)?.isFile() ? disk.chunks(at) : [];
   };
   const { digest, size } = file;
-  const isBare = !("parts" in file || "from" in file || "bytes" in file);
+  const isBare = !("parts" in file || "from" in file);
   return chunksOf(isBare && path !== undefined ? { ...file, parts: [{ digest, size, path }] } : file, {
     bodies,
     readDisk,

@@ -1,21 +1,18 @@
-import { Disk } from "../../commit/disk.ts";
-import { pace } from "../../commit/pace.ts";
 import { type Diff, formatHunks, hunksBetween, textOf } from "../../plan/diff.ts";
 import { describe } from "../../plan/narrate.ts";
-import { type FileOperation, summarize } from "../../plan/operations.ts";
-import { gitPatch } from "../../plan/patch.ts";
-import { digestOf } from "../../protocol/digest.ts";
-import { misuse, SafeworldError } from "../../protocol/errors.ts";
+import { digestIn, type FileOperation, summarize } from "../../plan/operations.ts";
 import { MB } from "../../protocol/limits.ts";
-import { printableLine } from "../../protocol/printable.ts";
+import { pace } from "../../protocol/pace.ts";
 import { counted } from "../../protocol/words.ts";
 import { checkCounts } from "../options.ts";
 import type { Environment } from "../types.ts";
+import { bytesOf } from "./bytes.ts";
+import { type End, endsOf, isWithheld } from "./ends.ts";
 import { openPlan, type Plan } from "./plan.ts";
 import type { DiffOptions, OperationDiff } from "./types.ts";
 
 /** A guest chooses what is compared, so the host's work on it is bounded. */
-const LIMITS = { fileMb: 4, callMb: 64, callMs: 5_000, patchMb: 256, detailCharacters: 200_000 };
+const LIMITS = { fileMb: 4, callMb: 64, callMs: 5_000, detailCharacters: 200_000 };
 
 const NOTES: Record<NonNullable<Diff["omitted"]>, string> = {
   binary: "A binary file.",
@@ -42,23 +39,6 @@ export async function diffs(
   return found;
 }
 
-export function patch(environment: Environment, id: string | undefined): string {
-  const plan = openPlan(environment, id);
-  const differ = new Differ(environment, plan);
-  let size = 0;
-  const read = (operation: FileOperation, end: "before" | "after"): Uint8Array => {
-    const problem = `There is no patch of ${printableLine(operation.path)}`;
-    size += sizeAt(operation, end);
-    if (size > LIMITS.patchMb * MB) misuse(`${problem}: a patch holds up to ${LIMITS.patchMb} MB.`);
-    if (differ.withholds(operation)) throw new SafeworldError("REFUSED_BY_GATE", `${problem}: it is a secret.`);
-    const bytes = differ.bytes(operation, end);
-    if (!bytes) throw new SafeworldError("PLAN_STALE", `${problem}: it has changed since the plan was made.`);
-    return bytes;
-  };
-  const files = plan.operations.filter((operation) => operation.kind !== "effect");
-  return gitPatch(files, read, performance.now() + LIMITS.callMs);
-}
-
 /** What a person who is asked about some operations needs to see. */
 export function detailOf(environment: Environment, plan: Plan, numbers: readonly number[]): string {
   const differ = new Differ(environment, plan);
@@ -77,16 +57,10 @@ export function detailOf(environment: Environment, plan: Plan, numbers: readonly
   return detail;
 }
 
-function sizeAt(operation: FileOperation, end: "before" | "after"): number {
-  const entry = operation[end];
-  return entry?.type === "file" ? entry.size : 0;
-}
-
 class Differ {
   readonly #environment: Environment;
   readonly #plan: Plan;
   readonly #reader: string | undefined;
-  readonly #disk: Disk;
   readonly #deadline = performance.now() + LIMITS.callMs;
   #bytesLeft = LIMITS.callMb * MB;
 
@@ -94,20 +68,21 @@ class Differ {
     this.#environment = environment;
     this.#plan = plan;
     this.#reader = reader;
-    this.#disk = new Disk(environment.root);
   }
 
   diff(operation: FileOperation): Diff {
     const omit = (omitted: keyof typeof NOTES): Diff => ({ hunks: [], omitted, note: NOTES[omitted] });
-    const { kind, before, after } = operation;
-    if (kind === "chmod" || (kind === "move" && !before) || (after ?? before)?.type !== "file") return { hunks: [] };
-    if (this.withholds(operation)) return omit("withheld");
-    const [oldSize, newSize] = [sizeAt(operation, "before"), sizeAt(operation, "after")];
+    const { kind, source, before, after } = operation;
+    const onlyMoves = source && !before && digestIn(source.before) === digestIn(after);
+    if (kind === "chmod" || onlyMoves || (after ?? before)?.type !== "file") return { hunks: [] };
+    if (isWithheld(this.#plan, operation, this.#reader)) return omit("withheld");
+    const ends = endsOf(operation);
+    const [{ size: oldSize }, { size: newSize }] = ends;
     if (Math.max(oldSize, newSize) > LIMITS.fileMb * MB || oldSize + newSize > this.#bytesLeft)
       return omit("too-large");
     this.#bytesLeft -= oldSize + newSize;
 
-    const [old, now] = [this.bytes(operation, "before"), this.bytes(operation, "after")];
+    const [old, now] = ends.map((end) => this.#bytesAt(end));
     if (!old || !now) return omit("unavailable");
     const [oldText, newText] = [textOf(old), textOf(now)];
     if (oldText !== undefined && newText !== undefined)
@@ -118,29 +93,9 @@ class Differ {
     };
   }
 
-  withholds({ path, after, change }: FileOperation): boolean {
-    const isHidden = (resource: string, actor: string): boolean => {
-      const { verdict, rule } = this.#plan.gate.check({ actor, action: "fs.read", resource });
-      return this.#reader === undefined ? rule === "guard-secret" : verdict !== "allow";
-    };
-    const paths = after && "from" in after ? [path, after.from] : [path];
-    const actors = this.#reader === undefined ? change.actors : [this.#reader];
-    return paths.some((resource) => actors.some((actor) => isHidden(resource, actor)));
-  }
-
-  /** Undefined if neither the ledger nor the disk has them any more. */
-  bytes(operation: FileOperation, end: "before" | "after"): Uint8Array | undefined {
-    const entry = operation[end];
-    if (entry?.type !== "file") return Buffer.from(entry?.type === "symlink" ? entry.target : "");
-    const pending = end === "after" ? operation.after : null;
-    if (pending && "bytes" in pending) return pending.bytes;
-    const kept = this.#environment.ledger.commits.displacedBytes(this.#plan.record.id, entry);
-    if (kept) return kept;
-    for (const path of pending && "from" in pending ? [pending.from, operation.path] : [operation.path]) {
-      const stats = this.#disk.stat(path);
-      const bytes = stats?.isFile() && stats.size === entry.size && Buffer.concat([...this.#disk.parts(path)]);
-      if (bytes && digestOf(bytes) === entry.digest) return bytes;
-    }
-    return undefined;
+  #bytesAt({ places, target }: End): Uint8Array | undefined {
+    if (places.length === 0) return Buffer.from(target ?? "");
+    const found = places.values().map(([file, path]) => bytesOf(this.#environment, file, path));
+    return found.find((bytes) => bytes !== undefined);
   }
 }

@@ -6,10 +6,11 @@ import type { Sandbox } from "../../sandbox/types.ts";
 import { resolveLimits } from "../limits.ts";
 import type { Environment, Execution, Outcome } from "../types.ts";
 import { withinWait } from "../wait.ts";
+import { keepBases } from "./bases.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
 import { parseData } from "./data.ts";
 import { Questions } from "./questions.ts";
-import { forged, vetReply } from "./reply.ts";
+import { forged, vetParts, vetReply } from "./reply.ts";
 
 const MAX_CONFLICTS = 100;
 /** Each prompt on a read starts the run and its deadline again, so a guest must not get to choose how many. */
@@ -28,7 +29,9 @@ export async function execute(machinery: Machinery, execution: Execution): Promi
   const job = jobFor(machinery, execution);
   const questions = new Questions(environment, execution, job.limits);
   try {
-    return await runUntilSettled(machinery, execution, job, questions);
+    const outcome = await runUntilSettled(machinery, execution, job, questions);
+    await execution.workbench.saveAhead();
+    return outcome;
   } finally {
     questions.end();
   }
@@ -65,7 +68,7 @@ function asJson(input: unknown): string | undefined {
 }
 
 async function runUntilSettled(
-  machinery: Machinery,
+  { sandbox, environment }: Machinery,
   execution: Execution,
   job: Job,
   questions: Questions,
@@ -88,7 +91,9 @@ async function runUntilSettled(
         job.workbench = { id: workbench.id, version: workbench.version };
       }
       const { version } = workbench;
-      const reply = vetReply(await machinery.sandbox.run(job, questions), job, machinery.environment.gate, workbench);
+      const untrustedReply = await sandbox.run(job, questions);
+      const attempt = { job, gate: environment.gate, workbench, intake: questions.intake };
+      const reply = await vetReply(untrustedReply, attempt);
       if (reply.prompt || reply.needsStdin) {
         const unsupplied = await supply(reply, job, execution, questions);
         const failure = execution.signal?.aborted ? ABORTED : unsupplied;
@@ -96,12 +101,13 @@ async function runUntilSettled(
         if (failure) return conclude({ ...failedReply(failure), stdout, stderr }, execution, questions);
         continue;
       }
+      await keepBases(environment.root, reply.changes, questions.intake.bodies);
       if (!execution.disposable) workbench.refresh();
       // A run that met a limit would only meet it again.
       const mayHaveBeenMisled = workbench.version !== version && (reply.error?.code ?? "GUEST_ERROR") === "GUEST_ERROR";
       // No await lies between this check and the workbench taking the changes.
       if (!mayHaveBeenMisled || !conflicts(reply, workbench.since(version)))
-        return conclude(reply, execution, questions);
+        return conclude(vetParts(reply, attempt), execution, questions);
       if (++lostConflicts > MAX_CONFLICTS) {
         const message = "Other runs on this workbench kept changing the files that this one uses.";
         return conclude(failedReply({ code: "BUSY", message }), execution, questions);
@@ -163,7 +169,8 @@ function conclude(
   if ("fault" in parsed) return failed({ code: "QUOTA_EXCEEDED", message: `The run's value ${parsed.fault}.` });
   const { effects } = questions;
   const looks = browses && changes.length + effects.length === 0 ? [] : reply.looks;
-  if (keep?.(parsed.data) ?? true) workbench.add({ actor, changes, reads, looks, effects, refusals, approved });
+  if (keep?.(parsed.data) ?? true)
+    workbench.add({ actor, changes, reads, looks, effects, refusals, approved }, questions.intake.bodies);
   return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals };
 }
 

@@ -8,8 +8,10 @@ import type { Answerer, Link } from "../../sandbox/types.ts";
 import type { CallOutcome, Environment, Execution } from "../types.ts";
 import { Allowance } from "./allowance.ts";
 import { callFunction, failed, outcomeOf } from "./call.ts";
+import { CatchUpPages } from "./catch-up.ts";
 import { Consent } from "./consent.ts";
 import { countValues, parseData } from "./data.ts";
+import { Intake } from "./intake.ts";
 
 /** An input is parsed and checked on the host's own thread, in time and memory that follow its values, not its size. */
 const MAX_VALUES = 250_000;
@@ -18,6 +20,9 @@ const VALUE_BYTES = 64;
 const Question = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("policy") }),
   z.object({ kind: z.literal("changes"), since: z.int().min(0) }),
+  z.object({ kind: z.literal("bodies"), digests: z.array(z.string()) }),
+  z.object({ kind: z.literal("more") }),
+  z.object({ kind: z.literal("results"), page: z.unknown() }),
   z.object({ kind: z.literal("call"), name: z.string(), input: z.string() }),
 ]);
 
@@ -28,6 +33,8 @@ const Question = z.discriminatedUnion("kind", [
 export class Questions implements Link {
   readonly signal: AbortSignal | undefined;
   readonly consent: Consent;
+  /** What the current attempt has sent of its results. */
+  intake: Intake;
   readonly #environment: Environment;
   readonly #execution: Execution;
   readonly #limits: Limits;
@@ -45,6 +52,7 @@ export class Questions implements Link {
     this.#execution = execution;
     this.#limits = limits;
     this.#allowance = new Allowance(limits);
+    this.intake = new Intake(environment.ledger, limits);
   }
 
   /** Aborted when the run ends, or its caller gives up. */
@@ -63,16 +71,24 @@ export class Questions implements Link {
 
   end(): void {
     this.#ended?.abort(new Error("the run has ended"));
+    this.intake.drop();
   }
 
   attempt(): Answerer {
     const calls: (CallOutcome | undefined)[] = [];
     const replayed = new Map<string, number>();
+    const pages = new CatchUpPages(this.#execution.workbench);
+    const intake = new Intake(this.#environment.ledger, this.#limits);
+    this.intake.drop();
+    this.intake = intake;
     this.#calls = calls;
     return (untrustedQuestion) => {
       const question = Question.parse(untrustedQuestion);
       if (question.kind === "policy") return this.#environment.gate.spec;
-      if (question.kind === "changes") return this.#execution.workbench.since(question.since);
+      if (question.kind === "changes") return pages.changes(question.since);
+      if (question.kind === "bodies") return pages.bodies(question.digests);
+      if (question.kind === "more") return pages.next();
+      if (question.kind === "results") return intake.addAhead(question.page);
       if (calls.length >= this.#limits.hostCalls) throw new RangeError("more calls than the limit hostCalls");
       const index = calls.push(undefined) - 1;
       return this.#outcome(question, replayed).then((outcome): CallAnswer => {

@@ -1,6 +1,7 @@
 import { compileGate } from "../../gate/compile.ts";
 import type { Gate, GateSpec } from "../../gate/types.ts";
-import type { CatchUp, Job, Question } from "../../protocol/job.ts";
+import { type Change, MAX_BASE_BYTES, partsOf } from "../../protocol/changes.ts";
+import type { CatchUp, CatchUpPage, Job, Question } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
 import { Bench } from "../../workbench/index.ts";
 
@@ -10,8 +11,6 @@ type Ask = (question: Question) => Promise<unknown>;
 
 const MAX_GATES = 32;
 const MAX_BENCH_BYTES = 256 * MB;
-/** What a workbench or a change costs, beyond the bytes of its files. */
-const OVERHEAD_BYTES = 1024;
 
 const gates = new Map<string, Gate>();
 /** Least recently used first. */
@@ -32,18 +31,18 @@ export async function gateFor({ policy }: Job, ask: Ask): Promise<Gate | undefin
 
 /** It may be newer than the job asks for. The host then finds the conflict, as it would for a parallel run. */
 export async function benchFor({ id, version }: NonNullable<Job["workbench"]>, ask: Ask): Promise<Bench> {
-  const copy = benches.get(id) ?? { bench: new Bench(), version: 0, bytes: OVERHEAD_BYTES };
-  const catchUp =
-    copy.version < version ? ((await ask({ kind: "changes", since: copy.version })) as CatchUp) : undefined;
+  const copy = benches.get(id) ?? { bench: new Bench(), version: 0, bytes: 0 };
+  const bodies = new Map<string, Uint8Array>();
+  const catchUp = copy.version < version && (await askInPages({ kind: "changes", since: copy.version }, bodies, ask));
+  const digests = catchUp ? lacking(catchUp.changes, bodies, copy.bench) : [];
+  const isWhole = digests.length === 0 || (await askInPages({ kind: "bodies", digests }, bodies, ask));
   forget(id);
-  if (catchUp && catchUp.version > copy.version) {
-    if (catchUp.whole) Object.assign(copy, { bench: new Bench(), bytes: OVERHEAD_BYTES });
-    copy.bench.apply(catchUp.changes);
+  if (catchUp && isWhole && catchUp.version > copy.version) {
+    if (catchUp.whole) copy.bench = new Bench();
+    copy.bench.apply(catchUp.changes, bodies);
     copy.version = catchUp.version;
-    for (const { after } of catchUp.changes) {
-      copy.bytes += OVERHEAD_BYTES + (after && "bytes" in after ? after.size : 0);
-    }
   }
+  copy.bytes = copy.bench.bytes;
   for (const oldest of benches.keys()) {
     if (benchBytes + copy.bytes <= MAX_BENCH_BYTES) break;
     forget(oldest);
@@ -51,6 +50,38 @@ export async function benchFor({ id, version }: NonNullable<Job["workbench"]>, a
   benches.set(id, copy);
   benchBytes += copy.bytes;
   return copy.bench;
+}
+
+/** Adds the bodies that come with the answer to `bodies`. Undefined if the run was cancelled meanwhile. */
+async function askInPages(question: Question, bodies: Map<string, Uint8Array>, ask: Ask): Promise<CatchUp | undefined> {
+  const changes: Change[] = [];
+  const chunks = new Map<string, Uint8Array[]>();
+  let page: CatchUpPage | undefined;
+  do {
+    page = (await ask(page ? { kind: "more" } : question)) as CatchUpPage | undefined;
+    if (!page) return undefined;
+    changes.push(...page.changes);
+    for (const [digest, bytes] of page.chunks) {
+      if (!bytes) chunks.delete(digest);
+      else if (!chunks.get(digest)?.push(bytes)) chunks.set(digest, [bytes]);
+    }
+  } while (!page.isLast);
+  for (const [digest, pieces] of chunks) bodies.set(digest, Buffer.concat(pieces));
+  return { version: page.version, whole: page.whole, changes };
+}
+
+/** The bodies that neither `bodies` nor `bench` has. Those of the bench join `bodies`, as it may drop them meanwhile. */
+function lacking(changes: Change[], bodies: Map<string, Uint8Array>, bench: Bench): string[] {
+  const digests = new Set<string>();
+  for (const { after } of changes) {
+    for (const { digest, size, path } of partsOf(after)) {
+      const bytes = bench.body(digest) ?? bodies.get(digest);
+      if (bytes) bodies.set(digest, bytes);
+      // The host may have the base of a small file, which lasts when someone edits the disk's.
+      else if (path === undefined || size <= MAX_BASE_BYTES) digests.add(digest);
+    }
+  }
+  return [...digests];
 }
 
 function forget(id: string): void {

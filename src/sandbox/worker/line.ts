@@ -20,6 +20,7 @@ export class Line {
 
   /** The answer is undefined if the run is cancelled first. */
   ask(question: Question): Promise<unknown> {
+    if (this.cancelled) return Promise.resolve(undefined);
     const serial = ++this.#serial;
     this.#post({ frame: encodeFrame({ type: "ask", id: this.id, serial, question }) });
     return new Promise((resolve) => this.#waiting.set(serial, resolve));

@@ -12,6 +12,7 @@ import { setting } from "./ivm.ts";
 import { Line } from "./line.ts";
 import { Queries } from "./queries.ts";
 import { Realms } from "./realms.ts";
+import { sendAhead } from "./results.ts";
 import { type Result, Run } from "./run.ts";
 
 /** A Piscina worker. It holds many runs, of which one executes while the rest wait for a timer or the host. */
@@ -50,7 +51,7 @@ export default async function work({ id, job }: Task): Promise<Uint8Array> {
   const line = new Line(id, port);
   lines.set(id, line);
   try {
-    return encodeFrame({ type: "reply", id, reply: await perform(job, line) });
+    return encodeFrame({ type: "reply", id, reply: await sendAhead(await perform(job, line), line) });
   } finally {
     lines.delete(id);
   }

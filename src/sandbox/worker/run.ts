@@ -1,7 +1,7 @@
 import type isolatedVm from "isolated-vm";
 import type { Decision, Gate } from "../../gate/types.ts";
 import type { Failure } from "../../protocol/errors.ts";
-import type { Job, Reply } from "../../protocol/job.ts";
+import { type Job, noResults, type Reply } from "../../protocol/job.ts";
 import { type Limits, outOfMemory, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
 import { type Bench, type Files, openFiles } from "../../workbench/index.ts";
@@ -133,7 +133,7 @@ export class Run implements RunScope {
     this.stderr.flush();
     const { exitCode = this.ending?.error ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
     const error = this.ending?.error ?? exitFailure(exitCode);
-    const { changes = [], reads = [], looks = [], observed = [] } = this.#files?.harvest() ?? {};
+    const results = this.#files?.harvest() ?? noResults();
     const succeeded = !error && !prompt && !needsStdin;
     return {
       error,
@@ -142,10 +142,7 @@ export class Run implements RunScope {
       exitCode,
       value: succeeded ? this.value : undefined,
       refusals: this.#refusals.list(),
-      changes: succeeded ? changes : [],
-      reads: succeeded ? reads : [],
-      looks: succeeded ? looks : [],
-      observed,
+      ...(succeeded ? results : { ...noResults(), observed: results.observed }),
     };
   }
 

@@ -1,1 +1,0 @@
-export { pace } from "../protocol/pace.ts";

@@ -1,0 +1,76 @@
+import { randomUUID } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
+import type { Bodies } from "./bodies.ts";
+import type { Database } from "./database.ts";
+import type { Steps } from "./steps.ts";
+
+/** Work that has waited this long for a plan belongs to a process that was killed. */
+const ABANDONED_MS = 24 * 3_600_000;
+
+/**
+ * What a live process has stored ahead of a plan. A lease's name is a holder of bodies, or a log that has no plan yet,
+ * and ending the lease removes either.
+ */
+export class Leases {
+  readonly #database: Database;
+  readonly #bodies: Bodies;
+  readonly #steps: Steps;
+  readonly #own = new Set<string>();
+
+  constructor(database: Database, bodies: Bodies, steps: Steps) {
+    this.#database = database;
+    this.#bodies = bodies;
+    this.#steps = steps;
+  }
+
+  take(name = `lease:${randomUUID()}`): string {
+    if (this.#own.size === 0) this.endAbandoned();
+    this.#database.run("INSERT INTO leases VALUES (?, ?)", name, Date.now());
+    this.#own.add(name);
+    return name;
+  }
+
+  /** For a log that now has a plan. */
+  forget(name: string): void {
+    if (this.#own.delete(name)) this.#database.run("DELETE FROM leases WHERE name = ?", name);
+  }
+
+  /** Ends leases one at a time, between turns of the event loop, and outside the caller's transaction. */
+  endSoon(names: readonly string[]): void {
+    const endEach = async (): Promise<void> => {
+      for (const name of names) {
+        await setImmediate();
+        if (this.#own.has(name)) this.#endOrLeave(name);
+      }
+    };
+    void endEach();
+  }
+
+  endOwn(): void {
+    for (const name of this.#own) this.#endOrLeave(name);
+  }
+
+  endAbandoned(): void {
+    const sql = "SELECT name FROM leases WHERE takenAt < ?";
+    for (const { name } of this.#database.all<{ name: string }>(sql, Date.now() - ABANDONED_MS)) this.#end(name);
+    this.#bodies.sweep();
+  }
+
+  #endOrLeave(name: string): void {
+    this.#own.delete(name);
+    try {
+      this.#end(name);
+      this.#bodies.sweep();
+    } catch {
+      // Nobody waits for this, and a lease that a full or busy ledger keeps is ended later as an abandoned one.
+    }
+  }
+
+  #end(name: string): void {
+    this.#database.transaction(() => {
+      if (this.#database.run("DELETE FROM leases WHERE name = ?", name).changes === 0) return;
+      this.#steps.trim(name, 0);
+      this.#bodies.release(name);
+    });
+  }
+}

@@ -1,0 +1,22 @@
+import { noResults, PAGE, type Results } from "../../protocol/job.ts";
+import type { Line } from "./line.ts";
+import type { Result } from "./run.ts";
+
+/** Sends all but the last page of a run's results ahead, each once the host has taken the one before. */
+export async function sendAhead(reply: Result, line: Line): Promise<Result> {
+  let page = noResults();
+  let [entries, bytes] = [0, 0];
+  for (const key of Object.keys(page) as (keyof Results)[]) {
+    for (const item of reply[key]) {
+      if (entries >= PAGE.entries || bytes >= PAGE.bytes) {
+        const isWanted = await line.ask({ kind: "results", page });
+        if (!isWanted) return { ...reply, ...noResults() };
+        [page, entries, bytes] = [noResults(), 0, 0];
+      }
+      (page[key] as unknown[]).push(item);
+      entries += key === "changes" ? PAGE.entriesPerChange : 1;
+      if (item instanceof Uint8Array) bytes += item.length;
+    }
+  }
+  return { ...reply, ...page };
+}
