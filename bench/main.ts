@@ -5,12 +5,13 @@ import { messageOf } from "../src/protocol/errors.ts";
 import { installPeers, peerVersions } from "./peers.ts";
 import { build } from "./product.ts";
 import { markdown, type RowResult, spell, verdictOn } from "./report.ts";
+import { LARGE } from "./rows/large.ts";
 import { PARTS } from "./rows/parts.ts";
 import { RACES } from "./rows/races.ts";
 import { type Figure, failed, type Row } from "./rows/row.ts";
 import { SIZES } from "./rows/sizes.ts";
 
-const ROWS: Record<string, Row> = { ...RACES, ...PARTS, ...SIZES };
+const ROWS: Record<string, Row> = { ...RACES, ...PARTS, ...SIZES, ...LARGE };
 
 const USAGE = `Usage: npm run bench -- [ROW...] [options]
   ROW           any of ${Object.keys(ROWS).join(", ")}

@@ -1,0 +1,41 @@
+// Rows for large plans.
+import type { gigabyte, PLANS } from "../large.ts";
+import { inChild } from "../measure.ts";
+import { figure, type Row } from "./row.ts";
+
+const STALL_MS = 100;
+
+function stalls(plan: keyof typeof PLANS): Row {
+  return {
+    title: `Longest stall of the host: ${plan}`,
+    targets: ["run", "patch", "commit"].map((of) => ({ of, atMost: STALL_MS })),
+    async *measure() {
+      const found = await inChild<Record<string, number>>("large.ts", "stallsMs", [plan]);
+      for (const [name, value] of Object.entries(found)) yield { name, value, unit: "ms" };
+    },
+  };
+}
+
+export const LARGE: Record<string, Row> = {
+  "stall-text": stalls("200 MB of text"),
+  "stall-binary": stalls("200 MB, binary"),
+  "stall-new-files": stalls("50,000 new files"),
+  "stall-edited-files": stalls("50,000 edited files"),
+  gigabyte: {
+    title: "Copy 1 GB, append to both, commit and undo",
+    targets: [{ of: "memory", atMost: 300 }],
+    async *measure() {
+      const found = await inChild<Awaited<ReturnType<typeof gigabyte>>>("large.ts", "gigabyte", []);
+      yield { name: "memory", value: found.memory, unit: "MB" };
+      yield { name: "ledger", value: found.ledger, unit: "MB" };
+      yield { name: "time", value: found.time, unit: "ms" };
+    },
+  },
+  appends: {
+    title: "381 plans that append 3.8 MB",
+    targets: [{ of: "ledger", atMost: 12 }],
+    async *measure() {
+      yield figure("ledger", "MB", inChild("large.ts", "appendsLedgerMb", []));
+    },
+  },
+};
