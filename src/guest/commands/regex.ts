@@ -23,15 +23,15 @@ export interface RegexOptions extends Omit<Syntax, "syntax"> {
   whole?: "word" | "line";
 }
 
-/** The matched text, and then each group's. */
-export type Match = readonly (string | undefined)[] & { 0: string; index: number };
+/** The matched text, and then each group's. `starts` has where each begins, if that was asked for. */
+export type Match = readonly (string | undefined)[] & { 0: string; index: number; starts?: number[] };
 
 /** Works on decoded text, in which a byte that is not UTF-8 is a lone surrogate from U+DC80 up. */
 export interface Regex {
   readonly groups: number;
   test(text: string): boolean;
   /** The leftmost match that starts at `from` or later. What comes before `from` still counts for `^` and `\b`. */
-  exec(text: string, from: number): Match | null;
+  exec(text: string, from: number, withStarts?: boolean): Match | null;
   /** A position in the first line from `from` on that may hold a match, or -1. */
   skip(text: string, from: number): number;
 }
@@ -87,7 +87,7 @@ function guardCharacters(regex: Regex, tree: Node): Regex {
   return {
     groups: regex.groups,
     test: (text) => regex.test(checked(text)),
-    exec: (text, from) => regex.exec(checked(text), from),
+    exec: (text, from, withStarts) => regex.exec(checked(text), from, withStarts),
     skip: (text, from) => regex.skip(checked(text), from),
   };
 }
@@ -103,6 +103,7 @@ function compilePosix(tree: Node, groups: number, flags: string): Regex {
   const finder = RegExp(sourceOf(withoutLead(tree)), `${flags}g`);
   const exact = !someNode(tree, isInexact);
   const sameGroups = exact && !someNode(tree, forgetsGroups);
+  const isLongest = firstIsLongest(tree);
   const skip = (text: string, from: number): number => execFrom(finder, text, from)?.index ?? -1;
   const hasLead = finder.source.replace(/[()?:]/g, "") !== native.source.replace(/[()?:]/g, "");
   const mayMatch = (text: string, from: number): boolean => {
@@ -114,9 +115,10 @@ function compilePosix(tree: Node, groups: number, flags: string): Regex {
   const test = (text: string): boolean => (exact ? mayMatch(text, 0) : exec(text, 0) !== null);
   let longest: Longest | undefined;
 
-  function exec(text: string, from: number): Match | null {
+  function exec(text: string, from: number, withStarts = false): Match | null {
     const first = search(text, from);
-    if (!first || (sameGroups && first.index + first[0].length === text.length)) return first;
+    if (!first || (sameGroups && !withStarts && (isLongest || first.index + first[0].length === text.length)))
+      return first;
     longest ??= new Longest(tree, groups, flags);
     longest.reset(first.index);
     for (let start = first.index; start <= text.length; start = nextCharacter(text, start)) {
@@ -125,13 +127,15 @@ function compilePosix(tree: Node, groups: number, flags: string): Regex {
       const texts: (string | undefined)[] = [];
       for (let n = 0; n < slots.length; n += 2)
         texts.push(slots[n] === -1 ? undefined : text.slice(slots[n], slots[n + 1]));
-      return Object.assign(texts, { index: start }) as unknown as Match;
+      return Object.assign(texts, {
+        index: start,
+        starts: withStarts && slots.filter((_, n) => n % 2 === 0),
+      }) as unknown as Match;
     }
     return null;
   }
 
-  const plain = sameGroups && firstIsLongest(tree);
-  return { groups, test, skip, exec: plain ? search : exec };
+  return { groups, test, skip, exec };
 }
 
 function compilePerl(patterns: string[], { whole, bytes = false }: RegexOptions, flags: string): Regex {
