@@ -54,6 +54,8 @@ test("any model of the AI SDK serves, under its provider's name", async () => {
   const model = resolveModel(createOpenAICompatible({ name: "local", baseURL: env.OPENAI_BASE_URL })("org/tiny"));
   expect(model.id).toBe("local/org/tiny");
   expect(await prompt(model, "?")).toMatchObject({ text: "mine" });
+  const unstreamed = Object.assign(await model.connect(fetch), { doStream: undefined });
+  expect(await prompt(resolveModel(unstreamed), "?")).toMatchObject({ text: "mine" });
 });
 
 test.each(["gpt-5", "google/gemini", "openai/", "constructor/x", {}])(

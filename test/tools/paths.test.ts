@@ -76,6 +76,7 @@ test.each([
   ["broken", "broken is a broken link, to gone"],
   ["/srv/project", "is outside the workspace"],
   ["../project", "is outside the workspace"],
+  ["../../etc", "is outside the workspace"],
   ["~", "is outside the workspace"],
   ["C:/project", "is outside the workspace"],
 ])("every tool says why %s leads nowhere", async (place, cause) => {

@@ -89,6 +89,8 @@ test("a glob that finds nothing says so if its folder was not searched", async (
   fs.symlinkSync("src", path.join(root, "linked"));
   expect(await text("find", { pattern: "dist/**" })).toContain("dist was not searched");
   expect(await text("grep", { pattern: "needle", glob: "linked/**" })).toMatch(/No file matches.*linked was not/s);
+  expect(await text("grep", { pattern: "needle", glob: "src" })).toContain("No file matches the glob src");
+  expect(await text("grep", { pattern: "needle", path: "src/*.log" })).toContain("not a glob");
   expect(await text("find", { pattern: "src/*.none" })).toBe("No files found matching pattern");
 });
 

@@ -108,8 +108,10 @@ export function grep(input: FileToolInputs["grep"]): string {
   const matches = new Matches(regex, context, limit);
   const binary: string[] = [];
   const notUtf8: string[] = [];
+  let files = 0;
   let stopped: string | undefined;
   for (const [name, path, asUtf8] of filesToSearch(start, search)) {
+    files++;
     if (asUtf8 === undefined) continue;
     const text = textToSearch(path, asUtf8);
     if (anywhere?.test(text) === false || !linesOf(text).some((line) => regex.test(line))) {
@@ -137,7 +139,7 @@ export function grep(input: FileToolInputs["grep"]): string {
     stopped,
     noticeOf("Binary files that match", binary, "Their lines are not shown."),
     noticeOf("Not UTF-8", notUtf8, "Only ASCII is sure to be found there, and other bytes are shown as \\xNN."),
-    glob && search.isEmpty && fs.statSync(start).isDirectory() ? `No file matches the glob ${glob}.` : undefined,
+    glob && files === 0 ? `No file matches the glob ${glob}.` : undefined,
     ...search.notices(),
   );
 }

@@ -6,7 +6,6 @@ import { lookOf } from "./lookalikes.ts";
 
 const OFFERED = 3;
 const MAX_LINKS = 40;
-const ELSEWHERE = `Only the project can be reached, and it is at ${GUEST_ROOT}. Give a path relative to that.`;
 
 /** The first name on a path that is not there. */
 interface Gap {
@@ -75,10 +74,12 @@ function aboutLink(link: string): string {
     : `${link} is a link that leads outside the workspace, so it cannot be followed.`;
 }
 
-function isElsewhere(path: string, { above, name }: Gap): boolean {
-  return (
-    above === "/" || /^(?:~(?:\/|$)|[a-z]:[\\/]|file:\/\/)/i.test(path) || (name !== ".." && /^\.\.\/$/.test(above))
-  );
+function isElsewhere(path: string, { above }: Gap): boolean {
+  return /^(?:~(?:\/|$)|[a-z]:[\\/]|file:\/\/)/i.test(path) || (above !== "" && fs.realpathSync(above) === "/");
+}
+
+function outside(path: string): string {
+  return `${path} is outside the workspace. The project is at ${GUEST_ROOT}: give a path relative to that.`;
 }
 
 /** Why nothing is at `path`, if there is more to say than that. */
@@ -86,9 +87,10 @@ export function whyMissing(path: string): string | undefined {
   const gap = gapIn(path);
   if (!gap) return undefined;
   if (gap.siblings.includes(gap.name)) return aboutLink(gap.above + gap.name);
-  if (isElsewhere(path, gap)) return `${path} is outside the workspace. ${ELSEWHERE}`;
+  if (isElsewhere(path, gap)) return outside(path);
   const near = nearPaths(gap, roughly);
   if (near) return `Did you mean ${near}?`;
+  if (gap.name.includes("*")) return "A path is not a glob. Give a glob to find, or to grep as glob.";
   return path.includes("\\") ? "Folders are divided by /, not by a backslash." : undefined;
 }
 
@@ -100,7 +102,7 @@ export function checkNewPath(path: string): string | undefined {
     const cause = aboutLink(gap.above + gap.name);
     throw new Error(`${cause} Nothing was written.`);
   }
-  if (isElsewhere(path, gap)) throw new Error(`${path} is outside the workspace. ${ELSEWHERE}`);
+  if (isElsewhere(path, gap)) throw new Error(outside(path));
   const twin = nearPaths(gap, lookOf);
   if (twin) throw new Error(`Nothing was written: the name looks the same as ${twin}, but differs. Did you mean that?`);
   const near = nearPaths(gap, roughly);

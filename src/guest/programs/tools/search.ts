@@ -40,10 +40,6 @@ export class Search {
     }
   }
 
-  get isEmpty(): boolean {
-    return this.#isEmpty;
-  }
-
   notices(): (string | undefined)[] {
     const skipped = noticeOf("Not searched", this.skipped, "Give one as path to try it alone.");
     return [skipped, this.#isEmpty ? this.#aboutBase() : undefined];
