@@ -7,19 +7,32 @@ import fs from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { build } from "esbuild";
-import { fitPackages } from "./fit-packages.mjs";
 
 const SOURCE = path.resolve("src/guest");
 const OUTPUT = path.resolve("dist/guest");
 
+/** What a package asks for in a browser, and the guest's own unit for each. */
+const OWN_UNITS = {
+  "process/": "node/process",
+  "string_decoder/": "node/string_decoder",
+  "abort-controller": "lib/abort",
+};
+/** By package, its files that one of ours stands in for. */
+const OWN_FILES = {
+  "path-unified": { "./isWindows.js": "node/path/platform", "./validators.js": "node/path/platform" },
+};
+
+const fileOf = (name) => path.join(SOURCE, `${name}.ts`);
 const unitOf = (builtin) => `node/${builtin.replace("node:", "").replaceAll("/", ".")}`;
 
 function linkUnits(units) {
   return {
     name: "link-units",
     setup(build) {
-      build.onResolve({ filter: /./ }, ({ path: specifier, resolveDir, kind }) => {
-        if (kind === "entry-point") return undefined;
+      build.onResolve({ filter: /./ }, ({ path: specifier, resolveDir }) => {
+        const ownFile = OWN_FILES[resolveDir.split(`node_modules${path.sep}`).at(-1).split(path.sep)[0]]?.[specifier];
+        if (ownFile) return { path: fileOf(ownFile) };
+        if (Object.hasOwn(OWN_UNITS, specifier)) return { path: OWN_UNITS[specifier], external: true };
         if (isBuiltin(specifier)) return { path: unitOf(specifier), external: true };
         const unit = path.relative(SOURCE, path.resolve(resolveDir, specifier)).replace(/\.ts$/, "");
         if (!specifier.startsWith(".") || !units.includes(unit)) return undefined;
@@ -30,26 +43,45 @@ function linkUnits(units) {
   };
 }
 
-// esbuild defines a getter for each export, in every fresh context. Ours never change, so plain values serve.
-const PLAIN_EXPORTS = /^__export\((\w+_exports), (\{[^}]*\})\);\nmodule\.exports = __toCommonJS\(\1\);\n/m;
-
-// esbuild renames a class that mentions itself or shares a name, and a script would print the new name. Its own remedy,
-// `keepNames`, redefines the name of every function in every fresh context.
-const RENAMED_CLASS = /^var (?:(\w+?)[2-9]? = class _\1[2-9]?|(\w*[a-zL])[2-9] = class)(?: extends \S+)? \{$/gm;
-const RENAMED_CONSTRUCTOR = /^ *function (([A-Z]\w*[a-z])[2-9])\(/gm;
-
-function restoreNames(code) {
-  return code
-    .replace(RENAMED_CLASS, '$& static { Object.defineProperty(this, "name", { value: "$1$2" }); }')
-    .replace(RENAMED_CONSTRUCTOR, 'Object.defineProperty($1, "name", { value: "$2" }); $&');
+/** Each unit's exported names. */
+async function findExports(units) {
+  const { metafile } = await build({
+    entryPoints: Object.fromEntries(units.map((unit) => [unit, fileOf(unit)])),
+    outdir: ".",
+    bundle: true,
+    format: "esm",
+    packages: "external",
+    platform: "node",
+    metafile: true,
+    write: false,
+    logLevel: "silent",
+  });
+  return (unit) => metafile.outputs[`${unit}.js`].exports;
 }
 
-function wrap(name, code) {
-  const [statement, , getters] = PLAIN_EXPORTS.exec(code) ?? [];
-  const exports = getters?.replace(/\(\) => /g, "");
-  const body = statement ? `${code.replace(statement, "")}module.exports = ${exports};\n` : code;
-  if (name === "kernel") return `(function (bridge) {const module = {};\n${body}return boot(bridge);\n})`;
-  return `(function (module, require) {${body}\n})`;
+/** For an ES module, esbuild defines a getter for each export, in every fresh context. Ours never change. */
+function plainExports(exportsOf) {
+  return {
+    name: "plain-exports",
+    setup(build) {
+      build.onResolve({ filter: /^unit:/ }, ({ path: entry }) => ({ path: entry.slice(5), namespace: "unit" }));
+      build.onLoad({ filter: /./, namespace: "unit" }, ({ path: unit }) => {
+        const members = exportsOf(unit).map((name) => `${name}: all.${name}`);
+        const contents = `import * as all from ${JSON.stringify(fileOf(unit))}; thisUnit.exports = { ${members} };`;
+        return { contents, resolveDir: SOURCE };
+      });
+    },
+  };
+}
+
+function writeUnit(name, code) {
+  const file = path.join(OUTPUT, `${name}.js`);
+  const script =
+    name === "kernel"
+      ? `(function (bridge) {"use strict"; const thisUnit = {};\n${code}return thisUnit.exports.boot(bridge);\n})`
+      : `(function (thisUnit, require) {"use strict";\n${code}\n})`;
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, script);
 }
 
 /** A module that a guest cannot have is a unit too, made from one table, so that it throws on use and not on import. */
@@ -58,8 +90,8 @@ function writeStandIns() {
   for (const { instead, modules } of groups) {
     for (const [names, members] of Object.entries(modules)) {
       for (const name of names.split(" ")) {
-        const code = `module.exports.default = require("lib/unavailable").standIn(...${JSON.stringify([name, members, instead])});`;
-        fs.writeFileSync(path.join(OUTPUT, `${unitOf(name)}.js`), wrap(name, code));
+        const code = `thisUnit.exports.default = require("lib/unavailable").standIn(...${JSON.stringify([name, members, instead])});`;
+        writeUnit(unitOf(name), code);
       }
     }
   }
@@ -72,23 +104,22 @@ export async function buildGuest() {
       .flatMap((file) => (/(?<!\.d)\.ts$/.test(file) ? [`${folder}/${file.slice(0, -3)}`] : []));
   const units = ["kernel", ...["lib", "node", "programs", "commands"].flatMap(inFolder)];
   const result = await build({
-    entryPoints: Object.fromEntries(units.map((unit) => [unit, path.join(SOURCE, `${unit}.ts`)])),
+    entryPoints: Object.fromEntries(units.map((unit) => [unit, `unit:${unit}`])),
     outdir: OUTPUT,
     bundle: true,
     format: "cjs",
     platform: "browser",
     target: "node24",
     supported: { "dynamic-import": false },
+    // A script may define `window`, which would make a package believe that it is in a browser.
+    define: { window: "undefined" },
     legalComments: "none",
-    plugins: [fitPackages, linkUnits(units)],
+    plugins: [plainExports(await findExports(units)), linkUnits(units)],
     metafile: true,
     write: false,
     logLevel: "warning",
   });
-  for (const { path: file, text } of result.outputFiles) {
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, wrap(path.relative(OUTPUT, file).slice(0, -3), restoreNames(text)));
-  }
+  for (const { path: file, text } of result.outputFiles) writeUnit(path.relative(OUTPUT, file).slice(0, -3), text);
   writeStandIns();
   return result;
 }

@@ -1,10 +1,13 @@
 import { type Services, type ThrownAcross, TURN } from "../protocol/calls.ts";
 import { installGlobals } from "./kernel/globals.ts";
+import { markIterators, sourceOf } from "./kernel/iterators.ts";
 
 /**
  * The only guest code that every run pays for. It holds the one callback out of the isolate, and loads each of our
  * other modules ("units") on first use. It shares a context with the guest, so nothing here is trusted from outside.
  */
+
+export { sourceOf };
 
 type Bridge = (service: string, call: string, ...args: unknown[]) => unknown;
 type Unit = (module: { exports: unknown }, require: (name: string) => unknown) => void;
@@ -138,7 +141,8 @@ function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: ne
 /** Called once, before any guest code exists. */
 export function boot(callOut: Bridge): typeof enter {
   bridge = callOut;
-  units.set("kernel", { exports: { hooks, host, load, crash } });
+  units.set("kernel", { exports: { hooks, host, load, crash, sourceOf } });
   installGlobals(load);
+  markIterators();
   return enter;
 }

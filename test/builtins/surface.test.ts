@@ -73,3 +73,22 @@ test.each([
   const { runtime } = await setUp();
   expect((await runtime.run({ code })).error.message).toContain(`falsy value:\n\n  ${quoted}\n`);
 });
+
+testOnNode24("classes have the names that they have in Node", async () => {
+  const { runtime } = await setUp();
+  const namesIn = (owner) =>
+    Object.getOwnPropertyNames(owner)
+      .filter((key) => /^[A-Z][\w]*$/.test(key) && typeof owner[key] === "function" && owner[key].name !== "refuse")
+      .map((key) => [key, owner[key].name]);
+  const code = `const namesIn = ${namesIn};
+    export default (modules) => modules.map((name) => namesIn(name ? require(name) : globalThis))`;
+  const modules = ["", ...PUBLIC];
+  const { value } = await runtime.run({ code, input: modules });
+  const renamed = modules.flatMap((name, index) =>
+    value[index].filter(
+      ([key, given]) => given !== key && given !== (name ? process.getBuiltinModule(name) : globalThis)[key]?.name,
+    ),
+  );
+  expect(value.flat().length).toBeGreaterThan(100);
+  expect(renamed).toEqual([]);
+});

@@ -1,6 +1,6 @@
 import { load } from "../kernel.ts";
 import { checkInteger, errors } from "../node/shared/checks.ts";
-import { describeClass } from "../node/shared/show.ts";
+import { describeClasses } from "../node/shared/show.ts";
 import { DOMException } from "./dom-exception.ts";
 import { Event, EventTarget } from "./event-target.ts";
 
@@ -83,5 +83,5 @@ export class AbortController {
   }
 }
 
-describeClass(AbortSignal, "aborted");
-describeClass(AbortController, "signal");
+describeClasses({ AbortSignal }, "aborted");
+describeClasses({ AbortController }, "signal");

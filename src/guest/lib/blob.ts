@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { load } from "../kernel.ts";
 import { bytesOf, isBinary } from "../node/shared/bytes.ts";
 import { errors } from "../node/shared/checks.ts";
-import { describeClass } from "../node/shared/show.ts";
+import { describeClasses } from "../node/shared/show.ts";
 import { TextDecoder } from "./text.ts";
 
 export class Blob {
@@ -70,5 +70,5 @@ export class File extends Blob {
   }
 }
 
-describeClass(Blob, "size", "type");
-describeClass(File, "size", "type", "name", "lastModified");
+describeClasses({ Blob }, "size", "type");
+describeClasses({ File }, "size", "type", "name", "lastModified");

@@ -2,6 +2,7 @@ import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { CommonJsScope, Compiled, CompiledCommonJs, Importer } from "../../protocol/module-calls.ts";
 import { hooks, host, load } from "../kernel.ts";
 import { errors } from "../node/shared/checks.ts";
+import { keepNames } from "../node/shared/show.ts";
 import { builtin, isBuiltinId } from "./loader/builtins.ts";
 import { asValue, folderOf, parseJson, valid } from "./loader/shared.ts";
 
@@ -171,3 +172,5 @@ function isData(value: unknown): boolean {
     return false;
   }
 }
+
+keepNames({ Module });

@@ -1,4 +1,4 @@
-import { describeClass } from "../node/shared/show.ts";
+import { describeClasses } from "../node/shared/show.ts";
 
 /** The names that have a legacy code, which is their place in this list. A dash is a code that has no name. */
 const NAMES =
@@ -32,4 +32,4 @@ export class DOMException extends Error {
     return Math.max(NAMES.indexOf(this.name), 0);
   }
 }
-describeClass(DOMException);
+describeClasses({ DOMException });

@@ -1,6 +1,6 @@
 import { crash, host } from "../kernel.ts";
 import { errors } from "../node/shared/checks.ts";
-import { describeClass } from "../node/shared/show.ts";
+import { describeClasses } from "../node/shared/show.ts";
 
 type Listener = ((event: Event) => unknown) | { handleEvent(event: Event): unknown };
 type ListenerOptions = boolean | { once?: boolean; capture?: boolean; signal?: AbortSignal };
@@ -154,6 +154,5 @@ export class EventTarget {
   }
 }
 
-describeClass(Event, "type", "defaultPrevented", "cancelable", "timeStamp");
-describeClass(CustomEvent);
-describeClass(EventTarget);
+describeClasses({ Event }, "type", "defaultPrevented", "cancelable", "timeStamp");
+describeClasses({ CustomEvent, EventTarget });

@@ -1,4 +1,4 @@
-import { describeClass } from "../node/shared/show.ts";
+import { describeClasses } from "../node/shared/show.ts";
 import { Blob, File } from "./blob.ts";
 
 type Field = [name: string, value: string | File];
@@ -58,4 +58,4 @@ export class FormData {
     return this.entries();
   }
 }
-describeClass(FormData);
+describeClasses({ FormData });

@@ -1,7 +1,10 @@
 import { parse as parseUnordered, Url } from "unenv/node/url";
+import { keepNames } from "../node/shared/show.ts";
 
 /** `url.parse` and its relatives, from a port of Node's. */
 export { format, resolve, resolveObject, Url } from "unenv/node/url";
+
+keepNames({ Url });
 
 const FIELDS = "protocol slashes auth host port hostname hash search query pathname path href".split(" ");
 

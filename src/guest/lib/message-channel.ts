@@ -1,4 +1,4 @@
-import { describeClass } from "../node/shared/show.ts";
+import { describeClasses } from "../node/shared/show.ts";
 import { structuredClone } from "./clone.ts";
 import { Event, EventTarget, listenersOf } from "./event-target.ts";
 import { defer } from "./loop.ts";
@@ -102,4 +102,4 @@ export class MessageChannel {
   }
 }
 
-for (const Kind of [MessageEvent, MessagePort, MessageChannel]) describeClass(Kind);
+describeClasses({ MessageEvent, MessagePort, MessageChannel });

@@ -1,6 +1,5 @@
 import { errors } from "../node/shared/checks.ts";
-import { previewEntries } from "./inspect/internals.ts";
-import { getStringWidth, inspect } from "./inspect.ts";
+import { inspect, preview, widthOf } from "./inspect.ts";
 
 type Column = [heading: string, cells: (string | undefined)[]];
 
@@ -15,20 +14,21 @@ function isList(value: unknown): boolean {
 
 function draw(columns: Column[]): string {
   const widths = columns.map(([heading, cells]) =>
-    cells.reduce((most, text) => Math.max(most, getStringWidth(text ?? "")), getStringWidth(heading)),
+    cells.reduce((most, text) => Math.max(most, widthOf(text ?? "")), widthOf(heading)),
   );
   const rule = (left: string, join: string, right: string): string =>
     left + widths.map((width) => "─".repeat(width + 2)).join(join) + right;
   const row = (texts: string[]): string =>
-    `│ ${texts.map((text, i) => text + " ".repeat((widths[i] as number) - getStringWidth(text))).join(" │ ")} │`;
+    `│ ${texts.map((text, i) => text + " ".repeat((widths[i] as number) - widthOf(text))).join(" │ ")} │`;
   const body = (columns[0] as Column)[1].map((_, i) => row(columns.map(([, cells]) => cells[i] ?? "")));
   const head = row(columns.map(([heading]) => heading));
   return [rule("┌", "┬", "┐"), head, rule("├", "┼", "┤"), ...body, rule("└", "┴", "┘")].join("\n");
 }
 
-function collectionColumns(items: unknown[], arePairs: boolean): Column[] {
-  const values = arePairs ? items.filter((_, i) => i % 2 === 1) : items;
-  const keys: Column[] = arePairs ? [["Key", items.filter((_, i) => i % 2 === 0).map(cell)]] : [];
+function collectionColumns(items: unknown[], areEntries: boolean): Column[] {
+  const entries = items as [unknown, unknown][];
+  const values = areEntries ? entries.map(([, value]) => value) : items;
+  const keys: Column[] = areEntries ? [["Key", entries.map(([key]) => cell(key))]] : [];
   return [["(iteration index)", values.map((_, i) => `${i}`)], ...keys, ["Values", values.map(cell)]];
 }
 
@@ -53,10 +53,8 @@ export function tabulate(data: unknown, wanted: string[] | undefined): unknown {
     throw errors().wrongType("properties", "an instance of Array", wanted);
   }
   if (typeof data !== "object" || data === null) return data;
-  if (data instanceof Map) return draw(collectionColumns([...data].flat(), true));
+  if (data instanceof Map) return draw(collectionColumns([...data], true));
   if (data instanceof Set) return draw(collectionColumns([...data], false));
-  if (/^(Map|Set) Iterator$/.test(Reflect.get(data, Symbol.toStringTag))) {
-    return draw(collectionColumns(...(previewEntries(data, true) as [unknown[], boolean])));
-  }
-  return draw(recordColumns(data, wanted));
+  const previewed = preview(data as Iterator<unknown>);
+  return draw(previewed ? collectionColumns(previewed.items, previewed.areEntries) : recordColumns(data, wanted));
 }

@@ -1,7 +1,7 @@
 import { host } from "../kernel.ts";
 import { bytesOf, isBinary, tight } from "../node/shared/bytes.ts";
 import { errors } from "../node/shared/checks.ts";
-import { describeClass } from "../node/shared/show.ts";
+import { describeClasses } from "../node/shared/show.ts";
 import { decode, encode, encodeInto } from "./encodings.ts";
 
 export class TextEncoder {
@@ -60,5 +60,5 @@ export class TextDecoder {
   }
 }
 
-describeClass(TextEncoder, "encoding");
-describeClass(TextDecoder, "encoding", "fatal", "ignoreBOM");
+describeClasses({ TextEncoder }, "encoding");
+describeClasses({ TextDecoder }, "encoding", "fatal", "ignoreBOM");

@@ -1,7 +1,7 @@
 import { URL_PARTS, type UrlParts } from "../../protocol/codec-calls.ts";
 import { host } from "../kernel.ts";
 import { errors } from "../node/shared/checks.ts";
-import { describeClass } from "../node/shared/show.ts";
+import { describeClasses } from "../node/shared/show.ts";
 import { bind, URLSearchParams } from "./url/search-params.ts";
 
 export { URLSearchParams };
@@ -90,4 +90,4 @@ export class URL {
     return partOf(this.#current(), "href");
   }
 }
-describeClass(URL, ...URL_PARTS.slice(0, -1), "searchParams", "hash");
+describeClasses({ URL }, ...URL_PARTS.slice(0, -1), "searchParams", "hash");

@@ -1,4 +1,5 @@
 import { refusing } from "./shared/refusing.ts";
+import { keepNames } from "./shared/show.ts";
 
 /**
  * The isolate gives no hook on `await`, so no context could follow one. What would set a context throws. With none
@@ -54,6 +55,8 @@ class AsyncResource {
     return this;
   }
 }
+
+keepNames({ AsyncResource });
 
 export default {
   AsyncLocalStorage,

@@ -6,12 +6,15 @@ import { numbers } from "./buffer/numbers.ts";
 import { bytesOf } from "./shared/bytes.ts";
 import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
+import { keepNames } from "./shared/show.ts";
 
 // The browser's `buffer` package converts text in JavaScript, lacks base64url and has other errors than Node's.
 
 function Buffer(value: unknown, encodingOrOffset?: unknown, length?: unknown): Bytes {
   return typeof value === "number" ? statics.alloc(value) : from(value, encodingOrOffset, length);
 }
+keepNames({ Buffer });
+
 Buffer.prototype = Object.assign(Bytes.prototype, { constructor: Buffer }, methods, numbers);
 Object.assign(Buffer, statics);
 Object.setPrototypeOf(Buffer, Uint8Array);

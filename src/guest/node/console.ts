@@ -1,6 +1,7 @@
 import { type Output, stderr, stdout } from "../lib/stdio.ts";
 import { consoleMethods, type Settings } from "./console/methods.ts";
 import { errors } from "./shared/checks.ts";
+import { keepNames } from "./shared/show.ts";
 
 type Method = (...args: never[]) => void;
 
@@ -24,5 +25,7 @@ class Console {
     }
   }
 }
+
+keepNames({ Console });
 
 export default Object.assign(consoleMethods({ stdout, stderr }), { Console });

@@ -1,12 +1,20 @@
 // Ports of Node's modules that bring no types, or types for another version of Node.
 
-declare module "path-unified/src/path.js" {
+declare module "path-unified" {
   export const posix: import("node:path").PlatformPath;
   export const win32: import("node:path").PlatformPath;
 }
 
-declare module "events/events.js" {
-  export { default } from "node:events";
+declare module "readable-stream/lib/ours/errors.js" {
+  export const codes: Record<string, new (...args: unknown[]) => Error>;
+}
+
+declare module "readable-stream/lib/internal/streams/destroy.js" {
+  const lifecycle: {
+    construct(stream: never, onReady: () => void): void;
+    errorOrDestroy(stream: object, error: unknown, isSync?: boolean): void;
+  };
+  export default lifecycle;
 }
 
 declare module "readable-stream/lib/stream.js" {

@@ -1,4 +1,4 @@
-import { posix, win32 } from "path-unified/src/path.js";
+import { posix, win32 } from "path-unified";
 import { load } from "../kernel.ts";
 import { checkString } from "./shared/checks.ts";
 

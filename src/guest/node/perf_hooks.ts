@@ -1,6 +1,6 @@
 import { host, load } from "../kernel.ts";
 import { refusing } from "./shared/refusing.ts";
-import { describeClass } from "./shared/show.ts";
+import { describeClasses, keepNames } from "./shared/show.ts";
 
 type Moment = string | number | undefined;
 
@@ -104,7 +104,7 @@ class Performance extends PerformanceObserverEntryList {
     clear("measure", name);
   }
 }
-describeClass(Performance);
+describeClasses({ Performance });
 
 class PerformanceObserver {
   static readonly supportedEntryTypes = ["mark", "measure"];
@@ -150,6 +150,8 @@ class PerformanceObserver {
     this.#waiting = [];
   }
 }
+
+keepNames({ PerformanceObserver });
 
 export default {
   performance: new Performance(() => timeline),

@@ -3,6 +3,7 @@ import { nextTick } from "../lib/loop.ts";
 import { forEachMove } from "./readline/cursor.ts";
 import { ASK, LineReader } from "./readline/interface.ts";
 import { errors } from "./shared/checks.ts";
+import { keepNames } from "./shared/show.ts";
 import { PROMISIFIED } from "./shared/symbols.ts";
 
 type Arguments = ConstructorParameters<typeof LineReader>;
@@ -57,6 +58,8 @@ class Readline {
     return this;
   }
 }
+
+keepNames({ Readline, Interface: PromisingInterface });
 
 export default {
   Interface,

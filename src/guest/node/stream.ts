@@ -1,5 +1,9 @@
+import EventEmitter from "node:events";
+import "./stream/errors.ts";
+import "./stream/construct.ts";
 import Stream from "readable-stream/lib/stream.js";
 import { load } from "../kernel.ts";
+import { keepNames } from "./shared/show.ts";
 
 /** readable-stream is the streams of Node 18. This adds what Node has gained since, and the web adapters it omits. */
 
@@ -8,6 +12,7 @@ type Streams = typeof import("node:stream");
 const { Readable, Writable, Duplex, setDefaultHighWaterMark, promises } = Stream as unknown as Streams;
 const adapters = (): typeof import("../lib/web-adapters.ts") => load("lib/web-adapters");
 
+keepNames({ Stream, Readable, Writable, Duplex });
 setDefaultHighWaterMark(false, 65_536);
 
 for (const [Kind, name] of [
@@ -21,7 +26,26 @@ for (const [Kind, name] of [
   });
 }
 
+const { pipe } = Readable.prototype;
+
 Object.assign(Readable.prototype, {
+  /** A chunk that the destination cannot take destroys it, and is not thrown at the source. */
+  pipe(this: InstanceType<Streams["Readable"]>, destination: InstanceType<Streams["Writable"]>, options?: object) {
+    const position = this.listenerCount("data");
+    pipe.call(this, destination, options);
+    const listener = this.rawListeners("data")[position] as ((chunk: unknown) => void) | undefined;
+    if (!listener) return destination;
+    const guarded = (chunk: unknown): void => {
+      try {
+        listener(chunk);
+      } catch (error) {
+        destination.destroy(error as Error);
+      }
+    };
+    // As with `once`, `listener` lets the library remove it again.
+    EventEmitter.prototype.on.call(this.off("data", listener), "data", Object.assign(guarded, { listener }));
+    return destination;
+  },
   async [Symbol.asyncDispose](this: InstanceType<Streams["Readable"]>): Promise<void> {
     await promises.finished(this.destroy()).catch(() => {});
   },

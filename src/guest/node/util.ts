@@ -46,7 +46,8 @@ export default withLazy(
     },
     format: (...args: unknown[]): string => inspector().format(...args),
     formatWithOptions: (options: object, ...args: unknown[]): string => inspector().formatWithOptions(options, ...args),
-    stripVTControlCharacters: (styled: string): string => inspector().stripVTControlCharacters(styled),
+    stripVTControlCharacters: (styled: string): string =>
+      load<typeof import("../lib/width.ts")>("lib/width").stripVTControlCharacters(styled),
     isDeepStrictEqual: (a: unknown, b: unknown, skipPrototype?: boolean): boolean =>
       load<typeof import("../lib/deep-equal.ts")>("lib/deep-equal").isDeepEqual(
         a,

@@ -1,4 +1,5 @@
 import { type HttpRequest, type HttpResponse, WITHOUT_BODY } from "../../../protocol/http.ts";
+import { keepNames } from "../../node/shared/show.ts";
 import { Body, Payload, payload } from "./body.ts";
 import { Headers, type HeadersInit } from "./headers.ts";
 
@@ -134,3 +135,5 @@ export function planned(method: string, url: string, key: string): Response {
   const init = { status: 202, statusText: "Accepted", headers: { "idempotency-key": key } };
   return Object.assign(new Response({ [Symbol.asyncIterator]: () => ({ next }) }, init), { url });
 }
+
+keepNames({ Request, Response });

@@ -1,5 +1,5 @@
 import { errors } from "../../node/shared/checks.ts";
-import { describeClass } from "../../node/shared/show.ts";
+import { describeClasses } from "../../node/shared/show.ts";
 import { INSPECT } from "../../node/shared/symbols.ts";
 import { decode } from "../encodings.ts";
 
@@ -143,4 +143,4 @@ export class URLSearchParams {
     return isLong ? `URLSearchParams {\n  ${items.join(",\n  ")} }` : `URLSearchParams { ${items.join(", ")} }`;
   }
 }
-describeClass(URLSearchParams);
+describeClasses({ URLSearchParams });

@@ -1,6 +1,6 @@
 import { load } from "../../kernel.ts";
 import { bytesOf, isBinary } from "../../node/shared/bytes.ts";
-import { describeClass } from "../../node/shared/show.ts";
+import { describeClasses } from "../../node/shared/show.ts";
 import { unavailable, wrongType } from "../errors.ts";
 
 /** The hashes and HMAC of `crypto.subtle`, on those of node:crypto. */
@@ -25,7 +25,7 @@ class CryptoKey {
     secrets.set(this, new Uint8Array(secret));
   }
 }
-describeClass(CryptoKey);
+describeClasses({ CryptoKey });
 
 function hashOf(algorithm: Algorithm = ""): string {
   if (/^SHA(-1|3?-(256|384|512))$/.test(nameOf(algorithm))) return nameOf(algorithm);

@@ -3,7 +3,7 @@ import { decode, encode, findEncoding } from "../../lib/encodings.ts";
 import { bytesOf, isBinary, tight } from "../shared/bytes.ts";
 import { errors } from "../shared/checks.ts";
 import { growsOnDemand } from "../shared/lazy.ts";
-import { describeClass } from "../shared/show.ts";
+import { describeClasses } from "../shared/show.ts";
 
 export function toBuffer(bytes: Uint8Array): Buffer {
   return load<typeof import("node:buffer")>("node/buffer").Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -51,7 +51,7 @@ export class KeyObject {
     return toBuffer(this.#bytes.slice());
   }
 }
-describeClass(KeyObject);
+describeClasses({ KeyObject });
 
 const streams = (): typeof import("node:stream") => load("node/stream");
 

@@ -3,6 +3,7 @@ import { host } from "../../kernel.ts";
 import { encode } from "../../lib/encodings.ts";
 import { piecesOf } from "../shared/bytes.ts";
 import { checkString, errors } from "../shared/checks.ts";
+import { keepNames } from "../shared/show.ts";
 import { dataOf, LazyTransform, output, secretOf, toBuffer } from "./data.ts";
 
 const STEP = stepBytes("hash");
@@ -62,6 +63,8 @@ export class Hash extends LazyTransform {
     done();
   }
 }
+
+keepNames({ Hash });
 
 export class Hmac extends Hash {}
 

@@ -2,14 +2,27 @@ import { INSPECT } from "./symbols.ts";
 
 type Inspect = (value: unknown, options: object) => string;
 
-/** Gives a class of the web platform its tag, and has it print its `fields`, which are getters. */
-export function describeClass(Kind: { name: string; prototype: object }, ...fields: string[]): void {
-  Object.defineProperty(Kind.prototype, Symbol.toStringTag, { value: Kind.name, configurable: true });
-  if (fields.length === 0) return;
+type Classes = Record<string, { prototype: object }>;
+
+/**
+ * The bundler renames a class that mentions itself or shares a name, and a script would print the new name. Its own
+ * remedy, `keepNames`, redefines the name of every function in every fresh context.
+ */
+export function keepNames(classes: Classes): void {
+  for (const name in classes) Object.defineProperty(classes[name], "name", { value: name });
+}
+
+/** Gives classes of the web platform their names and tags, and has them print their `fields`, which are getters. */
+export function describeClasses(classes: Classes, ...fields: string[]): void {
   function show(this: object, depth: number, options: object, inspect: Inspect): unknown {
     if (depth < 0) return `[${this.constructor.name}]`;
     const values = Object.fromEntries(fields.map((field) => [field, Reflect.get(this, field)]));
     return `${this.constructor.name} ${inspect(values, { ...options, depth })}`;
   }
-  Object.defineProperty(Kind.prototype, INSPECT, { value: show, configurable: true, writable: true });
+  keepNames(classes);
+  for (const [name, { prototype }] of Object.entries(classes)) {
+    Object.defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
+    if (fields.length > 0)
+      Object.defineProperty(prototype, INSPECT, { value: show, configurable: true, writable: true });
+  }
 }

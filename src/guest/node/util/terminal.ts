@@ -17,7 +17,7 @@ function showsColor(stream: { isTTY?: boolean }): boolean {
 
 export function styleText(format: string | string[], text: string, options: StyleOptions = {}): string {
   checkString(text, "text");
-  const { colors } = inspector().inspect;
+  const { colors } = inspector().statics;
   const styles = [format].flat().filter((name) => name !== "none");
   const codes = styles.map((name) => {
     const known = Object.getOwnPropertyNames(colors).map((color) => `'${color}'`);

@@ -1,0 +1,15 @@
+import { codes } from "readable-stream/lib/ours/errors.js";
+import { errors } from "../shared/checks.ts";
+
+/** Has readable-stream make errors of Node's shape. Its modules read this table as they load, so this comes first. */
+
+const CHUNK_TYPES = "of type string or an instance of Buffer, TypedArray, or DataView";
+
+for (const [code, Original] of Object.entries(codes)) {
+  function NodeError(...args: unknown[]): Error {
+    if (code === "ERR_INVALID_ARG_TYPE" && args[0] === "chunk")
+      return errors().wrongType("chunk", CHUNK_TYPES, args[2]);
+    return errors().coded(Object.getPrototypeOf(Original), code, new Original(...args).message);
+  }
+  Reflect.set(codes, code, NodeError);
+}
