@@ -1,13 +1,13 @@
 import { type Services, type ThrownAcross, TURN } from "../protocol/calls.ts";
 import { installGlobals } from "./kernel/globals.ts";
-import { markIterators, sourceOf } from "./kernel/iterators.ts";
+import { proxied, recordInsides, sourceOf } from "./kernel/insides.ts";
 
 /**
  * The only guest code that every run pays for. It holds the one callback out of the isolate, and loads each of our
  * other modules ("units") on first use. It shares a context with the guest, so nothing here is trusted from outside.
  */
 
-export { sourceOf };
+export { proxied, sourceOf };
 
 type Bridge = (service: string, call: string, ...args: unknown[]) => unknown;
 type Unit = (module: { exports: unknown }, require: (name: string) => unknown) => void;
@@ -21,8 +21,6 @@ export const hooks: {
   answer?(id: number, answer: unknown): void;
   /** Offers an error to `process.on(...)`. True if a listener took it. */
   uncaught?(error: unknown, origin: "uncaughtException" | "unhandledRejection"): boolean;
-  /** Emits `beforeExit`. */
-  beforeExit?(): void;
   /** Emits `exit`, and gives `process.exitCode`, or else `fallback`. */
   exit?(fallback: number): number;
 } = {};
@@ -34,7 +32,6 @@ const units = new Map<string, { exports: unknown }>();
 const { parse, stringify } = JSON;
 let bridge: Bridge;
 let unsettled = false;
-let saidBeforeExit = false;
 
 function revive({ name, message, ...rest }: ThrownAcross["thrown"]): Error {
   const Kind = [TypeError, RangeError, SyntaxError, ReferenceError].find((kind) => kind.name === name) ?? Error;
@@ -109,15 +106,7 @@ function start(shipped: string | undefined, input: string | undefined): void {
 
 function turn(): number {
   const next = hooks.turn?.() ?? TURN.done;
-  if (next !== TURN.done) {
-    saidBeforeExit = false;
-    return next;
-  }
-  if (hooks.beforeExit && !saidBeforeExit) {
-    saidBeforeExit = true;
-    hooks.beforeExit();
-    return TURN.again;
-  }
+  if (next !== TURN.done) return next;
   const fallback = unsettled ? UNSETTLED_AWAIT : 0;
   const status = hooks.exit?.(fallback) ?? fallback;
   if (status === UNSETTLED_AWAIT && unsettled) host("run", "write", 2, "Warning: Detected unsettled top-level await\n");
@@ -141,8 +130,8 @@ function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: ne
 /** Called once, before any guest code exists. */
 export function boot(callOut: Bridge): typeof enter {
   bridge = callOut;
-  units.set("kernel", { exports: { hooks, host, load, crash, sourceOf } });
+  units.set("kernel", { exports: { hooks, host, load, crash, proxied, sourceOf } });
   installGlobals(load);
-  markIterators();
+  recordInsides();
   return enter;
 }

@@ -1,17 +1,12 @@
 import type { FileOperations, StatFields } from "../../protocol/file-calls.ts";
 import { host } from "../kernel.ts";
 import { buffers, NULL_DEVICE } from "./fs.ts";
+import { takeInput } from "./stdio.ts";
 
 /** Standard input, output and error, which are pipes, and /dev/null. */
 
-let unread: Uint8Array | undefined;
-
 function take(fd: number, length: number): Uint8Array {
-  if (fd === NULL_DEVICE) return new Uint8Array();
-  unread ??= buffers().from(host("run", "stdin") as string);
-  const taken = new Uint8Array(unread.subarray(0, length));
-  unread = unread.subarray(taken.length);
-  return taken;
+  return fd === NULL_DEVICE ? new Uint8Array() : takeInput(length);
 }
 
 export function callDevice(name: keyof FileOperations, args: unknown[]): unknown {

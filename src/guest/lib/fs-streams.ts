@@ -1,8 +1,9 @@
 import fs from "node:fs";
-import { Readable, Writable } from "node:stream";
+import { finished, Readable, Writable } from "node:stream";
 import { checkInteger, errors } from "../node/shared/checks.ts";
 import { buffers, fdOf, type Options, optionsOf, pathOf } from "./fs.ts";
 import type { FileHandle } from "./fs-handle.ts";
+import { nextTick } from "./loop.ts";
 
 /** Plain functions, not classes: graceful-fs and its like call them on objects of their own. */
 
@@ -15,7 +16,7 @@ interface FileStream {
   mode?: number;
   start: number | undefined;
   pos: number | undefined;
-  [ACCESS]: { fs: typeof fs; handle: FileHandle | undefined; flush: boolean };
+  [ACCESS]: { fs: typeof fs; handle: FileHandle | undefined; flush: boolean; afterIo?: Done[] };
 }
 type Reading = Readable & FileStream & { end: number; bytesRead: number };
 type Writing = Writable & FileStream & { bytesWritten: number };
@@ -78,6 +79,8 @@ function inherit(Stream: { prototype: object }, Base: { prototype: object }, own
     },
     _destroy(this: Either, error: Error | null, done: Done): void {
       const { fd, [ACCESS]: access } = this;
+      if (access.afterIo)
+        return void access.afterIo.push((failure) => shared._destroy.call(this, error ?? failure ?? null, done));
       const closed: Done = (closing) => done(closing ?? error);
       this.fd = null;
       if (fd === null) done(error);
@@ -85,6 +88,9 @@ function inherit(Stream: { prototype: object }, Base: { prototype: object }, own
       else if (access.flush)
         access.fs.fsync(fd, (flushing) => access.fs.close(fd, (closing) => closed(flushing ?? closing)));
       else access.fs.close(fd, closed);
+    },
+    get autoClose(): boolean {
+      return Reflect.get(this, Base === Readable ? "_readableState" : "_writableState").autoDestroy;
     },
     get pending(): boolean {
       return (this as unknown as Either).fd === null;
@@ -96,10 +102,14 @@ function inherit(Stream: { prototype: object }, Base: { prototype: object }, own
     Object.defineProperties(Stream.prototype, Object.getOwnPropertyDescriptors(members));
 }
 
-function whenClosed(stream: Either, callback: unknown): void {
-  if (typeof callback !== "function") return;
-  if (stream.closed) queueMicrotask(callback as () => void);
-  else stream.once("close", callback as () => void);
+/** The file is not closed under a read or a write. Call the result when that has ended. */
+function beginIo({ [ACCESS]: access }: Either): Done {
+  const waiting: Done[] = [];
+  access.afterIo = waiting;
+  return (error) => {
+    access.afterIo = undefined;
+    for (const next of waiting) next(error);
+  };
 }
 
 inherit(ReadStream, Readable, {
@@ -110,8 +120,10 @@ inherit(ReadStream, Readable, {
       return;
     }
     const chunk = buffers().allocUnsafeSlow(size);
+    const endIo = beginIo(this);
     this[ACCESS].fs.read(this.fd as number, chunk, 0, size, this.pos ?? null, (error, count) => {
-      if (error) return void this.destroy(error);
+      endIo(error);
+      if (error || this.destroyed) return void this.destroy(error as Error);
       this.bytesRead += count;
       if (this.pos !== undefined) this.pos += count;
       // A short chunk is copied, so that it does not keep the whole buffer alive.
@@ -119,20 +131,31 @@ inherit(ReadStream, Readable, {
     });
   },
   close(this: Reading, callback?: unknown): void {
-    whenClosed(this, callback);
+    if (typeof callback === "function") finished(this, callback as Done);
     this.destroy();
   },
 });
 
 function close(this: Writing, callback?: unknown): void {
-  whenClosed(this, callback);
+  if (typeof callback === "function") {
+    if (this.closed) return void nextTick(callback as Done);
+    this.once("close", callback as Done);
+  }
   this.once("finish", () => this.destroy());
   this.end();
 }
 
 inherit(WriteStream, Writable, {
   _write(this: Writing, chunk: Buffer, _encoding: unknown, done: Done): void {
+    const endIo = beginIo(this);
     this[ACCESS].fs.write(this.fd as number, chunk, 0, chunk.length, this.pos, (error, count) => {
+      if (this.destroyed) {
+        const failure =
+          error ?? errors().coded(Error, "ERR_STREAM_DESTROYED", "Cannot call write after a stream was destroyed");
+        done(failure);
+        return endIo(failure);
+      }
+      endIo();
       this.bytesWritten += count ?? 0;
       if (this.pos !== undefined) this.pos += count ?? 0;
       done(error);

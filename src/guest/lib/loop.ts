@@ -19,6 +19,9 @@ const immediates = new Set<Task>();
 /** What is left of the current phase, last task first. */
 let phase: Task[] = [];
 let nextPhase = 0;
+let onDrained: Task | undefined;
+/** Ticks and microtasks do not count. */
+let hasWorkedSinceDrained = true;
 
 export function now(): number {
   return host("run", "now");
@@ -71,6 +74,11 @@ export function callHost(name: string, input: unknown, signal?: AbortSignal): Pr
   });
 }
 
+/** Runs `task` each time that the loop runs out of work. It may give the loop more. */
+export function whenDrained(task: Task): void {
+  onDrained = task;
+}
+
 /** Runs waiting ticks. The loader calls it after a CommonJS script, whose ticks come before its microtasks. */
 export function runTicks(): void {
   while (ticks.length > 0) {
@@ -121,8 +129,10 @@ hooks.answer = (id, answer) => {
 
 hooks.turn = () => {
   if (ticks.length === 0) {
-    if (!isAlive()) return TURN.done;
-    const task = nextTask();
+    const alive = isAlive();
+    if (!alive && !(onDrained && hasWorkedSinceDrained)) return TURN.done;
+    hasWorkedSinceDrained = alive;
+    const task = alive ? nextTask() : onDrained;
     if (!task) return alarms.size === 0 ? TURN.waiting : Math.max(1, alarms.nextAt - now());
     task();
   }

@@ -5,6 +5,8 @@ import { checkInteger, checkString, errors } from "../node/shared/checks.ts";
 import { withLazy } from "../node/shared/lazy.ts";
 import { refusing } from "../node/shared/refusing.ts";
 import { current } from "./cwd.ts";
+import { whenDrained } from "./loop.ts";
+import { takeInput } from "./stdio.ts";
 
 interface WarningDetails {
   type?: string;
@@ -32,7 +34,7 @@ const FACTS = {
 
 function listenToKernel(process: NodeJS.Process): void {
   const emitter = process as EventEmitter;
-  hooks.beforeExit = () => emitter.emit("beforeExit", process.exitCode ?? 0);
+  whenDrained(() => emitter.emit("beforeExit", process.exitCode ?? 0));
   hooks.uncaught = (error, origin) => {
     if (origin === "unhandledRejection" && emitter.listenerCount(origin) > 0) {
       // The isolate reports only the reason, so listeners get a promise that was rejected with the same one.
@@ -56,15 +58,18 @@ function warner(process: NodeJS.Process): (warning: string | Error, type?: unkno
       warning.name = (typeof details.type === "string" && details.type) || "Warning";
       for (const key of ["code", "detail"] as const) if (typeof details[key] === "string") warning[key] = details[key];
     }
-    if (warning.name === "DeprecationWarning" && process.noDeprecation) return;
-    process.nextTick(() => process.emit("warning", warning));
+    const isDeprecation = warning.name === "DeprecationWarning";
+    if (isDeprecation && process.noDeprecation) return;
+    process.nextTick(() => {
+      if (isDeprecation && process.throwDeprecation) throw warning;
+      process.emit("warning", warning);
+    });
   };
 }
 
-function printWarning(process: NodeJS.Process, { name, message, code, detail }: Error & WarningDetails): void {
-  process.stderr.write(
-    `(node:${FACTS.pid}) ${code ? `[${code}] ` : ""}${name}: ${message}\n${detail ? `${detail}\n` : ""}`,
-  );
+function printWarning({ name, message, code, detail }: Error & WarningDetails): void {
+  const text = `(node:${FACTS.pid}) ${code ? `[${code}] ` : ""}${name}: ${message}${detail ? `\n${detail}` : ""}`;
+  load<Console>("node/console").error(text);
 }
 
 function memoryUsage(): NodeJS.MemoryUsage {
@@ -144,9 +149,9 @@ export function complete(process: NodeJS.Process): void {
   });
   withLazy(process, {
     mainModule: () => load<typeof import("./commonjs.ts")>("lib/commonjs").requireMain(),
-    stdin: () => load<typeof import("./stdio-streams.ts")>("lib/stdio-streams").openStdin(),
+    stdin: () => load<typeof import("./stdio-streams.ts")>("lib/stdio-streams").openStdin(takeInput),
   });
   Object.defineProperties(process, assigned);
-  process.on("warning", (warning) => printWarning(process, warning));
+  if (host("run", "setting").env.NODE_NO_WARNINGS !== "1") process.on("warning", printWarning);
   listenToKernel(process);
 }

@@ -6,6 +6,12 @@ import { defer, nextTick } from "./loop.ts";
 
 const CHUNK_BYTES = 65_536;
 
+export function write(output: object, ...args: unknown[]): boolean {
+  // To ask for its state makes an output a stream.
+  Reflect.get(output, "_writableState");
+  return Reflect.apply(Writable.prototype.write, output, args);
+}
+
 export function makeWritable(target: object, fd: 1 | 2): void {
   const stream = Object.setPrototypeOf(target, Writable.prototype) as Writable & { _undestroy(): void };
   const options: WritableOptions = {
@@ -29,14 +35,11 @@ export function makeWritable(target: object, fd: 1 | 2): void {
   Reflect.apply(Writable, stream, [options]);
 }
 
-export function openStdin(): Readable {
-  let rest: Buffer | undefined;
+export function openStdin(take: (length: number) => Uint8Array): Readable {
   const stream = new Readable({
     read() {
       defer(() => {
-        rest ??= Buffer.from(host("run", "stdin"));
-        const chunk = rest.subarray(0, CHUNK_BYTES);
-        rest = rest.subarray(CHUNK_BYTES);
+        const chunk = take(CHUNK_BYTES);
         stream.push(chunk.length > 0 ? chunk : null);
       });
     },

@@ -3,9 +3,11 @@ import { inspect, preview, widthOf } from "./inspect.ts";
 
 type Column = [heading: string, cells: (string | undefined)[]];
 
-function cell(value: unknown): string {
+type Cell = (value: unknown) => string;
+
+function showCell(value: unknown, options: object | undefined): string {
   const isWide = typeof value === "object" && value !== null && !isList(value) && Object.keys(value).length > 2;
-  return inspect(value, { depth: isWide ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
+  return inspect(value, { depth: isWide ? -1 : 0, maxArrayLength: 3, breakLength: Infinity, ...options });
 }
 
 function isList(value: unknown): boolean {
@@ -25,14 +27,14 @@ function draw(columns: Column[]): string {
   return [rule("┌", "┬", "┐"), head, rule("├", "┼", "┤"), ...body, rule("└", "┴", "┘")].join("\n");
 }
 
-function collectionColumns(items: unknown[], areEntries: boolean): Column[] {
+function collectionColumns(items: unknown[], areEntries: boolean, cell: Cell): Column[] {
   const entries = items as [unknown, unknown][];
   const values = areEntries ? entries.map(([, value]) => value) : items;
   const keys: Column[] = areEntries ? [["Key", entries.map(([key]) => cell(key))]] : [];
   return [["(iteration index)", values.map((_, i) => `${i}`)], ...keys, ["Values", values.map(cell)]];
 }
 
-function recordColumns(data: object, wanted: string[] | undefined): Column[] {
+function recordColumns(data: object, wanted: string[] | undefined, cell: Cell): Column[] {
   const byKey: Record<string, Column[1]> = Object.create(null);
   const primitives: Column[1] = [];
   for (const [index, item] of Object.values(data).entries()) {
@@ -48,13 +50,16 @@ function recordColumns(data: object, wanted: string[] | undefined): Column[] {
 }
 
 /** What `console.table` prints: a table, or the value itself if it has no rows. */
-export function tabulate(data: unknown, wanted: string[] | undefined): unknown {
+export function tabulate(data: unknown, wanted: string[] | undefined, options: object | undefined): unknown {
   if (wanted !== undefined && !Array.isArray(wanted)) {
     throw errors().wrongType("properties", "an instance of Array", wanted);
   }
   if (typeof data !== "object" || data === null) return data;
-  if (data instanceof Map) return draw(collectionColumns([...data], true));
-  if (data instanceof Set) return draw(collectionColumns([...data], false));
+  const cell: Cell = (value) => showCell(value, options);
+  if (data instanceof Map) return draw(collectionColumns([...data], true, cell));
+  if (data instanceof Set) return draw(collectionColumns([...data], false, cell));
   const previewed = preview(data as Iterator<unknown>);
-  return draw(previewed ? collectionColumns(previewed.items, previewed.areEntries) : recordColumns(data, wanted));
+  return draw(
+    previewed ? collectionColumns(previewed.items, previewed.areEntries, cell) : recordColumns(data, wanted, cell),
+  );
 }

@@ -1,6 +1,7 @@
-import { type Output, stderr, stdout } from "../lib/stdio.ts";
+import { loaded, type Output, outputs } from "../lib/stdio.ts";
 import { consoleMethods, type Settings } from "./console/methods.ts";
 import { errors } from "./shared/checks.ts";
+import { withLazy } from "./shared/lazy.ts";
 import { keepNames } from "./shared/show.ts";
 
 type Method = (...args: never[]) => void;
@@ -17,7 +18,7 @@ class Console {
     this.#methods = consoleMethods(settings as Settings);
     // Through the prototype, so that a subclass can override a method. Few scripts make a console, so it is filled late.
     const [shared, own] = [Console.prototype, this] as unknown as [Record<string, Method>, Record<string, Method>];
-    for (const name in this.#methods) {
+    for (const name of Object.keys(this.#methods)) {
       shared[name] ??= function (this: Console, ...args): void {
         this.#methods[name]?.(...args);
       };
@@ -28,4 +29,19 @@ class Console {
 
 keepNames({ Console });
 
-export default Object.assign(consoleMethods({ stdout, stderr }), { Console });
+const standard: Settings = {
+  get stdout(): Output {
+    return console._stdout;
+  },
+  get stderr(): Output {
+    return console._stderr;
+  },
+};
+
+/** As in Node, it keeps the streams that `process` has when it first prints. */
+const console = withLazy(Object.assign(consoleMethods(standard), { Console }), {
+  _stdout: () => (loaded.process ?? outputs).stdout,
+  _stderr: () => (loaded.process ?? outputs).stderr,
+});
+
+export default console;

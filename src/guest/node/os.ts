@@ -11,7 +11,10 @@ export default withLazy(
   {
     EOL: "\n",
     devNull: "/dev/null",
-    tmpdir: (): string => "/tmp",
+    tmpdir(): string {
+      const { TMPDIR, TMP, TEMP } = process().env;
+      return (TMPDIR || TMP || TEMP || "/tmp").replace(/(?<=.)\/$/, "");
+    },
     homedir: (): string => process().env.HOME ?? HOME,
     hostname: (): string => "sandbox",
     platform: (): string => "linux",

@@ -1,5 +1,5 @@
 import { hooks, host, load } from "../kernel.ts";
-import { stderr, stdout } from "../lib/stdio.ts";
+import { loaded, outputs } from "../lib/stdio.ts";
 import { checkFunction, checkInteger } from "./shared/checks.ts";
 import { growsOnDemand } from "./shared/lazy.ts";
 
@@ -21,15 +21,19 @@ hrtime.bigint = (): bigint => BigInt(host("run", "now")) * 1_000_000n;
 const process = {
   argv,
   env: new Proxy(env, {
-    set(variables, name, value): boolean {
+    // An assignment comes here too.
+    defineProperty(variables, name, { value }): boolean {
       if (name === "TZ") rest().checkTimeZone(`${value}`);
       // As in Node, whatever is assigned becomes a string.
       return Reflect.set(variables, name, `${value}`);
     },
+    deleteProperty(variables, name): boolean {
+      if (name === "TZ" && name in variables) rest().checkTimeZone("UTC");
+      return Reflect.deleteProperty(variables, name);
+    },
   }),
   platform: "linux",
-  stdout,
-  stderr,
+  ...outputs,
   _exiting: false,
   get exitCode(): number | undefined {
     return exitCode;
@@ -38,8 +42,8 @@ const process = {
     const given = typeof code === "string" && code !== "" && !Number.isNaN(+code) ? +code : code;
     exitCode = given === undefined || given === null ? undefined : checkInteger(given, "code", Number.MIN_SAFE_INTEGER);
   },
-  exit(code?: unknown): void {
-    if (code !== undefined) process.exitCode = code;
+  exit(...given: [code?: unknown]): void {
+    if (given.length > 0) process.exitCode = given[0];
     host("run", "exit", leave(0));
   },
   cwd: (): string => load<typeof import("../lib/cwd.ts")>("lib/cwd").current.cwd,
@@ -65,6 +69,7 @@ function leave(fallback: number): number {
   return (exitCode ?? fallback) & 255;
 }
 hooks.exit = leave;
+loaded.process = process;
 
 export default growsOnDemand(process, () => {
   isEmitter = true;

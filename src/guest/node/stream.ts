@@ -26,9 +26,15 @@ for (const [Kind, name] of [
   });
 }
 
-const { pipe } = Readable.prototype;
+const { pause, pipe, resume } = Readable.prototype;
 
 Object.assign(Readable.prototype, {
+  pause(this: InstanceType<Streams["Readable"]>) {
+    return this.destroyed ? this : pause.call(this);
+  },
+  resume(this: InstanceType<Streams["Readable"]>) {
+    return this.destroyed ? this : resume.call(this);
+  },
   /** A chunk that the destination cannot take destroys it, and is not thrown at the source. */
   pipe(this: InstanceType<Streams["Readable"]>, destination: InstanceType<Streams["Writable"]>, options?: object) {
     const position = this.listenerCount("data");

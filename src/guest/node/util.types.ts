@@ -1,3 +1,5 @@
+import { proxied } from "../kernel.ts";
+
 /** V8 can tell what a value is made of. JavaScript can only try a method that works on that kind alone. */
 
 type Test = (value: unknown) => boolean;
@@ -72,6 +74,5 @@ export default {
   isSharedArrayBuffer: never,
   isExternal: never,
   isCryptoKey: tagged("CryptoKey"),
-  // A proxy cannot be told from its target, which is the answer that its callers can work with.
-  isProxy: never,
+  isProxy: (value: unknown): boolean => proxied.has(value as object),
 };

@@ -30,7 +30,7 @@ function fill(letter: string, value: unknown, options: Partial<Options>, show: S
   if (letter === "c") return "";
   if (letter === "j") return asJson(value);
   if (letter === "O") return show(value);
-  if (letter === "o") return show(value, { showHidden: true, depth: 4 });
+  if (letter === "o") return show(value, { showHidden: true, showProxy: true, depth: 4 });
   if (letter === "s") {
     if (typeof value === "number" || typeof value === "bigint") return numberText(value, options);
     if (typeof value !== "object" || value === null || hasOwnWording(value)) return String(value);

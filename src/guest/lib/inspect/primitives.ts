@@ -2,6 +2,7 @@ import { more, type Options } from "./printer.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is escaped
 const SPECIAL = /[\0-\x1f\x7f-\x9f\\'\ud800-\udfff]/gu;
+const NEEDS_NO_ESCAPE = /^[ -&(-[\]-~]*$/;
 const ESCAPES: Record<string, string> = { "\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r", "\\": "\\", "'": "'" };
 /** A string this short stays on one line. */
 const SHORT_STRING = 16;
@@ -16,6 +17,7 @@ export function escaped(text: string, mark = "'"): string {
 
 /** In the first kind of quotation marks that needs no escape. */
 export function quoted(text: string): string {
+  if (NEEDS_NO_ESCAPE.test(text)) return `'${text}'`;
   let mark = "'";
   if (text.includes("'")) {
     if (!text.includes('"')) mark = '"';

@@ -1,3 +1,4 @@
+import { proxied } from "../../kernel.ts";
 import { INSPECT } from "../../node/shared/symbols.ts";
 import { arrange, widthOf } from "./layout.ts";
 import { className, isBuiltIn, type Names, ownConstructor, tagOf, title } from "./names.ts";
@@ -93,18 +94,23 @@ export class Walk implements Printer {
     return (this.options.depth ?? Infinity) - this.#path.length;
   }
 
-  #showObject(value: object): string {
-    const { customInspect, depth, stylize } = this.options;
+  #showObject(given: object): string {
+    const { customInspect, depth, showProxy, stylize } = this.options;
+    let value = given;
+    for (let parts = proxied.get(value); parts; parts = proxied.get(value)) {
+      if (showProxy) return this.#showProxy(given, parts);
+      value = parts[0];
+    }
     const custom: unknown = customInspect && Reflect.get(value, INSPECT);
     if (typeof custom === "function" && custom !== this.#inspect && ownConstructor(value)?.prototype !== value) {
       const result: unknown = custom.call(
-        value,
+        given,
         depth === null ? null : this.#depthLeft,
         { ...this.options },
         this.#inspect,
       );
       if (typeof result === "string") return indented(result, this.indent);
-      if (result !== value) return this.show(result, 0);
+      if (result !== given) return this.show(result, 0);
     }
     if (this.#path.includes(value)) {
       if (!this.#cycles.has(value)) this.#cycles.set(value, this.#cycles.size + 1);
@@ -119,6 +125,12 @@ export class Walk implements Printer {
     if (shape.keepsHead) return stylize(shape.head as string, "regexp");
     const name = title(names, Array.isArray(value) ? "Array" : "Object");
     return stylize(names.kind === null ? name : `[${name}]`, "special");
+  }
+
+  #showProxy(proxy: object, parts: object[]): string {
+    if (this.#depthLeft < 0) return this.options.stylize("Proxy [Array]", "special");
+    const items = (): string[] => parts.map((part) => this.show(part));
+    return this.#open(proxy, { kind: "Proxy", tag: "" }, { open: "Proxy [", close: "]", keys: [], items }, []);
   }
 
   #kindOf(value: object): string | null {

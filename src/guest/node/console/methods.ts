@@ -1,5 +1,5 @@
 import { host, load } from "../../kernel.ts";
-import type { Output } from "../../lib/stdio.ts";
+import { type Output, showsColor, type Written } from "../../lib/stdio.ts";
 
 type InspectOptions = import("node:util").InspectOptions;
 
@@ -9,6 +9,7 @@ export interface Settings {
   inspectOptions?: InspectOptions;
   colorMode?: boolean | "auto";
   groupIndentation?: number;
+  ignoreErrors?: boolean;
 }
 
 const inspector = (): typeof import("../../lib/inspect.ts") => load("lib/inspect");
@@ -38,21 +39,43 @@ function warn(message: string): void {
   load<NodeJS.Process>("node/process").emitWarning(message);
 }
 
+/** Takes a stream's error, where nothing else would. */
+function excuse(output: Output): Written {
+  const written: Written = (error) => {
+    const emitter = output as unknown as NodeJS.EventEmitter;
+    if (error && emitter.listenerCount?.("error") === 0) emitter.once("error", () => {});
+  };
+  written.awaitsErrors = true;
+  return written;
+}
+
 /** A console's methods. As in Node, each works when it is taken off its object. */
 export function consoleMethods(settings: Settings): Record<string, (...args: never[]) => void> {
-  const { stdout, stderr = stdout, groupIndentation = 2 } = settings;
-  const options = settings.colorMode === true ? { ...settings.inspectOptions, colors: true } : settings.inspectOptions;
+  const { inspectOptions, colorMode = "auto", groupIndentation = 2, ignoreErrors = true } = settings;
+  const stderr = (): Output => settings.stderr ?? settings.stdout;
   const counts = new Map<string, number>();
   const starts = new Map<string, number>();
   let indent = "";
 
-  const format = (args: unknown[]): string =>
-    (options ? undefined : formatPlain(args)) ?? inspector().formatWithOptions(options ?? {}, ...args);
-  const print = (output: Output, text: string): void => {
-    output.write(`${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`);
+  const optionsFor = (output: Output): InspectOptions | undefined =>
+    (colorMode === "auto" ? showsColor(output) : colorMode) ? { colors: true, ...inspectOptions } : inspectOptions;
+  const format = (output: Output, args: unknown[]): string => {
+    if (args.length === 1 && typeof args[0] === "string") return args[0];
+    const options = optionsFor(output);
+    return (options ? undefined : formatPlain(args)) ?? inspector().formatWithOptions(options ?? {}, ...args);
   };
-  const log = (...args: unknown[]): void => print(stdout, format(args));
-  const error = (...args: unknown[]): void => print(stderr, format(args));
+  const print = (output: Output, text: string): void => {
+    const lines = `${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`;
+    if (!ignoreErrors) return void output.write(lines);
+    try {
+      output.write(lines, excuse(output));
+    } catch (error) {
+      // Such as a stack overflow, which is the script's fault and not the stream's.
+      if (error instanceof RangeError) throw error;
+    }
+  };
+  const log = (...args: unknown[]): void => print(settings.stdout, format(settings.stdout, args));
+  const error = (...args: unknown[]): void => print(stderr(), format(stderr(), args));
   const group = (...args: unknown[]): void => {
     if (args.length > 0) methods.log(...args);
     indent += " ".repeat(groupIndentation);
@@ -77,13 +100,16 @@ export function consoleMethods(settings: Settings): Record<string, (...args: nev
     warn: error,
     error,
     dir(value: unknown, given?: InspectOptions): void {
-      print(stdout, inspector().inspect(value, { customInspect: false, ...options, ...given }));
+      const { stdout } = settings;
+      print(stdout, inspector().inspect(value, { customInspect: false, ...optionsFor(stdout), ...given }));
     },
     table(data: unknown, columns?: string[]): void {
-      methods.log(load<typeof import("../../lib/table.ts")>("lib/table").tabulate(data, columns));
+      methods.log(
+        load<typeof import("../../lib/table.ts")>("lib/table").tabulate(data, columns, optionsFor(settings.stdout)),
+      );
     },
     trace(...args: unknown[]): void {
-      const trace = { name: "Trace", message: format(args), stack: "" };
+      const trace = { name: "Trace", message: format(stderr(), args), stack: "" };
       Error.captureStackTrace(trace, methods.trace);
       methods.error(trace.stack);
     },

@@ -3,7 +3,7 @@ export function withLazy<Target extends object, Values>(
   target: Target,
   makers: { [Name in keyof Values]: () => Values[Name] },
 ): Target & Values {
-  for (const name in makers) {
+  for (const name of Object.keys(makers) as (keyof Values)[]) {
     const set = (value: unknown): unknown => {
       Reflect.defineProperty(target, name, { value, writable: true, enumerable: true, configurable: true });
       return value;
@@ -27,6 +27,7 @@ export function growsOnDemand<Target extends object>(target: Target, grow: (targ
     {
       // Every promise that resolves to the object asks for `then`.
       get: (_, name, receiver) => (name === "then" ? undefined : Reflect.get(grown(), name, receiver)),
+      set: (_, name, value, receiver) => Reflect.set(grown(), name, value, receiver),
       has: (_, name) => name in grown(),
       getPrototypeOf: () => Object.getPrototypeOf(grown()),
     },

@@ -9,7 +9,7 @@ type Classes = Record<string, { prototype: object }>;
  * remedy, `keepNames`, redefines the name of every function in every fresh context.
  */
 export function keepNames(classes: Classes): void {
-  for (const name in classes) Object.defineProperty(classes[name], "name", { value: name });
+  for (const [name, Kind] of Object.entries(classes)) Object.defineProperty(Kind, "name", { value: name });
 }
 
 /** Gives classes of the web platform their names and tags, and has them print their `fields`, which are getters. */

@@ -14,7 +14,7 @@ function endOf(stream: Internals): Promise<void> {
       state = next;
       if (state === "closed") resolve();
       // The error may be stored just after the state.
-      if (state === "errored") queueMicrotask(() => reject(stream._storedError));
+      if (state === "errored") Promise.resolve().then(() => reject(stream._storedError));
     };
     Object.defineProperty(stream, "_state", { get: () => state, set });
     set(state);

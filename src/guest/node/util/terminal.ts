@@ -9,12 +9,6 @@ interface StyleOptions {
   stream?: { isTTY?: boolean };
 }
 
-function showsColor(stream: { isTTY?: boolean }): boolean {
-  const { FORCE_COLOR, NO_COLOR } = process().env;
-  if (FORCE_COLOR !== undefined) return ["", "1", "2", "3", "true"].includes(FORCE_COLOR);
-  return stream.isTTY === true && !NO_COLOR;
-}
-
 export function styleText(format: string | string[], text: string, options: StyleOptions = {}): string {
   checkString(text, "text");
   const { colors } = inspector().statics;
@@ -24,7 +18,11 @@ export function styleText(format: string | string[], text: string, options: Styl
     if (!Object.hasOwn(colors, name)) throw errors().wrongValue("format", name, `must be one of: ${known.join(", ")}`);
     return colors[name] as [number, number];
   });
-  if (options.validateStream !== false && !showsColor(options.stream ?? process().stdout)) return text;
+  if (
+    options.validateStream !== false &&
+    !load<typeof import("../../lib/stdio.ts")>("lib/stdio").showsColor(options.stream ?? process().stdout)
+  )
+    return text;
   return codes.reduceRight((inner, [on, off], index) => {
     // Bold and dim share their end, so there a nested end is kept, and the style begun again after it.
     const resume = `${off === 22 ? `\x1b[${off}m` : ""}\x1b[${on}m`;

@@ -1,7 +1,6 @@
 /**
- * JavaScript can neither copy an iterator nor ask what it runs over, and printing one needs both. So the iterators that
- * `keys`, `values` and `entries` make carry their collection. `Symbol.iterator` is left alone: to replace it would
- * cost every `for…of` and spread V8's fast path.
+ * To print an iterator or a proxy without disturbing it, one must know what it stands for. JavaScript cannot ask, so
+ * that is recorded as they are made.
  */
 
 export type Collection = Map<unknown, unknown> | Set<unknown>;
@@ -32,7 +31,21 @@ class Marked extends Given {
 
 export const { sourceOf } = Marked;
 
-export function markIterators(): void {
+export const proxied = new WeakMap<object, [target: object, handler: object]>();
+
+export function recordInsides(): void {
+  markIterators();
+  globalThis.Proxy = new Proxy(Proxy, {
+    construct(Original, [target, handler]): object {
+      const proxy = new Original(target, handler);
+      proxied.set(proxy, [target, handler]);
+      return proxy;
+    },
+  });
+}
+
+/** `Symbol.iterator` is left alone: to replace it would cost every `for…of` and spread V8's fast path. */
+function markIterators(): void {
   for (const { prototype } of [Map, Set]) {
     const { keys, values, entries } = prototype as Map<unknown, unknown>;
     const marking = {

@@ -1,0 +1,56 @@
+import { spawnSync } from "node:child_process";
+import { expect } from "vitest";
+import { folder } from "../support/folders.ts";
+import { setUp } from "../support/runtime.ts";
+import { testOnNode24 } from "../support/versions.ts";
+
+const FILE = `const fs = require("fs"), { Readable, Writable } = require("stream"), w = fs.createWriteStream("out");
+  w.on("error", (error) => console.log(error.code)).on("close", () => console.log(fs.readFileSync("out", "utf8")));`;
+const WRAP = `const seen = [], wrap = (out) => { const { write } = out;
+  out.write = function (...args) { seen.push(String(args[0])); return write.apply(this, args); }; };
+  process.on("exit", () => require("fs").writeSync(1, JSON.stringify(seen)));`;
+
+const KINDS = {
+  "writes keep their order while a stream opens": [
+    `${FILE} w.on("open", () => { w.write("h,"); Readable.from(["a,", "b"]).pipe(w) })`,
+    `${FILE} w.write("1,"); w.on("ready", () => { w.write("2,"); process.nextTick(() => w.end("3")) })`,
+    `${FILE} w.write("1,"); w.on("open", async () => { w.write("2,"); await 0; w.write("3,"); await 0; w.end("4") })`,
+    `${FILE} w.cork(); w.write("1,"); w.on("open", () => { w.write("2,"); w.uncork(); w.end("3") })`,
+    `${FILE} w.on("open", () => { w.write("1,"); w.close(() => console.log("closed")) })`,
+    `const w = new (require("stream").Writable)({ write(chunk, _, done) { console.log(String(chunk)); done() },
+      construct(done) { setTimeout(() => { done(); w.write("2"); queueMicrotask(() => w.end("3")) }) } }); w.write("1")`,
+  ],
+  "beforeExit fires again only after work of the loop": [
+    'process.on("beforeExit", () => { console.log("b"); process.nextTick(() => console.log("t")) })',
+    'process.on("beforeExit", async () => { await 0; process.nextTick(console.log, "t"); queueMicrotask(() => {}) })',
+    'let n = 0; process.on("beforeExit", () => { console.log(n); process.nextTick(() => n++ < 2 && setImmediate(() => {})) })',
+    'let n = 0; process.on("beforeExit", async () => { console.log(n); await 0; if (n++ < 2) require("fs").stat(".", () => {}) })',
+    'process.on("beforeExit", (code) => { console.log(code); setTimeout(() => {}, 999).unref() }); process.exitCode = 2',
+  ],
+  "a wrapper of write sees each write once": [
+    `${WRAP} wrap(process.stdout); console.log("x")`,
+    `${WRAP} wrap(process.stderr); console.error("x"); console.warn({ a: 1 }); console.log("y")`,
+    `${WRAP} wrap(process.stdout); wrap(process.stdout); process.stdout.write(Buffer.from("a")); console.log("x")`,
+    `${WRAP} wrap(process.stdout); process.stdout.on("drain", () => {}); process.stdout.write("a", "utf8", () => console.log("b"))`,
+    `const write = process.stdout.write.bind(process.stdout); process.stdout.write = (text, ...rest) => write("> " + text, ...rest);
+      console.log("x"); process.stdout.write = write; console.log("y")`,
+    `const { write } = process.stdout; process.stdout.write = () => true; console.log("x"); process.stdout.write = write; console.log("y")`,
+  ],
+  "printing changes nothing": [
+    "const s = new Set([1]), it = s.values(); console.log(it); s.add(2); console.log([...it])",
+    "const s = new Set([1, 2]), it = s[Symbol.iterator](); it.next(); require('util').inspect(it); s.add(3); console.log([...it])",
+    "const m = new Map([[1, 2], [3, 4]]), it = m.entries(); it.next(); console.table(it); m.delete(3); m.set(5, 6); console.log([...it])",
+    "const g = (function* () { yield 1 })(), it = [1].values(); console.log(g, it, 'a'.matchAll(/a/g)); console.log([...g, ...it])",
+    "let n = 0; const p = new Proxy({ a: 1 }, { get: () => n++, ownKeys: () => [] }); console.log(p, { get b() { n++ } }); console.log(n)",
+  ],
+};
+
+testOnNode24.each(Object.entries(KINDS))("no silent difference from Node: %s", async (_kind, scripts) => {
+  const { runtime } = await setUp();
+  for (const code of scripts) {
+    const node = spawnSync(process.execPath, ["-e", code], { cwd: folder({}), env: {}, encoding: "utf8" });
+    const { stdout, stderr, exitCode } = await runtime.run({ code });
+    expect.soft(node.stdout, code).not.toBe("");
+    expect.soft([stdout, stderr, exitCode], code).toEqual([node.stdout, node.stderr, node.status]);
+  }
+});
