@@ -23,6 +23,8 @@ const FileToolAnswer = z.object({
   image: z.object({ mediaType: z.string(), base64: z.string() }).optional(),
 });
 
+const ShellAnswer = z.object({ status: z.int() });
+
 /** A tool that checks what a model sent before `run` sees it. */
 export function defineTool<Input>(
   tool: Omit<Tool, "call"> & { input: z.ZodType<Input> },
@@ -59,7 +61,9 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     });
     const { refusals } = outcome;
     const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
-    const { ok, text } = answer ?? { ok: outcome.ok, text: describeRun(outcome) + realPathNote(core.root, input) };
+    const status = name === "bash" ? ShellAnswer.safeParse(outcome.value).data?.status : undefined;
+    const ran = { ok: outcome.ok && !status, text: describeRun(outcome, status) };
+    const { ok, text } = answer ?? { ...ran, text: ran.text + realPathNote(core.root, input) };
     if (refusals.length === 0) return { ...answer, ok, text: fitted(text), refusals };
     return { ok, text: fitted(`${isScript || ok ? `${text}\n\n` : ""}${describeRefusals(refusals)}`), refusals };
   });
@@ -78,5 +82,10 @@ function programFor(
   if (tool !== "bash") return { program: { kind: "shipped", name: "tools" }, input: { tool, input }, limits };
   const { timeout = Infinity } = input as z.output<typeof DEFINITIONS.bash.input>;
   const timeoutMs = Math.min(Math.ceil(timeout * 1000), limits.timeoutMs);
-  return { program: { kind: "shipped", name: "bash" }, input, limits: { ...limits, timeoutMs } };
+  const asTerminal = process.env.SAFEWORLD_OWN_SHELL === "1";
+  return {
+    program: { kind: "shipped", name: "bash" },
+    input: { ...(input as object), asTerminal },
+    limits: { ...limits, timeoutMs },
+  };
 }

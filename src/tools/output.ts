@@ -30,7 +30,8 @@ function tail(output: string): string {
 }
 
 /** What a script or a shell printed and returned, and how it ended. */
-export function describeRun({ stdout, stderr, value, error }: Outcome): string {
+export function describeRun({ stdout, stderr, value, error }: Outcome, status?: number): string {
+  if (status !== undefined) return (tail(stdout) || "(no output)") + (status ? `\n[Exit status ${status}]` : "");
   const returned = value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
   const printed = [stdout, stderr, returned].map((part) => part.trimEnd()).filter(Boolean);
   const output = tail(printed.join("\n"));

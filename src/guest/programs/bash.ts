@@ -1,19 +1,70 @@
-import { Bash } from "just-bash/browser";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
-import { host } from "../kernel.ts";
-import { shellFiles } from "./bash/files.ts";
+import { crash, host, load } from "../kernel.ts";
+import { Files, forWriting, fromText, Stream, toText, Unsupported } from "../lib/command.ts";
+import { run, runSource, runToExit } from "./bash/execute.ts";
+import { invoke } from "./bash/invoke.ts";
+import { DEFAULT_PATH, runProgram } from "./bash/programs.ts";
+import type { Parent, Session } from "./bash/shell.ts";
+import { Task } from "./bash/task.ts";
+
+interface Input {
+  command: string;
+  /** As at a terminal: both streams go to standard output, in order, and any status is an answer and not a failure. */
+  asTerminal?: boolean;
+}
+
+const ENVIRONMENT = { HOME: "/tmp", LC_ALL: "C.UTF-8", PATH: DEFAULT_PATH, TMPDIR: "/tmp", TZ: "UTC" };
+
+/** A refusal fails the run, so no redirection can hide it and no change that led up to it is kept. */
+function abort(thrown: unknown): void {
+  if (thrown instanceof Unsupported) host("run", "fail", toText(thrown.message).toWellFormed(), "");
+  else crash(thrown);
+}
 
 /** Runs a command line in a shell that is only an interpreter: it starts no process, and is given no `fetch`. */
-export default async function runShell({ command }: { command: string }): Promise<void> {
-  const shell = new Bash({
-    fs: shellFiles,
+export default async function runShell({ command, asTerminal }: Input): Promise<{ status: number } | undefined> {
+  if (!asTerminal)
+    return load<{ default(input: Input): Promise<undefined> }>("programs/just-bash").default({ command });
+  const outputTo = (fd: 1 | 2): Stream => Stream.to((bytes) => host("run", "write", fd, forWriting(bytes)));
+  const stdout = outputTo(1);
+  const stderr = asTerminal ? stdout : outputTo(2);
+  const background = new Set<Promise<unknown>>();
+  const notes = new Set<string>();
+  let lastPid = 100;
+  const session: Session = {
+    run,
+    runSource,
+    runToExit,
+    invoke,
+    keep(work) {
+      const kept: Promise<unknown> = work.then(() => background.delete(kept), abort);
+      background.add(kept);
+    },
+    notify: (message, shownOn) => shownOn === stderr || notes.add(message),
+    nextPid: () => ++lastPid,
+  };
+  const descriptors = new Map([
+    [1, stdout],
+    [2, stderr],
+  ]);
+  const parent: Parent = {
+    session,
+    task: new Task(),
+    depth: 0,
+    functions: new Map(),
     cwd: GUEST_ROOT,
-    env: { HOME: "/tmp", TMPDIR: "/tmp" },
-    // It would patch globals to protect a host, and the isolate has none to protect.
-    defenseInDepth: false,
-  });
-  const { stdout, stderr, exitCode } = await shell.exec(command, { rawScript: true });
-  host("run", "write", 1, stdout);
-  host("run", "write", 2, stderr);
-  if (exitCode !== 0) host("run", "exit", exitCode);
+    umask: 0o022,
+    descriptors,
+  };
+  descriptors.set(0, new Files(parent).open("/dev/null"));
+
+  const environment = new Map(Object.entries(ENVIRONMENT));
+  const status = await runProgram(parent, ["bash", "-c", "--", fromText(command.toWellFormed())], environment).catch(
+    abort,
+  );
+  for (const work of background) await work;
+  for (const note of notes) stderr.write(`bash: ${note}\n`);
+  if (asTerminal) return { status: status as number };
+  if (status) host("run", "exit", status);
+  return undefined;
 }

@@ -66,7 +66,7 @@ function fieldOf(letter: string, timeMs: number, zone: Zone): Field | undefined 
     W: [Math.floor((dayOfYear(date) + 7 - sinceMonday) / 7), 2],
     y: [year % 100, 2],
     Y: [year, 4],
-    Z: zone.name,
+    Z: letter === "Z" ? zone.name : "",
   };
   const shorthand = SHORTHANDS[letter];
   return shorthand ? strftime(shorthand, timeMs, zone) : fields[letter];

@@ -110,15 +110,17 @@ export class Pattern {
   readonly #flags: string;
   readonly #whole: RegExp | undefined;
   readonly #sticky = new Map<string, RegExp>();
-  /** The pattern as a regular expression, which it has unless it holds a group. */
-  readonly source: string | undefined;
+  /** The shortest and the longest match at a place, for a pattern whose one star, if any, makes that quick. */
+  readonly #prefixes: RegExp[] | undefined;
 
   constructor(pattern: Bytes, { ignoreCase, extended = false }: PatternOptions = {}) {
     this.#pieces = new Reader(toText(pattern), extended).sequence();
     this.#flags = ignoreCase ? "sui" : "su";
     if (this.#pieces.some(({ kind }) => kind === "group")) return;
     const source = this.#pieces.map((piece) => (piece.kind === "one" ? piece.source : ".*")).join("");
-    this.source = source;
+    if (source.split(".*").length <= 2) {
+      this.#prefixes = [source.replace(".*", ".*?"), source].map((each) => new RegExp(each, `${this.#flags}y`));
+    }
     // Each part between two stars takes its first match and keeps it, so many stars cost no more than one.
     const whole = source.split(".*").map((part, index, { length }) => {
       if (index === 0) return part;
@@ -128,12 +130,15 @@ export class Pattern {
   }
 
   matches(text: string): boolean {
-    return this.#whole?.test(text) ?? this.ends(text, 0).includes(text.length);
+    return this.#whole?.test(text) ?? this.#follow(this.#pieces, text, [0]).includes(text.length);
   }
 
-  /** Where the matches that begin at `start` end, in rising order. */
-  ends(text: string, start: number): number[] {
-    return this.#follow(this.#pieces, text, [start]);
+  /** Where the shortest or the longest match that begins at `start` ends. */
+  prefix(text: string, start: number, isLongest: boolean): number | undefined {
+    const regex = this.#prefixes?.[Number(isLongest)];
+    if (!regex) return this.#follow(this.#pieces, text, [start]).at(isLongest ? -1 : 0);
+    regex.lastIndex = start;
+    return regex.test(text) ? regex.lastIndex : undefined;
   }
 
   #follow(pieces: Piece[], text: string, starts: number[]): number[] {

@@ -84,6 +84,10 @@ export class Stream {
     return this;
   }
 
+  get isClosed(): boolean {
+    return this.#holders === 0;
+  }
+
   close(): void {
     if (--this.#holders === 0) this.channel.close?.();
   }
@@ -110,10 +114,11 @@ export function splitLines(bytes: Bytes, delimiter = "\n"): Bytes[] {
 
 /** As on Linux. */
 const PIPE_BYTES = 65_536;
+const LATE_MS = 100;
 
 export function pipe(): [reader: Stream, writer: Stream] {
   let held = "";
-  let hasReader = true;
+  let readerLeftAt: number | undefined;
   let hasWriter = true;
   let change: PromiseWithResolvers<void> | undefined;
   const nextChange = (): Promise<void> => {
@@ -134,7 +139,7 @@ export function pipe(): [reader: Stream, writer: Stream] {
       return chunk || undefined;
     },
     close() {
-      hasReader = false;
+      readerLeftAt = Date.now();
       announce();
     },
   });
@@ -142,10 +147,10 @@ export function pipe(): [reader: Stream, writer: Stream] {
   const writer = new Stream({
     kind: "pipe",
     write(bytes) {
-      if (!hasReader) {
-        // A real program has usually written a short output before its reader leaves, so only a long one is killed.
+      if (readerLeftAt !== undefined) {
+        // A real program has usually written a short output before its reader leaves, so only a long or late one kills it.
         sinceClose += bytes.length;
-        if (sinceClose > PIPE_BYTES) throw new Killed(SIGPIPE);
+        if (sinceClose > PIPE_BYTES || Date.now() > readerLeftAt + LATE_MS) throw new Killed(SIGPIPE);
         return undefined;
       }
       held += bytes;

@@ -3,6 +3,9 @@ import type { Command } from "../../lib/command.ts";
 
 /** The commands that each file in guest/commands/ exports. A file is loaded when one of them first runs. */
 const UNITS: Record<string, string> = {
+  // GNU coreutils.
+
+  // Programs with a manual of their own.
   awk: "awk gawk",
   diff: "cmp diff",
   find: "find",

@@ -1,0 +1,32 @@
+import { type Bytes, Failure } from "../../../lib/command.ts";
+import type { Expanded } from "../assign.ts";
+import type { Shell } from "../shell.ts";
+
+export interface Call {
+  name: Bytes;
+  args: readonly Bytes[];
+  /** For `declare` and its kin: the arguments that were written as assignments, each at its own index. */
+  assignments?: readonly (Expanded | undefined)[];
+}
+
+export type Builtin = (shell: Shell, call: Call) => number | Promise<number>;
+
+export async function runBuiltin(shell: Shell, builtin: Builtin, call: Call): Promise<number> {
+  try {
+    return await builtin(shell, call);
+  } catch (thrown) {
+    if (!(thrown instanceof Failure)) throw thrown;
+    shell.warn(`${call.name}: ${thrown.message}`);
+    return thrown.status;
+  }
+}
+
+/** A builtin's options end at its first operand. */
+export const BUILTIN_SYNTAX = { inOrder: true, usageStatus: 2 };
+
+export function numberOf(text: Bytes, problem = "numeric argument required", status = 1): number {
+  if (!/^\s*[-+]?\d+\s*$/.test(text)) throw new Failure(`${text}: ${problem}`, status);
+  return Number(text);
+}
+
+export const notAName = (text: Bytes): Failure => new Failure(`\`${text}': not a valid identifier`);

@@ -1,0 +1,89 @@
+import { applyMode } from "../../../commands/shared/modes.ts";
+import { Failure, parseOptions, refuse } from "../../../lib/command.ts";
+import { applyOptions, SET_OPTIONS, SHOPT_OPTIONS, setOption } from "../options.ts";
+import type { Shell } from "../shell.ts";
+import { isName } from "../variables.ts";
+import { BUILTIN_SYNTAX, type Builtin, type Call, notAName, numberOf } from "./builtin.ts";
+
+function getopts(shell: Shell, { args: [letters = "", name = "", ...given] }: Call): number {
+  if (!isName(name)) throw notAName(name);
+  const { variables, optionOffset } = shell;
+  const args = given.length > 0 ? given : shell.positional;
+  let index = Math.max(Number(variables.get("OPTIND")) || 1, 1);
+  const arg = args[index - 1] ?? "";
+  const answer = (found: string, value?: string, nextOffset = 1): void => {
+    variables.set(name, found);
+    if (value === undefined) variables.unset("OPTARG");
+    else variables.set("OPTARG", value);
+    variables.set("OPTIND", `${index}`);
+    shell.optionOffset = nextOffset;
+  };
+  if (arg === "--" || !/^-./.test(arg)) {
+    if (arg === "--") index++;
+    answer("?");
+    return 1;
+  }
+  const [letter, rest] = [arg.charAt(optionOffset), arg.slice(optionOffset + 1)];
+  const isKnown = letter !== ":" && letters.includes(letter);
+  const takesValue = isKnown && letters.includes(`${letter}:`);
+  if (takesValue || rest === "") index++;
+  const value = takesValue ? rest || args[index - 1] : undefined;
+  if (value !== undefined && rest === "") index++;
+  const nextOffset = takesValue || rest === "" ? 1 : optionOffset + 1;
+  if (isKnown && takesValue === (value !== undefined)) answer(letter, value, nextOffset);
+  else if (letters[0] === ":") answer(isKnown ? ":" : "?", letter, nextOffset);
+  else {
+    const problem = isKnown ? "option requires an argument" : "illegal option";
+    if (variables.get("OPTERR") !== "0") shell.printError(`${shell.name}: ${problem} -- ${letter}\n`);
+    answer("?", undefined, nextOffset);
+  }
+  return 0;
+}
+
+export const SETTINGS: Record<string, Builtin> = {
+  getopts,
+
+  set(shell, { args }) {
+    if (args.length === 0) refuse("set with no argument", "Use env, or declare -p NAME.");
+    const { rest } = applyOptions(shell, "set", args);
+    if (rest.length > 0) shell.positional = rest.slice(rest[0] === "--" || rest[0] === "-" ? 1 : 0);
+    return 0;
+  },
+
+  async shopt(shell, call) {
+    const table = { set: "-s", unset: "-u", quiet: "-q", print: "-p" };
+    const { options, operands } = parseOptions(call, { ...table, ofSet: "-o" }, BUILTIN_SYNTAX);
+    if (operands.length === 0) refuse("shopt with no name");
+    for (const name of operands) {
+      const isKnown = options.ofSet ? SET_OPTIONS.has(name) : SHOPT_OPTIONS.includes(name);
+      if (!isKnown) refuse(`shopt: the option ${name}`, `It has ${SHOPT_OPTIONS.join(", ")}.`);
+      const isOn = shell.options.has(name);
+      const command = options.ofSet ? `set ${isOn ? "-" : "+"}o` : `shopt -${isOn ? "s" : "u"}`;
+      if (options.set || options.unset) setOption(shell, name, options.set === true);
+      else if (!options.quiet)
+        await shell.print(options.print ? `${command} ${name}\n` : `${name.padEnd(15)}\t${isOn ? "on" : "off"}\n`);
+    }
+    return Number(!options.unset && !operands.every((name) => shell.options.has(name)));
+  },
+
+  shift(shell, { args: [given = "1"] }) {
+    const count = numberOf(given);
+    if (count < 0) throw new Failure(`${given}: shift count out of range`);
+    if (count > shell.positional.length) return 1;
+    shell.positional = shell.positional.slice(count);
+    return 0;
+  },
+
+  umask(shell, call) {
+    const [mode] = parseOptions(call, {}, BUILTIN_SYNTAX).operands;
+    if (mode === undefined) return shell.print(`${shell.umask.toString(8).padStart(4, "0")}\n`);
+    const allowed = applyMode(mode, ~shell.umask & 0o777, { umask: 0, isDirectory: true });
+    if (allowed === undefined) throw new Failure(`${mode}: invalid mode`);
+    shell.umask = (/^\d/.test(mode) ? allowed : ~allowed) & 0o777;
+    return 0;
+  },
+
+  // Bash expands no alias in a script, so a definition has no effect.
+  alias: (_, { args }) => (args.length > 0 && args.every((arg) => arg.includes("=")) ? 0 : refuse("Listing aliases")),
+  unalias: () => 0,
+};

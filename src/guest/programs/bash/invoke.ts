@@ -1,0 +1,72 @@
+import { GUEST_OWNER } from "../../../protocol/file-calls.ts";
+import { type Bytes, Failure, type Process, systemError } from "../../lib/command.ts";
+import { assignList } from "./assign.ts";
+import { runSource, runToExit } from "./execute.ts";
+import { applyOptions } from "./options.ts";
+import { DEFAULT_PATH } from "./programs.ts";
+import { type Parent, Shell } from "./shell.ts";
+
+/** The release of bash whose behaviour this shell has. */
+const VERSION = ["5", "2", "15", "1", "release", "x86_64-pc-linux-gnu"];
+
+const STARTING_VALUES = {
+  BASH: "/usr/bin/bash",
+  BASH_VERSION: `${VERSION.slice(0, 3).join(".")}(1)-release`,
+  EUID: `${GUEST_OWNER}`,
+  IFS: " \t\n",
+  OPTIND: "1",
+  OSTYPE: "linux-gnu",
+  PS4: "+ ",
+  UID: `${GUEST_OWNER}`,
+};
+
+/** The program `bash`: a new shell that runs a string, a file or its standard input. */
+export function invoke(process: Process, parent: Parent): Promise<number> {
+  const shell = new Shell({
+    ...parent,
+    functions: new Map([...parent.functions].filter(([, { isExported }]) => isExported)),
+  });
+  inherit(shell, process.env);
+  return runToExit(shell, async () => {
+    const args = process.args.filter((arg, index) => index > 1 || !["--login", "--noprofile", "--norc"].includes(arg));
+    const { rest, met } = applyOptions(shell, process.name, args, "cls");
+    if (rest[0] === "--" || rest[0] === "-") rest.shift();
+    const isCommandString = met.includes("c");
+    shell.mode = { isSh: process.name !== "bash", isCommandString, pid: shell.pid };
+    if (shell.mode.isSh) shell.options.delete("braceexpand");
+    const first = met.includes("s") && !isCommandString ? undefined : rest.shift();
+    shell.name = (isCommandString ? rest.shift() : first) ?? process.name;
+    shell.positional = rest;
+    try {
+      const text = isCommandString ? first : await readScript(process, first);
+      if (text === undefined) throw new Failure("-c: option requires an argument", 2);
+      shell.source = { text, name: shell.name, firstLine: 1 };
+    } catch (thrown) {
+      if (!(thrown instanceof Failure)) throw thrown;
+      process.warn(thrown.message);
+      return thrown.status;
+    }
+    return runSource(shell, shell.source, isCommandString ? "-c" : undefined);
+  });
+}
+
+async function readScript(process: Process, path: Bytes | undefined): Promise<Bytes> {
+  try {
+    return await (path === undefined ? process.stdin.readAll() : process.files.read(path));
+  } catch (thrown) {
+    const { code, message } = systemError(thrown);
+    throw new Failure(`${path}: ${message}`, code === "ENOENT" ? 127 : 126);
+  }
+}
+
+function inherit(shell: Shell, env: ReadonlyMap<Bytes, Bytes>): void {
+  const { variables, files } = shell;
+  const pwd = env.get("PWD");
+  if (pwd && pwd !== shell.cwd && files.isDirectory(pwd) && files.realpath(pwd) === shell.cwd) shell.pwd = pwd;
+  const own = { PWD: shell.pwd, SHLVL: `${(Number(env.get("SHLVL")) || 0) + 1}` };
+  for (const [name, value] of [...env, ...Object.entries(own)])
+    Object.assign(variables.own(name), { value, flags: "x" });
+  for (const [name, value] of Object.entries(STARTING_VALUES)) variables.set(name, value);
+  if (!env.has("PATH")) variables.set("PATH", DEFAULT_PATH);
+  assignList(shell, "BASH_VERSINFO", VERSION);
+}

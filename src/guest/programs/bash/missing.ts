@@ -1,0 +1,51 @@
+import { type Bytes, refuse } from "../../lib/command.ts";
+
+/**
+ * Programs that a developer's machine has and this shell lacks, by what to use instead. To answer "command not found"
+ * and go on would send a script down a path that it would not take there.
+ */
+const MISSING: [names: string, instead: string][] = [
+  ["node nodejs deno bun tsx ts-node", "Run JavaScript or TypeScript with the run_code tool."],
+  [
+    "npm npx pnpm yarn corepack tsc eslint prettier jest vitest biome",
+    "With the run_code tool, import a package that the workspace has installed.",
+  ],
+  [
+    "python python2 python3 pip pip3 uv pytest ruby php lua dc sqlite3 xan yq html-to-markdown",
+    "Use awk, jq or the run_code tool.",
+  ],
+  ["perl ed ex vi vim nano emacs", "Use sed, awk or the edit tool."],
+  ["git gh hg svn", "The show_plan tool lists your changes."],
+  [
+    "curl wget ssh scp nc ping dig nslookup",
+    "It has no network. In the run_code tool, fetch reaches the hosts that the policy allows.",
+  ],
+  [
+    "make cmake gcc g++ cc clang go cargo rustc java javac mvn gradle dotnet docker kubectl apt apt-get dpkg brew sudo su",
+    "It starts no real process.",
+  ],
+  [
+    "ps top pgrep pkill killall lsof free uptime df mount jobs bg fg disown suspend ulimit times who w",
+    "It sees no real process or machine.",
+  ],
+  ["zip unzip bzip2 bunzip2 xz unxz zstd rsync cpio", "Use cp, gzip or the run_code tool."],
+  [
+    "less more man info help history fc bind complete compgen compopt enable caller logout tput stty tty watch script",
+    "It has no terminal.",
+  ],
+  [
+    "chown chgrp chroot link mkfifo mknod shred flock getfacl setfacl",
+    "The workspace has no owners, locks, hard links or special files.",
+  ],
+  ["fd fdfind ag ack locate", "Use find, grep or rg."],
+  ["zsh ksh fish csh", "Use bash."],
+  [
+    "b2sum basenc base32 bc cal colordiff csplit diff3 dircolors expr factor fmt getconf getopt look openssl patch pathchk pr ptx rename sdiff sum tar tsort",
+    "Use another command or the run_code tool.",
+  ],
+];
+
+export function refuseIfKnown(name: Bytes): void {
+  const instead = MISSING.find(([names]) => names.split(" ").includes(name))?.[1];
+  if (instead) refuse(`The command ${name}`, instead);
+}

@@ -1,0 +1,48 @@
+import type { Pipeline, Statement } from "unbash";
+import { pipe, type Stream } from "../../lib/command.ts";
+import { type Replaced, restore } from "./redirect.ts";
+import type { Job, Shell } from "./shell.ts";
+import { Task } from "./task.ts";
+
+/** Runs the stages side by side, each in a subshell. */
+export async function runStages(shell: Shell, { commands, operators }: Pipeline): Promise<number> {
+  let input: Stream | undefined;
+  const stages = commands.map(async (command, index) => {
+    const stdin = input;
+    const [reader, stdout] = index < operators.length ? pipe() : [];
+    input = reader;
+    if (stdout || !shell.options.has("lastpipe")) {
+      return shell.runSubshell(command, {
+        0: stdin,
+        1: stdout,
+        2: operators[index] === "|&" ? stdout?.share() : undefined,
+      });
+    }
+    const replaced: Replaced = [[0, shell.replace(0, stdin)]];
+    return shell.session.run(shell, command).finally(() => restore(shell, replaced));
+  });
+  const statuses = await Promise.all(stages);
+  shell.pipeStatus = statuses;
+  return (shell.options.has("pipefail") ? statuses.findLast(Boolean) : statuses.at(-1)) ?? 0;
+}
+
+export function startJob(shell: Shell, { command }: Statement): number {
+  const child = shell.fork();
+  child.task = new Task(shell.task);
+  const done = shell.runSubshell(command, { 0: shell.files.open("/dev/null") }, child).finally(() => {
+    job.isRunning = false;
+  });
+  const job: Job = { pid: child.pid, task: child.task, done, isRunning: true };
+  shell.jobs.push(job);
+  shell.lastJobPid = job.pid;
+  shell.session.keep(done);
+  return 0;
+}
+
+/** The shell has no measure of processor time, so it reports only the time that passed. */
+export function describeTime(elapsedMs: number, isPosix: boolean): string {
+  const seconds = elapsedMs / 1000;
+  return isPosix
+    ? `real ${seconds.toFixed(2)}\n`
+    : `\nreal\t${Math.floor(seconds / 60)}m${(seconds % 60).toFixed(3)}s\n`;
+}

@@ -1,0 +1,167 @@
+import { DIRECTORY, FILE } from "../../../protocol/file-calls.ts";
+import {
+  type Bytes,
+  baseName,
+  dirName,
+  Failure,
+  Files,
+  joinPath,
+  Killed,
+  type Process,
+  type RunOptions,
+  refuse,
+  Stream,
+  SystemError,
+} from "../../lib/command.ts";
+import { refuseIfKnown } from "./missing.ts";
+import { isCommand, loadCommand } from "./registry.ts";
+import type { Parent } from "./shell.ts";
+import { setTimer, Task } from "./task.ts";
+
+export const DEFAULT_PATH = "/usr/bin:/bin";
+const SHELLS = ["bash", "sh", "dash"];
+const SIGTERM = 15;
+const CLOSED = new Stream({ kind: "device" });
+
+const isSystemFolder = (folder: Bytes): boolean => folder === "/usr/bin" || folder === "/bin";
+const isBuiltIn = (path: Bytes): boolean =>
+  isSystemFolder(dirName(path)) && (isCommand(baseName(path)) || SHELLS.includes(baseName(path)));
+
+/** The path of the program that a name stands for. */
+export function locate(files: Files, searchPath: Bytes | undefined, name: Bytes): Bytes | undefined {
+  const folders = (searchPath ?? DEFAULT_PATH).split(":");
+  const paths = name.includes("/") ? [name] : folders.map((folder) => joinPath(folder || ".", name));
+  return paths.find(
+    (path) => name !== "" && (isBuiltIn(path) || (files.find(path)?.type === FILE && files.canAccess(path, 1))),
+  );
+}
+
+/** Runs one of our commands or a script, and throws a `SystemError` if there is none to run. */
+export async function runProgram(
+  parent: Parent,
+  argv: readonly Bytes[],
+  env: ReadonlyMap<Bytes, Bytes>,
+): Promise<number> {
+  const [name = "", ...args] = argv;
+  const files = new Files(parent);
+  const path = locate(files, env.get("PATH"), name);
+  if (path === undefined) {
+    if (name.includes("/") && !/^\/(usr|bin)\//.test(name))
+      throw new SystemError(files.stat(name).type === DIRECTORY ? "EISDIR" : "EACCES");
+    refuseIfKnown(baseName(name));
+    throw new SystemError("ENOENT");
+  }
+  if (!isBuiltIn(path))
+    return runProgram(
+      { ...copyOf(parent), depth: parent.depth + 1 },
+      [...(await interpreterOf(files, path)), path, ...args],
+      env,
+    );
+  const process = new Program(parent, baseName(path), args, env);
+  try {
+    if (SHELLS.includes(process.name)) return await parent.session.invoke(process, copyOf(parent));
+    return (await loadCommand(process.name)(process)) ?? process.status;
+  } catch (thrown) {
+    if (thrown instanceof Killed) return 128 + thrown.signal;
+    if (!(thrown instanceof Failure)) throw thrown;
+    process.warn(thrown.message);
+    return thrown.status;
+  }
+}
+
+function copyOf({ session, task, depth, functions, cwd, umask, descriptors }: Parent): Parent {
+  return { session, task, depth, functions, cwd, umask, descriptors };
+}
+
+async function interpreterOf(files: Files, path: Bytes): Promise<Bytes[]> {
+  const [firstLine = ""] = (await files.read(path)).split("\n", 1);
+  const [, program, argument] = /^#![ \t]*([^ \t]+)[ \t]*(.*?)[ \t]*$/s.exec(firstLine) ?? [];
+  if (firstLine.includes("\0")) refuse(`Running the binary file ${path}`, "It starts no real process.");
+  if (program === undefined) return ["/usr/bin/bash"];
+  if (firstLine.endsWith("\r"))
+    refuse(`Running ${path}, whose #! line ends in a carriage return,`, "Linux cannot run it either.");
+  if (!isBuiltIn(program)) {
+    refuseIfKnown(baseName(program));
+    refuse(`Running ${path} with ${program}`);
+  }
+  return argument ? [program, argument] : [program];
+}
+
+class Program implements Process {
+  readonly #parent: Parent;
+  readonly name: Bytes;
+  readonly args: readonly Bytes[];
+  readonly env: ReadonlyMap<Bytes, Bytes>;
+  readonly cwd: Bytes;
+  readonly umask: number;
+  readonly descriptors: ReadonlyMap<number, Stream>;
+  readonly files = new Files(this);
+  status = 0;
+
+  constructor(parent: Parent, name: Bytes, args: readonly Bytes[], env: ReadonlyMap<Bytes, Bytes>) {
+    this.#parent = parent;
+    this.name = name;
+    this.args = args;
+    this.env = env;
+    this.cwd = parent.cwd;
+    this.umask = parent.umask;
+    this.descriptors = parent.descriptors;
+  }
+
+  get stdin(): Stream {
+    return this.#stream(0);
+  }
+
+  get stdout(): Stream {
+    return this.#stream(1);
+  }
+
+  get stderr(): Stream {
+    const stream = this.#stream(2);
+    return stream.channel.write ? stream : Stream.to(() => {});
+  }
+
+  warn(message: Bytes): void {
+    this.stderr.write(`${this.name}: ${message}\n`);
+  }
+
+  fail(message: Bytes, status = 1): void {
+    this.warn(message);
+    this.status = status;
+  }
+
+  input(operand: Bytes): Stream {
+    return operand === "-" ? this.stdin.share() : this.files.open(operand);
+  }
+
+  locate(name: Bytes): Bytes | undefined {
+    return locate(this.files, this.env.get("PATH"), name);
+  }
+
+  sleep(milliseconds: number): Promise<void> {
+    return this.#parent.task.sleep(milliseconds);
+  }
+
+  async run(
+    argv: readonly Bytes[],
+    { stdin, stdout, stderr, cwd, env = this.env, timeoutMs }: RunOptions = {},
+  ): Promise<number> {
+    const descriptors = new Map(this.descriptors);
+    for (const [number, stream] of [stdin, stdout, stderr].entries()) if (stream) descriptors.set(number, stream);
+    const parent = {
+      ...copyOf(this.#parent),
+      descriptors,
+      cwd: cwd === undefined ? this.cwd : this.files.realpath(cwd),
+    };
+    await parent.task.checkpoint();
+    if (timeoutMs === undefined) return runProgram(parent, argv, env);
+    const task = new Task(parent.task);
+    const cancel = setTimer(timeoutMs, () => task.kill(SIGTERM));
+    return runProgram({ ...parent, task }, argv, env).finally(cancel);
+  }
+
+  #stream(number: number): Stream {
+    this.#parent.task.throwIfKilled();
+    return this.descriptors.get(number) ?? CLOSED;
+  }
+}

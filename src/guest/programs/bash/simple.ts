@@ -1,0 +1,101 @@
+import type { Assignment, Command } from "unbash";
+import type { Bytes } from "../../lib/command.ts";
+import { assign, type Expanded, expandAssignment } from "./assign.ts";
+import { type Call, runBuiltin } from "./builtins/builtin.ts";
+import { BUILTINS } from "./builtins/index.ts";
+import { Return } from "./control.ts";
+import { expandFields } from "./expand/words.ts";
+import { runExternal } from "./external.ts";
+import { type Replaced, redirect, restore } from "./redirect.ts";
+import type { Shell, ShellFunction } from "./shell.ts";
+import { lineAt } from "./syntax.ts";
+import { isTracing, trace, tracedWord } from "./trace.ts";
+
+/** A simple command: assignments, words and redirections. */
+export async function runSimple(shell: Shell, node: Command): Promise<number> {
+  shell.substitutionStatus = 0;
+  const { words, assignments } = await expandArguments(shell, node);
+  const [name, ...args] = words;
+  const prefix = node.prefix.filter((each) => each.type === "Assignment");
+  const isScoped = name !== undefined && prefix.length > 0;
+  const replaced: Replaced = [];
+  if (isScoped) shell.variables.push(false);
+  try {
+    for (const assignment of prefix) await runAssignment(shell, assignment, isScoped);
+    if (name !== undefined && isTracing(shell)) await trace(shell, words.map(tracedWord).join(" "));
+    if (node.redirects.length > 0 && !(await redirect(shell, node.redirects, replaced))) return 1;
+    if (name === undefined) return shell.substitutionStatus;
+    if (name === "exec") for (const [, old] of replaced.splice(0)) old?.close();
+    return await dispatch(shell, { name, args, assignments });
+  } finally {
+    restore(shell, replaced);
+    if (isScoped) shell.variables.pop();
+    shell.lastArgument = words.at(-1) ?? "";
+  }
+}
+
+async function expandArguments(
+  shell: Shell,
+  node: Command,
+): Promise<{ words: Bytes[]; assignments: Call["assignments"] }> {
+  const words: Bytes[] = [];
+  const assignments: Expanded[] = [];
+  const all = node.name ? [node.name, ...node.args] : [];
+  if (all.every((each) => each.type === "Word")) return { words: await expandFields(shell, all), assignments };
+  for (const argument of all) {
+    if (argument.type === "Word") await expandFields(shell, [argument], words);
+    else {
+      const expanded = await expandAssignment(shell, argument);
+      assignments[words.length - 1] = expanded;
+      words.push(
+        typeof expanded.value === "string"
+          ? `${argument.text.slice(0, argument.text.indexOf("="))}=${expanded.value}`
+          : argument.name,
+      );
+    }
+  }
+  return { words, assignments };
+}
+
+async function runAssignment(shell: Shell, node: Assignment, isScoped: boolean): Promise<void> {
+  const expanded = await expandAssignment(shell, node);
+  const { name, value } = expanded;
+  if (isTracing(shell)) {
+    const start = node.text.slice(0, node.value.pos - node.pos);
+    await trace(shell, typeof value === "string" ? start + (value && tracedWord(value)) : node.text);
+  }
+  if (isScoped) {
+    const { variables } = shell;
+    const flags = variables.find(name)?.flags.includes("r") ? "r" : "x";
+    const old = variables.get(name);
+    Object.assign(variables.own(name, "innermost"), { flags, value: old });
+  }
+  assign(shell, expanded);
+}
+
+function dispatch(shell: Shell, call: Call): Promise<number> {
+  const defined = shell.functions.get(call.name);
+  if (defined) return callFunction(shell, defined, call);
+  const builtin = BUILTINS.get(call.name);
+  return builtin ? runBuiltin(shell, builtin, call) : runExternal(shell, call);
+}
+
+async function callFunction(shell: Shell, { node, source }: ShellFunction, { name, args }: Call): Promise<number> {
+  const { positional, calls, loops, depth, source: callerSource, node: callerNode } = shell;
+  const hiddenTrap = shell.options.has("errtrace") ? undefined : shell.traps.get("ERR");
+  if (hiddenTrap) shell.traps.delete("ERR");
+  shell.descend();
+  const call = { name, file: source.name, line: () => lineAt(callerSource, callerNode.pos) };
+  Object.assign(shell, { positional: args, calls: [call, ...calls], loops: 0, source });
+  shell.variables.push(true);
+  try {
+    return await shell.session.run(shell, node.body);
+  } catch (thrown) {
+    if (thrown instanceof Return) return thrown.status;
+    throw thrown;
+  } finally {
+    shell.variables.pop();
+    Object.assign(shell, { positional, calls, loops, depth, source: callerSource, node: callerNode });
+    if (hiddenTrap && !shell.traps.has("ERR")) shell.traps.set("ERR", hiddenTrap);
+  }
+}

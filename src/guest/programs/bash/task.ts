@@ -1,0 +1,69 @@
+import { load } from "../../kernel.ts";
+import { Killed } from "../../lib/command.ts";
+
+type Loop = typeof import("../../lib/loop.ts");
+
+/** How many commands run between two chances for a timer to ring. */
+const TURN_COMMANDS = 500;
+
+let timers = 0;
+let commands = 0;
+
+/** Runs `action` after a delay, unless the function that it returns is called first. */
+export function setTimer(delayMs: number, action: () => void): () => void {
+  const loop = load<Loop>("lib/loop");
+  let isPending = true;
+  const cancel = (): void => {
+    if (!isPending) return;
+    isPending = false;
+    timers--;
+    loop.clearAlarm(alarm);
+  };
+  const alarm = loop.setAlarm(Math.ceil(delayMs), () => {
+    cancel();
+    action();
+  });
+  timers++;
+  return cancel;
+}
+
+/** A group of processes that a signal ends together: a background job, or what `timeout` runs. */
+export class Task {
+  readonly #parent: Task | undefined;
+  readonly #killed = Promise.withResolvers<Killed>();
+  #signal: Killed | undefined;
+
+  constructor(parent?: Task) {
+    this.#parent = parent;
+  }
+
+  kill(signal: number): void {
+    this.#signal ??= new Killed(signal);
+    this.#killed.resolve(this.#signal);
+  }
+
+  throwIfKilled(): void {
+    if (this.#signal) throw this.#signal;
+    this.#parent?.throwIfKilled();
+  }
+
+  /** Before each command. Timers ring only between tasks of the event loop, which a busy loop would never end. */
+  checkpoint(): Promise<void> | undefined {
+    this.throwIfKilled();
+    if (timers === 0 || ++commands % TURN_COMMANDS !== 0) return undefined;
+    return new Promise((resolve) => load<Loop>("lib/loop").immediate(resolve));
+  }
+
+  /** Waits for `work`, unless a signal comes first. */
+  async interruptible<Result>(work: Promise<Result>): Promise<Result> {
+    const outcome = await Promise.race([this.#parent?.interruptible(work) ?? work, this.#killed.promise]);
+    if (outcome instanceof Killed) throw outcome;
+    return outcome;
+  }
+
+  async sleep(delayMs: number): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const cancel = setTimer(delayMs, resolve);
+    await this.interruptible(promise).finally(cancel);
+  }
+}
