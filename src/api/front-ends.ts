@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { AgentOptions } from "../agents/markdown/api.ts";
+import type { AgentOptions } from "../agents/markdown/types.ts";
 import type { Core, OpenCore } from "../core/index.ts";
 import { runScript } from "../core/script.ts";
 import { readSource, type Source } from "../core/source.ts";

@@ -1,12 +1,9 @@
 import path from "node:path";
-import { loopApi } from "../agents/loop/api.ts";
-import { agentApi } from "../agents/markdown/api.ts";
 import { type OpenCore, openCore } from "../core/index.ts";
 import { defaultStateHome, realPath, stateFolder } from "../core/paths.ts";
 import type { Logger } from "../core/types.ts";
 import { misuse } from "../protocol/errors.ts";
 import type { Sandbox } from "../sandbox/types.ts";
-import { toolApi } from "../tools/api.ts";
 import { check, run } from "./front-ends.ts";
 import { loadGate } from "./policy.ts";
 import { checkArguments } from "./schemas.ts";
@@ -28,6 +25,8 @@ export async function openRuntime(
   return { ...methodsOf(core, sandbox), root, state, gate, recovered, close, [Symbol.asyncDispose]: close };
 }
 
+const scheduler = (): Promise<typeof import("../agents/loop/index.ts")> => import("../agents/loop/index.ts");
+
 type AsyncMethods = Omit<RuntimeMethods, "workbench">;
 
 /** Every call passes through here: its arguments are checked, and `close()` waits for it. */
@@ -36,9 +35,12 @@ function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
   const { recover: _, ...plans } = core.plans;
   const unchecked: AsyncMethods = {
     ...plans,
-    ...agentApi(core),
-    ...loopApi(core),
-    ...toolApi(core),
+    agents: async ({ scope } = {}) => (await import("../agents/markdown/discovery.ts")).listAgents(core.root, scope),
+    spawn: async (options) => (await import("../agents/markdown/index.ts")).spawnAgent(core, options),
+    loop: async (folder, options = {}) => (await scheduler()).openLoop(core, folder, options),
+    steer: async (name, order) => (await scheduler()).steer(core, name, order),
+    emit: async (channel) => (await scheduler()).emit(core.agents, channel),
+    tools: async (options = {}) => (await import("../tools/toolbox.ts")).openToolbox(core, options),
     run: (options) => run(core, options),
     check: (...files) => check(core, files),
     doctor: () => sandbox.diagnose(),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { LoopOptions } from "../agents/loop/types.ts";
-import type { AgentOptions, SpawnOptions } from "../agents/markdown/api.ts";
+import type { AgentOptions, SpawnOptions } from "../agents/markdown/types.ts";
 import type { EffectFunction, Query } from "../core/functions.ts";
 import { LIMIT_NAMES, limitSchema, MAX_MS } from "../core/limits.ts";
 import { CALLBACK, checkArgument, FLAG, NAME, oneOf, optionsOf, SIGNAL, TEXT, wholeNumber } from "../core/options.ts";
@@ -8,7 +8,7 @@ import type { CommitOptions, DiffOptions, LogFilter, PruneOptions } from "../cor
 import type { RunOptions } from "../core/types.ts";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
 import { misuse } from "../protocol/errors.ts";
-import type { ToolOptions } from "../tools/api.ts";
+import type { ToolOptions } from "../tools/types.ts";
 import type { RuntimeMethods, RuntimeOptions, WorkerOptions } from "./types.ts";
 
 /** What each function of the public API takes. */

@@ -1,16 +1,16 @@
-import type { LoopApi } from "../agents/loop/api.ts";
-import type { AgentApi, AgentOptions } from "../agents/markdown/api.ts";
+import type { LoopApi } from "../agents/loop/types.ts";
+import type { AgentApi, AgentOptions } from "../agents/markdown/types.ts";
 import type { HostFunction } from "../core/functions.ts";
 import type { Plans } from "../core/plans/index.ts";
 import type { Approve } from "../core/prompts.ts";
 import type { Logger, RunOptions, RunResult } from "../core/types.ts";
-import type { Workbench } from "../core/workbench.ts";
+import type { WorkbenchHandle } from "../core/workbench.ts";
 import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
 import type { Finding } from "../protocol/findings.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Diagnosis, SandboxOptions } from "../sandbox/types.ts";
-import type { ToolApi } from "../tools/api.ts";
+import type { ToolApi } from "../tools/types.ts";
 
 /** `Inputs` is inferred, so that each host function's argument has the type of its own schema. */
 export interface RuntimeOptions<Inputs = Record<string, unknown>> extends SandboxOptions {
@@ -39,7 +39,7 @@ export interface RuntimeMethods extends Omit<Plans, "recover">, AgentApi, LoopAp
   /** Runs a script, an agent or a workflow. A guest's failure is a result, never a rejection. */
   run(options: RunOptions & AgentOptions): Promise<RunResult>;
   /** A copy-on-write view of the workspace that lasts from one run to the next. */
-  workbench(options?: { title?: string }): Workbench;
+  workbench(options?: { title?: string }): WorkbenchHandle;
   /** Judges agent, workflow and policy files. */
   check(...files: string[]): Promise<CheckResult>;
   /** Says which layers of confinement are on. */

@@ -10,12 +10,12 @@ import type { Asking } from "./prompts.ts";
 import { callFunction } from "./runs/call.ts";
 import { Consent } from "./runs/consent.ts";
 import type { Call, CallOutcome, Environment, Execution, Outcome, RunResult } from "./types.ts";
-import { Workbench } from "./workbench.ts";
+import { Workbench, type WorkbenchHandle } from "./workbench.ts";
 
 export interface TaskOptions<Event> {
   actor: string;
   /** Without one, the task gets a new one under `title`. */
-  workbench?: Workbench;
+  workbench?: WorkbenchHandle;
   title?: string;
   /** Over the runtime's own. */
   limits?: Partial<Limits>;
@@ -51,7 +51,8 @@ export class Task<Event = never> {
   constructor(environment: Environment, execute: Executor, options: TaskOptions<Event>) {
     const { actor, title, limits, signal } = options;
     this.actor = actor;
-    this.workbench = options.workbench ?? new Workbench(environment, { actor, title });
+    // The public API lets in only the handles that it gave out.
+    this.workbench = (options.workbench as Workbench | undefined) ?? new Workbench(environment, { actor, title });
     this.signal = signal;
     this.chosenLimits = overlaid(environment.chosenLimits, limits);
     this.#environment = environment;

@@ -5,9 +5,9 @@ import type { Status } from "../protocol/errors.ts";
 import type { CallAnswer, Program, Prompt } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
-import type { HostFunctions } from "./functions.ts";
 import type { Approver } from "./prompts.ts";
-import type { PlanSummary, Workbench } from "./workbench.ts";
+import type { HostFunctions } from "./registry.ts";
+import type { PlanSummary, Workbench, WorkbenchHandle } from "./workbench.ts";
 
 /** The part of pino that we use. */
 export type Logger = Record<"debug" | "info" | "warn" | "error", (fields: object, message: string) => void>;
@@ -106,7 +106,7 @@ export interface RunOptions {
   env?: Record<string, string>;
   stdin?: Stdin;
   actor?: string;
-  workbench?: Workbench;
+  workbench?: WorkbenchHandle;
   limits?: Partial<Limits>;
   signal?: AbortSignal;
 }

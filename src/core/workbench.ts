@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import type { Gate } from "../gate/types.ts";
+import type { Ledger } from "../ledger/index.ts";
 import type { PlanDecision } from "../ledger/plans.ts";
 import { type Contents, Draft } from "../plan/draft.ts";
 import { type OperationSummary, operationsOf, summarize } from "../plan/operations.ts";
@@ -8,7 +10,6 @@ import { newsIn, type Step } from "../plan/step.ts";
 import { type Change, type Part, partsOf } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import { Publisher } from "./publisher.ts";
-import type { Environment } from "./types.ts";
 import type { UnsavedBodies } from "./unsaved-bodies.ts";
 
 export type { Step };
@@ -24,7 +25,10 @@ export interface PlanOutcome {
   status: PlanDecision["status"];
 }
 
-type Surroundings = Pick<Environment, "ledger" | "gate">;
+/** What the public API shows of a workbench: a copy-on-write view of the workspace that lasts from run to run. */
+export type WorkbenchHandle = Pick<Workbench, "id" | "isEmpty" | "reset"> & { publish(): PlanSummary | null };
+
+type Surroundings = { ledger: Ledger; gate: Gate };
 
 /** How many versions a worker may lag before it is sent the whole. */
 const RECENT_VERSIONS = 128;
@@ -37,7 +41,7 @@ export class Workbench {
   #actor: string;
   /** Names it in the ledger, where it may outlive this instance. */
   readonly #key: string;
-  readonly #ledger: Surroundings["ledger"];
+  readonly #ledger: Ledger;
   readonly #publisher: Publisher;
   #draft = new Draft();
   #version = 0;

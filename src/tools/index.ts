@@ -3,12 +3,12 @@ import type { Core } from "../core/index.ts";
 import type { Task } from "../core/task.ts";
 import type { Execution } from "../core/types.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
-import type { Tool, ToolResult } from "./api.ts";
 import { hostDeclarations } from "./declarations.ts";
 import { DEFINITIONS, type ToolName } from "./definitions.ts";
 import { toolLimits } from "./limits.ts";
 import { describeRefusals, describeRun, fitted } from "./output.ts";
 import { inGuestTerms, realPathNote } from "./real-paths.ts";
+import type { Tool, ToolResult } from "./types.ts";
 
 /** What all of one actor's tools share. */
 interface ToolSetting extends Pick<Execution, "mounts" | "limits"> {

@@ -3,9 +3,9 @@ import type { OpenCore } from "../core/index.ts";
 import type { Workbench } from "../core/workbench.ts";
 import { formatHunks } from "../plan/diff.ts";
 import { linesThatFit } from "../protocol/tool-calls.ts";
-import type { Tool } from "./api.ts";
 import { parameters } from "./definitions.ts";
 import { defineTool } from "./index.ts";
+import type { Tool } from "./types.ts";
 
 /** Diffs are made this many operations at a time, until a page is full. */
 const BATCH = 50;

@@ -1,8 +1,8 @@
 import type { OpenCore } from "../core/index.ts";
-import type { Tool, Toolbox, ToolOptions } from "./api.ts";
 import { TOOL_NAMES } from "./definitions.ts";
 import { createTool } from "./index.ts";
 import { showPlan } from "./show-plan.ts";
+import type { Tool, Toolbox, ToolOptions } from "./types.ts";
 
 export async function openToolbox(core: OpenCore, options: ToolOptions): Promise<Toolbox> {
   const { actor = "model", readOnly = false, limits } = options;

@@ -1,6 +1,6 @@
 import type { Job } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
-import type { Bench } from "./index.ts";
+import type { Bench } from "./bench.ts";
 
 export type FileAction = "fs.read" | "fs.list" | "fs.write" | "fs.mkdir";
 

@@ -1,6 +1,6 @@
-import { HostFunctions } from "../../src/core/functions.ts";
 import { openPlans } from "../../src/core/plans/index.ts";
 import { Approver } from "../../src/core/prompts.ts";
+import { HostFunctions } from "../../src/core/registry.ts";
 import { defaultGate } from "../../src/gate/default.ts";
 import { Ledger } from "../../src/ledger/index.ts";
 import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";

@@ -85,3 +85,12 @@ export interface Loop extends AsyncDisposable {
   /** For good. */
   retire(name: string): void;
 }
+
+export interface LoopApi {
+  /** Loads a folder of `.pia` agents. A relative path starts at the workspace. Nothing ticks until the loop is run. */
+  loop(folder: string, options?: LoopOptions): Promise<Loop>;
+  /** Pauses, resumes or retires an agent in whichever process runs it, now or later. Gives its actor. */
+  steer(name: string, order: Order): Promise<string>;
+  /** Sends an event to the agents on a channel, in whichever process runs them. */
+  emit(channel: string): Promise<void>;
+}

@@ -6,9 +6,9 @@ import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import { isError } from "../../protocol/findings.ts";
 import { packageFile } from "../../protocol/package.ts";
 import { actorFor, PROJECT } from "../identity.ts";
-import type { AgentListing, AgentScope, AgentSource } from "./api.ts";
 import { type Definition, type Judged, judgeAgent } from "./definition.ts";
 import { projectFolders, readMarkdown, userFolders } from "./folders.ts";
+import type { AgentListing, AgentScope, AgentSource } from "./types.ts";
 
 export interface Agent extends Definition {
   source: AgentSource;

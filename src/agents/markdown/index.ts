@@ -3,9 +3,9 @@ import type { Core } from "../../core/index.ts";
 import { readSource, type Source } from "../../core/source.ts";
 import type { RunOptions } from "../../core/types.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
-import type { AgentOptions, AgentResult, AgentSession, SpawnOptions } from "./api.ts";
 import { actorOf, agentAt, Catalogue } from "./discovery.ts";
 import { turnLimits } from "./turn.ts";
+import type { AgentOptions, AgentResult, AgentSession, SpawnOptions } from "./types.ts";
 
 type AgentReference = Source | { name: string };
 

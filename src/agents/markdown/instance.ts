@@ -9,17 +9,17 @@ import type { ToolCall } from "../../model/types.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { type Refusal, refusedByGate } from "../../protocol/refusals.ts";
-import type { Tool, ToolResult } from "../../tools/api.ts";
 import { createTool } from "../../tools/index.ts";
 import { toolLimits } from "../../tools/limits.ts";
 import { describeRefusals } from "../../tools/output.ts";
-import type { AgentEvent, AgentScope, SpawnOptions } from "./api.ts";
+import type { Tool, ToolResult } from "../../tools/types.ts";
 import { type Agent, actorOf, type Catalogue } from "./discovery.ts";
 import { CUT_CALL, messagesFor, withoutImages } from "./messages.ts";
 import { mountSkills, type Skills } from "./skills.ts";
 import { type Answer, Delegation } from "./subagent.ts";
 import { narrowed, notHeld, type Toolset, toolNamed } from "./toolset.ts";
 import type { Turn, TurnLimits } from "./turn.ts";
+import type { AgentEvent, AgentScope, SpawnOptions } from "./types.ts";
 
 /** An agent this far below the caller's has no `subagent`. */
 const MAX_DEPTH = 2;

@@ -1,6 +1,6 @@
 import type { FilePart, ModelMessage, ToolResultPart } from "ai";
 import type { NoAnswer, ToolCall } from "../../model/types.ts";
-import type { ToolResult } from "../../tools/api.ts";
+import type { ToolResult } from "../../tools/types.ts";
 
 const NOT_SEEN = "The images that you read could not be sent to you. Go on without them, and do not read them again.";
 /** How servers turn down a request for its images: llama.cpp with 500, and OpenRouter with 404. */

@@ -1,10 +1,10 @@
 import { checkArgument, optionsOf, SIGNAL } from "../../core/options.ts";
 import { addUsage } from "../../model/usage.ts";
 import { ABORTED, SafeworldError } from "../../protocol/errors.ts";
-import type { AgentResult, AgentSession } from "./api.ts";
 import type { Agent } from "./discovery.ts";
 import { Instance, type Team } from "./instance.ts";
 import { noAgentUsage, Turn } from "./turn.ts";
+import type { AgentResult, AgentSession } from "./types.ts";
 
 /** The agent that a caller started: it begins and ends each turn, and publishes the plan. */
 export class Session implements AgentSession {

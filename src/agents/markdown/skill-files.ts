@@ -4,10 +4,10 @@ import type { Source } from "../../core/source.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { type Finding, formatFinding } from "../../protocol/findings.ts";
 import { clipped, named } from "../../protocol/words.ts";
-import type { AgentScope } from "./api.ts";
 import type { Agent } from "./discovery.ts";
 import { projectFolders, readMarkdown, userFolders } from "./folders.ts";
 import { readFrontMatter, switchOf, textOf } from "./front-matter.ts";
+import type { AgentScope } from "./types.ts";
 
 const SKILL_NAME = /^(?!\.)[^/\\\p{Cc}]{1,64}$/u;
 const DESCRIBED_CHARACTERS = 1024;

@@ -5,9 +5,9 @@ import { inWorkspace } from "../../core/paths.ts";
 import { mayMount } from "../../gate/derived.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { MB } from "../../protocol/limits.ts";
-import type { AgentScope } from "./api.ts";
 import type { Agent } from "./discovery.ts";
 import { findSkills } from "./skill-files.ts";
+import type { AgentScope } from "./types.ts";
 
 /** They travel with every tool call. */
 const MAX_SKILLS_MB = 16;

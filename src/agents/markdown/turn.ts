@@ -1,7 +1,7 @@
 import { noUsage } from "../../model/usage.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import type { Refusal } from "../../protocol/refusals.ts";
-import type { AgentOptions, AgentUsage } from "./api.ts";
+import type { AgentOptions, AgentUsage } from "./types.ts";
 
 export type TurnLimits = Required<Pick<AgentOptions, "deadlineMs" | "maxSteps" | "maxRefusedCalls">> &
   Pick<AgentOptions, "maxOutputTokens">;

@@ -1,9 +1,8 @@
-import type { Core } from "../../core/index.ts";
 import type { RunOptions, RunResult } from "../../core/types.ts";
 import type { Usage } from "../../model/usage.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
-import type { ToolResult } from "../../tools/api.ts";
+import type { ToolResult } from "../../tools/types.ts";
 
 /** Whose agents load, besides the shipped ones. A project's are a stranger's files, so the default is `user`. */
 export type AgentScope = "user" | "project" | "both";
@@ -84,11 +83,4 @@ export interface AgentApi {
   agents(options?: { scope?: AgentScope }): Promise<AgentListing>;
   /** Starts a Markdown agent that remembers from one task to the next. */
   spawn(options: SpawnOptions): Promise<AgentSession>;
-}
-
-export function agentApi(core: Core): AgentApi {
-  return {
-    agents: async ({ scope } = {}) => (await import("./discovery.ts")).listAgents(core.root, scope),
-    spawn: async (options) => (await import("./index.ts")).spawnAgent(core, options),
-  };
 }

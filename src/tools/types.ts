@@ -1,6 +1,5 @@
 import type { ZodType } from "zod";
-import type { OpenCore } from "../core/index.ts";
-import type { PlanSummary, Workbench } from "../core/workbench.ts";
+import type { PlanSummary, WorkbenchHandle } from "../core/workbench.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 
@@ -8,7 +7,7 @@ export interface ToolOptions {
   /** Whose grant the tools use. The default is `model`. */
   actor?: string;
   /** Without one, the tools get a new one, which lasts across their calls. */
-  workbench?: Workbench;
+  workbench?: WorkbenchHandle;
   /** Leaves out `write` and `edit`, and refuses every write and effect of `run_code` and `bash`. */
   readOnly?: boolean;
   /** For each call. */
@@ -44,8 +43,4 @@ export interface Toolbox {
 export interface ToolApi {
   /** The tools that MCP and `safeworld/ai` serve, on one workbench. Its plan is saved after each call. */
   tools(options?: ToolOptions): Promise<Toolbox>;
-}
-
-export function toolApi(core: OpenCore): ToolApi {
-  return { tools: async (options = {}) => (await import("./toolbox.ts")).openToolbox(core, options) };
 }
