@@ -7,7 +7,7 @@ const UNITS: Record<string, string> = {
 
   // Programs with a manual of their own.
   awk: "awk gawk",
-  diff: "cmp diff",
+  cmp: "cmp",
   find: "find",
   grep: "egrep fgrep grep",
   jq: "jq",

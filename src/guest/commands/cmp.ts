@@ -1,0 +1,54 @@
+import { type Bytes, Failure, type Process, parseOptions, systemError } from "../lib/command.ts";
+
+const OPTIONS = {
+  silent: "-s --quiet --silent",
+  all: "-l --verbose",
+  limit: "-n --bytes=",
+  skip: "-i --ignore-initial=",
+} as const;
+const TROUBLE = 2;
+
+function countOf(text: Bytes): number {
+  const [, digits, unit = " "] = /^(0|[1-9]\d*|0x[\da-f]+)([kMG])?$/i.exec(text) ?? [];
+  if (digits === undefined) throw new Failure(`invalid byte count '${text}'`, TROUBLE);
+  return Number(digits) * 1024 ** " KMG".indexOf(unit.toUpperCase());
+}
+
+export async function cmp(process: Process): Promise<number> {
+  const { options, operands } = parseOptions(process, OPTIONS, { usageStatus: TROUBLE });
+  const [first, second = "-"] = operands;
+  if (first === undefined) throw new Failure("missing operand after 'cmp'", TROUBLE);
+  const skips = options.skip?.split(":") ?? [operands[2] ?? "0", operands[3] ?? "0"];
+  const limit = options.limit === undefined ? Infinity : countOf(options.limit);
+  const contents: Bytes[] = [];
+  for (const name of [first, second]) {
+    const skip = countOf(skips[contents.length] ?? (skips[0] as Bytes));
+    try {
+      contents.push((await process.files.read(name === "-" ? "/dev/stdin" : name)).slice(skip, skip + limit));
+    } catch (thrown) {
+      const { message } = systemError(thrown);
+      if (!options.silent) process.warn(`${name}: ${message}`);
+      return TROUBLE;
+    }
+  }
+  const [a = "", b = ""] = contents;
+  if (a === b || options.silent) return Number(a !== b);
+  const shared = Math.min(a.length, b.length);
+  const octal = (bytes: Bytes, at: number): Bytes => bytes.charCodeAt(at).toString(8).padStart(3);
+  let [line, listing] = [1, ""];
+  for (let at = 0; at < shared; at++) {
+    if (a[at] === b[at]) line += Number(a[at] === "\n");
+    else if (options.all) listing += `${`${at + 1}`.padStart(`${shared}`.length)} ${octal(a, at)} ${octal(b, at)}\n`;
+    else {
+      await process.stdout.write(`${first} ${second} differ: byte ${at + 1}, line ${line}\n`);
+      return 1;
+    }
+  }
+  await process.stdout.write(listing);
+  if (a.length === b.length) return 1;
+  const where = options.all ? "" : a[shared - 1] === "\n" ? `, line ${line - 1}` : `, in line ${line}`;
+  process.warn(
+    `EOF on ${a.length < b.length ? first : second} ${shared ? `after byte ${shared}${where}` : "which is empty"}`,
+  );
+  return 1;
+}
