@@ -26,11 +26,11 @@ export interface Application extends Staged {
   onProgress(done: number): void;
 }
 
-type Step = (disk: Disk, edit: CheckedEdit) => void | Promise<void>;
+type EditAction = (disk: Disk, edit: CheckedEdit) => void | Promise<void>;
 
 /** Makes the changes that were staged, and makes them survive a power cut. */
 export async function apply(application: Application): Promise<void> {
-  const { root, journal, access, folders, onProgress } = application;
+  const { root, slots, access, folders, onProgress } = application;
   const edits = [...application.edits.values()];
   const ofFolders = edits.filter(({ before, after }) => before?.type === "directory" || after?.type === "directory");
   using flusher = new Flusher();
@@ -45,15 +45,15 @@ export async function apply(application: Application): Promise<void> {
   await flusher.flush();
   await access.attribute([...folders.values()]);
   await inTurn(root, ofFolders.toReversed(), (disk, edit) => closeFolder(disk, edit, application));
-  await new Disk(root).flushFolders(foldersOf(journal.transitions));
+  await new Disk(root).flushFolders(foldersOf(slots.values()));
 }
 
-async function inTurn(root: string, edits: CheckedEdit[], step: Step): Promise<void> {
+async function inTurn(root: string, edits: CheckedEdit[], action: EditAction): Promise<void> {
   for (const edit of edits) {
     await pace();
     try {
       // A new view for each step: a folder on the way may have become a link since the last.
-      await step(new Disk(root), edit);
+      await action(new Disk(root), edit);
     } catch (error) {
       const twin = edits.find(({ path }) => path !== edit.path && fold(path) === fold(edit.path));
       if (!twin || !(error instanceof ChangedMeanwhile)) throw faultAt(edit.path, error);

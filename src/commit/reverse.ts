@@ -1,5 +1,5 @@
 import type { Transition } from "../ledger/commits.ts";
-import type { PendingFile, SeenFile } from "../protocol/changes.ts";
+import type { Part, PendingFile, SeenFile } from "../protocol/changes.ts";
 import { pace } from "../protocol/pace.ts";
 import type { Edit } from "./inspect.ts";
 
@@ -12,9 +12,7 @@ export async function reversed(transitions: readonly Transition[]): Promise<Edit
     const edit: Edit = { path, before: after, after: before, original: transition };
     const successor = successors.get(path);
     if (before?.type === "file") {
-      edit.after = successor
-        ? changedBack(before, mtimeMs, successor)
-        : ({ ...stored(before), mtimeMs, ...{ replaces: true } } as PendingFile);
+      edit.after = successor ? changedBack(before, mtimeMs, successor) : { ...stored(before), mtimeMs, replaces: true };
       edit.renamedFrom = successor?.path;
     }
     edits.push(edit);
@@ -31,6 +29,6 @@ function changedBack(old: SeenFile, mtimeMs: number | undefined, successor: Tran
   return { ...stored(old), mtimeMs };
 }
 
-function stored(file: SeenFile): PendingFile {
+function stored(file: SeenFile): SeenFile & { parts: Part[] } {
   return { ...file, parts: file.size > 0 ? [{ digest: file.digest, size: file.size }] : [] };
 }

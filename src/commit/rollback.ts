@@ -45,13 +45,12 @@ export async function rollBack(rollback: Rollback): Promise<void> {
     await pace();
     await putBack(afterwards, slot, occupants.get(slot), editedFiles);
   }
-  const transitions = slots.map(({ transition }) => transition);
   const folders = slots.filter((slot) => slot.transition.before?.type === "directory");
   await closeFolders(
     afterwards.disk,
     folders.filter((slot) => occupants.get(slot) !== "edited").map(({ transition }) => transition),
   );
-  await afterwards.disk.flushFolders(foldersOf(transitions));
+  await afterwards.disk.flushFolders(foldersOf(slots));
 }
 
 /** Nothing if no folder is there. */

@@ -48,10 +48,10 @@ export function staysInPlace({ path, from, rewrite }: Transition): boolean {
   return rewrite !== undefined && from === path;
 }
 
-/** The folders whose names or modes the transitions change. */
-export function* foldersOf(transitions: readonly Transition[]): Generator<string> {
-  for (const transition of transitions) {
-    if (!staysInPlace(transition)) yield parentOf(transition.path);
+/** The folders whose names or modes change. A rename changes the folder that it leaves too. */
+export function* foldersOf(slots: Iterable<Slot>): Generator<string> {
+  for (const { transition, incoming } of slots) {
+    if (!staysInPlace(transition)) yield* [parentOf(transition.path), parentOf(incoming)];
     if (transition.before?.type === "directory" || transition.after?.type === "directory") yield transition.path;
   }
 }

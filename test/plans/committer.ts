@@ -26,15 +26,24 @@ const functions = {
   send: { action: "send", input: z.any(), effect: die },
 };
 const { plans } = openEnvironment({ root, state, functions });
-for (const name of ["writeFile", "link", "symlink", "rename", "unlink", "mkdir", "rmdir", "chmod"])
+for (const name of ["link", "symlink", "rename", "unlink", "mkdir", "rmdir", "chmod", "fchmod", "ftruncate", "futimes"])
   watch(fs, `${name}Sync`);
+// The kernel may stop short of all the bytes, so a kill after the first half of each write tears it.
+const { writeSync } = fs;
+const halves = new WeakSet();
+fs.writeSync = (file, bytes, offset, length, at) => {
+  const isRest = halves.has(bytes);
+  halves.add(bytes);
+  return writeSync(file, bytes, offset, isRest ? length : Math.ceil(length / 2), at);
+};
+watch(fs, "writeSync");
 watch(fs, "unlink");
 // Both sides of each of the journal's transactions.
 watch(DatabaseSync.prototype, "exec", (sql) => sql.includes("synchronous"));
 
 function onProgress({ phase, done }) {
   if (phase !== hangAt || done !== 1) return;
-  fs.writeSync(1, "waiting\n");
+  writeSync(1, "waiting\n");
   fs.readSync(0, Buffer.alloc(1));
 }
 console.log(JSON.stringify(await plans[method](id, { onProgress })));

@@ -42,38 +42,66 @@ async function midCommit(world, id) {
   return { kill: () => end(() => child.kill("SIGKILL")), resume: () => end(() => child.stdin.end("\n")) };
 }
 
+/** The file that held `old` at `from`, with `text` added. */
+function appended(from, old, text, mode?) {
+  const [{ parts }, added] = [file(old), file(text)];
+  return { ...file(old + text, mode), parts: [{ ...parts[0], path: from }, ...added.parts], bytes: added.bytes };
+}
+
+const IN_PLACE = {
+  tree: { grown: "short", log: "one\n", rotated: "one\n", shrunk: "a longer text" },
+  wanted: {
+    grown: file("a longer text", 0o600),
+    log: appended("log", "one\n", "two\n"),
+    rotated: { ...file(""), replaces: true },
+    "rotated.1": { ...appended("rotated", "one\n", "end\n", 0o640), renamedFrom: "rotated" },
+    shrunk: "tiny",
+  },
+};
+const BOTH = { tree: { ...EVERY_KIND.tree, ...IN_PLACE.tree }, wanted: { ...EVERY_KIND.wanted, ...IN_PLACE.wanted } };
+const inodesOf = (root, names) => names.map((name) => fs.statSync(path.join(root, name)).ino);
+
 test.each(["commit", "undo"])(
   "one module writes to the workspace: killed at any step of %s, it leaves it wholly before or wholly after",
   async (method) => {
-    const world = setUp(EVERY_KIND.tree);
+    const world = setUp(BOTH.tree);
     const { plans, root } = world;
     const original = snapshot(root);
-    let id = world.propose(EVERY_KIND.wanted);
+    const inodes = inodesOf(root, ["grown", "log", "shrunk", "rotated"]);
+    const torn = new Set();
+    let id = world.propose(BOTH.wanted);
     await plans.commit(id);
     const committed = snapshot(root);
     const outcomes = new Set();
     for (let dieAt = 1, result = undefined; !result; dieAt++) {
       if (world.ledger.plans.status(id) === "committed" && method === "commit") await plans.undo(id);
-      if (world.ledger.plans.status(id) === "undone") id = world.propose(EVERY_KIND.wanted);
+      if (world.ledger.plans.status(id) === "undone") id = world.propose(BOTH.wanted);
       if (world.ledger.plans.status(id) === "pending" && method === "undo") await plans.commit(id);
       result = inChild(world, { method, id, dieAt });
-      await plans.recover();
+      for (const name of ["grown", "log", "shrunk"]) {
+        if (![original, committed].some((tree) => tree[name].slice(4) === world.read(name))) torn.add(name);
+      }
+      expect((await plans.recover()).slice(1)).toEqual([]);
       const status = world.ledger.plans.status(id);
       expect(snapshot(root), `killed at step ${dieAt}`).toEqual(status === "committed" ? committed : original);
+      const rotated = status === "committed" ? "rotated.1" : "rotated";
+      expect(inodesOf(root, ["grown", "log", "shrunk", rotated])).toEqual(inodes);
       if (!result) outcomes.add(status);
     }
     expect(outcomes.size).toBe(2);
+    // The undo of an append is one call, which nothing can tear.
+    expect(torn.size).toBe(method === "commit" ? 3 : 2);
   },
 );
 
 test("a recovery that is killed in its turn is finished by the next", async () => {
-  const world = setUp(EVERY_KIND.tree);
+  const world = setUp(BOTH.tree);
   const original = snapshot(world.root);
   const policy = {
     actions: { send: { risk: 1, reversibility: "reversible" } },
     rules: [{ action: "*", verdict: "allow" }],
   };
-  const id = setUp({}, { root: world.root, state: world.state, policy }).propose(EVERY_KIND.wanted, {
+  const id = setUp({}, { root: world.root, state: world.state, policy }).propose(BOTH.wanted, {
     effects: [effect("send")],
   });
   expect(inChild(world, { id })).toBeUndefined();
@@ -101,6 +129,40 @@ test("recovery never overwrites an edit made since the crash, and keeps what it 
   });
   expect(fs.readFileSync(/gone was changed.* is at (.*)/.exec(notes)[1], "utf8")).toBe("only copy");
   expect(await world.plans.log({ kind: "recovery" })).toMatchObject([{ outcome: "rolled back" }]);
+});
+
+test("after a power cut, any mix of old, new and unwritten blocks is rolled back", async () => {
+  const [old, fresh] = [Buffer.alloc(1_100_000, "old "), Buffer.alloc(2_200_000, "fresh ")];
+  const world = setUp({ a: file(old), z: "z" });
+  await (await midCommit(world, world.propose({ a: file(fresh), z: "new" }))).kill();
+  const mixed = Buffer.from(fresh).fill(0, 2_048_000, 2_052_096);
+  old.copy(mixed, 4096, 4096, 1_052_672);
+  world.write("a", mixed);
+  expect(await world.plans.recover()).toHaveLength(1);
+  expect(fs.readFileSync(path.join(world.root, "a")).equals(old)).toBe(true);
+});
+
+test("recovery keeps what a logger wrote after the crash, and rescues what the commit had cut", async () => {
+  const world = setUp({ log: "old lines\n", z: "z" });
+  await (await midCommit(world, world.propose({ log: "", z: "new" }))).kill();
+  fs.appendFileSync(path.join(world.root, "log"), "new line\n");
+  const [, note] = await world.plans.recover();
+  expect([world.read("log"), fs.readFileSync(/is at (.*)/.exec(note)[1], "utf8")]).toEqual([
+    "new line\n",
+    "old lines\n",
+  ]);
+});
+
+test("recovery writes nothing while some old bytes are damaged, and says how to go on", async () => {
+  const world = setUp({ a: "old a", b: "old b", z: "z" });
+  await (await midCommit(world, world.propose({ a: "new a", b: "new b", z: "new" }))).kill();
+  world.write("b", "new b");
+  world.ledger.database.run("UPDATE bodies SET bytes = ? WHERE bytes = ?", Buffer.from("oLd a"), Buffer.from("old a"));
+  expect(await world.plans.recover()).toEqual([expect.stringMatching(/a may be half written.*good copy/)]);
+  expect(snapshot(world.root)).toEqual({ a: "644 new a", b: "644 new b", z: "644 z" });
+  world.write("a", "old a");
+  await world.plans.recover();
+  expect(snapshot(world.root)).toEqual({ a: "644 old a", b: "644 old b", z: "644 z" });
 });
 
 test("a file that was moved and then edited after a crash stays moved, with the edit", async () => {

@@ -40,8 +40,14 @@ export function seen(root, name) {
 export function changesTo(root, wanted) {
   return Object.entries(wanted).map(([name, entry]) => {
     const source = entry?.from && seen(root, entry.from);
-    const after = source ? { ...source, from: entry.from, mode: entry.mode ?? source.mode } : entry;
-    return { path: name, before: seen(root, name), after: typeof after === "string" ? file(after) : after };
+    const given = source ? { ...source, from: entry.from, mode: entry.mode ?? source.mode } : entry;
+    const { renamedFrom, ...after } = typeof given === "string" ? file(given) : (given ?? {});
+    return {
+      path: name,
+      before: seen(root, name),
+      after: given === null ? null : after,
+      ...(renamedFrom && { renamedFrom }),
+    };
   });
 }
 
