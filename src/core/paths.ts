@@ -2,9 +2,15 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { digestOf } from "../protocol/digest.ts";
-import { misuse } from "../protocol/errors.ts";
+import { misuse, SafeworldError } from "../protocol/errors.ts";
 
+/** Every way of opening a workspace starts here. */
 export function workspaceRoot(root: string): string {
+  if (process.platform === "win32") {
+    const why = "a folder cannot be flushed there, so no commit would be safe";
+    const message = `safeworld does not run on Windows itself: ${why}. Run it in WSL 2, on a folder of the Linux filesystem.`;
+    throw new SafeworldError("SANDBOX_UNAVAILABLE", message);
+  }
   if (fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()) return fs.realpathSync.native(root);
   misuse(`The workspace ${root} is not a folder.`);
 }
@@ -33,6 +39,6 @@ export function realPath(file: string): string {
 
 /** `file` as the gate names it, or undefined if it lies outside the workspace. */
 export function inWorkspace(root: string, file: string): string | undefined {
-  const segments = path.relative(root, file).split(path.sep);
-  return segments[0] === ".." || path.isAbsolute(segments[0] as string) ? undefined : segments.join("/") || ".";
+  const relative = path.relative(root, file);
+  return relative.split("/", 1)[0] === ".." ? undefined : relative || ".";
 }

@@ -123,7 +123,7 @@ export class Child {
     try {
       process.kill(-pid, "SIGKILL");
     } catch {
-      // Windows has no process groups, and macOS refuses one that is already dying.
+      // macOS refuses to signal a group that is already dying.
       this.#process.kill("SIGKILL");
     }
   }

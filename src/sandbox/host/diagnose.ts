@@ -30,7 +30,7 @@ export async function diagnose(sandbox: Sandbox, children: Children): Promise<Di
     ["no shared memory", value === '"undefined"', "Guests have no SharedArrayBuffer to build a fine clock from."],
     ["separate process", true, "A watchdog ends it when a guest overruns, and the host replaces it."],
     ["empty environment", confinement.emptyEnvironment, "The process gets none of the host's variables."],
-    ["no core dumps", process.platform !== "win32", "A crash writes no memory to disk."],
+    ["no core dumps", true, "A crash writes no memory to disk."],
     ["permission model", confinement.permissionModel, "Node lets the process write no file and start no program."],
     ["bubblewrap", jailed, jailed ? "No network, and a read-only view of only what it needs." : unjailedBecause],
   ];

@@ -51,7 +51,7 @@ export function launch({ root, threads, bubblewrap, timeZone, locale }: Launch):
   const jail = bubblewrap ? [bubblewrap, ...jailArguments([...own, root])] : [];
   // ICU reads the locale as the process starts.
   const environment = [...EMPTY_ENVIRONMENT, ...(locale === undefined ? [] : [`LC_ALL=${locale}`])];
-  const [command, ...args] = process.platform === "win32" ? node : [...NO_CORE_DUMPS, ...jail, ...environment, ...node];
+  const [command, ...args] = [...NO_CORE_DUMPS, ...jail, ...environment, ...node];
   // A group of its own, so that Ctrl-C reaches only the host, and one kill reaches all of it.
   return spawn(command as string, args, {
     cwd: "/",
