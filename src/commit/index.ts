@@ -62,6 +62,7 @@ export async function write({ root, ledger }: Place, journal: Journal, work: Wor
   const progress = (phase: "staging" | "applying") => (done: number) => work.onProgress(phase, done, edits.size);
   touchedFiles.set(journal, touched);
   const staged = await new Stage({ root, bodies }, journal, slots, edits).prepare(progress("staging"));
+  ledger.database.requirePresent();
   // The old bytes and the new must be durable before any target changes.
   await ledger.commits.advance(journal, "applying");
   await apply({ ...staged, root, bodies, journal, slots, edits, touched, onProgress: progress("applying") });

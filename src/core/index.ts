@@ -1,10 +1,12 @@
 import type { Gate } from "../gate/types.ts";
 import { Ledger } from "../ledger/index.ts";
+import { followRename, noteWorkspace } from "../ledger/location.ts";
 import { digestOf } from "../protocol/digest.ts";
 import { SafeworldError } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { type AgentLedger, agentLedger } from "./agent-ledger.ts";
+import { LedgerBound } from "./bound.ts";
 import type { HostFunction } from "./functions.ts";
 import { overlaid, resolveLimits } from "./limits.ts";
 import { openPlans, type Plans } from "./plans/index.ts";
@@ -23,6 +25,7 @@ export interface CoreSetting {
   limits: Partial<Limits> | undefined;
   functions: Record<string, HostFunction> | undefined;
   approve: Approve | undefined;
+  ledgerMb?: number;
 }
 
 /** What scripts, tools, agents and workflows are built on. */
@@ -45,11 +48,13 @@ export interface OpenCore extends Core {
 }
 
 /** Opens the ledger, and finishes whatever a killed commit left half done. */
-export async function openCore({ sandbox, functions, approve, ...setting }: CoreSetting): Promise<OpenCore> {
-  const { state, gate } = setting;
+export async function openCore({ sandbox, functions, approve, ledgerMb, ...setting }: CoreSetting): Promise<OpenCore> {
+  const { root, state, gate } = setting;
   const chosenLimits = overlaid(setting.limits);
   const limits = resolveLimits(chosenLimits);
+  followRename(root, state);
   const ledger = new Ledger(state);
+  noteWorkspace(root, state);
   const closing = new AbortController();
   const approver = new Approver(approve, gate, ledger, limits.waitMs, closing.signal);
   const environment: Environment = {
@@ -62,6 +67,7 @@ export async function openCore({ sandbox, functions, approve, ...setting }: Core
   };
   const machinery = { environment, sandbox, policy: digestOf(JSON.stringify(gate.spec)) };
   const plans = openPlans(environment);
+  const bound = new LedgerBound(environment, ledgerMb);
   const cleanUps = new Set<() => void | Promise<void>>();
   const underWay = new Set<Promise<unknown>>();
   let closed: Promise<void> | undefined;
@@ -74,13 +80,15 @@ export async function openCore({ sandbox, functions, approve, ...setting }: Core
     await Promise.allSettled(Array.from(cleanUps, async (cleanUp) => cleanUp()));
     await sandbox.close();
     await Promise.allSettled(underWay);
+    await bound.close();
     ledger.close();
   };
-  const run = (execution: Execution): Promise<Outcome> => track(execute(machinery, execution));
+  const run = (execution: Execution): Promise<Outcome> =>
+    track(execute(machinery, execution).finally(() => bound.checkSoon()));
   const recovered = await plans.recover();
   for (const note of recovered) setting.logger.warn({ note }, "recovered from a crash");
   return {
-    root: setting.root,
+    root,
     gate,
     logger: setting.logger,
     functions: environment.functions,

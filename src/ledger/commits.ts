@@ -138,8 +138,8 @@ export class CommitStore {
   }
 
   /** Keeps a journal's transitions, for an undo. */
-  saveCommit({ plan, token }: JournalHeading): void {
-    this.#database.run("INSERT INTO commits VALUES (?, ?)", plan, token);
+  saveCommit({ plan, token }: JournalHeading, byPerson: boolean): void {
+    this.#database.run("INSERT INTO commits VALUES (?, ?, ?)", plan, token, Number(byPerson));
   }
 
   forgetCommit(plan: string): void {

@@ -1,10 +1,11 @@
 import fs from "node:fs";
+import path from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import { messageOf, SafeworldError } from "../protocol/errors.ts";
 import { FORMAT, SCHEMA } from "./schema.ts";
 
 const BUSY_TIMEOUT_MS = 30_000;
-const SQLITE_BUSY = 5;
+const SQLITE = { busy: 5, ioError: 10, corrupt: 11, full: 13, notADatabase: 26 };
 
 /** Opens a SQLite file, without the warning that some releases of Node print when the module loads. */
 export function openSqlite(file: string, timeout: number): DatabaseSync {
@@ -18,13 +19,29 @@ export function openSqlite(file: string, timeout: number): DatabaseSync {
 }
 
 export function isBusy(error: unknown): boolean {
-  return (((error as { errcode?: number }).errcode ?? 0) & 0xff) === SQLITE_BUSY;
+  return codeOf(error) === SQLITE.busy;
+}
+
+function codeOf(error: unknown): number {
+  return ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+}
+
+/** What a person can do about a fault. docs/ledger.md says more. */
+export function wayOut(error: unknown, folder: string): string {
+  const code = codeOf(error);
+  if (code === SQLITE.corrupt || code === SQLITE.notADatabase) {
+    return ` It is damaged. Move the folder ${folder} away to start a new ledger, without the waiting plans and the undos.`;
+  }
+  const isFull = code === SQLITE.full || ["ENOSPC", "EDQUOT"].includes((error as NodeJS.ErrnoException).code ?? "");
+  if (!isFull && code !== SQLITE.ioError) return "";
+  return ` ${isFull ? "Its disk is full. Free" : "If its disk is full, free"} a few megabytes there, and then more with \`safeworld discard --all\` and \`safeworld prune --older-than 0\`.`;
 }
 
 /** The ledger's file. Statements are prepared on first use, and every fault is a `LEDGER_ERROR`. */
 export class Database {
   readonly #file: string;
   readonly #sqlite: DatabaseSync;
+  readonly #inode: bigint;
   readonly #statements = new Map<string, StatementSync>();
 
   constructor(file: string) {
@@ -33,6 +50,7 @@ export class Database {
       // The ledger holds copies of files, and SQLite gives its side files the mode of this one. Closing any descriptor
       // of a file drops the process's locks on it, so one that exists is left alone.
       if (!fs.existsSync(file)) fs.writeFileSync(file, "", { flag: "a", mode: 0o600 });
+      this.#inode = fs.statSync(file, { bigint: true }).ino;
       this.#sqlite = openSqlite(file, BUSY_TIMEOUT_MS);
     } catch (error) {
       throw this.#fault(error);
@@ -96,12 +114,31 @@ export class Database {
     }
   }
 
+  /** SQLite goes on writing to a file that has been deleted, and all of that is lost. */
+  requirePresent(): void {
+    if (fs.statSync(this.#file, { bigint: true, throwIfNoEntry: false })?.ino === this.#inode) return;
+    throw this.#fault(
+      "it was deleted or moved while in use, so nothing could be undone. Start safeworld again, and run the work again",
+    );
+  }
+
+  /** Gives free pages back to the disk. That takes room for a copy, and without it they are used again instead. */
+  shrink(): void {
+    try {
+      this.#sqlite.exec("VACUUM");
+    } catch (error) {
+      if (![SQLITE.full, SQLITE.ioError].includes(codeOf(error))) throw this.#fault(error);
+    }
+    this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  }
+
   close(): void {
     if (this.isOpen) this.#sqlite.close();
   }
 
   #setUp(): void {
-    this.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864");
+    // On macOS a plain fsync leaves the bytes in the drive's cache. Node's own asks for more already.
+    this.exec("PRAGMA fullfsync = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864");
     if (this.#format() > 0) return;
     // Larger pages store large files faster, and past this size they slow every small plan.
     this.exec("PRAGMA page_size = 8192");
@@ -145,6 +182,9 @@ export class Database {
 
   #fault(error: unknown): SafeworldError {
     if (error instanceof SafeworldError) return error;
-    return new SafeworldError("LEDGER_ERROR", `Cannot use the ledger ${this.#file}: ${messageOf(error)}.`);
+    return new SafeworldError(
+      "LEDGER_ERROR",
+      `Cannot use the ledger ${this.#file}: ${messageOf(error)}.${wayOut(error, path.dirname(this.#file))}`,
+    );
   }
 }

@@ -7,6 +7,7 @@ import { TRANSITIONS_SCHEMA } from "./schema.ts";
 /** Format 1 kept all the transitions of a journal or a commit in its one row. */
 export function migrateCommits(database: Database): void {
   database.exec(`${TRANSITIONS_SCHEMA} ALTER TABLE commits RENAME COLUMN changes TO token`);
+  database.exec("ALTER TABLE commits ADD COLUMN byPerson INTEGER");
   const save = (plan: string, token: string, transitions: Transition[]): void => {
     for (let at = 0; at < transitions.length; at += TRANSITIONS_PER_ROW) {
       const body = JSON.stringify(transitions.slice(at, at + TRANSITIONS_PER_ROW));
@@ -16,7 +17,9 @@ export function migrateCommits(database: Database): void {
   for (const { plan, token } of database.all<{ plan: string; token: string }>("SELECT * FROM commits")) {
     save(plan, "", withOrigins(JSON.parse(token)));
   }
-  database.run("UPDATE commits SET token = ''");
+  database.run(
+    `UPDATE commits SET token = '', byPerson = plan IN (SELECT plan FROM audit WHERE kind = 'commit' AND actor = 'person')`,
+  );
   for (const { body } of database.all<{ body: string }>("SELECT body FROM journal")) {
     const { transitions, ...heading } = JSON.parse(body) as Journal;
     save(heading.plan, heading.token, transitions);

@@ -1,7 +1,13 @@
-import { commitHolder } from "./commits.ts";
+import type { Failure } from "../protocol/errors.ts";
+import { MB } from "../protocol/limits.ts";
+import { counted } from "../protocol/words.ts";
+import { AGE, type AgedPlan, bytesInUse, forgetPlan, NOT_UNDER_WAY, shortenTrail, tidyUp } from "./forget.ts";
 import type { Ledger } from "./index.ts";
 
 export interface PruneReport {
+  /** False if the ledger cannot be brought down to `maxMb`. Then nothing was forgotten for its size. */
+  ok: boolean;
+  error: Failure | null;
   /** How many were forgotten. */
   plans: number;
   auditRecords: number;
@@ -12,73 +18,81 @@ export interface PruneReport {
 }
 
 interface Forgotten {
-  id: string;
-  workbench: string;
-  log: string;
-  status: string;
-  title: string;
-  actor: string;
-  closedAt: number;
+  plans: AgedPlan[];
+  auditRecords: number;
 }
 
-const PRUNABLE = "status != 'pending' AND id NOT IN (SELECT plan FROM journal)";
-const AGE = "coalesce(closedAt, shownAt, createdAt)";
-const AUDIT_ROWS_AT_ONCE = 500;
-
-/** Forgets all that ended up to `before`, and then the oldest of the rest until the ledger fits in `maxBytes`. */
+/** Forgets all that ended up to `before`, and then the oldest of the rest if that makes the ledger fit in `maxBytes`. */
 export function prune(ledger: Ledger, before: number, maxBytes: number, dryRun: boolean): PruneReport {
   const { database } = ledger;
   ledger.trail.flush();
+  // This needs no room, and may make some on a full disk.
+  database.exec("PRAGMA wal_checkpoint(RESTART)");
+  if (!dryRun) ledger.leases.endAbandoned();
   const bytesBefore = bytesInUse(ledger);
-  const report: PruneReport = { plans: 0, auditRecords: 0, notUndoable: [], bytesBefore, bytesAfter: bytesBefore };
-  database.transaction(() => {
-    database.exec("SAVEPOINT prune");
-    report.auditRecords = database.run("DELETE FROM audit WHERE at <= ?", before).changes;
-    const plans = database.all<Forgotten & { age: number }>(
-      `SELECT *, ${AGE} AS age FROM plans WHERE ${PRUNABLE} ORDER BY age, seq`,
+  const report = database.transaction((): PruneReport => {
+    database.exec("SAVEPOINT by_age");
+    const sql = `SELECT *, ${AGE} AS age FROM plans WHERE status != 'pending' AND ${NOT_UNDER_WAY} ORDER BY age, seq`;
+    const { old = [], recent = [] } = Object.groupBy(database.all<AgedPlan>(sql), ({ age }) =>
+      age <= before ? "old" : "recent",
     );
-    const isTooLarge = (): boolean => bytesInUse(ledger) > maxBytes;
-    const shortenAudit = (upTo: number): void => {
-      for (let removed = 1; removed > 0 && isTooLarge(); report.auditRecords += removed) {
-        removed = database.run(
-          `DELETE FROM audit WHERE at <= ? AND seq IN (SELECT seq FROM audit ORDER BY seq LIMIT ${AUDIT_ROWS_AT_ONCE})`,
-          upTo,
-        ).changes;
-      }
+    const oldRecords = database.run("DELETE FROM audit WHERE at <= ?", before).changes;
+    for (const plan of old) forgetPlan(ledger, plan);
+    tidyUp(ledger, old);
+
+    database.exec("SAVEPOINT by_size");
+    const more = forgetUntil(ledger, recent, maxBytes);
+    const least = bytesInUse(ledger);
+    const ok = least <= maxBytes;
+    if (!ok) database.exec("ROLLBACK TO by_size");
+    const plans = ok ? [...old, ...more.plans] : old;
+    const bytesAfter = bytesInUse(ledger);
+    if (dryRun) database.exec("ROLLBACK TO by_age");
+    return {
+      ok,
+      error: ok ? null : outOfReach(ledger, least, maxBytes),
+      plans: plans.length,
+      auditRecords: oldRecords + (ok ? more.auditRecords : 0),
+      notUndoable: plans
+        .filter(({ status }) => status === "committed")
+        .map(({ id, title, actor, closedAt }) => ({ id, title, actor, committedAt: new Date(closedAt).toISOString() })),
+      bytesBefore,
+      bytesAfter,
     };
-    for (const plan of plans) {
-      if (plan.age > before) shortenAudit(plan.age - 1);
-      if (plan.age > before && !isTooLarge()) break;
-      forget(ledger, plan, report);
-    }
-    shortenAudit(Number.MAX_SAFE_INTEGER);
-    database.run("DELETE FROM policies WHERE hash NOT IN (SELECT policy FROM plans)");
-    // A workbench in another process may not have adopted its last decisions yet, so those stay.
-    database.run(
-      "DELETE FROM decisions AS d WHERE seq < (SELECT min(decided) FROM plans WHERE workbench = d.workbench)",
-    );
-    report.bytesAfter = bytesInUse(ledger);
-    if (dryRun) database.exec("ROLLBACK TO prune");
   });
-  if (!dryRun) database.exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
-  ledger.bodies.sweep();
+  if (!dryRun) {
+    ledger.bodies.sweep();
+    database.shrink();
+  }
   return report;
 }
 
-function forget({ database, plans, commits, bodies }: Ledger, plan: Forgotten, report: PruneReport): void {
-  const { id, title, actor } = plan;
-  database.run("DELETE FROM plans WHERE id = ?", id);
-  commits.forgetCommit(id);
-  bodies.release(commitHolder(id));
-  plans.trimLog(plan.workbench, plan.log);
-  report.plans++;
-  if (plan.status === "committed") {
-    report.notUndoable.push({ id, title, actor, committedAt: new Date(plan.closedAt).toISOString() });
+function forgetUntil(ledger: Ledger, plans: readonly AgedPlan[], maxBytes: number): Forgotten {
+  const forgotten: Forgotten = { plans: [], auditRecords: 0 };
+  const isTooLarge = (): boolean => bytesInUse(ledger) > maxBytes;
+  const shortenTrailUpTo = (time: number): void => {
+    for (let removed = 1; removed > 0 && isTooLarge(); forgotten.auditRecords += removed) {
+      removed = shortenTrail(ledger, time);
+    }
+  };
+  for (const plan of plans) {
+    shortenTrailUpTo(plan.age - 1);
+    if (!isTooLarge()) break;
+    forgetPlan(ledger, plan);
+    forgotten.plans.push(plan);
   }
+  tidyUp(ledger, forgotten.plans);
+  shortenTrailUpTo(Number.MAX_SAFE_INTEGER);
+  return forgotten;
 }
 
-function bytesInUse({ database, bodies }: Ledger): number {
-  const sql = `SELECT (page_count - freelist_count) * page_size AS bytes
-               FROM pragma_page_count, pragma_freelist_count, pragma_page_size`;
-  return (database.get<{ bytes: number }>(sql)?.bytes ?? 0) + bodies.bytesInFiles();
+function outOfReach({ plans }: Ledger, least: number, maxBytes: number): Failure {
+  const size = (bytes: number): string => `${Math.ceil((10 * bytes) / MB) / 10} MB`;
+  const waiting = plans.list(["pending"]).length;
+  const cause =
+    waiting > 0
+      ? `it keeps ${counted(waiting, "waiting plan")}. Commit or discard what waits (\`safeworld plans\`), or allow more`
+      : "it keeps its tables, agents' memory and the keys of effects. Allow more";
+  const message = `Nothing was forgotten for size: the ledger cannot go below ${size(least)}, which is more than ${size(maxBytes)}, since ${cause}.`;
+  return { code: "LEDGER_ERROR", message };
 }

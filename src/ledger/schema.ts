@@ -38,6 +38,6 @@ CREATE TABLE decisions (
 CREATE INDEX decisions_by_workbench ON decisions (workbench);
 
 CREATE TABLE journal (plan TEXT PRIMARY KEY, phase TEXT NOT NULL, body TEXT NOT NULL);
-CREATE TABLE commits (plan TEXT PRIMARY KEY, token TEXT NOT NULL);
+CREATE TABLE commits (plan TEXT PRIMARY KEY, token TEXT NOT NULL, byPerson INTEGER);
 CREATE TABLE effects (seq INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, plan TEXT NOT NULL, state TEXT NOT NULL, result TEXT);
 `;

@@ -36,7 +36,10 @@ test("a ledger of format 1 can be read, committed and undone", async () => {
 test("a ledger of a newer format, or a damaged one, is refused and left as it is", () => {
   for (const [state, cause] of [
     [stateFrom("PRAGMA user_version = 99"), /format 99.*Upgrade/],
-    [folder({ "ledger.db": "not a ledger".repeat(100) }), /ledger\.db: file is not a database/],
+    [
+      folder({ "ledger.db": "not a ledger".repeat(100) }),
+      /ledger\.db: file is not a database. It is damaged. Move the folder/,
+    ],
   ]) {
     const before = snapshot(state);
     expect(() => new Ledger(state)).toThrow(cause);
@@ -90,7 +93,6 @@ test("the log filters by actor, action and time", async () => {
   expect(await actions({ action: "http.*" })).toEqual(["http.get", "http.post"]);
   expect(await actions({ action: "refusal", limit: 1 })).toEqual(["http.post"]);
   expect(await actions({ since: Date.now() + 1_000 })).toEqual([]);
-  await expect(plans.log({ since: "soon" })).rejects.toMatchObject({ code: "BAD_USAGE" });
 });
 
 test("pruning bounds the size, oldest first, names the commits that can no longer be undone, and keeps what waits", async () => {

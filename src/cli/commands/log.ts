@@ -4,7 +4,7 @@ import { MB } from "../../protocol/limits.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import { counted } from "../../protocol/words.ts";
 import { moment, PLAN_ARGUMENT, wholeNumber } from "../arguments.ts";
-import { localTime, report, table } from "../output.ts";
+import { EXIT, localTime, report, sayFailure, table } from "../output.ts";
 import { withRuntime } from "../session.ts";
 
 export function register(program: Command): void {
@@ -33,7 +33,8 @@ export function register(program: Command): void {
     .action(({ olderThan, ...options }: { olderThan?: number; maxMb?: number; dryRun?: boolean }, command: Command) =>
       withRuntime(command, async (runtime) => {
         const pruned = await runtime.prune({ ...options, olderThanDays: olderThan });
-        report({ ok: true, ...pruned }, () => describePruning(pruned, options.dryRun));
+        report({ ...pruned }, () => describePruning(pruned, options.dryRun), pruned.ok ? EXIT.done : EXIT.failed);
+        if (pruned.error) sayFailure(pruned.error);
       }),
     );
 }

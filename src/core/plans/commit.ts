@@ -110,7 +110,7 @@ async function carryOut(environment: Environment, plan: Plan, options: CommitOpt
       return undefined;
     },
     seal(journal): void {
-      ledger.commits.saveCommit(journal);
+      ledger.commits.saveCommit(journal, isAttended(plan, options));
       ledger.plans.decide(record, "committed");
       auditCommit(environment, plan, actor, ready);
       carryForward(environment, plan);

@@ -23,7 +23,7 @@ export interface Plan {
 export const LISTED: PlanStatus[] = ["pending", "committed", "undone", "discarded"];
 
 /** By id or by a unique prefix of one. With none, the newest that waits, or failing that the newest decided. */
-export function findPlan({ plans }: Ledger, id: string | undefined): PlanRecord {
+export function findPlan({ plans, folder }: Ledger, id: string | undefined): PlanRecord {
   if (id === undefined) {
     const latest = plans.list(["pending"], 1)[0] ?? plans.list(LISTED, 1)[0];
     if (latest) return latest;
@@ -32,7 +32,9 @@ export function findPlan({ plans }: Ledger, id: string | undefined): PlanRecord 
   const [found, ...others] = plans.startingWith(requireId(id).trim().toLowerCase());
   if (!found) {
     const message = `This workspace has no plan '${printableLine(id)}'. \`safeworld plans\` lists those that wait.`;
-    throw new SafeworldError("NOT_FOUND", message);
+    const isNew = plans.list(LISTED, 1).length === 0;
+    const moved = ` It has no history at all. If it was copied, or moved to another disk, its history is still under its old name beside ${printableLine(folder)}: put that folder in this one's place.`;
+    throw new SafeworldError("NOT_FOUND", isNew ? message + moved : message);
   }
   if (others.length === 0) return found;
   const ids = [found, ...others].map((plan) => plan.id).join(", ");
@@ -70,6 +72,11 @@ function read({ ledger, gate }: Environment, record: PlanRecord): Omit<Plan, "re
   const contents = ledger.plans.contents(record);
   const madeUnder = compileGate(ledger.plans.policy(record.policy));
   return { contents, operations: operationsOf(contents), madeUnder, gate: gateForPlan(madeUnder, gate) };
+}
+
+/** The gate that judges a plan now, without reading its steps. */
+export function gateOf({ ledger, gate }: Environment, record: PlanRecord): Gate {
+  return gateForPlan(compileGate(ledger.plans.policy(record.policy)), gate);
 }
 
 /** Why nothing more can be decided about a plan, if that is so. It reads the status afresh. */

@@ -58,6 +58,7 @@ export async function recover(environment: Environment): Promise<string[]> {
 /** Runs `work` while no other commit, undo or decision can, on a workspace that is whole. */
 export async function exclusively<T>(environment: Environment, work: () => T | Promise<T>): Promise<T> {
   const { limits, logger } = environment;
+  environment.ledger.database.requirePresent();
   using lock = await lockWorkspace(environment, limits.waitMs);
   if (!lock)
     throw new SafeworldError("BUSY", `Another commit has held this workspace for ${limits.waitMs} ms. Try again.`);

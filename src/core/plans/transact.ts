@@ -37,6 +37,7 @@ export async function transact(
       onProgress: (phase, done, total) => report({ phase, done, total }),
     });
     stop = await transaction.beforeSealing?.();
+    if (!stop) environment.ledger.database.requirePresent();
     if (!stop) await environment.ledger.commits.advance(journal, "applied", () => transaction.seal(journal));
   } catch (error) {
     stop = stopFor(error);

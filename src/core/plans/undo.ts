@@ -3,19 +3,16 @@ import { begin } from "../../commit/index.ts";
 import type { CheckedEdit, Edit } from "../../commit/inspect.ts";
 import { reversed } from "../../commit/reverse.ts";
 import { named } from "../../protocol/words.ts";
-import { checkKeys } from "../options.ts";
 import type { Environment } from "../types.ts";
 import { committerRefusal, outOfScope, PATHS_NAMED } from "./clearance.ts";
 import { canCompensate } from "./effects.ts";
-import { checkCommitOptions, committerOf } from "./options.ts";
+import { committerOf } from "./options.ts";
 import { openPlan, type Plan, requireId } from "./plan.ts";
 import { exclusively, finish } from "./recovery.ts";
 import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
 import type { CommitOptions, CommitResult } from "./types.ts";
 
 export async function undo(environment: Environment, id: string, options: CommitOptions = {}): Promise<CommitResult> {
-  checkKeys(options, ["actor", "person", "onProgress"]);
-  checkCommitOptions(options);
   const plan = openPlan(environment, requireId(id));
   const actor = committerOf(options);
   const result =
