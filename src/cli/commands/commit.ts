@@ -37,7 +37,10 @@ export function register(program: Command): void {
       repeated,
     )
     .option("--max-operations <n>", "refuse it if it has more operations than this", wholeNumber)
-    .option("--accept-changed-inputs", "go ahead although a file that the run only read has changed")
+    .option(
+      "--accept-changed-inputs",
+      "go ahead although something that the run only read, listed or looked for has changed",
+    )
     .addOption(new Option("-i, --interactive", "choose its operations one by one").conflicts(["dryRun", "yes"]))
     .option("-y, --yes", "answer yes wherever the policy says prompt")
     .option("--as <actor>", "who commits (default: person)")

@@ -5,12 +5,11 @@ import {
   access,
   copyFile,
   entriesOf,
-  lstat,
   mkdir,
   type Options,
   pathOf,
   paths,
-  stat,
+  statPath,
   switchOf,
   typeAt,
   unlink,
@@ -72,9 +71,9 @@ function* copy(from: string, to: string, settings: Settings, isTop: boolean): St
   const refusal = (problem: Problem): Error => copyError(problem, from, to, settings.isSync);
   // Without a filter, Node's cpSync copies a folder in native code, which follows no link.
   const isNative = settings.isSync && !settings.filter;
-  const look = settings.dereference && (isTop || !isNative) ? stat : lstat;
-  const source = look(from) as Stats;
-  const old = look(to, { throwIfNoEntry: false });
+  const syscall = settings.dereference && (isTop || !isNative) ? "stat" : "lstat";
+  const source = statPath(from, undefined, syscall, settings.preserveTimestamps) as Stats;
+  const old = statPath(to, { throwIfNoEntry: false }, syscall, false);
   const problem = problemOf(source, old, settings) ?? (isTop && isInside(source, to) ? "inside" : undefined);
   if (problem) throw refusal(problem);
   if (isTop) mkdir(paths().dirname(to), { recursive: true });
@@ -114,7 +113,8 @@ function problemOf(source: Stats, old: Stats | undefined, { recursive }: Setting
 function isInside(source: Stats, path: string): boolean {
   if (!source.isDirectory()) return false;
   for (let above = paths().resolve(path, ".."); above !== "/"; above = paths().dirname(above)) {
-    if (typeAt(above, true) === DIRECTORY && isSame(source, stat(above) as Stats)) return true;
+    if (typeAt(above, true) === DIRECTORY && isSame(source, statPath(above, undefined, "stat", false) as Stats))
+      return true;
   }
   return false;
 }

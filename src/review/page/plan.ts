@@ -62,7 +62,7 @@ function staleness({ changedTargets, changedInputs }: Validity): Child {
       "Files that it would change have changed since. Reject those steps, or run it again.",
       changedTargets,
     ),
-    banner("wary", "Its inputs have changed.", "Its work rests on older versions of these files.", changedInputs),
+    banner("wary", "Its inputs have changed.", "Its work rests on how these paths were before.", changedInputs),
   ];
 }
 

@@ -37,8 +37,14 @@ export function fstat(fd: unknown, options?: Options): Stats {
   return shapes().statsFrom(must(system("stat", fdOf(fd), true, true), "fstat"), options);
 }
 
-function statPath(path: string, options: Options | undefined, syscall: "stat" | "lstat"): Stats | undefined {
-  const answer = system("stat", targetOf(path), syscall === "stat", true);
+/** The size and time become inputs of the plan only if they are `shown` to the script. */
+export function statPath(
+  path: string,
+  options: Options | undefined,
+  syscall: "stat" | "lstat",
+  shown = true,
+): Stats | undefined {
+  const answer = system("stat", targetOf(path), syscall === "stat", shown);
   const isMissing =
     isFailed(answer) && (answer.errno === "ENOENT" || (answer.errno === "ENOTDIR" && syscall === "stat"));
   if (isMissing && options?.throwIfNoEntry === false) return undefined;
