@@ -143,7 +143,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
   reject: () => ({
     id: PLAN,
     numbers: z.union([z.number(), z.array(z.number())], "must be a step's number, or a list of them"),
-    options: optionsOf<OptionsOf<"reject", 2>>({ because: TEXT, actor: NAME }).optional(),
+    options: optionsOf<OptionsOf<"reject", 2>>({ because: TEXT, actor: NAME, only: FLAG, dryRun: FLAG }).optional(),
   }),
   revalidate: () => ({ id: PLAN }),
   mayCommit: commit,

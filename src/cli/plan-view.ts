@@ -1,4 +1,4 @@
-import type { Need, NumberedOperation, OperationDiff, PlanRisk, PlanView } from "../index.ts";
+import type { Need, NumberedOperation, OperationDiff, PlanRisk, PlanView, Rejection } from "../index.ts";
 import { printable, printableLine } from "../protocol/printable.ts";
 import { abridged, localTime, paint, paintChange } from "./output.ts";
 import { refusalLines } from "./run-view.ts";
@@ -35,6 +35,22 @@ function riskLine({ severity, message }: PlanRisk): string {
 export function needLines(needs: readonly Need[]): string[] {
   const lines = needs.map(({ rule, reason }) => printableLine(`[${rule}] ${reason}`));
   return section("Needs a person", abridged([...new Set(lines)], NEEDS_SHOWN));
+}
+
+export function listed(operations: readonly NumberedOperation[]): string[] {
+  return operations.map(({ n, text }) => `  ${n}. ${text}`);
+}
+
+export function dependentLines(dependents: Rejection["dependents"]): string[] {
+  const { required = [], safeguards = [] } = Object.groupBy(dependents, (step) =>
+    step.safeguard ? "safeguards" : "required",
+  );
+  const group = (title: string, steps: NumberedOperation[]): string[] =>
+    steps.length > 0 ? [title, ...listed(steps)] : [];
+  return [
+    ...group("These depend on that, so they go too:", required),
+    ...group("These would destroy what it was meant to keep, so they go too, as a safeguard:", safeguards),
+  ];
 }
 
 /** An operation with what it does: a file's diff, or an effect's argument. */

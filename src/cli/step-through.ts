@@ -1,8 +1,9 @@
-import type { NumberedOperation, PlanView, Runtime } from "../index.ts";
+import type { PlanView, Runtime } from "../index.ts";
 import { SafeworldError } from "../protocol/errors.ts";
+import { named } from "../protocol/words.ts";
 import { paint } from "./output.ts";
-import { operationLines } from "./plan-view.ts";
-import { ask, confirm, hasTerminal } from "./terminal.ts";
+import { dependentLines, operationLines } from "./plan-view.ts";
+import { ask, hasTerminal } from "./terminal.ts";
 
 const CHOICES = "[y]es, [n]o, [a]ll the rest, none of the [r]est, [q]uit";
 
@@ -18,18 +19,37 @@ export async function stepThrough(runtime: Runtime, id: string, interrupt: Abort
   if (!unwanted) return undefined;
   if (unwanted.length === 0) return plan.id;
 
-  const because = "left out in an interactive commit";
-  const { plan: rest, dependents } = await runtime.reject(plan.id, unwanted, { because, actor: "person" });
-  if (dependents.length === 0) return rest?.id;
-  // What is left is less than what the person said yes to.
-  const lines = ["", "These depend on what you left out, so they go too:", ...listed(dependents)];
-  if (rest) return (await confirm(lines, `Commit what is left, as plan ${rest.id}?`, interrupt)) ? rest.id : undefined;
-  process.stderr.write(`${lines.join("\n")}\n`);
-  return undefined;
+  return leaveOut(runtime, plan, unwanted, interrupt);
 }
 
-export function listed(operations: readonly NumberedOperation[]): string[] {
-  return operations.map(({ n, text }) => `  ${n}. ${text}`);
+async function leaveOut(
+  runtime: Runtime,
+  { id, count }: PlanView,
+  unwanted: number[],
+  interrupt: AbortSignal,
+): Promise<string | undefined> {
+  const { dependents } = await runtime.reject(id, unwanted, { dryRun: true });
+  const reject = async (only: boolean): Promise<string | undefined> => {
+    const because = "left out in an interactive commit";
+    return (await runtime.reject(id, unwanted, { because, actor: "person", only })).plan?.id;
+  };
+  if (dependents.length === 0) return reject(false);
+
+  // What is left is less than what the person said yes to.
+  const lines = ["", `You left out ${named(unwanted.map(String))}.`, ...dependentLines(dependents)];
+  const hasSafeguards = dependents.some(({ safeguard }) => safeguard);
+  if (!hasSafeguards && unwanted.length + dependents.length === count) {
+    process.stderr.write(`${lines.join("\n")}\n`);
+    return reject(false);
+  }
+  const choices = hasSafeguards ? "[y/N], or [o]verride the safeguards:" : "[y/N]";
+  const answer = await ask(lines, `Commit what is left? ${choices}`, interrupt);
+  if (answer === undefined) return undefined;
+  const overrides = hasSafeguards && /^o(verride)?$/.test(answer);
+  const rest = await reject(overrides);
+  if (overrides || /^y(es)?$/.test(answer)) return rest;
+  if (rest) process.stderr.write(`What is left waits as plan ${rest}.\n`);
+  return undefined;
 }
 
 async function chooseUnwanted(runtime: Runtime, plan: PlanView, interrupt: AbortSignal): Promise<number[] | undefined> {

@@ -6,9 +6,11 @@ import { type Contents, Draft } from "../plan/draft.ts";
 import { type OperationSummary, operationsOf, summarize } from "../plan/operations.ts";
 import { rebase } from "../plan/rebase.ts";
 import { withoutRejected } from "../plan/reject.ts";
+import { withRenames } from "../plan/renames.ts";
 import { newsIn, type Step } from "../plan/step.ts";
 import { type Change, type Part, partsOf } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
+import { bytesOf } from "./plans/bytes.ts";
 import { Publisher } from "./publisher.ts";
 import type { UnsavedBodies } from "./unsaved-bodies.ts";
 
@@ -28,7 +30,7 @@ export interface PlanOutcome {
 /** What the public API shows of a workbench: a copy-on-write view of the workspace that lasts from run to run. */
 export type WorkbenchHandle = Pick<Workbench, "id" | "isEmpty" | "reset"> & { publish(): PlanSummary | null };
 
-type Surroundings = { ledger: Ledger; gate: Gate };
+type Surroundings = { root: string; ledger: Ledger; gate: Gate };
 
 /** How many versions a worker may lag before it is sent the whole. */
 const RECENT_VERSIONS = 128;
@@ -41,6 +43,7 @@ export class Workbench {
   #actor: string;
   /** Names it in the ledger, where it may outlive this instance. */
   readonly #key: string;
+  readonly #root: string;
   readonly #ledger: Ledger;
   readonly #publisher: Publisher;
   #draft = new Draft();
@@ -55,10 +58,11 @@ export class Workbench {
   /** The parts of its files at one version, by digest. */
   #parts: { version: number; byDigest: Map<string, Part[]> } | undefined;
 
-  constructor({ ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
+  constructor({ root, ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
     const { actor, title = "", key = this.id } = options;
     this.#key = key;
     this.#actor = actor;
+    this.#root = root;
     this.#ledger = ledger;
     this.#publisher = new Publisher(ledger, gate, { workbench: key, title });
   }
@@ -109,11 +113,13 @@ export class Workbench {
   /** It takes over `bodies`: the step's new bytes and bases. */
   add(step: Step, bodies?: UnsavedBodies): void {
     const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
+    if (bodies && news.changes.length > 0) this.bodies.take(bodies);
+    const stores = { root: this.#root, ledger: { bodies: this.bodies } };
+    news.changes = withRenames(news, this.#draft, (file, path) => bytesOf(stores, file, path));
     const { changes, effects, reads, looks, refusals } = news;
     if (changes.length + effects.length + reads.length + looks.length + refusals.length === 0) return;
     const knownRefusals = this.#draft.refusals.size;
     this.#draft.apply(news);
-    if (bodies && changes.length > 0) this.bodies.take(bodies);
     this.#publisher.note(news, this.#draft);
     if (this.#published && (changes.length + effects.length > 0 || this.#draft.refusals.size > knownRefusals)) {
       this.#published.isCurrent = false;

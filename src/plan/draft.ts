@@ -8,8 +8,12 @@ export interface Proposal {
   /** A person has answered its prompt already. */
   approved?: true;
 }
-/** The first and last run that made a change. A workbench numbers its runs from 0, which a missing number means. */
-export type ProposedChange = Change & Proposal & { runs?: [first: number, last: number] };
+export interface ProposedChange extends Change, Proposal {
+  /** The first and last run that made it. A workbench numbers its runs from 0, which a missing number means. */
+  runs?: [first: number, last: number];
+  /** For a new file: a deleted one that it is much like. The two are reviewed as one move. */
+  resembles?: string;
+}
 export type ProposedEffect = Effect & Proposal;
 
 /** A file that was read, with the first run that read it. It is `alone` while no run that read it proposed anything else. */
@@ -39,6 +43,8 @@ export class Draft {
   readonly refusals = new Map<string, Refusal>();
   /** The number of the next run. */
   runs = 0;
+  /** How many changes have deleted a file, also if that was taken back. */
+  deletions = 0;
   #history: History | undefined;
 
   constructor(steps: Iterable<Contents> = []) {
@@ -58,6 +64,7 @@ export class Draft {
     for (const change of changes) {
       if (isNoChange(change)) this.changes.delete(change.path);
       else this.changes.set(change.path, change);
+      if (change.before?.type === "file" && !change.after) this.deletions++;
       this.runs = Math.max(this.runs, (change.runs?.[1] ?? 0) + 1);
     }
     for (const effect of effects) this.effects.push(effect);

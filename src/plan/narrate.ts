@@ -1,10 +1,10 @@
 import { isWithin } from "../gate/paths.ts";
 import { printableLine } from "../protocol/printable.ts";
 import { counted } from "../protocol/words.ts";
-import type { Operation, OperationKind, OperationSummary } from "./operations.ts";
+import { isEditedMove, type Operation, type OperationKind, type OperationSummary } from "./operations.ts";
 
-/** `replaced` counts the moves and links that destroy what their path held. */
-export type Tally = Partial<Record<OperationKind | "replaced", number>>;
+/** `replaced` counts the moves and links that destroy what their path held, and `edited` the moves that change bytes. */
+export type Tally = Partial<Record<OperationKind | "replaced" | "edited", number>>;
 
 /** Fewer operations than this are clearer one by one. */
 const FOLD_FROM = 12;
@@ -17,6 +17,7 @@ const PHRASES: Record<keyof Tally, [verb: string, noun: string]> = {
   effect: ["perform", "effect"],
   overwrite: ["overwrite", "file"],
   move: ["move", "file"],
+  edited: ["edit", "moved file"],
   create: ["create", "file"],
   mkdir: ["create", "folder"],
   symlink: ["make", "link"],
@@ -29,6 +30,7 @@ export function tallyOf(operations: readonly Operation[]): Tally {
     const { kind } = operation;
     tally[kind] = (tally[kind] ?? 0) + 1;
     if ((kind === "move" || kind === "symlink") && operation.before) tally.replaced = (tally.replaced ?? 0) + 1;
+    if (kind === "move" && isEditedMove(operation)) tally.edited = (tally.edited ?? 0) + 1;
   }
   return tally;
 }
@@ -48,11 +50,12 @@ export function describe(operation: OperationSummary): string {
 }
 
 function wording(operation: OperationSummary): string {
-  const { kind, path, from, target, size, mode = 0, previousMode, replaces } = operation;
+  const { kind, path, from, target, size, mode = 0, previousMode, replaces, edited } = operation;
   const octal = (bits: number): string => bits.toString(8).padStart(3, "0");
   const isNewExecutable = kind === "create" && (mode & 0o111) !== 0;
   const details = [
-    size !== undefined && kind !== "move" && kind !== "chmod" && counted(size, "byte"),
+    edited && "with changes",
+    size !== undefined && (kind !== "move" || edited) && kind !== "chmod" && counted(size, "byte"),
     replaces && "replacing what is there",
     isNewExecutable && `mode ${octal(mode)}`,
     previousMode !== undefined && `mode ${octal(previousMode)} to ${octal(mode)}`,
@@ -98,7 +101,9 @@ function asOneLine({ kind, path = "" }: OperationSummary, inside: OperationSumma
   }
   const origins = new Set(files.map((file) => originOf(file, path)));
   const [origin] = origins;
-  return origins.size === 1 && origin ? `move ${origin}/ -> ${path}/ (${counted(files.length, "file")})` : undefined;
+  if (origins.size !== 1 || !origin) return undefined;
+  const edits = files.filter(({ edited }) => edited).length;
+  return `move ${origin}/ -> ${path}/ (${counted(files.length, "file")}${edits > 0 ? `, ${edits} with changes` : ""})`;
 }
 
 /** The folder that a file left, if it keeps its place and its mode inside `folder`. */

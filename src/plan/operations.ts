@@ -33,6 +33,8 @@ export interface OperationSummary {
   from?: string;
   /** A move or a link that destroys what `path` held. */
   replaces?: true;
+  /** A move that also changes the file's bytes. */
+  edited?: true;
   size?: number;
   mode?: number;
   /** Only if the mode changes. */
@@ -76,7 +78,7 @@ function kindOf(before: Seen | null, after: Entry): FileOperation["kind"] {
   return before.digest === after.digest ? "chmod" : "overwrite";
 }
 
-/** Each move's source, by its destination: the renames, and then deleted files whose bytes reappear in a new one. */
+/** Each move's source, by its destination: renames, edited or not, and then deleted files whose bytes reappear. */
 function findMoves(changes: ProposedChange[]): Map<ProposedChange, ProposedChange> {
   const sources = new Map<ProposedChange, ProposedChange>();
   const unclaimed = new Map(changes.filter(losesItsBytes).map((change) => [change.path, change]));
@@ -89,6 +91,12 @@ function findMoves(changes: ProposedChange[]): Map<ProposedChange, ProposedChang
     if (change.after?.type !== "file" || !("from" in change.after)) continue;
     const source = unclaimed.get(change.after.from);
     if (source && digestIn(source.before) === change.after.digest) claim(change, source);
+  }
+  for (const change of changes) {
+    const { path, before, after } = change;
+    const formerPath = formerPathOf(change) ?? path;
+    const isRenamed = formerPath !== path && after?.type === "file" && after.digest !== digestIn(before);
+    if (isRenamed && !sources.has(change)) claim(change, unclaimed.get(formerPath));
   }
   for (const byName of [true, false]) {
     // Any two empty files are equal, so only a shared name makes them a move.
@@ -105,8 +113,17 @@ function findMoves(changes: ProposedChange[]): Map<ProposedChange, ProposedChang
   return sources;
 }
 
+/** Where a file with new bytes was before, if it has moved. */
+export function formerPathOf({ renamedFrom, resembles }: ProposedChange): string | undefined {
+  return renamedFrom ?? resembles;
+}
+
 export function digestIn(entry: Seen | null | undefined): string | undefined {
   return entry?.type === "file" ? entry.digest : undefined;
+}
+
+export function isEditedMove({ source, after }: FileOperation): boolean {
+  return source !== undefined && digestIn(source.before) !== digestIn(after);
 }
 
 function losesItsBytes({ before, after }: ProposedChange): boolean {
@@ -130,6 +147,7 @@ export function summarize(operation: Operation): OperationSummary {
   const previous = source?.before ?? before;
   if (source) summary.from = source.path;
   if (before && (kind === "move" || kind === "symlink")) summary.replaces = true;
+  if (isEditedMove(operation)) summary.edited = true;
   if (subject?.type === "file") summary.size = subject.size;
   if (subject?.type === "symlink") summary.target = subject.target;
   else if (subject) summary.mode = subject.mode;

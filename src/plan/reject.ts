@@ -37,22 +37,36 @@ export function without(contents: Contents, rejected: Set<Operation>): Contents 
     if (!unmade.has(change.path)) return [change];
     return change.before ? [{ ...change, after: null }] : [];
   };
+  // The reviewer has ruled on these files. One stays an input only if a run that read it made something else as well.
+  const released = new Set(restored);
+  for (const [path, , , isAlone] of contents.reads) if (!isAlone) released.delete(path);
   return {
     ...contents,
+    reads: contents.reads.filter(([path]) => !released.has(path)),
+    looks: contents.looks.filter(([aspect, path]) => aspect === "entries" || !released.has(path)),
     changes: contents.changes.flatMap(remainder),
     effects: contents.effects.filter(({ key }) => !dropped.has(key)),
   };
 }
 
-/** What is left of a workbench's `contents` once the operations with these identities were rejected in one of its plans. */
+/** What is left of a workbench's `contents` once operations with these identities were rejected in one of its plans. */
 export function withoutRejected(contents: Contents, identities: Set<string>): Contents {
   const operations = operationsOf(contents);
-  const chosen = operations.filter((operation) => identities.has(identityOf(operation)));
-  return without(contents, withDependents(operations, chosen));
+  return without(contents, withDependents(operations, matching(operations, identities)));
 }
 
-/** Names an operation in a way that holds across the plans of one workbench, as its number does not. */
-export function identityOf(operation: Operation): string {
-  if (operation.kind === "effect") return `effect ${operation.effect.key}`;
-  return `${operation.after ? "put" : "remove"} ${operation.path}`;
+export function matching(operations: Operation[], identities: Set<string>): Operation[] {
+  return operations.filter((operation) => namesOf(operation).some((name) => identities.has(name)));
+}
+
+/** Names operations in a way that holds across the plans of one workbench, as their numbers do not. */
+export function identitiesOf(operations: Operation[]): Set<string> {
+  return new Set(operations.flatMap(namesOf));
+}
+
+/** A move has two, since in another plan its halves may be two steps. */
+function namesOf(operation: Operation): string[] {
+  if (operation.kind === "effect") return [`effect ${operation.effect.key}`];
+  const { path, after, source } = operation;
+  return [`${after ? "put" : "remove"} ${path}`, ...(source ? [`remove ${source.path}`] : [])];
 }

@@ -3,7 +3,7 @@ import { fold, linkLeavesWorkspace } from "../gate/paths.ts";
 import type { Gate } from "../gate/types.ts";
 import { printableLine } from "../protocol/printable.ts";
 import { counted, named } from "../protocol/words.ts";
-import { type FileOperation, type Operation, pathsOf } from "./operations.ts";
+import { type FileOperation, isEditedMove, type Operation, pathsOf } from "./operations.ts";
 
 export interface PlanRisk {
   severity: "high" | "medium" | "low";
@@ -36,6 +36,8 @@ interface Context {
   gate: Gate;
   /** The folded paths that more than one of the plan's paths will have. */
   clashes: Set<string>;
+  /** The files that a commit replaces, and does not change in place, because they have other hard links. */
+  linked: Set<string>;
 }
 
 interface Hazard extends Pick<PlanRisk, "severity" | "kind"> {
@@ -48,11 +50,19 @@ function onFiles(applies: (operation: FileOperation, context: Context) => unknow
   return (operation, context) => operation.kind !== "effect" && applies(operation, context);
 }
 
-/** The bits that a file's mode gains. A new file gains them all. */
-function gainedBits({ source, before, after }: FileOperation): number {
+function previousMode({ source, before }: FileOperation): number {
   const previous = source?.before ?? before;
-  if (!after || after.type === "symlink") return 0;
-  return after.mode & ~(previous && previous.type !== "symlink" ? previous.mode : 0);
+  return previous && previous.type !== "symlink" ? previous.mode : 0;
+}
+
+/** The bits that a file's mode gains. A new file gains them all. */
+function gainedBits(operation: FileOperation): number {
+  const { after } = operation;
+  return !after || after.type === "symlink" ? 0 : after.mode & ~previousMode(operation);
+}
+
+function rewrites(operation: FileOperation): boolean {
+  return operation.kind === "overwrite" || isEditedMove(operation);
 }
 
 function runsOutside({ path, after }: FileOperation): boolean {
@@ -95,7 +105,9 @@ const HAZARDS: Hazard[] = [
     severity: "high",
     kind: "emptied",
     says: ["Empties #", "file"],
-    applies: onFiles(({ kind, after }) => kind === "overwrite" && after?.type === "file" && after.size === 0),
+    applies: onFiles(
+      (operation) => rewrites(operation) && operation.after?.type === "file" && operation.after.size === 0,
+    ),
   },
   {
     severity: "high",
@@ -114,7 +126,7 @@ const HAZARDS: Hazard[] = [
     severity: "medium",
     kind: "changed-executable",
     says: ["Rewrites #", "executable"],
-    applies: onFiles(({ kind, before }) => kind === "overwrite" && before?.type === "file" && before.mode & 0o111),
+    applies: onFiles((operation) => rewrites(operation) && previousMode(operation) & 0o111),
   },
   {
     severity: "medium",
@@ -126,7 +138,13 @@ const HAZARDS: Hazard[] = [
     severity: "medium",
     kind: "overwrite",
     says: ["Overwrites #", "file"],
-    applies: ({ kind }) => kind === "overwrite",
+    applies: onFiles(rewrites),
+  },
+  {
+    severity: "medium",
+    kind: "hard-link",
+    says: ["Replaces # with other hard links, which keep the old content", "file"],
+    applies: onFiles(({ path, after }, { linked }) => after && linked.has(path)),
   },
   {
     severity: "medium",
@@ -148,12 +166,12 @@ const HAZARDS: Hazard[] = [
   { severity: "low", kind: "move", says: ["Moves #", "file"], applies: ({ kind }) => kind === "move" },
 ];
 
-export function rankRisks(operations: readonly Operation[], gate: Gate): PlanRisk[] {
+export function rankRisks(operations: readonly Operation[], gate: Gate, linked: Set<string>): PlanRisk[] {
   const made = operations.flatMap((operation) =>
     operation.kind !== "effect" && operation.after ? operation.path : [],
   );
   const clashes = new Set([...Map.groupBy(made, fold)].flatMap(([name, paths]) => (paths.length > 1 ? name : [])));
-  const context = { gate, clashes };
+  const context = { gate, clashes, linked };
   return HAZARDS.flatMap(({ severity, kind, says: [wording, noun], applies }) => {
     const numbers: number[] = [];
     const names: string[] = [];

@@ -2,7 +2,7 @@ import { isWithin } from "../gate/paths.ts";
 import type { Scope } from "../gate/types.ts";
 import { printableLine } from "../protocol/printable.ts";
 import { counted, named } from "../protocol/words.ts";
-import { type Operation, pathsOf } from "./operations.ts";
+import { isEditedMove, type Operation, pathsOf } from "./operations.ts";
 import { parentOf } from "./paths.ts";
 
 const MAX_LINKS_FOLLOWED = 40;
@@ -13,7 +13,7 @@ export type LinkReader = (path: string) => string | undefined;
 /** Why `scope` does not cover every operation, if it does not. Its folders must be in normal form. */
 export function scopeRefusal(operations: readonly Operation[], scope: Scope, linkAt: LinkReader): string | undefined {
   const { under, kinds, maxOperations = Number.POSITIVE_INFINITY } = scope;
-  const otherKinds = new Set(operations.map(({ kind }) => kind).filter((kind) => kinds && !kinds.includes(kind)));
+  const otherKinds = new Set(kinds && operations.flatMap((operation) => missingKinds(operation, kinds)));
   if (otherKinds.size > 0) {
     return `allows only these kinds of operation: ${kinds?.join(", ")}. The plan also has: ${[...otherKinds].join(", ")}.`;
   }
@@ -23,6 +23,13 @@ export function scopeRefusal(operations: readonly Operation[], scope: Scope, lin
   }
   if (operations.length <= maxOperations) return undefined;
   return `allows at most ${counted(maxOperations, "operation")} (maxOperations). The plan has ${operations.length}.`;
+}
+
+/** Leave to move files is no leave to edit them. Leave to write one and delete another covers both. */
+function missingKinds(operation: Operation, kinds: readonly string[]): string[] {
+  const missing = (...needed: string[]): string[] => needed.filter((kind) => !kinds.includes(kind));
+  if (operation.kind !== "move" || !isEditedMove(operation)) return missing(operation.kind);
+  return missing("delete", operation.before ? "overwrite" : "create").length === 0 ? [] : missing("move", "overwrite");
 }
 
 function strays(operation: Operation, under: readonly string[], linkAt: LinkReader): string[] {

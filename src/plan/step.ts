@@ -32,6 +32,14 @@ export function newsIn(step: Step, actor: string, draft: Draft): Contents {
       (named) => isWithin(path, normalPath(named)) || (!before && after?.type === "directory" && isWithin(named, path)),
     );
 
+  // A run that removes a pending file may have put its bytes in any file that it writes, and so carries on that work.
+  const firstRun = (path: string): number =>
+    draft.changes.has(path) ? (draft.changes.get(path)?.runs?.[0] ?? 0) : draft.runs;
+  const carriedFrom = changes.reduce(
+    (first, { path, after }) => (after ? first : Math.min(first, firstRun(path))),
+    draft.runs,
+  );
+
   const proposed: ProposedChange[] = [];
   for (const { path, before, after, renamedFrom } of changes) {
     const pending = draft.changes.get(path);
@@ -41,7 +49,8 @@ export function newsIn(step: Step, actor: string, draft: Draft): Contents {
       before: pending ? pending.before : before,
       after,
       renamedFrom,
-      runs: draft.runs > 0 ? [pending ? (pending.runs?.[0] ?? 0) : draft.runs, draft.runs] : undefined,
+      resembles: pending?.resembles,
+      runs: draft.runs > 0 ? [Math.min(firstRun(path), carriedFrom), draft.runs] : undefined,
       actors: [...(pending?.actors ?? []).filter((earlier) => earlier !== actor), actor],
       approved: !pending || pending.approved ? writeApproval({ path, before, after }) : undefined,
     });

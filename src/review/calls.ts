@@ -30,10 +30,17 @@ export const CALLS = {
   show: call(Plan, (runtime, { id }) => runtime.show(id)),
   revalidate: call(Plan, (runtime, { id }) => runtime.revalidate(id)),
   diffs: call(Plan.extend({ n: Ordinal }), (runtime, { id, n }) => runtime.diffs(id, { from: n, to: n })),
-  reject: call(Plan.extend({ n: Ordinal, because: z.string() }), async (runtime, { id, n, because }) => {
-    const { plan, dependents } = await runtime.reject(id, n, { because, actor: "person" });
-    return { rest: plan?.id, dependents: dependents.map(({ text }) => text) };
+  dependents: call(Plan.extend({ n: Ordinal }), async (runtime, { id, n }) => {
+    const { dependents } = await runtime.reject(id, n, { dryRun: true });
+    return dependents.map(({ text, safeguard = false }) => ({ text, safeguard }));
   }),
+  reject: call(
+    Plan.extend({ n: Ordinal, because: z.string(), only: z.boolean().optional() }),
+    async (runtime, { id, n, because, only }) => {
+      const { plan, dependents } = await runtime.reject(id, n, { because, only, actor: "person" });
+      return { rest: plan?.id, dependents: dependents.map(({ text }) => text) };
+    },
+  ),
   commit: call(
     Plan.extend({ acceptChangedInputs: z.boolean(), approved: z.boolean() }),
     (runtime, { id, acceptChangedInputs, approved }) =>

@@ -23,6 +23,7 @@ export function readAll(view: View, file: Inode, admit: (size: number) => void, 
   if (!file.content) return view.disk.read(file.origin as string, admit, isInput);
   const size = sizeOf(view, file);
   admit(size);
+  if (isInput) recordOrigin(view, file);
   return readRange(view, file.content, 0, size);
 }
 
@@ -30,8 +31,9 @@ export function readPart(view: View, file: Inode, wanted: number, position: numb
   const size = file.content ? sizeOf(view, file) : view.disk.record(file.origin as string).size;
   const length = Math.max(0, Math.min(wanted, size - position));
   view.quota.admitRead(length);
-  if (file.content) return readRange(view, file.content, position, position + length);
-  return view.disk.readPart(file.origin as string, length, position);
+  if (!file.content) return view.disk.readPart(file.origin as string, length, position);
+  recordOrigin(view, file);
+  return readRange(view, file.content, position, position + length);
 }
 
 export function writeAt(view: View, file: Inode, data: string | Uint8Array, position: number): number {
@@ -65,6 +67,7 @@ export function copyContent(view: View, source: Inode, copy: Inode): void {
     writeAt(view, copy, readAll(view, source, view.quota.admitWrite), 0);
     return;
   }
+  if (source.content) recordOrigin(view, source);
   const known = source.content ? source.known : view.disk.record(source.origin as string);
   const content = source.content ?? onDisk(view, source);
   view.quota.shareBytes(content.sharedSize);
@@ -78,6 +81,13 @@ export function release(view: View, file: Inode): void {
   if (file.parent || file.descriptors > 0 || !file.content) return;
   view.quota.holdBytes(-(file.content.own?.getSize() ?? 0));
   file.content = undefined;
+}
+
+/** To read a changed file is to read the disk's file that it once was. A rejection goes by what was read. */
+function recordOrigin({ disk, journal }: View, { renamedFrom, origin }: Inode): void {
+  const path = renamedFrom ?? origin;
+  const before = path === undefined ? undefined : journal.before(path);
+  if (path !== undefined && before?.type === "file") disk.record(path, before);
 }
 
 function readRange({ disk }: View, { shared, sharedSize, own }: Content, from: number, to: number): Uint8Array {

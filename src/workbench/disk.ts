@@ -114,8 +114,7 @@ export class Disk {
   }
 
   /** Makes a file one of the run's inputs, as it was first seen. */
-  record(path: string): SeenFile {
-    const seen = this.seen(path);
+  record(path: string, seen = this.seen(path)): SeenFile {
     this.#reads.set(path, seen.digest);
     return seen;
   }

@@ -30,6 +30,11 @@ export class Journal {
     return this.#touched.has(path);
   }
 
+  /** What the disk held at a path that this run or an earlier one has changed. */
+  before(path: string): Seen | null | undefined {
+    return (this.#touched.get(path) ?? this.#bench?.at(path))?.before;
+  }
+
   /** Comes before any change to `path`, where `inode` is now. It is the step that can fail, and changes nothing. */
   touch(path: string, inode: Inode | undefined): Touched {
     let touched = this.#touched.get(path);

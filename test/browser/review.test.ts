@@ -70,6 +70,23 @@ test("a person reads a plan, rejects a step, commits and undoes, by keyboard alo
   expect(await page.locator(".audit .badge").allTextContents()).toEqual(["undo", "commit", "rejection", "run"]);
 });
 
+test.each([
+  [true, "1 step"],
+  [false, "2 steps"],
+])("a rejection shows its safeguards first (kept: %s)", async (isKept, left) => {
+  const { page, sees, press } = await review(
+    { log: "text" },
+    `fs.writeFileSync("archive", btoa(fs.readFileSync("log", "utf8"))); fs.truncateSync("log"); fs.mkdirSync("out")`,
+  );
+  await press("Reject step 1");
+  await page.getByRole("dialog").getByText("overwrite log").waitFor();
+  await page.getByRole("checkbox").setChecked(isKept);
+  await page.getByLabel("Reason").fill("no");
+  await press("Reject");
+  await sees("The rest is this new plan");
+  await page.getByText(left, { exact: true }).waitFor();
+});
+
 test("guest text is shown as text", async () => {
   const { page } = await review(
     {},

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { safeworld } from "../support/runtime.ts";
-import { withPlan } from "./support.ts";
+import { ARCHIVE, withPlan } from "./support.ts";
 
 test("show takes the latest plan, says when it is stale, and colours diffs only when that is wanted", async () => {
   const place = await withPlan();
@@ -34,6 +34,16 @@ test("reject names the steps that go too, and leaves a new plan to list and disc
   expect((await command("log --action rejection --since 1h")).stdout).toMatch(
     /^(.*rejection +person.*not there\n){2}$/,
   );
+});
+
+test("reject names its safeguards, before it acts if asked, and --only keeps those steps", async () => {
+  const { command, id } = await withPlan({}, ARCHIVE);
+  expect((await command(`reject ${id} 2 --dry-run`)).stdout).toMatch(
+    /safeguard:\n {2}1\. overwrite a\.txt[\s\S]*--only/,
+  );
+  expect(await command(`reject ${id} 2`)).toMatchObject({ status: 2, stderr: expect.stringContaining("--because") });
+  const { plan, dependents } = (await command(`reject ${id} 2 --only --json --because no`)).json();
+  expect([plan.operations.map(({ path }) => path), dependents]).toEqual([["a.txt", "out"], []]);
 });
 
 test("a commit's scope and its actor can refuse it, and a dry run changes nothing", async () => {

@@ -10,6 +10,12 @@ fs.writeFileSync("a.txt", "new\\n");
 fs.mkdirSync("out");
 fs.writeFileSync("out/c.txt", "made\\n");`;
 
+/** Its plan: overwrite a.txt, create archive, mkdir out. */
+export const ARCHIVE = `import fs from "node:fs";
+fs.writeFileSync("archive", btoa(fs.readFileSync("a.txt", "utf8")));
+fs.truncateSync("a.txt");
+fs.mkdirSync("out");`;
+
 /** A workspace, and the command to use in it. */
 export function workspace(files = {}) {
   const place = { root: folder({ "a.txt": "old\n", ...files }), state: folder() };

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { onTerminal, withPlan, workspace } from "./support.ts";
+import { ARCHIVE, onTerminal, withPlan, workspace } from "./support.ts";
 
 const ASKS_ABOUT = (action) => `rules:
   - { action: "fs.*", verdict: allow }
@@ -46,6 +46,19 @@ test("an interactive commit applies only what was kept, and asks again if more h
   await session.answer("Commit what is left", "y\n");
   expect([await session.status, place.read("a.txt")]).toEqual([0, "new\n"]);
   expect(fs.existsSync(path.join(place.root, "out"))).toBe(false);
+});
+
+test.each([
+  ["y", "old\n"],
+  ["o", ""],
+])("an interactive commit shows its safeguards, and after '%s' the file holds %j", async (answer, text) => {
+  const place = await withPlan({}, ARCHIVE);
+  const session = onTerminal(place, "commit", place.id, "-i");
+  await session.answer("Keep 1 of 3", "y\n");
+  await session.answer("Keep 2 of 3", "n\n");
+  await session.answer("Keep 3 of 3", "y\n");
+  await session.answer("[o]verride", `${answer}\n`);
+  expect([await session.status, place.read("a.txt"), fs.readdirSync(place.root)]).toEqual([0, text, ["a.txt", "out"]]);
 });
 
 test("Ctrl-C in an interactive commit leaves the plan waiting, whole", async () => {

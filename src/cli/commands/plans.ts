@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
-import type { PlanListing, PlanView, Runtime } from "../../index.ts";
+import type { PlanListing, PlanView, RejectOptions, Runtime } from "../../index.ts";
+import { misuse } from "../../protocol/errors.ts";
 import { printable, printableLine } from "../../protocol/printable.ts";
 import { PLAN_ARGUMENT, wholeNumber } from "../arguments.ts";
 import { localTime, paint, report, table, wantsJson } from "../output.ts";
-import { operationLines, planLines } from "../plan-view.ts";
+import { dependentLines, listed, operationLines, planLines } from "../plan-view.ts";
 import { withRuntime } from "../session.ts";
-import { listed } from "../step-through.ts";
 import { withProgress } from "../terminal.ts";
 
 export function register(program: Command): void {
@@ -35,9 +35,11 @@ export function register(program: Command): void {
     .description("drop operations from a plan, with all that depends on them")
     .argument("<plan>", PLAN_ARGUMENT)
     .argument("<n...>", "the operations' numbers", (text, earlier: number[] = []) => [...earlier, wholeNumber(text)])
-    .requiredOption("--because <text>", "why, for the audit trail")
-    .action((id: string, numbers: number[], { because }: { because: string }, command: Command) =>
-      withRuntime(command, (runtime) => reject(runtime, id, numbers, because)),
+    .option("--because <text>", "why, for the audit trail (required, except for a dry run)")
+    .option("--only", "keep the deletions and edits that would go as a safeguard")
+    .option("--dry-run", "only say which operations would go")
+    .action((id: string, numbers: number[], { because, only, dryRun }: RejectOptions, command: Command) =>
+      withRuntime(command, (runtime) => reject(runtime, id, numbers, { because, only, dryRun })),
     );
 
   program
@@ -84,15 +86,20 @@ async function showPatch(runtime: Runtime, id: string | undefined): Promise<void
   if (!wantsJson) process.stdout.write(process.stdout.isTTY ? printable(patch) : patch);
 }
 
-async function reject(runtime: Runtime, id: string, numbers: number[], because: string): Promise<void> {
-  const rejection = await runtime.reject(id, numbers, { because, actor: "person" });
+async function reject(runtime: Runtime, id: string, numbers: number[], options: RejectOptions): Promise<void> {
+  if (!options.dryRun && options.because === undefined) misuse("Say why the step is rejected, with --because.");
+  const rejection = await runtime.reject(id, numbers, { ...options, actor: "person" });
   const { plan, rejected, dependents } = rejection;
   const rest: PlanView | null = plan && (await runtime.show(plan.id));
+  const left = rest
+    ? ["What is left is a new plan.", ...planLines(rest, { brief: true })]
+    : ["Nothing is left of the plan."];
+  const hint = dependents.some(({ safeguard }) => safeguard) ? " With --only, the safeguards stay in the plan." : "";
   report({ ok: true, ...rejection }, () => [
-    "Rejected:",
+    options.dryRun ? "Would reject:" : "Rejected:",
     ...listed(rejected),
-    ...(dependents.length > 0 ? ["These depend on that, so they go too:", ...listed(dependents)] : []),
+    ...dependentLines(dependents),
     "",
-    ...(rest ? ["What is left is a new plan.", ...planLines(rest, { brief: true })] : ["Nothing is left of the plan."]),
+    ...(options.dryRun ? [`Nothing has changed.${hint}`] : left),
   ]);
 }

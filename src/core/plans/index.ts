@@ -10,7 +10,7 @@ export function openPlans(environment: Environment): Plans {
     show: async (id) => (await import("./show.ts")).show(environment, id),
     diffs: async (id, options) => (await import("./diffs.ts")).diffs(environment, id, options),
     patch: async (id) => (await import("./patch.ts")).patch(environment, id),
-    reject: async (id, numbers, options) => (await import("./negotiate.ts")).reject(environment, id, numbers, options),
+    reject: async (id, numbers, options) => (await import("./reject.ts")).reject(environment, id, numbers, options),
     discard: async (id, options) => (await import("./negotiate.ts")).discard(environment, id, options),
     revalidate: async (id) => (await import("./commit.ts")).revalidate(environment, id),
     mayCommit: async (id, options) => (await import("./commit.ts")).mayCommit(environment, id, options),

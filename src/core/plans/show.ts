@@ -1,3 +1,4 @@
+import { linkedFiles } from "../../commit/origins.ts";
 import type { Ledger } from "../../ledger/index.ts";
 import { isOpen, type PlanRecord } from "../../ledger/plans.ts";
 import { describe, inWords, narrate, type Tally, tallyOf } from "../../plan/narrate.ts";
@@ -15,15 +16,16 @@ export function list({ ledger }: Environment, { all, limit }: { all?: boolean; l
   return ledger.plans.list(all ? LISTED : ["pending"], limit).map((record) => listing(ledger, record));
 }
 
-export function show(environment: Environment, id: string | undefined): PlanView {
+export async function show(environment: Environment, id: string | undefined): Promise<PlanView> {
   const { ledger } = environment;
   const plan = openPlan(environment, id);
   const operations = plan.operations.map((operation, index) => numbered(ledger, operation, index));
+  const linked = isOpen(plan.record) ? await linkedFiles(environment.root, plan.contents.changes) : [];
   return {
     ...listing(ledger, plan.record, plan.operations),
     operations,
     narration: narrate(operations),
-    risks: rankRisks(plan.operations, plan.gate),
+    risks: rankRisks(plan.operations, plan.gate, new Set(linked)),
     needs: isOpen(plan.record) ? assess(plan).needs : [],
     refusals: structuredClone(plan.contents.refusals),
   };

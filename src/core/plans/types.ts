@@ -27,7 +27,7 @@ export interface Plans {
   /** The file operations as a patch that `git apply` accepts. */
   patch(id?: string): Promise<string>;
   /** Drops operations by number, with all that depends on them. What is left is a new plan. */
-  reject(id: string, numbers: number | number[], options: { because: string; actor?: string }): Promise<Rejection>;
+  reject(id: string, numbers: number | number[], options: RejectOptions): Promise<Rejection>;
   /** Compares a plan with the workspace as it is now. */
   revalidate(id: string): Promise<Validity>;
   /** Whether `commit` would go ahead with these options. It asks nobody and changes nothing. */
@@ -107,19 +107,30 @@ export interface OperationDiff extends Diff {
   path: string;
 }
 
+export interface RejectOptions {
+  /** For the audit trail. Only a dry run can do without. */
+  because?: string;
+  actor?: string;
+  /** Keeps the steps that would go only as a safeguard. */
+  only?: boolean;
+  /** Says which steps would go, and changes nothing. */
+  dryRun?: boolean;
+}
+
 export interface Rejection {
-  /** What is left, or null if nothing is. */
+  /** What is left. Null if nothing is, and for a dry run. */
   plan: PlanSummary | null;
   /** As numbered in the old plan. */
   rejected: NumberedOperation[];
-  dependents: NumberedOperation[];
+  /** A `safeguard` could still happen, but would destroy what a rejected step was meant to keep. */
+  dependents: (NumberedOperation & { safeguard?: true })[];
 }
 
 export interface Validity {
   ok: boolean;
   /** Paths that the plan touches and that have changed. Nothing overrides these. */
   changedTargets: string[];
-  /** Files that its runs only read. `acceptChangedInputs` overrides these. */
+  /** Paths that its runs only read, listed or looked for. `acceptChangedInputs` overrides these. */
   changedInputs: string[];
   error: Failure | null;
 }

@@ -1,7 +1,7 @@
 import type { CommitResult, NumberedOperation, PlanView, Validity } from "../../index.ts";
 import { counted } from "../../protocol/words.ts";
 import { announce, confirm } from "./dialogs.ts";
-import { h, someOf } from "./dom.ts";
+import { type Child, fill, h, someOf } from "./dom.ts";
 import { ask } from "./server.ts";
 
 /** What a person can decide. Each is confirmed first, and acts on exactly the plan that is on the page. */
@@ -53,10 +53,29 @@ export async function discard({ id }: PlanView): Promise<void> {
   showAgain(id);
 }
 
+function dependentsView(steps: { text: string; safeguard: boolean }[], checkbox: HTMLElement): Child {
+  const texts = (safeguard: boolean): string[] =>
+    steps.filter((step) => step.safeguard === safeguard).map(({ text }) => text);
+  const [required, safeguards] = [texts(false), texts(true)];
+  return [
+    required.length > 0 && [h("h3", {}, "These depend on it, and go too"), h("div", "code", someOf(required))],
+    safeguards.length > 0 && [
+      h("label", "check", checkbox, "Also reject these, which would destroy what it was meant to keep"),
+      h("div", "code", someOf(safeguards)),
+    ],
+  ];
+}
+
 export async function reject({ id }: PlanView, { n, text }: NumberedOperation): Promise<void> {
   const reason = h("input", { required: true, pattern: ".*\\S.*", maxLength: 2000 });
-  if (!(await confirm(`Reject step ${n}?`, "Reject", h("p", "code", text), h("label", {}, "Reason", reason)))) return;
-  const { rest, dependents } = await ask("reject", { id, n, because: reason.value });
+  const safeguard = h("input", { type: "checkbox", checked: true });
+  const others = h("div");
+  // The dialog opens at once, so that no key that a person types ahead is lost.
+  const listing = ask("dependents", { id, n }).then((steps) => fill(others, dependentsView(steps, safeguard)));
+  const asking = confirm(`Reject step ${n}?`, "Reject", h("p", "code", text), h("label", {}, "Reason", reason), others);
+  const [agreed] = await Promise.all([asking, listing]);
+  if (!agreed) return;
+  const { rest, dependents } = await ask("reject", { id, n, because: reason.value, only: !safeguard.checked });
   announce(
     "good",
     `Rejected step ${n}. ${rest ? "The rest is this new plan." : "Nothing is left."}`,

@@ -15,14 +15,14 @@ export interface OperationList {
 }
 
 function operationView(plan: PlanView, operation: NumberedOperation, index: number, canReject: boolean): HTMLElement {
-  const { n, kind, text, input } = operation;
+  const { n, kind, text, input, edited = false } = operation;
   const body = h("div");
   const load = async (): Promise<void> => {
     if (kind === "effect") return fill(body, h("pre", "note", JSON.stringify(input, null, 2)));
     const [diff = { hunks: [] }] = await ask("diffs", { id: plan.id, n });
     fill(body, diffView(diff));
   };
-  const open = index < OPEN_AT_FIRST && ["create", "overwrite", "effect"].includes(kind);
+  const open = index < OPEN_AT_FIRST && (edited || ["create", "overwrite", "effect"].includes(kind));
   const details = h(
     "details",
     { open },
