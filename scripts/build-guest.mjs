@@ -7,6 +7,7 @@ import fs from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { build } from "esbuild";
+import { rewriteUnit } from "./rewrite-unit.mjs";
 
 const SOURCE = path.resolve("src/guest");
 const OUTPUT = path.resolve("dist/guest");
@@ -81,7 +82,7 @@ function writeUnit(name, code) {
       ? `(function (bridge) {"use strict"; const thisUnit = {};\n${code}return thisUnit.exports.boot(bridge);\n})`
       : `(function (thisUnit, require) {"use strict";\n${code}\n})`;
   fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.writeFileSync(file, script);
+  fs.writeFileSync(file, name === "kernel" ? script : rewriteUnit(script));
 }
 
 /** A module that a guest cannot have is a unit too, made from one table, so that it throws on use and not on import. */

@@ -13,7 +13,7 @@ const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 // Every command loads these, and one file loads several times faster than their hundreds.
 const BUNDLED = ["commander", "picomatch", "yaml", "zod"];
 // A worker loads each of these only when a script needs it.
-const PARSERS = ["acorn", "amaro", "cjs-module-lexer", "es-module-lexer", "eslint-scope"];
+const PARSERS = ["acorn", "amaro", "cjs-module-lexer", "eslint-scope"];
 
 function buildNode(entryPoints, options) {
   return build({

@@ -1,13 +1,14 @@
 import { type Services, type ThrownAcross, TURN } from "../protocol/calls.ts";
 import { installGlobals } from "./kernel/globals.ts";
 import { proxied, recordInsides, sourceOf } from "./kernel/insides.ts";
+import { disguise, interceptConstructor, interceptNatives, natives } from "./kernel/natives.ts";
 
 /**
  * The only guest code that every run pays for. It holds the one callback out of the isolate, and loads each of our
  * other modules ("units") on first use. It shares a context with the guest, so nothing here is trusted from outside.
  */
 
-export { proxied, sourceOf };
+export { disguise, interceptConstructor, natives, proxied, sourceOf };
 
 type Bridge = (service: string, call: string, ...args: unknown[]) => unknown;
 type Unit = (module: { exports: unknown }, require: (name: string) => unknown) => void;
@@ -17,6 +18,10 @@ type Call<S extends keyof Services, C extends keyof Services[S]> = Extract<Servi
 export const hooks: {
   /** Runs the event loop's next task. */
   turn?(): number;
+  /** Whether the next turn would run `process.nextTick` callbacks. */
+  hasTicks?(): boolean;
+  /** Reports the rejections that a task left unhandled. True if there were any. */
+  rejections?(): boolean;
   /** Takes a host function's answer. */
   answer?(id: number, answer: unknown): void;
   /** Offers an error to `process.on(...)`. True if a listener took it. */
@@ -30,6 +35,7 @@ const UNSETTLED_AWAIT = 13;
 
 const units = new Map<string, { exports: unknown }>();
 const { parse, stringify } = JSON;
+const answers: [id: number, answer: unknown][] = [];
 let bridge: Bridge;
 let unsettled = false;
 
@@ -89,7 +95,7 @@ function settle(value: unknown): void {
 
 function whenReady(value: unknown, next: (value: unknown) => void): void {
   if (typeof (value as PromiseLike<unknown> | undefined)?.then !== "function") next(value);
-  else Promise.resolve(value).then(next).catch(crash);
+  else natives.Promise.resolve(value).then(next).catch(crash);
 }
 
 function start(shipped: string | undefined, input: string | undefined): void {
@@ -105,6 +111,14 @@ function start(shipped: string | undefined, input: string | undefined): void {
 }
 
 function turn(): number {
+  // As in Node, a task is over only when its ticks have run, and until then a rejection can still be handled.
+  if (!hooks.hasTicks?.()) {
+    if (hooks.rejections?.()) return TURN.again;
+    if (answers.length > 0) {
+      hooks.answer?.(...(answers.shift() as [number, unknown]));
+      return TURN.again;
+    }
+  }
   const next = hooks.turn?.() ?? TURN.done;
   if (next !== TURN.done) return next;
   const fallback = unsettled ? UNSETTLED_AWAIT : 0;
@@ -117,10 +131,11 @@ function turn(): number {
 /** The only way in. Microtasks drain after each call, which is what makes it one task of the event loop. */
 function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: never): number {
   try {
-    if (event === "turn") return turn();
+    if (event === "answer") answers.push([a, b]);
     if (event === "start") start(a, b);
-    else if (event === "answer") hooks.answer?.(a, b);
-    else crash(b ? revive(a) : a, "unhandledRejection");
+    // isolated-vm reports only a promise that lib/promises.ts has not seen, and only by a copy of its reason.
+    else if (event === "rejection") Promise.reject(b ? revive(a) : a);
+    else return turn();
   } catch (error) {
     crash(error);
   }
@@ -130,7 +145,9 @@ function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: ne
 /** Called once, before any guest code exists. */
 export function boot(callOut: Bridge): typeof enter {
   bridge = callOut;
-  units.set("kernel", { exports: { hooks, host, load, crash, proxied, sourceOf } });
+  const exports = { hooks, host, load, crash, disguise, interceptConstructor, natives, proxied, sourceOf };
+  units.set("kernel", { exports });
+  interceptNatives(load);
   installGlobals(load);
   recordInsides();
   return enter;

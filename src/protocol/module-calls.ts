@@ -21,6 +21,10 @@ export interface ModuleCalls {
   locate(path: string, at: Place): string;
   /** The source of the call that a stack frame points at, in a file of this run. */
   callAt(path: string, line: number, column: number): string | undefined;
+  /** Lines of a stack trace, with each position in a rewritten file taken back to its source. */
+  mapFrames(frames: string): string;
+  /** Code for `eval`, rewritten as a file's would be. */
+  rewrite(code: string): string;
 }
 
 export type Referrer = "import" | "require";
@@ -52,7 +56,7 @@ export type CommonJsScope = [exports: unknown, require: unknown, module: unknown
 export interface CompiledCode {
   path: string;
   isSnippet: boolean;
-  /** A main script that asks whether it is one, or calls its own export. It starts its own work, and its exports are for importers. */
+  /** A main script that tests whether it is one, or calls its own export. It starts its own work, and its exports are for importers. */
   runsItself: boolean;
 }
 

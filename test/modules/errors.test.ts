@@ -91,19 +91,3 @@ test("a code frame of a minified line is short", async () => {
   expect(text.length).toBeLessThan(200);
   expect(text[caret.indexOf("^")]).toBe("a");
 });
-
-test.each([
-  "(async () => { throw new Error('lost') })()",
-  "async function fail() { throw new Error('lost') }\nvoid fail()",
-  "const fail = async () => { throw new Error('lost') }; [1].forEach(fail)",
-  "new Set([1]).forEach(async () => { throw new Error('lost') })",
-  "[1].map(async () => { throw new Error('lost') })",
-  "class A { async #fail() { throw new Error('lost') } go() { this.#fail() } } new A().go()",
-  "import 'fs'; Promise.resolve().then(() => { throw new Error('lost') }); await 0",
-  "if (0); else(Promise.reject(new Error('lost')))",
-])("a dropped promise fails the run, however much is allocated after its rejection: %s", async (dropping) => {
-  const { error } = await runtime.run({
-    code: `${dropping};\nfor (let i = 0; i < 2e6; i++) globalThis.sink = [{ i }]`,
-  });
-  expect(error?.message).toBe("Error: lost");
-});

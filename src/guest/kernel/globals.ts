@@ -1,4 +1,6 @@
-/** Each of Node's globals, under the unit that exports it. */
+import { ASYNC, EVAL, IMPORTER } from "../../protocol/insertions.ts";
+
+/** Each of Node's globals, and those that rewritten code uses, under the unit that exports it. */
 const EXPORTED: Record<string, string[]> = {
   "node/buffer": ["Buffer", "atob", "btoa"],
   "node/timers": ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "setImmediate", "clearImmediate"],
@@ -15,13 +17,16 @@ const EXPORTED: Record<string, string[]> = {
     "CountQueuingStrategy",
   ],
   "lib/abort": ["AbortController", "AbortSignal"],
+  "lib/async": [ASYNC, "AsyncDisposableStack"],
+  "lib/eval": [EVAL],
   "lib/blob": ["Blob", "File"],
   "lib/clone": ["structuredClone"],
   "lib/dom-exception": ["DOMException"],
   "lib/event-target": ["Event", "CustomEvent", "EventTarget"],
   "lib/fetch": ["fetch", "Headers", "Request", "Response"],
   "lib/form-data": ["FormData"],
-  "lib/keep": ["$keep"],
+  "lib/loader": [IMPORTER],
+  "lib/promises": ["Promise"],
   "lib/lacking": ["WebSocket"],
   "lib/message-channel": ["MessageChannel", "MessagePort", "MessageEvent"],
   "lib/url-pattern": ["URLPattern"],
@@ -34,12 +39,14 @@ const EXPORTED: Record<string, string[]> = {
 
 /** Adds Node's globals. Each is a getter that loads its unit on first use. */
 export function installGlobals(load: (unit: string) => unknown): void {
+  const global = globalThis;
+  const { defineProperty } = Reflect;
   const lazy = (name: string, make: () => unknown): void => {
     const set = (value: unknown): unknown => {
-      Reflect.defineProperty(globalThis, name, { value, writable: true, configurable: true });
+      defineProperty(global, name, { value, writable: true, configurable: true });
       return value;
     };
-    Object.defineProperty(globalThis, name, { configurable: true, get: () => set(make()), set });
+    defineProperty(global, name, { configurable: true, get: () => set(make()), set });
   };
   Object.assign(globalThis, { global: globalThis });
   Object.defineProperty(globalThis, Symbol.toStringTag, { value: "global", configurable: true });
@@ -50,14 +57,16 @@ export function installGlobals(load: (unit: string) => unknown): void {
   for (const name of ["SharedArrayBuffer", "WebAssembly"]) Reflect.deleteProperty(globalThis, name);
   for (const name of ["wait", "waitAsync"]) Reflect.deleteProperty(Atomics, name);
   if ("Temporal" in globalThis) coarsenTemporal();
-  Object.assign(globalThis, {
-    FinalizationRegistry: class {
-      register(): void {}
-      unregister(): boolean {
-        return false;
-      }
-    },
-  });
+  lazy("FinalizationRegistry", inertRegistry);
+}
+
+function inertRegistry(): unknown {
+  return class FinalizationRegistry {
+    register(): void {}
+    unregister(): boolean {
+      return false;
+    }
+  };
 }
 
 /** Its clock counts nanoseconds. */

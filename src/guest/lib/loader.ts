@@ -1,3 +1,5 @@
+import { GUEST_ROOT } from "../../protocol/changes.ts";
+import type { Importer } from "../../protocol/module-calls.ts";
 import { withoutOurFrames } from "../../protocol/stack.ts";
 import { host, load } from "../kernel.ts";
 
@@ -5,8 +7,20 @@ import { host, load } from "../kernel.ts";
 
 const esModules = (): typeof import("./es-modules.ts") => load("lib/es-modules");
 
-Error.prepareStackTrace = (error, frames) =>
-  [Error.prototype.toString.call(error), ...withoutOurFrames(frames.map((frame) => `    at ${frame}`))].join("\n");
+Error.prepareStackTrace = (error, sites) => {
+  const frames = withoutOurFrames(sites.map(describe)).join("\n");
+  const heading = Error.prototype.toString.call(error);
+  return frames === "" ? heading : `${heading}\n${host("module", "mapFrames", frames)}`;
+};
+
+function describe(site: NodeJS.CallSite): string {
+  const text = `${site}`;
+  return text.startsWith("new Promise (safeworld:") ? "    at new Promise (<anonymous>)" : `    at ${text}`;
+}
+
+/** `import()` in code that belongs to no file, such as `new Function`'s. */
+export const ºimport: Importer = (specifier, options) =>
+  esModules().importFrom(`${GUEST_ROOT}/[eval]`, specifier, options);
 
 /** Runs the job's program. Gives its value, or a promise of it. */
 export function runMain(): unknown {

@@ -121,6 +121,8 @@ function isAlive(): boolean {
   return phase.length + started.length + finished.length + immediates.size + alarms.keepingAlive + calls.size > 0;
 }
 
+hooks.hasTicks = () => ticks.length > 0;
+
 hooks.answer = (id, answer) => {
   const settle = calls.get(id);
   calls.delete(id);

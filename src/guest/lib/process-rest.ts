@@ -36,12 +36,6 @@ function listenToKernel(process: NodeJS.Process): void {
   const emitter = process as EventEmitter;
   whenDrained(() => emitter.emit("beforeExit", process.exitCode ?? 0));
   hooks.uncaught = (error, origin) => {
-    if (origin === "unhandledRejection" && emitter.listenerCount(origin) > 0) {
-      // The isolate reports only the reason, so listeners get a promise that was rejected with the same one.
-      const promise = Promise.reject(error);
-      promise.catch(() => {});
-      return emitter.emit(origin, error, promise);
-    }
     emitter.emit("uncaughtExceptionMonitor", error, origin);
     return emitter.emit("uncaughtException", error, origin);
   };

@@ -15,19 +15,32 @@ const MAX_WIDTH = 160;
 const MAX_QUOTED = 1000;
 const LOCATION = /^(\s+at (?:async )?(?:[^/]*? \()?)(\/.*):(\d+):(\d+)(\)?)$/;
 
+/** A stack's frames, with the positions that V8 reports taken back to those in the source. */
+export function mapFrames(files: ReadonlyMap<string, Loaded>, frames: string): string {
+  const mapped = frames.split("\n").map((text) => {
+    const place = placeOf(files, text);
+    if (!place) return text;
+    const { line, column } = place.file.origin(place.position);
+    return text.replace(LOCATION, `$1$2:${line}:${column}$5`);
+  });
+  return mapped.join("\n");
+}
+
 /** The guest wrote `stack`, so it is shown only source that this run has loaded. */
 export function explainStack(files: ReadonlyMap<string, Loaded>, stack: string): { stack: string; frame?: string } {
-  const places: { path: string; source: string; position: Position }[] = [];
-  const located = withoutOurFrames(stack.split("\n")).map((text) => {
-    const [, before, path = "", line, column, after] = LOCATION.exec(text) ?? [];
-    const file = files.get(path);
-    if (!file) return text;
-    const position = file.origin({ line: Number(line), column: Number(column) });
-    places.push({ path, source: file.source, position });
-    return `${before}${path}:${position.line}:${position.column}${after}`;
-  });
+  const lines = withoutOurFrames(stack.split("\n"));
+  const places = lines.flatMap((text) => placeOf(files, text) ?? []);
   const place = places.find(({ path }) => !path.includes("/node_modules/")) ?? places[0];
-  return { stack: located.join("\n"), ...(place && { frame: drawFrame(place.path, place.source, place.position) }) };
+  return { stack: lines.join("\n"), ...(place && { frame: drawFrame(place.path, place.file.source, place.position) }) };
+}
+
+function placeOf(
+  files: ReadonlyMap<string, Loaded>,
+  frame: string,
+): { path: string; file: Loaded; position: Position } | undefined {
+  const [, , path = "", line, column] = LOCATION.exec(frame) ?? [];
+  const file = files.get(path);
+  return file && { path, file, position: { line: Number(line), column: Number(column) } };
 }
 
 function drawFrame(path: string, source: string, { line, column }: Position): string {

@@ -1,5 +1,4 @@
 import type ivm from "isolated-vm";
-import { keepDropped } from "./dropped.ts";
 import { InvalidSource, type Origin, offsetAt, type Position, type Rewritten, through, unmoved } from "./positions.ts";
 import { startsItself } from "./self-start.ts";
 import { asCommonJs, asModule, type Subject, type Wrapped } from "./translate.ts";
@@ -64,12 +63,11 @@ export function compile(isolate: ivm.Isolate, order: Order): Compilation {
   }
 }
 
-function compileJavaScript(isolate: ivm.Isolate, order: Order, written: Rewritten, typed: boolean): Compilation {
+function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewritten, typed: boolean): Compilation {
   const { path, source, system, form } = order;
-  const javascript = keepDropped(path, written);
   const { code } = javascript;
   const isMain = form === "main";
-  const runsItself = isMain && startsItself(written.code);
+  const runsItself = isMain && startsItself(code);
   const subject: Subject = { path, code, typed, isSnippet: system === "snippet", isMain, runsItself };
 
   const finish = ({ script, origin }: Wrapped): Compilation => {

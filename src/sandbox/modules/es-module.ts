@@ -1,11 +1,11 @@
 import type { ExportDefaultDeclaration, Literal, AnyNode as Node } from "acorn";
+import { ASYNC } from "../../protocol/insertions.ts";
 import type { Imported, Shape } from "../../protocol/module-calls.ts";
+import { instrument } from "./instrument.ts";
 import { type Dialect, parseModule } from "./parser.ts";
-import type { Edit } from "./positions.ts";
+import { type Edit, insertions, type Wrapping } from "./positions.ts";
 import { assignedBy, boundNames, readsOfImports } from "./variables.ts";
 
-/** As long as `import`, which it replaces. */
-export const IMPORTER = "$mport";
 /** Holds a default export that has no name. One letter, so that its declaration fits where `export default` stood. */
 const DEFAULT = "º";
 
@@ -18,10 +18,11 @@ export class EsModule {
   /** The expression for each of `shape.locals`. */
   readonly exported: string[] = [];
   /** What must run before the module's own code. */
-  prelude = "";
+  prelude: string;
   hasModuleSyntax = false;
 
   readonly #source: string;
+  readonly #wrappings: Wrapping[];
   readonly #imports = new Map<string, Imported>();
   /** Assigned to in a function, whatever the scope. To call too much mutable costs only a getter. */
   readonly #assigned = new Set<string>();
@@ -44,6 +45,7 @@ export class EsModule {
     };
     const program = parseModule(source, dialect, (node, inFunction) => this.#survey(node, inFunction));
     const statements = program.body;
+    ({ wrappings: this.#wrappings, prelude: this.prelude } = instrument(program, source));
     const importsAny = statements.some(({ type }) => type === "ImportDeclaration");
     const reads = importsAny && (typed || live) ? readsOfImports(program) : undefined;
     const isValue = (variable: string): boolean => !typed || reads?.get(variable)?.length !== 0;
@@ -52,25 +54,19 @@ export class EsModule {
     for (const statement of statements) this.#request(statement, isValue);
     for (const statement of statements) this.#export(statement, declared);
     if (live && reads) this.#callGetters([...reads.values()].flat());
+    this.edits = [...insertions(this.#wrappings), ...this.edits];
   }
 
   #survey(node: Node, inFunction: boolean): void {
     if (inFunction) for (const name of assignedBy(node)) this.#assigned.add(name);
     else if (awaits(node)) this.shape.awaits = true;
 
-    if (node.type === "ImportExpression") this.#replaceKeyword(node);
-    else if (node.type === "Property" && node.shorthand) this.#shorthands.add(node.start);
+    if (node.type === "Property" && node.shorthand) this.#shorthands.add(node.start);
     else if (node.type === "NewExpression") this.#constructed.add(headOf(node.callee).start);
     else if (node.type === "MetaProperty" && node.meta.name === "import") {
-      this.#replaceKeyword(node);
       this.shape.usesMeta = true;
       this.hasModuleSyntax = true;
     }
-  }
-
-  #replaceKeyword(node: Node): void {
-    const { start } = node;
-    this.edits.push({ start, end: start + IMPORTER.length, text: IMPORTER });
   }
 
   /** Takes in a statement that names another module. Their order is the order of evaluation. */
@@ -129,9 +125,10 @@ export class EsModule {
       this.#expose("default", name);
     } else if (declaration.type === "FunctionDeclaration") {
       // It stays a declaration, because a cycle may call it before its module runs.
-      const text = `${declaration.async ? "async " : ""}function${declaration.generator ? "*" : " "}${DEFAULT}`;
-      this.edits.push({ start, end: this.#after(BEFORE_PARAMETERS, start), text });
-      this.prelude = `({}).constructor.defineProperty(${DEFAULT},"name",{value:"default"});`;
+      this.#remove(statement, declaration.start);
+      this.#wrappings.push({ start: declaration.start, end: this.#after(FUNCTION, declaration.start), after: DEFAULT });
+      this.prelude += `({}).constructor.defineProperty(${DEFAULT},"name",{value:"default"});`;
+      if (declaration.async) this.prelude += `${DEFAULT}=${ASYNC}.track(${DEFAULT});`;
       this.#expose("default", DEFAULT);
     } else {
       // As a property, a function or class gets the name "default".
@@ -163,16 +160,16 @@ export class EsModule {
   #callGetters(reads: Node[]): void {
     for (const read of reads) {
       const { start, end } = read;
-      const call = `${nameOf(read)}()`;
-      if (this.#shorthands.has(start)) this.edits.push({ start, end, text: `${nameOf(read)}:${call}` });
-      else this.edits.push({ start, end, text: this.#constructed.has(start) ? `(${call})` : call });
+      if (this.#shorthands.has(start)) this.#wrappings.push({ start, end, after: `:${nameOf(read)}()` });
+      else if (this.#constructed.has(start)) this.#wrappings.push({ start, end, before: "(", after: "())" });
+      else this.#wrappings.push({ start, end, after: "()" });
     }
   }
 }
 
 const GAP = String.raw`(?:\s|//.*|/\*[^]*?\*/)*`;
 const EXPORT_DEFAULT = new RegExp(`export${GAP}default ?`, "y");
-const BEFORE_PARAMETERS = new RegExp(String.raw`export${GAP}default${GAP}(?:async${GAP})?function${GAP}\*?`, "y");
+const FUNCTION = new RegExp(String.raw`(?:async${GAP})?function${GAP}\*?`, "y");
 
 function nameOf(node: Node): string {
   return node.type === "Identifier" ? node.name : String((node as Literal).value);

@@ -4,12 +4,13 @@ import { MB } from "../../protocol/limits.ts";
 import type { Compiled, ModuleCalls, Referrer } from "../../protocol/module-calls.ts";
 import type { RunScope } from "../worker/scope.ts";
 import { compileCached } from "./cache.ts";
-import { explainStack, type Loaded, quoteCall } from "./code-frame.ts";
+import { explainStack, type Loaded, mapFrames, quoteCall } from "./code-frame.ts";
 import type { Compilation, Order, Translation } from "./compile.ts";
 import { library } from "./libraries.ts";
 import { nodeError, Packages } from "./packages.ts";
 import { InvalidSource, positionAt, unmoved } from "./positions.ts";
 import { Resolver } from "./resolve.ts";
+import { rewriteScript } from "./translate.ts";
 
 const MAX_PATH_LENGTH = 4096;
 /** What the worker spends on a module beyond its source. */
@@ -21,7 +22,7 @@ export function moduleService(scope: RunScope): ModuleCalls {
   return new Modules(scope);
 }
 
-/** A guest's stack at its own positions and without our frames, and the source around the first of them. */
+/** A guest's stack without our frames, and the source around the first of them. */
 export function codeFrame(scope: RunScope, stack: string): { stack: string; frame?: string } {
   return explainStack(loadedBy.get(scope) ?? new Map(), stack);
 }
@@ -121,7 +122,23 @@ class Modules implements ModuleCalls {
 
   callAt(path: string, line: number, column: number): string | undefined {
     const file = this.#loaded.get(path);
-    return file && quoteCall(file.source, file.origin({ line: Number(line), column: Number(column) }));
+    return file && quoteCall(file.source, { line: Number(line), column: Number(column) });
+  }
+
+  mapFrames(frames: string): string {
+    return mapFrames(this.#loaded, `${frames}`);
+  }
+
+  rewrite(code: string): string {
+    if (typeof code !== "string") throw new TypeError("Code to evaluate must be a string.");
+    if (code.length > this.#scope.job.limits.codeMb * MB) this.#scope.exceed("codeMb", "The code given to eval");
+    try {
+      return rewriteScript(code).code;
+    } catch (error) {
+      // V8 reads the code next, and says better what is wrong with it.
+      if (error instanceof InvalidSource) return code;
+      throw error;
+    }
   }
 
   #lex(path: string): { exports: string[]; reexports: string[] } {

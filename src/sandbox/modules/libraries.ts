@@ -5,7 +5,6 @@ interface Libraries {
   acorn: typeof import("acorn");
   amaro: typeof import("amaro");
   "cjs-module-lexer": typeof import("cjs-module-lexer");
-  "es-module-lexer": typeof import("es-module-lexer");
   "eslint-scope": typeof import("eslint-scope");
 }
 

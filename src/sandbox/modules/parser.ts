@@ -1,6 +1,7 @@
-import type { AnyNode as Node, Options, Program } from "acorn";
+import type { Function as FunctionNode, AnyNode as Node, Options, Program } from "acorn";
 import { library } from "./libraries.ts";
 import { InvalidSource, positionAt } from "./positions.ts";
+import { skim } from "./skim.ts";
 
 export interface Dialect {
   /** It was TypeScript, so it may still import and export the names of types. */
@@ -16,11 +17,16 @@ type Visit = (node: Node, inFunction: boolean) => void;
 /** What acorn offers its plugins, and leaves out of its types. */
 declare class AcornParser {
   constructor(options: Options, source: string);
+  input: string;
+  /** Where the current token starts, and where the next is read from. */
+  start: number;
+  pos: number;
   scopeStack: object[];
   parse(): Program;
   currentVarScope(): object;
   finishNode(node: Node, type: string): Node;
   checkLocalExport(name: Node): void;
+  parseFunctionBody(node: FunctionNode, ...rest: unknown[]): void;
 }
 
 /** acorn keeps a scope's names in arrays, and searches them at each declaration. A bundle has tens of thousands. */
@@ -34,60 +40,72 @@ class Names extends Set<string> {
   }
 }
 
-let ModuleParser: ReturnType<typeof defineParser> | undefined;
+interface Reading {
+  options: Partial<Options>;
+  visit?: Visit;
+  /** It may export the names of types, which are not declared. */
+  typed?: boolean;
+  /** A function that holds nothing to rewrite gets an empty body, many times faster than acorn would read it. */
+  skims?: boolean;
+}
 
-function defineParser(): new (
-  source: string,
-  dialect: Dialect,
-  visit: Visit,
-  options: Partial<Options>,
-) => AcornParser {
+let Parser: ReturnType<typeof defineParser> | undefined;
+
+function defineParser(): new (source: string, reading: Reading) => AcornParser {
   return class extends (library("acorn").Parser as unknown as typeof AcornParser) {
-    readonly #typed: boolean;
-    readonly #visit: Visit;
+    readonly #reading: Reading;
 
-    constructor(source: string, { typed, isSnippet, live }: Dialect, visit: Visit, options: Partial<Options>) {
-      // Only the analysis of scopes needs `ranges`.
-      super(
-        {
-          ecmaVersion: "latest",
-          sourceType: "module",
-          allowReturnOutsideFunction: isSnippet,
-          ranges: typed || live,
-          ...options,
-        },
-        source,
-      );
-      this.#typed = typed;
-      this.#visit = visit;
+    constructor(source: string, reading: Reading) {
+      super({ ecmaVersion: "latest", ...reading.options }, source);
+      this.#reading = reading;
       Object.assign(this.currentVarScope(), { var: new Names(), lexical: new Names(), functions: new Names() });
     }
 
     override finishNode(node: Node, type: string): Node {
-      this.#visit(super.finishNode(node, type), this.currentVarScope() !== this.scopeStack[0]);
+      super.finishNode(node, type);
+      this.#reading.visit?.(node, this.currentVarScope() !== this.scopeStack[0]);
       return node;
     }
 
     override checkLocalExport(name: Node): void {
-      if (!this.#typed) super.checkLocalExport(name);
+      if (!this.#reading.typed) super.checkLocalExport(name);
+    }
+
+    override parseFunctionBody(node: FunctionNode, ...rest: unknown[]): void {
+      if (this.#reading.skims && !node.async && this.input[this.start] === "{") {
+        this.pos = skim(this.input, this.pos) ?? this.pos;
+      }
+      super.parseFunctionBody(node, ...rest);
     }
   };
 }
 
-export function parseModule(source: string, dialect: Dialect, visit: Visit): Program {
-  return parse(source, dialect, visit, {});
+export function parseModule(source: string, { typed, isSnippet, live }: Dialect, visit: Visit): Program {
+  // Only the analysis of scopes needs `ranges`.
+  const options = { sourceType: "module", allowReturnOutsideFunction: isSnippet, ranges: typed || live } as const;
+  return parse(source, { options, visit, typed });
+}
+
+/** CommonJS, or code for `eval`, which may use `super` and private names. Only what is to be rewritten is in the tree. */
+export function skimScript(source: string): Program {
+  const options = { sourceType: "commonjs", allowSuperOutsideMethod: true, checkPrivateFields: false } as const;
+  return parse(source, { options, skims: true });
 }
 
 /** For a look at code whose module system is not yet known. */
 export function parseAnyScript(source: string, visit: Visit): Program {
-  const lenient = { sourceType: "script", allowImportExportEverywhere: true, allowAwaitOutsideFunction: true } as const;
-  return parse(source, { typed: true, isSnippet: true, live: false }, visit, lenient);
+  const lenient = {
+    allowImportExportEverywhere: true,
+    allowAwaitOutsideFunction: true,
+    allowReturnOutsideFunction: true,
+  };
+  return parse(source, { options: { ...lenient, ranges: true }, visit, typed: true });
 }
 
-function parse(source: string, dialect: Dialect, visit: Visit, options: Partial<Options>): Program {
-  ModuleParser ??= defineParser();
+function parse(source: string, reading: Reading): Program {
+  Parser ??= defineParser();
   try {
-    return new ModuleParser(source, dialect, visit, options).parse();
+    return new Parser(source, reading).parse();
   } catch (error) {
     if (!(error instanceof SyntaxError && "pos" in error)) throw error;
     throw new InvalidSource(error.message.replace(/ \(\d+:\d+\)$/, ""), positionAt(source, Number(error.pos)));

@@ -1,6 +1,9 @@
-import { EsModule, IMPORTER } from "./es-module.ts";
-import { library } from "./libraries.ts";
-import { applyEdits, type Origin, type Rewritten, unmoved } from "./positions.ts";
+import { IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions.ts";
+import { EsModule } from "./es-module.ts";
+import { instrument } from "./instrument.ts";
+import { skimScript } from "./parser.ts";
+import { applyEdits, insertions, literal, type Origin, type Rewritten, unmoved } from "./positions.ts";
+import { skim } from "./skim.ts";
 
 /** A module's JavaScript, and what is known of it before it is read. */
 export interface Subject {
@@ -23,8 +26,11 @@ export interface Wrapped {
 const STANDALONE = 'format:"standalone",run:';
 const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
 const USES_SCOPE = /\b(?:require|module|exports|__filename|__dirname|arguments|eval)\b/;
-/** It opens by exporting an expression, and has no other module syntax, so it needs no parser. */
-const ONE_EXPRESSION = /^\s*export default (?!\s|\/|function|async(?! \())(?!.*\b(?:export|await)\b)/s;
+/**
+ * It opens by exporting an expression, and has nothing else to rewrite, so it needs no parser. If that is an async arrow
+ * function, only the kernel calls it, and handles its promise.
+ */
+const ONE_EXPRESSION = /^\s*export default (?:async (?=\()|(?!\s|\/|function))(?!.*\b(?:export|async|await)\b)/s;
 
 /** True only if the code cannot reach the module system. */
 function standsAlone({ code, isMain }: Subject): boolean {
@@ -43,29 +49,18 @@ function describe(format: string, { path, isSnippet, runsItself }: Subject): str
   return `format:"${format}",path:${literal(path)},isSnippet:${isSnippet},runsItself:${runsItself}`;
 }
 
-/** JSON that stays on its line. */
-function literal(value: unknown): string {
-  return JSON.stringify(value).replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
-}
-
 export function asCommonJs(subject: Subject): Wrapped {
   const { code, isSnippet } = subject;
-  const edits = dynamicImports(code).map((start) => ({ start, end: start + IMPORTER.length, text: IMPORTER }));
-  const body = applyEdits(code, edits);
+  const body = rewriteScript(code);
   if (isSnippet && standsAlone(subject) && !/\bthis\b/.test(code)) return wrap(STANDALONE, "function(){", body, "", "");
   const before = `${describe("commonjs", subject)},define:(function(${IMPORTER}){return`;
   return wrap(before, `function(${COMMONJS_SCOPE}){`, body, "", "})");
 }
 
-function dynamicImports(code: string): number[] {
-  if (!/\bimport\s*[(/]/.test(code)) return [];
-  try {
-    const [imports] = library("es-module-lexer").parse(code);
-    return imports.flatMap(({ type, importStart }) => (type === "dynamic" ? [importStart] : []));
-  } catch {
-    // V8 reads the code next, and says better what is wrong with it.
-    return [];
-  }
+/** CommonJS, or code for `eval`. Throws `InvalidSource`. */
+export function rewriteScript(code: string): Rewritten {
+  if (!REWRITTEN_WORD.test(code) || skim(code, 0) === code.length) return { code, origin: unmoved };
+  return applyEdits(code, insertions(instrument(skimScript(code), code).wrappings));
 }
 
 /** `isModule` is false if the code could as well be CommonJS. */

@@ -1,4 +1,5 @@
-import type { AnyNode as Node, Program } from "acorn";
+import type { Identifier, AnyNode as Node, Program } from "acorn";
+import type { ScopeManager } from "eslint-scope";
 import { library } from "./libraries.ts";
 
 /** The variables that a declaration or a pattern binds. */
@@ -47,9 +48,8 @@ export function readsOfImports(program: Program): Map<string, Node[]> {
       node.type === "ExportNamedDeclaration" ? node.specifiers.map(({ local }) => local) : [],
     ),
   );
-  const scopes = library("eslint-scope").analyze(program as never, { ecmaVersion: 2026, sourceType: "module" });
   const reads = new Map<string, Node[]>();
-  for (const { name, defs, references } of scopes.globalScope?.childScopes[0]?.variables ?? []) {
+  for (const { name, defs, references } of analyze(program).globalScope?.childScopes[0]?.variables ?? []) {
     if (defs[0]?.type !== "ImportBinding") continue;
     const identifiers = references
       .filter((reference) => reference.isReadOnly())
@@ -60,4 +60,35 @@ export function readsOfImports(program: Program): Map<string, Node[]> {
     );
   }
   return reads;
+}
+
+/** What eslint-scope knows of a variable's declarations. */
+export interface Variable {
+  defs: { type: string; name: Identifier; node: Node; parent?: Node | null }[];
+}
+
+/** Finds the variable that an identifier names. A global has none. */
+export function variablesOf(program: Program): (node: Node) => Variable | undefined {
+  let found: Map<unknown, unknown> | undefined;
+  return (node) => {
+    if (node.type !== "Identifier") return undefined;
+    found ??= new Map(
+      analyze(program)
+        .scopes.flatMap(({ variables }) => variables)
+        .flatMap((variable) =>
+          [...variable.identifiers, ...variable.references.map(({ identifier }) => identifier)].map(
+            (identifier) => [identifier, variable] as const,
+          ),
+        ),
+    );
+    return found.get(node) as Variable | undefined;
+  };
+}
+
+function analyze(program: Program): ScopeManager {
+  return library("eslint-scope").analyze(program as never, {
+    ecmaVersion: 2026,
+    sourceType: "module",
+    ignoreEval: true,
+  });
 }

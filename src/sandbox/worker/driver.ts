@@ -100,7 +100,7 @@ export class Driver {
       this.#row.leave();
       this.#leftMs -= clock() - from;
     }
-    // The kernel catches what a guest throws. That leaves the memory limit, the deadline and unhandled rejections.
+    // The kernel catches what a guest throws. That leaves the memory limit, the deadline and untracked rejections.
     if (run.isolate.isDisposed) run.end({ error: outOfMemory(run.job.limits) });
     this.#unhandled = ["rejection", ...describe(thrown)];
     return TURN.again;

@@ -1,0 +1,56 @@
+import { withoutInsertions } from "../../protocol/insertions.ts";
+
+type Load = (unit: string) => unknown;
+type Async = typeof import("../lib/async.ts");
+type Eval = typeof import("../lib/eval.ts");
+
+const { apply, defineProperty } = Reflect;
+const originals = new Map<unknown, object>();
+
+/** The built-ins by which a guest could make a promise or a function unseen. Units put their own forms in place. */
+export const natives = {
+  Promise,
+  AsyncDisposableStack,
+  // biome-ignore lint/security/noGlobalEval: a guest may evaluate code.
+  eval: globalThis.eval,
+  toString: Function.prototype.toString,
+  /** Set by lib/async.ts, which stands in for too many functions to list. */
+  originalOf: (_replacement: unknown): object | undefined => undefined,
+};
+
+/** Makes `String(replacement)` give the text of the built-in that it replaces. */
+export function disguise<Replacement extends object>(replacement: Replacement, original: object): Replacement {
+  originals.set(replacement, original);
+  return replacement;
+}
+
+function intercept<Original extends object>(original: Original, traps: ProxyHandler<Original>): Original {
+  return disguise(new Proxy(original, traps), original);
+}
+
+/** Sends all that `Function`, or the constructor of another kind of function, compiles through lib/eval.ts. */
+export function interceptConstructor(prototype: object, load: Load): FunctionConstructor {
+  const construct = (original: FunctionConstructor, args: unknown[], target: object): object =>
+    (load("lib/eval") as Eval).compile(original, args, target);
+  const value = intercept(prototype.constructor as FunctionConstructor, {
+    construct,
+    apply: (original, _, args) => construct(original, args, original),
+  });
+  defineProperty(prototype, "constructor", { value });
+  return value;
+}
+
+export function interceptNatives(load: Load): void {
+  const { prototype } = Function;
+  prototype.toString = intercept(natives.toString, {
+    apply: (original, self) =>
+      withoutInsertions(apply(original, originals.get(self) ?? natives.originalOf(self) ?? self, [])),
+  });
+  Array.fromAsync = intercept(Array.fromAsync, { apply: (...call) => (load("lib/async") as Async).fromAsync(...call) });
+  globalThis.Function = interceptConstructor(prototype, load);
+  interceptConstructor(Reflect.getPrototypeOf(function* () {}) as object, load);
+  defineProperty(globalThis, "eval", {
+    get: () => (load("lib/eval") as Eval).currentEval(),
+    set: (value) => defineProperty(globalThis, "eval", { value, writable: true }),
+  });
+}
