@@ -84,7 +84,7 @@ const WHENS = ["run()", "queueMicrotask(run)", "process.nextTick(run)", "setTime
 
 const SETUP = `globalThis.error = () => new Error("lost"); globalThis.fail = () => { throw error() };
   globalThis.churn = () => { for (let i = 0; i < 6e4; i++) globalThis.sink = [{ i }, { i }] };`;
-const FILLER = "function a(b) { return /[/]'/.test(b) ? `${b / 2}}` : '{' }\n".repeat(10_000);
+const FILLER = `function a(b) { const c = /[/]'/; return b ? \`\${b / 2}}\` : '{' }\n`.repeat(10_000);
 
 /** Where `make` is written. The first file is the script. */
 const PLACES = {
@@ -93,7 +93,7 @@ const PLACES = {
   typeScript: (make, main) => ({ "main.ts": `${SETUP} const make: Function = ${make}; ${main}` }),
   imported: (make, main) => ({
     "main.mjs": `import make from "./other.mjs"; ${SETUP} ${main}`,
-    "other.mjs": `export default ${make}`,
+    "other.mjs": `export default (${make})`,
   }),
   package: (make, main) => ({
     "main.cjs": `${SETUP} const make = require("p"); ${main}`,

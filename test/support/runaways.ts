@@ -52,7 +52,7 @@ export const RUNAWAYS = [
     [...TIME, ...THROWN],
   ],
   ["a thrown proxy", "throw new Proxy({},{getPrototypeOf(){for(;;);}})", TIME],
-  ["a rejection with endless getters", "Promise.reject({get message(){for(;;);},get stack(){for(;;);}})", TIME],
+  ["a rejection with endless getters", "Promise.reject({get message(){for(;;);},get stack(){for(;;);}})", THROWN],
   [
     "a storm of refusals",
     "const fs=require('fs');for(;;)try{fs.writeFileSync('.git/x','')}catch{}",

@@ -57,15 +57,17 @@ export function installGlobals(load: (unit: string) => unknown): void {
   for (const name of ["SharedArrayBuffer", "WebAssembly"]) Reflect.deleteProperty(globalThis, name);
   for (const name of ["wait", "waitAsync"]) Reflect.deleteProperty(Atomics, name);
   if ("Temporal" in globalThis) coarsenTemporal();
-  lazy("FinalizationRegistry", inertRegistry);
+  lazy("FinalizationRegistry", () => inert().FinalizationRegistry);
 }
 
-function inertRegistry(): unknown {
-  return class FinalizationRegistry {
-    register(): void {}
-    unregister(): boolean {
-      return false;
-    }
+function inert(): Record<string, unknown> {
+  return {
+    FinalizationRegistry: class {
+      register(): void {}
+      unregister(): boolean {
+        return false;
+      }
+    },
   };
 }
 
