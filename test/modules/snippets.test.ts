@@ -57,6 +57,11 @@ test.each([
     "const main = (input) => console.log(input); if (require.main === module) main('self'); module.exports = main",
   ],
   ["a.mjs", "export default function main(input) { console.log(input) } if (import.meta.main) main('self')"],
+  [
+    "c.mjs",
+    `import { argv } from "node:process"; const [, entry] = argv; const say = (input) => console.log(input);
+    if (entry === import.meta.filename) say("self"); export default (input) => say(input)`,
+  ],
   ["b.mjs", "export default async function main(input) { console.log(input) } await main('self')"],
   [
     "b.cjs",
@@ -66,6 +71,18 @@ test.each([
   const file = write({ [name]: source });
   expect((await runtime.run({ file })).stdout).toBe("self\n");
   expect((await runtime.run({ file, input: "given" })).stdout).toBe("self\ngiven\n");
+});
+
+test.each([
+  ["a.mjs", "const argv = process.argv.slice(2); export default () => 'called'"],
+  ["b.mjs", "// if (require.main === module) main()\nexport default () => 'called'"],
+  ["c.mjs", "const usage = process.argv[1] + ' FILE, not import.meta.main'; export default () => 'called'"],
+  ["d.mjs", "export default function main(n) { return n ? 'called' : main(1) }"],
+  ["e.mjs", "const main = () => 'called'; { const main = () => {}; main() } export { main as default }"],
+  ["a.cjs", "const text = 'require.main === module; main()', main = () => 'called'; module.exports = main"],
+  ["a.ts", "const [, , first]: string[] = process.argv; export default (): string => first === 'x' ? '' : 'called'"],
+])("%s, which only looks as if it starts itself, has its export called", async (name, source) => {
+  expect(await runtime.run({ file: write({ [name]: source }) })).toMatchObject({ error: null, value: "called" });
 });
 
 test.each([
