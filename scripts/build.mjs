@@ -39,7 +39,12 @@ function buildNode(entryPoints, options) {
 
 fs.rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
-  buildNode({ index: "src/index.ts", ai: "src/ai.ts", cli: "src/cli/main.ts" }),
+  buildNode({
+    index: "src/index.ts",
+    ai: "src/ai.ts",
+    cli: "src/cli/main.ts",
+    difference: "src/plan/difference-worker.ts",
+  }),
   // CommonJS, so that neither the process nor its workers wait for Node's ES module loader.
   buildNode(
     { process: "src/sandbox/process/main.ts", worker: "src/sandbox/worker/main.ts" },
