@@ -3,7 +3,7 @@ import type { Attributes, Owner, Traits } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
 import { pace } from "../protocol/pace.ts";
 import { ACCESS_ACL, DEFAULT_ACL, limitOf, namesOthers, readAttributes, writeAttributes } from "./attributes.ts";
-import { type Disk, SAME } from "./disk.ts";
+import { type RootedDisk, SAME } from "./disk.ts";
 import { modeOf, OWNER_READ_WRITE, PERMISSIONS, SETGID, withoutGroupRights } from "./modes.ts";
 import type { Slot } from "./slots.ts";
 
@@ -40,7 +40,7 @@ interface Inheritance {
 export class Access {
   /** The paths whose group has less than was planned. */
   readonly narrowed = new Set<string>();
-  readonly #disk: Disk;
+  readonly #disk: RootedDisk;
   readonly #slots: ReadonlyMap<string, Slot>;
   readonly #inheritances = new Map<string, Inheritance>();
   /** The most that a file made in each home can be granted, by the umask or by a default ACL. */
@@ -50,7 +50,7 @@ export class Access {
   /** The modes of the entries with an ACL that the commit removes or copies. */
   readonly #maskedModes = new Set<number>();
 
-  constructor(disk: Disk, slots: ReadonlyMap<string, Slot>) {
+  constructor(disk: RootedDisk, slots: ReadonlyMap<string, Slot>) {
     this.#disk = disk;
     this.#slots = slots;
   }

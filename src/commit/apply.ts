@@ -1,14 +1,14 @@
 import type { Stats } from "node:fs";
 import { fold } from "../gate/paths.ts";
 import type { Bodies } from "../ledger/bodies.ts";
-import type { Journal, Rewrite } from "../ledger/commits.ts";
+import type { CommitJournal, Rewrite } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
 import type { PendingFile, SeenFile } from "../protocol/changes.ts";
 import { pace } from "../protocol/pace.ts";
 import { named } from "../protocol/words.ts";
-import { Disk, isMine } from "./disk.ts";
+import { isMine, RootedDisk } from "./disk.ts";
 import { ChangedMeanwhile, faultAt } from "./faults.ts";
-import { addedChunks, type Crossing, cross, purposeOf } from "./in-place.ts";
+import { addedChunks, changeInPlace, type InPlaceChange, purposeOf } from "./in-place.ts";
 import type { CheckedEdit } from "./inspect.ts";
 import { modeOf, OWNER_ALL, SETGID } from "./modes.ts";
 import { Flusher } from "./open-file.ts";
@@ -18,7 +18,7 @@ import type { Staged } from "./stage.ts";
 export interface Application extends Staged {
   root: string;
   bodies: Bodies;
-  journal: Journal;
+  journal: CommitJournal;
   slots: ReadonlyMap<string, Slot>;
   edits: ReadonlyMap<string, CheckedEdit>;
   /** Takes the path of each file before it is changed in place. */
@@ -26,7 +26,7 @@ export interface Application extends Staged {
   onProgress(done: number): void;
 }
 
-type EditAction = (disk: Disk, edit: CheckedEdit) => void | Promise<void>;
+type EditAction = (disk: RootedDisk, edit: CheckedEdit) => void | Promise<void>;
 
 /** Makes the changes that were staged, and makes them survive a power cut. */
 export async function apply(application: Application): Promise<void> {
@@ -45,7 +45,7 @@ export async function apply(application: Application): Promise<void> {
   await flusher.flush();
   await access.attribute([...folders.values()]);
   await inTurn(root, ofFolders.toReversed(), (disk, edit) => closeFolder(disk, edit, application));
-  await new Disk(root).flushFolders(foldersOf(slots.values()));
+  await new RootedDisk(root).flushFolders(foldersOf(slots.values()));
 }
 
 async function inTurn(root: string, edits: CheckedEdit[], action: EditAction): Promise<void> {
@@ -53,7 +53,7 @@ async function inTurn(root: string, edits: CheckedEdit[], action: EditAction): P
     await pace();
     try {
       // A new view for each step: a folder on the way may have become a link since the last.
-      await action(new Disk(root), edit);
+      await action(new RootedDisk(root), edit);
     } catch (error) {
       const twin = edits.find(({ path }) => path !== edit.path && fold(path) === fold(edit.path));
       if (!twin || !(error instanceof ChangedMeanwhile)) throw faultAt(edit.path, error);
@@ -63,7 +63,7 @@ async function inTurn(root: string, edits: CheckedEdit[], action: EditAction): P
 }
 
 /** Staging takes time, so each path is looked at once more, directly before it changes. */
-function confirm(disk: Disk, path: string, expected: Stats | undefined, at = path): void {
+function confirm(disk: RootedDisk, path: string, expected: Stats | undefined, at = path): void {
   const found = disk.stat(at);
   const keys = expected?.isDirectory() ? (["ino"] as const) : (["ino", "mode", "size", "mtimeMs"] as const);
   if (!disk.isFolder(parentOf(at)) || keys.some((key) => found?.[key] !== expected?.[key])) {
@@ -72,7 +72,7 @@ function confirm(disk: Disk, path: string, expected: Stats | undefined, at = pat
 }
 
 /** Opens a folder to its owner, and closes it to those who will lose it before anything new is put in it. */
-function openFolder(disk: Disk, { path, before, after, stats }: CheckedEdit): void {
+function openFolder(disk: RootedDisk, { path, before, after, stats }: CheckedEdit): void {
   if (before?.type !== "directory") return;
   const mode = (before.mode & (after?.type === "directory" ? after.mode | 0o7000 : ~0)) | OWNER_ALL;
   if (mode === before.mode) return;
@@ -84,13 +84,13 @@ function isRemoval({ before, after }: CheckedEdit): boolean {
   return before !== null && before.type !== after?.type;
 }
 
-function remove(disk: Disk, { path, before, stats }: CheckedEdit): void {
+function remove(disk: RootedDisk, { path, before, stats }: CheckedEdit): void {
   confirm(disk, path, stats);
   if (before?.type === "directory") disk.rmdir(path);
   else disk.unlink(path);
 }
 
-async function put(disk: Disk, edit: CheckedEdit, application: Application, flusher: Flusher): Promise<void> {
+async function put(disk: RootedDisk, edit: CheckedEdit, application: Application, flusher: Flusher): Promise<void> {
   const { path, before, after, stats } = edit;
   if (!after) return;
   const slot = application.slots.get(path) as Slot;
@@ -103,7 +103,7 @@ async function put(disk: Disk, edit: CheckedEdit, application: Application, flus
 }
 
 /** A file that is also moved is changed between its two names. */
-async function rewrite(disk: Disk, slot: Slot, application: Application, flusher: Flusher): Promise<void> {
+async function rewrite(disk: RootedDisk, slot: Slot, application: Application, flusher: Flusher): Promise<void> {
   const { bodies, journal, edits, touched } = application;
   const { transition, incoming } = slot;
   const { path, from = path, kept = 0 } = transition;
@@ -111,7 +111,7 @@ async function rewrite(disk: Disk, slot: Slot, application: Application, flusher
   const source = edits.get(from) as CheckedEdit;
   const [stats, at] = [source.stats as Stats, from === path ? path : incoming];
   const { mtimeMs } = (edits.get(path) as CheckedEdit).after as PendingFile;
-  const crossing: Crossing = {
+  const change: InPlaceChange = {
     to,
     chunks: (source.before as SeenFile).digest === to.digest ? undefined : addedChunks(plan, bodies),
     start: kept,
@@ -121,15 +121,15 @@ async function rewrite(disk: Disk, slot: Slot, application: Application, flusher
   };
   confirm(disk, from, stats, at);
   touched.add(path);
-  const file = flusher.add(disk.forceOpen(at, purposeOf(crossing, stats)));
+  const file = flusher.add(disk.forceOpen(at, purposeOf(change, stats)));
   const opened = file.stat();
   if (opened.ino !== stats.ino || (from === path && opened.nlink > 1)) throw new ChangedMeanwhile(from);
-  to.mode = await cross(file, crossing, stats);
+  to.mode = await changeInPlace(file, change, stats);
   // Its old name may be still to be replaced.
   if (from !== path) source.stats = file.stat();
 }
 
-function closeFolder(disk: Disk, { path, after, original }: CheckedEdit, application: Application): void {
+function closeFolder(disk: RootedDisk, { path, after, original }: CheckedEdit, application: Application): void {
   if (after?.type !== "directory") return;
   const stats = disk.stat(path);
   if (!stats?.isDirectory()) throw new ChangedMeanwhile(path);

@@ -1,6 +1,6 @@
 import { inTreeOrder } from "../plan/paths.ts";
 import type { Directory } from "../protocol/changes.ts";
-import { Disk } from "./disk.ts";
+import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import { type Edit, type Inspection, inspect } from "./inspect.ts";
 import { isClosed, modeOf, OWNER_ALL } from "./modes.ts";
@@ -35,7 +35,7 @@ export function closeAgain(root: string, edits: readonly Edit[]): void {
 }
 
 function swapMode(root: string, path: string, from: number, to: number): boolean {
-  const disk = new Disk(root);
+  const disk = new RootedDisk(root);
   // It may lie in a folder that is closed.
   const stats = unless(["EACCES"], () => disk.stat(path));
   if (!stats?.isDirectory() || modeOf(stats) !== from) return false;

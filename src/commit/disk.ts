@@ -18,7 +18,7 @@ export type Purpose = keyof typeof FLAGS;
  * The calls that a commit makes on the workspace, by relative path and without following any link. It remembers which
  * paths are folders, so make one for each pass.
  */
-export class Disk {
+export class RootedDisk {
   readonly root: string;
   readonly #folders = new Set(["."]);
 
@@ -143,7 +143,7 @@ export class Disk {
   /** Removes those of `paths` that exist. Freeing a file's blocks waits for the disk, so many go at a time. */
   async removeAll(paths: readonly string[]): Promise<void> {
     for (let at = 0; at < paths.length; at += REMOVALS_AT_ONCE) {
-      const disk = new Disk(this.root);
+      const disk = new RootedDisk(this.root);
       const present = paths.slice(at, at + REMOVALS_AT_ONCE).filter((path) => disk.isFolder(parentOf(path)));
       const errors = await Promise.all(
         present.map((path) => new Promise((resolve) => fs.unlink(this.at(path), resolve))),

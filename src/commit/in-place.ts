@@ -6,8 +6,8 @@ import { isMine, type Purpose } from "./disk.ts";
 import { modeOf, PERMISSIONS } from "./modes.ts";
 import type { OpenFile } from "./open-file.ts";
 
-/** One way across a change in place: forwards for a commit or an undo, and backwards for a rollback. */
-export interface Crossing {
+/** A change to an open file: forwards for a commit or an undo, and backwards for a rollback. */
+export interface InPlaceChange {
   to: SeenFile;
   /** Its bytes from `start` on. Absent if they are there already. */
   chunks?: Iterable<Uint8Array>;
@@ -35,19 +35,19 @@ export function* addedChunks({ added }: Rewrite, bodies: Bodies): Generator<Uint
 }
 
 /** What the file, which has `stats`, must be opened for. */
-export function purposeOf({ chunks, start }: Crossing, stats: Stats): Purpose {
+export function purposeOf({ chunks, start }: InPlaceChange, stats: Stats): Purpose {
   if (!chunks) return "read";
   return start === stats.size && start > 0 ? "append" : "write";
 }
 
 /** Changes an open file, so that it stays the same file to all who hold it open. Gives the mode that it ends with. */
-export async function cross(file: OpenFile, crossing: Crossing, stats: Stats): Promise<number> {
-  const { to, chunks, start, sparse, mtimeMs } = crossing;
+export async function changeInPlace(file: OpenFile, change: InPlaceChange, stats: Stats): Promise<number> {
+  const { to, chunks, start, sparse, mtimeMs } = change;
   const mode = modeOf(stats);
   if (chunks) {
     // Nobody may read the old bytes by the new mode, or the new bytes by the old.
     if (mode & ~to.mode & PERMISSIONS) file.setMode(mode & to.mode);
-    if (purposeOf(crossing, stats) === "append") await file.append(chunks);
+    if (purposeOf(change, stats) === "append") await file.append(chunks);
     else if (sparse) await file.overwriteWithHoles(start, chunks, to.size);
     else await file.overwrite(start, chunks, to.size);
   }

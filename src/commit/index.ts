@@ -1,4 +1,4 @@
-import type { Journal, JournalHeading, Transition } from "../ledger/commits.ts";
+import type { CommitJournal, JournalHeading, Transition } from "../ledger/commits.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { newId } from "../ledger/plans.ts";
 import { parentOf } from "../plan/paths.ts";
@@ -8,7 +8,7 @@ import { pace } from "../protocol/pace.ts";
 import { named } from "../protocol/words.ts";
 import { apply } from "./apply.ts";
 import { closeAgain } from "./closed.ts";
-import { Disk } from "./disk.ts";
+import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import type { CheckedEdit } from "./inspect.ts";
 import { OWNER_READ } from "./modes.ts";
@@ -19,7 +19,7 @@ import { rollBack } from "./rollback.ts";
 import { privateFolderOf, type Slot, slotsOf, staysInPlace } from "./slots.ts";
 import { Stage } from "./stage.ts";
 
-export interface Place {
+export interface CommitContext {
   root: string;
   ledger: Ledger;
 }
@@ -30,24 +30,24 @@ export interface Work {
 }
 
 /** The files that this process has changed in place. A rollback after a crash has to examine them all. */
-const touchedFiles = new WeakMap<Journal, Set<string>>();
+const touchedFiles = new WeakMap<CommitJournal, Set<string>>();
 
 /**
  * Records what is about to happen. From here on, whoever next holds the workspace's lock must `settle` the journal.
  * The caller holds that lock, and has held it since the edits were inspected.
  */
 export async function begin(
-  { ledger }: Place,
+  { ledger }: CommitContext,
   who: Pick<JournalHeading, "plan" | "kind" | "actor">,
   edits: Work["edits"],
-): Promise<Journal> {
+): Promise<CommitJournal> {
   const [origins, byPath] = [await fileOrigins(edits), await indexed(edits)];
   const transitions: Transition[] = [];
   for (const edit of edits) {
     transitions.push(transitionOf(edit, byPath.get(origins.get(edit.path) ?? "")));
     await pace();
   }
-  const journal: Journal = { ...who, token: newId(), hasPrivateFolders: true, transitions, phase: "staging" };
+  const journal: CommitJournal = { ...who, token: newId(), hasPrivateFolders: true, transitions, phase: "staging" };
   await ledger.commits.advance(journal, "staging");
   return journal;
 }
@@ -56,7 +56,7 @@ export async function begin(
  * Changes the workspace. Until the journal is advanced to `applied`, settling it takes every change back. Gives what a
  * person should be told.
  */
-export async function write({ root, ledger }: Place, journal: Journal, work: Work): Promise<string[]> {
+export async function write({ root, ledger }: CommitContext, journal: CommitJournal, work: Work): Promise<string[]> {
   const { bodies } = ledger;
   const [slots, edits, touched] = [await slotsOf(journal), await indexed(work.edits), new Set<string>()];
   const progress = (phase: "staging" | "applying") => (done: number) => work.onProgress(phase, done, edits.size);
@@ -73,17 +73,17 @@ export async function write({ root, ledger }: Place, journal: Journal, work: Wor
 }
 
 /** Leaves the workspace wholly before or wholly after, with no temporary file. Gives what a person should be told. */
-export async function settle({ root, ledger }: Place, journal: Journal): Promise<string[]> {
+export async function settle({ root, ledger }: CommitContext, journal: CommitJournal): Promise<string[]> {
   const slots = await slotsOf(journal);
   const leftovers = new Leftovers(ledger.folder, journal.plan);
   if (journal.phase === "staging") closeAgain(root, journal.transitions);
   if (journal.phase === "applying") {
     const touched = touchedFiles.get(journal);
-    await rollBack({ disk: new Disk(root), bodies: ledger.bodies, slots, leftovers, touched });
+    await rollBack({ disk: new RootedDisk(root), bodies: ledger.bodies, slots, leftovers, touched });
     // Rolling back tells its own files from a person's by the temporary ones, so it must not run once they are gone.
     await ledger.commits.advance(journal, "rolled-back");
   }
-  await removeTemporaries(new Disk(root), slots.values(), journal.phase === "applied");
+  await removeTemporaries(new RootedDisk(root), slots.values(), journal.phase === "applied");
   return leftovers.notes;
 }
 
@@ -116,7 +116,7 @@ async function indexed(edits: Work["edits"]): Promise<Map<string, CheckedEdit>> 
   return new Map(edits.map((edit) => [edit.path, edit]));
 }
 
-async function removeTemporaries(disk: Disk, slots: Iterable<Slot>, isApplied: boolean): Promise<void> {
+async function removeTemporaries(disk: RootedDisk, slots: Iterable<Slot>, isApplied: boolean): Promise<void> {
   const files: string[] = [];
   const [homes, privateFolders] = [new Set<string>(), new Set<string | undefined>()];
   for (const slot of slots) {
@@ -133,5 +133,5 @@ async function removeTemporaries(disk: Disk, slots: Iterable<Slot>, isApplied: b
     if (folder !== undefined && disk.isFolder(parentOf(folder))) unless(["ENOENT"], () => disk.rmdir(folder));
     await pace();
   }
-  await new Disk(disk.root).flushFolders(homes);
+  await new RootedDisk(disk.root).flushFolders(homes);
 }

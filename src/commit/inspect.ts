@@ -5,7 +5,7 @@ import type { Input } from "../plan/draft.ts";
 import { inTreeOrder, parentOf } from "../plan/paths.ts";
 import { type Entry, type Seen, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../protocol/pace.ts";
-import { Disk } from "./disk.ts";
+import { RootedDisk } from "./disk.ts";
 
 /** A change to make. A file that names no source is a body in the ledger's store. */
 export interface Edit {
@@ -36,7 +36,7 @@ export async function inspect(
   wanted: readonly Edit[],
   reads: readonly Input[] = [],
 ): Promise<Inspection> {
-  const disk = new Disk(root);
+  const disk = new RootedDisk(root);
   const byPath = new Map(wanted.map((edit) => [edit.path, edit]));
   const edits: CheckedEdit[] = [];
   const targets = new Set<string>();
@@ -78,11 +78,11 @@ export async function inspect(
 }
 
 /** Where the filesystem ignores case, a rename from `a` to `A` finds the old file under its new name. */
-function isOtherSpelling(disk: Disk, path: string, stats: Stats, removed: Map<string, string>): boolean {
+function isOtherSpelling(disk: RootedDisk, path: string, stats: Stats, removed: Map<string, string>): boolean {
   const twin = removed.size > 0 ? removed.get(fold(path)) : undefined;
   return twin !== undefined && (stats.isDirectory() || stats.nlink === 1) && disk.stat(twin)?.ino === stats.ino;
 }
 
-async function hasDigest(disk: Disk, path: string, digest: string): Promise<boolean> {
+async function hasDigest(disk: RootedDisk, path: string, digest: string): Promise<boolean> {
   return disk.stat(path)?.isFile() === true && (await disk.digest(path)) === digest;
 }

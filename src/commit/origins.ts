@@ -1,6 +1,6 @@
 import { nameOf, parentOf } from "../plan/paths.ts";
 import { pace } from "../protocol/pace.ts";
-import { Disk } from "./disk.ts";
+import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import type { Edit } from "./inspect.ts";
 import type { Slot } from "./slots.ts";
@@ -34,7 +34,7 @@ export async function fileOrigins(edits: readonly Edit[]): Promise<Map<string, s
 
 /** The files that a commit would change in place, but that it replaces since they have other hard links. */
 export async function linkedFiles(root: string, edits: readonly Edit[]): Promise<string[]> {
-  const disk = new Disk(root);
+  const disk = new RootedDisk(root);
   const origins = await fileOrigins(edits);
   const linked: string[] = [];
   for (const { path, after } of edits) {

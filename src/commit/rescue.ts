@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { parentOf } from "../plan/paths.ts";
 import { printableLine } from "../protocol/printable.ts";
-import { Disk } from "./disk.ts";
+import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 
 /** What a rollback tells a person about the paths that it left as they are. */
 export class Leftovers {
-  readonly #state: Disk;
+  readonly #state: RootedDisk;
   readonly #folder: string;
   readonly #notes = new Map<string, string>();
 
   constructor(state: string, plan: string) {
-    this.#state = new Disk(state);
+    this.#state = new RootedDisk(state);
     this.#folder = `rescued/${plan}`;
   }
 

@@ -3,8 +3,8 @@ import type { SeenFile } from "../protocol/changes.ts";
 import { SafeworldError } from "../protocol/errors.ts";
 import { pace } from "../protocol/pace.ts";
 import { printableLine } from "../protocol/printable.ts";
-import { type Disk, isMine } from "./disk.ts";
-import { type Crossing, cross, oldChunks, purposeOf } from "./in-place.ts";
+import { isMine, type RootedDisk } from "./disk.ts";
+import { changeInPlace, type InPlaceChange, oldChunks, purposeOf } from "./in-place.ts";
 import { OWNER_READ_WRITE, PERMISSIONS } from "./modes.ts";
 import { Flusher } from "./open-file.ts";
 import type { Leftovers } from "./rescue.ts";
@@ -12,7 +12,7 @@ import type { Slot } from "./slots.ts";
 import { isTorn, type Versions } from "./torn.ts";
 
 export interface Rollback {
-  disk: Disk;
+  disk: RootedDisk;
   bodies: Bodies;
   slots: ReadonlyMap<string, Slot>;
   leftovers: Leftovers;
@@ -30,13 +30,13 @@ interface Rewritten extends Versions {
 /** Takes back the changes in place. All are examined, and their old bytes checked, before the first is touched. */
 export async function rollBackBytes(rollback: Rollback): Promise<void> {
   const { disk, bodies, leftovers } = rollback;
-  const ours: [Rewritten, Crossing][] = [];
+  const ours: [Rewritten, InPlaceChange][] = [];
   const edited: Rewritten[] = [];
   for (const rewritten of rewrittenIn(rollback)) {
-    const way = await wayBack(rollback, rewritten).catch((error: unknown) => {
+    const change = await reversal(rollback, rewritten).catch((error: unknown) => {
       throw error instanceof SafeworldError ? withoutOriginal(rewritten.from, error) : error;
     });
-    if (way) ours.push([rewritten, way]);
+    if (change) ours.push([rewritten, change]);
     else edited.push(rewritten);
     await pace();
   }
@@ -47,12 +47,12 @@ export async function rollBackBytes(rollback: Rollback): Promise<void> {
   }
   using flusher = new Flusher();
   // Backwards, so that the room which a file needs is as free as it was.
-  for (const [{ at }, way] of ours.reverse()) {
+  for (const [{ at }, change] of ours.reverse()) {
     const stats = disk.stat(at);
     if (!stats) continue;
-    const file = flusher.add(disk.forceOpen(at, purposeOf(way, stats)));
-    const isOnTime = way.chunks === undefined && stats.mtimeMs === way.mtimeMs;
-    await cross(file, isMine(stats) && !isOnTime ? way : { ...way, mtimeMs: undefined }, stats);
+    const file = flusher.add(disk.forceOpen(at, purposeOf(change, stats)));
+    const isOnTime = change.chunks === undefined && stats.mtimeMs === change.mtimeMs;
+    await changeInPlace(file, isMine(stats) && !isOnTime ? change : { ...change, mtimeMs: undefined }, stats);
     await flusher.makeRoom();
     await pace();
   }
@@ -73,17 +73,17 @@ function* rewrittenIn({ disk, slots, touched }: Rollback): Generator<Rewritten> 
 }
 
 /** Nothing if the file has been edited since. */
-async function wayBack({ disk, bodies }: Rollback, rewritten: Rewritten): Promise<Crossing | undefined> {
+async function reversal({ disk, bodies }: Rollback, rewritten: Rewritten): Promise<InPlaceChange | undefined> {
   const { at, before, after, kept, rewrite, mtimeMs } = rewritten;
   const stats = disk.stat(at);
   if (!stats?.isFile()) return undefined;
   const isAt = (mode: number): boolean => ((mode ^ stats.mode) & PERMISSIONS & ~OWNER_READ_WRITE) === 0;
   if (![before.mode, after.mode, before.mode & after.mode].some(isAt)) return undefined;
-  const way: Crossing = { to: before, start: kept, sparse: rewrite.sparse, mtimeMs };
+  const change: InPlaceChange = { to: before, start: kept, sparse: rewrite.sparse, mtimeMs };
   using file = disk.forceOpen(at, "read");
-  if (stats.size === before.size && (await file.digest()) === before.digest) return way;
+  if (stats.size === before.size && (await file.digest()) === before.digest) return change;
   if (!(await isTorn(file, rewritten, bodies))) return undefined;
-  return { ...way, chunks: oldChunks(rewrite, bodies) };
+  return { ...change, chunks: oldChunks(rewrite, bodies) };
 }
 
 function withoutOriginal(path: string, cause: SafeworldError): Error {

@@ -3,7 +3,7 @@ import { parentOf } from "../plan/paths.ts";
 import { pace } from "../protocol/pace.ts";
 import { isPlain } from "./access.ts";
 import { readAttributes, writeAttributes } from "./attributes.ts";
-import { Disk } from "./disk.ts";
+import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import { modeOf, OWNER_ALL, PERMISSIONS, withoutGroupRights } from "./modes.ts";
 import { type Rollback, rollBackBytes } from "./rollback-bytes.ts";
@@ -40,7 +40,7 @@ export async function rollBack(rollback: Rollback): Promise<void> {
     if (occupants.get(slot) === "ours" && before?.type !== after?.type) occupants.set(slot, remove(disk, slot));
   }
 
-  const afterwards = { ...rollback, disk: new Disk(disk.root) };
+  const afterwards = { ...rollback, disk: new RootedDisk(disk.root) };
   for (const slot of slots) {
     await pace();
     await putBack(afterwards, slot, occupants.get(slot), editedFiles);
@@ -54,7 +54,7 @@ export async function rollBack(rollback: Rollback): Promise<void> {
 }
 
 /** Nothing if no folder is there. */
-function examineFolder(disk: Disk, { path, before, after }: Transition): Occupant | undefined {
+function examineFolder(disk: RootedDisk, { path, before, after }: Transition): Occupant | undefined {
   const stats = disk.stat(path);
   if (!stats?.isDirectory()) return undefined;
   // A commit and a rollback both open a folder up, and may narrow it, before they give it its mode.
@@ -68,7 +68,7 @@ function examineFolder(disk: Disk, { path, before, after }: Transition): Occupan
 }
 
 /** What goes back into a folder must not be open to more people than it was. */
-function openFolder(disk: Disk, { path, before }: Transition): void {
+function openFolder(disk: RootedDisk, { path, before }: Transition): void {
   const limit = before?.type === "directory" ? before.mode | 0o7000 : ~0;
   setMode(disk, path, (mode) => (mode & limit) | OWNER_ALL);
 }
@@ -83,7 +83,7 @@ async function examine({ disk, slots }: Rollback, { transition, incoming }: Slot
   return (await disk.holds(path, stats, before)) ? "original" : "edited";
 }
 
-function remove(disk: Disk, { transition: { path, after } }: Slot): Occupant {
+function remove(disk: RootedDisk, { transition: { path, after } }: Slot): Occupant {
   if (after?.type !== "directory") disk.unlink(path);
   else if (disk.names(path).length === 0) disk.rmdir(path);
   else {
@@ -118,7 +118,7 @@ async function putBack(
   else leftovers.leave(path);
 }
 
-function restore(disk: Disk, { transition: { path, before, after }, outgoing }: Slot, isOurs: boolean): boolean {
+function restore(disk: RootedDisk, { transition: { path, before, after }, outgoing }: Slot, isOurs: boolean): boolean {
   // What a commit replaces in one step is never missing, unless someone has deleted it.
   if (!disk.isFolder(parentOf(path)) || (!isOurs && before?.type === after?.type)) return false;
   if (before?.type === "directory") disk.mkdir(path);
@@ -127,7 +127,7 @@ function restore(disk: Disk, { transition: { path, before, after }, outgoing }: 
 }
 
 /** Gives folders their modes back, and first their owners and attributes if they had to be made again. */
-async function closeFolders(disk: Disk, folders: readonly Transition[]): Promise<void> {
+async function closeFolders(disk: RootedDisk, folders: readonly Transition[]): Promise<void> {
   const remade = folders.flatMap((transition) => {
     const stats = transition.after?.type === "directory" ? undefined : disk.stat(transition.path);
     return stats?.isDirectory() && (stats.mode & PERMISSIONS) === OWNER_ALL
@@ -155,7 +155,7 @@ async function closeFolders(disk: Disk, folders: readonly Transition[]): Promise
   }
 }
 
-function setMode(disk: Disk, path: string, change: (mode: number) => number): void {
+function setMode(disk: RootedDisk, path: string, change: (mode: number) => number): void {
   const stats = disk.stat(path);
   if (stats?.isDirectory() && change(modeOf(stats)) !== modeOf(stats)) disk.chmod(path, change(modeOf(stats)));
 }

@@ -1,5 +1,5 @@
 import { isWithin } from "../gate/paths.ts";
-import type { Journal, Transition } from "../ledger/commits.ts";
+import type { CommitJournal, Transition } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
 import { pace } from "../protocol/pace.ts";
 import { isClosed } from "./modes.ts";
@@ -20,7 +20,7 @@ export interface Slot {
  * the state folder may be. Those that belong to another folder, which may be better guarded, lie in a private folder
  * there. The slots are by path, in tree order.
  */
-export async function slotsOf({ token, transitions, hasPrivateFolders }: Journal): Promise<Map<string, Slot>> {
+export async function slotsOf({ token, transitions, hasPrivateFolders }: CommitJournal): Promise<Map<string, Slot>> {
   const slots = new Map<string, Slot>();
   let closed: string | undefined;
   for (const [index, transition] of transitions.entries()) {

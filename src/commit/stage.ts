@@ -1,12 +1,12 @@
 import type { Stats } from "node:fs";
 import type { Bodies, BodySource } from "../ledger/bodies.ts";
 import { chunksOf, type Stores } from "../ledger/chunks.ts";
-import { commitHolder, type Journal, journalHolder } from "../ledger/commits.ts";
+import { type CommitJournal, commitHolder, journalHolder } from "../ledger/commits.ts";
 import { parentOf } from "../plan/paths.ts";
 import { type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../protocol/pace.ts";
 import { Access, type Creation } from "./access.ts";
-import { Disk, isMine } from "./disk.ts";
+import { isMine, RootedDisk } from "./disk.ts";
 import { ChangedMeanwhile, faultAt, unless } from "./faults.ts";
 import type { CheckedEdit } from "./inspect.ts";
 import { Flusher, isSparse } from "./open-file.ts";
@@ -33,10 +33,10 @@ export interface Staged {
  * written under a temporary name, and each file that will lose its name gets a second one.
  */
 export class Stage {
-  readonly #disk: Disk;
+  readonly #disk: RootedDisk;
   readonly #bodies: Bodies;
   readonly #stores: Stores;
-  readonly #journal: Journal;
+  readonly #journal: CommitJournal;
   readonly #slots: ReadonlyMap<string, Slot>;
   readonly #edits: ReadonlyMap<string, CheckedEdit>;
   readonly #creations: Creation[] = [];
@@ -48,11 +48,11 @@ export class Stage {
 
   constructor(
     { root, bodies }: { root: string; bodies: Bodies },
-    journal: Journal,
+    journal: CommitJournal,
     slots: ReadonlyMap<string, Slot>,
     edits: ReadonlyMap<string, CheckedEdit>,
   ) {
-    this.#disk = new Disk(root);
+    this.#disk = new RootedDisk(root);
     this.#bodies = bodies;
     this.#stores = { bodies, readDisk: (path) => this.#disk.chunks(path) };
     this.#journal = journal;
@@ -85,7 +85,7 @@ export class Stage {
   async #at(slot: Slot, work: () => Promise<void>): Promise<void> {
     await pace();
     try {
-      if (!new Disk(this.#disk.root).isFolder(slot.home)) throw new ChangedMeanwhile(slot.transition.path);
+      if (!new RootedDisk(this.#disk.root).isFolder(slot.home)) throw new ChangedMeanwhile(slot.transition.path);
       await work();
     } catch (error) {
       throw faultAt(slot.transition.path, error);

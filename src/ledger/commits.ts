@@ -56,7 +56,7 @@ export interface JournalHeading {
 }
 
 /** A commit or an undo that is under way, or that a killed process left. */
-export interface Journal extends JournalHeading {
+export interface CommitJournal extends JournalHeading {
   /** In tree order. */
   transitions: Transition[];
 }
@@ -95,16 +95,16 @@ export class CommitStore {
 
   journals(): JournalHeading[] {
     return this.#database
-      .all<{ phase: Journal["phase"]; body: string }>("SELECT phase, body FROM journal")
+      .all<{ phase: CommitJournal["phase"]; body: string }>("SELECT phase, body FROM journal")
       .map(({ phase, body }) => ({ ...JSON.parse(body), phase }));
   }
 
-  async readJournal(heading: JournalHeading): Promise<Journal> {
+  async readJournal(heading: JournalHeading): Promise<CommitJournal> {
     return { ...heading, transitions: await this.#read(heading) };
   }
 
   /** Moves a journal on, durably. Whatever `alongside` writes is part of the same transaction as the new phase. */
-  async advance(journal: Journal, phase: Journal["phase"], alongside?: () => void): Promise<void> {
+  async advance(journal: CommitJournal, phase: CommitJournal["phase"], alongside?: () => void): Promise<void> {
     const { transitions, phase: _, ...heading } = journal;
     // A recovery is right with any mix of older and newer rows, so they need no common transaction.
     for (let at = 0; at < transitions.length; at += TRANSITIONS_PER_ROW) {

@@ -1,6 +1,6 @@
 import { digestIn } from "../plan/operations.ts";
 import { nameOf } from "../plan/paths.ts";
-import { type Journal, TRANSITIONS_PER_ROW, type Transition } from "./commits.ts";
+import { type CommitJournal, TRANSITIONS_PER_ROW, type Transition } from "./commits.ts";
 import type { Database } from "./database.ts";
 import { TRANSITIONS_SCHEMA } from "./schema.ts";
 
@@ -21,7 +21,7 @@ export function migrateCommits(database: Database): void {
     `UPDATE commits SET token = '', byPerson = plan IN (SELECT plan FROM audit WHERE kind = 'commit' AND actor = 'person')`,
   );
   for (const { body } of database.all<{ body: string }>("SELECT body FROM journal")) {
-    const { transitions, ...heading } = JSON.parse(body) as Journal;
+    const { transitions, ...heading } = JSON.parse(body) as CommitJournal;
     save(heading.plan, heading.token, transitions);
     database.run("UPDATE journal SET body = ? WHERE plan = ?", JSON.stringify(heading), heading.plan);
   }

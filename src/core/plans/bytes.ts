@@ -1,9 +1,9 @@
-import { Disk } from "../../commit/disk.ts";
+import { RootedDisk } from "../../commit/disk.ts";
 import { type Bodies, WrongBytes } from "../../ledger/bodies.ts";
 import { chunksOf, type Stores } from "../../ledger/chunks.ts";
 import type { PendingFile, SeenFile } from "../../protocol/changes.ts";
 
-interface Place {
+interface ByteSources {
   root: string;
   ledger: { bodies: Pick<Bodies, "has" | "read"> };
 }
@@ -12,11 +12,15 @@ interface Place {
  * A file's checked bytes, a chunk at a time, from the ledger or else from the disk. `path` is where the disk has a file
  * that names no source. Throws `WrongBytes` if neither has them any more.
  */
-export function readFile({ root, ledger }: Place, file: PendingFile | SeenFile, path?: string): Iterable<Uint8Array> {
+export function readFile(
+  { root, ledger }: ByteSources,
+  file: PendingFile | SeenFile,
+  path?: string,
+): Iterable<Uint8Array> {
   const { bodies } = ledger;
   const readDisk: Stores["readDisk"] = (at, digest) => {
     if (bodies.has(digest)) return bodies.read(digest);
-    const disk = new Disk(root);
+    const disk = new RootedDisk(root);
     return disk.stat(at)?.isFile() ? disk.chunks(at) : [];
   };
   const { digest, size } = file;
@@ -28,9 +32,9 @@ export function readFile({ root, ledger }: Place, file: PendingFile | SeenFile, 
 }
 
 /** The whole of a file that is known to be small, or nothing if neither the ledger nor the disk has it any more. */
-export function bytesOf(place: Place, file: PendingFile | SeenFile, path?: string): Uint8Array | undefined {
+export function bytesOf(sources: ByteSources, file: PendingFile | SeenFile, path?: string): Uint8Array | undefined {
   try {
-    return Buffer.concat([...readFile(place, file, path)]);
+    return Buffer.concat([...readFile(sources, file, path)]);
   } catch (error) {
     if (error instanceof WrongBytes) return undefined;
     throw error;

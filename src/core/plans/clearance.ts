@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { Disk } from "../../commit/disk.ts";
+import { RootedDisk } from "../../commit/disk.ts";
 import type { Inspection } from "../../commit/inspect.ts";
 import type { Scope } from "../../gate/types.ts";
 import { type LinkReader, scopeRefusal } from "../../plan/scope.ts";
@@ -67,7 +67,7 @@ export function outOfScope({ root }: Environment, plan: Plan, options: CommitOpt
 }
 
 function linkReader(root: string, { contents }: Plan): LinkReader {
-  const disk = new Disk(root);
+  const disk = new RootedDisk(root);
   const planned = new Map(contents.changes.map(({ path, after }) => [path, after]));
   return (path) => {
     const entry = planned.get(path);

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { Disk } from "../../commit/disk.ts";
+import { RootedDisk } from "../../commit/disk.ts";
 import { type Inspection, inspect } from "../../commit/inspect.ts";
 import { isWithin } from "../../gate/paths.ts";
 import type { Contents } from "../../plan/draft.ts";
@@ -15,7 +15,7 @@ export async function inspectPlan(
   { changes, reads, looks }: Contents,
 ): Promise<Inspection> {
   const inspection = await inspect(root, changes, reads);
-  const disk = new Disk(root);
+  const disk = new RootedDisk(root);
   const changed = new Set(inspection.changedInputs);
   const targets = new Set(inspection.changedTargets);
   const made = new Set(
@@ -33,7 +33,7 @@ export async function inspectPlan(
 }
 
 /** The paths that would now give a run another answer. What cannot be looked at any more has changed. */
-async function differences(disk: Disk, look: Look): Promise<string[]> {
+async function differences(disk: RootedDisk, look: Look): Promise<string[]> {
   const [aspect, path, value] = look;
   try {
     if (aspect === "entries") return changedEntries(disk, path, parseEntries(value));
@@ -44,7 +44,7 @@ async function differences(disk: Disk, look: Look): Promise<string[]> {
   }
 }
 
-async function valueNow(disk: Disk, [aspect, path]: Look): Promise<string | undefined> {
+async function valueNow(disk: RootedDisk, [aspect, path]: Look): Promise<string | undefined> {
   const stats = disk.stat(path);
   if (!stats) return ABSENT;
   if (aspect === "type") return (stats.mode >> 12).toString(16);
@@ -53,7 +53,7 @@ async function valueNow(disk: Disk, [aspect, path]: Look): Promise<string | unde
   return stats.isFile() ? disk.digest(path) : undefined;
 }
 
-function changedEntries(disk: Disk, folder: string, then: Map<string, number>): string[] {
+function changedEntries(disk: RootedDisk, folder: string, then: Map<string, number>): string[] {
   const entries = disk.isFolder(folder) ? fs.readdirSync(disk.at(folder), { withFileTypes: true }) : [];
   const now = new Map(entries.map((entry) => [entry.name, typeOf(entry)]));
   const names = [...new Set([...then.keys(), ...now.keys()])].filter((name) => then.get(name) !== now.get(name));

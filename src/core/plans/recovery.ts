@@ -1,13 +1,13 @@
 import { settle } from "../../commit/index.ts";
 import { lockWorkspace } from "../../commit/lock.ts";
-import { commitHolder, type Journal, journalHolder } from "../../ledger/commits.ts";
+import { type CommitJournal, commitHolder, journalHolder } from "../../ledger/commits.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import type { Environment } from "../types.ts";
 import { type Compensation, compensate } from "./effects.ts";
 import { openPlan, type Plan } from "./plan.ts";
 
 /** Brings a commit or an undo to its end, whether it went well, failed, or lost its process. */
-export async function finish(environment: Environment, plan: Plan, journal: Journal): Promise<Compensation> {
+export async function finish(environment: Environment, plan: Plan, journal: CommitJournal): Promise<Compensation> {
   const { ledger } = environment;
   const notes = await settle(environment, journal);
   const isOnDisk = (journal.kind === "commit") === (journal.phase === "applied");

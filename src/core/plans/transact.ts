@@ -1,7 +1,7 @@
 import { ChangedMeanwhile } from "../../commit/faults.ts";
 import { begin, write } from "../../commit/index.ts";
 import type { CheckedEdit } from "../../commit/inspect.ts";
-import type { Journal } from "../../ledger/commits.ts";
+import type { CommitJournal } from "../../ledger/commits.ts";
 import { type Failure, messageOf, SafeworldError } from "../../protocol/errors.ts";
 import type { Environment } from "../types.ts";
 import type { Compensation } from "./effects.ts";
@@ -12,13 +12,13 @@ import type { CommitOptions, CommitResult, Progress } from "./types.ts";
 /** Why a commit or an undo did not happen, with the gate's rule if it was the gate. */
 export type Stop = Failure & { rule?: string };
 
-export interface Transaction extends Pick<Journal, "kind" | "actor"> {
+export interface Transaction extends Pick<CommitJournal, "kind" | "actor"> {
   edits: readonly CheckedEdit[];
   report(progress: Progress): void;
   /** Runs once the files are in place. A failure takes them back. */
   beforeSealing?(): Promise<Failure | undefined>;
   /** Writes to the ledger in the one transaction that makes it final. */
-  seal(journal: Journal): void;
+  seal(journal: CommitJournal): void;
 }
 
 /** All or nothing. The caller holds the lock. */
@@ -63,7 +63,7 @@ export function stopFor(error: unknown): Stop {
 export function stopped(
   { ledger, logger }: Environment,
   plan: Plan,
-  { kind, actor }: Pick<Journal, "kind" | "actor">,
+  { kind, actor }: Pick<CommitJournal, "kind" | "actor">,
   { code, message, rule = code }: Stop,
 ): CommitResult {
   const outcome = code === "COMMIT_FAILED" || code === "EFFECT_FAILED" ? "failed" : "refused";

@@ -1,4 +1,4 @@
-import { Disk } from "../../commit/disk.ts";
+import { RootedDisk } from "../../commit/disk.ts";
 import { checked } from "../../ledger/chunks.ts";
 import { type Change, MAX_BASE_BYTES, type SeenFile } from "../../protocol/changes.ts";
 import { MB } from "../../protocol/limits.ts";
@@ -10,7 +10,7 @@ const LIMITS = { bytes: 256 * MB, deletedFiles: 1_000 };
 
 /** Keeps what the disk holds of each text file that a run changed, so that a diff or a merge has it whatever follows. */
 export async function keepBases(root: string, changes: readonly Change[], bodies: UnsavedBodies): Promise<void> {
-  const disk = new Disk(root);
+  const disk = new RootedDisk(root);
   let bytesLeft = LIMITS.bytes;
   let unpaced = 0;
   for (const { path, before } of await losingBytes(changes)) {
@@ -46,7 +46,7 @@ async function losingBytes(all: readonly Change[]): Promise<{ path: string; befo
 }
 
 /** As for git, a file without a NUL is text. One that has changed since the run saw it makes the plan stale anyway. */
-function textAt(disk: Disk, path: string, file: SeenFile): Uint8Array | undefined {
+function textAt(disk: RootedDisk, path: string, file: SeenFile): Uint8Array | undefined {
   try {
     if (!disk.stat(path)?.isFile()) return undefined;
     const chunks = [...checked(disk.chunks(path), file)];
