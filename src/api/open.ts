@@ -16,11 +16,11 @@ export async function openRuntime(
   logger: Logger,
 ): Promise<Runtime> {
   checkArguments("createRuntime", [options]);
-  const { functions, approve, policy, limits } = options;
+  const { functions, approve, policy, limits, ledgerMb } = options;
   const home = realPath(path.resolve(options.state ?? defaultStateHome()));
   const state = stateFolder(home, root);
   const gate = await loadGate(policy, root, [home, state]);
-  const core = await openCore({ root, state, gate, sandbox, logger, limits, functions, approve });
+  const core = await openCore({ root, state, gate, sandbox, logger, limits, functions, approve, ledgerMb });
   const { recovered, close } = core;
   return { ...methodsOf(core, sandbox), root, state, gate, recovered, close, [Symbol.asyncDispose]: close };
 }

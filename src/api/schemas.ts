@@ -101,6 +101,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
     options: optionsOf<RuntimeOptions>({
       root: NAME,
       state: NAME,
+      ledgerMb: wholeNumber(1),
       policy: TEXT_OR_OBJECT,
       functions: z.lazy(hostFunctions),
       approve: CALLBACK,
@@ -149,7 +150,13 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
   mayCommit: commit,
   commit,
   undo: () => ({ id: PLAN, options: optionsOf<OptionsOf<"undo", 1>>(COMMITTER).optional() }),
-  discard: () => ({ id: PLAN, options: optionsOf<OptionsOf<"discard", 1>>({ actor: NAME }).optional() }),
+  discard: () => ({
+    id: z.union(
+      [PLAN, z.array(PLAN)],
+      "must name a plan, or be a list of them, as text: for a run, that is result.plan.id",
+    ),
+    options: optionsOf<OptionsOf<"discard", 1>>({ actor: NAME }).optional(),
+  }),
   log,
   prune: () => ({
     options: optionsOf<PruneOptions>({ olderThanDays: AMOUNT, maxMb: AMOUNT, dryRun: FLAG }).optional(),

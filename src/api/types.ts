@@ -18,6 +18,8 @@ export interface RuntimeOptions<Inputs = Record<string, unknown>> extends Sandbo
   root: string;
   /** The folder under which each workspace has its ledger. The default is `~/.local/state/safeworld`. */
   state?: string;
+  /** The size past which the ledger forgets old history by itself. 1,024 by default. */
+  ledgerMb?: number;
   /** A plain object, YAML or YON text, or the path of such a file. Once given, it is the whole grant. */
   policy?: Policy | string;
   /** What guests can import from `safeworld:host`. */

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { packageFile } from "../protocol/package.ts";
 import { printable } from "../protocol/printable.ts";
+import { wholeNumber } from "./arguments.ts";
 import { register as agents } from "./commands/agents.ts";
 import { register as check } from "./commands/check.ts";
 import { register as commit } from "./commands/commit.ts";
@@ -44,6 +45,7 @@ const program = new Command("safeworld")
   .version(JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8")).version)
   .option("--root <dir>", "the workspace (default: the current folder)")
   .option("--state <dir>", "where plans and history are kept (default: ~/.local/state/safeworld)")
+  .option("--ledger-mb <mb>", "the size past which old history is forgotten (default: 1024)", wholeNumber)
   .option("--policy <file>", "the whole grant (default: read the workspace and rehearse writes)")
   .addOption(new Option("--bubblewrap <mode>", "confine the sandbox process").choices(["auto", "required", "off"]))
   .option("--json", "print one JSON document")

@@ -6,12 +6,14 @@ import { printableLine } from "../protocol/printable.ts";
 import { createRuntime } from "../runtime.ts";
 import { approveOnTerminal, hasTerminal } from "./terminal.ts";
 
-type GlobalOptions = Partial<Pick<RuntimeOptions, "root" | "state" | "bubblewrap" | "queue">> & { policy?: string };
+type GlobalOptions = Partial<Pick<RuntimeOptions, "root" | "state" | "ledgerMb" | "bubblewrap" | "queue">> & {
+  policy?: string;
+};
 
 /** The runtime's options, as the command line gives them. */
 export function runtimeOptions(command: Command): RuntimeOptions {
-  const { root = ".", state, policy, bubblewrap, queue } = command.optsWithGlobals<GlobalOptions>();
-  return { root, state, policy: policy && path.resolve(policy), bubblewrap, queue };
+  const { root = ".", state, ledgerMb, policy, bubblewrap, queue } = command.optsWithGlobals<GlobalOptions>();
+  return { root, state, ledgerMb, policy: policy && path.resolve(policy), bubblewrap, queue };
 }
 
 /** Aborted by Ctrl-C, by SIGTERM, or when nobody reads the output any more. A second signal ends the process. */

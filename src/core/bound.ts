@@ -3,7 +3,7 @@ import { messageOf } from "../protocol/errors.ts";
 import { MB } from "../protocol/limits.ts";
 import type { Environment } from "./types.ts";
 
-export const DEFAULT_LEDGER_MB = 1024;
+const DEFAULT_LEDGER_MB = 1024;
 const CHECK_DELAY_MS = 250;
 
 /** Looks at the ledger's size a moment after each run, and has it forget history once that is past its bound. */

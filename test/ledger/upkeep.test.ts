@@ -59,6 +59,28 @@ test("whatever its size, it can undo the last ten commits, and a person's of the
   for (const id of kept.slice(0, 2)) expect((await world.plans.undo(id)).error).toBeNull();
 });
 
+test("runs that nobody commits keep to the bound", async () => {
+  const world = await withRuntime({}, { ledgerMb: 1 });
+  const code = 'require("fs").writeFileSync("a", require("crypto").randomBytes(60_000))';
+  for (let n = 0; n < 40; n++) await world.runtime.run({ code });
+  await world.runtime.close();
+  const { plans } = (await safeworld(world, "plans --json --ledger-mb 1")).json();
+  expect([plans.length >= 10, plans.length < 30]).toEqual([true, true]);
+});
+
+test("discard takes many plans or all, and drops none if one is unknown", async () => {
+  const world = await withRuntime();
+  const ids = [];
+  for (let n = 0; n < 4; n++) ids.push((await world.runtime.run({ code: WRITE })).plan.id);
+  await expect(world.runtime.discard([ids[0], "nothing"])).rejects.toMatchObject({ code: "NOT_FOUND" });
+  const discarded = async (...args) =>
+    (await safeworld(world, "discard --json", ...args)).json().plans?.map(({ id }) => id);
+  expect(await discarded(ids[0], "--all")).toBeUndefined();
+  expect(await discarded(ids[0], ids[1])).toEqual(ids.slice(0, 2));
+  expect(await discarded("--all")).toEqual([ids[3], ids[2]]);
+  expect(await world.runtime.plans()).toEqual([]);
+});
+
 test("no commit goes ahead once the state folder is deleted, even midway", async () => {
   for (const phase of ["never", "staging", "applying"]) {
     const world = setUp({ a: "old" });

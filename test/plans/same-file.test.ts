@@ -88,11 +88,12 @@ test("a file that the script renamed into place is replaced, so a reader keeps t
   ]);
 });
 
-test("a file with other hard links is replaced", async () => {
-  const { at, read, propose, must } = await workspace({ linked: "old", single: "old" });
+test("a file with other hard links is replaced, and the plan says so", async () => {
+  const { runtime, at, read, propose, must } = await workspace({ linked: "old", single: "old" });
   const outside = folder();
   fs.linkSync(at("linked"), path.join(outside, "other"));
   const id = await propose('for (const name of ["linked", "single"]) fs.appendFileSync(name, "er")');
+  expect((await runtime.show(id)).risks.find(({ kind }) => kind === "hard-link").message).toMatch(/: linked$/);
   await must("commit", id);
   expect([read("linked"), snapshot(outside)]).toEqual(["older", { other: "644 old" }]);
   await must("undo", id);

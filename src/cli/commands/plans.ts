@@ -44,14 +44,20 @@ export function register(program: Command): void {
 
   program
     .command("discard")
-    .description("drop a whole plan")
-    .argument("<plan>", PLAN_ARGUMENT)
-    .action((id: string, _options, command: Command) =>
-      withRuntime(command, async (runtime) => {
-        const plan = await runtime.discard(id, { actor: "person" });
-        report({ ok: true, ...plan }, () => [`Discarded plan ${plan.id}.`]);
-      }),
+    .description("drop whole plans")
+    .argument("[plan...]", "their ids, or the start of each")
+    .option("--all", "drop every plan that waits")
+    .action((ids: string[], { all = false }: { all?: boolean }, command: Command) =>
+      withRuntime(command, (runtime) => discard(runtime, ids, all)),
     );
+}
+
+async function discard(runtime: Runtime, ids: string[], all: boolean): Promise<void> {
+  if (all === ids.length > 0) misuse("Either name the plans to discard, or pass --all.");
+  const plans = await runtime.discard(all ? (await runtime.plans()).map(({ id }) => id) : ids, { actor: "person" });
+  report({ ok: true, ...(ids.length === 1 && plans[0]), plans }, () =>
+    plans.length === 0 ? ["No plan is waiting."] : plans.map(({ id }) => `Discarded plan ${id}.`),
+  );
 }
 
 function listing(plans: readonly PlanListing[]): string[] {

@@ -11,7 +11,10 @@ export function openPlans(environment: Environment): Plans {
     diffs: async (id, options) => (await import("./diffs.ts")).diffs(environment, id, options),
     patch: async (id) => (await import("./patch.ts")).patch(environment, id),
     reject: async (id, numbers, options) => (await import("./reject.ts")).reject(environment, id, numbers, options),
-    discard: async (id, options) => (await import("./negotiate.ts")).discard(environment, id, options),
+    discard: (async (ids: string | readonly string[], options?: { actor?: string }) => {
+      const discarded = await (await import("./discard.ts")).discard(environment, [ids].flat(), options?.actor);
+      return typeof ids === "string" ? discarded[0] : discarded;
+    }) as Plans["discard"],
     revalidate: async (id) => (await import("./commit.ts")).revalidate(environment, id),
     mayCommit: async (id, options) => (await import("./commit.ts")).mayCommit(environment, id, options),
     commit: async (id, options) => (await import("./commit.ts")).commit(environment, id, options),

@@ -1,26 +1,8 @@
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { Environment } from "../types.ts";
 import { Workbench } from "../workbench.ts";
-import { closure, findPlan, openPlan, type Plan, requireId } from "./plan.ts";
+import { closure, type Plan } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
-import { listing } from "./show.ts";
-import type { PlanListing } from "./types.ts";
-
-export async function discard(
-  environment: Environment,
-  id: string,
-  options: { actor?: string } = {},
-): Promise<PlanListing> {
-  const { ledger } = environment;
-  const plan = openPlan(environment, requireId(id));
-  const { record, operations } = plan;
-  await decideOn(environment, plan, () => {
-    ledger.plans.decide(record, "discarded");
-    const entry = { kind: "discard", actor: options.actor ?? "host", plan: record.id, outcome: "discarded" };
-    ledger.audit({ ...entry, count: operations.length }, plan.gate);
-  });
-  return listing(ledger, findPlan(ledger, record.id), operations);
-}
 
 /**
  * After a decision on an older plan, brings its workbench's newest up to date. The workbench would do that itself, but

@@ -36,6 +36,8 @@ export interface Plans {
   undo(id: string, options?: Pick<CommitOptions, "actor" | "person" | "onProgress">): Promise<CommitResult>;
   /** Throws `PLAN_CLOSED` if the plan was committed. */
   discard(id: string, options?: { actor?: string }): Promise<PlanListing>;
+  /** Discards them all, or none if one is unknown or closed. */
+  discard(ids: readonly string[], options?: { actor?: string }): Promise<PlanListing[]>;
   /** The audit trail, oldest first. */
   log(filter?: LogFilter): Promise<AuditRecord[]>;
   /** Forgets old history. A plan that waits for a decision always stays. */
@@ -178,7 +180,7 @@ export interface LogFilter extends Omit<AuditFilter, "since" | "until"> {
 export interface PruneOptions {
   /** Forgets what was closed or logged longer ago than this. 30 by default. */
   olderThanDays?: number;
-  /** Then goes on, oldest first, until the ledger is no larger than this. */
+  /** Then goes on, oldest first, until the ledger is no larger than this, unless that cannot be reached. */
   maxMb?: number;
   /** Only reports. */
   dryRun?: boolean;
