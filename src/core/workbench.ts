@@ -12,6 +12,7 @@ import { type Change, type Part, partsOf } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import { bytesOf } from "./plans/bytes.ts";
 import { Publisher } from "./publisher.ts";
+import { Scratch, type Sent } from "./scratch.ts";
 import type { UnsavedBodies } from "./unsaved-bodies.ts";
 
 export type { Step };
@@ -48,6 +49,7 @@ export class Workbench {
   readonly #publisher: Publisher;
   #draft = new Draft();
   #version = 0;
+  #scratch = new Scratch();
   /** The paths that each of the last versions changed, oldest first. */
   #recent: string[][] = [];
   /** The newest plan, and whether it still holds all that the workbench does. */
@@ -88,6 +90,10 @@ export class Workbench {
     return this.#version;
   }
 
+  get scratch(): Scratch {
+    return this.#scratch;
+  }
+
   get isEmpty(): boolean {
     return this.#draft.isEmpty;
   }
@@ -124,6 +130,16 @@ export class Workbench {
     if (this.#published && (changes.length + effects.length > 0 || this.#draft.refusals.size > knownRefusals)) {
       this.#published.isCurrent = false;
     }
+    this.#advance(changes);
+  }
+
+  /** Keeps what a run did in `/tmp`. */
+  addScratch(changes: readonly Change[], sent: Sent): void {
+    this.#scratch.apply(changes, sent);
+    this.#advance(changes);
+  }
+
+  #advance(changes: readonly Change[]): void {
     if (changes.length === 0) return;
     this.#version++;
     if (this.#recent.push(changes.map(({ path }) => path)) > RECENT_VERSIONS) this.#recent.shift();
@@ -138,15 +154,20 @@ export class Workbench {
   since(version: number): CatchUp {
     const behind = this.#version - version;
     if (version < 0 || behind < 0 || behind > this.#recent.length) {
-      return { version: this.#version, whole: true, changes: [...this.#draft.changes.values()] };
+      const changes = [...this.#draft.changes.values(), ...this.#scratch.changes.values()];
+      return { version: this.#version, whole: true, changes };
     }
     const paths = new Set(this.#recent.slice(this.#recent.length - behind).flat());
-    const changes = Array.from(paths, (path) => this.get(path) ?? { path, before: null, after: null });
+    const changes = Array.from(
+      paths,
+      (path) => this.get(path) ?? this.#scratch.changes.get(path) ?? { path, before: null, after: null },
+    );
     return { version: this.#version, whole: false, changes };
   }
 
-  /** Forgets all that is pending, and withdraws the plan that is waiting. */
+  /** Forgets all that is pending and all in `/tmp`, and withdraws the plan that is waiting. */
   reset(): void {
+    this.#scratch = new Scratch();
     this.#replace();
     this.#save();
   }

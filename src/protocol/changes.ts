@@ -12,6 +12,9 @@ export const MAX_BASE_BYTES = 4 * MB;
 /** Where guests see the workspace. It is their working directory. */
 export const GUEST_ROOT = "/workspace";
 
+/** The one other folder that guests can change. A change there has its absolute path, and is in no plan. */
+export const SCRATCH_ROOT = "/tmp";
+
 export interface SeenFile {
   type: "file";
   mode: number;

@@ -94,6 +94,8 @@ export interface Reply extends Results {
 export interface Results {
   /** The paths that this run touched, each as it now stands against the disk. */
   changes: Change[];
+  /** The same for `/tmp`, on a workbench that outlives the run. */
+  scratch: Change[];
   reads: Read[];
   looks: Look[];
   /**
@@ -106,7 +108,7 @@ export interface Results {
 }
 
 export function noResults(): Results {
-  return { changes: [], reads: [], looks: [], observed: [], bodies: [] };
+  return { changes: [], scratch: [], reads: [], looks: [], observed: [], bodies: [] };
 }
 
 export function failedReply(error: Failure): Reply {

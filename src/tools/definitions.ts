@@ -102,7 +102,7 @@ export const DEFINITIONS = {
   },
   run_code: {
     description:
-      "Run a Node.js script, in JavaScript or TypeScript, as ESM or CommonJS, with top-level await. The working directory is /workspace. Use node:fs, path, crypto, zlib, stream, util and the like as usual, and import the workspace's own files and pure-JavaScript packages. There is no child_process and no socket, and fetch reaches only the hosts that the policy allows. You get back what it prints and its default export. Only the files in /workspace last from one call to the next, and a script that fails keeps none of its changes.",
+      "Run a Node.js script, in JavaScript or TypeScript, as ESM or CommonJS, with top-level await. The working directory is /workspace. Use node:fs, path, crypto, zlib, stream, util and the like as usual, and import the workspace's own files and pure-JavaScript packages. There is no child_process and no socket, and fetch reaches only the hosts that the policy allows. You get back what it prints and its default export. Only the files in /workspace and /tmp last from one call to the next, and a script that fails keeps none of its changes.",
     input: parameters({ code: z.string() }),
     writes: true,
   },

@@ -76,6 +76,14 @@ export function copyContent(view: View, source: Inode, copy: Inode): void {
   copy.known = known;
 }
 
+/** Makes a file hold all its bytes itself. Nothing that a guest can see of it changes. */
+export function unshare(view: View, file: Inode): void {
+  const content = toChange(view, file);
+  const { mode, mtimeMs, ctimeMs, timeIsSet } = file;
+  take(view, file, content, 0, Infinity);
+  Object.assign(file, { mode, mtimeMs, ctimeMs, timeIsSet });
+}
+
 /** Gives back a file's memory once no name and no descriptor leads to it. */
 export function release(view: View, file: Inode): void {
   if (file.parent || file.descriptors > 0 || !file.content) return;

@@ -19,6 +19,7 @@ import { READ, WRITE } from "./guard.ts";
 import type { Inode } from "./inode.ts";
 import { create } from "./names.ts";
 import { occupant } from "./paths.ts";
+import { carry } from "./scratch.ts";
 import type { View } from "./view.ts";
 
 const MAX_DESCRIPTORS = 65_536;
@@ -124,6 +125,7 @@ export function copyFile(view: View, from: string, to: string, exclusive: boolea
   const mode = view.tree.modeOf(source) & 0o777;
   resize(view, copy, 0);
   copyContent(view, source, copy);
+  carry(view, copy, source.path, copy.path);
   copy.mode = mode;
 }
 

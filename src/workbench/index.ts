@@ -6,6 +6,7 @@ import { peekText } from "./descriptors.ts";
 import { quietly } from "./errno.ts";
 import type { Inode } from "./inode.ts";
 import { occupant } from "./paths.ts";
+import { scratchChanges } from "./scratch.ts";
 import type { FilesSetting } from "./setting.ts";
 import { openView } from "./view.ts";
 
@@ -42,9 +43,11 @@ export function openFiles(setting: FilesSetting): Files {
     calls,
     harvest() {
       const { changes, bodies } = view.journal.changes();
-      for (const { path } of changes) view.tree.observe(path);
+      const scratch = scratchChanges(view);
+      for (const { path } of [...changes, ...scratch.changes]) view.tree.observe(path);
       const looks = view.looks.list((path) => view.disk.wasRead(path));
-      return { changes, reads: view.disk.reads(), looks, observed: [...view.tree.observed], bodies };
+      const seen = { reads: view.disk.reads(), looks, observed: [...view.tree.observed] };
+      return { ...seen, changes, scratch: scratch.changes, bodies: [...bodies, ...scratch.bodies] };
     },
     kind(path) {
       const type = peek(path)?.type;

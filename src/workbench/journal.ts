@@ -80,6 +80,11 @@ export class Journal {
     return { changes: net, bodies: [...needed] };
   }
 
+  /** Each touched path below a folder, and what is there now. */
+  *under(folder: string): Generator<[string, Inode | undefined]> {
+    for (const [path, { inode }] of this.#touched) if (path.startsWith(`${folder}/`)) yield [path, inode];
+  }
+
   #onDisk(inode: Inode | undefined): Seen | null {
     if (inode?.origin === undefined) return null;
     if (inode.type === SYMLINK) return { type: "symlink", target: this.#disk.readlink(inode.origin) };

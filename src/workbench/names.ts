@@ -1,10 +1,11 @@
-import { DIRECTORY, SYMLINK } from "../protocol/file-calls.ts";
+import { DIRECTORY, FILE, SYMLINK } from "../protocol/file-calls.ts";
 import { release } from "./contents.ts";
 import { fail } from "./errno.ts";
 import { EXECUTE, WRITE } from "./guard.ts";
 import { guestPath, Inode, inWorkspace } from "./inode.ts";
 import { leadsAlike, NOWHERE, staysInside } from "./links.ts";
 import { isLonger, MAX_PATH_BYTES, occupant, type Place } from "./paths.ts";
+import { carry } from "./scratch.ts";
 import type { View } from "./view.ts";
 
 /** Making, moving and removing names. Each operation does all that can fail before it changes anything. */
@@ -91,6 +92,7 @@ export function rename(view: View, fromPath: string, toPath: string): void {
   const destination = (inode: Inode): string => to.path + inode.path.slice(from.path.length);
   const inodes = subtree(view, top, (inode) => checkMove(view, inode, destination(inode)));
   for (const inode of inodes) view.journal.touch(inode.path, inode);
+  for (const inode of inodes) if (inode.type === FILE) carry(view, inode, from.path, to.path);
   if (to.inode) removeAll(view, [to.inode]);
   detach(top);
   for (const inode of inodes) {

@@ -1,11 +1,11 @@
 import type { Stats } from "node:fs";
 import { asBuffer } from "../protocol/bytes.ts";
-import { GUEST_ROOT } from "../protocol/changes.ts";
+import { GUEST_ROOT, SCRATCH_ROOT } from "../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../protocol/file-calls.ts";
 import type { Bench, Pending } from "./bench.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
-import { Inode } from "./inode.ts";
+import { Inode, inWorkspace } from "./inode.ts";
 import type { Journal } from "./journal.ts";
 import { targetForGuest } from "./links.ts";
 import type { FilesSetting } from "./setting.ts";
@@ -30,7 +30,7 @@ export class Tree {
     this.#journal = journal;
     this.#spellings = new Spellings(disk);
     this.root.adopt(this.workspace, GUEST_ROOT.slice(1));
-    this.root.adopt(Inode.fresh(DIRECTORY, "/tmp", 0o1777));
+    this.root.adopt(Inode.fresh(DIRECTORY, SCRATCH_ROOT, 0o1777)).isListed = !bench;
     for (const [path, content] of Object.entries(mounts ?? {})) this.#mount(path, asBuffer(content));
   }
 
@@ -75,7 +75,7 @@ export class Tree {
 
   /** A listing vouches for the names in a folder, so a closer look at one of them is observed by itself. */
   observe(path: string): void {
-    if (this.#bench && path[0] !== "/") this.observed.add(path);
+    if (this.#bench) this.observed.add(path);
   }
 
   statsOf(inode: Inode): Stats | undefined {
@@ -107,7 +107,7 @@ export class Tree {
     if (!after) return undefined;
     const inode = new Inode({ file: FILE, directory: DIRECTORY, symlink: SYMLINK }[after.type], path);
     inode.mode = after.type === "symlink" ? 0o777 : after.mode;
-    if (after.type === "symlink") inode.diskTarget = after.target;
+    if (after.type === "symlink") inode[inWorkspace(path) ? "diskTarget" : "target"] = after.target;
     // Where the disk has a link or a file in a new folder's place, nothing must be looked up through it.
     else if (after.type === "directory") inode.origin = before?.type === "directory" ? path : undefined;
     else if ("from" in after) inode.origin = after.from;

@@ -16,6 +16,8 @@ export interface View {
   readonly guard: Guard;
   readonly looks: Looks;
   readonly paths: Paths;
+  /** Whether `/tmp` outlives the run. */
+  readonly keepsScratch: boolean;
 }
 
 export function openView(setting: FilesSetting): View {
@@ -25,5 +27,6 @@ export function openView(setting: FilesSetting): View {
   const tree = new Tree(setting, disk, journal);
   const guard = new Guard(setting, tree);
   const looks = new Looks(disk, setting.bench, journal);
-  return { disk, quota, journal, tree, guard, looks, paths: new Paths(tree, guard, looks) };
+  const paths = new Paths(tree, guard, looks);
+  return { disk, quota, journal, tree, guard, looks, paths, keepsScratch: setting.bench !== undefined };
 }

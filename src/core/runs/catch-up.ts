@@ -25,6 +25,7 @@ export class CatchUpPages {
 
   bodies(digests: readonly string[]): CatchUpPage {
     const isNeeded = (digest: string): boolean =>
+      this.#workbench.scratch.body(digest) !== undefined ||
       this.#workbench.partsWith(digest).some(({ path, size }) => path === undefined || size <= MAX_BASE_BYTES);
     const needed = digests.filter(isNeeded).values();
     this.#rest = needed.flatMap((digest) => this.#chunks(digest));
@@ -58,6 +59,13 @@ export class CatchUpPages {
 
   /** Only the file that has lost its bytes is unreadable then, and a run can write it anew. */
   *#chunks(digest: string): Generator<Chunk> {
+    const scratch = this.#workbench.scratch.body(digest);
+    if (scratch) {
+      // Each is a copy, since a message carries the whole buffer that a view is of.
+      for (let at = 0; at < scratch.length; at += CHUNK_BYTES)
+        yield [digest, new Uint8Array(scratch.subarray(at, at + CHUNK_BYTES))];
+      return;
+    }
     try {
       for (const bytes of this.#workbench.bodies.read(digest)) yield [digest, bytes];
     } catch (error) {

@@ -6,9 +6,9 @@ function listingOf(path: string): string {
 }
 
 /** Did parallel runs change anything that this one looked at, or wrote in or under? */
-export function conflicts({ observed, changes }: Reply, meanwhile: CatchUp): boolean {
+export function conflicts({ observed, changes, scratch }: Reply, meanwhile: CatchUp): boolean {
   const relied = new Set(observed);
-  for (const { path, before } of changes) {
+  for (const { path, before } of [...changes, ...scratch]) {
     if (before?.type === "directory") relied.add(`${path}/`);
     for (let end = path.length; end > 0; end = path.lastIndexOf("/", end - 1)) relied.add(path.slice(0, end));
   }

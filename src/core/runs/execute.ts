@@ -153,7 +153,7 @@ function conclude(
   { actor, workbench, approved, keep, browses }: Execution,
   questions: Questions,
 ): Outcome {
-  const { stdout, stderr, changes, reads } = reply;
+  const { stdout, stderr, changes, scratch, reads } = reply;
   const refusals = merged([...reply.refusals, ...questions.refusals]);
   const failed = (error: Failure): Outcome => ({
     ok: false,
@@ -168,9 +168,11 @@ function conclude(
   const parsed = reply.value === undefined ? { data: null } : parseData(reply.value);
   if ("fault" in parsed) return failed({ code: "QUOTA_EXCEEDED", message: `The run's value ${parsed.fault}.` });
   const { effects } = questions;
-  const looks = browses && changes.length + effects.length === 0 ? [] : reply.looks;
-  if (keep?.(parsed.data) ?? true)
+  const looks = browses && changes.length + scratch.length + effects.length === 0 ? [] : reply.looks;
+  if (keep?.(parsed.data) ?? true) {
+    workbench.addScratch(scratch, questions.intake);
     workbench.add({ actor, changes, reads, looks, effects, refusals, approved }, questions.intake.bodies);
+  }
   return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals };
 }
 

@@ -56,7 +56,7 @@ export class Intake {
     for (const { length } of bodies) this.#writtenLeft -= length;
     const isTooMuch = this.#writtenLeft < 0;
     const kept = isTooMuch ? [] : bodies;
-    for (const key of ["changes", "reads", "looks", "observed"] as const) {
+    for (const key of ["changes", "scratch", "reads", "looks", "observed"] as const) {
       for (const item of lists[key]) (this.#results[key] as unknown[]).push(item);
     }
     this.#taken = this.#taken.then(async (fault) => {

@@ -3,7 +3,7 @@ import type { Gate } from "../../gate/types.ts";
 import { actionOf, type Change, type Part, type PendingFile, partsOf, type Seen } from "../../protocol/changes.ts";
 import { digestOf } from "../../protocol/digest.ts";
 import type { Failure } from "../../protocol/errors.ts";
-import { failedReply, type Job, type Reply } from "../../protocol/job.ts";
+import { failedReply, type Job, noResults, type Reply } from "../../protocol/job.ts";
 import { paced } from "../../protocol/pace.ts";
 import { READ_ONLY } from "../../protocol/refusals.ts";
 import type { Workbench } from "../workbench.ts";
@@ -35,7 +35,7 @@ export async function vetReply(untrustedReply: unknown, attempt: Attempt): Promi
   if (typeof results === "string") return failedReply(forged(results));
   const reply = { ...parsed.data, ...results } as Reply;
   // A run that was cut short may have sent only some of its pages.
-  if (reply.error) return { ...reply, changes: [] };
+  if (reply.error) return { ...reply, changes: [], scratch: [] };
   if (reply.changes.length === 0) return reply;
   const fault = await firstFault(reply.changes, attempt);
   if (fault) return failedReply(forged(fault));
@@ -71,7 +71,15 @@ export function vetParts(reply: Reply, attempt: Attempt): Reply {
       if (refusal && !isPending(part, path, workbench)) return refusal;
     }
   }
-  return reply;
+  const fault = scratchFault(reply, attempt);
+  return fault ? { ...reply, ...noResults(), error: fault } : reply;
+}
+
+function scratchFault({ scratch }: Reply, { job, workbench, intake }: Attempt): Failure | undefined {
+  if (new Set(scratch.map(({ path }) => path)).size < scratch.length) return forged("a path is changed twice");
+  if (!workbench.scratch.hasBytesFor(scratch, intake)) return forged("/tmp has bytes that the run did not send");
+  const message = workbench.scratch.overflow(scratch, intake, job.limits);
+  return message === undefined ? undefined : { code: "QUOTA_EXCEEDED", message };
 }
 
 function isPending(part: Part, path: string, workbench: Workbench): boolean {

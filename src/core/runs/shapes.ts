@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Read } from "../../protocol/changes.ts";
+import { type Read, SCRATCH_ROOT } from "../../protocol/changes.ts";
 import { MAX_BODY_BYTES } from "../../protocol/job.ts";
 import { ASPECTS, type Look } from "../../protocol/looks.ts";
 
@@ -35,6 +35,14 @@ const PendingFile = File.extend({
   from: Path.optional(),
 }).refine((file) => "parts" in file !== "from" in file && (file.parts ?? file.from), "needs either parts or from");
 
+const isScratchPath = (path: string): boolean => path.startsWith(`${SCRATCH_ROOT}/`) && isPlainPath(path.slice(1));
+const ScratchFile = File.extend({ mtimeMs: z.number().optional(), parts: z.array(Part.omit({ path: true })) });
+const ScratchChange = z.object({
+  path: z.string().refine(isScratchPath, "not a plain path in /tmp"),
+  before: z.null(),
+  after: z.discriminatedUnion("type", [ScratchFile, Directory, Symlink]).nullable(),
+});
+
 export const Page = z.object({
   changes: z.array(
     z.object({
@@ -44,6 +52,7 @@ export const Page = z.object({
       renamedFrom: Path.optional(),
     }),
   ),
+  scratch: z.array(ScratchChange),
   // There are often thousands, and a schema for each costs more than the read did.
   reads: z.custom<Read[]>((reads) => Array.isArray(reads) && reads.every(isRead), "not a list of reads"),
   looks: z.custom<Look[]>((looks) => Array.isArray(looks) && looks.every(isLook), "not a list of looks"),

@@ -14,7 +14,7 @@ export async function sendAhead(reply: Result, line: Line): Promise<Result> {
         [page, entries, bytes] = [noResults(), 0, 0];
       }
       (page[key] as unknown[]).push(item);
-      entries += key === "changes" ? PAGE.entriesPerChange : 1;
+      entries += key === "changes" || key === "scratch" ? PAGE.entriesPerChange : 1;
       if (item instanceof Uint8Array) bytes += item.length;
     }
   }
