@@ -1,10 +1,7 @@
-// Builds the code that runs inside the isolate, into dist/guest/.
-//
-// The kernel and each file directly in lib/, node/, programs/ and commands/ is a unit: one script, loaded on first use.
-// `node:fs/promises` is the unit node/fs.promises.ts, also when an npm package asks for it. Files in deeper folders,
-// and npm packages, are bundled into the unit that imports them, so state belongs in a unit.
+// Builds the code that runs inside the isolate, into dist/guest/: a script for the kernel, and one for each unit that
+// src/guest/units.ts describes. `node:fs/promises` is the unit node/fs.promises.ts, also when an npm package asks for it.
 import fs from "node:fs";
-import { isBuiltin } from "node:module";
+import { builtinModules, isBuiltin } from "node:module";
 import path from "node:path";
 import { build } from "esbuild";
 import { rewriteUnit } from "./rewrite-unit.mjs";
@@ -16,7 +13,7 @@ const OUTPUT = path.resolve("dist/guest");
 const OWN_UNITS = {
   "process/": "node/process",
   "string_decoder/": "node/string_decoder",
-  "abort-controller": "lib/abort",
+  "abort-controller": "web/abort",
 };
 /** By package, its files that one of ours stands in for. */
 const OWN_FILES = {
@@ -25,6 +22,7 @@ const OWN_FILES = {
 
 const fileOf = (name) => path.join(SOURCE, `${name}.ts`);
 const unitOf = (builtin) => `node/${builtin.replace("node:", "").replaceAll("/", ".")}`;
+const BUILTINS = builtinModules.map(unitOf).filter((unit) => fs.existsSync(fileOf(unit)));
 
 function linkUnits(units) {
   return {
@@ -37,7 +35,7 @@ function linkUnits(units) {
         if (isBuiltin(specifier)) return { path: unitOf(specifier), external: true };
         const unit = path.relative(SOURCE, path.resolve(resolveDir, specifier)).replace(/\.ts$/, "");
         if (!specifier.startsWith(".") || !units.includes(unit)) return undefined;
-        if (unit.startsWith("node/")) return { errors: [{ text: `Import ${unit} by its node: name.` }] };
+        if (BUILTINS.includes(unit)) return { errors: [{ text: `Import ${unit} by its node: name.` }] };
         return { path: unit, external: true };
       });
     },
@@ -45,7 +43,7 @@ function linkUnits(units) {
 }
 
 /** Each unit's exported names. */
-async function findExports(units) {
+async function findExports(units, options) {
   const { metafile } = await build({
     entryPoints: Object.fromEntries(units.map((unit) => [unit, fileOf(unit)])),
     outdir: ".",
@@ -56,6 +54,7 @@ async function findExports(units) {
     metafile: true,
     write: false,
     logLevel: "silent",
+    ...options,
   });
   return (unit) => metafile.outputs[`${unit}.js`].exports;
 }
@@ -68,7 +67,8 @@ function plainExports(exportsOf) {
       build.onResolve({ filter: /^unit:/ }, ({ path: entry }) => ({ path: entry.slice(5), namespace: "unit" }));
       build.onLoad({ filter: /./, namespace: "unit" }, ({ path: unit }) => {
         const members = exportsOf(unit).map((name) => `${name}: all.${name}`);
-        const contents = `import * as all from ${JSON.stringify(fileOf(unit))}; thisUnit.exports = { ${members} };`;
+        const exported = BUILTINS.includes(unit) ? "all.default" : `{ ${members} }`;
+        const contents = `import * as all from ${JSON.stringify(fileOf(unit))}; thisUnit.exports = ${exported};`;
         return { contents, resolveDir: SOURCE };
       });
     },
@@ -87,11 +87,11 @@ function writeUnit(name, code) {
 
 /** A module that a guest cannot have is a unit too, made from one table, so that it throws on use and not on import. */
 function writeStandIns() {
-  const groups = JSON.parse(fs.readFileSync(path.join(SOURCE, "lib/unavailable/modules.json"), "utf8"));
+  const groups = JSON.parse(fs.readFileSync(path.join(SOURCE, "node/unavailable/modules.json"), "utf8"));
   for (const { instead, modules } of groups) {
     for (const [names, members] of Object.entries(modules)) {
       for (const name of names.split(" ")) {
-        const code = `thisUnit.exports.default = require("lib/unavailable").standIn(...${JSON.stringify([name, members, instead])});`;
+        const code = `thisUnit.exports = require("node/unavailable/stand-in").standIn(...${JSON.stringify([name, members, instead])});`;
         writeUnit(unitOf(name), code);
       }
     }
@@ -99,11 +99,9 @@ function writeStandIns() {
 }
 
 export async function buildGuest() {
-  const inFolder = (folder) =>
-    fs
-      .readdirSync(path.join(SOURCE, folder))
-      .flatMap((file) => (/(?<!\.d)\.ts$/.test(file) ? [`${folder}/${file.slice(0, -3)}`] : []));
-  const units = ["kernel", ...["lib", "node", "programs", "commands"].flatMap(inFolder)];
+  const commands = fs.readdirSync(path.join(SOURCE, "commands")).filter((file) => file.endsWith(".ts"));
+  const listed = (await findExports(["units"], { bundle: false, packages: undefined }))("units");
+  const units = ["kernel", ...listed, ...BUILTINS, ...commands.map((file) => `commands/${path.basename(file, ".ts")}`)];
   const result = await build({
     entryPoints: Object.fromEntries(units.map((unit) => [unit, `unit:${unit}`])),
     outdir: OUTPUT,

@@ -57,8 +57,10 @@ export function host<S extends keyof Services, C extends keyof Services[S] & str
   return result as ReturnType<Call<S, C>>;
 }
 
-/** A unit's exports, by its path under guest/ without `.ts`. For a unit in node/, that is its default export. */
-export function load<Exports>(name: string): Exports {
+/** A unit's exports, by its path under guest/ without `.ts`. For a `node:` module, that is its default export. */
+export function load<Name extends keyof Units>(name: Name): Units[Name];
+export function load<Exports>(name: `${"node" | "programs" | "commands"}/${string}`): Exports;
+export function load(name: string): unknown {
   let module = units.get(name);
   if (!module) {
     module = { exports: {} };
@@ -72,7 +74,7 @@ export function load<Exports>(name: string): Exports {
       throw error;
     }
   }
-  return (name.startsWith("node/") ? (module.exports as { default: unknown }).default : module.exports) as Exports;
+  return module.exports;
 }
 
 /** Ends the run with an error, unless a listener on `process` takes it. */
@@ -84,7 +86,7 @@ export function crash(error: unknown, origin: "uncaughtException" | "unhandledRe
   } catch (fromListener) {
     fatal = fromListener;
   }
-  load<typeof import("./lib/crash.ts")>("lib/crash").report(fatal);
+  load("kernel/crash").report(fatal);
 }
 
 function settle(value: unknown): void {
@@ -100,9 +102,7 @@ function whenReady(value: unknown, next: (value: unknown) => void): void {
 
 function start(shipped: string | undefined, input: string | undefined): void {
   const exported =
-    shipped === undefined
-      ? load<typeof import("./lib/loader.ts")>("lib/loader").runMain()
-      : load<{ default: unknown }>(`programs/${shipped}`).default;
+    shipped === undefined ? load("loader/main").runMain() : load<{ default: unknown }>(`programs/${shipped}`).default;
   unsettled = true;
   whenReady(exported, (main) => {
     if (typeof main !== "function") settle(main);
@@ -133,7 +133,7 @@ function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: ne
   try {
     if (event === "answer") answers.push([a, b]);
     if (event === "start") start(a, b);
-    // isolated-vm reports only a promise that lib/promises.ts has not seen, and only by a copy of its reason.
+    // isolated-vm reports only a promise that kernel/promises.ts has not seen, and only by a copy of its reason.
     else if (event === "rejection") Promise.reject(b ? revive(a) : a);
     else return turn();
   } catch (error) {

@@ -1,8 +1,6 @@
 import { withoutInsertions } from "../../protocol/insertions.ts";
 
-type Load = (unit: string) => unknown;
-type Async = typeof import("../lib/async.ts");
-type Eval = typeof import("../lib/eval.ts");
+type Load = <Name extends keyof Units>(unit: Name) => Units[Name];
 
 const { apply, defineProperty } = Reflect;
 const originals = new Map<unknown, object>();
@@ -14,7 +12,7 @@ export const natives = {
   // biome-ignore lint/security/noGlobalEval: a guest may evaluate code.
   eval: globalThis.eval,
   toString: Function.prototype.toString,
-  /** Set by lib/async.ts, which stands in for too many functions to list. */
+  /** Set by kernel/async.ts, which stands in for too many functions to list. */
   originalOf: (_replacement: unknown): object | undefined => undefined,
 };
 
@@ -28,10 +26,10 @@ function intercept<Original extends object>(original: Original, traps: ProxyHand
   return disguise(new Proxy(original, traps), original);
 }
 
-/** Sends all that `Function`, or the constructor of another kind of function, compiles through lib/eval.ts. */
+/** Sends all that `Function`, or the constructor of another kind of function, compiles through kernel/eval.ts. */
 export function interceptConstructor(prototype: object, load: Load): FunctionConstructor {
   const construct = (original: FunctionConstructor, args: unknown[], target: object): object =>
-    (load("lib/eval") as Eval).compile(original, args, target);
+    load("kernel/eval").compile(original, args, target);
   const value = intercept(prototype.constructor as FunctionConstructor, {
     construct,
     apply: (original, _, args) => construct(original, args, original),
@@ -46,11 +44,11 @@ export function interceptNatives(load: Load): void {
     apply: (original, self) =>
       withoutInsertions(apply(original, originals.get(self) ?? natives.originalOf(self) ?? self, [])),
   });
-  Array.fromAsync = intercept(Array.fromAsync, { apply: (...call) => (load("lib/async") as Async).fromAsync(...call) });
+  Array.fromAsync = intercept(Array.fromAsync, { apply: (...call) => load("kernel/async").fromAsync(...call) });
   globalThis.Function = interceptConstructor(prototype, load);
   interceptConstructor(Reflect.getPrototypeOf(function* () {}) as object, load);
   defineProperty(globalThis, "eval", {
-    get: () => (load("lib/eval") as Eval).currentEval(),
+    get: () => load("kernel/eval").currentEval(),
     set: (value) => defineProperty(globalThis, "eval", { value, writable: true }),
   });
 }

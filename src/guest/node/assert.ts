@@ -1,10 +1,10 @@
 import { host } from "../kernel.ts";
-import { isDeepEqual } from "../lib/deep-equal.ts";
 import { inspect } from "./assert/diff.ts";
 import { AssertionError, fail, type Message } from "./assert/error.ts";
 import { throwing } from "./assert/throws.ts";
 import { errors } from "./shared/checks.ts";
 import { refusingAll } from "./shared/refusing.ts";
+import { isDeepEqual } from "./util/deep-equal.ts";
 
 type Comparer = (...args: [actual?: unknown, expected?: unknown, message?: Message]) => void;
 

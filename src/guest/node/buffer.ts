@@ -1,6 +1,6 @@
 import { load } from "../kernel.ts";
-import { decode, encode, encodingOf } from "../lib/encodings.ts";
 import { Bytes, from, statics } from "./buffer/create.ts";
+import { decode, encode, encodingOf } from "./buffer/encodings.ts";
 import { methods, settings } from "./buffer/methods.ts";
 import { numbers } from "./buffer/numbers.ts";
 import { bytesOf } from "./shared/bytes.ts";
@@ -21,10 +21,7 @@ Object.setPrototypeOf(Buffer, Uint8Array);
 Object.defineProperty(Buffer, Symbol.species, { value: Bytes, configurable: true });
 
 function invalidCharacter(message = "Invalid character"): Error {
-  return new (load<typeof import("../lib/dom-exception.ts")>("lib/dom-exception").DOMException)(
-    message,
-    "InvalidCharacterError",
-  );
+  return new (load("web/dom-exception").DOMException)(message, "InvalidCharacterError");
 }
 
 function btoa(data: unknown): string {
@@ -53,7 +50,7 @@ function transcode(source: Uint8Array, fromName: string, toName: string): Bytes 
 }
 
 const constants = { MAX_LENGTH: Number.MAX_SAFE_INTEGER, MAX_STRING_LENGTH: 536_870_888 };
-const blobs = (): typeof import("../lib/blob.ts") => load("lib/blob");
+const blobs = (): Units["web/blob"] => load("web/blob");
 
 export default withLazy(
   Object.assign(settings, {

@@ -1,5 +1,5 @@
-import { loaded, type Output, outputs } from "../lib/stdio.ts";
 import { consoleMethods, type Settings } from "./console/methods.ts";
+import { loaded, type Output, outputs } from "./process/stdio.ts";
 import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { keepNames } from "./shared/show.ts";

@@ -1,12 +1,12 @@
 import { host, load } from "../kernel.ts";
-import { coded, outOfRange, wrongType } from "../lib/errors.ts";
-import { fillRandom, getRandomValues, uuid } from "../lib/random.ts";
+import { fillRandom, getRandomValues, uuid } from "../web/random.ts";
 import { type CipherArguments, Cipheriv, Decipheriv } from "./crypto/ciphers.ts";
 import { KeyObject, secretOf, toBuffer } from "./crypto/data.ts";
 import { createHash, createHmac, Hash, Hmac, hash } from "./crypto/hashes.ts";
 import { bytesOf, isBinary } from "./shared/bytes.ts";
 import { callingBack } from "./shared/callback.ts";
 import { checkInteger, checkString } from "./shared/checks.ts";
+import { coded, outOfRange, wrongType } from "./shared/errors.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { refusingAll } from "./shared/refusing.ts";
 
@@ -18,8 +18,7 @@ diffieHellman generateKey generateKeyPair generateKeyPairSync generateKeySync ge
 getCipherInfo getCurves getDiffieHellman privateDecrypt privateEncrypt publicDecrypt publicEncrypt sign verify argon2
 argon2Sync`;
 
-const web = (): typeof import("../lib/web-crypto.ts").crypto =>
-  load<typeof import("../lib/web-crypto.ts")>("lib/web-crypto").crypto;
+const web = (): typeof import("../web/crypto.ts").crypto => load("web/crypto").crypto;
 
 function binary(value: unknown, name: string): Uint8Array {
   if (isBinary(value)) return bytesOf(value);

@@ -2,7 +2,7 @@ import { load } from "../kernel.ts";
 import EventEmitter, { checkMaxListeners } from "./events/emitter.ts";
 import { iterate, type OnOptions, once } from "./events/waiting.ts";
 
-const targets = (): typeof import("../lib/event-target.ts") => load("lib/event-target");
+const targets = (): Units["web/event-target"] => load("web/event-target");
 
 export default Object.assign(EventEmitter, {
   usingDomains: false,

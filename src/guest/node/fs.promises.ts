@@ -1,20 +1,18 @@
+import { checkNotAborted, promised, signalIn } from "../fs/async.ts";
+import * as common from "../fs/common.ts";
 import { load } from "../kernel.ts";
-import * as common from "../lib/fs.ts";
-import { checkNotAborted, promised, signalIn } from "../lib/fs-async.ts";
 import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 
-type Operation = (...args: unknown[]) => unknown;
-
 const OPERATIONS = {
-  "lib/fs": "access copyFile lstat mkdir rename rm rmdir stat unlink",
-  "lib/fs-descriptors": "truncate",
-  "lib/fs-metadata": "chmod chown lchown link lutimes mkdtemp readlink statfs symlink utimes",
-  "lib/fs-dir": "opendir",
+  "fs/common": "access copyFile lstat mkdir rename rm rmdir stat unlink",
+  "fs/descriptors": "truncate",
+  "fs/metadata": "chmod chown lchown link lutimes mkdtemp readlink statfs symlink utimes",
+  "fs/dir": "opendir",
 };
 
-const descriptors = (): typeof import("../lib/fs-descriptors.ts") => load("lib/fs-descriptors");
-const metadata = (): typeof import("../lib/fs-metadata.ts") => load("lib/fs-metadata");
+const descriptors = (): Units["fs/descriptors"] => load("fs/descriptors");
+const metadata = (): Units["fs/metadata"] => load("fs/metadata");
 
 /** A file handle stands for its descriptor. */
 function fileOf(file: unknown): unknown {
@@ -52,15 +50,14 @@ const promises: Record<string, unknown> = {
   appendFile: (...args: unknown[]) => put("appendFile", args),
   readdir: (path: unknown, options: unknown) => promised(() => common.readdir(path, options, "promise")),
   realpath: (path: unknown, options: unknown) => promised(() => metadata().nativeRealpath(path, options)),
-  cp: (from: unknown, to: unknown, options: unknown) =>
-    load<typeof import("../lib/fs-copy.ts")>("lib/fs-copy").cpLater(from, to, options),
+  cp: (from: unknown, to: unknown, options: unknown) => load("fs/copy").cpLater(from, to, options),
 
   async open(path: unknown, flags: unknown, mode: unknown): Promise<unknown> {
-    const { FileHandle } = load<typeof import("../lib/fs-handle.ts")>("lib/fs-handle");
+    const { FileHandle } = load("fs/handle");
     return new FileHandle(await promised(() => descriptors().open(path, flags, mode)));
   },
   async *glob(pattern: unknown, options: unknown): AsyncGenerator<unknown> {
-    yield* await promised(() => load<typeof import("../lib/fs-glob.ts")>("lib/fs-glob").globLater(pattern, options));
+    yield* await promised(() => load("fs/glob").globLater(pattern, options));
   },
   async mkdtempDisposable(prefix: unknown, options: unknown): Promise<AsyncDisposable & object> {
     const folder = await promised(() => metadata().mkdtempDisposable(prefix, options));
@@ -75,10 +72,10 @@ const promises: Record<string, unknown> = {
 
 for (const [unit, names] of Object.entries(OPERATIONS)) {
   for (const name of names.split(" ")) {
-    promises[name] = (...args: unknown[]) => promised(() => load<Record<string, Operation>>(unit)[name]?.(...args));
+    promises[name] = (...args: unknown[]) => promised(() => Reflect.get(load(unit as keyof Units), name)(...args));
   }
 }
 
 export default withLazy(promises, {
-  constants: () => load<typeof import("../lib/fs-constants.ts")>("lib/fs-constants").constants,
+  constants: () => load("fs/constants").constants,
 });

@@ -8,26 +8,25 @@ import { PROMISIFIED } from "./shared/symbols.ts";
 type Operation = ((...args: unknown[]) => unknown) & { native?: Operation; [PROMISIFIED]?: Operation };
 
 const OPERATIONS = {
-  "lib/fs":
+  "fs/common":
     "access appendFile copyFile exists fstat lstat mkdir readdir readFile rename rm rmdir stat unlink writeFile",
-  "lib/fs-descriptors": "close fdatasync fsync ftruncate open read readv truncate write writev",
-  "lib/fs-metadata":
+  "fs/descriptors": "close fdatasync fsync ftruncate open read readv truncate write writev",
+  "fs/metadata":
     "chmod chown fchmod fchown futimes lchown link lutimes mkdtemp readlink realpath statfs symlink utimes",
-  "lib/fs-copy": "cp",
-  "lib/fs-dir": "opendir",
-  "lib/fs-glob": "glob",
+  "fs/copy": "cp",
+  "fs/dir": "opendir",
+  "fs/glob": "glob",
 };
 
-const callbacks = (): typeof import("../lib/fs-callbacks.ts") => load("lib/fs-callbacks");
-const streams = (): Record<"ReadStream" | "WriteStream", unknown> => load("lib/fs-streams");
-const shapes = (): typeof import("../lib/fs-stats.ts") => load("lib/fs-stats");
-const constants = (): Record<string, number> =>
-  load<typeof import("../lib/fs-constants.ts")>("lib/fs-constants").constants;
+const callbacks = (): Units["fs/callbacks"] => load("fs/callbacks");
+const streams = (): Record<"ReadStream" | "WriteStream", unknown> => load("fs/streams");
+const shapes = (): Units["fs/stats"] => load("fs/stats");
+const constants = (): Record<string, number> => load("fs/constants").constants;
 
-function syncForm(unit: string, name: string): Operation {
+function syncForm(unit: keyof Units, name: string): Operation {
   let operation: Operation | undefined;
   return (...args) => {
-    operation ??= load<Record<string, Operation>>(unit)[name] as Operation;
+    operation ??= Reflect.get(load(unit), name) as Operation;
     return operation(...args);
   };
 }
@@ -43,7 +42,7 @@ function cannotWatch(): never {
 const forms: Record<string, Operation> = {};
 for (const [unit, names] of Object.entries(OPERATIONS)) {
   for (const name of names.split(" ")) {
-    const operation = syncForm(unit, name);
+    const operation = syncForm(unit as keyof Units, name);
     forms[name] = callbackForm(name, operation);
     forms[`${name}Sync`] = operation;
   }
@@ -52,12 +51,12 @@ for (const name of ["exists", "read", "readv", "write", "writev"]) {
   const form = forms[name] as Operation;
   form[PROMISIFIED] = (...args) => callbacks().promisified(name, form, args);
 }
-const nativeRealpath = syncForm("lib/fs-metadata", "nativeRealpath");
+const nativeRealpath = syncForm("fs/metadata", "nativeRealpath");
 (forms.realpathSync as Operation).native = nativeRealpath;
 (forms.realpath as Operation).native = callbackForm("realpath", nativeRealpath);
 
 Object.assign(forms, {
-  mkdtempDisposableSync: syncForm("lib/fs-metadata", "mkdtempDisposable"),
+  mkdtempDisposableSync: syncForm("fs/metadata", "mkdtempDisposable"),
   createReadStream: (...args: unknown[]): unknown => Reflect.construct(fs.ReadStream as Operation, args),
   createWriteStream: (...args: unknown[]): unknown => Reflect.construct(fs.WriteStream as Operation, args),
   openAsBlob: async (path: unknown, options?: { type?: string }): Promise<Blob> =>
@@ -79,7 +78,7 @@ const fs = withLazy(forms, {
   promises: () => load("node/fs.promises"),
   Stats: () => shapes().Stats,
   Dirent: () => shapes().Dirent,
-  Dir: () => load<typeof import("../lib/fs-dir.ts")>("lib/fs-dir").Dir,
+  Dir: () => load("fs/dir").Dir,
   ReadStream: () => streams().ReadStream,
   WriteStream: () => streams().WriteStream,
 });

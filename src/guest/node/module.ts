@@ -1,5 +1,5 @@
 import { host, load } from "../kernel.ts";
-import { Module, moduleAt, requireFor } from "../lib/commonjs.ts";
+import { Module, moduleAt, requireFor } from "../loader/commonjs.ts";
 import { errors } from "./shared/checks.ts";
 import { refusing } from "./shared/refusing.ts";
 

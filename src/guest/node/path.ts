@@ -6,7 +6,7 @@ function matchesGlob(windows: boolean): (path: unknown, pattern: unknown) => boo
   return (path, pattern) => {
     checkString(path, "path");
     checkString(pattern, "pattern");
-    return load<typeof import("../lib/glob-match.ts")>("lib/glob-match").matchesGlob(path, pattern, windows);
+    return load("fs/glob-match").matchesGlob(path, pattern, windows);
   };
 }
 

@@ -119,7 +119,7 @@ class PerformanceObserver {
     };
     this.#notify = (entry) => {
       if (!this.#types.has(entry.entryType) || this.#waiting.push(entry) > 1) return;
-      load<typeof import("../lib/loop.ts")>("lib/loop").immediate(deliver);
+      load("kernel/loop").immediate(deliver);
     };
   }
 

@@ -1,14 +1,14 @@
 import { hooks, host, load } from "../kernel.ts";
-import { loaded, outputs } from "../lib/stdio.ts";
+import { loaded, outputs } from "./process/stdio.ts";
 import { checkFunction, checkInteger } from "./shared/checks.ts";
 import { growsOnDemand } from "./shared/lazy.ts";
 
-/** The part of `process` that most scripts use. lib/process-rest.ts adds the remainder when a script asks for it. */
+/** The part of `process` that most scripts use. node/process/rest.ts adds the remainder when a script asks for it. */
 
-const rest = (): typeof import("../lib/process-rest.ts") => load("lib/process-rest");
+const rest = (): Units["node/process/rest"] => load("node/process/rest");
 
 const { argv, env } = host("run", "setting");
-let loop: typeof import("../lib/loop.ts") | undefined;
+let loop: Units["kernel/loop"] | undefined;
 let exitCode: number | undefined;
 let isEmitter = false;
 
@@ -46,11 +46,11 @@ const process = {
     if (given.length > 0) process.exitCode = given[0];
     host("run", "exit", leave(0));
   },
-  cwd: (): string => load<typeof import("../lib/cwd.ts")>("lib/cwd").current.cwd,
+  cwd: (): string => load("fs/cwd").current.cwd,
   chdir: (path: string): void => rest().chdir(path),
   nextTick(callback: (...args: unknown[]) => void, ...args: unknown[]): void {
     checkFunction(callback, "callback");
-    loop ??= load<typeof import("../lib/loop.ts")>("lib/loop");
+    loop ??= load("kernel/loop");
     loop.nextTick(args.length === 0 ? callback : () => callback(...args));
   },
   hrtime,

@@ -1,5 +1,5 @@
 import type { Writable } from "node:stream";
-import { nextTick } from "../lib/loop.ts";
+import { nextTick } from "../kernel/loop.ts";
 import { forEachMove } from "./readline/cursor.ts";
 import { ASK, LineReader } from "./readline/interface.ts";
 import { errors } from "./shared/checks.ts";

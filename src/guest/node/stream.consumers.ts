@@ -1,11 +1,11 @@
 import { Buffer } from "node:buffer";
 import { load } from "../kernel.ts";
-import { TextDecoder } from "../lib/text.ts";
+import { TextDecoder } from "../web/text.ts";
 
 type Source = AsyncIterable<string | Uint8Array>;
 
-async function blob(source: Source): Promise<InstanceType<typeof import("../lib/blob.ts").Blob>> {
-  return new (load<typeof import("../lib/blob.ts")>("lib/blob").Blob)(await Array.fromAsync(source));
+async function blob(source: Source): Promise<InstanceType<typeof import("../web/blob.ts").Blob>> {
+  return new (load("web/blob").Blob)(await Array.fromAsync(source));
 }
 
 async function arrayBuffer(source: Source): Promise<ArrayBuffer> {

@@ -10,7 +10,7 @@ import { keepNames } from "./shared/show.ts";
 type Streams = typeof import("node:stream");
 
 const { Readable, Writable, Duplex, setDefaultHighWaterMark, promises } = Stream as unknown as Streams;
-const adapters = (): typeof import("../lib/web-adapters.ts") => load("lib/web-adapters");
+const adapters = (): Units["node/stream/web-adapters"] => load("node/stream/web-adapters");
 
 keepNames({ Stream, Readable, Writable, Duplex });
 setDefaultHighWaterMark(false, 65_536);

@@ -1,7 +1,7 @@
 import type { Transform } from "node:stream";
 import * as streams from "web-streams-polyfill";
 import { load } from "../kernel.ts";
-import { TextDecoder, TextEncoder } from "../lib/text.ts";
+import { TextDecoder, TextEncoder } from "../web/text.ts";
 import { errors } from "./shared/checks.ts";
 import { fitToNode } from "./stream/web-state.ts";
 
@@ -54,7 +54,7 @@ function zlibPair(format: string, direction: 0 | 1): object {
   const engine = Object.hasOwn(FORMATS, format) ? FORMATS[format]?.[direction] : undefined;
   if (!engine) throw errors().wrongValue("format", format);
   const stream: Transform = load<typeof import("node:zlib")>("node/zlib")[`create${engine}`]();
-  return load<typeof import("../lib/web-adapters.ts")>("lib/web-adapters").toWebDuplex(stream);
+  return load("node/stream/web-adapters").toWebDuplex(stream);
 }
 
 class CompressionStream {

@@ -1,4 +1,4 @@
-import { decode, type Encoding, encodingOf, unfinishedUtf8 } from "../lib/encodings.ts";
+import { decode, type Encoding, encodingOf, unfinishedUtf8 } from "./buffer/encodings.ts";
 import { bytesOf } from "./shared/bytes.ts";
 import { errors } from "./shared/checks.ts";
 

@@ -1,5 +1,5 @@
+import { type Alarm, clearAlarm, immediate, refAlarm, setAlarm, withdrawImmediate } from "../kernel/loop.ts";
 import { load } from "../kernel.ts";
-import { type Alarm, clearAlarm, immediate, refAlarm, setAlarm, withdrawImmediate } from "../lib/loop.ts";
 import { checkFunction } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { PROMISIFIED } from "./shared/symbols.ts";

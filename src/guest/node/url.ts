@@ -1,11 +1,11 @@
 import { host, load } from "../kernel.ts";
-import * as whatwg from "../lib/url.ts";
+import * as whatwg from "../web/url.ts";
 import { checkString, errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { refusing } from "./shared/refusing.ts";
 
 const { URL, URLSearchParams } = whatwg as unknown as typeof import("node:url");
-const legacy = (): typeof import("node:url") => load("lib/legacy-url");
+const legacy = (): Units["node/url/legacy"] => load("node/url/legacy");
 
 function refuseWindows(options: { windows?: boolean } | undefined): void {
   if (options?.windows) throw errors().unavailable("A Windows file URL", "Leave out the option `windows`.");
@@ -34,7 +34,7 @@ function pathToFileURL(path: unknown, options?: object): URL {
 }
 
 function format(url: URL | string, { auth = true, fragment = true, search = true, unicode = false } = {}): string {
-  if (!(url instanceof URL)) return legacy().format(url);
+  if (!(url instanceof URL)) return legacy().format(url, {});
   const copy = new URL(url);
   if (!auth) Object.assign(copy, { username: "", password: "" });
   if (!fragment) copy.hash = "";
@@ -69,8 +69,8 @@ export default withLazy(
     resolve: (from: string, to: string): string => legacy().resolve(from, to),
   },
   {
-    URLPattern: () => load<typeof import("../lib/url-pattern.ts")>("lib/url-pattern").URLPattern,
-    Url: () => Reflect.get(legacy(), "Url"),
-    resolveObject: () => Reflect.get(legacy(), "resolveObject"),
+    URLPattern: () => load("web/url-pattern").URLPattern,
+    Url: () => legacy().Url,
+    resolveObject: () => legacy().resolveObject,
   },
 );

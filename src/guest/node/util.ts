@@ -7,8 +7,8 @@ import { debuglog, styleText } from "./util/terminal.ts";
 
 type Class = { prototype: object };
 
-const inspector = (): typeof import("../lib/inspect.ts") => load("lib/inspect");
-const text = (): typeof import("../lib/text.ts") => load("lib/text");
+const inspector = (): Units["node/inspect/inspect"] => load("node/inspect/inspect");
+const text = (): Units["web/text"] => load("web/text");
 const getSystemErrorMap = (): Map<number, [string, string]> => host("codec", "table", "systemErrors") as never;
 
 function systemError(errno: number, part: 0 | 1): string {
@@ -46,14 +46,9 @@ export default withLazy(
     },
     format: (...args: unknown[]): string => inspector().format(...args),
     formatWithOptions: (options: object, ...args: unknown[]): string => inspector().formatWithOptions(options, ...args),
-    stripVTControlCharacters: (styled: string): string =>
-      load<typeof import("../lib/width.ts")>("lib/width").stripVTControlCharacters(styled),
+    stripVTControlCharacters: (styled: string): string => load("node/util/width").stripVTControlCharacters(styled),
     isDeepStrictEqual: (a: unknown, b: unknown, skipPrototype?: boolean): boolean =>
-      load<typeof import("../lib/deep-equal.ts")>("lib/deep-equal").isDeepEqual(
-        a,
-        b,
-        skipPrototype ? "shape" : "strict",
-      ),
+      load("node/util/deep-equal").isDeepEqual(a, b, skipPrototype ? "shape" : "strict"),
     isArray: Array.isArray,
     _extend: Object.assign,
     toUSVString: (value: unknown): string => `${value}`.toWellFormed(),

@@ -59,7 +59,7 @@ const zlib: Record<string, unknown> = Object.assign(Object.create({ ...constants
 for (const name of ZLIB_ENGINES) {
   const verb = name.charAt(0).toLowerCase() + name.slice(1);
   const sync = (data: unknown, options?: Options): unknown => convert(name, data, options ?? {});
-  const streamClass = () => load<typeof import("../lib/zlib-streams.ts")>("lib/zlib-streams").classes.get(name);
+  const streamClass = () => load("node/zlib/streams").classes.get(name);
   zlib[`${verb}Sync`] = sync;
   zlib[verb] = callingBack(sync, ({ code }) => code === TOO_LARGE);
   zlib[`create${name}`] = (options?: Options): unknown => streamClass()?.(options);

@@ -1,5 +1,5 @@
 import { FactSet, type Memory, type SkillJob, type SkillReply } from "../../protocol/agent-memory.ts";
-import { importSource } from "../lib/loader.ts";
+import { importSource } from "../loader/main.ts";
 
 type AgentFunction = (memory: Memory) => unknown;
 

@@ -3,8 +3,8 @@ import { ASYNC, EVAL, IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions
 import { firstFrom, literal, type Wrapping } from "./positions.ts";
 
 /**
- * Adds the calls by which the guest sees each promise that syntax makes or awaits (guest/lib/async.ts), all code that is
- * given to `eval` (guest/lib/eval.ts), and each `import`. Nothing that the author wrote is removed or reordered.
+ * Adds the calls by which the guest sees each promise that syntax makes or awaits (guest/kernel/async.ts), all code that is
+ * given to `eval` (guest/kernel/eval.ts), and each `import`. Nothing that the author wrote is removed or reordered.
  */
 
 interface Instrumented {

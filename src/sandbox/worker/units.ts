@@ -13,7 +13,7 @@ interface Unit {
   compiled: number;
 }
 
-const UNIT_NAME = /^(kernel|(lib|node|programs|commands)\/[\w-][\w.-]*)$/;
+const UNIT_NAME = /^\w+(\/\w[\w.-]*)*$/;
 const units = new Map<string, Unit>();
 
 function unitNamed(name: string): Unit {

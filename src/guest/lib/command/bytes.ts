@@ -1,4 +1,4 @@
-import { decode, encode } from "../encodings.ts";
+import { decode, encode } from "../../node/buffer/encodings.ts";
 
 /**
  * A string with one character, 0 to 255, for each byte. Arguments, variables, paths and streams all hold these, so

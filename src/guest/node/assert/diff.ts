@@ -17,7 +17,7 @@ const isObject = (value: unknown): boolean => typeof value === "object" && value
 const hasIdentity = (value: unknown): boolean => Object(value) === value;
 
 export function inspect(value: unknown, options?: object): string {
-  return load<typeof import("../../lib/inspect.ts")>("lib/inspect").inspect(value, options);
+  return load("node/inspect/inspect").inspect(value, options);
 }
 
 /** One property to a line, in a fixed order, so that lines can be compared. */

@@ -1,5 +1,5 @@
-import { isDeepEqual } from "../../lib/deep-equal.ts";
 import { checkFunction, errors } from "../shared/checks.ts";
+import { isDeepEqual } from "../util/deep-equal.ts";
 import { describeFailure, inspect } from "./diff.ts";
 import { fail, type Message } from "./error.ts";
 

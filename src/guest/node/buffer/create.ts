@@ -1,6 +1,6 @@
-import { byteLength, encode, encodingOf, findEncoding } from "../../lib/encodings.ts";
 import { bytesOf, isBinary } from "../shared/bytes.ts";
 import { checkInteger, errors } from "../shared/checks.ts";
+import { byteLength, encode, encodingOf, findEncoding } from "./encodings.ts";
 
 /** A real subclass is many times cheaper to make than an array whose prototype is then swapped. */
 export class Bytes extends Uint8Array {}

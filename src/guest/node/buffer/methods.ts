@@ -1,8 +1,8 @@
-import { decode, encode, encodeInto, encodingOf } from "../../lib/encodings.ts";
 import { bytesOf } from "../shared/bytes.ts";
 import { checkInteger, errors } from "../shared/checks.ts";
 import { INSPECT } from "../shared/symbols.ts";
 import { Bytes, checkBytes, compare } from "./create.ts";
+import { decode, encode, encodeInto, encodingOf } from "./encodings.ts";
 
 type Inspect = (value: unknown, options: object) => string;
 

@@ -1,5 +1,5 @@
 import { host, load } from "../../kernel.ts";
-import { type Output, showsColor, type Written } from "../../lib/stdio.ts";
+import { type Output, showsColor, type Written } from "../process/stdio.ts";
 
 type InspectOptions = import("node:util").InspectOptions;
 
@@ -12,7 +12,7 @@ export interface Settings {
   ignoreErrors?: boolean;
 }
 
-const inspector = (): typeof import("../../lib/inspect.ts") => load("lib/inspect");
+const inspector = (): Units["node/inspect/inspect"] => load("node/inspect/inspect");
 
 /** What most scripts print needs no inspector, which costs more than a whole run. */
 function formatPlain(args: unknown[]): string | undefined {
@@ -104,9 +104,7 @@ export function consoleMethods(settings: Settings): Record<string, (...args: nev
       print(stdout, inspector().inspect(value, { customInspect: false, ...optionsFor(stdout), ...given }));
     },
     table(data: unknown, columns?: string[]): void {
-      methods.log(
-        load<typeof import("../../lib/table.ts")>("lib/table").tabulate(data, columns, optionsFor(settings.stdout)),
-      );
+      methods.log(load("node/console/table").tabulate(data, columns, optionsFor(settings.stdout)));
     },
     trace(...args: unknown[]): void {
       const trace = { name: "Trace", message: format(stderr(), args), stack: "" };

@@ -1,5 +1,5 @@
 import { load } from "../../kernel.ts";
-import { decode, encode, findEncoding } from "../../lib/encodings.ts";
+import { decode, encode, findEncoding } from "../buffer/encodings.ts";
 import { bytesOf, isBinary, tight } from "../shared/bytes.ts";
 import { errors } from "../shared/checks.ts";
 import { growsOnDemand } from "../shared/lazy.ts";

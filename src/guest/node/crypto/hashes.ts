@@ -1,6 +1,6 @@
 import { stepBytes } from "../../../protocol/codec-calls.ts";
 import { host } from "../../kernel.ts";
-import { encode } from "../../lib/encodings.ts";
+import { encode } from "../buffer/encodings.ts";
 import { piecesOf } from "../shared/bytes.ts";
 import { checkString, errors } from "../shared/checks.ts";
 import { keepNames } from "../shared/show.ts";

@@ -28,8 +28,7 @@ interface Emitter {
   removeListener(name: Name, listener: Listener): this;
 }
 
-const inspect = (value: unknown, depth = 2): string =>
-  load<typeof import("../../lib/inspect.ts")>("lib/inspect").inspect(value, { depth });
+const inspect = (value: unknown, depth = 2): string => load("node/inspect/inspect").inspect(value, { depth });
 const process = (): NodeJS.Process => load("node/process");
 const unwrapped = (listener: Listener): Listener => listener.listener ?? listener;
 

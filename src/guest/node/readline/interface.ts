@@ -1,7 +1,7 @@
 import EventEmitter from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
-import { now } from "../../lib/loop.ts";
+import { now } from "../../kernel/loop.ts";
 import { iterate } from "../events/waiting.ts";
 import { errors } from "../shared/checks.ts";
 

@@ -12,7 +12,7 @@ export function callingBack<Args extends unknown[]>(
   return (...args) => {
     checkFunction(args.at(-1), "callback");
     const callback = args.pop() as (...results: unknown[]) => void;
-    const { defer } = load<typeof import("../../lib/loop.ts")>("lib/loop");
+    const { defer } = load("kernel/loop");
     try {
       const result = work(...(args as Args));
       defer(() => callback(null, result));

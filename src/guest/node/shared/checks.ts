@@ -1,8 +1,8 @@
 import { load } from "../../kernel.ts";
 
 /** Loaded only once there is something to throw. */
-export function errors(): typeof import("../../lib/errors.ts") {
-  return load("lib/errors");
+export function errors(): Units["node/shared/errors"] {
+  return load("node/shared/errors");
 }
 
 export function checkString(value: unknown, name: string): asserts value is string {

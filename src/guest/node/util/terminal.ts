@@ -2,7 +2,7 @@ import { load } from "../../kernel.ts";
 import { checkString, errors } from "../shared/checks.ts";
 
 const process = (): NodeJS.Process => load("node/process");
-const inspector = (): typeof import("../../lib/inspect.ts") => load("lib/inspect");
+const inspector = (): Units["node/inspect/inspect"] => load("node/inspect/inspect");
 
 interface StyleOptions {
   validateStream?: boolean;
@@ -18,10 +18,7 @@ export function styleText(format: string | string[], text: string, options: Styl
     if (!Object.hasOwn(colors, name)) throw errors().wrongValue("format", name, `must be one of: ${known.join(", ")}`);
     return colors[name] as [number, number];
   });
-  if (
-    options.validateStream !== false &&
-    !load<typeof import("../../lib/stdio.ts")>("lib/stdio").showsColor(options.stream ?? process().stdout)
-  )
+  if (options.validateStream !== false && !load("node/process/stdio").showsColor(options.stream ?? process().stdout))
     return text;
   return codes.reduceRight((inner, [on, off], index) => {
     // Bold and dim share their end, so there a nested end is kept, and the style begun again after it.

@@ -1,8 +1,6 @@
 import { load } from "../../kernel.ts";
 import { Killed } from "../../lib/command.ts";
 
-type Loop = typeof import("../../lib/loop.ts");
-
 /** How many commands run between two chances for a timer to ring. */
 const TURN_COMMANDS = 500;
 
@@ -11,7 +9,7 @@ let commands = 0;
 
 /** Runs `action` after a delay, unless the function that it returns is called first. */
 export function setTimer(delayMs: number, action: () => void): () => void {
-  const loop = load<Loop>("lib/loop");
+  const loop = load("kernel/loop");
   let isPending = true;
   const cancel = (): void => {
     if (!isPending) return;
@@ -51,7 +49,7 @@ export class Task {
   checkpoint(): Promise<void> | undefined {
     this.throwIfKilled();
     if (timers === 0 || ++commands % TURN_COMMANDS !== 0) return undefined;
-    return new Promise((resolve) => load<Loop>("lib/loop").immediate(resolve));
+    return new Promise((resolve) => load("kernel/loop").immediate(resolve));
   }
 
   /** Waits for `work`, unless a signal comes first. */

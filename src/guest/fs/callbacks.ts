@@ -1,0 +1,50 @@
+import { defer, nextTick } from "../kernel/loop.ts";
+import { load } from "../kernel.ts";
+import { checkFunction } from "../node/shared/checks.ts";
+import { calledBack, signalIn } from "./async.ts";
+
+type Operation = (...args: unknown[]) => unknown;
+
+/** Runs the callback form of the operation `name`. The callback is the last of the `given` that is not `undefined`. */
+export function withCallback(name: string, operation: Operation, given: unknown[]): void {
+  const args = given.slice(0, given.findLastIndex((arg) => arg !== undefined) + 1);
+  // Only `close` may go without one.
+  if (name === "close" && args.length === 1) args.push(rethrow);
+  const callback = (args.length > 1 ? args.pop() : undefined) as Operation;
+  checkFunction(callback, "cb");
+  if (name === "exists") {
+    const found = operation(...args);
+    defer(() => callback(found));
+  } else if (name === "cp") {
+    // Through a tick, so that what the callback throws is an uncaught error and not a rejection.
+    const end = (error: unknown): void => nextTick(() => callback(error));
+    load("fs/copy")
+      .cpLater(args[0], args[1], args[2])
+      .then(() => end(null), end);
+  } else if (name === "glob") {
+    calledBack(() => load("fs/glob").globLater(args[0], args[1]), callback);
+  } else if (name === "read") {
+    const rest = load("fs/descriptors").withBuffer(args.slice(1));
+    calledBack(() => operation(args[0], ...rest), callback, undefined, rest[0]);
+  } else {
+    const extra = name === "write" || name === "readv" || name === "writev" ? [args[1]] : [];
+    calledBack(() => operation(...args), callback, signalIn(name, args), ...extra);
+  }
+}
+
+/** What `util.promisify` makes of an operation whose callback takes something other than an error and one result. */
+export function promisified(name: string, form: Operation, args: unknown[]): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    form(...args, (error: unknown, count: number, data: unknown) => {
+      const countKey = name.startsWith("read") ? "bytesRead" : "bytesWritten";
+      const dataKey = name.endsWith("v") ? "buffers" : "buffer";
+      if (name === "exists") resolve(error);
+      else if (error) reject(error);
+      else resolve({ [countKey]: count, [dataKey]: data });
+    });
+  });
+}
+
+function rethrow(error: unknown): void {
+  if (error) throw error;
+}

@@ -1,0 +1,169 @@
+import fs from "node:fs";
+import { finished, Readable, Writable } from "node:stream";
+import { nextTick } from "../kernel/loop.ts";
+import { checkInteger, errors } from "../node/shared/checks.ts";
+import { buffers, fdOf, type Options, optionsOf, pathOf } from "./common.ts";
+import type { FileHandle } from "./handle.ts";
+
+/** Plain functions, not classes: graceful-fs and its like call them on objects of their own. */
+
+type Done = (error?: Error | null) => void;
+
+interface FileStream {
+  fd: number | null;
+  path?: string | Buffer;
+  flags?: string | number;
+  mode?: number;
+  start: number | undefined;
+  pos: number | undefined;
+  [ACCESS]: { fs: typeof fs; handle: FileHandle | undefined; flush: boolean; afterIo?: Done[] };
+}
+type Reading = Readable & FileStream & { end: number; bytesRead: number };
+type Writing = Writable & FileStream & { bytesWritten: number };
+type Either = (Readable | Writable) & FileStream;
+
+const ACCESS = Symbol("access");
+
+export function ReadStream(this: Reading | undefined, path: unknown, given?: unknown): Reading {
+  const stream: Reading = this instanceof ReadStream ? this : Object.create(ReadStream.prototype);
+  const options = setUp(stream, path, { highWaterMark: 64 * 1024, flags: "r", ...definedIn(given) });
+  stream.end = options.end === undefined || options.end === Infinity ? Infinity : checkInteger(options.end, "end");
+  stream.bytesRead = 0;
+  if ((stream.start ?? 0) > stream.end)
+    throw errors().outOfRange("start", `<= "end" (here: ${stream.end})`, stream.start);
+  Reflect.apply(Readable, stream, [options]);
+  return stream;
+}
+
+export function WriteStream(this: Writing | undefined, path: unknown, given?: unknown): Writing {
+  const stream: Writing = this instanceof WriteStream ? this : Object.create(WriteStream.prototype);
+  const options = setUp(stream, path, { flags: "w", ...definedIn(given), decodeStrings: true });
+  stream.bytesWritten = 0;
+  Reflect.apply(Writable, stream, [options]);
+  if (options.encoding) stream.setDefaultEncoding(options.encoding as BufferEncoding);
+  return stream;
+}
+
+function definedIn(given: unknown): Options {
+  return Object.fromEntries(Object.entries(optionsOf(given)).filter(([, value]) => value !== undefined));
+}
+
+function setUp(stream: Either, path: unknown, options: Options): Options {
+  const handle = typeof options.fd === "object" && options.fd ? (options.fd as FileHandle) : undefined;
+  stream[ACCESS] = { fs: (options.fs as typeof fs) ?? fs, handle, flush: options.flush === true };
+  stream.fd = options.fd === undefined || options.fd === null ? null : fdOf(handle?.fd ?? options.fd);
+  if (stream.fd === null) {
+    stream.path = path instanceof Uint8Array ? (path as Buffer) : pathOf(path);
+    stream.flags = options.flags as string;
+    stream.mode = (options.mode as number) ?? 0o666;
+  }
+  stream.start = options.start === undefined ? undefined : checkInteger(options.start, "start");
+  stream.pos = stream.start;
+  handle?.once("close", () => stream.destroy());
+  return { ...options, autoDestroy: options.autoClose ?? true };
+}
+
+function inherit(Stream: { prototype: object }, Base: { prototype: object }, own: object): void {
+  const shared = {
+    _construct(this: Either, done: Done): void {
+      if (this.fd !== null) done();
+      else {
+        this[ACCESS].fs.open(this.path as string, this.flags, this.mode, (error, fd) => {
+          if (error) return done(error);
+          this.fd = fd;
+          done();
+          this.emit("open", fd);
+          this.emit("ready");
+        });
+      }
+    },
+    _destroy(this: Either, error: Error | null, done: Done): void {
+      const { fd, [ACCESS]: access } = this;
+      if (access.afterIo)
+        return void access.afterIo.push((failure) => shared._destroy.call(this, error ?? failure ?? null, done));
+      const closed: Done = (closing) => done(closing ?? error);
+      this.fd = null;
+      if (fd === null) done(error);
+      else if (access.handle) access.handle.close().then(() => closed(), closed);
+      else if (access.flush)
+        access.fs.fsync(fd, (flushing) => access.fs.close(fd, (closing) => closed(flushing ?? closing)));
+      else access.fs.close(fd, closed);
+    },
+    get autoClose(): boolean {
+      return Reflect.get(this, Base === Readable ? "_readableState" : "_writableState").autoDestroy;
+    },
+    get pending(): boolean {
+      return (this as unknown as Either).fd === null;
+    },
+  };
+  Object.setPrototypeOf(Stream, Base);
+  Object.setPrototypeOf(Stream.prototype, Base.prototype);
+  for (const members of [shared, own])
+    Object.defineProperties(Stream.prototype, Object.getOwnPropertyDescriptors(members));
+}
+
+/** The file is not closed under a read or a write. Call the result when that has ended. */
+function beginIo({ [ACCESS]: access }: Either): Done {
+  const waiting: Done[] = [];
+  access.afterIo = waiting;
+  return (error) => {
+    access.afterIo = undefined;
+    for (const next of waiting) next(error);
+  };
+}
+
+inherit(ReadStream, Readable, {
+  _read(this: Reading, wanted: number): void {
+    const size = Math.min(wanted, this.end + 1 - (this.pos ?? this.bytesRead));
+    if (size <= 0) {
+      this.push(null);
+      return;
+    }
+    const chunk = buffers().allocUnsafeSlow(size);
+    const endIo = beginIo(this);
+    this[ACCESS].fs.read(this.fd as number, chunk, 0, size, this.pos ?? null, (error, count) => {
+      endIo(error);
+      if (error || this.destroyed) return void this.destroy(error as Error);
+      this.bytesRead += count;
+      if (this.pos !== undefined) this.pos += count;
+      // A short chunk is copied, so that it does not keep the whole buffer alive.
+      this.push(count === 0 ? null : count === size ? chunk : buffers().from(chunk.subarray(0, count)));
+    });
+  },
+  close(this: Reading, callback?: unknown): void {
+    if (typeof callback === "function") finished(this, callback as Done);
+    this.destroy();
+  },
+});
+
+function close(this: Writing, callback?: unknown): void {
+  if (typeof callback === "function") {
+    if (this.closed) return void nextTick(callback as Done);
+    this.once("close", callback as Done);
+  }
+  this.once("finish", () => this.destroy());
+  this.end();
+}
+
+inherit(WriteStream, Writable, {
+  _write(this: Writing, chunk: Buffer, _encoding: unknown, done: Done): void {
+    const endIo = beginIo(this);
+    this[ACCESS].fs.write(this.fd as number, chunk, 0, chunk.length, this.pos, (error, count) => {
+      if (this.destroyed) {
+        const failure =
+          error ?? errors().coded(Error, "ERR_STREAM_DESTROYED", "Cannot call write after a stream was destroyed");
+        done(failure);
+        return endIo(failure);
+      }
+      endIo();
+      this.bytesWritten += count ?? 0;
+      if (this.pos !== undefined) this.pos += count ?? 0;
+      done(error);
+    });
+  },
+  _writev(this: Writing, writes: { chunk: Buffer }[], done: Done): void {
+    this._write(buffers().concat(writes.map(({ chunk }) => chunk)), "binary", done);
+  },
+  close,
+  destroySoon: close,
+});

@@ -1,0 +1,31 @@
+import type { FileCalls, FileOperations } from "../../protocol/file-calls.ts";
+import type { Failed } from "../../protocol/file-errors.ts";
+import { host, load } from "../kernel.ts";
+import { NULL_DEVICE } from "./arguments.ts";
+
+type Answer<Name extends keyof FileOperations> = ReturnType<FileOperations[Name]> | Failed;
+
+/** One call to the workbench, or to a device. */
+export function system<Name extends keyof FileOperations>(
+  name: Name,
+  ...args: Parameters<FileOperations[Name]>
+): Answer<Name> {
+  if (typeof args[0] === "number" && args[0] <= NULL_DEVICE) {
+    return load("fs/devices").callDevice(name, args) as Answer<Name>;
+  }
+  return host("fs", name as keyof FileCalls, ...(args as Parameters<FileCalls[keyof FileCalls]>)) as Answer<Name>;
+}
+
+export function isFailed(answer: unknown): answer is Failed {
+  return typeof answer === "object" && answer !== null && Object.hasOwn(answer, "errno");
+}
+
+/** The answer, or else Node's error for it. */
+export function must<Result>(answer: Result | Failed, syscall: string, path?: string, dest?: string): Result {
+  if (isFailed(answer)) throw failures().systemError(answer, syscall, path, dest);
+  return answer;
+}
+
+export function failures(): Units["fs/errors"] {
+  return load("fs/errors");
+}

@@ -1,0 +1,138 @@
+import { disguise, interceptConstructor, load, natives } from "../kernel.ts";
+import { Extensible } from "./extensible.ts";
+import { iterated } from "./iterated.ts";
+import { expect, keep, mayBeThenable, queueSweep, watch } from "./promises.ts";
+
+/**
+ * The promises that the language makes by itself. An async function cannot reach its own, so each is called through a
+ * function that looks like it. sandbox/modules/instrument.ts writes the calls of `ºasync`.
+ */
+
+type Callable = (...args: unknown[]) => unknown;
+
+const { apply, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
+// Written as syntax, they would be rewritten to need this unit.
+const [asyncFunction, asyncGenerator] = natives.eval("[async () => {}, async function* () {}]").map(getPrototypeOf);
+const { toString: textOf } = natives;
+
+/** How the innermost call of an async function has ended, as far as its code has said. */
+let outcome: "unknown" | "pending" | "fulfilled" | undefined;
+
+function suspend(): void {
+  if (outcome !== "unknown") return;
+  outcome = "pending";
+  queueSweep();
+}
+
+class Tracked extends Extensible {
+  readonly #original: Callable;
+
+  constructor(tracked: Callable, original: Callable) {
+    super(tracked);
+    this.#original = original;
+  }
+
+  static originalOf(value: unknown): Callable | undefined {
+    return typeof value === "function" && #original in value ? (value as Tracked).#original : undefined;
+  }
+}
+natives.originalOf = Tracked.originalOf;
+
+function call(original: Callable, self: unknown, args: unknown[]): object {
+  const outer = outcome;
+  outcome = "unknown";
+  try {
+    const promise = apply(original, self, args) as object;
+    if (outcome === "unknown") watch(promise);
+    else if (outcome === "pending") keep(promise);
+    return promise;
+  } finally {
+    outcome = outer;
+  }
+}
+
+/** Not a proxy, which V8 refuses as a disposer. */
+function track(original: Callable): Callable {
+  if (getPrototypeOf(original) !== asyncFunction) return original;
+  const { name, length } = original;
+  const tracked = {
+    [name](...args: unknown[]): object {
+      return call(original, this, args);
+    },
+  }[name] as Callable;
+  if (length > 0) defineProperty(tracked, "length", { value: length });
+  setPrototypeOf(tracked, asyncFunction);
+  return new Tracked(tracked, original) as unknown as Callable;
+}
+
+/** Whether a value is an async function as it was written. */
+function isUntracked(value: unknown): value is Callable {
+  return typeof value === "function" && apply(textOf, value, []).startsWith("async");
+}
+
+const renamed = new WeakMap<object, object>();
+
+export const ºasync = {
+  track,
+  iterated(iterable: unknown, name: string): object {
+    suspend();
+    return iterated(iterable, name);
+  },
+  /** A declaration's variable may hold something else by now: a scope can have two of one name. */
+  declared: (value: unknown): unknown => (isUntracked(value) ? track(value) : value),
+  /** For a function that had to give up its name. */
+  named(original: Callable, name: string): object {
+    let tracked = renamed.get(original);
+    if (!tracked) {
+      defineProperty(original, "name", { value: name });
+      tracked = track(original);
+      renamed.set(original, tracked);
+    }
+    return tracked;
+  },
+  methods(owner: object): object {
+    for (const key of ownKeys(owner)) {
+      const original = getOwnPropertyDescriptor(owner, key)?.value;
+      if (isUntracked(original)) defineProperty(owner, key, { value: track(original) });
+    }
+    return owner;
+  },
+  awaited(value: unknown): unknown {
+    suspend();
+    return expect(value);
+  },
+  /** A loop may make millions of promises before the next sweep, and those that are fulfilled need no keeping. */
+  returned(value?: unknown): unknown {
+    if (outcome === undefined) return value;
+    if (mayBeThenable(value)) suspend();
+    else outcome = "fulfilled";
+    return value;
+  },
+};
+
+export function fromAsync(original: typeof Array.fromAsync, self: unknown, [items, map, ...rest]: unknown[]): unknown {
+  const isIterable = Symbol.asyncIterator in Object(items) || Symbol.iterator in Object(items);
+  const mapping = typeof map === "function" ? new Proxy(map, { apply: (...call) => expect(apply(...call)) }) : map;
+  queueSweep();
+  return keep(apply(original, self, [isIterable ? iterated(items, "items") : items, mapping, ...rest]) as object);
+}
+
+export const { AsyncDisposableStack } = natives;
+
+function keepResults(owner: object, key: PropertyKey): void {
+  const original = Reflect.get(owner, key) as Callable;
+  const { name, length } = original;
+  const { keeping } = {
+    keeping(...args: unknown[]): object {
+      queueSweep();
+      return keep(apply(original, this, args) as object);
+    },
+  };
+  Object.defineProperties(keeping, { name: { value: name }, length: { value: length } });
+  defineProperty(owner, key, { value: disguise(keeping, original) });
+}
+
+for (const key of ["next", "return", "throw"]) keepResults(asyncGenerator.prototype, key);
+keepResults(getPrototypeOf(asyncGenerator.prototype) as object, Symbol.asyncDispose);
+for (const key of ["disposeAsync", Symbol.asyncDispose]) keepResults(AsyncDisposableStack.prototype, key);
+for (const prototype of [asyncFunction, asyncGenerator]) interceptConstructor(prototype, load);

@@ -1,0 +1,47 @@
+import { expect } from "./promises.ts";
+
+type Step = (...args: unknown[]) => unknown;
+type Steps = Record<"next" | "return" | "throw", Step | undefined>;
+
+const { apply } = Reflect;
+
+/** Stands for what `for await` or `yield*` iterates over, and says which promises V8 awaits on the way. */
+export function iterated(iterable: unknown, name: string): object {
+  const source = iterable as Record<symbol, (() => Steps) | undefined>;
+  const openAsync = source[Symbol.asyncIterator];
+  const open = openAsync ?? source[Symbol.iterator];
+  if (typeof open !== "function") throw new TypeError(`${name} is not async iterable`);
+  const isAsync = open === openAsync;
+  return { [isAsync ? Symbol.asyncIterator : Symbol.iterator]: () => stepsOf(apply(open, source, []), isAsync) };
+}
+
+function stepsOf(iterator: Steps, isAsync: boolean): Steps {
+  if (Object(iterator) !== iterator) return iterator;
+  const through = (step: Step | undefined): Step | undefined => {
+    if (typeof step !== "function") return expect(step, !isAsync);
+    return isAsync ? (...args) => expect(apply(step, iterator, args)) : (...args) => stepSync(step, iterator, args);
+  };
+  return {
+    next: through(iterator.next),
+    get return() {
+      return through(iterator.return);
+    },
+    get throw() {
+      return through(iterator.throw);
+    },
+  };
+}
+
+/** V8 awaits a sync iterator's value, and then a promise of its own for the outcome of the step. */
+function stepSync(step: Step, iterator: Steps, args: unknown[]): unknown {
+  let value: unknown;
+  try {
+    const result = apply(step, iterator, args) as IteratorResult<unknown>;
+    if (Object(result) !== result) return result;
+    const { done } = result;
+    value = result.value;
+    return { done, value };
+  } finally {
+    expect(value, true);
+  }
+}

@@ -1,0 +1,143 @@
+import { TURN } from "../../protocol/calls.ts";
+import type { CallAnswer } from "../../protocol/job.ts";
+import { hooks, host } from "../kernel.ts";
+import { type Alarm, Alarms } from "./alarms.ts";
+
+/** Node's event loop, one task a turn: timers, then finished I/O, then immediates, with ticks after each task. */
+
+export type { Alarm };
+
+type Task = () => void;
+
+const alarms = new Alarms();
+const calls = new Map<number, (answer: CallAnswer) => void>();
+let lastCall = 0;
+let ticks: Task[] = [];
+let started: Task[] = [];
+let finished: Task[] = [];
+const immediates = new Set<Task>();
+/** What is left of the current phase, last task first. */
+let phase: Task[] = [];
+let nextPhase = 0;
+let onDrained: Task | undefined;
+/** Ticks and microtasks do not count. */
+let hasWorkedSinceDrained = true;
+
+export function now(): number {
+  return host("run", "now");
+}
+
+export function nextTick(task: Task): void {
+  ticks.push(task);
+}
+
+/** Runs `task` as the end of I/O that starts now. As in Node, immediates that are already set come first. */
+export function defer(task: Task): void {
+  started.push(task);
+}
+
+export function immediate(task: Task): void {
+  immediates.add(task);
+}
+
+/** Takes back an immediate whose phase has not begun. */
+export function withdrawImmediate(task: Task): void {
+  immediates.delete(task);
+}
+
+/** Runs `task` once, after `delayMs`. */
+export function setAlarm(delayMs: number, task: Task): Alarm {
+  return alarms.add(now() + delayMs, task);
+}
+
+export function clearAlarm(alarm: Alarm): void {
+  alarms.remove(alarm);
+}
+
+/** Says whether the run lasts until this alarm rings. */
+export function refAlarm(alarm: Alarm, keepsAlive: boolean): void {
+  alarms.ref(alarm, keepsAlive);
+}
+
+/** Calls a host function with JSON data. Once `signal` is aborted, the run no longer waits for the answer. */
+export function callHost(name: string, input: unknown, signal?: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const id = ++lastCall;
+    // Made now, so that its stack shows the guest's call.
+    const error = new Error();
+    host("run", "call", id, name, JSON.stringify(input) ?? "null");
+    calls.set(id, (answer) => {
+      if (answer.ok) resolve(answer.value === undefined ? undefined : JSON.parse(answer.value));
+      else reject(Object.assign(error, { message: answer.message, code: answer.code }));
+    });
+    signal?.addEventListener("abort", () => calls.delete(id) && reject(signal.reason), { once: true });
+  });
+}
+
+/** Runs `task` each time that the loop runs out of work. It may give the loop more. */
+export function whenDrained(task: Task): void {
+  onDrained = task;
+}
+
+/** Runs waiting ticks. The loader calls it after a CommonJS script, whose ticks come before its microtasks. */
+export function runTicks(): void {
+  while (ticks.length > 0) {
+    const batch = ticks;
+    let done = 0;
+    ticks = [];
+    try {
+      while (done < batch.length) batch[done++]?.();
+    } finally {
+      if (done < batch.length) ticks = batch.slice(done).concat(ticks);
+    }
+  }
+}
+
+const PHASES: (() => Task[])[] = [
+  () => (alarms.size === 0 ? [] : alarms.due(now())),
+  () => {
+    const tasks = finished;
+    finished = started;
+    started = [];
+    return tasks;
+  },
+  () => {
+    const tasks = [...immediates];
+    immediates.clear();
+    return tasks;
+  },
+];
+
+function nextTask(): Task | undefined {
+  // Two rounds, because I/O takes two to finish.
+  for (let tried = 0; phase.length === 0 && tried < 2 * PHASES.length; tried++) {
+    phase = PHASES[nextPhase]?.().reverse() ?? [];
+    nextPhase = (nextPhase + 1) % PHASES.length;
+  }
+  return phase.pop();
+}
+
+function isAlive(): boolean {
+  return phase.length + started.length + finished.length + immediates.size + alarms.keepingAlive + calls.size > 0;
+}
+
+hooks.hasTicks = () => ticks.length > 0;
+
+hooks.answer = (id, answer) => {
+  const settle = calls.get(id);
+  calls.delete(id);
+  settle?.(answer as CallAnswer);
+};
+
+hooks.turn = () => {
+  if (ticks.length === 0) {
+    const alive = isAlive();
+    if (!alive && !(onDrained && hasWorkedSinceDrained)) return TURN.done;
+    hasWorkedSinceDrained = alive;
+    const task = alive ? nextTask() : onDrained;
+    if (!task) return alarms.size === 0 ? TURN.waiting : Math.max(1, alarms.nextAt - now());
+    task();
+  }
+  runTicks();
+  return TURN.again;
+};

@@ -1,0 +1,205 @@
+import { crash, disguise, hooks, load, natives } from "../kernel.ts";
+import { Extensible } from "./extensible.ts";
+
+/**
+ * Finds every unhandled rejection. isolated-vm cannot: it holds a rejected promise only weakly until its task ends.
+ *
+ * Each promise that may reject is seen where it is made: here, or in async.ts. It is handled either by our `then`, or by
+ * an `await`, which reads its `constructor`. One that is still unhandled a microtask later gets a reaction of ours, which
+ * notes its rejection. So nothing is held for long, and a promise that is awaited at once has only that one reaction,
+ * without which V8 leaves the `async` frames out of a stack.
+ */
+
+type Executor = (resolve: (value: unknown) => void, reject: (reason: unknown) => void) => void;
+
+const Native = natives.Promise;
+const { prototype } = Native;
+const { apply, construct, defineProperty, deleteProperty, getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
+const nativeThen = Function.prototype.call.bind(prototype.then) as (
+  promise: object,
+  ...reactions: unknown[]
+) => Promise<unknown>;
+/** With no constructor, `then` looks no further for one. */
+const NO_CONSTRUCTOR = { value: undefined, configurable: true };
+const resolved = Object.defineProperty(Native.resolve(), "constructor", NO_CONSTRUCTOR);
+
+/** Made since the last sweep. */
+let recent: object[] = [];
+let sweepIsQueued = false;
+/** The reason of each rejection that is neither handled nor reported, in the order of their rejection. */
+const unhandled = new Map<object, unknown>();
+let handledLate: object[] = [];
+/** What V8 is about to add a reaction to, and whether it will then await a promise of its own. */
+let expected: unknown;
+let expectsOwn = false;
+/** What we are about to add a reaction of our own to. */
+let watched: object | undefined;
+
+/** A promise with this field is handled. */
+class Handled extends Extensible {
+  readonly #handled = true;
+
+  static has(promise: object): boolean {
+    return #handled in promise && promise.#handled;
+  }
+}
+const reported = new WeakSet<object>();
+let anyReported = false;
+
+function handle(promise: object): void {
+  if (recent.length > 0 && recent[recent.length - 1] === promise) recent.pop();
+  else if (!Handled.has(promise)) new Handled(promise);
+  if (unhandled.size > 0) unhandled.delete(promise);
+  if (anyReported && reported.delete(promise)) handledLate.push(promise);
+}
+
+/** Call it before making a promise to `keep`, so that the sweep comes before any job that could reject the promise. */
+export function queueSweep(): void {
+  if (sweepIsQueued) return;
+  nativeThen(resolved, sweep);
+  sweepIsQueued = true;
+}
+
+export function keep<Kept extends object>(promise: Kept): Kept {
+  recent.push(promise);
+  return promise;
+}
+
+function sweep(): void {
+  sweepIsQueued = false;
+  expect(undefined);
+  if (recent.length === 0) return;
+  const promises = recent;
+  recent = [];
+  for (const promise of promises) watch(promise);
+}
+
+/** Notes a promise's rejection. V8 takes it as handled from now on, and the guest's own classes see nothing. */
+export function watch(promise: object): void {
+  if (Handled.has(promise)) return;
+  const own = getOwnPropertyDescriptor(promise, "constructor");
+  const hides = own !== undefined || getPrototypeOf(promise) !== prototype;
+  if (hides) defineProperty(promise, "constructor", NO_CONSTRUCTOR);
+  watched = promise;
+  nativeThen(promise, undefined, (reason: unknown) => void (Handled.has(promise) || unhandled.set(promise, reason)));
+  watched = undefined;
+  if (own) defineProperty(promise, "constructor", own);
+  else if (hides) deleteProperty(promise, "constructor");
+}
+
+/** Says that V8 will now await `value`. It takes two more microtasks over a promise whose constructor is not its own. */
+export function expect<Value>(value: Value, thenItsOwn = false): Value {
+  expected = value;
+  expectsOwn = thenItsOwn;
+  return value;
+}
+
+/** Reads `then` only where that cannot run a getter, which V8 is about to run as well. */
+export function mayBeThenable(value: unknown): boolean {
+  if (typeof value !== "function" && (typeof value !== "object" || value === null)) return false;
+  try {
+    return "then" in value || (value as { then?: unknown }).then !== undefined;
+  } catch {
+    return true;
+  }
+}
+
+/** Every static method, and every subclass, makes its promises here. */
+function Tracked(this: unknown, executor: Executor): object {
+  if (!new.target) return apply(Native, undefined, []);
+  if (typeof executor !== "function") return new Native(executor);
+  let resolveNative!: Parameters<Executor>[0];
+  let rejectNative!: Parameters<Executor>[1];
+  const take: Executor = (resolve, reject) => {
+    resolveNative = resolve;
+    rejectNative = reject;
+  };
+  const promise: object = new.target === Tracked ? new Native(take) : construct(Native, [take], new.target);
+  let isOpen = true;
+  // In an array, they have no names, as the native ones have none.
+  const [resolve, reject] = [
+    (value: unknown): void => {
+      if (isOpen && mayBeThenable(value)) {
+        queueSweep();
+        keep(promise);
+      }
+      isOpen = false;
+      resolveNative(value);
+    },
+    (reason: unknown): void => {
+      if (isOpen) watch(promise);
+      isOpen = false;
+      rejectNative(reason);
+    },
+  ] as Parameters<Executor>;
+  try {
+    executor(resolve, reject);
+  } catch (error) {
+    reject(error);
+  }
+  return promise;
+}
+
+const methods = {
+  // biome-ignore lint/suspicious/noThenProperty: it replaces the native one.
+  then(this: object, onFulfilled: unknown, onRejected: unknown): object {
+    queueSweep();
+    const derived = nativeThen(expect(this), onFulfilled, onRejected);
+    if (expected) handle(this);
+    expected = undefined;
+    // Any other was made by `Tracked`.
+    return getPrototypeOf(derived) === prototype ? keep(derived) : derived;
+  },
+};
+
+Object.defineProperties(Tracked, Object.getOwnPropertyDescriptors(Native));
+Object.defineProperties(prototype, {
+  // biome-ignore lint/suspicious/noThenProperty: it replaces the native one.
+  then: { value: disguise(methods.then, prototype.then) },
+  constructor: {
+    get(this: object): unknown {
+      if (this === expected) {
+        expected = undefined;
+        handle(this);
+      } else if (this !== watched) {
+        if (!expectsOwn) return Tracked;
+        expectsOwn = false;
+      }
+      return Native;
+    },
+    set(this: object, value: unknown): void {
+      defineProperty(this, "constructor", {
+        value,
+        writable: true,
+        enumerable: this !== prototype,
+        configurable: true,
+      });
+    },
+  },
+});
+
+const exported = disguise(Tracked, Native);
+
+export { exported as Promise };
+
+hooks.rejections = () => {
+  if (unhandled.size + handledLate.length === 0) return false;
+  const process = hooks.uncaught && load<NodeJS.EventEmitter>("node/process");
+  const late = handledLate;
+  handledLate = [];
+  for (const promise of late) process?.emit("rejectionHandled", promise);
+  for (const [promise, reason] of [...unhandled]) {
+    if (!unhandled.delete(promise)) continue;
+    reported.add(promise);
+    anyReported = true;
+    if (!process?.emit("unhandledRejection", reason, promise)) crash(asError(reason), "unhandledRejection");
+  }
+  return true;
+};
+
+function asError(reason: unknown): unknown {
+  if (typeof reason === "object" && reason !== null && Object.hasOwn(reason, "stack")) return reason;
+  const text = typeof reason === "string" ? reason : load<typeof import("node:util")>("node/util").inspect(reason);
+  const error = new Error(`A promise was rejected with the reason "${text}", and nothing handled it.`);
+  return Object.assign(error, { name: "UnhandledPromiseRejection", code: "ERR_UNHANDLED_REJECTION" });
+}

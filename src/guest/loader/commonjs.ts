@@ -1,0 +1,176 @@
+import { GUEST_ROOT } from "../../protocol/changes.ts";
+import type { CommonJsScope, Compiled, CompiledCommonJs, Importer } from "../../protocol/module-calls.ts";
+import { hooks, host, load } from "../kernel.ts";
+import { errors } from "../node/shared/checks.ts";
+import { keepNames } from "../node/shared/show.ts";
+import { builtin, isBuiltinId } from "./builtins.ts";
+import { asValue, folderOf, parseJson, valid } from "./shared.ts";
+
+type Extension = (module: Module, filename: string) => void;
+
+const esModules = (): Units["loader/es-modules"] => load("loader/es-modules");
+const runFile: Extension = (module, filename) => void run(module, host("module", "file", filename, "require"));
+
+/** The main script, if that is CommonJS. */
+let main: Module | undefined;
+
+/** The names with an underscore are those that packages call and replace in Node. */
+export class Module {
+  static _cache: Record<string, Module | undefined> = Object.create(null);
+  static _extensions: Record<string, Extension | undefined> = { ".js": runFile, ".json": runFile, ".node": runFile };
+
+  id: string;
+  path: string;
+  exports: unknown = {};
+  filename: string | null = null;
+  loaded = false;
+  children: Module[] = [];
+  paths: string[] = [];
+  readonly #parent: Module | null | undefined;
+
+  constructor(id = "", parent?: Module | null) {
+    this.id = id;
+    this.path = folderOf(id);
+    this.#parent = parent;
+    parent?.children.push(this);
+  }
+
+  static _nodeModulePaths(folder: string): string[] {
+    const own = folder.endsWith("/node_modules") ? [] : [`${folder === "/" ? "" : folder}/node_modules`];
+    return folder === "/" ? own : own.concat(Module._nodeModulePaths(folderOf(folder)));
+  }
+
+  static _resolveFilename(
+    request: string,
+    parent?: Module | null,
+    _isMain?: boolean,
+    options?: { paths?: string[] },
+  ): string {
+    if (typeof request !== "string") throw errors().wrongType("id", "of type string", request);
+    const resolveFrom = (from: string): string => host("module", "resolve", request, from, "require");
+    const id = options?.paths
+      ? resolveInAny(options.paths, resolveFrom)
+      : resolveFrom(parent?.filename ?? `${GUEST_ROOT}/noop.js`);
+    return isBuiltinId(id) ? request : id;
+  }
+
+  static _load(request: string, parent?: Module | null): unknown {
+    const id = Module._resolveFilename(request, parent);
+    if (isBuiltinId(id)) return builtin(id);
+    const extension = Module._extensions[id.slice(id.lastIndexOf("."))] ?? Module._extensions[".js"] ?? runFile;
+    return loadOnce(id, parent, (module) => extension(module, id)).exports;
+  }
+
+  get parent(): Module | null | undefined {
+    return this.#parent;
+  }
+
+  require(request: string): unknown {
+    return Module._load(request, this);
+  }
+
+  _compile(source: string, filename: string): unknown {
+    this.filename ??= filename;
+    return run(this, host("module", "text", filename, source, "commonjs"));
+  }
+}
+
+function resolveInAny([folder = ".", ...rest]: string[], resolveFrom: (file: string) => string): string {
+  try {
+    return resolveFrom(load<typeof import("node:path")>("node/path").resolve(folder, "noop.js"));
+  } catch (error) {
+    if (rest.length === 0) throw error;
+    return resolveInAny(rest, resolveFrom);
+  }
+}
+
+export const requireMain = (): Module | undefined => main;
+
+export function mainModule(path: string): Module {
+  main = Object.assign(moduleAt(path, null), { id: "." });
+  return main;
+}
+
+export function moduleAt(path: string, parent?: Module | null): Module {
+  return Object.assign(new Module(path, parent), { filename: path, paths: Module._nodeModulePaths(folderOf(path)) });
+}
+
+export function requireFor(module: Module): NodeJS.Require {
+  const require = (request: string): unknown => module.require(request);
+  const resolve = (request: string, options?: { paths?: string[] }): string =>
+    Module._resolveFilename(request, module, false, options);
+  resolve.paths = (request: string): string[] => (request.startsWith(".") ? [module.path] : module.paths);
+  return Object.assign(require, { resolve, main, extensions: Module._extensions, cache: Module._cache }) as never;
+}
+
+export function scopeOf(module: Module): CommonJsScope {
+  const filename = module.filename ?? module.id;
+  return [module.exports, requireFor(module), module, filename, folderOf(filename)];
+}
+
+function loadOnce(path: string, parent: Module | null | undefined, fill: (module: Module) => void): Module {
+  const cached = Module._cache[path];
+  if (cached) return cached;
+  const module = moduleAt(path, parent);
+  Module._cache[path] = module;
+  try {
+    fill(module);
+    module.loaded = true;
+  } finally {
+    if (!module.loaded) delete Module._cache[path];
+  }
+  return module;
+}
+
+/** Gives what the code returned. */
+function run(module: Module, given: Compiled): unknown {
+  const compiled = valid(given);
+  if (compiled.format === "commonjs") return runCode(module, compiled);
+  module.exports =
+    compiled.format === "json" ? parseJson(module.id, compiled.text) : esModules().requireModule(compiled);
+  return undefined;
+}
+
+function runCode(module: Module, { path, define }: CompiledCommonJs): unknown {
+  const importer: Importer = (specifier, options) => esModules().importFrom(path, specifier, options);
+  return define(importer).apply(module.exports, scopeOf(module));
+}
+
+/** The exports of a file that an ES module imports. */
+export function exportsOf(path: string, compiled: Compiled): unknown {
+  return loadOnce(path, undefined, (module) => run(module, compiled)).exports;
+}
+
+/** What a script exported, as a run's value. Code compiled from an ES module keeps its default export in `default`. */
+export function exportedBy({ exports }: Module): unknown {
+  if (typeof exports !== "object" || exports === null) return exports;
+  if ("__esModule" in exports) return (exports as { default?: unknown }).default;
+  return Object.getPrototypeOf(exports) === Object.prototype && Object.keys(exports).length === 0 ? undefined : exports;
+}
+
+export function runSnippet(module: Module, compiled: CompiledCommonJs): unknown {
+  const returned = runCode(module, compiled);
+  module.loaded = true;
+  return compiled.isSnippet && returned !== undefined ? returned : exportedBy(module);
+}
+
+export function runMain(given: Compiled): unknown {
+  const compiled = valid(given) as CompiledCommonJs;
+  const module = mainModule(compiled.path);
+  Module._cache[compiled.path] = module;
+  const value = asValue(runSnippet(module, compiled), compiled);
+  if (hooks.turn) load("kernel/loop").runTicks();
+  return compiled.isSnippet || isData(value) ? value : undefined;
+}
+
+/** A file's exports are often meant for other modules, and under Node they cannot fail its run. */
+function isData(value: unknown): boolean {
+  try {
+    JSON.stringify(value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+keepNames({ Module });

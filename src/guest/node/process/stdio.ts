@@ -1,0 +1,58 @@
+import { host, load } from "../../kernel.ts";
+import { growsOnDemand } from "../shared/lazy.ts";
+
+/** The standard streams. Writing a string loads nothing; whatever else is asked of an output makes it a stream. */
+
+export interface Output {
+  write(chunk: unknown, ...rest: unknown[]): boolean;
+  isTTY?: boolean;
+}
+
+/** A write's callback. One that `awaitsErrors` need not be called after a write that succeeds. */
+export type Written = ((error?: Error | null) => void) & { awaitsErrors?: true };
+
+const streams = (): Units["node/process/stdio-streams"] => load("node/process/stdio-streams");
+/** The outputs that are not streams yet, with their descriptors. */
+const cheap = new Map<unknown, 1 | 2>();
+let unread: Uint8Array | undefined;
+let givenEnv: Record<string, string> | undefined;
+
+/** A script that wraps `write` calls this on, also after the output has become a stream. */
+export function write(this: Output, chunk: unknown, second?: unknown, third?: unknown): boolean {
+  const fd = cheap.get(this);
+  const isPlain = typeof chunk === "string" && !third && (!second || (second as Written).awaitsErrors);
+  if (fd === undefined || !isPlain) return streams().write(this, chunk, second, third);
+  host("run", "write", fd, chunk);
+  return true;
+}
+
+function output(fd: 1 | 2): Output {
+  // Scripts and packages ask for the last three to choose their colours and widths.
+  const output = { fd, _isStdio: true, write, isTTY: undefined, columns: undefined, rows: undefined };
+  cheap.set(output, fd);
+  return growsOnDemand(output, () => {
+    cheap.delete(output);
+    if (output.write === write) Reflect.deleteProperty(output, "write");
+    streams().makeWritable(output, fd);
+  });
+}
+
+export const outputs = { stdout: output(1), stderr: output(2) };
+
+/** Set as it loads. Until then, no script can have changed its streams or its variables. */
+export const loaded: { process?: typeof outputs & { env: Record<string, string | undefined> } } = {};
+
+export function showsColor({ isTTY }: Pick<Output, "isTTY">): boolean {
+  if (!loaded.process) givenEnv ??= host("run", "setting").env;
+  const { FORCE_COLOR, NO_COLOR } = loaded.process?.env ?? givenEnv ?? {};
+  if (FORCE_COLOR !== undefined) return ["", "1", "2", "3", "true"].includes(FORCE_COLOR);
+  return isTTY === true && !NO_COLOR;
+}
+
+/** The next bytes of standard input, which `process.stdin` and descriptor 0 share. */
+export function takeInput(length: number): Uint8Array {
+  unread ??= load<typeof import("node:buffer")>("node/buffer").Buffer.from(host("run", "stdin") as string);
+  const taken = new Uint8Array(unread.subarray(0, length));
+  unread = unread.subarray(taken.length);
+  return taken;
+}

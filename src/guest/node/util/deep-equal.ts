@@ -1,0 +1,115 @@
+import types from "node:util/types";
+import { load } from "../../kernel.ts";
+import { bytesOf, isBinary } from "../shared/bytes.ts";
+import { nonIndexKeys } from "../shared/keys.ts";
+
+/** `shape` is strict but for prototypes. `partial` asks only that the first holds all that the second does. */
+export type Mode = "loose" | "strict" | "shape" | "partial";
+
+type Entry = [key: unknown, value: unknown];
+
+const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+const isEnumerable = (owner: object, key: PropertyKey): boolean =>
+  Object.prototype.propertyIsEnumerable.call(owner, key);
+const tagOf = (value: object): string => Object.prototype.toString.call(value);
+
+function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return load<typeof import("node:buffer")>("node/buffer").Buffer.compare(a, b) === 0;
+}
+
+class Comparison {
+  readonly #mode: Mode;
+  readonly #partial: boolean;
+  /** The pairs being compared further up. Meeting one again is a cycle, which decides nothing. */
+  readonly #open: [object, object][] = [];
+
+  constructor(mode: Mode) {
+    this.#mode = mode;
+    this.#partial = mode === "partial";
+  }
+
+  equal(a: unknown, b: unknown): boolean {
+    if (Object.is(a, b)) return true;
+    if (!isObject(a) || !isObject(b)) {
+      // biome-ignore lint/suspicious/noDoubleEquals: this is what loose equality means.
+      return this.#mode === "loose" && !isObject(a) && !isObject(b) && a == b;
+    }
+    if (this.#mode === "strict" && Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
+    if (tagOf(a) !== tagOf(b) || Array.isArray(a) !== Array.isArray(b)) return false;
+    if (this.#open.some((pair) => pair[0] === a && pair[1] === b)) return true;
+    this.#open.push([a, b]);
+    const equal = this.#sameContents(a, b) && this.#sameProperties(a, b);
+    this.#open.pop();
+    return equal;
+  }
+
+  #sameContents(a: object, b: object): boolean {
+    if (Array.isArray(b)) return this.#sameItems(a as unknown[], b);
+    if (tagOf(b) === "[object Object]") return true;
+    if (isBinary(b)) {
+      const asNumbers = this.#mode === "loose" && tagOf(b).includes("Float");
+      const itemsOf = (data: object): Uint8Array => (asNumbers ? (data as Uint8Array) : bytesOf(data as ArrayBuffer));
+      const [mine, theirs] = [itemsOf(a), itemsOf(b)];
+      if (asNumbers || this.#partial) return this.#sameItems(mine, theirs);
+      return sameBytes(mine, theirs);
+    }
+    if (types.isDate(b)) return types.isDate(a) && Object.is(a.getTime(), b.getTime());
+    if (types.isRegExp(b)) return `${a}` === `${b}` && (a as RegExp).lastIndex === b.lastIndex;
+    if (types.isBoxedPrimitive(b)) return Object.is(a.valueOf(), b.valueOf());
+    if (types.isMap(b) || types.isSet(b)) return this.#sameEntries(a as typeof b, b);
+    if (b instanceof Error) return this.#sameError(a as Error, b);
+    if (tagOf(b) === "[object URL]") return `${a}` === `${b}`;
+    return !types.isWeakMap(b) && !types.isWeakSet(b) && !types.isPromise(b);
+  }
+
+  #sameError(a: Error, b: Error): boolean {
+    return ["message", "name", "cause", "errors"].every((key) => {
+      const wanted: unknown = Reflect.get(b, key);
+      if (this.#partial && (wanted === undefined || wanted === "")) return true;
+      return this.equal(Reflect.get(a, key), wanted) && (key !== "cause" || key in a === key in b);
+    });
+  }
+
+  #sameItems(a: ArrayLike<unknown>, b: ArrayLike<unknown>): boolean {
+    if (!this.#partial && a.length !== b.length) return false;
+    let matched = 0;
+    for (let i = 0; i < a.length && matched < b.length; i++) {
+      const bothHoles = a[i] !== undefined || i in a === matched in b;
+      if (bothHoles && this.equal(a[i], b[matched])) matched++;
+      else if (!this.#partial) return false;
+    }
+    return matched === b.length;
+  }
+
+  #sameEntries(a: Set<unknown> | Map<unknown, unknown>, b: Set<unknown> | Map<unknown, unknown>): boolean {
+    if (this.#partial ? a.size < b.size : a.size !== b.size) return false;
+    const unmatched = new Map(a.entries());
+    const sought: Entry[] = [];
+    for (const [key, value] of b.entries()) {
+      if (unmatched.has(key) && this.equal(unmatched.get(key), value)) unmatched.delete(key);
+      else sought.push([key, value]);
+    }
+    return sought.every(([key, value]) => {
+      const match = unmatched
+        .entries()
+        .find(([k, v]) => this.equal(k, key) && ((k === v && key === value) || this.equal(v, value)));
+      return match !== undefined && unmatched.delete(match[0]);
+    });
+  }
+
+  #keysOf(owner: object): PropertyKey[] {
+    const isList = Array.isArray(owner) || types.isTypedArray(owner);
+    const keys = isList ? nonIndexKeys(owner as unknown[]) : Reflect.ownKeys(owner);
+    return keys.filter((key) => isEnumerable(owner, key) && (this.#mode !== "loose" || typeof key === "string"));
+  }
+
+  #sameProperties(a: object, b: object): boolean {
+    const keys = this.#keysOf(b);
+    if (!this.#partial && this.#keysOf(a).length !== keys.length) return false;
+    return keys.every((key) => isEnumerable(a, key) && this.equal(Reflect.get(a, key), Reflect.get(b, key)));
+  }
+}
+
+export function isDeepEqual(actual: unknown, expected: unknown, mode: Mode): boolean {
+  return new Comparison(mode).equal(actual, expected);
+}

@@ -1,0 +1,138 @@
+import { Buffer } from "node:buffer";
+import { finished, Transform } from "node:stream";
+import { ZLIB_ENGINES, type ZlibEngine } from "../../../protocol/codec-calls.ts";
+import { defer } from "../../kernel/loop.ts";
+import { errors } from "../shared/checks.ts";
+import { Engine, type Options } from "./engine.ts";
+
+type Done = (error?: unknown) => void;
+
+interface Work {
+  name: ZlibEngine;
+  options: Options;
+  engine: Engine;
+  /** Goes on with output that the reader had no room for. */
+  resume?: () => void;
+  /** What `_handle.writeSync` had no room for. */
+  unclaimed: Buffer;
+}
+
+const WORK = Symbol("work");
+const CHUNK_BYTES = 16_384;
+/** The mode of each empty chunk that `flush` writes, so that it keeps its place among the data. */
+const flushModes = new WeakMap<Buffer, number>();
+
+type ZlibStream = Transform & { [WORK]: Work; _writeState: number[]; close(done?: Done): void };
+
+/** Pushes one piece of output a turn, for as long as the reader has room. */
+function pump(stream: ZlibStream, outputs: Iterator<Buffer, undefined>, done: Done): void {
+  const work = stream[WORK];
+  let output: Buffer | undefined;
+  try {
+    output = stream.destroyed ? undefined : outputs.next().value;
+  } catch (error) {
+    done(error);
+    return;
+  }
+  if (!output) {
+    if (work.engine.isPastEnd) stream.push(null);
+    done();
+    return;
+  }
+  const size = work.options.chunkSize ?? CHUNK_BYTES;
+  let hasRoom = true;
+  for (let at = 0; at < output.length; at += size) hasRoom = stream.push(output.subarray(at, at + size));
+  const goOn = (): void => defer(() => pump(stream, outputs, done));
+  if (hasRoom) goOn();
+  else work.resume = goOn;
+}
+
+const methods: ThisType<ZlibStream> & Record<string, unknown> = {
+  _transform(chunk: Buffer, _encoding: string, done: Done): void {
+    const { engine, options } = this[WORK];
+    const isLast = this.writableEnded && this.writableLength === chunk.length;
+    const mode = isLast ? engine.finish : (flushModes.get(chunk) ?? options.flush ?? 0);
+    defer(() => pump(this, engine.isPastEnd ? [].values() : engine.run(chunk, mode), done));
+  },
+  _flush(done: Done): void {
+    this._transform(Buffer.alloc(0), "binary", done);
+  },
+  _read(size: number): void {
+    const { resume } = this[WORK];
+    this[WORK].resume = undefined;
+    if (resume) resume();
+    else Transform.prototype._read.call(this, size);
+  },
+  _destroy(error: unknown, done: Done): void {
+    this[WORK].engine.close();
+    done(error);
+  },
+  flush(mode?: number | Done, done?: Done): void {
+    const marker = Buffer.alloc(0);
+    const callback = typeof mode === "function" ? mode : done;
+    flushModes.set(marker, typeof mode === "number" ? mode : this[WORK].engine.flushAll);
+    if (!this.writableEnded) this.write(marker, callback);
+    else if (callback) finished(this, () => callback());
+  },
+  close(done?: Done): void {
+    if (done) finished(this, done);
+    this.destroy();
+  },
+  reset(): void {
+    const work = this[WORK];
+    work.engine.close();
+    work.engine = new Engine(work.name, work.options, false);
+  },
+  params(): never {
+    throw errors().unavailable("Changing the level of a zlib stream", "Give the level when you create it.");
+  },
+  /** Private to Node, but it is how the tar package compresses. */
+  _processChunk(chunk: Buffer, mode: number): Buffer {
+    return Buffer.concat([Buffer.alloc(0), ...this[WORK].engine.run(chunk, mode)]);
+  },
+};
+
+/** Private to Node too, and how pngjs inflates. */
+function lowLevel(stream: ZlibStream): object {
+  const work = stream[WORK];
+  const writeSync = (
+    mode: number,
+    input: Buffer,
+    at: number,
+    size: number,
+    out: Buffer,
+    to: number,
+    room: number,
+  ): void => {
+    if (work.unclaimed.length === 0)
+      work.unclaimed = Buffer.concat([...work.engine.run(input.subarray(at, at + size), mode)]);
+    const copied = work.unclaimed.copy(out, to, 0, room);
+    work.unclaimed = work.unclaimed.subarray(copied);
+    stream._writeState[0] = room - copied;
+  };
+  const _chunkSize = work.options.chunkSize ?? CHUNK_BYTES;
+  const _handle = { writeSync, close: () => work.engine.close() };
+  const buffering = { _chunkSize, _outBuffer: Buffer.alloc(_chunkSize), _outOffset: 0, _writeState: [0, 0] };
+  return { _handle, _finishFlushFlag: work.engine.finish, ...buffering };
+}
+
+/** A function and not a class, because packages extend these with `Inflate.call(this)`. */
+function streamClass(name: ZlibEngine): (options?: Options) => ZlibStream {
+  function Stream(this: ZlibStream | undefined, given?: Options): ZlibStream {
+    const stream: ZlibStream = this instanceof Stream ? (this as ZlibStream) : Object.create(Stream.prototype);
+    const options = given ?? {};
+    // To a Transform, `flush` is a function.
+    Reflect.apply(Transform, stream, [{ ...options, flush: undefined }]);
+    stream[WORK] = { name, options, engine: new Engine(name, options, false), unclaimed: Buffer.alloc(0) };
+    return Object.assign(stream, lowLevel(stream));
+  }
+  Object.assign(Object.setPrototypeOf(Stream.prototype, Transform.prototype), methods);
+  Object.defineProperty(Stream.prototype, "bytesWritten", {
+    get(this: ZlibStream): number {
+      return this[WORK].engine.bytesRead;
+    },
+  });
+  return Object.defineProperty(Stream, "name", { value: name });
+}
+
+export const classes = new Map(ZLIB_ENGINES.map((name) => [name, streamClass(name)]));
