@@ -10,9 +10,12 @@ import { disguise, interceptConstructor, interceptNatives, natives } from "./ker
 
 export { disguise, interceptConstructor, natives, proxied, sourceOf };
 
-type Bridge = (service: string, call: string, ...args: unknown[]) => unknown;
-type Unit = (module: { exports: unknown }, require: (name: string) => unknown) => void;
-type Call<S extends keyof Services, C extends keyof Services[S]> = Extract<Services[S][C], (...args: never) => unknown>;
+type CallOut = (service: string, call: string, ...args: unknown[]) => unknown;
+type DefineUnit = (module: { exports: unknown }, require: (name: string) => unknown) => void;
+type ServiceCall<S extends keyof Services, C extends keyof Services[S]> = Extract<
+  Services[S][C],
+  (...args: never) => unknown
+>;
 
 /** Set by units as they load, so that the kernel need not load them to ask. */
 export const hooks: {
@@ -36,7 +39,7 @@ const UNSETTLED_AWAIT = 13;
 const units = new Map<string, { exports: unknown }>();
 const { parse, stringify } = JSON;
 const answers: [id: number, answer: unknown][] = [];
-let bridge: Bridge;
+let bridge: CallOut;
 let unsettled = false;
 
 function revive({ name, message, ...rest }: ThrownAcross["thrown"]): Error {
@@ -48,13 +51,13 @@ function revive({ name, message, ...rest }: ThrownAcross["thrown"]): Error {
 export function host<S extends keyof Services, C extends keyof Services[S] & string>(
   service: S,
   call: C,
-  ...args: Parameters<Call<S, C>>
-): ReturnType<Call<S, C>> {
+  ...args: Parameters<ServiceCall<S, C>>
+): ReturnType<ServiceCall<S, C>> {
   const result = bridge(service, call, ...args);
   if (typeof result === "object" && result !== null && Object.hasOwn(result, "thrown")) {
     throw revive((result as ThrownAcross).thrown);
   }
-  return result as ReturnType<Call<S, C>>;
+  return result as ReturnType<ServiceCall<S, C>>;
 }
 
 /** A unit's exports, by its path under guest/ without `.ts`. For a `node:` module, that is its default export. */
@@ -64,7 +67,7 @@ export function load(name: string): unknown {
   let module = units.get(name);
   if (!module) {
     module = { exports: {} };
-    const define = host("run", "unit", name) as Unit;
+    const define = host("run", "unit", name) as DefineUnit;
     units.set(name, module);
     try {
       define(module, load);
@@ -143,7 +146,7 @@ function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: ne
 }
 
 /** Called once, before any guest code exists. */
-export function boot(callOut: Bridge): typeof enter {
+export function boot(callOut: CallOut): typeof enter {
   bridge = callOut;
   const exports = { hooks, host, load, crash, disguise, interceptConstructor, natives, proxied, sourceOf };
   units.set("kernel", { exports });

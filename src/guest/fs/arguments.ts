@@ -6,7 +6,7 @@ import { current } from "./cwd.ts";
 
 /** What scripts pass to `node:fs`, checked as Node checks it. Plain paths and UTF-8 text load no other unit. */
 
-export interface Options {
+export interface FsOptions {
   encoding?: BufferEncoding | "buffer" | null;
   signal?: AbortSignal;
   [name: string]: unknown;
@@ -53,12 +53,12 @@ export function fdOf(value: unknown): number {
   return checkInteger(value, "fd", 0, 2 ** 31 - 1);
 }
 
-export function optionsOf(value: unknown): Options {
+export function optionsOf(value: unknown): FsOptions {
   if (value === undefined || value === null || typeof value === "function") return {};
   if (typeof value !== "string" && typeof value !== "object") {
     throw errors().wrongType("options", "one of type string or object", value);
   }
-  const options = (typeof value === "string" ? { encoding: value } : value) as Options;
+  const options = (typeof value === "string" ? { encoding: value } : value) as FsOptions;
   const { encoding, signal } = options;
   if (encoding && !isUtf8(encoding) && encoding !== "buffer" && !buffers().isEncoding(encoding)) {
     throw errors().wrongValue("encoding", encoding, "is invalid encoding");
@@ -73,7 +73,7 @@ export function isUtf8(encoding: unknown): boolean {
   return encoding === "utf8" || encoding === "utf-8";
 }
 
-export function switchOf(options: Options, name: string, fallback = false): boolean {
+export function switchOf(options: FsOptions, name: string, fallback = false): boolean {
   const value = options[name] === undefined ? fallback : options[name];
   if (typeof value !== "boolean") throw errors().wrongType(`options.${name}`, "of type boolean", value);
   return value;
@@ -112,7 +112,7 @@ export function dataOf(value: unknown, encoding: unknown, name = "data"): string
 }
 
 /** A name in the encoding that a script asked for. */
-export function encodedName(name: string, { encoding }: Options): string | Buffer {
+export function encodedName(name: string, { encoding }: FsOptions): string | Buffer {
   if (!encoding || isUtf8(encoding)) return name;
   const bytes = buffers().from(name);
   return encoding === "buffer" ? bytes : bytes.toString(encoding);

@@ -1,11 +1,11 @@
 import { defer } from "../kernel/loop.ts";
 import { checkFunction, errors } from "../node/shared/checks.ts";
 import { HIDDEN_STACK } from "../node/shared/symbols.ts";
-import type { Options } from "./common.ts";
+import type { FsOptions } from "./common.ts";
 
 /** The callback and promise forms of an operation. Its work is done at once, and its end comes as I/O's would. */
 
-type Callback = (error: unknown, ...results: unknown[]) => void;
+type FsCallback = (error: unknown, ...results: unknown[]) => void;
 
 export function promised<Result>(work: () => Result, signal?: AbortSignal): Promise<Result> {
   return new Promise((resolve, reject) => {
@@ -17,8 +17,8 @@ export function promised<Result>(work: () => Result, signal?: AbortSignal): Prom
 export function calledBack(work: () => unknown, callback: unknown, signal?: AbortSignal, ...extra: unknown[]): void {
   checkFunction(callback, "cb");
   start(work, signal, (error, result) => {
-    if (error) (callback as Callback)(withoutFrames(error as Error), ...(extra.length > 0 ? [0, ...extra] : []));
-    else (callback as Callback)(null, ...(result === undefined ? [] : [result]), ...extra);
+    if (error) (callback as FsCallback)(withoutFrames(error as Error), ...(extra.length > 0 ? [0, ...extra] : []));
+    else (callback as FsCallback)(null, ...(result === undefined ? [] : [result]), ...extra);
   });
 }
 
@@ -32,7 +32,7 @@ function withoutFrames(error: Error): Error {
 /** The signal among the arguments of an operation that takes one. */
 export function signalIn(name: string, args: unknown[]): AbortSignal | undefined {
   if (!name.endsWith("File") || name === "copyFile") return undefined;
-  return (args[name === "readFile" ? 1 : 2] as Options | undefined)?.signal;
+  return (args[name === "readFile" ? 1 : 2] as FsOptions | undefined)?.signal;
 }
 
 export function checkNotAborted(signal: AbortSignal | undefined): void {
@@ -40,7 +40,7 @@ export function checkNotAborted(signal: AbortSignal | undefined): void {
 }
 
 /** A wrong argument is thrown at once, and every other failure is reported later. */
-function start(work: () => unknown, signal: AbortSignal | undefined, end: Callback): void {
+function start(work: () => unknown, signal: AbortSignal | undefined, end: FsCallback): void {
   let result: unknown;
   let failure: unknown;
   try {

@@ -1,16 +1,15 @@
 import { defer, nextTick } from "../kernel/loop.ts";
 import { load } from "../kernel.ts";
 import { checkFunction } from "../node/shared/checks.ts";
+import type { Fn } from "../node/shared/types.ts";
 import { calledBack, signalIn } from "./async.ts";
 
-type Operation = (...args: unknown[]) => unknown;
-
 /** Runs the callback form of the operation `name`. The callback is the last of the `given` that is not `undefined`. */
-export function withCallback(name: string, operation: Operation, given: unknown[]): void {
+export function withCallback(name: string, operation: Fn, given: unknown[]): void {
   const args = given.slice(0, given.findLastIndex((arg) => arg !== undefined) + 1);
   // Only `close` may go without one.
   if (name === "close" && args.length === 1) args.push(rethrow);
-  const callback = (args.length > 1 ? args.pop() : undefined) as Operation;
+  const callback = (args.length > 1 ? args.pop() : undefined) as Fn;
   checkFunction(callback, "cb");
   if (name === "exists") {
     const found = operation(...args);
@@ -33,7 +32,7 @@ export function withCallback(name: string, operation: Operation, given: unknown[
 }
 
 /** What `util.promisify` makes of an operation whose callback takes something other than an error and one result. */
-export function promisified(name: string, form: Operation, args: unknown[]): Promise<unknown> {
+export function promisified(name: string, form: Fn, args: unknown[]): Promise<unknown> {
   return new Promise((resolve, reject) => {
     form(...args, (error: unknown, count: number, data: unknown) => {
       const countKey = name.startsWith("read") ? "bytesRead" : "bytesWritten";

@@ -5,8 +5,8 @@ import {
   access,
   copyFile,
   entriesOf,
+  type FsOptions,
   mkdir,
-  type Options,
   pathOf,
   paths,
   statPath,
@@ -19,7 +19,7 @@ import { chmod, readlink, symlink, utimes } from "./metadata.ts";
 import type { Stats } from "./stats.ts";
 
 /** One copy. It yields each answer of the script's `filter`, which only the promise form may wait for. */
-type Steps = Generator<unknown, void, unknown>;
+type CopySteps = Generator<unknown, void, unknown>;
 
 const R_OK = 4;
 const SWITCHES = [
@@ -31,7 +31,7 @@ const SWITCHES = [
   "verbatimSymlinks",
 ] as const;
 
-type Settings = Record<(typeof SWITCHES)[number], boolean> & {
+type CopySettings = Record<(typeof SWITCHES)[number], boolean> & {
   filter?(from: string, to: string): unknown;
   mode?: unknown;
   isSync: boolean;
@@ -53,12 +53,12 @@ export async function cpLater(from: unknown, to: unknown, options?: unknown): Pr
   for (let step = steps.next(); !step.done; ) step = steps.next(await step.value);
 }
 
-function stepsOf(from: unknown, to: unknown, isSync: boolean, given: unknown = {}): Steps {
+function stepsOf(from: unknown, to: unknown, isSync: boolean, given: unknown = {}): CopySteps {
   checkObject(given, "options");
-  const options = given as Options;
+  const options = given as FsOptions;
   if (options.filter !== undefined) checkFunction(options.filter, "options.filter");
   const switches = SWITCHES.map((name) => [name, switchOf(options, name, name === "force")]);
-  const settings: Settings = { ...options, ...Object.fromEntries(switches), isSync };
+  const settings: CopySettings = { ...options, ...Object.fromEntries(switches), isSync };
   if (settings.dereference && settings.verbatimSymlinks) {
     const message = 'Option "dereference" cannot be used in combination with option "verbatimSymlinks"';
     throw errors().coded(TypeError, "ERR_INCOMPATIBLE_OPTION_PAIR", message);
@@ -66,7 +66,7 @@ function stepsOf(from: unknown, to: unknown, isSync: boolean, given: unknown = {
   return copy(pathOf(from, "src"), pathOf(to, "dest"), settings, true);
 }
 
-function* copy(from: string, to: string, settings: Settings, isTop: boolean): Steps {
+function* copy(from: string, to: string, settings: CopySettings, isTop: boolean): CopySteps {
   if (settings.filter && !(yield settings.filter(from, to))) return;
   const refusal = (problem: Problem): Error => copyError(problem, from, to, settings.isSync);
   // Without a filter, Node's cpSync copies a folder in native code, which follows no link.
@@ -95,14 +95,14 @@ function* copy(from: string, to: string, settings: Settings, isTop: boolean): St
   } else if (settings.errorOnExist) throw refusal(isNative && !isTop ? "existsInFolder" : "exists");
 }
 
-function copyLink(from: string, to: string, old: Stats | undefined, { verbatimSymlinks }: Settings): void {
+function copyLink(from: string, to: string, old: Stats | undefined, { verbatimSymlinks }: CopySettings): void {
   const written = readlink(from) as string;
   const target = verbatimSymlinks ? written : paths().resolve(paths().dirname(from), written);
   if (old?.isSymbolicLink()) unlink(to);
   symlink(target, to);
 }
 
-function problemOf(source: Stats, old: Stats | undefined, { recursive }: Settings): Problem | undefined {
+function problemOf(source: Stats, old: Stats | undefined, { recursive }: CopySettings): Problem | undefined {
   if (old && isSame(source, old)) return "same";
   if (old && source.isDirectory() !== old.isDirectory()) return old.isDirectory() ? "ontoFolder" : "ontoFile";
   if (source.isDirectory() && !recursive) return "folder";

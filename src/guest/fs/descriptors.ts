@@ -2,11 +2,11 @@ import { checkInteger, checkObject, errors } from "../node/shared/checks.ts";
 import {
   buffers,
   dataOf,
+  type FsOptions,
   fdOf,
   flagsOf,
   maskedMode,
   must,
-  type Options,
   pathOf,
   system,
   targetOf,
@@ -32,7 +32,7 @@ export function read(fd: unknown, buffer: unknown, ...range: unknown[]): number 
 /** The arguments of an asynchronous `read` after its descriptor, which may leave out the buffer or name it in options. */
 export function withBuffer(args: unknown[]): unknown[] {
   if (ArrayBuffer.isView(args[0]) || args.length > 1) return args;
-  const options = (args[0] ?? {}) as Options;
+  const options = (args[0] ?? {}) as FsOptions;
   return [options.buffer ?? buffers().alloc(16_384), options];
 }
 
@@ -93,7 +93,7 @@ function positionOf(value: unknown): number {
 function partOf(bytes: Uint8Array, range: unknown[]): { part: Uint8Array; position: unknown } {
   const isNamed = typeof range[0] === "object" && range[0] !== null;
   if (isNamed) checkObject(range[0], "options");
-  const named = isNamed ? (range[0] as Options) : { offset: range[0], length: range[1], position: range[2] };
+  const named = isNamed ? (range[0] as FsOptions) : { offset: range[0], length: range[1], position: range[2] };
   const offset = checkInteger(named.offset ?? 0, "offset");
   if (offset > bytes.length) throw errors().outOfRange("offset", `<= ${bytes.length}`, offset);
   const length = checkInteger(named.length ?? bytes.length - offset, "length");

@@ -2,13 +2,23 @@ import { GLOBSTAR, Minimatch, type ParseReturnFiltered as Part } from "minimatch
 import { DIRECTORY, SYMLINK } from "../../protocol/file-calls.ts";
 import { host } from "../kernel.ts";
 import { checkObject, checkString, errors } from "../node/shared/checks.ts";
-import { absolute, type Entry, entriesOf, type Options, pathOf, paths, shapes, switchOf, typeAt } from "./common.ts";
+import {
+  absolute,
+  entriesOf,
+  type FsOptions,
+  type ListedEntry,
+  pathOf,
+  paths,
+  shapes,
+  switchOf,
+  typeAt,
+} from "./common.ts";
 import { SYNTAX } from "./glob-syntax.ts";
 import { nativeRealpath } from "./metadata.ts";
 import type { Dirent } from "./stats.ts";
 
 /** A path that has been reached, and what is left of each pattern that reached it. */
-interface Visit {
+interface GlobVisit {
   path: string;
   type: number;
   rests: Part[][];
@@ -20,18 +30,20 @@ export function glob(pattern: unknown, options: unknown = {}): (string | Dirent)
   checkObject(options, "options");
   const patterns: unknown[] = Array.isArray(pattern) ? pattern : [pattern];
   for (const each of patterns) checkString(each, "patterns");
-  return new Search(options as Options).run((patterns as string[]).flatMap((each) => new Minimatch(each, SYNTAX).set));
+  return new GlobSearch(options as FsOptions).run(
+    (patterns as string[]).flatMap((each) => new Minimatch(each, SYNTAX).set),
+  );
 }
 
 /** The promise and callback forms give each `Dirent` an absolute `parentPath`. */
 export function globLater(pattern: unknown, options: unknown = {}): (string | Dirent)[] {
   checkObject(options, "options");
-  const { cwd = "." } = options as Options;
-  return glob(pattern, { ...(options as Options), cwd: paths().resolve(pathOf(cwd, "options.cwd")) });
+  const { cwd = "." } = options as FsOptions;
+  return glob(pattern, { ...(options as FsOptions), cwd: paths().resolve(pathOf(cwd, "options.cwd")) });
 }
 
 /** Goes only into folders that a pattern could match under, in the order that Node does. */
-class Search {
+class GlobSearch {
   readonly #found = new Map<string, number>();
   readonly #cwd: string;
   readonly #followsLinks: boolean;
@@ -39,7 +51,7 @@ class Search {
   readonly #excluded: Minimatch[] = [];
   readonly #exclude: ((entry: string | Dirent) => unknown) | undefined;
 
-  constructor(options: Options) {
+  constructor(options: FsOptions) {
     const exclude = options.exclude ?? [];
     this.#cwd = options.cwd === undefined ? "." : pathOf(options.cwd, "options.cwd");
     this.#followsLinks = switchOf(options, "followSymlinks");
@@ -52,7 +64,7 @@ class Search {
 
   run(patterns: Part[][]): (string | Dirent)[] {
     const isAbsolute = (parts: Part[]): boolean => parts[0] === "" && parts.length > 1;
-    const stack: Visit[] = [
+    const stack: GlobVisit[] = [
       { path: "/", type: DIRECTORY, rests: patterns.filter(isAbsolute).map((parts) => parts.slice(1)), above: [] },
       { path: ".", type: DIRECTORY, rests: patterns.filter((parts) => !isAbsolute(parts)), above: [] },
     ];
@@ -60,14 +72,14 @@ class Search {
     return Array.from(this.#found, ([path, type]) => this.#shown(path, type));
   }
 
-  #enter({ path, type, rests, above }: Visit): Iterable<Visit> {
+  #enter({ path, type, rests, above }: GlobVisit): Iterable<GlobVisit> {
     if (rests.some((rest) => endsHere(rest, type))) this.#found.set(path, type);
     const isFolder = type === DIRECTORY || (type === SYMLINK && this.#typeAt(path, true) === DIRECTORY);
     if (rests.length === 0 || !isFolder) return [];
     const lineage = this.#followsLinks ? [nativeRealpath(this.#locate(path)) as string, ...above] : above;
     if (type === SYMLINK && above.includes(lineage[0] as string)) return [];
 
-    const visits = new Map<string, Visit>();
+    const visits = new Map<string, GlobVisit>();
     for (const [{ name, type }, rest] of this.#matchesIn(path, rests)) {
       const inner = paths().join(path, name);
       if (this.#isExcluded(inner, type, rest.length > 0)) continue;
@@ -79,7 +91,7 @@ class Search {
   }
 
   /** Each entry of a folder that a pattern's next part takes, with the parts that are then left. */
-  *#matchesIn(folder: string, rests: Part[][]): Generator<[Entry, Part[]]> {
+  *#matchesIn(folder: string, rests: Part[][]): Generator<[ListedEntry, Part[]]> {
     const isUnderGlobstar = rests.some(([first]) => first === GLOBSTAR);
     let entries = isUnderGlobstar ? this.#list(folder) : undefined;
     const excluded = this.#excludedNames(folder, entries ?? []);
@@ -103,7 +115,7 @@ class Search {
   }
 
   /** A folder that cannot be listed holds no match. */
-  #list(folder: string): Entry[] {
+  #list(folder: string): ListedEntry[] {
     try {
       return entriesOf(this.#locate(folder));
     } catch {
@@ -112,8 +124,8 @@ class Search {
   }
 
   /** Under `**`, Node asks `exclude` about each bare name. */
-  #excludedNames(folder: string, entries: Entry[]): Set<string> {
-    const isExcluded = ({ name, type }: Entry): unknown =>
+  #excludedNames(folder: string, entries: ListedEntry[]): Set<string> {
+    const isExcluded = ({ name, type }: ListedEntry): unknown =>
       this.#exclude?.(this.#withFileTypes ? this.#shown(paths().resolve(this.#cwd, folder, name), type) : name);
     return new Set(entries.filter(isExcluded).map(({ name }) => name));
   }

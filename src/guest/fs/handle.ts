@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import fs from "node:fs";
 import { load } from "../kernel.ts";
 import { promised } from "./async.ts";
-import { buffers, fstat, type Options, readFile } from "./common.ts";
+import { buffers, type FsOptions, fstat, readFile } from "./common.ts";
 import * as descriptors from "./descriptors.ts";
 import { fchmod, fchown, futimes } from "./metadata.ts";
 
@@ -40,7 +40,7 @@ export class FileHandle extends EventEmitter {
     });
   }
 
-  readFile(options?: Options): Promise<unknown> {
+  readFile(options?: FsOptions): Promise<unknown> {
     return this.#use("readFile", (fd) => readFile(fd, options), options?.signal);
   }
 
@@ -52,7 +52,7 @@ export class FileHandle extends EventEmitter {
     return this.writeFile(data, options);
   }
 
-  stat(options?: Options): Promise<unknown> {
+  stat(options?: FsOptions): Promise<unknown> {
     return this.#use("fstat", (fd) => fstat(fd, options));
   }
 
@@ -80,15 +80,15 @@ export class FileHandle extends EventEmitter {
     return this.#use("fdatasync", descriptors.fdatasync);
   }
 
-  createReadStream(options?: Options): fs.ReadStream {
+  createReadStream(options?: FsOptions): fs.ReadStream {
     return fs.createReadStream("", { ...options, fd: this } as object);
   }
 
-  createWriteStream(options?: Options): fs.WriteStream {
+  createWriteStream(options?: FsOptions): fs.WriteStream {
     return fs.createWriteStream("", { ...options, fd: this } as object);
   }
 
-  readLines(options?: Options): AsyncIterable<string> {
+  readLines(options?: FsOptions): AsyncIterable<string> {
     const { createInterface } = load<typeof import("node:readline")>("node/readline");
     return createInterface({ input: this.createReadStream(options), crlfDelay: Infinity });
   }

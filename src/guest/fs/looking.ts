@@ -4,8 +4,8 @@ import { checkInteger } from "../node/shared/checks.ts";
 import {
   absolute,
   encodedName,
+  type FsOptions,
   fdOf,
-  type Options,
   optionsOf,
   pathOf,
   paths,
@@ -16,7 +16,7 @@ import type { Dirent, Stats } from "./stats.ts";
 import { isFailed, must, system } from "./system.ts";
 
 /** A name in a folder, and its type as `mode >> 12`. */
-export interface Entry {
+export interface ListedEntry {
   name: string;
   type: number;
 }
@@ -25,22 +25,22 @@ export function shapes(): Units["fs/stats"] {
   return load("fs/stats");
 }
 
-export function stat(path: unknown, options?: Options): Stats | undefined {
+export function stat(path: unknown, options?: FsOptions): Stats | undefined {
   return statPath(pathOf(path), options, "stat");
 }
 
-export function lstat(path: unknown, options?: Options): Stats | undefined {
+export function lstat(path: unknown, options?: FsOptions): Stats | undefined {
   return statPath(pathOf(path), options, "lstat");
 }
 
-export function fstat(fd: unknown, options?: Options): Stats {
+export function fstat(fd: unknown, options?: FsOptions): Stats {
   return shapes().statsFrom(must(system("stat", fdOf(fd), true, true), "fstat"), options);
 }
 
 /** The size and time become inputs of the plan only if they are `shown` to the script. */
 export function statPath(
   path: string,
-  options: Options | undefined,
+  options: FsOptions | undefined,
   syscall: "stat" | "lstat",
   shown = true,
 ): Stats | undefined {
@@ -74,7 +74,7 @@ export function access(given: unknown, mode?: unknown): void {
   if (typeof target === "string") must(system("access", target, wanted), "access", path);
 }
 
-export function entriesOf(path: string, syscall = "scandir"): Entry[] {
+export function entriesOf(path: string, syscall = "scandir"): ListedEntry[] {
   const listing = must(system("readdir", absolute(path)), syscall, path);
   if (listing === "") return [];
   return listing.split("/").map((entry) => ({ name: entry.slice(1), type: Number.parseInt(entry[0] as string, 16) }));

@@ -3,13 +3,13 @@ import { checkInteger, errors } from "../node/shared/checks.ts";
 import {
   absolute,
   encodedName,
+  type FsOptions,
   fdOf,
   isFailed,
   lstat,
   maskedMode,
   modeOf,
   must,
-  type Options,
   optionsOf,
   pathOf,
   paths,
@@ -139,7 +139,7 @@ export function mkdtempDisposable(
 }
 
 /** The disk that a guest can fill is its quota. */
-export function statfs(given: unknown, options?: Options): object {
+export function statfs(given: unknown, options?: FsOptions): object {
   const path = pathOf(given);
   must(system("stat", absolute(path), true), "statfs", path);
   const [bytes, freeBytes, files, ffree] = must(system("space"), "statfs");

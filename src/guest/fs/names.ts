@@ -1,13 +1,13 @@
 import { DIRECTORY } from "../../protocol/file-calls.ts";
 import type { Failed } from "../../protocol/file-errors.ts";
 import { checkInteger, checkObject } from "../node/shared/checks.ts";
-import { absolute, maskedMode, type Options, pathOf, switchOf } from "./arguments.ts";
+import { absolute, type FsOptions, maskedMode, pathOf, switchOf } from "./arguments.ts";
 import { failures, isFailed, must, system } from "./system.ts";
 
 /** With `recursive`, gives the first folder that it made. */
 export function mkdir(given: unknown, value?: unknown): string | undefined {
   const path = pathOf(given);
-  const options = (typeof value === "object" ? (value ?? {}) : { mode: value }) as Options;
+  const options = (typeof value === "object" ? (value ?? {}) : { mode: value }) as FsOptions;
   const mode = maskedMode(options.mode ?? 0o777);
   if (switchOf(options, "recursive")) return must(mkdirWithParents(path, mode), "mkdir", path);
   must(system("mkdir", absolute(path), mode, false), "mkdir", path);
@@ -62,7 +62,7 @@ export function rm(given: unknown, value?: unknown): void {
 /** No removal here fails for a passing reason, so there is never anything to retry. */
 function removalOptions(value: unknown = {}): { force: boolean; recursive: boolean } {
   checkObject(value, "options");
-  const options = value as Options;
+  const options = value as FsOptions;
   for (const name of ["maxRetries", "retryDelay"]) checkInteger(options[name] ?? 0, `options.${name}`);
   return { force: switchOf(options, "force"), recursive: switchOf(options, "recursive") };
 }

@@ -2,12 +2,11 @@ import fs from "node:fs";
 import { finished, Readable, Writable } from "node:stream";
 import { nextTick } from "../kernel/loop.ts";
 import { checkInteger, errors } from "../node/shared/checks.ts";
-import { buffers, fdOf, type Options, optionsOf, pathOf } from "./common.ts";
+import type { Done } from "../node/shared/types.ts";
+import { buffers, type FsOptions, fdOf, optionsOf, pathOf } from "./common.ts";
 import type { FileHandle } from "./handle.ts";
 
 /** Plain functions, not classes: graceful-fs and its like call them on objects of their own. */
-
-type Done = (error?: Error | null) => void;
 
 interface FileStream {
   fd: number | null;
@@ -18,14 +17,14 @@ interface FileStream {
   pos: number | undefined;
   [ACCESS]: { fs: typeof fs; handle: FileHandle | undefined; flush: boolean; afterIo?: Done[] };
 }
-type Reading = Readable & FileStream & { end: number; bytesRead: number };
-type Writing = Writable & FileStream & { bytesWritten: number };
+type FileReader = Readable & FileStream & { end: number; bytesRead: number };
+type FileWriter = Writable & FileStream & { bytesWritten: number };
 type Either = (Readable | Writable) & FileStream;
 
 const ACCESS = Symbol("access");
 
-export function ReadStream(this: Reading | undefined, path: unknown, given?: unknown): Reading {
-  const stream: Reading = this instanceof ReadStream ? this : Object.create(ReadStream.prototype);
+export function ReadStream(this: FileReader | undefined, path: unknown, given?: unknown): FileReader {
+  const stream: FileReader = this instanceof ReadStream ? this : Object.create(ReadStream.prototype);
   const options = setUp(stream, path, { highWaterMark: 64 * 1024, flags: "r", ...definedIn(given) });
   stream.end = options.end === undefined || options.end === Infinity ? Infinity : checkInteger(options.end, "end");
   stream.bytesRead = 0;
@@ -35,8 +34,8 @@ export function ReadStream(this: Reading | undefined, path: unknown, given?: unk
   return stream;
 }
 
-export function WriteStream(this: Writing | undefined, path: unknown, given?: unknown): Writing {
-  const stream: Writing = this instanceof WriteStream ? this : Object.create(WriteStream.prototype);
+export function WriteStream(this: FileWriter | undefined, path: unknown, given?: unknown): FileWriter {
+  const stream: FileWriter = this instanceof WriteStream ? this : Object.create(WriteStream.prototype);
   const options = setUp(stream, path, { flags: "w", ...definedIn(given), decodeStrings: true });
   stream.bytesWritten = 0;
   Reflect.apply(Writable, stream, [options]);
@@ -44,11 +43,11 @@ export function WriteStream(this: Writing | undefined, path: unknown, given?: un
   return stream;
 }
 
-function definedIn(given: unknown): Options {
+function definedIn(given: unknown): FsOptions {
   return Object.fromEntries(Object.entries(optionsOf(given)).filter(([, value]) => value !== undefined));
 }
 
-function setUp(stream: Either, path: unknown, options: Options): Options {
+function setUp(stream: Either, path: unknown, options: FsOptions): FsOptions {
   const handle = typeof options.fd === "object" && options.fd ? (options.fd as FileHandle) : undefined;
   stream[ACCESS] = { fs: (options.fs as typeof fs) ?? fs, handle, flush: options.flush === true };
   stream.fd = options.fd === undefined || options.fd === null ? null : fdOf(handle?.fd ?? options.fd);
@@ -113,7 +112,7 @@ function beginIo({ [ACCESS]: access }: Either): Done {
 }
 
 inherit(ReadStream, Readable, {
-  _read(this: Reading, wanted: number): void {
+  _read(this: FileReader, wanted: number): void {
     const size = Math.min(wanted, this.end + 1 - (this.pos ?? this.bytesRead));
     if (size <= 0) {
       this.push(null);
@@ -130,13 +129,13 @@ inherit(ReadStream, Readable, {
       this.push(count === 0 ? null : count === size ? chunk : buffers().from(chunk.subarray(0, count)));
     });
   },
-  close(this: Reading, callback?: unknown): void {
+  close(this: FileReader, callback?: unknown): void {
     if (typeof callback === "function") finished(this, callback as Done);
     this.destroy();
   },
 });
 
-function close(this: Writing, callback?: unknown): void {
+function close(this: FileWriter, callback?: unknown): void {
   if (typeof callback === "function") {
     if (this.closed) return void nextTick(callback as Done);
     this.once("close", callback as Done);
@@ -146,7 +145,7 @@ function close(this: Writing, callback?: unknown): void {
 }
 
 inherit(WriteStream, Writable, {
-  _write(this: Writing, chunk: Buffer, _encoding: unknown, done: Done): void {
+  _write(this: FileWriter, chunk: Buffer, _encoding: unknown, done: Done): void {
     const endIo = beginIo(this);
     this[ACCESS].fs.write(this.fd as number, chunk, 0, chunk.length, this.pos, (error, count) => {
       if (this.destroyed) {
@@ -161,7 +160,7 @@ inherit(WriteStream, Writable, {
       done(error);
     });
   },
-  _writev(this: Writing, writes: { chunk: Buffer }[], done: Done): void {
+  _writev(this: FileWriter, writes: { chunk: Buffer }[], done: Done): void {
     this._write(buffers().concat(writes.map(({ chunk }) => chunk)), "binary", done);
   },
   close,

@@ -3,17 +3,17 @@ import type { Failed } from "../../protocol/file-errors.ts";
 import { host, load } from "../kernel.ts";
 import { NULL_DEVICE } from "./arguments.ts";
 
-type Answer<Name extends keyof FileOperations> = ReturnType<FileOperations[Name]> | Failed;
+type SystemAnswer<Name extends keyof FileOperations> = ReturnType<FileOperations[Name]> | Failed;
 
 /** One call to the workbench, or to a device. */
 export function system<Name extends keyof FileOperations>(
   name: Name,
   ...args: Parameters<FileOperations[Name]>
-): Answer<Name> {
+): SystemAnswer<Name> {
   if (typeof args[0] === "number" && args[0] <= NULL_DEVICE) {
-    return load("fs/devices").callDevice(name, args) as Answer<Name>;
+    return load("fs/devices").callDevice(name, args) as SystemAnswer<Name>;
   }
-  return host("fs", name as keyof FileCalls, ...(args as Parameters<FileCalls[keyof FileCalls]>)) as Answer<Name>;
+  return host("fs", name as keyof FileCalls, ...(args as Parameters<FileCalls[keyof FileCalls]>)) as SystemAnswer<Name>;
 }
 
 export function isFailed(answer: unknown): answer is Failed {

@@ -7,19 +7,19 @@ import { type Alarm, Alarms } from "./alarms.ts";
 
 export type { Alarm };
 
-type Task = () => void;
+type LoopTask = () => void;
 
 const alarms = new Alarms();
 const calls = new Map<number, (answer: CallAnswer) => void>();
 let lastCall = 0;
-let ticks: Task[] = [];
-let started: Task[] = [];
-let finished: Task[] = [];
-const immediates = new Set<Task>();
+let ticks: LoopTask[] = [];
+let started: LoopTask[] = [];
+let finished: LoopTask[] = [];
+const immediates = new Set<LoopTask>();
 /** What is left of the current phase, last task first. */
-let phase: Task[] = [];
+let phase: LoopTask[] = [];
 let nextPhase = 0;
-let onDrained: Task | undefined;
+let onDrained: LoopTask | undefined;
 /** Ticks and microtasks do not count. */
 let hasWorkedSinceDrained = true;
 
@@ -27,26 +27,26 @@ export function now(): number {
   return host("run", "now");
 }
 
-export function nextTick(task: Task): void {
+export function nextTick(task: LoopTask): void {
   ticks.push(task);
 }
 
 /** Runs `task` as the end of I/O that starts now. As in Node, immediates that are already set come first. */
-export function defer(task: Task): void {
+export function defer(task: LoopTask): void {
   started.push(task);
 }
 
-export function immediate(task: Task): void {
+export function immediate(task: LoopTask): void {
   immediates.add(task);
 }
 
 /** Takes back an immediate whose phase has not begun. */
-export function withdrawImmediate(task: Task): void {
+export function withdrawImmediate(task: LoopTask): void {
   immediates.delete(task);
 }
 
 /** Runs `task` once, after `delayMs`. */
-export function setAlarm(delayMs: number, task: Task): Alarm {
+export function setAlarm(delayMs: number, task: LoopTask): Alarm {
   return alarms.add(now() + delayMs, task);
 }
 
@@ -75,7 +75,7 @@ export function callHost(name: string, input: unknown, signal?: AbortSignal): Pr
 }
 
 /** Runs `task` each time that the loop runs out of work. It may give the loop more. */
-export function whenDrained(task: Task): void {
+export function whenDrained(task: LoopTask): void {
   onDrained = task;
 }
 
@@ -93,7 +93,7 @@ export function runTicks(): void {
   }
 }
 
-const PHASES: (() => Task[])[] = [
+const PHASES: (() => LoopTask[])[] = [
   () => (alarms.size === 0 ? [] : alarms.due(now())),
   () => {
     const tasks = finished;
@@ -108,7 +108,7 @@ const PHASES: (() => Task[])[] = [
   },
 ];
 
-function nextTask(): Task | undefined {
+function nextTask(): LoopTask | undefined {
   // Two rounds, because I/O takes two to finish.
   for (let tried = 0; phase.length === 0 && tried < 2 * PHASES.length; tried++) {
     phase = PHASES[nextPhase]?.().reverse() ?? [];

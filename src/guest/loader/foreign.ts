@@ -1,9 +1,9 @@
 import type { Compiled } from "../../protocol/module-calls.ts";
 import { host, load } from "../kernel.ts";
 import { builtin } from "./builtins.ts";
-import type { Binding, ForeignRecord } from "./records.ts";
+import type { ExportBinding, ForeignRecord } from "./records.ts";
 
-interface Source {
+interface ForeignExports {
   /** Runs the module, and gives its exports. */
   read(): unknown;
   has?(name: string): boolean;
@@ -11,8 +11,8 @@ interface Source {
 }
 
 /** To an ES module, the exports of any other are `default`, and some of their properties are there by name. */
-function foreign(key: string, format: ForeignRecord["format"], { read, has, names }: Source): ForeignRecord {
-  const bindings = new Map<string, Binding>();
+function foreign(key: string, format: ForeignRecord["format"], { read, has, names }: ForeignExports): ForeignRecord {
+  const bindings = new Map<string, ExportBinding>();
   let exports: Record<string, unknown> | undefined;
   const record: ForeignRecord = {
     kind: "foreign",

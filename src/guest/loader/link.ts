@@ -1,6 +1,12 @@
 import { type CompiledModule, HOST_MODULE, type Imported, type Importer } from "../../protocol/module-calls.ts";
 import { host, load } from "../kernel.ts";
-import { type Binding, type ModuleRecord, namespaceBinding, resolveExport, type SourceRecord } from "./records.ts";
+import {
+  type ExportBinding,
+  type ModuleRecord,
+  namespaceBinding,
+  resolveExport,
+  type SourceRecord,
+} from "./records.ts";
 import { placed, valid } from "./shared.ts";
 
 /**
@@ -45,7 +51,7 @@ function unlinkedFrom(root: SourceRecord): SourceRecord[] {
   return [...order.keys()];
 }
 
-function bind(record: SourceRecord, { request, name, at }: Imported): Binding {
+function bind(record: SourceRecord, { request, name, at }: Imported): ExportBinding {
   const source = record.dependencies[request] as ModuleRecord;
   const binding = name === null ? namespaceBinding(source) : resolveExport(source, name);
   if (typeof binding === "object") return binding;

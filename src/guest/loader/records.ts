@@ -1,7 +1,7 @@
 import type { CompiledModule } from "../../protocol/module-calls.ts";
 
 /** One export, wherever it was declared. */
-export interface Binding {
+export interface ExportBinding {
   owner: ModuleRecord;
   /** For an ES module, its own closure, which the JIT can inline. It is set when the module is linked. */
   get(): unknown;
@@ -21,8 +21,8 @@ export interface SourceRecord {
   state: "loaded" | "linked" | "running" | "done" | "failed";
   /** One for each request. Undefined where TypeScript imported only types from a module that is not there. */
   dependencies: (ModuleRecord | undefined)[];
-  locals: Map<string, Binding>;
-  bindings: Binding[];
+  locals: Map<string, ExportBinding>;
+  bindings: ExportBinding[];
   /** The first module of the cycle that this one is in. */
   cycle?: SourceRecord;
   /** Runs its code, once its dependencies have run. */
@@ -44,7 +44,7 @@ export interface ForeignRecord {
   format: "commonjs" | "json" | "builtin";
   state: "linked" | "done";
   names(): string[];
-  binding(name: string): Binding | undefined;
+  binding(name: string): ExportBinding | undefined;
   run(): void;
   namespace?: Namespace;
 }
@@ -57,7 +57,7 @@ export function resolveExport(
   record: ModuleRecord,
   name: string,
   seen = new Set<string>(),
-): Binding | typeof AMBIGUOUS | undefined {
+): ExportBinding | typeof AMBIGUOUS | undefined {
   if (record.kind === "foreign") return record.binding(name);
   const local = record.locals.get(name);
   if (local) return local;
@@ -72,7 +72,7 @@ export function resolveExport(
     return source && (reexport.name === null ? namespaceBinding(source) : resolveExport(source, reexport.name, seen));
   }
   if (name === "default") return undefined;
-  let found: Binding | undefined;
+  let found: ExportBinding | undefined;
   for (const request of stars) {
     const source = record.dependencies[request];
     const binding = source && resolveExport(source, name, seen);
@@ -82,7 +82,7 @@ export function resolveExport(
   return found;
 }
 
-export function namespaceBinding(record: ModuleRecord): Binding {
+export function namespaceBinding(record: ModuleRecord): ExportBinding {
   return { owner: record, get: () => namespaceOf(record), mutable: false };
 }
 
@@ -105,8 +105,8 @@ export function namespaceOf(record: ModuleRecord): Namespace {
 }
 
 /** All of a module's exports in one pass: to resolve each alone through hundreds of `export *` is quadratic. */
-function exportsOf(record: ModuleRecord, seen: Set<ModuleRecord>): Map<string, Binding | typeof AMBIGUOUS> {
-  const all = new Map<string, Binding | typeof AMBIGUOUS>();
+function exportsOf(record: ModuleRecord, seen: Set<ModuleRecord>): Map<string, ExportBinding | typeof AMBIGUOUS> {
+  const all = new Map<string, ExportBinding | typeof AMBIGUOUS>();
   if (seen.has(record)) return all;
   seen.add(record);
   if (record.kind === "source") {

@@ -6,7 +6,7 @@ import { errors } from "./shared/checks.ts";
 import { refusingAll } from "./shared/refusing.ts";
 import { isDeepEqual } from "./util/deep-equal.ts";
 
-type Comparer = (...args: [actual?: unknown, expected?: unknown, message?: Message]) => void;
+type EqualityTest = (...args: [actual?: unknown, expected?: unknown, message?: Message]) => void;
 
 /** The call to `callee` that is now running, as the script wrote it. */
 function sourceOfCall(callee: () => void): string {
@@ -27,7 +27,7 @@ function truthiness(): (...args: [value?: unknown, message?: Message]) => void {
   };
 }
 
-function comparer(operator: string, holds: (actual: unknown, expected: unknown) => boolean): Comparer {
+function comparer(operator: string, holds: (actual: unknown, expected: unknown) => boolean): EqualityTest {
   return (...args) => {
     if (args.length < 2) {
       throw errors().coded(TypeError, "ERR_MISSING_ARGS", 'The "actual" and "expected" arguments must be specified');

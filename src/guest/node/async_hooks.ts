@@ -1,12 +1,11 @@
 import { refusing } from "./shared/refusing.ts";
 import { keepNames } from "./shared/show.ts";
+import type { Fn } from "./shared/types.ts";
 
 /**
  * The isolate gives no hook on `await`, so no context could follow one. What would set a context throws. With none
  * set, the rest behaves just as in Node.
  */
-
-type Fn = (...args: unknown[]) => unknown;
 
 const INSTEAD = "Pass the context as an argument.";
 

@@ -1,5 +1,5 @@
-import { consoleMethods, type Settings } from "./console/methods.ts";
-import { loaded, type Output, outputs } from "./process/stdio.ts";
+import { type ConsoleSettings, consoleMethods } from "./console/methods.ts";
+import { loaded, outputs, type TextOutput } from "./process/stdio.ts";
 import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { keepNames } from "./shared/show.ts";
@@ -9,13 +9,13 @@ type Method = (...args: never[]) => void;
 class Console {
   readonly #methods: Record<string, Method>;
 
-  constructor(first: Output | Settings, second?: Output) {
-    const settings = typeof (first as Output)?.write === "function" ? { stdout: first, stderr: second } : first;
-    if (typeof (settings as Settings)?.stdout?.write !== "function") {
+  constructor(first: TextOutput | ConsoleSettings, second?: TextOutput) {
+    const settings = typeof (first as TextOutput)?.write === "function" ? { stdout: first, stderr: second } : first;
+    if (typeof (settings as ConsoleSettings)?.stdout?.write !== "function") {
       const message = "Console expects a writable stream instance for stdout";
       throw errors().coded(TypeError, "ERR_CONSOLE_WRITABLE_STREAM", message);
     }
-    this.#methods = consoleMethods(settings as Settings);
+    this.#methods = consoleMethods(settings as ConsoleSettings);
     // Through the prototype, so that a subclass can override a method. Few scripts make a console, so it is filled late.
     const [shared, own] = [Console.prototype, this] as unknown as [Record<string, Method>, Record<string, Method>];
     for (const name of Object.keys(this.#methods)) {
@@ -29,11 +29,11 @@ class Console {
 
 keepNames({ Console });
 
-const standard: Settings = {
-  get stdout(): Output {
+const standard: ConsoleSettings = {
+  get stdout(): TextOutput {
     return console._stdout;
   },
-  get stderr(): Output {
+  get stderr(): TextOutput {
     return console._stderr;
   },
 };

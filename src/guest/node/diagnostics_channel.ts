@@ -1,20 +1,20 @@
 import { crash } from "../kernel.ts";
 import { checkFunction, errors } from "./shared/checks.ts";
+import type { Fn } from "./shared/types.ts";
 
-type Name = string | symbol;
-type Subscriber = (message: unknown, name: Name) => void;
-type Fn = (...args: unknown[]) => unknown;
+type ChannelName = string | symbol;
+type Subscriber = (message: unknown, name: ChannelName) => void;
 type Phase = (typeof PHASES)[number];
-type Context = { result?: unknown; error?: unknown };
+type TraceContext = { result?: unknown; error?: unknown };
 
 const PHASES = ["start", "end", "asyncStart", "asyncEnd", "error"] as const;
-const channels = new Map<Name, Channel>();
+const channels = new Map<ChannelName, Channel>();
 
 class Channel {
-  readonly name: Name;
+  readonly name: ChannelName;
   #subscribers: Subscriber[] = [];
 
-  constructor(name: Name) {
+  constructor(name: ChannelName) {
     this.name = name;
   }
 
@@ -53,15 +53,15 @@ class Channel {
   }
 }
 
-function channel(name: Name): Channel {
+function channel(name: ChannelName): Channel {
   if (!channels.has(name)) channels.set(name, new Channel(name));
   return channels.get(name) as Channel;
 }
 
 function tracingChannel(name: string | Record<Phase, Channel>): object {
   const of = (phase: Phase): Channel => (typeof name === "string" ? channel(`tracing:${name}:${phase}`) : name[phase]);
-  const fail = (context: Context, error: unknown): void => of("error").publish(Object.assign(context, { error }));
-  const traced = <T>(context: Context, work: () => T): T => {
+  const fail = (context: TraceContext, error: unknown): void => of("error").publish(Object.assign(context, { error }));
+  const traced = <T>(context: TraceContext, work: () => T): T => {
     of("start").publish(context);
     try {
       return work();
@@ -72,7 +72,7 @@ function tracingChannel(name: string | Record<Phase, Channel>): object {
       of("end").publish(context);
     }
   };
-  const resumed = (context: Context, work?: () => unknown): unknown => {
+  const resumed = (context: TraceContext, work?: () => unknown): unknown => {
     try {
       return of("asyncStart").runStores(context, work ?? (() => context.result));
     } finally {
@@ -89,9 +89,9 @@ function tracingChannel(name: string | Record<Phase, Channel>): object {
     },
     unsubscribe: (handlers: Partial<Record<Phase, Subscriber>>): boolean =>
       PHASES.map((phase) => !handlers[phase] || of(phase).unsubscribe(handlers[phase])).every(Boolean),
-    traceSync: (fn: Fn, context: Context = {}, receiver?: unknown, ...args: unknown[]): unknown =>
+    traceSync: (fn: Fn, context: TraceContext = {}, receiver?: unknown, ...args: unknown[]): unknown =>
       traced(context, () => Object.assign(context, { result: fn.apply(receiver, args) }).result),
-    tracePromise: (fn: Fn, context: Context = {}, receiver?: unknown, ...args: unknown[]): Promise<unknown> =>
+    tracePromise: (fn: Fn, context: TraceContext = {}, receiver?: unknown, ...args: unknown[]): Promise<unknown> =>
       traced(context, () => Promise.resolve(fn.apply(receiver, args))).then(
         (result) => resumed(Object.assign(context, { result })),
         (error) => {
@@ -99,7 +99,7 @@ function tracingChannel(name: string | Record<Phase, Channel>): object {
           return resumed(context, () => Promise.reject(error));
         },
       ),
-    traceCallback(fn: Fn, position = -1, context: Context = {}, receiver?: unknown, ...args: unknown[]): unknown {
+    traceCallback(fn: Fn, position = -1, context: TraceContext = {}, receiver?: unknown, ...args: unknown[]): unknown {
       const callback = args.at(position) as Fn;
       const observed = (...results: unknown[]): unknown => {
         if (results[0]) fail(context, results[0]);
@@ -115,7 +115,7 @@ export default {
   Channel,
   channel,
   tracingChannel,
-  hasSubscribers: (name: Name): boolean => channel(name).hasSubscribers,
-  subscribe: (name: Name, subscriber: Subscriber): void => channel(name).subscribe(subscriber),
-  unsubscribe: (name: Name, subscriber: Subscriber): boolean => channel(name).unsubscribe(subscriber),
+  hasSubscribers: (name: ChannelName): boolean => channel(name).hasSubscribers,
+  subscribe: (name: ChannelName, subscriber: Subscriber): void => channel(name).subscribe(subscriber),
+  unsubscribe: (name: ChannelName, subscriber: Subscriber): boolean => channel(name).unsubscribe(subscriber),
 };

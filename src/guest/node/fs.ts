@@ -5,7 +5,7 @@ import { PROMISIFIED } from "./shared/symbols.ts";
 
 /** Each operation is written once, in its synchronous form, in a unit that loads when a script first calls it. */
 
-type Operation = ((...args: unknown[]) => unknown) & { native?: Operation; [PROMISIFIED]?: Operation };
+type FsFunction = ((...args: unknown[]) => unknown) & { native?: FsFunction; [PROMISIFIED]?: FsFunction };
 
 const OPERATIONS = {
   "fs/common":
@@ -23,15 +23,15 @@ const streams = (): Record<"ReadStream" | "WriteStream", unknown> => load("fs/st
 const shapes = (): Units["fs/stats"] => load("fs/stats");
 const constants = (): Record<string, number> => load("fs/constants").constants;
 
-function syncForm(unit: keyof Units, name: string): Operation {
-  let operation: Operation | undefined;
+function syncForm(unit: keyof Units, name: string): FsFunction {
+  let operation: FsFunction | undefined;
   return (...args) => {
-    operation ??= Reflect.get(load(unit), name) as Operation;
+    operation ??= Reflect.get(load(unit), name) as FsFunction;
     return operation(...args);
   };
 }
 
-function callbackForm(name: string, operation: Operation): Operation {
+function callbackForm(name: string, operation: FsFunction): FsFunction {
   return (...args) => callbacks().withCallback(name, operation, args);
 }
 
@@ -39,7 +39,7 @@ function cannotWatch(): never {
   throw errors().unavailable("Watching files", "Nothing else changes them during a run. Use stat or readdir.");
 }
 
-const forms: Record<string, Operation> = {};
+const forms: Record<string, FsFunction> = {};
 for (const [unit, names] of Object.entries(OPERATIONS)) {
   for (const name of names.split(" ")) {
     const operation = syncForm(unit as keyof Units, name);
@@ -48,17 +48,17 @@ for (const [unit, names] of Object.entries(OPERATIONS)) {
   }
 }
 for (const name of ["exists", "read", "readv", "write", "writev"]) {
-  const form = forms[name] as Operation;
+  const form = forms[name] as FsFunction;
   form[PROMISIFIED] = (...args) => callbacks().promisified(name, form, args);
 }
 const nativeRealpath = syncForm("fs/metadata", "nativeRealpath");
-(forms.realpathSync as Operation).native = nativeRealpath;
-(forms.realpath as Operation).native = callbackForm("realpath", nativeRealpath);
+(forms.realpathSync as FsFunction).native = nativeRealpath;
+(forms.realpath as FsFunction).native = callbackForm("realpath", nativeRealpath);
 
 Object.assign(forms, {
   mkdtempDisposableSync: syncForm("fs/metadata", "mkdtempDisposable"),
-  createReadStream: (...args: unknown[]): unknown => Reflect.construct(fs.ReadStream as Operation, args),
-  createWriteStream: (...args: unknown[]): unknown => Reflect.construct(fs.WriteStream as Operation, args),
+  createReadStream: (...args: unknown[]): unknown => Reflect.construct(fs.ReadStream as FsFunction, args),
+  createWriteStream: (...args: unknown[]): unknown => Reflect.construct(fs.WriteStream as FsFunction, args),
   openAsBlob: async (path: unknown, options?: { type?: string }): Promise<Blob> =>
     new Blob([forms.readFileSync?.(path) as Uint8Array], options),
   watch: cannotWatch,

@@ -1,22 +1,22 @@
 import type { Writable } from "node:stream";
 import { nextTick } from "../kernel/loop.ts";
 import { forEachMove } from "./readline/cursor.ts";
-import { ASK, LineReader } from "./readline/interface.ts";
+import type { Answered } from "./readline/interface.ts";
+import { ASK, LineEmitter } from "./readline/interface.ts";
 import { errors } from "./shared/checks.ts";
 import { keepNames } from "./shared/show.ts";
 import { PROMISIFIED } from "./shared/symbols.ts";
 
-type Arguments = ConstructorParameters<typeof LineReader>;
-type Answered = (answer: string) => void;
+type Arguments = ConstructorParameters<typeof LineEmitter>;
 
-class Interface extends LineReader {
+class Interface extends LineEmitter {
   question(query: string, options?: Answered | { signal?: AbortSignal }, answered?: Answered): void {
     if (typeof options === "function") this[ASK](query, undefined, options);
     else if (answered) this[ASK](query, options?.signal, answered);
   }
 }
 
-class PromisingInterface extends LineReader {
+class PromisingInterface extends LineEmitter {
   question(query: string, { signal }: { signal?: AbortSignal } = {}): Promise<string> {
     return new Promise((resolve, reject) => {
       this[ASK](query, signal, resolve, () => reject(errors().aborted(signal as AbortSignal)));

@@ -2,17 +2,17 @@ import { Buffer } from "node:buffer";
 import { load } from "../kernel.ts";
 import { TextDecoder } from "../web/text.ts";
 
-type Source = AsyncIterable<string | Uint8Array>;
+type Chunks = AsyncIterable<string | Uint8Array>;
 
-async function blob(source: Source): Promise<InstanceType<typeof import("../web/blob.ts").Blob>> {
+async function blob(source: Chunks): Promise<InstanceType<typeof import("../web/blob.ts").Blob>> {
   return new (load("web/blob").Blob)(await Array.fromAsync(source));
 }
 
-async function arrayBuffer(source: Source): Promise<ArrayBuffer> {
+async function arrayBuffer(source: Chunks): Promise<ArrayBuffer> {
   return (await blob(source)).arrayBuffer();
 }
 
-async function text(source: Source): Promise<string> {
+async function text(source: Chunks): Promise<string> {
   const decoder = new TextDecoder();
   let whole = "";
   for await (const chunk of source)
@@ -24,7 +24,7 @@ export default {
   blob,
   arrayBuffer,
   text,
-  buffer: async (source: Source): Promise<Buffer> => Buffer.from(await arrayBuffer(source)),
-  bytes: async (source: Source): Promise<Uint8Array> => new Uint8Array(await arrayBuffer(source)),
-  json: async (source: Source): Promise<unknown> => JSON.parse(await text(source)),
+  buffer: async (source: Chunks): Promise<Buffer> => Buffer.from(await arrayBuffer(source)),
+  bytes: async (source: Chunks): Promise<Uint8Array> => new Uint8Array(await arrayBuffer(source)),
+  json: async (source: Chunks): Promise<unknown> => JSON.parse(await text(source)),
 };

@@ -1,12 +1,16 @@
 import timers from "node:timers";
 import { checkObject, errors } from "./shared/checks.ts";
 
-interface Options {
+interface TimerOptions {
   signal?: AbortSignal;
   ref?: boolean;
 }
 
-function wait<T>(start: (ring: () => void) => Disposable & { unref(): void }, value: T, options: Options): Promise<T> {
+function wait<T>(
+  start: (ring: () => void) => Disposable & { unref(): void },
+  value: T,
+  options: TimerOptions,
+): Promise<T> {
   return new Promise((resolve, reject) => {
     checkObject(options, "options");
     const { signal, ref = true } = options;
@@ -24,15 +28,15 @@ function wait<T>(start: (ring: () => void) => Disposable & { unref(): void }, va
   });
 }
 
-function setTimeout<T>(delay?: number, value?: T, options: Options = {}): Promise<T | undefined> {
+function setTimeout<T>(delay?: number, value?: T, options: TimerOptions = {}): Promise<T | undefined> {
   return wait((ring) => timers.setTimeout(ring, delay), value, options);
 }
 
-function setImmediate<T>(value?: T, options: Options = {}): Promise<T | undefined> {
+function setImmediate<T>(value?: T, options: TimerOptions = {}): Promise<T | undefined> {
   return wait((ring) => timers.setImmediate(ring), value, options);
 }
 
-async function* setInterval<T>(delay?: number, value?: T, options: Options = {}): AsyncGenerator<T | undefined> {
+async function* setInterval<T>(delay?: number, value?: T, options: TimerOptions = {}): AsyncGenerator<T | undefined> {
   const { signal, ref = true } = options;
   let due = 0;
   let wake = (): void => {};
@@ -64,7 +68,7 @@ export default {
   setImmediate,
   setInterval,
   scheduler: {
-    wait: (delay: number, options?: Options): Promise<unknown> => setTimeout(delay, undefined, options),
+    wait: (delay: number, options?: TimerOptions): Promise<unknown> => setTimeout(delay, undefined, options),
     yield: (): Promise<unknown> => setImmediate(),
   },
 };

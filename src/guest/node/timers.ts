@@ -3,8 +3,7 @@ import { load } from "../kernel.ts";
 import { checkFunction } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { PROMISIFIED } from "./shared/symbols.ts";
-
-type Callback = (...args: unknown[]) => void;
+import type { Fn } from "./shared/types.ts";
 
 const LONGEST_MS = 2 ** 31 - 1;
 /** Only the timers that a script has turned into numbers. */
@@ -22,7 +21,7 @@ function delayOf(given: unknown): number {
 
 class Timeout {
   _idleTimeout: number;
-  _onTimeout: Callback | null;
+  _onTimeout: Fn | null;
   _repeat: number | null;
   _destroyed = false;
   readonly #args: unknown[];
@@ -30,7 +29,7 @@ class Timeout {
   #keepsAlive = true;
   #id: number | undefined;
 
-  constructor(callback: Callback, delay: unknown, args: unknown[], repeats: boolean) {
+  constructor(callback: Fn, delay: unknown, args: unknown[], repeats: boolean) {
     checkFunction(callback, "callback");
     this._idleTimeout = delayOf(delay);
     this._onTimeout = callback;
@@ -100,7 +99,7 @@ class Immediate {
   /** An immediate always keeps the loop alive, so one that must not is run by an alarm. */
   #alarm: Alarm | undefined;
 
-  constructor(callback: Callback, args: unknown[]) {
+  constructor(callback: Fn, args: unknown[]) {
     checkFunction(callback, "callback");
     this.#run = () => {
       if (this._destroyed) return;
@@ -139,11 +138,9 @@ function clearTimeout(timer: unknown): void {
 const promises = (): typeof import("node:timers/promises") => load("node/timers.promises");
 
 const timers = {
-  setTimeout: (callback: Callback, delay?: number, ...args: unknown[]): Timeout =>
-    new Timeout(callback, delay, args, false),
-  setInterval: (callback: Callback, delay?: number, ...args: unknown[]): Timeout =>
-    new Timeout(callback, delay, args, true),
-  setImmediate: (callback: Callback, ...args: unknown[]): Immediate => new Immediate(callback, args),
+  setTimeout: (callback: Fn, delay?: number, ...args: unknown[]): Timeout => new Timeout(callback, delay, args, false),
+  setInterval: (callback: Fn, delay?: number, ...args: unknown[]): Timeout => new Timeout(callback, delay, args, true),
+  setImmediate: (callback: Fn, ...args: unknown[]): Immediate => new Immediate(callback, args),
   clearTimeout,
   clearInterval: clearTimeout,
   clearImmediate(task: unknown): void {

@@ -5,7 +5,7 @@ import { bytesOf, isBinary, piecesOf } from "./shared/bytes.ts";
 import { callingBack } from "./shared/callback.ts";
 import { checkInteger, errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
-import { Engine, type Options } from "./zlib/engine.ts";
+import { Engine, type EngineOptions } from "./zlib/engine.ts";
 
 const TOO_LARGE = "ERR_BUFFER_TOO_LARGE";
 const STATUSES = "OK STREAM_END NEED_DICT ERRNO STREAM_ERROR DATA_ERROR MEM_ERROR BUF_ERROR VERSION_ERROR";
@@ -16,7 +16,7 @@ function inputOf(data: unknown, name: string): Uint8Array {
   throw errors().wrongType(name, "of type string or an instance of Buffer, TypedArray, DataView, or ArrayBuffer", data);
 }
 
-function convert(name: ZlibEngine, data: unknown, options: Options): unknown {
+function convert(name: ZlibEngine, data: unknown, options: EngineOptions): unknown {
   const input = inputOf(data, "buffer");
   const { maxOutputLength = Infinity } = options;
   const engine = new Engine(name, options, true);
@@ -58,11 +58,11 @@ const zlib: Record<string, unknown> = Object.assign(Object.create({ ...constants
 
 for (const name of ZLIB_ENGINES) {
   const verb = name.charAt(0).toLowerCase() + name.slice(1);
-  const sync = (data: unknown, options?: Options): unknown => convert(name, data, options ?? {});
+  const sync = (data: unknown, options?: EngineOptions): unknown => convert(name, data, options ?? {});
   const streamClass = () => load("node/zlib/streams").classes.get(name);
   zlib[`${verb}Sync`] = sync;
   zlib[verb] = callingBack(sync, ({ code }) => code === TOO_LARGE);
-  zlib[`create${name}`] = (options?: Options): unknown => streamClass()?.(options);
+  zlib[`create${name}`] = (options?: EngineOptions): unknown => streamClass()?.(options);
   withLazy(zlib, { [name]: streamClass });
 }
 

@@ -2,11 +2,11 @@ import { crash, host } from "../kernel.ts";
 import { errors } from "../node/shared/checks.ts";
 import { describeClasses } from "../node/shared/show.ts";
 
-type Listener = ((event: Event) => unknown) | { handleEvent(event: Event): unknown };
+type EventHandler = ((event: Event) => unknown) | { handleEvent(event: Event): unknown };
 type ListenerOptions = boolean | { once?: boolean; capture?: boolean; signal?: AbortSignal };
 
-interface Registration {
-  listener: Listener;
+interface AddedListener {
+  listener: EventHandler;
   capture: boolean;
   once: boolean;
 }
@@ -20,7 +20,7 @@ interface EventInit {
 
 /** What dispatching changes in an event. */
 const flights = new WeakMap<Event, { target: EventTarget; current: boolean; stopped?: boolean }>();
-const registries = new WeakMap<object, Map<string, Registration[]>>();
+const registries = new WeakMap<object, Map<string, AddedListener[]>>();
 
 export class Event {
   readonly #type: string;
@@ -101,12 +101,12 @@ export class CustomEvent extends Event {
   }
 }
 
-function registered(target: object, type: string): Registration[] {
+function registered(target: object, type: string): AddedListener[] {
   return registries.get(target)?.get(`${type}`) ?? [];
 }
 
 /** The lists are never changed in place, so a dispatch can walk one while listeners come and go. */
-function register(target: object, type: string, list: Registration[]): void {
+function register(target: object, type: string, list: AddedListener[]): void {
   registries.set(target, (registries.get(target) ?? new Map()).set(`${type}`, list));
 }
 
@@ -114,12 +114,12 @@ function captures(options: ListenerOptions | undefined): boolean {
   return typeof options === "object" ? !!options?.capture : !!options;
 }
 
-export function listenersOf(target: object, type: string): Listener[] {
+export function listenersOf(target: object, type: string): EventHandler[] {
   return registered(target, type).map(({ listener }) => listener);
 }
 
 export class EventTarget {
-  addEventListener(type: string, listener: Listener | null, options?: ListenerOptions): void {
+  addEventListener(type: string, listener: EventHandler | null, options?: ListenerOptions): void {
     const { once = false, signal } = (typeof options === "object" && options) || {};
     const capture = captures(options);
     const list = registered(this, type);
@@ -128,7 +128,7 @@ export class EventTarget {
     signal?.addEventListener("abort", () => this.removeEventListener(type, listener, capture));
   }
 
-  removeEventListener(type: string, listener: Listener | null, options?: ListenerOptions): void {
+  removeEventListener(type: string, listener: EventHandler | null, options?: ListenerOptions): void {
     const kept = registered(this, type).filter((r) => r.listener !== listener || r.capture !== captures(options));
     register(this, type, kept);
   }

@@ -1,16 +1,16 @@
 import { describeClasses } from "../node/shared/show.ts";
 import { Blob, File } from "./blob.ts";
 
-type Field = [name: string, value: string | File];
+type FormEntry = [name: string, value: string | File];
 
-function fieldOf(name: unknown, value: unknown, filename: string | undefined): Field {
+function fieldOf(name: unknown, value: unknown, filename: string | undefined): FormEntry {
   if (!(value instanceof Blob)) return [`${name}`, `${value}`];
   if (value instanceof File && filename === undefined) return [`${name}`, value];
   return [`${name}`, new File([value], filename ?? "blob", { type: value.type })];
 }
 
 export class FormData {
-  #fields: Field[] = [];
+  #fields: FormEntry[] = [];
 
   append(name: unknown, value: unknown, filename?: string): void {
     this.#fields.push(fieldOf(name, value, filename));
@@ -26,11 +26,11 @@ export class FormData {
     this.#fields = this.#fields.filter(([other]) => other !== `${name}`);
   }
 
-  getAll(name: unknown): Field[1][] {
+  getAll(name: unknown): FormEntry[1][] {
     return this.#fields.flatMap(([other, value]) => (other === `${name}` ? [value] : []));
   }
 
-  get(name: unknown): Field[1] | null {
+  get(name: unknown): FormEntry[1] | null {
     return this.getAll(name)[0] ?? null;
   }
 
@@ -38,23 +38,23 @@ export class FormData {
     return this.get(name) !== null;
   }
 
-  forEach(visit: (value: Field[1], name: string, form: this) => void, receiver?: unknown): void {
+  forEach(visit: (value: FormEntry[1], name: string, form: this) => void, receiver?: unknown): void {
     for (const [name, value] of this) visit.call(receiver, value, name, this);
   }
 
-  entries(): IteratorObject<Field> {
-    return this.#fields.values().map((field): Field => [...field]);
+  entries(): IteratorObject<FormEntry> {
+    return this.#fields.values().map((field): FormEntry => [...field]);
   }
 
   keys(): Iterator<string> {
     return this.entries().map(([name]) => name);
   }
 
-  values(): Iterator<Field[1]> {
+  values(): Iterator<FormEntry[1]> {
     return this.entries().map(([, value]) => value);
   }
 
-  [Symbol.iterator](): IteratorObject<Field> {
+  [Symbol.iterator](): IteratorObject<FormEntry> {
     return this.entries();
   }
 }

@@ -5,7 +5,7 @@ import { Event, EventTarget, listenersOf } from "./event-target.ts";
 
 /** Both ends of a channel are in the one thread, so an open port never keeps a run waiting. */
 
-type Listener = (data: unknown) => void;
+type MessageHandler = (data: unknown) => void;
 
 const partners = new WeakMap<MessagePort, MessagePort>();
 
@@ -21,14 +21,14 @@ export class MessageEvent extends Event {
 export class MessagePort extends EventTarget {
   /** A message waits here until something listens for it. */
   readonly #inbox: unknown[] = [];
-  readonly #wrappers = new WeakMap<Listener, (event: Event) => void>();
-  #onmessage: Listener | null = null;
+  readonly #wrappers = new WeakMap<MessageHandler, (event: Event) => void>();
+  #onmessage: MessageHandler | null = null;
 
-  get onmessage(): Listener | null {
+  get onmessage(): MessageHandler | null {
     return this.#onmessage;
   }
 
-  set onmessage(listener: Listener | null) {
+  set onmessage(listener: MessageHandler | null) {
     this.removeEventListener("message", this.#onmessage);
     this.#onmessage = listener;
     this.addEventListener("message", listener);
@@ -39,22 +39,22 @@ export class MessagePort extends EventTarget {
     this.start();
   }
 
-  on(type: string, listener: Listener): this {
+  on(type: string, listener: MessageHandler): this {
     this.addEventListener(type, this.#wrapped(listener));
     return this;
   }
 
-  once(type: string, listener: Listener): this {
+  once(type: string, listener: MessageHandler): this {
     this.addEventListener(type, this.#wrapped(listener), { once: true });
     return this;
   }
 
-  off(type: string, listener: Listener): this {
+  off(type: string, listener: MessageHandler): this {
     this.removeEventListener(type, this.#wrapped(listener));
     return this;
   }
 
-  removeListener(type: string, listener: Listener): this {
+  removeListener(type: string, listener: MessageHandler): this {
     return this.off(type, listener);
   }
 
@@ -86,7 +86,7 @@ export class MessagePort extends EventTarget {
   unref(): void {}
 
   /** A listener in the style of an emitter takes the message itself. */
-  #wrapped(listener: Listener): (event: Event) => void {
+  #wrapped(listener: MessageHandler): (event: Event) => void {
     const wrapper = this.#wrappers.get(listener) ?? ((event) => listener.call(this, (event as MessageEvent).data));
     this.#wrappers.set(listener, wrapper);
     return wrapper;

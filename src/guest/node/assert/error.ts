@@ -3,7 +3,7 @@ import { describeFailure } from "./diff.ts";
 
 export type Message = string | Error | undefined;
 
-export interface Details {
+export interface FailureDetails {
   message?: unknown;
   actual?: unknown;
   expected?: unknown;
@@ -11,7 +11,7 @@ export interface Details {
 }
 
 export class AssertionError extends Error {
-  constructor(details: Details) {
+  constructor(details: FailureDetails) {
     checkObject(details, "options");
     const { message, actual, expected, operator } = details;
     const custom = message === undefined || message === null ? undefined : String(message);
@@ -35,7 +35,7 @@ export class AssertionError extends Error {
 }
 
 /** Throws the caller's own error, or one with the caller's message, or else one with `wording` or a comparison. */
-export function fail(given: Message, details: Details, wording?: string): never {
+export function fail(given: Message, details: FailureDetails, wording?: string): never {
   if (given instanceof Error) throw given;
   throw Object.assign(new AssertionError({ ...details, message: given ?? wording }), { generatedMessage: !given });
 }

@@ -3,13 +3,13 @@ import { isDeepEqual } from "../util/deep-equal.ts";
 import { describeFailure, inspect } from "./diff.ts";
 import { fail, type Message } from "./error.ts";
 
-type Outcome = { thrown: unknown } | undefined;
-type Validator = ((thrown: unknown) => unknown) & { prototype?: object };
+type Attempted = { thrown: unknown } | undefined;
+type ErrorCheck = ((thrown: unknown) => unknown) & { prototype?: object };
 type Expectation = [expected?: unknown, message?: Message];
 
 class Comparison {}
 
-function attempt(work: () => unknown): Outcome {
+function attempt(work: () => unknown): Attempted {
   checkFunction(work, "fn");
   try {
     work();
@@ -19,7 +19,7 @@ function attempt(work: () => unknown): Outcome {
   }
 }
 
-async function attemptAsync(work: unknown): Promise<Outcome> {
+async function attemptAsync(work: unknown): Promise<Attempted> {
   const promise = typeof work === "function" ? work() : work;
   if (typeof promise?.then !== "function") {
     if (promise === work) throw errors().wrongType("promiseFn", "of type function or an instance of Promise", work);
@@ -32,7 +32,7 @@ async function attemptAsync(work: unknown): Promise<Outcome> {
   );
 }
 
-function objectionOfFunction(thrown: unknown, expected: Validator): string | undefined {
+function objectionOfFunction(thrown: unknown, expected: ErrorCheck): string | undefined {
   if (expected.prototype && thrown instanceof expected) return undefined;
   if (Object.prototype.isPrototypeOf.call(Error, expected)) {
     const start = `The error is expected to be an instance of "${expected.name}". Received`;
@@ -66,7 +66,7 @@ function objectionOfObject(thrown: unknown, expected: Record<string, unknown>): 
 /** Why `thrown` is not what was expected, if it is not. */
 function objection(thrown: unknown, expected: unknown): string | undefined {
   if (expected === undefined || expected === null) return undefined;
-  if (typeof expected === "function") return objectionOfFunction(thrown, expected as Validator);
+  if (typeof expected === "function") return objectionOfFunction(thrown, expected as ErrorCheck);
   if (expected instanceof RegExp) {
     const text = String(thrown);
     const wording = `The input did not match the regular expression ${expected}. Input:\n\n${inspect(text)}\n`;
@@ -76,7 +76,7 @@ function objection(thrown: unknown, expected: unknown): string | undefined {
   throw errors().wrongType("error", "of type function or an instance of Error, RegExp, or Object", expected);
 }
 
-function expectFailure(operator: string, noun: string, outcome: Outcome, [expected, message]: Expectation): void {
+function expectFailure(operator: string, noun: string, outcome: Attempted, [expected, message]: Expectation): void {
   if (typeof expected === "string") [expected, message] = [undefined, expected];
   if (!outcome) {
     const name = (expected as Error | undefined)?.name;
@@ -89,7 +89,7 @@ function expectFailure(operator: string, noun: string, outcome: Outcome, [expect
   if (wording) fail(message, { actual: outcome.thrown, expected, operator }, wording);
 }
 
-function expectSuccess(operator: string, noun: string, outcome: Outcome, [expected, message]: Expectation): void {
+function expectSuccess(operator: string, noun: string, outcome: Attempted, [expected, message]: Expectation): void {
   if (typeof expected === "string") [expected, message] = [undefined, expected];
   if (!outcome) return;
   const { thrown } = outcome;

@@ -1,10 +1,9 @@
 import { bytesOf } from "../shared/bytes.ts";
 import { checkInteger, errors } from "../shared/checks.ts";
+import type { Inspect } from "../shared/show.ts";
 import { INSPECT } from "../shared/symbols.ts";
 import { Bytes, checkBytes, compare } from "./create.ts";
 import { decode, encode, encodeInto, encodingOf } from "./encodings.ts";
-
-type Inspect = (value: unknown, options: object) => string;
 
 const plain = Uint8Array.prototype;
 export const settings = { INSPECT_MAX_BYTES: 50 };

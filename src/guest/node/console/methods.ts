@@ -1,11 +1,11 @@
 import { host, load } from "../../kernel.ts";
-import { type Output, showsColor, type Written } from "../process/stdio.ts";
+import { showsColor, type TextOutput, type WriteCallback } from "../process/stdio.ts";
 
 type InspectOptions = import("node:util").InspectOptions;
 
-export interface Settings {
-  stdout: Output;
-  stderr?: Output;
+export interface ConsoleSettings {
+  stdout: TextOutput;
+  stderr?: TextOutput;
   inspectOptions?: InspectOptions;
   colorMode?: boolean | "auto";
   groupIndentation?: number;
@@ -40,8 +40,8 @@ function warn(message: string): void {
 }
 
 /** Takes a stream's error, where nothing else would. */
-function excuse(output: Output): Written {
-  const written: Written = (error) => {
+function excuse(output: TextOutput): WriteCallback {
+  const written: WriteCallback = (error) => {
     const emitter = output as unknown as NodeJS.EventEmitter;
     if (error && emitter.listenerCount?.("error") === 0) emitter.once("error", () => {});
   };
@@ -50,21 +50,21 @@ function excuse(output: Output): Written {
 }
 
 /** A console's methods. As in Node, each works when it is taken off its object. */
-export function consoleMethods(settings: Settings): Record<string, (...args: never[]) => void> {
+export function consoleMethods(settings: ConsoleSettings): Record<string, (...args: never[]) => void> {
   const { inspectOptions, colorMode = "auto", groupIndentation = 2, ignoreErrors = true } = settings;
-  const stderr = (): Output => settings.stderr ?? settings.stdout;
+  const stderr = (): TextOutput => settings.stderr ?? settings.stdout;
   const counts = new Map<string, number>();
   const starts = new Map<string, number>();
   let indent = "";
 
-  const optionsFor = (output: Output): InspectOptions | undefined =>
+  const optionsFor = (output: TextOutput): InspectOptions | undefined =>
     (colorMode === "auto" ? showsColor(output) : colorMode) ? { colors: true, ...inspectOptions } : inspectOptions;
-  const format = (output: Output, args: unknown[]): string => {
+  const format = (output: TextOutput, args: unknown[]): string => {
     if (args.length === 1 && typeof args[0] === "string") return args[0];
     const options = optionsFor(output);
     return (options ? undefined : formatPlain(args)) ?? inspector().formatWithOptions(options ?? {}, ...args);
   };
-  const print = (output: Output, text: string): void => {
+  const print = (output: TextOutput, text: string): void => {
     const lines = `${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`;
     if (!ignoreErrors) return void output.write(lines);
     try {

@@ -3,7 +3,7 @@ import { errors } from "../shared/checks.ts";
 
 type Column = [heading: string, cells: (string | undefined)[]];
 
-type Cell = (value: unknown) => string;
+type ShowCell = (value: unknown) => string;
 
 function showCell(value: unknown, options: object | undefined): string {
   const isWide = typeof value === "object" && value !== null && !isList(value) && Object.keys(value).length > 2;
@@ -27,14 +27,14 @@ function draw(columns: Column[]): string {
   return [rule("┌", "┬", "┐"), head, rule("├", "┼", "┤"), ...body, rule("└", "┴", "┘")].join("\n");
 }
 
-function collectionColumns(items: unknown[], areEntries: boolean, cell: Cell): Column[] {
+function collectionColumns(items: unknown[], areEntries: boolean, cell: ShowCell): Column[] {
   const entries = items as [unknown, unknown][];
   const values = areEntries ? entries.map(([, value]) => value) : items;
   const keys: Column[] = areEntries ? [["Key", entries.map(([key]) => cell(key))]] : [];
   return [["(iteration index)", values.map((_, i) => `${i}`)], ...keys, ["Values", values.map(cell)]];
 }
 
-function recordColumns(data: object, wanted: string[] | undefined, cell: Cell): Column[] {
+function recordColumns(data: object, wanted: string[] | undefined, cell: ShowCell): Column[] {
   const byKey: Record<string, Column[1]> = Object.create(null);
   const primitives: Column[1] = [];
   for (const [index, item] of Object.values(data).entries()) {
@@ -55,7 +55,7 @@ export function tabulate(data: unknown, wanted: string[] | undefined, options: o
     throw errors().wrongType("properties", "an instance of Array", wanted);
   }
   if (typeof data !== "object" || data === null) return data;
-  const cell: Cell = (value) => showCell(value, options);
+  const cell: ShowCell = (value) => showCell(value, options);
   if (data instanceof Map) return draw(collectionColumns([...data], true, cell));
   if (data instanceof Set) return draw(collectionColumns([...data], false, cell));
   const previewed = preview(data as Iterator<unknown>);

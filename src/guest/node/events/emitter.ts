@@ -4,7 +4,7 @@ import { checkFunction, errors } from "../shared/checks.ts";
 
 /** A plain function with public fields: packages call it on objects of their own, and reach into `_events`. */
 
-type Name = string | symbol;
+type EventName = string | symbol;
 /** With `listener`, it stands for that function. */
 type Listener = ((...args: unknown[]) => unknown) & { listener?: Listener };
 type Listeners = Listener[] & { warned?: boolean };
@@ -16,16 +16,16 @@ const errorMonitor = Symbol("events.errorMonitor");
 
 interface Emitter {
   /** A list is never changed while an event goes through it: `emit` takes a copy. */
-  _events: Record<Name, Listener | Listeners | undefined> | undefined;
+  _events: Record<EventName, Listener | Listeners | undefined> | undefined;
   _eventsCount: number;
   _maxListeners: number | undefined;
   [SHAPE_MODE]: boolean;
   [CAPTURES]: boolean;
-  [REJECTION]?(error: unknown, name: Name, ...args: unknown[]): void;
-  emit(name: Name, ...args: unknown[]): boolean;
-  on(name: Name, listener: Listener): this;
-  prependListener(name: Name, listener: Listener): this;
-  removeListener(name: Name, listener: Listener): this;
+  [REJECTION]?(error: unknown, name: EventName, ...args: unknown[]): void;
+  emit(name: EventName, ...args: unknown[]): boolean;
+  on(name: EventName, listener: Listener): this;
+  prependListener(name: EventName, listener: Listener): this;
+  removeListener(name: EventName, listener: Listener): this;
 }
 
 const inspect = (value: unknown, depth = 2): string => load("node/inspect/inspect").inspect(value, { depth });
@@ -38,19 +38,19 @@ export function checkMaxListeners(count: unknown, name: string): number {
   return count;
 }
 
-function listenersOf({ _events }: Emitter, name: Name): Listeners {
+function listenersOf({ _events }: Emitter, name: EventName): Listeners {
   const found = _events?.[name];
   return typeof found === "function" ? [found] : (found ?? []);
 }
 
-function store(emitter: Emitter, name: Name, listeners: Listeners): void {
+function store(emitter: Emitter, name: EventName, listeners: Listeners): void {
   const events = emitter._events as NonNullable<Emitter["_events"]>;
   emitter._eventsCount += Number(listeners.length > 0) - Number(events[name] !== undefined);
   if (listeners.length === 0) delete events[name];
   else events[name] = listeners.length === 1 ? listeners[0] : listeners;
 }
 
-function add(emitter: Emitter, name: Name, listener: Listener, how: "push" | "unshift"): Emitter {
+function add(emitter: Emitter, name: EventName, listener: Listener, how: "push" | "unshift"): Emitter {
   checkFunction(listener, "listener");
   emitter._events ??= Object.create(null);
   if (emitter._events?.newListener) emitter.emit("newListener", name, unwrapped(listener));
@@ -67,7 +67,7 @@ function add(emitter: Emitter, name: Name, listener: Listener, how: "push" | "un
   return emitter;
 }
 
-function onlyOnce(emitter: Emitter, name: Name, listener: Listener): Listener {
+function onlyOnce(emitter: Emitter, name: EventName, listener: Listener): Listener {
   checkFunction(listener, "listener");
   let isSpent = false;
   const wrapper: Listener = (...args) => {
@@ -86,7 +86,7 @@ function unhandled(error: unknown): Error {
   return Object.assign(errors().coded(Error, "ERR_UNHANDLED_ERROR", message), { context: error });
 }
 
-function call(emitter: Emitter, listener: Listener, name: Name, args: unknown[]): void {
+function call(emitter: Emitter, listener: Listener, name: EventName, args: unknown[]): void {
   const result = listener.apply(emitter, args) as PromiseLike<unknown> | undefined;
   if (!emitter[CAPTURES] || typeof result?.then !== "function") return;
   result.then(undefined, (error) =>
@@ -114,7 +114,7 @@ const methods = {
   getMaxListeners(): number {
     return this._maxListeners ?? statics.defaultMaxListeners;
   },
-  emit(name: Name, ...args: unknown[]): boolean {
+  emit(name: EventName, ...args: unknown[]): boolean {
     if (name === "error" && this._events?.[errorMonitor]) this.emit(errorMonitor, ...args);
     const found = this._events?.[name];
     if (typeof found === "function") call(this, found, name, args);
@@ -122,21 +122,21 @@ const methods = {
     else if (name === "error") throw unhandled(args[0]);
     return found !== undefined;
   },
-  addListener(name: Name, listener: Listener): Emitter {
+  addListener(name: EventName, listener: Listener): Emitter {
     return add(this, name, listener, "push");
   },
-  prependListener(name: Name, listener: Listener): Emitter {
+  prependListener(name: EventName, listener: Listener): Emitter {
     return add(this, name, listener, "unshift");
   },
-  once(name: Name, listener: Listener): Emitter {
+  once(name: EventName, listener: Listener): Emitter {
     this.on(name, onlyOnce(this, name, listener));
     return this;
   },
-  prependOnceListener(name: Name, listener: Listener): Emitter {
+  prependOnceListener(name: EventName, listener: Listener): Emitter {
     this.prependListener(name, onlyOnce(this, name, listener));
     return this;
   },
-  removeListener(name: Name, listener: Listener): Emitter {
+  removeListener(name: EventName, listener: Listener): Emitter {
     checkFunction(listener, "listener");
     const listeners = listenersOf(this, name);
     const index = listeners.findLastIndex((other) => other === listener || other.listener === listener);
@@ -146,7 +146,7 @@ const methods = {
     if (this._events?.removeListener) this.emit("removeListener", name, unwrapped(listener));
     return this;
   },
-  removeAllListeners(...given: [] | [Name]): Emitter {
+  removeAllListeners(...given: [] | [EventName]): Emitter {
     const isWatched = this._events?.removeListener !== undefined;
     const others = Reflect.ownKeys(this._events ?? {}).filter((name) => name !== "removeListener");
     for (const name of given.length > 0 ? given.slice(0, 1) : [...others, "removeListener"]) {
@@ -156,17 +156,17 @@ const methods = {
     }
     return this;
   },
-  listeners(name: Name): Listener[] {
+  listeners(name: EventName): Listener[] {
     return listenersOf(this, name).map(unwrapped);
   },
-  rawListeners(name: Name): Listener[] {
+  rawListeners(name: EventName): Listener[] {
     return listenersOf(this, name).slice();
   },
-  listenerCount(name: Name, listener?: Listener): number {
+  listenerCount(name: EventName, listener?: Listener): number {
     const all = listenersOf(this, name);
     return (listener ? all.filter((other) => other === listener || other.listener === listener) : all).length;
   },
-  eventNames(): Name[] {
+  eventNames(): EventName[] {
     return Reflect.ownKeys(this._events ?? {});
   },
 } satisfies ThisType<Emitter> & Record<string, unknown>;

@@ -1,14 +1,14 @@
 import type EventEmitter from "node:events";
 import { errors } from "../shared/checks.ts";
 
-type Source = EventEmitter | EventTarget;
-type Listener = (...args: never[]) => void;
+type EventSource = EventEmitter | EventTarget;
+type Subscribed = (...args: never[]) => void;
 
 /** Adds listeners to emitters and event targets alike, and later removes them all. */
-class Listeners {
+class Subscriptions {
   readonly #removals: (() => void)[] = [];
 
-  add(source: Source | undefined, name: string, given: Listener): void {
+  add(source: EventSource | undefined, name: string, given: Subscribed): void {
     const listener = given as () => void;
     if (source === undefined) return;
     if ("on" in Object(source)) {
@@ -21,7 +21,7 @@ class Listeners {
   }
 
   /** Calls `fail` on an emitter's error, or when the signal aborts. */
-  watch(source: Source, name: string, signal: AbortSignal | undefined, fail: (error: unknown) => void): void {
+  watch(source: EventSource, name: string, signal: AbortSignal | undefined, fail: (error: unknown) => void): void {
     if (name !== "error" && "on" in source) this.add(source, "error", fail);
     this.add(signal, "abort", () => fail(errors().aborted(signal as AbortSignal)));
   }
@@ -32,12 +32,12 @@ class Listeners {
 }
 
 export async function once(
-  source: Source,
+  source: EventSource,
   name: string,
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<unknown[]> {
   if (signal?.aborted) throw errors().aborted(signal);
-  const listeners = new Listeners();
+  const listeners = new Subscriptions();
   return new Promise((resolve, reject) => {
     listeners.add(source ?? null, name, (...args) => {
       listeners.remove();
@@ -59,13 +59,13 @@ export interface OnOptions {
 
 /** Iterates over events, each as `pick` makes it from the arguments. */
 export function iterate<T>(
-  source: Source,
+  source: EventSource,
   name: string,
   { signal, close = [], highWaterMark = Infinity, lowWaterMark = 1 }: OnOptions,
   pick: (args: unknown[]) => T,
 ): AsyncIterableIterator<T> {
   if (signal?.aborted) throw errors().aborted(signal);
-  const listeners = new Listeners();
+  const listeners = new Subscriptions();
   const waiting: PromiseWithResolvers<IteratorResult<T>>[] = [];
   const flow = source as unknown as { pause(): void; resume(): void };
   // Two stacks, because shifting a long array takes time in proportion to its length.

@@ -1,5 +1,5 @@
-import { type Names, title } from "./names.ts";
-import { indented, type Printer, type Shape } from "./printer.ts";
+import { type TypeNames, title } from "./names.ts";
+import { indented, type ObjectShape, type Printer } from "./printer.ts";
 
 const FRAME = "\n    at";
 /** A stack of up to this many frames is never shortened for repeating itself. */
@@ -23,7 +23,7 @@ function stackOf(error: object, printer: Printer): string {
 }
 
 /** A stack starts with the error's `name`, which a subclass seldom sets. This puts the class beside it. */
-function withClass(stack: string, name: unknown, names: Names): string {
+function withClass(stack: string, name: unknown, names: TypeNames): string {
   if (names.kind === null) {
     const [written = ""] = /^\w*Error(?=:|\n|$)/.exec(stack) ?? [];
     return written ? title(names, written) + stack.slice(written.length) : stack;
@@ -76,7 +76,7 @@ function foldRepeats(frames: string[], { options }: Printer): string[] {
   return kept;
 }
 
-export function errorShape(error: object, names: Names, ownKeys: PropertyKey[], printer: Printer): Shape {
+export function errorShape(error: object, names: TypeNames, ownKeys: PropertyKey[], printer: Printer): ObjectShape {
   const written = stackOf(error, printer);
   const isInStack = (key: PropertyKey): boolean => {
     if (key !== "name" && key !== "message" && key !== "stack") return false;

@@ -1,10 +1,10 @@
 import { isBuiltIn, ownConstructor } from "./names.ts";
 import { numberText } from "./primitives.ts";
-import type { Options } from "./printer.ts";
+import type { PrintOptions } from "./printer.ts";
 
 /** The placeholders of `util.format`. */
 
-type Show = (value: unknown, options?: Partial<Options>) => string;
+type Show = (value: unknown, options?: Partial<PrintOptions>) => string;
 
 /** Whether a script, or a class that is not the language's own, says how the object becomes a string. */
 function hasOwnWording(value: object): boolean {
@@ -26,7 +26,7 @@ function asJson(value: unknown): string {
   }
 }
 
-function fill(letter: string, value: unknown, options: Partial<Options>, show: Show): string {
+function fill(letter: string, value: unknown, options: Partial<PrintOptions>, show: Show): string {
   if (letter === "c") return "";
   if (letter === "j") return asJson(value);
   if (letter === "O") return show(value);
@@ -43,7 +43,7 @@ function fill(letter: string, value: unknown, options: Partial<Options>, show: S
   return numberText(letter === "d" ? Number(value) : Number.parseInt(value as string), options);
 }
 
-export function formatArguments(args: unknown[], options: Partial<Options>, show: Show): string {
+export function formatArguments(args: unknown[], options: Partial<PrintOptions>, show: Show): string {
   const parts: string[] = [];
   let used = 0;
   if (typeof args[0] === "string" && args.length > 1) {

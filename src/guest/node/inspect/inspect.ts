@@ -4,7 +4,7 @@ import { withLazy } from "../shared/lazy.ts";
 import { INSPECT } from "../shared/symbols.ts";
 import { makeColors, styles } from "./colors.ts";
 import { formatArguments } from "./format.ts";
-import type { Options } from "./printer.ts";
+import type { PrintOptions } from "./printer.ts";
 import { Walk } from "./walk.ts";
 
 /** `util.inspect` and `util.format`, to the letter of Node's output. */
@@ -12,7 +12,7 @@ import { Walk } from "./walk.ts";
 export { preview } from "./iterators.ts";
 export { widthOf } from "./layout.ts";
 
-const defaults: Omit<Options, "stylize"> = Object.seal({
+const defaults: Omit<PrintOptions, "stylize"> = Object.seal({
   showHidden: false,
   depth: 2,
   colors: false,
@@ -38,7 +38,7 @@ function colored(text: string, style: string): string {
 export function inspect(value: unknown, given?: InspectOptions | boolean, ...older: [number?, boolean?]): string {
   const [depth = defaults.depth, colors = defaults.colors] = older;
   const chosen = typeof given === "boolean" ? { showHidden: given } : given;
-  const options = { stylize: plain, ...defaults, depth, colors, ...chosen } as Options;
+  const options = { stylize: plain, ...defaults, depth, colors, ...chosen } as PrintOptions;
   if (options.colors) options.stylize = colored;
   options.maxArrayLength ??= Infinity;
   options.maxStringLength ??= Infinity;

@@ -1,5 +1,5 @@
 import { load } from "../../kernel.ts";
-import type { Options, Shape } from "./printer.ts";
+import type { ObjectShape, PrintOptions } from "./printer.ts";
 
 /** Where Node breaks the lines of what it prints. Its thresholds are kept exactly, since scripts compare output. */
 
@@ -17,7 +17,7 @@ export function widthOf(text: string): number {
 }
 
 /** Aims at a block that is as high as it is wide, with a character 2.5 times as high as wide. */
-function columnCount(widths: number[], entryCount: number, options: Options, indent: number): number {
+function columnCount(widths: number[], entryCount: number, options: PrintOptions, indent: number): number {
   const widest = largest(widths);
   const cell = widest + SEPARATOR.length;
   const total = sum(widths) + widths.length * SEPARATOR.length;
@@ -30,7 +30,7 @@ function columnCount(widths: number[], entryCount: number, options: Options, ind
 }
 
 /** Sets a list's entries in rows, with numbers to the right of their columns and all else to the left. */
-function inRows(entries: string[], list: ArrayLike<unknown>, options: Options, indent: number): string[] {
+function inRows(entries: string[], list: ArrayLike<unknown>, options: PrintOptions, indent: number): string[] {
   // The entry that says how many more there are has a row to itself.
   const cells = entries.length > options.maxArrayLength ? entries.slice(0, -1) : entries;
   const widths = cells.map((cell) => widthOf(options.colors ? withoutColors(cell) : cell));
@@ -50,14 +50,20 @@ function inRows(entries: string[], list: ArrayLike<unknown>, options: Options, i
   return [...rows, ...entries.slice(cells.length)];
 }
 
-function fits(entries: string[], taken: number, { colors, breakLength }: Options): boolean {
+function fits(entries: string[], taken: number, { colors, breakLength }: PrintOptions): boolean {
   let length = taken + entries.length;
   for (const entry of entries) length += (colors ? withoutColors(entry) : entry).length;
   return length <= breakLength;
 }
 
 /** `levels` is how many levels of objects lie within the last entry that is one. */
-export function arrange(shape: Shape, entries: string[], levels: number, options: Options, indent: number): string {
+export function arrange(
+  shape: ObjectShape,
+  entries: string[],
+  levels: number,
+  options: PrintOptions,
+  indent: number,
+): string {
   const { head = "", open = "{", close = "}", list } = shape;
   const newline = `\n${" ".repeat(indent)}`;
   const isPlainHead = !head.includes("\n");

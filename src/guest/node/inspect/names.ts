@@ -1,5 +1,5 @@
 /** What an object is called. */
-export interface Names {
+export interface TypeNames {
   /** That of its class, or null if it has no prototype. */
   kind: string | null;
   /** Its `Symbol.toStringTag`, unless that prints as a property. */
@@ -36,7 +36,7 @@ export function tagOf(value: object, showHidden: boolean): string {
 }
 
 /** As in `Registry(2) [Map]`. `builtIn` stands in for the class of an object that has no prototype. */
-export function title({ kind, tag }: Names, builtIn: string, size?: number): string {
+export function title({ kind, tag }: TypeNames, builtIn: string, size?: number): string {
   const count = size === undefined ? "" : `(${size})`;
   if (kind === null) return `[${builtIn}${count}: null prototype]${tag && tag !== builtIn ? ` [${tag}]` : ""}`;
   const at = kind.indexOf(tag);
@@ -46,7 +46,7 @@ export function title({ kind, tag }: Names, builtIn: string, size?: number): str
 }
 
 /** The tag, where it says more than the class's name. */
-export function extraTag({ kind, tag }: Names): string {
+export function extraTag({ kind, tag }: TypeNames): string {
   return tag && tag !== kind ? ` [${tag}]` : "";
 }
 

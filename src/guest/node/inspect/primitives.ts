@@ -1,4 +1,4 @@
-import { more, type Options } from "./printer.ts";
+import { more, type PrintOptions } from "./printer.ts";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is escaped
 const SPECIAL = /[\0-\x1f\x7f-\x9f\\'\ud800-\udfff]/gu;
@@ -26,7 +26,7 @@ export function quoted(text: string): string {
   return mark + escaped(text, mark) + mark;
 }
 
-export function numberText(value: number | bigint, { numericSeparator }: Partial<Options>): string {
+export function numberText(value: number | bigint, { numericSeparator }: Partial<PrintOptions>): string {
   const text = typeof value === "bigint" ? `${value}n` : Object.is(value, -0) ? "-0" : `${value}`;
   if (!numericSeparator || text.includes("e")) return text;
   const [whole = "", fraction] = text.split(".");
@@ -36,7 +36,7 @@ export function numberText(value: number | bigint, { numericSeparator }: Partial
   return digits.replace("_", "") + (fraction ? `.${fraction.replace(/\d{3}(?=\d)/g, "$&_")}` : "");
 }
 
-function showString(whole: string, options: Options, indent: number): string {
+function showString(whole: string, options: PrintOptions, indent: number): string {
   const text = whole.slice(0, options.maxStringLength);
   const isLong = options.compact !== true && text.length > Math.max(SHORT_STRING, options.breakLength - indent - 4);
   const lines = (isLong ? text.split(/(?<=\n)/) : [text]).map((line) => options.stylize(quoted(line), "string"));
@@ -44,7 +44,7 @@ function showString(whole: string, options: Options, indent: number): string {
   return lines.join(` +\n${" ".repeat(indent + 2)}`) + rest;
 }
 
-export function showPrimitive(value: unknown, options: Options, indent: number): string {
+export function showPrimitive(value: unknown, options: PrintOptions, indent: number): string {
   if (typeof value === "string") return showString(value, options, indent);
   const text = typeof value === "number" || typeof value === "bigint" ? numberText(value, options) : String(value);
   return options.stylize(text, value === null ? "null" : typeof value);

@@ -1,4 +1,4 @@
-export interface Options {
+export interface PrintOptions {
   stylize(text: string, style: string): string;
   showHidden: boolean;
   depth: number | null;
@@ -16,7 +16,7 @@ export interface Options {
 
 /** One call of `inspect`, at the value that it has reached. */
 export interface Printer {
-  readonly options: Options;
+  readonly options: PrintOptions;
   /** The columns that a new line starts with. */
   readonly indent: number;
   /** Prints a part of the current value, indented by `step` more columns. */
@@ -28,7 +28,7 @@ export interface Printer {
 }
 
 /** How an object prints: `head`, then in brackets its items and the properties under `keys`. */
-export interface Shape {
+export interface ObjectShape {
   /** All that a function, a date, an error or the like needs if it has no properties. */
   head?: string;
   /** With the class's name before the bracket. */

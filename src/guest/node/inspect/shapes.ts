@@ -3,9 +3,9 @@ import { nonIndexKeys } from "../shared/keys.ts";
 import { errorShape } from "./errors.ts";
 import { arrayItems, bufferItems, isIndex, limited } from "./items.ts";
 import { preview } from "./iterators.ts";
-import { extraTag, type Names, title } from "./names.ts";
+import { extraTag, type TypeNames, title } from "./names.ts";
 import { showPrimitive } from "./primitives.ts";
-import type { Printer, Shape } from "./printer.ts";
+import type { ObjectShape, Printer } from "./printer.ts";
 
 /** How each kind of object prints. */
 
@@ -26,14 +26,14 @@ function enumerable(value: object, keys: PropertyKey[]): PropertyKey[] {
   return keys.filter((key) => Object.prototype.propertyIsEnumerable.call(value, key));
 }
 
-function listShape(list: ArrayLike<unknown>, name: string, items: () => string[], printer: Printer): Shape {
+function listShape(list: ArrayLike<unknown>, name: string, items: () => string[], printer: Printer): ObjectShape {
   const { showHidden } = printer.options;
   const keys = showHidden ? nonIndexKeys(list) : enumerable(list, nonIndexKeys(list));
   const isEmpty = 0 in list ? false : !list.length && !showHidden;
   return { open: name ? `${name} [` : "[", close: "]", keys, items: isEmpty ? undefined : items, list };
 }
 
-function typedArrayShape(list: Int8Array, names: Names, printer: Printer): Shape {
+function typedArrayShape(list: Int8Array, names: TypeNames, printer: Printer): ObjectShape {
   const [builtIn, length] = [
     Reflect.get(TYPED_ARRAY, Symbol.toStringTag, list),
     Reflect.get(TYPED_ARRAY, "length", list),
@@ -49,7 +49,7 @@ function typedArrayShape(list: Int8Array, names: Names, printer: Printer): Shape
   return listShape(list, title(names, builtIn, length), items, printer);
 }
 
-function functionHead(value: Callable, names: Names): string {
+function functionHead(value: Callable, names: TypeNames): string {
   const { kind } = names;
   const source = Function.prototype.toString.call(value);
   if (/^class\b(?!\s*\()/.test(source) && source.endsWith("}")) {
@@ -64,7 +64,12 @@ function functionHead(value: Callable, names: Names): string {
   return `[${builtIn}${kind === null ? " (null prototype)" : ""}${name}]${own}${extraTag(names)}`;
 }
 
-function collectionShape(value: Map<unknown, unknown>, names: Names, keys: PropertyKey[], printer: Printer): Shape {
+function collectionShape(
+  value: Map<unknown, unknown>,
+  names: TypeNames,
+  keys: PropertyKey[],
+  printer: Printer,
+): ObjectShape {
   const Kind = (types().isMap(value) ? Map : Set) as MapConstructor;
   const size = Reflect.get(Kind.prototype, "size", value);
   const show = ([key, item]: [unknown, unknown]): string =>
@@ -73,7 +78,12 @@ function collectionShape(value: Map<unknown, unknown>, names: Names, keys: Prope
   return { open: `${title(names, Kind.name, size)} {`, keys, items: size === 0 ? undefined : items };
 }
 
-function iteratorShape(value: Iterator<unknown>, { tag }: Names, keys: PropertyKey[], printer: Printer): Shape {
+function iteratorShape(
+  value: Iterator<unknown>,
+  { tag }: TypeNames,
+  keys: PropertyKey[],
+  printer: Printer,
+): ObjectShape {
   const { items, areEntries } = preview(value) ?? {};
   const showEntry = (entry: unknown): string => printer.showEntry(entry as unknown[]);
   return {
@@ -90,7 +100,7 @@ function unknown({ options }: Printer): string[] {
   return [options.stylize("<items unknown>", "special")];
 }
 
-function boxShape(value: object, names: Names, keys: PropertyKey[], { options }: Printer): Shape | undefined {
+function boxShape(value: object, names: TypeNames, keys: PropertyKey[], { options }: Printer): ObjectShape | undefined {
   for (const [builtIn, { prototype }] of Object.entries(BOXES)) {
     if (!types()[`is${builtIn as "Number"}Object`](value)) continue;
     const inner: unknown = (prototype as object).valueOf.call(value);
@@ -104,15 +114,15 @@ function boxShape(value: object, names: Names, keys: PropertyKey[], { options }:
 }
 
 /** For the kinds that keep their content where properties do not show it. */
-function builtInShape(value: object, names: Names, keys: PropertyKey[], printer: Printer): Shape | undefined {
+function builtInShape(value: object, names: TypeNames, keys: PropertyKey[], printer: Printer): ObjectShape | undefined {
   const is = types();
   const { stylize } = printer.options;
-  const holding = (builtIn: string, items: () => string[], fields: string[] = []): Shape => ({
+  const holding = (builtIn: string, items: () => string[], fields: string[] = []): ObjectShape => ({
     open: `${title(names, builtIn)} {`,
     keys: [...fields, ...keys],
     items,
   });
-  const standing = (builtIn: string, text: string): Shape => {
+  const standing = (builtIn: string, text: string): ObjectShape => {
     const head = title(names, builtIn) === builtIn ? text : `${title(names, builtIn)} ${text}`;
     const keepsHead = builtIn === "RegExp";
     return { head: keys.length > 0 ? head : stylize(head, builtIn.toLowerCase()), keys, keepsHead };
@@ -137,7 +147,7 @@ function builtInShape(value: object, names: Names, keys: PropertyKey[], printer:
   return boxShape(value, names, keys, printer);
 }
 
-export function shapeOf(value: object, names: Names, printer: Printer): Shape {
+export function shapeOf(value: object, names: TypeNames, printer: Printer): ObjectShape {
   const isList = names.kind === null || Symbol.iterator in value;
   if (isList && Array.isArray(value)) {
     const name = names.kind === "Array" && names.tag === "" ? "" : title(names, "Array", value.length);

@@ -1,9 +1,9 @@
 import { proxied } from "../../kernel.ts";
 import { INSPECT } from "../shared/symbols.ts";
 import { arrange, widthOf } from "./layout.ts";
-import { className, isBuiltIn, type Names, ownConstructor, tagOf, title } from "./names.ts";
+import { className, isBuiltIn, ownConstructor, type TypeNames, tagOf, title } from "./names.ts";
 import { escaped, quoted, showPrimitive } from "./primitives.ts";
-import { indented, type Options, type Printer, type Shape } from "./printer.ts";
+import { indented, type ObjectShape, type Printer, type PrintOptions } from "./printer.ts";
 import { shapeOf } from "./shapes.ts";
 
 /** With `showHidden`, the members of this many prototypes are printed too. */
@@ -13,7 +13,7 @@ const isObject = (value: unknown): value is object => Object(value) === value;
 
 /** One call of `inspect`. It follows properties to the depth that is asked for, and notices cycles. */
 export class Walk implements Printer {
-  readonly options: Options;
+  readonly options: PrintOptions;
   indent = 0;
   /** The public function, which a custom inspector is given. */
   readonly #inspect: unknown;
@@ -24,7 +24,7 @@ export class Walk implements Printer {
   /** How deep the object lies that was opened last. */
   #lastDepth = 0;
 
-  constructor(options: Options, inspect: unknown) {
+  constructor(options: PrintOptions, inspect: unknown) {
     this.options = options;
     this.#inspect = inspect;
   }
@@ -48,7 +48,12 @@ export class Walk implements Printer {
     return this.#showSlot(Object.getOwnPropertyDescriptor(owner, key) ?? {}, owner, 2);
   }
 
-  #showProperty(owner: object, key: PropertyKey, { list, readsAccessors }: Partial<Shape>, receiver = owner): string {
+  #showProperty(
+    owner: object,
+    key: PropertyKey,
+    { list, readsAccessors }: Partial<ObjectShape>,
+    receiver = owner,
+  ): string {
     const { stylize, compact, breakLength } = this.options;
     const slot = Object.getOwnPropertyDescriptor(owner, key) ?? { value: Reflect.get(owner, key) };
     const isHanging = compact === true && !list && slot.value !== undefined;
@@ -116,7 +121,7 @@ export class Walk implements Printer {
       if (!this.#cycles.has(value)) this.#cycles.set(value, this.#cycles.size + 1);
       return stylize(`[Circular *${this.#cycles.get(value)}]`, "special");
     }
-    const names: Names = { kind: this.#kindOf(value), tag: tagOf(value, this.options.showHidden) };
+    const names: TypeNames = { kind: this.#kindOf(value), tag: tagOf(value, this.options.showHidden) };
     const shape = shapeOf(value, names, this);
     const inherited = this.options.showHidden && this.#depthLeft >= 0 ? inheritedMembers(value) : [];
     if (!shape.items && shape.keys.length + inherited.length === 0)
@@ -142,7 +147,7 @@ export class Walk implements Printer {
     return `Object <${this.#kindOf(prototype) ?? bare.show(prototype, 0)}>`;
   }
 
-  #open(value: object, names: Names, shape: Shape, inherited: [object, PropertyKey][]): string {
+  #open(value: object, names: TypeNames, shape: ObjectShape, inherited: [object, PropertyKey][]): string {
     const { options } = this;
     const depth = this.#path.push(value);
     this.#lastDepth = depth;

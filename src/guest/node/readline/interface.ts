@@ -5,7 +5,7 @@ import { now } from "../../kernel/loop.ts";
 import { iterate } from "../events/waiting.ts";
 import { errors } from "../shared/checks.ts";
 
-export interface Options {
+export interface ReadlineOptions {
   input: Readable;
   output?: Writable;
   prompt?: string;
@@ -14,7 +14,7 @@ export interface Options {
   signal?: AbortSignal;
 }
 
-type Answered = (answer: string) => void;
+export type Answered = (answer: string) => void;
 
 const LINE_END = /\r\n|[\r\n\u2028\u2029]/;
 const LINES_AHEAD = 1024;
@@ -23,7 +23,7 @@ const LINES_AHEAD = 1024;
 export const ASK = Symbol("ask");
 
 /** Lines from a stream. There is no terminal, so there is no editing, history or completion. */
-export class LineReader extends EventEmitter {
+export class LineEmitter extends EventEmitter {
   readonly input: Readable;
   readonly output: Writable | undefined;
   readonly crlfDelay: number;
@@ -39,9 +39,11 @@ export class LineReader extends EventEmitter {
   #returnedAt: number | undefined;
   #lines: AsyncIterableIterator<string> | undefined;
 
-  constructor(first: Options | Readable, output?: Writable, _completer?: unknown, terminal?: boolean) {
+  constructor(first: ReadlineOptions | Readable, output?: Writable, _completer?: unknown, terminal?: boolean) {
     super();
-    const options = (first as Options).input ? (first as Options) : { input: first as Readable, output, terminal };
+    const options = (first as ReadlineOptions).input
+      ? (first as ReadlineOptions)
+      : { input: first as Readable, output, terminal };
     if (options.terminal) throw errors().unavailable("A terminal", "Leave out readline's option `terminal`.");
     const { input, prompt = "> ", crlfDelay = 100, signal } = options;
     this.input = input;

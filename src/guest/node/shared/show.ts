@@ -1,6 +1,6 @@
 import { INSPECT } from "./symbols.ts";
 
-type Inspect = (value: unknown, options: object) => string;
+export type Inspect = (value: unknown, options: object) => string;
 
 type Classes = Record<string, { prototype: object }>;
 

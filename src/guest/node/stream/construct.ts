@@ -8,8 +8,8 @@ import { errors } from "../shared/checks.ts";
  * later write can overtake an earlier one. This does both at once, as Node now does.
  */
 
-type State = { constructed: boolean } | undefined;
-type Constructing = Duplex & { _readableState: State; _writableState: State };
+type SideState = { constructed: boolean } | undefined;
+type Constructing = Duplex & { _readableState: SideState; _writableState: SideState };
 
 /** A duplex stream asks once for each side. */
 const waiting = new WeakMap<Constructing, (() => void)[]>();

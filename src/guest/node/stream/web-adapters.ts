@@ -1,9 +1,8 @@
 import { Duplex, type DuplexOptions, finished, Readable, Writable } from "node:stream";
 import { ReadableStream, WritableStream } from "node:stream/web";
+import type { Done } from "../shared/types.ts";
 
 /** `toWeb` and `fromWeb` of Node's streams. */
-
-type Done = (error?: Error | null) => void;
 
 export function toWebReadable(stream: Readable): ReadableStream {
   let cancelled = false;

@@ -2,11 +2,11 @@ import { load } from "../../kernel.ts";
 import { checkFunction, errors } from "../shared/checks.ts";
 import { PROMISIFIED } from "../shared/symbols.ts";
 
-type Fn = ((...args: unknown[]) => unknown) & { [PROMISIFIED]?: Fn };
+type Promisifiable = ((...args: unknown[]) => unknown) & { [PROMISIFIED]?: Promisifiable };
 
 const process = (): NodeJS.Process => load("node/process");
 
-export function promisify(original: Fn): Fn {
+export function promisify(original: Promisifiable): Promisifiable {
   checkFunction(original, "original");
   const custom = original[PROMISIFIED];
   if (custom) {
@@ -24,11 +24,11 @@ export function promisify(original: Fn): Fn {
 }
 promisify.custom = PROMISIFIED;
 
-export function callbackify(original: Fn): Fn {
+export function callbackify(original: Promisifiable): Promisifiable {
   checkFunction(original, "original");
   function callingBack(this: unknown, ...args: unknown[]): void {
     checkFunction(args.at(-1), "last argument");
-    const callback = (args.pop() as Fn).bind(this);
+    const callback = (args.pop() as Promisifiable).bind(this);
     (original.apply(this, args) as Promise<unknown>).then(
       (value) => process().nextTick(callback, null, value),
       (reason) => {
@@ -46,7 +46,7 @@ export function callbackify(original: Fn): Fn {
 
 const warnedCodes = new Set<string>();
 
-export function deprecate(original: Fn, message: string, code?: string): Fn {
+export function deprecate(original: Promisifiable, message: string, code?: string): Promisifiable {
   let warned = false;
   function deprecated(this: unknown, ...args: unknown[]): unknown {
     if (!warned && !warnedCodes.has(code ?? "")) process().emitWarning(message, "DeprecationWarning", code);

@@ -6,7 +6,7 @@ import { nonIndexKeys } from "../shared/keys.ts";
 /** `shape` is strict but for prototypes. `partial` asks only that the first holds all that the second does. */
 export type Mode = "loose" | "strict" | "shape" | "partial";
 
-type Entry = [key: unknown, value: unknown];
+type KeyValue = [key: unknown, value: unknown];
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 const isEnumerable = (owner: object, key: PropertyKey): boolean =>
@@ -17,7 +17,7 @@ function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
   return load<typeof import("node:buffer")>("node/buffer").Buffer.compare(a, b) === 0;
 }
 
-class Comparison {
+class DeepComparison {
   readonly #mode: Mode;
   readonly #partial: boolean;
   /** The pairs being compared further up. Meeting one again is a cycle, which decides nothing. */
@@ -84,7 +84,7 @@ class Comparison {
   #sameEntries(a: Set<unknown> | Map<unknown, unknown>, b: Set<unknown> | Map<unknown, unknown>): boolean {
     if (this.#partial ? a.size < b.size : a.size !== b.size) return false;
     const unmatched = new Map(a.entries());
-    const sought: Entry[] = [];
+    const sought: KeyValue[] = [];
     for (const [key, value] of b.entries()) {
       if (unmatched.has(key) && this.equal(unmatched.get(key), value)) unmatched.delete(key);
       else sought.push([key, value]);
@@ -111,5 +111,5 @@ class Comparison {
 }
 
 export function isDeepEqual(actual: unknown, expected: unknown, mode: Mode): boolean {
-  return new Comparison(mode).equal(actual, expected);
+  return new DeepComparison(mode).equal(actual, expected);
 }

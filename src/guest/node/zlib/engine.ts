@@ -4,7 +4,7 @@ import { stepBytes, type ZlibEngine, type ZlibSettings } from "../../../protocol
 import { host } from "../../kernel.ts";
 import { piecesOf, tight } from "../shared/bytes.ts";
 
-export type Options = ZlibOptions & Pick<ZlibSettings, "params" | "pledgedSrcSize">;
+export type EngineOptions = ZlibOptions & Pick<ZlibSettings, "params" | "pledgedSrcSize">;
 
 /** A compressor or decompressor, whose state the worker holds. */
 export class Engine {
@@ -17,7 +17,7 @@ export class Engine {
   readonly #stepBytes: number;
   readonly #handle: number;
 
-  constructor(name: ZlibEngine, options: Options, whole: boolean) {
+  constructor(name: ZlibEngine, options: EngineOptions, whole: boolean) {
     const { level, windowBits, memLevel, strategy, params, pledgedSrcSize, dictionary: given } = options;
     const dictionary = given && tight(Buffer.from(given as Uint8Array));
     const settings = { level, windowBits, memLevel, strategy, params, pledgedSrcSize, dictionary };

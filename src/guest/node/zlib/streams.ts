@@ -3,13 +3,13 @@ import { finished, Transform } from "node:stream";
 import { ZLIB_ENGINES, type ZlibEngine } from "../../../protocol/codec-calls.ts";
 import { defer } from "../../kernel/loop.ts";
 import { errors } from "../shared/checks.ts";
-import { Engine, type Options } from "./engine.ts";
+import { Engine, type EngineOptions } from "./engine.ts";
 
-type Done = (error?: unknown) => void;
+type TransformDone = (error?: unknown) => void;
 
-interface Work {
+interface ZlibJob {
   name: ZlibEngine;
-  options: Options;
+  options: EngineOptions;
   engine: Engine;
   /** Goes on with output that the reader had no room for. */
   resume?: () => void;
@@ -22,10 +22,10 @@ const CHUNK_BYTES = 16_384;
 /** The mode of each empty chunk that `flush` writes, so that it keeps its place among the data. */
 const flushModes = new WeakMap<Buffer, number>();
 
-type ZlibStream = Transform & { [WORK]: Work; _writeState: number[]; close(done?: Done): void };
+type ZlibStream = Transform & { [WORK]: ZlibJob; _writeState: number[]; close(done?: TransformDone): void };
 
 /** Pushes one piece of output a turn, for as long as the reader has room. */
-function pump(stream: ZlibStream, outputs: Iterator<Buffer, undefined>, done: Done): void {
+function pump(stream: ZlibStream, outputs: Iterator<Buffer, undefined>, done: TransformDone): void {
   const work = stream[WORK];
   let output: Buffer | undefined;
   try {
@@ -48,13 +48,13 @@ function pump(stream: ZlibStream, outputs: Iterator<Buffer, undefined>, done: Do
 }
 
 const methods: ThisType<ZlibStream> & Record<string, unknown> = {
-  _transform(chunk: Buffer, _encoding: string, done: Done): void {
+  _transform(chunk: Buffer, _encoding: string, done: TransformDone): void {
     const { engine, options } = this[WORK];
     const isLast = this.writableEnded && this.writableLength === chunk.length;
     const mode = isLast ? engine.finish : (flushModes.get(chunk) ?? options.flush ?? 0);
     defer(() => pump(this, engine.isPastEnd ? [].values() : engine.run(chunk, mode), done));
   },
-  _flush(done: Done): void {
+  _flush(done: TransformDone): void {
     this._transform(Buffer.alloc(0), "binary", done);
   },
   _read(size: number): void {
@@ -63,18 +63,18 @@ const methods: ThisType<ZlibStream> & Record<string, unknown> = {
     if (resume) resume();
     else Transform.prototype._read.call(this, size);
   },
-  _destroy(error: unknown, done: Done): void {
+  _destroy(error: unknown, done: TransformDone): void {
     this[WORK].engine.close();
     done(error);
   },
-  flush(mode?: number | Done, done?: Done): void {
+  flush(mode?: number | TransformDone, done?: TransformDone): void {
     const marker = Buffer.alloc(0);
     const callback = typeof mode === "function" ? mode : done;
     flushModes.set(marker, typeof mode === "number" ? mode : this[WORK].engine.flushAll);
     if (!this.writableEnded) this.write(marker, callback);
     else if (callback) finished(this, () => callback());
   },
-  close(done?: Done): void {
+  close(done?: TransformDone): void {
     if (done) finished(this, done);
     this.destroy();
   },
@@ -117,8 +117,8 @@ function lowLevel(stream: ZlibStream): object {
 }
 
 /** A function and not a class, because packages extend these with `Inflate.call(this)`. */
-function streamClass(name: ZlibEngine): (options?: Options) => ZlibStream {
-  function Stream(this: ZlibStream | undefined, given?: Options): ZlibStream {
+function streamClass(name: ZlibEngine): (options?: EngineOptions) => ZlibStream {
+  function Stream(this: ZlibStream | undefined, given?: EngineOptions): ZlibStream {
     const stream: ZlibStream = this instanceof Stream ? (this as ZlibStream) : Object.create(Stream.prototype);
     const options = given ?? {};
     // To a Transform, `flush` is a function.

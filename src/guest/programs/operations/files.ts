@@ -2,7 +2,7 @@ import fs from "node:fs";
 import type { OperationInputs } from "../../../protocol/operation-calls.ts";
 import { readText, withFolders } from "../tools/files.ts";
 
-interface Entry {
+interface FolderEntry {
   name: string;
   isDirectory: boolean;
   path: string;
@@ -15,7 +15,7 @@ function read({ path }: OperationInputs["read"]): string {
   return text;
 }
 
-function list({ path, recursive }: OperationInputs["list"]): Entry[] {
+function list({ path, recursive }: OperationInputs["list"]): FolderEntry[] {
   const found = fs.readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   return found.flatMap((dirent) => {
     const { name } = dirent;

@@ -1,12 +1,12 @@
 import fs from "node:fs";
 
-type Encoding = "UTF-8" | "UTF-16LE" | "UTF-16BE";
+type FileEncoding = "UTF-8" | "UTF-16LE" | "UTF-16BE";
 
 /** A file's text, and all that is needed to save it again as it was. */
 export interface TextFile {
   /** Without its byte order mark. If `encoding` is unknown, each character is one byte. */
   text: string;
-  encoding: Encoding | "unknown";
+  encoding: FileEncoding | "unknown";
   hasBom: boolean;
   /** The file's lines end in CR alone, for which `text` has LF. Beside an LF, a CR ends no line. */
   endsInCr: boolean;

@@ -1,8 +1,8 @@
 import type { Headers } from "./headers.ts";
 
 /** Text stays text for as long as it can: most bodies are JSON, and then no byte is ever encoded. */
-export type Content = string | Uint8Array;
-type Source = Content | Blob | AsyncIterable<Content>;
+export type BodyContent = string | Uint8Array;
+type BodySource = BodyContent | Blob | AsyncIterable<BodyContent>;
 
 /** By tag, because naming the class would load its unit. */
 function is<Kind>(value: unknown, tag: string): value is Kind {
@@ -13,7 +13,7 @@ function isBlob(value: unknown): value is Blob {
   return is(value, "Blob") || is(value, "File");
 }
 
-function toBytes(content: Content): Uint8Array<ArrayBuffer> {
+function toBytes(content: BodyContent): Uint8Array<ArrayBuffer> {
   return typeof content === "string" ? new TextEncoder().encode(content) : new Uint8Array(content);
 }
 
@@ -29,17 +29,17 @@ function multipart(form: FormData): [Blob, string] {
   return [new Blob([...parts, `--${boundary}--\r\n`]), `multipart/form-data; boundary=${boundary}`];
 }
 
-function extract(init: NonNullable<unknown>): [Source, type?: string] {
+function extract(init: NonNullable<unknown>): [BodySource, type?: string] {
   if (init instanceof ArrayBuffer) return [new Uint8Array(init.slice(0))];
   if (ArrayBuffer.isView(init)) return [new Uint8Array(init.buffer, init.byteOffset, init.byteLength).slice()];
   if (isBlob(init)) return [init, init.type];
   if (is<FormData>(init, "FormData")) return multipart(init);
-  if (typeof init === "object" && Symbol.asyncIterator in init) return [init as AsyncIterable<Content>];
+  if (typeof init === "object" && Symbol.asyncIterator in init) return [init as AsyncIterable<BodyContent>];
   const type = is(init, "URLSearchParams") ? "application/x-www-form-urlencoded" : "text/plain";
   return [`${init}`.toWellFormed(), `${type};charset=UTF-8`];
 }
 
-async function drain(source: Source): Promise<Content> {
+async function drain(source: BodySource): Promise<BodyContent> {
   if (typeof source === "string" || source instanceof Uint8Array) return source;
   if (isBlob(source)) return new Uint8Array(await source.arrayBuffer());
   return Buffer.concat(await Array.fromAsync(source, toBytes));
@@ -49,10 +49,10 @@ async function drain(source: Source): Promise<Content> {
 export class Payload {
   readonly type: string | undefined;
   used = false;
-  #source: Source;
+  #source: BodySource;
   #stream: ReadableStream<Uint8Array> | undefined;
 
-  constructor(source: Source, type?: string) {
+  constructor(source: BodySource, type?: string) {
     this.#source = source;
     this.type = type;
   }
@@ -79,7 +79,7 @@ export class Payload {
     return this.#stream;
   }
 
-  async read(): Promise<Content> {
+  async read(): Promise<BodyContent> {
     this.#assertUnread();
     return this.#take();
   }
@@ -93,7 +93,7 @@ export class Payload {
     return new Payload(given);
   }
 
-  #take(): Promise<Content> {
+  #take(): Promise<BodyContent> {
     this.used = true;
     return drain(this.#source);
   }

@@ -6,7 +6,7 @@ import {
   QUERY_METHODS,
 } from "../../../protocol/http.ts";
 import { callHost } from "../../kernel/loop.ts";
-import { type Content, payload } from "./body.ts";
+import { type BodyContent, payload } from "./body.ts";
 import { Headers } from "./headers.ts";
 import { planned, Request, type RequestInit, Response, received } from "./messages.ts";
 
@@ -33,7 +33,7 @@ export async function fetch(input: Request | URL | string, init?: RequestInit): 
   return planned(method, url, ((await call()) as { key: string }).key);
 }
 
-function encoded(content: Content | undefined): Pick<HttpRequest, "body" | "encoding"> {
+function encoded(content: BodyContent | undefined): Pick<HttpRequest, "body" | "encoding"> {
   if (content === undefined || typeof content === "string") return { body: content };
   const bytes = Buffer.from(content);
   const text = bytes.toString();
