@@ -66,9 +66,10 @@ async function inTurn(root: string, edits: CheckedEdit[], action: EditAction): P
 function confirm(disk: RootedDisk, path: string, expected: Stats | undefined, at = path): void {
   const found = disk.stat(at);
   const keys = expected?.isDirectory() ? (["ino"] as const) : (["ino", "mode", "size", "mtimeMs"] as const);
-  if (!disk.isFolder(parentOf(at)) || keys.some((key) => found?.[key] !== expected?.[key])) {
-    throw new ChangedMeanwhile(path);
-  }
+  // A link that is made in a deleted folder's place often gets its inode's number.
+  const isSame =
+    found?.isDirectory() === expected?.isDirectory() && keys.every((key) => found?.[key] === expected?.[key]);
+  if (!isSame || !disk.isFolder(parentOf(at))) throw new ChangedMeanwhile(path);
 }
 
 /** Opens a folder to its owner, and closes it to those who will lose it before anything new is put in it. */

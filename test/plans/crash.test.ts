@@ -7,7 +7,7 @@ import { buildSync } from "esbuild";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { folder, snapshot } from "../support/folders.ts";
-import { dir, EVERY_KIND, effect, file, moved, setUp } from "./support.ts";
+import { appended, dir, EVERY_KIND, effect, file, moved, setUp } from "./support.ts";
 
 // One file starts several times faster than its sources, and it is started a hundred times.
 const home = fs.mkdtempSync(path.join(os.tmpdir(), "safeworld-test-"));
@@ -40,12 +40,6 @@ async function midCommit(world, id) {
   await once(child.stdout, "data");
   const end = (how) => Promise.all([once(child, "exit"), how()]);
   return { kill: () => end(() => child.kill("SIGKILL")), resume: () => end(() => child.stdin.end("\n")) };
-}
-
-/** The file that held `old` at `from`, with `text` added. */
-function appended(from, old, text, mode?) {
-  const [{ parts }, added] = [file(old), file(text)];
-  return { ...file(old + text, mode), parts: [{ ...parts[0], path: from }, ...added.parts], bytes: added.bytes };
 }
 
 const IN_PLACE = {
@@ -92,6 +86,8 @@ test.each(["commit", "undo"])(
     // The undo of an append is one call, which nothing can tear.
     expect(torn.size).toBe(method === "commit" ? 3 : 2);
   },
+  // It starts a process for each step.
+  180_000,
 );
 
 test("a recovery that is killed in its turn is finished by the next", async () => {

@@ -19,6 +19,12 @@ export const link = (target) => ({ type: "symlink", target });
 /** The file that the disk has at `from`. */
 export const moved = (from, mode?) => ({ from, mode });
 
+/** The file that held `old` at `from`, with `text` added. */
+export function appended(from, old, text, mode?) {
+  const [{ parts }, added] = [file(old), file(text)];
+  return { ...file(old + text, mode), parts: [{ ...parts[0], path: from }, ...added.parts], bytes: added.bytes };
+}
+
 export function effect(name, input = {}) {
   return { key: randomUUID(), name, action: name, resource: "", input };
 }
