@@ -42,6 +42,9 @@ const KINDS = {
     "const m = new Map([[1, 2], [3, 4]]), it = m.entries(); it.next(); console.table(it); m.delete(3); m.set(5, 6); console.log([...it])",
     "const g = (function* () { yield 1 })(), it = [1].values(); console.log(g, it, 'a'.matchAll(/a/g)); console.log([...g, ...it])",
     "let n = 0; const p = new Proxy({ a: 1 }, { get: () => n++, ownKeys: () => [] }); console.log(p, { get b() { n++ } }); console.log(n)",
+    `const { proxy, revoke } = Proxy.revocable({ a: 1 }, { get: () => console.log("trap") }), { isProxy } = require("util").types;
+      console.log(proxy, isProxy(proxy)); revoke(); console.log([proxy], isProxy(proxy)); console.log("%o", proxy)`,
+    'console.log(String(Proxy), String(Proxy.revocable), String(Set.prototype.keys), require("util").types.isProxy(process.env))',
   ],
 };
 

@@ -1,3 +1,6 @@
+import { Extensible } from "./extensible.ts";
+import { disguise } from "./natives.ts";
+
 /**
  * To print an iterator or a proxy without disturbing it, one must know what it stands for. JavaScript cannot ask, so
  * that is recorded as they are made.
@@ -6,15 +9,7 @@
 export type Collection = Map<unknown, unknown> | Set<unknown>;
 export type IteratorSource = [collection: Collection, method: "keys" | "values" | "entries"];
 
-/** A subclass's private fields go on the object that is given, where no script can see them. */
-class Given {
-  constructor(object: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: it is what puts the fields on that object
-    return object;
-  }
-}
-
-class Marked extends Given {
+class Marked extends Extensible {
   readonly #collection: Collection;
   readonly #method: IteratorSource[1];
 
@@ -31,17 +26,32 @@ class Marked extends Given {
 
 export const { sourceOf } = Marked;
 
-export const proxied = new WeakMap<object, [target: object, handler: object]>();
+/** Both are `null` once a proxy is revoked. */
+export const proxied = new WeakMap<object, [target: object | null, handler: object | null]>();
 
 export function recordInsides(): void {
   markIterators();
-  globalThis.Proxy = new Proxy(Proxy, {
-    construct(Original, [target, handler]): object {
-      const proxy = new Original(target, handler);
+  const { revocable } = Proxy;
+  const recording: Pick<ProxyConstructor, "revocable"> = {
+    revocable(target, handler) {
+      const { proxy, revoke } = revocable(target, handler);
       proxied.set(proxy, [target, handler]);
-      return proxy;
+      return {
+        proxy,
+        revoke(): void {
+          proxied.set(proxy, [null, null]);
+          revoke();
+        },
+      };
     },
-  });
+  };
+  Proxy.revocable = disguise(recording.revocable, revocable);
+  const construct = (Original: ProxyConstructor, [target, handler]: [object, object]): object => {
+    const proxy = new Original(target, handler);
+    proxied.set(proxy, [target, handler]);
+    return proxy;
+  };
+  globalThis.Proxy = disguise(new Proxy(Proxy, { construct }), Proxy);
 }
 
 /** `Symbol.iterator` is left alone: to replace it would cost every `for…of` and spread V8's fast path. */
@@ -59,6 +69,9 @@ function markIterators(): void {
         return new Marked(entries.call(this), this, "entries");
       },
     };
+    disguise(marking.keys, keys);
+    disguise(marking.values, values);
+    disguise(marking.entries, entries);
     Object.assign(prototype, marking, keys === values && { keys: marking.values });
   }
 }

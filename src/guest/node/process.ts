@@ -1,4 +1,4 @@
-import { hooks, host, load } from "../kernel.ts";
+import { hooks, host, load, proxied } from "../kernel.ts";
 import { loaded, outputs } from "./process/stdio.ts";
 import { checkFunction, checkInteger } from "./shared/checks.ts";
 import { growsOnDemand } from "./shared/lazy.ts";
@@ -70,6 +70,8 @@ function leave(fallback: number): number {
 }
 hooks.exit = leave;
 loaded.process = process;
+// In Node it is no proxy.
+proxied.delete(process.env);
 
 export default growsOnDemand(process, () => {
   isEmitter = true;

@@ -103,6 +103,7 @@ export class Walk implements Printer {
     const { customInspect, depth, showProxy, stylize } = this.options;
     let value = given;
     for (let parts = proxied.get(value); parts; parts = proxied.get(value)) {
+      if (parts[0] === null) return stylize("<Revoked Proxy>", "special");
       if (showProxy) return this.#showProxy(given, parts);
       value = parts[0];
     }
@@ -132,7 +133,7 @@ export class Walk implements Printer {
     return stylize(names.kind === null ? name : `[${name}]`, "special");
   }
 
-  #showProxy(proxy: object, parts: object[]): string {
+  #showProxy(proxy: object, parts: unknown[]): string {
     if (this.#depthLeft < 0) return this.options.stylize("Proxy [Array]", "special");
     const items = (): string[] => parts.map((part) => this.show(part));
     return this.#open(proxy, { kind: "Proxy", tag: "" }, { open: "Proxy [", close: "]", keys: [], items }, []);
