@@ -65,17 +65,22 @@ function candidates(changes: ProposedChange[], end: "before" | "after"): Candida
 
 /** Each target with its most similar source, the closest pairs first. A source is given once. */
 function similarPairs(sources: Candidate[], targets: Candidate[], read: ReadBytes): [ProposedChange, ProposedChange][] {
-  const [oldFiles, newFiles] = [comparable(sources, targets, read), comparable(targets, sources, read)];
+  const newFiles = comparable(targets, sources, MIN_SIMILARITY, read);
+  // A source that is too small to be renamed can still be a part of a merge.
+  const oldFiles = comparable(sources, [...newFiles.keys()], 0, read);
   const holders = new Map<string, Candidate[]>();
   for (const [source, lines] of oldFiles) {
     for (const line of lines.keys()) holders.get(line)?.push(source) ?? holders.set(line, [source]);
   }
-  const pairs = [...newFiles].flatMap(([target, lines]) =>
-    likeliest(lines, holders).map((source) => {
-      const shared = sharedBytes(oldFiles.get(source) as Lines, lines);
+  const linesIn = (source: Candidate): Lines => oldFiles.get(source) as Lines;
+  const pairs = [...newFiles].flatMap(([target, lines]) => {
+    const likely = likeliest(lines, holders);
+    if (isMerge(lines, likely.map(linesIn))) return [];
+    return likely.map((source) => {
+      const shared = sharedBytes(linesIn(source), lines);
       return { target, source, similarity: shared / Math.max(source.file.size, target.file.size) };
-    }),
-  );
+    });
+  });
   const taken = new Set<Candidate>();
   return pairs
     .filter(({ similarity }) => similarity >= MIN_SIMILARITY)
@@ -88,9 +93,9 @@ function similarPairs(sources: Candidate[], targets: Candidate[], read: ReadByte
 }
 
 /** The lines of the files whose size is within reach of the `others`, as far as the limit goes. */
-function comparable(files: Candidate[], others: Candidate[], read: ReadBytes): Map<Candidate, Lines> {
+function comparable(files: Candidate[], others: Candidate[], minShare: number, read: ReadBytes): Map<Candidate, Lines> {
   const sizes = others.map(({ file }) => file.size).sort((a, b) => a - b);
-  const [least, most] = [(sizes[0] ?? 0) * MIN_SIMILARITY, (sizes.at(-1) ?? 0) / MIN_SIMILARITY];
+  const [least, most] = [(sizes[0] ?? 0) * minShare, (sizes.at(-1) ?? 0) / MIN_SIMILARITY];
   const found = new Map<Candidate, Lines>();
   let bytesLeft = MAX_COMPARED_BYTES / 2;
   for (const candidate of files) {
@@ -127,6 +132,13 @@ function likeliest(lines: Lines, holders: Map<string, Candidate[]>): Candidate[]
     .sort(([, a], [, b]) => b - a)
     .slice(0, 4)
     .map(([source]) => source);
+}
+
+/** A file that holds most of a second source, beyond what the first accounts for, is new: it renames neither. */
+function isMerge(lines: Lines, [first, ...others]: Lines[]): boolean {
+  if (others.length === 0) return false;
+  const rest = new Map(lines.entries().filter(([line]) => !first?.has(line)));
+  return others.some((other) => sharedBytes(other, rest) > sharedBytes(other, other) * MIN_SIMILARITY);
 }
 
 function sharedBytes(a: Lines, b: Lines): number {

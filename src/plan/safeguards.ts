@@ -46,18 +46,24 @@ function atStake(losses: Loss[], unwritten: FileOperation[], textOf: (operation:
   const copies = new Set(unwritten.map(({ after }) => digestIn(after)));
   const writers = runsIn(unwritten);
   // A new file can hold anything, in any encoding. So can one that grows, as an archive does that exists already.
-  const holders = runsIn(unwritten.filter((operation) => operation.kind === "create" || growthOf(operation) > 0));
+  const holders = runsIn(unwritten.filter((operation) => isNewFile(operation) || growthOf(operation) > 0));
   let gained: Set<string> | undefined;
   const isGained = (line: string): boolean => {
     gained ??= new Set(unwritten.flatMap((operation) => textOf(operation).gained));
     return gained.has(line);
   };
-  return losses.filter((loss) => {
+  const direct = losses.filter((loss) => {
     const { compared, change, isEdit } = loss;
     const fed = (runs: Runs): boolean => mayHaveFed(loss, runs);
     if (change.before?.type === "file" && change.before.size > 0 && copies.has(change.before.digest)) return true;
     if (holders.some(fed) && (!isEdit || textOf(compared).onlyRemoves)) return true;
     return writers.some(fed) && textOf(compared).lost.some(isGained);
+  });
+  if (direct.length > 0 || unwritten.length === 0) return direct;
+  // Text can also travel through files that later runs remove. Between distant runs, one shared line may be chance.
+  return losses.filter(({ compared, read }) => {
+    const lost = read ? textOf(compared).lost : [];
+    return lost.filter(isGained).length > lost.length / 2;
   });
 }
 
@@ -86,6 +92,11 @@ function lossesOf(operation: FileOperation, readAt: Map<string, Input>): Loss[] 
     ...(before?.type === "file" && kind !== "chmod" ? [loss(change, kind === "overwrite")] : []),
     ...(source && isEditedMove(operation) ? [loss(source, true)] : []),
   ];
+}
+
+/** A run made it, though it may be shown as the move of a file that it is much like. */
+function isNewFile({ kind, change }: FileOperation): boolean {
+  return kind === "create" || change.resembles !== undefined;
 }
 
 /** Whether it writes bytes that the workspace would be without. A plain move leaves them where they are. */

@@ -125,6 +125,16 @@ test("text is followed from run to run, and another run's work stays", async () 
   expect(await goesWith("create summary")).toEqual(["delete carried", "overwrite cut", "delete packed"]);
 });
 
+test("text is followed through a file that the plan no longer shows", async () => {
+  const { goesWith } = await after(
+    { a: "one\n", b: "two\nthree\n" },
+    `fs.writeFileSync("temporary", read("a")); read("b"); fs.rmSync("a"); fs.rmSync("b")`,
+    `fs.writeFileSync("all", read("temporary") + "two\\nand much more")`,
+    `fs.rmSync("temporary")`,
+  );
+  expect(await goesWith("create all")).toEqual(["delete a"]);
+});
+
 test("a deletion that came after the reviewed plan is taken back too", async () => {
   const { run, reject, workbench } = await after({ log: "text" }, `fs.writeFileSync("archive", btoa(read("log")))`);
   await run(`fs.rmSync("log"); fs.mkdirSync("other")`);
@@ -172,6 +182,23 @@ test("each new file is paired with the one most like it, if they share half", as
      fs.writeFileSync("x", \`${numbers(16, 36)}\`); fs.writeFileSync("y", \`${numbers(9, 29)}\`); fs.writeFileSync("z", \`${numbers(61, 81)}\`)`,
   );
   expect(steps.map((step) => step.split(" (")[0])).toEqual(["delete c", "move b -> x", "move a -> y", "create z"]);
+});
+
+test("files that are merged into a new one are no rename, and stay if it is rejected", async () => {
+  const { steps, goesWith } = await after(
+    { a: numbers(10, 30), b: numbers(40, 42) },
+    `fs.writeFileSync("all", read("a") + read("b")); fs.rmSync("a"); fs.rmSync("b")`,
+  );
+  expect(steps.map((step) => step.split(" (")[0])).toEqual(["delete a", "create all", "delete b"]);
+  expect(await goesWith("create all")).toEqual(["delete a", "delete b"]);
+});
+
+test("a new file that is shown as a move has the safeguards of a new file", async () => {
+  const { goesWith } = await after(
+    { a: numbers(10, 30), b: "text" },
+    `fs.writeFileSync("new", read("a").slice(16) + btoa(read("b"))); fs.rmSync("a"); fs.rmSync("b")`,
+  );
+  expect(await goesWith("move a -> new")).toEqual(["delete b"]);
 });
 
 test("a rename hides no edit from the summary, the risks or a commit's scope", async () => {
