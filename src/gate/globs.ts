@@ -3,6 +3,8 @@ import { normalPath } from "./paths.ts";
 import type { Glob } from "./types.ts";
 
 const WILDCARD = /[*?[\]{}\\]/;
+/** An escape, a class, a range or one character. */
+const TOKEN = /\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\{\w+\.\.\w+\}|./gs;
 const EVERYTHING: Glob = { literal: "", expression: "" };
 
 export function hasWildcard(pattern: string): boolean {
@@ -35,7 +37,7 @@ export function parentsOf(pattern: string): Glob[] {
 function split(pattern: string, separator: "/" | "*"): string[] {
   const pieces = [""];
   let depth = 0;
-  for (const [token] of pattern.matchAll(/\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|./gs)) {
+  for (const [token] of pattern.matchAll(TOKEN)) {
     depth += Number(token === "{") - Number(token === "}");
     if (token === separator && depth === 0) pieces.push("");
     else pieces[pieces.length - 1] += token;
@@ -72,8 +74,10 @@ function toExpression(pattern: string): string {
 }
 
 function translate(pattern: string): string {
+  // In a pattern with a range, a POSIX class or `***`, picomatch lets a bare dot match any character.
+  const dotted = pattern.replace(TOKEN, (token) => (token === "." || token === "\\." ? "[.]" : token));
   // picomatch would pass these on to the regular expression, but in a path they are ordinary characters.
-  const escaped = pattern.replace(/\\.|[()|"+]/gs, (found) => (found.length === 1 ? `\\${found}` : found));
+  const escaped = dotted.replace(/\\.|[()|"+]/gs, (found) => (found.length === 1 ? `\\${found}` : found));
   const options = { dot: true, nonegate: true, noextglob: true, posix: true, windows: false };
   return picomatch.makeRe(escaped, { ...options, strictBrackets: true, fastpaths: false, debug: true }).source;
 }
