@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Gate, GateSpec } from "../gate/types.ts";
 import { type Contents, Draft } from "../plan/draft.ts";
 import { digestOf } from "../protocol/digest.ts";
+import { pace } from "../protocol/pace.ts";
 import type { Database } from "./database.ts";
 import type { Steps } from "./steps.ts";
 
@@ -67,6 +68,16 @@ export class PlanStore {
 
   contents({ log, position }: PlanRecord): Contents {
     return new Draft(this.#steps.read(log, position)).contents();
+  }
+
+  /** The same, and it lets the event loop turn. */
+  async pacedContents({ log, position }: PlanRecord): Promise<Contents> {
+    const draft = new Draft();
+    for (const step of this.#steps.read(log, position)) {
+      draft.apply(step);
+      await pace();
+    }
+    return draft.contents();
   }
 
   /** Stores a gate's policy unless it is there, and gives its hash. */

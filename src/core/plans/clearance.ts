@@ -16,13 +16,13 @@ import type { CommitOptions, Need } from "./types.ts";
 export const PATHS_NAMED = 20;
 
 /** What a person must still be asked, or why the commit is refused whatever they say. */
-export function clear(environment: Environment, plan: Plan, options: CommitOptions): Need[] | Stop {
+export async function clear(environment: Environment, plan: Plan, options: CommitOptions): Promise<Need[] | Stop> {
   const stop =
     closure(environment.ledger, plan.record.id) ??
     committerRefusal(plan, committerOf(options)) ??
     outOfScope(environment, plan, options);
   if (stop) return stop;
-  const { denials, needs } = assess(plan);
+  const { denials, needs } = await assess(plan);
   const [denial] = denials;
   if (!denial) return needs.filter(({ kind }) => kind === "prompt" || !isAttended(plan, options));
   const others = denials.length > 1 ? ` ${counted(denials.length - 1, "more operation")} met a refusal too.` : "";
@@ -54,9 +54,8 @@ export function committerRefusal({ gate }: Plan, actor: string): Stop | undefine
 }
 
 export function outOfScope({ root }: Environment, plan: Plan, options: CommitOptions): Stop | undefined {
-  const linkAt = linkReader(root, plan);
   const refusal = (scope: Scope | undefined, whose: string, remedy: string): Stop | undefined => {
-    const why = scope && scopeRefusal(plan.operations, normalScope(root, scope), linkAt);
+    const why = scope && scopeRefusal(plan.operations, normalScope(root, scope), linkReader(root, plan));
     return why ? { code: "REFUSED_BY_SCOPE", message: `${whose} ${why} ${remedy}` } : undefined;
   };
   const unattended = isAttended(plan, options) ? [] : [plan.madeUnder.unattended, plan.gate.unattended];

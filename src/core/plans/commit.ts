@@ -20,7 +20,7 @@ interface ReadyPlan {
 }
 
 export async function revalidate(environment: Environment, id: string): Promise<Validity> {
-  const { record, contents } = readPlan(environment, findPlan(environment.ledger, requireId(id)));
+  const { record, contents } = await readPlan(environment, findPlan(environment.ledger, requireId(id)));
   const closed = closure(environment.ledger, record.id);
   if (closed) return { ok: false, changedTargets: [], changedInputs: [], error: closed };
   const inspection = await inspectPlan(environment, contents);
@@ -30,7 +30,7 @@ export async function revalidate(environment: Environment, id: string): Promise<
 
 export async function mayCommit(environment: Environment, id: string, options: CommitOptions = {}): Promise<Clearance> {
   checkCommitOptions(options);
-  const plan = readPlan(environment, findPlan(environment.ledger, requireId(id)));
+  const plan = await readPlan(environment, findPlan(environment.ledger, requireId(id)));
   const ready = await getReady(environment, plan, options);
   const refused = ({ code, message }: Stop, needs: Need[]): Clearance => {
     return { ok: false, reason: message, error: { code, message }, needs };
@@ -43,7 +43,7 @@ export async function mayCommit(environment: Environment, id: string, options: C
 
 export async function commit(environment: Environment, id: string, options: CommitOptions = {}): Promise<CommitResult> {
   checkCommitOptions(options);
-  const plan = openPlan(environment, requireId(id));
+  const plan = await openPlan(environment, requireId(id));
   const attempt = async (): Promise<CommitResult | Stop> =>
     // A person may take minutes, so they are asked before the lock is taken, and all else is checked under it.
     (await askPerson(environment, plan, options)) ??
@@ -55,7 +55,7 @@ export async function commit(environment: Environment, id: string, options: Comm
 }
 
 async function getReady(environment: Environment, plan: Plan, options: CommitOptions): Promise<ReadyPlan | Stop> {
-  const needs = clear(environment, plan, options);
+  const needs = await clear(environment, plan, options);
   if ("code" in needs) return needs;
   const effects = await prepareEffects(environment, plan);
   if ("code" in effects) return effects;
@@ -64,7 +64,7 @@ async function getReady(environment: Environment, plan: Plan, options: CommitOpt
 }
 
 async function askPerson(environment: Environment, plan: Plan, options: CommitOptions): Promise<Stop | undefined> {
-  const needs = clear(environment, plan, options);
+  const needs = await clear(environment, plan, options);
   if ("code" in needs) return needs;
   if (needs.length === 0) return undefined;
   // Nobody is asked about a commit that could not go ahead.

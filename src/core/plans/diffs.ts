@@ -28,7 +28,7 @@ export async function diffs(
 ): Promise<OperationDiff[]> {
   const { from = 1, to, reader } = options;
   checkCounts({ from, to });
-  const plan = openPlan(environment, id);
+  const plan = await openPlan(environment, id);
   const differ = new Differ(environment, plan, reader);
   const found: OperationDiff[] = [];
   for (let n = Math.max(from, 1); n <= Math.min(to ?? Number.POSITIVE_INFINITY, plan.operations.length); n++) {

@@ -4,6 +4,7 @@ import type { Proposal } from "../../plan/draft.ts";
 import type { Operation } from "../../plan/operations.ts";
 import { parentOf } from "../../plan/paths.ts";
 import { actionOf } from "../../protocol/changes.ts";
+import { pace } from "../../protocol/pace.ts";
 import { counted, named } from "../../protocol/words.ts";
 import type { Plan } from "./plan.ts";
 import type { Need } from "./types.ts";
@@ -14,10 +15,11 @@ const MAX_SEPARATE_PROMPTS = 20;
 export type Denial = Required<Request> & Decision;
 
 /** Asks the gate again about every operation. */
-export function assess(plan: Plan): { denials: Denial[]; needs: Need[] } {
+export async function assess(plan: Plan): Promise<{ denials: Denial[]; needs: Need[] }> {
   const denials: Denial[] = [];
   const needs = new Map<string, Need>();
-  plan.operations.forEach((operation, index) => {
+  for (const [index, operation] of plan.operations.entries()) {
+    if (index % 500 === 499) await pace();
     for (const { action, resource, actors, approved } of requestsOf(operation)) {
       for (const actor of actors) {
         const request = { actor, action, resource };
@@ -32,7 +34,7 @@ export function assess(plan: Plan): { denials: Denial[]; needs: Need[] } {
         if (numbers?.at(-1) !== index + 1) numbers?.push(index + 1);
       }
     }
-  });
+  }
   return { denials, needs: [...gathered([...needs.values()], plan), ...refusalNeeds(plan)] };
 }
 

@@ -16,7 +16,7 @@ import { openPlan } from "./plan.ts";
 const LIMITS = { patchMb: 256, matchingMs: 5_000 };
 
 export async function patch(environment: Environment, id: string | undefined): Promise<string> {
-  const plan = openPlan(environment, id);
+  const plan = await openPlan(environment, id);
   await using thread = new DifferenceThread();
   let bytesLeft = LIMITS.patchMb * MB;
   let msLeft = LIMITS.matchingMs;

@@ -6,6 +6,7 @@ import { isOpen, type PlanRecord, type PlanStatus } from "../../ledger/plans.ts"
 import type { Contents } from "../../plan/draft.ts";
 import { type Operation, operationsOf } from "../../plan/operations.ts";
 import { type Failure, misuse, SafeworldError } from "../../protocol/errors.ts";
+import { pace } from "../../protocol/pace.ts";
 import { printableLine } from "../../protocol/printable.ts";
 import type { Environment } from "../types.ts";
 
@@ -50,28 +51,30 @@ export function requireId(id: unknown): string {
 const lastRead = new WeakMap<Ledger, { id: string; parts: WeakRef<Omit<Plan, "record">> }>();
 
 /** Reads a plan, and keeps it from being forgotten as its workbench moves on: someone may be about to commit it. */
-export function openPlan(environment: Environment, id: string | undefined): Plan {
+export async function openPlan(environment: Environment, id: string | undefined): Promise<Plan> {
   const { ledger } = environment;
   const record = ledger.transaction(() => {
     const found = findPlan(ledger, id);
     ledger.plans.markShown(found.id);
     return found;
   });
-  return readPlan(environment, record);
+  return await readPlan(environment, record);
 }
 
 /** A review asks for the same plan page after page, so the last one read is kept while memory allows. */
-export function readPlan(environment: Environment, record: PlanRecord): Plan {
-  const last = lastRead.get(environment.ledger);
-  const parts = (last?.id === record.id && last.parts.deref()) || read(environment, record);
-  lastRead.set(environment.ledger, { id: record.id, parts: new WeakRef(parts) });
+export async function readPlan(environment: Environment, record: PlanRecord): Promise<Plan> {
+  const { ledger } = environment;
+  const last = lastRead.get(ledger);
+  let parts = last?.id === record.id ? last.parts.deref() : undefined;
+  if (!parts) {
+    const contents = await ledger.plans.pacedContents(record);
+    const madeUnder = compileGate(ledger.plans.policy(record.policy));
+    await pace();
+    parts = { contents, operations: operationsOf(contents), madeUnder, gate: gateForPlan(madeUnder, environment.gate) };
+    lastRead.set(ledger, { id: record.id, parts: new WeakRef(parts) });
+    await pace();
+  }
   return { ...parts, record };
-}
-
-function read({ ledger, gate }: Environment, record: PlanRecord): Omit<Plan, "record"> {
-  const contents = ledger.plans.contents(record);
-  const madeUnder = compileGate(ledger.plans.policy(record.policy));
-  return { contents, operations: operationsOf(contents), madeUnder, gate: gateForPlan(madeUnder, gate) };
 }
 
 /** The gate that judges a plan now, without reading its steps. */

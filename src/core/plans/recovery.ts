@@ -27,7 +27,7 @@ async function finishAbandoned(environment: Environment): Promise<string[]> {
   const { commits } = environment.ledger;
   for (const heading of commits.journals()) {
     const journal = await commits.readJournal(heading);
-    const plan = openPlan(environment, journal.plan);
+    const plan = await openPlan(environment, journal.plan);
     const outcome = journal.phase === "applied" ? "completed" : "rolled back";
     const interrupted = `The ${journal.kind} of the plan ${journal.plan} was interrupted`;
     const { notes } = await finish(environment, plan, journal).catch((error: unknown) => {

@@ -8,7 +8,7 @@ import { counted } from "../../protocol/words.ts";
 import type { Environment } from "../types.ts";
 import { bytesOf } from "./bytes.ts";
 import { carryForward, decideOn, refuseIfClosed } from "./negotiate.ts";
-import { findPlan, openPlan, type Plan, readPlan } from "./plan.ts";
+import { findPlan, openPlan, type Plan } from "./plan.ts";
 import { numbered } from "./show.ts";
 import type { Rejection, RejectOptions } from "./types.ts";
 
@@ -23,7 +23,7 @@ export async function reject(
   const { ledger } = environment;
   const { because = "", actor = "host", only = false, dryRun = false } = options;
   if (!dryRun && because.trim() === "") misuse("Say why the step is rejected, with because.");
-  const plan = openPlan(environment, id);
+  const plan = await openPlan(environment, id);
   const { operations, record } = plan;
   const outOfRange = (n: unknown): never =>
     misuse(`There is no step ${n}: the plan ${record.id} has ${counted(operations.length, "step")}, numbered from 1.`);
@@ -57,7 +57,11 @@ export async function reject(
   return { plan: successor ? { id: successor, operations: remaining } : null, ...outcome };
 }
 
-function safely(environment: Environment, { operations, contents }: Plan, chosen: Operation[]): Set<Operation> {
+function safely(
+  environment: Environment,
+  { operations, contents }: Pick<Plan, "operations" | "contents">,
+  chosen: Operation[],
+): Set<Operation> {
   return withSafeguards({ operations, reads: contents.reads }, chosen, (file, path) =>
     bytesOf(environment, file, path),
   );
@@ -67,8 +71,9 @@ function safely(environment: Environment, { operations, contents }: Plan, chosen
 function inNewerWork(environment: Environment, { record }: Plan, chosen: Operation[]): Set<Operation> | [] {
   const newest = environment.ledger.plans.pending(record.workbench);
   if (!newest || newest.id === record.id) return [];
-  const plan = readPlan(environment, newest);
-  return safely(environment, plan, matching(plan.operations, identitiesOf(chosen)));
+  const contents = environment.ledger.plans.contents(newest);
+  const operations = operationsOf(contents);
+  return safely(environment, { contents, operations }, matching(operations, identitiesOf(chosen)));
 }
 
 /** The new plan takes the old one's place: it waits if that did, and is superseded if that was. */

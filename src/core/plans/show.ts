@@ -18,7 +18,7 @@ export function list({ ledger }: Environment, { all, limit }: { all?: boolean; l
 
 export async function show(environment: Environment, id: string | undefined): Promise<PlanView> {
   const { ledger } = environment;
-  const plan = openPlan(environment, id);
+  const plan = await openPlan(environment, id);
   const operations = plan.operations.map((operation, index) => numbered(ledger, operation, index));
   const linked = isOpen(plan.record) ? await linkedFiles(environment.root, plan.contents.changes) : [];
   return {
@@ -26,7 +26,7 @@ export async function show(environment: Environment, id: string | undefined): Pr
     operations,
     narration: narrate(operations),
     risks: rankRisks(plan.operations, plan.gate, new Set(linked)),
-    needs: isOpen(plan.record) ? assess(plan).needs : [],
+    needs: isOpen(plan.record) ? (await assess(plan)).needs : [],
     refusals: structuredClone(plan.contents.refusals),
   };
 }

@@ -13,7 +13,7 @@ import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
 import type { CommitOptions, CommitResult } from "./types.ts";
 
 export async function undo(environment: Environment, id: string, options: CommitOptions = {}): Promise<CommitResult> {
-  const plan = openPlan(environment, requireId(id));
+  const plan = await openPlan(environment, requireId(id));
   const actor = committerOf(options);
   const result =
     committerRefusal(plan, actor) ??
