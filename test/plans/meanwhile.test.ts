@@ -41,6 +41,7 @@ const fault = (code) => Object.assign(new Error(code), { code });
 
 test.each([
   ["a file gains a hard link", { z: "new" }, ["applying", 1], "rm OUT/kept; ln z OUT/kept"],
+  ["a file to delete is edited", { z: null }, ["staging", 2], "echo more >> z"],
   ["a folder to write in becomes a link", { "d/new": "new" }, ["staging", 1], "rmdir d; ln -s OUT d"],
   ["a folder to close becomes a link", { d: dir(0o700) }, ["staging", 2], "rmdir d; ln -s OUT d"],
   ["a new folder becomes a link", { e: dir(0o700) }, ["applying", 2], "rmdir e; ln -s OUT e"],
