@@ -141,6 +141,11 @@ test("at no moment of a commit, a rollback or an undo can others read what they 
   watchDiskCalls(() => ++calls && look(world.root));
   await rolledBack(world, wanted);
   const id = world.propose(wanted);
+  // This rollback finds the folders with their new modes.
+  vi.spyOn(world.ledger.commits, "saveCommit").mockImplementationOnce(() => {
+    throw new Error("The disk is full");
+  });
+  expect((await world.plans.commit(id)).error.code).toBe("COMMIT_FAILED");
   expect([(await world.plans.commit(id)).error, (await world.plans.undo(id)).error]).toEqual([null, null]);
   expect([[...exposed], calls > 100]).toEqual([[], true]);
 });

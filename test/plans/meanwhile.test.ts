@@ -93,6 +93,46 @@ test("an append does not write over what another program appends at the same mom
   expect(world.read("log")).toBe("one\ntheirs\nours\n");
 });
 
+test("a rollback says nothing of the paths that the commit had not reached", async () => {
+  const world = setUp({ a: "old", m: "old", z: "old" });
+  const wanted = { a: "new", m: "new", z: { ...file("new"), replaces: true } };
+  const { error } = await commitDespite(world, wanted, ["applying", 1], "echo theirs > m");
+  expect(error.message).toMatch(/The files are as they were.$/);
+});
+
+test("a file that is rescued twice for one plan is rescued both times", async () => {
+  const world = setUp({ a: "old", z: "old" });
+  const id = world.propose({ a: "new", z: "new" });
+  const onProgress = ({ phase, done }) => phase === "applying" && done === 1 && sh(world.root, "echo theirs | tee a z");
+  for (const _ of [1, 2]) {
+    for (const name of ["a", "z"]) world.write(name, "old");
+    const { error } = await world.plans.commit(id, { onProgress });
+    expect(fs.readFileSync(/ is at (\S*)/.exec(error.message)[1], "utf8")).toBe("old");
+  }
+});
+
+test("a log that was appended to by both keeps all its lines, and needs no rescue", async () => {
+  const world = setUp({ log: "one\n" });
+  const message = await rollBackAfter(world, { log: appended("log", "one\n", "ours\n") }, "echo theirs >> log");
+  expect([message, world.read("log")]).toEqual([expect.stringMatching(/left as it is.$/), "one\nours\ntheirs\n"]);
+});
+
+test("a commit that is rolled back keeps no copy of the old bytes", async () => {
+  const world = setUp({ a: "old a" });
+  await rollBackAfter(world, { a: null });
+  expect(world.ledger.bodies.has(file("old a").digest)).toBe(false);
+});
+
+test("a progress callback that throws stops nothing, and is logged", async () => {
+  const world = setUp();
+  const warn = vi.spyOn(world.logger, "warn");
+  const onProgress = () => {
+    throw new Error("no terminal");
+  };
+  expect((await world.plans.commit(world.propose({ a: "new" }), { onProgress })).error).toBeNull();
+  expect(warn).toHaveBeenCalledWith({}, "onProgress threw: no terminal");
+});
+
 test("an append is rolled back, and so is its undo", async () => {
   const world = setUp({ log: "one\n", z: "old" });
   const log = appended("log", "one\n", "two\n");
@@ -171,4 +211,14 @@ test("a file that loses its group loses the group's rights", async () => {
   });
   expect((await world.plans.undo(id)).notes).toEqual([expect.stringMatching(/group has no more access/)]);
   expect(snapshot(world.root)).toEqual({ a: "600 old" });
+});
+
+test.runIf(process.getuid() === 0)("so does a folder that a rollback makes again", async () => {
+  const world = setUp({ d: dir(0o750) });
+  sh(world.root, "chgrp 1234 d");
+  replace("lchownSync", () => {
+    throw fault("EPERM");
+  });
+  await rollBackAfter(world, { d: null });
+  expect(snapshot(world.root)).toEqual({ d: "700 folder" });
 });
