@@ -47,7 +47,6 @@ export * as "node/util/deep-equal" from "./node/util/deep-equal.ts";
 export * as "node/util/width" from "./node/util/width.ts";
 export * as "node/zlib/streams" from "./node/zlib/streams.ts";
 export * as "programs/bash" from "./programs/bash.ts";
-export * as "programs/just-bash" from "./programs/just-bash.ts";
 export * as "programs/operations" from "./programs/operations.ts";
 export * as "programs/skill" from "./programs/skill.ts";
 export * as "programs/tools" from "./programs/tools.ts";

@@ -6,7 +6,7 @@ import { GUEST_ROOT } from "../protocol/changes.ts";
 import { hostDeclarations } from "./declarations.ts";
 import { DEFINITIONS, type ToolName } from "./definitions.ts";
 import { toolLimits } from "./limits.ts";
-import { describeRefusals, describeRun, fitted } from "./output.ts";
+import { describeRefusals, describeRun, describeShell, fitted } from "./output.ts";
 import { inGuestTerms, realPathNote } from "./real-paths.ts";
 import type { Tool, ToolResult } from "./types.ts";
 
@@ -62,7 +62,10 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     const { refusals } = outcome;
     const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
     const status = name === "bash" ? ShellAnswer.safeParse(outcome.value).data?.status : undefined;
-    const ran = { ok: outcome.ok && !status, text: describeRun(outcome, status) };
+    const ran = {
+      ok: outcome.ok && !status,
+      text: status === undefined ? describeRun(outcome) : describeShell(outcome.stdout, status),
+    };
     const { ok, text } = answer ?? { ...ran, text: ran.text + realPathNote(core.root, input) };
     if (refusals.length === 0) return { ...answer, ok, text: fitted(text), refusals };
     return { ok, text: fitted(`${isScript || ok ? `${text}\n\n` : ""}${describeRefusals(refusals)}`), refusals };
@@ -80,12 +83,11 @@ function programFor(
     return { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code }, limits };
   }
   if (tool !== "bash") return { program: { kind: "shipped", name: "tools" }, input: { tool, input }, limits };
-  const { timeout = Infinity } = input as z.output<typeof DEFINITIONS.bash.input>;
+  const { command, timeout = Infinity } = input as z.output<typeof DEFINITIONS.bash.input>;
   const timeoutMs = Math.min(Math.ceil(timeout * 1000), limits.timeoutMs);
-  const asTerminal = process.env.SAFEWORLD_OWN_SHELL === "1";
   return {
     program: { kind: "shipped", name: "bash" },
-    input: { ...(input as object), asTerminal },
+    input: { command, asTerminal: true },
     limits: { ...limits, timeoutMs },
   };
 }

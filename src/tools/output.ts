@@ -30,8 +30,7 @@ function tail(output: string): string {
 }
 
 /** What a script or a shell printed and returned, and how it ended. */
-export function describeRun({ stdout, stderr, value, error }: Outcome, status?: number): string {
-  if (status !== undefined) return (tail(stdout) || "(no output)") + (status ? `\n[Exit status ${status}]` : "");
+export function describeRun({ stdout, stderr, value, error }: Outcome): string {
   const returned = value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
   const printed = [stdout, stderr, returned].map((part) => part.trimEnd()).filter(Boolean);
   const output = tail(printed.join("\n"));
@@ -39,6 +38,12 @@ export function describeRun({ stdout, stderr, value, error }: Outcome, status?: 
   const parts = [`${error.code}: ${error.message}`, error.frame, RAISED_BY[error.code]];
   const cause = clipped(parts.filter(Boolean).join("\n"), ERROR_CHARACTERS);
   return `${output}\n\n${cause}\nNone of this call's changes were kept.`.trimStart();
+}
+
+/** A shell that ran to its end. Any status is an answer, so its changes are kept. */
+export function describeShell(output: string, status: number): string {
+  const shown = tail(output.trimEnd()) || "(no output)";
+  return status === 0 ? shown : `${shown}\n[Exit status ${status}]`;
 }
 
 /** Said even if the code swallowed the error, since it may have done only half its job. */

@@ -7,7 +7,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 
-process.env.SAFEWORLD_OWN_SHELL = "1";
+/** The tool drops white space at the end of the output, so this follows it. */
+const END = "␄";
 
 /** Every path under a folder, with its mode and its content. */
 function snapshot(folder, prefix = "", entries = {}) {
@@ -65,11 +66,12 @@ export async function compare(createRuntime, list) {
   }
   async function runOurs(command) {
     const box = await runtime.tools();
-    const { text } = await box.tools.find(({ name }) => name === "bash").call({ command });
+    const wrapped = `SHLVL=0 bash -c '${command.replaceAll("'", "'\\''")}'; status=$?; printf ${END}; exit $status`;
+    const { text } = await box.tools.find(({ name }) => name === "bash").call({ command: wrapped });
     const plan = box.plan();
     if (plan) await runtime.commit(plan.id, { person: true });
     const [, output, status = 0] = /^(.*?)(?:\n\[Exit status (\d+)\])?$/s.exec(text);
-    return { output: output === "(no output)" ? "" : output, status: Number(status), files: plan ? collect(ours) : {} };
+    return { output: output.replace(END, ""), status: Number(status), files: plan ? collect(ours) : {} };
   }
 
   for (const folder of [real, ours]) reset(folder);

@@ -24,10 +24,26 @@ test("bash has no network and no real process", async () => {
   }
 });
 
-test("a script or a command that fails keeps none of its changes, and says so", async () => {
+test("bash keeps a call's changes whatever its exit status", async () => {
+  const { call, text } = await setUpTools({ f: "old\n" });
+  const failed = await call("bash", { command: "sed -i s/old/new/ f && grep old f" });
+  expect(failed).toMatchObject({ ok: false, text: "(no output)\n[Exit status 1]" });
+  expect(await text("bash", { command: "echo more >> f && npm test" })).toMatch(/npm is not supported.*status 127/s);
+  expect(await text("bash", { command: "cat f" })).toBe("new\nmore");
+});
+
+test("a missing program is named even behind a redirection", async () => {
+  const { text } = await setUpTools();
+  expect(await text("bash", { command: "git log 2>/dev/null | wc -l" })).toMatch(/^0\n.*git is not supported/s);
+  expect(await text("bash", { command: "nope &>/dev/null; true" })).toBe("bash: nope: command not found");
+});
+
+test("a script that fails, or a shell that meets a limit or refuses, keeps no change and says so", async () => {
   const { call, plan } = await setUpTools();
   for (const [tool, input, cause] of [
-    ["bash", { command: "echo x > a.txt; echo said; exit 3" }, /^said\n\n.*\b3\b/],
+    ["bash", { command: "echo x > a.txt; echo said; ls --nope 2>/dev/null" }, /^said\n\n.*--nope is not supported/],
+    ["bash", { command: "echo x > a.txt; prettier a.txt 2>/dev/null > b.txt" }, /prettier is not supported/],
+    ["bash", { command: "echo x > a.txt; x=$(prettier a.txt); echo $x > a.txt" }, /prettier is not supported/],
     ["bash", { command: "echo x > a.txt; sleep 60", timeout: 0.1 }, /TIMEOUT/],
     ["run_code", { code: "require('fs').writeFileSync('a.txt', 'x'); throw new Error('oops')" }, /GUEST_ERROR.*oops/],
   ]) {

@@ -8,3 +8,4 @@ export * from "./command/pattern.ts";
 export * from "./command/process.ts";
 export * from "./command/quote.ts";
 export * from "./command/streams.ts";
+export { forbidWrites } from "./command/writes.ts";

@@ -1,5 +1,5 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
-import { crash, host, load } from "../kernel.ts";
+import { crash, host } from "../kernel.ts";
 import { Files, forWriting, fromText, Stream, toText, Unsupported } from "../lib/command.ts";
 import { run, runSource, runToExit } from "./bash/execute.ts";
 import { invoke } from "./bash/invoke.ts";
@@ -23,8 +23,6 @@ function abort(thrown: unknown): void {
 
 /** Runs a command line in a shell that is only an interpreter: it starts no process, and is given no `fetch`. */
 export default async function runShell({ command, asTerminal }: Input): Promise<{ status: number } | undefined> {
-  if (!asTerminal)
-    return load<{ default(input: Input): Promise<undefined> }>("programs/just-bash").default({ command });
   const outputTo = (fd: 1 | 2): Stream => Stream.to((bytes) => host("run", "write", fd, forWriting(bytes)));
   const stdout = outputTo(1);
   const stderr = asTerminal ? stdout : outputTo(2);

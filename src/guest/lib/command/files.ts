@@ -20,6 +20,7 @@ import { descriptorNamed, isDevice, openDevice } from "./devices.ts";
 import { refuse, SystemError, systemError } from "./errors.ts";
 import { quote } from "./quote.ts";
 import { Stream } from "./streams.ts";
+import { admitWrite, countOpenToWrite } from "./writes.ts";
 
 export interface Stat {
   /** `FILE`, `DIRECTORY`, `SYMLINK` and so on, from protocol/file-calls.ts. */
@@ -67,6 +68,11 @@ function call<Name extends keyof FileOperations>(
   return answer as ReturnType<FileOperations[Name]>;
 }
 
+const change: typeof call = (name, ...args) => {
+  admitWrite();
+  return call(name, ...args);
+};
+
 /** The workbench writes a string as UTF-8, and a string crosses faster than an array. */
 export const forWriting = (bytes: Bytes): string | Uint8Array => (isAscii(bytes) ? bytes : toArray(bytes));
 
@@ -107,13 +113,18 @@ export class Files {
     const absolute = this.#absolute(path);
     const special = this.#descriptor(absolute)?.share() ?? openDevice(absolute);
     if (special) return special;
-    const handle = call("open", absolute, FLAGS[mode], permissions & ~this.#place.umask);
+    const writes = mode !== "read";
+    const handle = (writes ? change : call)("open", absolute, FLAGS[mode], permissions & ~this.#place.umask);
+    if (writes) countOpenToWrite(1);
     return new Stream({
       kind: "file",
       handle,
       read: () => fromArray(call("read", handle, CHUNK_BYTES, -1)) || undefined,
       write: (bytes) => void call("write", handle, forWriting(bytes), -1),
-      close: () => call("close", handle),
+      close() {
+        if (writes) countOpenToWrite(-1);
+        call("close", handle);
+      },
     });
   }
 
@@ -181,46 +192,46 @@ export class Files {
   }
 
   mkdir(path: Bytes, permissions = 0o777): void {
-    call("mkdir", this.#absolute(path), permissions & ~this.#place.umask, false);
+    change("mkdir", this.#absolute(path), permissions & ~this.#place.umask, false);
   }
 
   symlink(target: Bytes, path: Bytes): void {
-    call("symlink", nameOf(target), this.#absolute(path));
+    change("symlink", nameOf(target), this.#absolute(path));
   }
 
   rename(from: Bytes, to: Bytes): void {
-    call("rename", this.#absolute(from), this.#absolute(to));
+    change("rename", this.#absolute(from), this.#absolute(to));
   }
 
   /** The copy gets the source's permissions. */
   copy(from: Bytes, to: Bytes): void {
-    call("copyFile", this.#absolute(from), this.#absolute(to), false);
+    change("copyFile", this.#absolute(from), this.#absolute(to), false);
   }
 
   unlink(path: Bytes): void {
-    call("unlink", this.#absolute(path));
+    change("unlink", this.#absolute(path));
   }
 
   rmdir(path: Bytes): void {
-    call("rmdir", this.#absolute(path));
+    change("rmdir", this.#absolute(path));
   }
 
   /** Removes everything at and under a path, or nothing. */
   removeTree(path: Bytes): void {
-    call("removeTree", this.#absolute(path));
+    change("removeTree", this.#absolute(path));
   }
 
   chmod(path: Bytes, permissions: number): void {
-    call("chmod", this.#absolute(path), permissions);
+    change("chmod", this.#absolute(path), permissions);
   }
 
   utimes(path: Bytes, atimeMs: number, mtimeMs: number, follow = true): void {
-    call("utimes", this.#absolute(path), atimeMs, mtimeMs, follow);
+    change("utimes", this.#absolute(path), atimeMs, mtimeMs, follow);
   }
 
   /** Creates the file if it is missing. */
   truncate(path: Bytes, size: number): void {
-    const handle = call("open", this.#absolute(path), O_WRONLY | O_CREAT, 0o666 & ~this.#place.umask);
+    const handle = change("open", this.#absolute(path), O_WRONLY | O_CREAT, 0o666 & ~this.#place.umask);
     try {
       call("truncate", handle, size);
     } finally {

@@ -13,7 +13,6 @@ export async function runExternal(
     const { code, message } = systemError(thrown);
     const isUnknown = code === "ENOENT" && !name.includes("/");
     shell.warn(`${name}: ${isUnknown ? "command not found" : message}`);
-    // The user's machine may well have it, so a script must not seem to have run it.
     if (isUnknown) shell.session.notify(`${name}: command not found`, shell.descriptors.get(2));
     return code === "ENOENT" ? 127 : 126;
   }

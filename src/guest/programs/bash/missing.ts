@@ -1,9 +1,7 @@
-import { type Bytes, refuse } from "../../lib/command.ts";
+import { type Bytes, forbidWrites, Unsupported } from "../../lib/command.ts";
+import type { Session } from "./shell.ts";
 
-/**
- * Programs that a developer's machine has and this shell lacks, by what to use instead. To answer "command not found"
- * and go on would send a script down a path that it would not take there.
- */
+/** Programs that a developer's machine has and this shell lacks, by what to use instead. */
 const MISSING: [names: string, instead: string][] = [
   ["node nodejs deno bun tsx ts-node", "Run JavaScript or TypeScript with the run_code tool."],
   [
@@ -25,12 +23,12 @@ const MISSING: [names: string, instead: string][] = [
     "It starts no real process.",
   ],
   [
-    "ps top pgrep pkill killall lsof free uptime df mount jobs bg fg disown suspend ulimit times who w",
+    "ps top pgrep pkill killall lsof free uptime df mount bg fg suspend ulimit times who w",
     "It sees no real process or machine.",
   ],
   ["zip unzip bzip2 bunzip2 xz unxz zstd rsync cpio", "Use cp, gzip or the run_code tool."],
   [
-    "less more man info help history fc bind complete compgen compopt enable caller logout tput stty tty watch script",
+    "less more man info help history fc bind complete compopt enable caller logout tput stty tty watch script",
     "It has no terminal.",
   ],
   [
@@ -45,7 +43,10 @@ const MISSING: [names: string, instead: string][] = [
   ],
 ];
 
-export function refuseIfKnown(name: Bytes): void {
+/** The user's machine may well have the program, so a script must not seem to have run it, or write what it gave. */
+export function reportMissing(session: Session, name: Bytes): void {
   const instead = MISSING.find(([names]) => names.split(" ").includes(name))?.[1];
-  if (instead) refuse(`The command ${name}`, instead);
+  const message = `The command ${name} is not supported in this shell. ${instead ?? "compgen -c lists those that are."}`;
+  forbidWrites(new Unsupported(`${message} A file that the call wrote without it could not have come out right.`));
+  if (instead) session.notify(message);
 }

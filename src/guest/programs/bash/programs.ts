@@ -13,7 +13,7 @@ import {
   Stream,
   SystemError,
 } from "../../lib/command.ts";
-import { refuseIfKnown } from "./missing.ts";
+import { reportMissing } from "./missing.ts";
 import { isCommand, loadCommand } from "./registry.ts";
 import type { Parent } from "./shell.ts";
 import { setTimer, Task } from "./task.ts";
@@ -48,7 +48,7 @@ export async function runProgram(
   if (path === undefined) {
     if (name.includes("/") && !/^\/(usr|bin)\//.test(name))
       throw new SystemError(files.stat(name).type === DIRECTORY ? "EISDIR" : "EACCES");
-    refuseIfKnown(baseName(name));
+    reportMissing(parent.session, baseName(name));
     throw new SystemError("ENOENT");
   }
   if (!isBuiltIn(path))
@@ -80,10 +80,7 @@ async function interpreterOf(files: Files, path: Bytes): Promise<Bytes[]> {
   if (program === undefined) return ["/usr/bin/bash"];
   if (firstLine.endsWith("\r"))
     refuse(`Running ${path}, whose #! line ends in a carriage return,`, "Linux cannot run it either.");
-  if (!isBuiltIn(program)) {
-    refuseIfKnown(baseName(program));
-    refuse(`Running ${path} with ${program}`);
-  }
+  if (!isBuiltIn(program)) refuse(`Running ${path} with ${program}`, "It starts no real process.");
   return argument ? [program, argument] : [program];
 }
 

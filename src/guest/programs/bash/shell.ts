@@ -17,7 +17,7 @@ export interface Session {
   /** The call lasts until this work is done, and fails if it does. */
   keep(work: Promise<unknown>): void;
   /** Tells the caller something, unless `stderr` has already done so. */
-  notify(message: Bytes, stderr: Stream | undefined): void;
+  notify(message: Bytes, stderr?: Stream): void;
   nextPid(): number;
 }
 

@@ -26,7 +26,7 @@ export async function substituteCommand(shell: Shell, script: ParsedScript | und
   if (!shell.options.has("inherit_errexit")) child.options.delete("errexit");
   const { pos, end } = script;
   const input = onlyInput(script);
-  const name = { type: "Word", text: "cat", value: "cat", pos, end } as const;
+  const name = { type: "Word", text: "/usr/bin/cat", value: "/usr/bin/cat", pos, end } as const;
   const node = input
     ? ({ type: "Command", name, prefix: [input], suffix: [], args: [], redirects: [input], pos, end } as const)
     : script;
