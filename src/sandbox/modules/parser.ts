@@ -1,4 +1,4 @@
-import type { Function as FunctionNode, AnyNode as Node, Options, Program } from "acorn";
+import type { Function as FunctionNode, AnyNode as Node, Options, Program, TokenType } from "acorn";
 import { library } from "./libraries.ts";
 import { InvalidSource, positionAt } from "./positions.ts";
 import { skim } from "./skim.ts";
@@ -21,7 +21,11 @@ declare class AcornParser {
   /** Where the current token starts, and where the next is read from. */
   start: number;
   pos: number;
+  type: TokenType;
+  inAsync: boolean;
   scopeStack: object[];
+  nextToken(): void;
+  parseStatement(context: string | null, ...rest: unknown[]): Node;
   parse(): Program;
   currentVarScope(): object;
   finishNode(node: Node, type: string): Node;
@@ -54,6 +58,7 @@ let Parser: ReturnType<typeof defineParser> | undefined;
 function defineParser(): new (source: string, reading: Reading) => AcornParser {
   return class extends (library("acorn").Parser as unknown as typeof AcornParser) {
     readonly #reading: Reading;
+    readonly #skimmedTo = new WeakMap<object, number>();
 
     constructor(source: string, reading: Reading) {
       super({ ecmaVersion: "latest", ...reading.options }, source);
@@ -73,9 +78,25 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
 
     override parseFunctionBody(node: FunctionNode, ...rest: unknown[]): void {
       if (this.#reading.skims && !node.async && this.input[this.start] === "{") {
-        this.pos = skim(this.input, this.pos) ?? this.pos;
+        this.pos = skim(this.input, this.pos).end ?? this.pos;
       }
       super.parseFunctionBody(node, ...rest);
+    }
+
+    /** A bundle is one function of thousands of statements, of which few need rewriting. */
+    override parseStatement(context: string | null, ...rest: unknown[]): Node {
+      const statement = super.parseStatement(context, ...rest);
+      const scope = this.currentVarScope();
+      const isInBody = !context && scope === this.scopeStack.at(-1) && !this.inAsync;
+      // A body's first statement after its directives stays, because code may be added before it.
+      const isFollowed = statement.type !== "ExpressionStatement" && this.type.keyword === "var";
+      if (this.#reading.skims && isInBody && isFollowed && this.start >= (this.#skimmedTo.get(scope) ?? 0)) {
+        const { clearTo, reached } = skim(this.input, this.start);
+        this.#skimmedTo.set(scope, reached);
+        this.pos = clearTo;
+        this.nextToken();
+      }
+      return statement;
     }
   };
 }

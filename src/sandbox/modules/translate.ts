@@ -59,7 +59,7 @@ export function asCommonJs(subject: Subject): Wrapped {
 
 /** CommonJS, or code for `eval`. Throws `InvalidSource`. */
 export function rewriteScript(code: string): Rewritten {
-  if (!REWRITTEN_WORD.test(code) || skim(code, 0) === code.length) return { code, origin: unmoved };
+  if (!REWRITTEN_WORD.test(code) || skim(code, 0).end === code.length) return { code, origin: unmoved };
   return applyEdits(code, insertions(instrument(skimScript(code), code).wrappings));
 }
 
