@@ -49,9 +49,10 @@ const SCRIPTS = {
     class Sub extends Promise { constructor(run) { super(run); console.log("made") } }
     console.log(p.constructor === Promise, Promise.resolve(p) === p, p instanceof Promise, Promise.name, Promise.length, Reflect.ownKeys(Promise));
     console.log(Sub.reject(1).catch(() => {}) instanceof Sub, (() => {}).constructor === Function, globalThis.eval === eval);
-    for (const f of [Promise, p.then, Function, eval, Function.prototype.toString, Array.fromAsync]) console.log(String(f), f.name, f.length);
+    for (const f of [Promise, Promise.resolve, Promise.all, p.then, Error.captureStackTrace, Function, eval, Function.prototype.toString, Array.fromAsync]) console.log(String(f), f.name, f.length);
     for (const f of [() => Promise(), () => new Promise(1), () => p.then.call(1), () => Function("async (")]) try { f() } catch (error) { console.log(error.name) }
     new Promise((...both) => console.log(both.map((f) => [f.name, f.length])));
+    console.log(new Promise(() => {}), new Sub(() => {}), Sub.resolve(1) instanceof Sub, Sub.all([]) instanceof Sub);
     const local = 1;
     console.log(eval("local"), (0, eval)("typeof local"), await eval("(async () => eval('local'))()"), eval("2; async function f() {}"), eval(3));
     console.log(new Function("eval", "return eval('async () => {}')")((text) => text), await Function("return import('node:path')")().then((m) => m.sep));`,
@@ -69,7 +70,20 @@ const SCRIPTS = {
     async function inner() { await 0; await 0, null.a } const arrow = async () => { await 1; await inner() };
     class A { async method() { await Promise.all([arrow()]) } async #hidden() { await this.method() } async go() { await this.#hidden() } }
     const object = { async method() { try { await new A().go() } catch (error) { show(error) } } }; await object.method();
-    await (async function named() { await 0; await new Promise(() => { throw new Error("made") }) })().catch(show);`,
+    await (async function named() { await 0; await new Promise(() => { throw new Error("made") }) })().catch(show);
+    const held = { deep: {} }, key = "key"; function Old() {}
+    held.deep.arrow = async () => { await 0; null.a }; held[key] = async function () { await 0; null.a }; Old.prototype.go = async function () { await 0; null.a };
+    for (const call of [held.deep.arrow, held.key, () => new Old().go()]) await call().then(undefined, show);`,
+
+  "V8's stack trace API shows an async function's own caller": `
+    async function callers() { const before = Error.prepareStackTrace; Error.prepareStackTrace = (_, sites) => sites;
+      const { stack } = new Error(); Error.prepareStackTrace = before; return stack.slice(0, 2).map((site) => site.getFunctionName()) }
+    async function above() { await 0; const trace = {}; Error.captureStackTrace(trace, above); return trace.stack.split("\\n")[1].split(" (")[0] }
+    async function outer() { console.log(await callers(), await above(), new Error("after").stack.split("\\n")[0]) } await outer();`,
+
+  "an overflow of the stack in async functions can be caught": `
+    async function endless() { return 1 + await endless() }
+    console.log(await endless().catch((error) => error.name));`,
 
   "a line without a semicolon ends where it did": `const f = async () => {}
     [1].forEach(console.log)

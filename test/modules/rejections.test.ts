@@ -44,6 +44,8 @@ const MAKERS = [
   "() => Promise.reject().catch(fail)",
   "() => Promise.resolve().finally(fail)",
   "() => Promise.all([1, Promise.reject(error())])",
+  "() => { let lost; Promise.all((function* () { yield 1; lost = Promise.resolve().then(fail) })()); return lost }",
+  "() => Promise.resolve({ then: fail })",
   "() => Promise.race([{ then: fail }])",
   "() => Promise.allSettled({ [Symbol.iterator]: fail })",
   "() => Array.fromAsync([1], fail)",
@@ -84,7 +86,9 @@ const WHENS = ["run()", "queueMicrotask(run)", "process.nextTick(run)", "setTime
 
 const SETUP = `globalThis.error = () => new Error("lost"); globalThis.fail = () => { throw error() };
   globalThis.churn = () => { for (let i = 0; i < 6e4; i++) globalThis.sink = [{ i }, { i }] };`;
-const FILLER = `function a(b) { const c = /[/]'/; return b ? \`\${b / 2}}\` : '{' }\n`.repeat(10_000);
+const FILLER = `function a(b) { const c = /[/]'/; return b ? \`\${b / 2}}\` : '{' } var d = ";var async";\n`.repeat(
+  10_000,
+);
 
 /** Where `make` is written. The first file is the script. */
 const PLACES = {
@@ -112,6 +116,14 @@ const CHURN = "churn(); (async () => { for (let i = 0; i < 8; i++) await churn()
 test.each(MAKERS)("a dropped promise fails the run, whatever is allocated after its rejection: %s", async (make) => {
   const { error } = await runtime.run({ code: `${SETUP} (${make})(); ${CHURN}`, limits });
   expect(error?.message).toBe("Error: lost");
+});
+
+test("an async function is found among the statements of a bundle", async () => {
+  const others = "var a = 1; var b = { c() {} }; for (var d of []); var e;";
+  const file = write({
+    "main.cjs": `${SETUP} (function () { "use strict"; make(); ${others} async function make() { fail() } ${others} })(); ${CHURN}`,
+  });
+  expect((await runtime.run({ file, limits })).error?.message).toBe("Error: lost");
 });
 
 test("a function that calls itself by its own name drops no promise unseen", async () => {

@@ -1,7 +1,8 @@
 import { disguise, interceptConstructor, load, natives } from "../kernel.ts";
+import { hideStandIns } from "./call-sites.ts";
 import { Extensible } from "./extensible.ts";
 import { iterated } from "./iterated.ts";
-import { expect, keep, mayBeThenable, queueSweep, watch } from "./promises.ts";
+import { expect, fulfilled, keep, mayBeThenable, queueSweep, watch } from "./promises.ts";
 
 /**
  * The promises that the language makes by itself. An async function cannot reach its own, so each is called through a
@@ -38,28 +39,44 @@ class Tracked extends Extensible {
 }
 natives.originalOf = Tracked.originalOf;
 
-function call(original: Callable, self: unknown, args: unknown[]): object {
-  const outer = outcome;
-  outcome = "unknown";
-  try {
-    const promise = apply(original, self, args) as object;
-    if (outcome === "unknown") watch(promise);
-    else if (outcome === "pending") keep(promise);
-    return promise;
-  } finally {
-    outcome = outer;
+/**
+ * At the very end of the stack there is no room to watch a promise. Its caller then gets that overflow as an exception,
+ * and never the promise, which stays here until there is room to mark it as handled.
+ */
+const superseded: object[] = [];
+
+function watchRejected(): void {
+  while (superseded.length > 1) {
+    (superseded[0] as Promise<unknown>).catch(() => {});
+    superseded.shift();
   }
+  watch(superseded[0] as object);
+  superseded.length = 0;
 }
 
-/** Not a proxy, which V8 refuses as a disposer. */
-function track(original: Callable): Callable {
+/**
+ * Not a proxy, which V8 refuses as a disposer, and only one frame, as a stack has room for few.
+ * `label` is what a stack calls a function that has no name.
+ */
+function track(original: Callable, label?: string): Callable {
   if (getPrototypeOf(original) !== asyncFunction) return original;
   const { name, length } = original;
   const tracked = {
     [name](...args: unknown[]): object {
-      return call(original, this, args);
+      const outer = outcome;
+      outcome = "unknown";
+      try {
+        const promise = apply(original, this, args) as object;
+        if (outcome !== "unknown") return outcome === "pending" ? keep(promise) : fulfilled(promise);
+        superseded[superseded.length] = promise;
+        watchRejected();
+        return promise;
+      } finally {
+        outcome = outer;
+      }
     },
   }[name] as Callable;
+  if (label) defineProperty(original, "name", { value: label });
   if (length > 0) defineProperty(tracked, "length", { value: length });
   setPrototypeOf(tracked, asyncFunction);
   return new Tracked(tracked, original) as unknown as Callable;
@@ -136,3 +153,4 @@ for (const key of ["next", "return", "throw"]) keepResults(asyncGenerator.protot
 keepResults(getPrototypeOf(asyncGenerator.prototype) as object, Symbol.asyncDispose);
 for (const key of ["disposeAsync", Symbol.asyncDispose]) keepResults(AsyncDisposableStack.prototype, key);
 for (const prototype of [asyncFunction, asyncGenerator]) interceptConstructor(prototype, load);
+hideStandIns();

@@ -13,7 +13,7 @@ import { Extensible } from "./extensible.ts";
 type Executor = (resolve: (value: unknown) => void, reject: (reason: unknown) => void) => void;
 
 const Native = natives.Promise;
-const { prototype } = Native;
+const { prototype, resolve: nativeResolve, all: nativeAll } = Native;
 const { apply, construct, defineProperty, deleteProperty, getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
 const nativeThen = Function.prototype.call.bind(prototype.then) as (
   promise: object,
@@ -34,6 +34,10 @@ let expected: unknown;
 let expectsOwn = false;
 /** What we are about to add a reaction of our own to. */
 let watched: object | undefined;
+/** The latest promise that was born fulfilled. It is usually the next to be awaited, and needs no mark. */
+let harmless: object | undefined;
+/** What `Promise.all` or its like is about to call `then` on, with reactions that cannot throw. */
+let combined: unknown;
 
 /** A promise with this field is handled. */
 class Handled extends Extensible {
@@ -47,6 +51,10 @@ const reported = new WeakSet<object>();
 let anyReported = false;
 
 function handle(promise: object): void {
+  if (promise === harmless) {
+    harmless = undefined;
+    return;
+  }
   if (recent.length > 0 && recent[recent.length - 1] === promise) recent.pop();
   else if (!Handled.has(promise)) new Handled(promise);
   if (unhandled.size > 0) unhandled.delete(promise);
@@ -62,6 +70,11 @@ export function queueSweep(): void {
 
 export function keep<Kept extends object>(promise: Kept): Kept {
   recent.push(promise);
+  return promise;
+}
+
+export function fulfilled(promise: object): object {
+  harmless = promise;
   return promise;
 }
 
@@ -143,16 +156,35 @@ function Tracked(this: unknown, executor: Executor): object {
 const methods = {
   // biome-ignore lint/suspicious/noThenProperty: it replaces the native one.
   then(this: object, onFulfilled: unknown, onRejected: unknown): object {
-    queueSweep();
+    const mayReject = this !== combined;
+    combined = undefined;
+    if (mayReject) queueSweep();
     const derived = nativeThen(expect(this), onFulfilled, onRejected);
     if (expected) handle(this);
     expected = undefined;
     // Any other was made by `Tracked`.
-    return getPrototypeOf(derived) === prototype ? keep(derived) : derived;
+    return mayReject && getPrototypeOf(derived) === prototype ? keep(derived) : derived;
+  },
+  resolve(this: unknown, value: unknown): object {
+    if (this !== Tracked || mayBeThenable(value)) return apply(nativeResolve, this, [value]);
+    return fulfilled(apply(nativeResolve, Native, [value]));
+  },
+  all(this: unknown, values: unknown): object {
+    return apply(nativeAll, this === Tracked ? Combining : this, [values]);
   },
 };
 
+/** Stands for `Promise` in `Promise.all`, which then tells us each promise that it waits for. */
+function Combining(executor: Executor): object {
+  return construct(Tracked, [executor]);
+}
+Combining.resolve = (value: unknown): unknown => {
+  combined = (Tracked as unknown as PromiseConstructor).resolve(value);
+  return combined;
+};
+
 Object.defineProperties(Tracked, Object.getOwnPropertyDescriptors(Native));
+Object.assign(Tracked, { resolve: disguise(methods.resolve, nativeResolve), all: disguise(methods.all, nativeAll) });
 Object.defineProperties(prototype, {
   // biome-ignore lint/suspicious/noThenProperty: it replaces the native one.
   then: { value: disguise(methods.then, prototype.then) },

@@ -109,7 +109,8 @@ class Instrumenter {
       // As a property, it gets the name that it would have got from its place.
       const name = nameFrom(parent);
       const key = name === "__proto__" ? `["${name}"]` : literal(name ?? "");
-      if (name === undefined) this.#call(`${ASYNC}.track`, node as Node);
+      const label = parent.type === "AssignmentExpression" ? labelOf(parent.left) : "";
+      if (name === undefined) this.#wrap(node, `${ASYNC}.track(`, `,${literal(label)})`);
       else this.#wrap(node, `${ASYNC}.track({${key}:`, `}[${literal(name)}])`);
     }
   }
@@ -194,6 +195,16 @@ function nameFrom(parent: Node): string | undefined {
     default:
       return undefined;
   }
+}
+
+/** What V8 calls a function in a stack, if it is assigned to `target`. It infers nothing through our call. */
+function labelOf(target: Node): string {
+  if (target.type === "Identifier") return target.name;
+  if (target.type !== "MemberExpression") return "";
+  const { object, property, computed } = target;
+  const written = property.type === "Literal" ? property.value : !computed && "name" in property && property.name;
+  const key = typeof written === "string" ? written : "<computed>";
+  return [labelOf(object), key === "prototype" ? "" : key].filter(Boolean).join(".");
 }
 
 function isFunction(node: Node): node is Node & FunctionNode {

@@ -1,3 +1,5 @@
+import { natives } from "../../kernel.ts";
+
 /** What an object is called. */
 export interface TypeNames {
   /** That of its class, or null if it has no prototype. */
@@ -16,6 +18,8 @@ function isInstance(value: object, Kind: NewableFunction): boolean {
 
 /** The class that a prototype belongs to. */
 export function ownConstructor(prototype: object): NewableFunction | undefined {
+  // There it is a getter of ours.
+  if (prototype === natives.Promise.prototype) return prototype.constructor;
   const { value } = Object.getOwnPropertyDescriptor(prototype, "constructor") ?? {};
   return typeof value === "function" ? value : undefined;
 }
