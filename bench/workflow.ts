@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import os from "node:os";
+import { parse } from "../src/formats/yon/parse/index.ts";
+import { plan } from "../src/formats/yon/plan/index.ts";
+import { Permissions } from "../src/formats/yon/policy/permissions.ts";
+import { Report } from "../src/formats/yon/report.ts";
+import { resolve } from "../src/formats/yon/resolve/index.ts";
+import { validate } from "../src/formats/yon/validate/index.ts";
 import { createGate } from "../src/gate/index.ts";
-import { parse } from "../src/workflow/parse/index.ts";
-import { plan } from "../src/workflow/plan/index.ts";
-import { Permissions } from "../src/workflow/policy/permissions.ts";
-import { Report } from "../src/workflow/report.ts";
-import { resolve } from "../src/workflow/resolve/index.ts";
-import { validate } from "../src/workflow/validate/index.ts";
 import { median, medianMs, QUICK, timed } from "./measure.ts";
 import { openRuntime, scratch, succeeded } from "./product.ts";
 

@@ -43,7 +43,7 @@ const builds = await Promise.all([
     index: "src/index.ts",
     ai: "src/ai.ts",
     cli: "src/cli/main.ts",
-    difference: "src/plan/difference-worker.ts",
+    difference: "src/plans/diff/difference-worker.ts",
   }),
   // CommonJS, so that neither the process nor its workers wait for Node's ES module loader.
   buildNode(

@@ -1,3 +1,7 @@
+export { createRuntime } from "./api/runtime.ts";
+export { startWorker } from "./api/sandboxes.ts";
+export type { CheckResult, Runtime, RuntimeOptions, Worker, WorkerOptions } from "./api/types.ts";
+export type * from "./formats/markdown/types.ts";
 export type {
   AgentStatus,
   FolderFinding,
@@ -8,23 +12,20 @@ export type {
   Order,
   Rescan,
   Until,
-} from "./agents/loop/types.ts";
-export type * from "./agents/markdown/types.ts";
-export type { TickResult, TraceEntry } from "./agents/pia/types.ts";
-export { startWorker } from "./api/sandboxes.ts";
-export type { CheckResult, Runtime, RuntimeOptions, Worker, WorkerOptions } from "./api/types.ts";
-export type { CallContext, EffectContext, EffectFunction, HostFunction, Query } from "./core/functions.ts";
-export type * from "./core/plans/index.ts";
-export type { ApprovalRequest, Approve } from "./core/prompts.ts";
-export type { Logger, RunOptions, RunResult } from "./core/types.ts";
-export type { PlanSummary, WorkbenchHandle as Workbench } from "./core/workbench.ts";
+} from "./formats/pia/loop/types.ts";
+export type { TickResult, TraceEntry } from "./formats/pia/types.ts";
 export { checkPolicy, checkRegistration, createGate, DEFAULT_POLICY_TEXT, type Policy } from "./gate/index.ts";
 export type { Decision, Gate, Request, Scope } from "./gate/types.ts";
-export type { Fact, Memory } from "./protocol/agent-memory.ts";
+export type { Logger } from "./host/environment.ts";
+export type { CallContext, EffectContext, EffectFunction, HostFunction, Query } from "./host/functions.ts";
+export type { ApprovalRequest, Approve } from "./host/prompts.ts";
+export type * from "./plans/index.ts";
 export { type ErrorCode, type Failure, SafeworldError } from "./protocol/errors.ts";
 export type { Finding } from "./protocol/findings.ts";
 export { DEFAULT_LIMITS, type Limits } from "./protocol/limits.ts";
 export type { Refusal } from "./protocol/refusals.ts";
-export { createRuntime } from "./runtime.ts";
+export type { RunOptions, RunResult } from "./run/types.ts";
 export type { Diagnosis } from "./sandbox/types.ts";
 export type * from "./tools/types.ts";
+export type { Fact, Memory } from "./util/facts.ts";
+export type { PlanSummary, WorkbenchHandle as Workbench } from "./workbench/workbench.ts";

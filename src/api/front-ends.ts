@@ -1,11 +1,11 @@
 import path from "node:path";
-import type { AgentOptions } from "../agents/markdown/types.ts";
-import type { Core, OpenCore } from "../core/index.ts";
-import { runScript } from "../core/script.ts";
-import { readSource, type Source } from "../core/source.ts";
-import type { RunOptions, RunResult } from "../core/types.ts";
+import type { AgentOptions } from "../formats/markdown/types.ts";
+import { readSource, type Source } from "../host/source.ts";
 import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { isError } from "../protocol/findings.ts";
+import type { Core, OpenCore } from "../run/core.ts";
+import { runScript } from "../run/script.ts";
+import type { RunOptions, RunResult } from "../run/types.ts";
 import { AGENT_BOUNDS } from "./schemas.ts";
 import type { CheckResult, Judgement } from "./types.ts";
 
@@ -25,16 +25,16 @@ const POLICY: FrontEnd = {
 
 const FRONT_ENDS: Record<string, FrontEnd> = {
   ".pia": {
-    run: async (...args) => (await import("../agents/pia/index.ts")).runPia(...args),
-    check: async (...args) => (await import("../agents/pia/index.ts")).checkPia(...args),
+    run: async (...args) => (await import("../formats/pia/index.ts")).runPia(...args),
+    check: async (...args) => (await import("../formats/pia/index.ts")).checkPia(...args),
   },
   ".md": {
-    run: async (...args) => (await import("../agents/markdown/index.ts")).runAgent(...args),
-    check: async (core, source) => (await import("../agents/markdown/check.ts")).checkMarkdown(core.root, source),
+    run: async (...args) => (await import("../formats/markdown/index.ts")).runAgent(...args),
+    check: async (core, source) => (await import("../formats/markdown/check.ts")).checkMarkdown(core.root, source),
   },
   ".yon": {
-    run: async (...args) => (await import("../workflow/index.ts")).runWorkflow(...args),
-    check: async (...args) => (await import("../workflow/index.ts")).checkWorkflow(...args),
+    run: async (...args) => (await import("../formats/yon/index.ts")).runWorkflow(...args),
+    check: async (...args) => (await import("../formats/yon/index.ts")).checkWorkflow(...args),
   },
   ".yaml": POLICY,
   ".yml": POLICY,
@@ -58,7 +58,7 @@ export async function run(core: OpenCore, given: RunOptions & AgentOptions): Pro
   }
   const options = { ...given, signal: AbortSignal.any([core.closing, given.signal ?? core.closing]) };
   if (frontEnd) return frontEnd.run(core, readSource(path.resolve(core.root, file as string)), options);
-  return (await import("../agents/markdown/index.ts")).runAgent(core, { name: agent as string }, options);
+  return (await import("../formats/markdown/index.ts")).runAgent(core, { name: agent as string }, options);
 }
 
 export async function check(core: Core, files: string[]): Promise<CheckResult> {

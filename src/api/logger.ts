@@ -1,4 +1,4 @@
-import type { Logger } from "../core/types.ts";
+import type { Logger } from "../host/environment.ts";
 
 function ignore(): void {}
 

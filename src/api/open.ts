@@ -1,8 +1,8 @@
 import path from "node:path";
-import { type OpenCore, openCore } from "../core/index.ts";
-import { defaultStateHome, realPath, stateFolder } from "../core/paths.ts";
-import type { Logger } from "../core/types.ts";
+import type { Logger } from "../host/environment.ts";
+import { defaultStateHome, realPath, stateFolder } from "../host/paths.ts";
 import { misuse } from "../protocol/errors.ts";
+import { type OpenCore, openCore } from "../run/core.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { check, run } from "./front-ends.ts";
 import { loadGate } from "./policy.ts";
@@ -25,7 +25,7 @@ export async function openRuntime(
   return { ...methodsOf(core, sandbox), root, state, gate, recovered, close, [Symbol.asyncDispose]: close };
 }
 
-const scheduler = (): Promise<typeof import("../agents/loop/index.ts")> => import("../agents/loop/index.ts");
+const scheduler = (): Promise<typeof import("../formats/pia/loop/index.ts")> => import("../formats/pia/loop/index.ts");
 
 type AsyncMethods = Omit<RuntimeMethods, "workbench">;
 
@@ -35,8 +35,8 @@ function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
   const { recover: _, ...plans } = core.plans;
   const unchecked: AsyncMethods = {
     ...plans,
-    agents: async ({ scope } = {}) => (await import("../agents/markdown/discovery.ts")).listAgents(core.root, scope),
-    spawn: async (options) => (await import("../agents/markdown/index.ts")).spawnAgent(core, options),
+    agents: async ({ scope } = {}) => (await import("../formats/markdown/discovery.ts")).listAgents(core.root, scope),
+    spawn: async (options) => (await import("../formats/markdown/index.ts")).spawnAgent(core, options),
     loop: async (folder, options = {}) => (await scheduler()).openLoop(core, folder, options),
     steer: async (name, order) => (await scheduler()).steer(core, name, order),
     emit: async (channel) => (await scheduler()).emit(core.agents, channel),

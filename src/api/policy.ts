@@ -1,9 +1,9 @@
 import path from "node:path";
-import { inWorkspace, realPath } from "../core/paths.ts";
-import { readSource } from "../core/source.ts";
 import { defaultGate } from "../gate/default.ts";
 import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
+import { inWorkspace, realPath } from "../host/paths.ts";
+import { readSource } from "../host/source.ts";
 
 /** A policy's text has a line break, or opens with a key, a brace or a header. No path that people use does. */
 const TEXT = /\n|^\s*(\{|\w+:\s|@DOC\s)/;
@@ -20,6 +20,6 @@ export async function loadGate(policy: Policy | string | undefined, root: string
   if (typeof policy !== "string") return createGate(policy, { protect });
   const text = file ? readSource(file).text : policy;
   if (!YON_HEADER.test(text) && !/\.yon$/i.test(file ?? "")) return createGate(text, { protect });
-  const { parseYonPolicy } = await import("../workflow/index.ts");
+  const { parseYonPolicy } = await import("../formats/yon/index.ts");
   return createGate(parseYonPolicy(text), { protect });
 }

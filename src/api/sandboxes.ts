@@ -1,5 +1,5 @@
-import { workspaceRoot } from "../core/paths.ts";
-import type { Logger } from "../core/types.ts";
+import type { Logger } from "../host/environment.ts";
+import { workspaceRoot } from "../host/paths.ts";
 import { messageOf, misuse, SafeworldError } from "../protocol/errors.ts";
 import { Supervisor } from "../sandbox/supervisor.ts";
 import type { Sandbox } from "../sandbox/types.ts";

@@ -1,13 +1,13 @@
 import * as z from "zod";
-import type { LoopOptions } from "../agents/loop/types.ts";
-import type { AgentOptions, SpawnOptions } from "../agents/markdown/types.ts";
-import type { EffectFunction, Query } from "../core/functions.ts";
-import { LIMIT_NAMES, limitSchema, MAX_MS } from "../core/limits.ts";
-import { CALLBACK, checkArgument, FLAG, NAME, oneOf, optionsOf, SIGNAL, TEXT, wholeNumber } from "../core/options.ts";
-import type { CommitOptions, DiffOptions, LogFilter, PruneOptions } from "../core/plans/types.ts";
-import type { RunOptions } from "../core/types.ts";
+import type { AgentOptions, SpawnOptions } from "../formats/markdown/types.ts";
+import type { LoopOptions } from "../formats/pia/loop/types.ts";
+import type { EffectFunction, Query } from "../host/functions.ts";
+import { LIMIT_NAMES, limitSchema, MAX_MS } from "../host/limits.ts";
+import { CALLBACK, checkArgument, FLAG, NAME, oneOf, optionsOf, SIGNAL, TEXT, wholeNumber } from "../host/options.ts";
+import type { CommitOptions, DiffOptions, LogFilter, PruneOptions } from "../plans/types.ts";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
 import { misuse } from "../protocol/errors.ts";
+import type { RunOptions } from "../run/types.ts";
 import type { ToolOptions } from "../tools/types.ts";
 import type { RuntimeMethods, RuntimeOptions, WorkerOptions } from "./types.ts";
 

@@ -1,16 +1,17 @@
-import type { LoopApi } from "../agents/loop/types.ts";
-import type { AgentApi, AgentOptions } from "../agents/markdown/types.ts";
-import type { HostFunction } from "../core/functions.ts";
-import type { Plans } from "../core/plans/index.ts";
-import type { Approve } from "../core/prompts.ts";
-import type { Logger, RunOptions, RunResult } from "../core/types.ts";
-import type { WorkbenchHandle } from "../core/workbench.ts";
+import type { AgentApi, AgentOptions } from "../formats/markdown/types.ts";
+import type { LoopApi } from "../formats/pia/loop/types.ts";
 import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
+import type { Logger } from "../host/environment.ts";
+import type { HostFunction } from "../host/functions.ts";
+import type { Approve } from "../host/prompts.ts";
+import type { Plans } from "../plans/index.ts";
 import type { Finding } from "../protocol/findings.ts";
 import type { Limits } from "../protocol/limits.ts";
+import type { RunOptions, RunResult } from "../run/types.ts";
 import type { Diagnosis, SandboxOptions } from "../sandbox/types.ts";
 import type { ToolApi } from "../tools/types.ts";
+import type { WorkbenchHandle } from "../workbench/workbench.ts";
 
 /** `Inputs` is inferred, so that each host function's argument has the type of its own schema. */
 export interface RuntimeOptions<Inputs = Record<string, unknown>> extends SandboxOptions {

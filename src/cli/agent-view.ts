@@ -1,7 +1,7 @@
 import type { AgentEvent, AgentUsage, ToolResult } from "../index.ts";
 import { formatFinding } from "../protocol/findings.ts";
-import { printable, printableLine } from "../protocol/printable.ts";
-import { clipped, counted } from "../protocol/words.ts";
+import { printable, printableLine } from "../util/printable.ts";
+import { clipped, counted } from "../util/words.ts";
 import { paint } from "./output.ts";
 
 const LINE_CHARACTERS = 160;

@@ -1,6 +1,6 @@
 import type { CommitOptions, CommitResult, Progress, Runtime } from "../index.ts";
-import { printableLine } from "../protocol/printable.ts";
-import { counted } from "../protocol/words.ts";
+import { printableLine } from "../util/printable.ts";
+import { counted } from "../util/words.ts";
 import { followUp, paint, say, sayFailure } from "./output.ts";
 import { withProgress } from "./terminal.ts";
 

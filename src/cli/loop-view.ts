@@ -1,8 +1,8 @@
 import path from "node:path";
 import type { AgentStatus, FolderFinding, Loop } from "../index.ts";
 import { formatFinding, isError } from "../protocol/findings.ts";
-import { printableLine } from "../protocol/printable.ts";
-import { counted } from "../protocol/words.ts";
+import { printableLine } from "../util/printable.ts";
+import { counted } from "../util/words.ts";
 import { paint, say, table, wantsJson } from "./output.ts";
 
 const REFRESH_MS = { least: 500, perAgent: 2 };

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { Command, CommanderError, Option } from "commander";
-import { packageFile } from "../protocol/package.ts";
-import { printable } from "../protocol/printable.ts";
+import { packageFile } from "../util/package.ts";
+import { printable } from "../util/printable.ts";
 import { wholeNumber } from "./arguments.ts";
 import { register as agents } from "./commands/agents.ts";
 import { register as check } from "./commands/check.ts";

@@ -1,6 +1,6 @@
 import { parseArgs, styleText } from "node:util";
 import type { Failure } from "../protocol/errors.ts";
-import { printable, printableLine } from "../protocol/printable.ts";
+import { printable, printableLine } from "../util/printable.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, refused: 3, interrupted: 130 } as const;
 

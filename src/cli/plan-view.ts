@@ -1,5 +1,5 @@
 import type { Need, NumberedOperation, OperationDiff, PlanRisk, PlanView, Rejection } from "../index.ts";
-import { printable, printableLine } from "../protocol/printable.ts";
+import { printable, printableLine } from "../util/printable.ts";
 import { abridged, localTime, paint, paintChange } from "./output.ts";
 import { refusalLines } from "./run-view.ts";
 

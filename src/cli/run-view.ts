@@ -1,5 +1,5 @@
 import type { Refusal, RunResult } from "../index.ts";
-import { printable, printableLine } from "../protocol/printable.ts";
+import { printable, printableLine } from "../util/printable.ts";
 import { abridged, paint, say, sayFailure, wantsJson } from "./output.ts";
 
 const REFUSALS_SHOWN = 20;

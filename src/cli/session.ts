@@ -1,9 +1,9 @@
 import path from "node:path";
 import type { Command } from "commander";
-import type { Runtime, RuntimeOptions } from "../index.ts";
-import { printableLine } from "../protocol/printable.ts";
 // The same function that index.ts exports, without the policy schema that comes with it there.
-import { createRuntime } from "../runtime.ts";
+import { createRuntime } from "../api/runtime.ts";
+import type { Runtime, RuntimeOptions } from "../index.ts";
+import { printableLine } from "../util/printable.ts";
 import { approveOnTerminal, hasTerminal } from "./terminal.ts";
 
 type GlobalOptions = Partial<Pick<RuntimeOptions, "root" | "state" | "ledgerMb" | "bubblewrap" | "queue">> & {

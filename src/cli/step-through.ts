@@ -1,6 +1,6 @@
 import type { PlanView, Runtime } from "../index.ts";
 import { SafeworldError } from "../protocol/errors.ts";
-import { named } from "../protocol/words.ts";
+import { named } from "../util/words.ts";
 import { paint } from "./output.ts";
 import { dependentLines, operationLines } from "./plan-view.ts";
 import { ask, hasTerminal } from "./terminal.ts";

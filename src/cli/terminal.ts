@@ -1,5 +1,5 @@
 import type { Approve } from "../index.ts";
-import { printable, printableLine } from "../protocol/printable.ts";
+import { printable, printableLine } from "../util/printable.ts";
 import { paint, paintChange } from "./output.ts";
 
 /** All that goes on between the command and a person. It uses standard error, so that the output stays clean. */

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import type { Attributes, Owner, Traits } from "../ledger/commits.ts";
-import { parentOf } from "../plan/paths.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
+import { parentOf } from "../util/paths.ts";
 import { ACCESS_ACL, DEFAULT_ACL, limitOf, namesOthers, readAttributes, writeAttributes } from "./attributes.ts";
 import { type RootedDisk, SAME } from "./disk.ts";
 import { modeOf, OWNER_READ_WRITE, PERMISSIONS, SETGID, withoutGroupRights } from "./modes.ts";

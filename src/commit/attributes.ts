@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Attributes } from "../ledger/commits.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
 import { readPax, writePax } from "./pax.ts";
 
 /**

@@ -1,5 +1,5 @@
-import { inTreeOrder } from "../plan/paths.ts";
 import type { Directory } from "../protocol/changes.ts";
+import { inTreeOrder } from "../util/paths.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import { type Edit, type Inspection, inspect } from "./inspect.ts";

@@ -1,7 +1,7 @@
 import fs, { type Stats } from "node:fs";
 import type { Owner } from "../ledger/commits.ts";
-import { parentOf } from "../plan/paths.ts";
 import type { Seen } from "../protocol/changes.ts";
+import { parentOf } from "../util/paths.ts";
 import { errorCode, unless } from "./faults.ts";
 import { modeOf, OWNER_ALL, OWNER_READ, OWNER_READ_WRITE } from "./modes.ts";
 import { Flusher, OpenFile } from "./open-file.ts";

@@ -1,7 +1,7 @@
 import { getSystemErrorMessage } from "node:util";
 import { WrongBytes } from "../ledger/bodies.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { printableLine } from "../protocol/printable.ts";
+import { printableLine } from "../util/printable.ts";
 
 /** A path that changed between its inspection and its turn. */
 export class ChangedMeanwhile extends Error {

@@ -1,11 +1,10 @@
 import type { CommitJournal, JournalHeading, Transition } from "../ledger/commits.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { newId } from "../ledger/plans.ts";
-import { parentOf } from "../plan/paths.ts";
-import { asSeen } from "../plan/rebase.ts";
-import { type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
-import { pace } from "../protocol/pace.ts";
-import { named } from "../protocol/words.ts";
+import { asSeen, type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
+import { pace } from "../util/pace.ts";
+import { parentOf } from "../util/paths.ts";
+import { named } from "../util/words.ts";
 import { apply } from "./apply.ts";
 import { closeAgain } from "./closed.ts";
 import { RootedDisk } from "./disk.ts";

@@ -1,10 +1,10 @@
 import type { Stats } from "node:fs";
 import { fold } from "../gate/paths.ts";
 import type { Traits } from "../ledger/commits.ts";
-import type { Input } from "../plan/draft.ts";
-import { inTreeOrder, parentOf } from "../plan/paths.ts";
+import type { Input } from "../ledger/draft.ts";
 import { type Entry, type Seen, sourceOf } from "../protocol/changes.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
+import { inTreeOrder, parentOf } from "../util/paths.ts";
 import { RootedDisk } from "./disk.ts";
 
 /** A change to make. A file that names no source is a body in the ledger's store. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs, { type Stats } from "node:fs";
 import { promisify } from "node:util";
 import { CHUNK_BYTES } from "../ledger/bodies.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
 import { errorCode } from "./faults.ts";
 import { modeOf } from "./modes.ts";
 

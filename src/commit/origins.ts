@@ -1,5 +1,5 @@
-import { nameOf, parentOf } from "../plan/paths.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
+import { nameOf, parentOf } from "../util/paths.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import type { Edit } from "./inspect.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { parentOf } from "../plan/paths.ts";
-import { printableLine } from "../protocol/printable.ts";
+import { parentOf } from "../util/paths.ts";
+import { printableLine } from "../util/printable.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 

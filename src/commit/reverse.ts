@@ -1,6 +1,6 @@
 import type { Transition } from "../ledger/commits.ts";
 import type { Part, PendingFile, SeenFile } from "../protocol/changes.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
 import type { Edit } from "./inspect.ts";
 
 /** The edits that take a commit back. A file that lived on is changed back, and any other entry is made again. */

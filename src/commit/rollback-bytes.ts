@@ -1,8 +1,8 @@
 import type { Bodies } from "../ledger/bodies.ts";
 import type { SeenFile } from "../protocol/changes.ts";
 import { SafeworldError } from "../protocol/errors.ts";
-import { pace } from "../protocol/pace.ts";
-import { printableLine } from "../protocol/printable.ts";
+import { pace } from "../util/pace.ts";
+import { printableLine } from "../util/printable.ts";
 import { isMine, type RootedDisk } from "./disk.ts";
 import { changeInPlace, type InPlaceChange, oldChunks, purposeOf } from "./in-place.ts";
 import { OWNER_READ_WRITE, PERMISSIONS } from "./modes.ts";

@@ -1,6 +1,6 @@
 import type { Transition } from "../ledger/commits.ts";
-import { parentOf } from "../plan/paths.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
+import { parentOf } from "../util/paths.ts";
 import { isPlain } from "./access.ts";
 import { readAttributes, writeAttributes } from "./attributes.ts";
 import { RootedDisk } from "./disk.ts";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Bodies } from "../ledger/bodies.ts";
 import type { Rewrite } from "../ledger/commits.ts";
 import type { SeenFile } from "../protocol/changes.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
 import { addedChunks, oldChunks } from "./in-place.ts";
 import type { OpenFile } from "./open-file.ts";
 

@@ -1,6 +1,6 @@
 import { messageOf, SafeworldError } from "../protocol/errors.ts";
 import { MB } from "../protocol/limits.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
 import { type Bodies, type BodySource, CHUNK_BYTES, WrongBytes } from "./bodies.ts";
 import { BodyFiles } from "./body-files.ts";
 import { checked } from "./chunks.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Part, type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
-import { digestOf } from "../protocol/digest.ts";
+import { digestOf } from "../util/digest.ts";
 import { type Bodies, CHUNK_BYTES, WrongBytes } from "./bodies.ts";
 
 /** Where a file's bytes can be. */

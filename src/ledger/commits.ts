@@ -1,5 +1,5 @@
 import type { Part, Seen } from "../protocol/changes.ts";
-import { pace } from "../protocol/pace.ts";
+import { pace } from "../util/pace.ts";
 import type { Database } from "./database.ts";
 
 export interface Owner {

@@ -1,9 +1,9 @@
-import type { Contents } from "../plan/draft.ts";
 import type { SeenFile } from "../protocol/changes.ts";
 import { type BodySource, WrongBytes } from "./bodies.ts";
 import type { BodyStore } from "./body-store.ts";
 import { commitHolder } from "./commits.ts";
 import type { Database } from "./database.ts";
+import type { Contents } from "./draft.ts";
 import { STORE_SCHEMA } from "./schema.ts";
 import { holderOfStep } from "./steps.ts";
 

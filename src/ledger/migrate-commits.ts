@@ -1,5 +1,5 @@
-import { digestIn } from "../plan/operations.ts";
-import { nameOf } from "../plan/paths.ts";
+import { digestIn } from "../protocol/changes.ts";
+import { nameOf } from "../util/paths.ts";
 import { type CommitJournal, TRANSITIONS_PER_ROW, type Transition } from "./commits.ts";
 import type { Database } from "./database.ts";
 import { TRANSITIONS_SCHEMA } from "./schema.ts";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Gate, GateSpec } from "../gate/types.ts";
-import { type Contents, Draft } from "../plan/draft.ts";
-import { digestOf } from "../protocol/digest.ts";
-import { pace } from "../protocol/pace.ts";
+import { digestOf } from "../util/digest.ts";
+import { pace } from "../util/pace.ts";
 import type { Database } from "./database.ts";
+import { type Contents, Draft } from "./draft.ts";
 import type { Steps } from "./steps.ts";
 
 /** A `pending` plan is its workbench's newest. It and a `superseded` one are open: they can still be committed. */

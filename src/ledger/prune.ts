@@ -1,6 +1,6 @@
 import type { Failure } from "../protocol/errors.ts";
 import { MB } from "../protocol/limits.ts";
-import { counted } from "../protocol/words.ts";
+import { counted } from "../util/words.ts";
 import { AGE, type AgedPlan, bytesInUse, forgetPlan, NOT_UNDER_WAY, shortenTrail, tidyUp } from "./forget.ts";
 import type { Ledger } from "./index.ts";
 

@@ -1,7 +1,7 @@
-import type { Contents } from "../plan/draft.ts";
 import { isAppend, partsOf } from "../protocol/changes.ts";
 import type { Bodies } from "./bodies.ts";
 import type { Database } from "./database.ts";
+import type { Contents } from "./draft.ts";
 
 /** Gives a body that is not stored yet. */
 type Unsaved = (digest: string) => Uint8Array | undefined;

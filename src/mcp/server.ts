@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { INVALID_REQUEST, McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Runtime, Tool, ToolOptions } from "../index.ts";
-import { packageFile } from "../protocol/package.ts";
+import { packageFile } from "../util/package.ts";
 import { MAX_MESSAGE_MB, wholeMessages } from "./messages.ts";
 
 const INSTRUCTIONS =

@@ -2,7 +2,7 @@
 import { APICallError, type FinishReason, NoOutputGeneratedError, StreamProviderError } from "ai";
 import * as z from "zod";
 import { messageOf } from "../protocol/errors.ts";
-import { clipped } from "../protocol/words.ts";
+import { clipped } from "../util/words.ts";
 import type { NoAnswer } from "./types.ts";
 
 export type Diagnosis = Pick<NoAnswer, "kind" | "status" | "retryAfterMs"> & { cause: string };

@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { transmit } from "../core/http/transport.ts";
+import { transmit } from "../host/http/transport.ts";
 
 /** A server may ignore `stream` and send its answer, or an error, in one piece. */
 export class NotStreamed extends Error {

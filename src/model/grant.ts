@@ -1,8 +1,8 @@
-import type { Task } from "../core/task.ts";
 import { checkModel } from "../gate/derived.ts";
 import type { Gate } from "../gate/types.ts";
 import { misuse } from "../protocol/errors.ts";
 import type { Refusal } from "../protocol/refusals.ts";
+import type { Task } from "../run/task.ts";
 import { findModel, type Model, resolveModel } from "./providers.ts";
 
 interface ModelChoice {

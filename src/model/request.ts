@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { withinWait } from "../core/wait.ts";
+import { withinWait } from "../host/wait.ts";
 import type { Failure } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { attempt, type Outcome } from "./attempt.ts";

@@ -135,3 +135,12 @@ export function isAppend({ path, before, after }: Change): boolean {
   const source = sourceOf(after);
   return source?.path === path && source.digest === before.digest && source.size === before.size;
 }
+
+/** What the disk holds once `entry` is written to it. */
+export function asSeen(entry: Seen | null): Seen | null {
+  return entry?.type === "file" ? { type: "file", mode: entry.mode, size: entry.size, digest: entry.digest } : entry;
+}
+
+export function digestIn(entry: Seen | null | undefined): string | undefined {
+  return entry?.type === "file" ? entry.digest : undefined;
+}

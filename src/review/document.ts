@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import fs from "node:fs";
-import { packageFile } from "../protocol/package.ts";
+import { packageFile } from "../util/package.ts";
 
 /** The page as one document, with a content policy that lets it run its own script and talk to its own server. */
 export function loadDocument(): { html: string; policy: string } {

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { HostFunction } from "../core/functions.ts";
-import type { Core } from "../core/index.ts";
+import type { HostFunction } from "../host/functions.ts";
+import type { Core } from "../run/core.ts";
 
 type Schema = z.core.JSONSchema._JSONSchema;
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { Core } from "../core/index.ts";
-import type { Task } from "../core/task.ts";
-import type { Execution } from "../core/types.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
+import type { Core } from "../run/core.ts";
+import type { Task } from "../run/task.ts";
+import type { Execution } from "../run/types.ts";
 import { hostDeclarations } from "./declarations.ts";
 import { DEFINITIONS, type ToolName } from "./definitions.ts";
 import { toolLimits } from "./limits.ts";

@@ -1,4 +1,4 @@
-import { resolveLimits } from "../core/limits.ts";
+import { resolveLimits } from "../host/limits.ts";
 import type { Limits } from "../protocol/limits.ts";
 
 /** A model's call may be a whole check of a project, such as `tsc`, for which a script's defaults are too small. */

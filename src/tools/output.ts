@@ -1,8 +1,8 @@
-import type { Outcome } from "../core/types.ts";
 import type { ErrorCode } from "../protocol/errors.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import { linesThatFit, MAX_RESULT_CHARACTERS, SHOWN } from "../protocol/tool-calls.ts";
-import { clipped, sliced } from "../protocol/words.ts";
+import type { Outcome } from "../run/types.ts";
+import { clipped, sliced } from "../util/words.ts";
 
 const REFUSALS_SHOWN = 5;
 const ERROR_CHARACTERS = 4_000;

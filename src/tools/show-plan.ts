@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { OpenCore } from "../core/index.ts";
-import type { Workbench } from "../core/workbench.ts";
-import { formatHunks } from "../plan/diff.ts";
+import { formatHunks } from "../plans/diff/hunks.ts";
 import { linesThatFit } from "../protocol/tool-calls.ts";
+import type { OpenCore } from "../run/core.ts";
+import type { Workbench } from "../workbench/workbench.ts";
 import { parameters } from "./definitions.ts";
 import { defineTool } from "./index.ts";
 import type { Tool } from "./types.ts";

@@ -1,4 +1,4 @@
-import type { OpenCore } from "../core/index.ts";
+import type { OpenCore } from "../run/core.ts";
 import { TOOL_NAMES } from "./definitions.ts";
 import { createTool } from "./index.ts";
 import { showPlan } from "./show-plan.ts";

@@ -1,7 +1,7 @@
 import type { ZodType } from "zod";
-import type { PlanSummary, WorkbenchHandle } from "../core/workbench.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
+import type { PlanSummary, WorkbenchHandle } from "../workbench/workbench.ts";
 
 export interface ToolOptions {
   /** Whose grant the tools use. The default is `model`. */

@@ -1,28 +1,68 @@
-import { type Change, type Entry, SCRATCH_ROOT } from "../protocol/changes.ts";
-import { DIRECTORY, SYMLINK } from "../protocol/file-calls.ts";
-import { EMPTY, unshare } from "./contents.ts";
-import { type Inode, inWorkspace } from "./inode.ts";
-import { describeContent } from "./parts.ts";
-import type { View } from "./view.ts";
+import { type Change, type Part, partsOf } from "../protocol/changes.ts";
+import { type Limits, MB } from "../protocol/limits.ts";
 
-/** What a run did in `/tmp`, for a workbench that keeps it. */
-export function scratchChanges({ journal, keepsScratch }: View): { changes: Change[]; bodies: Uint8Array[] } {
-  const changes: Change[] = [];
-  const bodies = new Map<string, Uint8Array>();
-  for (const [path, inode] of keepsScratch ? journal.under(SCRATCH_ROOT) : []) {
-    changes.push({ path, before: null, after: inode ? entryOf(inode, bodies) : null });
+/** The host holds these files in its own memory, so no limit of a run's raises this. */
+const MAX_KEPT_MB = 256;
+/** What an entry costs, beyond its path and the bytes of its file. */
+const OVERHEAD_BYTES = 256;
+
+/** The bodies that one run has sent. */
+export interface Sent {
+  sizeOf(digest: string): number | undefined;
+  bodies: { read(digest: string): Iterable<Uint8Array> };
+}
+
+/** What a workbench has in `/tmp`. It lasts from run to run, and is in no plan. Paths are absolute. */
+export class Scratch {
+  readonly changes = new Map<string, Change>();
+  readonly #bodies = new Map<string, { bytes: Uint8Array; uses: number }>();
+  #bytes = 0;
+
+  body(digest: string): Uint8Array | undefined {
+    return this.#bodies.get(digest)?.bytes;
   }
-  return { changes, bodies: [...bodies.values()] };
-}
 
-function entryOf(inode: Inode, bodies: Map<string, Uint8Array>): Entry {
-  const { type, mode = 0, content = EMPTY, mtimeMs } = inode;
-  if (type === DIRECTORY) return { type: "directory", mode };
-  if (type === SYMLINK) return { type: "symlink", target: inode.target };
-  return { type: "file", mode, ...describeContent(content, inode.known, bodies), ...(inode.timeIsSet && { mtimeMs }) };
-}
+  /** Whether each part is one that the run sent or that is here already. */
+  hasBytesFor(changes: readonly Change[], sent: Sent): boolean {
+    const isKnown = ({ digest, size }: Part): boolean => size <= (this.#sizeOf(digest, sent) ?? 0);
+    return changes.every(({ after }) => partsOf(after).every(isKnown));
+  }
 
-/** The workspace and `/tmp` outlast each other's files, so a file that crosses between them takes its bytes along. */
-export function carry(view: View, file: Inode, from: string, to: string): void {
-  if (view.keepsScratch && inWorkspace(from) !== inWorkspace(to)) unshare(view, file);
+  /** Why `/tmp` cannot keep these changes, if it cannot. */
+  overflow(changes: readonly Change[], sent: Sent, { writeMb }: Limits): string | undefined {
+    let bytes = this.#bytes;
+    for (const change of changes) bytes += this.#cost(change, sent) - this.#cost(this.changes.get(change.path));
+    const mostMb = Math.min(writeMb, MAX_KEPT_MB);
+    if (bytes <= Math.max(mostMb * MB, this.#bytes)) return undefined;
+    return `/tmp would hold ${bytes} bytes, and keeps at most ${mostMb} MB from one run to the next. Remove some files from it.`;
+  }
+
+  apply(changes: readonly Change[], sent: Sent): void {
+    const replaced = changes.flatMap(({ path }) => this.changes.get(path) ?? []);
+    for (const change of changes) {
+      for (const { digest } of partsOf(change.after)) {
+        const body = this.#bodies.get(digest) ?? { bytes: Buffer.concat([...sent.bodies.read(digest)]), uses: 0 };
+        this.#bodies.set(digest, { ...body, uses: body.uses + 1 });
+      }
+      this.#bytes += this.#cost(change);
+      if (change.after) this.changes.set(change.path, change);
+      else this.changes.delete(change.path);
+    }
+    for (const change of replaced) this.#bytes -= this.#cost(change);
+    for (const { digest } of replaced.flatMap(({ after }) => partsOf(after))) {
+      const body = this.#bodies.get(digest);
+      if (body && --body.uses === 0) this.#bodies.delete(digest);
+    }
+  }
+
+  #sizeOf(digest: string, sent?: Sent): number | undefined {
+    return this.body(digest)?.length ?? sent?.sizeOf(digest);
+  }
+
+  /** A part keeps the whole of its body alive. */
+  #cost(change: Change | undefined, sent?: Sent): number {
+    if (!change?.after) return 0;
+    const own = OVERHEAD_BYTES + change.path.length + ("target" in change.after ? change.after.target.length : 0);
+    return partsOf(change.after).reduce((sum, { digest }) => sum + (this.#sizeOf(digest, sent) ?? 0), own);
+  }
 }

@@ -1,9 +1,9 @@
 import dns from "node:dns/promises";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { HTTP_LIMITS, send } from "../../src/core/http/client.ts";
-import { HTTP_FUNCTIONS } from "../../src/core/http/index.ts";
 import { createGate } from "../../src/gate/index.ts";
+import { HTTP_LIMITS, send } from "../../src/host/http/client.ts";
+import { HTTP_FUNCTIONS } from "../../src/host/http/index.ts";
 import { serve } from "./server.ts";
 
 function allowing(...hosts) {

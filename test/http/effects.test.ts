@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { OutcomeUnknown } from "../../src/core/functions.ts";
-import { HTTP_LIMITS, send } from "../../src/core/http/client.ts";
+import { OutcomeUnknown } from "../../src/host/functions.ts";
+import { HTTP_LIMITS, send } from "../../src/host/http/client.ts";
 import { setUp } from "../support/runtime.ts";
 import { serve } from "./server.ts";
 

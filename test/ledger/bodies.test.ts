@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { WrongBytes } from "../../src/ledger/bodies.ts";
 import { chunksOf } from "../../src/ledger/chunks.ts";
 import { Ledger } from "../../src/ledger/index.ts";
-import { digestOf } from "../../src/protocol/digest.ts";
+import { digestOf } from "../../src/util/digest.ts";
 import { folder as newFolder } from "../support/folders.ts";
 
 const LARGE = 2.5 * 1024 * 1024;

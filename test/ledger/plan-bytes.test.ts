@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
-import { stateFolder } from "../../src/core/paths.ts";
+import { stateFolder } from "../../src/host/paths.ts";
 import { MB } from "../../src/protocol/limits.ts";
 import { snapshot } from "../support/folders.ts";
 import { safeworld, setUp } from "../support/runtime.ts";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { stateFolder } from "../../src/core/paths.ts";
+import { stateFolder } from "../../src/host/paths.ts";
 import { folder, snapshot } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
 

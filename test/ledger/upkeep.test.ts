@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { LedgerBound } from "../../src/core/bound.ts";
 import { createRuntime } from "../../src/index.ts";
 import { bytesInUse } from "../../src/ledger/forget.ts";
+import { LedgerBound } from "../../src/plans/bound.ts";
 import { file, setUp } from "../plans/support.ts";
 import { folder, snapshot } from "../support/folders.ts";
 import { safeworld, setUp as withRuntime } from "../support/runtime.ts";

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { setUpAgents } from "../agents/markdown/support.ts";
-import { SORTER, setUp } from "../agents/pia/fixtures.ts";
+import { setUpAgents } from "../formats/markdown/support.ts";
+import { SORTER, setUp } from "../formats/pia/fixtures.ts";
+import { setUpWorkflows } from "../formats/yon/support.ts";
 import { folder } from "../support/folders.ts";
 import { safeworld } from "../support/runtime.ts";
-import { setUpWorkflows } from "../workflow/support.ts";
 import { anthropicAnswer, json, openAiAnswer, scriptedProvider } from "./support.ts";
 
 const write = (path) => ["write", JSON.stringify({ path, content: "x" })];

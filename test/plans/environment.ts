@@ -1,8 +1,8 @@
-import { openPlans } from "../../src/core/plans/index.ts";
-import { Approver } from "../../src/core/prompts.ts";
-import { HostFunctions } from "../../src/core/registry.ts";
 import { defaultGate } from "../../src/gate/default.ts";
+import { Approver } from "../../src/host/prompts.ts";
+import { HostFunctions } from "../../src/host/registry.ts";
 import { Ledger } from "../../src/ledger/index.ts";
+import { openPlans } from "../../src/plans/index.ts";
 import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
 
 /** The host's half of a runtime. These tests propose changes themselves, so they need no sandbox. */

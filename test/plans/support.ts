@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { onTestFinished } from "vitest";
-import { UnsavedBodies } from "../../src/core/unsaved-bodies.ts";
-import { Workbench } from "../../src/core/workbench.ts";
 import { createGate } from "../../src/gate/index.ts";
-import { digestOf } from "../../src/protocol/digest.ts";
+import { digestOf } from "../../src/util/digest.ts";
+import { UnsavedBodies } from "../../src/workbench/unsaved-bodies.ts";
+import { Workbench } from "../../src/workbench/workbench.ts";
 import { folder } from "../support/folders.ts";
 import { openEnvironment } from "./environment.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Workbench } from "../../src/core/workbench.ts";
+import { Workbench } from "../../src/workbench/workbench.ts";
 import { snapshot } from "../support/folders.ts";
 import { moved, setUp } from "./support.ts";
 

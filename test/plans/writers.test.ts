@@ -24,7 +24,7 @@ test("one module writes to the workspace: no other has a way to", () => {
     ["src/sandbox/host/launch.ts", expect.stringContaining("node:child_process")],
     // These two run in the sandbox process, which may not write.
     ["src/sandbox/worker/codec/text.ts", expect.stringMatching(/getBuiltinModule\("fs"\)\.constants,$/)],
-    ["src/workbench/disk.ts", "openSync"],
+    ["src/sandbox/fs/disk.ts", "openSync"],
   ]);
 });
 

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
-import { HTTP_FUNCTIONS } from "../../src/core/http/index.ts";
+import { HTTP_FUNCTIONS } from "../../src/host/http/index.ts";
 import { serve } from "../http/server.ts";
 import { setUp } from "../support/runtime.ts";
 

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Command } from "commander";
 import type { CheckResult } from "../../index.ts";
 import { formatFinding, isError } from "../../protocol/findings.ts";
-import { printableLine } from "../../protocol/printable.ts";
+import { printableLine } from "../../util/printable.ts";
 import { EXIT, paint, report } from "../output.ts";
 import { withRuntime } from "../session.ts";
 

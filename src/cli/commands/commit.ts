@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { CommitOptions, CommitResult, Runtime } from "../../index.ts";
-import { printableLine } from "../../protocol/printable.ts";
-import { counted } from "../../protocol/words.ts";
+import { printableLine } from "../../util/printable.ts";
+import { counted } from "../../util/words.ts";
 import { PLAN_ARGUMENT, repeated, wholeNumber } from "../arguments.ts";
 import { commitWithProgress, progressLabel, sayCommitted, sayOutcome } from "../committing.ts";
 import { EXIT, report, say, sayFailure } from "../output.ts";

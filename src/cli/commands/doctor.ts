@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printableLine } from "../../protocol/printable.ts";
+import { printableLine } from "../../util/printable.ts";
 import { EXIT, report, table } from "../output.ts";
 import { withRuntime } from "../session.ts";
 

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { AuditRecord, LogFilter, PruneReport } from "../../index.ts";
 import { MB } from "../../protocol/limits.ts";
-import { printableLine } from "../../protocol/printable.ts";
-import { counted } from "../../protocol/words.ts";
+import { printableLine } from "../../util/printable.ts";
+import { counted } from "../../util/words.ts";
 import { moment, PLAN_ARGUMENT, wholeNumber } from "../arguments.ts";
 import { EXIT, localTime, report, sayFailure, table } from "../output.ts";
 import { withRuntime } from "../session.ts";

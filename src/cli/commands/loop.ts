@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Command } from "commander";
 import type { LoopOptions, Runtime } from "../../index.ts";
 import { isError } from "../../protocol/findings.ts";
-import { printableLine } from "../../protocol/printable.ts";
+import { printableLine } from "../../util/printable.ts";
 import { wholeNumber } from "../arguments.ts";
 import { EXIT, report } from "../output.ts";
 import { withRuntime } from "../session.ts";

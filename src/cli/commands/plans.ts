@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { PlanListing, PlanView, RejectOptions, Runtime } from "../../index.ts";
 import { misuse } from "../../protocol/errors.ts";
-import { printable, printableLine } from "../../protocol/printable.ts";
+import { printable, printableLine } from "../../util/printable.ts";
 import { PLAN_ARGUMENT, wholeNumber } from "../arguments.ts";
 import { localTime, paint, report, table, wantsJson } from "../output.ts";
 import { dependentLines, listed, operationLines, planLines } from "../plan-view.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Decision } from "../../index.ts";
-import { printableLine } from "../../protocol/printable.ts";
+import { printableLine } from "../../util/printable.ts";
 import { paint, report, table } from "../output.ts";
 import { withRuntime } from "../session.ts";
 

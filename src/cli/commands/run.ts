@@ -3,7 +3,7 @@ import path from "node:path";
 import type { Command } from "commander";
 import type { AgentOptions, CommitResult, RunOptions, RunResult, Runtime } from "../../index.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
-import { decodeText } from "../../protocol/text.ts";
+import { decodeText } from "../../util/text.ts";
 import { namedValues, scopeOption, wholeNumber } from "../arguments.ts";
 import { commitWithProgress, sayCommitted } from "../committing.ts";
 import { EXIT, followUp, report, say, sayFailure, wantsJson } from "../output.ts";

@@ -1,6 +1,6 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Importer } from "../../protocol/module-calls.ts";
-import { withoutOurFrames } from "../../protocol/stack.ts";
+import { withoutOurFrames } from "../../util/stack.ts";
 import { host, load } from "../kernel.ts";
 
 /** The way into the module system. A program that needs none of it loads only this unit. */

@@ -1,4 +1,5 @@
-import { FactSet, type Memory, type SkillJob, type SkillReply } from "../../protocol/agent-memory.ts";
+import type { SkillJob, SkillReply } from "../../protocol/skill-calls.ts";
+import { FactSet, type Memory } from "../../util/facts.ts";
 import { importSource } from "../loader/main.ts";
 
 type AgentFunction = (memory: Memory) => unknown;

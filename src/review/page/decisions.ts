@@ -1,5 +1,5 @@
 import type { CommitResult, NumberedOperation, PlanView, Validity } from "../../index.ts";
-import { counted } from "../../protocol/words.ts";
+import { counted } from "../../util/words.ts";
 import { announce, confirm } from "./dialogs.ts";
 import { type Child, fill, h, someOf } from "./dom.ts";
 import { ask } from "./server.ts";

@@ -1,5 +1,5 @@
 import type { Diff, Hunk } from "../../index.ts";
-import { counted } from "../../protocol/words.ts";
+import { counted } from "../../util/words.ts";
 import { button, type Child, h } from "./dom.ts";
 
 const ROWS_AT_ONCE = 400;

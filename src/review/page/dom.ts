@@ -1,5 +1,5 @@
-import { printable } from "../../protocol/printable.ts";
-import { counted } from "../../protocol/words.ts";
+import { printable } from "../../util/printable.ts";
+import { counted } from "../../util/words.ts";
 
 export type Child = Node | string | false | undefined | Child[];
 

@@ -1,5 +1,5 @@
 import type { NumberedOperation, PlanView } from "../../index.ts";
-import { counted } from "../../protocol/words.ts";
+import { counted } from "../../util/words.ts";
 import { reject } from "./decisions.ts";
 import { diffView } from "./diff.ts";
 import { button, fill, h } from "./dom.ts";

@@ -1,5 +1,5 @@
 import type { PlanStatus, PlanView, Validity } from "../../index.ts";
-import { counted } from "../../protocol/words.ts";
+import { counted } from "../../util/words.ts";
 import { commit, discard, undo } from "./decisions.ts";
 import { button, type Child, h, someOf, time } from "./dom.ts";
 import { type OperationList, operationList } from "./operations.ts";

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { packageFile } from "../../protocol/package.ts";
+import { packageFile } from "../../util/package.ts";
 import { type ProcessSetting, SEMI_SPACE_MB } from "../process/setting.ts";
 import type { Region } from "./region.ts";
 

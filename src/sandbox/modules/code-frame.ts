@@ -1,4 +1,4 @@
-import { withoutOurFrames } from "../../protocol/stack.ts";
+import { withoutOurFrames } from "../../util/stack.ts";
 import { library } from "./libraries.ts";
 import { LINE_BREAK, type Origin, offsetAt, type Position } from "./positions.ts";
 

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { packageFile } from "../../protocol/package.ts";
+import { packageFile } from "../../util/package.ts";
 
 interface Libraries {
   acorn: typeof import("acorn");

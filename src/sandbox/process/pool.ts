@@ -3,7 +3,7 @@ import type { MessagePort } from "node:worker_threads";
 import type * as piscina from "piscina";
 import type { ToSandbox } from "../../protocol/frames.ts";
 import type { Job } from "../../protocol/job.ts";
-import { packageFile } from "../../protocol/package.ts";
+import { packageFile } from "../../util/package.ts";
 import { ActorCounts } from "../actor-counts.ts";
 import type { Row } from "./board.ts";
 import type { WorkerSetting } from "./setting.ts";

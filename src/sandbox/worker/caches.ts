@@ -3,7 +3,7 @@ import type { Gate, GateSpec } from "../../gate/types.ts";
 import { type Change, MAX_BASE_BYTES, partsOf } from "../../protocol/changes.ts";
 import type { CatchUp, CatchUpPage, Job, Question } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
-import { Bench } from "../../workbench/index.ts";
+import { Bench } from "../fs/index.ts";
 
 /** What the host owns and a worker keeps a copy of. Whatever is missing is asked for, so any worker can take any job. */
 

@@ -1,7 +1,7 @@
 import { TURN } from "../../protocol/calls.ts";
 import { ABORTED } from "../../protocol/errors.ts";
 import { outOfMemory, timedOut } from "../../protocol/limits.ts";
-import { packageFile } from "../../protocol/package.ts";
+import { packageFile } from "../../util/package.ts";
 import { clock, type Row } from "../process/board.ts";
 import type { Line } from "./line.ts";
 import type { Run } from "./run.ts";

@@ -1,6 +1,6 @@
 import type ivm from "isolated-vm";
 import type { Job } from "../../protocol/job.ts";
-import type { Files } from "../../workbench/index.ts";
+import type { Files } from "../fs/index.ts";
 
 /** What a service knows of the run that it serves. */
 export interface RunScope {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type isolatedVm from "isolated-vm";
-import { packageFile } from "../../protocol/package.ts";
+import { packageFile } from "../../util/package.ts";
 
 /** Our guest code, as built into dist/guest/. */
 

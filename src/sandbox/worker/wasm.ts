@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import type isolatedVm from "isolated-vm";
 import { MB } from "../../protocol/limits.ts";
-import { packageFile } from "../../protocol/package.ts";
 import { WASM_PROGRAMS, type WasmCalls, type WasmProgram } from "../../protocol/wasm-calls.ts";
+import { packageFile } from "../../util/package.ts";
 import type { RunScope } from "./scope.ts";
 
 declare const WebAssembly: { Module: new (bytes: Uint8Array) => object };

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { MB } from "../../../protocol/limits.ts";
 import { type FileToolInputs, SHOWN } from "../../../protocol/tool-calls.ts";
-import { sliced } from "../../../protocol/words.ts";
+import { sliced } from "../../../util/words.ts";
 import { host } from "../../kernel.ts";
 import { listing } from "./files.ts";
 import { noticeOf, Search } from "./search.ts";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { GUEST_ROOT } from "../../../protocol/changes.ts";
-import { clipped } from "../../../protocol/words.ts";
+import { clipped } from "../../../util/words.ts";
 import { baseOf, globMatcher } from "./globs.ts";
 import { allows, whyMissing } from "./paths.ts";
 import { type Found, walk } from "./walk.ts";

@@ -1,5 +1,5 @@
 import { types } from "node:util";
-import { asBuffer } from "../../../protocol/bytes.ts";
+import { asBuffer } from "../../../util/bytes.ts";
 
 /** Our guest code has already given Node's own errors for bad arguments, so these meet only forged calls and limits. */
 

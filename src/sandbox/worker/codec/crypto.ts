@@ -1,7 +1,7 @@
 import type { CipherGCM, DecipherGCM, Hash } from "node:crypto";
-import { unpooled } from "../../../protocol/bytes.ts";
 import { type CipherStep, type CryptoCalls, stepBytes } from "../../../protocol/codec-calls.ts";
 import { MB } from "../../../protocol/limits.ts";
+import { unpooled } from "../../../util/bytes.ts";
 import type { RunScope } from "../scope.ts";
 import { bytes, count, oneOf, text } from "./checks.ts";
 import type { Handles } from "./handles.ts";

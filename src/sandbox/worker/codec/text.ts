@@ -1,8 +1,8 @@
 import { domainToASCII, domainToUnicode } from "node:url";
 import { getSystemErrorMap, type ParseArgsConfig, parseArgs, parseEnv, TextDecoder } from "node:util";
-import { unpooled } from "../../../protocol/bytes.ts";
 import { type TextCalls, URL_PARTS, type UrlParts } from "../../../protocol/codec-calls.ts";
 import { MB } from "../../../protocol/limits.ts";
+import { unpooled } from "../../../util/bytes.ts";
 import type { RunScope } from "../scope.ts";
 import { bytes, count, oneOf, text } from "./checks.ts";
 import type { Handles } from "./handles.ts";

@@ -1,0 +1,44 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { realPath } from "../../host/paths.ts";
+import { readSource } from "../../host/source.ts";
+import { SafeworldError } from "../../protocol/errors.ts";
+import { MB } from "../../protocol/limits.ts";
+
+type Kind = "agents" | "skills";
+
+/** Claude Code's folders, pi's and ours, and for skills the one that many tools share. In a source, the later one wins. */
+const IN_HOME = [".claude", ".pi/agent", ".safeworld"];
+const IN_PROJECT = [".claude", ".pi", ".safeworld"];
+const SHARED: Record<Kind, string[]> = { agents: [], skills: [".agents"] };
+const MAX_FILE_MB = 4;
+
+export function userFolders(kind: Kind): string[] {
+  return [...SHARED[kind], ...IN_HOME].map((place) => path.join(os.homedir(), place, kind));
+}
+
+function atAndAbove(folder: string): string[] {
+  return folder === path.dirname(folder) ? [folder] : [folder, ...atAndAbove(path.dirname(folder))];
+}
+
+/**
+ * Those at or above the workspace: the nearest of each for agents, and all for skills, which an agent asks for by name.
+ * The search often reaches the user's own, which stay the user's.
+ */
+export function projectFolders(root: string, kind: Kind): string[] {
+  const users = userFolders(kind).map(realPath);
+  return [...SHARED[kind], ...IN_PROJECT].flatMap((place) => {
+    const found = atAndAbove(root)
+      .map((above) => path.join(above, place, kind))
+      .filter((folder) => fs.existsSync(folder));
+    return (kind === "agents" ? found.slice(0, 1) : found.reverse()).filter((one) => !users.includes(realPath(one)));
+  });
+}
+
+/** An agent's or a skill's text. Nobody need have named the file, so a huge one must not hold up the rest. */
+export function readMarkdown(file: string): string {
+  if (fs.statSync(file).size > MAX_FILE_MB * MB)
+    throw new SafeworldError("INVALID_FILE", `It is over ${MAX_FILE_MB} MB.`);
+  return readSource(file).text;
+}

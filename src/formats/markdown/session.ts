@@ -1,0 +1,83 @@
+import { checkArgument, optionsOf, SIGNAL } from "../../host/options.ts";
+import { addUsage } from "../../model/usage.ts";
+import { ABORTED, SafeworldError } from "../../protocol/errors.ts";
+import type { Agent } from "./discovery.ts";
+import { Instance, type Team } from "./instance.ts";
+import { noAgentUsage, Turn } from "./turn.ts";
+import type { AgentResult, AgentSession } from "./types.ts";
+
+/** The agent that a caller started: it begins and ends each turn, and publishes the plan. */
+export class Session implements AgentSession {
+  readonly usage = noAgentUsage();
+  readonly #team: Team;
+  readonly #agent: Agent;
+  readonly #instance: Instance;
+  readonly #forgetRuntime: () => void;
+  #busy: { turn: Turn; done: Promise<unknown> } | undefined;
+  #closed = false;
+
+  constructor(team: Team, agent: Agent) {
+    this.#team = team;
+    this.#agent = agent;
+    this.#instance = new Instance(team, agent);
+    this.#forgetRuntime = team.core.onClose(() => this.close());
+  }
+
+  async ask(task: string, options: { signal?: AbortSignal } = {}): Promise<AgentResult> {
+    checkArgument("ask", "options", optionsOf<typeof options>({ signal: SIGNAL }), options);
+    const { signal } = options;
+    const misuse = (fault: string): SafeworldError => new SafeworldError("BAD_USAGE", `${this.#agent.name} ${fault}`);
+    if (this.#closed) throw misuse("is closed.");
+    if (this.#busy) throw misuse("is still at work on its last task.");
+    if (typeof task !== "string" || task.trim() === "") throw misuse("needs a task. Give one with --task TEXT.");
+
+    const turn = new Turn(this.#team.limits);
+    const abort = (): void => turn.stop(ABORTED);
+    signal?.addEventListener("abort", abort);
+    if (signal?.aborted) abort();
+    const done = this.#takeTurn(task, turn);
+    this.#busy = { turn, done };
+    try {
+      return await done;
+    } finally {
+      // Whatever a throw left running in a subagent.
+      abort();
+      signal?.removeEventListener("abort", abort);
+      this.#busy = undefined;
+    }
+  }
+
+  async #takeTurn(task: string, turn: Turn): Promise<AgentResult> {
+    const { actor, workbench } = this.#team.task;
+    const { text, error } = await this.#instance.ask(task, turn).finally(() => turn.end());
+    const { usage } = turn;
+    addUsage(this.usage, usage);
+    for (const count of ["turns", "toolCalls", "busyMs"] as const) this.usage[count] += usage[count];
+    this.#instance.emit({ type: "meter", usage });
+
+    // The work so far is kept, but half a job must not be committed unseen.
+    if (error && usage.toolCalls > 0 && !workbench.isEmpty) {
+      const reason = `The turn ended with ${error.code}, so its work may be half done.`;
+      workbench.add({
+        actor,
+        refusals: [{ rule: "unfinished", action: "agent.turn", resource: actor, reason, count: 1 }],
+      });
+    }
+    return {
+      ...this.#team.task.finish({ value: text, error, publishes: true }),
+      usage,
+      warnings: this.#agent.warnings,
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#forgetRuntime();
+    this.#busy?.turn.stop(ABORTED);
+    await Promise.allSettled([this.#busy?.done]);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}

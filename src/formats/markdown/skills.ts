@@ -1,0 +1,52 @@
+import fs from "node:fs";
+import path from "node:path";
+import { mayMount } from "../../gate/derived.ts";
+import { inWorkspace } from "../../host/paths.ts";
+import { SafeworldError } from "../../protocol/errors.ts";
+import { MB } from "../../protocol/limits.ts";
+import type { Core } from "../../run/core.ts";
+import type { Agent } from "./discovery.ts";
+import { findSkills } from "./skill-files.ts";
+import type { AgentScope } from "./types.ts";
+
+/** They travel with every tool call. */
+const MAX_SKILLS_MB = 16;
+
+export interface Skills {
+  /** What the system prompt says of them. */
+  prompt: string;
+  mounts: Record<string, Uint8Array> | undefined;
+}
+
+/** Plain files only, since a link could lead anywhere. */
+function filesOf(folder: string): string[] {
+  return fs
+    .globSync("**", { cwd: folder, withFileTypes: true, exclude: ({ name }) => name === "node_modules" })
+    .filter((entry) => entry.isFile())
+    .map((entry) => path.join(entry.parentPath, entry.name));
+}
+
+/** The declared skills, to be seen read-only at `/skills/NAME`. Throws if one is missing. */
+export function mountSkills({ root, gate }: Core, actor: string, agent: Agent, scope: AgentScope): Skills {
+  if (agent.skills.length === 0) return { prompt: "", mounts: undefined };
+  const mounts: Record<string, Uint8Array> = {};
+  const { skills, faults } = findSkills(root, agent, scope);
+  if (faults.length > 0) throw new SafeworldError("INVALID_FILE", `${agent.name} ${faults.join(" It ")}`);
+  let bytes = 0;
+  for (const { name, folder } of skills) {
+    for (const file of filesOf(folder)) {
+      const mounted = `skills/${name}/${inWorkspace(folder, file)}`;
+      if (!mayMount(gate, actor, inWorkspace(root, file) ?? mounted)) continue;
+      bytes += fs.statSync(file).size;
+      if (bytes > MAX_SKILLS_MB * MB) {
+        throw new SafeworldError("INVALID_FILE", `The skills of ${agent.name} hold more than ${MAX_SKILLS_MB} MB.`);
+      }
+      mounts[`/${mounted}`] = fs.readFileSync(file);
+    }
+  }
+  const lines = skills.map(({ name, entry, description }) => `- ${name} (/skills/${name}/${entry}): ${description}`);
+  return {
+    prompt: `When one of these skills fits the task, read its file and follow it:\n${lines.join("\n")}`,
+    mounts,
+  };
+}

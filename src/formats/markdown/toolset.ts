@@ -1,0 +1,102 @@
+import type { Refusal } from "../../protocol/refusals.ts";
+import type { ToolName } from "../../tools/definitions.ts";
+import { clipped } from "../../util/words.ts";
+import type { YamlValue } from "../prose-yaml.ts";
+import { type Field, itemsOf, switchOf, textOf } from "./front-matter.ts";
+
+type AgentTool = ToolName | "subagent";
+
+/** All that an agent can do. */
+export interface Toolset {
+  names: readonly AgentTool[];
+  /** The file forbids writing, so `bash` and `run_code` may only look. */
+  readOnlyScripts: boolean;
+  /** The agents that it may delegate to. Undefined means any. */
+  delegates: readonly string[] | undefined;
+}
+
+export type Warn = (field: Field, rule: string, message: string) => void;
+
+const DEFAULT_TOOLS: AgentTool[] = ["read", "grep", "find", "ls"];
+const OURS: AgentTool[] = [...DEFAULT_TOOLS, "write", "edit", "bash", "run_code", "subagent"];
+const CLAUDE_CODES: Record<string, AgentTool> = {
+  glob: "find",
+  multiedit: "edit",
+  agent: "subagent",
+  task: "subagent",
+};
+const BY_NAME = new Map([...OURS.map((name) => [name, name] as const), ...Object.entries(CLAUDE_CODES)]);
+
+/** The tool that a name means, in either dialect. */
+export function toolNamed(name: string): AgentTool | undefined {
+  return BY_NAME.get(name.trim().toLowerCase());
+}
+
+/** An item such as `Read` or `Bash(git log *)`. */
+function parseItem(item: string): { tool: AgentTool | undefined; only: string | undefined } {
+  const [name = "", ...rest] = item.split("(");
+  const only = rest.length === 0 ? undefined : rest.join("(").replace(/\)$/, "");
+  return { tool: toolNamed(name), only };
+}
+
+function isMap(field: Field | undefined): field is Field & { value: Record<string, YamlValue> } {
+  return typeof field?.value === "object" && !Array.isArray(field.value);
+}
+
+function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | "delegates"> {
+  if (isMap(field)) warn(field, "md-tools", "is a map, which grants only read, grep, find and ls. Write a list.");
+  if (!field || field.value === "" || isMap(field)) return { names: DEFAULT_TOOLS, delegates: undefined };
+  if (switchOf(field.value) === false) return { names: [], delegates: undefined };
+  const names = new Set<AgentTool>();
+  const delegates: string[] = [];
+  for (const item of itemsOf(field.value)) {
+    const { tool, only } = parseItem(item);
+    if (!tool) {
+      warn(field, "md-unknown-tool", `lists '${item}', which grants nothing. The tools are ${OURS.join(", ")}.`);
+    } else if (only !== undefined && tool !== "subagent") {
+      warn(field, "md-partial-tool", `lists '${item}', which grants nothing: ${tool} is held whole or not at all.`);
+    } else {
+      names.add(tool);
+      if (tool === "subagent") delegates.push(...itemsOf(only ?? "*"));
+    }
+  }
+  return { names: [...names], delegates: delegates.includes("*") ? undefined : delegates };
+}
+
+/** Forbidding a part of a tool, as in `Bash(git push *)`, forbids all of it. */
+function forbidden(fields: ReadonlyMap<string, Field>): Set<AgentTool | undefined> {
+  const items = itemsOf(fields.get("disallowedtools")?.value ?? "");
+  const tools = fields.get("tools");
+  if (isMap(tools)) items.push(...Object.keys(tools.value).filter((name) => !switchOf(tools.value[name])));
+  const onlyPlans = textOf(fields.get("permissionmode"))?.toLowerCase() === "plan";
+  if (onlyPlans || switchOf(fields.get("readonly")?.value)) items.push("write", "edit");
+  return new Set(items.includes("*") ? OURS : items.map((item) => parseItem(item).tool));
+}
+
+/** `bash` and `run_code` can do all that the file tools can, so what a file forbids of those binds them too. */
+export function readToolset(fields: ReadonlyMap<string, Field>, warn: Warn): Toolset {
+  const { names, delegates } = granted(fields.get("tools"), warn);
+  const denied = forbidden(fields);
+  const because = fields.get("disallowedtools") ?? fields.get("tools");
+  for (const script of ["bash", "run_code"] as const) {
+    if (!because || !denied.has("read") || denied.has(script) || !names.includes(script)) continue;
+    denied.add(script);
+    warn(because, "md-tools", `forbids read, so ${script}, which can read any file, is withheld too.`);
+  }
+  const readOnlyScripts = denied.has("write") || denied.has("edit");
+  return { names: names.filter((name) => !denied.has(name)), readOnlyScripts, delegates };
+}
+
+/** A child never holds more than its parent. */
+export function narrowed(child: Toolset, parent: Toolset): Toolset {
+  return {
+    names: child.names.filter((name) => parent.names.includes(name)),
+    readOnlyScripts: child.readOnlyScripts || parent.readOnlyScripts,
+    delegates: child.delegates?.filter((name) => parent.delegates?.includes(name) ?? true) ?? parent.delegates,
+  };
+}
+
+/** `tool` is a model's own text. */
+export function notHeld(tool: string, reason: string): Refusal {
+  return { rule: "toolset", action: "tool.call", resource: clipped(tool, 200), reason, count: 1 };
+}

@@ -1,0 +1,90 @@
+import { EFFECT_METHODS, type HttpRequest, type HttpResponse, httpAction } from "../../../protocol/http.ts";
+import { StepFailure } from "../failure.ts";
+import { asData, asText } from "../values.ts";
+import { arg, define, inSandbox } from "./define.ts";
+import { webAddress, workspacePath } from "./resources.ts";
+import type { Args, Need, Operation, StepContext } from "./types.ts";
+
+const ADDRESS = { url: arg.name, headers: arg.map.optional() };
+
+const onHost = (action: string): Need => ({ action, on: { arg: "url", kind: "host" } });
+
+function requestOf({
+  url,
+  headers = {},
+}: {
+  url: string;
+  headers?: Args;
+}): Required<Pick<HttpRequest, "url" | "headers">> {
+  const entries = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), asText(value)]);
+  return { url: webAddress(url).href, headers: Object.fromEntries(entries) };
+}
+
+async function query(
+  action: string,
+  args: { url: string; headers?: Args },
+  context: StepContext,
+): Promise<HttpResponse> {
+  const response = (await context.call(action, requestOf(args))) as HttpResponse;
+  const { status, statusText } = response;
+  if (status >= 200 && status < 300) return response;
+  throw new StepFailure(
+    status === 429 ? "E005" : "E107",
+    `${webAddress(args.url).host} answered ${status} ${statusText}.`,
+  );
+}
+
+function getting(read: (text: string, type: string) => unknown): Operation {
+  return define({
+    name: "http.get",
+    class: "GATE",
+    args: ADDRESS,
+    needs: [onHost("http.get")],
+    async run(args, context) {
+      const { body, encoding, headers } = await query("http.get", args, context);
+      if (encoding !== "text") throw new StepFailure("E107", "The response is not UTF-8 text. Use std:http.download.");
+      return read(body, headers["content-type"] ?? "");
+    },
+  });
+}
+
+/** The request waits in the plan, so there is no response to give. */
+function sending(action: string): Operation {
+  return define({
+    name: action,
+    class: "GATE",
+    args: { ...ADDRESS, body: arg.any.optional() },
+    readings: { body: "reference" },
+    needs: [onHost(action)],
+    run({ body, ...address }, context) {
+      const { url, headers } = requestOf(address);
+      if (typeof asData(body) === "object") headers["content-type"] ??= "application/json";
+      return context.call(action, { url, headers, body: typeof body === "string" ? body : JSON.stringify(body) });
+    },
+  });
+}
+
+/** What a `url:` input does. */
+export const READ_URL = getting((text) => text);
+
+export const NETWORK_OPERATIONS: Operation[] = [
+  getting((text, type) => (/\bjson\b/i.test(type) ? asData(text) : text)),
+  ...EFFECT_METHODS.map(httpAction).map(sending),
+  define({
+    name: "http.head",
+    class: "GATE",
+    args: ADDRESS,
+    needs: [onHost("http.head")],
+    run: async (args, context) => (await query("http.head", args, context)).headers,
+  }),
+  define({
+    name: "http.download",
+    class: "RISK",
+    args: { ...ADDRESS, dest_path: arg.name },
+    needs: [onHost("http.get"), { action: "fs.write", on: { arg: "dest_path", kind: "path" } }],
+    async run(args, context) {
+      const { body, encoding } = await query("http.get", args, context);
+      return inSandbox(context, "write", { path: workspacePath(args.dest_path), content: body, encoding });
+    },
+  }),
+];

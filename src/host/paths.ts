@@ -1,0 +1,44 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { misuse, SafeworldError } from "../protocol/errors.ts";
+import { digestOf } from "../util/digest.ts";
+
+/** Every way of opening a workspace starts here. */
+export function workspaceRoot(root: string): string {
+  if (process.platform === "win32") {
+    const why = "a folder cannot be flushed there, so no commit would be safe";
+    const message = `safeworld does not run on Windows itself: ${why}. Run it in WSL 2, on a folder of the Linux filesystem.`;
+    throw new SafeworldError("SANDBOX_UNAVAILABLE", message);
+  }
+  if (fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()) return fs.realpathSync.native(root);
+  misuse(`The workspace ${root} is not a folder.`);
+}
+
+/** The folder that holds the state of all the user's workspaces. */
+export function defaultStateHome(): string {
+  const { XDG_STATE_HOME = "" } = process.env;
+  return path.join(
+    path.isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : path.join(os.homedir(), ".local/state"),
+    "safeworld",
+  );
+}
+
+/** Keyed by the workspace's real path, so that a plan can never be applied to another. */
+export function stateFolder(home: string, root: string): string {
+  const key = Buffer.from(digestOf(root), "base64url").toString("hex", 0, 8);
+  return path.join(home, `${path.basename(root).slice(0, 40)}-${key}`);
+}
+
+/** Resolves the links in as much of `file` as exists. */
+export function realPath(file: string): string {
+  return fs.existsSync(file)
+    ? fs.realpathSync.native(file)
+    : path.join(realPath(path.dirname(file)), path.basename(file));
+}
+
+/** `file` as the gate names it, or undefined if it lies outside the workspace. */
+export function inWorkspace(root: string, file: string): string | undefined {
+  const relative = path.relative(root, file);
+  return relative.split("/", 1)[0] === ".." ? undefined : relative || ".";
+}

@@ -1,0 +1,93 @@
+import fs from "node:fs";
+import { RootedDisk } from "../commit/disk.ts";
+import type { Inspection } from "../commit/inspect.ts";
+import type { Scope } from "../gate/types.ts";
+import type { Environment } from "../host/environment.ts";
+import type { Failure } from "../protocol/errors.ts";
+import { printableLine } from "../util/printable.ts";
+import { counted, named } from "../util/words.ts";
+import { assess } from "./needs.ts";
+import { committerOf, normalScope } from "./options.ts";
+import { closure, type Plan } from "./plan.ts";
+import { type LinkReader, scopeRefusal } from "./scope.ts";
+import type { Stop } from "./transact.ts";
+import type { CommitOptions, Need } from "./types.ts";
+
+export const PATHS_NAMED = 20;
+
+/** What a person must still be asked, or why the commit is refused whatever they say. */
+export async function clear(environment: Environment, plan: Plan, options: CommitOptions): Promise<Need[] | Stop> {
+  const stop =
+    closure(environment.ledger, plan.record.id) ??
+    committerRefusal(plan, committerOf(options)) ??
+    outOfScope(environment, plan, options);
+  if (stop) return stop;
+  const { denials, needs } = await assess(plan);
+  const [denial] = denials;
+  if (!denial) return needs.filter(({ kind }) => kind === "prompt" || !isAttended(plan, options));
+  const others = denials.length > 1 ? ` ${counted(denials.length - 1, "more operation")} met a refusal too.` : "";
+  return byGate(denial, others);
+}
+
+/** A commit in the name of a program that the policy lists is that program's, whoever starts it. */
+export function isAttended({ gate }: Plan, options: CommitOptions): boolean {
+  const actor = committerOf(options);
+  return options.person === true && (actor === "host" || actor === "person" || gate.actor(actor).kind === "human");
+}
+
+export function byGate(
+  { rule, action, resource, reason }: Pick<Need, "rule" | "action" | "resource" | "reason">,
+  more = "",
+): Stop {
+  return {
+    code: "REFUSED_BY_GATE",
+    rule,
+    message: printableLine(`[${rule} @ ${`${action} ${resource}`.trim()}] ${reason}${more}`),
+  };
+}
+
+export function committerRefusal({ gate }: Plan, actor: string): Stop | undefined {
+  const { verdict, rule, reason } = gate.checkCommitter(actor);
+  return verdict === "allow"
+    ? undefined
+    : { code: "REFUSED_BY_GATE", rule, message: printableLine(`[${rule}] ${reason}`) };
+}
+
+export function outOfScope({ root }: Environment, plan: Plan, options: CommitOptions): Stop | undefined {
+  const refusal = (scope: Scope | undefined, whose: string, remedy: string): Stop | undefined => {
+    const why = scope && scopeRefusal(plan.operations, normalScope(root, scope), linkReader(root, plan));
+    return why ? { code: "REFUSED_BY_SCOPE", message: `${whose} ${why} ${remedy}` } : undefined;
+  };
+  const unattended = isAttended(plan, options) ? [] : [plan.madeUnder.unattended, plan.gate.unattended];
+  return [
+    refusal(options, "This commit's scope", "Widen the scope, or reject those steps."),
+    ...unattended.map((scope) => refusal(scope, "The policy's commit scope", "A person can commit it.")),
+  ].find(Boolean);
+}
+
+function linkReader(root: string, { contents }: Plan): LinkReader {
+  const disk = new RootedDisk(root);
+  const planned = new Map(contents.changes.map(({ path, after }) => [path, after]));
+  return (path) => {
+    const entry = planned.get(path);
+    if (entry !== undefined) return entry?.type === "symlink" ? entry.target : undefined;
+    return disk.stat(path)?.isSymbolicLink() ? fs.readlinkSync(disk.at(path)) : undefined;
+  };
+}
+
+export function staleness(
+  { changedTargets, changedInputs }: Inspection,
+  acceptChangedInputs = false,
+): Failure | undefined {
+  const inputs = acceptChangedInputs ? [] : changedInputs;
+  if (changedTargets.length + inputs.length === 0) return undefined;
+  const sentences = [
+    "The workspace has changed since the plan was made.",
+    changedTargets.length > 0 && `Changed where the plan writes: ${named(changedTargets, PATHS_NAMED)}.`,
+    inputs.length > 0 && `Changed among what it read, listed or looked for: ${named(inputs, PATHS_NAMED)}.`,
+    changedTargets.length > 0
+      ? "Run the work again."
+      : "Run the work again, or accept them with --accept-changed-inputs.",
+  ];
+  return { code: "PLAN_STALE", message: sentences.filter(Boolean).join(" ") };
+}

@@ -1,0 +1,136 @@
+import type { Inspection } from "../commit/inspect.ts";
+import type { Environment } from "../host/environment.ts";
+import type { Failure } from "../protocol/errors.ts";
+import { named } from "../util/words.ts";
+import { byGate, clear, isAttended, staleness } from "./clearance.ts";
+import { perform, prepareEffects, type ReadyEffect } from "./effects.ts";
+import { inspectPlan } from "./inputs.ts";
+import { carryForward } from "./negotiate.ts";
+import { checkCommitOptions, committerOf } from "./options.ts";
+import { closure, findPlan, openPlan, type Plan, readPlan, requireId } from "./plan.ts";
+import { exclusively } from "./recovery.ts";
+import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
+import type { Clearance, CommitOptions, CommitResult, Need, Validity } from "./types.ts";
+
+/** A plan that the gate has cleared, and that the workspace was just found to fit. */
+interface ReadyPlan {
+  needs: Need[];
+  effects: ReadyEffect[];
+  inspection: Inspection;
+}
+
+export async function revalidate(environment: Environment, id: string): Promise<Validity> {
+  const { record, contents } = await readPlan(environment, findPlan(environment.ledger, requireId(id)));
+  const closed = closure(environment.ledger, record.id);
+  if (closed) return { ok: false, changedTargets: [], changedInputs: [], error: closed };
+  const inspection = await inspectPlan(environment, contents);
+  const error = staleness(inspection) ?? null;
+  return { ok: !error, changedTargets: inspection.changedTargets, changedInputs: inspection.changedInputs, error };
+}
+
+export async function mayCommit(environment: Environment, id: string, options: CommitOptions = {}): Promise<Clearance> {
+  checkCommitOptions(options);
+  const plan = await readPlan(environment, findPlan(environment.ledger, requireId(id)));
+  const ready = await getReady(environment, plan, options);
+  const refused = ({ code, message }: Stop, needs: Need[]): Clearance => {
+    return { ok: false, reason: message, error: { code, message }, needs };
+  };
+  if ("code" in ready) return refused(ready, []);
+  const [need] = ready.needs;
+  if (need) return refused(byGate(need, " A person must approve it."), ready.needs);
+  return { ok: true, reason: `'${committerOf(options)}' may commit this plan.`, error: null, needs: [] };
+}
+
+export async function commit(environment: Environment, id: string, options: CommitOptions = {}): Promise<CommitResult> {
+  checkCommitOptions(options);
+  const plan = await openPlan(environment, requireId(id));
+  const attempt = async (): Promise<CommitResult | Stop> =>
+    // A person may take minutes, so they are asked before the lock is taken, and all else is checked under it.
+    (await askPerson(environment, plan, options)) ??
+    exclusively(environment, () => carryOut(environment, plan, options));
+  const result = await attempt().catch(stopFor);
+  return "code" in result
+    ? stopped(environment, plan, { kind: "commit", actor: committerOf(options) }, result)
+    : result;
+}
+
+async function getReady(environment: Environment, plan: Plan, options: CommitOptions): Promise<ReadyPlan | Stop> {
+  const needs = await clear(environment, plan, options);
+  if ("code" in needs) return needs;
+  const effects = await prepareEffects(environment, plan);
+  if ("code" in effects) return effects;
+  const inspection = await inspectPlan(environment, plan.contents);
+  return staleness(inspection, options.acceptChangedInputs) ?? { needs, effects, inspection };
+}
+
+async function askPerson(environment: Environment, plan: Plan, options: CommitOptions): Promise<Stop | undefined> {
+  const needs = await clear(environment, plan, options);
+  if ("code" in needs) return needs;
+  if (needs.length === 0) return undefined;
+  // Nobody is asked about a commit that could not go ahead.
+  const ready = await getReady(environment, plan, options);
+  if ("code" in ready) return ready;
+  const { detailOf } = await import("./diff/diffs.ts");
+  for (const need of needs) {
+    const numbers = need.kind === "refusal" ? plan.operations.map((_, index) => index + 1) : need.operations;
+    const asking = {
+      ...need,
+      plan: plan.record.id,
+      detail: detailOf(environment, plan, numbers),
+      approve: options.approve,
+    };
+    const { verdict, reason } = await environment.approver.ask(asking);
+    const remedy = isAttended(plan, options) ? "" : ` A person can commit it: safeworld commit ${plan.record.id}`;
+    if (verdict !== "allow") return byGate({ ...need, reason }, remedy);
+  }
+  return undefined;
+}
+
+async function carryOut(environment: Environment, plan: Plan, options: CommitOptions): Promise<CommitResult | Stop> {
+  const { ledger } = environment;
+  const { operations, contents, record } = plan;
+  const actor = committerOf(options);
+  const report = reporter(environment, options);
+  report({ phase: "checking", done: 0, total: operations.length });
+  const ready = await getReady(environment, plan, options);
+  if ("code" in ready) return ready;
+  const { effects, inspection } = ready;
+
+  const { stop, notes } = await transact(environment, plan, {
+    kind: "commit",
+    actor,
+    report,
+    edits: inspection.edits,
+    async beforeSealing(): Promise<Failure | undefined> {
+      for (const [done, effect] of effects.entries()) {
+        report({ phase: "effects", done, total: effects.length });
+        const failure = await perform(environment, plan, effect);
+        if (failure) return failure;
+      }
+      return undefined;
+    },
+    seal(journal): void {
+      ledger.commits.saveCommit(journal, isAttended(plan, options));
+      ledger.plans.decide(record, "committed");
+      auditCommit(environment, plan, actor, ready);
+      carryForward(environment, plan);
+    },
+  });
+  if (stop) return stop;
+  const skipped = contents.effects.length - effects.length;
+  if (skipped > 0) notes.push("The effects that an earlier commit performed were not repeated.");
+  return { ok: true, committed: operations.length - skipped, skipped, error: null, ...(notes.length > 0 && { notes }) };
+}
+
+/** One record for all the files, and one for each effect, so that each has its action's risk. */
+function auditCommit({ ledger }: Environment, plan: Plan, actor: string, ready: ReadyPlan): void {
+  const { changedInputs } = ready.inspection;
+  const { rule, reason: mayCommit } = plan.gate.checkCommitter(actor);
+  const reason = changedInputs.length > 0 ? `${mayCommit} It accepted changes to ${named(changedInputs)}.` : mayCommit;
+  const entry = { kind: "commit", actor, plan: plan.record.id, rule, reason, outcome: "committed" };
+  const count = plan.operations.length - plan.contents.effects.length;
+  if (count > 0) ledger.audit({ ...entry, action: "fs.write", count }, plan.gate);
+  for (const { effect } of ready.effects) {
+    ledger.audit({ ...entry, action: effect.action, resource: effect.resource, count: 1 }, plan.gate);
+  }
+}

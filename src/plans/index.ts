@@ -1,0 +1,27 @@
+import type { Environment } from "../host/environment.ts";
+import type { Plans } from "./types.ts";
+
+export type * from "./types.ts";
+
+/** Each method loads its own code, so that a run which only makes a plan pays for none of it. */
+export function openPlans(environment: Environment): Plans {
+  return {
+    plans: async (options) => (await import("./show.ts")).list(environment, options),
+    show: async (id) => (await import("./show.ts")).show(environment, id),
+    diffs: async (id, options) => (await import("./diff/diffs.ts")).diffs(environment, id, options),
+    patch: async (id) => (await import("./diff/patch.ts")).patch(environment, id),
+    reject: async (id, numbers, options) => (await import("./reject.ts")).reject(environment, id, numbers, options),
+    discard: (async (ids: string | readonly string[], options?: { actor?: string }) => {
+      const discarded = await (await import("./discard.ts")).discard(environment, [ids].flat(), options?.actor);
+      return typeof ids === "string" ? discarded[0] : discarded;
+    }) as Plans["discard"],
+    revalidate: async (id) => (await import("./commit.ts")).revalidate(environment, id),
+    mayCommit: async (id, options) => (await import("./commit.ts")).mayCommit(environment, id, options),
+    commit: async (id, options) => (await import("./commit.ts")).commit(environment, id, options),
+    undo: async (id, options) => (await import("./undo.ts")).undo(environment, id, options),
+    log: async (filter) => (await import("./history.ts")).log(environment, filter),
+    prune: async (options) => (await import("./history.ts")).prune(environment, options),
+    recover: async () =>
+      environment.ledger.commits.hasJournal() ? (await import("./recovery.ts")).recover(environment) : [],
+  };
+}

@@ -1,0 +1,92 @@
+import { isWithin } from "../gate/paths.ts";
+import type { Decision, Request } from "../gate/types.ts";
+import type { Proposal } from "../ledger/draft.ts";
+import { actionOf } from "../protocol/changes.ts";
+import { pace } from "../util/pace.ts";
+import { parentOf } from "../util/paths.ts";
+import { counted, named } from "../util/words.ts";
+import type { Operation } from "../workbench/operations.ts";
+import type { Plan } from "./plan.ts";
+import type { Need } from "./types.ts";
+
+/** Past this many prompts from one rule, a person is asked once about them all. */
+const MAX_SEPARATE_PROMPTS = 20;
+
+export type Denial = Required<Request> & Decision;
+
+/** Asks the gate again about every operation. */
+export async function assess(plan: Plan): Promise<{ denials: Denial[]; needs: Need[] }> {
+  const denials: Denial[] = [];
+  const needs = new Map<string, Need>();
+  for (const [index, operation] of plan.operations.entries()) {
+    if (index % 500 === 499) await pace();
+    for (const { action, resource, actors, approved } of requestsOf(operation)) {
+      for (const actor of actors) {
+        const request = { actor, action, resource };
+        const asked = operation.kind === "mkdir" ? { ...request, action: actionOf(operation.change) } : request;
+        const decision = plan.gate.check(asked);
+        if (decision.verdict === "deny") denials.push({ ...request, ...decision });
+        const need = approved ? undefined : needIn(plan, operation, request, decision);
+        if (!need) continue;
+        const key = operation.kind === "effect" ? operation.effect.key : `${need.rule}\0${resource}`;
+        if (!needs.has(key)) needs.set(key, { ...request, ...need, operations: [] });
+        const numbers = needs.get(key)?.operations;
+        if (numbers?.at(-1) !== index + 1) numbers?.push(index + 1);
+      }
+    }
+  }
+  return { denials, needs: [...gathered([...needs.values()], plan), ...refusalNeeds(plan)] };
+}
+
+function requestsOf(operation: Operation): (Proposal & { action: string; resource: string })[] {
+  if (operation.kind === "effect") return [operation.effect];
+  const changes = operation.source ? [operation.source, operation.change] : [operation.change];
+  const writes = changes.map((change) => ({ ...change, action: "fs.write", resource: change.path }));
+  const { after, change, path } = operation;
+  if (!after || !("from" in after) || after.from === path) return writes;
+  // A move could carry a file to where it may be read. Any prompt on that read was answered during the run.
+  return [...writes, { action: "fs.read", resource: after.from, actors: change.actors.slice(-1), approved: true }];
+}
+
+function needIn(
+  plan: Plan,
+  operation: Operation,
+  { actor, action }: Request,
+  { verdict, rule, reason }: Decision,
+): Pick<Need, "kind" | "rule" | "reason"> | undefined {
+  if (verdict === "prompt") return { kind: "prompt", rule, reason };
+  if (operation.kind !== "effect") return undefined;
+  const posture = plan.gate.checkPosture(actor, action);
+  return posture.verdict === "allow" ? undefined : { kind: "posture", rule: posture.rule, reason: posture.reason };
+}
+
+function gathered(needs: Need[], { operations }: Plan): Need[] {
+  const groups = Map.groupBy(needs, (need) => (need.action === "fs.write" ? `${need.actor}\0${need.rule}` : need));
+  return [...groups.values()].flatMap((group) => {
+    // A new folder is not worth a question of its own when what goes into it is asked about.
+    const parents = new Set(group.map(({ resource }) => parentOf(resource)));
+    const isMkdir = (n: number): boolean => operations[n - 1]?.kind === "mkdir";
+    const asked = group.filter((need) => !(parents.has(need.resource) && need.operations.every(isMkdir)));
+    const [first] = asked;
+    if (!first || asked.length <= MAX_SEPARATE_PROMPTS) return asked;
+    let folder = parentOf(first.resource);
+    while (folder !== "." && !asked.every(({ resource }) => isWithin(resource, folder))) folder = parentOf(folder);
+    return {
+      ...first,
+      resource: folder === "." ? "**" : `${folder}/**`,
+      reason: `${first.reason} The plan changes ${counted(asked.length, "such path")}.`,
+      operations: [...new Set(group.flatMap((need) => need.operations))].sort((a, b) => a - b),
+    };
+  });
+}
+
+function refusalNeeds({ record, contents: { refusals } }: Plan): Need[] {
+  if (refusals.length === 0) return [];
+  const refused = named(
+    refusals.map(({ action, resource }) => `${action} ${resource}`.trim()),
+    5,
+  );
+  const reason = `Its run met a refusal (${refused}), so it may have done only part of its job.`;
+  const { actor, id } = record;
+  return [{ kind: "refusal", actor, action: "commit", resource: id, rule: "met-refusal", reason, operations: [] }];
+}

@@ -1,0 +1,110 @@
+import type { Gate } from "../gate/types.ts";
+import type { Environment, Logger } from "../host/environment.ts";
+import type { HostFunction } from "../host/functions.ts";
+import { overlaid, resolveLimits } from "../host/limits.ts";
+import { type Approve, Approver } from "../host/prompts.ts";
+import { HostFunctions } from "../host/registry.ts";
+import { Ledger } from "../ledger/index.ts";
+import { followRename, noteWorkspace } from "../ledger/location.ts";
+import { LedgerBound } from "../plans/bound.ts";
+import { openPlans, type Plans } from "../plans/index.ts";
+import { SafeworldError } from "../protocol/errors.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Sandbox } from "../sandbox/types.ts";
+import { digestOf } from "../util/digest.ts";
+import { type AgentLedger, agentLedger } from "./agent-ledger.ts";
+import { execute } from "./execute.ts";
+import { Task, type TaskOptions } from "./task.ts";
+import type { Execution, Outcome } from "./types.ts";
+
+export interface CoreSetting {
+  root: string;
+  state: string;
+  gate: Gate;
+  sandbox: Sandbox;
+  logger: Logger;
+  limits: Partial<Limits> | undefined;
+  functions: Record<string, HostFunction> | undefined;
+  approve: Approve | undefined;
+  ledgerMb?: number;
+}
+
+/** What scripts, tools, agents and workflows are built on. */
+export interface Core extends Pick<Environment, "root" | "gate" | "logger" | "functions" | "chosenLimits"> {
+  readonly plans: Plans;
+  readonly agents: AgentLedger;
+  startTask<Event = never>(options: TaskOptions<Event>): Task<Event>;
+  /** Runs `cleanUp` when the runtime closes, before the sandbox and the ledger do. Returns a way to cancel that. */
+  onClose(cleanUp: () => void | Promise<void>): () => void;
+}
+
+export interface OpenCore extends Core {
+  /** What was done at start-up about a commit or an undo that had been killed. */
+  readonly recovered: readonly string[];
+  /** Aborted as the runtime begins to close. */
+  readonly closing: AbortSignal;
+  /** Keeps the ledger open until `work` is done. It is refused once the runtime has begun to close. */
+  hold<T>(work: () => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** Opens the ledger, and finishes whatever a killed commit left half done. */
+export async function openCore({ sandbox, functions, approve, ledgerMb, ...setting }: CoreSetting): Promise<OpenCore> {
+  const { root, state, gate } = setting;
+  const chosenLimits = overlaid(setting.limits);
+  const limits = resolveLimits(chosenLimits);
+  followRename(root, state);
+  const ledger = new Ledger(state);
+  noteWorkspace(root, state);
+  const closing = new AbortController();
+  const approver = new Approver(approve, gate, ledger, limits.waitMs, closing.signal);
+  const environment: Environment = {
+    ...setting,
+    limits,
+    chosenLimits,
+    ledger,
+    approver,
+    functions: new HostFunctions(functions),
+  };
+  const machinery = { environment, sandbox, policy: digestOf(JSON.stringify(gate.spec)) };
+  const plans = openPlans(environment);
+  const bound = new LedgerBound(environment, ledgerMb);
+  const cleanUps = new Set<() => void | Promise<void>>();
+  const underWay = new Set<Promise<unknown>>();
+  let closed: Promise<void> | undefined;
+  const track = <T>(work: Promise<T>): Promise<T> => {
+    underWay.add(work);
+    return work.finally(() => underWay.delete(work));
+  };
+  const close = async (): Promise<void> => {
+    closing.abort(new Error("the runtime was closed"));
+    await Promise.allSettled(Array.from(cleanUps, async (cleanUp) => cleanUp()));
+    await sandbox.close();
+    await Promise.allSettled(underWay);
+    await bound.close();
+    ledger.close();
+  };
+  const run = (execution: Execution): Promise<Outcome> =>
+    track(execute(machinery, execution).finally(() => bound.checkSoon()));
+  const recovered = await plans.recover();
+  for (const note of recovered) setting.logger.warn({ note }, "recovered from a crash");
+  return {
+    root,
+    gate,
+    logger: setting.logger,
+    functions: environment.functions,
+    chosenLimits,
+    plans,
+    agents: agentLedger(environment),
+    recovered,
+    startTask: (options) => new Task(environment, run, options),
+    onClose(cleanUp) {
+      cleanUps.add(cleanUp);
+      return () => cleanUps.delete(cleanUp);
+    },
+    closing: closing.signal,
+    hold: (work) =>
+      closed ? Promise.reject(new SafeworldError("BAD_USAGE", "The runtime is closed.")) : track(work()),
+    close: () => (closed ??= close()),
+  };
+}

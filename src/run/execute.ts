@@ -1,0 +1,184 @@
+import type { Environment } from "../host/environment.ts";
+import { resolveLimits } from "../host/limits.ts";
+import { withinWait } from "../host/wait.ts";
+import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts";
+import { failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
+import { MB, overQuota } from "../protocol/limits.ts";
+import { type Refusal, Refusals } from "../protocol/refusals.ts";
+import type { Sandbox } from "../sandbox/types.ts";
+import { keepBases } from "./bases.ts";
+import { conflicts, takeTurn } from "./conflicts.ts";
+import { parseData } from "./data.ts";
+import { Questions } from "./questions.ts";
+import { forged, vetParts, vetReply } from "./reply.ts";
+import type { Execution, Outcome } from "./types.ts";
+
+const MAX_CONFLICTS = 100;
+/** Each prompt on a read starts the run and its deadline again, so a guest must not get to choose how many. */
+const MAX_REFUSED_READS = 5;
+
+export interface Machinery {
+  environment: Environment;
+  sandbox: Sandbox;
+  /** Names the policy to workers. */
+  policy: string;
+}
+
+/** One run, from its job to its place on the workbench. It changes nothing, so running it again is always safe. */
+export async function execute(machinery: Machinery, execution: Execution): Promise<Outcome> {
+  const { environment } = machinery;
+  const job = jobFor(machinery, execution);
+  const questions = new Questions(environment, execution, job.limits);
+  try {
+    const outcome = await runUntilSettled(machinery, execution, job, questions);
+    await execution.workbench.saveAhead();
+    return outcome;
+  } finally {
+    questions.end();
+  }
+}
+
+function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
+  const { actor, program, input, argv = [], env = {}, stdin = "", mounts, readOnly = false, approved = [] } = execution;
+  return {
+    actor,
+    program,
+    input: asJson(input),
+    argv: ["node", nameOf(program), ...argv],
+    env,
+    stdin: typeof stdin === "function" ? null : stdin,
+    mounts,
+    limits: resolveLimits(execution.limits),
+    policy,
+    readOnly,
+    functions: environment.functions.names,
+    answers: approved.map(({ action, resource }) => ({ action, resource, approved: true })),
+  };
+}
+
+function nameOf(program: Program): string {
+  return program.kind === "shipped" ? program.name : program.path;
+}
+
+function asJson(input: unknown): string | undefined {
+  try {
+    return JSON.stringify(input);
+  } catch (error) {
+    misuse(`A run's input must be JSON data: ${messageOf(error)}`);
+  }
+}
+
+async function runUntilSettled(
+  { sandbox, environment }: Machinery,
+  execution: Execution,
+  job: Job,
+  questions: Questions,
+): Promise<Outcome> {
+  const { workbench } = execution;
+  const { program, limits } = job;
+  if (program.kind !== "shipped" && Buffer.byteLength(program.source) > limits.codeMb * MB) {
+    return conclude(
+      failedReply({ code: "QUOTA_EXCEEDED", message: overQuota(limits, "codeMb", "The script") }),
+      execution,
+      questions,
+    );
+  }
+  let lostConflicts = 0;
+  let endTurn: (() => void) | undefined;
+  try {
+    for (;;) {
+      if (!execution.disposable) {
+        workbench.refresh();
+        job.workbench = { id: workbench.id, version: workbench.version };
+      }
+      const { version } = workbench;
+      const untrustedReply = await sandbox.run(job, questions);
+      const attempt = { job, gate: environment.gate, workbench, intake: questions.intake };
+      const reply = await vetReply(untrustedReply, attempt);
+      if (reply.prompt || reply.needsStdin) {
+        const unsupplied = await supply(reply, job, execution, questions);
+        const failure = execution.signal?.aborted ? ABORTED : unsupplied;
+        const { stdout, stderr } = reply;
+        if (failure) return conclude({ ...failedReply(failure), stdout, stderr }, execution, questions);
+        continue;
+      }
+      await keepBases(environment.root, reply.changes, questions.intake.bodies);
+      if (!execution.disposable) workbench.refresh();
+      // A run that met a limit would only meet it again.
+      const mayHaveBeenMisled = workbench.version !== version && (reply.error?.code ?? "GUEST_ERROR") === "GUEST_ERROR";
+      // No await lies between this check and the workbench taking the changes.
+      if (!mayHaveBeenMisled || !conflicts(reply, workbench.since(version)))
+        return conclude(vetParts(reply, attempt), execution, questions);
+      if (++lostConflicts > MAX_CONFLICTS) {
+        const message = "Other runs on this workbench kept changing the files that this one uses.";
+        return conclude(failedReply({ code: "BUSY", message }), execution, questions);
+      }
+      endTurn ??= await takeTurn(workbench);
+    }
+  } finally {
+    endTurn?.();
+  }
+}
+
+/** Adds to the job what its last attempt stopped for. */
+async function supply(
+  { prompt }: Reply,
+  job: Job,
+  { stdin, signal }: Execution,
+  questions: Questions,
+): Promise<Failure | undefined> {
+  if (prompt) {
+    if (job.answers.some(({ action, resource }) => action === prompt.action && resource === prompt.resource)) {
+      return forged("it asks what has been answered");
+    }
+    if (job.answers.length >= job.limits.hostCalls) {
+      return { code: "QUOTA_EXCEEDED", message: overQuota(job.limits, "hostCalls", "The number of prompts") };
+    }
+    const { verdict } = await questions.consent.authorize(prompt.action, prompt.resource, questions.ended);
+    job.answers.push({ ...prompt, approved: verdict === "allow" });
+    job.asksNoMore = job.answers.filter(({ approved }) => !approved).length >= MAX_REFUSED_READS;
+    return undefined;
+  }
+  if (job.stdin !== null || typeof stdin !== "function") return forged("it asks for the input that it has");
+  try {
+    job.stdin = await withinWait(job.limits.waitMs, signal, stdin);
+    return undefined;
+  } catch (error) {
+    return { code: "TIMEOUT", message: `Standard input did not come: ${messageOf(error)}` };
+  }
+}
+
+/** Puts a successful run on its workbench. A failed one leaves it as it was. */
+function conclude(
+  reply: Reply,
+  { actor, workbench, approved, keep, browses }: Execution,
+  questions: Questions,
+): Outcome {
+  const { stdout, stderr, changes, scratch, reads } = reply;
+  const refusals = merged([...reply.refusals, ...questions.refusals]);
+  const failed = (error: Failure): Outcome => ({
+    ok: false,
+    value: null,
+    stdout,
+    stderr,
+    exitCode: reply.exitCode || 1,
+    error,
+    refusals,
+  });
+  if (reply.error) return failed(reply.error);
+  const parsed = reply.value === undefined ? { data: null } : parseData(reply.value);
+  if ("fault" in parsed) return failed({ code: "QUOTA_EXCEEDED", message: `The run's value ${parsed.fault}.` });
+  const { effects } = questions;
+  const looks = browses && changes.length + scratch.length + effects.length === 0 ? [] : reply.looks;
+  if (keep?.(parsed.data) ?? true) {
+    workbench.addScratch(scratch, questions.intake);
+    workbench.add({ actor, changes, reads, looks, effects, refusals, approved }, questions.intake.bodies);
+  }
+  return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals };
+}
+
+function merged(refusals: Refusal[]): Refusal[] {
+  const folded = new Refusals();
+  for (const refusal of refusals) folded.add(refusal);
+  return folded.list();
+}

@@ -1,0 +1,129 @@
+import * as z from "zod";
+import { Allowance } from "../host/allowance.ts";
+import type { Environment } from "../host/environment.ts";
+import type { Effect } from "../protocol/changes.ts";
+import type { CallAnswer } from "../protocol/job.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Refusal } from "../protocol/refusals.ts";
+import type { Answerer, Link } from "../sandbox/types.ts";
+import { digestOf } from "../util/digest.ts";
+import { callFunction, failed, outcomeOf } from "./call.ts";
+import { CatchUpPages } from "./catch-up.ts";
+import { Consent } from "./consent.ts";
+import { countValues, parseData } from "./data.ts";
+import { Intake } from "./intake.ts";
+import type { CallOutcome, Execution } from "./types.ts";
+
+/** An input is parsed and checked on the host's own thread, in time and memory that follow its values, not its size. */
+const MAX_VALUES = 250_000;
+const VALUE_BYTES = 64;
+
+const Question = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("policy") }),
+  z.object({ kind: z.literal("changes"), since: z.int().min(0) }),
+  z.object({ kind: z.literal("bodies"), digests: z.array(z.string()) }),
+  z.object({ kind: z.literal("more") }),
+  z.object({ kind: z.literal("results"), page: z.unknown() }),
+  z.object({ kind: z.literal("call"), name: z.string(), input: z.string() }),
+]);
+
+/**
+ * The host's side of one run, across its attempts. A call that an earlier attempt made gets the same answer without
+ * being made again. Effects and refusals are recorded here, never taken from the sandbox's word.
+ */
+export class Questions implements Link {
+  readonly signal: AbortSignal | undefined;
+  readonly consent: Consent;
+  /** What the current attempt has sent of its results. */
+  intake: Intake;
+  readonly #environment: Environment;
+  readonly #execution: Execution;
+  readonly #limits: Limits;
+  readonly #allowance: Allowance;
+  /** By name and input, in the order that they were made. */
+  readonly #outcomes = new Map<string, Promise<CallOutcome>[]>();
+  /** The current attempt's calls, in order. One that has no answer yet is undefined. */
+  #calls: (CallOutcome | undefined)[] = [];
+  #ended: AbortController | undefined;
+
+  constructor(environment: Environment, execution: Execution, limits: Limits) {
+    this.signal = execution.signal;
+    this.consent = new Consent(environment, execution.actor, execution.approved);
+    this.#environment = environment;
+    this.#execution = execution;
+    this.#limits = limits;
+    this.#allowance = new Allowance(limits);
+    this.intake = new Intake(environment.ledger, limits);
+  }
+
+  /** Aborted when the run ends, or its caller gives up. */
+  get ended(): AbortSignal {
+    this.#ended ??= new AbortController();
+    return this.signal ? AbortSignal.any([this.signal, this.#ended.signal]) : this.#ended.signal;
+  }
+
+  get effects(): Effect[] {
+    return this.#calls.flatMap((call) => call?.effect ?? []);
+  }
+
+  get refusals(): Refusal[] {
+    return this.#calls.flatMap((call) => call?.refusal ?? []);
+  }
+
+  end(): void {
+    this.#ended?.abort(new Error("the run has ended"));
+    this.intake.drop();
+  }
+
+  attempt(): Answerer {
+    const calls: (CallOutcome | undefined)[] = [];
+    const replayed = new Map<string, number>();
+    const pages = new CatchUpPages(this.#execution.workbench);
+    const intake = new Intake(this.#environment.ledger, this.#limits);
+    this.intake.drop();
+    this.intake = intake;
+    this.#calls = calls;
+    return (untrustedQuestion) => {
+      const question = Question.parse(untrustedQuestion);
+      if (question.kind === "policy") return this.#environment.gate.spec;
+      if (question.kind === "changes") return pages.changes(question.since);
+      if (question.kind === "bodies") return pages.bodies(question.digests);
+      if (question.kind === "more") return pages.next();
+      if (question.kind === "results") return intake.addAhead(question.page);
+      if (calls.length >= this.#limits.hostCalls) throw new RangeError("more calls than the limit hostCalls");
+      const index = calls.push(undefined) - 1;
+      return this.#outcome(question, replayed).then((outcome): CallAnswer => {
+        calls[index] = outcome;
+        return outcome.answer;
+      });
+    };
+  }
+
+  #outcome({ name, input }: { name: string; input: string }, replayed: Map<string, number>): Promise<CallOutcome> {
+    // V8 hashes a long string by its length alone, so inputs themselves would make a map quadratic.
+    const key = digestOf(`${name}\0${input}`);
+    const nth = replayed.get(key) ?? 0;
+    const outcomes = this.#outcomes.get(key) ?? [];
+    replayed.set(key, nth + 1);
+    this.#outcomes.set(key, outcomes);
+    outcomes[nth] ??= this.#call(name, input);
+    return outcomes[nth];
+  }
+
+  async #call(name: string, json: string): Promise<CallOutcome> {
+    const values = countValues(json);
+    if (values > MAX_VALUES) {
+      return failed("QUOTA_EXCEEDED", `The input holds more than ${MAX_VALUES} values. Send it in parts.`);
+    }
+    try {
+      this.#allowance.take(json.length + values * VALUE_BYTES);
+    } catch (error) {
+      return outcomeOf(error);
+    }
+    const input = parseData(json);
+    if ("fault" in input) return failed("INVALID_INPUT", `The input ${input.fault}.`);
+    const { actor, readOnly } = this.#execution;
+    const call = { actor, name, input: input.data, readOnly, signal: this.ended };
+    return callFunction(this.#environment, call, this.consent, this.#limits, this.#allowance);
+  }
+}

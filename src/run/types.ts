@@ -1,0 +1,88 @@
+import type { Effect } from "../protocol/changes.ts";
+import type { Status } from "../protocol/errors.ts";
+import type { CallAnswer, Program, Prompt } from "../protocol/job.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { Refusal } from "../protocol/refusals.ts";
+import type { PlanSummary, Workbench, WorkbenchHandle } from "../workbench/workbench.ts";
+
+/** A function is called only if the guest reads standard input. */
+type Stdin = string | Uint8Array | (() => Promise<string | Uint8Array>);
+
+export interface Execution {
+  actor: string;
+  program: Program;
+  workbench: Workbench;
+  /** The workbench is new and serves this run alone, so no worker need keep a copy. */
+  disposable?: boolean;
+  /** JSON data. */
+  input?: unknown;
+  argv?: string[];
+  env?: Record<string, string>;
+  stdin?: Stdin;
+  /** Read-only files outside the workspace, by the absolute path at which the guest sees them. */
+  mounts?: Record<string, string | Uint8Array>;
+  /** The limits that were set. */
+  limits?: Partial<Limits>;
+  /** Refuses every write and every effect, whatever the policy allows. */
+  readOnly?: boolean;
+  /** A model's call. Its existence checks, stats and listings are inputs only if it also proposes something. */
+  browses?: boolean;
+  /** Prompts that a person has answered with yes already. */
+  approved?: Prompt[];
+  /** Sees the value of a run that succeeded. If it says no, what the run did stays off the workbench. */
+  keep?(value: unknown): boolean;
+  signal?: AbortSignal;
+}
+
+export type Outcome = Status & {
+  value: unknown;
+  stdout: string;
+  stderr: string;
+  exitCode: number;
+  refusals: Refusal[];
+};
+
+export type RunResult = Outcome & {
+  /** Null when there is nothing to commit. */
+  plan: PlanSummary | null;
+};
+
+export interface Call {
+  actor: string;
+  name: string;
+  input: unknown;
+  readOnly?: boolean;
+  /** Prompts that a person has answered with yes already. */
+  approved?: Prompt[];
+  signal: AbortSignal;
+}
+
+/** An effect is returned, not performed: add it to a workbench. */
+export interface CallOutcome {
+  answer: CallAnswer;
+  effect?: Effect;
+  refusal?: Refusal;
+}
+
+export interface RunOptions {
+  /** JavaScript or TypeScript, as ESM or CommonJS. */
+  code?: string;
+  /** A script, a `.pia` or `.md` agent, or a `.yon` workflow. A relative path starts at the workspace. */
+  file?: string;
+  /** A Markdown agent, by name. */
+  agent?: string;
+  /** JSON data: the argument to a script's default export, or a workflow's inputs by name. */
+  input?: unknown;
+  /** What a Markdown agent is asked to do. */
+  task?: string;
+  /** `provider/id`, or any model of the AI SDK. Naming it grants it. */
+  model?: string | object;
+  args?: string[];
+  /** All that `process.env` holds. */
+  env?: Record<string, string>;
+  stdin?: Stdin;
+  actor?: string;
+  workbench?: WorkbenchHandle;
+  limits?: Partial<Limits>;
+  signal?: AbortSignal;
+}

@@ -1,0 +1,161 @@
+import {
+  DIRECTORY,
+  FILE,
+  O_ACCMODE,
+  O_APPEND,
+  O_CREAT,
+  O_DIRECTORY,
+  O_EXCL,
+  O_NOFOLLOW,
+  O_RDONLY,
+  O_TRUNC,
+  O_WRONLY,
+  SYMLINK,
+} from "../../protocol/file-calls.ts";
+import { asBuffer } from "../../util/bytes.ts";
+import { copyContent, EMPTY, readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
+import { Errno, fail } from "./errno.ts";
+import { READ, WRITE } from "./guard.ts";
+import type { Inode } from "./inode.ts";
+import { create } from "./names.ts";
+import { occupant } from "./paths.ts";
+import { carry } from "./scratch.ts";
+import type { View } from "./view.ts";
+
+const MAX_DESCRIPTORS = 65_536;
+const FIRST_DESCRIPTOR = 17;
+
+/** A file that the gate has let a guest open. It holds no real descriptor. */
+export class OpenFile {
+  readonly inode: Inode;
+  readonly #view: View;
+  readonly #flags: number;
+  #position = 0;
+
+  constructor(view: View, path: string, flags: number, mode: number) {
+    this.#view = view;
+    this.#flags = flags;
+    this.inode = open(view, path, flags, mode);
+  }
+
+  read(length: number, position: number): Uint8Array {
+    this.#checkReadable();
+    const bytes = readPart(this.#view, this.inode, length, position < 0 ? this.#position : position);
+    if (position < 0) this.#position += bytes.length;
+    return bytes;
+  }
+
+  readRest(): Uint8Array {
+    if (this.#position > 0) return this.read(Infinity, -1);
+    this.#checkReadable();
+    const bytes = readAll(this.#view, this.inode, this.#view.quota.admitRead);
+    this.#position = bytes.length;
+    return bytes;
+  }
+
+  write(data: string | Uint8Array, position: number): number {
+    if (!writes(this.#flags)) throw new Errno("EBADF", undefined, "write");
+    const own = position < 0 ? this.#position : position;
+    const at = this.#flags & O_APPEND && data.length > 0 ? sizeOf(this.#view, this.inode) : own;
+    const count = writeAt(this.#view, this.inode, data, at);
+    if (position < 0) this.#position = at + count;
+    return count;
+  }
+
+  truncate(size: number): void {
+    if (!writes(this.#flags)) fail("EINVAL");
+    resize(this.#view, this.inode, size);
+  }
+
+  #checkReadable(): void {
+    if (!reads(this.#flags)) throw new Errno("EBADF", undefined, "read");
+    if (this.inode.type === DIRECTORY) throw new Errno("EISDIR", undefined, "read");
+  }
+}
+
+/** The files that a guest holds open, by number. */
+export class Descriptors {
+  readonly #view: View;
+  readonly #open = new Map<number, OpenFile>();
+  #next = FIRST_DESCRIPTOR;
+
+  constructor(view: View) {
+    this.#view = view;
+  }
+
+  get(fd: number): OpenFile {
+    return this.#open.get(fd) ?? fail("EBADF");
+  }
+
+  open(path: string, flags: number, mode: number): number {
+    if (this.#open.size >= MAX_DESCRIPTORS) fail("EMFILE", `A run may hold ${MAX_DESCRIPTORS} files open at once.`);
+    const file = new OpenFile(this.#view, path, flags, mode);
+    if (reads(flags) && !(flags & O_CREAT)) this.#view.guard.permit(file.inode, READ);
+    file.inode.descriptors++;
+    this.#open.set(this.#next, file);
+    return this.#next++;
+  }
+
+  close(fd: number): void {
+    const { inode } = this.get(fd);
+    this.#open.delete(fd);
+    inode.descriptors--;
+    release(this.#view, inode);
+  }
+}
+
+export function peekText(view: View, path: string, maxBytes: number, isInput: boolean): string | undefined {
+  const place = view.paths.locate(path, true);
+  if (!view.paths.isReadable(place)) return undefined;
+  if (place.failure) throw place.failure;
+  const file = occupant(place);
+  if (file.type !== FILE) fail(file.type === DIRECTORY ? "EISDIR" : "ENXIO");
+  view.guard.permitLook(file, READ);
+  const admit = (size: number): void => (size > maxBytes ? fail("EFBIG") : view.quota.admitRead(size));
+  return asBuffer(readAll(view, file, admit, isInput)).toString();
+}
+
+export function copyFile(view: View, from: string, to: string, exclusive: boolean): void {
+  const source = open(view, from, O_RDONLY, 0);
+  // Whatever is wrong with the source must show before the copy's old bytes are gone.
+  if (source.type === DIRECTORY) fail("EISDIR");
+  view.guard.permit(source, READ);
+  const copy = open(view, to, O_WRONLY | O_CREAT | (exclusive ? O_EXCL : 0), 0o666);
+  if (copy === source) return;
+  const mode = view.tree.modeOf(source) & 0o777;
+  resize(view, copy, 0);
+  copyContent(view, source, copy);
+  carry(view, copy, source.path, copy.path);
+  copy.mode = mode;
+}
+
+function open(view: View, path: string, flags: number, mode: number): Inode {
+  const isExclusive = (flags & (O_CREAT | O_EXCL)) === (O_CREAT | O_EXCL);
+  const changes = writes(flags) || (flags & O_TRUNC) !== 0;
+  const follow = !isExclusive && !(flags & O_NOFOLLOW);
+  const place = view.paths.locate(path, flags & O_CREAT ? follow && "to-create" : follow || path.endsWith("/"));
+  if (changes || (flags & O_CREAT && !place.inode)) view.paths.clear(place, "fs.write");
+  if (reads(flags)) view.paths.clear(place, place.inode?.type === DIRECTORY ? "fs.list" : "fs.read");
+  if (flags & O_CREAT) {
+    if (place.wantsFolder && place.name !== "." && place.name !== "..") fail("EISDIR");
+    if (!place.inode) return Object.assign(create(view, place, FILE, mode), { content: EMPTY });
+    if (isExclusive) fail("EEXIST");
+  }
+  const inode = occupant(place);
+  if (flags & O_DIRECTORY && inode.type !== DIRECTORY) fail("ENOTDIR");
+  if (inode.type === SYMLINK) fail("ELOOP");
+  if (inode.type === DIRECTORY && (changes || flags & O_CREAT)) fail("EISDIR");
+  if (inode.type !== DIRECTORY && inode.type !== FILE) fail("ENXIO", "A FIFO, socket or device cannot be opened.");
+  if (reads(flags)) view.guard.permitLook(inode, READ);
+  if (changes) view.guard.permit(inode, WRITE);
+  if (flags & O_TRUNC) resize(view, inode, 0);
+  return inode;
+}
+
+function reads(flags: number): boolean {
+  return (flags & O_ACCMODE) !== O_WRONLY;
+}
+
+function writes(flags: number): boolean {
+  return (flags & O_ACCMODE) !== O_RDONLY;
+}

@@ -1,0 +1,66 @@
+import { DIRECTORY, FILE, type FileCalls } from "../../protocol/file-calls.ts";
+import { describeFailure, type Failed } from "../../protocol/file-errors.ts";
+import type { Results } from "../../protocol/job.ts";
+import { path as checkedPath, fileCalls } from "./calls.ts";
+import { peekText } from "./descriptors.ts";
+import { quietly } from "./errno.ts";
+import type { Inode } from "./inode.ts";
+import { occupant } from "./paths.ts";
+import { scratchChanges } from "./scratch.ts";
+import type { FilesSetting } from "./setting.ts";
+import { openView } from "./view.ts";
+
+export { Bench } from "./bench.ts";
+
+/** One run's view of a workbench. Its paths are absolute, as the guest sees them. */
+export interface Files {
+  readonly calls: FileCalls;
+  /** What the run changed, read and looked at. */
+  harvest(): Results;
+  /** Follows links. What the gate hides is not there, and leaves no refusal. */
+  kind(path: string): "file" | "directory" | undefined;
+  /** Throws an error with Node's `code`. */
+  realpath(path: string): string;
+  /** Gated and recorded like any read. Throws an error with Node's `code`. */
+  readText(path: string): string;
+  /** Gives nothing, and leaves no refusal, where `readText` would throw. */
+  peekText(path: string): string | undefined;
+  /** Lets go of the disk. Call it however the run ends. */
+  close(): void;
+}
+
+/** Touches no disk. */
+export function openFiles(setting: FilesSetting): Files {
+  const view = openView(setting);
+  const calls = fileCalls(view);
+  const peek = (path: string): Inode | undefined =>
+    quietly(() => {
+      const place = view.paths.locate(checkedPath(path), true);
+      return place.inode && view.guard.shows(place.inode) ? occupant(place) : undefined;
+    });
+
+  return {
+    calls,
+    harvest() {
+      const { changes, bodies } = view.journal.changes();
+      const scratch = scratchChanges(view);
+      for (const { path } of [...changes, ...scratch.changes]) view.tree.observe(path);
+      const looks = view.looks.list((path) => view.disk.wasRead(path));
+      const seen = { reads: view.disk.reads(), looks, observed: [...view.tree.observed] };
+      return { ...seen, changes, scratch: scratch.changes, bodies: [...bodies, ...scratch.bodies] };
+    },
+    kind(path) {
+      const type = peek(path)?.type;
+      return type === FILE ? "file" : type === DIRECTORY ? "directory" : undefined;
+    },
+    realpath: (path) => textOrThrow(calls.realpath(path), "realpath", path),
+    readText: (path) => textOrThrow(calls.readFile(path, true) as string | Failed, "open", path),
+    peekText: (path) => quietly(() => peekText(view, checkedPath(path), Number.POSITIVE_INFINITY, true)),
+    close: () => view.disk.close(),
+  };
+}
+
+function textOrThrow(result: string | Failed, syscall: string, path: string): string {
+  if (typeof result === "string") return result;
+  throw Object.assign(new Error(describeFailure(result, syscall, path)), { code: result.errno });
+}

@@ -1,0 +1,104 @@
+import type { Hash } from "node:crypto";
+import type { Stats } from "node:fs";
+import { GUEST_ROOT } from "../../protocol/changes.ts";
+import type { Body } from "./body.ts";
+import type { Piece } from "./pieces.ts";
+
+/** A written file's bytes: those that it shares with the disk or a workbench, and then those that this run wrote. */
+export interface Content {
+  readonly shared: readonly Piece[];
+  readonly sharedSize: number;
+  readonly own?: Body | undefined;
+  /** Beside `own`: a hash that has taken in the shared bytes, if there are any. Copy it to go on. */
+  readonly hash?: Hash | undefined;
+}
+
+/**
+ * A file, folder or link as one run sees it. Inside the workspace its `path` is relative, as the gate and a plan want
+ * it. Elsewhere it is absolute.
+ */
+export class Inode {
+  readonly type: number;
+  path: string;
+  /** None for `/`, and once it is removed. */
+  parent: Inode | undefined;
+  /** Where the disk has it. What is unset below is read from there, when first needed. */
+  origin: string | undefined;
+  /** For a file that an earlier run gave new bytes: where the disk has the old ones. */
+  renamedFrom: string | undefined;
+  stats: Stats | undefined;
+  mode: number | undefined;
+  ino: number | undefined;
+  atimeMs: number | undefined;
+  mtimeMs: number | undefined;
+  ctimeMs: number | undefined;
+  /** The guest chose `mtimeMs`, so a plan must carry it. */
+  timeIsSet = false;
+  /** Part of the frame around the workspace, or a mount. */
+  isFixed = false;
+
+  content: Content | undefined;
+  /** What an earlier run found out about bytes that have not changed since. */
+  known: { size: number; digest: string } | undefined;
+  descriptors = 0;
+
+  /** A link's target, as the guest sees it. */
+  target = "";
+  /** The same as the disk has it, or will. It may name the host's paths. */
+  diskTarget: string | undefined;
+
+  /** A folder's entries that have been looked at so far. */
+  children: Map<string, Inode> | undefined;
+  isListed = false;
+  /** Entries whose names are not UTF-8, so that no path can name them. */
+  strays: { name: string; type: number }[] | undefined;
+
+  constructor(type: number, path: string, origin?: string) {
+    this.type = type;
+    this.path = path;
+    this.origin = origin;
+  }
+
+  static fresh(type: number, path: string, mode: number): Inode {
+    const inode = new Inode(type, path);
+    inode.mode = mode;
+    inode.isListed = true;
+    inode.modified();
+    return inode;
+  }
+
+  get name(): string {
+    return this.path.slice(this.path.lastIndexOf("/") + 1);
+  }
+
+  pathTo(name: string): string {
+    if (this.path === ".") return name;
+    return this.path === "/" ? `/${name}` : `${this.path}/${name}`;
+  }
+
+  adopt(child: Inode, name = child.name): Inode {
+    this.children ??= new Map();
+    this.children.set(name, child);
+    child.parent = this;
+    return child;
+  }
+
+  modified(atMs = Date.now()): void {
+    this.mtimeMs = atMs;
+    this.ctimeMs = atMs;
+    this.timeIsSet = false;
+  }
+
+  contains(other: Inode | undefined): boolean {
+    return other !== undefined && (other === this || this.contains(other.parent));
+  }
+}
+
+export function inWorkspace(path: string): boolean {
+  return path[0] !== "/";
+}
+
+export function guestPath(path: string): string {
+  if (!inWorkspace(path)) return path;
+  return path === "." ? GUEST_ROOT : `${GUEST_ROOT}/${path}`;
+}

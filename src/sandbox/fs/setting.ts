@@ -1,0 +1,24 @@
+import type { Job } from "../../protocol/job.ts";
+import type { Limits } from "../../protocol/limits.ts";
+import type { Bench } from "./bench.ts";
+
+export type FileAction = "fs.read" | "fs.list" | "fs.write" | "fs.mkdir";
+
+/** What a run gives its view of the files. Paths are relative to the workspace, which is itself `.`. */
+export interface FilesSetting {
+  /** The workspace's real path. */
+  root: string;
+  /** The changes pending on a workbench that outlives the run. Other runs share it: never write to it. */
+  bench: Bench | undefined;
+  mounts: Job["mounts"];
+  limits: Limits;
+  /**
+   * Asks the gate, and gives the reason if it refuses. The refusal is recorded, which marks the plan. Like `exceed`,
+   * it may end the run by throwing: let that pass.
+   */
+  refusal(action: FileAction, path: string): string | undefined;
+  /** Asks the gate and records nothing, for a look that the guest did not ask for. */
+  allows(action: FileAction, path: string): boolean;
+  /** Ends the run with `QUOTA_EXCEEDED`. */
+  exceed(limit: keyof Limits, what: string): never;
+}

@@ -1,0 +1,42 @@
+import { RootedDisk } from "../commit/disk.ts";
+import { type Bodies, WrongBytes } from "../ledger/bodies.ts";
+import { chunksOf, type Stores } from "../ledger/chunks.ts";
+import type { PendingFile, SeenFile } from "../protocol/changes.ts";
+
+interface ByteSources {
+  root: string;
+  ledger: { bodies: Pick<Bodies, "has" | "read"> };
+}
+
+/**
+ * A file's checked bytes, a chunk at a time, from the ledger or else from the disk. `path` is where the disk has a file
+ * that names no source. Throws `WrongBytes` if neither has them any more.
+ */
+export function readFile(
+  { root, ledger }: ByteSources,
+  file: PendingFile | SeenFile,
+  path?: string,
+): Iterable<Uint8Array> {
+  const { bodies } = ledger;
+  const readDisk: Stores["readDisk"] = (at, digest) => {
+    if (bodies.has(digest)) return bodies.read(digest);
+    const disk = new RootedDisk(root);
+    return disk.stat(at)?.isFile() ? disk.chunks(at) : [];
+  };
+  const { digest, size } = file;
+  const isBare = !("parts" in file || "from" in file);
+  return chunksOf(isBare && path !== undefined ? { ...file, parts: [{ digest, size, path }] } : file, {
+    bodies,
+    readDisk,
+  });
+}
+
+/** The whole of a file that is known to be small, or nothing if neither the ledger nor the disk has it any more. */
+export function bytesOf(sources: ByteSources, file: PendingFile | SeenFile, path?: string): Uint8Array | undefined {
+  try {
+    return Buffer.concat([...readFile(sources, file, path)]);
+  } catch (error) {
+    if (error instanceof WrongBytes) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,153 @@
+import type { Contents, ProposedChange, ProposedEffect } from "../ledger/draft.ts";
+import type { Entry, OPERATION_KINDS, Seen } from "../protocol/changes.ts";
+import { digestIn } from "../protocol/changes.ts";
+import { inTreeOrder, nameOf } from "../util/paths.ts";
+
+export type OperationKind = (typeof OPERATION_KINDS)[number];
+
+export interface FileOperation {
+  kind: Exclude<OperationKind, "effect">;
+  path: string;
+  /** The change to `path`. Two operations share one when it changes type, or is moved away and made anew. */
+  change: ProposedChange;
+  /** For a move: the change to the path that the file leaves. */
+  source?: ProposedChange;
+  /** What this operation removes from `path`, or alters there. */
+  before: Seen | null;
+  /** What it leaves there. */
+  after: Entry | null;
+}
+
+interface EffectOperation {
+  kind: "effect";
+  effect: ProposedEffect;
+}
+
+export type Operation = FileOperation | EffectOperation;
+
+/** An operation as JSON data, without any file's bytes. */
+export interface OperationSummary {
+  kind: OperationKind;
+  /** For a move, where the file goes. An effect has none. */
+  path?: string;
+  /** For a move, where the file comes from. */
+  from?: string;
+  /** A move or a link that destroys what `path` held. */
+  replaces?: true;
+  /** A move that also changes the file's bytes. */
+  edited?: true;
+  size?: number;
+  mode?: number;
+  /** Only if the mode changes. */
+  previousMode?: number;
+  /** Where a link leads. */
+  target?: string;
+  /** An effect's host function, with its action, resource and argument. */
+  name?: string;
+  action?: string;
+  resource?: string;
+  input?: unknown;
+}
+
+/** The net operations in the order in which they are numbered: files by path, then effects as they were proposed. */
+export function operationsOf({ changes, effects }: Pick<Contents, "changes" | "effects">): Operation[] {
+  const ordered = inTreeOrder(changes);
+  const sources = findMoves(ordered);
+  const movedAway = new Set(sources.values());
+  return [
+    ...ordered.flatMap((change) => operationsAt(change, sources.get(change), movedAway.has(change))),
+    ...effects.map((effect): Operation => ({ kind: "effect", effect })),
+  ];
+}
+
+function operationsAt(change: ProposedChange, source: ProposedChange | undefined, movedAway: boolean): FileOperation[] {
+  const { path, after } = change;
+  const old = movedAway ? null : change.before;
+  const before = old?.type === after?.type ? old : null;
+  const operations: FileOperation[] = [];
+  if (old && !before) {
+    operations.push({ kind: old.type === "directory" ? "rmdir" : "delete", path, change, before: old, after: null });
+  }
+  if (after) operations.push({ kind: source ? "move" : kindOf(before, after), path, change, source, before, after });
+  return operations;
+}
+
+function kindOf(before: Seen | null, after: Entry): FileOperation["kind"] {
+  if (after.type === "symlink") return "symlink";
+  if (after.type === "directory") return before ? "chmod" : "mkdir";
+  if (before?.type !== "file") return "create";
+  return before.digest === after.digest ? "chmod" : "overwrite";
+}
+
+/** Each move's source, by its destination: renames, edited or not, and then deleted files whose bytes reappear. */
+function findMoves(changes: ProposedChange[]): Map<ProposedChange, ProposedChange> {
+  const sources = new Map<ProposedChange, ProposedChange>();
+  const unclaimed = new Map(changes.filter(losesItsBytes).map((change) => [change.path, change]));
+  const claim = (change: ProposedChange, source: ProposedChange | undefined): void => {
+    if (source && unclaimed.delete(source.path)) sources.set(change, source);
+  };
+  if (unclaimed.size === 0) return sources;
+
+  for (const change of changes) {
+    if (change.after?.type !== "file" || !("from" in change.after)) continue;
+    const source = unclaimed.get(change.after.from);
+    if (source && digestIn(source.before) === change.after.digest) claim(change, source);
+  }
+  for (const change of changes) {
+    const { path, before, after } = change;
+    const formerPath = formerPathOf(change) ?? path;
+    const isRenamed = formerPath !== path && after?.type === "file" && after.digest !== digestIn(before);
+    if (isRenamed && !sources.has(change)) claim(change, unclaimed.get(formerPath));
+  }
+  for (const byName of [true, false]) {
+    // Any two empty files are equal, so only a shared name makes them a move.
+    const keyOf = (path: string, file: Seen | null): string | undefined =>
+      file?.type === "file" && (byName || file.size > 0) ? file.digest + (byName ? nameOf(path) : "") : undefined;
+    const deleted = [...unclaimed.values()].filter(({ after }) => after?.type !== "file").reverse();
+    const candidates = Map.groupBy(deleted, ({ path, before }) => keyOf(path, before));
+    candidates.delete(undefined);
+    for (const change of changes) {
+      if (change.before?.type === "file" || sources.has(change)) continue;
+      claim(change, candidates.get(keyOf(change.path, change.after))?.pop());
+    }
+  }
+  return sources;
+}
+
+/** Where a file with new bytes was before, if it has moved. */
+export function formerPathOf({ renamedFrom, resembles }: ProposedChange): string | undefined {
+  return renamedFrom ?? resembles;
+}
+
+export function isEditedMove({ source, after }: FileOperation): boolean {
+  return source !== undefined && digestIn(source.before) !== digestIn(after);
+}
+
+function losesItsBytes({ before, after }: ProposedChange): boolean {
+  return before?.type === "file" && before.digest !== digestIn(after);
+}
+
+/** The paths that an operation touches: both ends of a move, and none for an effect. */
+export function pathsOf(operation: Operation): string[] {
+  if (operation.kind === "effect") return [];
+  return operation.source ? [operation.source.path, operation.path] : [operation.path];
+}
+
+export function summarize(operation: Operation): OperationSummary {
+  if (operation.kind === "effect") {
+    const { name, action, resource, input } = operation.effect;
+    return { kind: "effect", name, action, resource, input: structuredClone(input) };
+  }
+  const { kind, path, source, before, after } = operation;
+  const summary: OperationSummary = { kind, path };
+  const subject = after ?? before;
+  const previous = source?.before ?? before;
+  if (source) summary.from = source.path;
+  if (before && (kind === "move" || kind === "symlink")) summary.replaces = true;
+  if (isEditedMove(operation)) summary.edited = true;
+  if (subject?.type === "file") summary.size = subject.size;
+  if (subject?.type === "symlink") summary.target = subject.target;
+  else if (subject) summary.mode = subject.mode;
+  if (previous && previous.type !== "symlink" && previous.mode !== summary.mode) summary.previousMode = previous.mode;
+  return summary;
+}

@@ -1,0 +1,55 @@
+import type { Contents, ProposedChange } from "../ledger/draft.ts";
+import { asSeen, type Entry, sameContent } from "../protocol/changes.ts";
+import { refusalKey } from "../protocol/refusals.ts";
+import { looksAfter } from "./inputs.ts";
+import { relocator } from "./relocate.ts";
+
+/**
+ * What remains of `pending` once `committed`, an earlier state of the same workbench, is on the disk. The workbench
+ * looks the same to a guest before and after. `isStored` says whether the ledger has a body.
+ */
+export function rebase(pending: Contents, committed: Contents, isStored: (digest: string) => boolean): Contents {
+  const done = new Map(committed.changes.map((change) => [change.path, change]));
+  const relocated = relocator(committed.changes, isStored);
+
+  // A path that was committed but is no longer pending has since been put back as it was.
+  const wanted = new Map(committed.changes.map((change) => [change.path, reverted(change)]));
+  for (const change of pending.changes) wanted.set(change.path, change);
+
+  const changes = [...wanted.values()].flatMap((change): ProposedChange[] => {
+    const landed = done.get(change.path);
+    if (landed && isSameEntry(landed.after, change.after)) return [];
+    const before = landed ? asSeen(landed.after) : change.before;
+    const after = relocated(change.after);
+    const renamedFrom = change.renamedFrom && !done.has(change.renamedFrom) ? change.renamedFrom : undefined;
+    if (after === undefined) return [];
+    return [{ ...change, before, after: landed?.after ? inPlaceIfSame(after, landed.after) : after, renamedFrom }];
+  });
+  const performed = new Set(committed.effects.map(({ key }) => key));
+  const reviewed = new Map(committed.refusals.map((refusal) => [refusalKey(refusal), refusal.count]));
+  return {
+    changes,
+    effects: pending.effects.filter(({ key }) => !performed.has(key)),
+    reads: pending.reads.filter(([path]) => !done.has(path)),
+    looks: looksAfter(pending.looks, committed.changes),
+    refusals: pending.refusals
+      .map((refusal) => ({ ...refusal, count: refusal.count - (reviewed.get(refusalKey(refusal)) ?? 0) }))
+      .filter(({ count }) => count > 0),
+  };
+}
+
+/** Once a commit has put a file in another's place, what follows changes that file, and replaces nothing. */
+function inPlaceIfSame(entry: Entry | null, landed: Entry): Entry | null {
+  if (!entry || !("replaces" in entry) || !("from" in landed || "replaces" in landed)) return entry;
+  const { replaces: _, ...file } = entry;
+  return file;
+}
+
+function reverted({ path, before, actors }: ProposedChange): ProposedChange {
+  return { path, before, after: before?.type === "file" ? { ...before, from: path } : before, actors };
+}
+
+export function isSameEntry(a: Entry | null, b: Entry | null): boolean {
+  const timeOf = (entry: Entry | null): number | undefined => (entry?.type === "file" ? entry.mtimeMs : undefined);
+  return sameContent(a, b) && timeOf(a) === timeOf(b);
+}

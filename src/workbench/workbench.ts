@@ -1,0 +1,256 @@
+import { randomUUID } from "node:crypto";
+import type { Gate } from "../gate/types.ts";
+import { type Contents, Draft } from "../ledger/draft.ts";
+import type { Ledger } from "../ledger/index.ts";
+import type { PlanDecision } from "../ledger/plans.ts";
+import { type Change, type Part, partsOf } from "../protocol/changes.ts";
+import type { CatchUp } from "../protocol/job.ts";
+import { bytesOf } from "./bytes.ts";
+import { type OperationSummary, operationsOf, summarize } from "./operations.ts";
+import { Publisher } from "./publisher.ts";
+import { rebase } from "./rebase.ts";
+import { withoutRejected } from "./reject.ts";
+import { withRenames } from "./renames.ts";
+import { Scratch, type Sent } from "./scratch.ts";
+import { newsIn, type Step } from "./step.ts";
+import type { UnsavedBodies } from "./unsaved-bodies.ts";
+
+export type { Step };
+
+export interface PlanSummary {
+  id: string;
+  readonly operations: OperationSummary[];
+}
+
+/** What was decided about one of a workbench's plans. */
+export interface PlanOutcome {
+  plan: string;
+  status: PlanDecision["status"];
+}
+
+/** What the public API shows of a workbench: a copy-on-write view of the workspace that lasts from run to run. */
+export type WorkbenchHandle = Pick<Workbench, "id" | "isEmpty" | "reset"> & { publish(): PlanSummary | null };
+
+type Surroundings = { root: string; ledger: Ledger; gate: Gate };
+
+/** How many versions a worker may lag before it is sent the whole. */
+const RECENT_VERSIONS = 128;
+
+/** The changes and effects that are pending on a workspace. It names their bytes by digest. */
+export class Workbench {
+  /** Names this instance to the workers, which cache it by id and version. */
+  readonly id: string = randomUUID();
+  /** Whom its plans name: the last to publish one. */
+  #actor: string;
+  /** Names it in the ledger, where it may outlive this instance. */
+  readonly #key: string;
+  readonly #root: string;
+  readonly #ledger: Ledger;
+  readonly #publisher: Publisher;
+  #draft = new Draft();
+  #version = 0;
+  #scratch = new Scratch();
+  /** The paths that each of the last versions changed, oldest first. */
+  #recent: string[][] = [];
+  /** The newest plan, and whether it still holds all that the workbench does. */
+  #published: { summary: PlanSummary; isCurrent: boolean } | undefined;
+  /** The last decision adopted. There can be none before the first plan. */
+  #decided: number | undefined;
+  #outcomes: PlanOutcome[] = [];
+  /** The parts of its files at one version, by digest. */
+  #parts: { version: number; byDigest: Map<string, Part[]> } | undefined;
+
+  constructor({ root, ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
+    const { actor, title = "", key = this.id } = options;
+    this.#key = key;
+    this.#actor = actor;
+    this.#root = root;
+    this.#ledger = ledger;
+    this.#publisher = new Publisher(ledger, gate, { workbench: key, title });
+  }
+
+  /**
+   * Takes up the workbench that published `plan`, in a later process. `plan` should be the last that it published:
+   * the first `refresh` reports what was decided since. Undefined if the ledger has forgotten the plan.
+   */
+  static resume(surroundings: Surroundings, plan: string): Workbench | undefined {
+    const { plans } = surroundings.ledger;
+    const record = plans.get(plan);
+    if (!record) return undefined;
+    const workbench = new Workbench(surroundings, { ...record, key: record.workbench });
+    workbench.#replace(plans.contents(record));
+    workbench.#published = { summary: summaryOf(plan, workbench.#draft), isCurrent: record.status !== "superseded" };
+    workbench.#decided = record.decided;
+    workbench.#publisher.follow(record);
+    return workbench;
+  }
+
+  /** Rises whenever what a guest would see changes. */
+  get version(): number {
+    return this.#version;
+  }
+
+  get scratch(): Scratch {
+    return this.#scratch;
+  }
+
+  get isEmpty(): boolean {
+    return this.#draft.isEmpty;
+  }
+
+  get(path: string): Change | undefined {
+    return this.#draft.changes.get(path);
+  }
+
+  /** The parts with this digest in any pending file. */
+  partsWith(digest: string): readonly Part[] {
+    if (this.#parts?.version !== this.#version) {
+      const parts = this.#draft.changes.values().flatMap(({ after }) => partsOf(after));
+      this.#parts = { version: this.#version, byDigest: Map.groupBy(parts, (part) => part.digest) };
+    }
+    return this.#parts.byDigest.get(digest) ?? [];
+  }
+
+  /** The store's bodies, and those that this workbench has yet to store. */
+  get bodies(): Publisher["bodies"] {
+    return this.#publisher.bodies;
+  }
+
+  /** It takes over `bodies`: the step's new bytes and bases. */
+  add(step: Step, bodies?: UnsavedBodies): void {
+    const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
+    if (bodies && news.changes.length > 0) this.bodies.take(bodies);
+    const stores = { root: this.#root, ledger: { bodies: this.bodies } };
+    news.changes = withRenames(news, this.#draft, (file, path) => bytesOf(stores, file, path));
+    const { changes, effects, reads, looks, refusals } = news;
+    if (changes.length + effects.length + reads.length + looks.length + refusals.length === 0) return;
+    const knownRefusals = this.#draft.refusals.size;
+    this.#draft.apply(news);
+    this.#publisher.note(news, this.#draft);
+    if (this.#published && (changes.length + effects.length > 0 || this.#draft.refusals.size > knownRefusals)) {
+      this.#published.isCurrent = false;
+    }
+    this.#advance(changes);
+  }
+
+  /** Keeps what a run did in `/tmp`. */
+  addScratch(changes: readonly Change[], sent: Sent): void {
+    this.#scratch.apply(changes, sent);
+    this.#advance(changes);
+  }
+
+  #advance(changes: readonly Change[]): void {
+    if (changes.length === 0) return;
+    this.#version++;
+    if (this.#recent.push(changes.map(({ path }) => path)) > RECENT_VERSIONS) this.#recent.shift();
+  }
+
+  /** Writes a large step to the ledger a little at a time, so that `publish` has little left to do. */
+  saveAhead(): Promise<void> {
+    return this.#publisher.saveAhead(() => this.#draft);
+  }
+
+  /** What a copy at `version` lacks. A path with nothing pending any more comes as a change from nothing to nothing. */
+  since(version: number): CatchUp {
+    const behind = this.#version - version;
+    if (version < 0 || behind < 0 || behind > this.#recent.length) {
+      const changes = [...this.#draft.changes.values(), ...this.#scratch.changes.values()];
+      return { version: this.#version, whole: true, changes };
+    }
+    const paths = new Set(this.#recent.slice(this.#recent.length - behind).flat());
+    const changes = Array.from(
+      paths,
+      (path) => this.get(path) ?? this.#scratch.changes.get(path) ?? { path, before: null, after: null },
+    );
+    return { version: this.#version, whole: false, changes };
+  }
+
+  /** Forgets all that is pending and all in `/tmp`, and withdraws the plan that is waiting. */
+  reset(): void {
+    this.#scratch = new Scratch();
+    this.#replace();
+    this.#save();
+  }
+
+  /** The plan of all that is pending: the same one if nothing has changed, else a new one that supersedes it. */
+  publish(actor = this.#actor): PlanSummary | null {
+    if (!this.#published?.isCurrent) this.#actor = actor;
+    const save = (): PlanSummary | null => {
+      this.#adoptDecisions();
+      return this.#save();
+    };
+    // A decision that came between the two would be brought back by the new plan.
+    return this.#published?.isCurrent === false ? this.#ledger.transaction(save) : save();
+  }
+
+  /** Adopts what was decided about this workbench's plans, in any process, and reports each decision once. */
+  refresh(): PlanOutcome[] {
+    if (this.#adoptDecisions()) this.#save();
+    return this.#outcomes.splice(0);
+  }
+
+  #save(): PlanSummary | null {
+    if (this.isEmpty) {
+      if (this.#published) this.#ledger.plans.supersede(this.#key);
+      this.#published = undefined;
+      this.#publisher.withdraw();
+      return null;
+    }
+    if (!this.#published?.isCurrent) {
+      this.#decided ??= 0;
+      const id = this.#publisher.publish(this.#draft, this.#decided, this.#actor);
+      this.#published = { summary: summaryOf(id, this.#draft), isCurrent: true };
+    }
+    return this.#published.summary;
+  }
+
+  #adoptDecisions(): boolean {
+    if (this.#decided === undefined) return false;
+    const decisions = this.#ledger.plans.decisions(this.#key, this.#decided);
+    for (const decision of decisions) {
+      this.#adopt(decision);
+      this.#decided = decision.seq;
+      this.#outcomes.push({ plan: decision.plan, status: decision.status });
+    }
+    return decisions.length > 0;
+  }
+
+  #adopt({ plan, status, successor, rejected }: PlanDecision): void {
+    const isCurrent = this.#published?.isCurrent && this.#published.summary.id === plan;
+    if (status === "rejected") {
+      this.#replace(withoutRejected(this.#draft.contents(), new Set(JSON.parse(rejected ?? "[]"))));
+      if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
+    } else if (status === "committed") this.#replace(isCurrent ? undefined : this.#after(plan));
+    else if (status === "discarded") this.#replace();
+  }
+
+  /** What is still pending now that an earlier plan is on the disk. */
+  #after(plan: string): Contents | undefined {
+    const { plans } = this.#ledger;
+    const record = plans.get(plan);
+    if (!record) return this.#draft.contents();
+    const rest = rebase(this.#draft.contents(), plans.contents(record), (digest) => this.bodies.has(digest));
+    return rest.changes.length + rest.effects.length > 0 ? rest : undefined;
+  }
+
+  #replace(contents?: Contents): void {
+    this.#draft = new Draft(contents && [contents]);
+    this.#version++;
+    this.#recent = [];
+    this.#publisher.startOver();
+    if (this.#published) this.#published.isCurrent = false;
+  }
+}
+
+/** Most callers want only the id, and working out the operations takes as long as the plan is. */
+function summaryOf(id: string, draft: Draft): PlanSummary {
+  let source: ReturnType<Draft["snapshot"]> | OperationSummary[] = draft.snapshot();
+  const summary = {
+    id,
+    get operations(): OperationSummary[] {
+      if (typeof source === "function") source = operationsOf(source()).map(summarize);
+      return source;
+    },
+  };
+  return Object.defineProperty(summary, Symbol.for("nodejs.util.inspect.custom"), { value: () => ({ ...summary }) });
+}

@@ -1,0 +1,266 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test, vi } from "vitest";
+import * as z from "zod";
+import { snapshot } from "../../support/folders.ts";
+import { mockModel } from "../../support/model.ts";
+import { block, events, operations, policy, policyText, serve, setUpWorkflows, workflow } from "./support.ts";
+
+const WRITE = "first fs.write args=[path=out/a.txt,content=one]";
+
+test("a refusal at step 2 leaves nothing of step 1", async () => {
+  const { run, runtime, root } = await setUpWorkflows(
+    { "keep.txt": "keep", "name.txt": "keep.txt" },
+    {
+      policy: policy("ALLOW std:fs.read", "ALLOW std:fs.write path=out/**", "PROMPT std:fs.delete"),
+      approve: () => false,
+    },
+  );
+  const before = snapshot(root);
+  const known = await run([WRITE, "second fs.write args=[path=keep.txt,content=x]"]);
+  const computed = await run([`${WRITE} out=[ref:w]`, "second fs.write in=[ref:w] args=[path=file:name.txt]"]);
+  const declined = await run([`${WRITE} out=[ref:w]`, "second fs.delete in=[ref:w] args=[path=keep.txt]"]);
+  for (const result of [known, computed, declined]) {
+    expect(result).toMatchObject({
+      ok: false,
+      plan: null,
+      error: { code: "E003" },
+      refusals: [{ resource: "keep.txt" }],
+    });
+  }
+  expect([known, computed, declined].map(({ steps }) => steps[0]?.success)).toEqual([undefined, true, true]);
+  expect(snapshot(root)).toEqual(before);
+  expect(await runtime.plans()).toEqual([]);
+  await expect(run([WRITE], { workbench: runtime.workbench() })).rejects.toMatchObject({ code: "BAD_USAGE" });
+});
+
+test("the file operations work on the workbench, and yield one plan", async () => {
+  const { run, runtime, root, read } = await setUpWorkflows(
+    { "a.txt": "one\n", "old/deep/x": "x" },
+    { policy: policy("ALLOW *") },
+  );
+  const before = snapshot(root);
+  const result = await run([
+    "copy fs.copy args=[src=a.txt,dest=new/b.txt]",
+    'add fs.append args=[path=new/b.txt,content="two\\n"]',
+    "move fs.move args=[src=new/b.txt,dest=/workspace/new/c.txt]",
+    "make fs.mkdir args=[path=new/d]",
+    "wipe fs.delete args=[path=old]",
+    "absent fs.delete args=[path=never]",
+    "read fs.read args=[path=new/c.txt] out=[ref:text]",
+    "gone fs.exists args=[path=old] out=[ref:exists]",
+    "stat fs.stat args=[path=new/c.txt] out=[ref:stat]",
+    "list fs.list args=[recursive=true] out=[ref:list]",
+    "diff fs.diff args=[path_a=a.txt,path_b=new/c.txt] out=[ref:diff]",
+    'shell sys.shell args=[command="sort -r new/c.txt | tee new/e.txt"] out=[ref:sorted]',
+    "env sys.env args=[key=PATH] out=[ref:env]",
+  ]);
+  expect(result.error).toBeNull();
+  expect(result.value).toMatchObject({ text: "one\ntwo\n", exists: false, stat: { size: 8, type: "file" }, env: "" });
+  expect(result.value.list.map(({ path }) => path)).toEqual(["a.txt", "new", "new/c.txt", "new/d"]);
+  expect(result.value.diff).toMatch(/^--- a.txt\n\+\+\+ new\/c.txt\n@@.*\n one\n\+two\n$/);
+  expect(result.value.sorted).toBe("two\none\n");
+  expect(snapshot(root)).toEqual(before);
+  expect(await runtime.commit(result.plan.id)).toMatchObject({ ok: true });
+  expect([read("new/e.txt"), fs.existsSync(path.join(root, "old"))]).toEqual(["two\none\n", false]);
+});
+
+test("steps that touch the same file give the result of their numbered order, whatever they call it", async () => {
+  const { run, root } = await setUpWorkflows({ "real/log": "" }, { policy: policyText("ALLOW std:fs.*") });
+  fs.symlinkSync("real", path.join(root, "alias"));
+  const { value } = await run([
+    "nap control.sleep args=[ms=30] out=[ref:late]",
+    "name data.render args=[template=real/log] out=[ref:name]",
+    "a fs.append in=[ref:late] args=[path=alias/log,content=a]",
+    "b fs.append args=[path=real/log,content=b]",
+    "early fs.read args=[path=real/log] out=[ref:early]",
+    "c fs.append args=[path=ref:name,content=c]",
+    "whole fs.read args=[path=real/log] out=[ref:whole]",
+  ]);
+  expect(value).toMatchObject({ early: "ab", whole: "abc" });
+});
+
+test("no step leaves the workspace, reads a secret or deletes the root", async () => {
+  const files = { ".env": "KEY=hidden", "a.txt": "a" };
+  const { run, root, state } = await setUpWorkflows(files, { policy: policy("ALLOW *") });
+  fs.writeFileSync(path.join(state, "outside.txt"), "hidden");
+  fs.symlinkSync(state, path.join(root, "link"));
+  const codes = {
+    "fs.read args=[path=../x]": "E103",
+    "fs.write args=[path=/tmp/x,content=x]": "E103",
+    "fs.delete args=[path=a/..]": "E103",
+    "data.parse in=[file:.env]": "E003",
+    'sys.shell args=[command="cat .env"]': "E003",
+    "fs.read args=[path=link/outside.txt]": "E107",
+  };
+  for (const [step, code] of Object.entries(codes)) {
+    const result = await run([`a ${step} out=[ref:r]`]);
+    expect([step, result.error?.code, result.plan]).toEqual([step, code, null]);
+    expect(JSON.stringify(result)).not.toContain("hidden");
+  }
+  await expect(run(["a fs.delete"])).rejects.toThrow(/'path' of fs.delete is missing/);
+});
+
+test("a link does not lend one operation the paths that are granted to another", async () => {
+  const rules = policy("ALLOW std:fs.mkdir", "ALLOW std:fs.write path=out/**");
+  const { run, root } = await setUpWorkflows({ "src/": "", "out/": "" }, { policy: rules });
+  fs.symlinkSync("../src", path.join(root, "out/link"));
+  expect((await run(["a fs.write args=[path=out/link/a,content=x]"])).error?.code).toBe("E003");
+});
+
+test("a PROMPT shows what would be done, and an approved step is not asked again", async () => {
+  const approve = vi.fn(() => true);
+  const rules = policy("ALLOW std:fs.*", "PROMPT std:fs.write", "PROMPT std:fs.read");
+  const { run, runtime, read } = await setUpWorkflows(
+    { "in.txt": "the content", "old/x": "x" },
+    { policy: rules, approve },
+  );
+  const { plan } = await run(["a fs.write in=[file:in.txt] args=[path=new/a.txt]", "b fs.delete args=[path=old]"]);
+  expect(await runtime.commit(plan.id)).toMatchObject({ ok: true });
+  const asked = approve.mock.calls.map(([request]) => request);
+  expect(asked.map(({ action, resource }) => `${action} ${resource}`).sort()).toEqual([
+    "fs.read in.txt",
+    "fs.write new/a.txt",
+    "fs.write old",
+  ]);
+  expect(asked.find(({ resource }) => resource === "new/a.txt")).toMatchObject({
+    actor: "workflow:test",
+    detail: expect.stringContaining("the content"),
+  });
+  expect(read("new/a.txt")).toBe("the content");
+});
+
+test("a prompt that is refused or not answered fails the step, and is not retried", async () => {
+  const approve = vi.fn(({ resource }) => (resource === "no" ? false : new Promise(() => {})));
+  const { run } = await setUpWorkflows({}, { policy: policy("PROMPT std:fs.write"), approve });
+  for (const name of ["no", "silent"]) {
+    const result = await run([`a fs.write args=[path=${name},content=x] timeout_ms=30`, "@RETRY target=a max=3"]);
+    expect(result).toMatchObject({ error: { code: "E003" }, plan: null });
+    expect(events(result, "permission").map(({ meta }) => meta.verdict)).toEqual(["prompt", "deny"]);
+  }
+  expect(approve).toHaveBeenCalledTimes(2);
+  expect(approve.mock.calls[1][0].signal.aborted).toBe(true);
+});
+
+test("a review is a person's answer, and the wait for it is off the clock", async () => {
+  const approve = ({ detail }) => new Promise((resolve) => setTimeout(resolve, 350, detail.includes("good")));
+  const { run } = await setUpWorkflows({}, { policy: policy("ALLOW *"), approve });
+  const review = (op, text) =>
+    run([`a ${op} args=[question=Ship?] in=["${text}"] out=[ref:r]`], { limits: { timeoutMs: 300 } });
+  const results = await Promise.all([
+    review("human.review", "good"),
+    review("human.review", "poor"),
+    review("handler.review", "poor"),
+    review("handler.ask", "good"),
+  ]);
+  expect(results.map(({ value, error }) => error?.code ?? value.r)).toEqual([true, "E003", false, true]);
+});
+
+test("a review that nobody answers in time is not taken for a no", async () => {
+  const approve = () => new Promise(() => {});
+  const { run } = await setUpWorkflows({}, { policy: policy("ALLOW *"), approve, limits: { waitMs: 20 } });
+  expect((await run(["a handler.review out=[ref:r]"])).error).toMatchObject({ code: "E003" });
+  expect((await run(["a handler.ask out=[ref:r] timeout_ms=5"])).value).toEqual({ r: null });
+});
+
+test("a fallback cannot hide a refusal, nor put half a loop in the plan", async () => {
+  const rules = policy("ALLOW std:fs.write path=out/**");
+  const { run, runtime } = await setUpWorkflows({}, { policy: rules });
+  const looping = (items) => [
+    `loop control.foreach args=[items=[${items}],step=save]`,
+    "save fs.write args=[path=ref:item,content=x]",
+    "spare fs.write args=[path=out/spare,content=x]",
+    "@CATCH target=loop do=spare",
+  ];
+  expect(await run(looping("out/a,b"))).toMatchObject({ error: { code: "E003" }, plan: null });
+  const recovered = await run(looping("b"));
+  expect(operations(recovered)).toEqual(["mkdir out", "create out/spare"]);
+  expect(await runtime.commit(recovered.plan.id)).toMatchObject({ ok: false, error: { code: "REFUSED_BY_GATE" } });
+});
+
+test("a workflow in a file is called by path or by @REF, under its caller's rules, and never in a circle", async () => {
+  const files = {
+    "save.yon": workflow("@INPUT name=text", "a fs.write in=[ref:text] args=[path=saved]"),
+    "loop.yon": workflow("a workflow.call args=[ref=./loop.yon]"),
+  };
+  const { run } = await setUpWorkflows(files, { policy: policy("ALLOW std:workflow.call", "ALLOW std:fs.write") });
+  const byRef = ["@REF id=save href=save.yon", "a ref:save args=[text=hi]"];
+  expect(operations(await run(byRef))).toEqual(["create saved"]);
+  expect((await run([...byRef, "@RULE op=std:fs.write action=DENY"])).error.code).toBe("E003");
+  expect((await run(["a workflow.call args=[ref=loop.yon]"])).error.code).toBe("E101");
+});
+
+test("a GET is answered in the run, and a POST waits in the plan, in numbered order", async () => {
+  const other = await serve((_request, response) => response.end("other"));
+  const { url, host, requests } = await serve((request, response, count) => {
+    if (request.url === "/away") response.writeHead(302, { location: other.url }).end();
+    else if (request.url === "/bytes") response.end(Buffer.from([255, 0, 254]));
+    else response.writeHead(count === 1 ? 503 : 200, { "content-type": "application/json" }).end('{"n":1}');
+  });
+  const rules = policy(`PROMPT std:http.* domain=${host}`, "ALLOW std:fs.write");
+  const approve = vi.fn(() => true);
+  const { run, runtime, root } = await setUpWorkflows({}, { policy: rules, approve });
+  const result = await run([
+    `get http.get args=[url=${url}/flaky] out=[ref:got]`,
+    "@RETRY target=get max=1",
+    `post http.post args=[url=${url}/first,body=ref:got]`,
+    `put http.put args=[url=${url}/second,body="block:note"]`,
+    block("note", "text"),
+    `patch http.patch args=[url=${url}/third,headers=[X-Why=test]]`,
+    `drop http.delete args=[url=${url}/fourth]`,
+    `head http.head in=[ref:got] args=[url=${url}] out=[ref:head]`,
+    `save http.download in=[ref:got] args=[url=${url}/bytes,dest_path=a.bin]`,
+    `raw data.render in=[url:${url}/raw,ref:got] out=[ref:raw]`,
+  ]);
+  expect(result.value).toMatchObject({ got: { n: 1 }, head: { "content-type": "application/json" }, raw: '{"n":1}' });
+  expect(requests.filter(({ method }) => !["GET", "HEAD"].includes(method))).toEqual([]);
+  expect(approve).toHaveBeenCalledTimes(8);
+
+  expect(await runtime.commit(result.plan.id, { actor: "person" })).toMatchObject({ ok: true });
+  expect(requests.slice(-4)).toMatchObject([
+    { method: "POST", body: '{"n":1}', headers: { "content-type": "application/json" } },
+    { method: "PUT", body: "text" },
+    { method: "PATCH", headers: { "x-why": "test" } },
+    { method: "DELETE", url: "/fourth" },
+  ]);
+  expect([...fs.readFileSync(path.join(root, "a.bin"))]).toEqual([255, 0, 254]);
+
+  expect((await run([`a http.get args=[url=${url}/away]`])).error.code).toBe("E003");
+  expect((await run([`a io.print in=[url:${other.url}]`])).error.code).toBe("E003");
+  expect(other.requests).toEqual([]);
+});
+
+test("a host function is an operation, and a timeout stops it", async () => {
+  const effect = vi.fn();
+  const signals = [];
+  const functions = {
+    findCustomer: { action: "crm.find", input: z.object({ id: z.int() }), query: ({ id }) => ({ id: id + 1 }) },
+    bill: { action: "crm.bill", input: z.object({ id: z.int() }), effect },
+    hang: {
+      action: "crm.hang",
+      input: z.object({}),
+      query: (_, { signal }) => new Promise(() => signals.push(signal)),
+    },
+  };
+  const rules = policy("ALLOW host:crm.find", "ALLOW host:crm.bill", "ALLOW host:crm.hang");
+  const { run } = await setUpWorkflows({}, { policy: rules, functions });
+  const result = await run(["a host:findCustomer args=[id:int=1] out=[ref:c]", "b plugin:crm.bill@v1 in=[ref:c]"]);
+  expect([result.value, operations(result), effect.mock.calls]).toEqual([{ c: { id: 2 } }, ["effect"], []]);
+  expect(await run(["a sys.clock", "b host:bill args=[id=x]"])).toMatchObject({ error: { code: "E107" }, steps: [] });
+  expect((await run(["a host:hang timeout_ms=10"])).error.code).toBe("E002");
+  expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
+});
+
+test("ai.prompt asks the model that the caller names, and a file's own model grants nothing", async () => {
+  const { requests } = await mockModel("a summary");
+  const { run } = await setUpWorkflows({});
+  const lines = [
+    '@RULE rid=rule:brief lvl=MUST when=writing then="be brief"',
+    'a ai.prompt args=[task="Sum up",model=openai/own] in=["the notes"] rules=[rid:rule:brief] out=[ref:r]',
+  ];
+  expect((await run(lines)).error.code).toBe("E003");
+  expect(requests).toEqual([]);
+  expect((await run(lines, { model: "openai/m" })).value).toEqual({ r: "a summary" });
+  expect(requests[0].model).toBe("m");
+  expect(requests[0].messages.map(({ content }) => content).join()).toMatch(/be brief.*Sum up.*the notes/s);
+});
