@@ -1,4 +1,5 @@
 import { type Bytes, Failure, type Process, parseOptions, systemError } from "../lib/command.ts";
+import { parseSize } from "./shared/sizes.ts";
 
 const OPTIONS = {
   silent: "-s --quiet --silent",
@@ -8,11 +9,7 @@ const OPTIONS = {
 } as const;
 const TROUBLE = 2;
 
-function countOf(text: Bytes): number {
-  const [, digits, unit = " "] = /^(0|[1-9]\d*|0x[\da-f]+)([kMG])?$/i.exec(text) ?? [];
-  if (digits === undefined) throw new Failure(`invalid byte count '${text}'`, TROUBLE);
-  return Number(digits) * 1024 ** " KMG".indexOf(unit.toUpperCase());
-}
+const countOf = (text: Bytes): number => parseSize(text, "invalid byte count");
 
 export async function cmp(process: Process): Promise<number> {
   const { options, operands } = parseOptions(process, OPTIONS, { usageStatus: TROUBLE });

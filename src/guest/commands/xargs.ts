@@ -76,8 +76,9 @@ export async function xargs(process: Process): Promise<number> {
     }
   } catch (thrown) {
     // What came before a faulty item is still run.
-    if (thrown instanceof Failure && batch.length > 0) await run([...command, ...batch]);
-    throw thrown;
+    if (!(thrown instanceof Failure) || batch.length === 0) throw thrown;
+    process.fail(thrown.message);
+    await run([...command, ...batch]);
   } finally {
     input.close();
   }

@@ -1,11 +1,11 @@
 import { DIRECTORY } from "../../../protocol/file-calls.ts";
 import { type Bytes, baseName, dirName, Failure, quoteValue, systemError } from "../../lib/command.ts";
 import { COMMAND_BYTES, sizeOf } from "../shared/command-line.ts";
-import { compileFormat } from "./format.ts";
+import { compileFormat, compileListing } from "./format.ts";
 import type { Predicate, Search } from "./search.ts";
 
 export function readAction(search: Search, name: Bytes): Predicate | undefined {
-  if (/^-f?print[0f]?$/.test(name)) return readPrint(search, name);
+  if (/^-f?(print[0f]?|ls)$/.test(name)) return readPrint(search, name);
   if (name === "-exec" || name === "-execdir") return readExec(search, name);
   if (name === "-delete") return readDelete(search);
   if (name !== "-prune" && name !== "-quit") return undefined;
@@ -20,7 +20,9 @@ function readPrint(search: Search, name: Bytes): Predicate {
   const file = name.startsWith("-f") ? search.process.files.open(search.take(name), "write") : undefined;
   if (file) search.endings.push(() => file.close());
   const end = name.endsWith("0") ? "\0" : "\n";
-  const format = name.endsWith("f") ? compileFormat(search.take(name), search.process) : undefined;
+  const format = name.endsWith("f")
+    ? compileFormat(search.take(name), search.process)
+    : name.endsWith("ls") && compileListing(search.process);
   return (entry) => {
     const text = format ? format(entry) : entry.path + end;
     return (file ? file.write(text) : search.print(text))?.then(() => true) ?? true;

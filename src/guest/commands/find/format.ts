@@ -1,8 +1,10 @@
-import { SYMLINK } from "../../../protocol/file-calls.ts";
+import { GUEST_OWNER, SYMLINK } from "../../../protocol/file-calls.ts";
 import { type Bytes, type Process, refuse } from "../../lib/command.ts";
 import { readEscapes } from "../shared/escapes.ts";
 import { pad } from "../shared/format.ts";
+import { USER } from "../shared/machine.ts";
 import { describeMode } from "../shared/modes.ts";
+import { diskBytes } from "../shared/sizes.ts";
 import { strftime } from "../shared/strftime.ts";
 import { zoneAt } from "../shared/zones.ts";
 import type { Entry } from "./search.ts";
@@ -13,6 +15,9 @@ type Field = (entry: Entry) => Bytes | number;
 const PIECE = /%([-+ #0]*)(\d*)(?:\.(\d*))?([ACT].|.|$)|\\c.*|(?:\\[^c%]|[^%\\])+|\\/gs;
 /** GNU gives seconds ten decimals. */
 const CLOCKS: Record<string, string> = { "@": "%s.%N0", "+": "%F+%T.%N0", S: "%S.%N0", T: "%T.%N0", X: "%T.%N0" };
+
+const HOUR_MS = 3_600_000;
+const HALF_YEAR_MS = 180 * 24 * HOUR_MS;
 
 const letterOf = (type: number): Bytes => Object.keys(TYPES).find((letter) => TYPES[letter] === type) ?? "U";
 
@@ -27,13 +32,15 @@ function fieldOf(directive: Bytes, { files, env }: Process): Field {
   }
   const fields: Record<string, Field> = {
     "%": () => "%",
-    b: ({ stat }) => Math.ceil(stat().size / 4096) * 8,
+    b: ({ stat }) => diskBytes(stat()) / 512,
     d: ({ depth }) => depth,
     f: ({ path }) => /[^/]+\/*$/.exec(path)?.[0] ?? path,
+    g: () => USER,
+    G: () => GUEST_OWNER,
     h: ({ path }) => /^(.*)\/[^/]+\/*$/s.exec(path)?.[1] ?? ".",
     H: ({ start }) => start,
     i: ({ stat }) => stat().ino,
-    k: ({ stat }) => Math.ceil(stat().size / 4096) * 4,
+    k: ({ stat }) => diskBytes(stat()) / 1024,
     l: ({ type, path }) => (type === SYMLINK ? files.readlink(path) : ""),
     m: ({ stat }) => stat().mode.toString(8),
     M: ({ stat }) => describeMode(stat()),
@@ -41,10 +48,25 @@ function fieldOf(directive: Bytes, { files, env }: Process): Field {
     p: ({ path }) => path,
     P: ({ path, start }) => path.slice(start.length).replace(/^\//, ""),
     s: ({ stat }) => stat().size,
+    u: () => USER,
+    U: () => GUEST_OWNER,
     y: ({ type }) => letterOf(type),
     Y: ({ path }) => letterOf(files.find(path)?.type ?? 0).replace("U", "N"),
   };
   return fields[directive] ?? refuse(`find: %${directive} in a format`);
+}
+
+/** A line of `-ls`, which gives an old file's year in place of its time. */
+export function compileListing(process: Process): (entry: Entry) => Bytes {
+  const [recent, old] = ["%TH:%TM", " %TY"].map((time) =>
+    compileFormat(`%9i %6k %M %3n %-8u %-8g %8s %Tb %Te ${time} `, process),
+  );
+  const shown = (name: Bytes): Bytes => name.replace(/[ "\\]/g, "\\$&");
+  return (entry) => {
+    const age = Date.now() - entry.stat().mtimeMs;
+    const target = entry.type === SYMLINK ? ` -> ${shown(process.files.readlink(entry.path))}` : "";
+    return `${(age > HALF_YEAR_MS || age < -HOUR_MS ? old : recent)?.(entry)}${shown(entry.path)}${target}\n`;
+  };
 }
 
 /** The format of `-printf`. */

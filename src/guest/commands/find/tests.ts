@@ -20,6 +20,7 @@ import {
   toText,
 } from "../../lib/command.ts";
 import { compile, RegexError } from "../regex.ts";
+import { parseDate } from "../shared/dates.ts";
 import { applyMode } from "../shared/modes.ts";
 import { zoneAt } from "../shared/zones.ts";
 import type { Predicate, Search } from "./search.ts";
@@ -111,9 +112,12 @@ export function readTest(search: Search, name: Bytes): Predicate | undefined {
       return order < 0 ? age < number : order > 0 ? age > from + 1 : age > from - 1e-6 && age <= from + 1;
     };
   }
-  const newer = /^-(?:([ac])?newer|newer([acm])([acm]))$/.exec(name);
+  const newer = /^-(?:([ac])?newer|newer([acm])([acmt]))$/.exec(name);
   if (!newer) return undefined;
-  const since = timeOf(reference(), newer[3]);
+  const dateOf = (text: Bytes): number =>
+    parseDate(text, env.get("TZ")) ??
+    fail(`I cannot figure out how to interpret ${quoteValue(text)} as a date or time`);
+  const since = newer[3] === "t" ? dateOf(argument()) : timeOf(reference(), newer[3]);
   return ({ stat }) => timeOf(stat(), newer[1] ?? newer[2]) > since;
 }
 

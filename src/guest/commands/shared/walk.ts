@@ -3,7 +3,7 @@ import { type Bytes, dirName, joinPath, type Process, quote, quoteValue, SystemE
 import { attempt } from "./operands.ts";
 
 /** Gives the folders that it made. With `parents`, as `mkdir -p`. */
-export function makeFolders(process: Process, path: Bytes, parents = true): Bytes[] {
+export function makeFolders(process: Pick<Process, "files" | "fail">, path: Bytes, parents = true): Bytes[] {
   const { files } = process;
   const missing = [path];
   if (parents && files.isDirectory(path)) return [];

@@ -27,11 +27,15 @@ const UNITS: Record<string, string> = {
   // Programs with a manual of their own.
   awk: "awk gawk",
   cmp: "cmp",
+  diff: "diff",
   find: "find",
   grep: "egrep fgrep grep",
+  gzip: "gunzip gzip zcat zgrep",
   jq: "jq",
+  patch: "patch",
   rg: "rg",
   sed: "sed",
+  tar: "tar",
   xargs: "xargs",
 };
 
