@@ -2,7 +2,7 @@ import { GUEST_OWNER } from "../../../protocol/file-calls.ts";
 import { type Bytes, type Parsed, refuse, type Stat } from "../../lib/command.ts";
 import { USER } from "../shared/machine.ts";
 import { describeMode } from "../shared/modes.ts";
-import { diskBytes, displayWidth, humanSize, parseSize, widest } from "../shared/sizes.ts";
+import { diskBytes, displayWidth, sizeIn, widest } from "../shared/sizes.ts";
 import { strftime } from "../shared/strftime.ts";
 import { zoneAt } from "../shared/zones.ts";
 import type { OPTIONS } from "./options.ts";
@@ -21,12 +21,7 @@ export const timeOf = (stat: Stat, { atime, ctime }: Options): number =>
   ctime ? stat.ctimeMs : atime ? stat.atimeMs : stat.mtimeMs;
 
 export function sizeText(bytes: number, { human, si, blockSize }: Options, unit: number): string {
-  if (human || si) return humanSize(bytes, si ? 1000 : 1024);
-  if (blockSize === undefined) return `${Math.ceil(bytes / unit)}`;
-  return (
-    Math.ceil(bytes / parseSize(blockSize, "invalid --block-size argument", 1)) +
-    (/^\d/.test(blockSize) ? "" : blockSize.replace("KB", "kB"))
-  );
+  return sizeIn(human ? "human" : si ? "si" : (blockSize ?? `${unit}`), bytes);
 }
 
 /** What stands before each name, in columns that line up. */

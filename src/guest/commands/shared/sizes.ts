@@ -24,6 +24,13 @@ export function humanSize(bytes: number, base = 1024): string {
   return (tenths < 10 ? tenths.toFixed(1) : Math.ceil(size)) + (base === 1000 && unit === 0 ? "k" : UNITS.charAt(unit));
 }
 
+/** `unit` is a value of `--block-size`, or `human` or `si`. */
+export function sizeIn(unit: Bytes, bytes: number): string {
+  if (unit === "human" || unit === "si") return humanSize(bytes, unit === "si" ? 1000 : 1024);
+  const count = Math.ceil(bytes / parseSize(unit, "invalid --block-size argument", 1));
+  return count + (/^\d/.test(unit) ? "" : unit.replace("KB", "kB"));
+}
+
 /** A pending file is on no disk, so every file counts as it would on ext4. */
 export function diskBytes({ type, size }: Stat): number {
   return type === FILE || type === DIRECTORY ? Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES : 0;
