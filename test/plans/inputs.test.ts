@@ -26,6 +26,11 @@ const CASES = [
   [`fs.existsSync("backup")`, (p) => p.remove("backup"), ["backup"]],
   [`fs.existsSync("backup")`, (p) => [p.remove("backup"), p.write("backup/in")], ["backup"]],
   [`fs.accessSync("backup")`, (p) => p.remove("backup"), ["backup"]],
+  [
+    `fs.existsSync("backup/."); fs.existsSync("backup/../v1")`,
+    (p) => [p.remove("backup"), p.write("backup/in")],
+    ["backup"],
+  ],
   [`fs.existsSync("lock")`, (p) => p.write("lock"), ["lock"]],
   [`fs.existsSync("far/away/lock")`, (p) => p.write("far/away/lock"), ["far/away/lock"]],
   [`attempt(() => fs.readFileSync("settings"))`, (p) => p.write("settings"), ["settings"]],

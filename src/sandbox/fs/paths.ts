@@ -34,6 +34,8 @@ export interface Place {
   links: readonly Inode[];
   /** Why the walk stopped early. It tells what exists, so the gate is asked before it is thrown. */
   failure?: Errno;
+  /** What stopped the walk by being no folder. */
+  obstacle?: Inode;
 }
 
 /** Resolves paths as Linux does, a name at a time, but only ever through the tree: no path reaches the disk as given. */
@@ -80,9 +82,11 @@ export class Paths {
   }
 
   /** Whatever a guest goes on to do at a place, it learns whether something is there. */
-  #record({ path, folder, inode, links, failure }: Place): void {
+  #record({ path, folder, inode, links, failure, obstacle }: Place): void {
     for (const link of links) this.#looks.followed(link);
-    if (inode) this.#looks.found(inode);
+    // A walk that fails at `.` or `..` ends at something that does exist.
+    const present = inode ?? (obstacle?.path === path ? obstacle : folder.path === path ? folder : undefined);
+    if (present) this.#looks.found(present);
     else if (!failure || failure.errno === "ENOENT" || failure.errno === "ENOTDIR") this.#looks.missed(path, folder);
   }
 
@@ -169,7 +173,8 @@ export function isLonger(text: string, bytes: number): boolean {
 /** The walk cannot go on from `place`. The gate is asked about where the rest of the names would have led. */
 function stopped(place: Place, rest: string[]): Place {
   const code: ErrnoCode = place.inode ? "ENOTDIR" : "ENOENT";
-  return { ...place, path: below(place.path, rest), inode: undefined, failure: place.failure ?? new Errno(code) };
+  const { inode: obstacle = place.obstacle, failure = new Errno(code) } = place;
+  return { ...place, path: below(place.path, rest), inode: undefined, failure, obstacle };
 }
 
 /** Where `names` lead from `path`, as far as they go down. */
