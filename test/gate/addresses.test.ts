@@ -12,7 +12,9 @@ test("private, loopback and link-local addresses are known in every spelling", (
 });
 
 test("public addresses and names are not private", () => {
-  const hosts = words("8.8.8.8 172.15.255.255 172.32.0.0 100.128.0.1 2001:db9::1 example.com localhost.example.com");
+  const hosts = words(
+    "8.8.8.8 172.15.255.255 172.32.0.0 100.128.0.1 2001:db9::1 example.com localhost.example.com 10.0.0.1.example.com",
+  );
   expect(hosts.filter((host) => isPrivate(parseHost(host)))).toEqual([]);
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { compileGate } from "../../src/gate/compile.ts";
+import { canBeTakenBack } from "../../src/gate/governance.ts";
 import { checkRegistration, createGate, postureRefusal } from "../../src/gate/index.ts";
 
 function ship({ risk, authority, rules = [{ actor: "bot", action: "ship", verdict: "allow" }] }) {
@@ -92,4 +93,41 @@ test("the host, a person, and listed actors that are effectful may commit", () =
   const { checkCommitter } = createGate({ actors });
   const names = ["host", "person", "bot", "watcher", "meek", "script"];
   expect(names.filter((name) => checkCommitter(name).verdict === "allow")).toEqual(["host", "person", "bot"]);
+});
+
+test.each(["get", "head", "post", "put", "patch", "delete"])(
+  "http.%s has the risk and class of its method",
+  (method) => {
+    const [gate, action] = [createGate({ rules: [{ id: "all", action: "*", verdict: "allow" }] }), `http.${method}`];
+    const answers = (actor) => [
+      gate.check({ actor, action, resource: "example.com" }),
+      gate.checkPosture(actor, action),
+    ];
+    const ALLOWED = [{ verdict: "allow" }, { verdict: "allow" }];
+    const isQuery = method === "get" || method === "head";
+    expect(answers("script")).toMatchObject(
+      isQuery ? ALLOWED : [{ rule: "authority" }, { verdict: "deny", rule: "posture" }],
+    );
+    expect(["host", "person"].map(answers)).toMatchObject([ALLOWED, ALLOWED]);
+    if (!isQuery) expect(gate.action(action)).toEqual({ risk: 2, reversibility: "irreversible" });
+  },
+);
+
+test("only an action that says so can be taken back", () => {
+  const gate = createGate({ actions: { book: { risk: 1, reversibility: "compensable" }, send: { risk: 1 } } });
+  const actions = ["fs.write", "book", "send", "http.post", "undeclared"];
+  expect(actions.filter((action) => canBeTakenBack(gate, action))).toEqual(["fs.write", "book"]);
+  expect(gate.checkPosture("script", "fs.write").verdict).toBe("allow");
+});
+
+test("a refused registration is a denial", () => {
+  const verdicts = [{}, { coverage: "logs" }, { coverage: "logs", reversibility: " Reversible\n" }].map(
+    (stated) => checkRegistration({ name: "a", ...stated }).verdict,
+  );
+  expect(verdicts).toEqual(["deny", "deny", "allow"]);
+});
+
+test("with no policy, only the host and a person may commit", () => {
+  const verdicts = ["host", "person", "script"].map((actor) => createGate().checkCommitter(actor).verdict);
+  expect(verdicts).toEqual(["allow", "allow", "deny"]);
 });

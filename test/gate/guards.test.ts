@@ -47,7 +47,18 @@ test.each([
 });
 
 test.each([
-  ...[".git", ".git/hooks/pre-commit", "a/b/.GIT/HEAD", ".g\u200dit/x", ".git./x", ".safeworld/agents/a.md", "a/b.pia"],
+  ...[
+    ".git",
+    ".git/hooks/pre-commit",
+    "a/b/.GIT/HEAD",
+    ".g\u200dit/x",
+    ".git./x",
+    ".git. ./x",
+    ".git. .",
+    ".git\\hooks\\a",
+    ".safeworld/agents/a.md",
+    "a/b.pia",
+  ],
   ...[".pi/agents/a.md", ".pi/skills", "x/.claude/agents/a.md", ".claude/skills/a/SKILL.md", ".claude"],
   ...[".claude/settings.json", "conf/Policy.yaml", "STATE"],
 ])("%j can be read, but not written", (path) => {
@@ -100,5 +111,14 @@ test("the short cut for ordinary paths never takes one that is guarded or not in
 test("a state folder inside the workspace cannot be read, though the policy file can", () => {
   const gate = createGate(undefined, { protect: ["state", "policy.yaml"] });
   const verdict = (resource) => gate.check({ actor: "script", action: "fs.read", resource }).verdict;
-  expect(["./State//ledger.db", "policy.yaml", "statement"].map(verdict)).toEqual(["deny", "allow", "allow"]);
+  expect(["state/ledger", "./State//ledger.db", "policy.yaml", "statement"].map(verdict)).toEqual([
+    "deny",
+    "deny",
+    "allow",
+    "allow",
+  ]);
+});
+
+test("a state folder that is the workspace itself leaves nothing to write", () => {
+  expect(answers("a/b.txt", [], ["."])[2]).toBe("guard-protected");
 });

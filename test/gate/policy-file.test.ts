@@ -38,6 +38,9 @@ test.each([
   [{ action: "fs.read", resource: "{a,b" }, "not a valid glob"],
   [{ action: "http.get", resource: "https://example.com/api" }, "must be a host"],
   [{ action: "http.get", resource: "api.*.com" }, "must be a host"],
+  [{ action: "http.get", resource: "*example.com" }, "must be a host"],
+  [{ action: "*", resource: "../a" }, "relative to the workspace"],
+  [{ action: "fs.read", resource: "a/**", lift: true }, "allows or prompts"],
   [{ action: "fs*" }, "namespace"],
   [{ action: "fs.read", actor: "bill*" }, "namespace"],
 ])("a rule that could not do what it seems to is refused: %j", (rule, message) => {
@@ -84,4 +87,32 @@ test("a plain object may hold tens of thousands of rules", () => {
     verdict: "allow",
   }));
   expect(createGate({ rules }).check({ actor: "a", action: "fs.read", resource: "d19999/a" }).verdict).toBe("allow");
+});
+
+test.each([
+  ["actions: { 'a b': { risk: 1 } }", "policy-action", "actions.a b"],
+  ["actions: { 'a.*': { risk: 1 } }", "policy-action", "actions.a.*"],
+  ["actions: { fs.list: { risk: 1 } }", "policy-action", "actions.fs.list"],
+  ["actors: { 'a*': {} }", "policy-actor", "actors.a*"],
+  ["actors: { a: { kind: llm, capabilities: [effectful] } }", "no-llm-effectful", "actors.a.capabilities"],
+  ["commit: { under: [a/../..] }", "policy-scope", "commit.under[1]"],
+  ["commit: { under: ['a/*'] }", "policy-scope", "commit.under[1]"],
+  ["commit: { maxOperations: -1 }", "policy-value", "commit.maxOperations"],
+])("%s is refused", (text, rule, where) => {
+  expect(checkPolicy(text)).toMatchObject([{ rule, where }]);
+  expect(() => createGate(text)).toThrow(rule);
+});
+
+test.each([
+  "actors: { a: { kind: llm, capabilities: [inference] } }",
+  "rules: [{ action: fs.list, verdict: deny }, { action: ai.prompt, resource: /models/a, verdict: deny }]",
+])("%s is no mistake", (text) => {
+  expect(checkPolicy(text)).toEqual([]);
+});
+
+test("a merge key shares a rule's keys", () => {
+  const gate = createGate(
+    "rules:\n  - &a { action: fs.read, resource: a, verdict: allow }\n  - { <<: *a, resource: b }",
+  );
+  expect(gate.check({ actor: "a", action: "fs.read", resource: "b" }).verdict).toBe("allow");
 });

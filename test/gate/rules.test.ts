@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { compileGate } from "../../src/gate/compile.ts";
 import { createGate, DEFAULT_POLICY_TEXT } from "../../src/gate/index.ts";
+import { linkLeavesWorkspace } from "../../src/gate/paths.ts";
 
 const allow = (action, resource?, more?) => ({ action, resource, verdict: "allow", ...more });
 const deny = (action, resource?) => ({ action, resource, verdict: "deny" });
@@ -18,8 +19,12 @@ test("the default answer is no: without a rule, for an undeclared action, and on
       throw new Error("no");
     },
   };
-  for (const request of [null, {}, throwing, { actor: "a", action: "fs.read", resource: ["x"] }]) {
-    expect(gate.check(request).verdict).toBe("deny");
+  const sound = { actor: "a", action: "fs.read", resource: "x" };
+  // A list would be taken for its one item, were it used as a key.
+  const listed = Object.entries(sound).map(([key, value]) => ({ ...sound, [key]: [value] }));
+  expect(gate.check(sound).verdict).toBe("allow");
+  for (const request of [null, {}, throwing, ...listed]) {
+    expect(gate.check(request)).toMatchObject({ verdict: "deny", rule: "bad-request" });
   }
 });
 
@@ -85,6 +90,23 @@ describe("paths", () => {
     }
   });
 
+  test("a name that climbs does not get round a denial, nor into a grant", () => {
+    expect(verdict([allow("*"), deny("crm.find", "a")], "crm.find", "../../a")).toBe("deny");
+    expect(verdict([allow("crm.find", "a")], "crm.find", "../a")).toBe("deny");
+  });
+
+  test("in a long table, a denial is found at every depth", () => {
+    const others = Array.from({ length: 20 }, (_, n) => allow("fs.read", `other/${n}`));
+    for (const denied of ["a", "a/b", "a/b/c", "a/b/c/d"]) {
+      expect(verdict([...others, allow("fs.read"), deny("fs.read", denied)], "fs.read", "a/b/c/d")).toBe("deny");
+    }
+  });
+
+  test("a link leaves the workspace by an absolute target, or by climbing from its own folder", () => {
+    const leaves = ["/workspace/a", "../../b", "../b", "b"].map((target) => linkLeavesWorkspace("a/link", target));
+    expect(leaves).toEqual([true, true, false, false]);
+  });
+
   test("listing follows the rules for reading, and can be granted alone", () => {
     expect(verdict([allow("fs.read", "a/**")], "fs.list", "a")).toBe("allow");
     expect(verdict([allow("fs.list"), deny("fs.read", "a/**")], "fs.list", "a")).toBe("deny");
@@ -99,6 +121,8 @@ describe("hosts", () => {
     ["*.example.com", ["a.example.com", "a.b.example.com:81"], ["example.com", "badexample.com"]],
     ["example.com:8443", ["example.com:8443"], ["example.com", "example.com:8444", "example.com:8443@evil.test"]],
     ["example.com:443", ["example.com"], ["example.com:80"]],
+    ["example.com:80", ["example.com"], ["example.com:443"]],
+    ["**.example.com:*", ["a.example.com:65535", "a.example.com.."], ["example.com", "a.example.com:65536"]],
     ["bücher.example", ["xn--bcher-kva.example"], ["bucher.example"]],
     ["*", ["example.com", "8.8.8.8"], ["127.0.0.1", "localhost:80", "a.localhost", "[::1]", "", "a/b"]],
     ["127.0.0.1", ["127.0.0.1:9", "0x7f.1", "2130706433"], ["127.0.0.2", "localhost", "[::ffff:127.0.0.1]"]],
@@ -109,7 +133,20 @@ describe("hosts", () => {
   });
 
   test("a rule for everything does not name a private address", () => {
-    expect(check([allow("*")], "http.get", "10.0.0.1").rule).toBe("private-address");
+    expect(check([allow("*")], "http.get", "10.0.0.1")).toMatchObject({ verdict: "deny", rule: "private-address" });
+  });
+
+  test("what is no host is refused", () => {
+    expect(check([allow("*")], "http.get", "a b")).toMatchObject({ verdict: "deny", rule: "bad-resource" });
+  });
+
+  test("one rule that names a private address is enough, and a denial of it is cited", () => {
+    expect(verdict([allow("*"), allow("http.get", "10.0.0.1:*")], "http.get", "10.0.0.1")).toBe("allow");
+    expect(check([deny("http.get")], "http.get", "10.0.0.1").rule).toBe("deny http.get");
+  });
+
+  test("a rule on every action for a path covers no host", () => {
+    expect(verdict([allow("*", "data/**")], "http.get", "example.com")).toBe("deny");
   });
 });
 
@@ -123,6 +160,8 @@ test("before a resource is known, an action is denied only if none could be allo
   expect(hope([allow("fs.read", "a/**"), deny("fs.read", "a/b")])).toBe("allow");
   expect(hope([allow("fs.read", "a/**"), deny("fs.read", "**")])).toBe("deny");
   expect(hope([deny("fs.read", "a")])).toBe("deny");
+  expect(createGate({ rules: [deny("fs.read", "a")] }).checkAction("script", "fs.read").rule).toBe("no-rule");
+  expect(hope([allow("*")], "launch")).toBe("deny");
   expect(hope([allow("http.post")], "http.post")).toBe("deny");
 });
 
@@ -156,4 +195,9 @@ test.each([
   const gate = createGate({ rules: [{ action: "fs.read", resource, verdict: "allow" }] });
   const verdict = (end) => gate.check({ actor: "script", action: "fs.read", resource: path + end }).verdict;
   expect(["b", "c"].map(verdict)).toEqual(["allow", "deny"]);
+});
+
+test.each(["fs.read", "crm.find"])("%s takes a resource of up to 4,096 characters", (action) => {
+  expect(check([allow("*")], action, "a".repeat(4097))).toMatchObject({ verdict: "deny", rule: "bad-resource" });
+  expect(verdict([allow("*")], action, "a".repeat(4096))).toBe("allow");
 });
