@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { noResults } from "../../src/protocol/job.ts";
 import { conflicts, takeTurn } from "../../src/run/conflicts.ts";
 import { setUp } from "../support/runtime.ts";
 
@@ -68,11 +69,12 @@ test.each([
   ["a name that starts the same", { path: "ab", before: null }, "a", false],
 ])("a run's changes alone decide whether it conflicts with %s", (_what, change, path, expected) => {
   const meanwhile = { whole: false, changes: [{ path: "elsewhere" }, { path }] };
-  expect(conflicts({ observed: [], changes: [change] }, meanwhile)).toBe(expected);
+  expect(conflicts({ ...noResults(), changes: [change] }, meanwhile)).toBe(expected);
+  expect(conflicts({ ...noResults(), scratch: [change] }, meanwhile)).toBe(expected);
 });
 
 test("a run that used no file conflicts with nothing", () => {
-  expect(conflicts({ observed: [], changes: [] }, { whole: true, changes: [{ path: "a" }] })).toBe(false);
+  expect(conflicts(noResults(), { whole: true, changes: [{ path: "a" }] })).toBe(false);
 });
 
 test("runs that lost a conflict take turns, on each workbench apart", async () => {

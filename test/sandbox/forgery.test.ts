@@ -21,6 +21,7 @@ const reader = new FrameReader(({ id, job }) => {
   const changes = (...list) => reply({ changes: list.map(([path, after, before = null]) => ({ path, before, after })) });
   const page = (fields) =>
     send({ type: "ask", id, serial: 1, question: { kind: "results", page: { ...protocol("job").noResults(), ...fields } } });
+  const scratch = (...list) => reply({ scratch: list.map(([path, after]) => ({ path, before: null, after })) });
   const link = (target) => ({ type: "symlink", target });
   const moved = (from, text = "x") => ({ ...seen(text), from });
   if (job) eval(job.program.source);
@@ -71,7 +72,12 @@ test("what the sandbox returns is untrusted: no forged operation reaches a plan"
 });
 
 test.each([
-  ["a path is changed twice", [`changes(["a", file("")], ["a", link("b")])`]],
+  [
+    "a path is changed twice",
+    [`changes(["a", file("")], ["a", link("b")])`, `scratch(["/tmp/a", null], ["/tmp/a", null])`],
+  ],
+  ["not a plain path in /tmp", [`scratch(["/workspace/a", null])`, `scratch(["/tmp/../a", null])`]],
+  ["/tmp has bytes that the run did not send", [`scratch(["/tmp/a", file("x")])`]],
   ["the link a leads outside", [`changes(["a", link("/etc")], ["b", null, link("/other")])`]],
   [
     "a gains a special mode",
@@ -126,6 +132,7 @@ test("what an honest worker may send is let through", async () => {
     `page({ bodies: [Buffer.from("y")] }); changes(["a", file("y")])`,
     `reply({ reads: [["a".repeat(4096), "x"]], looks: [[ASPECT, ".", "x"], [ASPECT, "a", "x"]] })`,
     `changes(["a", file("")])`,
+    `scratch(["/tmp/a", file("")])`,
     `changes(["a", moved("b")], ["b", null, seen("x")])`,
     `changes(["a", { ...moved("b"), mode: 0o4755 }], ["b", null, { ...seen("x"), mode: 0o4755 }])`,
     `changes(["a", link("/etc")], ["b", null, link("/etc")])`,
