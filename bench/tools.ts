@@ -8,7 +8,7 @@ const LINE = "export const answer = compute(first, second); // as usual\n";
 const FILES_IN_FOLDER = 100;
 const MATCHES = 50;
 
-function makeFiles(root: string, count: number): void {
+export function makeFiles(root: string, count: number): void {
   for (let n = 0; n < count; n++) {
     const folder = path.join(root, "src", `part${Math.floor(n / FILES_IN_FOLDER)}`);
     fs.mkdirSync(folder, { recursive: true });

@@ -42,6 +42,14 @@ export const PARTS: Record<string, Row> = {
       for (const [name, value] of Object.entries(times)) yield { name, value, unit: "ms" };
     },
   },
+  shell: {
+    title: "A shell pipeline over 2,000 files",
+    targets: [within("bash", 3), faster("just-bash", 2)],
+    async *measure(wanted) {
+      for (const name of ["safeworld", "bash", "just-bash"].filter(wanted))
+        yield figure(name, "ms", inChild("shell.ts", "timePipeline", [name]));
+    },
+  },
   schedule: {
     title: "1,000 agents on one-second timers",
     targets: [

@@ -1,5 +1,14 @@
-import { type Bytes, characters, compareBytes, Failure, fromText, type Process, quoteValue } from "../lib/command.ts";
-import { compile, localeOf, RegexError } from "./regex.ts";
+import {
+  type Bytes,
+  characters,
+  compareBytes,
+  Failure,
+  fromText,
+  localeOf,
+  type Process,
+  quoteValue,
+} from "../lib/command.ts";
+import { compile, RegexError } from "./regex.ts";
 import { expectOperands } from "./shared/operands.ts";
 
 const INVALID = 2;

@@ -1,5 +1,5 @@
-import { type Bytes, type Process, parseOptions, quoteValue } from "../lib/command.ts";
-import { compile, localeOf } from "./regex.ts";
+import { type Bytes, localeOf, type Process, parseOptions, quoteValue } from "../lib/command.ts";
+import { compile } from "./regex.ts";
 import { eachInput, usageError } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 

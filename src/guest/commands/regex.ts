@@ -1,4 +1,4 @@
-import { type Bytes, fromText, isAscii, refuse, toText } from "../lib/command.ts";
+import { fromText, isAscii, refuse } from "../lib/command.ts";
 import { isStray, WORD } from "./regex/classes.ts";
 import { Longest } from "./regex/longest.ts";
 import { lineEnd, lineStart, Parser, type Syntax } from "./regex/parse.ts";
@@ -34,19 +34,6 @@ export interface Regex {
   exec(text: string, from: number, withStarts?: boolean): Match | null;
   /** A position in the first line from `from` on that may hold a match, or -1. */
   skip(text: string, from: number): number;
-}
-
-/** How a process reads bytes as text: as UTF-8, or in the C locale each by itself. */
-export interface Locale {
-  bytes: boolean;
-  decode(bytes: Bytes): string;
-}
-
-export function localeOf(env: ReadonlyMap<Bytes, Bytes>): Locale {
-  const name = env.get("LC_ALL") || env.get("LC_CTYPE") || env.get("LANG");
-  if (name !== "C" && name !== "POSIX") return { bytes: false, decode: toText };
-  const apart = (byte: string): string => String.fromCharCode(0xdc00 + byte.charCodeAt(0));
-  return { bytes: true, decode: (bytes) => bytes.replace(/[\x80-\xff]/g, apart) };
 }
 
 /** Several patterns match what any of them does. */

@@ -5,11 +5,11 @@ import {
   dirName,
   Failure,
   joinPath,
+  localeOf,
   type Process,
   parseOptions,
   systemError,
 } from "../lib/command.ts";
-import { localeOf } from "./regex.ts";
 import { Editor } from "./sed/editor.ts";
 import { Input, Output, PANIC } from "./sed/lines.ts";
 import { type Chunk, parseScript } from "./sed/script.ts";

@@ -7,6 +7,7 @@ import {
   Failure,
   fromText,
   joinPath,
+  localeOf,
   type Process,
   parseOptions,
   patternMatcher,
@@ -15,7 +16,6 @@ import {
   systemError,
   toText,
 } from "../lib/command.ts";
-import { localeOf } from "./regex.ts";
 import { markOf } from "./shared/machine.ts";
 import { describeMode } from "./shared/modes.ts";
 import { joinLines, valuesOf } from "./shared/operands.ts";

@@ -2,6 +2,7 @@ import { FILE } from "../../protocol/file-calls.ts";
 import {
   type Bytes,
   isAscii,
+  localeOf,
   type Process,
   parseOptions,
   quote,
@@ -11,7 +12,6 @@ import {
   statStream,
   toText,
 } from "../lib/command.ts";
-import { localeOf } from "./regex.ts";
 import { eachInput, readInput } from "./shared/operands.ts";
 import { displayWidth } from "./shared/sizes.ts";
 

@@ -3,9 +3,11 @@
 export * from "./command/bytes.ts";
 export * from "./command/errors.ts";
 export * from "./command/files.ts";
+export * from "./command/locale.ts";
 export * from "./command/options.ts";
 export * from "./command/pattern.ts";
 export * from "./command/process.ts";
+export { installPrograms, isProgram, programNames } from "./command/programs.ts";
 export * from "./command/quote.ts";
 export * from "./command/streams.ts";
 export { forbidWrites } from "./command/writes.ts";

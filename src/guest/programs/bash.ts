@@ -1,7 +1,7 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { crash, host } from "../kernel.ts";
 import { Files, forWriting, fromText, Stream, toText, Unsupported } from "../lib/command.ts";
-import { run, runSource, runToExit } from "./bash/execute.ts";
+import { run, runSource, runToExit, runTrap } from "./bash/execute.ts";
 import { invoke } from "./bash/invoke.ts";
 import { DEFAULT_PATH, runProgram } from "./bash/programs.ts";
 import type { Parent, Session } from "./bash/shell.ts";
@@ -33,6 +33,7 @@ export default async function runShell({ command, asTerminal }: Input): Promise<
     run,
     runSource,
     runToExit,
+    runTrap,
     invoke,
     keep(work) {
       const kept: Promise<unknown> = work.then(() => background.delete(kept), abort);

@@ -1,5 +1,4 @@
-import { fromText, type Process, pipe, type Stream, systemError, toText } from "../../lib/command.ts";
-import type { Locale } from "../regex.ts";
+import { fromText, type Locale, type Process, pipe, type Stream, systemError, toText } from "../../lib/command.ts";
 import { Reader, type Separator } from "./reader.ts";
 import { fatal } from "./values.ts";
 

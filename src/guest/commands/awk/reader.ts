@@ -1,5 +1,5 @@
-import { isAscii, type Stream } from "../../lib/command.ts";
-import type { Locale, Regex } from "../regex.ts";
+import { isAscii, type Locale, type Stream } from "../../lib/command.ts";
+import type { Regex } from "../regex.ts";
 
 /** `RS`: one character, a pattern, or "" for paragraphs. */
 export type Separator = string | Regex;

@@ -1,5 +1,5 @@
-import { type Bytes, fromText, type Process } from "../../lib/command.ts";
-import { changeCase, compile, type Locale, localeOf, type Regex, RegexError } from "../regex.ts";
+import { type Bytes, fromText, type Locale, localeOf, type Process } from "../../lib/command.ts";
+import { changeCase, compile, type Regex, RegexError } from "../regex.ts";
 import { byContent, bySeparator, byWidths, InputRecord, type Splitter } from "./fields.ts";
 import { Redirections } from "./io.ts";
 import { readEscapes } from "./lexer.ts";

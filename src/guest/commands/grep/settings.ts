@@ -1,6 +1,8 @@
 import {
   type Bytes,
   Failure,
+  type Locale,
+  localeOf,
   type Parsed,
   type Process,
   parseOptions,
@@ -8,7 +10,7 @@ import {
   splitLines,
   systemError,
 } from "../../lib/command.ts";
-import { compile, type Locale, localeOf, type Regex, RegexError } from "../regex.ts";
+import { compile, type Regex, RegexError } from "../regex.ts";
 
 export const TROUBLE = 2;
 

@@ -1,5 +1,5 @@
-import { type Bytes, Failure, type Process, systemError } from "../../lib/command.ts";
-import { type Locale, type Regex, replace } from "../regex.ts";
+import { type Bytes, Failure, type Locale, type Process, systemError } from "../../lib/command.ts";
+import { type Regex, replace } from "../regex.ts";
 import { type Input, Output, PANIC } from "./lines.ts";
 import type { Address, Instruction } from "./script.ts";
 import { type Replacement, unambiguous } from "./text.ts";

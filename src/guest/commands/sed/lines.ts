@@ -1,5 +1,12 @@
-import { type Bytes, fromText, type Process, type Stream, splitLines, systemError } from "../../lib/command.ts";
-import type { Locale } from "../regex.ts";
+import {
+  type Bytes,
+  fromText,
+  type Locale,
+  type Process,
+  type Stream,
+  splitLines,
+  systemError,
+} from "../../lib/command.ts";
 
 /** GNU's statuses for an input that cannot be read, and for any other failure of the system. */
 const BAD_INPUT = 2;

@@ -1,5 +1,5 @@
-import { type Bytes, Failure, refuse } from "../../lib/command.ts";
-import { compile, type Locale, type Regex, RegexError } from "../regex.ts";
+import { type Bytes, Failure, type Locale, refuse } from "../../lib/command.ts";
+import { compile, type Regex, RegexError } from "../regex.ts";
 import { convertEscapes, parseReplacement, plainText, type Replacement } from "./text.ts";
 
 /** An `-e` or an `-f`. */

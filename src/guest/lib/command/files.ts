@@ -18,6 +18,7 @@ import { host } from "../../kernel.ts";
 import { type Bytes, fromArray, fromText, isAscii, isUtf8, toArray, toText } from "./bytes.ts";
 import { descriptorNamed, isDevice, openDevice } from "./devices.ts";
 import { refuse, SystemError, systemError } from "./errors.ts";
+import { installedType, programNames } from "./programs.ts";
 import { quote } from "./quote.ts";
 import { Stream } from "./streams.ts";
 import { admitWrite, countOpenToWrite } from "./writes.ts";
@@ -153,6 +154,8 @@ export class Files {
     const absolute = this.#absolute(path);
     const stream = this.#descriptor(absolute);
     if (stream) return statStream(stream);
+    const installed = installedType(absolute);
+    if (installed) return { ...specialStat(installed), mode: 0o555 };
     return isDevice(absolute) ? specialStat(CHARACTER_DEVICE) : statOf(absolute, follow);
   }
 
@@ -173,11 +176,13 @@ export class Files {
   canAccess(path: Bytes, wanted: number): boolean {
     const absolute = this.#absolute(path || "/dev/");
     if (absolute.startsWith("/dev/")) return !(wanted & 1) && this.find(path) !== undefined;
+    if (installedType(absolute)) return !(wanted & 2);
     return host("fs", "access", absolute, wanted) === undefined;
   }
 
   /** In byte order, without `.` and `..`. */
   list(path: Bytes): { name: Bytes; type: number }[] {
+    if (installedType(path) === DIRECTORY) return programNames().map((name) => ({ name, type: FILE }));
     const listing = fromText(call("readdir", this.#absolute(path)));
     if (listing === "") return [];
     return listing.split("/").map((entry) => ({ name: entry.slice(1), type: Number.parseInt(entry.charAt(0), 16) }));

@@ -6,6 +6,8 @@ export interface PatternOptions {
   ignoreCase?: boolean;
   /** Reads `@(a|b)` and its kin, as bash's `extglob` does. */
   extended?: boolean;
+  /** How bytes are read as text, if not as UTF-8. */
+  decode?: (bytes: Bytes) => string;
 }
 
 type Piece =
@@ -113,8 +115,8 @@ export class Pattern {
   /** The shortest and the longest match at a place, for a pattern whose one star, if any, makes that quick. */
   readonly #prefixes: RegExp[] | undefined;
 
-  constructor(pattern: Bytes, { ignoreCase, extended = false }: PatternOptions = {}) {
-    this.#pieces = new Reader(toText(pattern), extended).sequence();
+  constructor(pattern: Bytes, { ignoreCase, extended = false, decode = toText }: PatternOptions = {}) {
+    this.#pieces = new Reader(decode(pattern), extended).sequence();
     this.#flags = ignoreCase ? "sui" : "su";
     if (this.#pieces.some(({ kind }) => kind === "group")) return;
     const source = this.#pieces.map((piece) => (piece.kind === "one" ? piece.source : ".*")).join("");
@@ -173,5 +175,6 @@ export function placesFrom(text: string, start: number): number[] {
 
 export function patternMatcher(pattern: Bytes, options?: PatternOptions): (name: Bytes) => boolean {
   const compiled = new Pattern(pattern, options);
-  return (name) => compiled.matches(toText(name));
+  const decode = options?.decode ?? toText;
+  return (name) => compiled.matches(decode(name));
 }

@@ -1,8 +1,8 @@
 import type { ArithmeticFor, Case, For, If, SyntaxNode, While } from "unbash";
-import { type Bytes, toText } from "../../lib/command.ts";
+import type { Bytes } from "../../lib/command.ts";
 import { evaluate } from "./arithmetic.ts";
 import { assign } from "./assign.ts";
-import { LoopJump, ShellError } from "./control.ts";
+import { LoopJump, Return, ShellError } from "./control.ts";
 import { patternOf } from "./expand/segments.ts";
 import { expandArithmetic, expandFields, expandString, expandWord } from "./expand/words.ts";
 import type { Shell } from "./shell.ts";
@@ -17,6 +17,13 @@ export async function runAsCondition(shell: Shell, node: SyntaxNode): Promise<nu
   } finally {
     shell.conditions--;
   }
+}
+
+/** The status of a function's body or of a sourced file. */
+export async function untilReturn(shell: Shell, body: Promise<number>): Promise<number> {
+  const status = await body.catch((thrown) => (thrown instanceof Return ? thrown.status : Promise.reject(thrown)));
+  if (shell.traps.has("RETURN")) await shell.session.runTrap(shell, "RETURN", shell.status);
+  return status;
 }
 
 /** A bad expression in `((…))` or `[[…]]` fails only that command. */
@@ -95,7 +102,7 @@ export function runArithmeticFor(shell: Shell, { initialize, test, update, body 
 
 export async function runCase(shell: Shell, { word, items }: Case): Promise<number> {
   if (isTracing(shell)) await trace(shell, `case ${word.text} in`);
-  const text = toText(await expandString(shell, word));
+  const text = shell.locale.decode(await expandString(shell, word));
   let status = 0;
   let fallsThrough = false;
   for (const { pattern: patterns, body, terminator } of items) {

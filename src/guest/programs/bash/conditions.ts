@@ -1,7 +1,7 @@
 import type { TestBinaryExpression, TestExpression } from "unbash";
 import { compareFiles, compareNumbers, testUnary } from "../../commands/shared/test.ts";
 import { load } from "../../kernel.ts";
-import { type Bytes, fromText, toText } from "../../lib/command.ts";
+import { type Bytes, fromText } from "../../lib/command.ts";
 import { evaluate } from "./arithmetic.ts";
 import { assignList, isSet } from "./assign.ts";
 import { joined, patternOf } from "./expand/segments.ts";
@@ -57,7 +57,9 @@ async function compare(shell: Shell, node: TestBinaryExpression, negation: strin
     await trace(shell, `[[ ${negation}${left || "''"} ${operator} ${shown || "''"} ]]`);
   }
   if (isPattern)
-    return Number(patternOf(shell, segments, { extended: true }).matches(toText(left)) === (operator === "!="));
+    return Number(
+      patternOf(shell, segments, { extended: true }).matches(shell.locale.decode(left)) === (operator === "!="),
+    );
   if (operator === "=~") return matchRegex(shell, left, right);
   if (operator === "<" || operator === ">") return Number(!(operator === "<" ? left < right : left > right));
   return Number(
@@ -70,12 +72,13 @@ async function compare(shell: Shell, node: TestBinaryExpression, negation: strin
 
 function matchRegex(shell: Shell, subject: Bytes, pattern: Bytes): number {
   const { compile, RegexError } = load<typeof import("../../commands/regex.ts")>("commands/regex");
-  const text = toText(subject);
+  const text = shell.locale.decode(subject);
   try {
-    const match = compile(toText(pattern), { syntax: "extended", ignoreCase: shell.options.has("nocasematch") }).exec(
-      text,
-      0,
-    );
+    const match = compile(shell.locale.decode(pattern), {
+      syntax: "extended",
+      bytes: shell.locale.bytes,
+      ignoreCase: shell.options.has("nocasematch"),
+    }).exec(text, 0);
     assignList(shell, "BASH_REMATCH", match?.map((group) => fromText(group ?? "")) ?? []);
     return match ? 0 : 1;
   } catch (thrown) {

@@ -23,6 +23,9 @@ import { Task } from "./task.ts";
 /** The commands whose own failure `set -e` and the ERR trap see. A compound command only passes a status on. */
 const LEAVES = new Set(["Command", "Subshell", "TestCommand", "ArithmeticCommand"]);
 
+/** Stands for a trap's action while that runs, so that it does not set itself off. No script can write a NUL. */
+const RUNNING = "\0";
+
 export async function run(shell: Shell, node: SyntaxNode): Promise<number> {
   if (node.type === "Statement" && !node.background) return run(shell, node.command);
   const pause = shell.task.checkpoint();
@@ -109,7 +112,7 @@ async function runPipeline(shell: Shell, node: Pipeline): Promise<number> {
   if (prefix) {
     const start = Date.now();
     const status = await run(shell, { ...node, prefixes });
-    shell.printError(describeTime(Date.now() - start, prefix.posix !== undefined));
+    shell.printError(describeTime(shell, Date.now() - start, prefix.posix !== undefined));
     return status;
   }
   if (node.commands.length < 2) return runList(shell, node.commands);
@@ -135,17 +138,18 @@ async function onFailure(shell: Shell, status: number): Promise<void> {
   if (shell.options.has("errexit")) throw new Exit(status);
 }
 
-async function runTrap(shell: Shell, name: string, status: number): Promise<void> {
+export async function runTrap(shell: Shell, name: string, status: number): Promise<void> {
   const text = shell.traps.get(name);
-  if (!text) return;
+  if (!text || text === RUNNING) return;
   const { pipeStatus } = shell;
-  shell.traps.delete(name);
+  shell.traps.set(name, RUNNING);
   shell.status = status;
   shell.trappedCommand = shell.variables.get("BASH_COMMAND");
   try {
     await runSource(shell, { text, name: shell.source.name, firstLine: name === "ERR" ? shell.line : 1 }, "trap");
   } finally {
-    if (!shell.traps.has(name)) shell.traps.set(name, text);
+    // An action that reset or replaced its own trap has had its way.
+    if (shell.traps.get(name) === RUNNING) shell.traps.set(name, text);
     Object.assign(shell, { status, pipeStatus, trappedCommand: undefined });
   }
 }

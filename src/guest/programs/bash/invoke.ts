@@ -13,12 +13,17 @@ const STARTING_VALUES = {
   BASH: "/usr/bin/bash",
   BASH_VERSION: `${VERSION.slice(0, 3).join(".")}(1)-release`,
   EUID: `${GUEST_OWNER}`,
+  HOSTNAME: "sandbox",
+  HOSTTYPE: "x86_64",
   IFS: " \t\n",
   OPTIND: "1",
   OSTYPE: "linux-gnu",
+  PPID: "1",
   PS4: "+ ",
   UID: `${GUEST_OWNER}`,
 };
+
+const VERSION_LINE = `safeworld's shell, which follows GNU bash, version ${STARTING_VALUES.BASH_VERSION}`;
 
 /** The program `bash`: a new shell that runs a string, a file or its standard input. */
 export function invoke(process: Process, parent: Parent): Promise<number> {
@@ -28,6 +33,7 @@ export function invoke(process: Process, parent: Parent): Promise<number> {
   });
   inherit(shell, process.env);
   return runToExit(shell, async () => {
+    if (process.args[0] === "--version") return shell.print(`${VERSION_LINE}\n`);
     const args = process.args.filter((arg, index) => index > 1 || !["--login", "--noprofile", "--norc"].includes(arg));
     const { rest, met } = applyOptions(shell, process.name, args, "cls");
     if (rest[0] === "--" || rest[0] === "-") rest.shift();
@@ -67,6 +73,7 @@ function inherit(shell: Shell, env: ReadonlyMap<Bytes, Bytes>): void {
   for (const [name, value] of [...env, ...Object.entries(own)])
     Object.assign(variables.own(name), { value, flags: "x" });
   for (const [name, value] of Object.entries(STARTING_VALUES)) variables.set(name, value);
+  if (!env.has("SHELL")) variables.set("SHELL", "/bin/bash");
   if (!env.has("PATH")) variables.set("PATH", DEFAULT_PATH);
   assignList(shell, "BASH_VERSINFO", VERSION);
 }

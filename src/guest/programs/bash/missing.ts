@@ -26,7 +26,7 @@ const MISSING: [names: string, instead: string][] = [
     "ps top pgrep pkill killall lsof free uptime df mount bg fg suspend ulimit times who w",
     "It sees no real process or machine.",
   ],
-  ["zip unzip bzip2 bunzip2 xz unxz zstd rsync cpio", "Use cp, gzip or the run_code tool."],
+  ["zip unzip bzip2 bunzip2 xz unxz zstd rsync cpio", "Use cp, tar, gzip or the run_code tool."],
   [
     "less more man info help history fc bind complete compopt enable caller logout tput stty tty watch script",
     "It has no terminal.",
@@ -37,10 +37,6 @@ const MISSING: [names: string, instead: string][] = [
   ],
   ["fd fdfind ag ack locate", "Use find, grep or rg."],
   ["zsh ksh fish csh", "Use bash."],
-  [
-    "b2sum basenc base32 bc cal colordiff csplit diff3 dircolors expr factor fmt getconf getopt look openssl patch pathchk pr ptx rename sdiff sum tar tsort",
-    "Use another command or the run_code tool.",
-  ],
 ];
 
 /** The user's machine may well have the program, so a script must not seem to have run it, or write what it gave. */

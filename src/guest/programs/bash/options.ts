@@ -7,6 +7,8 @@ export const SET_OPTIONS = new Map([
   ["errexit", "e"],
   ["noglob", "f"],
   ["hashall", "h"],
+  // Job control only changes what a terminal is told.
+  ["monitor", "m"],
   ["noexec", "n"],
   ["nounset", "u"],
   ["xtrace", "x"],

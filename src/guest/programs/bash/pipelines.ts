@@ -1,5 +1,5 @@
 import type { Pipeline, Statement } from "unbash";
-import { pipe, type Stream } from "../../lib/command.ts";
+import { pipe, refuse, type Stream } from "../../lib/command.ts";
 import { type Replaced, restore } from "./redirect.ts";
 import type { Job, Shell } from "./shell.ts";
 import { Task } from "./task.ts";
@@ -32,7 +32,8 @@ export function startJob(shell: Shell, { command }: Statement): number {
   const done = shell.runSubshell(command, { 0: shell.files.open("/dev/null") }, child).finally(() => {
     job.isRunning = false;
   });
-  const job: Job = { pid: child.pid, task: child.task, done, isRunning: true };
+  const text = shell.source.text.slice(command.pos, command.end);
+  const job: Job = { pid: child.pid, command: text, task: child.task, done, isRunning: true };
   shell.jobs.push(job);
   shell.lastJobPid = job.pid;
   shell.session.keep(done);
@@ -40,9 +41,13 @@ export function startJob(shell: Shell, { command }: Statement): number {
 }
 
 /** The shell has no measure of processor time, so it reports only the time that passed. */
-export function describeTime(elapsedMs: number, isPosix: boolean): string {
-  const seconds = elapsedMs / 1000;
-  return isPosix
-    ? `real ${seconds.toFixed(2)}\n`
-    : `\nreal\t${Math.floor(seconds / 60)}m${(seconds % 60).toFixed(3)}s\n`;
+export function describeTime(shell: Shell, elapsedMs: number, isPosix: boolean): string {
+  const format = isPosix ? "real %2R" : (shell.variables.get("TIMEFORMAT") ?? "\nreal\t%3lR");
+  const text = format.replace(/%(\d?)(l?)(.)/gs, (field, digits: string, isLong: string, letter: string) => {
+    if (letter === "%") return letter;
+    if (letter !== "R") refuse(`TIMEFORMAT: the field ${field}`, "It has only %R.");
+    const seconds = ((isLong ? elapsedMs % 60_000 : elapsedMs) / 1000).toFixed(Math.min(Number(digits || 3), 3));
+    return isLong ? `${Math.floor(elapsedMs / 60_000)}m${seconds}s` : seconds;
+  });
+  return text && `${text}\n`;
 }

@@ -2,9 +2,10 @@ import { DIRECTORY, FILE } from "../../../protocol/file-calls.ts";
 import {
   type Bytes,
   baseName,
-  dirName,
   Failure,
   Files,
+  installPrograms,
+  isProgram,
   joinPath,
   Killed,
   type Process,
@@ -14,7 +15,7 @@ import {
   SystemError,
 } from "../../lib/command.ts";
 import { reportMissing } from "./missing.ts";
-import { isCommand, loadCommand } from "./registry.ts";
+import { commandNames, loadCommand } from "./registry.ts";
 import type { Parent } from "./shell.ts";
 import { setTimer, Task } from "./task.ts";
 
@@ -23,16 +24,14 @@ const SHELLS = ["bash", "sh", "dash"];
 const SIGTERM = 15;
 const CLOSED = new Stream({ kind: "device" });
 
-const isSystemFolder = (folder: Bytes): boolean => folder === "/usr/bin" || folder === "/bin";
-const isBuiltIn = (path: Bytes): boolean =>
-  isSystemFolder(dirName(path)) && (isCommand(baseName(path)) || SHELLS.includes(baseName(path)));
+installPrograms([...SHELLS, ...commandNames]);
 
 /** The path of the program that a name stands for. */
 export function locate(files: Files, searchPath: Bytes | undefined, name: Bytes): Bytes | undefined {
   const folders = (searchPath ?? DEFAULT_PATH).split(":");
   const paths = name.includes("/") ? [name] : folders.map((folder) => joinPath(folder || ".", name));
   return paths.find(
-    (path) => name !== "" && (isBuiltIn(path) || (files.find(path)?.type === FILE && files.canAccess(path, 1))),
+    (path) => name !== "" && (isProgram(path) || (files.find(path)?.type === FILE && files.canAccess(path, 1))),
   );
 }
 
@@ -51,7 +50,7 @@ export async function runProgram(
     reportMissing(parent.session, baseName(name));
     throw new SystemError("ENOENT");
   }
-  if (!isBuiltIn(path))
+  if (!isProgram(path))
     return runProgram(
       { ...copyOf(parent), depth: parent.depth + 1 },
       [...(await interpreterOf(files, path)), path, ...args],
@@ -80,7 +79,7 @@ async function interpreterOf(files: Files, path: Bytes): Promise<Bytes[]> {
   if (program === undefined) return ["/usr/bin/bash"];
   if (firstLine.endsWith("\r"))
     refuse(`Running ${path}, whose #! line ends in a carriage return,`, "Linux cannot run it either.");
-  if (!isBuiltIn(program)) refuse(`Running ${path} with ${program}`, "It starts no real process.");
+  if (!isProgram(program)) refuse(`Running ${path} with ${program}`, "It starts no real process.");
   return argument ? [program, argument] : [program];
 }
 

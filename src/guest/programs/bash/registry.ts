@@ -59,9 +59,7 @@ const UNITS: Record<string, string> = {
 
 const unitOf = new Map(Object.entries(UNITS).flatMap(([unit, names]) => names.split(" ").map((name) => [name, unit])));
 
-export const commandNames = (): string[] => [...unitOf.keys()].sort();
-
-export const isCommand = (name: string): boolean => unitOf.has(name);
+export const commandNames = [...unitOf.keys()];
 
 export function loadCommand(name: string): Command {
   return load<Record<string, Command>>(`commands/${unitOf.get(name)}`)[name === "[" ? "test" : name] as Command;

@@ -1,5 +1,15 @@
 import type { Function as FunctionNode, SyntaxNode } from "unbash";
-import { type Bytes, Files, type Place, type Process, refuse, Stream, SystemError } from "../../lib/command.ts";
+import {
+  type Bytes,
+  Files,
+  type Locale,
+  localeOf,
+  type Place,
+  type Process,
+  refuse,
+  Stream,
+  SystemError,
+} from "../../lib/command.ts";
 import { ShellArray } from "./arrays.ts";
 import { lineAt, type Source } from "./syntax.ts";
 import type { Task } from "./task.ts";
@@ -10,6 +20,8 @@ export interface Session {
   run(shell: Shell, node: SyntaxNode): Promise<number>;
   /** `label` is how bash introduces a syntax error: `eval`, or `-c`. */
   runSource(shell: Shell, source: Source, label?: string): Promise<number>;
+  /** Runs the action of a trap, if it has one, with `status` as `$?`. */
+  runTrap(shell: Shell, name: string, status: number): Promise<void>;
   /** Runs a shell that has just been made, to its end. */
   runToExit(shell: Shell, body: () => Promise<number>): Promise<number>;
   /** The program `bash` or `sh`. */
@@ -38,6 +50,7 @@ export interface ShellFunction {
 
 export interface Job {
   readonly pid: number;
+  readonly command: Bytes;
   readonly task: Task;
   readonly done: Promise<number>;
   isRunning: boolean;
@@ -79,6 +92,8 @@ export class Shell implements Parent {
   /** The command that set off the trap that is running. */
   trappedCommand: Bytes | undefined;
   jobs: Job[] = [];
+  /** Those of the shells above this subshell, which it can list and signal but not wait for. */
+  outerJobs: readonly Job[] = [];
   lastJobPid: number | undefined;
   /** What to do when the current command ends, such as closing a process substitution. */
   readonly cleanUps: (() => Promise<unknown> | undefined)[] = [];
@@ -122,6 +137,7 @@ export class Shell implements Parent {
     Object.assign(child, { pwd, directories, mode, name, positional, status, pipeStatus, lastArgument, lastJobPid });
     Object.assign(child, { source, node, calls, conditions, traceDepth, optionOffset });
     child.options = new Set(this.options);
+    child.outerJobs = [...this.outerJobs, ...this.jobs];
     child.subshells = this.subshells + 1;
     child.#startedAt = this.#startedAt;
     const onError = this.traps.get("ERR");
@@ -216,6 +232,10 @@ export class Shell implements Parent {
       default:
         return undefined;
     }
+  }
+
+  get locale(): Locale {
+    return localeOf(this.variables);
   }
 
   get isInFunction(): boolean {

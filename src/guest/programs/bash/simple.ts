@@ -3,7 +3,7 @@ import type { Bytes } from "../../lib/command.ts";
 import { assign, type Expanded, expandAssignment } from "./assign.ts";
 import { type Call, runBuiltin } from "./builtins/builtin.ts";
 import { BUILTINS } from "./builtins/index.ts";
-import { Return } from "./control.ts";
+import { untilReturn } from "./compound.ts";
 import { expandFields } from "./expand/words.ts";
 import { runExternal } from "./external.ts";
 import { type Replaced, redirect, restore } from "./redirect.ts";
@@ -82,20 +82,19 @@ function dispatch(shell: Shell, call: Call): Promise<number> {
 
 async function callFunction(shell: Shell, { node, source }: ShellFunction, { name, args }: Call): Promise<number> {
   const { positional, calls, loops, depth, source: callerSource, node: callerNode } = shell;
-  const hiddenTrap = shell.options.has("errtrace") ? undefined : shell.traps.get("ERR");
-  if (hiddenTrap) shell.traps.delete("ERR");
+  const hiddenTraps = [...shell.traps].filter(
+    ([trap]) => trap === "RETURN" || (trap === "ERR" && !shell.options.has("errtrace")),
+  );
+  for (const [trap] of hiddenTraps) shell.traps.delete(trap);
   shell.descend();
   const call = { name, file: source.name, line: () => lineAt(callerSource, callerNode.pos) };
   Object.assign(shell, { positional: args, calls: [call, ...calls], loops: 0, source });
   shell.variables.push(true);
   try {
-    return await shell.session.run(shell, node.body);
-  } catch (thrown) {
-    if (thrown instanceof Return) return thrown.status;
-    throw thrown;
+    return await untilReturn(shell, shell.session.run(shell, node.body));
   } finally {
     shell.variables.pop();
     Object.assign(shell, { positional, calls, loops, depth, source: callerSource, node: callerNode });
-    if (hiddenTrap && !shell.traps.has("ERR")) shell.traps.set("ERR", hiddenTrap);
+    for (const [trap, action] of hiddenTraps) if (!shell.traps.has(trap)) shell.traps.set(trap, action);
   }
 }

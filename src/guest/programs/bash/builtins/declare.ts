@@ -22,14 +22,18 @@ function flagsOf({ value, flags }: Variable): string {
 function describe(name: Bytes, variable: Variable): Bytes {
   const { value } = variable;
   const start = `declare -${flagsOf(variable) || "-"} ${name}`;
-  if (!(value instanceof ShellArray)) return value === undefined ? `${start}\n` : `${start}=${doubleQuoted(value)}\n`;
+  if (value === undefined) return `${start}\n`;
+  return `${start}=${value instanceof ShellArray ? describeArray(value) : doubleQuoted(value)}\n`;
+}
+
+export function describeArray(value: ShellArray): Bytes {
   const items = value
     .keys()
     .map(
       (key) =>
         `[${/^[\w%+,./:=\x80-\xff-]+$/.test(key) ? key : doubleQuoted(key)}]=${doubleQuoted(value.get(key) as Bytes)}`,
     );
-  return `${start}=(${items.join(" ")}${value.isAssociative && items.length > 0 ? " " : ""})\n`;
+  return `(${items.join(" ")}${value.isAssociative && items.length > 0 ? " " : ""})`;
 }
 
 /** Runs `action` on each item. One that fails is reported, and the rest still run. */
@@ -66,6 +70,8 @@ async function declare(shell: Shell, { name: command, args, assignments }: Call)
   if (command === "export" && on.includes("n")) [on, off] = [on.replace(/[nx]/g, ""), "x"];
   const names = args.slice(first);
   if (/[fF]/.test(on)) return declareFunctions(shell, command, names, on, off);
+  if (names.length === 0 && on === "") refuse(`${command} with no name`, "Use declare -p.");
+  if (names.includes("-") && command === "local") refuse("local -", "Run the function's body in a subshell.");
   if (on.includes("p") || names.length === 0) return print(shell, command, names, on.replace("p", ""));
   const where = command in LETTERS ? undefined : on.includes("g") ? "global" : "local";
 
@@ -113,7 +119,6 @@ async function fromText(
 
 function print(shell: Shell, command: Bytes, names: readonly Bytes[], letters: string): Promise<number> {
   const { variables } = shell;
-  if (names.length === 0 && letters === "") refuse(`${command} with no name`, "Name the variables, or use env.");
   const hasLetters = (name: Bytes): boolean =>
     [...letters].every((letter) => flagsOf(variables.find(name) as Variable).includes(letter));
   return each(shell, command, names.length > 0 ? names : variables.names().filter(hasLetters), (name) => {

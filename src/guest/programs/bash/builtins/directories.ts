@@ -7,11 +7,12 @@ const PHYSICAL = { logical: "-L", physical: "-P" };
 
 /** Resolves `..` against the path as it was written, not against where its links lead. */
 function logicalPath({ pwd, files }: Shell, path: Bytes): Bytes {
-  const names: Bytes[] = [];
-  for (const name of (path.startsWith("/") ? path : `${pwd}/${path}`).split("/")) {
+  const names = path.startsWith("/") ? [] : pwd.split("/").filter(Boolean);
+  for (const name of path.split("/")) {
     if (name === "..") {
-      // What it leaves must exist.
-      files.stat(`/${names.join("/")}/`);
+      // What it leaves must exist, unless the shell was in it already.
+      const folder = ["", ...names, ""].join("/");
+      if (!`${pwd}/`.startsWith(folder)) files.stat(folder);
       names.pop();
     } else if (name !== "" && name !== ".") names.push(name);
   }

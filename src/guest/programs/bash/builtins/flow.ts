@@ -1,7 +1,7 @@
 import { FILE } from "../../../../protocol/file-calls.ts";
 import { type Bytes, Failure, joinPath, parseOptions, systemError } from "../../../lib/command.ts";
 import { evaluate } from "../arithmetic.ts";
-import { orStatus1 } from "../compound.ts";
+import { orStatus1, untilReturn } from "../compound.ts";
 import { Exit, LoopJump, Return } from "../control.ts";
 import { expandArithmetic } from "../expand/words.ts";
 import { runExternal } from "../external.ts";
@@ -41,10 +41,7 @@ async function source(shell: Shell, { args: [name, ...args] }: Call): Promise<nu
   shell.calls = [{ name: "source", file: path, line: () => lineAt(caller, node.pos) }, ...calls];
   if (args.length > 0) shell.positional = args;
   try {
-    return await shell.session.runSource(shell, { text, name: path, firstLine: 1 });
-  } catch (thrown) {
-    if (thrown instanceof Return) return thrown.status;
-    throw thrown;
+    return await untilReturn(shell, shell.session.runSource(shell, { text, name: path, firstLine: 1 }));
   } finally {
     Object.assign(shell, { calls, depth }, shell.positional === args && { positional });
   }

@@ -1,9 +1,10 @@
 import { echoText } from "../../../commands/shared/echo.ts";
 import { printfText } from "../../../commands/shared/printf.ts";
 import { runTest } from "../../../commands/shared/test.ts";
-import { type Bytes, Failure, parseOptions, refuse } from "../../../lib/command.ts";
+import { type Bytes, Failure, parseOptions, programNames, refuse } from "../../../lib/command.ts";
 import { assign, targetNamed } from "../assign.ts";
 import { testShell } from "../conditions.ts";
+import { expandGlob } from "../expand/globs.ts";
 import { runExternal } from "../external.ts";
 import { locate } from "../programs.ts";
 import type { Shell } from "../shell.ts";
@@ -30,18 +31,23 @@ function meanings(shell: Shell, name: Bytes): { kind: string; path?: Bytes }[] {
 }
 
 async function type(shell: Shell, call: Call): Promise<number> {
-  const { options, operands } = parseOptions(call, { kind: "-t", path: "-p", onlyPath: "-P" }, BUILTIN_SYNTAX);
+  const { options, operands } = parseOptions(
+    call,
+    { kind: "-t", path: "-p", onlyPath: "-P", all: "-a" },
+    BUILTIN_SYNTAX,
+  );
+  const isTerse = options.kind || options.path || options.onlyPath;
   let status = 0;
   for (const name of operands) {
-    const found = meanings(shell, name).find(({ path }) => path || !options.onlyPath);
-    if (!found) status = 1;
-    if (options.kind || options.path || options.onlyPath) {
-      const answer = options.kind ? found?.kind : found?.path;
+    const found = meanings(shell, name).filter(({ path }) => path || !options.onlyPath);
+    if (found.length === 0) status = 1;
+    if (found.length === 0 && !isTerse) shell.warn(`${call.name}: ${name}: not found`);
+    for (const { kind, path } of options.all ? found : found.slice(0, 1)) {
+      const answer = options.kind ? kind : isTerse ? path : `${name} is ${path ?? `a shell ${kind}`}`;
+      if (kind === "function" && !isTerse && shell.stream(1).channel.kind !== "device")
+        refuse(`${call.name}: printing a function`, "Use type -t.");
       if (answer) await shell.print(`${answer}\n`);
-    } else if (!found) shell.warn(`${call.name}: ${name}: not found`);
-    else if (found.kind === "function" && shell.stream(1).channel.kind !== "device")
-      refuse(`${call.name}: printing a function`, "Use type -t.");
-    else await shell.print(`${name} is ${found.path ?? `a shell ${found.kind}`}\n`);
+    }
   }
   return status;
 }
@@ -75,6 +81,30 @@ const LOOKUPS: Record<string, Builtin> = {
     return runBuiltin(shell, builtin, { name, args });
   },
 
+  compgen(shell, call) {
+    const table = {
+      builtins: "-b",
+      commands: "-c",
+      keywords: "-k",
+      variables: "-v",
+      glob: "-G=",
+      action: "-A=",
+    } as const;
+    const { options, operands } = parseOptions(call, table, BUILTIN_SYNTAX);
+    const { commands, glob, action } = options;
+    if (action !== undefined && action !== "function") refuse(`compgen: the action ${action}`);
+    const names = [
+      options.builtins || commands ? [...BUILTINS.keys()].sort() : [],
+      action || commands ? [...shell.functions.keys()].sort() : [],
+      options.keywords || commands ? KEYWORDS : [],
+      options.variables ? shell.variables.names() : [],
+      commands ? programNames() : [],
+    ].flatMap((group) => group.filter((name) => name.startsWith(operands[0] ?? "")));
+    const paths = glob ? expandGlob(shell, [{ kind: "expanded", text: glob }]) : [];
+    const found = [...names, ...paths.filter((path) => shell.files.find(path, false))];
+    return found.length > 0 ? shell.print(`${found.join("\n")}\n`) : 1;
+  },
+
   hash(shell, call) {
     const { options, operands } = parseOptions(call, { forget: "-r" }, BUILTIN_SYNTAX);
     if (operands.length === 0 && !options.forget) refuse("hash with no name");
@@ -88,6 +118,10 @@ const PRINTERS: Record<string, Builtin> = {
   echo: (shell, { args }) => shell.print(echoText(args, shell.mode.isSh ? "sh" : shell.options.has("xpg_echo"))),
 
   async printf(shell, call) {
+    // A format that starts with dashes is a common slip, after which bash goes on.
+    const unknown = /^-(?!-$)[^v]/s.exec(call.args[0] ?? "");
+    if (unknown)
+      throw new Failure(`${unknown[0]}: invalid option\nprintf: usage: printf [-v var] format [arguments]`, 2);
     const { options, operands } = parseOptions(call, { variable: "-v=" }, BUILTIN_SYNTAX);
     const { text, problems } = printfText(operands, (name) => shell.variables.get(name));
     for (const problem of problems) shell.warn(`printf: ${problem}`);

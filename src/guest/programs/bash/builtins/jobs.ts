@@ -5,9 +5,14 @@ import { SIGNALS, signalName } from "../signals.ts";
 import { BUILTIN_SYNTAX, type Builtin } from "./builtin.ts";
 
 /** The signals whose default is to end a process, and that scripts send. */
-const DEADLY = ["HUP", "KILL", "TERM", "USR1", "USR2", "ALRM", "PIPE"];
+const DEADLY = ["HUP", "INT", "KILL", "TERM", "USR1", "USR2", "ALRM", "PIPE"];
 
-function jobNamed({ jobs }: Shell, name: Bytes): Job | undefined {
+/** What `trap` takes besides signals. */
+const EVENTS = ["ERR", "RETURN"];
+
+const visibleJobs = ({ outerJobs, jobs }: Shell): Job[] => [...outerJobs, ...jobs];
+
+function jobNamed(jobs: readonly Job[], name: Bytes): Job | undefined {
   if (/^%[%+]?$/.test(name)) return jobs.at(-1);
   return name[0] === "%" ? jobs[Number(name.slice(1)) - 1] : jobs.find(({ pid }) => `${pid}` === name);
 }
@@ -17,7 +22,7 @@ export const JOBS: Record<string, Builtin> = {
     const { options, operands } = parseOptions(call, { print: "-p" }, BUILTIN_SYNTAX);
     const { traps } = shell;
     if (options.print || operands.length === 0) {
-      for (const name of operands.length > 0 ? operands.map(signalName) : [...SIGNALS, "ERR"]) {
+      for (const name of operands.length > 0 ? operands.map(signalName) : [...SIGNALS, ...EVENTS]) {
         const action = traps.get(name);
         if (action !== undefined)
           await shell.print(`trap -- ${singleQuoted(action)} ${SIGNALS.indexOf(name) > 0 ? "SIG" : ""}${name}\n`);
@@ -27,8 +32,9 @@ export const JOBS: Record<string, Builtin> = {
     const [action = "-", ...signals] = operands.length === 1 ? ["-", ...operands] : operands;
     for (const given of signals) {
       const name = signalName(given);
-      if (name === "DEBUG" || name === "RETURN") refuse(`trap: ${name}`, "It has EXIT and ERR.");
-      if (name !== "ERR" && !SIGNALS.includes(name)) throw new Failure(`${given}: invalid signal specification`);
+      if (name === "DEBUG") refuse("trap: DEBUG", "It has EXIT, ERR and RETURN.");
+      if (!EVENTS.includes(name) && !SIGNALS.includes(name))
+        throw new Failure(`${given}: invalid signal specification`);
       if (action === "-") traps.delete(name);
       else traps.set(name, action);
     }
@@ -38,7 +44,7 @@ export const JOBS: Record<string, Builtin> = {
   async wait(shell, call) {
     const { options, operands } = parseOptions(call, { next: "-n" }, BUILTIN_SYNTAX);
     const wanted = operands.map((name) => {
-      const job = jobNamed(shell, name);
+      const job = jobNamed(shell.jobs, name);
       if (!job)
         throw new Failure(name[0] === "%" ? `${name}: no such job` : `pid ${name} is not a child of this shell`, 127);
       return job;
@@ -56,7 +62,30 @@ export const JOBS: Record<string, Builtin> = {
     return 0;
   },
 
-  kill(shell, { args }) {
+  jobs(shell, call) {
+    const { options, operands } = parseOptions(call, { pids: "-p", running: "-r" }, BUILTIN_SYNTAX);
+    if (operands.length > 0) refuse("jobs: an operand");
+    const jobs = visibleJobs(shell);
+    const describe = ({ pid, command }: Job, index: number): Bytes =>
+      options.pids
+        ? `${pid}\n`
+        : `[${index + 1}]${"+-"[jobs.length - 1 - index] ?? " "}  ${"Running".padEnd(24)}${command} &\n`;
+    return shell.print(jobs.map((job, index) => (job.isRunning ? describe(job, index) : "")).join(""));
+  },
+
+  disown(shell, call) {
+    const { options, operands } = parseOptions(call, { all: "-a" }, BUILTIN_SYNTAX);
+    const find = (name: Bytes): Job => {
+      const job = jobNamed(shell.jobs, name);
+      if (!job) throw new Failure(`${name === "%%" ? "current" : name}: no such job`);
+      return job;
+    };
+    const dropped = options.all ? shell.jobs : (operands.length > 0 ? operands : ["%%"]).map(find);
+    shell.jobs = shell.jobs.filter((job) => !dropped.includes(job));
+    return 0;
+  },
+
+  async kill(shell, { args }) {
     const names = [...args];
     const option = /^-./.test(names[0] ?? "") ? names.shift()?.slice(1) : "TERM";
     const signal = signalName((option === "s" || option === "n" ? names.shift() : option) ?? "");
@@ -64,14 +93,18 @@ export const JOBS: Record<string, Builtin> = {
       refuse(`kill: -${option}`, `It sends ${DEADLY.join(", ")} and 0.`);
     let status = 0;
     for (const name of names) {
-      const job = jobNamed(shell, name);
-      if (name === `${shell.pid}` && signal !== "EXIT") throw new Killed(SIGNALS.indexOf(signal));
+      const job = jobNamed(visibleJobs(shell), name);
+      if (name === `${shell.pid}` && signal !== "EXIT") {
+        if (signal === "KILL" || !shell.traps.has(signal)) throw new Killed(SIGNALS.indexOf(signal));
+        await shell.session.runTrap(shell, signal, 0);
+      }
       if (!job && name !== `${shell.pid}`)
         refuse(`kill: ${name}, which this shell did not start,`, "It sees no real process.");
       if (job && !job.isRunning) {
         shell.warn(`kill: (${job.pid}) - No such process`);
         status = 1;
-      } else if (signal !== "EXIT") job?.task.kill(SIGNALS.indexOf(signal));
+        // Bash starts a background job with interrupts ignored.
+      } else if (signal !== "EXIT" && signal !== "INT") job?.task.kill(SIGNALS.indexOf(signal));
     }
     return status;
   },

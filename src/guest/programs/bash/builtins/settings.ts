@@ -1,9 +1,12 @@
+import { dollarQuoted } from "../../../commands/shared/escapes.ts";
 import { applyMode } from "../../../commands/shared/modes.ts";
-import { Failure, parseOptions, refuse } from "../../../lib/command.ts";
+import { type Bytes, Failure, parseOptions, refuse } from "../../../lib/command.ts";
 import { applyOptions, SET_OPTIONS, SHOPT_OPTIONS, setOption } from "../options.ts";
 import type { Shell } from "../shell.ts";
+import { tracedWord } from "../trace.ts";
 import { isName } from "../variables.ts";
 import { BUILTIN_SYNTAX, type Builtin, type Call, notAName, numberOf } from "./builtin.ts";
+import { describeArray } from "./declare.ts";
 
 function getopts(shell: Shell, { args: [letters = "", name = "", ...given] }: Call): number {
   if (!isName(name)) throw notAName(name);
@@ -40,11 +43,30 @@ function getopts(shell: Shell, { args: [letters = "", name = "", ...given] }: Ca
   return 0;
 }
 
+function describeOption({ options }: Shell, name: string, asCommand: boolean): Bytes {
+  const isOn = options.has(name);
+  if (!asCommand) return `${name.padEnd(15)}\t${isOn ? "on" : "off"}\n`;
+  return SET_OPTIONS.has(name) ? `set ${isOn ? "-" : "+"}o ${name}\n` : `shopt -${isOn ? "s" : "u"} ${name}\n`;
+}
+
+function listVariables(shell: Shell): Promise<number> {
+  const lines = shell.variables.names().map((name) => {
+    const value = shell.variables.value(name);
+    if (value === undefined) return "";
+    return `${name}=${typeof value === "string" ? (dollarQuoted(value) ?? (value && tracedWord(value))) : describeArray(value)}\n`;
+  });
+  return shell.print(lines.join(""));
+}
+
 export const SETTINGS: Record<string, Builtin> = {
   getopts,
 
   set(shell, { args }) {
-    if (args.length === 0) refuse("set with no argument", "Use env, or declare -p NAME.");
+    if (args.length === 0) return listVariables(shell);
+    if (args.length === 1 && (args[0] === "-o" || args[0] === "+o")) {
+      const names = [...SET_OPTIONS.keys()].sort();
+      return shell.print(names.map((name) => describeOption(shell, name, args[0] === "+o")).join(""));
+    }
     const { rest } = applyOptions(shell, "set", args);
     if (rest.length > 0) shell.positional = rest.slice(rest[0] === "--" || rest[0] === "-" ? 1 : 0);
     return 0;
@@ -53,15 +75,12 @@ export const SETTINGS: Record<string, Builtin> = {
   async shopt(shell, call) {
     const table = { set: "-s", unset: "-u", quiet: "-q", print: "-p" };
     const { options, operands } = parseOptions(call, { ...table, ofSet: "-o" }, BUILTIN_SYNTAX);
-    if (operands.length === 0) refuse("shopt with no name");
+    if (operands.length === 0) refuse("shopt with no name", `It has ${SHOPT_OPTIONS.join(", ")}.`);
     for (const name of operands) {
       const isKnown = options.ofSet ? SET_OPTIONS.has(name) : SHOPT_OPTIONS.includes(name);
       if (!isKnown) refuse(`shopt: the option ${name}`, `It has ${SHOPT_OPTIONS.join(", ")}.`);
-      const isOn = shell.options.has(name);
-      const command = options.ofSet ? `set ${isOn ? "-" : "+"}o` : `shopt -${isOn ? "s" : "u"}`;
       if (options.set || options.unset) setOption(shell, name, options.set === true);
-      else if (!options.quiet)
-        await shell.print(options.print ? `${command} ${name}\n` : `${name.padEnd(15)}\t${isOn ? "on" : "off"}\n`);
+      else if (!options.quiet) await shell.print(describeOption(shell, name, options.print === true));
     }
     return Number(!options.unset && !operands.every((name) => shell.options.has(name)));
   },

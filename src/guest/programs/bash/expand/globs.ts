@@ -56,6 +56,7 @@ function step(shell: Shell, folders: Bytes[], component: Bytes, isLast: boolean,
   const matches = patternMatcher(component, {
     extended: options.has("extglob"),
     ignoreCase: options.has("nocaseglob"),
+    decode: shell.locale.decode,
   });
   return folders.flatMap((folder) =>
     entriesOf(folder)

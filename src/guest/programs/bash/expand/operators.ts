@@ -1,6 +1,6 @@
 import type { ParameterOperation } from "unbash";
 import { dollarQuoted, readEscapes, singleQuoted } from "../../../commands/shared/escapes.ts";
-import { type Bytes, characters, fromText, type Pattern, placesFrom, refuse, toText } from "../../../lib/command.ts";
+import { type Bytes, characters, fromText, type Pattern, placesFrom, refuse } from "../../../lib/command.ts";
 import type { Shell } from "../shell.ts";
 import { changeCase } from "../variables.ts";
 import { type Expand, joined, patternOf } from "./segments.ts";
@@ -15,21 +15,24 @@ export async function changeFor(
 ): Promise<Change | undefined> {
   if (operation.type === "Remove") {
     const pattern = patternOf(shell, await expand(shell, operation.operand), { mayIgnoreCase: false });
-    return (value) => fromText(remove(toText(value), pattern, operation.operator));
+    return (value) => fromText(remove(shell.locale.decode(value), pattern, operation.operator));
   }
   if (operation.type === "Replace") {
     const segments = await expand(shell, operation.pattern);
     const pattern = patternOf(shell, segments);
     const template = joined(await expand(shell, operation.replacement), (text) => text.replace(/[\\&]/g, "\\$&"));
-    const fill = (found: string): string => toText(template).replace(/\\([\\&])|&/g, (_, escaped) => escaped ?? found);
+    const fill = (found: string): string =>
+      shell.locale.decode(template).replace(/\\([\\&])|&/g, (_, escaped) => escaped ?? found);
     if (joined(segments) === "" && !/[#%]/.test(operation.operator)) return (value) => value;
-    return (value) => fromText(replace(toText(value), pattern, operation.operator, fill));
+    return (value) => fromText(replace(shell.locale.decode(value), pattern, operation.operator, fill));
   }
   if (operation.type === "CaseModification") {
     const { operator, operand } = operation;
     const pattern = operand?.text ? patternOf(shell, await expand(shell, operand)) : undefined;
     const change = (character: Bytes, index: number): Bytes =>
-      (index === 0 || operator.length === 2) && (pattern?.matches(toText(character)) ?? true)
+      (index === 0 || operator.length === 2) &&
+      (character.length === 1 || !shell.locale.bytes) &&
+      (pattern?.matches(shell.locale.decode(character)) ?? true)
         ? changeCase(character, operator[0] === "^" ? "upper" : "lower")
         : character;
     return (value) => characters(value).map(change).join("");

@@ -118,7 +118,7 @@ export async function expandParameter(
   if (operation?.type === "Default") return withDefault(shell, parameter, operation, isQuoted, expand);
   checkIsSet(shell, parameter);
   let { values, list } = parameter;
-  if (prefix === "#") return only(list ? values.length : lengthOf(values[0] ?? ""));
+  if (prefix === "#") return only(list ? values.length : charactersOf(shell, values[0] ?? "").length);
   if (operation?.type === "Slice") values = await slice(shell, parameter, operation, expand);
   else if (operation) {
     const change = await changeFor(shell, operation, expand);
@@ -127,7 +127,8 @@ export async function expandParameter(
   return segmentsOf(shell, { values, list }, isQuoted);
 }
 
-const lengthOf = (value: Bytes): number => (isAscii(value) ? value.length : characters(value).length);
+const charactersOf = (shell: Shell, value: Bytes): Bytes | Bytes[] =>
+  isAscii(value) || shell.locale.bytes ? value : characters(value);
 
 async function withDefault(
   shell: Shell,
@@ -164,7 +165,7 @@ async function slice(
   const tooShort = (): ShellError => new ShellError(`${operation.length?.text}: substring expression < 0`);
   if (!list) {
     const value = values[0] ?? "";
-    const items = isAscii(value) ? value : characters(value);
+    const items = charactersOf(shell, value);
     const start = offset < 0 ? offset + items.length : offset;
     if (start < 0 || start > items.length) return [];
     const end = length < 0 ? items.length + length : start + length;

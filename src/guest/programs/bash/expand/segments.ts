@@ -1,5 +1,5 @@
 import type { Word } from "unbash";
-import { type Bytes, characters, Pattern } from "../../../lib/command.ts";
+import { type Bytes, characters, type Locale, Pattern } from "../../../lib/command.ts";
 import type { Shell } from "../shell.ts";
 
 /** A piece of an expanded word, which still knows how it was quoted. */
@@ -34,16 +34,17 @@ export function patternOf(
     joined(segments, escapePattern),
     extended || shell.options.has("extglob"),
     mayIgnoreCase && shell.options.has("nocasematch"),
+    shell.locale,
   );
 }
 
 const MAX_PATTERNS = 500;
 const patterns = new Map<string, Pattern>();
 
-function cachedPattern(text: Bytes, extended: boolean, ignoreCase: boolean): Pattern {
-  const key = `${Number(extended)}${Number(ignoreCase)}${text}`;
+function cachedPattern(text: Bytes, extended: boolean, ignoreCase: boolean, locale: Locale): Pattern {
+  const key = `${Number(extended)}${Number(ignoreCase)}${Number(locale.bytes)}${text}`;
   if (patterns.size > MAX_PATTERNS) patterns.clear();
-  const pattern = patterns.get(key) ?? new Pattern(text, { extended, ignoreCase });
+  const pattern = patterns.get(key) ?? new Pattern(text, { extended, ignoreCase, decode: locale.decode });
   patterns.set(key, pattern);
   return pattern;
 }

@@ -88,7 +88,11 @@ async function expandParts(
         else addUnquoted(segments, part.text, quoting);
         break;
       case "SingleQuoted":
-        segments.push({ kind: "quoted", text: part.value });
+        // In a here-document, the quotes in a default value are plain text.
+        segments.push({
+          kind: "quoted",
+          text: isQuoted ? (await expandText(shell, `${part.text}\n`)).slice(0, -1) : part.value,
+        });
         break;
       case "AnsiCQuoted":
         segments.push({

@@ -1,0 +1,50 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { medianMs, timed } from "./measure.ts";
+import { openRuntime, scratch } from "./product.ts";
+import { makeFiles } from "./tools.ts";
+
+const FILES = 2_000;
+const PIPELINE =
+  "find src -name '*.ts' | xargs grep -h compute | sed 's/first/one/' | awk '{print $5}' | sort | uniq -c";
+
+const realBash = (cwd: string, command: string): string =>
+  execFileSync("bash", ["-c", command], { cwd, encoding: "utf8", env: { PATH: "/usr/bin:/bin", LC_ALL: "C.UTF-8" } });
+
+/** Each makes a shell on a folder. Only running a command in it is timed. */
+const SHELLS = {
+  async safeworld(place) {
+    const runtime = await openRuntime(place);
+    const call = async (command: string) => {
+      const { tools } = await runtime.tools();
+      return tools.find(({ name }) => name === "bash")?.call({ command });
+    };
+    return async (command) => (await call(command))?.text ?? "";
+  },
+  bash: async (place) => async (command) => realBash(place.root, command),
+  async "just-bash"({ root }) {
+    const { Bash } = await import("just-bash");
+    const names = fs.globSync("**/*.ts", { cwd: root });
+    const files = Object.fromEntries(names.map((name) => [`/work/${name}`, fs.readFileSync(path.join(root, name))]));
+    const bash = new Bash({ cwd: "/work", files });
+    return async (command) => (await bash.exec(command)).stdout;
+  },
+} satisfies Record<string, (place: ReturnType<typeof scratch>) => Promise<(command: string) => Promise<string>>>;
+
+export type ShellName = keyof typeof SHELLS;
+
+/** Median milliseconds for a pipeline over 2,000 files of 2 KB. Its output must be that of real bash. */
+export async function timePipeline(shell: ShellName, command = PIPELINE): Promise<number> {
+  const place = scratch();
+  makeFiles(place.root, FILES);
+  const words = (output: string): string[] => output.trim().split(/\s+/);
+  const expected = words(realBash(place.root, command));
+  const run = await SHELLS[shell](place);
+  return medianMs(async () => {
+    const { result, ms } = await timed(() => run(command));
+    assert.deepEqual(words(result), expected);
+    return ms;
+  });
+}
