@@ -56,6 +56,8 @@ export interface FileOperations {
   space(): [bytes: number, freeBytes: number, files: number, freeFiles: number];
 
   readFile(target: Target, asText: boolean): string | Uint8Array;
+  /** With a character for each byte, which crosses faster than an array. A larger file is `EFBIG`. */
+  readLatin1(path: string, maxBytes: number): string;
   /**
    * For a search, so the file does not become an input of the plan. It gives nothing, and leaves no refusal, if the
    * gate would refuse. A larger file is `EFBIG`.

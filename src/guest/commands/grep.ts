@@ -54,7 +54,7 @@ export async function grep(process: Process, ...implied: Bytes[]): Promise<numbe
         : [path, ...Array.from(path.matchAll(/\/(?=[^/])/g), ({ index }) => path.slice(index + 1))];
       if (type !== DIRECTORY) {
         if (type !== SYMLINK && (!entry || type === FILE) && wantsFile(names))
-          await scan(files.open(path), path, !!entry);
+          await scan(files.input(path), path, !!entry);
       } else if (options.directories === "skip" || (path !== "" && !wantsFolder(names))) return;
       else if (!recursion) {
         await complain(path, "Is a directory");

@@ -73,7 +73,7 @@ function systemCalls(system: System): Imports {
     }),
     openat: syscall((_: number, at: number) => {
       const path = system.string(at);
-      return system.add({ path, stream: files.open(path) });
+      return system.add({ path, stream: files.input(path) });
     }),
     stat: syscall((path: number, at: number) => putStat(at, files.stat(system.string(path)))),
     lstat: syscall((path: number, at: number) => putStat(at, files.stat(system.string(path), false))),

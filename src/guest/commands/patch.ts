@@ -117,6 +117,7 @@ export async function patch(process: Process): Promise<void> {
       operands[0] ??
       (change.move ? names : best).find((name) => files.find(name, false)) ??
       (isNew || change.sides[1].isAbsent ? best[0] : undefined);
+    if (change.indent) remark(`(Patch is indented ${change.indent} space${change.indent === 1 ? "" : "s"}.)\n`);
     if (change.stripsReturns) remark("(Stripping trailing CRs from patch; use --binary to disable.)\n");
     if (source === undefined) {
       say(describeMissing(change, options.strip !== undefined, !!options.silent, !(options.force || options.batch)));
@@ -149,6 +150,7 @@ export async function patch(process: Process): Promise<void> {
         ? ""
         : ` (${options.output ? "read" : change.move === "copy" ? "copied" : "renamed"} from ${source})`;
     remark(`${options.dryRun ? "checking" : "patching"} file ${quoteIfNeeded(shown)}${origin}\n`);
+    if (change.isCut) say("patch unexpectedly ends in middle of line\n");
     const fuzzOf = ({ hunks: [hunk] }: FilePatch): number =>
       (hunk && locate(hunk, lines, hunk.starts[0], 0, tolerance)?.fuzz) ?? Infinity;
     if (!options.force && !clash && fuzzOf(change) > 0 && fuzzOf(reverse(change)) < fuzzOf(change)) {

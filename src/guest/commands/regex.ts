@@ -133,7 +133,7 @@ function compilePerl(patterns: string[], { whole, bytes = false }: RegexOptions,
   try {
     native = RegExp(source, `${flags}g${source.includes(KEEP) ? "d" : ""}`);
   } catch (error) {
-    throw new RegexError(`invalid or unsupported Perl pattern: ${(error as Error).message.split(": ").at(-1)}`);
+    refuse(`This Perl pattern (${(error as Error).message.split(": ").at(-1)})`);
   }
   return {
     groups: 0,

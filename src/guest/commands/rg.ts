@@ -106,7 +106,7 @@ function systemCalls(system: System, argv: Bytes[]): Imports {
     }),
     path_open: system.call((fd: number, _: number, at: number, length: number, flags: number, ...rest: number[]) => {
       const path = pathAt(fd, at, length);
-      const descriptor = flags & 2 ? { path } : { path, stream: files.open(path) };
+      const descriptor = flags & 2 ? { path } : { path, stream: files.input(path) };
       if (flags & 2) listings.set(descriptor, files.list(path));
       system.put32(rest.at(-1) as number, system.add(descriptor));
     }),

@@ -44,6 +44,8 @@ export function fileCalls(view: View): FileCalls {
       const bytes = opened(target, O_RDONLY, 0).readRest();
       return asText ? asBuffer(bytes).toString() : unpooled(bytes);
     },
+    readLatin1: (at, maxBytes) =>
+      asBuffer(opened(path(at), O_RDONLY, 0).readRest(integer(maxBytes))).toString("latin1"),
     peekText: (at, maxBytes) => peekText(view, path(at), integer(maxBytes), false),
     writeFile(target, untrustedData, flags, mode) {
       const checked = data(untrustedData);

@@ -45,10 +45,10 @@ export class OpenFile {
     return bytes;
   }
 
-  readRest(): Uint8Array {
+  readRest(maxBytes = Infinity): Uint8Array {
     if (this.#position > 0) return this.read(Infinity, -1);
     this.#checkReadable();
-    const bytes = readAll(this.#view, this.inode, this.#view.quota.admitRead);
+    const bytes = readAll(this.#view, this.inode, admitUpTo(this.#view, maxBytes));
     this.#position = bytes.length;
     return bytes;
   }
@@ -104,6 +104,10 @@ export class Descriptors {
   }
 }
 
+function admitUpTo(view: View, maxBytes: number): (size: number) => void {
+  return (size) => (size > maxBytes ? fail("EFBIG") : view.quota.admitRead(size));
+}
+
 export function peekText(view: View, path: string, maxBytes: number, isInput: boolean): string | undefined {
   const place = view.paths.locate(path, true);
   if (!view.paths.isReadable(place)) return undefined;
@@ -111,8 +115,7 @@ export function peekText(view: View, path: string, maxBytes: number, isInput: bo
   const file = occupant(place);
   if (file.type !== FILE) fail(file.type === DIRECTORY ? "EISDIR" : "ENXIO");
   view.guard.permitLook(file, READ);
-  const admit = (size: number): void => (size > maxBytes ? fail("EFBIG") : view.quota.admitRead(size));
-  return asBuffer(readAll(view, file, admit, isInput)).toString();
+  return asBuffer(readAll(view, file, admitUpTo(view, maxBytes), isInput)).toString();
 }
 
 export function copyFile(view: View, from: string, to: string, exclusive: boolean): void {

@@ -95,7 +95,7 @@ export class Redirections {
   /** All who read standard input share one buffer. */
   open(name: string): Reader {
     const { locale } = this.#reading;
-    if (name !== "-" && name !== "/dev/stdin") return new Reader(this.#process.files.open(fromText(name)), locale);
+    if (name !== "-" && name !== "/dev/stdin") return new Reader(this.#process.files.input(fromText(name)), locale);
     this.#stdin ??= new Reader(this.#process.stdin, locale);
     this.#stdin.stream.share();
     return this.#stdin;

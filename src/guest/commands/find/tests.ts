@@ -75,7 +75,10 @@ export function readTest(search: Search, name: Bytes): Predicate | undefined {
       type === DIRECTORY ? files.list(path).length === 0 : type === FILE && stat().size === 0;
   }
   if (/^-i?(name|lname|path|wholename)$/.test(name)) {
-    const matches = patternMatcher(argument(), { ignoreCase });
+    const pattern = argument();
+    if (/path|whole/.test(name) && /.\/$/.test(pattern))
+      search.process.warn(`warning: ${name} ${pattern} will not match anything because it ends with /.`);
+    const matches = patternMatcher(pattern, { ignoreCase });
     if (name.endsWith("lname")) return ({ type, path }) => type === SYMLINK && matches(files.readlink(path));
     return /^-i?name/.test(name) ? ({ path }) => matches(baseName(path)) : ({ path }) => matches(path);
   }

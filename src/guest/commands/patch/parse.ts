@@ -26,6 +26,8 @@ export interface FilePatch {
   /** Git's word for how the new name came about. */
   move?: Bytes;
   stripsReturns?: boolean;
+  indent: number;
+  isCut?: boolean;
   /** The text that leads up to the first hunk, and that hunk's line. */
   lead: Bytes[];
   line: number;
@@ -48,9 +50,12 @@ function readHeader(text: Bytes): Header {
 
 /** Reads unified and normal diffs, and git's headers. Any other text between them is passed over. */
 export function parsePatch(text: Bytes, isBinary: boolean): FilePatch[] {
-  const lines = linesOf(text);
+  const indent = /^[ \t]*(?=@@ -\d)/m.exec(text)?.[0] ?? "";
+  const lines = linesOf(text).map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line));
+  // The rest of a line that was cut short is unknown, so it counts as missing.
+  const isCut = /^[-+ ][^\n]*$/.test(lines.at(-1) ?? "") && lines.pop() !== undefined;
   const patches: FilePatch[] = [];
-  const fresh = (): FilePatch => ({ sides: [{}, {}], hunks: [], lead: [], line: 0 });
+  const fresh = (): FilePatch => ({ sides: [{}, {}], hunks: [], lead: [], line: 0, indent: indent.length });
   let patch = fresh();
   let at = 0;
 
@@ -64,6 +69,7 @@ export function parsePatch(text: Bytes, isBinary: boolean): FilePatch[] {
     const body: Bytes[] = [];
     let [old, added] = counts;
     while (old > 0 || added > 0) {
+      if (at >= lines.length && isCut && old !== added) throw fatal("patch unexpectedly ends in middle of line");
       // An editor may have dropped blank lines at the end.
       if (at >= lines.length && added > 3) throw fatal("unexpected end of file in patch");
       const raw = lines[at++] ?? " \n";
@@ -73,7 +79,6 @@ export function parsePatch(text: Bytes, isBinary: boolean): FilePatch[] {
       if (line[0] !== "-") added--;
       if (!/^[-+ ]/.test(line) || old < 0 || added < 0)
         throw fatal(`malformed patch at line ${Math.min(at, lines.length)}: ${raw}`);
-      if (!raw.endsWith("\n")) throw fatal("patch unexpectedly ends in middle of line");
       const lacksEnd = lines[at]?.startsWith("\\");
       if (lacksEnd) at++;
       body.push(lacksEnd ? line.slice(0, -1) : line);
@@ -124,6 +129,7 @@ export function parsePatch(text: Bytes, isBinary: boolean): FilePatch[] {
     if (which) (which.startsWith("new") ? added : old).mode = Number.parseInt(mode as Bytes, 8) & 0o777;
     if (which?.endsWith("file")) (which === "new file" ? old : added).isAbsent = true;
   }
+  patch.isCut = isCut && patch.hunks.length > 0;
   finish();
   if (patches.length === 0 && text !== "") throw fatal("Only garbage was found in the patch input.");
   return patches;

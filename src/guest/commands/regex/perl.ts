@@ -1,3 +1,4 @@
+import { fromText, refuse } from "../../lib/command.ts";
 import { CLASSES, literal, STRAY_BYTES } from "./classes.ts";
 import { RegexError } from "./tree.ts";
 
@@ -28,9 +29,7 @@ export function fromPerl(pattern: string, bytes: boolean): string {
   };
   const allBut = (members: string): string => `[^${members}${bytes ? "" : STRAY_BYTES}]`;
   const atomic = (source: string): string => `(?:(?=(?<a${++atomicGroups}>${source}))\\k<a${atomicGroups}>)`;
-  const unsupported = (from: number): never => {
-    throw new RegexError(`${pattern.slice(from, from + 3)} is not supported in a Perl pattern`);
-  };
+  const unsupported = (from: number): never => refuse(`${fromText(pattern.slice(from, from + 3))} in a Perl pattern`);
 
   function set(): string | undefined {
     const [, letter] = take(/\\([dwshvDWSHV])/y) ?? [];

@@ -50,7 +50,7 @@ export class Input {
         block = await this.#stream.readBlock(this.#lineEnd);
       } catch (thrown) {
         const [{ message, code }, name] = [systemError(thrown), this.#names[this.#opened - 1]];
-        if (code === "EISDIR") this.#process.fail(`couldn't read ${name}: ${message}`, PANIC);
+        if (code === "EISDIR") this.#process.fail(`read error on ${name}: ${message}`, PANIC);
         else this.#process.fail(`can't read ${name}: ${message}`, BAD_INPUT);
         this.failed = true;
       }

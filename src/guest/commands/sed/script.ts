@@ -145,7 +145,7 @@ export function parseScript(chunks: Chunk[], { syntax, locale, lineEnd }: Dialec
     if ("aic".includes(name)) {
       if (take(/[ \t]*$/y)) fail("expected \\ after `a', `c' or `i'");
       if (take(/[ \t]*\\$/y)) return false;
-      const [, text = ""] = take(/[ \t]*(?:\\\n|\\(?=.))?((?:(?<=\\)\\)?(?:\\[\s\S]|[^\n\\])*)\\?/y) ?? [];
+      const [, text = ""] = take(/[ \t]*(?:\\\n|\\(?=.))?((?:(?<=\\)\\(?!$))?(?:\\[\s\S]|[^\n\\])*)\\?/y) ?? [];
       command.text = `${locale.decode(plainText(text))}\n`;
     } else if (":btT".includes(name)) {
       command.text = take(name === ":" ? /[ \t]*([^\s;]*)/y : /[ \t]*([^\s;}]*)/y)?.[1] ?? "";

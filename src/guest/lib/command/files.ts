@@ -129,10 +129,24 @@ export class Files {
     });
   }
 
+  /** Opens a file that is about to be read through. A small one takes one call, not four. */
+  input(path: Bytes): Stream {
+    const absolute = this.#absolute(path);
+    if (absolute.startsWith("/dev/")) return this.open(path);
+    const stream = new Stream({ kind: "file", handle: absolute, read: () => undefined });
+    try {
+      stream.unread(call("readLatin1", absolute, CHUNK_BYTES));
+      return stream;
+    } catch (thrown) {
+      if (!["EFBIG", "EISDIR"].includes(systemError(thrown).code)) throw thrown;
+      return this.open(path);
+    }
+  }
+
   /** A whole file, in one call if it is a regular one. */
   async read(path: Bytes): Promise<Bytes> {
     const absolute = this.#absolute(path);
-    if (!absolute.startsWith("/dev/")) return fromArray(call("readFile", absolute, false) as Uint8Array);
+    if (!absolute.startsWith("/dev/")) return call("readLatin1", absolute, Number.MAX_SAFE_INTEGER);
     const stream = this.open(path);
     try {
       return await stream.readAll();

@@ -1,10 +1,10 @@
 import type { Bytes } from "./bytes.ts";
 import { Killed, SIGPIPE, SystemError } from "./errors.ts";
 
-/** What a descriptor leads to. `handle` is the workbench's descriptor, for a file. */
+/** What a descriptor leads to. For a file, `handle` is the workbench's descriptor, or its path if none is open. */
 export interface Channel {
   readonly kind: "file" | "pipe" | "device";
-  readonly handle?: number;
+  readonly handle?: number | string;
   /** The next chunk, which is never empty, or `undefined` at the end. */
   read?(): Bytes | undefined | Promise<Bytes | undefined>;
   write?(bytes: Bytes): void | Promise<void>;

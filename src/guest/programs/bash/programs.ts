@@ -127,7 +127,7 @@ class Program implements Process {
   }
 
   input(operand: Bytes): Stream {
-    return operand === "-" ? this.stdin.share() : this.files.open(operand);
+    return operand === "-" ? this.stdin.share() : this.files.input(operand);
   }
 
   locate(name: Bytes): Bytes | undefined {
