@@ -23,7 +23,7 @@ const OPTIONS = {
   test: "-t --test",
   list: "-l --list",
   verbose: "-v --verbose",
-  level: "--level=",
+  level: "-NUM=",
   fast: "--fast",
   best: "--best",
 } as const;

@@ -1,4 +1,13 @@
-import { type Bytes, Failure, type Process, parseOptions, quoteIfNeeded, Stream, systemError } from "../lib/command.ts";
+import {
+  type Bytes,
+  Failure,
+  type Process,
+  parseOptions,
+  quoteIfNeeded,
+  SIGPIPE,
+  Stream,
+  systemError,
+} from "../lib/command.ts";
 import { COMMAND_BYTES, sizeOf } from "./shared/command-line.ts";
 import { readEscapes } from "./shared/escapes.ts";
 
@@ -55,7 +64,7 @@ export async function xargs(process: Process): Promise<number> {
       throw new Failure(`${argv[0]}: ${message}`, code === "ENOENT" ? 127 : 126);
     });
     if (status === 255) throw new Failure(`${argv[0]}: exited with status 255; aborting`, 124);
-    if (status === 141) throw new Failure(`${argv[0]}: terminated by signal 13`, 125);
+    if (status === 128 + SIGPIPE) throw new Failure(`${argv[0]}: terminated by signal ${SIGPIPE}`, 125);
     if (status !== 0) process.status = 123;
   }
 

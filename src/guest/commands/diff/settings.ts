@@ -11,7 +11,7 @@ const OPTIONS = {
   context: "-c",
   contextLines: "-C=",
   contextLong: "--context=?",
-  number: "--lines=",
+  number: "-NUM=",
   columns: "-y --side-by-side",
   width: "-W --width=",
   hidesCommon: "--suppress-common-lines",

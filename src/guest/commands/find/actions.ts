@@ -1,5 +1,5 @@
 import { DIRECTORY } from "../../../protocol/file-calls.ts";
-import { type Bytes, baseName, dirName, Failure, quoteValue, systemError } from "../../lib/command.ts";
+import { type Bytes, baseName, dirName, Failure, quoteValue, SIGPIPE, systemError } from "../../lib/command.ts";
 import { COMMAND_BYTES, sizeOf } from "../shared/command-line.ts";
 import { compileFormat, compileListing } from "./format.ts";
 import type { Predicate, Search } from "./search.ts";
@@ -55,7 +55,7 @@ function readExec(search: Search, name: Bytes): Predicate {
     await search.flush();
     try {
       const status = await process.run(argv, { cwd });
-      if (status > 128) process.warn(`${quoteValue(argv[0] as Bytes)} terminated by signal ${status - 128}`);
+      if (status === 128 + SIGPIPE) process.warn(`${quoteValue(argv[0] as Bytes)} terminated by signal ${SIGPIPE}`);
       return status === 0;
     } catch (thrown) {
       process.warn(`${quoteValue(argv[0] as Bytes)}: ${systemError(thrown).message}`);

@@ -4,7 +4,7 @@ import { makeFolders } from "../shared/walk.ts";
 import { FATAL, type Member } from "./format.ts";
 import type { Settings } from "./settings.ts";
 
-/** Writes members into folders. Links come last, so that no member is written through one that the archive holds. */
+/** Writes members into folders. Links come last, so that no file is written through one that the archive holds. */
 export async function extract(
   process: Process,
   { options }: Settings,
