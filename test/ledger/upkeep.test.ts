@@ -87,12 +87,17 @@ test("no commit goes ahead once the state folder is deleted, even midway", async
     const id = world.propose({ a: "new", b: "made" });
     const remove = () => fs.rmSync(world.state, { recursive: true, force: true });
     if (phase === "never") remove();
-    const outcome = await world.plans.commit(id, { onProgress: (at) => at.phase === phase && remove() }).then(
+    let hasWritten = false;
+    const onProgress = (at) => {
+      hasWritten ||= at.phase === "applying";
+      if (at.phase === phase) remove();
+    };
+    const outcome = await world.plans.commit(id, { onProgress }).then(
       ({ error }) => error,
       (error) => error,
     );
     expect(outcome.message).toMatch(/deleted or moved while in use/);
-    expect(snapshot(world.root)).toEqual({ a: "644 old" });
+    expect([snapshot(world.root), hasWritten]).toEqual([{ a: "644 old" }, phase === "applying"]);
   }
 });
 

@@ -21,10 +21,10 @@ test("one module writes to the workspace: no other has a way to", () => {
   const files = fs.globSync("src/**/*.ts").filter((file) => !EXEMPT.test(file));
   const found = files.flatMap((file) => waysToWrite(fs.readFileSync(file, "utf8")).map((way) => [file, way]));
   expect(found.sort()).toEqual([
-    ["src/sandbox/host/launch.ts", expect.stringContaining("node:child_process")],
-    // These two run in the sandbox process, which may not write.
-    ["src/sandbox/worker/codec/text.ts", expect.stringMatching(/getBuiltinModule\("fs"\)\.constants,$/)],
+    // The first and the last run in the sandbox process, which may not write.
     ["src/sandbox/fs/disk.ts", "openSync"],
+    ["src/sandbox/host/launch.ts", expect.stringContaining("node:child_process")],
+    ["src/sandbox/worker/codec/text.ts", expect.stringMatching(/getBuiltinModule\("fs"\)\.constants,$/)],
   ]);
 });
 
