@@ -4,7 +4,7 @@ import type { Glob } from "./types.ts";
 
 const WILDCARD = /[*?[\]{}\\]/;
 /** An escape, a class, a range or one character. */
-const TOKEN = /\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\{\w+\.\.\w+\}|./gs;
+const TOKEN = /\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\{[\w-]+(?:\.\.[\w-]+)+\}|./gs;
 const EVERYTHING: Glob = { literal: "", expression: "" };
 
 export function hasWildcard(pattern: string): boolean {
@@ -16,7 +16,7 @@ export function normalPattern(pattern: string): string {
   return normalPath(pattern.endsWith("/") ? `${pattern}**` : pattern);
 }
 
-/** Translates a pattern in normal form. Undefined matches everything. Throws on unbalanced brackets. */
+/** Translates a pattern in normal form. Undefined matches everything. Throws on unbalanced brackets, and on a range that it cannot match. */
 export function toGlob(pattern: string): Glob | undefined {
   if (pattern === "**") return undefined;
   if (!hasWildcard(pattern)) return { literal: pattern };
@@ -74,6 +74,9 @@ function toExpression(pattern: string): string {
 }
 
 function translate(pattern: string): string {
+  // picomatch would read `{10..12}` as `[10-12]`, which covers none of the three.
+  const range = pattern.match(TOKEN)?.find((token) => /^\{.{5,}\}$/.test(token));
+  if (range) throw new Error(`each end of ${range} must be one character. List the names, as in {10,11,12}.`);
   // In a pattern with a range, a POSIX class or `***`, picomatch lets a bare dot match any character.
   const dotted = pattern.replace(TOKEN, (token) => (token === "." || token === "\\." ? "[.]" : token));
   // picomatch would pass these on to the regular expression, but in a path they are ordinary characters.

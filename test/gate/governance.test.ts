@@ -131,3 +131,14 @@ test("with no policy, only the host and a person may commit", () => {
   const verdicts = ["host", "person", "script"].map((actor) => createGate().checkCommitter(actor).verdict);
   expect(verdicts).toEqual(["allow", "allow", "deny"]);
 });
+
+test("listed capabilities take the place of a kind's own", () => {
+  const gate = createGate({
+    actors: {
+      ann: { kind: "human" },
+      bot: { kind: "tool", capabilities: ["effectful"] },
+      eye: { kind: "pi", capabilities: ["compute"] },
+    },
+  });
+  expect(["ann", "bot", "eye"].map((actor) => gate.checkCommitter(actor).verdict)).toEqual(["allow", "allow", "deny"]);
+});

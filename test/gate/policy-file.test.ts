@@ -41,6 +41,8 @@ test.each([
   [{ action: "http.get", resource: "*example.com" }, "must be a host"],
   [{ action: "*", resource: "../a" }, "relative to the workspace"],
   [{ action: "fs.read", resource: "a/**", lift: true }, "allows or prompts"],
+  [{ action: "fs.read", resource: "v{10..12}" }, "one character"],
+  [{ action: "fs.read", resource: "v{1..9..2}" }, "one character"],
   [{ action: "fs*" }, "namespace"],
   [{ action: "fs.read", actor: "bill*" }, "namespace"],
 ])("a rule that could not do what it seems to is refused: %j", (rule, message) => {

@@ -63,6 +63,8 @@ describe("paths", () => {
       ["data", "data/", "./data//a", "x/../data/.a", "data/a\nb"],
       ["data-old/a", "data/../a", "DATA/a", "."],
     ],
+    ["*/{ab/c,d}/*-*", ["x/ab/c/1-2", "x/d/1-2"], ["x/ab/1-2", "x/d/12"]],
+    ["data/*", ["data/a"], ["data", "data/a/b"]],
     ["./data/", ["data", "data/a/b"], ["database"]],
     ["*.md", ["a.md", ".md", "a\nb.md"], ["docs/a.md", "a.mdx", "a.md\n"]],
     ["**/*.{csv,md}", ["a.csv", ".a/b\n/c.md"], ["a.txt"]],
@@ -200,4 +202,14 @@ test.each([
 test.each(["fs.read", "crm.find"])("%s takes a resource of up to 4,096 characters", (action) => {
   expect(check([allow("*")], action, "a".repeat(4097))).toMatchObject({ verdict: "deny", rule: "bad-resource" });
   expect(verdict([allow("*")], action, "a".repeat(4096))).toBe("allow");
+});
+
+test.each(["fs.write", "fs.*", "*"])("a denial of %s does not bear on the folders above it", (action) => {
+  expect(verdict([allow(action, "a/b/c")], "fs.mkdir", "a/b")).toBe("allow");
+  expect(check([deny(action, "a/b/c")], "fs.mkdir", "a/b").rule).toBe("no-rule");
+});
+
+test("a denial of * covers a name that is empty or has slashes", () => {
+  const rules = [allow("crm.find"), deny("crm.find", "*")];
+  expect(["", "a/b", ".."].map((name) => verdict(rules, "crm.find", name))).toEqual(["deny", "deny", "deny"]);
 });
