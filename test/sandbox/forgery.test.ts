@@ -8,7 +8,7 @@ import { setUp } from "../support/runtime.ts";
 const FORGER = `#!${process.execPath}
 const protocol = (name) => require(${JSON.stringify(path.resolve("src/protocol"))} + "/" + name + ".ts");
 const { encodeFrame, FrameReader } = protocol("frames");
-const { digestOf } = protocol("digest");
+const { digestOf } = protocol("../util/digest");
 const [ASPECT] = protocol("looks").ASPECTS;
 const wire = new (require("net").Socket)({ fd: 3 });
 const send = (message) => wire.write(encodeFrame(message));
