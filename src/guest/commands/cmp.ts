@@ -1,4 +1,4 @@
-import { type Bytes, Failure, type Process, parseOptions, systemError } from "../lib/command.ts";
+import { type Bytes, Failure, type Process, parseOptions, type Stream, systemError } from "../lib/command.ts";
 import { parseSize } from "./shared/sizes.ts";
 
 const OPTIONS = {
@@ -17,18 +17,37 @@ export async function cmp(process: Process): Promise<number> {
   if (first === undefined) throw new Failure("missing operand after 'cmp'", TROUBLE);
   const skips = options.skip?.split(":") ?? [operands[2] ?? "0", operands[3] ?? "0"];
   const limit = options.limit === undefined ? Infinity : countOf(options.limit);
-  const contents: Bytes[] = [];
-  for (const name of [first, second]) {
-    const skip = countOf(skips[contents.length] ?? (skips[0] as Bytes));
-    try {
-      contents.push((await process.files.read(name === "-" ? "/dev/stdin" : name)).slice(skip, skip + limit));
-    } catch (thrown) {
-      const { message } = systemError(thrown);
-      if (!options.silent) process.warn(`${name}: ${message}`);
-      return TROUBLE;
+  const sides: { name: Bytes; skip: number; input: Stream; bytes: Bytes }[] = [];
+  const lengthOf = (side: (typeof sides)[0]): number => side.bytes.length - side.skip;
+  let current = first;
+  try {
+    for (current of [first, second]) {
+      sides.push({
+        name: current,
+        skip: countOf(skips[sides.length] ?? (skips[0] as Bytes)),
+        input: process.input(current),
+        bytes: "",
+      });
     }
+    // One input may be endless, so neither is read far past the other's end.
+    for (let open = sides, enough = limit; open.length > 0; open = open.filter((side) => lengthOf(side) < enough)) {
+      for (const side of open) {
+        current = side.name;
+        const chunk = await side.input.read();
+        side.bytes += chunk ?? "";
+        if (chunk !== undefined) continue;
+        enough = Math.min(enough, Math.max(0, lengthOf(side)) + 1);
+        open = open.filter((other) => other !== side);
+      }
+    }
+  } catch (thrown) {
+    const { message } = systemError(thrown);
+    if (!options.silent) process.warn(`${current}: ${message}`);
+    return TROUBLE;
+  } finally {
+    for (const { input } of sides) input.close();
   }
-  const [a = "", b = ""] = contents;
+  const [a = "", b = ""] = sides.map(({ bytes, skip }) => bytes.slice(skip, skip + limit));
   if (a === b || options.silent) return Number(a !== b);
   const shared = Math.min(a.length, b.length);
   const octal = (bytes: Bytes, at: number): Bytes => bytes.charCodeAt(at).toString(8).padStart(3);

@@ -70,7 +70,8 @@ export async function diff(process: Process): Promise<void> {
   }
 
   async function compareFiles(left: Side, right: Side, isInFolder: boolean): Promise<void> {
-    const [old, fresh] = [left.stat ? await read(left.path) : "", right.stat ? await read(right.path) : ""];
+    const old = left.stat ? await read(left.path) : "";
+    const fresh = left.path === right.path ? old : right.stat ? await read(right.path) : "";
     const names = `${labels[0] ?? left.path} and ${labels[1] ?? right.path}`;
     const isBinary = !options.text && [old, fresh].some((text) => text.slice(0, BINARY_PROBE_BYTES).includes("\0"));
     const showsAll = options.columns || (options.sameFormat ?? options.oldFormat ?? options.newFormat) !== undefined;

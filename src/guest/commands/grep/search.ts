@@ -21,6 +21,7 @@ export class Search {
   /** Where the last printed line ends in `#text`, or -1 if that was before it. */
   #printedTo = -1;
   #afterLeft = 0;
+  #searchedTo = 0;
   /** The line number and byte offset at the position `#countedTo`. */
   #countedTo = 0;
   #line = 1;
@@ -50,9 +51,12 @@ export class Search {
     this.#line = 1;
     let beforeBinary: number | undefined;
     while (this.#selected < limit || this.#afterLeft > 0) {
+      // A NUL after the last whole line at hand also makes the lines before it binary.
+      const ahead = (await stream?.read()) ?? "";
+      stream?.unread(ahead);
       let block = await stream?.readBlock(lineEnd);
       if (block === undefined) break;
-      if (binary !== "text" && lineEnd === "\n" && block.includes("\0")) {
+      if (binary !== "text" && lineEnd === "\n" && (ahead.includes("\0") || block.includes("\0"))) {
         if (binary === "without-match") {
           this.#selected = 0;
           break;
@@ -65,6 +69,9 @@ export class Search {
       this.#search(locale.decode(block.endsWith(lineEnd) ? block : block + lineEnd), limit);
       if (this.#output.length > FLUSH_LENGTH || stream?.channel.kind !== "file") await this.flush();
     }
+    // After -m, the next reader of a shared file goes on from the last selected line.
+    if (this.#selected === this.#settings.maxCount && stream?.channel.kind === "file")
+      stream.unread(fromText(this.#text.slice(this.#searchedTo)));
     this.found ||= this.#selected > 0;
     if (options.quiet) return;
     if (list && this.#selected > 0 === (list === "with")) this.#output += name + (options.nulAfterName ? "\0" : "\n");
@@ -94,6 +101,7 @@ export class Search {
       if (regex.test(text.slice(at, end)) === !options.invert) this.#select(at);
       at = end + 1;
     }
+    this.#searchedTo = at;
     this.#printAfter(text.length);
   }
 
