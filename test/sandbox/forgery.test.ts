@@ -193,6 +193,12 @@ test("a run can name the bytes on its own workbench, and no others in the ledger
   expect(await outcomeOf(`changes(["b", file("x")])`, { workbench })).toBeUndefined();
 });
 
+test("a reply cannot make the host keep more in /tmp than writeMb", async () => {
+  const { runtime } = await withForger({}, { limits: { writeMb: 1 } });
+  const code = `scratch(...Array.from({ length: 300 }, (_, n) => ["/tmp/" + n, link("a".repeat(4000))]))`;
+  expect((await runtime.run({ code, workbench: runtime.workbench() })).error.code).toBe("QUOTA_EXCEEDED");
+});
+
 test("a run that may only read changes nothing, whatever its reply says", async () => {
   const { runtime } = await withForger();
   const { tools, plan } = await runtime.tools({ readOnly: true });
