@@ -108,11 +108,21 @@ export async function paste(process: Process): Promise<void> {
   const inputs: Stream[] = [];
   try {
     for (const name of names) inputs.push(await insist(quoteIfNeeded(name), () => process.input(name)));
+    // Lines that have been read, last first. Operands that name one stream take turns at its lines.
+    const waiting = new Map(inputs.map((input): [Stream, Bytes[]] => [input, []]));
+    let rows = "";
     for (;;) {
       const cells: (Bytes | undefined)[] = [];
-      for (const input of inputs) cells.push(await input.readLine(end));
+      for (const input of inputs) {
+        if (waiting.get(input)?.length === 0) {
+          await process.stdout.write(rows);
+          rows = "";
+          waiting.set(input, splitLines((await input.readBlock(end)) ?? "", end).reverse());
+        }
+        cells.push(waiting.get(input)?.pop());
+      }
       if (cells.every((cell) => cell === undefined)) break;
-      await process.stdout.write(row(cells.map((cell = "") => (cell.endsWith(end) ? cell.slice(0, -1) : cell))) + end);
+      rows += row(cells.map((cell = "") => cell)) + end;
     }
   } finally {
     for (const input of inputs) input.close();

@@ -74,6 +74,12 @@ export async function sort(process: Process): Promise<number> {
     if (at >= 0 && options.check) process.warn(`${operands[0] ?? "-"}:${at + 1}: disorder: ${lines[at]}`);
     return Number(at >= 0);
   }
+  if (keys.length === 0 && !options.merge) {
+    // The engine's own order of strings is that of their bytes, and several times faster than a comparison of ours.
+    const sorted = (options.unique ? [...new Set(lines)] : lines).sort();
+    await deliver(process, options.output, joinLines(options.r ? sorted.reverse() : sorted, end), TROUBLE);
+    return 0;
+  }
   let order = options.merge ? merge(inputs, compare) : lines.map((_, index) => index).sort(compare);
   if (options.unique) order = order.filter((index, at, all) => at === 0 || compare(all[at - 1] as number, index) !== 0);
   await deliver(

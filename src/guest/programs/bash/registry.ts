@@ -15,6 +15,7 @@ const UNITS: Record<string, string> = {
   create: "mkdir mktemp touch truncate",
   cut: "cut paste",
   date: "date",
+  dd: "dd",
   du: "du",
   env: "env nice nohup printenv sleep stdbuf timeout which",
   expr: "expr",
