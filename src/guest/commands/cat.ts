@@ -55,8 +55,8 @@ export async function cat(process: Process): Promise<void> {
     const stat = output && statStream(input);
     if (stat?.type === FILE && output && stat.size > 0 && isSameFile(stat, output)) {
       process.fail(`${quoteIfNeeded(name)}: input file is output file`);
-    } else if (given.length === 0) await copyStream(input, stdout);
-    else await copyBlocks(input, stdout, (block) => block.replace(/[^\n]*\n|[^\n]+/g, decorate));
+    } else if (given.length === 0) await copyStream(input, process);
+    else await copyBlocks(input, process, (block) => block.replace(/[^\n]*\n|[^\n]+/g, decorate));
   });
 }
 
@@ -85,7 +85,7 @@ export async function rev(process: Process): Promise<void> {
   await eachInput(
     process,
     parseOptions(process, {}).operands,
-    (input) => copyBlocks(input, process.stdout, (block) => block.replace(/[^\n]+/g, reverse)),
+    (input) => copyBlocks(input, process, (block) => block.replace(/[^\n]+/g, reverse)),
     (name) => `cannot open ${name}`,
   );
 }

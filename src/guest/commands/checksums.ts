@@ -5,6 +5,7 @@ import {
   type Process,
   parseOptions,
   quoteIfNeeded,
+  refuse,
   type Stream,
   splitLines,
 } from "../lib/command.ts";
@@ -83,6 +84,14 @@ async function checksum(process: Process): Promise<void> {
   }
 
   await eachInput(process, operands, options.check ? check : print);
+}
+
+export async function shasum(process: Process): Promise<number> {
+  const { options, given, operands } = parseOptions(process, { size: "-a --algorithm=", check: "-c --check" });
+  const name = `sha${options.size ?? 1}sum`;
+  if (!/^sha(1|224|256|384|512)sum$/.test(name)) refuse(`shasum: the algorithm ${options.size}`);
+  if (options.check && given.length === 1) refuse("shasum: -c without -a");
+  return process.run([name, ...(options.check ? ["-c"] : []), "--", ...operands]);
 }
 
 const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {

@@ -82,7 +82,7 @@ export async function cp(process: Process): Promise<void> {
   async function copyContents({ source, target }: Pair): Promise<void> {
     await using(
       await insist(`cannot create regular file ${quote(target)}`, () => files.open(target, "write")),
-      (output) => using(files.open(source), (input) => copyStream(input, output)),
+      (output) => using(files.open(source), (input) => copyStream(input, { stdout: output })),
     );
   }
 

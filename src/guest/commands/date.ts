@@ -1,6 +1,6 @@
 import { Failure, type Process, parseOptions, quoteIfNeeded, quoteValue, refuse } from "../lib/command.ts";
 import { parseDate } from "./shared/dates.ts";
-import { expectOperands, insist } from "./shared/operands.ts";
+import { expectOperands, insist, usageError } from "./shared/operands.ts";
 import { strftime } from "./shared/strftime.ts";
 import { zoneAt } from "./shared/zones.ts";
 
@@ -16,6 +16,9 @@ const OPTIONS = {
 const ISO_FORMATS = { date: "%F", hours: "%FT%H%:z", minutes: "%FT%R%:z", seconds: "%FT%T%:z", ns: "%FT%T,%N%:z" };
 
 export async function date(process: Process): Promise<void> {
+  // Scripts try BSD's options first, and count on GNU's failing.
+  const foreign = process.args.find((arg) => /^-[jv]/.test(arg));
+  if (foreign) throw usageError(process, `invalid option -- '${foreign[1]}'`);
   const { options, operands } = parseOptions(process, OPTIONS);
   expectOperands(process, operands, 0, 1);
   if (operands[0]?.startsWith("+") === false) refuse("date: setting the clock", "A format starts with +.");

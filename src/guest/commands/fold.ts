@@ -6,7 +6,7 @@ import { parseSize } from "./shared/sizes.ts";
 
 function eachLine(process: Process, operands: Bytes[], change: (line: Bytes) => Bytes): Promise<void> {
   return eachInput(process, operands, (input) =>
-    copyBlocks(input, process.stdout, (block) => block.replace(/[^\n]+/g, change)),
+    copyBlocks(input, process, (block) => block.replace(/[^\n]+/g, change)),
   );
 }
 

@@ -102,6 +102,6 @@ export function tail(process: Process): Promise<void> {
   return eachPart(process, async (input, amount, sign) => {
     if (sign !== "+") return process.stdout.write(await takeAllBut(input, amount, discard));
     input.unread(await takeFirst(input, { ...amount, count: amount.count - 1 }, discard));
-    await copyStream(input, process.stdout);
+    await copyStream(input, process);
   });
 }

@@ -11,7 +11,7 @@ import { type Bytes, type Process, parseOptions, quote, refuse, type Stat, statS
 import { readEscapes } from "./shared/escapes.ts";
 import { USER } from "./shared/machine.ts";
 import { describeMode } from "./shared/modes.ts";
-import { attempt, expectOperands, insist } from "./shared/operands.ts";
+import { attempt, expectOperands, insist, usageError } from "./shared/operands.ts";
 import { BLOCK_BYTES, diskBytes } from "./shared/sizes.ts";
 import { strftime } from "./shared/strftime.ts";
 import { zoneAt } from "./shared/zones.ts";
@@ -43,10 +43,11 @@ const KINDS: Record<number, string> = {
 const TIMES = { w: "birthtimeMs", x: "atimeMs", y: "mtimeMs", z: "ctimeMs" } as const;
 
 export async function stat(process: Process): Promise<void> {
+  // Scripts try BSD's `stat -f FORMAT FILE` first, and count on GNU's failing.
+  if (process.args[0]?.startsWith("-f%")) throw usageError(process, "invalid option -- '%'");
   const { options, operands } = parseOptions(process, OPTIONS);
   const { files, env } = process;
   expectOperands(process, operands, 1);
-  // Scripts try BSD's `stat -f FORMAT FILE` first, and count on GNU's failing.
   for (const path of options.fileSystem ? operands : []) {
     await insist(`cannot read file system information for ${quote(path)}`, () => files.stat(path));
   }

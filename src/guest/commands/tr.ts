@@ -59,6 +59,10 @@ function expandSet(set: Bytes, length = 0): Bytes {
   return bytes.replace(FILL, () => filler.repeat(Math.max(0, length - bytes.length + 1)));
 }
 
+/** Where each class of a case starts in a set. */
+const caseStarts = (set = ""): number[] =>
+  Array.from(set.matchAll(/\[:(lower|upper):\]/g), ({ index }) => expandSet(set.slice(0, index)).length);
+
 const classOf = (set: Bytes): string => `[${set.replace(/[\\\]^-]/g, "\\$&")}]`;
 
 export async function tr(process: Process): Promise<void> {
@@ -79,6 +83,14 @@ export async function tr(process: Process): Promise<void> {
   const table = Uint8Array.from(ALL, (_, code) => code);
   const translates = to !== undefined && !options.remove;
   if (translates) {
+    if (/\[:(?!lower|upper)\w+:\]/.test(second ?? "")) {
+      throw new Failure(
+        "when translating, the only character classes that may appear in\nstring2 are 'upper' and 'lower'",
+      );
+    }
+    if (!options.complement && caseStarts(second).some((at) => at <= from.length && !caseStarts(first).includes(at))) {
+      throw new Failure("misaligned [:upper:] and/or [:lower:] construct");
+    }
     if (from && !to && !options.truncate) throw new Failure("when not truncating set1, string2 must be non-empty");
     for (let index = 0; index < (options.truncate ? Math.min(to.length, from.length) : from.length); index++) {
       table[from.charCodeAt(index)] = to.charCodeAt(Math.min(index, to.length - 1));
@@ -87,7 +99,7 @@ export async function tr(process: Process): Promise<void> {
   const removed = new RegExp(`${classOf(from)}+`, "g");
   const repeated = new RegExp(`(${classOf(to ?? from)})\\1+`, "g");
   let last = "";
-  await copyStream(process.stdin, process.stdout, (chunk) => {
+  await copyStream(process.stdin, process, (chunk) => {
     const changed = translates ? translate(chunk, table) : options.remove ? chunk.replace(removed, "") : chunk;
     if (!options.squeeze) return changed;
     const squeezed = (last + changed).replace(repeated, "$1").slice(last.length);

@@ -81,14 +81,21 @@ export async function eachInput(
 export const readInput = (process: Process, name: Bytes): Promise<Bytes> =>
   insist(quoteIfNeeded(name), () => using(process.input(name), (input) => input.readAll()));
 
-export async function copyStream(input: Stream, output: Stream, change = (chunk: Bytes) => chunk): Promise<void> {
-  for (let chunk = await input.read(); chunk !== undefined; chunk = await input.read())
-    await output.write(change(chunk));
+/** Asking a process for its output is what lets a signal end it, so this asks for each chunk. */
+export async function copyStream(
+  input: Stream,
+  to: Pick<Process, "stdout">,
+  change = (chunk: Bytes) => chunk,
+): Promise<void> {
+  for (let chunk = await input.read(); chunk !== undefined; chunk = await input.read()) {
+    await to.stdout.write(change(chunk));
+  }
 }
 
 /** As `copyStream`, with whole lines. */
-export async function copyBlocks(input: Stream, output: Stream, change: (lines: Bytes) => Bytes): Promise<void> {
-  for (let block = await input.readBlock(); block; block = await input.readBlock()) await output.write(change(block));
+export async function copyBlocks(input: Stream, to: Process, change: (lines: Bytes) => Bytes): Promise<void> {
+  for (let block = await input.readBlock(); block; block = await input.readBlock())
+    await to.stdout.write(change(block));
 }
 
 export const joinLines = (lines: Bytes[], end = "\n"): Bytes => (lines.length > 0 ? lines.join(end) + end : "");

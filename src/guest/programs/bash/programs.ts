@@ -17,7 +17,7 @@ import {
 import { reportMissing } from "./missing.ts";
 import { commandNames, loadCommand } from "./registry.ts";
 import type { Parent } from "./shell.ts";
-import { setTimer, Task } from "./task.ts";
+import { Task } from "./task.ts";
 
 export const DEFAULT_PATH = "/usr/bin:/bin";
 const SHELLS = ["bash", "sh", "dash"];
@@ -152,7 +152,7 @@ class Program implements Process {
     await parent.task.checkpoint();
     if (timeoutMs === undefined) return runProgram(parent, argv, env);
     const task = new Task(parent.task);
-    const cancel = setTimer(timeoutMs, () => task.kill(SIGTERM));
+    const cancel = task.killAfter(timeoutMs, SIGTERM);
     return runProgram({ ...parent, task }, argv, env).finally(cancel);
   }
 

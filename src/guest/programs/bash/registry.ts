@@ -8,7 +8,7 @@ const UNITS: Record<string, string> = {
   bc: "bc",
   builtins: "[ echo false printf sync test true",
   cat: "cat rev tac tee",
-  checksums: "cksum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum",
+  checksums: "cksum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum",
   chmod: "chmod",
   column: "column",
   cp: "cp",

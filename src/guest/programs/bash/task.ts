@@ -30,9 +30,16 @@ export class Task {
   readonly #parent: Task | undefined;
   readonly #killed = Promise.withResolvers<Killed>();
   #signal: Killed | undefined;
+  #deadline: { atMs: number; signal: number } | undefined;
 
   constructor(parent?: Task) {
     this.#parent = parent;
+  }
+
+  /** Gives a function that cancels it. A busy program lets no timer ring, so `throwIfKilled` also reads the clock. */
+  killAfter(delayMs: number, signal: number): () => void {
+    this.#deadline = { atMs: Date.now() + delayMs, signal };
+    return setTimer(delayMs, () => this.kill(signal));
   }
 
   kill(signal: number): void {
@@ -41,6 +48,7 @@ export class Task {
   }
 
   throwIfKilled(): void {
+    if (this.#deadline && Date.now() >= this.#deadline.atMs) this.kill(this.#deadline.signal);
     if (this.#signal) throw this.#signal;
     this.#parent?.throwIfKilled();
   }
