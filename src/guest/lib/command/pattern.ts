@@ -115,8 +115,13 @@ export class Pattern {
   /** The shortest and the longest match at a place, for a pattern whose one star, if any, makes that quick. */
   readonly #prefixes: RegExp[] | undefined;
 
-  constructor(pattern: Bytes, { ignoreCase, extended = false, decode = toText }: PatternOptions = {}) {
-    this.#pieces = new Reader(decode(pattern), extended).sequence();
+  readonly #options: PatternOptions;
+  #backwards: Pattern | undefined;
+
+  constructor(pattern: Bytes | Piece[], options: PatternOptions = {}) {
+    const { ignoreCase, extended = false, decode = toText } = options;
+    this.#options = options;
+    this.#pieces = typeof pattern === "string" ? new Reader(decode(pattern), extended).sequence() : pattern;
     this.#flags = ignoreCase ? "sui" : "su";
     if (this.#pieces.some(({ kind }) => kind === "group")) return;
     const source = this.#pieces.map((piece) => (piece.kind === "one" ? piece.source : ".*")).join("");
@@ -143,6 +148,13 @@ export class Pattern {
     return regex.test(text) ? regex.lastIndex : undefined;
   }
 
+  /** Where the shortest or the longest match that reaches the end begins. It reads backwards, to take linear time. */
+  suffix(text: string, isLongest: boolean): number | undefined {
+    this.#backwards ??= new Pattern(reversed(this.#pieces), this.#options);
+    const length = this.#backwards.prefix([...text].reverse().join(""), 0, isLongest);
+    return length === undefined ? undefined : text.length - length;
+  }
+
   #follow(pieces: Piece[], text: string, starts: number[]): number[] {
     return pieces.reduce((places, piece) => (places.length === 0 ? places : this.#step(piece, text, places)), starts);
   }
@@ -164,6 +176,12 @@ export class Pattern {
     if ("*?".includes(piece.operator)) for (const start of starts) ends.add(start);
     return [...ends].sort((a, b) => a - b);
   }
+}
+
+function reversed(pieces: Piece[]): Piece[] {
+  return pieces
+    .toReversed()
+    .map((piece) => (piece.kind === "group" ? { ...piece, branches: piece.branches.map(reversed) } : piece));
 }
 
 /** Every boundary between characters, from `start` to the end. */

@@ -23,13 +23,23 @@ import { Task } from "./task.ts";
 /** The commands whose own failure `set -e` and the ERR trap see. A compound command only passes a status on. */
 const LEAVES = new Set(["Command", "Subshell", "TestCommand", "ArithmeticCommand"]);
 
+/** Deeper than this, each command starts on a fresh stack, so that recursion meets the shell's own limit first. */
+const MAX_DEPTH_ON_STACK = 20;
+
+const CRLF_NOTE = "the script has CRLF line ends, and bash reads each carriage return as part of a word";
+
 /** Stands for a trap's action while that runs, so that it does not set itself off. No script can write a NUL. */
 const RUNNING = "\0";
 
-export async function run(shell: Shell, node: SyntaxNode): Promise<number> {
+export function run(shell: Shell, node: SyntaxNode): Promise<number> {
   if (node.type === "Statement" && !node.background) return run(shell, node.command);
+  if (node.type === "CompoundList" && node.commands.length === 1) return run(shell, node.commands[0] as SyntaxNode);
+  return runNode(shell, node);
+}
+
+async function runNode(shell: Shell, node: SyntaxNode): Promise<number> {
   const pause = shell.task.checkpoint();
-  if (pause) await pause;
+  if (pause || shell.depth > MAX_DEPTH_ON_STACK) await pause;
   if (shell.options.has("noexec")) return 0;
   const pending = shell.cleanUps.length;
   shell.node = node;
@@ -42,7 +52,7 @@ export async function run(shell: Shell, node: SyntaxNode): Promise<number> {
   shell.status = status;
   if (LEAVES.has(node.type)) {
     shell.pipeStatus = [status];
-    if (status !== 0) await onFailure(shell, status);
+    if (status !== 0 && shell.conditions === 0) await onFailure(shell, status);
   }
   return status;
 }
@@ -165,6 +175,7 @@ export async function runSource(shell: Shell, source: Source, label?: string): P
         const { line: number, messages } = describeError(source, line.error);
         for (const message of messages)
           shell.printError(`${source.name}: ${label ? `${label}: ` : ""}line ${number}: ${message}\n`);
+        if (source.text.includes("\r\n")) shell.printError(`${source.name}: ${CRLF_NOTE}\n`);
         return 2;
       }
       status = await runList(shell, line.statements).catch((thrown) => {

@@ -1,3 +1,4 @@
+import { dollarQuoted } from "../../commands/shared/escapes.ts";
 import { type Bytes, systemError } from "../../lib/command.ts";
 import { runProgram } from "./programs.ts";
 import type { Shell } from "./shell.ts";
@@ -12,7 +13,8 @@ export async function runExternal(
   } catch (thrown) {
     const { code, message } = systemError(thrown);
     const isUnknown = code === "ENOENT" && !name.includes("/");
-    shell.warn(`${name}: ${isUnknown ? "command not found" : message}`);
+    const mark = name.startsWith("\xef\xbb\xbf") ? " (the name starts with a byte order mark)" : "";
+    shell.warn(`${dollarQuoted(name) ?? name}: ${isUnknown ? "command not found" : message}${mark}`);
     if (isUnknown) shell.session.notify(`${name}: command not found`, shell.descriptors.get(2));
     return code === "ENOENT" ? 127 : 126;
   }

@@ -172,14 +172,17 @@ export class Shell implements Parent {
     return old;
   }
 
-  async print(bytes: Bytes): Promise<0> {
+  print(bytes: Bytes): 0 | Promise<0> {
     try {
-      await this.stream(1).write(bytes);
+      return (
+        this.stream(1)
+          .write(bytes)
+          ?.then(() => 0 as const) ?? 0
+      );
     } catch (thrown) {
       if (thrown instanceof SystemError) thrown.message = `write error: ${thrown.message}`;
       throw thrown;
     }
-    return 0;
   }
 
   printError(bytes: Bytes): void {

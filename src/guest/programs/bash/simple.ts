@@ -1,10 +1,10 @@
-import type { Assignment, Command } from "unbash";
+import type { Assignment, Command, Word } from "unbash";
 import type { Bytes } from "../../lib/command.ts";
 import { assign, type Expanded, expandAssignment } from "./assign.ts";
 import { type Call, runBuiltin } from "./builtins/builtin.ts";
 import { BUILTINS } from "./builtins/index.ts";
 import { untilReturn } from "./compound.ts";
-import { expandFields } from "./expand/words.ts";
+import { expandFields, simpleFields } from "./expand/words.ts";
 import { runExternal } from "./external.ts";
 import { type Replaced, redirect, restore } from "./redirect.ts";
 import type { Shell, ShellFunction } from "./shell.ts";
@@ -14,7 +14,11 @@ import { isTracing, trace, tracedWord } from "./trace.ts";
 /** A simple command: assignments, words and redirections. */
 export async function runSimple(shell: Shell, node: Command): Promise<number> {
   shell.substitutionStatus = 0;
-  const { words, assignments } = await expandArguments(shell, node);
+  const all = node.name ? [node.name, ...node.args] : [];
+  const assignments: Expanded[] = [];
+  const words = all.every((each) => each.type === "Word")
+    ? (simpleFields(shell, all) ?? (await expandFields(shell, all)))
+    : await expandDeclaration(shell, all, assignments);
   const [name, ...args] = words;
   const prefix = node.prefix.filter((each) => each.type === "Assignment");
   const isScoped = name !== undefined && prefix.length > 0;
@@ -26,7 +30,8 @@ export async function runSimple(shell: Shell, node: Command): Promise<number> {
     if (node.redirects.length > 0 && !(await redirect(shell, node.redirects, replaced))) return 1;
     if (name === undefined) return shell.substitutionStatus;
     if (name === "exec") for (const [, old] of replaced.splice(0)) old?.close();
-    return await dispatch(shell, { name, args, assignments });
+    const status = dispatch(shell, { name, args, assignments });
+    return typeof status === "number" ? status : await status;
   } finally {
     restore(shell, replaced);
     if (isScoped) shell.variables.pop();
@@ -34,14 +39,13 @@ export async function runSimple(shell: Shell, node: Command): Promise<number> {
   }
 }
 
-async function expandArguments(
+/** The words of `declare` and its kin. Those that were written as assignments also go in `assignments`. */
+async function expandDeclaration(
   shell: Shell,
-  node: Command,
-): Promise<{ words: Bytes[]; assignments: Call["assignments"] }> {
+  all: readonly (Word | Assignment)[],
+  assignments: Expanded[],
+): Promise<Bytes[]> {
   const words: Bytes[] = [];
-  const assignments: Expanded[] = [];
-  const all = node.name ? [node.name, ...node.args] : [];
-  if (all.every((each) => each.type === "Word")) return { words: await expandFields(shell, all), assignments };
   for (const argument of all) {
     if (argument.type === "Word") await expandFields(shell, [argument], words);
     else {
@@ -54,7 +58,7 @@ async function expandArguments(
       );
     }
   }
-  return { words, assignments };
+  return words;
 }
 
 async function runAssignment(shell: Shell, node: Assignment, isScoped: boolean): Promise<void> {
@@ -73,7 +77,7 @@ async function runAssignment(shell: Shell, node: Assignment, isScoped: boolean):
   assign(shell, expanded);
 }
 
-function dispatch(shell: Shell, call: Call): Promise<number> {
+function dispatch(shell: Shell, call: Call): number | Promise<number> {
   const defined = shell.functions.get(call.name);
   if (defined) return callFunction(shell, defined, call);
   const builtin = BUILTINS.get(call.name);

@@ -10,7 +10,7 @@ import {
   type Word,
   type WordPart,
 } from "unbash";
-import type { Bytes } from "../../lib/command.ts";
+import { type Bytes, refuse } from "../../lib/command.ts";
 import { ShellError } from "./control.ts";
 
 /** Text that the shell runs. */
@@ -31,6 +31,7 @@ export function lineAt({ text, firstLine }: Source, position: number): number {
 export type Line = { statements: Statement[] } | { error: ParseError };
 
 export function* readLines(text: Bytes, allowsExtendedGlobs: () => boolean): Generator<Line> {
+  if (text.includes("\0")) refuse("A NUL character in a script", "Write printf '\\0' to make one.");
   const { commands, errors = [] } = parse(text);
   const [error] = errors.toSorted((a, b) => a.pos - b.pos);
   let statements: Statement[] = [];

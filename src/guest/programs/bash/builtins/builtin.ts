@@ -11,13 +11,17 @@ export interface Call {
 
 export type Builtin = (shell: Shell, call: Call) => number | Promise<number>;
 
-export async function runBuiltin(shell: Shell, builtin: Builtin, call: Call): Promise<number> {
-  try {
-    return await builtin(shell, call);
-  } catch (thrown) {
+export function runBuiltin(shell: Shell, builtin: Builtin, call: Call): number | Promise<number> {
+  const report = (thrown: unknown): number => {
     if (!(thrown instanceof Failure)) throw thrown;
     shell.warn(`${call.name}: ${thrown.message}`);
     return thrown.status;
+  };
+  try {
+    const status = builtin(shell, call);
+    return typeof status === "number" ? status : status.catch(report);
+  } catch (thrown) {
+    return report(thrown);
   }
 }
 

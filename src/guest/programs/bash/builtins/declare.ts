@@ -41,7 +41,7 @@ async function each<Item>(
   shell: Shell,
   command: Bytes,
   items: Iterable<Item>,
-  action: (item: Item) => Promise<unknown>,
+  action: (item: Item) => unknown,
 ): Promise<number> {
   let status = 0;
   for (const item of items) {

@@ -33,7 +33,7 @@ function changeTo(shell: Shell, path: Bytes, isPhysical = false): void {
   }
 }
 
-function printStack(shell: Shell, separator = " ", keepsHome = false): Promise<number> {
+function printStack(shell: Shell, separator = " ", keepsHome = false): number | Promise<number> {
   const home = keepsHome ? undefined : shell.variables.get("HOME");
   const shorten = (path: Bytes): Bytes =>
     home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;

@@ -84,8 +84,8 @@ async function readCharacters(
 /** At most `most` fields, of which the last is all that is left. */
 function split(line: string, separators: Bytes, most: number): string[] {
   if (separators === "") return line === "" ? [] : [line];
-  const { regex, space } = delimiterOf(separators);
-  const text = line.replace(new RegExp(`^${space}+|(?<!${space})${space}+$`, "g"), "");
+  const { regex, edges } = delimiterOf(separators);
+  const text = line.replace(edges, "");
   const fields: string[] = [];
   let start = 0;
   for (const match of text.matchAll(regex)) {

@@ -49,7 +49,7 @@ function describeOption({ options }: Shell, name: string, asCommand: boolean): B
   return SET_OPTIONS.has(name) ? `set ${isOn ? "-" : "+"}o ${name}\n` : `shopt -${isOn ? "s" : "u"} ${name}\n`;
 }
 
-function listVariables(shell: Shell): Promise<number> {
+function listVariables(shell: Shell): number | Promise<number> {
   const lines = shell.variables.names().map((name) => {
     const value = shell.variables.value(name);
     if (value === undefined) return "";

@@ -57,14 +57,12 @@ const TRANSFORMS = new Map<string, Change>([
 
 function remove(text: string, pattern: Pattern, operator: string): string {
   if (operator[0] === "#") return text.slice(pattern.prefix(text, 0, operator === "##") ?? 0);
-  const starts = placesFrom(text, 0);
-  const matches = (start: number): boolean => pattern.matches(text.slice(start));
-  return text.slice(0, operator === "%%" ? starts.find(matches) : starts.findLast(matches));
+  return text.slice(0, pattern.suffix(text, operator === "%%"));
 }
 
 function replace(text: string, pattern: Pattern, operator: string, fill: (found: string) => string): string {
   if (operator === "/%") {
-    const start = placesFrom(text, 0).find((place) => pattern.matches(text.slice(place)));
+    const start = pattern.suffix(text, true);
     return start === undefined ? text : text.slice(0, start) + fill(text.slice(start));
   }
   let done = "";

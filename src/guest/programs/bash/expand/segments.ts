@@ -51,17 +51,17 @@ function cachedPattern(text: Bytes, extended: boolean, ignoreCase: boolean, loca
 
 export const separatorsOf = (shell: Shell): Bytes => shell.variables.get("IFS") ?? " \t\n";
 
-let lastDelimiter: { separators: Bytes; regex: RegExp; space: string } | undefined;
+let lastDelimiter: { separators: Bytes; regex: RegExp; edges: RegExp } | undefined;
 
-/** What ends a field under `IFS`. Its group is set unless the match is only white space. */
-export function delimiterOf(separators: Bytes): { regex: RegExp; space: string } {
+/** What ends a field under `IFS`. Its group is set unless the match is only white space. `edges` is that at either end. */
+export function delimiterOf(separators: Bytes): { regex: RegExp; edges: RegExp } {
   if (lastDelimiter?.separators !== separators) {
     const others = characters(separators.replace(/[ \t\n]/g, "")).map((each) =>
       each.replace(/[$()*+.?[\\\]^{|}]/, "\\$&"),
     );
     const space = `[${separators.replace(/[^ \t\n]/g, "")}]`;
     const regex = new RegExp(`${space}*(${others.join("|") || "[]"})${space}*|${space}+`, "g");
-    lastDelimiter = { separators, regex, space };
+    lastDelimiter = { separators, regex, edges: new RegExp(`^${space}+|(?<!${space})${space}+$`, "g") };
   }
   return lastDelimiter;
 }

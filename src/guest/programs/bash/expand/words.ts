@@ -13,14 +13,46 @@ import { substituteCommand, substituteProcess } from "./substitutions.ts";
 /** A word that no expansion changes. */
 const PLAIN = /^[^\\$`'"~*?[{(]+$/;
 
+/**
+ * The value of a word of only text, quotes and `$name`, as most are. It needs no promise, and those are most of what a
+ * loop costs. Unless it `staysWhole`, an unquoted `$name` is left for the full expansion to split.
+ */
+function simpleValue(shell: Shell, { text, parts }: Word, staysWhole: boolean): Bytes | undefined {
+  if (!parts) return text === "[" || PLAIN.test(text) ? text : undefined;
+  let value = "";
+  for (const part of parts) {
+    const isQuoted = part.type === "DoubleQuoted";
+    for (const piece of isQuoted ? part.parts : [part]) {
+      if (piece.type === "SingleQuoted" || (piece.type === "Literal" && (isQuoted || PLAIN.test(piece.text))))
+        value += piece.value;
+      else if (piece.type === "SimpleExpansion" && (isQuoted || staysWhole) && /^\$\w+$/.test(piece.text)) {
+        value += joined(expandName(shell, piece.text.slice(1), true));
+      } else return undefined;
+    }
+  }
+  return value;
+}
+
+/** The fields of words that are all simple. */
+export function simpleFields(shell: Shell, words: readonly Word[]): Bytes[] | undefined {
+  const fields: Bytes[] = [];
+  for (const word of words) {
+    const value = simpleValue(shell, word, false);
+    if (value === undefined) return undefined;
+    fields.push(value);
+  }
+  return fields;
+}
+
 /** Every expansion, in bash's order: braces, tildes, parameters and commands, fields, globs. */
 export async function expandFields(shell: Shell, words: readonly Word[], fields: Bytes[] = []): Promise<Bytes[]> {
   for (const word of words) {
-    const texts = PLAIN.test(word.text)
-      ? [word.text]
-      : shell.options.has("braceexpand")
-        ? expandBraces(word)
-        : undefined;
+    const simple = simpleValue(shell, word, false);
+    if (simple !== undefined) {
+      fields.push(simple);
+      continue;
+    }
+    const texts = shell.options.has("braceexpand") ? expandBraces(word) : undefined;
     for (const text of texts ?? [undefined]) {
       if (text !== undefined && PLAIN.test(text)) fields.push(text);
       else {
@@ -35,19 +67,20 @@ export async function expandFields(shell: Shell, words: readonly Word[], fields:
 }
 
 /** Where a word stays one word, as in an assignment. */
-export async function expandString(shell: Shell, word: Word, isAssignment = false): Promise<Bytes> {
-  return PLAIN.test(word.text) ? word.text : joined(await expandWord(shell, word, "literal", isAssignment));
+export function expandString(shell: Shell, word: Word, isAssignment = false): Bytes | Promise<Bytes> {
+  return simpleValue(shell, word, true) ?? expandWord(shell, word, "literal", isAssignment).then(joined);
 }
 
-export async function expandWord(
+export function expandWord(
   shell: Shell,
   word: Word,
   quoting: Quoting = "literal",
   isAssignment = false,
 ): Promise<Segment[]> {
   const parts = word.parts ?? [{ type: "Literal", text: word.text, value: word.value, pos: 0, end: 0 }];
-  const segments = await expandParts(shell, parts, quoting, []);
-  return quoting !== "quoted" && word.text.includes("~") ? withTildes(shell, segments, parts, isAssignment) : segments;
+  const expanding = expandParts(shell, parts, quoting, []);
+  if (quoting === "quoted" || !word.text.includes("~")) return expanding;
+  return expanding.then((segments) => withTildes(shell, segments, parts, isAssignment));
 }
 
 /** Lines in which only `$`, backquotes and backslashes are special. */
