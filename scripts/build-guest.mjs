@@ -9,6 +9,10 @@ import { rewriteUnit } from "./rewrite-unit.mjs";
 const SOURCE = path.resolve("src/guest");
 const OUTPUT = path.resolve("dist/guest");
 
+// The shell awaits every promise that it makes, so they need no tracking, which would add a third to its time.
+const SHELL_UNIT = /^(commands\/|programs\/bash$|lib\/command$)/;
+const NATIVE_PROMISE = 'const { Promise } = require("kernel").natives;';
+
 /** What a package asks for in a browser, and the guest's own unit for each. */
 const OWN_UNITS = {
   "process/": "node/process",
@@ -80,9 +84,9 @@ function writeUnit(name, code) {
   const script =
     name === "kernel"
       ? `(function (bridge) {"use strict"; const thisUnit = {};\n${code}return thisUnit.exports.boot(bridge);\n})`
-      : `(function (thisUnit, require) {"use strict";\n${code}\n})`;
+      : `(function (thisUnit, require) {"use strict";${SHELL_UNIT.test(name) ? NATIVE_PROMISE : ""}\n${code}\n})`;
   fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.writeFileSync(file, name === "kernel" ? script : rewriteUnit(script));
+  fs.writeFileSync(file, name === "kernel" || SHELL_UNIT.test(name) ? script : rewriteUnit(script));
 }
 
 /** A module that a guest cannot have is a unit too, made from one table, so that it throws on use and not on import. */

@@ -58,6 +58,8 @@ export interface FileOperations {
   readFile(target: Target, asText: boolean): string | Uint8Array;
   /** With a character for each byte, which crosses faster than an array. A larger file is `EFBIG`. */
   readLatin1(path: string, maxBytes: number): string;
+  /** The same for a descriptor's next bytes. */
+  readNextLatin1(fd: number, length: number): string;
   /**
    * For a search, so the file does not become an input of the plan. It gives nothing, and leaves no refusal, if the
    * gate would refuse. A larger file is `EFBIG`.

@@ -46,6 +46,7 @@ export function fileCalls(view: View): FileCalls {
     },
     readLatin1: (at, maxBytes) =>
       asBuffer(opened(path(at), O_RDONLY, 0).readRest(integer(maxBytes))).toString("latin1"),
+    readNextLatin1: (fd, length) => asBuffer(held(fd).read(integer(length), -1)).toString("latin1"),
     peekText: (at, maxBytes) => peekText(view, path(at), integer(maxBytes), false),
     writeFile(target, untrustedData, flags, mode) {
       const checked = data(untrustedData);

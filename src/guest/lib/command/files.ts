@@ -15,7 +15,7 @@ import {
 } from "../../../protocol/file-calls.ts";
 import type { Failed } from "../../../protocol/file-errors.ts";
 import { host } from "../../kernel.ts";
-import { type Bytes, fromArray, fromText, isAscii, isUtf8, toArray, toText } from "./bytes.ts";
+import { type Bytes, fromText, isAscii, isUtf8, toArray, toText } from "./bytes.ts";
 import { descriptorNamed, isDevice, openDevice } from "./devices.ts";
 import { refuse, SystemError, systemError } from "./errors.ts";
 import { installedType, programNames } from "./programs.ts";
@@ -120,7 +120,7 @@ export class Files {
     return new Stream({
       kind: "file",
       handle,
-      read: () => fromArray(call("read", handle, CHUNK_BYTES, -1)) || undefined,
+      read: () => call("readNextLatin1", handle, CHUNK_BYTES) || undefined,
       write: (bytes) => void call("write", handle, forWriting(bytes), -1),
       close() {
         if (writes) countOpenToWrite(-1);
