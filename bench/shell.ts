@@ -11,7 +11,11 @@ const PIPELINE =
   "find src -name '*.ts' | xargs grep -h compute | sed 's/first/one/' | awk '{print $5}' | sort | uniq -c";
 
 const realBash = (cwd: string, command: string): string =>
-  execFileSync("bash", ["-c", command], { cwd, encoding: "utf8", env: { PATH: "/usr/bin:/bin", LC_ALL: "C.UTF-8" } });
+  execFileSync("bash", ["--norc", "-c", command], {
+    cwd,
+    encoding: "utf8",
+    env: { PATH: "/usr/bin:/bin", LC_ALL: "C.UTF-8" },
+  });
 
 /** Each makes a shell on a folder. Only running a command in it is timed. */
 const SHELLS = {

@@ -16,6 +16,8 @@ export class Search {
   #selected = 0;
   #hidesLines = false;
   #hidBinaryLine = false;
+  /** A selected line of this block needs no context, no number and no encoding. */
+  #printsAsIs = false;
   /** Whole lines: the last few of the block before, if they may yet be context, and then the current block. */
   #text = "";
   /** Where the last printed line ends in `#text`, or -1 if that was before it. */
@@ -49,6 +51,9 @@ export class Search {
     this.#selected = this.#afterLeft = this.#countedTo = this.#offset = 0;
     this.#printedTo = -1;
     this.#line = 1;
+    const { before, after, separator } = this.#settings;
+    const isBare =
+      before + after === 0 && separator === undefined && !(options.only || options.number || options.offset);
     let beforeBinary: number | undefined;
     while (this.#selected < limit || this.#afterLeft > 0) {
       // A NUL after the last whole line at hand also makes the lines before it binary.
@@ -66,7 +71,10 @@ export class Search {
         this.#hidesLines = true;
         if (wantsLines) limit = Math.min(limit, beforeBinary + 1);
       }
-      this.#search(locale.decode(block.endsWith(lineEnd) ? block : block + lineEnd), limit);
+      if (!block.endsWith(lineEnd)) block += lineEnd;
+      const text = locale.decode(block);
+      this.#printsAsIs = isBare && text === block && !this.#hidesLines;
+      this.#search(text, limit);
       if (this.#output.length > FLUSH_LENGTH || stream?.channel.kind !== "file") await this.flush();
     }
     // After -m, the next reader of a shared file goes on from the last selected line.
@@ -90,15 +98,23 @@ export class Search {
     this.#printedTo = Math.max(-1, this.#printedTo - kept);
     let at = this.#text.length - kept;
     const text = this.#text.slice(kept) + block;
+    const name = this.#name(":");
     this.#text = text;
+    // Matches come in runs, in which a look ahead finds only the next line.
+    let isInRun = false;
     while (at < text.length && this.#selected < limit) {
-      if (!options.invert) {
+      if (!options.invert && !isInRun) {
         const candidate = regex.skip(text, at);
         if (candidate < 0 || candidate >= text.length) break;
         if (candidate > at) at = text.lastIndexOf(lineEnd, candidate - 1) + 1;
       }
       const end = text.indexOf(lineEnd, at);
-      if (regex.test(text.slice(at, end)) === !options.invert) this.#select(at);
+      isInRun = regex.test(text.slice(at, end)) === !options.invert;
+      if (isInRun) {
+        this.#selected++;
+        if (this.#printsAsIs) this.#output += name + text.slice(at, end + 1);
+        else this.#select(at);
+      }
       at = end + 1;
     }
     this.#searchedTo = at;
@@ -107,7 +123,6 @@ export class Search {
 
   #select(start: number): void {
     const { before, after, separator } = this.#settings;
-    this.#selected++;
     if (!this.#hidesLines) {
       this.#printAfter(start);
       let at = this.#linesBefore(start, before);

@@ -9,7 +9,7 @@ const MISSING: [names: string, instead: string][] = [
     "With the run_code tool, import a package that the workspace has installed.",
   ],
   [
-    "python python2 python3 pip pip3 uv pytest ruby php lua dc sqlite3 xan yq html-to-markdown",
+    "python python2 python3 pip pip3 uv pytest ruby php lua dc sqlite3 yq html-to-markdown",
     "Use awk, jq or the run_code tool.",
   ],
   ["perl ed ex vi vim nano emacs", "Use sed, awk or the edit tool."],
@@ -28,7 +28,7 @@ const MISSING: [names: string, instead: string][] = [
   ],
   ["zip unzip bzip2 bunzip2 xz unxz zstd rsync cpio", "Use cp, tar, gzip or the run_code tool."],
   [
-    "less more man info help history fc bind complete compopt enable caller logout tput stty tty watch script",
+    "less more man info help clear history fc bind complete compopt enable caller logout tput stty tty watch script",
     "It has no terminal.",
   ],
   [
