@@ -103,9 +103,8 @@ function writeStandIns() {
 }
 
 export async function buildGuest() {
-  const commands = fs.readdirSync(path.join(SOURCE, "commands")).filter((file) => file.endsWith(".ts"));
   const listed = (await findExports(["units"], { bundle: false, packages: undefined }))("units");
-  const units = ["kernel", ...listed, ...BUILTINS, ...commands.map((file) => `commands/${path.basename(file, ".ts")}`)];
+  const units = ["kernel", ...listed, ...BUILTINS];
   const result = await build({
     entryPoints: Object.fromEntries(units.map((unit) => [unit, `unit:${unit}`])),
     outdir: OUTPUT,

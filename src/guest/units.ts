@@ -1,6 +1,6 @@
 /**
- * The units: the files that are each built into a script of their own, and loaded on first use. The `node:` modules and
- * the shell's commands are units too, found by their names. Any other file is copied into each unit that imports it, so
+ * The units: the files that are each built into a script of their own, and loaded on first use. The `node:` modules
+ * are units too, found by their names. Any other file is copied into each unit that imports it, so
  * state belongs in a unit.
  *
  * Nothing imports this table. The build reads its names, and `load` takes its types.
@@ -29,7 +29,6 @@ export * as "kernel/host-functions" from "./kernel/host-functions.ts";
 export * as "kernel/loop" from "./kernel/loop.ts";
 export * as "kernel/microtask" from "./kernel/microtask.ts";
 export * as "kernel/promises" from "./kernel/promises.ts";
-export * as "lib/command" from "./lib/command.ts";
 export * as "loader/commonjs" from "./loader/commonjs.ts";
 export * as "loader/es-modules" from "./loader/es-modules.ts";
 export * as "loader/main" from "./loader/main.ts";
@@ -47,8 +46,60 @@ export * as "node/util/deep-equal" from "./node/util/deep-equal.ts";
 export * as "node/util/width" from "./node/util/width.ts";
 export * as "node/zlib/streams" from "./node/zlib/streams.ts";
 export * as "programs/bash" from "./programs/bash.ts";
+export * as "programs/commands/awk" from "./programs/commands/awk.ts";
+export * as "programs/commands/base64" from "./programs/commands/base64.ts";
+export * as "programs/commands/bc" from "./programs/commands/bc.ts";
+export * as "programs/commands/builtins" from "./programs/commands/builtins.ts";
+export * as "programs/commands/cat" from "./programs/commands/cat.ts";
+export * as "programs/commands/checksums" from "./programs/commands/checksums.ts";
+export * as "programs/commands/chmod" from "./programs/commands/chmod.ts";
+export * as "programs/commands/cmp" from "./programs/commands/cmp.ts";
+export * as "programs/commands/column" from "./programs/commands/column.ts";
+export * as "programs/commands/cp" from "./programs/commands/cp.ts";
+export * as "programs/commands/create" from "./programs/commands/create.ts";
+export * as "programs/commands/cut" from "./programs/commands/cut.ts";
+export * as "programs/commands/date" from "./programs/commands/date.ts";
+export * as "programs/commands/dd" from "./programs/commands/dd.ts";
+export * as "programs/commands/diff" from "./programs/commands/diff.ts";
+export * as "programs/commands/du" from "./programs/commands/du.ts";
+export * as "programs/commands/env" from "./programs/commands/env.ts";
+export * as "programs/commands/expr" from "./programs/commands/expr.ts";
+export * as "programs/commands/file" from "./programs/commands/file.ts";
+export * as "programs/commands/find" from "./programs/commands/find.ts";
+export * as "programs/commands/fold" from "./programs/commands/fold.ts";
+export * as "programs/commands/grep" from "./programs/commands/grep.ts";
+export * as "programs/commands/gzip" from "./programs/commands/gzip.ts";
+export * as "programs/commands/head" from "./programs/commands/head.ts";
+export * as "programs/commands/iconv" from "./programs/commands/iconv.ts";
+export * as "programs/commands/join" from "./programs/commands/join.ts";
+export * as "programs/commands/jq" from "./programs/commands/jq.ts";
+export * as "programs/commands/ls" from "./programs/commands/ls.ts";
+export * as "programs/commands/machine" from "./programs/commands/machine.ts";
+export * as "programs/commands/mv" from "./programs/commands/mv.ts";
+export * as "programs/commands/nl" from "./programs/commands/nl.ts";
+export * as "programs/commands/numfmt" from "./programs/commands/numfmt.ts";
+export * as "programs/commands/od" from "./programs/commands/od.ts";
+export * as "programs/commands/patch" from "./programs/commands/patch.ts";
+export * as "programs/commands/paths" from "./programs/commands/paths.ts";
+export * as "programs/commands/regex" from "./programs/commands/regex.ts";
+export * as "programs/commands/remove" from "./programs/commands/remove.ts";
+export * as "programs/commands/rg" from "./programs/commands/rg.ts";
+export * as "programs/commands/sed" from "./programs/commands/sed.ts";
+export * as "programs/commands/seq" from "./programs/commands/seq.ts";
+export * as "programs/commands/sort" from "./programs/commands/sort.ts";
+export * as "programs/commands/split" from "./programs/commands/split.ts";
+export * as "programs/commands/stat" from "./programs/commands/stat.ts";
+export * as "programs/commands/strings" from "./programs/commands/strings.ts";
+export * as "programs/commands/tar" from "./programs/commands/tar.ts";
+export * as "programs/commands/tr" from "./programs/commands/tr.ts";
+export * as "programs/commands/tree" from "./programs/commands/tree.ts";
+export * as "programs/commands/uniq" from "./programs/commands/uniq.ts";
+export * as "programs/commands/wc" from "./programs/commands/wc.ts";
+export * as "programs/commands/xargs" from "./programs/commands/xargs.ts";
+export * as "programs/commands/xxd" from "./programs/commands/xxd.ts";
 export * as "programs/operations" from "./programs/operations.ts";
 export * as "programs/skill" from "./programs/skill.ts";
+export * as "programs/system" from "./programs/system.ts";
 export * as "programs/tools" from "./programs/tools.ts";
 export * as "web/abort" from "./web/abort.ts";
 export * as "web/blob" from "./web/blob.ts";

@@ -1,11 +1,11 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { crash, host } from "../kernel.ts";
-import { Files, forWriting, fromText, Stream, toText, Unsupported } from "../lib/command.ts";
 import { run, runSource, runToExit, runTrap } from "./bash/execute.ts";
 import { invoke } from "./bash/invoke.ts";
 import { DEFAULT_PATH, runProgram } from "./bash/programs.ts";
 import type { Parent, Session } from "./bash/shell.ts";
 import { Task } from "./bash/task.ts";
+import { Files, forWriting, fromText, Stream, toText, Unsupported } from "./system.ts";
 
 interface Input {
   command: string;

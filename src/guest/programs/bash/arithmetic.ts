@@ -1,4 +1,4 @@
-import type { Bytes } from "../../lib/command.ts";
+import type { Bytes } from "../system.ts";
 import { ShellArray } from "./arrays.ts";
 import { ShellError } from "./control.ts";
 import type { Shell } from "./shell.ts";

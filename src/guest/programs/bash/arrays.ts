@@ -1,4 +1,4 @@
-import type { Bytes } from "../../lib/command.ts";
+import type { Bytes } from "../system.ts";
 
 /** An indexed or associative array. An index is kept as its decimal. */
 export class ShellArray {

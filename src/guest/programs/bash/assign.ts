@@ -1,5 +1,5 @@
 import type { ArrayValue, Assignment } from "unbash";
-import type { Bytes } from "../../lib/command.ts";
+import type { Bytes } from "../system.ts";
 import { evaluate, keyOf } from "./arithmetic.ts";
 import { ShellArray } from "./arrays.ts";
 import { ShellError } from "./control.ts";

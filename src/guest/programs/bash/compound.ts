@@ -1,5 +1,5 @@
 import type { ArithmeticFor, Case, For, If, SyntaxNode, While } from "unbash";
-import type { Bytes } from "../../lib/command.ts";
+import type { Bytes } from "../system.ts";
 import { evaluate } from "./arithmetic.ts";
 import { assign } from "./assign.ts";
 import { LoopJump, Return, ShellError } from "./control.ts";

@@ -1,7 +1,7 @@
 import type { TestBinaryExpression, TestExpression } from "unbash";
-import { compareFiles, compareNumbers, testUnary } from "../../commands/shared/test.ts";
 import { load } from "../../kernel.ts";
-import { type Bytes, fromText } from "../../lib/command.ts";
+import { compareFiles, compareNumbers, testUnary } from "../commands/shared/test.ts";
+import { type Bytes, fromText } from "../system.ts";
 import { evaluate } from "./arithmetic.ts";
 import { assignList, isSet } from "./assign.ts";
 import { joined, patternOf } from "./expand/segments.ts";
@@ -71,7 +71,7 @@ async function compare(shell: Shell, node: TestBinaryExpression, negation: strin
 }
 
 function matchRegex(shell: Shell, subject: Bytes, pattern: Bytes): number {
-  const { compile, RegexError } = load<typeof import("../../commands/regex.ts")>("commands/regex");
+  const { compile, RegexError } = load("programs/commands/regex");
   const text = shell.locale.decode(subject);
   try {
     const match = compile(shell.locale.decode(pattern), {

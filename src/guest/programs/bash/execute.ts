@@ -1,5 +1,5 @@
 import type { AndOr, Pipeline, Redirected, SyntaxNode } from "unbash";
-import { Killed, refuse } from "../../lib/command.ts";
+import { Killed, refuse } from "../system.ts";
 import {
   orStatus1,
   runArithmetic,

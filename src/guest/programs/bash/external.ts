@@ -1,5 +1,5 @@
-import { dollarQuoted } from "../../commands/shared/escapes.ts";
-import { type Bytes, systemError } from "../../lib/command.ts";
+import { dollarQuoted } from "../commands/shared/escapes.ts";
+import { type Bytes, systemError } from "../system.ts";
 import { runProgram } from "./programs.ts";
 import type { Shell } from "./shell.ts";
 

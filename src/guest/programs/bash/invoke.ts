@@ -1,5 +1,5 @@
 import { GUEST_OWNER } from "../../../protocol/file-calls.ts";
-import { type Bytes, Failure, type Process, systemError } from "../../lib/command.ts";
+import { type Bytes, Failure, type Process, systemError } from "../system.ts";
 import { assignList } from "./assign.ts";
 import { runSource, runToExit } from "./execute.ts";
 import { applyOptions } from "./options.ts";

@@ -1,4 +1,4 @@
-import { type Bytes, forbidWrites, Unsupported } from "../../lib/command.ts";
+import { type Bytes, forbidWrites, Unsupported } from "../system.ts";
 import type { Session } from "./shell.ts";
 
 /** Programs that a developer's machine has and this shell lacks, by what to use instead. */

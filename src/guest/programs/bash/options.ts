@@ -1,4 +1,4 @@
-import { type Bytes, refuse } from "../../lib/command.ts";
+import { type Bytes, refuse } from "../system.ts";
 import type { Shell } from "./shell.ts";
 
 /** The options of `set -o`, with their letters in the order of `$-`. */

@@ -1,5 +1,5 @@
 import type { Pipeline, Statement } from "unbash";
-import { pipe, refuse, type Stream } from "../../lib/command.ts";
+import { pipe, refuse, type Stream } from "../system.ts";
 import { type Replaced, restore } from "./redirect.ts";
 import type { Job, Shell } from "./shell.ts";
 import { Task } from "./task.ts";

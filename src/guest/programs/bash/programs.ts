@@ -13,7 +13,7 @@ import {
   refuse,
   Stream,
   SystemError,
-} from "../../lib/command.ts";
+} from "../system.ts";
 import { reportMissing } from "./missing.ts";
 import { commandNames, loadCommand } from "./registry.ts";
 import type { Parent } from "./shell.ts";

@@ -1,6 +1,6 @@
 import type { HereDoc, Redirect, Redirection } from "unbash";
 import { FILE } from "../../../protocol/file-calls.ts";
-import { type Bytes, Failure, type OpenMode, Stream, systemError } from "../../lib/command.ts";
+import { type Bytes, Failure, type OpenMode, Stream, systemError } from "../system.ts";
 import { expandFields, expandString, expandText } from "./expand/words.ts";
 import type { Shell } from "./shell.ts";
 import { lineAt } from "./syntax.ts";

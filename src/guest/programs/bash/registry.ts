@@ -1,7 +1,7 @@
 import { load } from "../../kernel.ts";
-import type { Command } from "../../lib/command.ts";
+import type { Command } from "../system.ts";
 
-/** The commands that each file in guest/commands/ exports. A file is loaded when one of them first runs. */
+/** The commands that each file in guest/programs/commands/ exports. A file is loaded when one of them first runs. */
 const UNITS: Record<string, string> = {
   // GNU coreutils.
   base64: "base64",
@@ -63,5 +63,7 @@ const unitOf = new Map(Object.entries(UNITS).flatMap(([unit, names]) => names.sp
 export const commandNames = [...unitOf.keys()];
 
 export function loadCommand(name: string): Command {
-  return load<Record<string, Command>>(`commands/${unitOf.get(name)}`)[name === "[" ? "test" : name] as Command;
+  return load<Record<string, Command>>(`programs/commands/${unitOf.get(name)}`)[
+    name === "[" ? "test" : name
+  ] as Command;
 }

@@ -9,7 +9,7 @@ import {
   refuse,
   Stream,
   SystemError,
-} from "../../lib/command.ts";
+} from "../system.ts";
 import { ShellArray } from "./arrays.ts";
 import { lineAt, type Source } from "./syntax.ts";
 import type { Task } from "./task.ts";

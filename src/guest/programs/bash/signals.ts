@@ -1,4 +1,4 @@
-import type { Bytes } from "../../lib/command.ts";
+import type { Bytes } from "../system.ts";
 
 /** By Linux's numbers. */
 export const SIGNALS =

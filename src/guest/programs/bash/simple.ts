@@ -1,5 +1,5 @@
 import type { Assignment, Command, Word } from "unbash";
-import type { Bytes } from "../../lib/command.ts";
+import type { Bytes } from "../system.ts";
 import { assign, type Expanded, expandAssignment } from "./assign.ts";
 import { type Call, runBuiltin } from "./builtins/builtin.ts";
 import { BUILTINS } from "./builtins/index.ts";

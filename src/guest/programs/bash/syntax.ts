@@ -10,7 +10,7 @@ import {
   type Word,
   type WordPart,
 } from "unbash";
-import { type Bytes, refuse } from "../../lib/command.ts";
+import { type Bytes, refuse } from "../system.ts";
 import { ShellError } from "./control.ts";
 
 /** Text that the shell runs. */

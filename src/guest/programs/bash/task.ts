@@ -1,5 +1,5 @@
 import { load } from "../../kernel.ts";
-import { Killed } from "../../lib/command.ts";
+import { Killed } from "../system.ts";
 
 /** How many commands run between two chances for a timer to ring. */
 const TURN_COMMANDS = 500;

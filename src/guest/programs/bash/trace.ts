@@ -1,5 +1,5 @@
-import { dollarQuoted, singleQuoted } from "../../commands/shared/escapes.ts";
-import type { Bytes } from "../../lib/command.ts";
+import { dollarQuoted, singleQuoted } from "../commands/shared/escapes.ts";
+import type { Bytes } from "../system.ts";
 import { expandText } from "./expand/words.ts";
 import type { Shell } from "./shell.ts";
 

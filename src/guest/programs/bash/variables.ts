@@ -1,4 +1,4 @@
-import { type Bytes, fromText, refuse, toText } from "../../lib/command.ts";
+import { type Bytes, fromText, refuse, toText } from "../system.ts";
 import { ShellArray } from "./arrays.ts";
 import { ShellError } from "./control.ts";
 

@@ -1,4 +1,4 @@
-import { type Bytes, Failure } from "../../../lib/command.ts";
+import { type Bytes, Failure } from "../../system.ts";
 import type { Expanded } from "../assign.ts";
 import type { Shell } from "../shell.ts";
 

@@ -1,5 +1,5 @@
-import { dollarQuoted } from "../../../commands/shared/escapes.ts";
-import { type Bytes, Failure, parseOptions, refuse } from "../../../lib/command.ts";
+import { dollarQuoted } from "../../commands/shared/escapes.ts";
+import { type Bytes, Failure, parseOptions, refuse } from "../../system.ts";
 import { keyOf } from "../arithmetic.ts";
 import { ShellArray } from "../arrays.ts";
 import { assign, type Expanded, expandAssignment, targetNamed } from "../assign.ts";

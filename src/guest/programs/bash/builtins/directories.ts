@@ -1,5 +1,5 @@
 import { DIRECTORY } from "../../../../protocol/file-calls.ts";
-import { type Bytes, Failure, parseOptions, refuse, SystemError, systemError } from "../../../lib/command.ts";
+import { type Bytes, Failure, parseOptions, refuse, SystemError, systemError } from "../../system.ts";
 import type { Shell } from "../shell.ts";
 import { BUILTIN_SYNTAX, type Builtin, type Call } from "./builtin.ts";
 

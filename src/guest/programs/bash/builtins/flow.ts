@@ -1,5 +1,5 @@
 import { FILE } from "../../../../protocol/file-calls.ts";
-import { type Bytes, Failure, joinPath, parseOptions, systemError } from "../../../lib/command.ts";
+import { type Bytes, Failure, joinPath, parseOptions, systemError } from "../../system.ts";
 import { evaluate } from "../arithmetic.ts";
 import { orStatus1, untilReturn } from "../compound.ts";
 import { Exit, LoopJump, Return } from "../control.ts";

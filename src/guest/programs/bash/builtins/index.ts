@@ -1,7 +1,7 @@
-import { echoText } from "../../../commands/shared/echo.ts";
-import { printfText } from "../../../commands/shared/printf.ts";
-import { runTest } from "../../../commands/shared/test.ts";
-import { type Bytes, Failure, parseOptions, programNames, refuse } from "../../../lib/command.ts";
+import { echoText } from "../../commands/shared/echo.ts";
+import { printfText } from "../../commands/shared/printf.ts";
+import { runTest } from "../../commands/shared/test.ts";
+import { type Bytes, Failure, parseOptions, programNames, refuse } from "../../system.ts";
 import { assign, targetNamed } from "../assign.ts";
 import { testShell } from "../conditions.ts";
 import { expandGlob } from "../expand/globs.ts";

@@ -1,5 +1,5 @@
-import { singleQuoted } from "../../../commands/shared/escapes.ts";
-import { type Bytes, Failure, Killed, parseOptions, refuse } from "../../../lib/command.ts";
+import { singleQuoted } from "../../commands/shared/escapes.ts";
+import { type Bytes, Failure, Killed, parseOptions, refuse } from "../../system.ts";
 import type { Job, Shell } from "../shell.ts";
 import { SIGNALS, signalName } from "../signals.ts";
 import { BUILTIN_SYNTAX, type Builtin } from "./builtin.ts";

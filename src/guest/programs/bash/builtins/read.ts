@@ -1,12 +1,4 @@
-import {
-  type Bytes,
-  characters,
-  Failure,
-  parseOptions,
-  refuse,
-  type Stream,
-  systemError,
-} from "../../../lib/command.ts";
+import { type Bytes, characters, Failure, parseOptions, refuse, type Stream, systemError } from "../../system.ts";
 import { assign, assignList, targetNamed } from "../assign.ts";
 import { delimiterOf, separatorsOf } from "../expand/segments.ts";
 import type { Shell } from "../shell.ts";

@@ -1,6 +1,6 @@
-import { dollarQuoted } from "../../../commands/shared/escapes.ts";
-import { applyMode } from "../../../commands/shared/modes.ts";
-import { type Bytes, Failure, parseOptions, refuse } from "../../../lib/command.ts";
+import { dollarQuoted } from "../../commands/shared/escapes.ts";
+import { applyMode } from "../../commands/shared/modes.ts";
+import { type Bytes, Failure, parseOptions, refuse } from "../../system.ts";
 import { applyOptions, SET_OPTIONS, SHOPT_OPTIONS, setOption } from "../options.ts";
 import type { Shell } from "../shell.ts";
 import { tracedWord } from "../trace.ts";

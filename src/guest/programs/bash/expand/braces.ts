@@ -1,5 +1,5 @@
 import type { Word, WordPart } from "unbash";
-import { type Bytes, refuse } from "../../../lib/command.ts";
+import { type Bytes, refuse } from "../../system.ts";
 
 const MAX_WORDS = 2_000_000;
 

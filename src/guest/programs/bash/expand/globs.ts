@@ -1,5 +1,5 @@
 import { DIRECTORY, SYMLINK } from "../../../../protocol/file-calls.ts";
-import { type Bytes, type Files, patternMatcher, systemError } from "../../../lib/command.ts";
+import { type Bytes, type Files, patternMatcher, systemError } from "../../system.ts";
 import { ShellError } from "../control.ts";
 import type { Shell } from "../shell.ts";
 import { escapePattern, joined, type Segment } from "./segments.ts";

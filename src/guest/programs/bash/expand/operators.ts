@@ -1,6 +1,6 @@
 import type { ParameterOperation } from "unbash";
-import { dollarQuoted, readEscapes, singleQuoted } from "../../../commands/shared/escapes.ts";
-import { type Bytes, characters, fromText, type Pattern, placesFrom, refuse } from "../../../lib/command.ts";
+import { dollarQuoted, readEscapes, singleQuoted } from "../../commands/shared/escapes.ts";
+import { type Bytes, characters, fromText, type Pattern, placesFrom, refuse } from "../../system.ts";
 import type { Shell } from "../shell.ts";
 import { changeCase } from "../variables.ts";
 import { type Expand, joined, patternOf } from "./segments.ts";

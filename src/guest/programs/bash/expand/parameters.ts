@@ -1,5 +1,5 @@
 import type { ParameterDefaultOperation, ParameterExpansionPart, ParameterSliceOperation, Word } from "unbash";
-import { type Bytes, characters, isAscii } from "../../../lib/command.ts";
+import { type Bytes, characters, isAscii } from "../../system.ts";
 import { evaluate, keyOf } from "../arithmetic.ts";
 import { ShellArray } from "../arrays.ts";
 import { ShellError } from "../control.ts";

@@ -1,5 +1,5 @@
 import type { Word } from "unbash";
-import { type Bytes, characters, type Locale, Pattern } from "../../../lib/command.ts";
+import { type Bytes, characters, type Locale, Pattern } from "../../system.ts";
 import type { Shell } from "../shell.ts";
 
 /** A piece of an expanded word, which still knows how it was quoted. */

@@ -1,5 +1,5 @@
 import type { ParsedScript, Redirect, Script } from "unbash";
-import { type Bytes, pipe, Stream } from "../../../lib/command.ts";
+import { type Bytes, pipe, Stream } from "../../system.ts";
 import type { Shell } from "../shell.ts";
 
 /** Bash's first descriptor for a process substitution. It counts down. */

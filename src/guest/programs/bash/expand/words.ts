@@ -1,6 +1,6 @@
 import type { Word, WordPart } from "unbash";
-import { readEscapes } from "../../../commands/shared/escapes.ts";
-import { type Bytes, refuse } from "../../../lib/command.ts";
+import { readEscapes } from "../../commands/shared/escapes.ts";
+import { type Bytes, refuse } from "../../system.ts";
 import { evaluate } from "../arithmetic.ts";
 import type { Shell } from "../shell.ts";
 import { parseText, parseWord } from "../syntax.ts";

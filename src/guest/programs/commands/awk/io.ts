@@ -1,0 +1,154 @@
+import { fromText, type Locale, type Process, pipe, type Stream, systemError, toText } from "../../system.ts";
+import { Reader, type Separator } from "./reader.ts";
+import { fatal } from "./values.ts";
+
+const BUFFER_LENGTH = 65_536;
+
+interface Reading {
+  locale: Locale;
+  separator(): Separator;
+  /** Sets `RT` after a record, or `ERRNO`. */
+  report(name: "$RT" | "$ERRNO", text: string): void;
+}
+
+export class Writer {
+  readonly stream: Stream;
+  readonly #wait: (written: void | Promise<void>) => void;
+  readonly #room: number;
+  #text = "";
+
+  constructor(stream: Stream, wait: (written: void | Promise<void>) => void, room = BUFFER_LENGTH) {
+    this.stream = stream;
+    this.#wait = wait;
+    this.#room = room;
+  }
+
+  write(text: string): void {
+    this.#text += text;
+    if (this.#text.length > this.#room) this.flush();
+  }
+
+  flush(): void {
+    const text = this.#text;
+    this.#text = "";
+    this.#wait(this.stream.write(fromText(text)));
+  }
+}
+
+/** The files and commands that a program names, each open until it is closed. */
+export class Redirections {
+  stdout: Writer;
+  readonly #process: Process;
+  readonly #reading: Reading;
+  readonly #stderr: Writer;
+  readonly #writers = new Map<string, Writer>();
+  readonly #readers = new Map<string, Reader>();
+  readonly #commands = new Map<Stream, Promise<number>>();
+  #stdin: Reader | undefined;
+  #unwritten: Promise<void>[] = [];
+
+  constructor(process: Process, reading: Reading) {
+    this.#process = process;
+    this.#reading = reading;
+    this.stdout = this.writerFor(process.stdout);
+    this.#stderr = this.writerFor(process.stderr, 0);
+  }
+
+  writerFor(stream: Stream, room?: number): Writer {
+    return new Writer(stream, (written) => written && this.#unwritten.push(written), room);
+  }
+
+  /** A reader is slow, so the program should wait for `catchUp`. */
+  get isBehind(): boolean {
+    return this.#unwritten.length > 0;
+  }
+
+  async catchUp(): Promise<void> {
+    await Promise.all(this.#unwritten.splice(0));
+  }
+
+  flush(): void {
+    for (const writer of [this.stdout, ...this.#writers.values()]) writer.flush();
+  }
+
+  writer(operator: ">" | ">>" | "|", name: string): Writer {
+    let writer =
+      name === "/dev/stdout" || name === "-"
+        ? this.stdout
+        : name === "/dev/stderr"
+          ? this.#stderr
+          : this.#writers.get(name);
+    if (writer) return writer;
+    if (name === "") fatal(`expression for \`${operator}' redirection has null string value`);
+    try {
+      const mode = operator === ">" ? "write" : "append";
+      writer = this.writerFor(
+        operator === "|" ? this.#start(name, "stdin") : this.#process.files.open(fromText(name), mode),
+      );
+    } catch (thrown) {
+      fatal(`cannot redirect to \`${name}': ${toText(systemError(thrown).message)}`);
+    }
+    this.#writers.set(name, writer);
+    return writer;
+  }
+
+  /** All who read standard input share one buffer. */
+  open(name: string): Reader {
+    const { locale } = this.#reading;
+    if (name !== "-" && name !== "/dev/stdin") return new Reader(this.#process.files.input(fromText(name)), locale);
+    this.#stdin ??= new Reader(this.#process.stdin, locale);
+    this.#stdin.stream.share();
+    return this.#stdin;
+  }
+
+  /** A record, or 0 at the end, or -1 for a failure. */
+  async getline(operator: "<" | "|", name: string): Promise<string | number> {
+    const { locale, separator, report } = this.#reading;
+    try {
+      const reader =
+        this.#readers.get(name) ??
+        (operator === "<" ? this.open(name) : new Reader(this.#start(name, "stdout"), locale));
+      this.#readers.set(name, reader);
+      const record = await reader.read(separator());
+      report("$RT", reader.terminator);
+      return record ?? 0;
+    } catch (thrown) {
+      report("$ERRNO", toText(systemError(thrown).message));
+      return -1;
+    }
+  }
+
+  /** Gives our end of a pipe to or from a command. */
+  #start(command: string, end: "stdin" | "stdout"): Stream {
+    if (end === "stdin") this.flush();
+    const [ours, theirs] = (end === "stdin" ? pipe().reverse() : pipe()) as [Stream, Stream];
+    const status = this.#process.run(["sh", "-c", fromText(command)], { [end]: theirs }).finally(() => theirs.close());
+    // `close` meets the failure.
+    status.catch(() => {});
+    this.#commands.set(ours, status);
+    return ours;
+  }
+
+  system(command: string): Promise<number> {
+    this.flush();
+    return this.#process.run(["sh", "-c", fromText(command)]);
+  }
+
+  async close(name: string, syncs = true): Promise<number> {
+    const writer = this.#writers.get(name);
+    const stream = (writer ?? this.#readers.get(name))?.stream;
+    if (!stream) return -1;
+    (writer ? this.#writers : this.#readers).delete(name);
+    if (syncs) this.stdout.flush();
+    writer?.flush();
+    stream.close();
+    const status = this.#commands.get(stream);
+    this.#commands.delete(stream);
+    return status ?? 0;
+  }
+
+  async closeAll(): Promise<void> {
+    for (const name of [...this.#readers.keys(), ...this.#writers.keys()].reverse()) await this.close(name, false);
+    this.stdout.flush();
+  }
+}

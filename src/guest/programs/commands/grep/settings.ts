@@ -1,0 +1,165 @@
+import {
+  type Bytes,
+  Failure,
+  type Locale,
+  localeOf,
+  type Parsed,
+  type Process,
+  parseOptions,
+  refuse,
+  splitLines,
+  systemError,
+} from "../../system.ts";
+import { compile, type Regex, RegexError } from "../regex.ts";
+
+export const TROUBLE = 2;
+
+const OPTIONS = {
+  basic: "-G --basic-regexp",
+  extended: "-E --extended-regexp",
+  fixed: "-F --fixed-strings",
+  perl: "-P --perl-regexp",
+  pattern: "-e --regexp=",
+  file: "-f --file=",
+  ignoreCase: "-i -y --ignore-case",
+  heedCase: "--no-ignore-case",
+  invert: "-v --invert-match",
+  word: "-w --word-regexp",
+  line: "-x --line-regexp",
+  count: "-c --count",
+  color: "--color --colour=?",
+  without: "-L --files-without-match",
+  with: "-l --files-with-matches",
+  maxCount: "-m --max-count=",
+  only: "-o --only-matching",
+  quiet: "-q --quiet --silent",
+  silent: "-s --no-messages",
+  offset: "-b --byte-offset",
+  named: "-H --with-filename",
+  unnamed: "-h --no-filename",
+  label: "--label=",
+  number: "-n --line-number",
+  nulAfterName: "-Z --null",
+  after: "-A --after-context=",
+  before: "-B --before-context=",
+  context: "-C --context=",
+  separator: "--group-separator=",
+  noSeparator: "--no-group-separator",
+  text: "-a --text",
+  "without-match": "-I",
+  binary: "--binary-files=",
+  directories: "-d --directories=",
+  exclude: "--exclude=",
+  excludeFrom: "--exclude-from=",
+  excludeFolder: "--exclude-dir=",
+  include: "--include=",
+  recursive: "-r --recursive",
+  follow: "-R --dereference-recursive",
+  ignored: "-U --binary --line-buffered",
+  nulData: "-z --null-data",
+} as const;
+
+type Name = keyof typeof OPTIONS;
+
+export interface Settings {
+  options: Parsed<typeof OPTIONS>["options"];
+  operands: Bytes[];
+  regex: Regex;
+  locale: Locale;
+  lineEnd: string;
+  list: "with" | "without" | undefined;
+  /** Left open, a name is shown for several operands and for the files of a folder. */
+  showsName: boolean | undefined;
+  binary: string;
+  recursion: "recursive" | "follow" | undefined;
+  maxCount: number;
+  before: number;
+  after: number;
+  separator: Bytes | undefined;
+  fileFilters: { pattern: Bytes; include: boolean }[];
+  folderFilters: Settings["fileFilters"];
+}
+
+export async function readSettings(process: Process, args: Bytes[]): Promise<Settings> {
+  const { options, given, operands } = parseOptions({ name: "grep", args }, OPTIONS, {
+    number: "context",
+    usageStatus: TROUBLE,
+  });
+  const last = <Some extends Name>(...names: Some[]) =>
+    given.findLast(([name]) => names.includes(name as Some))?.[0] as Some | undefined;
+  const patterns: Bytes[][] = [];
+  const fileFilters: Settings["fileFilters"] = [];
+  const folderFilters: Settings["fileFilters"] = [];
+  for (const [name, value] of given) {
+    if (name === "pattern") patterns.push(value.split("\n"));
+    if (name === "file") patterns.push(await linesOf(process, value));
+    if (name === "include" || name === "exclude") fileFilters.push({ pattern: value, include: name === "include" });
+    if (name === "excludeFolder") folderFilters.push({ pattern: value.replace(/(?<=.)\/+$/, ""), include: false });
+    if (name !== "excludeFrom") continue;
+    for (const pattern of await linesOf(process, value)) fileFilters.push({ pattern, include: false });
+  }
+  if (patterns.length === 0) patterns.push(operands.shift()?.split("\n") ?? fail("no pattern was given"));
+  if (options.color && !/^(never|no|none|auto|tty|if-tty)$/.test(options.color))
+    refuse(`grep: --color=${options.color}`);
+  const [syntax = "basic", conflicting] = (["basic", "extended", "fixed", "perl"] as const).filter(
+    (name) => options[name],
+  );
+  if (conflicting) fail("conflicting matchers specified");
+  const binary = last("binary", "text", "without-match") ?? "binary";
+  if (!/^(binary|text|without-match)$/.test(options.binary ?? binary)) fail("unknown binary-files type");
+  if (!/^[-+]?\d+$/.test(options.maxCount ?? "0")) fail("invalid max count");
+
+  const locale = localeOf(process.env);
+  const lineEnd = options.nulData ? "\0" : "\n";
+  const ignoreCase = last("ignoreCase", "heedCase") === "ignoreCase";
+  const whole = options.line ? "line" : options.word ? "word" : undefined;
+  let regex: Regex;
+  try {
+    const warn = (message: string): void => process.warn(`warning: ${message}`);
+    regex = compile(patterns.flat().map(locale.decode), {
+      syntax,
+      ignoreCase,
+      whole,
+      lineEnd,
+      warn,
+      bytes: locale.bytes,
+    });
+  } catch (error) {
+    throw error instanceof RegexError ? new Failure(error.message, TROUBLE) : error;
+  }
+  const naming = last("named", "unnamed");
+  const hasContext = last("after", "before", "context") && last("separator", "noSeparator") !== "noSeparator";
+  return {
+    options,
+    operands,
+    regex,
+    locale,
+    lineEnd,
+    list: last("with", "without"),
+    showsName: naming ? naming === "named" : operands.length > 1 || undefined,
+    binary: binary === "binary" ? (options.binary ?? binary) : binary,
+    recursion: last("follow") ?? (options.recursive || options.directories === "recurse" ? "recursive" : undefined),
+    maxCount: Number(options.maxCount ?? -1) < 0 ? Infinity : Number(options.maxCount),
+    before: contextLength(options.before ?? options.context),
+    after: contextLength(options.after ?? options.context),
+    separator: hasContext ? (options.separator ?? "--") : undefined,
+    fileFilters,
+    folderFilters,
+  };
+}
+
+function fail(message: Bytes): never {
+  throw new Failure(message, TROUBLE);
+}
+
+function contextLength(value = "0"): number {
+  return /^\d+$/.test(value) ? Number(value) : fail(`${value}: invalid context length argument`);
+}
+
+async function linesOf(process: Process, path: Bytes): Promise<Bytes[]> {
+  try {
+    return splitLines(await (path === "-" ? process.stdin.readAll() : process.files.read(path)));
+  } catch (thrown) {
+    fail(`${path}: ${systemError(thrown).message}`);
+  }
+}

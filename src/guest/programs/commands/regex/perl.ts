@@ -1,0 +1,123 @@
+import { fromText, refuse } from "../../system.ts";
+import { CLASSES, literal, STRAY_BYTES } from "./classes.ts";
+import { RegexError } from "./tree.ts";
+
+/** The group that `\K` leaves, where the match is said to start. */
+export const KEEP = "keep$";
+
+const SETS: Record<string, string> = {
+  d: "0-9",
+  w: "0-9A-Za-z_",
+  s: "\\t-\\r ",
+  h: "\\t \\xa0\\u1680\\u180e\\u2000-\\u200a\\u202f\\u205f\\u3000",
+  v: "\\n-\\r\\x85\\u2028\\u2029",
+};
+const CONTROLS: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, f: 12, r: 13, e: 27 };
+const ANCHORS: Record<string, string> = { b: "\\b", B: "\\B", A: "^", z: "$", Z: "(?=\\n?$)", K: `(?<${KEEP}>)` };
+
+/** Translates PCRE's syntax to JavaScript's, which matches in the same order. */
+export function fromPerl(pattern: string, bytes: boolean): string {
+  let at = 0;
+  let groups = 0;
+  let atomicGroups = 0;
+  const names = new Map<string, number>();
+  const take = (sticky: RegExp): string[] | undefined => {
+    sticky.lastIndex = at;
+    const found = sticky.exec(pattern);
+    if (found) at = sticky.lastIndex;
+    return found ?? undefined;
+  };
+  const allBut = (members: string): string => `[^${members}${bytes ? "" : STRAY_BYTES}]`;
+  const atomic = (source: string): string => `(?:(?=(?<a${++atomicGroups}>${source}))\\k<a${atomicGroups}>)`;
+  const unsupported = (from: number): never => refuse(`${fromText(pattern.slice(from, from + 3))} in a Perl pattern`);
+
+  function set(): string | undefined {
+    const [, letter] = take(/\\([dwshvDWSHV])/y) ?? [];
+    if (letter) return SETS[letter] ? `[${SETS[letter]}]` : allBut(`${SETS[letter.toLowerCase()]}`);
+    const [, sign, name = ""] = take(/\\([pP])(\{\w+\}|\w)/y) ?? [];
+    const property = name.replace(/[{}]/g, "");
+    return sign && `\\${sign}{${property.length > 2 && property !== "Any" ? "Script=" : ""}${property}}`;
+  }
+
+  function single(): number {
+    const [found, control, hex, octal] = take(/\\(?:([abtnfre])|x(\{\w+\}|[\da-fA-F]{0,2})|([0-7]{1,3}))/y) ?? [];
+    if (control) return CONTROLS[control] as number;
+    if (found) {
+      const code = octal ? Number.parseInt(octal, 8) : Number(`0x0${hex?.replace(/[{}]/g, "")}`);
+      return bytes && code >= 0x80 && code <= 0xff ? 0xdc00 + code : code;
+    }
+    return take(/(?:\\(?![A-Za-z\d])|(?!\\))(.)/suy)?.[1]?.codePointAt(0) ?? unsupported(at);
+  }
+
+  function bracket(): string {
+    const negated = take(/\^/y);
+    let members = "";
+    do {
+      if (at >= pattern.length) throw new RegexError("missing terminating ] for character class");
+      const [, not, name] = take(/\[:(\^?)([a-z]+):\]/y) ?? [];
+      if (name) {
+        const posix = { ...CLASSES, word: SETS.w, ascii: "\\0-\\x7f" }[name];
+        if (typeof posix !== "string") throw new RegexError("unknown POSIX class name");
+        members += `[${not}[[${posix}]&&[\\0-\\x7f]]]`;
+      } else members += set() ?? literal(single()) + (take(/-(?!\]|$)/y) ? `-${literal(single())}` : "");
+    } while (!take(/\]/y));
+    return negated ? allBut(members) : `[${members}]`;
+  }
+
+  function group(flags: Set<string>): string {
+    const from = at - 1;
+    const [, name] = take(/\?P?[<'](\w+)[>']/y) ?? [];
+    const [, kind] = (!name && take(/\?(>|<?[=!]|(?=[imsx]*(?:-[imsx]+)?:))/y)) || [];
+    if (kind === undefined && !name && take(/[?*]/y)) unsupported(from);
+    const index = kind === undefined ? ++groups : 0;
+    if (name) names.set(name, index);
+    const body = choice(new Set(flags), kind === "" ? take(/(\w*)-?(\w*):/y) : undefined);
+    if (!take(/\)/y)) throw new RegexError("missing closing parenthesis");
+    if (kind === undefined) return `(?<g${index}>${body})`;
+    return kind === ">" ? atomic(body) : `(?:(?${kind || ":"}${body}))`;
+  }
+
+  function atom(flags: Set<string>): string {
+    if (take(/\(/y)) return group(flags);
+    if (take(/\[/y)) return bracket();
+    if (take(/\./y)) return allBut(flags.has("s") ? "" : "\\n");
+    if (take(/\^/y)) return flags.has("m") ? "(?<=^|\\n)" : "^";
+    if (take(/\$/y)) return flags.has("m") ? "(?=$|\\n)" : "$";
+    if (take(/\\N/y)) return allBut("\\n");
+    if (take(/\\R/y)) return `(?:\\r\\n|[${SETS.v}])`;
+    if (take(/[*+?]/y)) throw new RegexError("quantifier does not follow a repeatable item");
+    const [, anchor, number, name, quoted] =
+      take(/\\(?:([bBAzZK])|(?:g\{?)?([1-9])(?!\d)(?:(?<=\{.)\})?|k[<{'](\w+)[>}']|Q(.*?)(?:\\E|$))/sy) ?? [];
+    if (anchor) return ANCHORS[anchor] as string;
+    if (number || name) return `\\k<g${number ?? names.get(name as string)}>`;
+    if (quoted !== undefined) return Array.from(quoted, (each) => literal(each.codePointAt(0) ?? 0)).join("");
+    return set() ?? literal(single());
+  }
+
+  /** Flags last to the end of their group, across `|`. Only the case needs JavaScript's help. */
+  function choice(flags: Set<string>, modifiers?: string[]): string {
+    let source = "";
+    let casing = "";
+    const modify = ([, on = "", off = ""]: string[]): void => {
+      for (const flag of on) flags.add(flag);
+      for (const flag of off) flags.delete(flag);
+      if (`${on}${off}`.includes("i")) casing = flags.has("i") ? "i" : "-i";
+    };
+    if (modifiers) modify(modifiers);
+    while (at < pattern.length && pattern[at] !== ")") {
+      const inline = take(/\(\?([imsx]*)-?([imsx]*)\)/y);
+      if (inline) modify(inline);
+      else if (take(/\|/y)) source += "|";
+      else if (!take(flags.has("x") ? /\s+|#.*|\(\?#[^)]*\)/y : /\(\?#[^)]*\)/y)) {
+        const item = casing ? `(?${casing}:${atom(flags)})` : atom(flags);
+        const [, times = "", manner = ""] = take(/([*+?]|\{\d+,?\d*\})([?+]?)/y) ?? [];
+        source += manner === "+" ? atomic(item + times) : item + times + manner;
+      }
+    }
+    return source;
+  }
+
+  const source = choice(new Set());
+  if (at < pattern.length) throw new RegexError("unmatched closing parenthesis");
+  return source;
+}

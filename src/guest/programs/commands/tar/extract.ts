@@ -1,0 +1,51 @@
+import { DIRECTORY } from "../../../../protocol/file-calls.ts";
+import { type Bytes, dirName, joinPath, type Process, systemError } from "../../system.ts";
+import { makeFolders } from "../shared/walk.ts";
+import { FATAL, type Member } from "./format.ts";
+import type { Settings } from "./settings.ts";
+
+/** Writes members into folders. Links come last, so that no file is written through one that the archive holds. */
+export async function extract(
+  process: Process,
+  { options }: Settings,
+  members: [member: Member, folder: Bytes][],
+): Promise<void> {
+  const { files } = process;
+  const strip = (name: Bytes): Bytes =>
+    name
+      .split("/")
+      .filter(Boolean)
+      .slice(Number(options.strip ?? 0))
+      .join("/");
+
+  async function place({ kind, link, content }: Member, path: Bytes, folder: Bytes): Promise<boolean> {
+    const old = files.find(path, false);
+    if (old?.type === DIRECTORY && kind === "d") return !options.keepOld && !options.skipOld;
+    if (old && options.skipOld) return false;
+    if (!old) makeFolders(process, dirName(path));
+    else if (!options.keepOld) files[old.type === DIRECTORY ? "rmdir" : "unlink"](path);
+    if (kind === "d") files.mkdir(path);
+    else if (kind === "l") files.symlink(link, path);
+    // The workspace has no hard links, so a second name becomes a copy.
+    else await files.write(path, kind === "h" ? await files.read(joinPath(folder, strip(link))) : content, "create");
+    return kind !== "l";
+  }
+
+  const placed = new Map<Bytes, Member>();
+  for (const [member, folder] of members.toSorted(([a], [b]) => Number(a.kind === "l") - Number(b.kind === "l"))) {
+    const name = strip(member.name);
+    const path = joinPath(folder, name).replace(/\/\.$/, "");
+    try {
+      if (`${member.name}/${member.kind === "h" ? member.link : ""}`.split("/").includes(".."))
+        process.fail(`${member.name}: Member name contains '..'`, FATAL);
+      else if (name && (await place(member, path, folder)) && name !== ".") placed.set(path, member);
+    } catch (thrown) {
+      process.fail(`${name}: Cannot open: ${systemError(thrown).message}`, FATAL);
+    }
+  }
+  // A folder gets its mode and time after all that is in it.
+  for (const [path, { mode, mtime }] of [...placed].reverse()) {
+    if (!options.touch) files.utimes(path, Date.now(), mtime * 1000);
+    files.chmod(path, mode & 0o777 & ~(options.exactModes ? 0 : process.umask));
+  }
+}
