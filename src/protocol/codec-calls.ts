@@ -28,7 +28,19 @@ export interface TextCalls {
   table(name: Table): object;
 }
 
-type Table = "os" | "fs" | "zlib" | "crypto" | "hashes" | "ciphers" | "http" | "http2" | "systemErrors" | "versions";
+type Table =
+  | "os"
+  | "fs"
+  | "zlib"
+  | "crypto"
+  | "hashes"
+  | "ciphers"
+  | "http"
+  | "http2"
+  | "dns"
+  | "tls"
+  | "systemErrors"
+  | "versions";
 
 export const URL_PARTS = [
   "href",

@@ -2,6 +2,7 @@ import { host, load } from "../kernel.ts";
 import { checkFunction, checkInteger, checkString } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { refusing } from "./shared/refusing.ts";
+import { getCallSites } from "./util/call-sites.ts";
 import { callbackify, deprecate, promisify } from "./util/callbacks.ts";
 import { debuglog, styleText } from "./util/terminal.ts";
 
@@ -60,7 +61,7 @@ export default withLazy(
     MIMEType: refusing("util.MIMEType", 'Split the text at "/" and ";".'),
     MIMEParams: refusing("util.MIMEParams", 'Split the text at ";" and "=".'),
     diff: refusing("util.diff", "Use a package such as diff, or compare the lines yourself."),
-    getCallSites: refusing("util.getCallSites", "Read new Error().stack."),
+    getCallSites,
     transferableAbortSignal: refusing("util.transferableAbortSignal", "There is one thread, so use the signal itself."),
     transferableAbortController: refusing("util.transferableAbortController", "Use new AbortController()."),
   },

@@ -23,7 +23,7 @@ const FACTS = {
   argv0: "node",
   execPath: "/usr/bin/node",
   release: { name: "node" },
-  config: { variables: {} },
+  config: { variables: { v8_enable_i18n_support: 1 } },
   features: { inspector: false, require_module: true, typescript: "transform" },
   getuid: (): number => GUEST_OWNER,
   geteuid: (): number => GUEST_OWNER,

@@ -14,6 +14,9 @@ const MOST_CHARS = { url: 65_536, dataUrl: 16 * MB, domain: 4096, args: 2 * MB, 
 const MOST_ARGS = 20_000;
 const MOST_OPTIONS = 256;
 
+/** Those that do work for a guest. */
+const LIBRARIES = ["node", "v8", "uv", "ada", "brotli", "cldr", "icu", "openssl", "tz", "unicode", "zlib", "zstd"];
+
 const TABLES = {
   os: () => process.getBuiltinModule("os").constants,
   fs: () => process.getBuiltinModule("fs").constants,
@@ -28,8 +31,15 @@ const TABLES = {
   },
   http2: () => process.getBuiltinModule("http2").constants,
   systemErrors: () => getSystemErrorMap(),
-  versions: () => ({ node: process.versions.node, v8: process.versions.v8 }),
+  dns: () => constantsOf(process.getBuiltinModule("dns")),
+  tls: () => constantsOf(process.getBuiltinModule("tls")),
+  versions: () => Object.fromEntries(LIBRARIES.map((name) => [name, process.versions[name]])),
 };
+
+function constantsOf(module: object): object {
+  const names = Object.keys(module).filter((name) => /^[A-Z\d_]+$/.test(name));
+  return Object.fromEntries(names.map((name) => [name, Reflect.get(module, name)]));
+}
 
 function urlText(untrusted: unknown): string {
   const isData = typeof untrusted === "string" && untrusted.startsWith("data:");

@@ -1,0 +1,28 @@
+import { checkInteger, checkObject } from "../shared/checks.ts";
+
+const OUR_SCRIPTS = "safeworld:";
+/** Room for our own frames, which count towards V8's limit and are then left out. */
+const SPARE_FRAMES = 20;
+
+/** The script's own frames, the caller's first. */
+export function scriptFrames(count: number): NodeJS.CallSite[] {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Error.prepareStackTrace = (_, sites) => sites;
+  Error.stackTraceLimit = 2 * count + SPARE_FRAMES;
+  const sites = new Error().stack as unknown as NodeJS.CallSite[];
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return sites.filter((site) => !site.getFileName()?.startsWith(OUR_SCRIPTS)).slice(0, count);
+}
+
+export function getCallSites(first: unknown = 10, options: unknown = {}): object[] {
+  const isOptions = typeof first === "object";
+  checkObject(isOptions ? first : options, "options");
+  return scriptFrames(isOptions ? 10 : checkInteger(first, "frameCount", 1, 200)).map((site) => ({
+    __proto__: null,
+    functionName: site.getFunctionName() ?? "",
+    scriptName: site.getFileName() ?? "",
+    lineNumber: site.getLineNumber(),
+    columnNumber: site.getColumnNumber(),
+    column: site.getColumnNumber(),
+  }));
+}
