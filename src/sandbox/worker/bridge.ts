@@ -5,23 +5,24 @@ import { moduleService } from "../modules/index.ts";
 import { clock, type Row } from "../process/board.ts";
 import { codecService } from "./codec.ts";
 import { setting } from "./ivm.ts";
+import type { GuestProcess } from "./process.ts";
 import type { Bridge } from "./realm.ts";
-import type { Run } from "./run.ts";
 import { wasmService } from "./wasm.ts";
 
 /** The worker's side of the isolate's boundary. Every argument here is the guest's, and may be anything. */
 
 const MAX_ERROR_LENGTH = 16_384;
 
-const SERVICES: { [Name in keyof Services]: (run: Run) => Services[Name] } = {
+const SERVICES: { [Name in keyof Services]: (process: GuestProcess) => Services[Name] } = {
   run: runService,
-  fs: (run) => run.files.calls,
+  fs: (process) => process.files.calls,
   module: moduleService,
   codec: codecService,
   wasm: wasmService,
 };
 
-export function bridgeFor(run: Run, row: Row): Bridge {
+export function bridgeFor(process: GuestProcess, row: Row): Bridge {
+  const { run } = process;
   const opened = new Map<unknown, Record<string, unknown>>();
   return (service, call, ...args) => {
     try {
@@ -30,7 +31,7 @@ export function bridgeFor(run: Run, row: Row): Bridge {
       if (run.ending) return undefined;
       let calls = opened.get(service);
       if (!calls && typeof service === "string" && Object.hasOwn(SERVICES, service)) {
-        calls = SERVICES[service as keyof Services](run) as unknown as Record<string, unknown>;
+        calls = SERVICES[service as keyof Services](process) as unknown as Record<string, unknown>;
         opened.set(service, calls);
       }
       const handler = typeof call === "string" && !(call in Object.prototype) ? calls?.[call] : undefined;
@@ -52,14 +53,15 @@ function text(value: unknown): string {
   return value;
 }
 
-function runService(run: Run): RunCalls {
-  const { argv, env, functions, limits, stdin } = run.job;
+function runService(process: GuestProcess): RunCalls {
+  const { run } = process;
+  const { argv, env, functions, limits, stdin } = process.job;
   const startedAt = clock();
   let outputBytes = 0;
   const withinResultSize = (json: unknown, what: string): string =>
     Buffer.byteLength(text(json)) > limits.resultMb * MB ? run.exceed("resultMb", what) : text(json);
   return {
-    unit: (name) => run.evaluate(run.realm.unit(text(name))),
+    unit: (name) => process.evaluate(process.realm.unit(text(name))),
     write(fd, data) {
       outputBytes += data instanceof Uint8Array ? data.length : Buffer.byteLength(text(data));
       if (outputBytes > limits.outputMb * MB) run.exceed("outputMb", "The output");
@@ -72,14 +74,15 @@ function runService(run: Run): RunCalls {
       const { queries } = run;
       if (queries.made >= limits.hostCalls) run.exceed("hostCalls", "The number of calls to the host");
       if (queries.sent > limits.writeMb * MB) run.exceed("writeMb", "What was sent to host functions");
-      queries.add(Number(id), text(name).slice(0, 256), withinResultSize(input, "A host function's input"));
+      const json = withinResultSize(input, "A host function's input");
+      queries.add(text(name).slice(0, 256), json, (answer) => process.answer(Number(id), answer));
     },
     value(json) {
       run.value = withinResultSize(json, "The run's value");
     },
     // A process's status is its low byte.
-    exit: (code) => run.stop({ exitCode: Number(code) & 255 }),
+    exit: (code) => process.exit(Number(code) & 255),
     fail: (message, stack) =>
-      run.fail(text(message).slice(0, MAX_ERROR_LENGTH), text(stack).slice(0, 2 * MAX_ERROR_LENGTH)),
+      process.fail(text(message).slice(0, MAX_ERROR_LENGTH), text(stack).slice(0, 2 * MAX_ERROR_LENGTH)),
   };
 }

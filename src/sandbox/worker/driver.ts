@@ -4,6 +4,7 @@ import { outOfMemory, timedOut } from "../../protocol/limits.ts";
 import { packageFile } from "../../util/package.ts";
 import { clock, type Row } from "../process/board.ts";
 import type { Line } from "./line.ts";
+import type { GuestProcess } from "./process.ts";
 import type { Run } from "./run.ts";
 import { awaitTurn } from "./turnstile.ts";
 
@@ -28,7 +29,6 @@ export class Driver {
   #leftMs: number;
   #waitLeftMs: number;
   #entries = 0;
-  #unhandled: unknown[] | undefined;
 
   constructor(run: Run, line: Line, row: Row) {
     this.#run = run;
@@ -38,31 +38,18 @@ export class Driver {
     this.#waitLeftMs = run.job.limits.waitMs;
   }
 
-  /** Resolves once the run has drained, or has its ending. */
-  async drive(): Promise<void> {
+  /** Resolves once `main` has drained, or the run has its ending. */
+  async drive(main: GuestProcess): Promise<void> {
     const run = this.#run;
-    const { program, input } = run.job;
     let sliceEnd = clock() + SLICE_MS;
-    this.#enter("start", program.kind === "shipped" ? program.name : undefined, input);
     while (!run.ending) {
-      const next = this.#step();
+      const next = this.#enter(main, main.events.shift() ?? ["turn"]);
       if (next === TURN.done) return;
       if (next === TURN.again && clock() < sliceEnd) continue;
       if (next !== TURN.again) await this.#wait(next);
       await awaitTurn(run.job.actor);
       sliceEnd = clock() + SLICE_MS;
     }
-  }
-
-  #step(): number {
-    const unhandled = this.#unhandled;
-    this.#unhandled = undefined;
-    if (unhandled) return this.#enter(...unhandled);
-    const [id, answer] = this.#run.queries.answered.shift() ?? [];
-    if (!answer) return this.#enter("turn");
-    if (!answer.ok && answer.code === "REFUSED_BY_GATE") this.#run.countRefusal();
-    this.#enter("answer", id, answer);
-    return TURN.again;
   }
 
   /** Timers count against the deadline. Time spent on a query has its own limit. */
@@ -81,7 +68,7 @@ export class Driver {
     this.#run.end({ error: { code: "TIMEOUT", message } });
   }
 
-  #enter(...args: unknown[]): number {
+  #enter(process: GuestProcess, args: unknown[]): number {
     const run = this.#run;
     if (this.#line.cancelled) run.end({ error: ABORTED });
     else if (this.#leftMs <= 0) run.end({ error: timedOut(run.job.limits) });
@@ -92,7 +79,7 @@ export class Driver {
     let thrown: unknown;
     this.#row.enter(this.#line.id, from + this.#leftMs);
     try {
-      const next: unknown = run.kernel.applySync(undefined, args, { timeout, arguments: { copy: true } });
+      const next: unknown = process.kernel.applySync(undefined, args, { timeout, arguments: { copy: true } });
       return typeof next === "number" ? next : TURN.again;
     } catch (error) {
       thrown = error;
@@ -101,8 +88,8 @@ export class Driver {
       this.#leftMs -= clock() - from;
     }
     // The kernel catches what a guest throws. That leaves the memory limit, the deadline and untracked rejections.
-    if (run.isolate.isDisposed) run.end({ error: outOfMemory(run.job.limits) });
-    this.#unhandled = ["rejection", ...describe(thrown)];
+    if (process.isolate.isDisposed) run.end({ error: outOfMemory(run.job.limits) });
+    process.events.unshift(["rejection", ...describe(thrown)]);
     return TURN.again;
   }
 }

@@ -10,6 +10,7 @@ import { benchFor, gateFor } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import { setting } from "./ivm.ts";
 import { Line } from "./line.ts";
+import { GuestProcess } from "./process.ts";
 import { Queries } from "./queries.ts";
 import { Realms } from "./realms.ts";
 import { sendAhead } from "./results.ts";
@@ -36,12 +37,14 @@ async function perform(job: Job, line: Line): Promise<Result> {
   const bench = job.workbench && (await benchFor(job.workbench, ask));
   if (!gate || line.cancelled) return failedReply(ABORTED);
   const realm = realms.take(job.actor, job.limits.memoryMb);
-  const run = new Run(job, realm, gate, bench, new Queries(line), (fd, text) => output.write(line.id, fd, text));
-  run.connect(bridgeFor(run, row));
+  const run = new Run(job, gate, bench, new Queries(line), (fd, text) => output.write(line.id, fd, text));
+  const main = new GuestProcess(run, job, realm);
+  main.connect(bridgeFor(main, row));
   try {
-    await new Driver(run, line, row).drive();
+    await new Driver(run, line, row).drive(main);
     return run.finish();
   } finally {
+    main.close();
     run.close();
     realms.giveBack(job.actor, realm);
   }

@@ -6,8 +6,6 @@ const AT_ONCE = 64;
 
 /** A run's calls to host functions, from when the guest makes them until it has their answers. */
 export class Queries {
-  /** Answers that the guest has yet to get. */
-  readonly answered: [id: number, answer: CallAnswer][] = [];
   made = 0;
   /** The length of all their inputs. */
   sent = 0;
@@ -23,12 +21,12 @@ export class Queries {
     return this.#open > 0;
   }
 
-  add(id: number, name: string, input: string): void {
+  add(name: string, input: string, deliver: (answer: CallAnswer) => void): void {
     const send = async (): Promise<void> => {
       this.#open++;
       const answer = await this.#line.ask({ kind: "call", name, input });
       this.#open--;
-      this.answered.push([id, answer as CallAnswer]);
+      if (answer) deliver(answer as CallAnswer);
       this.#held.shift()?.();
     };
     this.made++;

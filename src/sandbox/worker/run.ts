@@ -1,26 +1,20 @@
-import type isolatedVm from "isolated-vm";
 import type { Decision, Gate } from "../../gate/types.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { type Job, noResults, type Reply } from "../../protocol/job.ts";
-import { type Limits, outOfMemory, overQuota } from "../../protocol/limits.ts";
+import { type Limits, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
 import { type Bench, type Files, openFiles } from "../fs/index.ts";
 import type { FileAction } from "../fs/setting.ts";
-import { codeFrame } from "../modules/index.ts";
 import { setting } from "./ivm.ts";
 import { Output } from "./output.ts";
 import type { Queries } from "./queries.ts";
-import type { Bridge, FreshContext, Realm } from "./realm.ts";
-import type { RunScope } from "./scope.ts";
+import type { Realm } from "./realm.ts";
 
 /** How a run ends, other than by draining. */
 export type Ending = Partial<Pick<Reply, "error" | "exitCode" | "prompt" | "needsStdin">>;
 
 /** The host adds the output, which has gone ahead. */
 export type Result = Omit<Reply, "stdout" | "stderr">;
-
-/** Buffers meet the memory limit as an ordinary error, which has no code. */
-const BUFFER_REFUSED = "RangeError: Array buffer allocation failed";
 
 const FREE_REFUSALS = 100;
 const REFUSALS_PER_PAUSE = 15;
@@ -29,51 +23,35 @@ const NEVER_WOKEN = new Int32Array(new SharedArrayBuffer(4));
 /** Unwinds a service once its run has ended. */
 const ENDED = new Error("The run has ended.");
 
-/** The state of one run: what it has produced, what it was refused, and how it ended. */
-export class Run implements RunScope {
+/** What the processes of one run share: its files, output, refusals and ending. */
+export class Run {
   readonly job: Job;
-  readonly realm: Realm;
+  /** The isolates of its processes. */
+  readonly realms = new Set<Realm>();
   readonly queries: Queries;
   readonly stdout: Output;
   readonly stderr: Output;
   /** JSON text. */
   value: string | undefined;
   ending: Ending | undefined;
-  readonly #fresh: FreshContext;
   readonly #gate: Gate;
   readonly #bench: Bench | undefined;
   readonly #refusals = new Refusals();
-  readonly #releases: (() => void)[] = [];
   #files: Files | undefined;
 
   constructor(
     job: Job,
-    realm: Realm,
     gate: Gate,
     bench: Bench | undefined,
     queries: Queries,
     print: (fd: 1 | 2, text: string) => void,
   ) {
     this.job = job;
-    this.realm = realm;
     this.queries = queries;
     this.stdout = new Output((text) => print(1, text));
     this.stderr = new Output((text) => print(2, text));
-    this.#fresh = realm.takeContext();
     this.#gate = gate;
     this.#bench = bench;
-  }
-
-  get isolate(): isolatedVm.Isolate {
-    return this.realm.isolate;
-  }
-
-  get context(): isolatedVm.Context {
-    return this.#fresh.context;
-  }
-
-  get kernel(): isolatedVm.Reference {
-    return this.#fresh.enter;
   }
 
   get files(): Files {
@@ -89,22 +67,10 @@ export class Run implements RunScope {
     return this.#files;
   }
 
-  connect(bridge: Bridge): void {
-    this.#fresh.bridge = bridge;
-  }
-
-  evaluate(script: isolatedVm.Script): unknown {
-    return script.runSync(this.context, { reference: true }).derefInto({ release: true });
-  }
-
-  onEnd(release: () => void): void {
-    this.#releases.push(release);
-  }
-
-  /** Disposing of the isolate is the one stop that a guest cannot catch, and it leaves nothing for the next run. */
+  /** Disposing of an isolate is the one stop that a guest cannot catch, and it leaves nothing for the next run. */
   end(ending: Ending): void {
     this.ending ??= ending;
-    this.realm.dispose();
+    for (const realm of this.realms) realm.dispose();
   }
 
   /** Ends the run from inside a service. */
@@ -115,11 +81,6 @@ export class Run implements RunScope {
 
   exceed(limit: keyof Limits, what: string): never {
     this.stop({ error: { code: "QUOTA_EXCEEDED", message: overQuota(this.job.limits, limit, what) } });
-  }
-
-  fail(message: string, stack: string): never {
-    if (message === BUFFER_REFUSED) this.stop({ error: outOfMemory(this.job.limits) });
-    this.stop({ error: { code: "GUEST_ERROR", message, ...codeFrame(this, stack) } });
   }
 
   /** Counts refusals that the host made and records. */
@@ -147,12 +108,7 @@ export class Run implements RunScope {
   }
 
   close(): void {
-    this.#fresh.bridge = undefined;
     this.#files?.close();
-    if (this.isolate.isDisposed) return;
-    for (const release of this.#releases) release();
-    this.kernel.release();
-    this.context.release();
   }
 
   #decide(action: FileAction, resource: string): Decision {

@@ -2,12 +2,12 @@ import type ivm from "isolated-vm";
 import type { Job } from "../../protocol/job.ts";
 import type { Files } from "../fs/index.ts";
 
-/** What a service knows of the run that it serves. */
+/** What a service knows of the process that it serves, and of its run. */
 export interface RunScope {
   readonly job: Job;
   /** Outlives the run if that ends cleanly, and then serves only the same actor: a cache may be keyed on it. */
   readonly isolate: ivm.Isolate;
-  /** This run's own. */
+  /** This process's own. */
   readonly context: ivm.Context;
   /** The run's view of the workbench, opened on first use. */
   readonly files: Files;
@@ -15,6 +15,6 @@ export interface RunScope {
   evaluate(script: ivm.Script): unknown;
   /** Ends the run with `QUOTA_EXCEEDED`. The guest cannot catch it. */
   exceed(limit: keyof Job["limits"], what: string): never;
-  /** Runs `release` when the run ends, unless its isolate was disposed of. */
+  /** Runs `release` when the process ends, unless its isolate was disposed of. */
   onEnd(release: () => void): void;
 }

@@ -1,0 +1,89 @@
+import type isolatedVm from "isolated-vm";
+import type { CallAnswer, Job } from "../../protocol/job.ts";
+import { type Limits, outOfMemory } from "../../protocol/limits.ts";
+import type { Files } from "../fs/index.ts";
+import { codeFrame } from "../modules/index.ts";
+import type { Bridge, FreshContext, Realm } from "./realm.ts";
+import type { Run } from "./run.ts";
+import type { RunScope } from "./scope.ts";
+
+/** Buffers meet the memory limit as an ordinary error, which has no code. */
+const BUFFER_REFUSED = "RangeError: Array buffer allocation failed";
+
+/** One guest program of a run: a context in an isolate of its own, with its own event loop. */
+export class GuestProcess implements RunScope {
+  readonly run: Run;
+  /** The run's job, with this process's own program, input, arguments and environment. */
+  readonly job: Job;
+  readonly realm: Realm;
+  /** What the kernel is entered with before its next turn. */
+  readonly events: unknown[][] = [];
+  readonly #fresh: FreshContext;
+  readonly #releases: (() => void)[] = [];
+
+  constructor(run: Run, job: Job, realm: Realm) {
+    this.run = run;
+    this.job = job;
+    this.realm = realm;
+    this.#fresh = realm.takeContext();
+    run.realms.add(realm);
+    this.events.push(["start", job.program.kind === "shipped" ? job.program.name : undefined, job.input]);
+  }
+
+  get isolate(): isolatedVm.Isolate {
+    return this.realm.isolate;
+  }
+
+  get context(): isolatedVm.Context {
+    return this.#fresh.context;
+  }
+
+  get kernel(): isolatedVm.Reference {
+    return this.#fresh.enter;
+  }
+
+  get files(): Files {
+    return this.run.files;
+  }
+
+  connect(bridge: Bridge): void {
+    this.#fresh.bridge = bridge;
+  }
+
+  evaluate(script: isolatedVm.Script): unknown {
+    return script.runSync(this.context, { reference: true }).derefInto({ release: true });
+  }
+
+  onEnd(release: () => void): void {
+    this.#releases.push(release);
+  }
+
+  exceed(limit: keyof Limits, what: string): never {
+    this.run.exceed(limit, what);
+  }
+
+  /** Takes the answer to one of the guest's calls. */
+  answer(id: number, answer: CallAnswer): void {
+    if (!answer.ok && answer.code === "REFUSED_BY_GATE") this.run.countRefusal();
+    this.events.push(["answer", id, answer]);
+  }
+
+  exit(exitCode: number): never {
+    this.run.stop({ exitCode });
+  }
+
+  /** Ends with an uncaught error. */
+  fail(message: string, stack: string): never {
+    if (message === BUFFER_REFUSED) this.run.stop({ error: outOfMemory(this.job.limits) });
+    this.run.stop({ error: { code: "GUEST_ERROR", message, ...codeFrame(this, stack) } });
+  }
+
+  close(): void {
+    this.#fresh.bridge = undefined;
+    this.run.realms.delete(this.realm);
+    if (this.isolate.isDisposed) return;
+    for (const release of this.#releases) release();
+    this.kernel.release();
+    this.context.release();
+  }
+}
