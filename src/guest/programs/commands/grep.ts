@@ -8,6 +8,7 @@ import {
   patternMatcher,
   type Stat,
   type Stream,
+  SystemError,
   statStream,
   systemError,
 } from "../system.ts";
@@ -24,6 +25,9 @@ export async function grep(process: Process, ...implied: Bytes[]): Promise<numbe
   const search = new Search(process, settings);
   const output = options.quiet || options.count || settings.list ? undefined : statStream(process.stdout);
   const [wantsFile, wantsFolder] = [filter(settings.fileFilters), filter(settings.folderFilters)];
+  // Then nothing turns on an operand's type, which would cost a call to learn.
+  const readsEveryOperand =
+    !recursion && !options.directories && settings.fileFilters.length + settings.folderFilters.length === 0;
   let failed = false;
 
   async function complain(name: Bytes, message: Bytes): Promise<void> {
@@ -46,6 +50,7 @@ export async function grep(process: Process, ...implied: Bytes[]): Promise<numbe
     if (options.quiet && search.found) return;
     try {
       if (path === "-" && !entry) return await scan(process.input(path), options.label ?? "(standard input)", false);
+      if (readsEveryOperand) return await scan(files.input(path), path, false);
       const follows = !entry || (recursion === "follow" && entry.type !== FILE);
       const stat = follows ? files.stat(path === "" && operands.length === 0 ? "." : path) : undefined;
       const type = stat?.type ?? entry?.type;
@@ -56,10 +61,8 @@ export async function grep(process: Process, ...implied: Bytes[]): Promise<numbe
         if (type !== SYMLINK && (!entry || type === FILE) && wantsFile(names))
           await scan(files.input(path), path, !!entry);
       } else if (options.directories === "skip" || (path !== "" && !wantsFolder(names))) return;
-      else if (!recursion) {
-        await complain(path, "Is a directory");
-        await search.scan(undefined, path, false);
-      } else if (stat && above.some((each) => isSameFile(each, stat))) {
+      else if (!recursion) throw new SystemError("EISDIR");
+      else if (stat && above.some((each) => isSameFile(each, stat))) {
         if (!options.silent) process.warn(`${path}: warning: recursive directory loop`);
       } else {
         for (const child of files.list(path || ".")) {
@@ -71,7 +74,9 @@ export async function grep(process: Process, ...implied: Bytes[]): Promise<numbe
         }
       }
     } catch (thrown) {
-      await complain(path, systemError(thrown).message);
+      const { code, message } = systemError(thrown);
+      await complain(path, message);
+      if (code === "EISDIR") await search.scan(undefined, path, false);
     }
   }
 

@@ -64,7 +64,7 @@ export async function sort(process: Process): Promise<number> {
     );
     inputs.push(splitLines(text, end));
   }
-  const lines = inputs.flat();
+  const lines = inputs.length === 1 ? (inputs[0] as Bytes[]) : inputs.flat();
   const breaksTies = keys.length === 0 || !(options.stable || options.unique);
   const compare = comparison(lines, keys, breaksTies ? (options.r ? -1 : 1) : 0);
   const isMisplaced = (index: number): boolean => index > 0 && compare(index - 1, index) >= (options.unique ? 0 : 1);

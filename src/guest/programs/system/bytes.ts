@@ -7,7 +7,8 @@ import { decode, encode } from "../../node/buffer/encodings.ts";
  */
 export type Bytes = string;
 
-const NOT_ASCII = /[^\0-\x7f]/;
+// V8 searches for this twice as fast as for the negated class.
+const NOT_ASCII = /[\x80-\uffff]/;
 const MULTIBYTE =
   /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf]{2}/;
 const MULTIBYTE_OR_STRAY = new RegExp(`${MULTIBYTE.source}|[\\x80-\\xff]`, "g");
