@@ -16,6 +16,7 @@ const LAYERS = [
   ["workbench"],
   ["commit"],
   ["ledger"],
+  ["workspace"],
   ["queue"],
   ["sandbox"],
   ["gate", "guest"],

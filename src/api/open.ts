@@ -4,23 +4,25 @@ import { defaultStateHome, realPath, stateFolder } from "../host/paths.ts";
 import { misuse } from "../protocol/errors.ts";
 import { type OpenCore, openCore } from "../run/core.ts";
 import type { Sandbox } from "../sandbox/types.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { check, run } from "./front-ends.ts";
 import { loadGate } from "./policy.ts";
 import { checkArguments } from "./schemas.ts";
 import type { Runtime, RuntimeMethods, RuntimeOptions } from "./types.ts";
 
 export async function openRuntime(
-  root: string,
+  workspace: Workspace,
   options: RuntimeOptions,
   sandbox: Sandbox,
   logger: Logger,
 ): Promise<Runtime> {
   checkArguments("createRuntime", [options]);
   const { functions, approve, policy, limits, ledgerMb } = options;
+  const { root } = workspace;
   const home = realPath(path.resolve(options.state ?? defaultStateHome()));
   const state = stateFolder(home, root);
   const gate = await loadGate(policy, root, [home, state]);
-  const core = await openCore({ root, state, gate, sandbox, logger, limits, functions, approve, ledgerMb });
+  const core = await openCore({ workspace, state, gate, sandbox, logger, limits, functions, approve, ledgerMb });
   const { recovered, close } = core;
   return { ...methodsOf(core, sandbox), root, state, gate, recovered, close, [Symbol.asyncDispose]: close };
 }

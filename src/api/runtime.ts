@@ -1,5 +1,6 @@
 import { workspaceRoot } from "../host/paths.ts";
 import { misuse } from "../protocol/errors.ts";
+import { folderWorkspace } from "../workspace/folder.ts";
 import { defaultLogger } from "./logger.ts";
 import { openSandbox } from "./sandboxes.ts";
 import type { Runtime, RuntimeOptions } from "./types.ts";
@@ -12,7 +13,7 @@ export async function createRuntime<Inputs>(given: RuntimeOptions<Inputs>): Prom
   const sandbox = await openSandbox(root, options, logger);
   try {
     // The rest of the host loads, and checks the options, while the sandbox process starts.
-    return await (await import("./open.ts")).openRuntime(root, options, sandbox, logger);
+    return await (await import("./open.ts")).openRuntime(folderWorkspace(root), options, sandbox, logger);
   } catch (error) {
     await sandbox.close();
     throw error;

@@ -81,7 +81,7 @@ export class Access {
       const folder = isFolder ? this.#disk.stat(at) : undefined;
       return { path: at, isFolder, attributes, mode: folder ? modeOf(folder) : OWNER_READ_WRITE };
     });
-    if (!(await writeAttributes(this.#disk.root, entries))) for (const creation of special) this.#narrow(creation);
+    if (!(await writeAttributes(this.#disk.workspace, entries))) for (const creation of special) this.#narrow(creation);
   }
 
   /** Gives a creation its owner, and then says which mode it may have. */
@@ -141,7 +141,7 @@ export class Access {
       readAs.set(path, byInode.get(key) as string);
       await pace();
     }
-    this.#attributes = await readAttributes(this.#disk.root, [...byInode.values()]);
+    this.#attributes = await readAttributes(this.#disk.workspace, [...byInode.values()]);
     for (const [path, name] of readAs) {
       const [attributes, stats] = [this.#attributes.get(name), this.#stat(path)];
       if (attributes) this.#attributes.set(path, attributes);

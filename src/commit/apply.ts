@@ -6,6 +6,7 @@ import type { PendingFile, SeenFile } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
 import { named } from "../util/words.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { isMine, RootedDisk } from "./disk.ts";
 import { ChangedMeanwhile, faultAt } from "./faults.ts";
 import { addedChunks, changeInPlace, type InPlaceChange, purposeOf } from "./in-place.ts";
@@ -16,7 +17,7 @@ import { foldersOf, type Slot, staysInPlace } from "./slots.ts";
 import type { Staged } from "./stage.ts";
 
 export interface Application extends Staged {
-  root: string;
+  workspace: Workspace;
   bodies: Bodies;
   journal: CommitJournal;
   slots: ReadonlyMap<string, Slot>;
@@ -30,30 +31,30 @@ type EditAction = (disk: RootedDisk, edit: CheckedEdit) => void | Promise<void>;
 
 /** Makes the changes that were staged, and makes them survive a power cut. */
 export async function apply(application: Application): Promise<void> {
-  const { root, slots, access, folders, onProgress } = application;
+  const { workspace, slots, access, folders, onProgress } = application;
   const edits = [...application.edits.values()];
   const ofFolders = edits.filter(({ before, after }) => before?.type === "directory" || after?.type === "directory");
   using flusher = new Flusher();
   let done = 0;
-  await inTurn(root, ofFolders, openFolder);
-  await inTurn(root, edits.filter(isRemoval).reverse(), remove);
-  await inTurn(root, edits, async (disk, edit) => {
+  await inTurn(workspace, ofFolders, openFolder);
+  await inTurn(workspace, edits.filter(isRemoval).reverse(), remove);
+  await inTurn(workspace, edits, async (disk, edit) => {
     await put(disk, edit, application, flusher);
     await flusher.makeRoom();
     onProgress(++done);
   });
   await flusher.flush();
   await access.attribute([...folders.values()]);
-  await inTurn(root, ofFolders.toReversed(), (disk, edit) => closeFolder(disk, edit, application));
-  await new RootedDisk(root).flushFolders(foldersOf(slots.values()));
+  await inTurn(workspace, ofFolders.toReversed(), (disk, edit) => closeFolder(disk, edit, application));
+  await new RootedDisk(workspace).flushFolders(foldersOf(slots.values()));
 }
 
-async function inTurn(root: string, edits: CheckedEdit[], action: EditAction): Promise<void> {
+async function inTurn(workspace: Workspace, edits: CheckedEdit[], action: EditAction): Promise<void> {
   for (const edit of edits) {
     await pace();
     try {
       // A new view for each step: a folder on the way may have become a link since the last.
-      await action(new RootedDisk(root), edit);
+      await action(new RootedDisk(workspace), edit);
     } catch (error) {
       const twin = edits.find(({ path }) => path !== edit.path && fold(path) === fold(edit.path));
       if (!twin || !(error instanceof ChangedMeanwhile)) throw faultAt(edit.path, error);

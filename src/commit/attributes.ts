@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Attributes } from "../ledger/commits.ts";
 import { pace } from "../util/pace.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { readPax, writePax } from "./pax.ts";
 
 /**
@@ -23,11 +24,12 @@ const ENVIRONMENT = {
 };
 
 /** The attributes of each of `paths` that could be read. No two may be names of one file. */
-export async function readAttributes(root: string, paths: readonly string[]): Promise<Map<string, Attributes>> {
+export async function readAttributes(workspace: Workspace, paths: readonly string[]): Promise<Map<string, Attributes>> {
   const found = new Map<string, Attributes>();
-  if (paths.length === 0) return found;
+  // A volume has no attributes.
+  if (paths.length === 0 || workspace.inMemory) return new Map(paths.map((path) => [path, {}]));
   const list = paths.map((path) => `./${path}\0`).join("");
-  const { child, done } = tar(root, ["-c", "--format=pax", "--no-recursion", "--null", "-T", "-"], [list]);
+  const { child, done } = tar(workspace.root, ["-c", "--format=pax", "--no-recursion", "--null", "-T", "-"], [list]);
   for await (const { path, records } of readPax(child.stdout)) {
     const carried = Object.entries(records).filter(([key]) => CARRIED.test(key));
     found.set(path.slice("./".length), Object.fromEntries(carried));
@@ -49,8 +51,8 @@ export interface Attributed {
  * Creates each file empty, and gives it and each folder just these ACLs, whatever it inherited. They grant nothing
  * until the entry is given its mode. False if any could not be set.
  */
-export async function writeAttributes(root: string, entries: readonly Attributed[]): Promise<boolean> {
-  if (entries.length === 0) return true;
+export async function writeAttributes(workspace: Workspace, entries: readonly Attributed[]): Promise<boolean> {
+  if (entries.length === 0 || workspace.inMemory) return true;
   const archive = writePax(
     entries.map(({ path, attributes, ...entry }) => ({
       ...entry,
@@ -59,7 +61,7 @@ export async function writeAttributes(root: string, entries: readonly Attributed
     })),
   );
   const everyKind = process.platform === "linux" ? ["--xattrs-include=*"] : [];
-  return tar(root, ["-x", "-p", "-m", "--no-same-owner", ...everyKind], archive).done;
+  return tar(workspace.root, ["-x", "-p", "-m", "--no-same-owner", ...everyKind], archive).done;
 }
 
 /** An ACL that names a user or a group has a mask. One that has none only repeats the mode. */

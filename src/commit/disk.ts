@@ -1,12 +1,13 @@
-import fs, { type Stats } from "node:fs";
+import { constants, type Dirent, type Stats } from "node:fs";
 import type { Owner } from "../ledger/commits.ts";
 import type { Seen } from "../protocol/changes.ts";
 import { parentOf } from "../util/paths.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { errorCode, unless } from "./faults.ts";
 import { modeOf, OWNER_ALL, OWNER_READ, OWNER_READ_WRITE } from "./modes.ts";
 import { Flusher, OpenFile } from "./open-file.ts";
 
-const { O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_RDWR, R_OK, W_OK } = fs.constants;
+const { O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_RDWR, R_OK, W_OK } = constants;
 const FLAGS = { read: O_RDONLY, write: O_RDWR, append: O_RDWR | O_APPEND, create: O_RDWR | O_CREAT | O_EXCL };
 /** For `chown`: leave it as it is. */
 export const SAME = -1;
@@ -19,15 +20,15 @@ export type Purpose = keyof typeof FLAGS;
  * paths are folders, so make one for each pass.
  */
 export class RootedDisk {
-  readonly root: string;
+  readonly workspace: Workspace;
   readonly #folders = new Set(["."]);
 
-  constructor(root: string) {
-    this.root = root;
+  constructor(workspace: Workspace) {
+    this.workspace = workspace;
   }
 
   at(path: string): string {
-    return `${this.root}/${path}`;
+    return this.workspace.at(path);
   }
 
   isFolder(path: string): boolean {
@@ -37,18 +38,28 @@ export class RootedDisk {
 
   /** Nothing is at a path that leads through a link or a file. */
   stat(path: string): Stats | undefined {
-    return this.isFolder(parentOf(path)) ? fs.lstatSync(this.at(path), { throwIfNoEntry: false }) : undefined;
+    return this.isFolder(parentOf(path))
+      ? this.workspace.fs.lstatSync(this.at(path), { throwIfNoEntry: false })
+      : undefined;
   }
 
   names(folder: string): string[] {
-    return fs.readdirSync(this.at(folder));
+    return this.workspace.fs.readdirSync(this.at(folder));
+  }
+
+  entries(folder: string): Dirent[] {
+    return this.workspace.fs.readdirSync(this.at(folder), { withFileTypes: true });
+  }
+
+  readlink(path: string): string {
+    return this.workspace.fs.readlinkSync(this.at(path));
   }
 
   /** Whether `path`, of which `stats` were just taken, holds `expected`. Times do not count. */
   async holds(path: string, stats: Stats | undefined, expected: Seen | null): Promise<boolean> {
     if (!stats || !expected) return !stats && !expected;
     if (expected.type === "symlink") {
-      return stats.isSymbolicLink() && fs.readlinkSync(this.at(path)) === expected.target;
+      return stats.isSymbolicLink() && this.readlink(path) === expected.target;
     }
     if (modeOf(stats) !== expected.mode) return false;
     if (expected.type === "directory") return stats.isDirectory();
@@ -71,7 +82,8 @@ export class RootedDisk {
 
   /** Whatever has taken a file's place since it was looked at is not followed, and does not block. */
   open(path: string, purpose: Purpose, mode = OWNER_READ_WRITE): OpenFile {
-    return new OpenFile(fs.openSync(this.at(path), FLAGS[purpose] | O_NOFOLLOW | O_NONBLOCK, mode));
+    const { fs } = this.workspace;
+    return new OpenFile(fs, fs.openSync(this.at(path), FLAGS[purpose] | O_NOFOLLOW | O_NONBLOCK, mode));
   }
 
   /** Opens a file whatever its mode, as its owner can. The mode is lifted only for the call. */
@@ -86,17 +98,17 @@ export class RootedDisk {
   }
 
   mayRead(path: string): boolean {
-    return unless(["EACCES"], () => fs.accessSync(this.at(path), R_OK) ?? true) ?? false;
+    return unless(["EACCES"], () => this.workspace.fs.accessSync(this.at(path), R_OK) ?? true) ?? false;
   }
 
   requireWritable(path: string): void {
-    fs.accessSync(this.at(path), W_OK);
+    this.workspace.fs.accessSync(this.at(path), W_OK);
   }
 
   /** False where a second name cannot be had: across filesystems, on some of them, or for another user's file. */
   link(from: string, to: string): boolean {
     try {
-      fs.linkSync(this.at(from), this.at(to));
+      this.workspace.fs.linkSync(this.at(from), this.at(to));
       return true;
     } catch {
       return false;
@@ -104,38 +116,41 @@ export class RootedDisk {
   }
 
   symlink(path: string, target: string): void {
-    fs.symlinkSync(target, this.at(path));
+    this.workspace.fs.symlinkSync(target, this.at(path));
   }
 
   /** The new folder is closed to others until it is given its mode. */
   mkdir(path: string): void {
-    fs.mkdirSync(this.at(path), OWNER_ALL);
+    this.workspace.fs.mkdirSync(this.at(path), OWNER_ALL);
   }
 
   rename(from: string, to: string): void {
-    fs.renameSync(this.at(from), this.at(to));
+    this.workspace.fs.renameSync(this.at(from), this.at(to));
   }
 
   unlink(path: string): void {
-    fs.unlinkSync(this.at(path));
+    this.workspace.fs.unlinkSync(this.at(path));
   }
 
   rmdir(path: string): void {
-    fs.rmdirSync(this.at(path));
+    this.workspace.fs.rmdirSync(this.at(path));
   }
 
   chmod(path: string, mode: number): void {
-    fs.chmodSync(this.at(path), mode);
+    this.workspace.fs.chmodSync(this.at(path), mode);
   }
 
   setTime(path: string, mtimeMs: number): void {
-    fs.lutimesSync(this.at(path), new Date(), mtimeMs / 1000);
+    this.workspace.fs.lutimesSync(this.at(path), new Date(), mtimeMs / 1000);
   }
 
   /** Gives how much of `owner` the entry now has. Only a privileged process may give a file away. */
   keepOwner(path: string, owner: Owner | undefined): "all" | "group" | "none" {
     const chown = (uid: number, gid: number): true | undefined =>
-      unless(["EPERM", "EACCES", "EINVAL", "ENOSYS", "ENOTSUP"], () => fs.lchownSync(this.at(path), uid, gid) ?? true);
+      unless(
+        ["EPERM", "EACCES", "EINVAL", "ENOSYS", "ENOTSUP"],
+        () => this.workspace.fs.lchownSync(this.at(path), uid, gid) ?? true,
+      );
     if (!owner || chown(owner.uid, owner.gid)) return "all";
     return chown(SAME, owner.gid) || this.stat(path)?.gid === owner.gid ? "group" : "none";
   }
@@ -143,10 +158,10 @@ export class RootedDisk {
   /** Removes those of `paths` that exist. Freeing a file's blocks waits for the disk, so many go at a time. */
   async removeAll(paths: readonly string[]): Promise<void> {
     for (let at = 0; at < paths.length; at += REMOVALS_AT_ONCE) {
-      const disk = new RootedDisk(this.root);
+      const disk = new RootedDisk(this.workspace);
       const present = paths.slice(at, at + REMOVALS_AT_ONCE).filter((path) => disk.isFolder(parentOf(path)));
       const errors = await Promise.all(
-        present.map((path) => new Promise((resolve) => fs.unlink(this.at(path), resolve))),
+        present.map((path) => new Promise((resolve) => this.workspace.fs.unlink(this.at(path), resolve))),
       );
       const error = errors.find((error) => error && errorCode(error) !== "ENOENT");
       if (error) throw error;

@@ -5,6 +5,7 @@ import { asSeen, type PendingFile, type SeenFile, sourceOf } from "../protocol/c
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
 import { named } from "../util/words.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { apply } from "./apply.ts";
 import { closeAgain } from "./closed.ts";
 import { RootedDisk } from "./disk.ts";
@@ -19,7 +20,7 @@ import { privateFolderOf, type Slot, slotsOf, staysInPlace } from "./slots.ts";
 import { Stage } from "./stage.ts";
 
 export interface CommitContext {
-  root: string;
+  workspace: Workspace;
   ledger: Ledger;
 }
 
@@ -55,16 +56,20 @@ export async function begin(
  * Changes the workspace. Until the journal is advanced to `applied`, settling it takes every change back. Gives what a
  * person should be told.
  */
-export async function write({ root, ledger }: CommitContext, journal: CommitJournal, work: Work): Promise<string[]> {
+export async function write(
+  { workspace, ledger }: CommitContext,
+  journal: CommitJournal,
+  work: Work,
+): Promise<string[]> {
   const { bodies } = ledger;
   const [slots, edits, touched] = [await slotsOf(journal), await indexed(work.edits), new Set<string>()];
   const progress = (phase: "staging" | "applying") => (done: number) => work.onProgress(phase, done, edits.size);
   touchedFiles.set(journal, touched);
-  const staged = await new Stage({ root, bodies }, journal, slots, edits).prepare(progress("staging"));
+  const staged = await new Stage({ workspace, bodies }, journal, slots, edits).prepare(progress("staging"));
   ledger.database.requirePresent();
   // The old bytes and the new must be durable before any target changes.
   await ledger.commits.advance(journal, "applying");
-  await apply({ ...staged, root, bodies, journal, slots, edits, touched, onProgress: progress("applying") });
+  await apply({ ...staged, workspace, bodies, journal, slots, edits, touched, onProgress: progress("applying") });
   const narrowed = [...staged.access.narrowed];
   if (narrowed.length === 0) return [];
   const why = "its group or its ACL could not be carried over. Reading an ACL takes GNU tar or bsdtar";
@@ -72,17 +77,17 @@ export async function write({ root, ledger }: CommitContext, journal: CommitJour
 }
 
 /** Leaves the workspace wholly before or wholly after, with no temporary file. Gives what a person should be told. */
-export async function settle({ root, ledger }: CommitContext, journal: CommitJournal): Promise<string[]> {
+export async function settle({ workspace, ledger }: CommitContext, journal: CommitJournal): Promise<string[]> {
   const slots = await slotsOf(journal);
   const leftovers = new Leftovers(ledger.folder, journal.plan);
-  if (journal.phase === "staging") closeAgain(root, journal.transitions);
+  if (journal.phase === "staging") closeAgain(workspace, journal.transitions);
   if (journal.phase === "applying") {
     const touched = touchedFiles.get(journal);
-    await rollBack({ disk: new RootedDisk(root), bodies: ledger.bodies, slots, leftovers, touched });
+    await rollBack({ disk: new RootedDisk(workspace), bodies: ledger.bodies, slots, leftovers, touched });
     // Rolling back tells its own files from a person's by the temporary ones, so it must not run once they are gone.
     await ledger.commits.advance(journal, "rolled-back");
   }
-  await removeTemporaries(new RootedDisk(root), slots.values(), journal.phase === "applied");
+  await removeTemporaries(new RootedDisk(workspace), slots.values(), journal.phase === "applied");
   return leftovers.notes;
 }
 
@@ -132,5 +137,5 @@ async function removeTemporaries(disk: RootedDisk, slots: Iterable<Slot>, isAppl
     if (folder !== undefined && disk.isFolder(parentOf(folder))) unless(["ENOENT"], () => disk.rmdir(folder));
     await pace();
   }
-  await new RootedDisk(disk.root).flushFolders(homes);
+  await new RootedDisk(disk.workspace).flushFolders(homes);
 }

@@ -5,6 +5,7 @@ import type { Input } from "../ledger/draft.ts";
 import { type Entry, type Seen, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { inTreeOrder, parentOf } from "../util/paths.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { RootedDisk } from "./disk.ts";
 
 /** A change to make. A file that names no source is a body in the ledger's store. */
@@ -32,11 +33,11 @@ export interface Inspection {
 
 /** Compares the workspace with what a commit or an undo expects to find. */
 export async function inspect(
-  root: string,
+  workspace: Workspace,
   wanted: readonly Edit[],
   reads: readonly Input[] = [],
 ): Promise<Inspection> {
-  const disk = new RootedDisk(root);
+  const disk = new RootedDisk(workspace);
   const byPath = new Map(wanted.map((edit) => [edit.path, edit]));
   const edits: CheckedEdit[] = [];
   const targets = new Set<string>();

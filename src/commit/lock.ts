@@ -4,6 +4,7 @@ import net from "node:net";
 import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isBusy, openSqlite } from "../ledger/database.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { errorCode } from "./faults.ts";
 
 const POLL_MS = 15;
@@ -16,7 +17,7 @@ const O_EXLOCK = 0x20;
  * one those who share the ledger from another container.
  */
 export async function lockWorkspace(
-  { root, state }: { root: string; state: string },
+  { workspace, state }: { workspace: Workspace; state: string },
   waitMs: number,
 ): Promise<Disposable | undefined> {
   for (const deadline = performance.now() + waitMs; ; await setTimeout(POLL_MS * (0.5 + Math.random()))) {
@@ -24,7 +25,7 @@ export async function lockWorkspace(
     try {
       // An empty database, so that the ledger stays free meanwhile.
       locks.use(openSqlite(path.join(state, "commit.lock"), 0)).exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
-      locks.defer(await lockFolder(root));
+      locks.defer(await lockFolder(workspace.root));
       return locks.move();
     } catch (error) {
       if (!isBusy(error) && !["EADDRINUSE", "EAGAIN"].includes(errorCode(error) ?? "")) throw error;

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import fs, { type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { promisify } from "node:util";
 import { CHUNK_BYTES } from "../ledger/bodies.ts";
 import { pace } from "../util/pace.ts";
+import type { FileSystem } from "../workspace/types.ts";
 import { errorCode } from "./faults.ts";
 import { modeOf } from "./modes.ts";
 
@@ -17,25 +18,27 @@ export function isSparse({ size, blocks }: Stats): boolean {
 
 /** A descriptor of one of the workspace's files or folders. */
 export class OpenFile {
+  readonly #fs: FileSystem;
   readonly #descriptor: number;
 
-  constructor(descriptor: number) {
+  constructor(fs: FileSystem, descriptor: number) {
+    this.#fs = fs;
     this.#descriptor = descriptor;
   }
 
   stat(): Stats {
-    return fs.fstatSync(this.#descriptor);
+    return this.#fs.fstatSync(this.#descriptor);
   }
 
   /** Gives the mode that the file really has, since not every filesystem keeps one. */
   setMode(mode: number): number {
     if (modeOf(this.stat()) === mode) return mode;
-    fs.fchmodSync(this.#descriptor, mode);
+    this.#fs.fchmodSync(this.#descriptor, mode);
     return modeOf(this.stat());
   }
 
   setTime(mtimeMs: number): void {
-    fs.futimesSync(this.#descriptor, new Date(), mtimeMs / 1000);
+    this.#fs.futimesSync(this.#descriptor, new Date(), mtimeMs / 1000);
   }
 
   /** The bytes from `start` on, a chunk at a time, so that no file is too large. */
@@ -97,17 +100,17 @@ export class OpenFile {
   flush(): Promise<void> {
     return new Promise((resolve, reject) => {
       // Some filesystems cannot flush a folder, and say so with EINVAL.
-      fs.fsync(this.#descriptor, (error) => (error && errorCode(error) !== "EINVAL" ? reject(error) : resolve()));
+      this.#fs.fsync(this.#descriptor, (error) => (error && errorCode(error) !== "EINVAL" ? reject(error) : resolve()));
     });
   }
 
   [Symbol.dispose](): void {
-    fs.closeSync(this.#descriptor);
+    this.#fs.closeSync(this.#descriptor);
   }
 
   #read(at: number, length: number): Buffer {
     const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, fs.readSync(this.#descriptor, bytes, 0, length, at));
+    return bytes.subarray(0, this.#fs.readSync(this.#descriptor, bytes, 0, length, at));
   }
 
   /** A small write is faster at once. In a run of large ones the kernel makes the writer wait for the disk. */
@@ -116,17 +119,17 @@ export class OpenFile {
       const call = [this.#descriptor, bytes, done, bytes.length - done, at === null ? null : at + done] as const;
       done +=
         bytes.length < CHUNK_BYTES / 4
-          ? fs.writeSync(...call)
+          ? this.#fs.writeSync(...call)
           : await new Promise<number>((resolve, reject) => {
-              fs.write(...call, (error, written) => (error ? reject(error) : resolve(written)));
+              this.#fs.write(...call, (error, written) => (error ? reject(error) : resolve(written)));
             });
     }
   }
 
   /** Freeing many blocks waits for the disk. */
   async #truncate(size: number, length: number): Promise<void> {
-    if (length - size > CHUNK_BYTES) await promisify(fs.ftruncate)(this.#descriptor, size);
-    else fs.ftruncateSync(this.#descriptor, size);
+    if (length - size > CHUNK_BYTES) await promisify(this.#fs.ftruncate)(this.#descriptor, size);
+    else this.#fs.ftruncateSync(this.#descriptor, size);
   }
 }
 

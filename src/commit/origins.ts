@@ -1,5 +1,6 @@
 import { pace } from "../util/pace.ts";
 import { nameOf, parentOf } from "../util/paths.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import type { Edit } from "./inspect.ts";
@@ -33,8 +34,8 @@ export async function fileOrigins(edits: readonly Edit[]): Promise<Map<string, s
 }
 
 /** The files that a commit would change in place, but that it replaces since they have other hard links. */
-export async function linkedFiles(root: string, edits: readonly Edit[]): Promise<string[]> {
-  const disk = new RootedDisk(root);
+export async function linkedFiles(workspace: Workspace, edits: readonly Edit[]): Promise<string[]> {
+  const disk = new RootedDisk(workspace);
   const origins = await fileOrigins(edits);
   const linked: string[] = [];
   for (const { path, after } of edits) {

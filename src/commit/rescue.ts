@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { parentOf } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
+import { folderWorkspace } from "../workspace/folder.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 
@@ -11,7 +12,7 @@ export class Leftovers {
   readonly #notes = new Map<string, string>();
 
   constructor(state: string, plan: string) {
-    this.#state = new RootedDisk(state);
+    this.#state = new RootedDisk(folderWorkspace(state));
     this.#folder = `rescued/${plan}`;
   }
 

@@ -40,7 +40,7 @@ export async function rollBack(rollback: Rollback): Promise<void> {
     if (occupants.get(slot) === "ours" && before?.type !== after?.type) occupants.set(slot, remove(disk, slot));
   }
 
-  const afterwards = { ...rollback, disk: new RootedDisk(disk.root) };
+  const afterwards = { ...rollback, disk: new RootedDisk(disk.workspace) };
   for (const slot of slots) {
     await pace();
     await putBack(afterwards, slot, occupants.get(slot), editedFiles);
@@ -135,14 +135,14 @@ async function closeFolders(disk: RootedDisk, folders: readonly Transition[]): P
       : [];
   });
   const inherited = await readAttributes(
-    disk.root,
+    disk.workspace,
     remade.map(({ path }) => path),
   );
   const special = remade.filter(
     ({ path, attributes }) => attributes !== undefined || !isPlain(inherited.get(path) ?? null),
   );
   const entries = special.map((folder) => ({ ...folder, isFolder: true, attributes: folder.attributes ?? {} }));
-  const isWritten = await writeAttributes(disk.root, entries);
+  const isWritten = await writeAttributes(disk.workspace, entries);
   const unsafe = new Set(special.filter(({ attributes }) => !isWritten || attributes === null).map(({ path }) => path));
   for (const { path, owner, mtimeMs } of remade) {
     if (mtimeMs !== undefined) unless(["EPERM"], () => disk.setTime(path, mtimeMs));

@@ -5,6 +5,7 @@ import { type CommitJournal, commitHolder, journalHolder } from "../ledger/commi
 import { type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { Access, type Creation } from "./access.ts";
 import { isMine, RootedDisk } from "./disk.ts";
 import { ChangedMeanwhile, faultAt, unless } from "./faults.ts";
@@ -47,12 +48,12 @@ export class Stage {
   readonly #carried = new Map<string, number>();
 
   constructor(
-    { root, bodies }: { root: string; bodies: Bodies },
+    { workspace, bodies }: { workspace: Workspace; bodies: Bodies },
     journal: CommitJournal,
     slots: ReadonlyMap<string, Slot>,
     edits: ReadonlyMap<string, CheckedEdit>,
   ) {
-    this.#disk = new RootedDisk(root);
+    this.#disk = new RootedDisk(workspace);
     this.#bodies = bodies;
     this.#stores = { bodies, readDisk: (path) => this.#disk.chunks(path) };
     this.#journal = journal;
@@ -85,7 +86,7 @@ export class Stage {
   async #at(slot: Slot, work: () => Promise<void>): Promise<void> {
     await pace();
     try {
-      if (!new RootedDisk(this.#disk.root).isFolder(slot.home)) throw new ChangedMeanwhile(slot.transition.path);
+      if (!new RootedDisk(this.#disk.workspace).isFolder(slot.home)) throw new ChangedMeanwhile(slot.transition.path);
       await work();
     } catch (error) {
       throw faultAt(slot.transition.path, error);

@@ -1,6 +1,7 @@
 import type { Gate } from "../gate/types.ts";
 import type { Ledger } from "../ledger/index.ts";
 import type { Limits } from "../protocol/limits.ts";
+import type { Workspace } from "../workspace/types.ts";
 import type { Approver } from "./prompts.ts";
 import type { HostFunctions } from "./registry.ts";
 
@@ -9,8 +10,7 @@ export type Logger = Record<"debug" | "info" | "warn" | "error", (fields: object
 
 /** What every part of a runtime shares. */
 export interface Environment {
-  /** The workspace's real path. */
-  readonly root: string;
+  readonly workspace: Workspace;
   /** This workspace's own state folder. */
   readonly state: string;
   readonly gate: Gate;

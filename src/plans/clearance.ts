@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { RootedDisk } from "../commit/disk.ts";
 import type { Inspection } from "../commit/inspect.ts";
 import type { Scope } from "../gate/types.ts";
@@ -6,6 +5,7 @@ import type { Environment } from "../host/environment.ts";
 import type { Failure } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
 import { counted, named } from "../util/words.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { assess } from "./needs.ts";
 import { committerOf, normalScope } from "./options.ts";
 import { closure, type Plan } from "./plan.ts";
@@ -53,9 +53,9 @@ export function committerRefusal({ gate }: Plan, actor: string): Stop | undefine
     : { code: "REFUSED_BY_GATE", rule, message: printableLine(`[${rule}] ${reason}`) };
 }
 
-export function outOfScope({ root }: Environment, plan: Plan, options: CommitOptions): Stop | undefined {
+export function outOfScope({ workspace }: Environment, plan: Plan, options: CommitOptions): Stop | undefined {
   const refusal = (scope: Scope | undefined, whose: string, remedy: string): Stop | undefined => {
-    const why = scope && scopeRefusal(plan.operations, normalScope(root, scope), linkReader(root, plan));
+    const why = scope && scopeRefusal(plan.operations, normalScope(workspace.root, scope), linkReader(workspace, plan));
     return why ? { code: "REFUSED_BY_SCOPE", message: `${whose} ${why} ${remedy}` } : undefined;
   };
   const unattended = isAttended(plan, options) ? [] : [plan.madeUnder.unattended, plan.gate.unattended];
@@ -65,13 +65,13 @@ export function outOfScope({ root }: Environment, plan: Plan, options: CommitOpt
   ].find(Boolean);
 }
 
-function linkReader(root: string, { contents }: Plan): LinkReader {
-  const disk = new RootedDisk(root);
+function linkReader(workspace: Workspace, { contents }: Plan): LinkReader {
+  const disk = new RootedDisk(workspace);
   const planned = new Map(contents.changes.map(({ path, after }) => [path, after]));
   return (path) => {
     const entry = planned.get(path);
     if (entry !== undefined) return entry?.type === "symlink" ? entry.target : undefined;
-    return disk.stat(path)?.isSymbolicLink() ? fs.readlinkSync(disk.at(path)) : undefined;
+    return disk.stat(path)?.isSymbolicLink() ? disk.readlink(path) : undefined;
   };
 }
 

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { RootedDisk } from "../commit/disk.ts";
 import { type Inspection, inspect } from "../commit/inspect.ts";
 import { isWithin } from "../gate/paths.ts";
@@ -11,18 +10,18 @@ import { pace } from "../util/pace.ts";
 
 /** Compares the workspace with all that a plan expects to find: where it writes, and what its runs read and saw. */
 export async function inspectPlan(
-  { root, state }: Pick<Environment, "root" | "state">,
+  { workspace, state }: Pick<Environment, "workspace" | "state">,
   { changes, reads, looks }: Contents,
 ): Promise<Inspection> {
-  const inspection = await inspect(root, changes, reads);
-  const disk = new RootedDisk(root);
+  const inspection = await inspect(workspace, changes, reads);
+  const disk = new RootedDisk(workspace);
   const changed = new Set(inspection.changedInputs);
   const targets = new Set(inspection.changedTargets);
   const made = new Set(
     changes.flatMap(({ path, before, after }) => (!before && after?.type === "directory" ? path : [])),
   );
   // Storing the plan changes a state folder that lies in the workspace, and may make it.
-  const own = inWorkspace(root, state);
+  const own = inWorkspace(workspace.root, state);
   const isExpected = (path: string): boolean =>
     (own !== undefined && (isWithin(path, own) || isWithin(own, path))) || (made.has(path) && disk.isFolder(path));
   for (const look of looks) {
@@ -49,12 +48,12 @@ async function valueNow(disk: RootedDisk, [aspect, path]: Look): Promise<string 
   if (!stats) return ABSENT;
   if (aspect === "type") return (stats.mode >> 12).toString(16);
   if (aspect === "stats") return statsValue(stats);
-  if (aspect === "target") return stats.isSymbolicLink() ? fs.readlinkSync(disk.at(path)) : undefined;
+  if (aspect === "target") return stats.isSymbolicLink() ? disk.readlink(path) : undefined;
   return stats.isFile() ? disk.digest(path) : undefined;
 }
 
 function changedEntries(disk: RootedDisk, folder: string, then: Map<string, number>): string[] {
-  const entries = disk.isFolder(folder) ? fs.readdirSync(disk.at(folder), { withFileTypes: true }) : [];
+  const entries = disk.isFolder(folder) ? disk.entries(folder) : [];
   const now = new Map(entries.map((entry) => [entry.name, typeOf(entry)]));
   const names = [...new Set([...then.keys(), ...now.keys()])].filter((name) => then.get(name) !== now.get(name));
   return names.sort().map((name) => (folder === "." ? name : `${folder}/${name}`));

@@ -8,10 +8,10 @@ import { exclusively } from "./recovery.ts";
  * After a decision on an older plan, brings its workbench's newest up to date. The workbench would do that itself, but
  * its process may have gone. The plans in between still hold what was rejected or committed, so they are closed.
  */
-export function carryForward({ root, ledger }: Environment, { record, madeUnder }: Plan): void {
+export function carryForward({ workspace, ledger }: Environment, { record, madeUnder }: Plan): void {
   const newest = ledger.plans.pending(record.workbench);
   if (newest && newest.id !== ledger.plans.get(record.id)?.successor) {
-    Workbench.resume({ root, ledger, gate: madeUnder }, newest.id)?.refresh();
+    Workbench.resume({ workspace, ledger, gate: madeUnder }, newest.id)?.refresh();
   }
   ledger.plans.outdateUnaware(record.workbench);
 }

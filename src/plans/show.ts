@@ -20,7 +20,7 @@ export async function show(environment: Environment, id: string | undefined): Pr
   const { ledger } = environment;
   const plan = await openPlan(environment, id);
   const operations = plan.operations.map((operation, index) => numbered(ledger, operation, index));
-  const linked = isOpen(plan.record) ? await linkedFiles(environment.root, plan.contents.changes) : [];
+  const linked = isOpen(plan.record) ? await linkedFiles(environment.workspace, plan.contents.changes) : [];
   return {
     ...listing(ledger, plan.record, plan.operations),
     operations,

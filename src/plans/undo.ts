@@ -72,7 +72,7 @@ async function checked(
   // The undo's own journal takes this one's place.
   const opening =
     closed.length > 0 && (await begin(environment, { plan: plan.record.id, kind: "undo", actor }, closed));
-  const found = await openAndInspect(environment.root, wanted).catch(stopFor);
+  const found = await openAndInspect(environment.workspace, wanted).catch(stopFor);
   if (!("code" in found) && found.changedTargets.length === 0) return found.edits;
   if (opening) await finish(environment, plan, opening);
   if ("code" in found) return found;

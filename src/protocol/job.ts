@@ -12,6 +12,8 @@ export type Program =
 
 /** One run, as plain data. */
 export interface Job {
+  /** `id` is one runtime's alone. The files of a workspace in memory are asked of the host, so they need no mount. */
+  workspace: { id: string; inMemory: boolean };
   actor: string;
   program: Program;
   /** JSON text. */
@@ -35,6 +37,11 @@ export interface Job {
   answers: (Prompt & { approved: boolean })[];
   /** Any other prompt is refused at once, without stopping the run. */
   asksNoMore?: boolean;
+}
+
+/** Whom an isolate, a cache entry or a turn belongs to. Actors of one name in two runtimes share nothing. */
+export function ownerOf({ workspace, actor }: Job): string {
+  return `${workspace.id}\0${actor}`;
 }
 
 export interface Prompt {

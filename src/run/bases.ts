@@ -4,13 +4,18 @@ import { type Change, MAX_BASE_BYTES, type SeenFile } from "../protocol/changes.
 import { MB } from "../protocol/limits.ts";
 import { pace, paced } from "../util/pace.ts";
 import type { UnsavedBodies } from "../workbench/unsaved-bodies.ts";
+import type { Workspace } from "../workspace/types.ts";
 
 /** A guest chooses what it changes, so the host's work for one run is bounded. */
 const LIMITS = { bytes: 256 * MB, deletedFiles: 1_000 };
 
 /** Keeps what the disk holds of each text file that a run changed, so that a diff or a merge has it whatever follows. */
-export async function keepBases(root: string, changes: readonly Change[], bodies: UnsavedBodies): Promise<void> {
-  const disk = new RootedDisk(root);
+export async function keepBases(
+  workspace: Workspace,
+  changes: readonly Change[],
+  bodies: UnsavedBodies,
+): Promise<void> {
+  const disk = new RootedDisk(workspace);
   let bytesLeft = LIMITS.bytes;
   let unpaced = 0;
   for (const { path, before } of await losingBytes(changes)) {

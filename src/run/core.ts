@@ -12,13 +12,14 @@ import { SafeworldError } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { digestOf } from "../util/digest.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { type AgentLedger, agentLedger } from "./agent-ledger.ts";
 import { execute } from "./execute.ts";
 import { Task, type TaskOptions } from "./task.ts";
 import type { Execution, Outcome } from "./types.ts";
 
 export interface CoreSetting {
-  root: string;
+  workspace: Workspace;
   state: string;
   gate: Gate;
   sandbox: Sandbox;
@@ -30,7 +31,9 @@ export interface CoreSetting {
 }
 
 /** What scripts, tools, agents and workflows are built on. */
-export interface Core extends Pick<Environment, "root" | "gate" | "logger" | "functions" | "chosenLimits"> {
+export interface Core extends Pick<Environment, "workspace" | "gate" | "logger" | "functions" | "chosenLimits"> {
+  /** The same as `workspace.root`. */
+  readonly root: string;
   readonly plans: Plans;
   readonly agents: AgentLedger;
   startTask<Event = never>(options: TaskOptions<Event>): Task<Event>;
@@ -50,7 +53,8 @@ export interface OpenCore extends Core {
 
 /** Opens the ledger, and finishes whatever a killed commit left half done. */
 export async function openCore({ sandbox, functions, approve, ledgerMb, ...setting }: CoreSetting): Promise<OpenCore> {
-  const { root, state, gate } = setting;
+  const { workspace, state, gate } = setting;
+  const { root } = workspace;
   const chosenLimits = overlaid(setting.limits);
   const limits = resolveLimits(chosenLimits);
   followRename(root, state);
@@ -89,6 +93,7 @@ export async function openCore({ sandbox, functions, approve, ledgerMb, ...setti
   const recovered = await plans.recover();
   for (const note of recovered) setting.logger.warn({ note }, "recovered from a crash");
   return {
+    workspace,
     root,
     gate,
     logger: setting.logger,

@@ -40,7 +40,9 @@ export async function execute(machinery: Machinery, execution: Execution): Promi
 
 function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
   const { actor, program, input, argv = [], env = {}, stdin = "", mounts, readOnly = false, approved = [] } = execution;
+  const { id, inMemory } = environment.workspace;
   return {
+    workspace: { id, inMemory },
     actor,
     program,
     input: asJson(input),
@@ -102,7 +104,7 @@ async function runUntilSettled(
         if (failure) return conclude({ ...failedReply(failure), stdout, stderr }, execution, questions);
         continue;
       }
-      await keepBases(environment.root, reply.changes, questions.intake.bodies);
+      await keepBases(environment.workspace, reply.changes, questions.intake.bodies);
       if (!execution.disposable) workbench.refresh();
       // A run that met a limit would only meet it again.
       const mayHaveBeenMisled = workbench.version !== version && (reply.error?.code ?? "GUEST_ERROR") === "GUEST_ERROR";

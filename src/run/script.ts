@@ -36,7 +36,7 @@ function pendingText(core: Core, relative: string, workbench: Workbench): string
   if (file === undefined) return undefined;
   if (file?.type !== "file") throw new SafeworldError("NOT_FOUND", `The workbench has no file ${relative}.`);
   checkSourceSize(relative, file.size);
-  const bytes = bytesOf({ root: core.root, ledger: { bodies: workbench.bodies } }, file);
+  const bytes = bytesOf({ workspace: core.workspace, ledger: { bodies: workbench.bodies } }, file);
   if (bytes) return decodeText(bytes);
   throw new SafeworldError("PLAN_STALE", `The workbench's ${relative} comes from a file that has since changed.`);
 }

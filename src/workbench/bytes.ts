@@ -2,9 +2,10 @@ import { RootedDisk } from "../commit/disk.ts";
 import { type Bodies, WrongBytes } from "../ledger/bodies.ts";
 import { chunksOf, type Stores } from "../ledger/chunks.ts";
 import type { PendingFile, SeenFile } from "../protocol/changes.ts";
+import type { Workspace } from "../workspace/types.ts";
 
 interface ByteSources {
-  root: string;
+  workspace: Workspace;
   ledger: { bodies: Pick<Bodies, "has" | "read"> };
 }
 
@@ -13,14 +14,14 @@ interface ByteSources {
  * that names no source. Throws `WrongBytes` if neither has them any more.
  */
 export function readFile(
-  { root, ledger }: ByteSources,
+  { workspace, ledger }: ByteSources,
   file: PendingFile | SeenFile,
   path?: string,
 ): Iterable<Uint8Array> {
   const { bodies } = ledger;
   const readDisk: Stores["readDisk"] = (at, digest) => {
     if (bodies.has(digest)) return bodies.read(digest);
-    const disk = new RootedDisk(root);
+    const disk = new RootedDisk(workspace);
     return disk.stat(at)?.isFile() ? disk.chunks(at) : [];
   };
   const { digest, size } = file;

@@ -5,6 +5,7 @@ import type { Ledger } from "../ledger/index.ts";
 import type { PlanDecision } from "../ledger/plans.ts";
 import { type Change, type Part, partsOf } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { bytesOf } from "./bytes.ts";
 import { type OperationSummary, operationsOf, summarize } from "./operations.ts";
 import { Publisher } from "./publisher.ts";
@@ -31,7 +32,7 @@ export interface PlanOutcome {
 /** What the public API shows of a workbench: a copy-on-write view of the workspace that lasts from run to run. */
 export type WorkbenchHandle = Pick<Workbench, "id" | "isEmpty" | "reset"> & { publish(): PlanSummary | null };
 
-type Surroundings = { root: string; ledger: Ledger; gate: Gate };
+type Surroundings = { workspace: Workspace; ledger: Ledger; gate: Gate };
 
 /** How many versions a worker may lag before it is sent the whole. */
 const RECENT_VERSIONS = 128;
@@ -44,7 +45,7 @@ export class Workbench {
   #actor: string;
   /** Names it in the ledger, where it may outlive this instance. */
   readonly #key: string;
-  readonly #root: string;
+  readonly #workspace: Workspace;
   readonly #ledger: Ledger;
   readonly #publisher: Publisher;
   #draft = new Draft();
@@ -60,11 +61,11 @@ export class Workbench {
   /** The parts of its files at one version, by digest. */
   #parts: { version: number; byDigest: Map<string, Part[]> } | undefined;
 
-  constructor({ root, ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
+  constructor({ workspace, ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
     const { actor, title = "", key = this.id } = options;
     this.#key = key;
     this.#actor = actor;
-    this.#root = root;
+    this.#workspace = workspace;
     this.#ledger = ledger;
     this.#publisher = new Publisher(ledger, gate, { workbench: key, title });
   }
@@ -120,7 +121,7 @@ export class Workbench {
   add(step: Step, bodies?: UnsavedBodies): void {
     const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);
-    const stores = { root: this.#root, ledger: { bodies: this.bodies } };
+    const stores = { workspace: this.#workspace, ledger: { bodies: this.bodies } };
     news.changes = withRenames(news, this.#draft, (file, path) => bytesOf(stores, file, path));
     const { changes, effects, reads, looks, refusals } = news;
     if (changes.length + effects.length + reads.length + looks.length + refusals.length === 0) return;

@@ -4,6 +4,7 @@ import { HostFunctions } from "../../src/host/registry.ts";
 import { Ledger } from "../../src/ledger/index.ts";
 import { openPlans } from "../../src/plans/index.ts";
 import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
+import { folderWorkspace } from "../../src/workspace/folder.ts";
 
 /** The host's half of a runtime. These tests propose changes themselves, so they need no sandbox. */
 export function openEnvironment({ root, state, gate, functions, approve, waitMs = 20_000 }) {
@@ -11,6 +12,7 @@ export function openEnvironment({ root, state, gate, functions, approve, waitMs 
   const ignore = () => {};
   const environment = {
     root,
+    workspace: folderWorkspace(root),
     state,
     ledger,
     gate: gate ?? defaultGate(),

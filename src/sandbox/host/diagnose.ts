@@ -6,6 +6,7 @@ import type { Diagnosis, Sandbox } from "../types.ts";
 import type { Children } from "./children.ts";
 
 const PROBE: Job = {
+  workspace: { id: "doctor", inMemory: false },
   actor: "doctor",
   program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: "export default typeof SharedArrayBuffer" },
   argv: [],

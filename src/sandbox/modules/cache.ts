@@ -1,5 +1,6 @@
 import type ivm from "isolated-vm";
 import { LRUCache } from "lru-cache";
+import { ownerOf } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
 import type { RunScope } from "../worker/scope.ts";
 import { type Compilation, compile, compileScript, type Order, type Translation } from "./compile.ts";
@@ -53,7 +54,7 @@ function recompile(isolate: ivm.Isolate, path: string, translation: Translation)
 
 /** Run the script before the next call, which may release it. Throws `InvalidSource`. */
 export function compileCached(scope: RunScope, order: Order): Compilation {
-  const key = `${scope.job.actor}\0${order.system}\0${order.form}\0${order.path}`;
+  const key = `${ownerOf(scope.job)}\0${order.system}\0${order.form}\0${order.path}`;
   const cache = compilationsOf(scope);
   const kept = cache.get(key);
   if (kept?.translation.source === order.source) return kept;

@@ -3,7 +3,7 @@
  * but the watchdog can still read its row.
  */
 
-const [RUN, DEADLINE, TURNS, PREPARING, COLUMNS] = [0, 1, 2, 3, 4];
+const [RUN, DEADLINE, TURNS, PREPARING, RINGS, COLUMNS] = [0, 1, 2, 3, 4, 5];
 const HEADER_BYTES = Float64Array.BYTES_PER_ELEMENT;
 
 /** Milliseconds on a steady clock that all threads share. */
@@ -22,9 +22,11 @@ export function claimRow(board: SharedArrayBuffer): number {
 
 export class Row {
   readonly #cells: Float64Array;
+  readonly #bell: Int32Array;
 
   constructor(board: SharedArrayBuffer, index: number) {
     this.#cells = new Float64Array(board, HEADER_BYTES + index * COLUMNS * Float64Array.BYTES_PER_ELEMENT, COLUMNS);
+    this.#bell = new Int32Array(board, this.#cells.byteOffset + RINGS * Float64Array.BYTES_PER_ELEMENT, 1);
   }
 
   /** The run that executes, or that last did. */
@@ -49,6 +51,21 @@ export class Row {
 
   set preparing(preparing: boolean) {
     this.#cells[PREPARING] = Number(preparing);
+  }
+
+  /** Counts the messages that have been posted to the worker, which may be waiting for one inside a guest's call. */
+  get rings(): number {
+    return Atomics.load(this.#bell, 0);
+  }
+
+  ring(): void {
+    Atomics.add(this.#bell, 0, 1);
+    Atomics.notify(this.#bell, 0);
+  }
+
+  /** Blocks until `rings` is no longer `heard`, for at most `ms`. */
+  awaitRing(heard: number, ms: number): void {
+    Atomics.wait(this.#bell, 0, heard, ms);
   }
 
   enter(run: number, deadline: number): void {

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type { MessagePort } from "node:worker_threads";
 import type * as piscina from "piscina";
 import type { ToSandbox } from "../../protocol/frames.ts";
-import type { Job } from "../../protocol/job.ts";
+import { type Job, ownerOf } from "../../protocol/job.ts";
 import { packageFile } from "../../util/package.ts";
 import { ActorCounts } from "../actor-counts.ts";
 import type { Row } from "./board.ts";
@@ -86,7 +86,7 @@ export class Pool {
   async run({ id, job }: Task): Promise<Uint8Array> {
     this.#placed.set(id, undefined);
     try {
-      return await this.#piscina.run({ id, job, [QUEUE_OPTIONS]: { id, actor: job.actor } });
+      return await this.#piscina.run({ id, job, [QUEUE_OPTIONS]: { id, actor: ownerOf(job) } });
     } finally {
       this.#placed.get(id)?.release();
       this.#placed.delete(id);
@@ -95,7 +95,11 @@ export class Pool {
 
   tell(message: ToWorker): void {
     if (!this.#placed.has(message.id)) return;
-    void this.#placed.get(message.id)?.thread.port.promise.then((port) => port.postMessage(message));
+    const thread = this.#placed.get(message.id)?.thread;
+    void thread?.port.promise.then((port) => {
+      port.postMessage(message);
+      thread.row?.ring();
+    });
     // It may overtake the task, which goes by another port, so it is repeated until the run ends.
     if (message.type === "cancel") setTimeout(() => this.tell(message), 10);
   }

@@ -1,5 +1,6 @@
 import { TURN } from "../../protocol/calls.ts";
 import { ABORTED } from "../../protocol/errors.ts";
+import { ownerOf } from "../../protocol/job.ts";
 import { outOfMemory, timedOut } from "../../protocol/limits.ts";
 import { packageFile } from "../../util/package.ts";
 import { clock, type Row } from "../process/board.ts";
@@ -47,7 +48,7 @@ export class Driver {
       if (next === TURN.done) return;
       if (next === TURN.again && clock() < sliceEnd) continue;
       if (next !== TURN.again) await this.#wait(next);
-      await awaitTurn(run.job.actor);
+      await awaitTurn(ownerOf(run.job));
       sliceEnd = clock() + SLICE_MS;
     }
   }

@@ -1,7 +1,7 @@
 import { MessageChannel, parentPort, threadId } from "node:worker_threads";
 import { ABORTED } from "../../protocol/errors.ts";
 import { encodeFrame } from "../../protocol/frames.ts";
-import { failedReply, type Job, type Question } from "../../protocol/job.ts";
+import { failedReply, type Job, ownerOf, type Question } from "../../protocol/job.ts";
 import { claimRow, Row } from "../process/board.ts";
 import { OutputWriter } from "../process/output-buffer.ts";
 import type { FromWorker, Hello, Task, ToWorker } from "../process/pool.ts";
@@ -36,7 +36,7 @@ async function perform(job: Job, line: Line): Promise<Result> {
   const gate = await gateFor(job, ask);
   const bench = job.workbench && (await benchFor(job.workbench, ask));
   if (!gate || line.cancelled) return failedReply(ABORTED);
-  const realm = realms.take(job.actor, job.limits.memoryMb);
+  const realm = realms.take(ownerOf(job), job.limits.memoryMb);
   const run = new Run(job, gate, bench, new Queries(line), (fd, text) => output.write(line.id, fd, text));
   const main = new GuestProcess(run, job, realm);
   main.connect(bridgeFor(main, row));
@@ -46,7 +46,7 @@ async function perform(job: Job, line: Line): Promise<Result> {
   } finally {
     main.close();
     run.close();
-    realms.giveBack(job.actor, realm);
+    realms.giveBack(ownerOf(job), realm);
   }
 }
 
