@@ -10,7 +10,7 @@ const SOURCE = path.resolve("src/guest");
 const OUTPUT = path.resolve("dist/guest");
 
 // The shell awaits every promise that it makes, so they need no tracking, which would add a third to its time.
-const SHELL_UNIT = /^(commands\/|programs\/bash$|lib\/command$)/;
+const SHELL_UNIT = /^programs\/(commands\/|bash$|system$)/;
 const NATIVE_PROMISE = 'const { Promise } = require("kernel").natives;';
 
 /** What a package asks for in a browser, and the guest's own unit for each. */

@@ -15,7 +15,6 @@ export async function runExternal(
     const isUnknown = code === "ENOENT" && !name.includes("/");
     const mark = name.startsWith("\xef\xbb\xbf") ? " (the name starts with a byte order mark)" : "";
     shell.warn(`${dollarQuoted(name) ?? name}: ${isUnknown ? "command not found" : message}${mark}`);
-    if (isUnknown) shell.session.notify(`${name}: command not found`, shell.descriptors.get(2));
     return code === "ENOENT" ? 127 : 126;
   }
 }

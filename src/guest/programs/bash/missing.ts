@@ -1,5 +1,5 @@
 import { type Bytes, forbidWrites, Unsupported } from "../system.ts";
-import type { Session } from "./shell.ts";
+import type { Parent } from "./shell.ts";
 
 /** Programs that a developer's machine has and this shell lacks, by what to use instead. */
 const MISSING: [names: string, instead: string][] = [
@@ -40,9 +40,10 @@ const MISSING: [names: string, instead: string][] = [
 ];
 
 /** The user's machine may well have the program, so a script must not seem to have run it, or write what it gave. */
-export function reportMissing(session: Session, name: Bytes): void {
+export function reportMissing({ session, descriptors }: Parent, name: Bytes): void {
   const instead = MISSING.find(([names]) => names.split(" ").includes(name))?.[1];
   const message = `The command ${name} is not supported in this shell. ${instead ?? "compgen -c lists those that are."}`;
   forbidWrites(new Unsupported(`${message} A file that the call wrote without it could not have come out right.`));
   if (instead) session.notify(message);
+  else session.notify(`${name}: command not found`, descriptors.get(2));
 }

@@ -47,7 +47,7 @@ export async function runProgram(
   if (path === undefined) {
     if (name.includes("/") && !/^\/(usr|bin)\//.test(name))
       throw new SystemError(files.stat(name).type === DIRECTORY ? "EISDIR" : "EACCES");
-    reportMissing(parent.session, baseName(name));
+    reportMissing(parent, baseName(name));
     throw new SystemError("ENOENT");
   }
   if (!isProgram(path))
