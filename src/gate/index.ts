@@ -1,4 +1,4 @@
-import { SafeworldError } from "../protocol/errors.ts";
+import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { type Finding, isError } from "../protocol/findings.ts";
 import { compileGate } from "./compile.ts";
 import { defaultGate } from "./default.ts";
@@ -13,6 +13,8 @@ export type { Policy, PolicyActor, PolicyRule } from "./schema.ts";
 
 /** The gate for a policy, given as YAML text or a plain object. With none, it is the default grant. */
 export function createGate(source?: Policy | string, options: GateOptions = {}): Gate {
+  const { protect: _, ...unknown } = options;
+  for (const key in unknown) misuse(`createGate: there is no option '${key}'. The only one is protect.`);
   if (source === undefined) return defaultGate(options);
   const { policy, findings } = typeof source === "string" ? readPolicyText(source) : readPolicyObject(source);
   if (!policy || findings.some(isError)) throw new SafeworldError("INVALID_FILE", "The policy is invalid.", findings);

@@ -62,7 +62,7 @@ export function host<S extends keyof Services, C extends keyof Services[S] & str
 
 /** A unit's exports, by its path under guest/ without `.ts`. For a `node:` module, that is its default export. */
 export function load<Name extends keyof Units>(name: Name): Units[Name];
-export function load<Exports>(name: `${"node" | "programs" | "commands"}/${string}`): Exports;
+export function load<Exports>(name: `${"node" | "programs"}/${string}`): Exports;
 export function load(name: string): unknown {
   let module = units.get(name);
   if (!module) {

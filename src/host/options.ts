@@ -42,16 +42,3 @@ export function checkArgument(method: string, name: string, schema: z.ZodType, v
   const place = [name, ...issue.path.map(String)].join(".");
   misuse(`${method}: ${place}${issue.code === "unrecognized_keys" ? ":" : ""} ${issue.message}.`);
 }
-
-export function checkKeys(options: object, known: readonly string[]): void {
-  const unknown = Object.keys(options).find((key) => !known.includes(key));
-  if (unknown !== undefined) misuse(`There is no option '${unknown}'. The options are ${known.join(", ")}.`);
-}
-
-export function checkCounts(counts: Record<string, unknown>): void {
-  for (const [name, value] of Object.entries(counts)) {
-    if (value !== undefined && !(Number.isSafeInteger(value) && (value as number) >= 0)) {
-      misuse(`${name} must be a whole number, 0 or more.`);
-    }
-  }
-}

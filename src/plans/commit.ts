@@ -1,12 +1,12 @@
 import type { Inspection } from "../commit/inspect.ts";
 import type { Environment } from "../host/environment.ts";
-import type { Failure } from "../protocol/errors.ts";
+import { type Failure, statusOf } from "../protocol/errors.ts";
 import { named } from "../util/words.ts";
 import { byGate, clear, isAttended, staleness } from "./clearance.ts";
 import { perform, prepareEffects, type ReadyEffect } from "./effects.ts";
 import { inspectPlan } from "./inputs.ts";
 import { carryForward } from "./negotiate.ts";
-import { checkCommitOptions, committerOf } from "./options.ts";
+import { committerOf } from "./options.ts";
 import { closure, findPlan, openPlan, type Plan, readPlan, requireId } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
 import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
@@ -24,12 +24,11 @@ export async function revalidate(environment: Environment, id: string): Promise<
   const closed = closure(environment.ledger, record.id);
   if (closed) return { ok: false, changedTargets: [], changedInputs: [], error: closed };
   const inspection = await inspectPlan(environment, contents);
-  const error = staleness(inspection) ?? null;
-  return { ok: !error, changedTargets: inspection.changedTargets, changedInputs: inspection.changedInputs, error };
+  const { changedTargets, changedInputs } = inspection;
+  return { ...statusOf(staleness(inspection)), changedTargets, changedInputs };
 }
 
 export async function mayCommit(environment: Environment, id: string, options: CommitOptions = {}): Promise<Clearance> {
-  checkCommitOptions(options);
   const plan = await readPlan(environment, findPlan(environment.ledger, requireId(id)));
   const ready = await getReady(environment, plan, options);
   const refused = ({ code, message }: Stop, needs: Need[]): Clearance => {
@@ -42,7 +41,6 @@ export async function mayCommit(environment: Environment, id: string, options: C
 }
 
 export async function commit(environment: Environment, id: string, options: CommitOptions = {}): Promise<CommitResult> {
-  checkCommitOptions(options);
   const plan = await openPlan(environment, requireId(id));
   const attempt = async (): Promise<CommitResult | Stop> =>
     // A person may take minutes, so they are asked before the lock is taken, and all else is checked under it.

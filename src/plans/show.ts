@@ -1,6 +1,5 @@
 import { linkedFiles } from "../commit/origins.ts";
 import type { Environment } from "../host/environment.ts";
-import { checkCounts } from "../host/options.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { isOpen, type PlanRecord } from "../ledger/plans.ts";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
@@ -12,7 +11,6 @@ import { rankRisks } from "./risks.ts";
 import type { NumberedOperation, PlanListing, PlanView } from "./types.ts";
 
 export function list({ ledger }: Environment, { all, limit }: { all?: boolean; limit?: number } = {}): PlanListing[] {
-  checkCounts({ limit });
   return ledger.plans.list(all ? LISTED : ["pending"], limit).map((record) => listing(ledger, record));
 }
 

@@ -4,7 +4,7 @@ import type { AuditFilter, AuditRecord } from "../ledger/audit.ts";
 import type { EffectState } from "../ledger/commits.ts";
 import type { PlanStatus } from "../ledger/plans.ts";
 import type { PruneReport } from "../ledger/prune.ts";
-import type { Failure } from "../protocol/errors.ts";
+import type { Status } from "../protocol/errors.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import type { OperationSummary } from "../workbench/operations.ts";
 import type { PlanSummary } from "../workbench/workbench.ts";
@@ -128,22 +128,18 @@ export interface Rejection {
   dependents: (NumberedOperation & { safeguard?: true })[];
 }
 
-export interface Validity {
-  ok: boolean;
+export type Validity = Status & {
   /** Paths that the plan touches and that have changed. Nothing overrides these. */
   changedTargets: string[];
   /** Paths that its runs only read, listed or looked for. `acceptChangedInputs` overrides these. */
   changedInputs: string[];
-  error: Failure | null;
-}
+};
 
-export interface Clearance {
-  ok: boolean;
+export type Clearance = Status & {
   reason: string;
-  error: Failure | null;
   /** What would be put to a person first. */
   needs: Need[];
-}
+};
 
 export interface Progress {
   phase: "checking" | "staging" | "applying" | "effects";
@@ -162,14 +158,12 @@ export interface CommitOptions extends Scope {
   onProgress?(progress: Progress): void;
 }
 
-export interface CommitResult {
-  ok: boolean;
+export type CommitResult = Status & {
   committed: number;
   skipped: number;
-  error: Failure | null;
   /** Whatever else a person should know, such as an effect that an undo could not take back. */
   notes?: string[];
-}
+};
 
 export interface LogFilter extends Omit<AuditFilter, "since" | "until"> {
   /** Both ends are included. Text is a date as `new Date` reads it. */

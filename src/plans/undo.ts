@@ -3,6 +3,7 @@ import { begin } from "../commit/index.ts";
 import type { CheckedEdit, Edit } from "../commit/inspect.ts";
 import { reversed } from "../commit/reverse.ts";
 import type { Environment } from "../host/environment.ts";
+import { statusOf } from "../protocol/errors.ts";
 import { named } from "../util/words.ts";
 import { committerRefusal, outOfScope, PATHS_NAMED } from "./clearance.ts";
 import { canCompensate } from "./effects.ts";
@@ -54,10 +55,9 @@ async function takeBack(environment: Environment, plan: Plan, options: CommitOpt
   });
   if (stop) return stop;
   return {
-    ok: !failed,
+    ...statusOf(failed ? { code: "EFFECT_FAILED", message: ["The files are undone.", ...notes].join(" ") } : null),
     committed: files + count,
     skipped: contents.effects.length - count,
-    error: failed ? { code: "EFFECT_FAILED", message: ["The files are undone.", ...notes].join(" ") } : null,
     ...(notes.length > 0 && { notes }),
   };
 }

@@ -28,6 +28,11 @@ const TYPED = `
   });
   const result: RunResult = await runtime.run({ code: "", limits: { timeoutMs: 1 } });
   console.log(ai, result.plan?.operations[0]?.kind, createGate().check({ actor: "a", action: "b" }).verdict);
+  if (!result.ok) console.log(result.error.code);
+  const committed = await runtime.commit("a");
+  if (!committed.ok) console.log(committed.error.code);
+  // @ts-expect-error: a workbench's insides are not public
+  runtime.workbench().add;
   // @ts-expect-error: the types are real ones, and not any
   await runtime.run({ code: 1 });`;
 

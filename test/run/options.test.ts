@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { createRuntime, startWorker } from "../../src/index.ts";
+import { createGate, createRuntime, startWorker } from "../../src/index.ts";
 import { folder } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
 
@@ -38,6 +38,7 @@ test("the default answer is no: every method refuses an option that it does not 
     () => createRuntime({ root, ...unknown }),
     () => createRuntime({ root, functions: { f: { action: "a", input: z.any(), query() {}, ...unknown } } }),
     () => startWorker({ root, queue: "redis://localhost", ...unknown }),
+    async () => createGate(undefined, unknown),
     () => runtime.run({ code: WRITE, limits: unknown }),
     () => runtime.tools({ limits: unknown }),
   ]) {

@@ -1,5 +1,4 @@
 import type { Environment } from "../../host/environment.ts";
-import { checkCounts } from "../../host/options.ts";
 import { digestIn } from "../../protocol/changes.ts";
 import { MB } from "../../protocol/limits.ts";
 import { pace } from "../../util/pace.ts";
@@ -28,7 +27,6 @@ export async function diffs(
   options: DiffOptions = {},
 ): Promise<OperationDiff[]> {
   const { from = 1, to, reader } = options;
-  checkCounts({ from, to });
   const plan = await openPlan(environment, id);
   const differ = new Differ(environment, plan, reader);
   const found: OperationDiff[] = [];

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { block, events, policy, sharedRun, workflow } from "./support.ts";
+import { block, events, policy, setUpWorkflows, sharedRun, workflow } from "./support.ts";
 
 let meeting = [];
 const functions = {
@@ -178,6 +178,12 @@ test("a document cannot outlast the caller's limit, nor its signal", async () =>
   const endless = ["nap control.sleep args=[ms=99999999999] timeout_ms=0", "@CATCH target=nap do=spare", say("spare")];
   expect(await said(endless, { limits: { timeoutMs: 20 } })).toBe("E002");
   expect(await said(endless, { signal: AbortSignal.timeout(20) })).toBe("E108");
+});
+
+test("a runtime's timeoutMs bounds a workflow, also when it equals the default", async () => {
+  const { run } = await setUpWorkflows({}, { limits: { timeoutMs: 10_000 } });
+  const { error } = await run(["nap control.sleep args=[ms=20000] timeout_ms=0"]);
+  expect(error.message).toContain("10000 ms");
 });
 
 test("a regex that never ends is stopped with its step, and the host goes on", async () => {
