@@ -17,8 +17,8 @@ export interface ModuleCalls {
   namesOf(path: string): string[];
   /** As `module.builtinModules`. */
   builtins(): readonly string[];
-  /** `path:line:column` for a `Place` in an ES module of this run. */
-  locate(path: string, at: Place): string;
+  /** `path:line:column` for a `Offset` in an ES module of this run. */
+  locate(path: string, at: Offset): string;
   /** The source of the call that a stack frame points at, in a file of this run. */
   callAt(path: string, line: number, column: number): string | undefined;
   /** Lines of a stack trace, with each position in a rewritten file taken back to its source. */
@@ -30,7 +30,7 @@ export interface ModuleCalls {
 export type Referrer = "import" | "require";
 
 /** An offset in a module's JavaScript. */
-type Place = number;
+type Offset = number;
 
 export const HOST_MODULE = "safeworld:host";
 
@@ -99,12 +99,12 @@ export interface Request {
   attributes?: Record<string, string>;
   /** TypeScript that uses none of the names as a value: the module need not exist. */
   typesOnly?: boolean;
-  at: Place;
+  at: Offset;
 }
 
 export interface Imported {
   request: number;
   /** Null for the whole namespace. */
   name: string | null;
-  at: Place;
+  at: Offset;
 }

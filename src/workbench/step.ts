@@ -8,7 +8,7 @@ import { newInputs } from "./inputs.ts";
 import { isSameEntry } from "./rebase.ts";
 
 /** What one run, or one call outside a run, adds to a workbench. */
-export interface Step {
+export interface Contribution {
   /** Who proposes it. The workbench's own actor by default. */
   actor?: string;
   changes?: readonly Change[];
@@ -21,7 +21,7 @@ export interface Step {
 }
 
 /** The part of `step` that is news to `draft`, ready to be applied to it. */
-export function newsIn(step: Step, actor: string, draft: Draft): Contents {
+export function newsIn(step: Contribution, actor: string, draft: Draft): Contents {
   const { changes = [], effects = [], refusals = [], approved = [] } = step;
   const approval = (action: string, covers: (resource: string) => boolean): true | undefined =>
     approved.some((prompt) => prompt.action === action && covers(prompt.resource)) || undefined;

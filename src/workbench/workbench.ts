@@ -13,10 +13,8 @@ import { rebase } from "./rebase.ts";
 import { withoutRejected } from "./reject.ts";
 import { withRenames } from "./renames.ts";
 import { Scratch, type Sent } from "./scratch.ts";
-import { newsIn, type Step } from "./step.ts";
+import { type Contribution, newsIn } from "./step.ts";
 import type { UnsavedBodies } from "./unsaved-bodies.ts";
-
-export type { Step };
 
 export interface PlanSummary {
   id: string;
@@ -118,7 +116,7 @@ export class Workbench {
   }
 
   /** It takes over `bodies`: the step's new bytes and bases. */
-  add(step: Step, bodies?: UnsavedBodies): void {
+  add(step: Contribution, bodies?: UnsavedBodies): void {
     const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);
     const stores = { workspace: this.#workspace, ledger: { bodies: this.bodies } };

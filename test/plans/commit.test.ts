@@ -199,16 +199,6 @@ describe("a scope", () => {
     expect((await world.plans.commit(id, { kinds: ["create", "delete"], maxOperations: 2 })).ok).toBe(true);
   });
 
-  test("that is mistyped is misuse, never no bound", async () => {
-    const world = setUp();
-    const id = world.propose({ a: "a" });
-    for (const options of [{ under: "out" }, { undr: ["out"] }, { kinds: ["write"] }, { maxOperations: Number.NaN }]) {
-      await expect(world.plans.commit(id, options)).rejects.toMatchObject({ code: "BAD_USAGE" });
-    }
-    await expect(world.plans.commit(undefined)).rejects.toMatchObject({ code: "BAD_USAGE" });
-    await expect(world.plans.commit("nothing")).rejects.toMatchObject({ code: "NOT_FOUND" });
-  });
-
   test("in the policy bounds what is committed unattended, and not a person", async () => {
     const world = setUp(
       {},

@@ -60,6 +60,16 @@ test("an option of the wrong type, or one that would bound nothing, is refused",
   }
 });
 
+test("a commit's scope that is mistyped is misuse, never no bound", async () => {
+  const { runtime } = await setUp();
+  const { id } = (await runtime.run({ code: WRITE })).plan;
+  for (const options of [{ under: "out" }, { undr: ["out"] }, { kinds: ["write"] }, { maxOperations: Number.NaN }]) {
+    await expect(runtime.commit(id, options)).rejects.toMatchObject({ code: "BAD_USAGE" });
+  }
+  await expect(runtime.commit(undefined)).rejects.toMatchObject({ code: "BAD_USAGE" });
+  await expect(runtime.commit("nothing")).rejects.toMatchObject({ code: "NOT_FOUND" });
+});
+
 test("no method takes another runtime's workbench", async () => {
   const [a, b] = [await setUp(), await setUp()];
   const workbench = b.runtime.workbench();

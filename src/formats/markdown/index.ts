@@ -47,6 +47,6 @@ async function openSession(core: Core, reference: AgentReference, options: Spawn
     onEvent,
   });
   // It brings the AI SDK, which checking a file does not need.
-  const { Session } = await import("./session.ts");
-  return new Session({ core, task, scope, limits, options, catalogue, spawned: new Map() }, agent);
+  const { MarkdownSession } = await import("./session.ts");
+  return new MarkdownSession({ core, task, scope, limits, options, catalogue, spawned: new Map() }, agent);
 }

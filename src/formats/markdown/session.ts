@@ -7,7 +7,7 @@ import { noAgentUsage, Turn } from "./turn.ts";
 import type { AgentResult, AgentSession } from "./types.ts";
 
 /** The agent that a caller started: it begins and ends each turn, and publishes the plan. */
-export class Session implements AgentSession {
+export class MarkdownSession implements AgentSession {
   readonly usage = noAgentUsage();
   readonly #team: Team;
   readonly #agent: Agent;

@@ -1,13 +1,13 @@
 import { expect } from "./promises.ts";
 
-type Step = (...args: unknown[]) => unknown;
-type Steps = Record<"next" | "return" | "throw", Step | undefined>;
+type IteratorMethod = (...args: unknown[]) => unknown;
+type IteratorMethods = Record<"next" | "return" | "throw", IteratorMethod | undefined>;
 
 const { apply } = Reflect;
 
 /** Stands for what `for await` or `yield*` iterates over, and says which promises V8 awaits on the way. */
 export function iterated(iterable: unknown, name: string): object {
-  const source = iterable as Record<symbol, (() => Steps) | undefined>;
+  const source = iterable as Record<symbol, (() => IteratorMethods) | undefined>;
   const openAsync = source[Symbol.asyncIterator];
   const open = openAsync ?? source[Symbol.iterator];
   if (typeof open !== "function") throw new TypeError(`${name} is not async iterable`);
@@ -15,9 +15,9 @@ export function iterated(iterable: unknown, name: string): object {
   return { [isAsync ? Symbol.asyncIterator : Symbol.iterator]: () => stepsOf(apply(open, source, []), isAsync) };
 }
 
-function stepsOf(iterator: Steps, isAsync: boolean): Steps {
+function stepsOf(iterator: IteratorMethods, isAsync: boolean): IteratorMethods {
   if (Object(iterator) !== iterator) return iterator;
-  const through = (step: Step | undefined): Step | undefined => {
+  const through = (step: IteratorMethod | undefined): IteratorMethod | undefined => {
     if (typeof step !== "function") return expect(step, !isAsync);
     return isAsync ? (...args) => expect(apply(step, iterator, args)) : (...args) => stepSync(step, iterator, args);
   };
@@ -33,7 +33,7 @@ function stepsOf(iterator: Steps, isAsync: boolean): Steps {
 }
 
 /** V8 awaits a sync iterator's value, and then a promise of its own for the outcome of the step. */
-function stepSync(step: Step, iterator: Steps, args: unknown[]): unknown {
+function stepSync(step: IteratorMethod, iterator: IteratorMethods, args: unknown[]): unknown {
   let value: unknown;
   try {
     const result = apply(step, iterator, args) as IteratorResult<unknown>;

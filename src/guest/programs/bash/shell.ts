@@ -1,10 +1,10 @@
 import type { Function as FunctionNode, SyntaxNode } from "unbash";
 import {
   type Bytes,
+  type FileContext,
   Files,
   type Locale,
   localeOf,
-  type Place,
   type Process,
   refuse,
   Stream,
@@ -34,7 +34,7 @@ export interface Session {
 }
 
 /** What a process gets from the one that starts it. */
-export interface Parent extends Place {
+export interface Parent extends FileContext {
   readonly session: Session;
   readonly task: Task;
   /** How many functions and shells it is inside. */

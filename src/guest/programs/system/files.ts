@@ -39,7 +39,7 @@ export interface Stat {
 }
 
 /** What a process resolves paths against. */
-export interface Place {
+export interface FileContext {
   /** Absolute, with no symbolic link in it. */
   readonly cwd: Bytes;
   readonly umask: number;
@@ -103,9 +103,9 @@ export function isSameFile(a: Stat, b: Stat): boolean {
 
 /** A process's system calls. Paths are relative to its directory, and a failure is a `SystemError`. */
 export class Files {
-  readonly #place: Place;
+  readonly #place: FileContext;
 
-  constructor(place: Place) {
+  constructor(place: FileContext) {
     this.#place = place;
   }
 

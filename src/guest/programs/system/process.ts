@@ -1,5 +1,5 @@
 import type { Bytes } from "./bytes.ts";
-import type { Files, Place } from "./files.ts";
+import type { FileContext, Files } from "./files.ts";
 import type { Stream } from "./streams.ts";
 
 /**
@@ -18,7 +18,7 @@ export interface RunOptions {
   timeoutMs?: number;
 }
 
-export interface Process extends Place {
+export interface Process extends FileContext {
   readonly name: Bytes;
   readonly args: readonly Bytes[];
   readonly env: ReadonlyMap<Bytes, Bytes>;

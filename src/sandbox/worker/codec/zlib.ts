@@ -73,7 +73,7 @@ function checkedSettings(engine: ZlibEngine, untrusted: ZlibSettings): ZlibSetti
   return settings;
 }
 
-class Session {
+class ZlibStream {
   readonly engine: ZlibEngine;
   readonly whole: boolean;
   readonly stepBytes: number;
@@ -127,11 +127,11 @@ export function zlibCalls(scope: RunScope, handles: Handles): ZlibCalls {
     crc32: (data, value) => zlib().crc32(bytes(data, stepBytes("hash")), count(value, 2 ** 32 - 1, "The checksum")),
     openZlib(untrustedEngine, untrustedSettings, whole) {
       const engine = oneOf(untrustedEngine, ZLIB_ENGINES);
-      const session = new Session(engine, checkedSettings(engine, untrustedSettings), !!whole);
+      const session = new ZlibStream(engine, checkedSettings(engine, untrustedSettings), !!whole);
       return handles.open(session.sizeBytes, session, () => session.node.close());
     },
     runZlib(handle, input, flush) {
-      const session = handles.get(handle, Session);
+      const session = handles.get(handle, ZlibStream);
       // Node aborts the process on a flush mode that the engine lacks.
       const mostFlush = session.engine.startsWith("Zstd") ? 2 : session.engine.startsWith("Brotli") ? 3 : 5;
       const fresh = input === null ? null : bytes(input, session.stepBytes);

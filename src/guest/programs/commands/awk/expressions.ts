@@ -1,5 +1,5 @@
 import { syntaxError, type Token } from "./lexer.ts";
-import { BUILTINS, type Element, type Expression, isPlace, type Place, type Variable } from "./syntax.ts";
+import { type Assignable, BUILTINS, type Element, type Expression, isPlace, type Variable } from "./syntax.ts";
 
 const [CONDITIONAL, IN, COMPARISON, PIPE, CONCATENATION, UNARY] = [1, 4, 6, 7, 8, 11];
 const LEVELS = ["", "?", "||", "&&", "in", "~ !~", "< <= > >= == !=", "|", "", "+ -", "* / %", "", "^"];
@@ -90,7 +90,7 @@ export class ExpressionParser {
     return { kind: "assign", operator: assignment.kind.slice(0, -1), place: operand, value: this.expression() };
   }
 
-  #place(): Place {
+  #place(): Assignable {
     const place = this.#primary();
     return isPlace(place) ? place : this.fail();
   }

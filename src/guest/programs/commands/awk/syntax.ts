@@ -2,10 +2,10 @@ import type { Bytes } from "../../system.ts";
 
 export type Variable = { kind: "variable"; name: string };
 export type Element = { kind: "element"; array: Variable | Element; subscripts: Expression[] };
-export type Place = Variable | Element | { kind: "field"; index: Expression };
+export type Assignable = Variable | Element | { kind: "field"; index: Expression };
 
 export type Expression =
-  | Place
+  | Assignable
   | { kind: "number"; value: number }
   | { kind: "string" | "regex"; text: Bytes }
   | { kind: "list"; items: Expression[] }
@@ -13,9 +13,9 @@ export type Expression =
   | { kind: "unary"; operator: string; operand: Expression }
   | { kind: "binary"; operator: string; left: Expression; right: Expression }
   | { kind: "conditional"; test: Expression; yes: Expression; no: Expression }
-  | { kind: "assign"; operator: string; place: Place; value: Expression; givesOld?: boolean }
+  | { kind: "assign"; operator: string; place: Assignable; value: Expression; givesOld?: boolean }
   | { kind: "call"; name: string; args: Expression[] }
-  | { kind: "getline"; place?: Place; operator?: "<" | "|"; source?: Expression };
+  | { kind: "getline"; place?: Assignable; operator?: "<" | "|"; source?: Expression };
 
 export type Statement = { line: number } & (
   | { kind: "block"; body: Statement[] }
@@ -56,7 +56,7 @@ export const BUILTINS: Record<string, string> = Object.setPrototypeOf(
   null,
 );
 
-export const isPlace = (node: Expression): node is Place => ["variable", "element", "field"].includes(node.kind);
+export const isPlace = (node: Expression): node is Assignable => ["variable", "element", "field"].includes(node.kind);
 
 /** Every statement and expression under `root`. */
 export function* nodesOf(root: object): Generator<Expression | Statement> {

@@ -1,6 +1,14 @@
 import { type Bytes, refuse } from "../../system.ts";
 import { readEscapes, syntaxError } from "./lexer.ts";
-import { BUILTINS, type Element, type Expression, isPlace, type Place, type Program, type Variable } from "./syntax.ts";
+import {
+  type Assignable,
+  BUILTINS,
+  type Element,
+  type Expression,
+  isPlace,
+  type Program,
+  type Variable,
+} from "./syntax.ts";
 
 /** JavaScript, and what it is known to give. A field's `code` is its index, since it is read as whatever is wanted. */
 interface Typed {
@@ -20,7 +28,7 @@ const GIVES_STRING = /^(substr|tolower|toupper|sprintf|gensub|strftime|typeof)$/
 export const WAITS = /^(system|close)$/;
 const UNAVAILABLE = /^(SYMTAB|FUNCTAB|LINT|BINMODE|PREC|ROUNDMODE|TEXTDOMAIN)$/;
 const ZERO: Expression = { kind: "number", value: 0 };
-export const RECORD: Place = { kind: "field", index: ZERO };
+export const RECORD: Assignable = { kind: "field", index: ZERO };
 
 const typed = (type: Typed["type"], code: string): Typed => ({ type, code: `(${code})` });
 
@@ -88,7 +96,7 @@ export class ExpressionTranslator {
   }
 
   /** `change` gets the old value and a function that stores a new one. The place's own parts are evaluated once. */
-  protected update(place: Place, change: (old: Typed, store: (code: string) => string) => string): string {
+  protected update(place: Assignable, change: (old: Typed, store: (code: string) => string) => string): string {
     if (place.kind === "variable") {
       const name = this.#scalar(place);
       return `(${change({ type: "value", code: name }, (code) => `(${name} = ${code})`)})`;
