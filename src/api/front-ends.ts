@@ -5,6 +5,7 @@ import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { isError } from "../protocol/findings.ts";
 import type { Core, OpenCore } from "../run/core.ts";
 import { runScript } from "../run/script.ts";
+import { withoutThrowing } from "../run/transcript.ts";
 import type { RunOptions, RunResult } from "../run/types.ts";
 import { AGENT_BOUNDS } from "./schemas.ts";
 import type { CheckResult, Judgement } from "./types.ts";
@@ -45,7 +46,8 @@ function frontEndFor(file: string): FrontEnd | undefined {
   return FRONT_ENDS[path.extname(file).toLowerCase()];
 }
 
-export async function run(core: OpenCore, given: RunOptions & AgentOptions): Promise<RunResult> {
+export async function run(core: OpenCore, unguarded: RunOptions & AgentOptions): Promise<RunResult> {
+  const given = unguarded.onOutput ? { ...unguarded, onOutput: withoutThrowing(unguarded.onOutput) } : unguarded;
   const { code, file, agent } = given;
   if ([code, file, agent].filter((subject) => subject !== undefined).length !== 1) {
     misuse("A run needs exactly one of code, file and agent.");

@@ -127,6 +127,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       args: z.array(TEXT, "must be a list of strings"),
       env: ENV,
       stdin: z.union([TEXT, z.instanceof(Uint8Array), CALLBACK], "must be text or bytes"),
+      onOutput: CALLBACK,
       signal: SIGNAL,
     }),
   }),

@@ -1,5 +1,6 @@
 import type { Refusal, RunResult } from "../index.ts";
 import { printable, printableLine } from "../util/printable.ts";
+import { LiveOutput } from "./live-output.ts";
 import { abridged, paint, say, sayFailure, wantsJson } from "./output.ts";
 
 const REFUSALS_SHOWN = 20;
@@ -15,22 +16,13 @@ export function refusalLines(
   return abridged(lines, REFUSALS_SHOWN);
 }
 
-/** What a run printed, returned and met: everything but its plan. */
-export function sayRun({
-  stdout,
-  stderr,
-  value,
-  error,
-  refusals,
-  summary = [],
-}: RunResult & { summary?: string[] }): void {
+/** What a run printed, returned and met: everything but its plan. With `live`, the output has been shown already. */
+export function sayRun(result: RunResult & { summary?: string[] }, live?: LiveOutput): void {
   if (wantsJson) return;
+  const { value, error, refusals, summary = [] } = result;
   const returned = value === undefined || value === null ? [] : [printable(spell(value))];
   const lines = [...summary.map(printableLine), ...returned];
-  // Piped output stays exactly as the script wrote it, unless something of ours follows.
-  const endsLine = stdout === "" || stdout.endsWith("\n") || (!process.stdout.isTTY && lines.length === 0);
-  if (stdout) process.stdout.write(printable(endsLine ? stdout : `${stdout}\n`));
-  if (stderr) say([printable(stderr).replace(/\n$/, "")], process.stderr);
+  (live ?? printed(result)).end(lines.length > 0);
   say(lines);
   say(refusalLines(refusals, process.stderr), process.stderr);
   if (!error) return;
@@ -41,6 +33,12 @@ export function sayRun({
     frames.map((line) => paint("dim", printableLine(line), process.stderr)),
     process.stderr,
   );
+}
+
+function printed(result: RunResult): LiveOutput {
+  const output = new LiveOutput();
+  for (const stream of ["stdout", "stderr"] as const) output.onOutput({ stream, text: result[stream], attempt: 1 });
+  return output;
 }
 
 function spell(value: unknown): string {

@@ -10,6 +10,7 @@ const PROGRESS = { afterMs: 500, everyMs: 100 };
 let lastQuestion: Promise<unknown> = Promise.resolve();
 let openQuestions = 0;
 let showsProgress = false;
+let isProgressHeld = false;
 
 export function hasTerminal(): boolean {
   return Boolean(process.stderr.isTTY && process.stdin.isTTY);
@@ -55,6 +56,11 @@ export function clearProgress(): void {
   showsProgress = false;
 }
 
+/** The progress line would overwrite a line that a script has only begun. */
+export function holdProgress(isHeld: boolean): void {
+  isProgressHeld = isHeld;
+}
+
 /** Shows a line that moves while `work` lasts, if that is long enough to notice. */
 export async function withProgress<T>(
   label: string,
@@ -67,7 +73,7 @@ export async function withProgress<T>(
   const start = Date.now();
   const draw = (): void => {
     const elapsedMs = Date.now() - start;
-    if (elapsedMs < PROGRESS.afterMs || openQuestions > 0) return;
+    if (elapsedMs < PROGRESS.afterMs || openQuestions > 0 || isProgressHeld) return;
     drawnAt = Date.now();
     const frame = SPINNER[Math.floor(elapsedMs / PROGRESS.everyMs) % SPINNER.length];
     const line = `${frame} ${printableLine(current)} (${Math.floor(elapsedMs / 1000)} s)`;

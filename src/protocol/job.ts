@@ -82,7 +82,7 @@ export interface CatchUpPage extends CatchUp {
 /** The answer to `call`. `value` is JSON text. `code` becomes the `code` of the error that the guest sees. */
 export type CallAnswer = { ok: true; value?: string } | { ok: false; code: string; message: string };
 
-/** How a run ended. A failed one carries no changes. */
+/** How a run ended. Its output has gone ahead, and a failed one carries no changes. */
 export interface Reply extends Results {
   error: Failure | null;
   /** The run stopped at a read that a person must approve. */
@@ -92,8 +92,6 @@ export interface Reply extends Results {
   exitCode: number;
   /** JSON text. */
   value?: string;
-  stdout: string;
-  stderr: string;
   refusals: Refusal[];
 }
 
@@ -119,5 +117,5 @@ export function noResults(): Results {
 }
 
 export function failedReply(error: Failure): Reply {
-  return { error, exitCode: 1, stdout: "", stderr: "", refusals: [], ...noResults() };
+  return { error, exitCode: 1, refusals: [], ...noResults() };
 }

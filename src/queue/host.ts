@@ -110,8 +110,17 @@ export class QueueSandbox implements Sandbox {
       if (untrusted.type === "reply") run.settle(untrusted.reply);
       else if (untrusted.serial > run.attempt.lastSerial) {
         run.attempt.lastSerial = untrusted.serial;
-        void this.#answer(run.attempt.answer, untrusted);
+        if (untrusted.type === "output") this.#print(run.link, untrusted);
+        else void this.#answer(run.attempt.answer, untrusted);
       }
+    }
+  }
+
+  #print(link: Link, { run, writes }: Extract<ToHost, { type: "output" }>): void {
+    try {
+      link.onOutput?.(writes);
+    } catch (error) {
+      void this.#abandon(run, { code: "SANDBOX_CRASHED", message: `A worker was cut off: ${messageOf(error)}.` });
     }
   }
 
@@ -126,7 +135,7 @@ export class QueueSandbox implements Sandbox {
     }
   }
 
-  /** A worker that has begun the run gets a moment to reply, with the output so far. */
+  /** A worker that has begun the run gets a moment to send the output so far. */
   async #abort(id: string, reply: Promise<unknown>): Promise<void> {
     const worker = this.#runs.get(id)?.attempt?.worker;
     if (worker) await promptly(Promise.all([this.#mailbox.post(worker, { type: "cancel", run: id }), reply]));

@@ -1,4 +1,5 @@
 import { deserialize, serialize } from "node:v8";
+import type { Write } from "../protocol/frames.ts";
 import type { Job, Question } from "../protocol/job.ts";
 
 /** BullMQ carries a run to a worker. All that is said about it afterwards goes by mailbox. */
@@ -15,6 +16,7 @@ export interface QueuedRun {
 export type ToHost = { run: string; attempt: string; worker: string } & (
   | { type: "begin" }
   | { type: "ask"; serial: number; question: Question }
+  | { type: "output"; serial: number; writes: Write[] }
   | { type: "reply"; reply: unknown }
 );
 

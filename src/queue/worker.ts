@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Job as BullJob, Worker } from "bullmq";
 import { SafeworldError } from "../protocol/errors.ts";
-import type { Answerer, Sandbox } from "../sandbox/types.ts";
+import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
 import { parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
 import { PREFIX, type QueuedRun, type ToHost, type ToWorker, unpackJob } from "./messages.ts";
@@ -73,9 +73,11 @@ export class QueueWorker {
           post({ ...from, type: "ask", serial, question });
         });
     };
+    const onOutput: Link["onOutput"] = (writes) =>
+      post({ ...(envelope ?? begin()), type: "output", serial: ++this.#serial, writes });
     this.#runs.set(run, { host, cancel });
     try {
-      const reply = await this.#sandbox.run(unpackJob(job), { attempt, signal: cancel.signal });
+      const reply = await this.#sandbox.run(unpackJob(job), { attempt, onOutput, signal: cancel.signal });
       // The job ends only once the reply is in the host's mailbox, so a kill in between runs it again.
       await this.#mailbox.post(host, { ...(envelope ?? begin()), type: "reply", reply });
     } finally {

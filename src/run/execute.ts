@@ -100,8 +100,7 @@ async function runUntilSettled(
       if (reply.prompt || reply.needsStdin) {
         const unsupplied = await supply(reply, job, execution, questions);
         const failure = execution.signal?.aborted ? ABORTED : unsupplied;
-        const { stdout, stderr } = reply;
-        if (failure) return conclude({ ...failedReply(failure), stdout, stderr }, execution, questions);
+        if (failure) return conclude(failedReply(failure), execution, questions);
         continue;
       }
       await keepBases(environment.workspace, reply.changes, questions.intake.bodies);
@@ -156,7 +155,8 @@ function conclude(
   { actor, workbench, approved, keep, browses }: Execution,
   questions: Questions,
 ): Outcome {
-  const { stdout, stderr, changes, scratch, reads } = reply;
+  const { changes, scratch, reads } = reply;
+  const { stdout, stderr } = questions.transcript;
   const refusals = merged([...reply.refusals, ...questions.refusals]);
   const failed = (error: Failure): Outcome => ({
     ok: false,

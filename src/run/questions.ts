@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Allowance } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
 import type { Effect } from "../protocol/changes.ts";
+import type { Write } from "../protocol/frames.ts";
 import type { CallAnswer } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
@@ -12,6 +13,7 @@ import { CatchUpPages } from "./catch-up.ts";
 import { Consent } from "./consent.ts";
 import { countValues, parseData } from "./data.ts";
 import { Intake } from "./intake.ts";
+import { Transcript } from "./transcript.ts";
 import type { CallOutcome, Execution } from "./types.ts";
 
 /** An input is parsed and checked on the host's own thread, in time and memory that follow its values, not its size. */
@@ -34,6 +36,7 @@ const Question = z.discriminatedUnion("kind", [
 export class Questions implements Link {
   readonly signal: AbortSignal | undefined;
   readonly consent: Consent;
+  readonly transcript: Transcript;
   /** What the current attempt has sent of its results. */
   intake: Intake;
   readonly #environment: Environment;
@@ -49,6 +52,7 @@ export class Questions implements Link {
   constructor(environment: Environment, execution: Execution, limits: Limits) {
     this.signal = execution.signal;
     this.consent = new Consent(environment, execution.actor, execution.approved);
+    this.transcript = new Transcript(limits, execution.onOutput);
     this.#environment = environment;
     this.#execution = execution;
     this.#limits = limits;
@@ -75,6 +79,10 @@ export class Questions implements Link {
     this.intake.drop();
   }
 
+  onOutput(untrustedWrites: Write[]): void {
+    this.transcript.add(untrustedWrites);
+  }
+
   attempt(): Answerer {
     const calls: (CallOutcome | undefined)[] = [];
     const replayed = new Map<string, number>();
@@ -83,6 +91,7 @@ export class Questions implements Link {
     this.intake.drop();
     this.intake = intake;
     this.#calls = calls;
+    this.transcript.beginAttempt();
     return (untrustedQuestion) => {
       const question = Question.parse(untrustedQuestion);
       if (question.kind === "policy") return this.#environment.gate.spec;

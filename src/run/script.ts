@@ -12,14 +12,14 @@ import type { Execution, RunOptions, RunResult } from "./types.ts";
 
 /** The plainest front end: one script, one run, one plan. */
 export async function runScript(core: Core, options: RunOptions): Promise<RunResult> {
-  const { code, file, actor = "script", input, args: argv, env, stdin, workbench, limits, signal } = options;
+  const { code, file, actor = "script", input, args: argv, env, stdin, workbench, limits, signal, onOutput } = options;
   const title = file === undefined ? "a snippet" : path.basename(file);
   const task = core.startTask({ actor, title, workbench, limits, signal });
   const script =
     file === undefined
       ? { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code as string } as const }
       : scriptAt(core, realPath(path.resolve(core.root, file)), task.workbench);
-  return task.finish(await task.execute({ ...script, disposable: !workbench, input, argv, env, stdin }));
+  return task.finish(await task.execute({ ...script, disposable: !workbench, input, argv, env, stdin, onOutput }));
 }
 
 /** The caller named it, so it runs whatever the policy says of reading it. From outside, it brings only itself. */

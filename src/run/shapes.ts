@@ -83,8 +83,6 @@ export const RunReply = Page.extend({
   needsStdin: z.boolean().optional(),
   exitCode: z.int().min(0).max(255),
   value: z.string().optional(),
-  stdout: z.string(),
-  stderr: z.string(),
   refusals: z.array(
     z.object({ rule: z.string(), action: z.string(), resource: z.string(), reason: z.string(), count: z.int().min(1) }),
   ),

@@ -8,6 +8,16 @@ import type { PlanSummary, Workbench, WorkbenchHandle } from "../workbench/workb
 /** A function is called only if the guest reads standard input. */
 type Stdin = string | Uint8Array | (() => Promise<string | Uint8Array>);
 
+/** A piece of what a run prints. */
+export interface Output {
+  stream: "stdout" | "stderr";
+  text: string;
+  /** From 1. A run that has to start again prints again under the next number, and its result holds only the last. */
+  attempt: number;
+}
+
+export type OnOutput = (output: Output) => void;
+
 export interface Execution {
   actor: string;
   program: Program;
@@ -31,6 +41,8 @@ export interface Execution {
   approved?: Prompt[];
   /** Sees the value of a run that succeeded. If it says no, what the run did stays off the workbench. */
   keep?(value: unknown): boolean;
+  /** It must not throw. */
+  onOutput?: OnOutput;
   signal?: AbortSignal;
 }
 
@@ -81,6 +93,8 @@ export interface RunOptions {
   /** All that `process.env` holds. */
   env?: Record<string, string>;
   stdin?: Stdin;
+  /** Takes both streams as they are printed, in order. All of it comes before the result. */
+  onOutput?: OnOutput;
   actor?: string;
   workbench?: WorkbenchHandle;
   limits?: Partial<Limits>;

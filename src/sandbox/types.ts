@@ -1,3 +1,4 @@
+import type { Write } from "../protocol/frames.ts";
 import type { Job, Question } from "../protocol/job.ts";
 
 /** Answers one attempt's questions. They are as untrusted as its reply, and a rejection ends the run. */
@@ -6,6 +7,8 @@ export type Answerer = (untrustedQuestion: Question) => unknown;
 export interface Link {
   /** Called as each attempt begins. What earlier attempts asked no longer counts. */
   attempt(): Answerer;
+  /** What the latest attempt prints, in order, as it comes. It throws if that is more than a run can print. */
+  onOutput?(untrustedWrites: Write[]): void;
   signal?: AbortSignal | undefined;
 }
 

@@ -6,6 +6,7 @@ import { SafeworldError } from "../../protocol/errors.ts";
 import { decodeText } from "../../util/text.ts";
 import { namedValues, scopeOption, wholeNumber } from "../arguments.ts";
 import { commitWithProgress, sayCommitted } from "../committing.ts";
+import { LiveOutput } from "../live-output.ts";
 import { EXIT, followUp, report, say, sayFailure, wantsJson } from "../output.ts";
 import { planLines } from "../plan-view.ts";
 import { sayRun } from "../run-view.ts";
@@ -88,12 +89,14 @@ async function run(runtime: Runtime, name: string, subject: RunOptions, flags: F
   }
   const forAgent = await agentOptions(name, subject, flags);
   const options = { ...subject, ...forAgent, model, input, env, actor, limits: { timeoutMs, memoryMb } };
-  const result = await withProgress(`Running ${name}`, () => runtime.run(options));
+  // The steps of an agent or a workflow print in their own order, once all are done.
+  const live = wantsJson || /\.(?:pia|yon)$/i.test(name) ? undefined : new LiveOutput();
+  const result = await withProgress(`Running ${name}`, () => runtime.run({ ...options, onOutput: live?.onOutput }));
   // A pipe that is still open would keep this process alive.
   if (stdin) process.stdin.destroy();
 
   // An agent's events, or a tick's summary, have told its value already.
-  sayRun(forAgent || /\.pia$/i.test(name) ? { ...result, value: undefined } : result);
+  sayRun(forAgent || /\.pia$/i.test(name) ? { ...result, value: undefined } : result, live);
   if (result.plan && !wantsJson) say(["", ...planLines(await runtime.show(result.plan.id), { brief: true })]);
   const isInterrupted = subject.signal?.aborted && !result.ok;
   const commit = flags.commit && result.ok ? await commitUnattended(runtime, result) : undefined;

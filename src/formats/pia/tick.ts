@@ -5,7 +5,7 @@ import type { SkillReply } from "../../protocol/skill-calls.ts";
 import type { AuditEntry } from "../../run/agent-ledger.ts";
 import type { Core } from "../../run/core.ts";
 import type { Task } from "../../run/task.ts";
-import type { RunResult } from "../../run/types.ts";
+import type { OnOutput, RunResult } from "../../run/types.ts";
 import { type Fact, FactSet } from "../../util/facts.ts";
 import type { Workbench } from "../../workbench/workbench.ts";
 import type { Clause } from "./declaration.ts";
@@ -23,6 +23,7 @@ export interface TickOptions {
   args?: string[];
   env?: Record<string, string>;
   signal?: AbortSignal;
+  onOutput?: OnOutput;
   /** Set by a loop. Its tick yields to a hold, and `onSave` is part of the transaction that saves it. */
   inLoop?: { onSave(): void };
 }
@@ -99,10 +100,10 @@ export class Tick {
 
   async run(run: Pick<FunctionRun, "job" | "keep" | "readOnly">): Promise<SkillReply> {
     const { module } = this.agent;
-    const { args: argv, env } = this.options;
+    const { args: argv, env, onOutput } = this.options;
     if (!module) throw new Error("An admitted agent that names a function has a module.");
     // No other run shares the workbench, so while it is empty a worker need not know of it.
-    const setting = { module, argv, env, disposable: this.task.workbench.isEmpty };
+    const setting = { module, argv, env, onOutput, disposable: this.task.workbench.isEmpty };
     const { reply = {}, error, stdout, stderr } = await runFunctions(this.task, { ...run, ...setting });
     this.stdout += stdout;
     this.stderr += stderr;

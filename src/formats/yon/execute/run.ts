@@ -39,6 +39,7 @@ export class WorkflowRun {
   readonly inTurn = pLimit(WORKFLOW_LIMITS.parallel);
   readonly #onePrompt = pLimit(1);
   readonly #promptMs: number;
+  readonly #onOutput: RunOptions["onOutput"];
 
   constructor(core: Core, workflow: Workflow, options: RunOptions) {
     this.task = core.startTask({
@@ -51,6 +52,7 @@ export class WorkflowRun {
     });
     this.model = options.model === undefined ? undefined : resolveModel(options.model);
     this.env = options.env ?? {};
+    this.#onOutput = options.onOutput;
     const { limits, chosenLimits } = this.task;
     this.#promptMs = Math.min(limits.waitMs, resolveLimits(core.chosenLimits).waitMs);
     // The default `timeoutMs` is sized for one script. One that the host chose bounds the whole workflow.
@@ -89,6 +91,7 @@ export class WorkflowRun {
   print(output: StepOutput, stream: "stdout" | "stderr", text: string): void {
     this.budget.print(text);
     output[stream] += text;
+    this.#onOutput?.({ stream, text, attempt: 1 });
   }
 
   /** Puts one question at a time. A step's own `timeout_ms` bounds the wait, from when the question is put. */
