@@ -32,7 +32,7 @@ const SCOPE = oneOf(["user", "project", "both"]);
 const LIMITS = optionsOf(Object.fromEntries(LIMIT_NAMES.map((name) => [name, limitSchema(name)])), { noun: "limit" });
 
 const SANDBOX = { threads: wholeNumber(1), maxQueue: wholeNumber(1), bubblewrap: oneOf(["auto", "required", "off"]) };
-const WHO_AND_WHERE = { actor: NAME, workbench: OBJECT, limits: LIMITS };
+const WHO_AND_WHERE = { actor: NAME, workbench: OBJECT, limits: LIMITS, context: z.unknown() };
 const COMMITTER = { actor: NAME, person: FLAG, onProgress: CALLBACK };
 
 /** These bound a Markdown agent, and would bound nothing else. */
@@ -91,7 +91,16 @@ function log(): Record<string, z.ZodType> {
     (given) => (isText(given) || typeof given === "number" || given instanceof Date) && !Number.isNaN(+new Date(given)),
     "must be a time, such as 2030-01-31 or 2030-01-31T09:00:00Z",
   );
-  const shape = { actor: TEXT, action: TEXT, kind: TEXT, plan: TEXT, since: time, until: time, limit: COUNT };
+  const shape = {
+    actor: TEXT,
+    action: TEXT,
+    kind: TEXT,
+    plan: TEXT,
+    run: TEXT,
+    since: time,
+    until: time,
+    limit: COUNT,
+  };
   return { filter: optionsOf<LogFilter>(shape).optional() };
 }
 

@@ -13,6 +13,8 @@ interface Declaration<Input> {
 
 export interface CallContext {
   actor: string;
+  /** What the run was given as `context`. An effect gets it as JSON data. */
+  context: unknown;
   signal: AbortSignal;
   /** Asks the gate about a further resource, such as a redirect's target. A prompt is put to a person first. */
   authorize(action: string, resource: string): Promise<Decision>;

@@ -1,8 +1,19 @@
 import type { Authority, Gate, Risk } from "../gate/types.ts";
+import { addRunUsage, noRunUsage, type RunUsage } from "../protocol/usage.ts";
 import type { Database } from "./database.ts";
 
 export interface AuditEntry {
-  kind: "run" | "refusal" | "prompt" | "rejection" | "commit" | "undo" | "discard" | "recovery" | (string & {});
+  kind:
+    | "run"
+    | "query"
+    | "refusal"
+    | "prompt"
+    | "rejection"
+    | "commit"
+    | "undo"
+    | "discard"
+    | "recovery"
+    | (string & {});
   actor: string;
   action?: string;
   resource?: string;
@@ -11,6 +22,11 @@ export interface AuditEntry {
   outcome?: string;
   plan?: string;
   count?: number;
+  /** The id of the result that a run, a query or a refusal was part of. */
+  run?: string;
+  /** The SHA-256 of a run's code, in hex. */
+  digest?: string;
+  usage?: RunUsage;
 }
 
 export interface AuditRecord extends AuditEntry {
@@ -27,6 +43,8 @@ export interface AuditFilter {
   action?: string;
   kind?: string;
   plan?: string;
+  /** A result's id. */
+  run?: string;
   /** Milliseconds since 1970. Both ends are included. */
   since?: number;
   until?: number;
@@ -41,11 +59,22 @@ interface Waiting {
   risk: Risk | undefined;
 }
 
+interface Folded {
+  last: number;
+  runs: number;
+  records: number;
+  digests: number;
+  /** JSON objects, with commas between them. */
+  usages: string | null;
+}
+
 const BATCH = { rows: 1_000, delayMs: 250 };
-/** A run keeps a record of its own until this many records have come `after` it. A loop makes millions a day. */
+/** A run or a query keeps a record of its own until this many records have come `after` it. A loop makes millions a day. */
 const FOLDING = { after: 100_000, every: 5_000 };
-const FOLDABLE = "seq > ?1 AND seq <= ?2 AND kind = 'run' AND plan IS NULL";
-const COLUMNS = "at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count";
+const FOLDABLE = "seq > ?1 AND seq <= ?2 AND kind IN ('run', 'query') AND plan IS NULL";
+const COLUMNS =
+  "at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count, run, digest, usage";
+const BATCHED = new Set(["run", "query", "refusal"]);
 
 /** The trails that hold unwritten rows. One listener serves them all, however many runtimes a process makes. */
 const unflushed = new Set<AuditTrail>();
@@ -62,11 +91,11 @@ export class AuditTrail {
     this.#database = database;
   }
 
-  /** Runs and refusals that left no plan are written in batches. Everything else is written at once. */
+  /** Runs, queries and refusals that left no plan are written in batches. Everything else is written at once. */
   record(entry: AuditEntry, gate: Gate): void {
     const risk = entry.action === undefined ? undefined : gate.action(entry.action)?.risk;
     this.#waiting.push({ entry, at: Date.now(), authority: gate.actor(entry.actor).authority, risk });
-    const canWait = entry.plan === undefined && (entry.kind === "run" || entry.kind === "refusal");
+    const canWait = entry.plan === undefined && BATCHED.has(entry.kind);
     if (!canWait || this.#waiting.length >= BATCH.rows) this.flush();
     else if (!this.#timer) {
       this.#timer = setTimeout(() => this.flushOrWarn(), BATCH.delayMs).unref();
@@ -97,43 +126,72 @@ export class AuditTrail {
   }
 
   /** Oldest first. */
-  read({ actor, action, kind, plan, since, until, limit }: AuditFilter): AuditRecord[] {
+  read({ actor, action, kind, plan, since, until, run, limit }: AuditFilter): AuditRecord[] {
     this.flush();
-    const rows = this.#database.all<{ at: number }>(
+    const rows = this.#database.all<{ at: number; usage: string | null }>(
       `SELECT ${COLUMNS} FROM audit
        WHERE (?1 IS NULL OR actor = ?1) AND (?2 IS NULL OR action GLOB ?2 OR kind = ?2) AND (?3 IS NULL OR kind = ?3)
          AND (?4 IS NULL OR plan GLOB ?4 || '*') AND (?5 IS NULL OR at >= ?5) AND (?6 IS NULL OR at <= ?6)
-       ORDER BY seq DESC LIMIT ?7`,
-      ...[actor, action, kind, plan, since, until].map((value) => value ?? null),
+         AND (?7 IS NULL OR run = ?7)
+       ORDER BY seq DESC LIMIT ?8`,
+      ...[actor, action, kind, plan, since, until, run].map((value) => value ?? null),
       limit ?? -1,
     );
     return rows.reverse().map((row) => {
       const present = Object.entries(row).filter(([, value]) => value !== null);
-      return { ...Object.fromEntries(present), at: new Date(row.at).toISOString() } as AuditRecord;
+      const usage = row.usage === null ? {} : { usage: JSON.parse(row.usage) };
+      return { ...Object.fromEntries(present), ...usage, at: new Date(row.at).toISOString() } as AuditRecord;
     });
   }
 
   #insert({ entry, at, authority, risk }: Waiting): void {
-    const { kind, actor, action, resource, rule, reason, outcome, plan, count } = entry;
-    const values = [at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count];
+    const { kind, actor, action, resource, rule, reason, outcome, plan, count, run, digest } = entry;
+    const usage = entry.usage && JSON.stringify(entry.usage);
+    const values = [
+      at,
+      kind,
+      actor,
+      authority,
+      action,
+      risk,
+      resource,
+      rule,
+      reason,
+      outcome,
+      plan,
+      count,
+      run,
+      digest,
+      usage,
+    ];
     const { lastInsertRowid: seq } = this.#database.run(
-      `INSERT INTO audit (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO audit (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...values.map((value) => value ?? null),
     );
     if (seq % FOLDING.every === 0 && seq > FOLDING.after) this.#foldRuns(seq - FOLDING.after);
   }
 
   /**
-   * Folds equal runs of one day into the last of them, with a count. Each pass takes in the last one's stretch again,
+   * Folds equal runs of one day into the last of them, with a count and the sum of their usage. Each pass takes in the last one's stretch again,
    * so a busy agent's record is carried along, and the work is the same however long the trail.
    */
   #foldRuns(upTo: number): void {
-    const groups = `SELECT max(seq) AS last, sum(coalesce(count, 1)) AS runs FROM audit WHERE ${FOLDABLE}
-                    GROUP BY actor, authority, resource, outcome, at / 86400000`;
+    const groups = `SELECT max(seq) AS last, sum(coalesce(count, 1)) AS runs, count(*) AS records,
+                      count(DISTINCT coalesce(digest, '')) AS digests, group_concat(usage) AS usages FROM audit WHERE ${FOLDABLE}
+                    GROUP BY kind, actor, authority, action, resource, rule, outcome, at / 86400000`;
     const stretch = [upTo - 2 * FOLDING.every, upTo];
-    const kept = this.#database.all<{ last: number; runs: number }>(groups, ...stretch);
-    for (const { last, runs } of kept) {
-      if (runs > 1) this.#database.run("UPDATE audit SET count = ? WHERE seq = ?", runs, last);
+    const kept = this.#database.all<Folded>(groups, ...stretch);
+    for (const { last, runs, records, digests, usages } of kept) {
+      if (records === 1) continue;
+      const total = noRunUsage();
+      for (const usage of JSON.parse(`[${usages ?? ""}]`)) addRunUsage(total, usage);
+      this.#database.run(
+        "UPDATE audit SET count = ?, usage = ?, run = NULL, digest = iif(?, digest, NULL) WHERE seq = ?",
+        runs,
+        usages && JSON.stringify(total),
+        Number(digests === 1),
+        last,
+      );
     }
     this.#database.run(
       `DELETE FROM audit WHERE ${FOLDABLE} AND seq NOT IN (SELECT value FROM json_each(?3))`,

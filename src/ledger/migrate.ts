@@ -4,14 +4,19 @@ import { migrateBodies } from "./migrate-bodies.ts";
 import { migrateCommits } from "./migrate-commits.ts";
 import { FORMAT } from "./schema.ts";
 
-/** Brings a format 1 ledger up to date, in one transaction: a kill leaves it in format 1, for the next to try. */
+/** Brings a ledger up to date, in one transaction: a kill leaves it in its old format, for the next to try. */
 export function migrate(database: Database, bodies: BodyStore): void {
-  const isOld = (): boolean => database.get<{ user_version: number }>("PRAGMA user_version")?.user_version === 1;
-  if (!isOld()) return;
+  const formatNow = (): number => database.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? FORMAT;
+  if (formatNow() >= FORMAT) return;
   database.durably(() => {
-    if (!isOld()) return;
-    migrateBodies(database, bodies);
-    migrateCommits(database);
+    const format = formatNow();
+    if (format < 2) {
+      migrateBodies(database, bodies);
+      migrateCommits(database);
+    }
+    if (format < 3) {
+      for (const column of ["run", "digest", "usage"]) database.exec(`ALTER TABLE audit ADD COLUMN ${column} TEXT`);
+    }
     database.exec(`PRAGMA user_version = ${FORMAT}`);
   });
 }

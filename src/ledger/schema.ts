@@ -1,5 +1,5 @@
 /** Raise it with any change that an older release would misread, and migrate. docs/ledger.md describes the tables. */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
 export const STORE_SCHEMA = `
 CREATE TABLE bodies (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, file TEXT, bytes BLOB);
@@ -18,7 +18,8 @@ CREATE UNIQUE INDEX transitions_in_order ON transitions (plan, token, first);
 export const SCHEMA = `${STORE_SCHEMA}${TRANSITIONS_SCHEMA}
 CREATE TABLE audit (
   seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL, authority TEXT NOT NULL,
-  action TEXT, risk INTEGER, resource TEXT, rule TEXT, reason TEXT, outcome TEXT, plan TEXT, count INTEGER
+  action TEXT, risk INTEGER, resource TEXT, rule TEXT, reason TEXT, outcome TEXT, plan TEXT, count INTEGER,
+  run TEXT, digest TEXT, usage TEXT
 );
 CREATE TABLE memory (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE policies (hash TEXT PRIMARY KEY, spec TEXT NOT NULL);

@@ -140,7 +140,8 @@ async function call(
         if (action === effect.action && resource === effect.resource) return { ...decision, verdict: "allow" };
         return environment.approver.ask({ ...decision, actor, action, resource, plan: plan.record.id, signal });
       };
-      return work({ actor, key: effect.key, signal, authorize });
+      const context: unknown = effect.context === undefined ? undefined : JSON.parse(effect.context);
+      return work({ actor, context, key: effect.key, signal, authorize });
     });
     return { result };
   } catch (error) {

@@ -85,6 +85,8 @@ export interface Effect {
   resource: string;
   /** JSON data, as the guest sent it. */
   input: unknown;
+  /** The `context` of the run that made the call, as JSON text. It is for the host function, and is shown to nobody. */
+  context?: string;
 }
 
 /** What a plan's numbered steps can be, and so what a commit's scope can name. */

@@ -3,6 +3,7 @@ import type { Failure } from "./errors.ts";
 import { type Limits, MB } from "./limits.ts";
 import type { Look } from "./looks.ts";
 import type { Refusal } from "./refusals.ts";
+import type { Measures } from "./usage.ts";
 
 export type Program =
   /** A script. `path` is where the guest sees it. A snippet has no file name to tell its language or module system. */
@@ -93,6 +94,8 @@ export interface Reply extends Results {
   /** JSON text. */
   value?: string;
   refusals: Refusal[];
+  /** There are none from an attempt that never began, or that lost its process. */
+  measures?: Measures;
 }
 
 /** What a run did with files. */

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
+import type { Decision } from "../gate/types.ts";
 import { ALLOWANCE, type Allowance, Exhausted, type MeteredContext } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
 import { type CallContext, type HostFunction, Refused } from "../host/functions.ts";
@@ -40,6 +41,12 @@ export async function callFunction(
 ): Promise<CallOutcome> {
   const invalid = (why: string): CallOutcome =>
     failed("INVALID_INPUT", `The input to ${call.name} is not valid:\n${why.slice(0, DETAIL_LENGTH)}`);
+  const { actor, run } = call;
+  const recorded = (action: string, resource: string, decision: Decision): Decision => {
+    const entry = { kind: "query", actor, run, action, resource, rule: decision.rule };
+    if (decision.verdict === "allow") environment.ledger.audit(entry, environment.gate);
+    return decision;
+  };
   try {
     const hostFunction = await environment.functions.get(call.name);
     if (!hostFunction) return failed("NOT_FOUND", `There is no host function '${call.name}'.`);
@@ -53,12 +60,17 @@ export async function callFunction(
 
     const { action } = hostFunction;
     const detail = JSON.stringify(call.input)?.slice(0, DETAIL_LENGTH);
-    const { verdict, rule, reason } = await consent.authorize(action, resource, call.signal, detail);
+    const { verdict, rule, reason } = recorded(
+      action,
+      resource,
+      await consent.authorize(action, resource, call.signal, detail),
+    );
     if (verdict !== "allow") throw new Refused({ rule, action, resource, reason });
     const value = JSON.stringify(
       await withinWait(limits.waitMs, call.signal, (signal) => {
-        const authorize: CallContext["authorize"] = (action, resource) => consent.authorize(action, resource, signal);
-        const context: MeteredContext = { actor: call.actor, signal, authorize, [ALLOWANCE]: allowance };
+        const authorize: CallContext["authorize"] = async (action, resource) =>
+          recorded(action, resource, await consent.authorize(action, resource, signal));
+        const context: MeteredContext = { actor, context: call.context, signal, authorize, [ALLOWANCE]: allowance };
         return hostFunction.query(parsed.data, context);
       }),
     );
@@ -79,5 +91,15 @@ function propose({ gate }: Environment, call: Call, { action }: HostFunction, re
   if (verdict === "deny") throw new Refused({ rule, action, resource, reason });
   const key = randomUUID();
   const answer = { ok: true, value: JSON.stringify({ planned: true, key }) } as const;
-  return { answer, effect: { key, name, action, resource, input } };
+  return { answer, effect: { key, name, action, resource, input, context: asKept(call.context) } };
+}
+
+/** An effect is performed by a later commit, perhaps in another process. */
+function asKept(context: unknown): string | undefined {
+  try {
+    return JSON.stringify(context);
+  } catch {
+    // The cause would quote the context, and the guest reads this.
+    throw new TypeError("The host gave this run a context that is not JSON data, so no effect can keep it.");
+  }
 }

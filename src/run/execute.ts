@@ -5,6 +5,7 @@ import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts"
 import { failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
 import { MB, overQuota } from "../protocol/limits.ts";
 import { type Refusal, Refusals } from "../protocol/refusals.ts";
+import { addRunUsage } from "../protocol/usage.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { keepBases } from "./bases.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
@@ -27,11 +28,13 @@ export interface Machinery {
 /** One run, from its job to its place on the workbench. It changes nothing, so running it again is always safe. */
 export async function execute(machinery: Machinery, execution: Execution): Promise<Outcome> {
   const { environment } = machinery;
+  const startedAt = performance.now();
   const job = jobFor(machinery, execution);
   const questions = new Questions(environment, execution, job.limits);
   try {
     const outcome = await runUntilSettled(machinery, execution, job, questions);
     await execution.workbench.saveAhead();
+    addRunUsage(outcome.usage, { wallMs: performance.now() - startedAt });
     return outcome;
   } finally {
     questions.end();
@@ -95,8 +98,12 @@ async function runUntilSettled(
       }
       const { version } = workbench;
       const untrustedReply = await sandbox.run(job, questions);
+      const { stdout = "", stderr = "" } = Object(untrustedReply);
+      if (stdout) questions.onOutput([[1, stdout]]);
+      if (stderr) questions.onOutput([[2, stderr]]);
       const attempt = { job, gate: environment.gate, workbench, intake: questions.intake };
       const reply = await vetReply(untrustedReply, attempt);
+      questions.measure(reply);
       if (reply.prompt || reply.needsStdin) {
         const unsupplied = await supply(reply, job, execution, questions);
         const failure = execution.signal?.aborted ? ABORTED : unsupplied;
@@ -156,6 +163,7 @@ function conclude(
   questions: Questions,
 ): Outcome {
   const { changes, scratch, reads } = reply;
+  const { usage } = questions;
   const { stdout, stderr } = questions.transcript;
   const refusals = merged([...reply.refusals, ...questions.refusals]);
   const failed = (error: Failure): Outcome => ({
@@ -166,6 +174,7 @@ function conclude(
     exitCode: reply.exitCode || 1,
     error,
     refusals,
+    usage,
   });
   if (reply.error) return failed(reply.error);
   const parsed = reply.value === undefined ? { data: null } : parseData(reply.value);
@@ -176,7 +185,7 @@ function conclude(
     workbench.addScratch(scratch, questions.intake);
     workbench.add({ actor, changes, reads, looks, effects, refusals, approved }, questions.intake.bodies);
   }
-  return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals };
+  return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals, usage };
 }
 
 function merged(refusals: Refusal[]): Refusal[] {

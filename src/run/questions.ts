@@ -3,9 +3,10 @@ import { Allowance } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
 import type { Effect } from "../protocol/changes.ts";
 import type { Write } from "../protocol/frames.ts";
-import type { CallAnswer } from "../protocol/job.ts";
+import type { CallAnswer, Reply } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
+import { addRunUsage, noRunUsage } from "../protocol/usage.ts";
 import type { Answerer, Link } from "../sandbox/types.ts";
 import { digestOf } from "../util/digest.ts";
 import { callFunction, failed, outcomeOf } from "./call.ts";
@@ -37,8 +38,12 @@ export class Questions implements Link {
   readonly signal: AbortSignal | undefined;
   readonly consent: Consent;
   readonly transcript: Transcript;
+  /** Of all attempts. An answer that is replayed is no further call. */
+  readonly usage = noRunUsage();
   /** What the current attempt has sent of its results. */
   intake: Intake;
+  /** When the current attempt began, until it has been measured. */
+  #unmeasuredSince: number | undefined;
   readonly #environment: Environment;
   readonly #execution: Execution;
   readonly #limits: Limits;
@@ -79,6 +84,17 @@ export class Questions implements Link {
     this.intake.drop();
   }
 
+  /** A guest that took its process down, or had to be stopped from outside, must not come free. */
+  measure({ measures, error }: Reply): void {
+    const { timeoutMs, memoryMb } = this.#limits;
+    const sinceMs = this.#unmeasuredSince;
+    this.#unmeasuredSince = undefined;
+    if (measures) addRunUsage(this.usage, measures);
+    else if (sinceMs !== undefined)
+      addRunUsage(this.usage, { cpuMs: Math.min(performance.now() - sinceMs, timeoutMs) });
+    if (error?.code === "MEMORY_LIMIT") addRunUsage(this.usage, { memoryMb });
+  }
+
   onOutput(untrustedWrites: Write[]): void {
     this.transcript.add(untrustedWrites);
   }
@@ -92,6 +108,7 @@ export class Questions implements Link {
     this.intake = intake;
     this.#calls = calls;
     this.transcript.beginAttempt();
+    this.#unmeasuredSince = performance.now();
     return (untrustedQuestion) => {
       const question = Question.parse(untrustedQuestion);
       if (question.kind === "policy") return this.#environment.gate.spec;
@@ -120,6 +137,7 @@ export class Questions implements Link {
   }
 
   async #call(name: string, json: string): Promise<CallOutcome> {
+    this.usage.hostCalls++;
     const values = countValues(json);
     if (values > MAX_VALUES) {
       return failed("QUOTA_EXCEEDED", `The input holds more than ${MAX_VALUES} values. Send it in parts.`);
@@ -131,8 +149,8 @@ export class Questions implements Link {
     }
     const input = parseData(json);
     if ("fault" in input) return failed("INVALID_INPUT", `The input ${input.fault}.`);
-    const { actor, readOnly } = this.#execution;
-    const call = { actor, name, input: input.data, readOnly, signal: this.ended };
+    const { actor, run, context, readOnly } = this.#execution;
+    const call = { actor, run, context, name, input: input.data, readOnly, signal: this.ended };
     return callFunction(this.#environment, call, this.consent, this.#limits, this.#allowance);
   }
 }

@@ -12,9 +12,22 @@ import type { Execution, RunOptions, RunResult } from "./types.ts";
 
 /** The plainest front end: one script, one run, one plan. */
 export async function runScript(core: Core, options: RunOptions): Promise<RunResult> {
-  const { code, file, actor = "script", input, args: argv, env, stdin, workbench, limits, signal, onOutput } = options;
+  const {
+    code,
+    file,
+    actor = "script",
+    input,
+    args: argv,
+    env,
+    stdin,
+    workbench,
+    limits,
+    signal,
+    onOutput,
+    context,
+  } = options;
   const title = file === undefined ? "a snippet" : path.basename(file);
-  const task = core.startTask({ actor, title, workbench, limits, signal });
+  const task = core.startTask({ actor, title, workbench, limits, signal, context });
   const script =
     file === undefined
       ? { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code as string } as const }

@@ -23,6 +23,7 @@ function isLook(value: unknown): value is Look {
 }
 
 const Path = z.custom<string>(isPlainPath, "not a plain path in the workspace");
+const Amount = z.number().min(0);
 const Mode = z.int().min(0).max(0o7777);
 const File = z.object({ type: z.literal("file"), mode: Mode, size: z.int().min(0), digest: z.string().length(43) });
 const Directory = z.object({ type: z.literal("directory"), mode: Mode });
@@ -83,6 +84,7 @@ export const RunReply = Page.extend({
   needsStdin: z.boolean().optional(),
   exitCode: z.int().min(0).max(255),
   value: z.string().optional(),
+  measures: z.object({ cpuMs: Amount, memoryMb: Amount, readBytes: Amount, writtenBytes: Amount }).optional(),
   refusals: z.array(
     z.object({ rule: z.string(), action: z.string(), resource: z.string(), reason: z.string(), count: z.int().min(1) }),
   ),

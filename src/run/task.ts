@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { Decision } from "../gate/types.ts";
 import type { Environment } from "../host/environment.ts";
 import { overlaid, resolveLimits } from "../host/limits.ts";
@@ -7,11 +8,13 @@ import type { Effect } from "../protocol/changes.ts";
 import { type Failure, statusOf } from "../protocol/errors.ts";
 import type { Prompt } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
-import { type Refusal, Refusals } from "../protocol/refusals.ts";
+import type { Refusal } from "../protocol/refusals.ts";
+import { addRunUsage } from "../protocol/usage.ts";
 import { Workbench, type WorkbenchHandle } from "../workbench/workbench.ts";
 import { callFunction } from "./call.ts";
 import { Consent } from "./consent.ts";
-import type { Call, CallOutcome, Execution, Outcome, RunResult } from "./types.ts";
+import { Tally } from "./tally.ts";
+import type { Call, Caller, CallOutcome, Execution, Outcome, RunResult } from "./types.ts";
 
 export interface TaskOptions<Event> {
   actor: string;
@@ -21,6 +24,7 @@ export interface TaskOptions<Event> {
   /** Over the runtime's own. */
   limits?: Partial<Limits>;
   signal?: AbortSignal;
+  context?: unknown;
   /** The work goes on after a refusal and may be left half done, so every refusal leaves the plan to a person. */
   marksRefusals?: boolean;
   /** Takes the task's own refusals in place of the audit trail, for work that may yet be thrown away. */
@@ -47,7 +51,7 @@ export class Task<Event = never> {
   readonly #environment: Environment;
   readonly #execute: Executor;
   readonly #options: TaskOptions<Event>;
-  #refusals = new Refusals();
+  #tally = new Tally();
 
   constructor(environment: Environment, execute: Executor, options: TaskOptions<Event>) {
     const { actor, title, limits, signal } = options;
@@ -68,15 +72,17 @@ export class Task<Event = never> {
   /** The same task for a subagent, whose changes and refusals are part of this one's. */
   as(actor: string): Task<Event> {
     const task = new Task(this.#environment, this.#execute, { ...this.#options, workbench: this.workbench, actor });
-    task.#refusals = this.#refusals;
+    task.#tally = this.#tally;
     return task;
   }
 
   /** One run. If it succeeds, its changes join the workbench. */
-  async execute(run: Omit<Execution, "actor" | "workbench">): Promise<Outcome> {
+  async execute(run: Omit<Execution, keyof Caller | "workbench">): Promise<Outcome> {
     const { actor, workbench } = this;
     const limits = overlaid(this.chosenLimits, run.limits);
-    const outcome = await this.#execute({ ...run, actor, workbench, limits, signal: run.signal ?? this.signal });
+    const caller = this.#caller;
+    const outcome = await this.#execute({ ...run, ...caller, workbench, limits, signal: run.signal ?? this.signal });
+    addRunUsage(this.#tally.usage, outcome.usage);
     // A run that succeeded has put its refusals on the workbench already.
     this.#record(outcome.refusals, !outcome.ok);
     const { program } = run;
@@ -85,16 +91,19 @@ export class Task<Event = never> {
       resource: "path" in program ? program.path : program.name,
       outcome: outcome.error?.code ?? "ok",
     };
-    this.#audit({ kind: "run", ...entry });
+    const code = "source" in program ? program.source : run.code;
+    const digest = code === undefined ? undefined : hash("sha256", code);
+    this.#audit({ kind: "run", ...entry, run: caller.run, digest, usage: outcome.usage });
     this.#environment.logger.debug({ ...entry, refusals: outcome.refusals.length }, "run ended");
     return outcome;
   }
 
   /** One call to a host function, outside any run: checked, gated and audited as a guest's is. */
-  async call(call: Omit<Call, "actor">): Promise<CallOutcome> {
+  async call(call: Omit<Call, keyof Caller>): Promise<CallOutcome> {
     const { actor, limits } = this;
     const consent = new Consent(this.#environment, actor, call.approved);
-    const outcome = await callFunction(this.#environment, { ...call, actor }, consent, limits);
+    const outcome = await callFunction(this.#environment, { ...call, ...this.#caller }, consent, limits);
+    this.#tally.usage.hostCalls++;
     if (outcome.refusal) this.#record([outcome.refusal], true);
     return outcome;
   }
@@ -127,18 +136,22 @@ export class Task<Event = never> {
     this.#options.onEvent?.(event);
   }
 
-  /** Publishes the plan, and reports the refusals since the last time. A task that lasts finishes many times. */
+  /** Publishes the plan, and reports the refusals and the usage since the last time. A task that lasts finishes many times. */
   finish<Value>(ending: Ending<Value>): RunResult & { value: Value } {
     const { value, error, stdout = "", stderr = "", exitCode = error ? 1 : 0, publishes = !error } = ending;
     const plan = publishes ? this.workbench.publish(this.actor) : null;
-    return { ...statusOf(error), value, stdout, stderr, exitCode, refusals: this.#refusals.take(), plan };
+    return { ...statusOf(error), value, stdout, stderr, exitCode, plan, ...this.#tally.take() };
+  }
+
+  get #caller(): Caller {
+    return { actor: this.actor, run: this.#tally.id, context: this.#options.context };
   }
 
   #record(refusals: Refusal[], marks: boolean, audit = (entry: AuditEntry) => this.#audit(entry)): void {
     const { actor } = this;
     for (const refusal of refusals) {
-      this.#refusals.add(refusal);
-      audit({ kind: "refusal", actor, ...refusal });
+      this.#tally.refusals.add(refusal);
+      audit({ kind: "refusal", actor, run: this.#tally.id, ...refusal });
     }
     if (marks && this.#options.marksRefusals) this.workbench.add({ actor, refusals });
   }

@@ -3,6 +3,7 @@ import type { Status } from "../protocol/errors.ts";
 import type { CallAnswer, Program, Prompt } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
+import type { RunUsage } from "../protocol/usage.ts";
 import type { PlanSummary, Workbench, WorkbenchHandle } from "../workbench/workbench.ts";
 
 /** A function is called only if the guest reads standard input. */
@@ -18,9 +19,19 @@ export interface Output {
 
 export type OnOutput = (output: Output) => void;
 
-export interface Execution {
+/** On whose behalf a run or a call is made. */
+export interface Caller {
   actor: string;
+  /** The id of the result that it is part of. */
+  run: string;
+  /** The embedder's own, for host functions. It never reaches the sandbox. */
+  context?: unknown;
+}
+
+export interface Execution extends Caller {
   program: Program;
+  /** The code that a shipped program is to run, for the audit trail. */
+  code?: string;
   workbench: Workbench;
   /** The workbench is new and serves this run alone, so no worker need keep a copy. */
   disposable?: boolean;
@@ -52,15 +63,17 @@ export type Outcome = Status & {
   stderr: string;
   exitCode: number;
   refusals: Refusal[];
+  usage: RunUsage;
 };
 
 export type RunResult = Outcome & {
+  /** Unique. The audit trail has it as `run`. */
+  id: string;
   /** Null when there is nothing to commit. */
   plan: PlanSummary | null;
 };
 
-export interface Call {
-  actor: string;
+export interface Call extends Caller {
   name: string;
   input: unknown;
   readOnly?: boolean;
@@ -95,6 +108,8 @@ export interface RunOptions {
   stdin?: Stdin;
   /** Takes both streams as they are printed, in order. All of it comes before the result. */
   onOutput?: OnOutput;
+  /** Host functions get it, and the guest does not. An effect gets a copy as JSON data, which waits in the ledger. */
+  context?: unknown;
   actor?: string;
   workbench?: WorkbenchHandle;
   limits?: Partial<Limits>;

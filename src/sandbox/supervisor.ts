@@ -6,6 +6,7 @@ import { DEFAULT_MAX_QUEUE, queuedTooLong, queueFull, unavailable } from "./fail
 import type { Child, Death } from "./host/child.ts";
 import { Children } from "./host/children.ts";
 import { Lane, type Seat } from "./host/lane.ts";
+import { Transcript } from "./host/transcript.ts";
 import type { Diagnosis, Link, Sandbox, SandboxOptions } from "./types.ts";
 
 /** All actors together may queue this many times what one may. */
@@ -20,6 +21,8 @@ interface Ticket {
   /** Attempts that lost their process. */
   losses: number;
   cancelled: boolean;
+  /** What the latest attempt printed. */
+  output?: Transcript;
   /** Takes the run out of the queue, or out of its process. */
   cancel(): void;
   settle(untrustedReply: unknown): void;
@@ -70,7 +73,7 @@ export class Supervisor implements Sandbox {
       const settle = (reply: unknown): void => {
         link.signal?.removeEventListener("abort", abort);
         this.#tickets.delete(ticket);
-        resolve(ticket.cancelled ? failedReply(ABORTED) : reply);
+        resolve(Object.assign(ticket.cancelled ? failedReply(ABORTED) : Object(reply), ticket.output?.texts));
       };
       const ticket: Ticket = { job, link, losses: 0, cancelled: false, cancel: () => {}, settle };
       link.signal?.addEventListener("abort", abort);
@@ -123,6 +126,8 @@ export class Supervisor implements Sandbox {
     };
     try {
       const child = alone ? this.#children.solitary(ticket.job.env) : this.#children.shared();
+      const output = new Transcript(ticket.job.limits);
+      ticket.output = output;
       const onDeath = (death: Death): void => {
         this.#mourn(ticket, child, death);
         seat.leave();
@@ -131,7 +136,7 @@ export class Supervisor implements Sandbox {
         job: ticket.job,
         answer: ticket.link.attempt(),
         onParked: seat.park,
-        onOutput: (untrustedWrites) => ticket.link.onOutput?.(untrustedWrites),
+        onOutput: (untrustedWrites) => output.add(untrustedWrites),
         onReply,
         onDeath,
       });

@@ -76,7 +76,7 @@ function programFor(
   tool: ToolName,
   input: unknown,
   setting: ToolSetting,
-): Pick<Execution, "program" | "input" | "limits"> {
+): Pick<Execution, "program" | "code" | "input" | "limits"> {
   const limits = toolLimits(setting.task.chosenLimits, setting.limits);
   if (tool === "run_code") {
     const { code } = input as z.output<typeof DEFINITIONS.run_code.input>;
@@ -87,6 +87,7 @@ function programFor(
   const timeoutMs = Math.min(Math.ceil(timeout * 1000), limits.timeoutMs);
   return {
     program: { kind: "shipped", name: "bash" },
+    code: command,
     input: { command, asTerminal: true },
     limits: { ...limits, timeoutMs },
   };

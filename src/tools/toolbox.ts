@@ -11,6 +11,7 @@ export async function openToolbox(core: OpenCore, options: ToolOptions): Promise
     title: "tool calls",
     workbench: options.workbench,
     limits,
+    context: options.context,
     marksRefusals: true,
   });
   const { workbench } = task;

@@ -12,6 +12,8 @@ export interface ToolOptions {
   readOnly?: boolean;
   /** For each call. */
   limits?: Partial<Limits>;
+  /** For host functions, as a run's is. */
+  context?: unknown;
 }
 
 export interface ToolResult {

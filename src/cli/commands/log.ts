@@ -12,7 +12,8 @@ export function register(program: Command): void {
     .command("log")
     .description("print the audit trail, oldest first")
     .option("--actor <name>", "only this actor's entries")
-    .option("--action <name>", "only this action (fs.write, http.*) or kind of entry (run, refusal, commit)")
+    .option("--action <name>", "only this action (fs.write, http.*) or kind of entry (run, query, commit)")
+    .option("--run <id>", "only the entries of the result with this id")
     .option("--plan <plan>", `only this plan's entries: ${PLAN_ARGUMENT}`)
     .option("--since <time>", "from this date, or this long ago (30m, 2h, 7d)", moment)
     .option("--until <time>", "up to this date, or this long ago", moment)
@@ -52,6 +53,8 @@ function row({
   plan,
   rule,
   reason,
+  digest,
+  usage,
 }: AuditRecord): string[] {
   const details = [
     action,
@@ -61,6 +64,8 @@ function row({
     count !== undefined && count !== 1 && `x${count}`,
     rule && `[${rule}]`,
     reason,
+    digest && `code ${digest.slice(0, 8)}`,
+    usage && `(${usage.cpuMs.toFixed(1)} ms of CPU, ${usage.memoryMb.toFixed(1)} MB)`,
   ];
   return [localTime(at), kind, `${actor} (${authority})`, outcome ?? "", details.filter(Boolean).join(" ")].map(
     printableLine,

@@ -43,6 +43,7 @@ async function openSession(core: Core, reference: AgentReference, options: Spawn
     title: agent.name,
     workbench,
     limits: options.limits,
+    context: options.context,
     marksRefusals: true,
     onEvent,
   });

@@ -63,9 +63,10 @@ export class MarkdownSession implements AgentSession {
         refusals: [{ rule: "unfinished", action: "agent.turn", resource: actor, reason, count: 1 }],
       });
     }
+    const result = this.#team.task.finish({ value: text, error, publishes: true });
     return {
-      ...this.#team.task.finish({ value: text, error, publishes: true }),
-      usage,
+      ...result,
+      usage: { ...result.usage, wallMs: usage.busyMs, ...usage },
       warnings: this.#agent.warnings,
     };
   }

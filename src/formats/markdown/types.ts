@@ -61,7 +61,7 @@ export interface AgentSession extends AsyncDisposable {
 }
 
 export type SpawnOptions = AgentOptions &
-  Pick<RunOptions, "agent" | "file" | "model" | "actor" | "workbench" | "limits">;
+  Pick<RunOptions, "agent" | "file" | "model" | "actor" | "workbench" | "limits" | "context">;
 
 export interface AgentListing {
   /** Each name once, under the source that won it, in order of name. */

@@ -3,7 +3,7 @@ import { resolveLimits } from "../../host/limits.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import type { SkillJob, SkillReply } from "../../protocol/skill-calls.ts";
 import type { Task } from "../../run/task.ts";
-import type { Execution, Outcome } from "../../run/types.ts";
+import type { Caller, Execution, Outcome } from "../../run/types.ts";
 import type { AgentModule } from "./module.ts";
 import { WORD } from "./validator.ts";
 
@@ -15,7 +15,8 @@ const Reply = z.object({
 
 const ENDED_EARLY = { code: "GUEST_ERROR", message: "The run ended before the function had returned." } as const;
 
-export interface FunctionRun extends Omit<Execution, "actor" | "workbench" | "program" | "input" | "mounts" | "keep"> {
+export interface FunctionRun
+  extends Omit<Execution, keyof Caller | "workbench" | "program" | "input" | "mounts" | "keep"> {
   module: AgentModule;
   job: Omit<SkillJob, "path" | "source">;
   /** Decides whether the run's changes join the workbench. Without it, they do not. */
@@ -33,6 +34,7 @@ export async function runFunctions(task: Pick<Task, "execute">, run: FunctionRun
     ...execution,
     program: { kind: "shipped", name: "skill" },
     input: { ...job, path: module.path, source: module.source } satisfies SkillJob,
+    code: module.source,
     mounts: module.mounts,
     keep(untrustedReply) {
       reply = Reply.safeParse(untrustedReply).data;

@@ -26,8 +26,7 @@ export async function runPia(
     throw new SafeworldError("BAD_USAGE", "A .pia agent has a workbench of its own. Give it none.");
   }
   const { admitted, findings, outage } = await loadPia(core, source, options);
-  if (outage)
-    return { ok: false, value: 0, stdout: "", stderr: "", exitCode: 1, error: outage, refusals: [], plan: null };
+  if (outage) return core.startTask({ actor: source.path }).finish({ value: 0, error: outage });
   if (!admitted) throw new SafeworldError("INVALID_FILE", `${source.path} is not a valid agent.`, findings);
 
   const agent = Agent.of(core, admitted.actor);

@@ -24,6 +24,7 @@ export interface TickOptions {
   env?: Record<string, string>;
   signal?: AbortSignal;
   onOutput?: OnOutput;
+  context?: unknown;
   /** Set by a loop. Its tick yields to a hold, and `onSave` is part of the transaction that saves it. */
   inLoop?: { onSave(): void };
 }
@@ -69,6 +70,7 @@ export class Tick {
       workbench,
       limits: agent.limits,
       signal: options.signal,
+      context: options.context,
       audit: (entry) => this.decisions.push(entry),
       onEvent: (entry) => this.#trace.push(entry),
     });

@@ -20,9 +20,13 @@ export function sizeOf({ tree }: View, file: Inode): number {
 }
 
 export function readAll(view: View, file: Inode, admit: (size: number) => void, isInput = true): Uint8Array {
-  if (!file.content) return view.disk.read(file.origin as string, admit, isInput);
+  const counting = (size: number): void => {
+    admit(size);
+    view.quota.traffic.readBytes += size;
+  };
+  if (!file.content) return view.disk.read(file.origin as string, counting, isInput);
   const size = sizeOf(view, file);
-  admit(size);
+  counting(size);
   if (isInput) recordOrigin(view, file);
   return readRange(view, file.content, 0, size);
 }
@@ -31,6 +35,7 @@ export function readPart(view: View, file: Inode, wanted: number, position: numb
   const size = file.content ? sizeOf(view, file) : view.disk.record(file.origin as string).size;
   const length = Math.max(0, Math.min(wanted, size - position));
   view.quota.admitRead(length);
+  view.quota.traffic.readBytes += length;
   if (!file.content) return view.disk.readPart(file.origin as string, length, position);
   recordOrigin(view, file);
   return readRange(view, file.content, position, position + length);
@@ -44,6 +49,7 @@ export function writeAt(view: View, file: Inode, data: string | Uint8Array, posi
   const length = Buffer.byteLength(data);
   const at = position - sharedSize;
   view.quota.holdBytes(Math.max(0, at + length - own.getSize()));
+  view.quota.traffic.writtenBytes += length;
   // A first write takes its exact size. Later ones leave room, so that appending stays linear.
   if (at === 0 && own.getSize() === 0) own.setBuffer(asBuffer(data));
   else own.write(asBuffer(data), 0, length, at);
@@ -72,6 +78,7 @@ export function copyContent(view: View, source: Inode, copy: Inode): void {
   const content = source.content ?? onDisk(view, source);
   view.quota.shareBytes(content.sharedSize);
   view.quota.holdBytes(content.own?.getSize() ?? 0);
+  view.quota.traffic.writtenBytes += content.own?.getSize() ?? 0;
   copy.content = { ...content, own: content.own && newBody(viewOf(content.own)) };
   copy.known = known;
 }

@@ -6,6 +6,7 @@ import { peekText } from "./descriptors.ts";
 import { quietly } from "./errno.ts";
 import type { Inode } from "./inode.ts";
 import { occupant } from "./paths.ts";
+import type { Quota } from "./quota.ts";
 import { scratchChanges } from "./scratch.ts";
 import type { FilesSetting } from "./setting.ts";
 import { openView } from "./view.ts";
@@ -15,6 +16,7 @@ export { Bench } from "./bench.ts";
 /** One run's view of a workbench. Its paths are absolute, as the guest sees them. */
 export interface Files {
   readonly calls: FileCalls;
+  readonly traffic: Quota["traffic"];
   /** What the run changed, read and looked at. */
   harvest(): Results;
   /** Follows links. What the gate hides is not there, and leaves no refusal. */
@@ -41,6 +43,7 @@ export function openFiles(setting: FilesSetting): Files {
 
   return {
     calls,
+    traffic: view.quota.traffic,
     harvest() {
       const { changes, bodies } = view.journal.changes();
       const scratch = scratchChanges(view);

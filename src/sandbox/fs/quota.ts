@@ -3,6 +3,8 @@ import type { FilesSetting } from "./setting.ts";
 
 /** Counts what a run holds in the worker's memory. Each check comes before the memory is taken. */
 export class Quota {
+  /** All the bytes that the run has read from files and written to them. */
+  readonly traffic = { readBytes: 0, writtenBytes: 0 };
   readonly #setting: FilesSetting;
   #bytes = 0;
   #files = 0;
@@ -31,6 +33,7 @@ export class Quota {
   /** A copy that shares its source's bytes takes no memory, but a commit must write it. */
   shareBytes(more: number): void {
     this.#copied += more;
+    this.traffic.writtenBytes += more;
     if (this.#copied > this.#setting.limits.copyMb * MB)
       this.#setting.exceed("copyMb", `Copying ${this.#copied} bytes`);
   }

@@ -1,7 +1,7 @@
 import { MessageChannel, parentPort, threadId } from "node:worker_threads";
 import { ABORTED } from "../../protocol/errors.ts";
 import { encodeFrame } from "../../protocol/frames.ts";
-import { failedReply, type Job, ownerOf, type Question } from "../../protocol/job.ts";
+import { failedReply, type Job, ownerOf, type Question, type Reply } from "../../protocol/job.ts";
 import { claimRow, Row } from "../process/board.ts";
 import { OutputWriter } from "../process/output-buffer.ts";
 import type { FromWorker, Hello, Task, ToWorker } from "../process/pool.ts";
@@ -14,7 +14,7 @@ import { GuestProcess } from "./process.ts";
 import { Queries } from "./queries.ts";
 import { Realms } from "./realms.ts";
 import { sendAhead } from "./results.ts";
-import { type Result, Run } from "./run.ts";
+import { Run } from "./run.ts";
 
 /** A Piscina worker. It holds many runs, of which one executes while the rest wait for a timer or the host. */
 
@@ -31,7 +31,7 @@ const output = new OutputWriter(setting.outputs[rowIndex] as SharedArrayBuffer, 
   port.postMessage({} satisfies FromWorker),
 );
 
-async function perform(job: Job, line: Line): Promise<Result> {
+async function perform(job: Job, line: Line): Promise<Reply> {
   const ask = (question: Question): Promise<unknown> => line.ask(question);
   const gate = await gateFor(job, ask);
   const bench = job.workbench && (await benchFor(job.workbench, ask));

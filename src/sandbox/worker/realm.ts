@@ -22,6 +22,9 @@ export class Realm {
   runs = 0;
   readonly #units = new Map<string, isolatedVm.Script>();
   #next: FreshContext | undefined;
+  /** What earlier runs had left on the heap when this one began. */
+  #leftoverBytes = 0;
+  #emptyBytes: number | undefined;
 
   constructor(memoryMb: number) {
     this.memoryMb = memoryMb;
@@ -56,6 +59,9 @@ export class Realm {
     const fresh = this.prepare();
     this.#next = undefined;
     this.runs++;
+    const used = this.#usedBytes();
+    this.#emptyBytes ??= used;
+    this.#leftoverBytes = Math.max(0, used - this.#emptyBytes);
     return fresh;
   }
 
@@ -67,6 +73,19 @@ export class Realm {
   sizeMb(): number {
     const heap = this.isolate.getHeapStatisticsSync();
     return (heap.total_physical_size + heap.externally_allocated_size) / MB;
+  }
+
+  /** About what the current run holds. A heap that has shrunk below its start has been cleared of what others left. */
+  runBytes(): number {
+    if (this.isolate.isDisposed) return 0;
+    const used = this.#usedBytes();
+    if (used < this.#leftoverBytes + (this.#emptyBytes ?? 0)) this.#leftoverBytes = 0;
+    return used - this.#leftoverBytes;
+  }
+
+  #usedBytes(): number {
+    const heap = this.isolate.getHeapStatisticsSync();
+    return heap.used_heap_size + heap.externally_allocated_size;
   }
 
   dispose(): void {

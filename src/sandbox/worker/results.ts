@@ -1,9 +1,8 @@
-import { noResults, PAGE, type Results } from "../../protocol/job.ts";
+import { noResults, PAGE, type Reply, type Results } from "../../protocol/job.ts";
 import type { Line } from "./line.ts";
-import type { Result } from "./run.ts";
 
 /** Sends all but the last page of a run's results ahead, each once the host has taken the one before. */
-export async function sendAhead(reply: Result, line: Line): Promise<Result> {
+export async function sendAhead(reply: Reply, line: Line): Promise<Reply> {
   let page = noResults();
   let [entries, bytes] = [0, 0];
   for (const key of Object.keys(page) as (keyof Results)[]) {

@@ -6,15 +6,13 @@ import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts
 import { type Bench, type Files, openFiles } from "../fs/index.ts";
 import type { FileAction } from "../fs/setting.ts";
 import { setting } from "./ivm.ts";
+import { Meter } from "./meter.ts";
 import { Output } from "./output.ts";
 import type { Queries } from "./queries.ts";
 import type { Realm } from "./realm.ts";
 
 /** How a run ends, other than by draining. */
 export type Ending = Partial<Pick<Reply, "error" | "exitCode" | "prompt" | "needsStdin">>;
-
-/** The host adds the output, which has gone ahead. */
-export type Result = Omit<Reply, "stdout" | "stderr">;
 
 const FREE_REFUSALS = 100;
 const REFUSALS_PER_PAUSE = 15;
@@ -28,6 +26,7 @@ export class Run {
   readonly job: Job;
   /** The isolates of its processes. */
   readonly realms = new Set<Realm>();
+  readonly meter = new Meter(this.realms);
   readonly queries: Queries;
   readonly stdout: Output;
   readonly stderr: Output;
@@ -70,6 +69,7 @@ export class Run {
   /** Disposing of an isolate is the one stop that a guest cannot catch, and it leaves nothing for the next run. */
   end(ending: Ending): void {
     this.ending ??= ending;
+    this.meter.sample();
     for (const realm of this.realms) realm.dispose();
   }
 
@@ -89,12 +89,14 @@ export class Run {
   }
 
   /** Lets go of all that the run holds, and says how it went. */
-  finish(): Result {
+  finish(): Reply {
     this.stdout.flush();
     this.stderr.flush();
     const { exitCode = this.ending?.error ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
     const error = this.ending?.error ?? exitFailure(exitCode);
     const results = this.#files?.harvest() ?? noResults();
+    const { meter } = this;
+    meter.sample();
     const succeeded = !error && !prompt && !needsStdin;
     return {
       error,
@@ -103,6 +105,13 @@ export class Run {
       exitCode,
       value: succeeded ? this.value : undefined,
       refusals: this.#refusals.list(),
+      measures: {
+        readBytes: 0,
+        writtenBytes: 0,
+        ...this.#files?.traffic,
+        cpuMs: meter.cpuMs,
+        memoryMb: meter.memoryMb,
+      },
       ...(succeeded ? results : { ...noResults(), observed: results.observed }),
     };
   }

@@ -46,6 +46,7 @@ export class WorkflowRun {
       actor: options.actor ?? actorOf(workflow),
       title: workflow.title,
       limits: options.limits,
+      context: options.context,
       // A fallback may get round a refusal.
       marksRefusals: true,
       onEvent: (event) => this.stamps.push(chained(event, this.stamps.at(-1))),
