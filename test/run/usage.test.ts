@@ -9,7 +9,8 @@ const HOST = `import { look, send } from "safeworld:host";`;
 function hosting(query = () => null, effect = () => null) {
   return {
     policy: {
-      actions: { look: { risk: 1 }, send: { risk: 2 } },
+      actions: { look: { risk: 1 }, send: { risk: 2, reversibility: "compensable" } },
+      actors: { script: { kind: "pi", posture: "trusted", authority: "autonomous" } },
       rules: ["look", "send", "fs.*"].map((action) => ({ action, resource: "**", verdict: "allow" })),
     },
     functions: {
@@ -56,6 +57,7 @@ test("context reaches queries and effects, and neither the guest nor a plan's re
     code: `${HOST} await look("a"); await send("b"); export default (...given) => [given, process.env, process.argv]`,
     context,
   });
+  expect(result.error).toBe(null);
   expect(JSON.stringify([result, await runtime.show(result.plan.id), await runtime.log()])).not.toContain("u7-secret");
   expect(query.mock.calls[0][1].context).toBe(context);
   expect((await runtime.commit(result.plan.id, { approve: () => true })).error).toBe(null);
