@@ -1,6 +1,7 @@
+export { createPool } from "./api/pools.ts";
 export { createRuntime } from "./api/runtime.ts";
 export { startWorker } from "./api/sandboxes.ts";
-export type { CheckResult, Runtime, RuntimeOptions, Worker, WorkerOptions } from "./api/types.ts";
+export type { CheckResult, Pool, PoolOptions, Runtime, RuntimeOptions, Worker, WorkerOptions } from "./api/types.ts";
 export type * from "./formats/markdown/types.ts";
 export type {
   AgentStatus,

@@ -1,9 +1,10 @@
 import type { Logger } from "../host/environment.ts";
 import { workspaceRoot } from "../host/paths.ts";
 import { messageOf, misuse, SafeworldError } from "../protocol/errors.ts";
-import { Supervisor } from "../sandbox/supervisor.ts";
+import { SandboxPool, SHARED_IDLE_MS } from "../sandbox/pool.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { defaultLogger } from "./logger.ts";
+import { poolFor } from "./pools.ts";
 import type { RuntimeOptions, Worker, WorkerOptions } from "./types.ts";
 
 const DEFAULT_CONCURRENCY = 32;
@@ -19,12 +20,19 @@ function reporter(logger: Logger): (error: unknown) => void {
   return (error) => logger.warn({ error: messageOf(error) }, "queue fault");
 }
 
-export async function openSandbox(root: string, options: RuntimeOptions, logger: Logger): Promise<Sandbox> {
+/** `root` is undefined for a workspace in memory. `folders` are the real paths of its packages and mounts. */
+export async function openSandbox(
+  root: string | undefined,
+  options: RuntimeOptions,
+  logger: Logger,
+  folders: string[] = [],
+): Promise<Sandbox> {
   if (options.queue === undefined) {
-    const supervisor = new Supervisor(root, options);
-    if (options.warm !== false) supervisor.warm();
-    return supervisor;
+    const sandbox = poolFor(options).open({ root, folders });
+    if (options.warm ?? !options.pool) sandbox.warm();
+    return sandbox;
   }
+  if (options.pool !== undefined) misuse("With a queue, runs happen on the workers, so there is no use for a pool.");
   if (options.bubblewrap === "required") {
     misuse("With a queue, runs happen on the workers: require bubblewrap there.");
   }
@@ -37,7 +45,9 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   (await import("./schemas.ts")).checkArguments("startWorker", [options]);
   const { queue, root, concurrency = DEFAULT_CONCURRENCY, logger = await defaultLogger() } = options;
   const { QueueWorker } = await withPeers(import("../queue/worker.ts"));
-  const sandbox = new Supervisor(workspaceRoot(root), options);
+  const view = { root: root === undefined ? undefined : workspaceRoot(root), folders: [] };
+  // To the pool, the worker is one runtime, and its processes end with it.
+  const sandbox = new SandboxPool({ idleMs: SHARED_IDLE_MS, ...options, processPerRuntime: true }).open(view);
   // A worker that can run nothing must not take runs from those that can.
   const { ok, layers } = await sandbox.diagnose();
   if (!ok) throw new SafeworldError("SANDBOX_UNAVAILABLE", `${layers[0]?.detail}`);

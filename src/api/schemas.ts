@@ -9,12 +9,13 @@ import { OPERATION_KINDS } from "../protocol/changes.ts";
 import { misuse } from "../protocol/errors.ts";
 import type { RunOptions } from "../run/types.ts";
 import type { ToolOptions } from "../tools/types.ts";
-import type { RuntimeMethods, RuntimeOptions, WorkerOptions } from "./types.ts";
+import type { PoolOptions, RuntimeMethods, RuntimeOptions, WorkerOptions } from "./types.ts";
 
 /** What each function of the public API takes. */
 
 type Methods = RuntimeMethods & {
   createRuntime(options: RuntimeOptions): unknown;
+  createPool(options: PoolOptions): unknown;
   startWorker(options: WorkerOptions): unknown;
 };
 type OptionsOf<Method extends keyof Methods, At extends number> = NonNullable<Parameters<Methods[Method]>[At]>;
@@ -31,7 +32,15 @@ const ENV = z.record(z.string(), TEXT, "must be an object of strings");
 const SCOPE = oneOf(["user", "project", "both"]);
 const LIMITS = optionsOf(Object.fromEntries(LIMIT_NAMES.map((name) => [name, limitSchema(name)])), { noun: "limit" });
 
-const SANDBOX = { threads: wholeNumber(1), maxQueue: wholeNumber(1), bubblewrap: oneOf(["auto", "required", "off"]) };
+/** A sandbox process with nothing in it takes about half of this. */
+const LEAST_BOUND_MB = 128;
+const SANDBOX = {
+  threads: wholeNumber(1),
+  maxQueue: wholeNumber(1),
+  bubblewrap: oneOf(["auto", "required", "off"]),
+  memoryMb: wholeNumber(LEAST_BOUND_MB),
+  idleMs: wholeNumber(1, MAX_MS),
+};
 const WHO_AND_WHERE = { actor: NAME, workbench: OBJECT, limits: LIMITS, context: z.unknown() };
 const COMMITTER = { actor: NAME, person: FLAG, onProgress: CALLBACK };
 
@@ -117,14 +126,16 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       limits: LIMITS,
       logger: OBJECT,
       queue: NAME,
+      pool: OBJECT,
       warm: FLAG,
       ...SANDBOX,
     }),
   }),
+  createPool: () => ({ options: optionsOf<PoolOptions>({ processPerRuntime: FLAG, warm: FLAG, ...SANDBOX }) }),
   startWorker: () => ({
     options: optionsOf<WorkerOptions>(
       { queue: NAME, root: NAME, concurrency: wholeNumber(1), logger: OBJECT, ...SANDBOX },
-      { required: ["queue", "root"] },
+      { required: ["queue"] },
     ),
   }),
   run: () => ({

@@ -9,7 +9,7 @@ import type { Plans } from "../plans/index.ts";
 import type { Finding } from "../protocol/findings.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { RunOptions, RunResult } from "../run/types.ts";
-import type { Diagnosis, SandboxOptions } from "../sandbox/types.ts";
+import type { Diagnosis, PoolSetting, SandboxOptions } from "../sandbox/types.ts";
 import type { ToolApi } from "../tools/types.ts";
 import type { WorkbenchHandle } from "../workbench/workbench.ts";
 
@@ -33,8 +33,23 @@ export interface RuntimeOptions<Inputs = Record<string, unknown>> extends Sandbo
   logger?: Logger;
   /** A Redis or Valkey address. Runs then go to `safeworld worker` processes, and none happens here. */
   queue?: string;
-  /** With `false`, the sandbox process starts at the first run and not at once. */
+  /** The processes and the memory that it shares with other runtimes. The sandbox's options are then the pool's. */
+  pool?: Pool;
+  /** Whether the sandbox process starts at once, and not at the first run. By default it does, except in a `pool`. */
   warm?: boolean;
+}
+
+export interface PoolOptions extends PoolSetting {
+  /** With `false`, the process for workspaces in memory starts at the first run and not at once. */
+  warm?: boolean;
+}
+
+/** Sandbox processes, under one bound on their memory, that many runtimes share. */
+export interface Pool extends AsyncDisposable {
+  /** The bound. */
+  readonly memoryMb: number;
+  /** Ends every process, and every run of its runtimes with `ABORTED`. */
+  close(): Promise<void>;
 }
 
 /** Each checks its arguments, and refuses an unknown option with `BAD_USAGE`. */
@@ -77,8 +92,8 @@ export interface CheckResult {
 export interface WorkerOptions extends SandboxOptions {
   /** The address that hosts give as their `queue`. */
   queue: string;
-  /** This machine's mount of the workspace. It is only read. */
-  root: string;
+  /** This machine's mount of the workspace. It is only read. Without one, only workspaces in memory are served. */
+  root?: string;
   /** Runs taken from the queue at once, counting those that wait for their host. The default is 32. */
   concurrency?: number;
   logger?: Logger;

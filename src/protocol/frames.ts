@@ -6,13 +6,19 @@ import type { Job, Question } from "./job.ts";
 export type ToSandbox =
   | { type: "run"; id: number; job: Job }
   | { type: "answer"; id: number; serial: number; answer: unknown }
-  | { type: "cancel"; id: number };
+  | { type: "cancel"; id: number }
+  /** Drop what is kept between runs: for one runtime, or else for all. */
+  | { type: "forget"; runtime?: string };
 
 export type FromSandbox =
   /** The first message: the process is up, and this is what it finds itself able to do. */
   | { type: "started"; confinement: Confinement }
   /** The watchdog is awake. */
   | { type: "pulse" }
+  /** The process has changed in size. `grown` has each run's part in that, as far as it can be told. */
+  | { type: "memory"; resident: number; grown: [id: number, bytes: number][] }
+  /** The run has held its thread for a while. */
+  | { type: "slow"; id: number }
   /** The run waits for a timer or an answer, so its thread can take another. */
   | { type: "parked"; id: number }
   | { type: "ask"; id: number; serial: number; question: Question }

@@ -38,6 +38,8 @@ export interface Job {
   answers: (Prompt & { approved: boolean })[];
   /** Any other prompt is refused at once, without stopping the run. */
   asksNoMore?: boolean;
+  /** The run has state that another attempt would not rebuild, so it is never run again. */
+  lasting?: boolean;
 }
 
 /** Whom an isolate, a cache entry or a turn belongs to. Actors of one name in two runtimes share nothing. */

@@ -98,9 +98,6 @@ async function runUntilSettled(
       }
       const { version } = workbench;
       const untrustedReply = await sandbox.run(job, questions);
-      const { stdout = "", stderr = "" } = Object(untrustedReply);
-      if (stdout) questions.onOutput([[1, stdout]]);
-      if (stderr) questions.onOutput([[2, stderr]]);
       const attempt = { job, gate: environment.gate, workbench, intake: questions.intake };
       const reply = await vetReply(untrustedReply, attempt);
       questions.measure(reply);

@@ -2,6 +2,11 @@ export class ActorCounts {
   readonly #byActor = new Map<string, number>();
   total = 0;
 
+  /** How many actors have a count. */
+  get size(): number {
+    return this.#byActor.size;
+  }
+
   of(actor: string): number {
     return this.#byActor.get(actor) ?? 0;
   }

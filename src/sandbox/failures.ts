@@ -16,3 +16,14 @@ export function queuedTooLong({ waitMs }: Limits): Failure {
 export function unavailable(detail: string): Failure {
   return { code: "SANDBOX_UNAVAILABLE", message: `There is no sandbox to run in. ${detail}` };
 }
+
+export function pastBound(memoryMb: number): Failure {
+  return { code: "MEMORY_LIMIT", message: `The run alone needed more than the ${memoryMb} MB that all runs share.` };
+}
+
+export function lostToBound(memoryMb: number): Failure {
+  return {
+    code: "MEMORY_LIMIT",
+    message: `Its memory was taken back: the ${memoryMb} MB that all runs share ran out.`,
+  };
+}

@@ -20,11 +20,11 @@ export class FairQueue<Item> {
     if (line.size === 0) this.#lines.delete(actor);
   }
 
-  /** The oldest item of the first actor that may go. That actor moves to the back. */
-  take(mayGo: (actor: string) => boolean): Item | undefined {
+  /** The first of the actors' oldest items that may go. Its actor moves to the back. */
+  take(mayGo: (item: Item) => boolean): Item | undefined {
     for (const [actor, line] of this.#lines) {
-      if (!mayGo(actor)) continue;
       const item = line.values().next().value as Item;
+      if (!mayGo(item)) continue;
       this.#lines.delete(actor);
       this.#lines.set(actor, line);
       this.delete(actor, item);

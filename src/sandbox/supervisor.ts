@@ -1,171 +1,137 @@
-import os from "node:os";
-import { ABORTED, type Failure, messageOf, SafeworldError } from "../protocol/errors.ts";
-import { failedReply, type Job } from "../protocol/job.ts";
-import { outOfMemory, timedOut } from "../protocol/limits.ts";
-import { DEFAULT_MAX_QUEUE, queuedTooLong, queueFull, unavailable } from "./failures.ts";
-import type { Child, Death } from "./host/child.ts";
-import { Children } from "./host/children.ts";
-import { Lane, type Seat } from "./host/lane.ts";
-import { Transcript } from "./host/transcript.ts";
-import type { Diagnosis, Link, Sandbox, SandboxOptions } from "./types.ts";
+import { type Failure, messageOf } from "../protocol/errors.ts";
+import { failedReply, type Job, type Reply } from "../protocol/job.ts";
+import { MB, outOfMemory, timedOut } from "../protocol/limits.ts";
+import { lostToBound, pastBound, queuedTooLong, queueFull, unavailable } from "./failures.ts";
+import type { Child, Death, Footprint } from "./host/child.ts";
+import type { Children, Commons } from "./host/children.ts";
+import { type Applicant, Lane, type Seat } from "./host/lane.ts";
+import type { MemoryBound } from "./host/memory-bound.ts";
+import { Offenders } from "./host/offenders.ts";
+import type { Ticket } from "./host/ticket.ts";
+import { EXTRA_THREADS } from "./process/setting.ts";
 
-/** All actors together may queue this many times what one may. */
+/** A runtime's actors together may queue this many times what one may. */
 const QUEUE_SHARES = 5;
-/** An actor that ends a process twice in this time runs apart from the others, until it has gone as long without. */
-const PROBATION_MS = 30_000;
-
-/** A run, from when it is asked for until it has its reply. */
-interface Ticket {
-  job: Job;
-  link: Link;
-  /** Attempts that lost their process. */
-  losses: number;
-  cancelled: boolean;
-  /** What the latest attempt printed. */
-  output?: Transcript;
-  /** Takes the run out of the queue, or out of its process. */
-  cancel(): void;
-  settle(untrustedReply: unknown): void;
-}
+/** A run on a trial seat that takes longer than this goes again, in its turn. */
+const TRIAL_MS = 250;
+const LEAST_RESERVATION = 8 * MB;
+const SOLITARY = { executing: 4, executingPerActor: 2, extra: 0, held: 8, heldPerRuntime: 8, heldPerActor: 6 };
 
 /**
- * The embedded sandbox. Runs share one process. When it dies, the run that plainly caused that fails, and each of the
- * others is tried once more in a process of its own, where the blame can only be its own.
+ * Takes runs through the processes of one view. Runs share one process. When it dies, the run that plainly caused that
+ * fails, and each of the others is tried once more in a process of its own, where the blame can only be its own.
  */
-export class Supervisor implements Sandbox {
-  readonly #children: Children;
+export class Supervisor {
+  readonly children: Children;
+  readonly #bound: MemoryBound;
   readonly #shared: Lane;
-  readonly #solitary = new Lane({ executing: 4, executingPerActor: 2, held: 8, heldPerActor: 6 });
+  readonly #solitary: Lane;
   readonly #maxQueue: number;
-  readonly #tickets = new Set<Ticket>();
-  readonly #offenders = new Map<string, { offences: number; timer: NodeJS.Timeout }>();
-  #closed = false;
+  readonly #offenders = new Offenders();
 
-  constructor(root: string, options: SandboxOptions = {}) {
-    // More threads than cores, so that guests that spin slow the others down but do not stop them.
-    const { threads = Math.min(os.availableParallelism() + 2, 16), maxQueue = DEFAULT_MAX_QUEUE, bubblewrap } = options;
-    this.#children = new Children(root, threads, bubblewrap);
-    if (bubblewrap === "required" && !this.#children.jailed) {
-      throw new SafeworldError("SANDBOX_UNAVAILABLE", "Bubblewrap is required, but there is no bwrap on PATH.");
-    }
+  constructor(children: Children, { threads, bound }: Commons, maxQueue: number) {
+    this.children = children;
+    this.#bound = bound;
     this.#maxQueue = maxQueue;
-    this.#shared = new Lane({
-      executing: threads,
-      executingPerActor: Math.max(1, threads - 1),
-      held: 1024,
-      heldPerActor: 512,
-    });
+    const executing = { executing: threads, executingPerActor: Math.max(1, threads - 1) };
+    const held = { held: Number.POSITIVE_INFINITY, heldPerRuntime: 1024, heldPerActor: 512 };
+    this.#shared = new Lane({ ...executing, ...held, extra: EXTRA_THREADS * threads }, bound);
+    this.#solitary = new Lane(SOLITARY, bound);
   }
 
-  /** Starts the process ahead of the first run. */
-  warm(): void {
-    this.#children.shared();
-  }
-
-  run(job: Job, link: Link): Promise<unknown> {
-    const refusal = this.#closed || link.signal?.aborted ? ABORTED : this.#busy(job.actor);
-    if (refusal) return Promise.resolve(failedReply(refusal));
-    return new Promise((resolve) => {
-      const abort = (): void => {
-        ticket.cancelled = true;
-        ticket.cancel();
-      };
-      const settle = (reply: unknown): void => {
-        link.signal?.removeEventListener("abort", abort);
-        this.#tickets.delete(ticket);
-        resolve(Object.assign(ticket.cancelled ? failedReply(ABORTED) : Object(reply), ticket.output?.texts));
-      };
-      const ticket: Ticket = { job, link, losses: 0, cancelled: false, cancel: () => {}, settle };
-      link.signal?.addEventListener("abort", abort);
-      this.#tickets.add(ticket);
-      this.#enqueue(ticket);
-    });
-  }
-
-  async diagnose(): Promise<Diagnosis> {
-    return (await import("./host/diagnose.ts")).diagnose(this, this.#children);
-  }
-
-  async close(): Promise<void> {
-    this.#closed = true;
-    for (const ticket of this.#tickets) {
-      ticket.cancelled = true;
-      ticket.cancel();
-    }
-    await this.#children.close();
-  }
-
-  #busy(actor: string): Failure | undefined {
-    const [shared, solitary] = [this.#shared.queue, this.#solitary.queue];
-    const own = shared.waiting(actor) + solitary.waiting(actor);
-    if (own < this.#maxQueue && shared.size + solitary.size < QUEUE_SHARES * this.#maxQueue) return undefined;
-    return queueFull(this.#maxQueue);
-  }
-
-  #enqueue(ticket: Ticket): void {
-    const { actor, limits, env } = ticket.job;
-    const alone = ticket.losses > 0 || (this.#offenders.get(actor)?.offences ?? 0) > 1 || !this.#children.canShare(env);
-    let timer: NodeJS.Timeout | undefined;
-    const withdraw = (alone ? this.#solitary : this.#shared).join(actor, (seat) => {
-      clearTimeout(timer);
-      this.#attempt(ticket, seat, alone);
-    });
-    if (!withdraw) return;
-    ticket.cancel = () => {
-      clearTimeout(timer);
-      withdraw();
-      ticket.settle(failedReply(queuedTooLong(limits)));
-    };
-    timer = setTimeout(ticket.cancel, limits.waitMs);
-  }
-
-  #attempt(ticket: Ticket, seat: Seat, alone: boolean): void {
-    const onReply = (untrustedReply: unknown): void => {
-      ticket.settle(untrustedReply);
-      seat.leave();
-    };
-    try {
-      const child = alone ? this.#children.solitary(ticket.job.env) : this.#children.shared();
-      const output = new Transcript(ticket.job.limits);
-      ticket.output = output;
-      const onDeath = (death: Death): void => {
-        this.#mourn(ticket, child, death);
-        seat.leave();
-      };
-      ticket.cancel = child.start({
-        job: ticket.job,
-        answer: ticket.link.attempt(),
-        onParked: seat.park,
-        onOutput: (untrustedWrites) => output.add(untrustedWrites),
-        onReply,
-        onDeath,
-      });
-    } catch (error) {
-      queueMicrotask(() => onReply(failedReply(unavailable(messageOf(error)))));
-    }
-  }
-
-  #mourn(ticket: Ticket, child: Child, death: Death): void {
-    const { cause, detail } = death;
-    if (cause === "SANDBOX_UNAVAILABLE") {
-      if (!ticket.cancelled && this.#children.fallBack(child, detail)) this.#enqueue(ticket);
-      else ticket.settle(failedReply(unavailable(`Its process did not start: ${detail}`)));
-      return;
-    }
-    const guilty = death.guilty || ++ticket.losses > 1;
-    if (guilty) this.#recordOffence(ticket.job.actor);
-    if (guilty || ticket.cancelled) ticket.settle(failedReply(failureOf(death, ticket.job)));
+  submit(ticket: Ticket): void {
+    const [shared, solitary] = [this.#shared.queue.waiting(ticket), this.#solitary.queue.waiting(ticket)];
+    const isFull =
+      shared.ofOwner + solitary.ofOwner >= this.#maxQueue ||
+      shared.ofRuntime + solitary.ofRuntime >= QUEUE_SHARES * this.#maxQueue;
+    if (isFull) ticket.settle(failedReply(queueFull(this.#maxQueue)));
     else this.#enqueue(ticket);
   }
 
-  #recordOffence(actor: string): void {
-    const record = this.#offenders.get(actor) ?? {
-      offences: 0,
-      timer: setTimeout(() => this.#offenders.delete(actor), PROBATION_MS).unref(),
+  #enqueue(ticket: Ticket): void {
+    const { runtime, owner, job, reservation } = ticket;
+    const isAlone =
+      ticket.losses > 0 ||
+      ticket.isOversized ||
+      this.#offenders.isOnProbation(owner) ||
+      !this.children.canShare(job.env);
+    const lane = isAlone ? this.#solitary : this.#shared;
+    const start = (seat: Seat): void => {
+      clearTimeout(timer);
+      this.#attempt(ticket, seat, isAlone);
     };
-    record.offences++;
-    record.timer.refresh();
-    this.#offenders.set(actor, record);
+    const applicant: Applicant = { runtime, owner, mayHaveTrial: !ticket.hasHadTrial, start };
+    ticket.withdraw = () => {
+      clearTimeout(timer);
+      lane.queue.delete(applicant);
+      ticket.settle(failedReply(queuedTooLong(job.limits)));
+    };
+    const timer = setTimeout(ticket.withdraw, job.limits.waitMs);
+    ticket.releaseReservation();
+    if (reservation === 0) lane.join(applicant);
+    else ticket.releaseReservation = this.#bound.reserve(reservation, () => lane.join(applicant));
+  }
+
+  #attempt(ticket: Ticket, seat: Seat, isAlone: boolean): void {
+    const { job, link } = ticket;
+    const isTrial = seat.isTrial && !job.lasting && job.limits.timeoutMs > TRIAL_MS;
+    ticket.hasHadTrial ||= isTrial;
+    const leave = (): void => {
+      seat.leave();
+      this.#bound.balance();
+    };
+    try {
+      const child = isAlone ? this.children.solitary(job.env) : this.children.shared();
+      ticket.withdraw = child.start({
+        job: isTrial ? { ...job, limits: { ...job.limits, timeoutMs: TRIAL_MS } } : job,
+        reserved: ticket.reservation,
+        answer: link.attempt(),
+        onSlow: seat.slow,
+        onParked: job.lasting ? seat.leave : seat.park,
+        onOutput: (untrustedWrites) => link.onOutput?.(untrustedWrites),
+        onReply: (untrustedReply, footprint) => {
+          const code = (untrustedReply as Partial<Reply> | undefined)?.error?.code;
+          if (footprint.isGivingWay && code === "ABORTED") this.#giveWay(ticket, footprint);
+          else if (isTrial && code === "TIMEOUT" && ticket.mayGoAgain) this.#enqueue(ticket);
+          else ticket.settle(untrustedReply);
+          leave();
+        },
+        onDeath: (death, footprint) => {
+          if (death.cause === "GAVE_WAY") this.#giveWay(ticket, footprint);
+          else
+            this.#onDeath(ticket, child, { ...death, guilty: death.guilty && !(isTrial && death.cause === "TIMEOUT") });
+          leave();
+        },
+      });
+    } catch (error) {
+      ticket.settle(failedReply(unavailable(messageOf(error))));
+      queueMicrotask(leave);
+    }
+  }
+
+  /** Each time, the run asks for twice as much, up to its limit. */
+  #giveWay(ticket: Ticket, { grown }: Footprint): void {
+    const most = ticket.job.limits.memoryMb * MB;
+    ticket.isOversized = ticket.reservation >= most;
+    ticket.reservation = Math.min(most, Math.ceil(Math.max(LEAST_RESERVATION, 2 * grown, 2 * ticket.reservation)));
+    if (ticket.mayGoAgain) this.#enqueue(ticket);
+    else ticket.settle(failedReply(lostToBound(this.#bound.memoryMb)));
+  }
+
+  #onDeath(ticket: Ticket, child: Child, death: Death): void {
+    const { cause, detail } = death;
+    if (cause === "SANDBOX_UNAVAILABLE") {
+      if (!ticket.isCancelled && this.children.fallBack(child, detail)) this.#enqueue(ticket);
+      else ticket.settle(failedReply(unavailable(`Its process did not start: ${detail}`)));
+      return;
+    }
+    if (death.guilty || ++ticket.losses > 1) {
+      this.#offenders.record(ticket.owner);
+      ticket.settle(
+        failedReply(cause === "PAST_BOUND" ? pastBound(this.#bound.memoryMb) : failureOf(death, ticket.job)),
+      );
+    } else if (ticket.mayGoAgain) this.#enqueue(ticket);
+    else ticket.settle(failedReply({ code: "SANDBOX_CRASHED", message: "The sandbox process ended." }));
   }
 }
 

@@ -28,6 +28,23 @@ export interface SandboxOptions {
   maxQueue?: number;
   /** By default bubblewrap is used where it works. With `required`, nothing runs without it. */
   bubblewrap?: "auto" | "required" | "off";
+  /** The bound on the memory of all sandbox processes together. The default is half of the machine's, or its cgroup's. */
+  memoryMb?: number;
+  /** How long a process is kept with no run in it. The default is 10 s, or 10 minutes for one that runtimes share. */
+  idleMs?: number;
+}
+
+export interface PoolSetting extends SandboxOptions {
+  /** Gives each runtime processes of its own, also if its workspace is in memory. */
+  processPerRuntime?: boolean;
+}
+
+/** The real paths that a sandbox process may read, beside the programs that it runs. */
+export interface View {
+  /** The workspace, unless it is in memory. */
+  root: string | undefined;
+  /** Packages and mounts. */
+  folders: string[];
 }
 
 export interface Diagnosis {

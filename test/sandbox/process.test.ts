@@ -35,7 +35,7 @@ describe.each(["auto", "off"])("with bubblewrap %s", (bubblewrap) => {
     expect([hasAddon(pid), hasAddon(process.pid)]).toEqual([true, false]);
     expect(ok).toBe(true);
     const off = layers.filter(({ on }) => !on).map(({ name }) => name);
-    expect(off).toEqual(bubblewrap === "auto" && bubblewrapWorks ? [] : ["bubblewrap"]);
+    expect(off).toEqual(bubblewrap === "auto" && bubblewrapWorks ? [] : ["seccomp", "bubblewrap"]);
   });
 
   test("close() ends a run that spins, and its process", async () => {

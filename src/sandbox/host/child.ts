@@ -20,12 +20,30 @@ import { type Launch, launch } from "./launch.ts";
 const SILENT_PULSES = 30;
 const STARTING_PULSES = 300;
 const STDERR_KEPT = 4096;
+/** What a process counts for until it has said. */
+const STARTING_BYTES = 64 * MB;
+/** How often, at most, a process is told to empty its caches. */
+const TRIM_MS = 100;
 /** V8 aborts the process with one of these, and gives no other sign. */
 const V8_OUT_OF_MEMORY = /out of memory|is_heap_oom|invalid (array |table )?(size|length)|Allocation failed/i;
 
+/** The pool's memory ran out: for all its runs together, or for one alone. */
+type BoundCause = "GAVE_WAY" | "PAST_BOUND";
+
+/** What the memory bound knows of an attempt. */
+export interface Footprint {
+  readonly id: number;
+  readonly isLasting: boolean;
+  readonly reserved: number;
+  /** The bytes by which the process has grown on its account. */
+  grown: number;
+  hasParked: boolean;
+  isGivingWay: boolean;
+}
+
 /** Why a process ended. */
 export interface Death {
-  cause: "TIMEOUT" | "MEMORY_LIMIT" | "SANDBOX_CRASHED" | "SANDBOX_UNAVAILABLE";
+  cause: "TIMEOUT" | "MEMORY_LIMIT" | "SANDBOX_CRASHED" | "SANDBOX_UNAVAILABLE" | BoundCause;
   /** Whether it is plain that this run caused it. */
   guilty: boolean;
   detail: string;
@@ -34,12 +52,20 @@ export interface Death {
 /** One attempt at a run. Exactly one of `onReply` and `onDeath` is called. */
 export interface Attempt {
   job: Job;
+  /** Bytes of the memory bound that are set aside for it. */
+  reserved: number;
   answer: Answerer;
+  onSlow(): void;
   onParked(): void;
   /** What the run has printed, in order, as it comes. It throws if that is more than a run can print. */
   onOutput(untrustedWrites: Write[]): void;
-  onReply(untrustedReply: unknown): void;
-  onDeath(death: Death): void;
+  onReply(untrustedReply: unknown, footprint: Footprint): void;
+  onDeath(death: Death, footprint: Footprint): void;
+}
+
+function byteCount(untrusted: number): number {
+  if (!Number.isSafeInteger(untrusted) || untrusted < 0) throw new TypeError("it gives no size");
+  return untrusted;
 }
 
 function largestReply({ writeMb, resultMb }: Limits): number {
@@ -53,22 +79,31 @@ export class Child {
   readonly ended: Promise<void>;
   /** What the process says of itself before any guest has run, or why it did not start. */
   readonly confinement: Promise<Confinement | string>;
+  /** It holds one run at a time. */
+  readonly isSolitary: boolean;
+  resident = STARTING_BYTES;
   started = false;
   alive = true;
   readonly #process: ChildProcess;
   readonly #wire: Socket;
   readonly #reader = new FrameReader((message) => this.#receive(message as FromSandbox));
-  readonly #attempts = new Map<number, Attempt>();
+  readonly #attempts = new Map<number, Attempt & Footprint>();
+  readonly #onResize: () => void;
   /** Also what keeps the host alive while a run lasts. */
   readonly #monitor: NodeJS.Timeout;
   readonly #starting = Promise.withResolvers<Confinement | string>();
+  #idle: { ms: number; timer: NodeJS.Timeout } | undefined;
+  #trimmedAt = Number.NEGATIVE_INFINITY;
+  #boundCause: BoundCause | undefined;
   #lastId = 0;
   #silence = 0;
   #stderr = "";
   #lastWords: Extract<FromSandbox, { type: "dying" }> | undefined;
   #killedBecause: string | undefined;
 
-  constructor(how: Launch) {
+  constructor(how: Launch, isSolitary: boolean, onResize: () => void) {
+    this.isSolitary = isSolitary;
+    this.#onResize = onResize;
     const child = launch(how);
     if (!child.stdio) {
       // Node says so again in an event, which would end the host if nothing listened.
@@ -89,7 +124,7 @@ export class Child {
     child.on("error", (error) => this.kill(error.message));
     this.ended = new Promise((resolve) => {
       child.on("close", (status, signal) => {
-        this.#bury(signal ?? `status ${status}`);
+        this.#onExit(signal ?? `status ${status}`);
         resolve();
       });
     });
@@ -100,6 +135,23 @@ export class Child {
     return this.#attempts.size;
   }
 
+  get runs(): Footprint[] {
+    return [...this.#attempts.values()];
+  }
+
+  /** It holds a run that will end by itself. */
+  get hasPassingRun(): boolean {
+    return this.#attempts.values().some(({ isLasting }) => !isLasting);
+  }
+
+  /** Ends the process once it has had no run for so long. */
+  keepFor(ms: number): this {
+    if (this.#idle?.ms === ms) return this;
+    clearTimeout(this.#idle?.timer);
+    this.#idle = { ms, timer: setTimeout(() => this.load === 0 && this.kill(), ms).unref() };
+    return this;
+  }
+
   /** Returns a way to cancel the attempt. */
   start(attempt: Attempt): () => void {
     // An id has to fit a cell of shared memory.
@@ -107,10 +159,39 @@ export class Child {
     const id = this.#lastId;
     this.#send({ type: "run", id, job: attempt.job });
     if (this.#attempts.size === 0) this.#silence = 0;
-    this.#attempts.set(id, attempt);
+    this.#attempts.set(id, {
+      ...attempt,
+      id,
+      isLasting: attempt.job.lasting === true,
+      grown: 0,
+      hasParked: false,
+      isGivingWay: false,
+    });
     this.#reader.maxBytes = Math.max(this.#reader.maxBytes, largestReply(attempt.job.limits));
     this.#monitor.ref();
     return () => this.#send({ type: "cancel", id });
+  }
+
+  /** Ends an attempt for the sake of its memory. */
+  evict(id: number): void {
+    const attempt = this.#attempts.get(id);
+    if (attempt) attempt.isGivingWay = true;
+    this.#send({ type: "cancel", id });
+  }
+
+  forget(runtime: string): void {
+    this.#send({ type: "forget", runtime });
+  }
+
+  trim(): void {
+    if (performance.now() - this.#trimmedAt < TRIM_MS) return;
+    this.#trimmedAt = performance.now();
+    this.#send({ type: "forget" });
+  }
+
+  killForMemory(cause: BoundCause): void {
+    this.#boundCause = cause;
+    this.kill("the pool's memory ran out");
   }
 
   kill(because?: string): void {
@@ -153,9 +234,15 @@ export class Child {
         this.#lastWords = untrusted;
         this.kill();
         break;
-      // These two travel apart from the run's reply, and may come after it.
+      case "memory":
+        this.#resize(untrusted);
+        break;
+      // These three travel apart from the run's reply, and may come after it.
+      case "slow":
+        this.#attempts.get(untrusted.id)?.onSlow();
+        break;
       case "parked":
-        this.#attempts.get(untrusted.id)?.onParked();
+        this.#park(this.#attempts.get(untrusted.id));
         break;
       case "ask":
         void this.#answer(untrusted);
@@ -164,19 +251,37 @@ export class Child {
         this.#attempts.get(untrusted.id)?.onOutput(untrusted.writes);
         break;
       case "reply":
-        this.#take(untrusted.id).onReply(untrusted.reply);
+        this.#finish(untrusted);
         break;
       default:
         throw new TypeError("it is of no known type");
     }
   }
 
-  #take(id: number): Attempt {
+  #resize({ resident, grown }: Extract<FromSandbox, { type: "memory" }>): void {
+    this.resident = byteCount(resident);
+    for (const [id, bytes] of grown) {
+      const attempt = this.#attempts.get(id);
+      if (attempt) attempt.grown += byteCount(bytes);
+    }
+    this.#onResize();
+  }
+
+  #park(attempt: (Attempt & Footprint) | undefined): void {
+    if (!attempt) return;
+    attempt.hasParked = true;
+    attempt.onParked();
+  }
+
+  #finish({ id, reply }: Extract<FromSandbox, { type: "reply" }>): void {
     const attempt = this.#attempts.get(id);
     if (!attempt) throw new TypeError("it fits no run");
     this.#attempts.delete(id);
-    if (this.#attempts.size === 0 && this.alive) this.#monitor.unref();
-    return attempt;
+    if (this.#attempts.size === 0 && this.alive) {
+      this.#monitor.unref();
+      this.#idle?.timer.refresh();
+    }
+    attempt.onReply(reply, attempt);
   }
 
   async #answer({ id, serial, question }: Extract<FromSandbox, { type: "ask" }>): Promise<void> {
@@ -193,22 +298,27 @@ export class Child {
     if (++this.#silence > (this.started ? SILENT_PULSES : STARTING_PULSES)) this.kill("it stopped responding");
   }
 
-  #bury(how: string): void {
+  #onExit(how: string): void {
     this.alive = false;
     clearInterval(this.#monitor);
-    const attempts = [...this.#attempts];
-    this.#attempts.clear();
+    clearTimeout(this.#idle?.timer);
     const detail = this.#killedBecause ?? (this.#stderr.trim() || `it ended with ${how}`);
     const cause = this.#cause();
+    const attempts = [...this.#attempts.values()];
+    this.#attempts.clear();
     this.#starting.resolve(detail);
-    for (const [id, attempt] of attempts) {
-      const guilty =
-        this.#lastWords?.id === id || (cause === "MEMORY_LIMIT" && !this.#lastWords && attempts.length === 1);
-      attempt.onDeath({ cause, guilty, detail });
+    const isOutOfMemory = cause === "PAST_BOUND" || (cause === "MEMORY_LIMIT" && !this.#lastWords);
+    for (const attempt of attempts) {
+      const guilty = this.#lastWords?.id === attempt.id || (isOutOfMemory && attempts.length === 1);
+      attempt.onDeath({ cause, guilty, detail }, attempt);
     }
   }
 
   #cause(): Death["cause"] {
+    if (this.#boundCause) return this.#boundCause;
+    // A run that was told to give way and did not stop is ended with its process.
+    if (this.#lastWords?.cause === "TIMEOUT" && this.#attempts.get(this.#lastWords.id ?? 0)?.isGivingWay)
+      return "GAVE_WAY";
     if (!this.started) return "SANDBOX_UNAVAILABLE";
     if (this.#lastWords) return this.#lastWords.cause === "TIMEOUT" ? "TIMEOUT" : "MEMORY_LIMIT";
     return V8_OUT_OF_MEMORY.test(this.#stderr) ? "MEMORY_LIMIT" : "SANDBOX_CRASHED";

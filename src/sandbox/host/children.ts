@@ -1,45 +1,39 @@
 import fs from "node:fs";
-import type { SandboxOptions } from "../types.ts";
+import type { View } from "../types.ts";
 import { Child } from "./child.ts";
-import { findBubblewrap } from "./launch.ts";
+import type { Jail } from "./jail.ts";
+import type { MemoryBound } from "./memory-bound.ts";
 import { isSameRegion, type Region, regionOf } from "./region.ts";
 
-/** How long a process, other than the shared one, is kept with none in it. */
+/** How long a process, other than the shared one, is kept with no run in it. */
 const LINGER_MS = 5000;
 /** With this many of them idle, a new one takes the place of the oldest. */
 const MAX_IDLE = 4;
 
-function endWhenIdle(child: Child): NodeJS.Timeout {
-  const linger: NodeJS.Timeout = setTimeout(() => (child.load > 0 ? linger.refresh() : child.kill()), LINGER_MS);
-  return linger.unref();
+/** What a pool's processes have in common. */
+export interface Commons {
+  threads: number;
+  jail: Jail;
+  bound: MemoryBound;
 }
 
-/** The sandbox processes: one that runs share, and others that hold one run each. Each starts when it is needed. */
+/** The processes with one view: one that runs share, and others that hold one run each. Each starts when needed. */
 export class Children {
-  readonly #root: string;
-  readonly #threads: number;
-  readonly #required: boolean;
-  readonly #all = new Map<Child, { jailed: boolean; region: Region; linger?: NodeJS.Timeout; isRetired?: boolean }>();
+  /** How long the shared process is kept with no run in it. */
+  idleMs: number;
+  readonly #view: View;
+  readonly #commons: Commons;
+  readonly #all = new Map<Child, { isJailed: boolean; region: Region; isRetired?: boolean }>();
   /** That of the shared process. */
   readonly #region = regionOf({}, process.env.TZ);
-  #bubblewrap: string | undefined;
-  #bubblewrapWorks = false;
   #shared: Child | undefined;
-  /** Which folder stood at the workspace's path when the processes that take runs were started. */
-  #folder: string | undefined;
-  /** Why processes start without bubblewrap, if they do. */
-  unjailedBecause: string;
+  /** Which folders stood at the view's paths when the processes that take runs were started. */
+  #folders: string | undefined;
 
-  constructor(root: string, threads: number, bubblewrap: SandboxOptions["bubblewrap"]) {
-    this.#root = root;
-    this.#threads = threads;
-    this.#required = bubblewrap === "required";
-    this.#bubblewrap = bubblewrap === "off" ? undefined : findBubblewrap();
-    this.unjailedBecause = bubblewrap === "off" ? "It is turned off." : "There is no bwrap on PATH.";
-  }
-
-  get jailed(): boolean {
-    return this.#bubblewrap !== undefined;
+  constructor(view: View, commons: Commons, idleMs: number) {
+    this.#view = view;
+    this.#commons = commons;
+    this.idleMs = idleMs;
   }
 
   /** Whether the shared process has the time zone and the locale that these variables ask for. */
@@ -48,36 +42,28 @@ export class Children {
   }
 
   shared(): Child {
-    this.#followRoot();
-    if (!this.#shared?.alive) this.#shared = this.#start(this.#threads, this.#region);
-    return this.#shared;
+    this.#followFolders();
+    if (!this.#shared?.alive) this.#shared = this.#start(this.#region, false);
+    return this.#shared.keepFor(this.idleMs);
   }
 
   solitary(env: Record<string, string>): Child {
-    this.#followRoot();
+    this.#followFolders();
     const region = regionOf(env, this.#region.timeZone);
-    const idle = [...this.#all].filter(([child, { linger }]) => linger && child.alive && child.load === 0);
-    for (const [child, kept] of idle) {
-      if (kept.isRetired || !isSameRegion(kept.region, region)) continue;
-      kept.linger?.refresh();
-      return child;
-    }
-    if (idle.length >= MAX_IDLE) idle[0]?.[0].kill();
-    const child = this.#start(1, region);
-    this.#all.set(child, { jailed: this.jailed, region, linger: endWhenIdle(child) });
-    return child;
+    const idle = [...this.#all].filter(([child]) => child.isSolitary && child.alive && child.load === 0);
+    const [kept] = idle.find(([, state]) => !state.isRetired && isSameRegion(state.region, region)) ?? [];
+    if (!kept && idle.length >= MAX_IDLE) idle[0]?.[0].kill();
+    return (kept ?? this.#start(region, true)).keepFor(Math.min(LINGER_MS, this.idleMs));
   }
 
-  /**
-   * Told that a process never started, says whether the next one would be started differently. Bubblewrap is given up
-   * only if it has never worked, so no guest can bring that about.
-   */
+  /** Told that a process never started, says whether the next one would be started differently. */
   fallBack(child: Child, detail: string): boolean {
-    const worked = this.#bubblewrapWorks || [...this.#all].some(([other, { jailed }]) => jailed && other.started);
-    if (this.#required || worked || !this.#all.get(child)?.jailed) return false;
-    this.#bubblewrap = undefined;
-    this.unjailedBecause = `It does not work here: ${detail}`;
-    return true;
+    return this.#all.get(child)?.isJailed === true && this.#commons.jail.giveUp(detail);
+  }
+
+  /** Has every process drop what it keeps for a runtime. */
+  forget(runtime: string): void {
+    for (const child of this.#all.keys()) child.forget(runtime);
   }
 
   async close(): Promise<void> {
@@ -87,29 +73,40 @@ export class Children {
   }
 
   /** Bubblewrap mounts a folder, not a path. Once another folder has the path, the processes only finish their runs. */
-  #followRoot(): void {
-    const stats = fs.statSync(this.#root, { throwIfNoEntry: false });
-    if (!stats?.isDirectory()) throw new Error("The workspace's folder has been moved or deleted.");
-    const folder = `${stats.dev}:${stats.ino}:${stats.birthtimeMs}`;
-    if (folder === this.#folder) return;
-    this.#folder = folder;
+  #followFolders(): void {
+    const { root, folders } = this.#view;
+    const identities = folders.map(identityOf);
+    if (root !== undefined) {
+      identities.push(identityOf(root));
+      if (!identities.at(-1)) throw new Error("The workspace's folder has been moved or deleted.");
+    }
+    if (identities.join() === this.#folders) return;
+    this.#folders = identities.join();
     this.#shared = undefined;
     for (const [child, state] of this.#all) {
       state.isRetired = true;
       if (child.load === 0) child.kill();
-      else state.linger ??= endWhenIdle(child);
+      else child.keepFor(LINGER_MS);
     }
   }
 
-  #start(threads: number, region: Region): Child {
-    const { jailed } = this;
-    const child = new Child({ root: this.#root, threads, bubblewrap: this.#bubblewrap, ...region });
-    this.#all.set(child, { jailed, region });
-    void child.ended.then(() => {
-      this.#bubblewrapWorks ||= jailed && child.started;
-      clearTimeout(this.#all.get(child)?.linger);
-      this.#all.delete(child);
+  #start(region: Region, isSolitary: boolean): Child {
+    const { jail, bound } = this.#commons;
+    const { bubblewrap } = jail;
+    const threads = isSolitary ? 1 : this.#commons.threads;
+    const how = { ...this.#view, ...region, threads, boundMb: bound.memoryMb, bubblewrap };
+    const child = new Child(how, isSolitary, () => bound.balance());
+    this.#all.set(child, { isJailed: bubblewrap !== undefined, region });
+    bound.add(child);
+    void child.confinement.then(() => {
+      jail.hasWorked ||= bubblewrap !== undefined && child.started;
     });
+    void child.ended.then(() => this.#all.delete(child));
     return child;
   }
+}
+
+function identityOf(folder: string): string | undefined {
+  const stats = fs.statSync(folder, { throwIfNoEntry: false });
+  return stats?.isDirectory() ? `${stats.dev}:${stats.ino}:${stats.birthtimeMs}` : undefined;
 }

@@ -4,9 +4,11 @@ import type { Job, Reply } from "../../protocol/job.ts";
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import type { Diagnosis, Sandbox } from "../types.ts";
 import type { Children } from "./children.ts";
+import type { Jail } from "./jail.ts";
+import { seccompFilter } from "./seccomp.ts";
 
 const PROBE: Job = {
-  workspace: { id: "doctor", inMemory: false },
+  workspace: { id: "doctor", inMemory: true },
   actor: "doctor",
   program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: "export default typeof SharedArrayBuffer" },
   argv: [],
@@ -20,12 +22,14 @@ const PROBE: Job = {
 };
 
 /** Runs a guest, and reports on the process that it ran in. */
-export async function diagnose(sandbox: Sandbox, children: Children): Promise<Diagnosis> {
+export async function diagnose(sandbox: Sandbox, children: Children, jail: Jail): Promise<Diagnosis> {
   const { error, value } = (await sandbox.run(PROBE, { attempt: () => () => defaultGate().spec })) as Reply;
   const confinement = error ? error.message : await children.shared().confinement;
   if (typeof confinement === "string")
     return { ok: false, layers: [{ name: "isolate", on: false, detail: confinement }] };
-  const { jailed, unjailedBecause } = children;
+  const jailed = jail.bubblewrap !== undefined;
+  const filtered = jailed && seccompFilter() !== undefined;
+  const whyUnfiltered = jailed ? `There is no filter for ${process.arch}.` : "It needs bubblewrap.";
   const layers: [name: string, on: boolean, detail: string][] = [
     ["isolate", true, "Each run has a fresh V8 context, a memory limit and a deadline."],
     ["no shared memory", value === '"undefined"', "Guests have no SharedArrayBuffer to build a fine clock from."],
@@ -33,7 +37,8 @@ export async function diagnose(sandbox: Sandbox, children: Children): Promise<Di
     ["empty environment", confinement.emptyEnvironment, "The process gets none of the host's variables."],
     ["no core dumps", true, "A crash writes no memory to disk."],
     ["permission model", confinement.permissionModel, "Node lets the process write no file and start no program."],
-    ["bubblewrap", jailed, jailed ? "No network, and a read-only view of only what it needs." : unjailedBecause],
+    ["seccomp", filtered, filtered ? "No sockets, new processes, ptrace, io_uring or namespaces." : whyUnfiltered],
+    ["bubblewrap", jailed, jailed ? "No network, and a read-only view of only what it needs." : jail.whyOff],
   ];
   return { ok: true, layers: layers.map(([name, on, detail]) => ({ name, on, detail })) };
 }

@@ -1,70 +1,121 @@
 import { ActorCounts } from "../actor-counts.ts";
-import { FairQueue } from "../fair-queue.ts";
+import type { MemoryBound } from "./memory-bound.ts";
+import { type Party, WaitingRoom } from "./waiting-room.ts";
 
 export interface Capacity {
   /** Runs that may execute at once. One that has parked no longer counts. */
   executing: number;
   executingPerActor: number;
+  /** How many more may execute while all of those are slow, for actors with nothing executing. */
+  extra: number;
   /** Runs that may be under way, parked or not. */
   held: number;
+  heldPerRuntime: number;
   heldPerActor: number;
 }
 
-/** A run's place in a lane. Both calls may be repeated. */
+/** A run's place in a lane. Its calls may be repeated. */
 export interface Seat {
+  /** The seat is lent for a moment only, in case that is all that the run needs. */
+  readonly isTrial: boolean;
+  /** The run has executed for a while, and may go on to its deadline. */
+  slow(): void;
   park(): void;
   leave(): void;
 }
 
-export type Starter = (seat: Seat) => void;
+export interface Applicant extends Party {
+  mayHaveTrial: boolean;
+  start(seat: Seat): void;
+}
+
+const TRIAL_SEATS = 2;
+
+/** Runs, counted by their actor and by their runtime. */
+class Tally {
+  readonly owners = new ActorCounts();
+  readonly runtimes = new ActorCounts();
+
+  count({ owner, runtime }: Party): () => void {
+    const uncounts = [this.owners.count(owner), this.runtimes.count(runtime)];
+    return () => {
+      for (const uncount of uncounts) uncount();
+    };
+  }
+}
 
 /** Starts runs as room comes free. No actor can take all of it, and those that wait take turns. */
 export class Lane {
-  readonly queue = new FairQueue<{ actor: string; start: Starter }>();
+  readonly queue = new WaitingRoom<Applicant>();
   readonly #capacity: Capacity;
-  readonly #executing = new ActorCounts();
-  readonly #held = new ActorCounts();
+  readonly #bound: MemoryBound;
+  readonly #executing = new Tally();
+  readonly #held = new Tally();
+  readonly #slow = new Set<Seat>();
+  readonly #trials = new Set<Seat>();
 
-  constructor(capacity: Capacity) {
+  constructor(capacity: Capacity, bound: MemoryBound) {
     this.#capacity = capacity;
+    this.#bound = bound;
   }
 
-  /** Starts the run now, or else queues it and returns a way to take it out again. */
-  join(actor: string, start: Starter): (() => void) | undefined {
-    if (this.#hasRoom() && this.#mayGo(actor)) return void this.#seat(actor, start);
-    const waiting = { actor, start };
-    this.queue.add(actor, waiting);
-    return () => this.queue.delete(actor, waiting);
+  /** The run starts now, or else waits in `queue`. */
+  join(applicant: Applicant): void {
+    this.queue.add(applicant);
+    this.#fill();
   }
+
+  readonly #fill = (): void => {
+    while (!this.queue.isEmpty && this.#hasRoom() && this.#bound.admits(this.#fill)) {
+      const next = this.queue.take((applicant) => this.#offer(applicant) !== undefined);
+      if (!next) return;
+      this.#seat(next, this.#offer(next) === "trial");
+    }
+  };
 
   #hasRoom(): boolean {
-    return this.#executing.total < this.#capacity.executing && this.#held.total < this.#capacity.held;
+    const { executing, extra, held } = this.#capacity;
+    const seats = this.#slow.size < executing ? executing : executing + extra;
+    return this.#executing.owners.total < seats && this.#held.owners.total < held;
   }
 
-  #mayGo(actor: string): boolean {
-    const { executingPerActor, heldPerActor } = this.#capacity;
-    return this.#executing.of(actor) < executingPerActor && this.#held.of(actor) < heldPerActor;
+  /**
+   * Those that hold several threads cannot keep another waiting. But a deadline is in wall time, so each further run
+   * that executes shortens them all: once as many actors execute as there are threads, a newcomer gets only a trial.
+   */
+  #offer({ owner, runtime, mayHaveTrial }: Applicant): "seat" | "trial" | undefined {
+    const { executing, executingPerActor, heldPerActor, heldPerRuntime } = this.#capacity;
+    const { owners, runtimes } = this.#executing;
+    if (this.#held.owners.of(owner) >= heldPerActor || this.#held.runtimes.of(runtime) >= heldPerRuntime) return;
+    if (owners.total < executing) return owners.of(owner) < executingPerActor ? "seat" : undefined;
+    if (owners.of(owner) > 0) return;
+    if ((runtimes.of(runtime) > 0 ? owners : runtimes).size < executing) return "seat";
+    return mayHaveTrial && this.#trials.size < TRIAL_SEATS ? "trial" : undefined;
   }
 
-  #seat(actor: string, start: Starter): void {
-    const stopExecuting = this.#executing.count(actor);
-    const stopHolding = this.#held.count(actor);
-    const park = (): void => {
-      stopExecuting();
-      this.#fill();
+  #seat(applicant: Applicant, isTrial: boolean): void {
+    const stopExecuting = this.#executing.count(applicant);
+    const stopHolding = this.#held.count(applicant);
+    let isExecuting = true;
+    const seat: Seat = {
+      isTrial,
+      slow: () => {
+        if (isExecuting) this.#slow.add(seat);
+        this.#fill();
+      },
+      park: () => {
+        isExecuting = false;
+        stopExecuting();
+        this.#slow.delete(seat);
+        this.#trials.delete(seat);
+        this.#fill();
+      },
+      leave: () => {
+        stopHolding();
+        seat.park();
+      },
     };
-    const leave = (): void => {
-      stopHolding();
-      park();
-    };
-    start({ park, leave });
-  }
-
-  #fill(): void {
-    while (this.#hasRoom()) {
-      const next = this.queue.take((actor) => this.#mayGo(actor));
-      if (!next) return;
-      this.#seat(next.actor, next.start);
-    }
+    if (isTrial) this.#trials.add(seat);
+    applicant.start(seat);
   }
 }

@@ -1,20 +1,24 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
+import type { Socket } from "node:net";
 import path from "node:path";
 import { packageFile } from "../../util/package.ts";
 import { type ProcessSetting, SEMI_SPACE_MB } from "../process/setting.ts";
+import type { View } from "../types.ts";
 import type { Region } from "./region.ts";
+import { seccompFilter } from "./seccomp.ts";
 
 /** How a sandbox process is confined: everything that stands between an escaped guest and the machine. */
 
-export interface Launch extends Region {
-  root: string;
+export interface Launch extends Region, View {
   threads: number;
+  boundMb: number;
   /** The path of `bwrap`, to run under it. */
   bubblewrap: string | undefined;
 }
 
+const SECCOMP_FD = 4;
 const SYSTEM_LIBRARIES = ["/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache"];
 const NO_CORE_DUMPS = ["/bin/sh", "-c", 'ulimit -c 0 && exec "$@"', "sh"];
 // The shell and bubblewrap each set variables of their own.
@@ -29,10 +33,10 @@ export function findBubblewrap(): string | undefined {
     .find((file) => path.isAbsolute(file) && fs.existsSync(file));
 }
 
-export function launch({ root, threads, bubblewrap, timeZone, locale }: Launch): ChildProcess {
-  const { entries, folders } = dependencies();
-  const own = [packageFile("dist"), ...folders];
-  const setting: ProcessSetting = { root, threads, timeZone, ...entries };
+export function launch({ root, folders, threads, boundMb, bubblewrap, timeZone, locale }: Launch): ChildProcess {
+  const { entries, files } = dependencies();
+  const readable = [packageFile("dist"), ...files, ...folders, ...(root === undefined ? [] : [root])];
+  const setting: ProcessSetting = { root, threads, boundMb, timeZone, ...entries };
   const node = [
     process.execPath,
     "--no-node-snapshot",
@@ -44,31 +48,44 @@ export function launch({ root, threads, bubblewrap, timeZone, locale }: Launch):
     "--allow-worker",
     // After Node 24, the wire to the host counts as network.
     ...(process.allowedNodeEnvironmentFlags.has("--allow-net") ? ["--allow-net"] : []),
-    ...grants(root, own).map((file) => `--allow-fs-read=${file}`),
+    ...grants(readable).map((file) => `--allow-fs-read=${file}`),
     packageFile("dist/sandbox/process.cjs"),
     JSON.stringify(setting),
   ];
-  const jail = bubblewrap ? [bubblewrap, ...jailArguments([...own, root])] : [];
+  const filter = bubblewrap ? seccompFilter() : undefined;
+  const jail = bubblewrap
+    ? [bubblewrap, ...jailArguments(readable), ...(filter ? ["--seccomp", `${SECCOMP_FD}`] : [])]
+    : [];
   // ICU reads the locale as the process starts.
   const environment = [...EMPTY_ENVIRONMENT, ...(locale === undefined ? [] : [`LC_ALL=${locale}`])];
   const [command, ...args] = [...NO_CORE_DUMPS, ...jail, ...environment, ...node];
   // A group of its own, so that Ctrl-C reaches only the host, and one kill reaches all of it.
-  return spawn(command as string, args, {
+  const child = spawn(command as string, args, {
     cwd: "/",
     env: {},
     detached: true,
-    stdio: ["ignore", "ignore", "pipe", "pipe"],
+    stdio: ["ignore", "ignore", "pipe", "pipe", filter ? "pipe" : "ignore"],
   });
+  if (filter) {
+    // Bubblewrap reads to the end, and end() would wait for the host's event loop. So small a write is done at once.
+    const pipe = child.stdio?.[SECCOMP_FD] as Socket | undefined;
+    pipe?.on("error", () => {}).write(filter);
+    pipe?.destroy();
+  }
+  return child;
 }
 
 /**
  * Node 26 forgets the grant on a folder itself once another starts with the same characters, as ours do when we are
  * installed in the workspace. So those inside it are left out, and a neighbour such as `app-tools` shares one with `app`.
  */
-function grants(root: string, own: string[]): string[] {
-  const outside = own.filter((file) => !file.startsWith(path.join(root, path.sep)));
-  const apart = outside.filter((file) => !file.startsWith(root));
-  return [apart.length < outside.length ? `${root}*` : root, ...apart];
+function grants(readable: string[]): string[] {
+  const files = [...new Set(readable)];
+  const shortest = files.filter((file) => !files.some((other) => other !== file && file.startsWith(other)));
+  return shortest.map((file) => {
+    const longer = files.filter((other) => other !== file && other.startsWith(file));
+    return longer.every((other) => other.startsWith(path.join(file, path.sep))) ? file : `${file}*`;
+  });
 }
 
 function jailArguments(readable: string[]): string[] {
@@ -92,10 +109,10 @@ function timeZoneArguments(): string[] {
  * The two packages that the process loads, by their real paths. The host resolves them, because the links by which a
  * package manager leads there are not in the process's view.
  */
-function dependencies(): { entries: Pick<ProcessSetting, "piscina" | "addon">; folders: string[] } {
+function dependencies(): { entries: Pick<ProcessSetting, "piscina" | "addon">; files: string[] } {
   const ours = createRequire(packageFile("package.json"));
   const piscina = ours.resolve("piscina");
   const isolatedVm = ours.resolve("isolated-vm");
   const addon: string = createRequire(isolatedVm)("node-gyp-build").path(path.dirname(isolatedVm));
-  return { entries: { piscina, addon }, folders: [path.join(piscina, "../.."), addon] };
+  return { entries: { piscina, addon }, files: [path.join(piscina, "../.."), addon] };
 }

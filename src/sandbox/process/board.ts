@@ -20,6 +20,10 @@ export function claimRow(board: SharedArrayBuffer): number {
   return Atomics.add(new Int32Array(board, 0, 1), 0, 1);
 }
 
+export function claimedRows(board: SharedArrayBuffer): number {
+  return Atomics.load(new Int32Array(board, 0, 1), 0);
+}
+
 export class Row {
   readonly #cells: Float64Array;
   readonly #bell: Int32Array;

@@ -1,9 +1,9 @@
 import net from "node:net";
 import { encodeFrame, FrameReader, type ToSandbox, WIRE_FD } from "../../protocol/frames.ts";
-import { createBoard, Row } from "./board.ts";
+import { claimedRows, createBoard, Row } from "./board.ts";
 import { createOutputBuffer, OutputReader } from "./output-buffer.ts";
 import { Pool } from "./pool.ts";
-import type { ProcessSetting } from "./setting.ts";
+import { EXTRA_THREADS, type ProcessSetting } from "./setting.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** The sandbox process's main thread: it passes messages between the host and the pool, and keeps watch. */
@@ -28,15 +28,16 @@ const emptyEnvironment = Object.keys(process.env).length === 0;
 const permissionModel = process.permission?.has("fs.write") === false && !process.permission.has("child");
 if (setting.timeZone !== undefined) process.env.TZ = setting.timeZone;
 
-const board = createBoard(setting.threads);
-const rows = Array.from({ length: setting.threads }, (_, index) => new Row(board, index));
+const maxThreads = setting.threads * (1 + EXTRA_THREADS);
+const board = createBoard(maxThreads);
+const rows = Array.from({ length: maxThreads }, (_, index) => new Row(board, index));
 const outputs = rows.map(createOutputBuffer);
 const outputReaders = outputs.map((buffer) => new OutputReader(buffer));
-const pool = new Pool({ ...setting, board, outputs }, rows, send);
+const pool = new Pool({ ...setting, board, outputs }, rows, { send, isSlow: (id) => watchdog.isSlow(id) });
 const wire = new net.Socket({ fd: WIRE_FD });
-const watchdog = new Watchdog(rows, {
+const watchdog: Watchdog = new Watchdog(rows, {
   poll: send,
-  pulse: () => send(encodeFrame({ type: "pulse" })),
+  tell: (message) => send(encodeFrame(message)),
   die(lastWords) {
     send(encodeFrame(lastWords), die);
     setTimeout(die, LAST_WORDS_MS);
@@ -46,7 +47,7 @@ const watchdog = new Watchdog(rows, {
 /** Sends all that guests have printed, and then the frame, so that the host learns of both in their order. */
 function send(frame?: Uint8Array, onSent?: () => void): void {
   wire.cork();
-  for (const reader of outputReaders) {
+  for (const reader of outputReaders.slice(0, claimedRows(board))) {
     for (const [id, writes] of reader.take()) wire.write(encodeFrame({ type: "output", id, writes }));
   }
   if (frame) wire.write(frame, onSent);
@@ -54,6 +55,10 @@ function send(frame?: Uint8Array, onSent?: () => void): void {
 }
 
 function receive(message: ToSandbox): void {
+  if (message.type === "forget") {
+    pool.tellAll(message);
+    return;
+  }
   if (message.type !== "run") {
     if (message.type === "cancel") watchdog.cancel(message.id);
     pool.tell(message);

@@ -8,7 +8,7 @@ import { ActorCounts } from "../actor-counts.ts";
 import type { Row } from "./board.ts";
 import type { WorkerSetting } from "./setting.ts";
 
-export interface Task {
+export interface Assignment {
   id: number;
   job: Job;
 }
@@ -26,7 +26,13 @@ export interface FromWorker {
   parked?: number;
 }
 
+export type ToRun = Extract<ToSandbox, { type: "answer" | "cancel" }>;
 export type ToWorker = Exclude<ToSandbox, { type: "run" }>;
+
+interface Surroundings {
+  send(frame?: Uint8Array): void;
+  isSlow(id: number): boolean;
+}
 
 interface Thread {
   /** Its runs that have not yet parked or ended. */
@@ -47,20 +53,24 @@ const BACK_TO_BACK_RUNS = 20;
 /** Piscina, set up so that a run that waits holds no thread, and a run that spins holds only its own. */
 export class Pool {
   readonly #piscina: piscina.Piscina;
+  readonly #usualThreads: number;
   readonly #maxThreads: number;
+  readonly #isSlow: Surroundings["isSlow"];
   readonly #threads = new Map<number, Thread>();
   /** Each run under way, with its thread once it has one. */
   readonly #placed = new Map<number, { thread: Thread; release(): void } | undefined>();
   #foundPreparing = 0;
 
-  constructor(setting: WorkerSetting, rows: Row[], send: (frame?: Uint8Array) => void) {
+  constructor(setting: WorkerSetting, rows: Row[], { send, isSlow }: Surroundings) {
     const { Piscina } = createRequire(import.meta.url)(setting.piscina) as typeof piscina;
-    this.#maxThreads = setting.threads;
+    this.#usualThreads = setting.threads;
+    this.#maxThreads = rows.length;
+    this.#isSlow = isSlow;
     this.#piscina = new Piscina({
       filename: packageFile("dist/sandbox/worker.cjs"),
       workerData: setting,
       minThreads: 1,
-      maxThreads: setting.threads,
+      maxThreads: rows.length,
       // Ending a worker while it holds an isolate can hang.
       idleTimeout: Number.POSITIVE_INFINITY,
       concurrentTasksPerWorker: 10_000,
@@ -83,7 +93,7 @@ export class Pool {
   }
 
   /** Resolves to the frame that holds the reply. Rejects only if a worker broke. */
-  async run({ id, job }: Task): Promise<Uint8Array> {
+  async run({ id, job }: Assignment): Promise<Uint8Array> {
     this.#placed.set(id, undefined);
     try {
       return await this.#piscina.run({ id, job, [QUEUE_OPTIONS]: { id, actor: ownerOf(job) } });
@@ -93,7 +103,11 @@ export class Pool {
     }
   }
 
-  tell(message: ToWorker): void {
+  tellAll(message: ToWorker): void {
+    for (const { port } of this.#threads.values()) void port.promise.then((port) => port.postMessage(message));
+  }
+
+  tell(message: ToRun): void {
     if (!this.#placed.has(message.id)) return;
     const thread = this.#placed.get(message.id)?.thread;
     void thread?.port.promise.then((port) => {
@@ -117,12 +131,13 @@ export class Pool {
   #place({ id, actor }: { id: number; actor: string }, workers: Worker[]): Worker | null {
     // A parked run may wake and spin, so one thread is always kept clear of an actor's runs.
     const own = workers.filter((worker) => this.#thread(worker.id).held.of(actor) > 0);
-    const open = own.length > 0 && own.length >= this.#maxThreads - 1 ? own : workers;
+    const open = own.length > 0 && own.length >= this.#usualThreads - 1 ? own : workers;
     const waits = open.map((worker) => expectedWait(this.#thread(worker.id)));
     const least = Math.min(...waits);
     // Runs that come back to back go faster on two threads: one makes the next context while the other runs.
     const backToBack = least === PREPARING && workers.length === 1 && ++this.#foundPreparing > BACK_TO_BACK_RUNS;
-    if ((least >= SHARED || backToBack) && open === workers && workers.length < this.#maxThreads) return null;
+    const wantsThread = workers.length < this.#usualThreads ? least >= SHARED || backToBack : this.#areAllHeld(workers);
+    if (wantsThread && open === workers && workers.length < this.#maxThreads) return null;
     const worker = open[waits.indexOf(least)] as Worker;
     const thread = this.#thread(worker.id);
     const uncount = thread.held.count(actor);
@@ -133,6 +148,14 @@ export class Pool {
     thread.active.add(id);
     this.#placed.set(id, { thread, release });
     return worker;
+  }
+
+  /** No thread will soon be free: each has a run that has not parked, or a slow one that has woken. */
+  #areAllHeld(workers: Worker[]): boolean {
+    return workers.every(({ id }) => {
+      const { active, row } = this.#thread(id);
+      return active.size > 0 || (row?.deadline && this.#isSlow(row.run));
+    });
   }
 }
 

@@ -1,8 +1,10 @@
 /** All that a sandbox process is told when it starts. */
 export interface ProcessSetting {
-  /** The workspace's real path. */
-  root: string;
+  /** The workspace's real path, unless the process serves workspaces in memory. */
+  root: string | undefined;
   threads: number;
+  /** The bound on the memory of the pool that the process is in. */
+  boundMb: number;
   timeZone: string | undefined;
   /** Piscina's entry file. */
   piscina: string;
@@ -18,3 +20,6 @@ export interface WorkerSetting extends ProcessSetting {
 
 /** V8's `--max-semi-space-size` for the process. */
 export const SEMI_SPACE_MB = 16;
+
+/** For each of its `threads`, how many more a process may start while those are held by slow runs. */
+export const EXTRA_THREADS = 3;

@@ -6,6 +6,10 @@ const POLL_MS = 5;
 /** isolated-vm gets this long past a deadline to stop the guest by itself. */
 const TIMEOUT_GRACE_MS = 400;
 const CANCEL_GRACE_MS = 150;
+/** A run that has executed at this many polls is slow. */
+const SLOW_POLLS = 10;
+/** The host is told of each such change in the process's size. */
+const REPORT_BYTES = 2 * MB;
 
 /** We promise three times the limit plus 128 MB. The rest is for what a guest can allocate between two polls. */
 function allowanceOf({ memoryMb }: Limits): number {
@@ -18,6 +22,7 @@ interface Watched {
   grown: number;
   /** The part of that during which no other run did. */
   grownAlone: number;
+  polls: number;
   cancelledAt?: number;
 }
 
@@ -26,7 +31,7 @@ type LastWords = Extract<FromSandbox, { type: "dying" }>;
 interface Actions {
   /** Called every few milliseconds while a run lasts. */
   poll(): void;
-  pulse(): void;
+  tell(message: FromSandbox): void;
   die(lastWords: LastWords): void;
 }
 
@@ -41,6 +46,9 @@ export class Watchdog {
   readonly #actions: Actions;
   #timer: NodeJS.Timeout | undefined;
   #resident = 0;
+  #reported = 0;
+  /** Each run's equal share in the growth since then. */
+  readonly #shares = new Map<number, number>();
   #pulsedAt = 0;
 
   constructor(rows: Row[], actions: Actions) {
@@ -50,7 +58,7 @@ export class Watchdog {
   }
 
   watch(id: number, limits: Limits): void {
-    this.#runs.set(id, { allowance: allowanceOf(limits), grown: 0, grownAlone: 0 });
+    this.#runs.set(id, { allowance: allowanceOf(limits), grown: 0, grownAlone: 0, polls: 0 });
     if (this.#timer) return;
     this.#resident = process.memoryUsage.rss();
     this.#timer = setInterval(() => this.#poll(), POLL_MS);
@@ -63,20 +71,48 @@ export class Watchdog {
 
   forget(id: number): void {
     this.#runs.delete(id);
+    this.#shares.delete(id);
+  }
+
+  isSlow(id: number): boolean {
+    return (this.#runs.get(id)?.polls ?? 0) >= SLOW_POLLS;
   }
 
   #poll(): void {
     const now = clock();
-    const lastWords = this.#overdue(now) ?? this.#overgrown();
+    const executed = this.#executed();
+    const lastWords = this.#overdue(now) ?? this.#overgrown(executed);
     if (lastWords) this.#actions.die(lastWords);
-    else this.#actions.poll();
+    else this.#report(executed);
     if (now - this.#pulsedAt >= PULSE_MS) {
       this.#pulsedAt = now;
-      this.#actions.pulse();
+      this.#actions.tell({ type: "pulse" });
       if (this.#runs.size > 0) return;
       clearInterval(this.#timer);
       this.#timer = undefined;
     }
+  }
+
+  /** The runs that have executed since the last poll. */
+  #executed(): number[] {
+    const rows = this.#rows.filter((row, index) => {
+      const seen = this.#turnsSeen[index];
+      this.#turnsSeen[index] = row.turns;
+      return row.deadline !== 0 || row.turns !== seen;
+    });
+    return rows.map(({ run }) => run);
+  }
+
+  #report(executed: number[]): void {
+    this.#actions.poll();
+    for (const id of executed) {
+      const run = this.#runs.get(id);
+      if (run && ++run.polls === SLOW_POLLS) this.#actions.tell({ type: "slow", id });
+    }
+    if (Math.abs(this.#resident - this.#reported) < REPORT_BYTES) return;
+    this.#reported = this.#resident;
+    this.#actions.tell({ type: "memory", resident: this.#resident, grown: [...this.#shares] });
+    this.#shares.clear();
   }
 
   #overdue(now: number): LastWords | undefined {
@@ -93,18 +129,14 @@ export class Watchdog {
   }
 
   /** Memory belongs to the process, not to a run, so growth is charged to every run that executed while it came. */
-  #overgrown(): LastWords | undefined {
+  #overgrown(executed: number[]): LastWords | undefined {
     const resident = process.memoryUsage.rss();
     const growth = resident - this.#resident;
     this.#resident = resident;
-    const executed = this.#rows.filter((row, index) => {
-      const seen = this.#turnsSeen[index];
-      this.#turnsSeen[index] = row.turns;
-      return row.deadline !== 0 || row.turns !== seen;
-    });
-    for (const { run: id } of executed) {
+    for (const id of executed) {
       const run = this.#runs.get(id);
       if (!run) continue;
+      if (growth > 0) this.#shares.set(id, (this.#shares.get(id) ?? 0) + Math.round(growth / executed.length));
       run.grown = Math.max(0, run.grown + growth);
       if (executed.length === 1) run.grownAlone += growth;
       if (run.grown <= run.allowance) continue;

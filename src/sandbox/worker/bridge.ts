@@ -45,7 +45,8 @@ export function bridgeFor(process: GuestProcess, row: Row): Bridge {
 
 function across(error: unknown): ThrownAcross {
   const { name, message, code }: NodeJS.ErrnoException = error instanceof Error ? error : new Error(String(error));
-  return { thrown: { name, message: message.replaceAll(`${setting.root}/`, `${GUEST_ROOT}/`), ...(code && { code }) } };
+  const shown = setting.root === undefined ? message : message.replaceAll(`${setting.root}/`, `${GUEST_ROOT}/`);
+  return { thrown: { name, message: shown, ...(code && { code }) } };
 }
 
 function text(value: unknown): string {

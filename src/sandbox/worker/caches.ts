@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { compileGate } from "../../gate/compile.ts";
 import type { Gate, GateSpec } from "../../gate/types.ts";
 import { type Change, MAX_BASE_BYTES, partsOf } from "../../protocol/changes.ts";
@@ -9,28 +10,30 @@ import { Bench } from "../fs/index.ts";
 
 type Ask = (question: Question) => Promise<unknown>;
 
-const MAX_GATES = 32;
+const MAX_GATES = 128;
 const MAX_BENCH_BYTES = 256 * MB;
 
-const gates = new Map<string, Gate>();
+/** Each key starts with its runtime. */
+const gates = new LRUCache<string, Gate>({ max: MAX_GATES });
 /** Least recently used first. */
 const benches = new Map<string, { bench: Bench; version: number; bytes: number }>();
 let benchBytes = 0;
 
 /** Undefined if the run was cancelled meanwhile. */
-export async function gateFor({ policy }: Job, ask: Ask): Promise<Gate | undefined> {
-  const known = gates.get(policy);
+export async function gateFor({ workspace, policy }: Job, ask: Ask): Promise<Gate | undefined> {
+  const key = `${workspace.id}\0${policy}`;
+  const known = gates.get(key);
   if (known) return known;
   const spec = await ask({ kind: "policy" });
   if (!spec) return undefined;
   const gate = compileGate(spec as GateSpec);
-  if (gates.size >= MAX_GATES) gates.clear();
-  gates.set(policy, gate);
+  gates.set(key, gate);
   return gate;
 }
 
 /** It may be newer than the job asks for. The host then finds the conflict, as it would for a parallel run. */
-export async function benchFor({ id, version }: NonNullable<Job["workbench"]>, ask: Ask): Promise<Bench> {
+export async function benchFor(runtime: string, workbench: NonNullable<Job["workbench"]>, ask: Ask): Promise<Bench> {
+  const [id, version] = [`${runtime}\0${workbench.id}`, workbench.version];
   const copy = benches.get(id) ?? { bench: new Bench(), version: 0, bytes: 0 };
   const bodies = new Map<string, Uint8Array>();
   const catchUp = copy.version < version && (await askInPages({ kind: "changes", since: copy.version }, bodies, ask));
@@ -82,6 +85,12 @@ function lacking(changes: Change[], bodies: Map<string, Uint8Array>, bench: Benc
     }
   }
   return [...digests];
+}
+
+/** Drops the copies of one runtime, or else of all. */
+export function forgetCopies(runtime = ""): void {
+  for (const key of [...gates.keys()]) if (key.startsWith(runtime)) gates.delete(key);
+  for (const key of benches.keys()) if (key.startsWith(runtime)) forget(key);
 }
 
 function forget(id: string): void {

@@ -1,7 +1,7 @@
 import type { MessagePort } from "node:worker_threads";
 import { encodeFrame } from "../../protocol/frames.ts";
 import type { Question } from "../../protocol/job.ts";
-import type { FromWorker, ToWorker } from "../process/pool.ts";
+import type { FromWorker, ToRun } from "../process/pool.ts";
 
 /** One run's line to the host. */
 export class Line {
@@ -37,7 +37,7 @@ export class Line {
     clearTimeout(timer);
   }
 
-  receive(message: ToWorker): void {
+  receive(message: ToRun): void {
     if (message.type === "cancel") {
       this.cancelled = true;
       for (const resolve of this.#waiting.values()) resolve(undefined);

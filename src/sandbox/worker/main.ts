@@ -4,9 +4,9 @@ import { encodeFrame } from "../../protocol/frames.ts";
 import { failedReply, type Job, ownerOf, type Question, type Reply } from "../../protocol/job.ts";
 import { claimRow, Row } from "../process/board.ts";
 import { OutputWriter } from "../process/output-buffer.ts";
-import type { FromWorker, Hello, Task, ToWorker } from "../process/pool.ts";
+import type { Assignment, FromWorker, Hello, ToWorker } from "../process/pool.ts";
 import { bridgeFor } from "./bridge.ts";
-import { benchFor, gateFor } from "./caches.ts";
+import { benchFor, forgetCopies, gateFor } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import { setting } from "./ivm.ts";
 import { Line } from "./line.ts";
@@ -24,17 +24,24 @@ const realms = new Realms(row);
 const lines = new Map<number, Line>();
 
 const { port1: port, port2 } = new MessageChannel();
-port.on("message", (message: ToWorker) => lines.get(message.id)?.receive(message));
+port.on("message", receive);
 parentPort?.postMessage({ threadId, row: rowIndex, port: port2 } satisfies Hello, [port2]);
 
 const output = new OutputWriter(setting.outputs[rowIndex] as SharedArrayBuffer, () =>
   port.postMessage({} satisfies FromWorker),
 );
 
+function receive(message: ToWorker): void {
+  if (message.type === "forget") {
+    realms.forget(message.runtime);
+    forgetCopies(message.runtime);
+  } else lines.get(message.id)?.receive(message);
+}
+
 async function perform(job: Job, line: Line): Promise<Reply> {
   const ask = (question: Question): Promise<unknown> => line.ask(question);
   const gate = await gateFor(job, ask);
-  const bench = job.workbench && (await benchFor(job.workbench, ask));
+  const bench = job.workbench && (await benchFor(job.workspace.id, job.workbench, ask));
   if (!gate || line.cancelled) return failedReply(ABORTED);
   const realm = realms.take(ownerOf(job), job.limits.memoryMb);
   const run = new Run(job, gate, bench, new Queries(line), (fd, text) => output.write(line.id, fd, text));
@@ -50,7 +57,7 @@ async function perform(job: Job, line: Line): Promise<Reply> {
   }
 }
 
-export default async function work({ id, job }: Task): Promise<Uint8Array> {
+export default async function work({ id, job }: Assignment): Promise<Uint8Array> {
   const line = new Line(id, port);
   lines.set(id, line);
   try {

@@ -46,9 +46,14 @@ export class Realms {
     this.#row.preparing = true;
     setImmediate(() => {
       if (reusable) this.#tidy(actor);
-      else this.#makeSpare(realm.memoryMb);
+      if (realm.runs <= 1 || !reusable) this.#makeSpare(realm.memoryMb);
       this.#row.preparing = false;
     });
+  }
+
+  /** Drops the isolates of one runtime, or else of all. */
+  forget(runtime = ""): void {
+    for (const owner of this.#idle.keys()) if (owner.startsWith(runtime)) this.#remove(owner)?.dispose();
   }
 
   #tidy(actor: string): void {

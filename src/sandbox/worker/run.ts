@@ -55,7 +55,7 @@ export class Run {
 
   get files(): Files {
     this.#files ??= openFiles({
-      root: setting.root,
+      root: setting.root as string,
       bench: this.#bench,
       mounts: this.job.mounts,
       limits: this.job.limits,
