@@ -1,9 +1,12 @@
+import { isIP } from "node:net";
 import { misuse } from "../protocol/errors.ts";
 
-/** `redis://HOST:PORT/DB#NAME`. Hosts and workers meet under the name, so each workspace needs its own. */
+/** `redis://HOST:PORT/DB#NAME`. Hosts and workers meet under the name, so each workspace on disk needs its own. */
 export interface Address {
   url: string;
   name: string;
+  /** The name to ask a TLS server for. TLS has no place for an IP address there. */
+  servername: string | undefined;
   /** Without the password. */
   shown: string;
 }
@@ -15,5 +18,7 @@ export function parseAddress(text: string): Address {
     misuse("A queue's address is redis://HOST:PORT or rediss://HOST:PORT, with an optional #name.");
   }
   url.hash = "";
-  return { url: url.href, name, shown: `${url.protocol}//${url.host}${url.pathname}#${name}` };
+  const hasServerName = url.protocol === "rediss:" && isIP(url.hostname.replace(/^\[|\]$/g, "")) === 0;
+  const servername = hasServerName ? url.hostname.replace(/\.$/, "") : undefined;
+  return { url: url.href, name, servername, shown: `${url.protocol}//${url.host}${url.pathname}#${name}` };
 }

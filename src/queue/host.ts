@@ -6,7 +6,7 @@ import { DEFAULT_MAX_QUEUE, queuedTooLong, queueFull, unavailable } from "../san
 import type { Answerer, Diagnosis, Link, Sandbox, SandboxOptions } from "../sandbox/types.ts";
 import { type Address, parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
-import { PREFIX, packJob, type QueuedRun, type ToHost, type ToWorker } from "./messages.ts";
+import { packJob, QUEUE_OPTIONS, type QueuedRun, type ToHost, type ToWorker } from "./messages.ts";
 
 const CHECK_MS = 1000;
 /** Checks in a row that must find no Redis, no worker or no job before runs fail for it. A restart takes fewer. */
@@ -48,7 +48,7 @@ export class QueueSandbox implements Sandbox {
     this.#mailbox = new Mailbox(this.#address, (message) => this.#receive(message as ToHost), onFault);
     this.#queue = new Queue<QueuedRun>(this.#address.name, {
       connection: this.#mailbox.redis,
-      prefix: PREFIX,
+      ...QUEUE_OPTIONS,
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
       streams: { events: { maxLen: 0 } },
     }).on("error", onFault);
@@ -76,7 +76,7 @@ export class QueueSandbox implements Sandbox {
       this.#queue.add("run", data, { jobId: id, priority: ahead < FEW_RUNS ? 1 : 2 }).then(
         // It may have been given up while Redis was away.
         () => (this.#runs.has(id) ? undefined : promptly(this.#queue.remove(id))),
-        (error) => this.#abandon(id, unavailable(`${this.#address.shown} refused the run (${messageOf(error)}).`)),
+        async (error) => this.#abandon(id, unavailable(await this.#whyRefused(error))),
       );
     });
     return reply;
@@ -155,10 +155,17 @@ export class QueueSandbox implements Sandbox {
   async #findTrouble(): Promise<string | undefined> {
     const { shown } = this.#address;
     if (!this.#mailbox.connected) return this.#mailbox.whyUnreachable;
-    const workers = await this.#queue.getWorkersCount().catch(() => 0);
-    return workers > 0
-      ? undefined
-      : `No worker serves ${shown}. Start one with: safeworld worker --queue URL --root DIR`;
+    try {
+      if (await this.#mailbox.hasWorkers()) return undefined;
+    } catch (error) {
+      return this.#whyRefused(error);
+    }
+    const idle = `No worker serves ${shown}. Start one with: safeworld worker --queue URL --root DIR`;
+    return (await this.#mailbox.whyUnfit()) ?? idle;
+  }
+
+  async #whyRefused(error: unknown): Promise<string> {
+    return (await this.#mailbox.whyUnfit()) ?? `Redis at ${this.#address.shown} refused (${messageOf(error)}).`;
   }
 
   /** Silence is counted before asking, so that a Redis that takes the question and never answers counts too. */

@@ -7,6 +7,8 @@ import { PREFIX } from "./messages.ts";
 
 /** How long Redis keeps the mail and the presence of an owner that has vanished. */
 const EXPIRY_MS = 30_000;
+/** How long the roll of workers outlasts the last of them to sign it. */
+const ROLL_MS = 3000;
 const POLL_MS = 5000;
 const BATCH = 256;
 const RECONNECT_MS = 250;
@@ -26,15 +28,11 @@ export class Mailbox<Outgoing> {
   readonly #prefix: string;
   #closed = false;
 
-  constructor(
-    { url, name, shown }: Address,
-    receive: (untrustedMessage: unknown) => void,
-    onFault: (error: unknown) => void,
-  ) {
-    this.#shownAddress = shown;
-    this.#prefix = `${PREFIX}:${name}`;
-    this.redis = this.#connect(url);
-    this.#reader = this.#connect(url);
+  constructor(address: Address, receive: (untrustedMessage: unknown) => void, onFault: (error: unknown) => void) {
+    this.#shownAddress = address.shown;
+    this.#prefix = `${PREFIX}:${address.name}`;
+    this.redis = this.#connect(address);
+    this.#reader = this.#connect(address);
     void this.#read(receive, onFault);
   }
 
@@ -44,6 +42,29 @@ export class Mailbox<Outgoing> {
 
   get whyUnreachable(): string {
     return `Redis at ${this.#shownAddress} cannot be reached: ${this.#trouble}.`;
+  }
+
+  /** Why the server cannot hold a queue, if it cannot. Any user may ask HELLO. */
+  async whyUnfit(): Promise<string | undefined> {
+    const facts = Object.values(Object(await this.redis.hello().catch(() => [])));
+    if (!facts.includes("cluster")) return undefined;
+    return `Redis at ${this.#shownAddress} is in cluster mode, which a queue cannot use. Use a server with cluster mode off.`;
+  }
+
+  /**
+   * Says that a worker takes runs, which it must repeat. BullMQ would find workers by CLIENT LIST, which is for
+   * administrators only and lists the clients of every database.
+   */
+  async signRoll(): Promise<void> {
+    await Promise.all([this.redis.sadd(this.#roll, this.id), this.redis.pexpire(this.#roll, ROLL_MS)]);
+  }
+
+  async leaveRoll(): Promise<void> {
+    await this.redis.srem(this.#roll, this.id);
+  }
+
+  async hasWorkers(): Promise<boolean> {
+    return (await this.redis.exists(this.#roll)) === 1;
   }
 
   /** Messages arrive in the order that they were posted. After a reconnection, the last few may arrive again. */
@@ -71,15 +92,20 @@ export class Mailbox<Outgoing> {
     this.redis.disconnect();
   }
 
+  get #roll(): string {
+    return this.#key("present", "workers");
+  }
+
   #key(kind: "mail" | "present", owner: string): string {
     return `${this.#prefix}:${kind}:${owner}`;
   }
 
-  #connect(url: string): Redis {
+  #connect({ url, servername }: Address): Redis {
     const redis = new Redis(url, {
       maxRetriesPerRequest: null,
       retryStrategy: () => RECONNECT_MS,
       disconnectTimeout: 0,
+      ...(servername && { tls: { servername } }),
     });
     // An idle runtime does not keep its process alive.
     redis.on("connect", () => redis.stream.unref());

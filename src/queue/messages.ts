@@ -5,6 +5,8 @@ import type { Job, Question } from "../protocol/job.ts";
 /** BullMQ carries a run to a worker. All that is said about it afterwards goes by mailbox. */
 
 export const PREFIX = "safeworld";
+/** BullMQ would read the version from INFO, which Redis classes as dangerous and many users are denied. */
+export const QUEUE_OPTIONS = { prefix: PREFIX, skipVersionCheck: true };
 
 export interface QueuedRun {
   /** The host's mailbox. */

@@ -1,15 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { type Job as BullJob, Worker } from "bullmq";
-import { SafeworldError } from "../protocol/errors.ts";
+import { messageOf, SafeworldError } from "../protocol/errors.ts";
 import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
 import { parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
-import { PREFIX, type QueuedRun, type ToHost, type ToWorker, unpackJob } from "./messages.ts";
+import { QUEUE_OPTIONS, type QueuedRun, type ToHost, type ToWorker, unpackJob } from "./messages.ts";
 
 /** A killed worker's runs go to another once their locks lapse. Guests run in another process, so they delay no renewal. */
 const LOCK_MS = 5000;
 const STALLED_CHECK_MS = 1000;
 const HOST_CHECK_MS = 5000;
+const SIGN_MS = 1000;
 const CONNECT_TRIES = 4;
 
 /** Takes runs from the queue and gives them to a sandbox, passing their questions to the host that they came from. */
@@ -20,15 +21,19 @@ export class QueueWorker {
   readonly #runs = new Map<string, { host: string; cancel: AbortController }>();
   readonly #asked = new Map<number, (answer: unknown) => void>();
   readonly #monitor = setInterval(() => void promptly(this.#cancelOrphans()), HOST_CHECK_MS);
+  readonly #onFault: (error: unknown) => void;
+  #signing: NodeJS.Timeout | undefined;
   #serial = 0;
 
   constructor(queue: string, sandbox: Sandbox, concurrency: number, onFault: (error: unknown) => void) {
     const address = parseAddress(queue);
     this.#sandbox = sandbox;
+    this.#onFault = onFault;
     this.#mailbox = new Mailbox(address, (message) => this.#receive(message as ToWorker), onFault);
     this.#worker = new Worker<QueuedRun>(address.name, (job) => this.#serve(job), {
       connection: this.#mailbox.redis,
-      prefix: PREFIX,
+      ...QUEUE_OPTIONS,
+      autorun: false,
       concurrency,
       lockDuration: LOCK_MS,
       stalledInterval: STALLED_CHECK_MS,
@@ -44,10 +49,21 @@ export class QueueWorker {
     });
     for (let tries = 0; tries < CONNECT_TRIES && !ready; tries++) await promptly(connecting);
     if (!ready) throw new SafeworldError("SANDBOX_UNAVAILABLE", this.#mailbox.whyUnreachable);
+    const trouble =
+      (await this.#mailbox.whyUnfit()) ??
+      (await this.#mailbox.signRoll().catch((error) => `Redis refuses the worker (${messageOf(error)}).`));
+    if (trouble) throw new SafeworldError("SANDBOX_UNAVAILABLE", trouble);
+    this.#signing = setInterval(
+      () => this.#mailbox.connected && this.#mailbox.signRoll().catch(this.#onFault),
+      SIGN_MS,
+    );
+    this.#worker.run().catch(this.#onFault);
   }
 
   /** Takes no more runs, and resolves when those that it has are done. */
   async close(): Promise<void> {
+    clearInterval(this.#signing);
+    await promptly(this.#mailbox.connected && this.#mailbox.leaveRoll());
     await (this.#mailbox.connected ? this.#worker.close() : promptly(this.#worker.close(true)));
     clearInterval(this.#monitor);
     await Promise.all([this.#mailbox.close(), this.#sandbox.close()]);

@@ -20,12 +20,12 @@ async function start(command, args, ready) {
   return Object.assign(child, { exited });
 }
 
-export async function startRedis(port) {
+export async function startRedis(port, settings = []) {
   if (!SERVER) throw new Error("These tests need redis-server or valkey-server on PATH.");
   const at = port ?? (await freePort());
   const server = await start(
     SERVER,
-    ["--bind", "127.0.0.1", "--port", `${at}`, "--save", "", "--dir", folder()],
+    ["--bind", "127.0.0.1", "--port", `${at}`, "--save", "", "--dir", folder(), ...settings],
     /Ready/,
   );
   const queue = `redis://127.0.0.1:${at}`;
