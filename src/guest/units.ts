@@ -115,4 +115,5 @@ export * as "web/random" from "./web/random.ts";
 export * as "web/text" from "./web/text.ts";
 export * as "web/url" from "./web/url.ts";
 export * as "web/url-pattern" from "./web/url-pattern.ts";
+export * as "web/webassembly" from "./web/webassembly.ts";
 export * as "web/websocket" from "./web/websocket.ts";

@@ -1,19 +1,26 @@
-/** The real programs that the shell has as WebAssembly, each built into dist/wasm/. */
-export const WASM_PROGRAMS = ["jq", "rg"] as const;
+/** The programs that we ship as WebAssembly, each built into dist/wasm/. */
+export const WASM_PROGRAMS = ["jq", "rg", "sqlite"] as const;
 export type WasmProgram = (typeof WASM_PROGRAMS)[number];
 
-export interface WasmMemory {
-  readonly buffer: ArrayBuffer;
-  grow(pages: number): number;
+/** Starts the names that the worker adds to a module's exports: `table`, `start`, and each memory's index. */
+export const HIDDEN = "ºsafeworld:";
+
+/** Sizes are in pages. */
+export interface MemoryLayout {
+  initial: number;
+  maximum: number | undefined;
+  is64: boolean;
+  isImported: boolean;
 }
 
-export interface WasmInstance {
-  memory: WasmMemory;
-  functions: Record<string, (...args: number[]) => number | undefined>;
+export interface CompiledWasm {
+  /** A `WebAssembly.Module`, which asks before it grows a memory. */
+  module: object;
+  memories: MemoryLayout[];
 }
 
-/** Only the shipped shell may call these. */
 export interface WasmCalls {
-  /** A function that makes an instance of the program, whose memory cannot grow past the run's `memoryMb`. */
-  load(program: WasmProgram): (imports: object) => WasmInstance;
+  /** `invalid` is V8's message. */
+  compile(binary: Uint8Array): CompiledWasm | { invalid: string };
+  shipped(program: WasmProgram): CompiledWasm;
 }

@@ -1,3 +1,5 @@
+import { forever, GROW_FOREVER, instance, NO_VALUES, ONE_PAGE, wasm } from "./wasm.ts";
+
 const TIME = ["TIMEOUT"];
 // Which limit comes first depends on the machine.
 const MEMORY = ["MEMORY_LIMIT", "TIMEOUT"];
@@ -31,6 +33,17 @@ export const RUNAWAYS = [
   ],
   ["Intl objects", "const a=[];for(;;)a.push(new Intl.Segmenter().segment('x'.repeat(1e6)))", MEMORY],
   ["a text that grows in ICU", "'\\ufdfa'.repeat(1e7).normalize('NFKD')", MEMORY],
+  ["a WebAssembly loop", `${instance(wasm(forever()))}.f()`, TIME],
+  ["a loop as a module starts", instance(wasm(forever(), { type: NO_VALUES, start: true })), TIME],
+  ["a loop after a compilation", `WebAssembly.instantiate(${wasm(forever())}).then(r=>r.instance.exports.f())`, TIME],
+  ["a memory that its module grows", `${instance(wasm(GROW_FOREVER, ONE_PAGE))}.f()`, MEMORY],
+  ["empty WebAssembly memories", "const a=[];for(;;)a.push(new WebAssembly.Memory({initial:0}))", MEMORY],
+  [
+    "a table that its module grows",
+    `${instance(wasm(forever(0xd0, 0x70, 0x41, 0xff, 0x3f, 0xfc, 15, 0, 0x1a), { 4: [[0x70, 0, 1]] }))}.f()`,
+    MEMORY,
+  ],
+  ["a wait on shared memory", "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)),0,0)", TIME],
   ["a huge error message", "throw new Error('x'.repeat(4e8))", MEMORY],
   ["a stack that is never prepared", "Error.prepareStackTrace=()=>{for(;;);};null.x", TIME],
   ["a kernel whose built-ins throw", "Map.prototype.get=()=>{throw 1};throw new Error('a')", TIME],

@@ -27,6 +27,7 @@ const EXPORTED: Record<string, string[]> = {
   "web/form-data": ["FormData"],
   "loader/main": [IMPORTER],
   "kernel/promises": ["Promise"],
+  "web/webassembly": ["WebAssembly"],
   "web/websocket": ["WebSocket"],
   "web/message-channel": ["MessageChannel", "MessagePort", "MessageEvent"],
   "web/url-pattern": ["URLPattern"],
@@ -54,8 +55,7 @@ export function installGlobals(load: (unit: string) => unknown): void {
   for (const unit in EXPORTED) {
     for (const name of EXPORTED[unit] ?? []) lazy(name, () => Reflect.get(load(unit) as object, name));
   }
-  for (const name of ["SharedArrayBuffer", "WebAssembly"]) Reflect.deleteProperty(globalThis, name);
-  for (const name of ["wait", "waitAsync"]) Reflect.deleteProperty(Atomics, name);
+  Reflect.deleteProperty(Atomics, "waitAsync");
   if ("Temporal" in globalThis) coarsenTemporal();
   lazy("FinalizationRegistry", () => inert().FinalizationRegistry);
 }

@@ -1,14 +1,22 @@
 import { withoutInsertions } from "../../protocol/insertions.ts";
+import type { NativeWebAssembly } from "../web/webassembly/types.ts";
+
+declare const WebAssembly: Record<string, unknown>;
 
 type Load = <Name extends keyof Units>(unit: Name) => Units[Name];
 
 const { apply, defineProperty } = Reflect;
 const originals = new Map<unknown, object>();
+/** The rest of WebAssembly is out of every guest's reach, because it can leave work for the isolate after the run. */
+const { Module, Instance, Memory, Table, Global, Tag, JSTag, Exception, validate } = WebAssembly;
+const { CompileError, LinkError, RuntimeError } = WebAssembly;
+const classes = { Module, Instance, Memory, Table, Global, Tag, Exception, CompileError, LinkError, RuntimeError };
 
-/** The built-ins by which a guest could make a promise or a function unseen. Units put their own forms in place. */
+/** The built-ins by which a guest could make a promise, a function or a memory unseen. Units put their own forms in place. */
 export const natives = {
   Promise,
   AsyncDisposableStack,
+  WebAssembly: { ...classes, JSTag, validate } as unknown as NativeWebAssembly,
   // biome-ignore lint/security/noGlobalEval: a guest may evaluate code.
   eval: globalThis.eval,
   toString: Function.prototype.toString,

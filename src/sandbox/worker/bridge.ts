@@ -36,11 +36,16 @@ export function bridgeFor(process: GuestProcess, row: Row): Bridge {
       }
       const handler = typeof call === "string" && !(call in Object.prototype) ? calls?.[call] : undefined;
       if (typeof handler !== "function") throw new TypeError("There is no such call out of the sandbox.");
-      return handler.apply(calls, args);
+      return handler.apply(calls, args.map(unshared));
     } catch (error) {
       return across(error);
     }
   };
+}
+
+/** isolated-vm copies every buffer but a shared one. */
+function unshared(value: unknown): unknown {
+  return value instanceof Uint8Array && value.buffer instanceof SharedArrayBuffer ? value.slice() : value;
 }
 
 function across(error: unknown): ThrownAcross {

@@ -131,7 +131,12 @@ export function complete(process: NodeJS.Process): void {
     hasUncaughtExceptionCaptureCallback: (): boolean => false,
     abort: (): never => process.exit(134),
     kill: refusing("process.kill", "There are no other processes. To stop, call process.exit()."),
-    binding: refusing("process.binding", "Import the public module instead."),
+    /** Programs built by Emscripten ask for these. */
+    binding(name: string): object {
+      if (name !== "constants")
+        throw errors().unavailable(`process.binding("${name}")`, "Import the public module instead.");
+      return { fs: host("codec", "table", "fs"), os: load<typeof import("node:os")>("node/os").constants };
+    },
     dlopen: refusing("process.dlopen", "Native addons cannot load. Use a package that is pure JavaScript."),
     execve: refusing("process.execve", "No program can be started. Do the work in JavaScript."),
     getActiveResourcesInfo: refusing("process.getActiveResourcesInfo", "Keep a list of the timers that you set."),

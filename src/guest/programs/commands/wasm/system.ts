@@ -1,6 +1,8 @@
 import type { ErrnoCode } from "../../../../protocol/file-errors.ts";
-import type { WasmInstance, WasmMemory, WasmProgram } from "../../../../protocol/wasm-calls.ts";
+import type { WasmProgram } from "../../../../protocol/wasm-calls.ts";
 import { host } from "../../../kernel.ts";
+import type { Memory } from "../../../web/webassembly/types.ts";
+import { instantiateShipped, WebAssembly } from "../../../web/webassembly.ts";
 import { type Bytes, fromArray, type Process, type Stream, SystemError, systemError, toArray } from "../../system.ts";
 
 /** WASI's numbers, which Emscripten shares. */
@@ -29,10 +31,9 @@ const ERRNO: Record<ErrnoCode, number> = {
 
 const FIRST_WAIT_BYTES = 2 ** 24;
 
-/** The isolate's limit does not count WebAssembly's memory. It counts these untouched buffers of the same size. */
-const counterweights = new WeakMap<object, ArrayBuffer[]>();
-
 export type Imports = Record<string, (...args: never[]) => unknown>;
+
+type Functions = Record<string, (...args: number[]) => number | undefined>;
 
 export class Exit {
   readonly status: number;
@@ -79,8 +80,7 @@ export class System {
   readonly taken = new Map<Recording, number>();
   readonly #recordings: Map<Stream, Recording>;
   readonly #descriptors: (Descriptor | undefined)[];
-  #memory!: WasmMemory;
-  #countedBytes = 0;
+  #memory!: Memory;
 
   constructor(process: Process, recordings: Map<Stream, Recording>) {
     this.process = process;
@@ -92,27 +92,15 @@ export class System {
     ];
   }
 
-  instantiate(program: WasmProgram, imports: Record<string, Imports>): WasmInstance["functions"] {
-    const { functions, memory } = host("wasm", "load", program)(imports);
-    this.#memory = memory;
-    counterweights.set(this.#memory, []);
-    this.countMemory();
-    return functions;
-  }
-
-  /** Throws, as any allocation does, if the memory no longer fits under the run's limit. */
-  countMemory(bytes = this.#memory.buffer.byteLength): void {
-    if (bytes <= this.#countedBytes) return;
-    counterweights.get(this.#memory)?.push(new ArrayBuffer(bytes - this.#countedBytes));
-    this.#countedBytes = bytes;
+  instantiate(program: WasmProgram, imports: Record<string, Imports>): Functions {
+    const exports = instantiateShipped(program, imports);
+    this.#memory = Object.values(exports).find((each) => each instanceof WebAssembly.Memory) as Memory;
+    return exports as Functions;
   }
 
   /** Adds at least `bytes` to the memory, and gives their address. */
   grow(bytes: number): number {
-    const [address, pages] = [this.size, Math.ceil(bytes / 65_536)];
-    this.countMemory(address + pages * 65_536);
-    this.#memory.grow(pages);
-    return address;
+    return this.#memory.grow(Math.ceil(bytes / 65_536)) * 65_536;
   }
 
   get size(): number {
@@ -156,7 +144,6 @@ export class System {
   /** Gives a system call's result, or its error's number times `sign`. */
   call<Args extends unknown[]>(body: (...args: Args) => unknown, sign = 1): (...args: Args) => unknown {
     return (...args) => {
-      this.countMemory();
       try {
         return body(...args) ?? 0;
       } catch (thrown) {
@@ -277,9 +264,6 @@ function attempt(system: System, main: (system: System) => unknown): number | Re
   } catch (thrown) {
     if (thrown instanceof Exit) return thrown.status;
     if (thrown instanceof Recording) return thrown;
-    // A program that could not grow its memory traps. That is for the run's limit to report.
-    if (system.output.some(([fd, bytes]) => fd === 2 && /^memory allocation of/m.test(bytes)))
-      system.countMemory(2 ** 32);
     throw thrown;
   } finally {
     system.close();
