@@ -18,7 +18,7 @@ export type { TickResult, TraceEntry } from "./formats/pia/types.ts";
 export { checkPolicy, checkRegistration, createGate, DEFAULT_POLICY_TEXT, type Policy } from "./gate/index.ts";
 export type { Decision, Gate, Request, Scope } from "./gate/types.ts";
 export type { Logger } from "./host/environment.ts";
-export type { CallContext, EffectContext, EffectFunction, HostFunction, Query } from "./host/functions.ts";
+export type { CallContext, EffectContext, EffectFunction, HostFunction, JsonSchema, Query } from "./host/functions.ts";
 export type { ApprovalRequest, Approve } from "./host/prompts.ts";
 export type * from "./plans/index.ts";
 export { type ErrorCode, type Failure, SafeworldError } from "./protocol/errors.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { AgentOptions, SpawnOptions } from "../formats/markdown/types.ts";
 import type { LoopOptions } from "../formats/pia/loop/types.ts";
-import type { EffectFunction, Query } from "../host/functions.ts";
+import { type EffectFunction, isZodSchema, type Query } from "../host/functions.ts";
 import { LIMIT_NAMES, limitSchema, MAX_MS } from "../host/limits.ts";
 import { CALLBACK, checkArgument, FLAG, NAME, oneOf, optionsOf, SIGNAL, TEXT, wholeNumber } from "../host/options.ts";
 import type { CommitOptions, DiffOptions, LogFilter, PruneOptions } from "../plans/types.ts";
@@ -23,9 +23,19 @@ type OptionsOf<Method extends keyof Methods, At extends number> = NonNullable<Pa
 const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
 const isText = (value: unknown): value is string => typeof value === "string";
 
+/** A map of zod schemas, or a map of types by name, would be a JSON Schema that accepts everything. */
+const isJsonSchema = (value: object): boolean =>
+  !("~standard" in value) &&
+  !Object.values(value).some((member) => isObject(member) && isZodSchema(member)) &&
+  ["type", "properties", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"].some((keyword) => keyword in value);
+
 const COUNT = wholeNumber(0);
 const AMOUNT = z.custom((value) => typeof value === "number" && value >= 0, "must be a number, 0 or more");
 const OBJECT = z.custom(isObject, "must be an object");
+const SCHEMA = z.custom(
+  (value) => isObject(value) && (isZodSchema(value) || isJsonSchema(value)),
+  "must be a zod schema or a JSON Schema",
+);
 const TEXT_OR_OBJECT = z.custom((value) => isText(value) || isObject(value), "must be a string or an object");
 const PLAN = z.string("must name a plan, as text: for a run, that is result.plan.id").min(1);
 const ENV = z.record(z.string(), TEXT, "must be an object of strings");
@@ -67,7 +77,8 @@ function hostFunctions(): z.ZodType {
   const declaration = optionsOf<Query & EffectFunction>(
     {
       action: z.string("must name the action that the gate decides on"),
-      input: z.custom((input) => isObject(input) && "safeParseAsync" in input, "must be a zod schema"),
+      input: SCHEMA,
+      output: SCHEMA,
       description: TEXT,
       resource: CALLBACK,
       query: CALLBACK,

@@ -1,8 +1,10 @@
 import type { CommitOptions, CommitResult, Progress, Runtime } from "../index.ts";
 import { printableLine } from "../util/printable.ts";
 import { counted } from "../util/words.ts";
-import { followUp, paint, say, sayFailure } from "./output.ts";
+import { abridged, briefly, followUp, paint, say, sayFailure } from "./output.ts";
 import { withProgress } from "./terminal.ts";
+
+const RESULTS_SHOWN = 40;
 
 export function progressLabel({ phase, done, total }: Progress): string {
   return `${phase} ${done} of ${total}`;
@@ -17,6 +19,9 @@ export function commitWithProgress(runtime: Runtime, plan: string, options: Comm
 export function sayOutcome(result: CommitResult, success: string): CommitResult {
   if (result.error) sayFailure(result.error);
   else say([success]);
+  const answers = (result.effects ?? []).filter((effect) => effect.result !== undefined);
+  const lines = answers.map(({ n, name, result }) => printableLine(`  ${n}. ${name} gave ${briefly(result)}`));
+  say(abridged(lines, RESULTS_SHOWN));
   say((result.notes ?? []).map((note) => `${paint("yellow", "note")} ${printableLine(note)}`));
   return result;
 }

@@ -1,6 +1,8 @@
 import { parseArgs, styleText } from "node:util";
+import { mark } from "../protocol/data.ts";
 import type { Failure } from "../protocol/errors.ts";
 import { printable, printableLine } from "../util/printable.ts";
+import { clipped } from "../util/words.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, refused: 3, interrupted: 130 } as const;
 
@@ -80,4 +82,11 @@ export function table(rows: readonly (readonly string[])[]): string[] {
       .join("  ")
       .trimEnd(),
   );
+}
+
+/** The start of an effect's result, for one line. Of an HTTP answer, that is its body. */
+export function briefly(result: unknown): string {
+  const { status, statusText, body, cookies } = Object(result);
+  const isResponse = Array.isArray(cookies) && typeof body === "string";
+  return clipped(isResponse ? `${status} ${statusText} ${body}`.trim() : JSON.stringify(mark(result).data), 300);
 }

@@ -1,10 +1,12 @@
 import { messageOf } from "../protocol/errors.ts";
+import { DISGUISES, HEADER_NAME, HEADER_VALUE, HOP_BY_HOP } from "../protocol/http.ts";
 import { patternsFor } from "./compile.ts";
 import { normalPattern, toGlob } from "./globs.ts";
 import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, NARROWER_ACTIONS } from "./governance.ts";
 import { hostMatcher } from "./hosts.ts";
+import { VARIABLE } from "./http.ts";
 import { leavesWorkspace, normalPath } from "./paths.ts";
-import type { Policy, PolicyActor, PolicyRule } from "./schema.ts";
+import type { Policy, PolicyActor, PolicyHost, PolicyRule } from "./schema.ts";
 
 export interface Mistake {
   rule: string;
@@ -19,7 +21,7 @@ const BAD_ACTOR = "must be a name, a namespace such as project:*, or *.";
 const NOT_RELATIVE = "must be relative to the workspace, and stay inside it.";
 
 /** What is wrong in a policy whose shape is right. */
-export function* mistakesIn({ actions = {}, actors = {}, rules = [], commit }: Policy): Generator<Mistake> {
+export function* mistakesIn({ actions = {}, actors = {}, rules = [], http = {}, commit }: Policy): Generator<Mistake> {
   for (const name of Object.keys(actions)) {
     if (/^[^*\s]+$/.test(name) && !NARROWER_ACTIONS.has(name)) continue;
     const message = "is not a name that an action can have. Use no space or *; fs.list and fs.mkdir are built in.";
@@ -30,6 +32,7 @@ export function* mistakesIn({ actions = {}, actors = {}, rules = [], commit }: P
   const declared = ["fs.list", ...BUILT_IN_ACTIONS.keys(), ...Object.keys(actions)];
   const reachable = new Set(declared.flatMap((action) => patternsFor(action, ".")));
   for (const [index, rule] of rules.entries()) yield* mistakesInRule(rule, index, reachable);
+  for (const [host, entry] of Object.entries(http)) yield* mistakesInHost(host, entry);
 
   for (const [index, folder] of (commit?.under ?? []).entries()) {
     const path = ["commit", "under", index];
@@ -62,7 +65,7 @@ function* mistakesInRule(rule: PolicyRule, index: number, reachable: ReadonlySet
   if (!ACTION_PATTERN.test(rule.action)) yield at("action", "must be a name, a namespace such as http.*, or *.");
   else if (!reachable.has(rule.action)) {
     const builtIn = [...BUILT_IN_ACTIONS.keys()].join(", ");
-    const message = `'${rule.action}' is not declared, so this rule has no effect. Declare it under actions, or use one of ${builtIn}.`;
+    const message = `'${rule.action}' is not declared, so this rule has no effect. Declare it under actions, unless it is a tool of an MCP server, or use one of ${builtIn}.`;
     // An embedder may declare its own action later, but a slip in a built-in name would leave a hole.
     const isSlip = rule.verdict !== "allow" && /^(?:fs|http|ai)\./i.test(rule.action);
     yield { ...at("action", message), ...(!isSlip && { severity: "warning" }) };
@@ -71,6 +74,33 @@ function* mistakesInRule(rule: PolicyRule, index: number, reachable: ReadonlySet
   if (problem) yield at("resource", problem);
   else if (rule.lift && (rule.verdict === "deny" || !namesAPlace(rule.resource))) {
     yield at("lift", "needs a rule that allows or prompts, with a resource that starts with a named folder.");
+  }
+}
+
+function* mistakesInHost(host: string, { queries = [], headers = {} }: PolicyHost): Generator<Mistake> {
+  const at = (message: string, ...keys: PropertyKey[]): Mistake => ({
+    rule: "policy-http",
+    path: ["http", host, ...keys],
+    message,
+  });
+  const problem = resourceProblem({ action: "http.get", resource: host, verdict: "allow" });
+  if (problem) yield at(problem);
+  else if (/^\*+(?::|$)/.test(host) && Object.keys(headers).length > 0) {
+    yield at("would be sent to every host. Name the one that they are for.", "headers");
+  }
+  for (const [index, path] of queries.entries()) {
+    const fault = /^\/(?!\/)[^?#]*$/.test(path)
+      ? resourceProblem({ action: "fs.read", resource: `.${path}`, verdict: "allow" })
+      : "must be a path that starts with /, such as /graphql, with no ? or #.";
+    if (fault) yield at(fault, "queries", index);
+  }
+  for (const [name, value] of Object.entries(headers)) {
+    if (!HEADER_NAME.test(name) || DISGUISES.test(name) || HOP_BY_HOP.test(name)) {
+      yield at("is not a header that can be added.", "headers", name);
+    } else if (!HEADER_VALUE.test(value)) yield at("holds a character that no header may.", "headers", name);
+    else if (/\$(?:\{|[A-Z_]{2}\w*$)/.test(value.replace(VARIABLE, ""))) {
+      yield at(`must name a variable as in \${API_TOKEN}, with braces and nothing else in them.`, "headers", name);
+    }
   }
 }
 

@@ -29,10 +29,19 @@ export interface PolicyActor {
   capabilities?: readonly Capability[];
 }
 
+export interface PolicyHost {
+  /** The paths, or globs of them, where a POST only reads. */
+  queries?: readonly string[];
+  /** Added on the host. `${NAME}` is filled from its environment. */
+  headers?: Record<string, string>;
+}
+
 export interface Policy {
   actions?: Record<string, { risk: Risk; reversibility?: Reversibility }>;
   actors?: Record<string, PolicyActor>;
   rules?: readonly PolicyRule[];
+  /** By host, written as in a rule's resource. It grants nothing by itself. */
+  http?: Record<string, PolicyHost>;
   /** What may be committed unattended. */
   commit?: Scope;
 }
@@ -102,10 +111,21 @@ export function policySchema(): z.ZodType<Policy> {
     reason: text.optional(),
     lift: z.boolean(expected("true or false")).optional(),
   });
+  // What stands here may be a key, so no message quotes it.
+  const headers = z.record(
+    z.string(),
+    z.string("must be text. Put it in quotes."),
+    "must be a map of headers by name.",
+  );
+  const host = z.preprocess(
+    (value) => (typeof value === "string" ? [] : value),
+    map({ queries: section(list(text)), headers: section(headers) }),
+  );
   schema = map({
     actions: section(z.record(z.string(), action, expected("a map of actions by name"))),
     actors: section(z.record(z.string(), actor, expected("a map of actors by name"))),
     rules: section(list(rule)),
+    http: section(z.record(z.string(), host, expected("a map of hosts"))),
     commit: map({
       under: list(text).optional(),
       kinds: list(oneOf(OPERATION_KINDS)).optional(),

@@ -1,8 +1,9 @@
 import { hasWildcard, normalPattern, parentsOf, toGlob } from "./globs.ts";
 import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, UNLISTED_ACTOR } from "./governance.ts";
+import { LITERAL_HEADERS, VARIABLE, withoutEndSlashes } from "./http.ts";
 import { fold } from "./paths.ts";
-import type { Policy, PolicyActor, PolicyRule } from "./schema.ts";
-import type { ActorProfile, GateOptions, GateSpec, RuleSpec } from "./types.ts";
+import type { Policy, PolicyActor, PolicyHost, PolicyRule } from "./schema.ts";
+import type { ActorProfile, GateOptions, GateSpec, HttpSpec, RuleSpec } from "./types.ts";
 
 const WORDING = { allow: "allows", deny: "denies", prompt: "needs a person's approval for" };
 
@@ -23,6 +24,16 @@ function toRuleSpec({ id, actor = "*", action, resource, verdict, reason, lift }
   return { ...spec, resource, glob: toGlob(reach), foldedGlob: toGlob(fold(reach)), lifted, parents };
 }
 
+function toHttpSpec([host, { queries = [], headers = {} }]: [string, PolicyHost]): HttpSpec {
+  const spec: HttpSpec = {
+    host,
+    queries: queries.map((path) => toGlob(normalPattern(withoutEndSlashes(path))) ?? null),
+    headers: Object.entries(headers).map(([name, value]) => [name, value.match(VARIABLE) ? value : null]),
+  };
+  LITERAL_HEADERS.set(spec, { ...headers });
+  return spec;
+}
+
 function toProfile(name: string, listed: PolicyActor): ActorProfile {
   const base = BUILT_IN_ACTORS.get(name) ?? UNLISTED_ACTOR;
   const { kind = base.kind, posture = base.posture, authority = base.authority } = listed;
@@ -36,7 +47,10 @@ function isEffectful(name: string, listed: PolicyActor = {}): boolean {
 }
 
 /** For a policy in which no error was found. */
-export function toSpec({ actions = {}, actors = {}, rules = [], commit }: Policy, options: GateOptions): GateSpec {
+export function toSpec(
+  { actions = {}, actors = {}, rules = [], http, commit }: Policy,
+  options: GateOptions,
+): GateSpec {
   const listed = new Map(Object.entries(actors));
   return {
     actions: Object.entries(actions).map(([name, profile]) => [name, { ...BUILT_IN_ACTIONS.get(name), ...profile }]),
@@ -45,5 +59,6 @@ export function toSpec({ actions = {}, actors = {}, rules = [], commit }: Policy
     rules: rules.map(toRuleSpec),
     protect: [...(options.protect ?? [])],
     unattended: commit,
+    ...(http && { http: Object.entries(http).map(toHttpSpec) }),
   };
 }

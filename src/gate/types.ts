@@ -84,6 +84,16 @@ export interface RuleSpec extends Decision {
   parents?: Glob[];
 }
 
+/** An entry of the policy's `http` block. */
+export interface HttpSpec {
+  /** As in a rule's resource. */
+  host: string;
+  /** The paths, without their first slash, where a POST is a query. Null is every path. */
+  queries: (Glob | null)[];
+  /** A template names the variables that fill it. Null stands for a value that the policy spells out. */
+  headers: [name: string, template: string | null][];
+}
+
 export interface GateSpec {
   /** Beyond the built-in ones. */
   actions: [name: string, profile: ActionProfile][];
@@ -94,6 +104,7 @@ export interface GateSpec {
   /** Paths that cannot be written, beyond the ones that are always protected. Nothing inside one can be read. */
   protect: string[];
   unattended?: Scope;
+  http?: HttpSpec[];
   /** This is the grant where there is no policy. */
   isDefault?: true;
 }

@@ -26,6 +26,7 @@ export * as "kernel/async" from "./kernel/async.ts";
 export * as "kernel/crash" from "./kernel/crash.ts";
 export * as "kernel/eval" from "./kernel/eval.ts";
 export * as "kernel/host-functions" from "./kernel/host-functions.ts";
+export * as "kernel/later" from "./kernel/later.ts";
 export * as "kernel/loop" from "./kernel/loop.ts";
 export * as "kernel/microtask" from "./kernel/microtask.ts";
 export * as "kernel/promises" from "./kernel/promises.ts";

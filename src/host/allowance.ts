@@ -1,11 +1,16 @@
+import type { HttpSpec } from "../gate/types.ts";
 import { type Limits, MB, overQuota } from "../protocol/limits.ts";
 import type { CallContext } from "./functions.ts";
 
 export const ALLOWANCE = Symbol("allowance");
+export const HTTP_BLOCK = Symbol("http block");
 
-/** Lets our own queries count an answer as it arrives, since a run may have many on their way at once. */
+/** What our own host functions get besides. */
 export interface MeteredContext extends CallContext {
+  /** Counts an answer as it arrives, since a run may have many on their way at once. */
   [ALLOWANCE]?: Allowance;
+  /** The `http` block of the policy that rules this call. */
+  [HTTP_BLOCK]?: readonly HttpSpec[];
 }
 
 export class Exhausted extends Error {}

@@ -1,10 +1,15 @@
 import type { ZodType } from "zod";
-import type { Decision } from "../gate/types.ts";
+import type { Decision, Gate } from "../gate/types.ts";
+import type { Place } from "../protocol/data.ts";
+
+export type JsonSchema = { readonly [keyword: string]: unknown };
 
 interface Declaration<Input> {
   /** The action that the gate is asked about. The policy must declare it. */
   action: string;
-  input: ZodType<Input>;
+  input: ZodType<Input> | JsonSchema;
+  /** What it returns. Models are told its type, and a query's answer is held to it. */
+  output?: ZodType | JsonSchema;
   /** What the policy's `resource` is matched against. */
   resource?(input: Input): string;
   /** Shown to a model that may call it. */
@@ -25,7 +30,7 @@ export interface EffectContext extends CallContext {
   key: string;
 }
 
-/** Changes nothing, so it is answered during the run. It returns JSON data. */
+/** Changes nothing, so it is answered during the run. It returns JSON data, which may hold bytes. */
 export interface Query<Input = unknown> extends Declaration<Input> {
   query(input: Input, context: CallContext): unknown;
 }
@@ -38,6 +43,32 @@ export interface EffectFunction<Input = unknown> extends Declaration<Input> {
 }
 
 export type HostFunction<Input = unknown> = Query<Input> | EffectFunction<Input>;
+
+/** What a declaration has once it is registered. The optional members are for the built-in functions. */
+interface Registration {
+  input: ZodType;
+  output?: ZodType;
+  /** The query that answers this input in the effect's place, if the policy says that it only reads. */
+  asQuery?(untrustedInput: unknown, gate: Gate): RegisteredFunction | undefined;
+  /** The resource of an input that has holes at these places, if they cannot change it. */
+  resourceAhead?(untrustedInput: unknown, holes: Place[]): string | undefined;
+  /** Throws if this process lacks something that the effect will need. */
+  checkAhead?(input: unknown, gate: Gate): void;
+}
+
+export type RegisteredEffect<Input = unknown> = Omit<EffectFunction<Input>, "input" | "output"> & Registration;
+export type RegisteredFunction<Input = unknown> =
+  (Omit<Query<Input>, "input" | "output"> & Registration) | RegisteredEffect<Input>;
+
+/** Past this length of JSON, only an input's first fault is looked for. */
+export const SMALL_INPUT = 65_536;
+
+/** The JSON Schemas that were given, by the zod schemas that stand for them. */
+export const JSON_SCHEMAS = new WeakMap<ZodType, JsonSchema>();
+
+export function isZodSchema(schema: object): schema is ZodType {
+  return "safeParseAsync" in schema;
+}
 
 /** Thrown by a host function that was turned down part-way, so that the run records a refusal and not a fault. */
 export class Refused extends Error {

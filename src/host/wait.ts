@@ -6,18 +6,32 @@ export async function withinWait<T>(
 ): Promise<T> {
   outer?.throwIfAborted();
   const controller = new AbortController();
-  const { promise: givenUp, reject } = Promise.withResolvers<never>();
-  const giveUp = (reason: unknown): void => {
-    reject(reason);
-    controller.abort(reason);
-  };
-  const relay = (): void => giveUp(outer?.reason);
-  const timer = setTimeout(() => giveUp(new DOMException(`waited ${waitMs} ms`, "TimeoutError")), waitMs);
-  outer?.addEventListener("abort", relay);
-  try {
-    return await Promise.race([givenUp, (async () => work(controller.signal))()]);
-  } finally {
-    clearTimeout(timer);
-    outer?.removeEventListener("abort", relay);
-  }
+  return boundedBy(waitMs, outer, controller, (async () => work(controller.signal))());
+}
+
+/** The same for work that has begun. `controller` is aborted as the wait is given up. */
+export function boundedBy<T>(
+  waitMs: number,
+  outer: AbortSignal | undefined,
+  controller: AbortController,
+  work: PromiseLike<T>,
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const ending =
+      <Value>(settle: (value: Value) => void) =>
+      (value: Value): void => {
+        clearTimeout(timer);
+        outer?.removeEventListener("abort", relay);
+        settle(value);
+      };
+    const giveUp = ending((reason: unknown) => {
+      reject(reason);
+      controller.abort(reason);
+    });
+    const relay = (): void => giveUp(outer?.reason);
+    const timer = setTimeout(() => giveUp(new DOMException(`waited ${waitMs} ms`, "TimeoutError")), waitMs);
+    outer?.addEventListener("abort", relay);
+    work.then(ending(resolve), ending(reject));
+    if (outer?.aborted) relay();
+  });
 }

@@ -1,4 +1,5 @@
 import type { Authority, Gate, Risk } from "../gate/types.ts";
+import { decodeData } from "../protocol/data.ts";
 import { addRunUsage, noRunUsage, type RunUsage } from "../protocol/usage.ts";
 import type { Database } from "./database.ts";
 
@@ -22,6 +23,8 @@ export interface AuditEntry {
   outcome?: string;
   plan?: string;
   count?: number;
+  /** What an effect returned, as encoded data. */
+  result?: string;
   /** The id of the result that a run, a query or a refusal was part of. */
   run?: string;
   /** The SHA-256 of a run's code, in hex. */
@@ -29,7 +32,9 @@ export interface AuditEntry {
   usage?: RunUsage;
 }
 
-export interface AuditRecord extends AuditEntry {
+export interface AuditRecord extends Omit<AuditEntry, "result"> {
+  /** What an effect returned. */
+  result?: unknown;
   /** ISO 8601. */
   at: string;
   /** The actor's authority and the action's risk, as the policy had them at the time. */
@@ -73,7 +78,7 @@ const BATCH = { rows: 1_000, delayMs: 250 };
 const FOLDING = { after: 100_000, every: 5_000 };
 const FOLDABLE = "seq > ?1 AND seq <= ?2 AND kind IN ('run', 'query') AND plan IS NULL";
 const COLUMNS =
-  "at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count, run, digest, usage";
+  "at, kind, actor, authority, action, risk, resource, rule, reason, outcome, plan, count, run, digest, usage, result";
 const BATCHED = new Set(["run", "query", "refusal"]);
 
 /** The trails that hold unwritten rows. One listener serves them all, however many runtimes a process makes. */
@@ -128,7 +133,7 @@ export class AuditTrail {
   /** Oldest first. */
   read({ actor, action, kind, plan, since, until, run, limit }: AuditFilter): AuditRecord[] {
     this.flush();
-    const rows = this.#database.all<{ at: number; usage: string | null }>(
+    const rows = this.#database.all<{ at: number; usage: string | null; result: string | null }>(
       `SELECT ${COLUMNS} FROM audit
        WHERE (?1 IS NULL OR actor = ?1) AND (?2 IS NULL OR action GLOB ?2 OR kind = ?2) AND (?3 IS NULL OR kind = ?3)
          AND (?4 IS NULL OR plan GLOB ?4 || '*') AND (?5 IS NULL OR at >= ?5) AND (?6 IS NULL OR at <= ?6)
@@ -140,7 +145,8 @@ export class AuditTrail {
     return rows.reverse().map((row) => {
       const present = Object.entries(row).filter(([, value]) => value !== null);
       const usage = row.usage === null ? {} : { usage: JSON.parse(row.usage) };
-      return { ...Object.fromEntries(present), ...usage, at: new Date(row.at).toISOString() } as AuditRecord;
+      const result = row.result === null ? {} : { result: decodeData(row.result) };
+      return { ...Object.fromEntries(present), ...usage, ...result, at: new Date(row.at).toISOString() } as AuditRecord;
     });
   }
 
@@ -163,9 +169,10 @@ export class AuditTrail {
       run,
       digest,
       usage,
+      entry.result,
     ];
     const { lastInsertRowid: seq } = this.#database.run(
-      `INSERT INTO audit (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO audit (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...values.map((value) => value ?? null),
     );
     if (seq % FOLDING.every === 0 && seq > FOLDING.after) this.#foldRuns(seq - FOLDING.after);

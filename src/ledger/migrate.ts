@@ -15,7 +15,8 @@ export function migrate(database: Database, bodies: BodyStore): void {
       migrateCommits(database);
     }
     if (format < 3) {
-      for (const column of ["run", "digest", "usage"]) database.exec(`ALTER TABLE audit ADD COLUMN ${column} TEXT`);
+      for (const column of ["run", "digest", "usage", "result"])
+        database.exec(`ALTER TABLE audit ADD COLUMN ${column} TEXT`);
     }
     database.exec(`PRAGMA user_version = ${FORMAT}`);
   });

@@ -19,7 +19,7 @@ export const SCHEMA = `${STORE_SCHEMA}${TRANSITIONS_SCHEMA}
 CREATE TABLE audit (
   seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL, authority TEXT NOT NULL,
   action TEXT, risk INTEGER, resource TEXT, rule TEXT, reason TEXT, outcome TEXT, plan TEXT, count INTEGER,
-  run TEXT, digest TEXT, usage TEXT
+  run TEXT, digest TEXT, usage TEXT, result TEXT
 );
 CREATE TABLE memory (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE policies (hash TEXT PRIMARY KEY, spec TEXT NOT NULL);

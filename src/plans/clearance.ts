@@ -8,9 +8,8 @@ import { counted, named } from "../util/words.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { assess } from "./needs.ts";
 import { committerOf, normalScope } from "./options.ts";
-import { closure, type Plan } from "./plan.ts";
+import { closure, type Plan, type Stop } from "./plan.ts";
 import { type LinkReader, scopeRefusal } from "./scope.ts";
-import type { Stop } from "./transact.ts";
 import type { CommitOptions, Need } from "./types.ts";
 
 export const PATHS_NAMED = 20;

@@ -1,21 +1,24 @@
 import type { Inspection } from "../commit/inspect.ts";
 import type { Environment } from "../host/environment.ts";
-import { type Failure, statusOf } from "../protocol/errors.ts";
+import type { AuditEntry } from "../ledger/audit.ts";
+import type { ProposedEffect } from "../ledger/draft.ts";
+import { statusOf } from "../protocol/errors.ts";
 import { named } from "../util/words.ts";
 import { byGate, clear, isAttended, staleness } from "./clearance.ts";
-import { perform, prepareEffects, type ReadyEffect } from "./effects.ts";
+import type { ReadyEffect } from "./effect-inputs.ts";
+import { outcomesOf, perform, prepareEffects } from "./effects.ts";
 import { inspectPlan } from "./inputs.ts";
 import { carryForward } from "./negotiate.ts";
 import { committerOf } from "./options.ts";
-import { closure, findPlan, openPlan, type Plan, readPlan, requireId } from "./plan.ts";
+import { closure, findPlan, openPlan, type Plan, readPlan, requireId, type Stop } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
-import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
+import { reporter, stopFor, stopped, transact } from "./transact.ts";
 import type { Clearance, CommitOptions, CommitResult, Need, Validity } from "./types.ts";
 
 /** A plan that the gate has cleared, and that the workspace was just found to fit. */
 interface ReadyPlan {
   needs: Need[];
-  effects: ReadyEffect[];
+  effects: ProposedEffect[];
   inspection: Inspection;
 }
 
@@ -47,9 +50,13 @@ export async function commit(environment: Environment, id: string, options: Comm
     (await askPerson(environment, plan, options)) ??
     exclusively(environment, () => carryOut(environment, plan, options));
   const result = await attempt().catch(stopFor);
-  return "code" in result
-    ? stopped(environment, plan, { kind: "commit", actor: committerOf(options) }, result)
-    : result;
+  const effects = outcomesOf(environment, plan);
+  return {
+    ...("code" in result
+      ? stopped(environment, plan, { kind: "commit", actor: committerOf(options) }, result)
+      : result),
+    ...(effects.length > 0 && { effects }),
+  };
 }
 
 async function getReady(environment: Environment, plan: Plan, options: CommitOptions): Promise<ReadyPlan | Stop> {
@@ -93,42 +100,60 @@ async function carryOut(environment: Environment, plan: Plan, options: CommitOpt
   const ready = await getReady(environment, plan, options);
   if ("code" in ready) return ready;
   const { effects, inspection } = ready;
+  const performed: ReadyEffect[] = [];
 
   const { stop, notes } = await transact(environment, plan, {
     kind: "commit",
     actor,
     report,
     edits: inspection.edits,
-    async beforeSealing(): Promise<Failure | undefined> {
+    async beforeSealing(): Promise<Stop | undefined> {
       for (const [done, effect] of effects.entries()) {
         report({ phase: "effects", done, total: effects.length });
-        const failure = await perform(environment, plan, effect);
-        if (failure) return failure;
+        const outcome = await perform(environment, plan, effect, options.approve);
+        if ("code" in outcome) return outcome;
+        performed.push(outcome);
       }
       return undefined;
     },
     seal(journal): void {
       ledger.commits.saveCommit(journal, isAttended(plan, options));
       ledger.plans.decide(record, "committed");
-      auditCommit(environment, plan, actor, ready);
+      auditCommit(environment, plan, actor, ready, performed);
       carryForward(environment, plan);
     },
   });
-  if (stop) return stop;
+  if (stop) {
+    auditEffects(environment, plan, { kind: "effect", actor }, performed);
+    return stop;
+  }
   const skipped = contents.effects.length - effects.length;
   if (skipped > 0) notes.push("The effects that an earlier commit performed were not repeated.");
   return { ok: true, committed: operations.length - skipped, skipped, error: null, ...(notes.length > 0 && { notes }) };
 }
 
 /** One record for all the files, and one for each effect, so that each has its action's risk. */
-function auditCommit({ ledger }: Environment, plan: Plan, actor: string, ready: ReadyPlan): void {
+function auditCommit(
+  environment: Environment,
+  plan: Plan,
+  actor: string,
+  ready: ReadyPlan,
+  performed: ReadyEffect[],
+): void {
   const { changedInputs } = ready.inspection;
   const { rule, reason: mayCommit } = plan.gate.checkCommitter(actor);
   const reason = changedInputs.length > 0 ? `${mayCommit} It accepted changes to ${named(changedInputs)}.` : mayCommit;
   const entry = { kind: "commit", actor, plan: plan.record.id, rule, reason, outcome: "committed" };
   const count = plan.operations.length - plan.contents.effects.length;
-  if (count > 0) ledger.audit({ ...entry, action: "fs.write", count }, plan.gate);
-  for (const { effect } of ready.effects) {
-    ledger.audit({ ...entry, action: effect.action, resource: effect.resource, count: 1 }, plan.gate);
+  if (count > 0) environment.ledger.audit({ ...entry, action: "fs.write", count }, plan.gate);
+  auditEffects(environment, plan, entry, performed);
+}
+
+/** Unless `entry` has an outcome, each effect's own state is that: the commit failed, and may have compensated it. */
+function auditEffects({ ledger }: Environment, plan: Plan, entry: AuditEntry, performed: ReadyEffect[]): void {
+  for (const { effect, resource } of performed) {
+    const { state, result } = ledger.commits.effect(effect.key) ?? {};
+    const own = { plan: plan.record.id, action: effect.action, resource, count: 1, result: result ?? undefined };
+    ledger.audit({ outcome: state, ...entry, ...own }, plan.gate);
   }
 }

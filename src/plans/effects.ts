@@ -1,19 +1,20 @@
 import { canBeTakenBack } from "../gate/governance.ts";
+import { HTTP_BLOCK, type MeteredContext } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
-import { type EffectContext, type EffectFunction, OutcomeUnknown } from "../host/functions.ts";
+import { type EffectContext, OutcomeUnknown } from "../host/functions.ts";
+import type { Approve } from "../host/prompts.ts";
 import { withinWait } from "../host/wait.ts";
 import type { EffectState } from "../ledger/commits.ts";
 import type { ProposedEffect } from "../ledger/draft.ts";
+import { decodeData, encodeData, mark, referencesIn } from "../protocol/data.ts";
 import { type Failure, messageOf } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
-import type { Plan } from "./plan.ts";
+import { clipped } from "../util/words.ts";
+import { type ReadyEffect, ready, unreadiness } from "./effect-inputs.ts";
+import type { Plan, Stop } from "./plan.ts";
+import type { EffectOutcome } from "./types.ts";
 
-/** An effect whose function is at hand and accepts its argument. */
-export interface ReadyEffect {
-  effect: ProposedEffect;
-  performer: EffectFunction;
-  input: unknown;
-}
+const DETAIL_LENGTH = 4000;
 
 const SPENT: Record<Exclude<EffectState, "done">, string> = {
   started: "was started, and its outcome is unknown",
@@ -22,55 +23,111 @@ const SPENT: Record<Exclude<EffectState, "done">, string> = {
   compensated: "was performed and then compensated",
 };
 
+function firstStep({ operations, contents }: Plan): number {
+  return operations.length - contents.effects.length + 1;
+}
+
 function label(plan: Plan, effect: ProposedEffect): string {
-  const n = plan.operations.length - plan.contents.effects.length + plan.contents.effects.indexOf(effect) + 1;
+  const n = firstStep(plan) + plan.contents.effects.indexOf(effect);
   return printableLine(`The effect ${effect.name} (step ${n}, key ${effect.key})`);
 }
 
-async function ready({ functions }: Environment, effect: ProposedEffect): Promise<ReadyEffect | string> {
-  const performer = await functions.get(effect.name);
-  if (!performer || !("effect" in performer) || performer.action !== effect.action) {
-    return "needs a host function that is not registered here";
-  }
-  const parsed = await performer.input.safeParseAsync(effect.input);
-  const isSame = parsed.success && (performer.resource?.(parsed.data) ?? "") === effect.resource;
-  return isSame ? { effect, performer, input: parsed.data } : "no longer fits its host function";
-}
-
-/** The effects that remain to be performed, those that cannot be taken back last, or why the commit cannot start. */
-export async function prepareEffects(environment: Environment, plan: Plan): Promise<ReadyEffect[] | Failure> {
-  const waiting: ReadyEffect[] = [];
+/**
+ * The effects that remain to be performed, or why the commit cannot start. Those that cannot be taken back come last,
+ * and with them those that need their results.
+ */
+export async function prepareEffects(environment: Environment, plan: Plan): Promise<ProposedEffect[] | Failure> {
+  const { commits, plans } = environment.ledger;
+  const first = new Map<string, ProposedEffect>();
+  const last = new Map<string, ProposedEffect>();
+  const willHaveResult = (key: string): boolean => {
+    if (first.has(key) || last.has(key)) return true;
+    const record = commits.effect(key);
+    return record?.state === "done" && plans.get(record.plan)?.workbench === plan.record.workbench;
+  };
   for (const effect of plan.contents.effects) {
-    const state = environment.ledger.commits.effect(effect.key)?.state;
+    const refuse = (why: string): Failure => ({ code: "EFFECT_FAILED", message: `${label(plan, effect)} ${why}.` });
+    const state = commits.effect(effect.key)?.state;
     if (state === "done") continue;
-    const prepared = state ? `${SPENT[state]}. No effect is tried twice` : await ready(environment, effect);
-    if (typeof prepared === "string") {
-      const remedy = state
-        ? "Reject that step to commit the rest"
-        : "Commit from the program that has it, or reject that step";
-      return { code: "EFFECT_FAILED", message: `${label(plan, effect)} ${prepared}. ${remedy}.` };
+    if (state) return refuse(`${SPENT[state]}. No effect is tried twice. Reject that step to commit the rest`);
+    const needed = referencesIn(effect).map(({ key }) => key);
+    if (!needed.every(willHaveResult)) {
+      return refuse("needs the result of an effect that is not in this plan. Reject that step to commit the rest");
     }
-    waiting.push(prepared);
+    const why = await unreadiness(environment, plan, effect);
+    if (why) return refuse(printableLine(why));
+    const performer = await environment.functions.get(effect.name);
+    const isFinal = !(
+      performer &&
+      "effect" in performer &&
+      performer.compensate &&
+      canBeTakenBack(plan.gate, effect.action)
+    );
+    (isFinal || needed.some((key) => last.has(key)) ? last : first).set(effect.key, effect);
   }
-  const isFinal = ({ effect, performer }: ReadyEffect): boolean =>
-    !performer.compensate || !canBeTakenBack(plan.gate, effect.action);
-  return waiting.sort((a, b) => Number(isFinal(a)) - Number(isFinal(b)));
+  return [...first.values(), ...last.values()];
 }
 
-/** Gives the failure, if there is one. The start is on record before the call, so a crash cannot lead to a second. */
+/** Asks the gate about a resource that nobody could know when the plan was made. */
+async function refusalOf(
+  { approver }: Environment,
+  plan: Plan,
+  { effect, resource, input }: ReadyEffect,
+  approve: Approve | undefined,
+): Promise<Stop | undefined> {
+  const { action, actors } = effect;
+  for (const actor of actors) {
+    let decision = plan.gate.check({ actor, action, resource });
+    if (decision.verdict === "prompt") {
+      const detail = clipped(JSON.stringify(mark(input).data, null, 2) ?? "", DETAIL_LENGTH);
+      decision = await approver.ask({ ...decision, actor, action, resource, plan: plan.record.id, detail, approve });
+    }
+    const { verdict, rule, reason } = decision;
+    if (verdict === "allow") continue;
+    const refusal = printableLine(`[${rule} @ ${action} ${resource}] ${reason}`);
+    return {
+      code: "REFUSED_BY_GATE",
+      rule,
+      message: `${label(plan, effect)} was refused once it was filled in: ${refusal}`,
+    };
+  }
+  return undefined;
+}
+
+/** Gives the effect as it was performed, or the failure. Its start is on record first, so a crash cannot lead to a second. */
 export async function perform(
   environment: Environment,
   plan: Plan,
-  prepared: ReadyEffect,
-): Promise<Failure | undefined> {
+  effect: ProposedEffect,
+  approve: Approve | undefined,
+): Promise<ReadyEffect | Stop> {
   const { commits } = environment.ledger;
-  const { effect, performer, input } = prepared;
+  const failure = (why: string): Stop => ({ code: "EFFECT_FAILED", message: `${label(plan, effect)} ${why}.` });
+  const prepared = await ready(environment, effect);
+  if (typeof prepared === "string") return failure(`was not performed: it ${printableLine(prepared)}`);
+  const isNews = effect.hasLateResource || prepared.resource !== effect.resource;
+  const refusal = isNews && (await refusalOf(environment, plan, prepared, approve));
+  if (refusal) return refusal;
   commits.startEffect(effect.key, plan.record.id);
-  const outcome = await call(environment, plan, effect, (context) => performer.effect(input, context));
-  if ("result" in outcome) return void commits.advanceEffect(effect.key, "done", jsonIfPossible(outcome.result));
+  const outcome = await call(environment, plan, prepared, (context) =>
+    prepared.performer.effect(prepared.input, context),
+  );
+  if ("result" in outcome) {
+    commits.advanceEffect(effect.key, "done", encodedIfPossible(outcome.result));
+    return prepared;
+  }
   if (outcome.isKnown) commits.advanceEffect(effect.key, "failed");
-  const what = outcome.isKnown ? "failed" : "gave no answer, so its outcome is unknown";
-  return { code: "EFFECT_FAILED", message: `${label(plan, effect)} ${what}: ${outcome.error}.` };
+  return failure(`${outcome.isKnown ? "failed" : "gave no answer, so its outcome is unknown"}: ${outcome.error}`);
+}
+
+/** What became of each of the plan's effects that a commit has tried. */
+export function outcomesOf({ ledger }: Environment, plan: Plan): EffectOutcome[] {
+  return plan.contents.effects.flatMap(({ key, name }, index) => {
+    const record = ledger.commits.effect(key);
+    if (!record) return [];
+    const result = record.result === null ? {} : { result: decodeData(record.result) };
+    return { n: firstStep(plan) + index, name, key, state: record.state, ...result };
+  });
 }
 
 export async function canCompensate(environment: Environment, plan: Plan): Promise<boolean> {
@@ -106,10 +163,10 @@ export async function compensate(environment: Environment, plan: Plan): Promise<
       continue;
     }
     commits.advanceEffect(effect.key, "compensating");
-    const outcome = await call(environment, plan, effect, (context) =>
+    const outcome = await call(environment, plan, prepared, (context) =>
       prepared.performer.compensate?.(prepared.input, {
         ...context,
-        result: result === null ? undefined : JSON.parse(result),
+        result: decodeData(result ?? undefined),
       }),
     );
     if ("result" in outcome) {
@@ -126,7 +183,7 @@ export async function compensate(environment: Environment, plan: Plan): Promise<
 async function call(
   environment: Environment,
   plan: Plan,
-  effect: ProposedEffect,
+  { effect, resource: allowed }: ReadyEffect,
   work: (context: EffectContext) => unknown,
 ): Promise<{ result: unknown } | { error: string; isKnown: boolean }> {
   const actor = effect.actors[0] ?? plan.record.actor;
@@ -137,11 +194,12 @@ async function call(
       const authorize: EffectContext["authorize"] = async (action, resource) => {
         const decision = plan.gate.check({ actor, action, resource });
         if (decision.verdict !== "prompt") return decision;
-        if (action === effect.action && resource === effect.resource) return { ...decision, verdict: "allow" };
+        if (action === effect.action && resource === allowed) return { ...decision, verdict: "allow" };
         return environment.approver.ask({ ...decision, actor, action, resource, plan: plan.record.id, signal });
       };
       const context: unknown = effect.context === undefined ? undefined : JSON.parse(effect.context);
-      return work({ actor, context, key: effect.key, signal, authorize });
+      const own: MeteredContext = { actor, context, signal, authorize, [HTTP_BLOCK]: plan.gate.spec.http };
+      return work({ ...own, key: effect.key });
     });
     return { result };
   } catch (error) {
@@ -151,9 +209,9 @@ async function call(
 }
 
 /** The effect has happened, so a result that is not JSON must not make it look as if it failed. */
-function jsonIfPossible(result: unknown): string | undefined {
+function encodedIfPossible(result: unknown): string | undefined {
   try {
-    return JSON.stringify(result);
+    return encodeData(result);
   } catch {
     return undefined;
   }

@@ -54,6 +54,7 @@ function wording(operation: OperationSummary): string {
   const octal = (bits: number): string => bits.toString(8).padStart(3, "0");
   const isNewExecutable = kind === "create" && (mode & 0o111) !== 0;
   const details = [
+    operation.uses && `with the result of ${operation.uses.map((n) => `step ${n}`).join(", ")}`,
     edited && "with changes",
     size !== undefined && (kind !== "move" || edited) && kind !== "chmod" && counted(size, "byte"),
     replaces && "replacing what is there",
@@ -62,7 +63,7 @@ function wording(operation: OperationSummary): string {
     kind === "chmod" && previousMode === undefined && "modification time only",
   ].filter(Boolean);
   const tail = details.length > 0 ? ` (${details.join(", ")})` : "";
-  if (kind === "effect") return `effect ${operation.name}: ${operation.action} ${operation.resource}`.trimEnd();
+  if (kind === "effect") return `effect ${operation.name}: ${operation.action} ${operation.resource}`.trimEnd() + tail;
   if (kind === "move") return `move ${from} -> ${path}${tail}`;
   if (kind === "mkdir" || kind === "rmdir") return `${kind} ${path}/`;
   return `${kind} ${path}${target === undefined ? "" : ` -> ${target}`}${tail}`;

@@ -24,7 +24,8 @@ export async function assess(plan: Plan): Promise<{ denials: Denial[]; needs: Ne
       for (const actor of actors) {
         const request = { actor, action, resource };
         const asked = operation.kind === "mkdir" ? { ...request, action: actionOf(operation.change) } : request;
-        const decision = plan.gate.check(asked);
+        const isLate = operation.kind === "effect" && operation.effect.hasLateResource;
+        const decision = isLate ? plan.gate.checkAction(actor, action) : plan.gate.check(asked);
         if (decision.verdict === "deny") denials.push({ ...request, ...decision });
         const need = approved ? undefined : needIn(plan, operation, request, decision);
         if (!need) continue;

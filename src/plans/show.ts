@@ -3,6 +3,7 @@ import type { Environment } from "../host/environment.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { isOpen, type PlanRecord } from "../ledger/plans.ts";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
+import { decodeData } from "../protocol/data.ts";
 import { type Operation, operationsOf, summarize } from "../workbench/operations.ts";
 import { describe, inWords, narrate, type Tally, tallyOf } from "./narrate.ts";
 import { assess } from "./needs.ts";
@@ -54,6 +55,10 @@ export function listing(ledger: Ledger, record: PlanRecord, operations?: Operati
 export function numbered(ledger: Ledger, operation: Operation, index: number): NumberedOperation {
   const summary = summarize(operation);
   const { actors } = operation.kind === "effect" ? operation.effect : operation.change;
-  const state = operation.kind === "effect" && ledger.commits.effect(operation.effect.key)?.state;
-  return { n: index + 1, ...summary, text: describe(summary), actors: [...actors], ...(state && { state }) };
+  const record = operation.kind === "effect" ? ledger.commits.effect(operation.effect.key) : undefined;
+  const outcome = record && {
+    state: record.state,
+    ...(record.result !== null && { result: decodeData(record.result) }),
+  };
+  return { n: index + 1, ...summary, text: describe(summary), actors: [...actors], ...outcome };
 }

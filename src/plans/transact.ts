@@ -5,12 +5,9 @@ import type { Environment } from "../host/environment.ts";
 import type { CommitJournal } from "../ledger/commits.ts";
 import { type Failure, messageOf, SafeworldError } from "../protocol/errors.ts";
 import type { Compensation } from "./effects.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan, Stop } from "./plan.ts";
 import { finish } from "./recovery.ts";
 import type { CommitOptions, CommitResult, Progress } from "./types.ts";
-
-/** Why a commit or an undo did not happen, with the gate's rule if it was the gate. */
-export type Stop = Failure & { rule?: string };
 
 export interface Transaction extends Pick<CommitJournal, "kind" | "actor"> {
   edits: readonly CheckedEdit[];

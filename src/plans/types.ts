@@ -70,6 +70,8 @@ export interface NumberedOperation extends OperationSummary {
   actors: string[];
   /** For an effect that a commit has tried. */
   state?: EffectState;
+  /** What that effect returned. */
+  result?: unknown;
 }
 
 export interface PlanView extends PlanListing {
@@ -158,9 +160,21 @@ export interface CommitOptions extends Scope {
   onProgress?(progress: Progress): void;
 }
 
+export interface EffectOutcome {
+  /** Its step in the plan. */
+  n: number;
+  name: string;
+  key: string;
+  state: EffectState;
+  /** What it returned. */
+  result?: unknown;
+}
+
 export type CommitResult = Status & {
   committed: number;
   skipped: number;
+  /** Each effect that was tried, also if the commit then failed. */
+  effects?: EffectOutcome[];
   /** Whatever else a person should know, such as an effect that an undo could not take back. */
   notes?: string[];
 };

@@ -8,9 +8,9 @@ import { named } from "../util/words.ts";
 import { committerRefusal, outOfScope, PATHS_NAMED } from "./clearance.ts";
 import { canCompensate } from "./effects.ts";
 import { committerOf } from "./options.ts";
-import { openPlan, type Plan, requireId } from "./plan.ts";
+import { openPlan, type Plan, requireId, type Stop } from "./plan.ts";
 import { exclusively, finish } from "./recovery.ts";
-import { reporter, type Stop, stopFor, stopped, transact } from "./transact.ts";
+import { reporter, stopFor, stopped, transact } from "./transact.ts";
 import type { CommitOptions, CommitResult } from "./types.ts";
 
 export async function undo(environment: Environment, id: string, options: CommitOptions = {}): Promise<CommitResult> {

@@ -25,6 +25,8 @@ export interface RunCalls {
   stdin(): string | Uint8Array;
   /** Calls a host function with JSON text. The answer comes later, under the same `id`. */
   call(id: number, name: string, input: string): void;
+  /** Whether the policy calls a POST to this URL a query. The host decides that again. */
+  isQuery(url: string): boolean;
   /** The run's value, as JSON text. */
   value(json: string): void;
   /** Ends the run at once. It does not return. */

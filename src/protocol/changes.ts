@@ -1,3 +1,5 @@
+import type { Marks } from "./data.ts";
+
 /**
  * What a run leaves behind. Every path here is relative to the workspace, with `/` between its segments, none of
  * which is empty, `.`, `..` or a symlink. Every mode is the nine permission bits, plus setuid, setgid and sticky
@@ -76,14 +78,16 @@ export interface Change {
 export type Read = [path: string, digest: string];
 
 /** A call to a host function that changes something. It waits in the plan. */
-export interface Effect {
+export interface Effect extends Marks {
   /** Unique to this call: the idempotency key. */
   key: string;
   /** The host function's name. */
   name: string;
   action: string;
   resource: string;
-  /** JSON data, as the guest sent it. */
+  /** The resource depends on a hole, so `resource` only says that, and the gate is asked at the commit. */
+  hasLateResource?: true;
+  /** JSON data, as the guest sent it. The marks say where it has bytes and holes. */
   input: unknown;
   /** The `context` of the run that made the call, as JSON text. It is for the host function, and is shown to nobody. */
   context?: string;

@@ -82,8 +82,8 @@ export interface CatchUpPage extends CatchUp {
   isLast: boolean;
 }
 
-/** The answer to `call`. `value` is JSON text. `code` becomes the `code` of the error that the guest sees. */
-export type CallAnswer = { ok: true; value?: string } | { ok: false; code: string; message: string };
+/** The answer to `call`. `value` is encoded data, and `planned` an effect's key. `code` becomes the `code` of the error that the guest sees. */
+export type CallAnswer = { ok: true; value?: string; planned?: string } | { ok: false; code: string; message: string };
 
 /** How a run ended. Its output has gone ahead, and a failed one carries no changes. */
 export interface Reply extends Results {

@@ -55,3 +55,5 @@ export function tooManyRefusals({ refusals }: Limits): Failure {
   const message = `The run was refused ${refusals} times and kept trying. A refusal is final: do not retry the call.`;
   return { code: "TOO_MANY_REFUSALS", message };
 }
+
+export const WITHHELD = { rule: "toolset", reason: "The agent's file forbids this tool, in its scripts too." } as const;

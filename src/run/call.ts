@@ -1,19 +1,23 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import type { Decision } from "../gate/types.ts";
-import { ALLOWANCE, type Allowance, Exhausted, type MeteredContext } from "../host/allowance.ts";
+import { ALLOWANCE, type Allowance, Exhausted, HTTP_BLOCK, type MeteredContext } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
-import { type CallContext, type HostFunction, Refused } from "../host/functions.ts";
-import { withinWait } from "../host/wait.ts";
+import { Refused, type RegisteredEffect, SMALL_INPUT } from "../host/functions.ts";
+import { certainIssues, resourceAhead, revived } from "../host/holes.ts";
+import { boundedBy } from "../host/wait.ts";
+import { encodeData } from "../protocol/data.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { type Limits, MB, overQuota } from "../protocol/limits.ts";
-import { READ_ONLY } from "../protocol/refusals.ts";
+import { READ_ONLY, WITHHELD } from "../protocol/refusals.ts";
 import type { Consent } from "./consent.ts";
 import type { Call, CallOutcome } from "./types.ts";
 
 const DETAIL_LENGTH = 2000;
 /** A resource goes into refusals, prompts and the audit trail. */
 const MAX_RESOURCE_LENGTH = 8192;
+const TOO_LONG = `It names a resource of more than ${MAX_RESOURCE_LENGTH} characters.`;
+const LATE_RESOURCE = "<known after the commit>";
 const ISSUES_SHOWN = 10;
 /** Otherwise zod builds an issue for each fault in each item of a list, which takes seconds on a long one. */
 const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
@@ -31,6 +35,17 @@ export function outcomeOf(error: unknown): CallOutcome {
   return failed(timedOut ? "TIMEOUT" : "QUERY_FAILED", messageOf(error));
 }
 
+function invalid({ name }: Call, why: string | z.core.$ZodIssue[]): CallOutcome {
+  return failed("INVALID_INPUT", `The input to ${name} is not valid:\n${inWords(why)}`);
+}
+
+function inWords(why: string | z.core.$ZodIssue[]): string {
+  return (typeof why === "string" ? why : z.prettifyError({ issues: why.slice(0, ISSUES_SHOWN) })).slice(
+    0,
+    DETAIL_LENGTH,
+  );
+}
+
 /** Checks, gates and answers one call to a host function. It never rejects. */
 export async function callFunction(
   environment: Environment,
@@ -39,8 +54,6 @@ export async function callFunction(
   limits: Limits,
   allowance?: Allowance,
 ): Promise<CallOutcome> {
-  const invalid = (why: string): CallOutcome =>
-    failed("INVALID_INPUT", `The input to ${call.name} is not valid:\n${why.slice(0, DETAIL_LENGTH)}`);
   const { actor, run } = call;
   const recorded = (action: string, resource: string, decision: Decision): Decision => {
     const entry = { kind: "query", actor, run, action, resource, rule: decision.rule };
@@ -48,33 +61,52 @@ export async function callFunction(
     return decision;
   };
   try {
-    const hostFunction = await environment.functions.get(call.name);
-    if (!hostFunction) return failed("NOT_FOUND", `There is no host function '${call.name}'.`);
-    const parsed = await hostFunction.input.safeParseAsync(call.input, FIRST_FAULT);
-    if (!parsed.success) return invalid(z.prettifyError({ issues: parsed.error.issues.slice(0, ISSUES_SHOWN) }));
+    const { functions, gate } = environment;
+    const named = functions.own.get(call.name) ?? (await functions.get(call.name));
+    if (!named) return failed("NOT_FOUND", `There is no host function '${call.name}'.`);
+    if (call.withholds?.(call.name)) throw new Refused({ ...WITHHELD, action: named.action, resource: "" });
+    const hostFunction = named.asQuery?.(call.input, gate) ?? named;
+    if (call.holes)
+      return "effect" in hostFunction ? await proposeUnfilled(environment, call, hostFunction) : tooEarly(call);
+    const parsed = await hostFunction.input.safeParseAsync(revived(call), FIRST_FAULT);
+    if (!parsed.success) return invalid(call, parsed.error.issues);
     const resource = hostFunction.resource?.(parsed.data) ?? "";
-    if (resource.length > MAX_RESOURCE_LENGTH) {
-      return invalid(`It names a resource of more than ${MAX_RESOURCE_LENGTH} characters.`);
-    }
+    if (resource.length > MAX_RESOURCE_LENGTH) return invalid(call, TOO_LONG);
     if ("effect" in hostFunction) return propose(environment, call, hostFunction, resource);
 
-    const { action } = hostFunction;
-    const detail = JSON.stringify(call.input)?.slice(0, DETAIL_LENGTH);
-    const { verdict, rule, reason } = recorded(
-      action,
-      resource,
-      await consent.authorize(action, resource, call.signal, detail),
-    );
+    const { action, output } = hostFunction;
+    let decision = gate.check({ actor, action, resource });
+    if (decision.verdict === "prompt") {
+      const detail = JSON.stringify(call.input)?.slice(0, DETAIL_LENGTH);
+      decision = await consent.authorize(action, resource, call.signal, detail);
+    }
+    const { verdict, rule, reason } = recorded(action, resource, decision);
     if (verdict !== "allow") throw new Refused({ rule, action, resource, reason });
-    const value = JSON.stringify(
-      await withinWait(limits.waitMs, call.signal, (signal) => {
-        const authorize: CallContext["authorize"] = async (action, resource) =>
-          recorded(action, resource, await consent.authorize(action, resource, signal));
-        const context: MeteredContext = { actor, context: call.context, signal, authorize, [ALLOWANCE]: allowance };
-        return hostFunction.query(parsed.data, context);
-      }),
-    );
-    if (value?.length > limits.readMb * MB) {
+    call.signal.throwIfAborted();
+    const controller = new AbortController();
+    const context: MeteredContext = {
+      actor,
+      context: call.context,
+      // Making a signal costs more than all the rest of a call, and most queries never look at theirs.
+      get signal() {
+        return controller.signal;
+      },
+      authorize: async (action, resource) =>
+        recorded(action, resource, await consent.authorize(action, resource, controller.signal)),
+      [ALLOWANCE]: allowance,
+      [HTTP_BLOCK]: gate.spec.http,
+    };
+    let result = hostFunction.query(parsed.data, context);
+    if (isThenable(result)) result = await boundedBy(limits.waitMs, call.signal, controller, result);
+    const checked = output && (await output.safeParseAsync(result, FIRST_FAULT));
+    if (checked?.error) {
+      return failed(
+        "QUERY_FAILED",
+        `${call.name} gave what its output schema refuses:\n${inWords(checked.error.issues)}`,
+      );
+    }
+    const value = encodeData(checked ? checked.data : result);
+    if ((value?.length ?? 0) > limits.readMb * MB) {
       return failed("QUOTA_EXCEEDED", overQuota(limits, "readMb", `The answer from ${call.name}`));
     }
     allowance?.take(value?.length ?? 0);
@@ -84,14 +116,45 @@ export async function callFunction(
   }
 }
 
-/** A `prompt` on an effect is asked at the commit, with the whole plan in view. */
-function propose({ gate }: Environment, call: Call, { action }: HostFunction, resource: string): CallOutcome {
-  const { actor, name, input, readOnly } = call;
-  const { verdict, rule, reason } = readOnly ? READ_ONLY : gate.check({ actor, action, resource });
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
+}
+
+function tooEarly({ name }: Call): CallOutcome {
+  const why =
+    "is a query, which is answered now, so it cannot take an effect's result: that is known only after the commit";
+  return failed("KNOWN_AFTER_COMMIT", `${name} ${why}.`);
+}
+
+/** What is known of the input is checked now, and all of it at the commit. */
+async function proposeUnfilled(environment: Environment, call: Call, declared: RegisteredEffect): Promise<CallOutcome> {
+  const effort = JSON.stringify(call.input).length > SMALL_INPUT ? FIRST_FAULT : {};
+  // A schema's own code may throw at a hole.
+  const parsed = await declared.input.safeParseAsync(revived(call), effort).catch(() => undefined);
+  const issues = certainIssues(parsed?.error?.issues ?? [], call);
+  if (issues.length > 0) return invalid(call, issues);
+  const resource = resourceAhead(declared, call);
+  return (resource?.length ?? 0) > MAX_RESOURCE_LENGTH
+    ? invalid(call, TOO_LONG)
+    : propose(environment, call, declared, resource);
+}
+
+/** A `prompt` on an effect is asked at the commit, with the whole plan in view. So is all about a resource that is not known yet. */
+function propose(
+  { gate }: Environment,
+  call: Call,
+  { action }: RegisteredEffect,
+  known: string | undefined,
+): CallOutcome {
+  const { actor, name, input, bytes, holes, readOnly } = call;
+  const resource = known ?? LATE_RESOURCE;
+  const decision = known === undefined ? gate.checkAction(actor, action) : gate.check({ actor, action, resource });
+  const { verdict, rule, reason } = readOnly ? READ_ONLY : decision;
   if (verdict === "deny") throw new Refused({ rule, action, resource, reason });
   const key = randomUUID();
-  const answer = { ok: true, value: JSON.stringify({ planned: true, key }) } as const;
-  return { answer, effect: { key, name, action, resource, input, context: asKept(call.context) } };
+  const answer = { ok: true, value: JSON.stringify({ planned: true, key }), planned: key } as const;
+  const effect = { key, name, action, resource, input, bytes, holes, context: asKept(call.context) };
+  return { answer, effect: known === undefined ? { ...effect, hasLateResource: true } : effect };
 }
 
 /** An effect is performed by a later commit, perhaps in another process. */

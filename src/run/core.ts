@@ -3,7 +3,7 @@ import type { Environment, Logger } from "../host/environment.ts";
 import type { HostFunction } from "../host/functions.ts";
 import { overlaid, resolveLimits } from "../host/limits.ts";
 import { type Approve, Approver } from "../host/prompts.ts";
-import { HostFunctions } from "../host/registry.ts";
+import { register } from "../host/registry.ts";
 import { Ledger } from "../ledger/index.ts";
 import { followRename, noteWorkspace } from "../ledger/location.ts";
 import { LedgerBound } from "../plans/bound.ts";
@@ -55,6 +55,7 @@ export interface OpenCore extends Core {
 export async function openCore({ sandbox, functions, approve, ledgerMb, ...setting }: CoreSetting): Promise<OpenCore> {
   const { workspace, state, gate } = setting;
   const { root } = workspace;
+  const registered = await register(functions);
   const chosenLimits = overlaid(setting.limits);
   const limits = resolveLimits(chosenLimits);
   followRename(root, state);
@@ -68,7 +69,7 @@ export async function openCore({ sandbox, functions, approve, ledgerMb, ...setti
     chosenLimits,
     ledger,
     approver,
-    functions: new HostFunctions(functions),
+    functions: registered,
   };
   const machinery = { environment, sandbox, policy: digestOf(JSON.stringify(gate.spec)) };
   const plans = openPlans(environment);

@@ -12,7 +12,7 @@ import { digestOf } from "../util/digest.ts";
 import { callFunction, failed, outcomeOf } from "./call.ts";
 import { CatchUpPages } from "./catch-up.ts";
 import { Consent } from "./consent.ts";
-import { countValues, parseData } from "./data.ts";
+import { countValues, parseMarked } from "./data.ts";
 import { Intake } from "./intake.ts";
 import { Transcript } from "./transcript.ts";
 import type { CallOutcome, Execution } from "./types.ts";
@@ -53,6 +53,7 @@ export class Questions implements Link {
   /** The current attempt's calls, in order. One that has no answer yet is undefined. */
   #calls: (CallOutcome | undefined)[] = [];
   #ended: AbortController | undefined;
+  #over: AbortSignal | undefined;
 
   constructor(environment: Environment, execution: Execution, limits: Limits) {
     this.signal = execution.signal;
@@ -68,7 +69,8 @@ export class Questions implements Link {
   /** Aborted when the run ends, or its caller gives up. */
   get ended(): AbortSignal {
     this.#ended ??= new AbortController();
-    return this.signal ? AbortSignal.any([this.signal, this.#ended.signal]) : this.#ended.signal;
+    this.#over ??= this.signal ? AbortSignal.any([this.signal, this.#ended.signal]) : this.#ended.signal;
+    return this.#over;
   }
 
   get effects(): Effect[] {
@@ -147,10 +149,21 @@ export class Questions implements Link {
     } catch (error) {
       return outcomeOf(error);
     }
-    const input = parseData(json);
+    const input = parseMarked(json);
     if ("fault" in input) return failed("INVALID_INPUT", `The input ${input.fault}.`);
-    const { actor, run, context, readOnly } = this.#execution;
-    const call = { actor, run, context, name, input: input.data, readOnly, signal: this.ended };
+    const { actor, run, context, readOnly, withholds } = this.#execution;
+    const call = {
+      actor,
+      run,
+      context,
+      name,
+      input: input.data,
+      bytes: input.bytes,
+      holes: input.holes,
+      readOnly,
+      withholds,
+      signal: this.ended,
+    };
     return callFunction(this.#environment, call, this.consent, this.#limits, this.#allowance);
   }
 }

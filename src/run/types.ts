@@ -1,4 +1,5 @@
 import type { Effect } from "../protocol/changes.ts";
+import type { Marks } from "../protocol/data.ts";
 import type { Status } from "../protocol/errors.ts";
 import type { CallAnswer, Program, Prompt } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
@@ -46,6 +47,8 @@ export interface Execution extends Caller {
   limits?: Partial<Limits>;
   /** Refuses every write and every effect, whatever the policy allows. */
   readOnly?: boolean;
+  /** Says which host functions are refused, whatever the policy allows. */
+  withholds?(name: string): boolean;
   /** A model's call. Its existence checks, stats and listings are inputs only if it also proposes something. */
   browses?: boolean;
   /** Prompts that a person has answered with yes already. */
@@ -73,7 +76,7 @@ export type RunResult = Outcome & {
   plan: PlanSummary | null;
 };
 
-export interface Call extends Caller {
+export interface Call extends Caller, Pick<Execution, "withholds">, Marks {
   name: string;
   input: unknown;
   readOnly?: boolean;

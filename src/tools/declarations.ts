@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { HostFunction } from "../host/functions.ts";
+import type { RegisteredFunction } from "../host/functions.ts";
 import type { Core } from "../run/core.ts";
 
 type Schema = z.core.JSONSchema._JSONSchema;
@@ -34,7 +34,7 @@ function typeOf(schema: Schema | undefined): string {
   return type === "integer" ? "number" : String(type ?? "unknown");
 }
 
-function declaration(name: string, hostFunction: HostFunction): string {
+function declaration(name: string, hostFunction: RegisteredFunction): string {
   const input = typeOf(z.toJSONSchema(hostFunction.input, { io: "input", unrepresentable: "any" }));
   const isEffect = "effect" in hostFunction;
   const about = [hostFunction.description, isEffect && "It joins the plan, and happens only when that is committed."];

@@ -1,7 +1,8 @@
-import type { Contents, ProposedChange, ProposedEffect } from "../ledger/draft.ts";
+import type { Contents, ProposedChange } from "../ledger/draft.ts";
 import type { Entry, OPERATION_KINDS, Seen } from "../protocol/changes.ts";
 import { digestIn } from "../protocol/changes.ts";
 import { inTreeOrder, nameOf } from "../util/paths.ts";
+import { type EffectOperation, effectOperations, shownInput, stepsUsedBy } from "./effects.ts";
 
 export type OperationKind = (typeof OPERATION_KINDS)[number];
 
@@ -16,11 +17,6 @@ export interface FileOperation {
   before: Seen | null;
   /** What it leaves there. */
   after: Entry | null;
-}
-
-interface EffectOperation {
-  kind: "effect";
-  effect: ProposedEffect;
 }
 
 export type Operation = FileOperation | EffectOperation;
@@ -47,6 +43,8 @@ export interface OperationSummary {
   action?: string;
   resource?: string;
   input?: unknown;
+  /** The steps whose results the commit puts into `input`, where it says `<id from step 1>`. */
+  uses?: number[];
 }
 
 /** The net operations in the order in which they are numbered: files by path, then effects as they were proposed. */
@@ -54,10 +52,8 @@ export function operationsOf({ changes, effects }: Pick<Contents, "changes" | "e
   const ordered = inTreeOrder(changes);
   const sources = findMoves(ordered);
   const movedAway = new Set(sources.values());
-  return [
-    ...ordered.flatMap((change) => operationsAt(change, sources.get(change), movedAway.has(change))),
-    ...effects.map((effect): Operation => ({ kind: "effect", effect })),
-  ];
+  const files = ordered.flatMap((change) => operationsAt(change, sources.get(change), movedAway.has(change)));
+  return [...files, ...effectOperations(effects, files.length)];
 }
 
 function operationsAt(change: ProposedChange, source: ProposedChange | undefined, movedAway: boolean): FileOperation[] {
@@ -135,8 +131,9 @@ export function pathsOf(operation: Operation): string[] {
 
 export function summarize(operation: Operation): OperationSummary {
   if (operation.kind === "effect") {
-    const { name, action, resource, input } = operation.effect;
-    return { kind: "effect", name, action, resource, input: structuredClone(input) };
+    const { name, action, resource } = operation.effect;
+    const uses = stepsUsedBy(operation);
+    return { kind: "effect", name, action, resource, input: shownInput(operation), ...(uses.length > 0 && { uses }) };
   }
   const { kind, path, source, before, after } = operation;
   const summary: OperationSummary = { kind, path };

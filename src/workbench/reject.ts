@@ -1,4 +1,5 @@
 import type { Contents, ProposedChange } from "../ledger/draft.ts";
+import { referencesIn } from "../protocol/data.ts";
 import { parentOf } from "../util/paths.ts";
 import { type FileOperation, type Operation, operationsOf } from "./operations.ts";
 
@@ -22,6 +23,13 @@ export function withDependents(operations: Operation[], chosen: Operation[]): Se
     const blocked = taken(operation).flatMap((path) => [putAt.get(path), rmdirAt.get(parentOf(path))]);
     const homeless = operation.kind === "mkdir" ? (putInside.get(operation.path) ?? []) : [];
     for (const dependent of [...blocked, ...homeless]) if (dependent) rejected.add(dependent);
+  }
+  // An effect only ever takes the results of earlier ones.
+  const lost = new Set<string>();
+  for (const operation of operations) {
+    if (operation.kind !== "effect") continue;
+    if (referencesIn(operation.effect).some(({ key }) => lost.has(key))) rejected.add(operation);
+    if (rejected.has(operation)) lost.add(operation.effect.key);
   }
   return rejected;
 }

@@ -126,7 +126,7 @@ test("a POST waits in the plan, and a person's commit sends it once", async () =
 });
 
 test.each([
-  "await response.json()",
+  "console.log(await response.json())",
   "await response.text()",
   "await response.arrayBuffer()",
   "await response.blob()",

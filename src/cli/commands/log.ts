@@ -4,7 +4,7 @@ import { MB } from "../../protocol/limits.ts";
 import { printableLine } from "../../util/printable.ts";
 import { counted } from "../../util/words.ts";
 import { moment, PLAN_ARGUMENT, wholeNumber } from "../arguments.ts";
-import { EXIT, localTime, report, sayFailure, table } from "../output.ts";
+import { briefly, EXIT, localTime, report, sayFailure, table } from "../output.ts";
 import { withRuntime } from "../session.ts";
 
 export function register(program: Command): void {
@@ -55,6 +55,7 @@ function row({
   reason,
   digest,
   usage,
+  result,
 }: AuditRecord): string[] {
   const details = [
     action,
@@ -64,6 +65,7 @@ function row({
     count !== undefined && count !== 1 && `x${count}`,
     rule && `[${rule}]`,
     reason,
+    result !== undefined && `gave ${briefly(result)}`,
     digest && `code ${digest.slice(0, 8)}`,
     usage && `(${usage.cpuMs.toFixed(1)} ms of CPU, ${usage.memoryMb.toFixed(1)} MB)`,
   ];

@@ -59,15 +59,20 @@ export function refAlarm(alarm: Alarm, keepsAlive: boolean): void {
   alarms.ref(alarm, keepsAlive);
 }
 
-/** Calls a host function with JSON data. Once `signal` is aborted, the run no longer waits for the answer. */
-export function callHost(name: string, input: unknown, signal?: AbortSignal): Promise<unknown> {
+/** Sends a call to the host. Once `signal` is aborted, the run no longer waits for the answer. */
+export function askHost(
+  name: string,
+  encodeInput: () => string,
+  decode: (answer: CallAnswer & { ok: true }) => unknown,
+  signal?: AbortSignal,
+): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const id = ++lastCall;
     // Made now, so that its stack shows the guest's call.
     const error = new Error();
-    host("run", "call", id, name, JSON.stringify(input) ?? "null");
+    host("run", "call", id, name, encodeInput());
     calls.set(id, (answer) => {
-      if (answer.ok) resolve(answer.value === undefined ? undefined : JSON.parse(answer.value));
+      if (answer.ok) resolve(decode(answer));
       else reject(Object.assign(error, { message: answer.message, code: answer.code }));
     });
     signal?.addEventListener("abort", () => calls.delete(id) && reject(signal.reason), { once: true });

@@ -1,3 +1,4 @@
+import { LATER } from "../../protocol/host-names.ts";
 import { type CompiledModule, HOST_MODULE, type Imported, type Importer } from "../../protocol/module-calls.ts";
 import { host, load } from "../kernel.ts";
 import {
@@ -63,7 +64,8 @@ function bind(record: SourceRecord, { request, name, at }: Imported): ExportBind
     message = `Named export '${name}' not found. ${module} is a CommonJS module. Use its default export: const { ${name} } = pkg.`;
   }
   if (source.kind === "foreign" && source.key === HOST_MODULE) {
-    message += `. The host offers: ${source.names().slice(1).join(", ") || "no functions"}.`;
+    const offered = source.names().filter((offer) => offer !== "default" && offer !== LATER);
+    message += `. The host offers: ${offered.join(", ") || "no functions"}.`;
   }
   throw placed(new SyntaxError(message), host("module", "locate", path, at));
 }

@@ -2,19 +2,26 @@ import { isUtf8 } from "node:buffer";
 import dns from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
 import type { Readable } from "node:stream";
+import { isQueryUrl } from "../../gate/http.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { type HttpRequest, type HttpResponse, httpAction, QUERY_METHODS, WITHOUT_BODY } from "../../protocol/http.ts";
+import {
+  type HttpRequest,
+  type HttpResponse,
+  httpAction,
+  PLAIN_HEADER,
+  QUERY_METHODS,
+  WITHOUT_BODY,
+} from "../../protocol/http.ts";
 import { MB } from "../../protocol/limits.ts";
-import { ALLOWANCE, type Allowance, Exhausted, type MeteredContext } from "../allowance.ts";
+import { ALLOWANCE, type Allowance, Exhausted, HTTP_BLOCK, type MeteredContext } from "../allowance.ts";
 import { type CallContext, OutcomeUnknown, Refused } from "../functions.ts";
+import type { Redactor } from "../redact.ts";
 import { withinWait } from "../wait.ts";
 import { permittedAddresses } from "./addresses.ts";
+import { addedHeaders, redactorFor } from "./headers.ts";
 import { type Incoming, proxyFor, transmit } from "./transport.ts";
 
 export const HTTP_LIMITS = { responseMb: 32, exchangeMs: 60_000, redirects: 20 };
-
-/** Any other header may be a credential, such as X-Api-Key, and stays with the origin that it was meant for. */
-const CROSSES_ORIGINS = /^(?:accept(?:-encoding|-language)?|content-(?:type|encoding|language)|range|user-agent)$/i;
 
 /** The Fetch standard's bad ports: those of mail, IRC and other services that could take a request for commands. */
 const BAD_PORTS = new Set(
@@ -23,20 +30,36 @@ const BAD_PORTS = new Set(
   1720 1723 2049 3659 4045 4190 5060 5061 6000 6566 6665 6666 6667 6668 6669 6679 6697 10080`.split(/\s+/),
 );
 
+/** One request on the way to an answer. */
+interface Hop extends HttpRequest {
+  method: string;
+  /** It only reads. A POST may, where the policy says so. */
+  isQuery: boolean;
+  /** The policy's own headers. Only the first request has them. */
+  added: [name: string, value: string][];
+}
+
 /** Sends a request that the gate has allowed. The gate is asked again about each place to which it leads. */
 export async function send(
   method: string,
-  first: HttpRequest,
+  first: HttpRequest & { isQuery?: boolean },
   context: MeteredContext,
   limits = HTTP_LIMITS,
 ): Promise<HttpResponse> {
-  const action = httpAction(method);
-  let request = first;
+  const block = context[HTTP_BLOCK] ?? [];
+  const { isQuery = QUERY_METHODS.some((known) => known === method) } = first;
+  let request: Hop = { ...first, method, isQuery, added: addedHeaders(block, new URL(first.url)) };
+  const action = actionOf(request);
+  const redact = redactorFor(block);
   for (let hops = 0; hops <= limits.redirects; hops++) {
-    const response = await exchange(method, request, context, limits);
-    if (!redirects(method, request, response)) return { ...response, redirected: hops > 0 };
-    request = redirected(request, response.headers.location ?? "");
+    const response = await exchange(request, context, limits, redact);
+    if (!redirects(request, response)) return { ...response, redirected: hops > 0 };
+    request = redirected(request, response);
     const resource = new URL(request.url).host;
+    if (isQuery && request.method === "POST" && !isQueryUrl(block, request.url)) {
+      const reason = `The POST was redirected to a path of ${resource} that the policy does not list under queries.`;
+      throw new Refused({ rule: "not-a-query", action, resource, reason });
+    }
     const { verdict, rule, reason } = await context.authorize(action, resource);
     if (verdict !== "allow") {
       throw new Refused({ rule, action, resource, reason: `The request was redirected to ${resource}. ${reason}` });
@@ -45,21 +68,21 @@ export async function send(
   throw new Error(`${new URL(first.url).host} redirected more than ${limits.redirects} times.`);
 }
 
-function isQuery(method: string): boolean {
-  return QUERY_METHODS.some((known) => known === method);
+function actionOf({ method, isQuery }: Hop): string {
+  return httpAction(isQuery && method === "POST" ? "GET" : method);
 }
 
-/** Only 307 and 308 ask for an effect to be sent again. The others would turn it into a GET. */
-function redirects(
-  method: string,
-  request: HttpRequest,
-  { status, headers }: Pick<HttpResponse, "status" | "headers">,
-): boolean {
-  const statuses = isQuery(method) ? [301, 302, 303, 307, 308] : [307, 308];
-  return request.redirect !== "manual" && statuses.includes(status) && headers.location !== undefined;
+type Head = Pick<HttpResponse, "status" | "headers">;
+
+/** Only these ask for a body to be sent again. The others would turn an effect into a GET. */
+const REPEATS = [307, 308];
+
+function redirects({ isQuery, redirect }: Hop, { status, headers }: Head): boolean {
+  const statuses = isQuery ? [301, 302, 303, ...REPEATS] : REPEATS;
+  return redirect !== "manual" && statuses.includes(status) && headers.location !== undefined;
 }
 
-function redirected(request: HttpRequest, location: string): HttpRequest {
+function redirected(request: Hop, { status, headers: { location = "" } }: Head): Hop {
   const from = new URL(request.url);
   if (request.redirect === "error") throw new Error(`${from.host} redirected, and redirect is set to "error".`);
   // Header values arrive as Latin-1, but servers write a location in UTF-8.
@@ -67,10 +90,13 @@ function redirected(request: HttpRequest, location: string): HttpRequest {
   if (!to || !/^https?:$/.test(to.protocol) || to.username || to.password) {
     throw new Error(`${from.host} redirected to something other than a plain http: or https: URL.`);
   }
+  const becomesGet = request.method === "POST" && !REPEATS.includes(status);
+  // A credential stays with the origin that it was meant for.
   const kept = Object.entries(request.headers ?? {}).filter(
-    ([name]) => to.origin === from.origin || CROSSES_ORIGINS.test(name),
+    ([name]) => (to.origin === from.origin || PLAIN_HEADER.test(name)) && !(becomesGet && /^content-/i.test(name)),
   );
-  return { ...request, url: to.href, headers: Object.fromEntries(kept) };
+  const next = { ...request, url: to.href, headers: Object.fromEntries(kept), added: [] };
+  return becomesGet ? { ...next, method: "GET", body: undefined } : next;
 }
 
 /** The socket connects to the very addresses that were checked, so a second answer from DNS cannot replace them. */
@@ -94,14 +120,19 @@ async function checkBehindProxy(url: URL, action: string, context: CallContext):
 }
 
 async function exchange(
-  method: string,
-  request: HttpRequest,
+  request: Hop,
   context: MeteredContext,
   limits: typeof HTTP_LIMITS,
+  redact: Redactor | undefined,
 ): Promise<Omit<HttpResponse, "redirected">> {
   const url = new URL(request.url);
   url.hash = "";
-  const action = httpAction(method);
+  const { method, isQuery } = request;
+  const action = actionOf(request);
+  const headers = new Headers(request.headers);
+  // A key could not be found in an answer whose coding we cannot undo.
+  if (request.added.length > 0) headers.delete("accept-encoding");
+  for (const [name, value] of request.added) headers.set(name, value);
   let isSent = false;
   let incoming: Incoming | undefined;
   try {
@@ -110,7 +141,7 @@ async function exchange(
       if (proxyFor(url)) await checkBehindProxy(url, action, context);
       incoming = await transmit(url, {
         method,
-        headers: new Headers(request.headers),
+        headers,
         body: request.body && Buffer.from(request.body, request.encoding === "base64" ? "base64" : "utf8"),
         signal,
         lookup: checkedLookup(url, action, context),
@@ -118,31 +149,35 @@ async function exchange(
           isSent = true;
         },
       });
-      const head = headOf(url, incoming);
-      if (method === "HEAD" || WITHOUT_BODY.includes(head.status) || redirects(method, request, head)) return head;
-      return { ...head, ...asText(await readBody(incoming.body, limits.responseMb, context[ALLOWANCE])) };
+      const head = headOf(url, incoming, redact);
+      if (method === "HEAD" || WITHOUT_BODY.includes(head.status) || redirects(request, head)) return head;
+      const body = await readBody(incoming.body, limits.responseMb, context[ALLOWANCE]);
+      return { ...head, ...asText(redact ? Buffer.from(redact(body.toString("latin1")), "latin1") : body) };
     });
   } catch (error) {
     if (error instanceof Refused || error instanceof Exhausted) throw error;
     // The status says what became of an effect, whatever became of the page that came with it.
-    if (incoming && !isQuery(method)) return headOf(url, incoming);
+    if (incoming && !isQuery) return headOf(url, incoming, redact);
     const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    if (isSent && !isQuery(method))
-      throw new OutcomeUnknown(`The ${method} was sent to ${url.host}, and then: ${reason}`);
+    if (isSent && !isQuery) throw new OutcomeUnknown(`The ${method} was sent to ${url.host}, and then: ${reason}`);
     throw new Error(`The ${method} to ${url.host} failed: ${reason}`, { cause: error });
   } finally {
     incoming?.body.destroy();
   }
 }
 
-function headOf(url: URL, { status, statusText, headers }: Incoming): Omit<HttpResponse, "redirected"> {
-  const cookies = headers.getSetCookie();
+function headOf(
+  url: URL,
+  { status, statusText, headers }: Incoming,
+  redact: Redactor = (text) => text,
+): Omit<HttpResponse, "redirected"> {
+  const shown = [...headers].filter(([name]) => redact(name) === name).map(([name, value]) => [name, redact(value)]);
   return {
     status,
-    statusText,
+    statusText: redact(statusText),
     url: url.href,
-    headers: Object.fromEntries(headers),
-    cookies,
+    headers: Object.fromEntries(shown),
+    cookies: headers.getSetCookie().map(redact),
     body: "",
     encoding: "text",
   };

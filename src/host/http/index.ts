@@ -1,12 +1,20 @@
 import * as z from "zod";
-import { EFFECT_METHODS, type HttpRequest, type HttpResponse, httpAction, QUERY_METHODS } from "../../protocol/http.ts";
+import { isQueryUrl } from "../../gate/http.ts";
+import { mark } from "../../protocol/data.ts";
+import {
+  DISGUISES,
+  EFFECT_METHODS,
+  HEADER_NAME,
+  HEADER_VALUE,
+  HOP_BY_HOP,
+  type HttpRequest,
+  type HttpResponse,
+  httpAction,
+  QUERY_METHODS,
+} from "../../protocol/http.ts";
 import { clipped } from "../../util/words.ts";
-import { type HostFunction, OutcomeUnknown } from "../functions.ts";
-
-/** With these, a server would act on another method or host than the gate was asked about. */
-const DISGUISES = /^(?:host|x[-_](?:http[-_]method(?:[-_]override)?|method[-_]override))$/i;
-/** These speak to the connection or to the host's proxy, and neither is the guest's. */
-const HOP_BY_HOP = /^(?:transfer-encoding|upgrade|expect|keep-alive|trailer|proxy-.*)$/i;
+import { OutcomeUnknown, type RegisteredFunction } from "../functions.ts";
+import { addedHeaders } from "./headers.ts";
 
 /** A gateway lost its connection to the server, or gave up waiting for it. */
 const NO_ANSWER = [502, 504];
@@ -30,7 +38,7 @@ const validHeaders = z.record(z.string(), z.string()).superRefine((given, contex
   for (const [name, value] of Object.entries(given)) {
     if (DISGUISES.test(name)) context.addIssue(`cannot hold ${name}: state the real method and URL instead`);
     else if (HOP_BY_HOP.test(name)) context.addIssue(`cannot hold ${name}: the host manages the connection`);
-    else if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~\x80-\xff]/.test(value)) {
+    else if (!HEADER_NAME.test(name) || !HEADER_VALUE.test(value)) {
       context.addIssue(`${JSON.stringify(name)} is not a valid header`);
     }
   }
@@ -50,33 +58,74 @@ const withoutBody = z.strictObject({
   redirect: z.enum(["follow", "manual", "error"]).optional(),
 });
 
-const withBody = withoutBody.extend({ body: z.string().optional(), encoding: z.enum(["text", "base64"]).optional() });
+const withBody = withoutBody.extend({
+  body: z.string().optional(),
+  json: z.unknown().optional(),
+  encoding: z.enum(["text", "base64"]).optional(),
+});
 
 function resource({ url }: HttpRequest): string {
   return new URL(url).host;
 }
 
-function query(method: string): HostFunction<HttpRequest> {
+function urlIn(untrustedInput: unknown): string {
+  const { url } = Object(untrustedInput);
+  return typeof url === "string" ? url : "";
+}
+
+/** The start of a URL decides its host, once that has ended. */
+function originIn(start: string): URL | null {
+  return URL.parse(/^https?:\/\/[^/?#\\\s]+[/?#]/i.exec(start)?.[0] ?? "");
+}
+
+/** With a `json` made its body, and with the headers that it lacks of `defaults`. */
+function completed({ json, ...request }: HttpRequest, defaults: Record<string, string> = {}): HttpRequest {
+  const headers = new Headers(request.headers);
+  const wanted = json === undefined ? defaults : { ...defaults, "content-type": "application/json" };
+  for (const [name, value] of Object.entries(wanted)) if (!headers.has(name)) headers.set(name, value);
+  const content = json === undefined ? {} : ({ body: JSON.stringify(mark(json).data), encoding: "text" } as const);
+  return { ...request, ...content, headers: Object.fromEntries(headers) };
+}
+
+function query(method: string): RegisteredFunction<HttpRequest> {
+  const isPost = method === "POST";
   return {
-    action: httpAction(method),
-    input: withoutBody,
+    action: httpAction(isPost ? "GET" : method),
+    input: isPost ? withBody : withoutBody,
     resource,
-    query: async (input, context) => (await import("./client.ts")).send(method, input, context),
+    query: async (input, context) =>
+      (await import("./client.ts")).send(method, { ...completed(input), isQuery: true }, context),
   };
 }
 
-function effect(method: string): HostFunction<HttpRequest> {
+function effect(method: string): RegisteredFunction<HttpRequest> {
+  const asQuery = method === "POST" ? query(method) : undefined;
   return {
     action: httpAction(method),
     input: withBody,
     resource,
+    asQuery: (input, gate) => (isQueryUrl(gate.spec.http ?? [], urlIn(input)) ? asQuery : undefined),
+    resourceAhead: (input, holes) =>
+      (holes.some(([key]) => key === "url") ? originIn(urlIn(input)) : URL.parse(urlIn(input)))?.host,
+    checkAhead(input, gate) {
+      const origin = originIn(urlIn(input));
+      if (origin) addedHeaders(gate.spec.http ?? [], origin);
+    },
     async effect(input, context) {
       const { send } = await import("./client.ts");
-      const headers = new Headers(input.headers);
-      if (!headers.has("idempotency-key")) headers.set("idempotency-key", context.key);
-      return confirmed(method, await send(method, { ...input, headers: Object.fromEntries(headers) }, context));
+      const response = await send(method, completed(input, { "idempotency-key": context.key }), context);
+      return { ...confirmed(method, response), json: jsonIn(response) };
     },
   };
+}
+
+function jsonIn({ body, encoding }: HttpResponse): unknown {
+  try {
+    return encoding === "text" ? JSON.parse(body.replace(/^\ufeff/, "")) : undefined;
+  } catch {
+    // An answer need not be JSON. An effect that counts on it fails then.
+    return undefined;
+  }
 }
 
 /** The code that asked is long gone, so nobody else can notice that the server did not say yes. */
@@ -90,6 +139,6 @@ function confirmed(method: string, response: HttpResponse): HttpResponse {
 }
 
 /** The host functions behind `fetch`. */
-export const HTTP_FUNCTIONS: Record<string, HostFunction> = Object.fromEntries(
+export const HTTP_FUNCTIONS: Record<string, RegisteredFunction> = Object.fromEntries(
   [...QUERY_METHODS.map(query), ...EFFECT_METHODS.map(effect)].map((declared) => [declared.action, declared]),
 );

@@ -46,7 +46,7 @@ export function detailOf(environment: Environment, plan: Plan, numbers: readonly
     const operation = plan.operations[n - 1];
     if (!operation) continue;
     detail += `${n}. ${describe(summarize(operation))}\n`;
-    if (operation.kind === "effect") detail += `${JSON.stringify(operation.effect.input, null, 2) ?? ""}\n`;
+    if (operation.kind === "effect") detail += `${JSON.stringify(summarize(operation).input, null, 2) ?? ""}\n`;
     else if (detail.length > LIMITS.detailCharacters) detail += "Its diff is left out here: show the plan to see it.\n";
     else {
       const { hunks, note } = differ.diff(operation);

@@ -1,3 +1,4 @@
+import { isQueryUrl } from "../../gate/http.ts";
 import type { RunCalls, Services, ThrownAcross } from "../../protocol/calls.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { MB, timedOut } from "../../protocol/limits.ts";
@@ -83,6 +84,7 @@ function runService(process: GuestProcess): RunCalls {
       const json = withinResultSize(input, "A host function's input");
       queries.add(text(name).slice(0, 256), json, (answer) => process.answer(Number(id), answer));
     },
+    isQuery: (url) => isQueryUrl(run.gate.spec.http ?? [], text(url)),
     value(json) {
       run.value = withinResultSize(json, "The run's value");
     },

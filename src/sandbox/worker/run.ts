@@ -33,7 +33,7 @@ export class Run {
   /** JSON text. */
   value: string | undefined;
   ending: Ending | undefined;
-  readonly #gate: Gate;
+  readonly gate: Gate;
   readonly #bench: Bench | undefined;
   readonly #refusals = new Refusals();
   #files: Files | undefined;
@@ -49,7 +49,7 @@ export class Run {
     this.queries = queries;
     this.stdout = new Output((text) => print(1, text));
     this.stderr = new Output((text) => print(2, text));
-    this.#gate = gate;
+    this.gate = gate;
     this.#bench = bench;
   }
 
@@ -123,7 +123,7 @@ export class Run {
   #decide(action: FileAction, resource: string): Decision {
     const { actor, readOnly, answers, asksNoMore } = this.job;
     if (readOnly && (action === "fs.write" || action === "fs.mkdir")) return READ_ONLY;
-    const decision = this.#gate.check({ actor, action, resource });
+    const decision = this.gate.check({ actor, action, resource });
     if (decision.verdict !== "prompt") return decision;
     // A write is asked about at the commit, and a name is not what the prompt guards.
     if (action !== "fs.read") return { ...decision, verdict: "allow" };

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { Decision } from "../../../gate/types.ts";
 import { resolveLimits } from "../../../host/limits.ts";
 import { type Model, resolveModel } from "../../../model/index.ts";
+import { decodePlain } from "../../../protocol/data.ts";
 import type { Prompt } from "../../../protocol/job.ts";
 import type { Refusal } from "../../../protocol/refusals.ts";
 import type { Core } from "../../../run/core.ts";
@@ -86,7 +87,7 @@ export class WorkflowRun {
       output.effects.push({ effect, approved });
       output.changes++;
     }
-    return answer.value === undefined ? null : JSON.parse(answer.value);
+    return answer.value === undefined ? null : decodePlain(answer.value);
   }
 
   print(output: StepOutput, stream: "stdout" | "stderr", text: string): void {

@@ -1,4 +1,4 @@
-import type { HostFunction } from "../../../host/functions.ts";
+import type { RegisteredFunction } from "../../../host/functions.ts";
 import { StepFailure } from "../failure.ts";
 import { quote } from "../report.ts";
 import { CONTROL_OPERATIONS } from "./control.ts";
@@ -10,7 +10,7 @@ import { NETWORK_OPERATIONS } from "./network.ts";
 import type { Args, Operation } from "./types.ts";
 
 /** The embedder's host functions, by name. */
-export type OwnFunctions = ReadonlyMap<string, HostFunction>;
+export type OwnFunctions = ReadonlyMap<string, RegisteredFunction>;
 
 /** The `std:` operations, by name. */
 export const STANDARD: ReadonlyMap<string, Operation> = new Map(
@@ -39,7 +39,7 @@ export function findOperation(op: string, functions: OwnFunctions): Operation | 
   return new StepFailure("E004", `${quote(op)} is not registered: the only version is v1.`);
 }
 
-function fromFunction(name: string, declared: HostFunction): Operation {
+function fromFunction(name: string, declared: RegisteredFunction): Operation {
   // Its input is the step's arguments or, with none, the first `in` value.
   const inputOf = ({ in: piped, ...named }: Args): unknown => (Object.keys(named).length > 0 ? named : (piped ?? {}));
   function resource(args: Args): string {

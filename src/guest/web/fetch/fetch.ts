@@ -5,8 +5,10 @@ import {
   httpAction,
   QUERY_METHODS,
 } from "../../../protocol/http.ts";
-import { callHost } from "../../kernel/loop.ts";
+import { callHost } from "../../kernel/host-functions.ts";
+import { host } from "../../kernel.ts";
 import { type BodyContent, payload } from "./body.ts";
+import { parted } from "./chained.ts";
 import { Headers } from "./headers.ts";
 import { planned, Request, type RequestInit, Response, received } from "./messages.ts";
 
@@ -14,12 +16,14 @@ export { Headers, Request, Response };
 
 const METHODS: readonly string[] = [...QUERY_METHODS, ...EFFECT_METHODS];
 
-/** GET and HEAD are answered now. Any other method joins the plan, and is sent when the plan is committed. */
-export async function fetch(input: Request | URL | string, init?: RequestInit): Promise<Response> {
-  const request = new Request(input, init);
+/** GET, HEAD and a POST that the policy calls a query are answered now. The rest is sent when the plan is committed. */
+export async function fetch(target: Request | URL | string, options?: RequestInit): Promise<Response> {
+  const { input, init, late } = parted(target, options);
+  const request = new Request(input as typeof target, init);
   const { method, url, redirect } = request;
   if (!METHODS.includes(method)) throw new TypeError(`The sandbox cannot send ${method}. Use ${METHODS.join(", ")}.`);
-  const sent = { url, headers: Object.fromEntries(request.headers), ...encoded(await request[payload]?.read()) };
+  const headers = { ...Object.fromEntries(request.headers), ...late.headers };
+  const sent = { url, ...encoded(await request[payload]?.read()), ...late, headers };
   const signal = Request.givenSignal(request);
   signal?.throwIfAborted();
 
@@ -29,8 +33,10 @@ export async function fetch(input: Request | URL | string, init?: RequestInit): 
       // A TypeError, as in Node, but one that says why.
       throw Object.assign(new TypeError(`fetch failed: ${error.message}`, { cause: error }), { code: error.code });
     });
-  if (QUERY_METHODS.some((query) => query === method)) return received(method, (await call(signal)) as HttpResponse);
-  return planned(method, url, ((await call()) as { key: string }).key);
+  const isQuery =
+    method === "POST" ? !late.url && host("run", "isQuery", url) : QUERY_METHODS.some((query) => query === method);
+  if (isQuery) return received(method, (await call(signal)) as HttpResponse);
+  return planned(method, late.url ? "" : url, ((await call()) as { key: string }).key);
 }
 
 function encoded(content: BodyContent | undefined): Pick<HttpRequest, "body" | "encoding"> {

@@ -1,4 +1,5 @@
 import { type HttpRequest, type HttpResponse, WITHOUT_BODY } from "../../../protocol/http.ts";
+import { reference } from "../../kernel/later.ts";
 import { keepNames } from "../../node/shared/show.ts";
 import { Body, Payload, payload } from "./body.ts";
 import { Headers, type HeadersInit } from "./headers.ts";
@@ -128,12 +129,23 @@ export function received(method: string, answer: HttpResponse): Response {
   return Object.assign(response, { status, statusText, url, redirected, type: "basic" });
 }
 
-/** A request that waits in the plan is accepted, and that is all that is known. Every way to read its body throws. */
+/** The headers in which a server says what it has made. */
+const RESULT_HEADERS = ["location", "etag"];
+
+/** A request that waits in the plan is accepted. `json()` is known after the commit, and any other read of its body throws. */
 export function planned(method: string, url: string, key: string): Response {
-  const message = `This ${method} to ${new URL(url).host} is planned, and has no answer yet: it is sent when the plan is committed. Do not read the response's body, and do not send the request again.`;
+  const state = `This ${method}${url && ` to ${new URL(url).host}`} is planned, and has no answer yet`;
+  const message = `${state}: it is sent when the plan is committed. Do not send it again. Only response.json() can be read, to pass its parts to a later effect.`;
   const next = (): Promise<never> => Promise.reject(Object.assign(new Error(message), { code: "REQUEST_PLANNED" }));
   const init = { status: 202, statusText: "Accepted", headers: { "idempotency-key": key } };
-  return Object.assign(new Response({ [Symbol.asyncIterator]: () => ({ next }) }, init), { url });
+  const response = Object.assign(new Response({ [Symbol.asyncIterator]: () => ({ next }) }, init), { url });
+  const part = (...path: string[]): object => reference(`${state}: its answer`, key, path);
+  const get = (name: string): unknown =>
+    RESULT_HEADERS.includes(name.toLowerCase())
+      ? part("headers", name.toLowerCase())
+      : Headers.prototype.get.call(response.headers, name);
+  Object.defineProperty(response.headers, "get", { value: get });
+  return Object.defineProperty(response, "json", { value: async () => part("json") });
 }
 
 keepNames({ Request, Response });

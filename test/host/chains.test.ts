@@ -1,0 +1,187 @@
+import { expect, test, vi } from "vitest";
+import * as z from "zod";
+import { setUp } from "../support/runtime.ts";
+
+const IMPORT = `import { create, comment, find, store, later } from "safeworld:host"; import fs from "node:fs";
+  const issue = await create({ title: "A" });`;
+
+async function tracker({ rules = [], created = { id: 7, repo: "web", key: "WEB-7", tags: ["a"] }, ...options } = {}) {
+  const events = [];
+  const noting = (name, result) => (input, context) => {
+    events.push([name, input, ...(name.startsWith("un") ? [context.result] : [])]);
+    return result;
+  };
+  const functions = {
+    create: {
+      action: "create",
+      input: z.object({ title: z.string() }),
+      effect: noting("create", created),
+      compensate: noting("uncreate"),
+    },
+    comment: {
+      action: "comment",
+      input: z.strictObject({ id: z.number(), text: z.string().optional(), repo: z.string().default("web") }),
+      resource: ({ repo }) => repo,
+      effect: noting("comment", { n: 1 }),
+      compensate: noting("uncomment"),
+    },
+    store: { action: "store", input: z.unknown(), effect: noting("store", { stored: new Uint8Array([9]) }) },
+    find: { action: "find", input: z.unknown(), query: (input) => input },
+  };
+  const compensable = { risk: 1, reversibility: "compensable" };
+  const policy = {
+    actions: { create: compensable, comment: compensable, store: { risk: 1 }, find: { risk: 1 } },
+    actors: { script: { posture: "trusted" } },
+    rules: [{ action: "*", verdict: "allow" }, ...rules],
+  };
+  const { runtime } = await setUp({}, { functions, policy, ...options });
+  const run = (code) => runtime.run({ code: IMPORT + code });
+  const commit = async (code) => runtime.commit((await run(code)).plan.id);
+  return { runtime, events, run, commit };
+}
+
+test("the commit fills in an earlier effect's result, and it and the trail give each result", async () => {
+  const { runtime, events, run } = await tracker();
+  const { plan, value } = await run(`fs.writeFileSync("a", "");
+    await comment({ id: issue.id, text: later\`\${issue.$result.key} has \${issue.tags[0]}\` });
+    await store([issue]); export default issue`);
+  expect(value).toEqual({ planned: true, key: expect.any(String) });
+  expect(plan.operations.slice(2)).toMatchObject([
+    { uses: [2], input: { id: "<id from step 2>", text: "<key from step 2> has <tags[0] from step 2>" } },
+    { input: ["<result of step 2>"] },
+  ]);
+  expect((await runtime.show(plan.id)).narration[2]).toContain("with the result of step 2");
+  const { effects } = await runtime.commit(plan.id);
+  const issue = { id: 7, repo: "web", key: "WEB-7", tags: ["a"] };
+  expect(events.slice(1)).toEqual([
+    ["comment", { id: 7, text: "WEB-7 has a", repo: "web" }],
+    ["store", [issue]],
+  ]);
+  const results = [issue, { n: 1 }, { stored: new Uint8Array([9]) }];
+  expect(effects.map(({ result }) => result)).toEqual(results);
+  expect((await runtime.log({ kind: "commit" })).slice(1).map(({ result }) => result)).toEqual(results);
+  await runtime.undo(plan.id);
+  expect(events.at(-2)).toEqual(["uncomment", events[1][1], { n: 1 }]);
+});
+
+test("every other use of a result throws, and says when it is known", async () => {
+  const { run } = await tracker();
+  const uses = [
+    "console.log(issue.id)",
+    "console.log({ a: [issue.id] })",
+    "'#' + issue.id",
+    "issue.id * 2",
+    "String(issue)",
+    "issue.id.toString()",
+    "JSON.stringify({ id: issue.id })",
+    "fs.writeFileSync('a', issue.id)",
+    "process.stdout.write(issue.id)",
+    "[...issue.tags]",
+    "issue.tags.map(String)",
+    "Object.keys(issue.author)",
+    "store({ ...issue })",
+    "find({ id: issue.id })",
+    `console.log(later\`#\${issue.id}\`)`,
+  ];
+  const { value } = await run(`export default Promise.all([${uses.map((use) => `async () => ${use}`)}]
+    .map((use) => use().then(() => "no error", (error) => error.message)))`);
+  for (const [at, use] of uses.entries()) expect(value[at], use).toContain("known only after the commit");
+  expect((await run("export default issue.id")).error.message).toContain("The result of create, and with it id,");
+});
+
+test("what is known of an input is checked during the run", async () => {
+  const { run } = await tracker();
+  expect((await run("await comment({ id: issue.id, text: 5 })")).error.message).toMatch(/expected string.*text/s);
+  expect((await run("await comment({ id: issue.id, txt: '' })")).error.message).toContain("txt");
+});
+
+test.each([
+  ["is missing", "issue.number", "needs number from an earlier result"],
+  ["is inherited", "issue.tags.constructor", "there is no such value"],
+  ["has the wrong type", "issue.repo", "is not valid once it is filled in (id:"],
+])("a value that %s stops the commit, and what was done is compensated", async (_what, id, message) => {
+  const { runtime, events, commit } = await tracker();
+  const { error, effects } = await commit(`await comment({ id: ${id} })`);
+  expect(error).toEqual({ code: "EFFECT_FAILED", message: expect.stringContaining(message) });
+  expect(events.map(([name]) => name)).toEqual(["create", "uncreate"]);
+  expect(effects).toMatchObject([{ n: 1, state: "compensated", result: { id: 7 } }]);
+  expect(await runtime.log({ kind: "effect" })).toMatchObject([{ outcome: "compensated", result: { id: 7 } }]);
+});
+
+test("the gate is asked again about a resource once it is filled in", async () => {
+  const code = "await comment({ id: issue.id, repo: issue.repo })";
+  const denied = await tracker({ rules: [{ action: "comment", resource: "web", verdict: "deny" }] });
+  expect((await denied.commit(code)).error.code).toBe("REFUSED_BY_GATE");
+  // Nor does a default that the schema adds get past it.
+  expect((await denied.commit("await comment({ id: issue.id })")).error.code).toBe("REFUSED_BY_GATE");
+  expect(denied.events.map(([name]) => name)).not.toContain("comment");
+
+  const approve = vi.fn(() => true);
+  const asked = await tracker({ rules: [{ action: "comment", resource: "web", verdict: "prompt" }], approve });
+  expect((await asked.commit(code)).ok).toBe(true);
+  expect(approve).toHaveBeenCalledExactlyOnceWith(
+    expect.objectContaining({ resource: "web", detail: expect.stringContaining('"id": 7') }),
+  );
+});
+
+test("rejecting a step takes the steps that need it, and no others", async () => {
+  const { runtime, events, run } = await tracker();
+  const { plan } = await run(`const first = await comment({ id: issue.id }); await store(first.n);
+    const other = await create({ title: "B" }); await comment({ id: other.id })`);
+  const rest = await runtime.reject(plan.id, 1, { because: "not A" });
+  expect(rest.dependents.map(({ n }) => n)).toEqual([2, 3]);
+  expect(rest.plan.operations[1].input).toEqual({ id: "<id from step 1>" });
+  expect((await runtime.commit(rest.plan.id)).ok).toBe(true);
+  expect(events.map(([name]) => name)).toEqual(["create", "comment"]);
+});
+
+test("an effect waits for a result that comes last because it cannot be taken back", async () => {
+  const { events, commit } = await tracker();
+  const code = `const { stored } = await store(1); await comment({ id: stored[0] }); await create({ title: "B" })`;
+  expect((await commit(code)).ok).toBe(true);
+  expect(events.map(([name]) => name)).toEqual(["create", "create", "store", "comment"]);
+});
+
+test("bytes cross as bytes, and no data passes for bytes or for a result", async () => {
+  const { events, run, commit } = await tracker();
+  const lookalike = { bytes: [[]], holes: [{ at: [], filling: { key: "k", path: [] } }], text: "a\nb" };
+  const { value } =
+    await run(`const { a, b, c } = await find({ a: Buffer.from("hi"), b: [new Uint8Array(0)], c: ${JSON.stringify(lookalike)} });
+    export default [a.constructor.name, [...a], b[0].length, c, [...await find(new Uint8Array([1, 255]).subarray(1))]]`);
+  expect(value).toEqual(["Uint8Array", [104, 105], 0, lookalike, [255]]);
+  await commit("await store({ file: new Uint8Array([0, 255]), id: issue.id })");
+  expect(events[1]).toEqual(["store", { file: new Uint8Array([0, 255]), id: 7 }]);
+});
+
+test("a JSON Schema checks an input, and an output schema checks an answer", async () => {
+  const input = {
+    type: "object",
+    properties: { id: { anyOf: [{ type: "integer" }, { type: "string" }] }, tags: { $ref: "#/$defs/tags" } },
+    required: ["id"],
+    additionalProperties: false,
+    $defs: { tags: { type: "array", items: { type: "string" } } },
+  };
+  const functions = {
+    find: { action: "a", input, output: z.object({ id: z.number() }), query: ({ id }) => ({ id, private: true }) },
+    save: { action: "a", input, effect: () => ({ id: 1 }) },
+  };
+  const policy = { actions: { a: { risk: 1 } }, rules: [{ action: "a", verdict: "allow" }] };
+  const { runtime } = await setUp({}, { functions, policy });
+  const { value } = await runtime.run({
+    code: `import { find, save } from "safeworld:host"; const { id } = await save({ id: 1 });
+      export default Promise.all([find({ id: 1 }), find({ id: "1" }), find(), find({ id: 1, tags: [2] }), find({ id: 1, x: 1 }),
+        save({ id }), save({ id, tags: 1 }), save({ tags: [id] })].map((call) => call.catch((error) => error.message)))`,
+  });
+  expect(value).toEqual([
+    { id: 1 },
+    expect.stringContaining("its output schema refuses"),
+    expect.stringContaining('required property "id"'),
+    expect.stringMatching(/^[^✖]*✖[^✖]*Expected "string".*tags/s),
+    expect.stringMatching(/no such property.*x/s),
+    { planned: true, key: expect.any(String) },
+    expect.stringContaining('Expected "array"'),
+    expect.stringContaining('required property "id"'),
+  ]);
+  const shape = { find: { ...functions.find, input: { type: z.string() } } };
+  await expect(setUp({}, { functions: shape })).rejects.toThrow("must be a zod schema or a JSON Schema");
+});
