@@ -1,6 +1,7 @@
 import type { CodecCalls } from "./codec-calls.ts";
 import type { FileCalls } from "./file-calls.ts";
 import type { ModuleCalls } from "./module-calls.ts";
+import type { ProcessCalls } from "./process-calls.ts";
 import type { WasmCalls } from "./wasm-calls.ts";
 
 /**
@@ -9,29 +10,42 @@ import type { WasmCalls } from "./wasm-calls.ts";
  */
 export interface Services {
   run: RunCalls;
+  process: ProcessCalls;
   fs: FileCalls;
   module: ModuleCalls;
   codec: CodecCalls;
   wasm: WasmCalls;
 }
 
+/** What a process starts with. */
+export interface Setting {
+  argv: string[];
+  env: Record<string, string>;
+  functions: string[];
+  memoryMb: number;
+  pid: number;
+  ppid: number;
+  cwd: string;
+  umask: number;
+}
+
 export interface RunCalls {
   /** Evaluates one of our guest modules, to the function that defines it. */
   unit(name: string): unknown;
-  write(fd: 1 | 2, data: string | Uint8Array): void;
-  /** Whole milliseconds since the run began: guests get no finer clock. */
+  /** False if the reader has gone. A process that fills a pipe gets no further turn until there is room. */
+  write(fd: number, data: string | Uint8Array): boolean;
+  /** Whole milliseconds since the process began: guests get no finer clock. */
   now(): number;
-  setting(): { argv: string[]; env: Record<string, string>; functions: string[]; memoryMb: number };
-  stdin(): string | Uint8Array;
+  setting(): Setting;
   /** Calls a host function with JSON text. The answer comes later, under the same `id`. */
   call(id: number, name: string, input: string): void;
   /** Whether the policy calls a POST to this URL a query. The host decides that again. */
   isQuery(url: string): boolean;
   /** The run's value, as JSON text. */
   value(json: string): void;
-  /** Ends the run at once. It does not return. */
+  /** Ends the process at once. It does not return. */
   exit(code: number): void;
-  /** Ends the run with an uncaught error. It does not return. */
+  /** Ends the process with an uncaught error. It does not return. */
   fail(message: string, stack: string): void;
 }
 

@@ -68,6 +68,8 @@ export interface FileOperations {
   writeFile(target: Target, data: string | Uint8Array, flags: number, mode: number): void;
   copyFile(from: string, to: string, exclusive: boolean): void;
   open(path: string, flags: number, mode: number): number;
+  /** Another descriptor for the same open file, which shares its position. */
+  duplicate(fd: number): number;
   close(fd: number): void;
   read(fd: number, length: number, position: number): Uint8Array;
   write(fd: number, data: string | Uint8Array, position: number): number;

@@ -15,6 +15,7 @@ export const ERRNOS = {
   EFBIG: [27, "file too large"],
   ESPIPE: [29, "invalid seek"],
   EROFS: [30, "read-only file system"],
+  EPIPE: [32, "broken pipe"],
   ENAMETOOLONG: [36, "name too long"],
   ENOTEMPTY: [39, "directory not empty"],
   ELOOP: [40, "too many symbolic links encountered"],

@@ -28,6 +28,8 @@ export interface Limits {
   codeMb: number;
   /** Calls to host functions and to `fetch`. */
   hostCalls: number;
+  /** Processes at once, the first included. */
+  processes: number;
   /** Refused calls, after which the run ends with `TOO_MANY_REFUSALS`. */
   refusals: number;
 }
@@ -44,6 +46,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   resultMb: 16,
   codeMb: 16,
   hostCalls: 10_000,
+  processes: 256,
   refusals: 1_000,
 };
 

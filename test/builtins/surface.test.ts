@@ -15,7 +15,6 @@ testOnNode24("every built-in module can be imported", async () => {
 test("no silent difference from Node: what a guest cannot have throws on use, and names what to use instead", async () => {
   const { runtime } = await setUp();
   const uses = {
-    'import { execSync } from "node:child_process"; execSync("ls")': /child_process\.execSync is not .* node:fs/,
     'import https from "https"; https.get("https://a.example")': /https\.get is not .* fetch/,
     'import { Socket } from "net"; class Mine extends Socket {} new Mine()': /net\.Socket is not .* fetch/,
     'import { Worker } from "worker_threads"; new Worker("a.js")': /Worker is not .* one thread/,
@@ -25,7 +24,6 @@ test("no silent difference from Node: what a guest cannot have throws on use, an
     'new (require("async_hooks").AsyncLocalStorage)().run(1, () => {})': /run is not .* argument/,
     'new WebSocket("wss://a.example")': /WebSocket is not .* fetch/,
     'process.env.TZ = "Pacific/Chatham"': /TZ is not .* timeZone/,
-    "process.kill(1)": /process\.kill is not .* process\.exit/,
   };
   for (const [code, message] of Object.entries(uses)) {
     expect((await runtime.run({ code })).error?.message, code).toMatch(message);

@@ -1,4 +1,5 @@
 import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY, type Target } from "../../protocol/file-calls.ts";
+import { MAX_INHERITED } from "../../protocol/process-calls.ts";
 import { load } from "../kernel.ts";
 import { bytesOf, tight } from "../node/shared/bytes.ts";
 import { checkInteger, errors } from "../node/shared/checks.ts";
@@ -12,8 +13,8 @@ export interface FsOptions {
   [name: string]: unknown;
 }
 
-/** The descriptor of /dev/null. It and the three below it never reach the workbench. */
-export const NULL_DEVICE = 3;
+/** The descriptor of /dev/null. It and those below it, which a process inherits, never reach the workbench. */
+export const NULL_DEVICE = MAX_INHERITED;
 
 export function buffers(): BufferConstructor {
   return load<typeof import("node:buffer")>("node/buffer").Buffer;
@@ -45,8 +46,9 @@ export function absolute(path: string): string {
 /** Where the bytes of a path go, which for a device is its descriptor. */
 export function targetOf(path: string): Target {
   if (!path.startsWith("/dev/")) return absolute(path);
-  const device = ["stdin", "stdout", "stderr", "null", "fd/0", "fd/1", "fd/2"].indexOf(path.slice(5));
-  return device < 0 ? path : device % (NULL_DEVICE + 1);
+  if (path === "/dev/null") return NULL_DEVICE;
+  const device = ["stdin", "stdout", "stderr", "fd/0", "fd/1", "fd/2"].indexOf(path.slice(5));
+  return device < 0 ? path : device % 3;
 }
 
 export function fdOf(value: unknown): number {

@@ -1,4 +1,6 @@
-import { GUEST_ROOT } from "../../protocol/changes.ts";
+import { host } from "../kernel.ts";
+
+const { cwd, umask } = host("run", "setting");
 
 /** What `process` sets and `node:fs` obeys. `cwd` is absolute and holds no link. */
-export const current = { cwd: GUEST_ROOT, umask: 0o022 };
+export const current = { cwd, umask };

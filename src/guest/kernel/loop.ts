@@ -11,6 +11,8 @@ type LoopTask = () => void;
 
 const alarms = new Alarms();
 const calls = new Map<number, (answer: CallAnswer) => void>();
+/** The calls that keep no process alive. */
+const unreferenced = new Set<number>();
 let lastCall = 0;
 let ticks: LoopTask[] = [];
 let started: LoopTask[] = [];
@@ -79,6 +81,29 @@ export function askHost(
   });
 }
 
+export interface Wait {
+  readonly id: number;
+  /** Says whether the process lasts until the answer comes. */
+  ref(keepsAlive: boolean): void;
+  cancel(): void;
+}
+
+/** Runs `task` when the worker answers under the `id` that this gives. */
+export function expectAnswer(task: LoopTask): Wait {
+  const id = ++lastCall;
+  calls.set(id, task);
+  return {
+    id,
+    ref: (keepsAlive) => void (keepsAlive || !calls.has(id) ? unreferenced.delete(id) : unreferenced.add(id)),
+    cancel: () => forget(id),
+  };
+}
+
+function forget(id: number): void {
+  calls.delete(id);
+  unreferenced.delete(id);
+}
+
 /** Runs `task` each time that the loop runs out of work. It may give the loop more. */
 export function whenDrained(task: LoopTask): void {
   onDrained = task;
@@ -123,14 +148,15 @@ function nextTask(): LoopTask | undefined {
 }
 
 function isAlive(): boolean {
-  return phase.length + started.length + finished.length + immediates.size + alarms.keepingAlive + calls.size > 0;
+  const awaited = alarms.keepingAlive + calls.size - unreferenced.size;
+  return phase.length + started.length + finished.length + immediates.size + awaited > 0;
 }
 
 hooks.hasTicks = () => ticks.length > 0;
 
 hooks.answer = (id, answer) => {
   const settle = calls.get(id);
-  calls.delete(id);
+  forget(id);
   settle?.(answer as CallAnswer);
 };
 

@@ -57,8 +57,7 @@ export class Module {
   static _load(request: string, parent?: Module | null): unknown {
     const id = Module._resolveFilename(request, parent);
     if (isBuiltinId(id)) return builtin(id);
-    const extension = Module._extensions[id.slice(id.lastIndexOf("."))] ?? Module._extensions[".js"] ?? runFile;
-    return loadOnce(id, parent, (module) => extension(module, id)).exports;
+    return loadOnce(id, parent, (module) => extensionOf(id)(module, id)).exports;
   }
 
   get parent(): Module | null | undefined {
@@ -73,6 +72,10 @@ export class Module {
     this.filename ??= filename;
     return run(this, host("module", "text", filename, source, "commonjs"));
   }
+}
+
+function extensionOf(path: string): Extension {
+  return Module._extensions[path.slice(path.lastIndexOf("."))] ?? Module._extensions[".js"] ?? runFile;
 }
 
 function resolveInAny([folder = ".", ...rest]: string[], resolveFrom: (file: string) => string): string {
@@ -161,6 +164,16 @@ export function runMain(given: Compiled): unknown {
   const value = asValue(runSnippet(module, compiled), compiled);
   if (hooks.turn) load("kernel/loop").runTicks();
   return compiled.isSnippet || isData(value) ? value : undefined;
+}
+
+/** Runs a file as `node` does, which has no use for its exports. Without `compiled`, a hook may compile it. */
+export function runEntry(path: string, compiled?: Compiled): void {
+  const module = mainModule(path);
+  Module._cache[path] = module;
+  if (compiled) run(module, compiled);
+  else extensionOf(path)(module, path);
+  module.loaded = true;
+  if (hooks.turn) load("kernel/loop").runTicks();
 }
 
 /** A file's exports are often meant for other modules, and under Node they cannot fail its run. */

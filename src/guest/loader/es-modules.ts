@@ -130,6 +130,11 @@ export function runMain(compiled: CompiledModule): unknown {
   return run(record)?.then(value) ?? value();
 }
 
+/** Runs a module as `node` does, which has no use for its value. */
+export function runEntry(compiled: CompiledModule): Promise<unknown> | undefined {
+  return run(Object.assign(register(compiled.path, compiled), { isMain: true }));
+}
+
 export async function importFrom(from: string, specifier: unknown, options?: ImportCallOptions): Promise<Namespace> {
   const record = recordFor(from, `${specifier}`, options?.with);
   // The module that asked runs to its end first.

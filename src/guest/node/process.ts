@@ -1,13 +1,14 @@
+import { NODE_PATH } from "../../protocol/process-calls.ts";
 import { hooks, host, load, proxied } from "../kernel.ts";
 import { loaded, outputs } from "./process/stdio.ts";
-import { checkFunction, checkInteger } from "./shared/checks.ts";
+import { checkFunction, checkInteger, errors } from "./shared/checks.ts";
 import { growsOnDemand } from "./shared/lazy.ts";
 
 /** The part of `process` that most scripts use. node/process/rest.ts adds the remainder when a script asks for it. */
 
 const rest = (): Units["node/process/rest"] => load("node/process/rest");
 
-const { argv, env } = host("run", "setting");
+const { argv, env, pid, ppid } = host("run", "setting");
 let loop: Units["kernel/loop"] | undefined;
 let exitCode: number | undefined;
 let isEmitter = false;
@@ -18,14 +19,25 @@ function hrtime(since: [number, number] = [0, 0]): [number, number] {
 }
 hrtime.bigint = (): bigint => BigInt(host("run", "now")) * 1_000_000n;
 
+/** As in Node, whatever is assigned to a variable becomes a string. */
+function assign(variables: Record<string, string>, name: string | symbol, value: unknown): true {
+  if (name === "TZ") rest().checkTimeZone(`${value}`);
+  if (name !== "") variables[`${name as string}`] = `${value}`;
+  return true;
+}
+
 const process = {
   argv,
   env: new Proxy(env, {
-    // An assignment comes here too.
-    defineProperty(variables, name, { value }): boolean {
-      if (name === "TZ") rest().checkTimeZone(`${value}`);
-      // As in Node, whatever is assigned becomes a string.
-      return Reflect.set(variables, name, `${value}`);
+    set: (variables, name, value) => assign(variables, name, value),
+    defineProperty(variables, name, descriptor): boolean {
+      const { value, configurable, writable, enumerable } = descriptor;
+      if (configurable && writable && enumerable) return assign(variables, name, value);
+      const problem =
+        "get" in descriptor || "set" in descriptor
+          ? "does not accept an accessor(getter/setter) descriptor"
+          : "only accepts a configurable, writable, and enumerable data descriptor";
+      throw errors().coded(TypeError, "ERR_INVALID_OBJECT_DEFINE_PROPERTY", `'process.env' ${problem}`);
     },
     deleteProperty(variables, name): boolean {
       if (name === "TZ" && name in variables) rest().checkTimeZone("UTC");
@@ -33,6 +45,9 @@ const process = {
     },
   }),
   platform: "linux",
+  pid,
+  ppid,
+  execPath: NODE_PATH,
   ...outputs,
   _exiting: false,
   get exitCode(): number | undefined {
@@ -44,8 +59,9 @@ const process = {
   },
   exit(...given: [code?: unknown]): void {
     if (given.length > 0) process.exitCode = given[0];
-    host("run", "exit", leave(0));
+    process.reallyExit(leave(0));
   },
+  reallyExit: (code?: number): void => host("run", "exit", code ?? 0),
   cwd: (): string => load("fs/cwd").current.cwd,
   chdir: (path: string): void => rest().chdir(path),
   nextTick(callback: (...args: unknown[]) => void, ...args: unknown[]): void {
@@ -69,6 +85,7 @@ function leave(fallback: number): number {
   return (exitCode ?? fallback) & 255;
 }
 hooks.exit = leave;
+Object.defineProperty(process, "exitCode", { configurable: false });
 loaded.process = process;
 // In Node it is no proxy.
 proxied.delete(process.env);

@@ -1,11 +1,15 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
+import { MAX_INHERITED } from "../../protocol/process-calls.ts";
 import { crash, host } from "../kernel.ts";
+import { isUtc } from "../node/shared/zone.ts";
+import { abandonWaits, streamAt } from "./bash/descriptors.ts";
 import { run, runSource, runToExit, runTrap } from "./bash/execute.ts";
 import { invoke } from "./bash/invoke.ts";
-import { DEFAULT_PATH, runProgram } from "./bash/programs.ts";
+import { runProgram } from "./bash/programs.ts";
 import type { Parent, Session } from "./bash/shell.ts";
 import { Task } from "./bash/task.ts";
-import { Files, forWriting, fromText, Stream, toText, Unsupported } from "./system.ts";
+import { DEFAULT_PATH } from "./path.ts";
+import { type Bytes, Files, fromText, type Stream, toText, Unsupported } from "./system.ts";
 
 interface Input {
   command: string;
@@ -13,19 +17,22 @@ interface Input {
   asTerminal?: boolean;
 }
 
-const ENVIRONMENT = { HOME: "/tmp", LC_ALL: "C.UTF-8", PATH: DEFAULT_PATH, TMPDIR: "/tmp", TZ: "UTC" };
+const ENVIRONMENT = {
+  HOME: "/tmp",
+  LC_ALL: "C.UTF-8",
+  PATH: `${DEFAULT_PATH}:${GUEST_ROOT}/node_modules/.bin`,
+  TMPDIR: "/tmp",
+};
 
-/** A refusal fails the run, so no redirection can hide it and no change that led up to it is kept. */
+/** A refusal ends the process, so no redirection can hide it. A run that fails so keeps no change that led up to it. */
 function abort(thrown: unknown): void {
   if (thrown instanceof Unsupported) host("run", "fail", toText(thrown.message).toWellFormed(), "");
   else crash(thrown);
 }
 
-/** Runs a command line in a shell that is only an interpreter: it starts no process, and is given no `fetch`. */
-export default async function runShell({ command, asTerminal }: Input): Promise<{ status: number } | undefined> {
-  const outputTo = (fd: 1 | 2): Stream => Stream.to((bytes) => host("run", "write", fd, forWriting(bytes)));
-  const stdout = outputTo(1);
-  const stderr = asTerminal ? stdout : outputTo(2);
+/** Runs one program, and the background jobs that it starts. */
+async function runSession(argv: Bytes[], env: Map<Bytes, Bytes>, descriptors: Map<number, Stream>): Promise<number> {
+  const stderr = descriptors.get(2);
   const background = new Set<Promise<unknown>>();
   const notes = new Set<string>();
   let lastPid = 100;
@@ -42,28 +49,46 @@ export default async function runShell({ command, asTerminal }: Input): Promise<
     notify: (message, shownOn) => shownOn === stderr || notes.add(message),
     nextPid: () => ++lastPid,
   };
-  const descriptors = new Map([
-    [1, stdout],
-    [2, stderr],
-  ]);
+  const { cwd, umask } = host("run", "setting");
   const parent: Parent = {
     session,
     task: new Task(),
     depth: 0,
     functions: new Map(),
-    cwd: GUEST_ROOT,
-    umask: 0o022,
+    cwd: fromText(cwd),
+    umask,
     descriptors,
   };
-  descriptors.set(0, new Files(parent).open("/dev/null"));
-
-  const environment = new Map(Object.entries(ENVIRONMENT));
-  const status = await runProgram(parent, ["bash", "-c", "--", fromText(command.toWellFormed())], environment).catch(
-    abort,
-  );
+  if (!descriptors.has(0)) descriptors.set(0, new Files(parent).open("/dev/null"));
+  const status = await runProgram(parent, argv, env).catch(abort);
   for (const work of background) await work;
-  for (const note of notes) stderr.write(`bash: ${note}\n`);
-  if (asTerminal) return { status: status as number };
+  for (const note of notes) stderr?.write(`bash: ${note}\n`);
+  abandonWaits();
+  return status as number;
+}
+
+/** Runs a command line in a shell that is only an interpreter: it starts no real process. */
+export default async function runShell({ command, asTerminal }: Input): Promise<{ status: number } | undefined> {
+  const stdout = streamAt(1);
+  const descriptors = new Map([
+    [1, stdout],
+    [2, asTerminal ? stdout : streamAt(2)],
+  ]);
+  // The commands' dates are in UTC without it, and `node` cannot leave the zone of its run.
+  const env = new Map(Object.entries({ ...ENVIRONMENT, ...(isUtc() && { TZ: "UTC" }) }));
+  const status = await runSession(["bash", "-c", "--", fromText(command.toWellFormed())], env, descriptors);
+  if (asTerminal) return { status };
   if (status) host("run", "exit", status);
   return undefined;
+}
+
+/** Runs the command or script at `path` as a child process. */
+export async function execute(path: string): Promise<void> {
+  const { argv, env } = host("run", "setting");
+  const descriptors = new Map<number, Stream>();
+  for (let fd = 0; fd < MAX_INHERITED; fd++) if (host("process", "kindOf", fd)) descriptors.set(fd, streamAt(fd));
+  const bytesOf = (text: string): Bytes => fromText(text.toWellFormed());
+  const variables = new Map(Object.entries(env).map(([name, value]) => [bytesOf(name), bytesOf(value)]));
+  const status = await runSession([path, ...argv.slice(1)].map(bytesOf), variables, descriptors);
+  if (status) host("run", "exit", status);
 }

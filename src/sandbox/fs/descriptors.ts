@@ -88,12 +88,15 @@ export class Descriptors {
   }
 
   open(path: string, flags: number, mode: number): number {
-    if (this.#open.size >= MAX_DESCRIPTORS) fail("EMFILE", `A run may hold ${MAX_DESCRIPTORS} files open at once.`);
+    this.#checkRoom();
     const file = new OpenFile(this.#view, path, flags, mode);
     if (reads(flags) && !(flags & O_CREAT)) this.#view.guard.permit(file.inode, READ);
-    file.inode.descriptors++;
-    this.#open.set(this.#next, file);
-    return this.#next++;
+    return this.#add(file);
+  }
+
+  duplicate(fd: number): number {
+    this.#checkRoom();
+    return this.#add(this.get(fd));
   }
 
   close(fd: number): void {
@@ -101,6 +104,16 @@ export class Descriptors {
     this.#open.delete(fd);
     inode.descriptors--;
     release(this.#view, inode);
+  }
+
+  #checkRoom(): void {
+    if (this.#open.size >= MAX_DESCRIPTORS) fail("EMFILE", `A run may hold ${MAX_DESCRIPTORS} files open at once.`);
+  }
+
+  #add(file: OpenFile): number {
+    file.inode.descriptors++;
+    this.#open.set(this.#next, file);
+    return this.#next++;
   }
 }
 

@@ -6,7 +6,7 @@ import { moduleService } from "../modules/index.ts";
 import { clock, type Row } from "../process/board.ts";
 import { codecService } from "./codec.ts";
 import { setting } from "./ivm.ts";
-import type { GuestProcess } from "./process.ts";
+import { type Caller, processService, write } from "./processes/service.ts";
 import type { Bridge } from "./realm.ts";
 import { wasmService } from "./wasm.ts";
 
@@ -14,25 +14,29 @@ import { wasmService } from "./wasm.ts";
 
 const MAX_ERROR_LENGTH = 16_384;
 
-const SERVICES: { [Name in keyof Services]: (process: GuestProcess) => Services[Name] } = {
+const SERVICES: { [Name in keyof Services]: (caller: Caller) => Services[Name] } = {
   run: runService,
-  fs: (process) => process.files.calls,
-  module: moduleService,
-  codec: codecService,
-  wasm: wasmService,
+  process: processService,
+  fs: ({ guest }) => guest.files.calls,
+  module: ({ guest }) => moduleService(guest),
+  codec: ({ guest }) => codecService(guest),
+  wasm: ({ guest }) => wasmService(guest),
 };
 
-export function bridgeFor(process: GuestProcess, row: Row): Bridge {
-  const { run } = process;
+export function bridgeFor(caller: Caller, row: Row): Bridge {
+  const { record, tree } = caller;
+  const { run } = caller.guest;
   const opened = new Map<unknown, Record<string, unknown>>();
   return (service, call, ...args) => {
     try {
       // isolated-vm stops its own clock during a call out.
-      if (clock() > row.deadline) run.end({ error: timedOut(run.job.limits) });
-      if (run.ending) return undefined;
+      const now = clock();
+      if (now > row.deadline) run.end({ error: timedOut(run.job.limits) });
+      else if (now > record.cutAt) tree.freeze(record);
+      if (run.ending || !record.guest) return undefined;
       let calls = opened.get(service);
       if (!calls && typeof service === "string" && Object.hasOwn(SERVICES, service)) {
-        calls = SERVICES[service as keyof Services](process) as unknown as Record<string, unknown>;
+        calls = SERVICES[service as keyof Services](caller) as unknown as Record<string, unknown>;
         opened.set(service, calls);
       }
       const handler = typeof call === "string" && !(call in Object.prototype) ? calls?.[call] : undefined;
@@ -60,37 +64,49 @@ function text(value: unknown): string {
   return value;
 }
 
-function runService(process: GuestProcess): RunCalls {
-  const { run } = process;
-  const { argv, env, functions, limits, stdin } = process.job;
+function runService(caller: Caller): RunCalls {
+  const { guest, record, tree } = caller;
+  const { run } = guest;
+  const { argv, env, functions, limits } = guest.job;
   const startedAt = clock();
-  let outputBytes = 0;
+  const ids = { pid: record.pid, ppid: record.parent?.pid ?? 0 };
   const withinResultSize = (json: unknown, what: string): string =>
     Buffer.byteLength(text(json)) > limits.resultMb * MB ? run.exceed("resultMb", what) : text(json);
   return {
-    unit: (name) => process.evaluate(process.realm.unit(text(name))),
+    unit: (name) => guest.evaluate(guest.realm.unit(text(name))),
     write(fd, data) {
-      outputBytes += data instanceof Uint8Array ? data.length : Buffer.byteLength(text(data));
-      if (outputBytes > limits.outputMb * MB) run.exceed("outputMb", "The output");
-      (fd === 2 ? run.stderr : run.stdout).write(data);
+      const outcome = write(caller, fd, data);
+      if (outcome === "full") record.heldBy = record.endpoint(fd).outgoing;
+      return outcome !== "broken";
     },
     now: () => Math.floor(clock() - startedAt),
-    setting: () => ({ argv, env, functions, memoryMb: limits.memoryMb }),
-    stdin: () => stdin ?? run.stop({ needsStdin: true }),
+    setting: () => ({ argv, env, functions, memoryMb: limits.memoryMb, ...ids, ...record.place }),
     call(id, name, input) {
       const { queries } = run;
       if (queries.made >= limits.hostCalls) run.exceed("hostCalls", "The number of calls to the host");
       if (queries.sent > limits.writeMb * MB) run.exceed("writeMb", "What was sent to host functions");
       const json = withinResultSize(input, "A host function's input");
-      queries.add(text(name).slice(0, 256), json, (answer) => process.answer(Number(id), answer));
+      queries.add(text(name).slice(0, 256), json, (answer) => guest.answer(Number(id), answer));
     },
     isQuery: (url) => isQueryUrl(run.gate.spec.http ?? [], text(url)),
     value(json) {
-      run.value = withinResultSize(json, "The run's value");
+      if (!record.parent) run.value = withinResultSize(json, "The run's value");
     },
-    // A process's status is its low byte.
-    exit: (code) => process.exit(Number(code) & 255),
-    fail: (message, stack) =>
-      process.fail(text(message).slice(0, MAX_ERROR_LENGTH), text(stack).slice(0, 2 * MAX_ERROR_LENGTH)),
+    exit(code) {
+      tree.measure(record);
+      // A process's status is its low byte.
+      tree.end(record, Number(code) & 255);
+    },
+    fail(message, stack) {
+      const error = guest.failure(text(message).slice(0, MAX_ERROR_LENGTH), text(stack).slice(0, 2 * MAX_ERROR_LENGTH));
+      if (!record.parent) run.stop({ error });
+      const heading = error.stack?.includes(error.message.slice(error.message.indexOf(": ")))
+        ? ""
+        : `${error.message}\n`;
+      record.descriptors
+        .get(2)
+        ?.write(`${error.frame ? `${error.frame}\n\n` : ""}${`${heading}${error.stack}`.trimEnd()}\n`);
+      tree.end(record, 1);
+    },
   };
 }

@@ -1,29 +1,56 @@
 import type { MessagePort } from "node:worker_threads";
 import { encodeFrame } from "../../protocol/frames.ts";
 import type { Question } from "../../protocol/job.ts";
+import { clock } from "../process/board.ts";
 import type { FromWorker, ToRun } from "../process/pool.ts";
+
+const POLL_MS = 1;
+const NEVER_WOKEN = new Int32Array(new SharedArrayBuffer(4));
 
 /** One run's line to the host. */
 export class Line {
   readonly id: number;
   cancelled = false;
+  /** Delivers the messages that have come for the worker, without the event loop. */
+  readonly poll: () => void;
   readonly #port: MessagePort;
   readonly #waiting = new Map<number, (answer: unknown) => void>();
   #serial = 0;
   #parked = false;
   #wake: (() => void) | undefined;
 
-  constructor(id: number, port: MessagePort) {
+  constructor(id: number, port: MessagePort, poll: () => void) {
     this.id = id;
+    this.poll = poll;
     this.#port = port;
   }
 
   /** The answer is undefined if the run is cancelled first. */
   ask(question: Question): Promise<unknown> {
-    if (this.cancelled) return Promise.resolve(undefined);
+    return new Promise((resolve) => this.request(question, resolve));
+  }
+
+  /** As `ask`, for a caller that may be blocked, and then runs no microtask. */
+  request(question: Question, take: (answer: unknown) => void): void {
+    if (this.cancelled) {
+      take(undefined);
+      return;
+    }
     const serial = ++this.#serial;
     this.#post({ frame: encodeFrame({ type: "ask", id: this.id, serial, question }) });
-    return new Promise((resolve) => this.#waiting.set(serial, resolve));
+    this.#waiting.set(serial, take);
+  }
+
+  /** Keeps the thread until the host says something, or `ms` have passed. */
+  block(ms: number): void {
+    const end = clock() + ms;
+    let isWoken = false;
+    this.#wake = () => {
+      isWoken = true;
+    };
+    for (this.poll(); !isWoken && clock() < end; this.poll()) {
+      Atomics.wait(NEVER_WOKEN, 0, 0, Math.min(POLL_MS, end - clock()));
+    }
   }
 
   /** Gives up the thread until the host says something, or `ms` have passed. */

@@ -1,11 +1,10 @@
-import { MessageChannel, parentPort, threadId } from "node:worker_threads";
+import { MessageChannel, parentPort, receiveMessageOnPort, threadId } from "node:worker_threads";
 import { ABORTED } from "../../protocol/errors.ts";
 import { encodeFrame } from "../../protocol/frames.ts";
 import { failedReply, type Job, ownerOf, type Question, type Reply } from "../../protocol/job.ts";
 import { claimRow, Row } from "../process/board.ts";
 import { OutputWriter } from "../process/output-buffer.ts";
 import type { Assignment, FromWorker, Hello, ToWorker } from "../process/pool.ts";
-import { bridgeFor } from "./bridge.ts";
 import { benchFor, forgetCopies, gateFor } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import { setting } from "./ivm.ts";
@@ -38,6 +37,10 @@ function receive(message: ToWorker): void {
   } else lines.get(message.id)?.receive(message);
 }
 
+function poll(): void {
+  for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) receive(next.message);
+}
+
 async function perform(job: Job, line: Line): Promise<Reply> {
   const ask = (question: Question): Promise<unknown> => line.ask(question);
   const gate = await gateFor(job, ask);
@@ -46,7 +49,6 @@ async function perform(job: Job, line: Line): Promise<Reply> {
   const realm = realms.take(ownerOf(job), job.limits.memoryMb);
   const run = new Run(job, gate, bench, new Queries(line), (fd, text) => output.write(line.id, fd, text));
   const main = new GuestProcess(run, job, realm);
-  main.connect(bridgeFor(main, row));
   try {
     await new Driver(run, line, row).drive(main);
     return run.finish();
@@ -58,7 +60,7 @@ async function perform(job: Job, line: Line): Promise<Reply> {
 }
 
 export default async function work({ id, job }: Assignment): Promise<Uint8Array> {
-  const line = new Line(id, port);
+  const line = new Line(id, port, poll);
   lines.set(id, line);
   try {
     return encodeFrame({ type: "reply", id, reply: await sendAhead(await perform(job, line), line) });

@@ -1,4 +1,5 @@
 import type isolatedVm from "isolated-vm";
+import type { Failure } from "../../protocol/errors.ts";
 import type { CallAnswer, Job } from "../../protocol/job.ts";
 import { type Limits, outOfMemory } from "../../protocol/limits.ts";
 import type { Files } from "../fs/index.ts";
@@ -68,14 +69,10 @@ export class GuestProcess implements RunScope {
     this.events.push(["answer", id, answer]);
   }
 
-  exit(exitCode: number): never {
-    this.run.stop({ exitCode });
-  }
-
-  /** Ends with an uncaught error. */
-  fail(message: string, stack: string): never {
+  /** Words an uncaught error. */
+  failure(message: string, stack: string): Failure {
     if (message === BUFFER_REFUSED) this.run.stop({ error: outOfMemory(this.job.limits) });
-    this.run.stop({ error: { code: "GUEST_ERROR", message, ...codeFrame(this, stack) } });
+    return { code: "GUEST_ERROR", message, ...codeFrame(this, stack) };
   }
 
   close(): void {

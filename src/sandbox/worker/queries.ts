@@ -22,16 +22,18 @@ export class Queries {
   }
 
   add(name: string, input: string, deliver: (answer: CallAnswer) => void): void {
-    const send = async (): Promise<void> => {
+    const send = (): void => {
       this.#open++;
-      const answer = await this.#line.ask({ kind: "call", name, input });
-      this.#open--;
-      if (answer) deliver(answer as CallAnswer);
-      this.#held.shift()?.();
+      this.#line.request({ kind: "call", name, input }, (answer) => {
+        this.#open--;
+        if (!answer) return;
+        deliver(answer as CallAnswer);
+        this.#held.shift()?.();
+      });
     };
     this.made++;
     this.sent += input.length;
-    if (this.#open < AT_ONCE) void send();
+    if (this.#open < AT_ONCE) send();
     else this.#held.push(send);
   }
 }

@@ -88,6 +88,13 @@ export class Realm {
     return heap.used_heap_size + heap.externally_allocated_size;
   }
 
+  /** isolated-vm has no call for this, but does it before it refuses a buffer. */
+  collectGarbage(): void {
+    const context = this.isolate.createContextSync();
+    context.evalSync(`try { new ArrayBuffer(${4 * this.memoryMb * MB}) } catch {}`);
+    context.release();
+  }
+
   dispose(): void {
     if (!this.isolate.isDisposed) this.isolate.dispose();
   }

@@ -1,69 +1,71 @@
 import EventEmitter from "node:events";
-import { GUEST_OWNER } from "../../../protocol/file-calls.ts";
 import { current } from "../../fs/cwd.ts";
 import { whenDrained } from "../../kernel/loop.ts";
 import { hooks, host, load } from "../../kernel.ts";
-import { checkInteger, checkString, errors } from "../shared/checks.ts";
+import { checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
 import { withLazy } from "../shared/lazy.ts";
 import { refusing } from "../shared/refusing.ts";
-import { takeInput } from "./stdio.ts";
-
-interface WarningDetails {
-  type?: string;
-  code?: string;
-  detail?: string;
-}
+import { IDENTITY } from "./identity.ts";
 
 /** Nothing here describes the real machine. */
 const FACTS = {
   title: "node",
   arch: "x64",
-  pid: 1,
-  ppid: 0,
   argv0: "node",
-  execPath: "/usr/bin/node",
   release: { name: "node" },
   config: { variables: { v8_enable_i18n_support: 1 } },
   features: { inspector: false, require_module: true, typescript: "transform" },
-  getuid: (): number => GUEST_OWNER,
-  geteuid: (): number => GUEST_OWNER,
-  getgid: (): number => GUEST_OWNER,
-  getegid: (): number => GUEST_OWNER,
-  getgroups: (): number[] => [GUEST_OWNER],
+  debugPort: 9229,
+  sourceMapsEnabled: false,
 };
+
+const signals = (): Units["node/process/signals"] => load("node/process/signals");
+const warnings = (): Units["node/process/warnings"] => load("node/process/warnings");
+let captureUncaught: ((error: unknown) => void) | null = null;
 
 function listenToKernel(process: NodeJS.Process): void {
   const emitter = process as EventEmitter;
   whenDrained(() => emitter.emit("beforeExit", process.exitCode ?? 0));
   hooks.uncaught = (error, origin) => {
     emitter.emit("uncaughtExceptionMonitor", error, origin);
-    return emitter.emit("uncaughtException", error, origin);
+    if (!captureUncaught) return emitter.emit("uncaughtException", error, origin);
+    captureUncaught(error);
+    return true;
   };
+  const isSignal = (event: unknown): event is string => typeof event === "string" && event.startsWith("SIG");
+  emitter.on("newListener", (event) => isSignal(event) && signals().setHandled(emitter, event, true));
+  emitter.on(
+    "removeListener",
+    (event) => isSignal(event) && signals().setHandled(emitter, event, emitter.listenerCount(event) > 0),
+  );
 }
 
-function warner(process: NodeJS.Process): (warning: string | Error, type?: unknown, code?: unknown) => void {
-  return (given, type, code) => {
-    const details = (typeof type === "object" ? type : { type, code }) as WarningDetails;
-    if (typeof given !== "string" && !(given instanceof Error)) {
-      throw errors().wrongType("warning", "of type string or an instance of Error", given);
-    }
-    const warning: Error & WarningDetails = typeof given === "string" ? new Error(given) : given;
-    if (typeof given === "string") {
-      warning.name = (typeof details.type === "string" && details.type) || "Warning";
-      for (const key of ["code", "detail"] as const) if (typeof details[key] === "string") warning[key] = details[key];
-    }
-    const isDeprecation = warning.name === "DeprecationWarning";
-    if (isDeprecation && process.noDeprecation) return;
-    process.nextTick(() => {
-      if (isDeprecation && process.throwDeprecation) throw warning;
-      process.emit("warning", warning);
-    });
-  };
+function setUncaughtExceptionCaptureCallback(fn: unknown): void {
+  if (fn !== null && typeof fn !== "function") throw errors().wrongType("fn", "of type function or null", fn);
+  if (fn && captureUncaught) {
+    const message = "`process.setupUncaughtExceptionCapture()` was called while a capture callback was already active";
+    throw errors().coded(Error, "ERR_UNCAUGHT_EXCEPTION_CAPTURE_ALREADY_SET", message);
+  }
+  captureUncaught = fn as typeof captureUncaught;
 }
 
-function printWarning({ name, message, code, detail }: Error & WarningDetails): void {
-  const text = `(node:${FACTS.pid}) ${code ? `[${code}] ` : ""}${name}: ${message}${detail ? `\n${detail}` : ""}`;
-  load<Console>("node/console").error(text);
+/** A guest has no finer clock, so all of its time counts as its own. */
+function cpuUsage(since?: NodeJS.CpuUsage): NodeJS.CpuUsage {
+  if (since) checkObject(since, "prevValue");
+  for (const key of since ? (["user", "system"] as const) : []) {
+    const [name, value] = [`prevValue.${key}`, since?.[key]];
+    if (typeof value !== "number") throw errors().wrongType(name, "of type number", value);
+    if (value >= 0 && value <= Number.MAX_SAFE_INTEGER) continue;
+    throw errors().coded(RangeError, "ERR_INVALID_ARG_VALUE", errors().wrongValue(name, value).message);
+  }
+  return { user: host("run", "now") * 1000 - (since?.user ?? 0), system: 0 };
+}
+
+function referrer(method: "ref" | "unref"): (target?: Record<PropertyKey, unknown>) => void {
+  return (target) => {
+    const call = target?.[Symbol.for(`nodejs.${method}`)] ?? target?.[method];
+    if (typeof call === "function") call.call(target);
+  };
 }
 
 function memoryUsage(): NodeJS.MemoryUsage {
@@ -74,6 +76,9 @@ memoryUsage.rss = (): number => memoryUsage().rss;
 
 function umask(mask?: number | string): number {
   const before = current.umask;
+  if (typeof mask === "string" && !/^[0-7]+$/.test(mask)) {
+    throw errors().wrongValue("mask", mask, "must be a 32-bit unsigned integer or an octal string");
+  }
   if (mask !== undefined) current.umask = checkInteger(typeof mask === "string" ? +`0o${mask}` : mask, "mask") & 0o777;
   return before;
 }
@@ -102,21 +107,29 @@ export function chdir(folder: unknown): void {
 /** Makes `process` an event emitter, with the members that few scripts use. What a script has assigned stays. */
 export function complete(process: NodeJS.Process): void {
   const assigned = Object.getOwnPropertyDescriptors(process);
-  Object.setPrototypeOf(process, Object.create(EventEmitter.prototype));
+  const { prototype } = { process: class extends EventEmitter {} }.process;
+  Object.setPrototypeOf(process, prototype);
   Reflect.apply(EventEmitter, process, []);
   const versions = host("codec", "table", "versions") as { node: string };
   const limitBytes = (): number => host("run", "setting").memoryMb * 2 ** 20;
-  Object.assign(process, FACTS, {
+  Object.assign(process, FACTS, IDENTITY, {
     version: `v${versions.node}`,
     versions,
     execArgv: [],
     allowedNodeEnvironmentFlags: new Set(),
-    emitWarning: warner(process),
+    emitWarning: (warning: unknown, type?: unknown, code?: unknown) => warnings().emitWarning(warning, type, code),
     memoryUsage,
     constrainedMemory: limitBytes,
     availableMemory: (): number => limitBytes() - memoryUsage().rss,
-    // A guest has no finer clock, so all of its time counts as its own.
-    cpuUsage: (since?: NodeJS.CpuUsage) => ({ user: host("run", "now") * 1000 - (since?.user ?? 0), system: 0 }),
+    cpuUsage,
+    threadCpuUsage: cpuUsage,
+    ref: referrer("ref"),
+    unref: referrer("unref"),
+    _rawDebug: (...args: unknown[]): void =>
+      void host("run", "write", 2, `${load<typeof import("node:util")>("node/util").format(...args)}\n`),
+    setSourceMapsEnabled(enabled: unknown): void {
+      if (typeof enabled !== "boolean") throw errors().wrongType("enabled", "of type boolean", enabled);
+    },
     umask,
     getBuiltinModule(id: unknown): unknown {
       checkString(id, "id");
@@ -128,9 +141,10 @@ export function complete(process: NodeJS.Process): void {
       for (const [name, value] of host("codec", "parseEnv", content)) process.env[name] ??= value;
     },
     openStdin: () => process.stdin.resume(),
-    hasUncaughtExceptionCaptureCallback: (): boolean => false,
-    abort: (): never => process.exit(134),
-    kill: refusing("process.kill", "There are no other processes. To stop, call process.exit()."),
+    hasUncaughtExceptionCaptureCallback: (): boolean => captureUncaught !== null,
+    setUncaughtExceptionCaptureCallback,
+    abort: (): unknown => signals().kill(process.pid, "SIGABRT"),
+    kill: (pid: unknown, signal?: unknown): true => signals().kill(pid, signal),
     /** Programs built by Emscripten ask for these. */
     binding(name: string): object {
       if (name !== "constants")
@@ -138,19 +152,16 @@ export function complete(process: NodeJS.Process): void {
       return { fs: host("codec", "table", "fs"), os: load<typeof import("node:os")>("node/os").constants };
     },
     dlopen: refusing("process.dlopen", "Native addons cannot load. Use a package that is pure JavaScript."),
-    execve: refusing("process.execve", "No program can be started. Do the work in JavaScript."),
+    execve: refusing("process.execve", "Use child_process.spawnSync, and then exit."),
     getActiveResourcesInfo: refusing("process.getActiveResourcesInfo", "Keep a list of the timers that you set."),
     resourceUsage: refusing("process.resourceUsage", "Use process.memoryUsage() and performance.now()."),
-    setUncaughtExceptionCaptureCallback: refusing(
-      "process.setUncaughtExceptionCaptureCallback",
-      'Use process.on("uncaughtException").',
-    ),
   });
   withLazy(process, {
     mainModule: () => load("loader/commonjs").requireMain(),
-    stdin: () => load("node/process/stdio-streams").openStdin(takeInput),
+    stdin: () => load("node/process/stdio-streams").openStdin(),
   });
   Object.defineProperties(process, assigned);
-  if (host("run", "setting").env.NODE_NO_WARNINGS !== "1") process.on("warning", printWarning);
+  const isQuiet = host("run", "setting").env.NODE_NO_WARNINGS === "1" || Object.hasOwn(process, "noProcessWarnings");
+  if (!isQuiet) process.on("warning", (warning) => warnings().printWarning(warning));
   listenToKernel(process);
 }

@@ -1,10 +1,9 @@
 import { Buffer } from "node:buffer";
 import { Readable, Writable, type WritableOptions } from "node:stream";
-import { defer, nextTick } from "../../kernel/loop.ts";
-import { host } from "../../kernel.ts";
+import { nextTick } from "../../kernel/loop.ts";
+import { host, load } from "../../kernel.ts";
 import { tight } from "../shared/bytes.ts";
-
-const CHUNK_BYTES = 65_536;
+import { Feed } from "./feed.ts";
 
 export function write(output: object, ...args: unknown[]): boolean {
   // To ask for its state makes an output a stream.
@@ -18,13 +17,13 @@ export function makeWritable(target: object, fd: 1 | 2): void {
     decodeStrings: false,
     write(chunk: string | Buffer, encoding, done) {
       const isText = typeof chunk === "string";
-      host(
+      const isTaken = host(
         "run",
         "write",
         fd,
         isText && encoding === "utf8" ? chunk : tight(isText ? Buffer.from(chunk, encoding) : chunk),
       );
-      done();
+      done(isTaken ? undefined : load("node/process/signals").callFailed("write", "EPIPE", 32));
     },
     // As in Node, standard output cannot be closed.
     destroy(error, done) {
@@ -35,14 +34,22 @@ export function makeWritable(target: object, fd: 1 | 2): void {
   Reflect.apply(Writable, stream, [options]);
 }
 
-export function openStdin(take: (length: number) => Uint8Array): Readable {
+/** As in Node, it keeps the process alive only while it is being read. */
+export function openStdin(): Readable {
   const stream = new Readable({
-    read() {
-      defer(() => {
-        const chunk = take(CHUNK_BYTES);
-        stream.push(chunk.length > 0 ? chunk : null);
-      });
+    read: () => feed.start(),
+    destroy(error, done) {
+      feed.stop();
+      done(error);
     },
   });
-  return Object.assign(stream, { fd: 0, ref: () => stream, unref: () => stream });
+  const feed = new Feed(0, stream);
+  let isReferenced = true;
+  const hold = (keepsAlive: boolean): Readable => {
+    isReferenced = keepsAlive;
+    feed.ref(keepsAlive);
+    return stream;
+  };
+  stream.on("pause", () => feed.ref(false)).on("resume", () => feed.ref(isReferenced));
+  return Object.assign(stream, { fd: 0, ref: () => hold(true), unref: () => hold(false) });
 }

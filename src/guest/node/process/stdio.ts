@@ -14,16 +14,17 @@ export type WriteCallback = ((error?: Error | null) => void) & { awaitsErrors?: 
 const streams = (): Units["node/process/stdio-streams"] => load("node/process/stdio-streams");
 /** The outputs that are not streams yet, with their descriptors. */
 const cheap = new Map<unknown, 1 | 2>();
-let unread: Uint8Array | undefined;
 let givenEnv: Record<string, string> | undefined;
 
 /** A script that wraps `write` calls this on, also after the output has become a stream. */
 export function write(this: TextOutput, chunk: unknown, second?: unknown, third?: unknown): boolean {
   const fd = cheap.get(this);
   const isPlain = typeof chunk === "string" && !third && (!second || (second as WriteCallback).awaitsErrors);
-  if (fd === undefined || !isPlain) return streams().write(this, chunk, second, third);
-  host("run", "write", fd, chunk);
-  return true;
+  // A write that fails is made again, as a stream, which can report it.
+  return (
+    (fd !== undefined && isPlain && host("run", "write", fd, chunk as string)) ||
+    streams().write(this, chunk, second, third)
+  );
 }
 
 function output(fd: 1 | 2): TextOutput {
@@ -47,12 +48,4 @@ export function showsColor({ isTTY }: Pick<TextOutput, "isTTY">): boolean {
   const { FORCE_COLOR, NO_COLOR } = loaded.process?.env ?? givenEnv ?? {};
   if (FORCE_COLOR !== undefined) return ["", "1", "2", "3", "true"].includes(FORCE_COLOR);
   return isTTY === true && !NO_COLOR;
-}
-
-/** The next bytes of standard input, which `process.stdin` and descriptor 0 share. */
-export function takeInput(length: number): Uint8Array {
-  unread ??= load<typeof import("node:buffer")>("node/buffer").Buffer.from(host("run", "stdin") as string);
-  const taken = new Uint8Array(unread.subarray(0, length));
-  unread = unread.subarray(taken.length);
-  return taken;
 }

@@ -1,4 +1,5 @@
 import type { AndOr, Pipeline, Redirected, SyntaxNode } from "unbash";
+import { SIGNALS } from "../../../protocol/process-calls.ts";
 import { Killed, refuse } from "../system.ts";
 import {
   orStatus1,
@@ -15,7 +16,6 @@ import { Exit, Return, ShellError } from "./control.ts";
 import { describeTime, runStages, startJob } from "./pipelines.ts";
 import { type Replaced, redirect, restore } from "./redirect.ts";
 import type { Shell } from "./shell.ts";
-import { SIGNALS } from "./signals.ts";
 import { runSimple } from "./simple.ts";
 import { describeError, readLines, type Source } from "./syntax.ts";
 import { Task } from "./task.ts";

@@ -1,9 +1,9 @@
 import { GUEST_OWNER } from "../../../protocol/file-calls.ts";
+import { DEFAULT_PATH } from "../path.ts";
 import { type Bytes, Failure, type Process, systemError } from "../system.ts";
 import { assignList } from "./assign.ts";
 import { runSource, runToExit } from "./execute.ts";
 import { applyOptions } from "./options.ts";
-import { DEFAULT_PATH } from "./programs.ts";
 import { type Parent, Shell } from "./shell.ts";
 
 /** The release of bash whose behaviour this shell has. */

@@ -3,7 +3,7 @@ import type { Parent } from "./shell.ts";
 
 /** Programs that a developer's machine has and this shell lacks, by what to use instead. */
 const MISSING: [names: string, instead: string][] = [
-  ["node nodejs deno bun tsx ts-node", "Run JavaScript or TypeScript with the run_code tool."],
+  ["deno bun tsx ts-node", "Use node, which also runs TypeScript."],
   [
     "npm npx pnpm yarn corepack tsc eslint prettier jest vitest biome",
     "With the run_code tool, import a package that the workspace has installed.",
@@ -39,9 +39,13 @@ const MISSING: [names: string, instead: string][] = [
   ["zsh ksh fish csh", "Use bash."],
 ];
 
+export function insteadOf(name: Bytes): string | undefined {
+  return MISSING.find(([names]) => names.split(" ").includes(name))?.[1];
+}
+
 /** The user's machine may well have the program, so a script must not seem to have run it, or write what it gave. */
 export function reportMissing({ session, descriptors }: Parent, name: Bytes): void {
-  const instead = MISSING.find(([names]) => names.split(" ").includes(name))?.[1];
+  const instead = insteadOf(name);
   const message = `The command ${name} is not supported in this shell. ${instead ?? "compgen -c lists those that are."}`;
   forbidWrites(new Unsupported(`${message} A file that the call wrote without it could not have come out right.`));
   if (instead) session.notify(message);

@@ -1,12 +1,12 @@
-import { DIRECTORY, FILE } from "../../../protocol/file-calls.ts";
+import { DIRECTORY } from "../../../protocol/file-calls.ts";
+import { SIGTERM } from "../../../protocol/process-calls.ts";
+import { locate, SHELLS } from "../path.ts";
 import {
   type Bytes,
   baseName,
   Failure,
   Files,
-  installPrograms,
   isProgram,
-  joinPath,
   Killed,
   type Process,
   type RunOptions,
@@ -14,26 +14,13 @@ import {
   Stream,
   SystemError,
 } from "../system.ts";
+import { runGuest } from "./guests.ts";
 import { reportMissing } from "./missing.ts";
-import { commandNames, loadCommand } from "./registry.ts";
+import { GUESTS, loadCommand } from "./registry.ts";
 import type { Parent } from "./shell.ts";
 import { Task } from "./task.ts";
 
-export const DEFAULT_PATH = "/usr/bin:/bin";
-const SHELLS = ["bash", "sh", "dash"];
-const SIGTERM = 15;
 const CLOSED = new Stream({ kind: "device" });
-
-installPrograms([...SHELLS, ...commandNames]);
-
-/** The path of the program that a name stands for. */
-export function locate(files: Files, searchPath: Bytes | undefined, name: Bytes): Bytes | undefined {
-  const folders = (searchPath ?? DEFAULT_PATH).split(":");
-  const paths = name.includes("/") ? [name] : folders.map((folder) => joinPath(folder || ".", name));
-  return paths.find(
-    (path) => name !== "" && (isProgram(path) || (files.find(path)?.type === FILE && files.canAccess(path, 1))),
-  );
-}
 
 /** Runs one of our commands or a script, and throws a `SystemError` if there is none to run. */
 export async function runProgram(
@@ -59,6 +46,8 @@ export async function runProgram(
   const process = new Program(parent, baseName(path), args, env);
   try {
     if (SHELLS.includes(process.name)) return await parent.session.invoke(process, copyOf(parent));
+    const guest = GUESTS.get(process.name);
+    if (guest) return await runGuest(guest, process, parent.task);
     return (await loadCommand(process.name)(process)) ?? process.status;
   } catch (thrown) {
     if (thrown instanceof Killed) return 128 + thrown.signal;
@@ -73,14 +62,18 @@ function copyOf({ session, task, depth, functions, cwd, umask, descriptors }: Pa
 }
 
 async function interpreterOf(files: Files, path: Bytes): Promise<Bytes[]> {
-  const [firstLine = ""] = (await files.read(path)).split("\n", 1);
+  const script = files.open(path);
+  const start = await Promise.resolve(script.read()).finally(() => script.close());
+  const [firstLine = ""] = (start ?? "").split("\n", 1);
   const [, program, argument] = /^#![ \t]*([^ \t]+)[ \t]*(.*?)[ \t]*$/s.exec(firstLine) ?? [];
-  if (firstLine.includes("\0")) refuse(`Running the binary file ${path}`, "It starts no real process.");
+  if (firstLine.includes("\0")) refuse(`Running the native program ${path}`, "Use one that is written in JavaScript.");
   if (program === undefined) return ["/usr/bin/bash"];
   if (firstLine.endsWith("\r"))
     refuse(`Running ${path}, whose #! line ends in a carriage return,`, "Linux cannot run it either.");
-  if (!isProgram(program)) refuse(`Running ${path} with ${program}`, "It starts no real process.");
-  return argument ? [program, argument] : [program];
+  // Wherever the author's machine has it.
+  const installed = program.replace(/^\/usr\/local\/bin\//, "/usr/bin/");
+  if (!isProgram(installed)) refuse(`Running ${path} with ${program}`, "It starts no real process.");
+  return argument ? [installed, argument] : [installed];
 }
 
 class Program implements Process {

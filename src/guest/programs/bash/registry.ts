@@ -58,6 +58,12 @@ const UNITS: Record<string, string> = {
   xargs: "xargs",
 };
 
+/** The programs that run in a process of their own, by the file in guest/programs/ whose default export each is. */
+export const GUESTS = new Map([
+  ["node", "node"],
+  ["nodejs", "node"],
+]);
+
 const unitOf = new Map(Object.entries(UNITS).flatMap(([unit, names]) => names.split(" ").map((name) => [name, unit])));
 
 export const commandNames = [...unitOf.keys()];

@@ -4,6 +4,7 @@ import { Killed } from "../system.ts";
 /** How many commands run between two chances for a timer to ring. */
 const TURN_COMMANDS = 500;
 
+/** Timers and child processes, which both need the event loop to turn. */
 let timers = 0;
 let commands = 0;
 
@@ -29,6 +30,7 @@ export function setTimer(delayMs: number, action: () => void): () => void {
 export class Task {
   readonly #parent: Task | undefined;
   readonly #killed = Promise.withResolvers<Killed>();
+  readonly #listeners = new Set<(signal: number) => void>();
   #signal: Killed | undefined;
   #deadline: { atMs: number; signal: number } | undefined;
 
@@ -45,10 +47,29 @@ export class Task {
   kill(signal: number): void {
     this.#signal ??= new Killed(signal);
     this.#killed.resolve(this.#signal);
+    for (const listener of this.#listeners) listener(signal);
+  }
+
+  /** The first of its own and its parents'. */
+  get deadline(): { atMs: number; signal: number } | undefined {
+    const [own, outer] = [this.#deadline, this.#parent?.deadline];
+    return own && (!outer || own.atMs < outer.atMs) ? own : outer;
+  }
+
+  /** Tells a child process's keeper of each signal, until the function that this gives is called. */
+  onSignal(listener: (signal: number) => void): () => void {
+    const stopOuter = this.#parent?.onSignal(listener);
+    this.#listeners.add(listener);
+    timers++;
+    return () => {
+      timers--;
+      this.#listeners.delete(listener);
+      stopOuter?.();
+    };
   }
 
   throwIfKilled(): void {
-    if (this.#deadline && Date.now() >= this.#deadline.atMs) this.kill(this.#deadline.signal);
+    if (this.#deadline && !this.#signal && Date.now() >= this.#deadline.atMs) this.kill(this.#deadline.signal);
     if (this.#signal) throw this.#signal;
     this.#parent?.throwIfKilled();
   }

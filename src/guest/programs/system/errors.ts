@@ -38,6 +38,7 @@ const STRERROR: Record<ErrnoCode, string> = {
   EFBIG: "File too large",
   ESPIPE: "Illegal seek",
   EROFS: "Read-only file system",
+  EPIPE: "Broken pipe",
   ENAMETOOLONG: "File name too long",
   ENOTEMPTY: "Directory not empty",
   ELOOP: "Too many levels of symbolic links",

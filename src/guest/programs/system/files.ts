@@ -207,7 +207,8 @@ export class Files {
   }
 
   realpath(path: Bytes): Bytes {
-    return fromText(call("realpath", this.#absolute(path)));
+    const absolute = this.#absolute(path);
+    return installedType(absolute) ? absolute.replace(/\/$/, "") : fromText(call("realpath", absolute));
   }
 
   mkdir(path: Bytes, permissions = 0o777): void {

@@ -5,6 +5,8 @@ import { Killed, SIGPIPE, SystemError } from "./errors.ts";
 export interface Channel {
   readonly kind: "file" | "pipe" | "device";
   readonly handle?: number | string;
+  /** Its number, if the worker keeps it. Another process can then share it. */
+  readonly descriptor?: number;
   /** The next chunk, which is never empty, or `undefined` at the end. */
   read?(): Bytes | undefined | Promise<Bytes | undefined>;
   write?(bytes: Bytes): void | Promise<void>;
@@ -53,6 +55,10 @@ export class Stream {
   /** Leaves `bytes` for the next reader. */
   unread(bytes: Bytes): void {
     this.#unread = bytes + this.#unread;
+  }
+
+  get hasUnread(): boolean {
+    return this.#unread !== "";
   }
 
   async readAll(): Promise<Bytes> {

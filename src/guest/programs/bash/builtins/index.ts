@@ -1,12 +1,12 @@
 import { echoText } from "../../commands/shared/echo.ts";
 import { printfText } from "../../commands/shared/printf.ts";
 import { runTest } from "../../commands/shared/test.ts";
+import { locate } from "../../path.ts";
 import { type Bytes, Failure, parseOptions, programNames, refuse } from "../../system.ts";
 import { assign, targetNamed } from "../assign.ts";
 import { testShell } from "../conditions.ts";
 import { expandGlob } from "../expand/globs.ts";
 import { runExternal } from "../external.ts";
-import { locate } from "../programs.ts";
 import type { Shell } from "../shell.ts";
 import { BUILTIN_SYNTAX, type Builtin, type Call, notAName, runBuiltin } from "./builtin.ts";
 import { DECLARATIONS } from "./declare.ts";

@@ -1,7 +1,8 @@
+import { SIGNALS } from "../../../../protocol/process-calls.ts";
 import { singleQuoted } from "../../commands/shared/escapes.ts";
 import { type Bytes, Failure, Killed, parseOptions, refuse } from "../../system.ts";
 import type { Job, Shell } from "../shell.ts";
-import { SIGNALS, signalName } from "../signals.ts";
+import { signalName } from "../signals.ts";
 import { BUILTIN_SYNTAX, type Builtin } from "./builtin.ts";
 
 /** The signals whose default is to end a process, and that scripts send. */

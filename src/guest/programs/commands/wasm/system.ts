@@ -25,6 +25,7 @@ const ERRNO: Record<ErrnoCode, number> = {
   ENOTSUP: 58,
   ENXIO: 60,
   EPERM: 63,
+  EPIPE: 64,
   EROFS: 69,
   ESPIPE: 70,
 };

@@ -1,0 +1,203 @@
+import { TURN } from "../../../protocol/calls.ts";
+import { ABORTED, type Failure } from "../../../protocol/errors.ts";
+import { outOfMemory, timedOut } from "../../../protocol/limits.ts";
+import type { Condition } from "../../../protocol/process-calls.ts";
+import { clock, type Row } from "../../process/board.ts";
+import { bridgeFor } from "../bridge.ts";
+import type { Line } from "../line.ts";
+import type { GuestProcess } from "../process.ts";
+import { describeRejection } from "../rejections.ts";
+import type { Run } from "../run.ts";
+import type { ProcessRecord } from "./record.ts";
+import type { ProcessTree } from "./tree.ts";
+
+const NEVER = Number.POSITIVE_INFINITY;
+/** How long a process may take turns before another gets the thread. */
+export const SLICE_MS = 5;
+/** While others have work, processes start this far apart, so that many short ones share a few isolates. */
+const START_GAP_MS = 50;
+/** The end of a run's time that a busy child leaves to the others' timers, one of which may be about to kill it. */
+const RESERVE = { share: 0.1, maxMs: 250 };
+/**
+ * isolated-vm keeps a record of each timeout until it would have expired. After this many entries the watchdog alone
+ * holds a run to its deadline, so that a long event loop does not fill the process with them.
+ */
+const TIMED_ENTRIES = 100_000;
+/** V8 gives each isolate 984 KB of stack from wherever it is entered, whether or not the thread has that much left. */
+const STACK_SLOTS = (1200 * 1024) / 8;
+
+export const DEADLOCK: Failure = {
+  code: "TIMEOUT",
+  message: "The run would never end: each of its processes waits for input, or for another that does.",
+};
+const TOO_DEEP: Failure = {
+  code: "QUOTA_EXCEEDED",
+  message: "Too many processes wait for each other in synchronous calls. Use spawn or exec in place of the Sync forms.",
+};
+
+/**
+ * Gives the thread to a run's processes in turn. Guest code executes only inside `#enter`, synchronously and under the
+ * deadline: isolated-vm's timeout would not cover code that a promise resumed.
+ */
+export class Scheduler {
+  readonly #run: Run;
+  readonly #tree: ProcessTree;
+  readonly #line: Line;
+  readonly #row: Row;
+  #deadline = 0;
+  #startedAt = 0;
+  #entries = 0;
+
+  constructor(run: Run, tree: ProcessTree, line: Line, row: Row) {
+    this.#run = run;
+    this.#tree = tree;
+    this.#line = line;
+    this.#row = row;
+    this.#connect(tree.main, tree.main.guest as GuestProcess);
+  }
+
+  /** Gives one process its turn, if any can take one. Says how long it is until the next may, by timers alone. */
+  step(deadline: number): number {
+    this.#deadline = deadline;
+    if (this.#isOver()) return 0;
+    this.#row.enter(this.#line.id, deadline);
+    try {
+      return this.#step();
+    } catch (error) {
+      // What ends a run also unwinds whoever found the cause.
+      if (!this.#run.ending) throw error;
+      return 0;
+    } finally {
+      this.#row.leave();
+    }
+  }
+
+  #step(deferred?: ReadonlySet<ProcessRecord>): number {
+    const now = clock();
+    const { live } = this.#tree;
+    const count = live.size;
+    let nextAt = this.#tree.enforceTimeouts(now);
+    let [started, unstarted]: (ProcessRecord | undefined)[] = [];
+    for (const record of live) {
+      const readyAt = deferred?.has(record) ? NEVER : record.readyAt();
+      if (readyAt > now) nextAt = Math.min(nextAt, readyAt);
+      else if (record.guest) started ??= record;
+      else unstarted ??= record;
+    }
+    const chosen = now > this.#startedAt + START_GAP_MS ? (unstarted ?? started) : (started ?? unstarted);
+    if (chosen) this.#slice(chosen);
+    return chosen || live.size < count ? 0 : nextAt - now;
+  }
+
+  #slice(record: ProcessRecord): void {
+    const tree = this.#tree;
+    const guest = record.guest ?? this.#start(record);
+    const end = clock() + SLICE_MS;
+    record.cutAt = this.#cutAt(record);
+    let next: number;
+    do next = this.#enter(record, guest);
+    while (next === TURN.again && record.state === "running" && !record.heldBy?.isFull && clock() < end);
+    record.wakeAt = next === TURN.waiting ? NEVER : next === TURN.again ? 0 : clock() + next;
+    if (this.#run.ending || !record.guest) return;
+    tree.measure(record);
+    if (next === TURN.done) tree.end(record, 0, 0, true);
+    else if (tree.live.size > 1 && tree.live.delete(record)) tree.live.add(record);
+  }
+
+  #start(record: ProcessRecord): GuestProcess {
+    const guest = this.#tree.start(record);
+    this.#connect(record, guest);
+    this.#startedAt = clock();
+    return guest;
+  }
+
+  #connect(record: ProcessRecord, guest: GuestProcess): void {
+    const block = (conditions: Condition[]): void => this.#block(record, conditions);
+    guest.connect(bridgeFor({ guest, record, tree: this.#tree, block }, this.#row));
+  }
+
+  /** A task cannot be paused, so one that is cut short is lost. That suits a child that a signal is about to end. */
+  #cutAt(record: ProcessRecord): number {
+    if (!record.parent) return NEVER;
+    const reserveAt = this.#deadline - Math.min(RESERVE.maxMs, RESERVE.share * record.job.limits.timeoutMs);
+    const hasRival = this.#tree.live.values().some((other) => other !== record && other.readyAt() < this.#deadline);
+    let cutAt = hasRival && clock() < reserveAt ? reserveAt : NEVER;
+    for (const { timeout, state } of record.lineage()) {
+      if (timeout && state !== "ended" && !record.handledSignals.has(timeout.signal))
+        cutAt = Math.min(cutAt, timeout.at);
+    }
+    return cutAt;
+  }
+
+  #enter(record: ProcessRecord, guest: GuestProcess): number {
+    if (this.#isOver()) return TURN.done;
+    const isTimed = ++this.#entries <= TIMED_ENTRIES || record.timeout;
+    const timeout = isTimed ? Math.max(1, Math.ceil(Math.min(this.#deadline, record.cutAt) - clock())) : 0;
+    const args = guest.events.shift() ?? ["turn"];
+    record.isEntered = true;
+    try {
+      const next: unknown = guest.kernel.applySync(undefined, args, { timeout, arguments: { copy: true } });
+      return typeof next === "number" ? next : TURN.again;
+    } catch (thrown) {
+      // The kernel catches what a guest throws. That leaves an end from outside, the limits and untracked rejections.
+      if (!record.guest) return TURN.done;
+      if (guest.isolate.isDisposed) this.#run.end({ error: outOfMemory(guest.job.limits) });
+      else if (clock() >= record.cutAt) this.#tree.freeze(record);
+      else guest.events.unshift(["rejection", ...describeRejection(thrown)]);
+      return this.#isOver() ? TURN.done : TURN.again;
+    } finally {
+      record.isEntered = false;
+    }
+  }
+
+  /** The others run on top of the caller's stack, so all of the wait counts against the deadline. */
+  #block(record: ProcessRecord, conditions: Condition[]): void {
+    const run = this.#run;
+    const isDone = (): boolean => !record.guest || conditions.some((condition) => record.holds(condition));
+    if (isDone()) return;
+    if (!hasStackLeft()) run.stop({ error: TOO_DEEP });
+    this.#tree.measure(record);
+    const deferred = this.#mayBury(record, conditions);
+    while (!isDone() && !this.#isOver()) {
+      const idleMs = this.#step(deferred);
+      if (idleMs === 0) this.#line.poll();
+      else if (idleMs < NEVER || run.queries.isWaiting) this.#line.block(Math.min(idleMs, this.#deadline - clock()));
+      else if (deferred.size > 0) deferred.clear();
+      else run.end({ error: DEADLOCK });
+    }
+  }
+
+  /**
+   * A process that blocks on top of `record` keeps it from going on. So those that may come to wait for input from it
+   * get no turn while anything else can happen. The earlier stages of a pipeline have the lower pids.
+   */
+  #mayBury(record: ProcessRecord, conditions: Condition[]): Set<ProcessRecord> {
+    const ancestors = new Set(record.lineage());
+    const awaited = conditions.find(([kind]) => kind === "exit")?.[1];
+    const isNeeded = (other: ProcessRecord): boolean =>
+      ancestors.has(other) || (awaited ? other.pid >= awaited : other.pid < record.pid);
+    return new Set(
+      this.#tree.live.values().filter((other) => !isNeeded(other) && other.descriptors.get(0)?.incoming?.hasWriter),
+    );
+  }
+
+  #isOver(): boolean {
+    const run = this.#run;
+    if (this.#line.cancelled) run.end({ error: ABORTED });
+    else if (clock() >= this.#deadline) run.end({ error: timedOut(run.job.limits) });
+    return run.ending !== undefined;
+  }
+}
+
+let stackProbe: number[] | undefined;
+
+/** A call's arguments go on the stack, and V8 refuses them if they do not fit. */
+function hasStackLeft(): boolean {
+  stackProbe ??= Array.from({ length: STACK_SLOTS }, () => 0);
+  try {
+    Reflect.apply(Boolean, undefined, stackProbe);
+    return true;
+  } catch {
+    return false;
+  }
+}
