@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { AgentOptions } from "../formats/markdown/types.ts";
-import { readSource, type Source } from "../host/source.ts";
+import { readNamed, type Source } from "../host/source.ts";
 import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { isError } from "../protocol/findings.ts";
 import type { Core, OpenCore } from "../run/core.ts";
@@ -31,7 +31,7 @@ const FRONT_ENDS: Record<string, FrontEnd> = {
   },
   ".md": {
     run: async (...args) => (await import("../formats/markdown/index.ts")).runAgent(...args),
-    check: async (core, source) => (await import("../formats/markdown/check.ts")).checkMarkdown(core.root, source),
+    check: async (core, source) => (await import("../formats/markdown/check.ts")).checkMarkdown(core.workspace, source),
   },
   ".yon": {
     run: async (...args) => (await import("../formats/yon/index.ts")).runWorkflow(...args),
@@ -59,7 +59,7 @@ export async function run(core: OpenCore, unguarded: RunOptions & AgentOptions):
     if (!frontEnd) return runScript(core, given);
   }
   const options = { ...given, signal: AbortSignal.any([core.closing, given.signal ?? core.closing]) };
-  if (frontEnd) return frontEnd.run(core, readSource(path.resolve(core.root, file as string)), options);
+  if (frontEnd) return frontEnd.run(core, readNamed(core.workspace, file as string), options);
   return (await import("../formats/markdown/index.ts")).runAgent(core, { name: agent as string }, options);
 }
 
@@ -82,7 +82,7 @@ async function judge(core: Core, file: string): Promise<Judgement> {
   const refuse = (rule: string, message: string): Judgement => ({ findings: [{ rule, where: "file", message }] });
   if (!frontEnd) return refuse("file-kind", `Only ${Object.keys(FRONT_ENDS).join(", ")} files can be checked.`);
   try {
-    return await frontEnd.check(core, readSource(path.resolve(core.root, file)));
+    return await frontEnd.check(core, readNamed(core.workspace, file));
   } catch (error) {
     if (!(error instanceof SafeworldError)) throw error;
     return error.findings.length > 0 ? { findings: [...error.findings] } : refuse("file-unreadable", error.message);

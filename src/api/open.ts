@@ -1,13 +1,14 @@
-import path from "node:path";
 import type { Logger } from "../host/environment.ts";
-import { defaultStateHome, realPath, stateFolder } from "../host/paths.ts";
+import { resume } from "../plans/resume.ts";
 import { misuse } from "../protocol/errors.ts";
 import { type OpenCore, openCore } from "../run/core.ts";
 import type { Sandbox } from "../sandbox/types.ts";
+import { asBuffer } from "../util/bytes.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { check, run } from "./front-ends.ts";
 import { loadGate } from "./policy.ts";
 import { checkArguments } from "./schemas.ts";
+import { placeState } from "./state.ts";
 import type { Runtime, RuntimeMethods, RuntimeOptions } from "./types.ts";
 
 export async function openRuntime(
@@ -18,13 +19,12 @@ export async function openRuntime(
 ): Promise<Runtime> {
   checkArguments("createRuntime", [options]);
   const { functions, approve, policy, limits, ledgerMb } = options;
-  const { root } = workspace;
-  const home = realPath(path.resolve(options.state ?? defaultStateHome()));
-  const state = stateFolder(home, root);
-  const gate = await loadGate(policy, root, [home, state]);
+  const { root, volume } = workspace;
+  const [state, guarded] = placeState(workspace, options.state);
+  const gate = await loadGate(policy, root, guarded);
   const core = await openCore({ workspace, state, gate, sandbox, logger, limits, functions, approve, ledgerMb });
   const { recovered, close } = core;
-  return { ...methodsOf(core, sandbox), root, state, gate, recovered, close, [Symbol.asyncDispose]: close };
+  return { ...methodsOf(core, sandbox), root, volume, state, gate, recovered, close, [Symbol.asyncDispose]: close };
 }
 
 const scheduler = (): Promise<typeof import("../formats/pia/loop/index.ts")> => import("../formats/pia/loop/index.ts");
@@ -37,13 +37,18 @@ function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
   const { recover: _, ...plans } = core.plans;
   const unchecked: AsyncMethods = {
     ...plans,
-    agents: async ({ scope } = {}) => (await import("../formats/markdown/discovery.ts")).listAgents(core.root, scope),
+    agents: async ({ scope } = {}) =>
+      (await import("../formats/markdown/discovery.ts")).listAgents(core.workspace, scope),
     spawn: async (options) => (await import("../formats/markdown/index.ts")).spawnAgent(core, options),
     loop: async (folder, options = {}) => (await scheduler()).openLoop(core, folder, options),
     steer: async (name, order) => (await scheduler()).steer(core, name, order),
     emit: async (channel) => (await scheduler()).emit(core.agents, channel),
     tools: async (options = {}) => (await import("../tools/toolbox.ts")).openToolbox(core, options),
     run: (options) => run(core, options),
+    readFile: async (file, { plan } = {}) =>
+      (await import("../plans/read-file.ts")).takeOut(core.environment, file, plan),
+    writeFile: async (file, content) =>
+      (await import("../commit/upload.ts")).upload(core.workspace, file, asBuffer(content)),
     check: (...files) => check(core, files),
     doctor: () => sandbox.diagnose(),
   };
@@ -63,7 +68,11 @@ function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
     ...(Object.fromEntries(checked) as AsyncMethods),
     workbench(...args) {
       checkArguments("workbench", args);
-      const workbench = core.startTask({ actor: "script", title: args[0]?.title ?? "a workbench" }).workbench;
+      const { from, title } = args[0] ?? {};
+      const workbench =
+        from === undefined
+          ? core.startTask({ actor: "script", title: title ?? "a workbench" }).workbench
+          : resume(core.environment, from, title);
       workbenches.add(workbench);
       return workbench;
     },

@@ -2,8 +2,9 @@ import path from "node:path";
 import { defaultGate } from "../gate/default.ts";
 import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
-import { inWorkspace, realPath } from "../host/paths.ts";
+import { inWorkspace } from "../host/paths.ts";
 import { readSource } from "../host/source.ts";
+import { DISK_FILES } from "../workspace/host-files.ts";
 
 /** A policy's text has a line break, or opens with a key, a brace or a header. No path that people use does. */
 const TEXT = /\n|^\s*(\{|\w+:\s|@DOC\s)/;
@@ -12,13 +13,14 @@ const YON_HEADER = /^\ufeff?[ \t]*@DOC\b/m;
 /** The gate for a runtime. It guards the policy's own file and the state, where those lie in the workspace. */
 export async function loadGate(policy: Policy | string | undefined, root: string, state: string[]): Promise<Gate> {
   const file = typeof policy === "string" && !TEXT.test(policy) ? path.resolve(policy) : undefined;
+  const { realPath } = DISK_FILES;
   // Both a link to the policy and what it leads to.
   const own = file ? [...state, realPath(file), path.join(realPath(path.dirname(file)), path.basename(file))] : state;
   const protect = [...new Set(own.flatMap((guarded) => inWorkspace(root, guarded) ?? []))].filter((at) => at !== ".");
   if (policy === undefined) return defaultGate({ protect });
   const { createGate } = await import("../gate/index.ts");
   if (typeof policy !== "string") return createGate(policy, { protect });
-  const text = file ? readSource(file).text : policy;
+  const text = file ? readSource(DISK_FILES, file).text : policy;
   if (!YON_HEADER.test(text) && !/\.yon$/i.test(file ?? "")) return createGate(text, { protect });
   const { parseYonPolicy } = await import("../formats/yon/index.ts");
   return createGate(parseYonPolicy(text), { protect });

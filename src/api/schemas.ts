@@ -1,3 +1,4 @@
+import { isUint8Array } from "node:util/types";
 import * as z from "zod";
 import type { AgentOptions, SpawnOptions } from "../formats/markdown/types.ts";
 import type { LoopOptions } from "../formats/pia/loop/types.ts";
@@ -129,6 +130,8 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
   createRuntime: () => ({
     options: optionsOf<RuntimeOptions>({
       root: NAME,
+      files: OBJECT,
+      workspaceMb: wholeNumber(1),
       state: NAME,
       ledgerMb: wholeNumber(1),
       policy: TEXT_OR_OBJECT,
@@ -162,7 +165,12 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       signal: SIGNAL,
     }),
   }),
-  workbench: () => ({ options: optionsOf<OptionsOf<"workbench", 0>>({ title: TEXT }).optional() }),
+  workbench: () => ({ options: optionsOf<OptionsOf<"workbench", 0>>({ title: TEXT, from: PLAN }).optional() }),
+  readFile: () => ({ path: NAME, options: optionsOf<OptionsOf<"readFile", 1>>({ plan: PLAN }).optional() }),
+  writeFile: () => ({
+    path: NAME,
+    content: z.custom((given) => isText(given) || isUint8Array(given), "must be text or a Uint8Array"),
+  }),
   check: () => ({}),
   doctor: () => ({}),
 

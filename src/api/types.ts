@@ -1,3 +1,4 @@
+import type { Volume } from "memfs";
 import type { AgentApi, AgentOptions } from "../formats/markdown/types.ts";
 import type { LoopApi } from "../formats/pia/loop/types.ts";
 import type { Policy } from "../gate/index.ts";
@@ -12,14 +13,22 @@ import type { RunOptions, RunResult } from "../run/types.ts";
 import type { Diagnosis, PoolSetting, SandboxOptions } from "../sandbox/types.ts";
 import type { ToolApi } from "../tools/types.ts";
 import type { WorkbenchHandle } from "../workbench/workbench.ts";
+import type { InitialFiles } from "../workspace/memory.ts";
 
 /** `Inputs` is inferred, so that each host function's argument has the type of its own schema. */
 export interface RuntimeOptions<Inputs = Record<string, unknown>> extends SandboxOptions {
-  /** The workspace. */
-  root: string;
-  /** The folder under which each workspace has its ledger. The default is `~/.local/state/safeworld`. */
+  /** The workspace, as a folder. Give this or `files`. */
+  root?: string;
+  /** The workspace, in memory: text or bytes by path, which are copied, or a memfs volume, which is used in place. */
+  files?: InitialFiles | Volume;
+  /** The most that a workspace in memory may hold. 1,024 by default. */
+  workspaceMb?: number;
+  /**
+   * The folder under which each workspace has its ledger. The default is `~/.local/state/safeworld`. With `files` it
+   * is that workspace's alone, and by default the ledger is in memory.
+   */
   state?: string;
-  /** The size past which the ledger forgets old history by itself. 1,024 by default. */
+  /** The size past which the ledger forgets old history by itself. 1,024 by default, and 64 in memory. */
   ledgerMb?: number;
   /** A plain object, YAML or YON text, or the path of such a file. Once given, it is the whole grant. */
   policy?: Policy | string;
@@ -56,8 +65,12 @@ export interface Pool extends AsyncDisposable {
 export interface RuntimeMethods extends Omit<Plans, "recover">, AgentApi, LoopApi, ToolApi {
   /** Runs a script, an agent or a workflow. A guest's failure is a result, never a rejection. */
   run(options: RunOptions & AgentOptions): Promise<RunResult>;
-  /** A copy-on-write view of the workspace that lasts from one run to the next. */
-  workbench(options?: { title?: string }): WorkbenchHandle;
+  /** A copy-on-write view of the workspace that lasts from one run to the next. It can go on `from` an open plan. */
+  workbench(options?: { title?: string; from?: string }): WorkbenchHandle;
+  /** A file's bytes as the workspace has them, or as `plan` would leave them. */
+  readFile(path: string, options?: { plan?: string }): Promise<Uint8Array>;
+  /** Puts a file in the workspace at once, with its folders. It is the host's own act: no plan, no gate and no undo. */
+  writeFile(path: string, content: string | Uint8Array): Promise<void>;
   /** Judges agent, workflow and policy files. */
   check(...files: string[]): Promise<CheckResult>;
   /** Says which layers of confinement are on. */
@@ -65,9 +78,11 @@ export interface RuntimeMethods extends Omit<Plans, "recover">, AgentApi, LoopAp
 }
 
 export interface Runtime extends RuntimeMethods, AsyncDisposable {
-  /** The workspace's real path. */
+  /** The workspace's real path, or `/:memory:`. */
   readonly root: string;
-  /** The folder that holds this workspace's ledger. */
+  /** The files of a workspace in memory, with its `/` as the workspace. They outlast `close`. */
+  readonly volume: Volume | undefined;
+  /** The folder that holds this workspace's ledger, or `:memory:`. */
   readonly state: string;
   readonly gate: Gate;
   /** What was done at start-up about a commit or an undo that had been killed. */

@@ -119,9 +119,9 @@ export class RootedDisk {
     this.workspace.fs.symlinkSync(target, this.at(path));
   }
 
-  /** The new folder is closed to others until it is given its mode. */
-  mkdir(path: string): void {
-    this.workspace.fs.mkdirSync(this.at(path), OWNER_ALL);
+  /** By default the new folder is closed to others until it is given its mode. */
+  mkdir(path: string, mode = OWNER_ALL): void {
+    this.workspace.fs.mkdirSync(this.at(path), mode);
   }
 
   rename(from: string, to: string): void {

@@ -1,10 +1,12 @@
 import type { CommitJournal, JournalHeading, Transition } from "../ledger/commits.ts";
+import { IN_MEMORY } from "../ledger/database.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { newId } from "../ledger/plans.ts";
 import { asSeen, type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
 import { named } from "../util/words.ts";
+import { folderWorkspace } from "../workspace/folder.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { apply } from "./apply.ts";
 import { closeAgain } from "./closed.ts";
@@ -62,6 +64,9 @@ export async function write(
   work: Work,
 ): Promise<string[]> {
   const { bodies } = ledger;
+  workspace.admit(
+    work.edits.values().map(({ path, before, after }) => ({ path, from: sizeOf(before), to: sizeOf(after) })),
+  );
   const [slots, edits, touched] = [await slotsOf(journal), await indexed(work.edits), new Set<string>()];
   const progress = (phase: "staging" | "applying") => (done: number) => work.onProgress(phase, done, edits.size);
   touchedFiles.set(journal, touched);
@@ -79,7 +84,10 @@ export async function write(
 /** Leaves the workspace wholly before or wholly after, with no temporary file. Gives what a person should be told. */
 export async function settle({ workspace, ledger }: CommitContext, journal: CommitJournal): Promise<string[]> {
   const slots = await slotsOf(journal);
-  const leftovers = new Leftovers(ledger.folder, journal.plan);
+  const leftovers = new Leftovers(
+    ledger.folder === IN_MEMORY ? workspace : folderWorkspace(ledger.folder),
+    journal.plan,
+  );
   if (journal.phase === "staging") closeAgain(workspace, journal.transitions);
   if (journal.phase === "applying") {
     const touched = touchedFiles.get(journal);
@@ -105,6 +113,10 @@ function transitionOf({ path, before, after, stats }: CheckedEdit, source: Check
     if ((after as PendingFile).mtimeMs !== undefined) transition.retimed = true;
   }
   return transition;
+}
+
+function sizeOf(entry: CheckedEdit["after"]): number | undefined {
+  return entry?.type === "file" ? entry.size : entry ? 0 : undefined;
 }
 
 function keptOf({ path, before }: CheckedEdit, after: PendingFile): number {

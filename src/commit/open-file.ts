@@ -44,7 +44,7 @@ export class OpenFile {
   /** The bytes from `start` on, a chunk at a time, so that no file is too large. */
   *chunks(start = 0): Generator<Buffer> {
     for (let at = start, { size } = this.stat(); at < size; ) {
-      const chunk = this.#read(at, Math.min(size - at, CHUNK_BYTES));
+      const chunk = this.read(at, Math.min(size - at, CHUNK_BYTES));
       if (chunk.length === 0) return;
       at += chunk.length;
       yield chunk;
@@ -66,7 +66,7 @@ export class OpenFile {
     if (length > size) await this.#truncate(size, length);
     let at = start;
     for (const chunk of chunks) {
-      if (at >= length || !this.#read(at, chunk.length).equals(chunk)) await this.#write(chunk, at);
+      if (at >= length || !this.read(at, chunk.length).equals(chunk)) await this.#write(chunk, at);
       at += chunk.length;
       await pace();
     }
@@ -108,7 +108,7 @@ export class OpenFile {
     this.#fs.closeSync(this.#descriptor);
   }
 
-  #read(at: number, length: number): Buffer {
+  read(at: number, length: number): Buffer {
     const bytes = Buffer.allocUnsafe(length);
     return bytes.subarray(0, this.#fs.readSync(this.#descriptor, bytes, 0, length, at));
   }

@@ -1,18 +1,19 @@
 import { join } from "node:path";
 import { parentOf } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
-import { folderWorkspace } from "../workspace/folder.ts";
+import type { Workspace } from "../workspace/types.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 
 /** What a rollback tells a person about the paths that it left as they are. */
 export class Leftovers {
-  readonly #state: RootedDisk;
+  readonly #refuge: RootedDisk;
   readonly #folder: string;
   readonly #notes = new Map<string, string>();
 
-  constructor(state: string, plan: string) {
-    this.#state = new RootedDisk(folderWorkspace(state));
+  /** `refuge` takes the copies: the state folder, or else the workspace itself. */
+  constructor(refuge: Workspace, plan: string) {
+    this.#refuge = new RootedDisk(refuge);
     this.#folder = `rescued/${plan}`;
   }
 
@@ -31,14 +32,14 @@ export class Leftovers {
     const folders = ["."];
     for (const name of parentOf(copy).split("/")) {
       const folder = join(folders.at(-1) as string, name);
-      unless(["EEXIST"], () => this.#state.mkdir(folder));
+      unless(["EEXIST"], () => this.#refuge.mkdir(folder));
       folders.push(folder);
     }
-    unless(["ENOENT"], () => this.#state.unlink(copy));
-    using file = this.#state.open(copy, "create");
+    unless(["ENOENT"], () => this.#refuge.unlink(copy));
+    using file = this.#refuge.open(copy, "create");
     await file.append(original);
     await file.flush();
-    await this.#state.flushFolders(folders);
-    this.leave(path, ` Its earlier version is at ${this.#state.at(copy)}`);
+    await this.#refuge.flushFolders(folders);
+    this.leave(path, ` Its earlier version is at ${this.#refuge.at(copy)}`);
   }
 }

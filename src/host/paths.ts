@@ -3,6 +3,8 @@ import os from "node:os";
 import path from "node:path";
 import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { digestOf } from "../util/digest.ts";
+import { printableLine } from "../util/printable.ts";
+import type { Workspace } from "../workspace/types.ts";
 
 /** Every way of opening a workspace starts here. */
 export function workspaceRoot(root: string): string {
@@ -30,11 +32,11 @@ export function stateFolder(home: string, root: string): string {
   return path.join(home, `${path.basename(root).slice(0, 40)}-${key}`);
 }
 
-/** Resolves the links in as much of `file` as exists. */
-export function realPath(file: string): string {
-  return fs.existsSync(file)
-    ? fs.realpathSync.native(file)
-    : path.join(realPath(path.dirname(file)), path.basename(file));
+/** A file that the host's caller named. A relative path cannot climb out of memory and onto the host's disk. */
+export function namedFile({ root, inMemory }: Workspace, file: string): string {
+  const absolute = path.resolve(root, file);
+  if (!inMemory || path.isAbsolute(file) || inWorkspace(root, absolute)) return absolute;
+  misuse(`${printableLine(file)} is outside the workspace. Name a file of the host's by its absolute path.`);
 }
 
 /** `file` as the gate names it, or undefined if it lies outside the workspace. */

@@ -6,6 +6,8 @@ import { CHUNK_BYTES } from "./bodies.ts";
 /** A file that no row names may still be being written. After this long without a write, its writer is gone. */
 const ABANDONED_MS = 3_600_000;
 
+export type LargeBodies = Pick<BodyFiles, keyof BodyFiles>;
+
 /**
  * The folder of large bodies. Each file has a name of its own, not its digest, so a process that deletes a body cannot
  * delete the copy that another has just stored.

@@ -2,7 +2,7 @@ import { messageOf, SafeworldError } from "../protocol/errors.ts";
 import { MB } from "../protocol/limits.ts";
 import { pace } from "../util/pace.ts";
 import { type Bodies, type BodySource, CHUNK_BYTES, WrongBytes } from "./bodies.ts";
-import { BodyFiles } from "./body-files.ts";
+import type { LargeBodies } from "./body-files.ts";
 import { checked } from "./chunks.ts";
 import type { Database } from "./database.ts";
 
@@ -15,14 +15,14 @@ interface Row {
   bytes: Uint8Array | null;
 }
 
-/** Bodies on the disk. A small one is a row, which costs no file and no flush. A large one is a file. */
+/** A small body is a row, which costs no file and no flush. A large one is a file. */
 export class BodyStore implements Bodies {
   readonly #database: Database;
-  readonly #files: BodyFiles;
+  readonly #files: LargeBodies;
 
-  constructor(database: Database, folder: string) {
+  constructor(database: Database, files: LargeBodies) {
     this.#database = database;
-    this.#files = new BodyFiles(folder);
+    this.#files = files;
   }
 
   async keep(holder: string, sources: Iterable<BodySource>): Promise<void> {

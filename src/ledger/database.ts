@@ -4,11 +4,14 @@ import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import { messageOf, SafeworldError } from "../protocol/errors.ts";
 import { FORMAT, SCHEMA } from "./schema.ts";
 
+/** In place of a ledger's folder or file. */
+export const IN_MEMORY = ":memory:";
+
 const BUSY_TIMEOUT_MS = 30_000;
 const SQLITE = { busy: 5, ioError: 10, corrupt: 11, full: 13, notADatabase: 26 };
 
 /** Opens a SQLite file, without the warning that some releases of Node print when the module loads. */
-export function openSqlite(file: string, timeout: number): DatabaseSync {
+function openSqlite(file: string, timeout: number): DatabaseSync {
   const { emitWarning } = process;
   process.emitWarning = (): void => {};
   try {
@@ -16,6 +19,13 @@ export function openSqlite(file: string, timeout: number): DatabaseSync {
   } finally {
     process.emitWarning = emitWarning;
   }
+}
+
+/** A lock that ends with its process: a transaction on an empty database. Throws what `isBusy` if another has it. */
+export function lockFile(file: string): Disposable {
+  using held = new DisposableStack();
+  held.use(openSqlite(file, 0)).exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
+  return held.move();
 }
 
 export function isBusy(error: unknown): boolean {
@@ -40,35 +50,44 @@ export function wayOut(error: unknown, folder: string): string {
 /** The ledger's file. Statements are prepared on first use, and every fault is a `LEDGER_ERROR`. */
 export class Database {
   readonly #file: string;
-  readonly #sqlite: DatabaseSync;
-  readonly #inode: bigint;
   readonly #statements = new Map<string, StatementSync>();
+  #connection: DatabaseSync | undefined;
+  #inode: bigint | undefined;
+  #isOpen = true;
 
+  /** One `IN_MEMORY` is made on first use, so that an idle runtime has none. */
   constructor(file: string) {
     this.#file = file;
+    if (file === IN_MEMORY) return;
     try {
       // The ledger holds copies of files, and SQLite gives its side files the mode of this one. Closing any descriptor
       // of a file drops the process's locks on it, so one that exists is left alone.
       if (!fs.existsSync(file)) fs.writeFileSync(file, "", { flag: "a", mode: 0o600 });
       this.#inode = fs.statSync(file, { bigint: true }).ino;
-      this.#sqlite = openSqlite(file, BUSY_TIMEOUT_MS);
-    } catch (error) {
-      throw this.#fault(error);
-    }
-    try {
+      this.#connection = openSqlite(file, BUSY_TIMEOUT_MS);
       this.#setUp();
     } catch (error) {
-      this.#sqlite.close();
+      this.close();
       throw this.#fault(error);
     }
   }
 
   get isOpen(): boolean {
-    return this.#sqlite.isOpen;
+    return this.#isOpen;
   }
 
   get inTransaction(): boolean {
-    return this.isOpen && this.#sqlite.isTransaction;
+    return this.#connection?.isTransaction ?? false;
+  }
+
+  get #sqlite(): DatabaseSync {
+    if (!this.#isOpen) throw this.#fault("the runtime is closed");
+    if (!this.#connection) {
+      this.#connection = openSqlite(IN_MEMORY, 0);
+      // Each table takes a page, so small pages keep an empty ledger small.
+      this.#connection.exec(`PRAGMA page_size = 1024; PRAGMA temp_store = MEMORY; BEGIN; ${SCHEMA} COMMIT`);
+    }
+    return this.#connection;
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
@@ -92,7 +111,7 @@ export class Database {
       this.run("COMMIT");
       return result;
     } finally {
-      if (this.#sqlite.isTransaction) this.run("ROLLBACK");
+      if (this.inTransaction) this.run("ROLLBACK");
     }
   }
 
@@ -116,6 +135,7 @@ export class Database {
 
   /** SQLite goes on writing to a file that has been deleted, and all of that is lost. */
   requirePresent(): void {
+    if (this.#file === IN_MEMORY) return;
     if (fs.statSync(this.#file, { bigint: true, throwIfNoEntry: false })?.ino === this.#inode) return;
     throw this.#fault(
       "it was deleted or moved while in use, so nothing could be undone. Start safeworld again, and run the work again",
@@ -133,7 +153,9 @@ export class Database {
   }
 
   close(): void {
-    if (this.isOpen) this.#sqlite.close();
+    this.#connection?.close();
+    this.#connection = undefined;
+    this.#isOpen = false;
   }
 
   #setUp(): void {

@@ -4,11 +4,13 @@ import type { Gate } from "../gate/types.ts";
 import { messageOf, SafeworldError } from "../protocol/errors.ts";
 import { type AuditEntry, AuditTrail } from "./audit.ts";
 import type { Bodies } from "./bodies.ts";
+import { BodyFiles } from "./body-files.ts";
 import { BodyStore } from "./body-store.ts";
 import { CommitStore } from "./commits.ts";
-import { Database } from "./database.ts";
+import { Database, IN_MEMORY } from "./database.ts";
 import { Leases } from "./leases.ts";
 import { Memory } from "./memory.ts";
+import { MemoryFiles } from "./memory-files.ts";
 import { migrate } from "./migrate.ts";
 import { PlanStore } from "./plans.ts";
 import { Steps } from "./steps.ts";
@@ -28,15 +30,15 @@ export class Ledger {
   readonly commits: CommitStore;
 
   constructor(folder: string) {
-    try {
-      fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    } catch (error) {
-      throw new SafeworldError("LEDGER_ERROR", `Cannot make the state folder (${messageOf(error)}). Choose another.`);
-    }
+    const inMemory = folder === IN_MEMORY;
+    if (!inMemory) makeFolder(folder);
     this.folder = folder;
-    this.database = new Database(path.join(folder, "ledger.db"));
-    const bodies = new BodyStore(this.database, path.join(folder, "bodies"));
-    migrate(this.database, bodies);
+    this.database = new Database(inMemory ? IN_MEMORY : path.join(folder, "ledger.db"));
+    const bodies = new BodyStore(
+      this.database,
+      inMemory ? new MemoryFiles() : new BodyFiles(path.join(folder, "bodies")),
+    );
+    if (!inMemory) migrate(this.database, bodies);
     this.bodies = bodies;
     this.steps = new Steps(this.database, bodies);
     this.leases = new Leases(this.database, bodies, this.steps);
@@ -60,5 +62,13 @@ export class Ledger {
     this.trail.flushOrWarn();
     this.leases.endOwn();
     this.database.close();
+  }
+}
+
+function makeFolder(folder: string): void {
+  try {
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new SafeworldError("LEDGER_ERROR", `Cannot make the state folder (${messageOf(error)}). Choose another.`);
   }
 }

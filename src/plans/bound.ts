@@ -1,9 +1,10 @@
 import type { Environment } from "../host/environment.ts";
+import { IN_MEMORY } from "../ledger/database.ts";
 import { bytesInUse } from "../ledger/forget.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { MB } from "../protocol/limits.ts";
 
-const DEFAULT_LEDGER_MB = 1024;
+const DEFAULT_LEDGER_MB = { onDisk: 1024, inMemory: 64 };
 const CHECK_DELAY_MS = 250;
 
 /** Looks at the ledger's size a moment after each run, and has it forget history once that is past its bound. */
@@ -16,7 +17,10 @@ export class LedgerBound {
   #checking: Promise<void> | undefined;
   #isDue = false;
 
-  constructor(environment: Environment, maxMb = DEFAULT_LEDGER_MB) {
+  constructor(
+    environment: Environment,
+    maxMb = DEFAULT_LEDGER_MB[environment.state === IN_MEMORY ? "inMemory" : "onDisk"],
+  ) {
     this.#environment = environment;
     this.#maxBytes = maxMb * MB;
     this.#threshold = this.#maxBytes;

@@ -5,7 +5,7 @@ import type { Environment } from "../host/environment.ts";
 import { inWorkspace } from "../host/paths.ts";
 import type { Contents } from "../ledger/draft.ts";
 import { ABSENT, type Look, parseEntries, statsValue } from "../protocol/looks.ts";
-import { typeOf } from "../sandbox/fs/disk.ts";
+import { typeOf } from "../sandbox/fs/folder-source.ts";
 import { pace } from "../util/pace.ts";
 
 /** Compares the workspace with all that a plan expects to find: where it writes, and what its runs read and saw. */

@@ -2,6 +2,7 @@ import { compileGate } from "../gate/compile.ts";
 import { gateForPlan } from "../gate/derived.ts";
 import type { Gate } from "../gate/types.ts";
 import type { Environment } from "../host/environment.ts";
+import { IN_MEMORY } from "../ledger/database.ts";
 import type { Contents } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { isOpen, type PlanRecord, type PlanStatus } from "../ledger/plans.ts";
@@ -36,7 +37,7 @@ export function findPlan({ plans, folder }: Ledger, id: string | undefined): Pla
   const [found, ...others] = plans.startingWith(requireId(id).trim().toLowerCase());
   if (!found) {
     const message = `This workspace has no plan '${printableLine(id)}'. \`safeworld plans\` lists those that wait.`;
-    const isNew = plans.list(LISTED, 1).length === 0;
+    const isNew = folder !== IN_MEMORY && plans.list(LISTED, 1).length === 0;
     const moved = ` It has no history at all. If it was copied, or moved to another disk, its history is still under its old name beside ${printableLine(folder)}: put that folder in this one's place.`;
     throw new SafeworldError("NOT_FOUND", isNew ? message + moved : message);
   }

@@ -4,6 +4,7 @@ import { type Limits, MB } from "./limits.ts";
 import type { Look } from "./looks.ts";
 import type { Refusal } from "./refusals.ts";
 import type { Measures } from "./usage.ts";
+import type { VolumeQuestion } from "./volume.ts";
 
 export type Program =
   /** A script. `path` is where the guest sees it. A snippet has no file name to tell its language or module system. */
@@ -61,6 +62,7 @@ export type Question =
   | { kind: "more" }
   /** A page of what the reply would otherwise hold. The answer says whether to go on. */
   | { kind: "results"; page: Results }
+  | VolumeQuestion
   /** `input` is JSON text. */
   | { kind: "call"; name: string; input: string };
 

@@ -4,8 +4,8 @@ import type { HostFunction } from "../host/functions.ts";
 import { overlaid, resolveLimits } from "../host/limits.ts";
 import { type Approve, Approver } from "../host/prompts.ts";
 import { register } from "../host/registry.ts";
-import { Ledger } from "../ledger/index.ts";
-import { followRename, noteWorkspace } from "../ledger/location.ts";
+import { IN_MEMORY } from "../ledger/database.ts";
+import { openLedger } from "../ledger/open.ts";
 import { LedgerBound } from "../plans/bound.ts";
 import { openPlans, type Plans } from "../plans/index.ts";
 import { SafeworldError } from "../protocol/errors.ts";
@@ -44,6 +44,7 @@ export interface Core extends Pick<Environment, "workspace" | "gate" | "logger" 
 export interface OpenCore extends Core {
   /** What was done at start-up about a commit or an undo that had been killed. */
   readonly recovered: readonly string[];
+  readonly environment: Environment;
   /** Aborted as the runtime begins to close. */
   readonly closing: AbortSignal;
   /** Keeps the ledger open until `work` is done. It is refused once the runtime has begun to close. */
@@ -58,9 +59,7 @@ export async function openCore({ sandbox, functions, approve, ledgerMb, ...setti
   const registered = await register(functions);
   const chosenLimits = overlaid(setting.limits);
   const limits = resolveLimits(chosenLimits);
-  followRename(root, state);
-  const ledger = new Ledger(state);
-  noteWorkspace(root, state);
+  const { ledger, claim } = openLedger(workspace, state);
   const closing = new AbortController();
   const approver = new Approver(approve, gate, ledger, limits.waitMs, closing.signal);
   const environment: Environment = {
@@ -88,10 +87,11 @@ export async function openCore({ sandbox, functions, approve, ledgerMb, ...setti
     await Promise.allSettled(underWay);
     await bound.close();
     ledger.close();
+    claim?.[Symbol.dispose]();
   };
   const run = (execution: Execution): Promise<Outcome> =>
     track(execute(machinery, execution).finally(() => bound.checkSoon()));
-  const recovered = await plans.recover();
+  const recovered = state === IN_MEMORY ? [] : await plans.recover();
   for (const note of recovered) setting.logger.warn({ note }, "recovered from a crash");
   return {
     workspace,
@@ -103,6 +103,7 @@ export async function openCore({ sandbox, functions, approve, ledgerMb, ...setti
     plans,
     agents: agentLedger(environment),
     recovered,
+    environment,
     startTask: (options) => new Task(environment, run, options),
     onClose(cleanUp) {
       cleanUps.add(cleanUp);

@@ -16,6 +16,7 @@ import { countValues, parseMarked } from "./data.ts";
 import { Intake } from "./intake.ts";
 import { Transcript } from "./transcript.ts";
 import type { CallOutcome, Execution } from "./types.ts";
+import { answerFromVolume } from "./volume.ts";
 
 /** An input is parsed and checked on the host's own thread, in time and memory that follow its values, not its size. */
 const MAX_VALUES = 250_000;
@@ -26,6 +27,7 @@ const Question = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("changes"), since: z.int().min(0) }),
   z.object({ kind: z.literal("bodies"), digests: z.array(z.string()) }),
   z.object({ kind: z.literal("more") }),
+  z.object({ kind: z.literal("volume") }),
   z.object({ kind: z.literal("results"), page: z.unknown() }),
   z.object({ kind: z.literal("call"), name: z.string(), input: z.string() }),
 ]);
@@ -116,6 +118,7 @@ export class Questions implements Link {
       if (question.kind === "policy") return this.#environment.gate.spec;
       if (question.kind === "changes") return pages.changes(question.since);
       if (question.kind === "bodies") return pages.bodies(question.digests);
+      if (question.kind === "volume") return answerFromVolume(this.#environment.workspace, untrustedQuestion);
       if (question.kind === "more") return pages.next();
       if (question.kind === "results") return intake.addAhead(question.page);
       if (calls.length >= this.#limits.hostCalls) throw new RangeError("more calls than the limit hostCalls");

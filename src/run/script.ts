@@ -1,5 +1,5 @@
 import path from "node:path";
-import { inWorkspace, realPath } from "../host/paths.ts";
+import { inWorkspace, namedFile } from "../host/paths.ts";
 import { checkSourceSize, readSource } from "../host/source.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import { SafeworldError } from "../protocol/errors.ts";
@@ -31,14 +31,15 @@ export async function runScript(core: Core, options: RunOptions): Promise<RunRes
   const script =
     file === undefined
       ? { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code as string } as const }
-      : scriptAt(core, realPath(path.resolve(core.root, file)), task.workbench);
+      : scriptAt(core, core.workspace.hostFiles.realPath(namedFile(core.workspace, file)), task.workbench);
   return task.finish(await task.execute({ ...script, disposable: !workbench, input, argv, env, stdin, onOutput }));
 }
 
 /** The caller named it, so it runs whatever the policy says of reading it. From outside, it brings only itself. */
 function scriptAt(core: Core, file: string, workbench: Workbench): Pick<Execution, "program" | "mounts"> {
   const relative = inWorkspace(core.root, file);
-  const source = (relative && pendingText(core, relative, workbench)) ?? readSource(file).text;
+  const source =
+    (relative && pendingText(core, relative, workbench)) ?? readSource(core.workspace.hostFiles, file).text;
   const at = relative ? `${GUEST_ROOT}/${relative}` : `/script/${path.basename(file)}`;
   const program: Program = { kind: "file", path: at, source };
   return relative ? { program } : { program, mounts: { [at]: source } };

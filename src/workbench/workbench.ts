@@ -70,14 +70,22 @@ export class Workbench {
 
   /**
    * Takes up the workbench that published `plan`, in a later process. `plan` should be the last that it published:
-   * the first `refresh` reports what was decided since. Undefined if the ledger has forgotten the plan.
+   * the first `refresh` reports what was decided since. Undefined if the ledger has forgotten the plan. One
+   * that `branches` starts from the same changes, and its plans supersede none of the first one's.
    */
-  static resume(surroundings: Surroundings, plan: string): Workbench | undefined {
+  static resume(
+    surroundings: Surroundings,
+    plan: string,
+    options: { title?: string; branches?: boolean } = {},
+  ): Workbench | undefined {
     const { plans } = surroundings.ledger;
     const record = plans.get(plan);
     if (!record) return undefined;
-    const workbench = new Workbench(surroundings, { ...record, key: record.workbench });
+    const { title = record.title, branches } = options;
+    const key = branches ? undefined : record.workbench;
+    const workbench = new Workbench(surroundings, { actor: record.actor, title, key });
     workbench.#replace(plans.contents(record));
+    if (branches) return workbench;
     workbench.#published = { summary: summaryOf(plan, workbench.#draft), isCurrent: record.status !== "superseded" };
     workbench.#decided = record.decided;
     workbench.#publisher.follow(record);

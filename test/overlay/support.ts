@@ -2,6 +2,7 @@ import { onTestFinished } from "vitest";
 import { createGate } from "../../src/gate/index.ts";
 import { O_APPEND, O_CREAT, O_TRUNC, O_WRONLY } from "../../src/protocol/file-calls.ts";
 import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
+import { FolderSource } from "../../src/sandbox/fs/folder-source.ts";
 import { openFiles } from "../../src/sandbox/fs/index.ts";
 import { digestOf } from "../../src/util/digest.ts";
 
@@ -13,7 +14,7 @@ export function open(root, { rules, limits, bench, mounts } = {}) {
   const decide = (action, resource) => gate.check({ actor: "script", action, resource });
   const refusals = [];
   const files = openFiles({
-    root,
+    source: new FolderSource(root),
     bench,
     mounts,
     limits: { ...DEFAULT_LIMITS, ...limits },

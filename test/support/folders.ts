@@ -16,18 +16,18 @@ export function folder(files = {}) {
 }
 
 /** Every entry under `root`, with its mode and its bytes or target: equal snapshots mean equal trees. */
-export function snapshot(root, under = "", entries = {}) {
-  for (const name of fs.readdirSync(path.join(root, under)).sort()) {
+export function snapshot(root, under = "", entries = {}, files = fs) {
+  for (const name of files.readdirSync(path.join(root, under)).sort()) {
     const relative = path.join(under, name);
     const file = path.join(root, relative);
-    const stats = fs.lstatSync(file);
+    const stats = files.lstatSync(file);
     const mode = (stats.mode & 0o7777).toString(8);
-    if (stats.isSymbolicLink()) entries[relative] = `link to ${fs.readlinkSync(file)}`;
-    else if (stats.isFile()) entries[relative] = `${mode} ${fs.readFileSync(file, "latin1")}`;
+    if (stats.isSymbolicLink()) entries[relative] = `link to ${files.readlinkSync(file)}`;
+    else if (stats.isFile()) entries[relative] = `${mode} ${files.readFileSync(file, "latin1")}`;
     else if (!stats.isDirectory()) entries[relative] = `${mode} special`;
     else {
       entries[relative] = `${mode} folder`;
-      snapshot(root, relative, entries);
+      snapshot(root, relative, entries, files);
     }
   }
   return entries;

@@ -1,12 +1,13 @@
 import type { Source } from "../../host/source.ts";
 import type { Finding } from "../../protocol/findings.ts";
+import type { Workspace } from "../../workspace/types.ts";
 import { EMPTY_PROMPT, judgeAgent } from "./definition.ts";
 import { type Agent, originOf } from "./discovery.ts";
 import { readFrontMatter } from "./front-matter.ts";
 import { findSkills, isSkillFile, judgeSkill } from "./skill-files.ts";
 
-/** Judges an agent as it would run from `root`, or a skill. */
-export function checkMarkdown(root: string, source: Source): { findings: Finding[]; summary?: string[] } {
+/** Judges an agent as it would run in `workspace`, or a skill. */
+export function checkMarkdown(workspace: Workspace, source: Source): { findings: Finding[]; summary?: string[] } {
   if (isSkillFile(source.path)) return checkSkill(source);
   const { definition, findings: loading } = judgeAgent(source);
   // An agent with no prompt can run, but is hardly what its author meant.
@@ -20,8 +21,8 @@ export function checkMarkdown(root: string, source: Source): { findings: Finding
     const message = `is not given, so the agent only reads: it holds ${tools}. To let it change files, list write, edit or bash too.`;
     findings.push({ rule: "md-no-tools", where: "tools", message, severity: "warning" });
   }
-  const agent = { ...definition, ...originOf(root, source.path) };
-  findings.push(...skillFindings(root, agent).map((one) => ({ ...one, line: fields.get("skills")?.line })));
+  const agent = { ...definition, ...originOf(workspace, source.path) };
+  findings.push(...skillFindings(workspace, agent).map((one) => ({ ...one, line: fields.get("skills")?.line })));
   return { findings, summary: [`${definition.name} holds ${tools}.`] };
 }
 
@@ -32,10 +33,10 @@ function checkSkill(source: Source): { findings: Finding[] } {
   return { findings: [{ rule: "md-skill", where: "description", message, severity: "warning" }] };
 }
 
-function skillFindings(root: string, agent: Agent): Finding[] {
+function skillFindings(workspace: Workspace, agent: Agent): Finding[] {
   const about = { rule: "md-skills", where: "skills" };
-  const { faults } = findSkills(root, agent, "both");
+  const { faults } = findSkills(workspace, agent, "both");
   if (faults.length > 0) return faults.map((message) => ({ ...about, message }));
-  if (findSkills(root, agent, "user").faults.length === 0) return [];
+  if (findSkills(workspace, agent, "user").faults.length === 0) return [];
   return [{ ...about, message: "lists a skill of the project, so the agent needs --scope both.", severity: "warning" }];
 }

@@ -1,10 +1,10 @@
-import fs from "node:fs";
 import path from "node:path";
 import { inWorkspace } from "../../host/paths.ts";
 import type { Source } from "../../host/source.ts";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import { isError } from "../../protocol/findings.ts";
 import { packageFile } from "../../util/package.ts";
+import type { HostFiles, Workspace } from "../../workspace/types.ts";
 import { actorFor, PROJECT } from "../identity.ts";
 import { type Definition, type Judged, judgeAgent } from "./definition.ts";
 import { projectFolders, readMarkdown, userFolders } from "./folders.ts";
@@ -27,22 +27,22 @@ const SOURCES: Record<AgentScope, AgentSource[]> = {
   both: ["shipped", "user", "project"],
 };
 
-function foldersOf(root: string, source: AgentSource): Folder[] {
+function foldersOf(workspace: Workspace, source: AgentSource): Folder[] {
   if (source === "shipped") return [{ source, folder: packageFile("agents") }];
-  const folders = source === "user" ? userFolders("agents") : projectFolders(root, "agents");
+  const folders = source === "user" ? userFolders("agents") : projectFolders(workspace, "agents");
   return folders.map((folder) => ({ source, folder }));
 }
 
-function filesIn({ folder }: Folder): string[] {
+function filesIn(hostFiles: HostFiles, { folder }: Folder): string[] {
   // Only Claude Code looks in subfolders. Elsewhere they hold an agent's own skills.
   const pattern = path.basename(path.dirname(folder)) === ".claude" ? "**/*.[mM][dD]" : "*.[mM][dD]";
-  const files = fs.globSync(pattern, { cwd: folder }).filter((file) => !file.split(path.sep).includes("skills"));
+  const files = hostFiles.glob(pattern, folder).filter((file) => !file.split(path.sep).includes("skills"));
   return files.sort().map((file) => path.join(folder, file));
 }
 
-function judgeFile(file: string): Judged {
+function judgeFile(hostFiles: HostFiles, file: string): Judged {
   try {
-    return judgeAgent({ path: file, text: readMarkdown(file) });
+    return judgeAgent({ path: file, text: readMarkdown(hostFiles, file) });
   } catch (error) {
     const findings = [{ rule: "md-unreadable", where: "file", message: messageOf(error) }];
     return { definition: undefined, name: undefined, findings };
@@ -65,15 +65,16 @@ export class Catalogue {
   readonly files: AgentFile[];
   /** Each name once, in order of name. */
   readonly agents: Agent[];
-  readonly #root: string;
+  readonly #workspace: Workspace;
   readonly #scope: AgentScope;
 
-  constructor(root: string, scope: AgentScope) {
-    this.#root = root;
+  constructor(workspace: Workspace, scope: AgentScope) {
+    this.#workspace = workspace;
     this.#scope = scope;
-    const folders = SOURCES[scope].flatMap((source) => foldersOf(root, source));
+    const { hostFiles } = workspace;
+    const folders = SOURCES[scope].flatMap((source) => foldersOf(workspace, source));
     this.files = folders.flatMap((one) =>
-      filesIn(one).map((file) => ({ ...judgeFile(file), source: one.source, file })),
+      filesIn(hostFiles, one).map((file) => ({ ...judgeFile(hostFiles, file), source: one.source, file })),
     );
     const loaded = this.files.flatMap(({ definition, source, file }) =>
       definition ? [{ ...definition, source, file }] : [],
@@ -85,7 +86,8 @@ export class Catalogue {
 
   /** How many of the project's files the scope leaves out. They are counted, not read. */
   get outOfScope(): number {
-    return this.#scope === "user" ? foldersOf(this.#root, "project").flatMap(filesIn).length : 0;
+    if (this.#scope !== "user") return 0;
+    return foldersOf(this.#workspace, "project").flatMap((one) => filesIn(this.#workspace.hostFiles, one)).length;
   }
 
   /** A broken file that would have won is an error: the agent that it hides may hold more tools. */
@@ -104,21 +106,21 @@ function agentOf({ definition, findings, source, file }: AgentFile): Agent {
 }
 
 /** An agent that the caller gave by its path. */
-export function agentAt(root: string, source: Source): Agent {
-  return agentOf({ ...judgeAgent(source), ...originOf(root, source.path) });
+export function agentAt(workspace: Workspace, source: Source): Agent {
+  return agentOf({ ...judgeAgent(source), ...originOf(workspace, source.path) });
 }
 
-export function originOf(root: string, file: string): Pick<Agent, "source" | "file"> {
-  return { source: inWorkspace(root, file) ? "project" : "user", file };
+export function originOf(workspace: Workspace, file: string): Pick<Agent, "source" | "file"> {
+  return { source: inWorkspace(workspace.root, file) ? "project" : "user", file };
 }
 
-export function actorOf(root: string, { source, file, name }: Agent): string {
+export function actorOf(workspace: Workspace, { source, file, name }: Agent): string {
   if (source === "shipped") return name;
-  return source === "project" ? PROJECT + name : actorFor(root, file, name);
+  return source === "project" ? PROJECT + name : actorFor(workspace, file, name);
 }
 
-export function listAgents(root: string, scope: AgentScope = "user"): AgentListing {
-  const { agents, files, outOfScope } = new Catalogue(root, scope);
+export function listAgents(workspace: Workspace, scope: AgentScope = "user"): AgentListing {
+  const { agents, files, outOfScope } = new Catalogue(workspace, scope);
   return {
     agents: agents.map(({ name, description, source, file, toolset, warnings }) => {
       return { name, description, source, file, tools: [...toolset.names], warnings };

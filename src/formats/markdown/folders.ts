@@ -1,10 +1,9 @@
-import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { realPath } from "../../host/paths.ts";
 import { readSource } from "../../host/source.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { MB } from "../../protocol/limits.ts";
+import type { HostFiles, Workspace } from "../../workspace/types.ts";
 
 type Kind = "agents" | "skills";
 
@@ -26,19 +25,18 @@ function atAndAbove(folder: string): string[] {
  * Those at or above the workspace: the nearest of each for agents, and all for skills, which an agent asks for by name.
  * The search often reaches the user's own, which stay the user's.
  */
-export function projectFolders(root: string, kind: Kind): string[] {
+export function projectFolders({ root, inMemory, hostFiles }: Workspace, kind: Kind): string[] {
+  const { realPath, exists } = hostFiles;
   const users = userFolders(kind).map(realPath);
   return [...SHARED[kind], ...IN_PROJECT].flatMap((place) => {
-    const found = atAndAbove(root)
-      .map((above) => path.join(above, place, kind))
-      .filter((folder) => fs.existsSync(folder));
+    const found = (inMemory ? [root] : atAndAbove(root)).map((above) => path.join(above, place, kind)).filter(exists);
     return (kind === "agents" ? found.slice(0, 1) : found.reverse()).filter((one) => !users.includes(realPath(one)));
   });
 }
 
 /** An agent's or a skill's text. Nobody need have named the file, so a huge one must not hold up the rest. */
-export function readMarkdown(file: string): string {
-  if (fs.statSync(file).size > MAX_FILE_MB * MB)
+export function readMarkdown(hostFiles: HostFiles, file: string): string {
+  if ((hostFiles.stat(file)?.size ?? 0) > MAX_FILE_MB * MB)
     throw new SafeworldError("INVALID_FILE", `It is over ${MAX_FILE_MB} MB.`);
-  return readSource(file).text;
+  return readSource(hostFiles, file).text;
 }

@@ -1,5 +1,4 @@
-import path from "node:path";
-import { readSource, type Source } from "../../host/source.ts";
+import { readNamed, type Source } from "../../host/source.ts";
 import { SafeworldError } from "../../protocol/errors.ts";
 import type { Core } from "../../run/core.ts";
 import type { RunOptions } from "../../run/types.ts";
@@ -23,7 +22,7 @@ export async function spawnAgent(core: Core, options: SpawnOptions): Promise<Age
   const { agent, file } = options;
   if (typeof agent === "string" && file === undefined) return openSession(core, { name: agent }, options);
   if (typeof file === "string" && agent === undefined) {
-    return openSession(core, readSource(path.resolve(core.root, file)), options);
+    return openSession(core, readNamed(core.workspace, file), options);
   }
   throw new SafeworldError("BAD_USAGE", "spawn needs exactly one of agent and file.");
 }
@@ -32,11 +31,11 @@ async function openSession(core: Core, reference: AgentReference, options: Spawn
   const { scope = "user" } = options;
   const limits = turnLimits(options);
   let inScope: Catalogue | undefined;
-  const catalogue = (): Catalogue => (inScope ??= new Catalogue(core.root, scope));
+  const catalogue = (): Catalogue => (inScope ??= new Catalogue(core.workspace, scope));
   const lookUp = (): Catalogue =>
-    options.namedByPerson && !options.scope ? new Catalogue(core.root, "both") : catalogue();
-  const agent = "name" in reference ? lookUp().find(reference.name) : agentAt(core.root, reference);
-  const actor = options.actor ?? actorOf(core.root, agent);
+    options.namedByPerson && !options.scope ? new Catalogue(core.workspace, "both") : catalogue();
+  const agent = "name" in reference ? lookUp().find(reference.name) : agentAt(core.workspace, reference);
+  const actor = options.actor ?? actorOf(core.workspace, agent);
   const { workbench, onEvent } = options;
   const task = core.startTask({
     actor,

@@ -66,7 +66,9 @@ export class Instance {
     const number = (team.spawned.get(agent.name) ?? 0) + 1;
     team.spawned.set(agent.name, number);
     this.#name = `${agent.name}#${number}`;
-    this.#task = parent ? team.task.as(parent.#task.actor + DELEGATION + actorOf(team.core.root, agent)) : team.task;
+    this.#task = parent
+      ? team.task.as(parent.#task.actor + DELEGATION + actorOf(team.core.workspace, agent))
+      : team.task;
     this.#team = team;
     this.#agent = agent;
     this.#toolset = parent ? narrowed(agent.toolset, parent.#toolset) : agent.toolset;

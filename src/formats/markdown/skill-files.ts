@@ -1,9 +1,10 @@
-import fs from "node:fs";
+import type { Dirent } from "node:fs";
 import path from "node:path";
 import type { Source } from "../../host/source.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { type Finding, formatFinding } from "../../protocol/findings.ts";
 import { clipped, named } from "../../util/words.ts";
+import type { HostFiles, Workspace } from "../../workspace/types.ts";
 import type { Agent } from "./discovery.ts";
 import { projectFolders, readMarkdown, userFolders } from "./folders.ts";
 import { readFrontMatter, switchOf, textOf } from "./front-matter.ts";
@@ -45,10 +46,10 @@ export function judgeSkill({
   return { name, description: clipped(textOf(fields.get("description")) ?? "", DESCRIBED_CHARACTERS), findings };
 }
 
-function readSkill(file: string): Skill {
-  const place = { folder: fs.realpathSync(path.dirname(file)), entry: path.basename(file) };
+function readSkill(hostFiles: HostFiles, file: string): Skill {
+  const place = { folder: hostFiles.realPath(path.dirname(file)), entry: path.basename(file) };
   try {
-    const { findings, ...skill } = judgeSkill({ path: file, text: readMarkdown(file) });
+    const { findings, ...skill } = judgeSkill({ path: file, text: readMarkdown(hostFiles, file) });
     return { ...place, ...skill, fault: findings.map(formatFinding).join(" ") || undefined };
   } catch (error) {
     return { ...place, name: path.basename(path.dirname(file)), description: "", fault: messageOf(error) };
@@ -56,37 +57,37 @@ function readSkill(file: string): Skill {
 }
 
 /** None for a file, a broken link or a folder that the user may not list. */
-function entriesOf(folder: string): fs.Dirent[] {
+function entriesOf(hostFiles: HostFiles, folder: string): Dirent[] {
   try {
-    return fs.readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+    return hostFiles.entries(folder).sort((a, b) => (a.name < b.name ? -1 : 1));
   } catch {
     return [];
   }
 }
 
 /** A skill's folder may be a link. Its `SKILL.md` may not, so a link cannot bring in a folder that is no skill. */
-function skillsIn(folder: string, depth = 0): Skill[] {
-  const entries = entriesOf(folder);
+function skillsIn(hostFiles: HostFiles, folder: string, depth = 0): Skill[] {
+  const entries = entriesOf(hostFiles, folder);
   const entry = entries.find((one) => one.isFile() && isSkillFile(one.name));
-  if (entry && depth > 0) return [readSkill(path.join(folder, entry.name))];
+  if (entry && depth > 0) return [readSkill(hostFiles, path.join(folder, entry.name))];
   if (depth === MAX_DEPTH) return [];
   return entries
     .filter((one) => !one.isFile() && !one.name.startsWith(".") && one.name !== "node_modules")
-    .flatMap(({ name }) => skillsIn(path.join(folder, name), depth + 1));
+    .flatMap(({ name }) => skillsIn(hostFiles, path.join(folder, name), depth + 1));
 }
 
 /** The skills that an agent declares. Each fault is a sentence about one that it cannot have, less its subject. */
 export function findSkills(
-  root: string,
+  workspace: Workspace,
   agent: Pick<Agent, "file" | "source" | "skills">,
   scope: AgentScope,
 ): { skills: Skill[]; faults: string[] } {
   const places = [
     path.join(agent.file.replace(/\.md$/i, ""), "skills"),
-    ...(agent.source === "project" || scope !== "user" ? projectFolders(root, "skills").reverse() : []),
+    ...(agent.source === "project" || scope !== "user" ? projectFolders(workspace, "skills").reverse() : []),
     ...userFolders("skills").reverse(),
   ];
-  const found = agent.skills.length === 0 ? [] : places.flatMap((place) => skillsIn(place));
+  const found = agent.skills.length === 0 ? [] : places.flatMap((place) => skillsIn(workspace.hostFiles, place));
   const skills: Skill[] = [];
   const faults: string[] = [];
   for (const name of agent.skills) {

@@ -43,9 +43,9 @@ export interface HostChoices {
 /** Judges a file, and asks an isolate whether the functions that it names exist. */
 export async function loadPia(core: Core, source: Source, host: HostChoices = {}): Promise<Loaded> {
   const { declaration, findings, uses, name, limits: own } = judge(source.text);
-  const actor = host.actor ?? actorFor(core.root, source.path, name);
+  const actor = host.actor ?? actorFor(core.workspace, source.path, name);
   const limits = narrowed(overlaid(core.chosenLimits, host.limits), own);
-  const module = uses.length > 0 ? findModule(core.root, source.path) : undefined;
+  const module = uses.length > 0 ? findModule(core.workspace, source.path) : undefined;
   const { error, reply } = module ? await inspect(core, module, { ...host, actor, limits }) : {};
   const exported = reply?.functions ?? [];
 

@@ -1,8 +1,8 @@
-import fs from "node:fs";
 import path from "node:path";
-import { inWorkspace, realPath } from "../../host/paths.ts";
+import { inWorkspace } from "../../host/paths.ts";
 import { readSource } from "../../host/source.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
+import type { HostFiles, Workspace } from "../../workspace/types.ts";
 
 const EXTENSIONS = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs"];
 const IMPORTABLE = /\.(?:[cm]?[jt]s|json)$/;
@@ -30,38 +30,39 @@ export function moduleCandidates(file: string): string[] {
 }
 
 /** Only reads text: nothing in it is parsed or run here. */
-export function findModule(root: string, agentFile: string): AgentModule | undefined {
-  const file = realPath(agentFile);
+export function findModule({ root, hostFiles }: Workspace, agentFile: string): AgentModule | undefined {
+  const file = hostFiles.realPath(agentFile);
   const folder = path.dirname(file);
-  const main = moduleCandidates(file).find((candidate) => isCodeIn(folder, candidate));
+  const main = moduleCandidates(file).find((candidate) => isCodeIn(hostFiles, folder, candidate));
   if (main === undefined) return undefined;
 
-  const sources = withHelpers(folder, main);
+  const sources = withHelpers(hostFiles, folder, main);
   const found = { name: path.basename(main), source: sources.get(main) ?? "", sources };
   const relative = inWorkspace(root, main);
   if (relative) return { ...found, path: `${GUEST_ROOT}/${relative}` };
   const mounted = (each: string): string => `${MOUNT_POINT}/${inWorkspace(folder, each)}`;
   // The agent's folder may hold the workspace, whose files only the gate hands out.
-  const own = [...sources].filter(([each]) => inWorkspace(root, realPath(each)) === undefined);
+  const own = [...sources].filter(([each]) => inWorkspace(root, hostFiles.realPath(each)) === undefined);
   const mounts = Object.fromEntries(own.map(([each, source]) => [mounted(each), source]));
   return { ...found, path: mounted(main), mounts };
 }
 
 /** The host reads these on a guest's behalf, so a link must not lead to a secret or out of the folder. */
-function isCodeIn(folder: string, file: string): boolean {
-  if (!fs.existsSync(file) || !fs.statSync(file).isFile()) return false;
-  const real = realPath(file);
+function isCodeIn(hostFiles: HostFiles, folder: string, file: string): boolean {
+  if (!hostFiles.exists(file) || !hostFiles.stat(file)?.isFile()) return false;
+  const real = hostFiles.realPath(file);
   return IMPORTABLE.test(file) && path.extname(real) === path.extname(file) && inWorkspace(folder, real) !== undefined;
 }
 
-function withHelpers(folder: string, main: string): Map<string, string> {
-  const sources = new Map([[main, readSource(main).text]]);
+function withHelpers(hostFiles: HostFiles, folder: string, main: string): Map<string, string> {
+  const sources = new Map([[main, readSource(hostFiles, main).text]]);
   for (const [file, source] of sources) {
     for (const [, specifier = ""] of source.matchAll(RELATIVE_IMPORT)) {
       const named = path.resolve(path.dirname(file), specifier);
       const spellings = [named, named.replace(/js$/, "ts"), ...EXTENSIONS.map((extension) => named + extension)];
-      const helper = spellings.find((each) => inWorkspace(folder, each) && isCodeIn(folder, each));
-      if (helper && !sources.has(helper) && sources.size <= MAX_HELPERS) sources.set(helper, readSource(helper).text);
+      const helper = spellings.find((each) => inWorkspace(folder, each) && isCodeIn(hostFiles, folder, each));
+      if (helper && !sources.has(helper) && sources.size <= MAX_HELPERS)
+        sources.set(helper, readSource(hostFiles, helper).text);
     }
   }
   return sources;

@@ -44,7 +44,7 @@ export async function checkWorkflow(core: Core, { text }: Source): Promise<Workf
   if (!graph) return { findings: report.findings };
 
   const permissions = new Permissions(core, actorOf(graph.workflow)).narrowed(graph.workflow.restrictions);
-  const { stages } = plan(graph, { permissions, isLinked: linkFinder(core.root) });
+  const { stages } = plan(graph, { permissions, isLinked: linkFinder(core.workspace) });
   const places = new Map(graph.tasks.map(({ step }) => [step.rid, step.place]));
   for (const { rid, class: kind, verdict, reason = "" } of core.gate.spec.isDefault ? [] : stages.flat()) {
     if (kind !== null && verdict === "deny") report.warn(places.get(rid) as Location, reason, "E003");

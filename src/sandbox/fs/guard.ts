@@ -8,16 +8,17 @@ export const READ = 4;
 export const WRITE = 2;
 export const EXECUTE = 1;
 
-/** Who may do what: the gate's answer, and the permission bits as they bind the user who runs the sandbox. */
+/** Who may do what: the gate's answer, and the permission bits as they bind the source's user. */
 export class Guard {
   readonly #setting: FilesSetting;
   readonly #tree: Tree;
-  readonly #user = process.geteuid?.() ?? 0;
+  readonly #user: number;
   readonly #leads = new Map<Inode, boolean>();
 
   constructor(setting: FilesSetting, tree: Tree) {
     this.#setting = setting;
     this.#tree = tree;
+    this.#user = setting.source.user;
   }
 
   /** Fails, and leaves a refusal on record, unless the gate allows it. Only the workspace is gated. */

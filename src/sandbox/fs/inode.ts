@@ -1,6 +1,6 @@
 import type { Hash } from "node:crypto";
-import type { Stats } from "node:fs";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
+import type { FileStats } from "../../protocol/volume.ts";
 import type { Body } from "./body.ts";
 import type { Piece } from "./pieces.ts";
 
@@ -26,7 +26,7 @@ export class Inode {
   origin: string | undefined;
   /** For a file that an earlier run gave new bytes: where the disk has the old ones. */
   renamedFrom: string | undefined;
-  stats: Stats | undefined;
+  stats: FileStats | undefined;
   mode: number | undefined;
   ino: number | undefined;
   atimeMs: number | undefined;

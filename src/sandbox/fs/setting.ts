@@ -1,13 +1,13 @@
 import type { Job } from "../../protocol/job.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import type { Bench } from "./bench.ts";
+import type { FileSource } from "./source.ts";
 
 export type FileAction = "fs.read" | "fs.list" | "fs.write" | "fs.mkdir";
 
 /** What a run gives its view of the files. Paths are relative to the workspace, which is itself `.`. */
 export interface FilesSetting {
-  /** The workspace's real path. */
-  root: string;
+  source: FileSource;
   /** The changes pending on a workbench that outlives the run. Other runs share it: never write to it. */
   bench: Bench | undefined;
   mounts: Job["mounts"];

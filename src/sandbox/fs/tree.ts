@@ -1,6 +1,6 @@
-import type { Stats } from "node:fs";
 import { GUEST_ROOT, SCRATCH_ROOT } from "../../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
+import type { FileStats } from "../../protocol/volume.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import type { Bench, Pending } from "./bench.ts";
 import type { Disk } from "./disk.ts";
@@ -78,7 +78,7 @@ export class Tree {
     if (this.#bench) this.observed.add(path);
   }
 
-  statsOf(inode: Inode): Stats | undefined {
+  statsOf(inode: Inode): FileStats | undefined {
     if (inode.origin !== undefined) inode.stats ??= this.#disk.stat(inode.origin) ?? fail("ENOENT");
     return inode.stats;
   }

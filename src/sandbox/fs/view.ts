@@ -21,7 +21,7 @@ export interface View {
 }
 
 export function openView(setting: FilesSetting): View {
-  const disk = new Disk(setting.root);
+  const disk = new Disk(setting.source);
   const quota = new Quota(setting);
   const journal = new Journal(disk, setting.bench, quota);
   const tree = new Tree(setting, disk, journal);

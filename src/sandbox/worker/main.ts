@@ -2,9 +2,13 @@ import { MessageChannel, parentPort, receiveMessageOnPort, threadId } from "node
 import { ABORTED } from "../../protocol/errors.ts";
 import { encodeFrame } from "../../protocol/frames.ts";
 import { failedReply, type Job, ownerOf, type Question, type Reply } from "../../protocol/job.ts";
+import { FolderSource } from "../fs/folder-source.ts";
+import type { FileSource } from "../fs/source.ts";
+import { VolumeSource } from "../fs/volume-source.ts";
 import { claimRow, Row } from "../process/board.ts";
 import { OutputWriter } from "../process/output-buffer.ts";
 import type { Assignment, FromWorker, Hello, ToWorker } from "../process/pool.ts";
+import { askAndWait } from "./blocking.ts";
 import { benchFor, forgetCopies, gateFor } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import { setting } from "./ivm.ts";
@@ -41,13 +45,20 @@ function poll(): void {
   for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) receive(next.message);
 }
 
+function sourceFor({ workspace }: Job, line: Line): FileSource {
+  if (!workspace.inMemory) return new FolderSource(setting.root as string);
+  return new VolumeSource((question) => askAndWait(question, line, port, row));
+}
+
 async function perform(job: Job, line: Line): Promise<Reply> {
   const ask = (question: Question): Promise<unknown> => line.ask(question);
   const gate = await gateFor(job, ask);
   const bench = job.workbench && (await benchFor(job.workspace.id, job.workbench, ask));
   if (!gate || line.cancelled) return failedReply(ABORTED);
   const realm = realms.take(ownerOf(job), job.limits.memoryMb);
-  const run = new Run(job, gate, bench, new Queries(line), (fd, text) => output.write(line.id, fd, text));
+  const run = new Run(job, gate, sourceFor(job, line), bench, new Queries(line), (fd, text) =>
+    output.write(line.id, fd, text),
+  );
   const main = new GuestProcess(run, job, realm);
   try {
     await new Driver(run, line, row).drive(main);

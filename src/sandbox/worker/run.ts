@@ -5,7 +5,7 @@ import { type Limits, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
 import { type Bench, type Files, openFiles } from "../fs/index.ts";
 import type { FileAction } from "../fs/setting.ts";
-import { setting } from "./ivm.ts";
+import type { FileSource } from "../fs/source.ts";
 import { Meter } from "./meter.ts";
 import { Output } from "./output.ts";
 import type { Queries } from "./queries.ts";
@@ -34,6 +34,7 @@ export class Run {
   value: string | undefined;
   ending: Ending | undefined;
   readonly gate: Gate;
+  readonly #source: FileSource;
   readonly #bench: Bench | undefined;
   readonly #refusals = new Refusals();
   #files: Files | undefined;
@@ -41,6 +42,7 @@ export class Run {
   constructor(
     job: Job,
     gate: Gate,
+    source: FileSource,
     bench: Bench | undefined,
     queries: Queries,
     print: (fd: 1 | 2, text: string) => void,
@@ -50,12 +52,13 @@ export class Run {
     this.stdout = new Output((text) => print(1, text));
     this.stderr = new Output((text) => print(2, text));
     this.gate = gate;
+    this.#source = source;
     this.#bench = bench;
   }
 
   get files(): Files {
     this.#files ??= openFiles({
-      root: setting.root as string,
+      source: this.#source,
       bench: this.#bench,
       mounts: this.job.mounts,
       limits: this.job.limits,

@@ -1,12 +1,11 @@
-import fs from "node:fs";
 import path from "node:path";
 import type { LimitFunction } from "p-limit";
-import { realPath } from "../../../host/paths.ts";
 import { readSource } from "../../../host/source.ts";
 import { messageOf, SafeworldError } from "../../../protocol/errors.ts";
 import type { Finding } from "../../../protocol/findings.ts";
 import type { Core } from "../../../run/core.ts";
 import { digestOf } from "../../../util/digest.ts";
+import type { HostFiles } from "../../../workspace/types.ts";
 import { type Admitted, type HostChoices, loadPia } from "../load.ts";
 import { moduleCandidates } from "../module.ts";
 import { finding } from "../validator.ts";
@@ -41,6 +40,7 @@ const RING: Finding = {
 /** A folder's agent files. It is polled, because watching misses folders that are replaced, remote or not there yet. */
 export class AgentFolder {
   readonly #core: Core;
+  readonly #hostFiles: HostFiles;
   readonly #path: string;
   readonly #limit: LimitFunction;
   #readings = new Map<string, Reading>();
@@ -51,6 +51,7 @@ export class AgentFolder {
 
   constructor(core: Core, folder: string, limit: LimitFunction) {
     this.#core = core;
+    this.#hostFiles = core.workspace.hostFiles;
     this.#path = folder;
     this.#limit = limit;
   }
@@ -60,7 +61,7 @@ export class AgentFolder {
     const start = performance.now();
     const pending = this.#files().map(async (file): Promise<[string, Reading]> => {
       const known = this.#readings.get(file);
-      if (known && known.stamp === stampOf(known.watched)) return [file, known];
+      if (known && known.stamp === stampOf(this.#hostFiles, known.watched)) return [file, known];
       const reading = await this.#limit(() => this.#read(file, host));
       return [
         file,
@@ -75,23 +76,33 @@ export class AgentFolder {
   }
 
   #files(): string[] {
-    const stats = fs.statSync(this.#path, { throwIfNoEntry: false });
+    const stats = this.#hostFiles.stat(this.#path);
     if (!stats) return [];
     if (!stats.isDirectory()) throw new SafeworldError("BAD_USAGE", `${this.#path} is not a folder.`);
     // Editors and archivers leave hidden files with the same ending.
-    const names = fs.readdirSync(this.#path).filter((name) => /^[^.].*\.(?:pia|ring)$/i.test(name));
+    const names = this.#hostFiles
+      .entries(this.#path)
+      .map(({ name }) => name)
+      .filter((name) => /^[^.].*\.(?:pia|ring)$/i.test(name));
     return names.sort().map((name) => path.join(this.#path, name));
   }
 
   async #read(file: string, host: HostChoices): Promise<Reading> {
     if (/\.ring$/i.test(file)) return { watched: [], stamp: "", findings: [RING] };
     // Stamped before it is read, so that an edit during the load is seen by the next scan.
-    const stamps = new Map([file, ...moduleCandidates(realPath(file))].map((each) => [each, stampOf([each])]));
+    const stamps = new Map(
+      [file, ...moduleCandidates(this.#hostFiles.realPath(file))].map((each) => [
+        each,
+        stampOf(this.#hostFiles, [each]),
+      ]),
+    );
     try {
-      const source = readSource(file);
+      const source = readSource(this.#hostFiles, file);
       const { admitted, findings, module, outage } = await loadPia(this.#core, source, host);
       const watched = admitted || module ? [file, ...(module?.sources.keys() ?? [])] : [...stamps.keys()];
-      const stamp = outage ? TRY_AGAIN : watched.map((each) => stamps.get(each) ?? stampOf([each])).join();
+      const stamp = outage
+        ? TRY_AGAIN
+        : watched.map((each) => stamps.get(each) ?? stampOf(this.#hostFiles, [each])).join();
       return {
         watched,
         stamp,
@@ -128,12 +139,12 @@ export class AgentFolder {
   }
 }
 
-function stampOf(files: string[]): string {
+function stampOf(hostFiles: HostFiles, files: string[]): string {
   return files
     .map((file) => {
       try {
-        const { ino, size, mtimeMs, ctimeMs } = fs.statSync(file);
-        return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+        const stats = hostFiles.stat(file);
+        return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
       } catch {
         // Reading the file will say what is wrong with it.
         return "";

@@ -1,4 +1,4 @@
-import path from "node:path";
+import { namedFile } from "../../../host/paths.ts";
 import { resolveModel } from "../../../model/index.ts";
 import { SafeworldError } from "../../../protocol/errors.ts";
 import type { Core } from "../../../run/core.ts";
@@ -13,7 +13,7 @@ export async function openLoop(core: Core, folder: string, options: LoopOptions)
   const committer = core.gate.checkCommitter(options.committer ?? "host");
   if (committer.verdict !== "allow") throw new SafeworldError("BAD_USAGE", committer.reason);
 
-  const loop = new AgentLoop(core, path.resolve(core.root, folder), options);
+  const loop = new AgentLoop(core, namedFile(core.workspace, folder), options);
   await loop.rescan(options.signal);
   return loop;
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { postureRefusal } from "../../../gate/governance.ts";
 import { fold } from "../../../gate/paths.ts";
-import { inWorkspace, realPath } from "../../../host/paths.ts";
+import { inWorkspace } from "../../../host/paths.ts";
 import type { Core } from "../../../run/core.ts";
 import type { PlanSummary } from "../../../workbench/workbench.ts";
 import type { Admitted } from "../load.ts";
@@ -24,8 +24,12 @@ export async function commitUnattended(
 }
 
 /** The loop would load such a file at once, and run it as whichever agent it names. */
-function rewritesAgents({ root }: Core, { file }: Admitted, { operations }: PlanSummary): string | undefined {
-  const folder = fold(realPath(path.dirname(file)));
+function rewritesAgents(
+  { root, workspace }: Core,
+  { file }: Admitted,
+  { operations }: PlanSummary,
+): string | undefined {
+  const folder = fold(workspace.hostFiles.realPath(path.dirname(file)));
   const isAgentCode = (each: string): boolean =>
     LOADABLE.test(fold(each)) && inWorkspace(folder, fold(path.join(root, each))) !== undefined;
   const touched = operations.flatMap(({ path = "", from = "" }) => [path, from]).find(isAgentCode);

@@ -30,7 +30,7 @@ export function clear(
   graph: Graph,
   inputs: Map<string, unknown>,
 ): Promise<Cleared> {
-  const isLinked = linkFinder(core.root);
+  const isLinked = linkFinder(core.workspace);
   let calleesLeft: number = WORKFLOW_LIMITS.callees;
 
   async function clearOne(graph: Graph, outer: Permissions, callers: string[]): Promise<Cleared> {

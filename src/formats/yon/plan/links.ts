@@ -1,12 +1,12 @@
-import fs from "node:fs";
 import path from "node:path";
+import type { Workspace } from "../../../workspace/types.ts";
 
 /** Tells whether a path in the workspace leads through a symlink. Only the order of steps depends on the answer. */
-export function linkFinder(root: string): (relative: string) => boolean {
+export function linkFinder({ root, hostFiles }: Workspace): (relative: string) => boolean {
   const kinds = new Map<string, "link" | "folder" | "other">();
   function kindOf(file: string): "link" | "folder" | "other" {
     try {
-      const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+      const stats = hostFiles.lstat(file);
       return stats?.isSymbolicLink() ? "link" : stats?.isDirectory() ? "folder" : "other";
     } catch {
       // What cannot be looked at might be a link.

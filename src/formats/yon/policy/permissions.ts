@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { patternsFor } from "../../../gate/compile.ts";
 import { checkModel, checkStep, explained } from "../../../gate/derived.ts";
 import type { Decision } from "../../../gate/types.ts";
-import { inWorkspace, realPath } from "../../../host/paths.ts";
+import { inWorkspace } from "../../../host/paths.ts";
 import { type Model, resolveModel } from "../../../model/index.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import type { Core } from "../../../run/core.ts";
@@ -20,7 +20,7 @@ export interface Judgement extends Decision {
   resource: string | undefined;
 }
 
-type Grantor = Pick<Core, "gate" | "root">;
+type Grantor = Pick<Core, "gate" | "workspace">;
 
 export function strictest<D extends Decision>(decisions: D[]): D | undefined {
   const first = (verdict: string): D | undefined => decisions.find((decision) => decision.verdict === verdict);
@@ -95,14 +95,14 @@ export class Permissions {
 
   /** Nothing, unless the policy tells operations apart. The sandbox does not, so here a link's target is judged too. */
   #askAboutOperation(name: string, resource: string | undefined, followsLinks = false): Decision[] {
-    const { root } = this.#core;
+    const { root, hostFiles } = this.#core.workspace;
     const op = `std:${name}`;
     if (!this.#isSingledOut(op)) return [];
     const decision = this.#ask(op, resource);
     if (followsLinks && resource && decision.verdict !== "deny") {
       return [
         decision,
-        ...this.#askAboutOperation(name, inWorkspace(root, realPath(join(root, resource))) ?? resource),
+        ...this.#askAboutOperation(name, inWorkspace(root, hostFiles.realPath(join(root, resource))) ?? resource),
       ];
     }
     const domain = op.startsWith("std:http.") ? ` | domain=${resource ?? "HOST"}` : "";

@@ -1,0 +1,115 @@
+import { FILE } from "../../protocol/file-calls.ts";
+import { PAGE } from "../../protocol/job.ts";
+import { MB } from "../../protocol/limits.ts";
+import { parseEntries } from "../../protocol/looks.ts";
+import {
+  type FileStats,
+  MAX_ENTRIES_ASKED,
+  VOLUME_USER,
+  type VolumeAnswer,
+  type VolumeAnswers,
+  type VolumeEntry,
+  type VolumeQuestion,
+} from "../../protocol/volume.ts";
+import { parentOf } from "../../util/paths.ts";
+import { fail, quietly } from "./errno.ts";
+import type { DiskEntry, FileSource, SourceFile } from "./source.ts";
+
+/** After this many questions about one folder's entries, each asks for twice as many of them as the last. */
+const SINGLE_QUESTIONS = 3;
+const MAX_CACHE_BYTES = 16 * MB;
+const ENTRY_BYTES = 512;
+
+interface Folder {
+  questions: number;
+  /** The run has read one of its files, and so is likely to read others. */
+  isRead: boolean;
+  /** Its entries' paths, in order, and the place of each. */
+  listed?: { paths: string[]; places: Map<string, number> };
+}
+
+/** A workspace in the host's memory. Each question is a round trip, so it reads ahead. Nothing outlives the run. */
+export class VolumeSource implements FileSource {
+  readonly root = "/";
+  readonly user = VOLUME_USER;
+  readonly #askHost: (question: VolumeQuestion) => unknown;
+  readonly #folders = new Map<string, Folder>();
+  readonly #entries = new Map<string, VolumeEntry & { hasAll: boolean }>();
+  #cachedBytes = 0;
+
+  constructor(askHost: (question: VolumeQuestion) => unknown) {
+    this.#askHost = askHost;
+  }
+
+  stat(path: string): FileStats | undefined {
+    return (this.#entries.get(path) ?? this.#fetch(path))?.stats;
+  }
+
+  readlink(path: string): string {
+    return (this.#entries.get(path) ?? this.#fetch(path))?.target ?? fail("ENOENT");
+  }
+
+  list(path: string): DiskEntry[] {
+    const types = parseEntries(this.#ask({ kind: "volume", want: "listing", path }));
+    const paths = Array.from(types.keys(), (name) => (path === "." ? name : `${path}/${name}`)).sort();
+    this.#folder(path).listed = { paths, places: new Map(paths.map((each, place) => [each, place])) };
+    return Array.from(types, ([name, type]) => ({ name, type, isStray: false }));
+  }
+
+  open(path: string): SourceFile {
+    this.#folder(parentOf(path)).isRead = true;
+    const known = this.#entries.get(path);
+    const { stats, bytes } = (known?.hasAll ? known : this.#fetch(path)) ?? fail("ENOENT");
+    if (stats.mode >> 12 !== FILE) fail("ENXIO");
+    const read = (position: number, length: number): Uint8Array =>
+      bytes?.subarray(position, position + length) ??
+      this.#ask({ kind: "volume", want: "bytes", path, position, length });
+    return {
+      stats,
+      fill(into, position) {
+        const length = Math.max(0, Math.min(into.length, stats.size - position));
+        for (let filled = 0; filled < length; ) {
+          const page = read(position + filled, Math.min(length - filled, PAGE.bytes));
+          if (page.length === 0) return into.subarray(0, filled);
+          into.set(page, filled);
+          filled += page.length;
+        }
+        return into.subarray(0, length);
+      },
+      [Symbol.dispose]() {},
+    };
+  }
+
+  #fetch(path: string): VolumeEntry | undefined {
+    const folder = this.#folder(parentOf(path));
+    const doublings = ++folder.questions - SINGLE_QUESTIONS;
+    if (doublings === 1 && !folder.listed) quietly(() => this.list(parentOf(path)));
+    const place = folder.listed?.places.get(path);
+    if (folder.listed && place === undefined && path !== ".") return undefined;
+    const withBytes = doublings <= 0 || folder.isRead;
+    const count = doublings <= 0 ? 1 : Math.min(2 ** (doublings + 1), MAX_ENTRIES_ASKED);
+    const ahead = place === undefined ? [] : (folder.listed?.paths.slice(place + 1, place + count) ?? []);
+    const paths = [path, ...ahead.filter((each) => !this.#entries.get(each)?.hasAll)];
+    const entries = this.#ask({ kind: "volume", want: "entries", paths, withBytes });
+    if (this.#cachedBytes > MAX_CACHE_BYTES) {
+      this.#entries.clear();
+      this.#cachedBytes = 0;
+    }
+    for (const [index, entry] of entries.entries()) {
+      if (!entry) continue;
+      this.#entries.set(paths[index] as string, { ...entry, hasAll: withBytes });
+      this.#cachedBytes += ENTRY_BYTES + (entry.bytes?.length ?? 0);
+    }
+    return entries[0] ?? undefined;
+  }
+
+  #folder(path: string): Folder {
+    if (!this.#folders.has(path)) this.#folders.set(path, { questions: 0, isRead: false });
+    return this.#folders.get(path) as Folder;
+  }
+
+  #ask<Want extends keyof VolumeAnswers>(question: VolumeQuestion & { want: Want }): VolumeAnswers[Want] {
+    const answer = (this.#askHost(question) as VolumeAnswer<Want> | undefined) ?? fail("EIO");
+    return "errno" in answer ? fail(answer.errno) : answer.value;
+  }
+}
