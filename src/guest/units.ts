@@ -83,6 +83,7 @@ export * as "programs/commands/ls" from "./programs/commands/ls.ts";
 export * as "programs/commands/machine" from "./programs/commands/machine.ts";
 export * as "programs/commands/mv" from "./programs/commands/mv.ts";
 export * as "programs/commands/nl" from "./programs/commands/nl.ts";
+export * as "programs/commands/npm" from "./programs/commands/npm.ts";
 export * as "programs/commands/numfmt" from "./programs/commands/numfmt.ts";
 export * as "programs/commands/od" from "./programs/commands/od.ts";
 export * as "programs/commands/patch" from "./programs/commands/patch.ts";

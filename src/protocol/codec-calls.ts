@@ -40,6 +40,7 @@ type Table =
   | "dns"
   | "tls"
   | "systemErrors"
+  | "release"
   | "versions";
 
 export const URL_PARTS = [

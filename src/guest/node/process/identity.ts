@@ -13,7 +13,7 @@ function checkId(id: unknown, name: string): void {
 function numberOf(id: unknown, kind: Kind): number {
   if (typeof id === "number") return id;
   if (id === "sandbox" || id === "root") return id === "root" ? 0 : GUEST_OWNER;
-  throw errors().coded(Error, "ERR_UNKNOWN_CREDENTIAL", `${kind} identifier does not exist: ${id}`);
+  throw Object.assign(new Error(`${kind} identifier does not exist: ${id}`), { code: "ERR_UNKNOWN_CREDENTIAL" });
 }
 
 function notPermitted(syscall: string): never {

@@ -12,7 +12,6 @@ const FACTS = {
   title: "node",
   arch: "x64",
   argv0: "node",
-  release: { name: "node" },
   config: { variables: { v8_enable_i18n_support: 1 } },
   features: { inspector: false, require_module: true, typescript: "transform" },
   debugPort: 9229,
@@ -115,6 +114,7 @@ export function complete(process: NodeJS.Process): void {
   Object.assign(process, FACTS, IDENTITY, {
     version: `v${versions.node}`,
     versions,
+    release: host("codec", "table", "release"),
     execArgv: [],
     allowedNodeEnvironmentFlags: new Set(),
     emitWarning: (warning: unknown, type?: unknown, code?: unknown) => warnings().emitWarning(warning, type, code),

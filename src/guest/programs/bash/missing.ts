@@ -4,10 +4,8 @@ import type { Parent } from "./shell.ts";
 /** Programs that a developer's machine has and this shell lacks, by what to use instead. */
 const MISSING: [names: string, instead: string][] = [
   ["deno bun tsx ts-node", "Use node, which also runs TypeScript."],
-  [
-    "npm npx pnpm yarn corepack tsc eslint prettier jest vitest biome",
-    "With the run_code tool, import a package that the workspace has installed.",
-  ],
+  ["pnpm yarn corepack", "Use npm run or npx."],
+  ["tsc eslint prettier jest mocha", "No node_modules/.bin on the PATH has it."],
   [
     "python python2 python3 pip pip3 uv pytest ruby php lua dc sqlite3 yq html-to-markdown",
     "Use awk, jq or the run_code tool.",
@@ -44,10 +42,19 @@ export function insteadOf(name: Bytes): string | undefined {
 }
 
 /** The user's machine may well have the program, so a script must not seem to have run it, or write what it gave. */
+function forbidWritesAfter(message: Bytes): void {
+  forbidWrites(new Unsupported(`${message} A file that the call wrote without it could not have come out right.`));
+}
+
+export function reportLack({ session }: Parent, sentence: Bytes): void {
+  forbidWritesAfter(sentence);
+  session.notify(sentence);
+}
+
 export function reportMissing({ session, descriptors }: Parent, name: Bytes): void {
   const instead = insteadOf(name);
   const message = `The command ${name} is not supported in this shell. ${instead ?? "compgen -c lists those that are."}`;
-  forbidWrites(new Unsupported(`${message} A file that the call wrote without it could not have come out right.`));
+  forbidWritesAfter(message);
   if (instead) session.notify(message);
   else session.notify(`${name}: command not found`, descriptors.get(2));
 }

@@ -15,11 +15,12 @@ import {
   SystemError,
 } from "../system.ts";
 import { runGuest } from "./guests.ts";
-import { reportMissing } from "./missing.ts";
+import { reportLack, reportMissing } from "./missing.ts";
 import { GUESTS, loadCommand } from "./registry.ts";
 import type { Parent } from "./shell.ts";
 import { Task } from "./task.ts";
 
+const NOT_FOUND = 127;
 const CLOSED = new Stream({ kind: "device" });
 
 /** Runs one of our commands or a script, and throws a `SystemError` if there is none to run. */
@@ -117,6 +118,11 @@ class Program implements Process {
   fail(message: Bytes, status = 1): void {
     this.warn(message);
     this.status = status;
+  }
+
+  lack(sentence: Bytes): number {
+    reportLack(this.#parent, sentence);
+    return NOT_FOUND;
   }
 
   input(operand: Bytes): Stream {

@@ -51,6 +51,7 @@ const UNITS: Record<string, string> = {
   grep: "egrep fgrep grep",
   gzip: "gunzip gzip zcat zgrep",
   jq: "jq",
+  npm: "npm npx",
   patch: "patch",
   rg: "rg",
   sed: "sed",

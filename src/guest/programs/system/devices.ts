@@ -17,6 +17,9 @@ const DEVICES = new Map<string, () => Bytes | undefined>([
 
 const STANDARD = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
 
+export const deviceNames = (): Bytes[] =>
+  [...DEVICES.keys(), ...STANDARD].map((path) => path.slice("/dev/".length)).sort();
+
 export const isDevice = (path: string): boolean => DEVICES.has(path);
 
 export function openDevice(path: string): Stream | undefined {

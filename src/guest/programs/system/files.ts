@@ -16,7 +16,7 @@ import {
 import type { Failed } from "../../../protocol/file-errors.ts";
 import { host } from "../../kernel.ts";
 import { type Bytes, fromText, isAscii, isUtf8, toArray, toText } from "./bytes.ts";
-import { descriptorNamed, isDevice, openDevice } from "./devices.ts";
+import { descriptorNamed, deviceNames, isDevice, openDevice } from "./devices.ts";
 import { refuse, SystemError, systemError } from "./errors.ts";
 import { installedType, programNames } from "./programs.ts";
 import { quote } from "./quote.ts";
@@ -196,7 +196,9 @@ export class Files {
 
   /** In byte order, without `.` and `..`. */
   list(path: Bytes): { name: Bytes; type: number }[] {
-    if (installedType(path) === DIRECTORY) return programNames().map((name) => ({ name, type: FILE }));
+    const folder = this.#absolute(path).replace(/\/\.?$/, "");
+    if (folder === "/dev") return deviceNames().map((name) => ({ name, type: CHARACTER_DEVICE }));
+    if (installedType(folder) === DIRECTORY) return programNames().map((name) => ({ name, type: FILE }));
     const listing = fromText(call("readdir", this.#absolute(path)));
     if (listing === "") return [];
     return listing.split("/").map((entry) => ({ name: entry.slice(1), type: Number.parseInt(entry.charAt(0), 16) }));

@@ -31,6 +31,8 @@ export interface Process extends FileContext {
   warn(message: Bytes): void;
   /** Warns and sets `status`, for an error after which the command goes on. */
   fail(message: Bytes, status?: number): void;
+  /** Says what is missing, as for a program that is not found: past any redirection, and no write may follow. */
+  lack(sentence: Bytes): number;
   /** Opens an operand to read, where `-` is standard input. The caller closes it. */
   input(operand: Bytes): Stream;
   /**

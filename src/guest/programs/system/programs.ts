@@ -16,6 +16,7 @@ export function isProgram(path: Bytes): boolean {
 }
 
 export function installedType(path: Bytes): number | undefined {
+  if (path === "/dev" || path === "/dev/") return DIRECTORY;
   if (!path.startsWith("/bin") && !path.startsWith("/usr/bin")) return undefined;
   return isProgram(path) ? FILE : FOLDERS.includes(path.replace(/\/$/, "")) ? DIRECTORY : undefined;
 }

@@ -33,6 +33,7 @@ const TABLES = {
   systemErrors: () => getSystemErrorMap(),
   dns: () => constantsOf(process.getBuiltinModule("dns")),
   tls: () => constantsOf(process.getBuiltinModule("tls")),
+  release: () => ({ name: "node", ...(process.release.lts && { lts: process.release.lts }) }),
   versions: () => Object.fromEntries(LIBRARIES.map((name) => [name, process.versions[name]])),
 };
 
