@@ -1,6 +1,8 @@
 import type { Logger } from "../host/environment.ts";
+import { refuseExposing } from "../host/mounts.ts";
 import { resume } from "../plans/resume.ts";
 import { misuse } from "../protocol/errors.ts";
+import type { Folders } from "../protocol/job.ts";
 import { type OpenCore, openCore } from "../run/core.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { asBuffer } from "../util/bytes.ts";
@@ -13,6 +15,7 @@ import type { Runtime, RuntimeMethods, RuntimeOptions } from "./types.ts";
 
 export async function openRuntime(
   workspace: Workspace,
+  folders: Folders,
   options: RuntimeOptions,
   sandbox: Sandbox,
   logger: Logger,
@@ -21,8 +24,21 @@ export async function openRuntime(
   const { functions, approve, policy, limits, ledgerMb } = options;
   const { root, volume } = workspace;
   const [state, guarded] = placeState(workspace, options.state);
+  if (!workspace.inMemory) refuseExposing(folders, root, "the workspace");
+  for (const place of guarded) refuseExposing(folders, place, "the state folder");
   const gate = await loadGate(policy, root, guarded);
-  const core = await openCore({ workspace, state, gate, sandbox, logger, limits, functions, approve, ledgerMb });
+  const core = await openCore({
+    workspace,
+    folders,
+    state,
+    gate,
+    sandbox,
+    logger,
+    limits,
+    functions,
+    approve,
+    ledgerMb,
+  });
   const { recovered, close } = core;
   return { ...methodsOf(core, sandbox), root, volume, state, gate, recovered, close, [Symbol.asyncDispose]: close };
 }

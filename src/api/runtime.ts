@@ -1,3 +1,4 @@
+import { foldersOf } from "../host/mounts.ts";
 import { workspaceRoot } from "../host/paths.ts";
 import { misuse } from "../protocol/errors.ts";
 import { folderWorkspace } from "../workspace/folder.ts";
@@ -9,11 +10,17 @@ import type { Runtime, RuntimeOptions } from "./types.ts";
 export async function createRuntime<Inputs>(given: RuntimeOptions<Inputs>): Promise<Runtime> {
   const options = given as RuntimeOptions;
   const workspace = await workspaceFor(options);
+  const folders = foldersOf(options);
   const logger = options.logger ?? (await defaultLogger());
-  const sandbox = await openSandbox(workspace.inMemory ? undefined : workspace.root, options, logger);
+  const sandbox = await openSandbox(
+    workspace.inMemory ? undefined : workspace.root,
+    options,
+    logger,
+    Object.values(folders),
+  );
   try {
     // The rest of the host loads, and checks the options, while the sandbox process starts.
-    return await (await import("./open.ts")).openRuntime(workspace, options, sandbox, logger);
+    return await (await import("./open.ts")).openRuntime(workspace, folders, options, sandbox, logger);
   } catch (error) {
     await sandbox.close();
     throw error;

@@ -52,6 +52,7 @@ const SANDBOX = {
   memoryMb: wholeNumber(LEAST_BOUND_MB),
   idleMs: wholeNumber(1, MAX_MS),
 };
+const MOUNTS = { packages: NAME, mounts: OBJECT };
 const WHO_AND_WHERE = { actor: NAME, workbench: OBJECT, limits: LIMITS, context: z.unknown() };
 const COMMITTER = { actor: NAME, person: FLAG, onProgress: CALLBACK };
 
@@ -142,13 +143,14 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       queue: NAME,
       pool: OBJECT,
       warm: FLAG,
+      ...MOUNTS,
       ...SANDBOX,
     }),
   }),
   createPool: () => ({ options: optionsOf<PoolOptions>({ processPerRuntime: FLAG, warm: FLAG, ...SANDBOX }) }),
   startWorker: () => ({
     options: optionsOf<WorkerOptions>(
-      { queue: NAME, root: NAME, concurrency: wholeNumber(1), logger: OBJECT, ...SANDBOX },
+      { queue: NAME, root: NAME, concurrency: wholeNumber(1), ...MOUNTS, logger: OBJECT, ...SANDBOX },
       { required: ["queue"] },
     ),
   }),

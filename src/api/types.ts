@@ -5,6 +5,7 @@ import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
 import type { Logger } from "../host/environment.ts";
 import type { HostFunction } from "../host/functions.ts";
+import type { MountOptions } from "../host/mounts.ts";
 import type { Approve } from "../host/prompts.ts";
 import type { Plans } from "../plans/index.ts";
 import type { Finding } from "../protocol/findings.ts";
@@ -16,7 +17,7 @@ import type { WorkbenchHandle } from "../workbench/workbench.ts";
 import type { InitialFiles } from "../workspace/memory.ts";
 
 /** `Inputs` is inferred, so that each host function's argument has the type of its own schema. */
-export interface RuntimeOptions<Inputs = Record<string, unknown>> extends SandboxOptions {
+export interface RuntimeOptions<Inputs = Record<string, unknown>> extends MountOptions, SandboxOptions {
   /** The workspace, as a folder. Give this or `files`. */
   root?: string;
   /** The workspace, in memory: text or bytes by path, which are copied, or a memfs volume, which is used in place. */
@@ -104,7 +105,7 @@ export interface CheckResult {
   files: ({ file: string; ok: boolean } & Omit<Judgement, "findings">)[];
 }
 
-export interface WorkerOptions extends SandboxOptions {
+export interface WorkerOptions extends MountOptions, SandboxOptions {
   /** The address that hosts give as their `queue`. */
   queue: string;
   /** This machine's mount of the workspace. It is only read. Without one, only workspaces in memory are served. */

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { packageFile } from "../util/package.ts";
 import { printable } from "../util/printable.ts";
-import { wholeNumber } from "./arguments.ts";
+import { namedValues, wholeNumber } from "./arguments.ts";
 import { register as agents } from "./commands/agents.ts";
 import { register as check } from "./commands/check.ts";
 import { register as commit } from "./commands/commit.ts";
@@ -48,6 +48,8 @@ const program = new Command("safeworld")
   .option("--ledger-mb <mb>", "the size past which old history is forgotten (default: 1024)", wholeNumber)
   .option("--policy <file>", "the whole grant (default: read the workspace and rehearse writes)")
   .addOption(new Option("--bubblewrap <mode>", "confine the sandbox process").choices(["auto", "required", "off"]))
+  .option("--packages <dir>", "a folder that holds node_modules, from which scripts may import")
+  .option("--mount <path=dir>", "a folder that scripts may read, such as /data=./reference; repeatable", namedValues)
   .option("--json", "print one JSON document")
   .addHelpText("after", EPILOGUE)
   .configureHelp({ showGlobalOptions: true })

@@ -8,12 +8,23 @@ import { approveOnTerminal, hasTerminal } from "./terminal.ts";
 
 type GlobalOptions = Partial<Pick<RuntimeOptions, "root" | "state" | "ledgerMb" | "bubblewrap" | "queue">> & {
   policy?: string;
+  packages?: string;
+  mount?: Record<string, string>;
 };
 
 /** The runtime's options, as the command line gives them. */
 export function runtimeOptions(command: Command): RuntimeOptions {
-  const { root = ".", state, ledgerMb, policy, bubblewrap, queue } = command.optsWithGlobals<GlobalOptions>();
-  return { root, state, ledgerMb, policy: policy && path.resolve(policy), bubblewrap, queue };
+  const {
+    root = ".",
+    state,
+    ledgerMb,
+    policy,
+    bubblewrap,
+    queue,
+    packages,
+    mount: mounts,
+  } = command.optsWithGlobals<GlobalOptions>();
+  return { root, state, ledgerMb, policy: policy && path.resolve(policy), bubblewrap, queue, packages, mounts };
 }
 
 /** Aborted by Ctrl-C, by SIGTERM, or when nobody reads the output any more. A second signal ends the process. */

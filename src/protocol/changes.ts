@@ -17,6 +17,9 @@ export const GUEST_ROOT = "/workspace";
 /** The one other folder that guests can change. A change there has its absolute path, and is in no plan. */
 export const SCRATCH_ROOT = "/tmp";
 
+/** Where guests see the packages that the host shares. Node looks there last, from any folder. */
+export const PACKAGES_ROOT = "/node_modules";
+
 export interface SeenFile {
   type: "file";
   mode: number;

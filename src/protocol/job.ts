@@ -12,6 +12,9 @@ export type Program =
   /** Guest code that we ship: the default export of `guest/programs/NAME.ts`. */
   | { kind: "shipped"; name: string };
 
+/** Read-only folders: the real path of each, by the absolute path at which guests see it. */
+export type Folders = Record<string, string>;
+
 /** One run, as plain data. */
 export interface Job {
   /** `id` is one runtime's alone. The files of a workspace in memory are asked of the host, so they need no mount. */
@@ -26,6 +29,7 @@ export interface Job {
   stdin: string | Uint8Array | null;
   /** Read-only files outside the workspace, by the absolute path at which the guest sees them. */
   mounts?: Record<string, string | Uint8Array>;
+  folders?: Folders;
   limits: Limits;
   /** Names a policy. A worker that has not seen it asks for it. */
   policy: string;

@@ -9,6 +9,7 @@ import { openLedger } from "../ledger/open.ts";
 import { LedgerBound } from "../plans/bound.ts";
 import { openPlans, type Plans } from "../plans/index.ts";
 import { SafeworldError } from "../protocol/errors.ts";
+import type { Folders } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { digestOf } from "../util/digest.ts";
@@ -20,6 +21,7 @@ import type { Execution, Outcome } from "./types.ts";
 
 export interface CoreSetting {
   workspace: Workspace;
+  folders: Folders;
   state: string;
   gate: Gate;
   sandbox: Sandbox;
@@ -53,7 +55,14 @@ export interface OpenCore extends Core {
 }
 
 /** Opens the ledger, and finishes whatever a killed commit left half done. */
-export async function openCore({ sandbox, functions, approve, ledgerMb, ...setting }: CoreSetting): Promise<OpenCore> {
+export async function openCore({
+  sandbox,
+  folders,
+  functions,
+  approve,
+  ledgerMb,
+  ...setting
+}: CoreSetting): Promise<OpenCore> {
   const { workspace, state, gate } = setting;
   const { root } = workspace;
   const registered = await register(functions);
@@ -70,7 +79,7 @@ export async function openCore({ sandbox, functions, approve, ledgerMb, ...setti
     approver,
     functions: registered,
   };
-  const machinery = { environment, sandbox, policy: digestOf(JSON.stringify(gate.spec)) };
+  const machinery = { environment, sandbox, folders, policy: digestOf(JSON.stringify(gate.spec)) };
   const plans = openPlans(environment);
   const bound = new LedgerBound(environment, ledgerMb);
   const cleanUps = new Set<() => void | Promise<void>>();

@@ -2,7 +2,7 @@ import type { Environment } from "../host/environment.ts";
 import { resolveLimits } from "../host/limits.ts";
 import { withinWait } from "../host/wait.ts";
 import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts";
-import { failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
+import { type Folders, failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
 import { MB, overQuota } from "../protocol/limits.ts";
 import { type Refusal, Refusals } from "../protocol/refusals.ts";
 import { addRunUsage } from "../protocol/usage.ts";
@@ -21,6 +21,7 @@ const MAX_REFUSED_READS = 5;
 export interface Machinery {
   environment: Environment;
   sandbox: Sandbox;
+  folders: Folders;
   /** Names the policy to workers. */
   policy: string;
 }
@@ -41,7 +42,7 @@ export async function execute(machinery: Machinery, execution: Execution): Promi
   }
 }
 
-function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
+function jobFor({ environment, folders, policy }: Machinery, execution: Execution): Job {
   const { actor, program, input, argv = [], env = {}, stdin = "", mounts, readOnly = false, approved = [] } = execution;
   const { id, inMemory } = environment.workspace;
   return {
@@ -53,6 +54,7 @@ function jobFor({ environment, policy }: Machinery, execution: Execution): Job {
     env,
     stdin: typeof stdin === "function" ? null : stdin,
     mounts,
+    folders,
     limits: resolveLimits(execution.limits),
     policy,
     readOnly,

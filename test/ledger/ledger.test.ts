@@ -122,7 +122,7 @@ test("a workbench goes on after its history is pruned", async () => {
 
 test("old runs fold into counts, so a loop neither fills the disk nor pushes any other record out", () => {
   const { ledger, gate } = setUp();
-  const tick = { kind: "run", actor: "busy", outcome: "ok" };
+  const tick = { kind: "run", actor: "busy", outcome: "ok", digest: "d", usage: { cpuMs: 2, memoryMb: 3 } };
   const rare = [
     { ...tick, actor: "rare" },
     { ...tick, outcome: "TIMEOUT" },
@@ -136,6 +136,6 @@ test("old runs fold into counts, so a loop neither fills the disk nor pushes any
   for (let n = 0; n <= 10_000; n++) ledger.audit({ ...tick, actor: "recent" }, gate);
 
   const old = ledger.trail.read({ since: 1 }).filter(({ actor }) => actor !== "recent");
-  expect(old).toMatchObject([...rare, { ...tick, count: 14_996 }]);
+  expect(old).toMatchObject([...rare, { ...tick, count: 14_996, usage: { cpuMs: 29_992, memoryMb: 3 } }]);
   expect(ledger.trail.read({ actor: "recent" })).toHaveLength(10_001);
 });

@@ -46,7 +46,7 @@ test("waiting costs no processor time, not even a neighbour's, and a run that fa
   ]);
   expect(spinner.error.code).toBe("TIMEOUT");
   expect(sleeper.usage.wallMs).toBeGreaterThan(390);
-  expect(spinner.usage.cpuMs).toBeGreaterThan(0);
+  expect(sleeper.usage.cpuMs).toBeLessThan(spinner.usage.cpuMs);
 });
 
 test("context reaches queries and effects, and neither the guest nor a plan's reader", async () => {

@@ -17,9 +17,9 @@ export function register(program: Command): void {
     .requiredOption("--queue <url>", "a Redis or Valkey address, such as redis://localhost:6379#my-workspace")
     .option("--concurrency <runs>", "how many runs to take at once (default: 32)", wholeNumber)
     .action(async (flags: Flags, command: Command) => {
-      const { root, bubblewrap } = runtimeOptions(command);
+      const { root, bubblewrap, packages, mounts } = runtimeOptions(command);
       const interrupt = interruption();
-      await using _worker = await startWorker({ ...flags, root, bubblewrap });
+      await using _worker = await startWorker({ ...flags, root, bubblewrap, packages, mounts });
       report({ ok: true }, () => ["Serving the queue. SIGTERM or Ctrl-C lets the runs under way finish."]);
       if (!interrupt.aborted) await once(interrupt, "abort");
     });

@@ -24,6 +24,7 @@ export function readAll(view: View, file: Inode, admit: (size: number) => void, 
     admit(size);
     view.quota.traffic.readBytes += size;
   };
+  if (file.mount) return file.mount.read(file, counting);
   if (!file.content) return view.disk.read(file.origin as string, counting, isInput);
   const size = sizeOf(view, file);
   counting(size);
@@ -32,10 +33,11 @@ export function readAll(view: View, file: Inode, admit: (size: number) => void, 
 }
 
 export function readPart(view: View, file: Inode, wanted: number, position: number): Uint8Array {
-  const size = file.content ? sizeOf(view, file) : view.disk.record(file.origin as string).size;
+  const size = file.content || file.mount ? sizeOf(view, file) : view.disk.record(file.origin as string).size;
   const length = Math.max(0, Math.min(wanted, size - position));
   view.quota.admitRead(length);
   view.quota.traffic.readBytes += length;
+  if (file.mount) return file.mount.readPart(file, length, position);
   if (!file.content) return view.disk.readPart(file.origin as string, length, position);
   recordOrigin(view, file);
   return readRange(view, file.content, position, position + length);

@@ -61,13 +61,14 @@ export class Guard {
   }
 
   #bitsFor(inode: Inode, wanted: number): number {
-    if (this.#user === 0) {
+    const user = inode.mount ? process.geteuid?.() : this.#user;
+    if (user === 0) {
       const needsBit = wanted & EXECUTE && inode.type !== DIRECTORY;
       return needsBit && (this.#tree.modeOf(inode) & 0o111) === 0 ? READ | WRITE : READ | WRITE | EXECUTE;
     }
     const mode = this.#tree.modeOf(inode);
     const stats = this.#tree.statsOf(inode);
-    if (!stats || stats.uid === this.#user) return mode >> 6;
+    if (!stats || stats.uid === user) return mode >> 6;
     return process.getgroups?.().includes(stats.gid) ? mode >> 3 : mode;
   }
 }

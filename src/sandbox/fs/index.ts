@@ -27,6 +27,8 @@ export interface Files {
   readText(path: string): string;
   /** Gives nothing, and leaves no refusal, where `readText` would throw. */
   peekText(path: string): string | undefined;
+  /** Where the host has a file, if `path` is its real path in a mounted folder. */
+  mountedFrom(path: string): string | undefined;
   /** Lets go of the disk. Call it however the run ends. */
   close(): void;
 }
@@ -59,7 +61,14 @@ export function openFiles(setting: FilesSetting): Files {
     realpath: (path) => textOrThrow(calls.realpath(path), "realpath", path),
     readText: (path) => textOrThrow(calls.readFile(path, true) as string | Failed, "open", path),
     peekText: (path) => quietly(() => peekText(view, checkedPath(path), Number.POSITIVE_INFINITY, true)),
-    close: () => view.disk.close(),
+    mountedFrom(path) {
+      const inode = view.tree.mounts.length > 0 ? peek(path) : undefined;
+      return inode?.path === path ? inode.mount?.hostPath(inode) : undefined;
+    },
+    close() {
+      view.disk.close();
+      for (const mount of view.tree.mounts) mount.close();
+    },
   };
 }
 

@@ -13,6 +13,20 @@ export interface Content {
   readonly hash?: Hash | undefined;
 }
 
+/** The mounted folder that an inode lies in. */
+export interface Mounted {
+  readonly top: Inode;
+  /** These two add what they find to the folder's children. */
+  child(folder: Inode, name: string): Inode | undefined;
+  list(folder: Inode): void;
+  stat(inode: Inode): FileStats | undefined;
+  targetOf(link: Inode): string;
+  /** What these two give is valid until the next call. */
+  read(file: Inode, admit: (size: number) => void): Uint8Array;
+  readPart(file: Inode, length: number, position: number): Uint8Array;
+  hostPath(inode: Inode): string;
+}
+
 /**
  * A file, folder or link as one run sees it. Inside the workspace its `path` is relative, as the gate and a plan want
  * it. Elsewhere it is absolute.
@@ -36,6 +50,7 @@ export class Inode {
   timeIsSet = false;
   /** Part of the frame around the workspace, or a mount. */
   isFixed = false;
+  mount: Mounted | undefined;
 
   content: Content | undefined;
   /** What an earlier run found out about bytes that have not changed since. */

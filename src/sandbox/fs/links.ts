@@ -3,15 +3,15 @@ import { leavesWorkspace } from "../../gate/paths.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { guestPath } from "./inode.ts";
 
-/** What a guest sees as the target of a link that leaves the workspace. Nothing is there, or can be made there. */
+/** What a guest sees as the target of a link that leaves the workspace, or a mount. Nothing is there, or can be made there. */
 export const NOWHERE = "/outside/the/workspace";
 
-/** The target of the link at `path` on the disk, in the guest's terms. */
-export function targetForGuest(root: string, path: string, target: string): string {
+/** The target of the link at `path` on the disk, in the terms of a guest that sees `root` as `at`. */
+export function targetForGuest(root: string, path: string, target: string, at = GUEST_ROOT): string {
   const folder = posix.dirname(path);
   if (!target.startsWith("/") && !leavesWorkspace(posix.join(folder, target))) return target;
   const inside = posix.relative(root, posix.resolve(root, folder, target));
-  return leavesWorkspace(inside) ? NOWHERE : guestPath(inside || ".");
+  return leavesWorkspace(inside) ? NOWHERE : posix.join(at, inside);
 }
 
 /** The target to commit for a link at `path`. `/workspace` means nothing on the host, so it is always relative. */

@@ -60,7 +60,7 @@ export class Paths {
     const place = this.#walk(this.#tree.root, path, follow, false);
     place.aliases = this.#aliases;
     place.links = this.#links;
-    if (place.inode) this.#tree.observe(place.path);
+    if (place.inode && !place.inode.mount) this.#tree.observe(place.path);
     return place;
   }
 
@@ -100,7 +100,7 @@ export class Paths {
     return occupant(this.reach(path, follow || path.endsWith("/"), action));
   }
 
-  /** `confined` holds while following a link of the workspace, above which the host has other things than the guest. */
+  /** `confined` holds while following a link of the workspace or a mount, above which the host has other things than the guest. */
   #walk(start: Inode, path: string, follow: Follow, confined: boolean): Place {
     const names = path.split("/");
     let last = names.length - 1;
@@ -110,7 +110,8 @@ export class Paths {
     for (let at = 0; ; at++) {
       const name = names[at] as string;
       if (name === "" && at < last) continue;
-      if (name === ".." && confined && folder === this.#tree.workspace) return this.#walk(folder, NOWHERE, true, false);
+      const isTop = folder === this.#tree.workspace || folder === folder.mount?.top;
+      if (name === ".." && confined && isTop) return this.#walk(folder, NOWHERE, true, false);
       let place = this.#step(folder, name);
       const follows = at < last || (follow === "to-create" && wantsFolder ? false : follow);
       if (place.inode?.type === SYMLINK && follows) {
@@ -157,7 +158,7 @@ export class Paths {
     if (this.#links.length >= MAX_LINKS) return { ...place, inode: undefined, failure: new Errno("ELOOP") };
     this.#links = [...this.#links, link];
     this.#tree.observe(link.path);
-    return this.#walk(place.folder, this.#tree.targetOf(link), follow, inWorkspace(link.path));
+    return this.#walk(place.folder, this.#tree.targetOf(link), follow, inWorkspace(link.path) || !!link.mount);
   }
 }
 

@@ -11,6 +11,7 @@ export interface FilesSetting {
   /** The changes pending on a workbench that outlives the run. Other runs share it: never write to it. */
   bench: Bench | undefined;
   mounts: Job["mounts"];
+  folders?: Job["folders"];
   limits: Limits;
   /**
    * Asks the gate, and gives the reason if it refuses. The refusal is recorded, which marks the plan. Like `exceed`,

@@ -8,6 +8,7 @@ import { fail } from "./errno.ts";
 import { Inode, inWorkspace } from "./inode.ts";
 import type { Journal } from "./journal.ts";
 import { targetForGuest } from "./links.ts";
+import { Mount } from "./mount.ts";
 import type { FilesSetting } from "./setting.ts";
 import { Spellings } from "./spellings.ts";
 
@@ -19,12 +20,13 @@ export class Tree {
   readonly root = fixed(DIRECTORY, "/");
   readonly workspace = new Inode(DIRECTORY, ".", ".");
   readonly observed = new Set<string>();
+  readonly mounts: Mount[];
   readonly #disk: Disk;
   readonly #bench: Bench | undefined;
   readonly #journal: Journal;
   readonly #spellings: Spellings;
 
-  constructor({ bench, mounts }: FilesSetting, disk: Disk, journal: Journal) {
+  constructor({ bench, mounts, folders }: FilesSetting, disk: Disk, journal: Journal) {
     this.#disk = disk;
     this.#bench = bench;
     this.#journal = journal;
@@ -32,6 +34,8 @@ export class Tree {
     this.root.adopt(this.workspace, GUEST_ROOT.slice(1));
     this.root.adopt(Inode.fresh(DIRECTORY, SCRATCH_ROOT, 0o1777)).isListed = !bench;
     for (const [path, content] of Object.entries(mounts ?? {})) this.#mount(path, asBuffer(content));
+    this.mounts = Object.entries(folders ?? {}).map(([at, folder]) => new Mount(at, folder));
+    for (const { top } of this.mounts) this.#place(top);
   }
 
   /** Where the disk takes two spellings for one name, both lead to one inode, which has the disk's spelling. */
@@ -45,6 +49,7 @@ export class Tree {
   #exactChild(folder: Inode, name: string): Inode | undefined {
     const known = folder.children?.get(name);
     if (known || folder.isListed) return known;
+    if (folder.mount) return folder.mount.child(folder, name);
     const path = folder.pathTo(name);
     if (this.#journal.has(path)) return undefined;
     const pending = this.#bench?.at(path);
@@ -56,6 +61,11 @@ export class Tree {
   children(folder: Inode): Map<string, Inode> {
     folder.children ??= new Map();
     if (folder.isListed) return folder.children;
+    if (folder.mount) {
+      folder.mount.list(folder);
+      folder.isListed = true;
+      return folder.children;
+    }
     const isNew = (path: string, name: string): boolean => !folder.children?.has(name) && !this.#journal.has(path);
     for (const { name, type, isStray } of folder.origin === undefined ? [] : this.#disk.list(folder.origin)) {
       const path = folder.pathTo(name);
@@ -79,7 +89,8 @@ export class Tree {
   }
 
   statsOf(inode: Inode): FileStats | undefined {
-    if (inode.origin !== undefined) inode.stats ??= this.#disk.stat(inode.origin) ?? fail("ENOENT");
+    if (inode.mount) inode.stats ??= inode.mount.stat(inode) ?? fail("ENOENT");
+    else if (inode.origin !== undefined) inode.stats ??= this.#disk.stat(inode.origin) ?? fail("ENOENT");
     return inode.stats;
   }
 
@@ -89,6 +100,7 @@ export class Tree {
 
   targetOf(link: Inode): string {
     if (link.target !== "") return link.target;
+    if (link.mount) return link.mount.targetOf(link);
     link.diskTarget ??= this.#disk.readlink(link.origin as string);
     link.target = targetForGuest(this.#disk.root, link.path, link.diskTarget);
     return link.target;
@@ -124,13 +136,18 @@ export class Tree {
   }
 
   #mount(path: string, bytes: Uint8Array): void {
-    let folder = this.root;
-    for (const name of path.split("/").slice(1, -1)) {
-      folder = folder.children?.get(name) ?? folder.adopt(fixed(DIRECTORY, folder.pathTo(name)));
-    }
     // It needs no digest, since a copy of a mount takes the bytes themselves.
     const piece = { digest: "", size: bytes.length, bytes };
-    folder.adopt(fixed(FILE, path)).content = { shared: [piece], sharedSize: bytes.length };
+    this.#place(fixed(FILE, path)).content = { shared: [piece], sharedSize: bytes.length };
+  }
+
+  /** Puts an inode at its absolute path, with the folders on the way. */
+  #place(inode: Inode): Inode {
+    let folder = this.root;
+    for (const name of inode.path.split("/").slice(1, -1)) {
+      folder = folder.children?.get(name) ?? folder.adopt(fixed(DIRECTORY, folder.pathTo(name)));
+    }
+    return folder.adopt(inode);
   }
 }
 

@@ -6,12 +6,13 @@ import type { RunScope } from "../worker/scope.ts";
 import { type Compilation, compile, compileScript, type Order, type Translation } from "./compile.ts";
 
 /**
- * Compiled code is kept for each isolate, and what rebuilds it quickly is kept for each actor. An entry serves only
+ * Compiled code is kept for each isolate, and what rebuilds it quickly is kept for each actor, or for everyone if the
+ * host shares the file. An entry serves only
  * source text equal to its own, which the run has just read through the gate, so a hit saves nothing but time.
  */
 
 /** Characters of source, in one worker. */
-const TRANSLATED_SIZE = 32 * MB;
+const TRANSLATED_SIZE = { own: 32 * MB, shared: 64 * MB };
 /** The share of an isolate's memory that the source of earlier runs' scripts may hold. */
 const COMPILED_SHARE = 1 / 16;
 /** What an entry costs beyond its source. */
@@ -19,11 +20,11 @@ const ENTRY_SIZE = 1024;
 
 const sizeOf = ({ source }: Translation): number => source.length + ENTRY_SIZE;
 
-const translations = new LRUCache<string, Translation>({
-  maxSize: TRANSLATED_SIZE,
-  sizeCalculation: sizeOf,
-  dispose: ({ cachedData }) => cachedData?.release(),
-});
+const translationsUpTo = (maxSize: number): LRUCache<string, Translation> =>
+  new LRUCache({ maxSize, sizeCalculation: sizeOf, dispose: ({ cachedData }) => cachedData?.release() });
+
+/** Apart, so that no guest's own code pushes out what all rely on. */
+const TRANSLATIONS = { own: translationsUpTo(TRANSLATED_SIZE.own), shared: translationsUpTo(TRANSLATED_SIZE.shared) };
 const compilations = new WeakMap<ivm.Isolate, LRUCache<string, Compilation>>();
 
 function compilationsOf({ isolate, job }: RunScope): LRUCache<string, Compilation> {
@@ -54,16 +55,23 @@ function recompile(isolate: ivm.Isolate, path: string, translation: Translation)
 
 /** Run the script before the next call, which may release it. Throws `InvalidSource`. */
 export function compileCached(scope: RunScope, order: Order): Compilation {
-  const key = `${ownerOf(scope.job)}\0${order.system}\0${order.form}\0${order.path}`;
+  const key = `${order.sharedAs ?? ownerOf(scope.job)}\0${order.system}\0${order.form}\0${order.path}`;
   const cache = compilationsOf(scope);
   const kept = cache.get(key);
   if (kept?.translation.source === order.source) return kept;
 
+  const translations = order.sharedAs === undefined ? TRANSLATIONS.own : TRANSLATIONS.shared;
   const known = translations.get(key);
   const made =
     known?.source === order.source ? recompile(scope.isolate, order.path, known) : compile(scope.isolate, order);
   translations.set(key, made.translation);
   cache.set(key, made);
+  // Compiled again once it has run, a script comes with the bytecode of every function that was called.
+  if (order.sharedAs !== undefined && !made.translation.cachedData) {
+    scope.onEnd(
+      () => made.translation.cachedData ?? recompile(scope.isolate, order.path, made.translation).script.release(),
+    );
+  }
   if (!cache.has(key)) scope.onEnd(() => made.script.release());
   return made;
 }

@@ -12,6 +12,8 @@ export interface Order {
   system: "commonjs" | "module" | "either" | "snippet";
   /** The job's own program, or the form of an ES module that takes getters. */
   form: "plain" | "main" | "live";
+  /** Where the host has the file, if the source was read from a folder that it shares. */
+  sharedAs?: string;
 }
 
 /** A source file as a script. Nothing in it belongs to one isolate. */

@@ -65,7 +65,7 @@ class Modules implements ModuleCalls {
     }
     const source = this.#scope.files.readText(path);
     if (extension === ".json") return { format: "json", text: withoutMark(source) };
-    return this.#compile({ path, source, system: this.#systemOf(path), form: "plain" });
+    return this.#compile(this.#orderFor(path, source));
   }
 
   text(path: string, source: string, as: "snippet" | "commonjs" | "module"): Compiled {
@@ -150,8 +150,12 @@ class Modules implements ModuleCalls {
   }
 
   #open(path: string): void {
-    const source = this.#scope.files.readText(path);
-    this.#prepare({ path, source, system: this.#systemOf(path), form: "plain" });
+    this.#prepare(this.#orderFor(path, this.#scope.files.readText(path)));
+  }
+
+  /** `source` is what the file holds, never text of the guest's. */
+  #orderFor(path: string, source: string): Order {
+    return { path, source, system: this.#systemOf(path), form: "plain", sharedAs: this.#scope.files.mountedFrom(path) };
   }
 
   #resolveIfThere(specifier: string, from: string): string | undefined {

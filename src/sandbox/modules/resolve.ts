@@ -1,7 +1,7 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import * as maps from "resolve.exports";
-import { GUEST_ROOT } from "../../protocol/changes.ts";
+import { GUEST_ROOT, PACKAGES_ROOT } from "../../protocol/changes.ts";
 import { HOST_MODULE, isJavaScript, type Referrer } from "../../protocol/module-calls.ts";
 import type { RunScope } from "../worker/scope.ts";
 import { asCompiler, asRequire, Finder, type Guess } from "./finder.ts";
@@ -73,13 +73,14 @@ export class Resolver {
     const name = PACKAGE_NAME.exec(specifier)?.[0] ?? specifier;
     const own = this.#packages.around(from);
     if (own?.fields.name === name && own.fields.exports != null) return this.#throughExports(own, name, question);
-    // A script from outside the workspace works in it, and so finds its packages.
-    for (const folder of new Set([...foldersAbove(from), GUEST_ROOT])) {
+    // A script from outside the workspace works in it, and so finds its packages. A shared package finds its own first.
+    const last = from.startsWith(`${PACKAGES_ROOT}/`) ? ["", GUEST_ROOT] : [GUEST_ROOT, ""];
+    for (const folder of new Set([...foldersAbove(from), ...last])) {
       if (folder.endsWith("/node_modules")) continue;
       const manifest = this.#packages.at(`${folder}/node_modules/${name}`);
       if (manifest?.fields.exports != null) return this.#throughExports(manifest, name, question);
       if (this.#scope.files.kind(`${folder}/node_modules`) === undefined) continue;
-      const path = posix.resolve(folder, "node_modules", specifier);
+      const path = posix.resolve(`${folder}/node_modules`, specifier);
       const isEntry = specifier === name && by === "import";
       const found = isEntry ? this.#finder.entryOf(path, asRequire) : this.#find(path, question);
       if (found !== undefined) return found;

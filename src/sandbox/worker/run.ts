@@ -61,6 +61,7 @@ export class Run {
       source: this.#source,
       bench: this.#bench,
       mounts: this.job.mounts,
+      folders: this.job.folders,
       limits: this.job.limits,
       refusal: (action, path) => this.#refusal(action, path),
       allows: (action, path) => this.#decide(action, path).verdict === "allow",
