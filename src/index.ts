@@ -20,6 +20,7 @@ export type { Decision, Gate, Request, Scope } from "./gate/types.ts";
 export type { Logger } from "./host/environment.ts";
 export type { CallContext, EffectContext, EffectFunction, HostFunction, JsonSchema, Query } from "./host/functions.ts";
 export type { ApprovalRequest, Approve } from "./host/prompts.ts";
+export type { McpClient, Server } from "./host/servers/types.ts";
 export type * from "./plans/index.ts";
 export { type ErrorCode, type Failure, SafeworldError } from "./protocol/errors.ts";
 export type { Finding } from "./protocol/findings.ts";

@@ -1,3 +1,4 @@
+import type { Caller, Manner } from "../calls.ts";
 // Rows in which several contestants run the same script.
 import { inChild } from "../measure.ts";
 import type { ContestantName, WorkloadName } from "../trial.ts";
@@ -36,6 +37,19 @@ function race(
   };
 }
 
+const CALLERS: Caller[] = ["safeworld", "run", "@utcp/code-mode"];
+
+function calling(title: string, manner: Manner, targets: Target[] = []): Row {
+  return {
+    title,
+    targets,
+    async *measure(wanted) {
+      for (const name of CALLERS.filter(wanted))
+        yield figure(name, "ms", inChild("calls.ts", "calls", [name, manner], FLAGS[name]));
+    },
+  };
+}
+
 export const RACES: Record<string, Row> = {
   empty: race("Empty", "empty", [faster("run", 8), faster("@utcp/code-mode", 5)]),
   throughput: race(
@@ -53,6 +67,8 @@ export const RACES: Record<string, Row> = {
     faster("just-bash", 4),
   ]),
   files: race("Files", "files", [within("node", 1.5), faster("secure-exec", 10), faster("just-bash", 10)]),
+  calls: calling("1,000 host calls, together", "together", [faster("run", 2), faster("@utcp/code-mode", 2)]),
+  "calls-in-turn": calling("1,000 host calls, one after another", "in turn"),
   "package-typescript": race("Import typescript", "package-typescript", [faster("new node process", 1)], WARM_AND_NEW),
   "package-zod": race("Import zod", "package-zod", [faster("new node process", 1)], WARM_AND_NEW),
   promises: race("500 files, with promises", "promises"),

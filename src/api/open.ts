@@ -21,13 +21,15 @@ export async function openRuntime(
   logger: Logger,
 ): Promise<Runtime> {
   checkArguments("createRuntime", [options]);
-  const { functions, approve, policy, limits, ledgerMb } = options;
+  const { functions, servers, approve, policy, limits, ledgerMb } = options;
   const { root, volume } = workspace;
   const [state, guarded] = placeState(workspace, options.state);
   if (!workspace.inMemory) refuseExposing(folders, root, "the workspace");
   for (const place of guarded) refuseExposing(folders, place, "the state folder");
-  const gate = await loadGate(policy, root, guarded);
-  const core = await openCore({
+  const own = { gate: await loadGate(policy, root, guarded), functions, close: undefined };
+  const granted = servers === undefined ? own : await (await import("./servers.ts")).addServers(servers, own, root);
+  const { gate } = granted;
+  const setting = {
     workspace,
     folders,
     state,
@@ -35,11 +37,17 @@ export async function openRuntime(
     sandbox,
     logger,
     limits,
-    functions,
+    functions: granted.functions,
     approve,
     ledgerMb,
+  };
+  const core = await openCore(setting).catch(async (error) => {
+    await granted.close?.();
+    throw error;
   });
-  const { recovered, close } = core;
+  const { recovered } = core;
+  // A commit that is under way still needs its servers.
+  const close = (): Promise<void> => core.close().finally(granted.close);
   return { ...methodsOf(core, sandbox), root, volume, state, gate, recovered, close, [Symbol.asyncDispose]: close };
 }
 

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { defaultGate } from "../gate/default.ts";
+import { hiding } from "../gate/hidden.ts";
 import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
 import { inWorkspace } from "../host/paths.ts";
@@ -10,18 +11,29 @@ import { DISK_FILES } from "../workspace/host-files.ts";
 const TEXT = /\n|^\s*(\{|\w+:\s|@DOC\s)/;
 const YON_HEADER = /^\ufeff?[ \t]*@DOC\b/m;
 
+/** Where one of the host's files lies in the workspace: both a link to it, and what that leads to. */
+export function placesOf(file: string, root: string): string[] {
+  const { realPath } = DISK_FILES;
+  const both = new Set([realPath(file), path.join(realPath(path.dirname(file)), path.basename(file))]);
+  return [...both].flatMap((one) => inWorkspace(root, one) ?? []);
+}
+
 /** The gate for a runtime. It guards the policy's own file and the state, where those lie in the workspace. */
 export async function loadGate(policy: Policy | string | undefined, root: string, state: string[]): Promise<Gate> {
   const file = typeof policy === "string" && !TEXT.test(policy) ? path.resolve(policy) : undefined;
-  const { realPath } = DISK_FILES;
-  // Both a link to the policy and what it leads to.
-  const own = file ? [...state, realPath(file), path.join(realPath(path.dirname(file)), path.basename(file))] : state;
-  const protect = [...new Set(own.flatMap((guarded) => inWorkspace(root, guarded) ?? []))].filter((at) => at !== ".");
+  const own = file ? placesOf(file, root) : [];
+  const protect = [...new Set([...state.flatMap((folder) => inWorkspace(root, folder) ?? []), ...own])].filter(
+    (at) => at !== ".",
+  );
   if (policy === undefined) return defaultGate({ protect });
   const { createGate } = await import("../gate/index.ts");
   if (typeof policy !== "string") return createGate(policy, { protect });
   const text = file ? readSource(DISK_FILES, file).text : policy;
-  if (!YON_HEADER.test(text) && !/\.yon$/i.test(file ?? "")) return createGate(text, { protect });
+  if (!YON_HEADER.test(text) && !/\.yon$/i.test(file ?? "")) {
+    const gate = createGate(text, { protect });
+    const holdsKeys = gate.spec.http?.some(({ headers }) => headers.some(([, template]) => template === null));
+    return holdsKeys ? hiding(gate, own) : gate;
+  }
   const { parseYonPolicy } = await import("../formats/yon/index.ts");
   return createGate(parseYonPolicy(text), { protect });
 }

@@ -5,6 +5,7 @@ import type { LoopOptions } from "../formats/pia/loop/types.ts";
 import { type EffectFunction, isZodSchema, type Query } from "../host/functions.ts";
 import { LIMIT_NAMES, limitSchema, MAX_MS } from "../host/limits.ts";
 import { CALLBACK, checkArgument, FLAG, NAME, oneOf, optionsOf, SIGNAL, TEXT, wholeNumber } from "../host/options.ts";
+import type { Server } from "../host/servers/types.ts";
 import type { CommitOptions, DiffOptions, LogFilter, PruneOptions } from "../plans/types.ts";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
 import { misuse } from "../protocol/errors.ts";
@@ -96,6 +97,19 @@ function hostFunctions(): z.ZodType {
   return z.record(name, declaration, "must be a host function under a name that a guest can import");
 }
 
+function servers(): z.ZodType {
+  const isClient = (value: unknown): boolean => isObject(value) && "callTool" in value && "listTools" in value;
+  const server = optionsOf<Server>(
+    {
+      client: z.custom(isClient, "must be a connected MCP client"),
+      queries: z.array(NAME, "must be a list of tools' names"),
+    },
+    { required: ["client"] },
+  );
+  const byName = z.record(z.string(), server, "must be an object of servers by name, or the path of a file");
+  return z.preprocess((value) => (isText(value) && value !== "" ? {} : value), byName);
+}
+
 function commit(): Record<string, z.ZodType> {
   const options = optionsOf<CommitOptions>({
     ...COMMITTER,
@@ -137,6 +151,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       ledgerMb: wholeNumber(1),
       policy: TEXT_OR_OBJECT,
       functions: z.lazy(hostFunctions),
+      servers: z.lazy(servers),
       approve: CALLBACK,
       limits: LIMITS,
       logger: OBJECT,

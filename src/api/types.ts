@@ -7,6 +7,7 @@ import type { Logger } from "../host/environment.ts";
 import type { HostFunction } from "../host/functions.ts";
 import type { MountOptions } from "../host/mounts.ts";
 import type { Approve } from "../host/prompts.ts";
+import type { Server } from "../host/servers/types.ts";
 import type { Plans } from "../plans/index.ts";
 import type { Finding } from "../protocol/findings.ts";
 import type { Limits } from "../protocol/limits.ts";
@@ -35,6 +36,8 @@ export interface RuntimeOptions<Inputs = Record<string, unknown>> extends MountO
   policy?: Policy | string;
   /** What guests can import from `safeworld:host`. */
   functions?: { [Name in keyof Inputs]: HostFunction<Inputs[Name]> };
+  /** MCP servers, each a namespace in `safeworld:host`. Or the path of an `mcpServers` file, whose servers start now and end with the runtime. */
+  servers?: Record<string, Server> | string;
   /** Speaks for a person. Without it, every prompt is refused. */
   approve?: Approve;
   /** The defaults for each run. */

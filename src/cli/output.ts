@@ -9,17 +9,22 @@ export const EXIT = { done: 0, failed: 1, usage: 2, refused: 3, interrupted: 130
 type Style = Parameters<typeof styleText>[0];
 
 const { values: given } = parseArgs({
-  options: { json: { type: "boolean" }, root: { type: "string" }, state: { type: "string" } },
+  options: {
+    json: { type: "boolean" },
+    root: { type: "string" },
+    state: { type: "string" },
+    servers: { type: "string" },
+  },
   strict: false,
 });
 
 /** Known before commander has parsed the arguments, so that a mistake in them is reported as JSON too. */
 export const wantsJson = given.json === true;
 
-/** A command to paste, on the same workspace and state as this one. */
+/** A command to paste, on the same workspace, state and servers as this one. */
 export function followUp(words: string): string {
   const quoted = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-  const places = (["root", "state"] as const).flatMap((name) =>
+  const places = (["root", "state", "servers"] as const).flatMap((name) =>
     given[name] ? [`--${name}`, quoted(`${given[name]}`)] : [],
   );
   return printableLine(["safeworld", words, ...places].join(" "));

@@ -9,6 +9,7 @@ import { approveOnTerminal, hasTerminal } from "./terminal.ts";
 type GlobalOptions = Partial<Pick<RuntimeOptions, "root" | "state" | "ledgerMb" | "bubblewrap" | "queue">> & {
   policy?: string;
   packages?: string;
+  servers?: string;
   mount?: Record<string, string>;
 };
 
@@ -22,9 +23,20 @@ export function runtimeOptions(command: Command): RuntimeOptions {
     bubblewrap,
     queue,
     packages,
+    servers,
     mount: mounts,
   } = command.optsWithGlobals<GlobalOptions>();
-  return { root, state, ledgerMb, policy: policy && path.resolve(policy), bubblewrap, queue, packages, mounts };
+  return {
+    root,
+    state,
+    ledgerMb,
+    policy: policy && path.resolve(policy),
+    bubblewrap,
+    queue,
+    packages,
+    mounts,
+    servers,
+  };
 }
 
 /** Aborted by Ctrl-C, by SIGTERM, or when nobody reads the output any more. A second signal ends the process. */

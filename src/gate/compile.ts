@@ -29,7 +29,7 @@ function declaredAs(action: string): string {
 }
 
 function undeclared(action: string): Decision {
-  const reason = `The action '${action}' is not declared. Give it a risk under actions in the policy.`;
+  const reason = `The action '${action}' is not declared. Give it a risk under actions in the policy${action.includes(".") ? ", or connect its MCP server (--servers FILE)" : ""}.`;
   return decision("deny", "undeclared-action", reason);
 }
 
@@ -128,7 +128,10 @@ export function compileGate(spec: GateSpec): Gate {
     checkCommitter,
     checkPosture,
     actor: (name) => ({ ...profileOf(name) }),
-    action: (name) => structuredClone(actions.get(declaredAs(name))),
+    action(name) {
+      const profile = actions.get(declaredAs(name));
+      return profile && { ...profile };
+    },
     unattended: spec.unattended,
     spec,
   };

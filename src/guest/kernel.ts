@@ -38,7 +38,8 @@ const UNSETTLED_AWAIT = 13;
 
 const units = new Map<string, { exports: unknown }>();
 const { parse, stringify } = JSON;
-const answers: [id: number, answer: unknown][] = [];
+/** Those that came together are taken in one task. */
+const answers: [id: number, answer: unknown][][] = [];
 let bridge: CallOut;
 let unsettled = false;
 
@@ -118,7 +119,7 @@ function turn(): number {
   if (!hooks.hasTicks?.()) {
     if (hooks.rejections?.()) return TURN.again;
     if (answers.length > 0) {
-      hooks.answer?.(...(answers.shift() as [number, unknown]));
+      for (const [id, answer] of answers.shift() ?? []) hooks.answer?.(id, answer);
       return TURN.again;
     }
   }
@@ -134,7 +135,7 @@ function turn(): number {
 /** The only way in. Microtasks drain after each call, which is what makes it one task of the event loop. */
 function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: never): number {
   try {
-    if (event === "answer") answers.push([a, b]);
+    if (event === "answer") answers.push(a);
     if (event === "start") start(a, b);
     // isolated-vm reports only a promise that kernel/promises.ts has not seen, and only by a copy of its reason.
     else if (event === "rejection") Promise.reject(b ? revive(a) : a);

@@ -67,8 +67,8 @@ export type Question =
   /** A page of what the reply would otherwise hold. The answer says whether to go on. */
   | { kind: "results"; page: Results }
   | VolumeQuestion
-  /** `input` is JSON text. */
-  | { kind: "call"; name: string; input: string };
+  /** Each `input` is encoded data. The answer lists those calls, of these or of earlier ones, that have theirs by then. */
+  | { kind: "calls"; calls: [name: string, input: string][] };
 
 /** About the most that one message holds of a workbench or of a run's results, so that none holds the host up. */
 export const PAGE = { entries: 5_000, entriesPerChange: 5, bytes: 2 * MB };
@@ -88,8 +88,11 @@ export interface CatchUpPage extends CatchUp {
   isLast: boolean;
 }
 
-/** The answer to `call`. `value` is encoded data, and `planned` an effect's key. `code` becomes the `code` of the error that the guest sees. */
+/** The answer to one call. `value` is encoded data, and `planned` an effect's key. `code` becomes the `code` of the error that the guest sees. */
 export type CallAnswer = { ok: true; value?: string; planned?: string } | { ok: false; code: string; message: string };
+
+/** With the call's place among all that its attempt has made, from 0. */
+export type NumberedAnswer = [number: number, answer: CallAnswer];
 
 /** How a run ended. Its output has gone ahead, and a failed one carries no changes. */
 export interface Reply extends Results {

@@ -9,6 +9,7 @@ import type { Refusal } from "../protocol/refusals.ts";
 import { addRunUsage, noRunUsage } from "../protocol/usage.ts";
 import type { Answerer, Link } from "../sandbox/types.ts";
 import { digestOf } from "../util/digest.ts";
+import { Batches } from "./batches.ts";
 import { callFunction, failed, outcomeOf } from "./call.ts";
 import { CatchUpPages } from "./catch-up.ts";
 import { Consent } from "./consent.ts";
@@ -21,6 +22,7 @@ import { answerFromVolume } from "./volume.ts";
 /** An input is parsed and checked on the host's own thread, in time and memory that follow its values, not its size. */
 const MAX_VALUES = 250_000;
 const VALUE_BYTES = 64;
+const SHORT_CALL = 1024;
 
 const Question = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("policy") }),
@@ -29,7 +31,7 @@ const Question = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("more") }),
   z.object({ kind: z.literal("volume") }),
   z.object({ kind: z.literal("results"), page: z.unknown() }),
-  z.object({ kind: z.literal("call"), name: z.string(), input: z.string() }),
+  z.object({ kind: z.literal("calls"), calls: z.array(z.tuple([z.string(), z.string()])) }),
 ]);
 
 /**
@@ -106,6 +108,7 @@ export class Questions implements Link {
   attempt(): Answerer {
     const calls: (CallOutcome | undefined)[] = [];
     const replayed = new Map<string, number>();
+    const batches = new Batches();
     const pages = new CatchUpPages(this.#execution.workbench);
     const intake = new Intake(this.#environment.ledger, this.#limits);
     this.intake.drop();
@@ -121,18 +124,25 @@ export class Questions implements Link {
       if (question.kind === "volume") return answerFromVolume(this.#environment.workspace, untrustedQuestion);
       if (question.kind === "more") return pages.next();
       if (question.kind === "results") return intake.addAhead(question.page);
-      if (calls.length >= this.#limits.hostCalls) throw new RangeError("more calls than the limit hostCalls");
-      const index = calls.push(undefined) - 1;
-      return this.#outcome(question, replayed).then((outcome): CallAnswer => {
-        calls[index] = outcome;
-        return outcome.answer;
-      });
+      if (calls.length + question.calls.length > this.#limits.hostCalls) {
+        throw new RangeError("more calls than the limit hostCalls");
+      }
+      for (const [name, input] of question.calls) {
+        const index = calls.push(undefined) - 1;
+        const answer = this.#outcome(name, input, replayed).then((outcome): CallAnswer => {
+          calls[index] = outcome;
+          return outcome.answer;
+        });
+        batches.add(index, answer);
+      }
+      return batches.next();
     };
   }
 
-  #outcome({ name, input }: { name: string; input: string }, replayed: Map<string, number>): Promise<CallOutcome> {
+  #outcome(name: string, input: string, replayed: Map<string, number>): Promise<CallOutcome> {
     // V8 hashes a long string by its length alone, so inputs themselves would make a map quadratic.
-    const key = digestOf(`${name}\0${input}`);
+    const whole = `${name}\0${input}`;
+    const key = whole.length > SHORT_CALL ? digestOf(whole) : whole;
     const nth = replayed.get(key) ?? 0;
     const outcomes = this.#outcomes.get(key) ?? [];
     replayed.set(key, nth + 1);

@@ -1,55 +1,98 @@
-import * as z from "zod";
 import type { RegisteredFunction } from "../host/functions.ts";
+import { identifierFor, LATER, withIdentifiers } from "../protocol/host-names.ts";
 import type { Core } from "../run/core.ts";
+import { counted, named } from "../util/words.ts";
+import { comment, propertyName, typeScriptOf } from "./schema-types.ts";
 
-type Schema = z.core.JSONSchema._JSONSchema;
+/** Past this many characters, a model is given a search in place of the list. */
+const MAX_LISTED = 8000;
+const NAMES_SHOWN = 60;
 
-function comment(text: string | undefined): string {
-  return text ? `/** ${text.replaceAll("*/", "*\\/")} */ ` : "";
+const PLANNED = "{ planned: true; key: string }";
+const CHAINING = `A function that returns { planned: true } is an effect: it joins the plan, and happens only when that is committed. Its result is known only after the commit. Pass it, or a part such as issue.id, to a later effect, and the commit fills it in. To print it or compute with it throws, and to test it tells nothing. For a text or a URL that holds one, import ${LATER} and write ${LATER}\`#\${issue.id}\`. A result's own field named key is result.$result.key.`;
+
+export type Offer = [name: string, declared: RegisteredFunction];
+
+/** Who asks, and what they are not to be told of. */
+export interface Audience {
+  actor: string;
+  readOnly: boolean;
+  withholds?(name: string): boolean;
 }
 
-function objectType({ properties = {}, required = [], additionalProperties }: z.core.JSONSchema.JSONSchema): string {
-  const members = Object.entries(properties).map(([key, schema]) => {
-    const name = /^[A-Za-z_$][\w$]*$/.test(key) ? key : JSON.stringify(key);
-    const note = typeof schema === "object" ? comment(schema.description) : "";
-    return `${note}${name}${required.includes(key) ? "" : "?"}: ${typeOf(schema)}`;
+/** The host functions and servers' tools that the actor could call. */
+export function offersTo({ functions, gate }: Core, { actor, readOnly, withholds }: Audience): Offer[] {
+  return [...functions.own].filter(
+    ([name, declared]) =>
+      !(readOnly && "effect" in declared) &&
+      !withholds?.(name) &&
+      gate.checkAction(actor, declared.action).verdict !== "deny",
+  );
+}
+
+function signature(name: string, declared: RegisteredFunction): string {
+  const input = typeScriptOf(declared.input, "input");
+  const output = declared.output && typeScriptOf(declared.output, "output");
+  const result = "effect" in declared ? `${output ? `(${output}) & ` : ""}${PLANNED}` : (output ?? "unknown");
+  return `${name}(input: ${input}): Promise<${result}>;`;
+}
+
+function serverOf([name]: Offer): string {
+  return name.slice(0, Math.max(0, name.indexOf(".")));
+}
+
+/** `offers` as TypeScript. */
+export function declare({ functions }: Core, offers: Offer[]): string {
+  // An alias comes after the name that it stands for, and so replaces it here.
+  const aliases = (server: string): Map<string, string> => {
+    const names = functions.names.filter((name) => name.startsWith(`${server}.`));
+    const entries = names.map((name): [string, string] => [name.slice(server.length + 1), name]);
+    return new Map(withIdentifiers(entries).map(([written, name]) => [name, written]));
+  };
+  const lines = Array.from(Map.groupBy(offers, serverOf), ([server, group]) => {
+    if (server === "") {
+      return group.map(([name, one]) => `  ${comment(one.description)}export function ${signature(name, one)}`);
+    }
+    const written = aliases(server);
+    const tools = group.map(
+      ([name, one]) => `    ${comment(one.description)}${signature(propertyName(written.get(name) ?? name), one)}`,
+    );
+    return [`  export const ${identifierFor(server)}: {`, ...tools, "  };"];
   });
-  if (additionalProperties) members.push(`[key: string]: ${typeOf(additionalProperties)}`);
-  return members.length === 0 ? "{}" : `{ ${members.join("; ")} }`;
+  return `declare module "safeworld:host" {\n${lines.flat().join("\n")}\n}`;
 }
 
-/** As much of a JSON Schema as a model needs to write a call. A schema that refers to itself is `unknown` there. */
-function typeOf(schema: Schema | undefined): string {
-  if (typeof schema !== "object") return "unknown";
-  const { type, items, prefixItems, allOf } = schema;
-  const values = "const" in schema ? [schema.const] : schema.enum;
-  const options =
-    schema.anyOf ?? schema.oneOf ?? (Array.isArray(type) ? type.map((one) => ({ ...schema, type: one })) : undefined);
-  if (values) return values.map((value) => JSON.stringify(value)).join(" | ");
-  if (options) return options.map(typeOf).join(" | ");
-  if (allOf) return allOf.map((part) => `(${typeOf(part)})`).join(" & ");
-  if (prefixItems) return `[${prefixItems.map(typeOf).join(", ")}]`;
-  if (type === "array") return `Array<${typeOf(items as Schema | undefined)}>`;
-  if (type === "object") return objectType(schema);
-  return type === "integer" ? "number" : String(type ?? "unknown");
+/** It stops at the limit, so that thousands of tools cost no more than a few. */
+export function areTooMany(offers: Offer[]): boolean {
+  let length = 0;
+  return offers.some(([name, one]) => {
+    length += signature(name, one).length + (one.description?.length ?? 0) + 30;
+    return length > MAX_LISTED;
+  });
 }
 
-function declaration(name: string, hostFunction: RegisteredFunction): string {
-  const input = typeOf(z.toJSONSchema(hostFunction.input, { io: "input", unrepresentable: "any" }));
-  const isEffect = "effect" in hostFunction;
-  const about = [hostFunction.description, isEffect && "It joins the plan, and happens only when that is committed."];
-  const result = isEffect ? "{ planned: true; key: string }" : "unknown";
-  return `  ${comment(about.filter(Boolean).join(" "))}export function ${name}(input: ${input}): Promise<${result}>;\n`;
+/** What there is to search, in a few lines. */
+export function overview(offers: Offer[]): string {
+  const groups = Map.groupBy(offers, serverOf);
+  const share = Math.ceil(NAMES_SHOWN / groups.size);
+  const lines = Array.from(groups, ([server, group]) => {
+    const names = named(
+      group.map(([name]) => identifierFor(name.slice(name.indexOf(".") + 1))),
+      share,
+    );
+    const what = server
+      ? `${identifierFor(server)}, with ${counted(group.length, "method")}`
+      : counted(group.length, "function");
+    return `- ${what}: ${names}`;
+  });
+  return lines.join("\n");
 }
 
-/** What `run_code` says of the host functions that the actor could call. Empty if there are none. */
-export async function hostDeclarations(core: Core, actor: string, readOnly: boolean): Promise<string> {
-  let declared = "";
-  for (const name of core.functions.names) {
-    const hostFunction = await core.functions.get(name);
-    if (!hostFunction || (readOnly && "effect" in hostFunction)) continue;
-    if (core.gate.checkAction(actor, hostFunction.action).verdict !== "deny")
-      declared += declaration(name, hostFunction);
-  }
-  return declared && `\n\nA script can also import these:\n\ndeclare module "safeworld:host" {\n${declared}}`;
+/** What `run_code` says of the host functions. Empty if there are none. */
+export function describeOffers(core: Core, offers: Offer[]): string {
+  if (offers.length === 0) return "";
+  const listing = areTooMany(offers)
+    ? `A script can also import these from "safeworld:host". Call search_functions for their types before you use one.\n${overview(offers)}`
+    : `A script can also import these:\n\n${declare(core, offers)}`;
+  return `\n\n${listing}${offers.some(([, declared]) => "effect" in declared) ? `\n\n${CHAINING}` : ""}`;
 }

@@ -3,7 +3,7 @@ import { GUEST_ROOT } from "../protocol/changes.ts";
 import type { Core } from "../run/core.ts";
 import type { Task } from "../run/task.ts";
 import type { Execution } from "../run/types.ts";
-import { hostDeclarations } from "./declarations.ts";
+import { describeOffers, offersTo } from "./declarations.ts";
 import { DEFINITIONS, type ToolName } from "./definitions.ts";
 import { toolLimits } from "./limits.ts";
 import { describeRefusals, describeRun, describeShell, fitted } from "./output.ts";
@@ -11,7 +11,7 @@ import { inGuestTerms, realPathNote } from "./real-paths.ts";
 import type { Tool, ToolResult } from "./types.ts";
 
 /** What all of one actor's tools share. */
-interface ToolSetting extends Pick<Execution, "mounts" | "limits"> {
+export interface ToolSetting extends Pick<Execution, "mounts" | "limits" | "withholds"> {
   task: Pick<Task, "actor" | "chosenLimits" | "execute">;
   /** `bash` and `run_code` may only look. */
   readOnlyScripts: boolean;
@@ -43,19 +43,21 @@ export function defineTool<Input>(
 
 /** Each call is one run in the isolate, so a model's regex, glob or script never reaches the host. */
 export async function createTool(core: Core, name: ToolName, setting: ToolSetting): Promise<Tool> {
-  const { task, mounts, readOnlyScripts } = setting;
+  const { task, mounts, readOnlyScripts, withholds } = setting;
   const { input, writes } = DEFINITIONS[name];
   const isScript = name === "bash" || name === "run_code";
   const readOnly = !writes || (isScript && readOnlyScripts);
   let { description } = DEFINITIONS[name];
   if (isScript && readOnly) description += " Here it may only read: every write to /workspace is refused.";
-  if (name === "run_code") description += await hostDeclarations(core, task.actor, readOnly);
+  if (name === "run_code")
+    description += describeOffers(core, offersTo(core, { actor: task.actor, readOnly, withholds }));
 
   return defineTool<unknown>({ name, description, input, readOnly }, async (input, signal) => {
     const outcome = await task.execute({
       ...programFor(name, inGuestTerms(core.root, name, input), setting),
       mounts,
       readOnly,
+      withholds,
       browses: true,
       signal,
     });
@@ -70,6 +72,27 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     if (refusals.length === 0) return { ...answer, ok, text: fitted(text), refusals };
     return { ok, text: fitted(`${isScript || ok ? `${text}\n\n` : ""}${describeRefusals(refusals)}`), refusals };
   });
+}
+
+/** Runs a program of ours whose value is a tool's answer. */
+export async function runShipped(
+  { task, limits, withholds }: ToolSetting,
+  name: string,
+  input: unknown,
+  options: Pick<Execution, "readOnly" | "signal">,
+): Promise<ToolResult> {
+  const program = { kind: "shipped", name } as const;
+  const outcome = await task.execute({
+    program,
+    input,
+    limits: toolLimits(task.chosenLimits, limits),
+    withholds,
+    browses: true,
+    ...options,
+  });
+  const { refusals } = outcome;
+  const { ok, text } = FileToolAnswer.safeParse(outcome.value).data ?? { ok: false, text: describeRun(outcome) };
+  return { ok, text: fitted(refusals.length > 0 ? describeRefusals(refusals) : text), refusals };
 }
 
 function programFor(

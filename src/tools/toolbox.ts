@@ -1,6 +1,7 @@
 import type { OpenCore } from "../run/core.ts";
 import { TOOL_NAMES } from "./definitions.ts";
 import { createTool } from "./index.ts";
+import { searchIfNeeded } from "./outside.ts";
 import { showPlan } from "./show-plan.ts";
 import type { Tool, Toolbox, ToolOptions } from "./types.ts";
 
@@ -17,7 +18,11 @@ export async function openToolbox(core: OpenCore, options: ToolOptions): Promise
   const { workbench } = task;
   const setting = { task, readOnlyScripts: readOnly };
   const all = await Promise.all(TOOL_NAMES.map((name) => createTool(core, name, setting)));
-  const held = [...all.filter((tool) => tool.readOnly || !readOnly), showPlan(core, workbench, actor)];
+  const held = [
+    ...all.filter((tool) => tool.readOnly || !readOnly),
+    ...searchIfNeeded(core, setting),
+    showPlan(core, workbench, actor),
+  ];
   const tools = held.map(
     (tool): Tool => ({
       ...tool,

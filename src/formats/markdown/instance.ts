@@ -9,7 +9,6 @@ import type { Failure } from "../../protocol/errors.ts";
 import { type Refusal, refusedByGate } from "../../protocol/refusals.ts";
 import type { Core } from "../../run/core.ts";
 import type { Task } from "../../run/task.ts";
-import { createTool } from "../../tools/index.ts";
 import { toolLimits } from "../../tools/limits.ts";
 import { describeRefusals } from "../../tools/output.ts";
 import type { Tool, ToolResult } from "../../tools/types.ts";
@@ -17,6 +16,7 @@ import { type Agent, actorOf, type Catalogue } from "./discovery.ts";
 import { CUT_CALL, messagesFor, withoutImages } from "./messages.ts";
 import { mountSkills, type Skills } from "./skills.ts";
 import { type Answer, Delegation } from "./subagent.ts";
+import { toolsOf, unconnected } from "./tools.ts";
 import { narrowed, notHeld, type Toolset, toolNamed } from "./toolset.ts";
 import type { Turn, TurnLimits } from "./turn.ts";
 import type { AgentEvent, AgentScope, SpawnOptions } from "./types.ts";
@@ -84,6 +84,10 @@ export class Instance {
       refuse: (refusal) => this.#refuse(refusal),
     });
     for (const finding of agent.warnings) this.emit({ type: "warning", finding });
+    for (const item of unconnected(team.core, this.#toolset)) {
+      const message = `lists '${item}', which no connected server offers. Name the server with --servers FILE.`;
+      this.emit({ type: "warning", finding: { rule: "md-no-server", where: "tools", message, severity: "warning" } });
+    }
   }
 
   emit(event: Without<AgentEvent, "agent" | "depth">): void {
@@ -157,17 +161,13 @@ export class Instance {
     const callMs = toolLimits(this.#task.chosenLimits).timeoutMs;
     // One runaway call must leave the model time to do better.
     const timeoutMs = Math.min(callMs, Math.ceil(limits.deadlineMs / 2));
-    const { names, readOnlyScripts } = this.#toolset;
     const setting = {
       task: this.#task,
-      readOnlyScripts,
       mounts: this.#skills.mounts,
       limits: { timeoutMs },
     };
-    const held = names.filter((name) => name !== "subagent" || this.#depth < MAX_DEPTH);
-    return Promise.all(
-      held.map((name) => (name === "subagent" ? this.#delegation.tool(turn) : createTool(core, name, setting))),
-    );
+    const subagent = this.#depth < MAX_DEPTH ? () => this.#delegation.tool(turn) : undefined;
+    return toolsOf(core, this.#toolset, setting, subagent);
   }
 
   async #run({ name, input }: ToolCall, tools: Tool[], turn: Turn, isCut: boolean): Promise<ToolResult> {
@@ -176,7 +176,7 @@ export class Instance {
     this.emit({ type: "call", tool: name, input });
     turn.usage.toolCalls++;
     // A prompt that was written for Claude Code tells its model to use `Read`.
-    const tool = tools.find((held) => held.name === toolNamed(name));
+    const tool = tools.find((held) => held.name === (toolNamed(name) ?? name));
     let result = CUT_CALL;
     if (!isCut) result = tool ? await tool.call(input, turn.signal()) : this.#refuseTool(name, tools);
     if (result.refusals.length > 0) turn.countRefusedCall(result.refusals);

@@ -4,11 +4,17 @@ import { clipped } from "../../util/words.ts";
 import type { YamlValue } from "../prose-yaml.ts";
 import { type Field, itemsOf, switchOf, textOf } from "./front-matter.ts";
 
-type AgentTool = ToolName | "subagent";
+/** A server's tool, as in `mcp__crm__find`, or all of them, as in `mcp__crm` and `mcp__crm__*`. */
+type ServerTools = `mcp__${string}`;
+type AgentTool = ToolName | "subagent" | "web_fetch" | ServerTools;
 
 /** All that an agent can do. */
 export interface Toolset {
   names: readonly AgentTool[];
+  /** What the file forbids of the web and of servers, which its scripts cannot reach either. */
+  withheld: readonly AgentTool[];
+  /** The file says that it only looks, so it holds no effect of a server. */
+  onlyLooks: boolean;
   /** The file forbids writing, so `bash` and `run_code` may only look. */
   readOnlyScripts: boolean;
   /** The agents that it may delegate to. Undefined means any. */
@@ -18,9 +24,10 @@ export interface Toolset {
 export type Warn = (field: Field, rule: string, message: string) => void;
 
 const DEFAULT_TOOLS: AgentTool[] = ["read", "grep", "find", "ls"];
-const OURS: AgentTool[] = [...DEFAULT_TOOLS, "write", "edit", "bash", "run_code", "subagent"];
+const OURS: AgentTool[] = [...DEFAULT_TOOLS, "write", "edit", "bash", "run_code", "web_fetch", "subagent"];
 const CLAUDE_CODES: Record<string, AgentTool> = {
   glob: "find",
+  webfetch: "web_fetch",
   multiedit: "edit",
   agent: "subagent",
   task: "subagent",
@@ -29,7 +36,19 @@ const BY_NAME = new Map([...OURS.map((name) => [name, name] as const), ...Object
 
 /** The tool that a name means, in either dialect. */
 export function toolNamed(name: string): AgentTool | undefined {
-  return BY_NAME.get(name.trim().toLowerCase());
+  const trimmed = name.trim();
+  return isServers(trimmed) ? trimmed : BY_NAME.get(trimmed.toLowerCase());
+}
+
+export function isServers(name: string): name is ServerTools {
+  return /^mcp__[\w*-]/.test(name);
+}
+
+/** Does an item of a list stand for this tool, or for all that another item does? */
+export function covers(item: string, tool: string): boolean {
+  if (item === tool || !isServers(item)) return item === tool;
+  if (item.endsWith("*")) return tool.startsWith(item.slice(0, -1));
+  return !item.includes("__", "mcp__".length) && tool.startsWith(`${item}__`);
 }
 
 /** An item such as `Read` or `Bash(git log *)`. */
@@ -52,7 +71,11 @@ function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | 
   for (const item of itemsOf(field.value)) {
     const { tool, only } = parseItem(item);
     if (!tool) {
-      warn(field, "md-unknown-tool", `lists '${item}', which grants nothing. The tools are ${OURS.join(", ")}.`);
+      warn(
+        field,
+        "md-unknown-tool",
+        `lists '${item}', which grants nothing. The tools are ${OURS.join(", ")} and mcp__SERVER__TOOL.`,
+      );
     } else if (only !== undefined && tool !== "subagent") {
       warn(field, "md-partial-tool", `lists '${item}', which grants nothing: ${tool} is held whole or not at all.`);
     } else {
@@ -63,14 +86,18 @@ function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | 
   return { names: [...names], delegates: delegates.includes("*") ? undefined : delegates };
 }
 
+function onlyLooks(fields: ReadonlyMap<string, Field>): boolean {
+  const onlyPlans = textOf(fields.get("permissionmode"))?.toLowerCase() === "plan";
+  return onlyPlans || Boolean(switchOf(fields.get("readonly")?.value));
+}
+
 /** Forbidding a part of a tool, as in `Bash(git push *)`, forbids all of it. */
 function forbidden(fields: ReadonlyMap<string, Field>): Set<AgentTool | undefined> {
   const items = itemsOf(fields.get("disallowedtools")?.value ?? "");
   const tools = fields.get("tools");
   if (isMap(tools)) items.push(...Object.keys(tools.value).filter((name) => !switchOf(tools.value[name])));
-  const onlyPlans = textOf(fields.get("permissionmode"))?.toLowerCase() === "plan";
-  if (onlyPlans || switchOf(fields.get("readonly")?.value)) items.push("write", "edit");
-  return new Set(items.includes("*") ? OURS : items.map((item) => parseItem(item).tool));
+  if (onlyLooks(fields)) items.push("write", "edit");
+  return new Set(items.includes("*") ? [...OURS, "mcp__*" as const] : items.map((item) => parseItem(item).tool));
 }
 
 /** `bash` and `run_code` can do all that the file tools can, so what a file forbids of those binds them too. */
@@ -84,13 +111,21 @@ export function readToolset(fields: ReadonlyMap<string, Field>, warn: Warn): Too
     warn(because, "md-tools", `forbids read, so ${script}, which can read any file, is withheld too.`);
   }
   const readOnlyScripts = denied.has("write") || denied.has("edit");
-  return { names: names.filter((name) => !denied.has(name)), readOnlyScripts, delegates };
+  const withheld = [...denied]
+    .filter((name) => name !== undefined)
+    .filter((name) => name === "web_fetch" || isServers(name));
+  const held = names.filter((name) => !denied.has(name) && !withheld.some((item) => covers(item, name)));
+  return { names: held, withheld, onlyLooks: onlyLooks(fields), readOnlyScripts, delegates };
 }
 
 /** A child never holds more than its parent. */
 export function narrowed(child: Toolset, parent: Toolset): Toolset {
+  const within = (some: Toolset, other: Toolset): AgentTool[] =>
+    some.names.filter((name) => other.names.some((item) => covers(item, name)));
   return {
-    names: child.names.filter((name) => parent.names.includes(name)),
+    names: [...new Set([...within(child, parent), ...within(parent, child)])],
+    withheld: [...child.withheld, ...parent.withheld],
+    onlyLooks: child.onlyLooks || parent.onlyLooks,
     readOnlyScripts: child.readOnlyScripts || parent.readOnlyScripts,
     delegates: child.delegates?.filter((name) => parent.delegates?.includes(name) ?? true) ?? parent.delegates,
   };

@@ -86,7 +86,7 @@ function runService(caller: Caller): RunCalls {
       if (queries.made >= limits.hostCalls) run.exceed("hostCalls", "The number of calls to the host");
       if (queries.sent > limits.writeMb * MB) run.exceed("writeMb", "What was sent to host functions");
       const json = withinResultSize(input, "A host function's input");
-      queries.add(text(name).slice(0, 256), json, (answer) => guest.answer(Number(id), answer));
+      queries.add(text(name).slice(0, 256), json, (answer) => guest.answerCall(Number(id), answer));
     },
     isQuery: (url) => isQueryUrl(run.gate.spec.http ?? [], text(url)),
     value(json) {

@@ -21,6 +21,7 @@ export class GuestProcess implements RunScope {
   readonly events: unknown[][] = [];
   readonly #fresh: FreshContext;
   readonly #releases: (() => void)[] = [];
+  #answers: [id: number, answer: CallAnswer][] = [];
 
   constructor(run: Run, job: Job, realm: Realm) {
     this.run = run;
@@ -63,10 +64,19 @@ export class GuestProcess implements RunScope {
     this.run.exceed(limit, what);
   }
 
-  /** Takes the answer to one of the guest's calls. */
+  /** Ends one of the guest's waits, in a task of its own. */
   answer(id: number, answer: CallAnswer): void {
+    this.events.push(["answer", [[id, answer]]]);
+  }
+
+  /** Entering the isolate costs more than a call does, so host functions' answers that came together go in together. */
+  answerCall(id: number, answer: CallAnswer): void {
     if (!answer.ok && answer.code === "REFUSED_BY_GATE") this.run.countRefusal();
-    this.events.push(["answer", id, answer]);
+    if (this.events.at(-1)?.[1] !== this.#answers) {
+      this.#answers = [];
+      this.events.push(["answer", this.#answers]);
+    }
+    this.#answers.push([id, answer]);
   }
 
   /** Words an uncaught error. */

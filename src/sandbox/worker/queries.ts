@@ -1,17 +1,26 @@
-import type { CallAnswer } from "../../protocol/job.ts";
+import type { CallAnswer, NumberedAnswer } from "../../protocol/job.ts";
+import { MB } from "../../protocol/limits.ts";
 import type { Line } from "./line.ts";
 
 /** Calls that one run may have with the host at once. The rest wait here. */
 const AT_ONCE = 64;
+/** One message holds about this much, so that none holds the host up. */
+const BATCH_BYTES = 2 * MB;
 
-/** A run's calls to host functions, from when the guest makes them until it has their answers. */
+/**
+ * A run's calls to host functions, from when the guest makes them until it has their answers. Calls that are made
+ * together travel together, and both sides number them in the order in which they were made.
+ */
 export class Queries {
   made = 0;
   /** The length of all their inputs. */
   sent = 0;
   readonly #line: Line;
-  readonly #held: (() => void)[] = [];
+  readonly #held: [name: string, input: string][] = [];
+  readonly #takers = new Map<number, (answer: CallAnswer) => void>();
   #open = 0;
+  /** Messages that the host has yet to reply to. It needs one to send any answer. */
+  #asked = 0;
 
   constructor(line: Line) {
     this.#line = line;
@@ -22,18 +31,35 @@ export class Queries {
   }
 
   add(name: string, input: string, deliver: (answer: CallAnswer) => void): void {
-    const send = (): void => {
-      this.#open++;
-      this.#line.request({ kind: "call", name, input }, (answer) => {
-        this.#open--;
-        if (!answer) return;
-        deliver(answer as CallAnswer);
-        this.#held.shift()?.();
-      });
-    };
-    this.made++;
+    this.#takers.set(this.made++, deliver);
+    this.#held.push([name, input]);
     this.sent += input.length;
-    if (this.#open < AT_ONCE) send();
-    else this.#held.push(send);
+    // The host can start on these while the guest's task goes on.
+    if (this.#open === 0 || this.#held.length >= AT_ONCE) this.flush();
+  }
+
+  /** Sends what there is room for. It must be called whenever the guest stops running. */
+  flush(): void {
+    while (!this.#line.cancelled) {
+      const room = Math.min(AT_ONCE - this.#open, this.#held.length);
+      let count = 0;
+      for (let bytes = 0; count < room && bytes < BATCH_BYTES; count++) bytes += this.#held[count]?.[1].length ?? 0;
+      if (count === 0 && (this.#open === 0 || this.#asked > 0)) return;
+      this.#open += count;
+      this.#asked++;
+      this.#line.request({ kind: "calls", calls: this.#held.splice(0, count) }, (answers) => {
+        this.#asked--;
+        if (answers) this.#take(answers as NumberedAnswer[]);
+      });
+    }
+  }
+
+  #take(answers: NumberedAnswer[]): void {
+    this.#open -= answers.length;
+    this.flush();
+    for (const [number, answer] of answers) {
+      this.#takers.get(number)?.(answer);
+      this.#takers.delete(number);
+    }
   }
 }

@@ -6,7 +6,7 @@ import { agentFile } from "./support.ts";
 
 const project = (files) => ({ root: folder(files), state: folder(), env: { HOME: folder() } });
 const FILES = {
-  ".claude/agents/scribe.md": agentFile("scribe", "tools: Write, WebFetch"),
+  ".claude/agents/scribe.md": agentFile("scribe", "tools: Write, WebSearch"),
   ".claude/agents/vague.md": "---\nname: vague\n---\nGo.",
 };
 
@@ -25,7 +25,7 @@ test("run shows the task, each call, each refusal, the answer, the meter and the
   );
   expect(status).toBe(0);
   expect(stdout).toMatch(
-    /WebFetch.*Take notes.*→ write a.txt.*→ bash.*✗ bash refused.*All.* done.*1 turn .*↑200 ↓20.*a.txt/s,
+    /WebSearch.*Take notes.*→ write a.txt.*→ bash.*✗ bash refused.*All.* done.*1 turn .*↑200 ↓20.*a.txt/s,
   );
   expect(stdout).not.toContain("\x1b");
 });
@@ -36,6 +36,6 @@ test("agents lists a project's files only when asked, and names the one that can
   expect(stdout).toMatch(/^user\n {2}\(none\)\n\nshipped · .*\n {2}coder .*has 2 agent files, not loaded/s);
   const both = await safeworld(place, "agents", "--scope", "both");
   expect(both.stdout).toMatch(
-    /^project · .*\n {2}scribe +The scribe.\n.*WebFetch.*\n {2}cannot load .*vague.md: \[md-description/,
+    /^project · .*\n {2}scribe +The scribe.\n.*WebSearch.*\n {2}cannot load .*vague.md: \[md-description/,
   );
 });

@@ -147,6 +147,7 @@ export class Scheduler {
       return this.#isOver() ? TURN.done : TURN.again;
     } finally {
       record.isEntered = false;
+      this.#run.queries.flush();
     }
   }
 
@@ -156,6 +157,7 @@ export class Scheduler {
     const isDone = (): boolean => !record.guest || conditions.some((condition) => record.holds(condition));
     if (isDone()) return;
     if (!hasStackLeft()) run.stop({ error: TOO_DEEP });
+    run.queries.flush();
     this.#tree.measure(record);
     const deferred = this.#mayBury(record, conditions);
     while (!isDone() && !this.#isOver()) {

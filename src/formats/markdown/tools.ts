@@ -1,0 +1,39 @@
+import type { Core } from "../../run/core.ts";
+import type { Offer } from "../../tools/declarations.ts";
+import { createTool, type ToolSetting } from "../../tools/index.ts";
+import { mcpName, searchIfNeeded, serverTool, webFetch } from "../../tools/outside.ts";
+import type { Tool } from "../../tools/types.ts";
+import { covers, isServers, type Toolset } from "./toolset.ts";
+
+function serversTools({ functions }: Core): Offer[] {
+  return [...functions.own].filter(([name]) => name.includes("."));
+}
+
+/** The items of a toolset that name no tool of a connected server. */
+export function unconnected(core: Core, { names }: Toolset): string[] {
+  const offered = serversTools(core).map(([name]) => mcpName(name));
+  return names.filter((item) => isServers(item) && !offered.some((tool) => covers(item, tool)));
+}
+
+/** The tools that a toolset stands for. `subagent` is left out where there is none to give. */
+export async function toolsOf(
+  core: Core,
+  { names, withheld, onlyLooks, readOnlyScripts }: Toolset,
+  given: Omit<ToolSetting, "readOnlyScripts">,
+  subagent: (() => Tool | Promise<Tool>) | undefined,
+): Promise<Tool[]> {
+  const withholds = (name: string): boolean =>
+    name.includes(".") && withheld.some((item) => covers(item, name.startsWith("http.") ? "web_fetch" : mcpName(name)));
+  const setting = { ...given, readOnlyScripts, withholds };
+  const own = names.map((name) => {
+    if (name === "subagent") return subagent?.();
+    if (name === "web_fetch") return webFetch(setting);
+    return isServers(name) ? undefined : createTool(core, name, setting);
+  });
+  const servers = serversTools(core)
+    .filter(([name]) => !withholds(name) && names.some((item) => covers(item, mcpName(name))))
+    .filter(([, declared]) => !(onlyLooks && "effect" in declared))
+    .map((offer) => serverTool(offer, setting));
+  const search = names.includes("run_code") ? searchIfNeeded(core, setting) : [];
+  return [...(await Promise.all(own)).filter((tool) => tool !== undefined), ...search, ...servers];
+}

@@ -1,0 +1,73 @@
+import fs from "node:fs";
+import {
+  Client,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { messageOf, misuse } from "../../protocol/errors.ts";
+import { PLAIN_HEADER } from "../../protocol/http.ts";
+import { packageFile } from "../../util/package.ts";
+import { type Redactor, redactor, secretsIn } from "../redact.ts";
+import type { ServerEntry } from "./file.ts";
+import type { Server } from "./types.ts";
+
+const STDERR_KEPT = 1000;
+
+export interface Connections {
+  servers: Record<string, Server>;
+  /** Hides the values of the servers' headers. */
+  redact: Redactor | undefined;
+  close(): Promise<void>;
+}
+
+/** A key in a header goes to the URL that the file names, and nowhere that it leads. */
+const withoutRedirects = (url: string | URL, init?: RequestInit): Promise<Response> =>
+  fetch(url, { ...init, redirect: "error" });
+
+function transportFor({ command, args, env, cwd, url = "", type, headers }: ServerEntry): Transport {
+  if (command !== undefined) return new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
+  const address = URL.parse(url);
+  if (!address || !/^https?:$/.test(address.protocol)) throw new Error("its url is not an http: or https: URL.");
+  const options = { requestInit: { headers }, ...(Object.keys(headers).length > 0 && { fetch: withoutRedirects }) };
+  return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(address, options);
+}
+
+/** Starts or reaches all the servers, or none. */
+export async function connect(entries: Record<string, ServerEntry>): Promise<Connections> {
+  const { name, version } = JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8"));
+  const headers = Object.values(entries).flatMap((entry) => Object.entries(entry.headers));
+  const redact = redactor(headers.flatMap(([header, value]) => (PLAIN_HEADER.test(header) ? [] : secretsIn(value))));
+  const servers = Object.entries(entries).map(([key, entry]) => ({
+    key,
+    entry,
+    client: new Client({ name, version }),
+  }));
+  const close = async (): Promise<void> => {
+    await Promise.allSettled(servers.map(({ client }) => client.close()));
+  };
+  const attempts = servers.map(async ({ key, entry, client }) => {
+    let stderr = "";
+    try {
+      const transport = transportFor(entry);
+      if (transport instanceof StdioClientTransport) {
+        transport.stderr?.on("data", (chunk) => {
+          stderr = (stderr + chunk).slice(-STDERR_KEPT);
+        });
+      }
+      await client.connect(transport);
+    } catch (error) {
+      const why = [messageOf(error), (error as Error).cause && messageOf((error as Error).cause), stderr.trim()];
+      const said = why.filter(Boolean).join(". ");
+      misuse(`Could not connect to the server '${key}': ${redact?.(said) ?? said}`);
+    }
+  });
+  const failure = (await Promise.allSettled(attempts)).find((attempt) => attempt.status === "rejected");
+  if (failure) {
+    await close();
+    throw failure.reason;
+  }
+  const connected = servers.map(({ key, entry, client }) => [key, { client, queries: entry.queries }]);
+  return { servers: Object.fromEntries(connected), redact, close };
+}

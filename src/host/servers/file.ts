@@ -1,0 +1,65 @@
+import * as z from "zod";
+import { SafeworldError } from "../../protocol/errors.ts";
+import { DISK_FILES } from "../../workspace/host-files.ts";
+import { readSource } from "../source.ts";
+
+/** The `mcpServers` JSON that MCP clients share. It may hold keys, so no message quotes it. */
+
+const TEXTS = z.array(z.string("must be a string"), "must be a list of strings");
+const TEXT_MAP = z.record(z.string(), z.string("must be a string"), "must be an object of strings");
+
+/** Other clients keep keys of their own here. None of those grants anything. */
+const Entry = z
+  .object(
+    {
+      command: z.string("must be a string").min(1, "is empty").optional(),
+      args: TEXTS.default([]),
+      env: TEXT_MAP.default({}),
+      cwd: z.string("must be a string").optional(),
+      url: z.string("must be a string").optional(),
+      type: z.string("must be a string").optional(),
+      headers: TEXT_MAP.default({}),
+      queries: TEXTS.default([]),
+      disabled: z.boolean("must be true or false").optional(),
+    },
+    "must be an object",
+  )
+  .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either a command or a url");
+
+const ServersFile = z.object(
+  { mcpServers: z.record(z.string(), Entry, 'must be an object of servers by name, as in { "mcpServers": { … } }') },
+  "must be an object",
+);
+
+export type ServerEntry = z.output<typeof Entry>;
+
+/** The servers that are not disabled, with `${NAME}` and `${NAME:-default}` filled from the host's environment. */
+export function readServers(file: string): Record<string, ServerEntry> {
+  const fail = (why: string): never => {
+    throw new SafeworldError("INVALID_FILE", `${file}: ${why}.`);
+  };
+  const { text } = readSource(DISK_FILES, file);
+  let untrusted: unknown;
+  try {
+    untrusted = JSON.parse(text);
+  } catch (error) {
+    fail(`it is not valid JSON${/ \(line \d+ column \d+\)$/.exec((error as Error).message)?.[0] ?? ""}`);
+  }
+  const { data, error } = ServersFile.safeParse(untrusted);
+  if (!data) return fail(`${error.issues[0]?.path.join(".") || "it"} ${error.issues[0]?.message}`);
+  const enabled = Object.entries(data.mcpServers).filter(([, { disabled }]) => !disabled);
+  const fill = (name: string, value: string): string =>
+    value.replace(
+      /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g,
+      (_, variable, fallback) =>
+        (process.env[variable] || fallback) ??
+        process.env[variable] ??
+        fail(`the server '${name}' needs ${variable}, which is not set in the host's environment`),
+    );
+  return Object.fromEntries(
+    enabled.map(([name, entry]) => [
+      name,
+      JSON.parse(JSON.stringify(entry), (_key, value) => (typeof value === "string" ? fill(name, value) : value)),
+    ]),
+  );
+}
