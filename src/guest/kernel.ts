@@ -25,6 +25,8 @@ export const hooks: {
   hasTicks?(): boolean;
   /** Reports the rejections that a task left unhandled. True if there were any. */
   rejections?(): boolean;
+  /** In a context of `node:vm`, says that `rejections` has something to report. */
+  rejected?(): void;
   /** Takes a host function's answer. */
   answer?(id: number, answer: unknown): void;
   /** Offers an error to `process.on(...)`. True if a listener took it. */
@@ -154,5 +156,6 @@ export function boot(callOut: CallOut): typeof enter {
   interceptNatives(load);
   installGlobals(load);
   recordInsides();
-  return enter;
+  // `node:vm` reaches the kernel of each context that it makes by this.
+  return Object.assign(enter, { load });
 }

@@ -15,7 +15,7 @@ export async function expectAsNode(cases, prelude = "") {
   );
   const code = `${prelude}; void (async () => { ${steps.join("\n")} })()`;
   const options = { input: code, cwd: folder(), env: {}, encoding: "utf8" } as const;
-  const expected = execFileSync(process.execPath, ["--no-warnings", "--input-type=commonjs"], options).split(SEPARATOR);
+  const expected = execFileSync(process.execPath, ["--no-warnings"], options).split(SEPARATOR);
   const { runtime } = await setUp();
   const { stdout, error } = await runtime.run({ code });
   expect(error).toBeNull();

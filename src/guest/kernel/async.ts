@@ -12,8 +12,7 @@ import { expect, fulfilled, keep, mayBeThenable, queueSweep, watch } from "./pro
 type Callable = (...args: unknown[]) => unknown;
 
 const { apply, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
-// Written as syntax, they would be rewritten to need this unit.
-const [asyncFunction, asyncGenerator] = natives.eval("[async () => {}, async function* () {}]").map(getPrototypeOf);
+const [asyncFunction, asyncGenerator] = natives.asyncPrototypes;
 const { toString: textOf } = natives;
 
 /** How the innermost call of an async function has ended, as far as its code has said. */

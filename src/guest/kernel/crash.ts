@@ -6,7 +6,7 @@ export function report(thrown: unknown): void {
   let message = "The script threw a value that cannot be described.";
   let stack = "";
   try {
-    if (thrown instanceof Error) {
+    if (thrown instanceof Error || Error.isError(thrown)) {
       message = `${thrown.name}: ${thrown.message}`;
       stack = `${Reflect.get(thrown, HIDDEN_STACK) ?? thrown.stack}`;
     } else {

@@ -1,13 +1,10 @@
-import { REWRITTEN_WORD } from "../../protocol/insertions.ts";
-import { disguise, host, natives } from "../kernel.ts";
+import { IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions.ts";
+import { disguise, host, load, natives } from "../kernel.ts";
 
 /** Code that a guest makes as it runs is rewritten as its files are. */
 
 const nativeEval = natives.eval;
-const indirectEval = disguise(
-  new Proxy(nativeEval, { apply: (_, __, [code]) => nativeEval(rewrite(code)) }),
-  nativeEval,
-);
+const indirectEval = disguise(new Proxy(nativeEval, { apply: (_, __, [code]) => compiler.evaluate(code) }), nativeEval);
 let callIsDirect = false;
 
 function rewrite<Code>(code: Code): Code {
@@ -30,7 +27,7 @@ export const ºeval = {
     // Then `eval` was some other variable.
     const isShadowed = callIsDirect;
     callIsDirect = false;
-    return isShadowed ? code : rewrite(code);
+    return isShadowed ? code : compiler.rewrite(code);
   },
   end(_: undefined, value: unknown): unknown {
     callIsDirect = false;
@@ -39,9 +36,18 @@ export const ºeval = {
 };
 
 /** Does the work of `Function` and its like. The native constructor checks the arguments, and puts the text together. */
-export function compile(native: FunctionConstructor, args: unknown[], target: object): object {
+function construct(native: FunctionConstructor, args: unknown[], target: object): object {
   const made = Reflect.construct(native, args, target as FunctionConstructor);
   const code = `(${Function.prototype.toString.call(made)})`;
   const rewritten = rewrite(code);
-  return rewritten === code ? made : Object.setPrototypeOf(nativeEval(rewritten), Object.getPrototypeOf(made));
+  if (rewritten === code) return made;
+  const importer = rewritten.includes("import") ? load("loader/main").importerOfCaller() : undefined;
+  return Object.setPrototypeOf(nativeEval(`(${IMPORTER}) => ${rewritten}`)(importer), Object.getPrototypeOf(made));
 }
+
+/** `node:vm` replaces these, in the contexts where V8 would not let them work. */
+export const compiler = {
+  rewrite,
+  construct,
+  evaluate: (code: unknown): unknown => nativeEval(rewrite(code as string)),
+};

@@ -19,6 +19,8 @@ export const natives = {
   WebAssembly: { ...classes, JSTag, validate } as unknown as NativeWebAssembly,
   // biome-ignore lint/security/noGlobalEval: a guest may evaluate code.
   eval: globalThis.eval,
+  /** Written in a unit, these functions would be rewritten to need kernel/async.ts. */
+  asyncPrototypes: [async () => {}, async function* () {}].map(Object.getPrototypeOf),
   toString: Function.prototype.toString,
   /** Set by kernel/async.ts, which stands in for too many functions to list. */
   originalOf: (_replacement: unknown): object | undefined => undefined,
@@ -37,7 +39,7 @@ function intercept<Original extends object>(original: Original, traps: ProxyHand
 /** Sends all that `Function`, or the constructor of another kind of function, compiles through kernel/eval.ts. */
 export function interceptConstructor(prototype: object, load: Load): FunctionConstructor {
   const construct = (original: FunctionConstructor, args: unknown[], target: object): object =>
-    load("kernel/eval").compile(original, args, target);
+    load("kernel/eval").compiler.construct(original, args, target);
   const value = intercept(prototype.constructor as FunctionConstructor, {
     construct,
     apply: (original, _, args) => construct(original, args, original),

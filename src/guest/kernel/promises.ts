@@ -94,7 +94,11 @@ export function watch(promise: object): void {
   const hides = own !== undefined || getPrototypeOf(promise) !== prototype;
   if (hides) defineProperty(promise, "constructor", NO_CONSTRUCTOR);
   watched = promise;
-  nativeThen(promise, undefined, (reason: unknown) => void (Handled.has(promise) || unhandled.set(promise, reason)));
+  nativeThen(promise, undefined, (reason: unknown) => {
+    if (Handled.has(promise)) return;
+    unhandled.set(promise, reason);
+    hooks.rejected?.();
+  });
   watched = undefined;
   if (own) defineProperty(promise, "constructor", own);
   else if (hides) deleteProperty(promise, "constructor");

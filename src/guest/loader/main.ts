@@ -18,9 +18,22 @@ function describe(site: NodeJS.CallSite): string {
   return text.startsWith("new Promise (safeworld:") ? "    at new Promise (<anonymous>)" : `    at ${text}`;
 }
 
-/** `import()` in code that belongs to no file, such as `new Function`'s. */
-export const ºimport: Importer = (specifier, options) =>
-  esModules().importFrom(`${GUEST_ROOT}/[eval]`, specifier, options);
+function importerFor(path = `${GUEST_ROOT}/[eval]`): Importer {
+  return (specifier, options) => esModules().importFrom(path, specifier, options);
+}
+
+/** `import()` in code that belongs to no file. */
+export const ºimport = importerFor();
+
+/** `import()` in the code of `new Function` resolves from the file that made it. */
+export function importerOfCaller(): Importer {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const files: typeof prepareStackTrace = (_, sites) => sites.map((site) => site.getFileName());
+  Object.assign(Error, { prepareStackTrace: files, stackTraceLimit: 20 });
+  const stack = new Error().stack as unknown as (string | undefined)[];
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return importerFor(stack.find((file) => file?.startsWith("/")));
+}
 
 /** Runs the job's program. Gives its value, or a promise of it. */
 export function runMain(): unknown {

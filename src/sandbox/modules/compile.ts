@@ -126,7 +126,7 @@ function textAt(code: string, position: Position): string {
   return code.slice(offsetAt(code, position));
 }
 
-function syntaxErrorOf(path: string, attempt: () => void): InvalidSource | undefined {
+export function syntaxErrorOf(path: string, attempt: () => void): InvalidSource | undefined {
   try {
     attempt();
     return undefined;

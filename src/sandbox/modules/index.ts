@@ -2,6 +2,7 @@ import { builtinModules } from "node:module";
 import { posix } from "node:path";
 import { MB } from "../../protocol/limits.ts";
 import type { Compiled, ModuleCalls, Referrer } from "../../protocol/module-calls.ts";
+import { mapScriptFrames } from "../vm/scripts.ts";
 import type { RunScope } from "../worker/scope.ts";
 import { compileCached } from "./cache.ts";
 import { explainStack, type Loaded, mapFrames, quoteCall } from "./code-frame.ts";
@@ -126,7 +127,7 @@ class Modules implements ModuleCalls {
   }
 
   mapFrames(frames: string): string {
-    return mapFrames(this.#loaded, `${frames}`);
+    return mapScriptFrames(this.#scope, mapFrames(this.#loaded, `${frames}`));
   }
 
   rewrite(code: string): string {

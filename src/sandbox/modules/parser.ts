@@ -51,6 +51,8 @@ interface Reading {
   typed?: boolean;
   /** A function that holds nothing to rewrite gets an empty body, many times faster than acorn would read it. */
   skims?: boolean;
+  /** No statement of the top level is passed over. */
+  keepsTop?: boolean;
 }
 
 let Parser: ReturnType<typeof defineParser> | undefined;
@@ -87,7 +89,8 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
     override parseStatement(context: string | null, ...rest: unknown[]): Node {
       const statement = super.parseStatement(context, ...rest);
       const scope = this.currentVarScope();
-      const isInBody = !context && scope === this.scopeStack.at(-1) && !this.inAsync;
+      const isKept = this.#reading.keepsTop && scope === this.scopeStack[0];
+      const isInBody = !context && !isKept && scope === this.scopeStack.at(-1) && !this.inAsync;
       // A body's first statement after its directives stays, because code may be added before it.
       const isFollowed = statement.type !== "ExpressionStatement" && this.type.keyword === "var";
       if (this.#reading.skims && isInBody && isFollowed && this.start >= (this.#skimmedTo.get(scope) ?? 0)) {
@@ -111,6 +114,11 @@ export function parseModule(source: string, { typed, isSnippet, live }: Dialect,
 export function skimScript(source: string): Program {
   const options = { sourceType: "commonjs", allowSuperOutsideMethod: true, checkPrivateFields: false } as const;
   return parse(source, { options, skims: true });
+}
+
+/** A script's top level, with little of what is in its functions. */
+export function outlineScript(source: string): Program {
+  return parse(source, { options: {}, skims: true, keepsTop: true });
 }
 
 /** For a look at code whose module system is not yet known. */

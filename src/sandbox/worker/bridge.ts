@@ -8,19 +8,21 @@ import { codecService } from "./codec.ts";
 import { setting } from "./ivm.ts";
 import { type Caller, processService, write } from "./processes/service.ts";
 import type { Bridge } from "./realm.ts";
+import { vmService } from "./vm.ts";
 import { wasmService } from "./wasm.ts";
 
 /** The worker's side of the isolate's boundary. Every argument here is the guest's, and may be anything. */
 
 const MAX_ERROR_LENGTH = 16_384;
 
-const SERVICES: { [Name in keyof Services]: (caller: Caller) => Services[Name] } = {
+const SERVICES: { [Name in keyof Services]: (caller: Caller, row: Row) => Services[Name] } = {
   run: runService,
   process: processService,
   fs: ({ guest }) => guest.files.calls,
   module: ({ guest }) => moduleService(guest),
   codec: ({ guest }) => codecService(guest),
   wasm: ({ guest }) => wasmService(guest),
+  vm: ({ guest }, row) => vmService(guest, row),
 };
 
 export function bridgeFor(caller: Caller, row: Row): Bridge {
@@ -36,7 +38,7 @@ export function bridgeFor(caller: Caller, row: Row): Bridge {
       if (run.ending || !record.guest) return undefined;
       let calls = opened.get(service);
       if (!calls && typeof service === "string" && Object.hasOwn(SERVICES, service)) {
-        calls = SERVICES[service as keyof Services](caller) as unknown as Record<string, unknown>;
+        calls = SERVICES[service as keyof Services](caller, row) as unknown as Record<string, unknown>;
         opened.set(service, calls);
       }
       const handler = typeof call === "string" && !(call in Object.prototype) ? calls?.[call] : undefined;
