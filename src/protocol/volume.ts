@@ -30,6 +30,6 @@ export interface VolumeEntry {
   bytes?: Uint8Array;
 }
 
-export const MAX_ENTRIES_ASKED = 1024;
+export const MAX_ENTRIES_ASKED = 256;
 /** Whoever runs the worker, a guest is this user in a volume: the owner of every file, and not root. */
 export const VOLUME_USER = 1000;

@@ -22,8 +22,8 @@ const ENTRY_BYTES = 512;
 
 interface Folder {
   questions: number;
-  /** The run has read one of its files, and so is likely to read others. */
-  isRead: boolean;
+  /** How many of its files the run has opened. */
+  opened: number;
   /** Its entries' paths, in order, and the place of each. */
   listed?: { paths: string[]; places: Map<string, number> };
 }
@@ -36,6 +36,8 @@ export class VolumeSource implements FileSource {
   readonly #folders = new Map<string, Folder>();
   readonly #entries = new Map<string, VolumeEntry & { hasAll: boolean }>();
   #cachedBytes = 0;
+  /** How many files the run has opened in the folder of its last. It is likely to do as much in the next. */
+  #lastOpened = 0;
 
   constructor(askHost: (question: VolumeQuestion) => unknown) {
     this.#askHost = askHost;
@@ -57,9 +59,9 @@ export class VolumeSource implements FileSource {
   }
 
   open(path: string): SourceFile {
-    this.#folder(parentOf(path)).isRead = true;
     const known = this.#entries.get(path);
-    const { stats, bytes } = (known?.hasAll ? known : this.#fetch(path)) ?? fail("ENOENT");
+    const { stats, bytes } = (known?.hasAll ? known : this.#fetch(path, true)) ?? fail("ENOENT");
+    this.#lastOpened = ++this.#folder(parentOf(path)).opened;
     if (stats.mode >> 12 !== FILE) fail("ENXIO");
     const read = (position: number, length: number): Uint8Array =>
       bytes?.subarray(position, position + length) ??
@@ -80,14 +82,14 @@ export class VolumeSource implements FileSource {
     };
   }
 
-  #fetch(path: string): VolumeEntry | undefined {
+  #fetch(path: string, isOpening = false): VolumeEntry | undefined {
     const folder = this.#folder(parentOf(path));
     const doublings = ++folder.questions - SINGLE_QUESTIONS;
     if (doublings === 1 && !folder.listed) quietly(() => this.list(parentOf(path)));
     const place = folder.listed?.places.get(path);
     if (folder.listed && place === undefined && path !== ".") return undefined;
-    const withBytes = doublings <= 0 || folder.isRead;
-    const count = doublings <= 0 ? 1 : Math.min(2 ** (doublings + 1), MAX_ENTRIES_ASKED);
+    const withBytes = isOpening || doublings <= 0 || folder.opened > 0;
+    const count = Math.min(Math.max(doublings <= 0 ? 1 : 2 ** (doublings + 1), this.#lastOpened), MAX_ENTRIES_ASKED);
     const ahead = place === undefined ? [] : (folder.listed?.paths.slice(place + 1, place + count) ?? []);
     const paths = [path, ...ahead.filter((each) => !this.#entries.get(each)?.hasAll)];
     const entries = this.#ask({ kind: "volume", want: "entries", paths, withBytes });
@@ -104,7 +106,7 @@ export class VolumeSource implements FileSource {
   }
 
   #folder(path: string): Folder {
-    if (!this.#folders.has(path)) this.#folders.set(path, { questions: 0, isRead: false });
+    if (!this.#folders.has(path)) this.#folders.set(path, { questions: 0, opened: 0 });
     return this.#folders.get(path) as Folder;
   }
 

@@ -1,11 +1,8 @@
 import type { MessagePort } from "node:worker_threads";
 import { encodeFrame } from "../../protocol/frames.ts";
 import type { Question } from "../../protocol/job.ts";
-import { clock } from "../process/board.ts";
+import { clock, type Row } from "../process/board.ts";
 import type { FromWorker, ToRun } from "../process/pool.ts";
-
-const POLL_MS = 1;
-const NEVER_WOKEN = new Int32Array(new SharedArrayBuffer(4));
 
 /** One run's line to the host. */
 export class Line {
@@ -14,15 +11,17 @@ export class Line {
   /** Delivers the messages that have come for the worker, without the event loop. */
   readonly poll: () => void;
   readonly #port: MessagePort;
+  readonly #row: Row;
   readonly #waiting = new Map<number, (answer: unknown) => void>();
   #serial = 0;
   #parked = false;
   #wake: (() => void) | undefined;
 
-  constructor(id: number, port: MessagePort, poll: () => void) {
+  constructor(id: number, port: MessagePort, row: Row, poll: () => void) {
     this.id = id;
     this.poll = poll;
     this.#port = port;
+    this.#row = row;
   }
 
   /** The answer is undefined if the run is cancelled first. */
@@ -41,6 +40,14 @@ export class Line {
     this.#waiting.set(serial, take);
   }
 
+  /** As `ask`, inside a guest's synchronous call, which it holds up as a slow disk would: at most until the deadline. */
+  askAndWait(question: Question): unknown {
+    const answers: unknown[] = [];
+    this.request(question, (answer) => answers.push(answer));
+    while (answers.length === 0 && clock() <= this.#row.deadline) this.block(this.#row.deadline - clock());
+    return answers[0];
+  }
+
   /** Keeps the thread until the host says something, or `ms` have passed. */
   block(ms: number): void {
     const end = clock() + ms;
@@ -48,8 +55,11 @@ export class Line {
     this.#wake = () => {
       isWoken = true;
     };
-    for (this.poll(); !isWoken && clock() < end; this.poll()) {
-      Atomics.wait(NEVER_WOKEN, 0, 0, Math.min(POLL_MS, end - clock()));
+    for (;;) {
+      const heard = this.#row.rings;
+      this.poll();
+      if (isWoken || clock() >= end) return;
+      this.#row.awaitRing(heard, end - clock());
     }
   }
 

@@ -8,7 +8,6 @@ import { VolumeSource } from "../fs/volume-source.ts";
 import { claimRow, Row } from "../process/board.ts";
 import { OutputWriter } from "../process/output-buffer.ts";
 import type { Assignment, FromWorker, Hello, ToWorker } from "../process/pool.ts";
-import { askAndWait } from "./blocking.ts";
 import { benchFor, forgetCopies, gateFor } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import { setting } from "./ivm.ts";
@@ -47,7 +46,7 @@ function poll(): void {
 
 function sourceFor({ workspace }: Job, line: Line): FileSource {
   if (!workspace.inMemory) return new FolderSource(setting.root as string);
-  return new VolumeSource((question) => askAndWait(question, line, port, row));
+  return new VolumeSource((question) => line.askAndWait(question));
 }
 
 async function perform(job: Job, line: Line): Promise<Reply> {
@@ -71,7 +70,7 @@ async function perform(job: Job, line: Line): Promise<Reply> {
 }
 
 export default async function work({ id, job }: Assignment): Promise<Uint8Array> {
-  const line = new Line(id, port, poll);
+  const line = new Line(id, port, row, poll);
   lines.set(id, line);
   try {
     return encodeFrame({ type: "reply", id, reply: await sendAhead(await perform(job, line), line) });
