@@ -6,12 +6,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { folder } from "../support/folders.ts";
 import { BIN, safeworld } from "../support/runtime.ts";
 
-async function connect(files) {
-  const place = { root: folder(files), state: folder() };
+async function connect(files, { place = { root: folder(files), state: folder() }, flags = [] } = {}) {
   const client = new Client({ name: "test", version: "1" });
   const noise = [];
   client.onerror = (error) => noise.push(error);
-  const args = [BIN, "mcp", "--root", place.root, "--state", place.state];
+  const args = [BIN, "mcp", "--root", place.root, "--state", place.state, ...flags];
   await client.connect(new StdioClientTransport({ command: process.execPath, args }));
   onTestFinished(() => client.close());
   const call = async (name, input = {}, options = undefined) => {
@@ -75,4 +74,26 @@ test("the home folder and those above it are served only if --root names them", 
   expect(refused).toMatchObject(Array(3).fill({ status: 2, stderr: expect.stringMatching(/home folder.*--root/) }));
   const served = await Promise.all([start(home, "--root", home), start(path.join(home, "project"))]);
   expect(served).toMatchObject([{ status: 0 }, { status: 0 }]);
+});
+
+test("with --resume a new connection goes on from its own actor's plan, or from the one that is named", async () => {
+  const first = await connect({}, { flags: ["--resume"] });
+  const { place } = first;
+  await first.call("write", { path: "a.txt", content: "one" });
+  await first.client.close();
+  await safeworld(
+    place,
+    "run",
+    path.join(folder({ "other.cjs": "require('fs').writeFileSync('other', '')" }), "other.cjs"),
+  );
+
+  const second = await connect({}, { place, flags: ["--resume"] });
+  expect((await second.call("bash", { command: "echo ' two' >> a.txt; ls" })).text).toBe("a.txt");
+  const id = await second.planId();
+  const third = await connect({}, { place, flags: ["--resume", id, "--as", "other"] });
+  expect((await third.call("bash", { command: "cat a.txt" })).text).toBe("one two");
+  expect((await safeworld(place, "plans", "--json")).stdout.match(/"pending"/g)).toHaveLength(2);
+
+  await safeworld(place, "commit", id);
+  expect((await safeworld(place, "mcp --resume", id)).stderr).toContain("already committed");
 });

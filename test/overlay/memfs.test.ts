@@ -31,3 +31,14 @@ test("memfs keeps the buffer of a body that shrinks", () => {
   body.truncate(1);
   expect(body.buf.length).toBe(100_000);
 });
+
+test("a memfs volume renames what a link leads to, counts one block for any file, and dates a change of mode", () => {
+  const volume = Volume.fromJSON({ "/file": "x".repeat(100_000) });
+  volume.symlinkSync("file", "/link");
+  volume.renameSync("/link", "/moved");
+  expect(volume.readdirSync("/")).toEqual(["link", "moved"]);
+  volume.utimesSync("/moved", 1, 1);
+  volume.chmodSync("/moved", 0o600);
+  expect(volume.statSync("/moved").blocks).toBe(1);
+  expect(volume.statSync("/moved").mtimeMs).toBeGreaterThan(1000);
+});
