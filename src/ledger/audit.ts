@@ -87,6 +87,12 @@ process.on("exit", () => {
   for (const trail of unflushed) trail.flushOrWarn();
 });
 
+/** Equal queries that one run makes in a row share a record, with a count. */
+function isSameQuery(a: AuditEntry, b: AuditEntry): boolean {
+  const isSame = a.run === b.run && a.actor === b.actor && a.action === b.action && a.resource === b.resource;
+  return a.kind === "query" && b.kind === "query" && isSame && a.rule === b.rule;
+}
+
 export class AuditTrail {
   readonly #database: Database;
   #waiting: Waiting[] = [];
@@ -98,6 +104,11 @@ export class AuditTrail {
 
   /** Runs, queries and refusals that left no plan are written in batches. Everything else is written at once. */
   record(entry: AuditEntry, gate: Gate): void {
+    const last = this.#waiting.at(-1);
+    if (last && isSameQuery(last.entry, entry)) {
+      last.entry = { ...entry, count: (last.entry.count ?? 1) + 1 };
+      return;
+    }
     const risk = entry.action === undefined ? undefined : gate.action(entry.action)?.risk;
     this.#waiting.push({ entry, at: Date.now(), authority: gate.actor(entry.actor).authority, risk });
     const canWait = entry.plan === undefined && BATCHED.has(entry.kind);

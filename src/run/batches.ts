@@ -1,24 +1,37 @@
 import type { CallAnswer, NumberedAnswer } from "../protocol/job.ts";
 import { MB } from "../protocol/limits.ts";
 
+/** Calls that one run may have under way. The rest wait their turn. */
+const AT_ONCE = 64;
 /** One message holds about this much, so that none holds the host up. */
 const BATCH_BYTES = 2 * MB;
 
-/** Gathers the answers to an attempt's calls, so that those which are ready together travel together. */
+/** Makes an attempt's calls, a few at a time. Answers that are ready together travel together. */
 export class Batches {
   readonly #ready: NumberedAnswer[] = [];
+  readonly #waiting: (() => void)[] = [];
   #open = 0;
   #send: ((answers: NumberedAnswer[]) => void) | undefined;
   #soon: NodeJS.Immediate | undefined;
 
-  /** `answer` never rejects. */
-  add(number: number, answer: Promise<CallAnswer>): void {
-    this.#open++;
-    void answer.then((settled) => {
-      this.#open--;
-      this.#ready.push([number, settled]);
-      this.#offer();
-    });
+  /** `call` never rejects. */
+  add(number: number, call: () => Promise<CallAnswer>): void {
+    const start = (): void => {
+      this.#open++;
+      void call().then((answer) => {
+        this.#open--;
+        this.#ready.push([number, answer]);
+        this.#waiting.shift()?.();
+        this.#offer();
+      });
+    };
+    if (this.#open < AT_ONCE) start();
+    else this.#waiting.push(start);
+  }
+
+  /** Forgets the calls that have not begun. */
+  drop(): void {
+    this.#waiting.length = 0;
   }
 
   /** Resolves with the next answers. Only the latest question waits for any: the one before it gets none. */

@@ -56,6 +56,7 @@ export class Questions implements Link {
   readonly #outcomes = new Map<string, Promise<CallOutcome>[]>();
   /** The current attempt's calls, in order. One that has no answer yet is undefined. */
   #calls: (CallOutcome | undefined)[] = [];
+  #batches: Batches | undefined;
   #ended: AbortController | undefined;
   #over: AbortSignal | undefined;
 
@@ -86,6 +87,7 @@ export class Questions implements Link {
   }
 
   end(): void {
+    this.#batches?.drop();
     this.#ended?.abort(new Error("the run has ended"));
     this.intake.drop();
   }
@@ -109,6 +111,8 @@ export class Questions implements Link {
     const calls: (CallOutcome | undefined)[] = [];
     const replayed = new Map<string, number>();
     const batches = new Batches();
+    this.#batches?.drop();
+    this.#batches = batches;
     const pages = new CatchUpPages(this.#execution.workbench);
     const intake = new Intake(this.#environment.ledger, this.#limits);
     this.intake.drop();
@@ -129,11 +133,12 @@ export class Questions implements Link {
       }
       for (const [name, input] of question.calls) {
         const index = calls.push(undefined) - 1;
-        const answer = this.#outcome(name, input, replayed).then((outcome): CallAnswer => {
-          calls[index] = outcome;
-          return outcome.answer;
-        });
-        batches.add(index, answer);
+        const call = (): Promise<CallAnswer> =>
+          this.#outcome(name, input, replayed).then((outcome): CallAnswer => {
+            calls[index] = outcome;
+            return outcome.answer;
+          });
+        batches.add(index, call);
       }
       return batches.next();
     };

@@ -2,10 +2,10 @@ import type { CallAnswer, NumberedAnswer } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
 import type { Line } from "./line.ts";
 
-/** Calls that one run may have with the host at once. The rest wait here. */
-const AT_ONCE = 64;
+/** Calls that one run may have with the host, which makes only some of them at once. The rest wait here. */
+const WINDOW = 1024;
 /** One message holds about this much, so that none holds the host up. */
-const BATCH_BYTES = 2 * MB;
+const BATCH = { calls: 128, bytes: 2 * MB };
 
 /**
  * A run's calls to host functions, from when the guest makes them until it has their answers. Calls that are made
@@ -35,15 +35,15 @@ export class Queries {
     this.#held.push([name, input]);
     this.sent += input.length;
     // The host can start on these while the guest's task goes on.
-    if (this.#open === 0 || this.#held.length >= AT_ONCE) this.flush();
+    if (this.#open === 0 || this.#held.length >= BATCH.calls) this.flush();
   }
 
   /** Sends what there is room for. It must be called whenever the guest stops running. */
   flush(): void {
     while (!this.#line.cancelled) {
-      const room = Math.min(AT_ONCE - this.#open, this.#held.length);
+      const room = Math.min(WINDOW - this.#open, BATCH.calls, this.#held.length);
       let count = 0;
-      for (let bytes = 0; count < room && bytes < BATCH_BYTES; count++) bytes += this.#held[count]?.[1].length ?? 0;
+      for (let bytes = 0; count < room && bytes < BATCH.bytes; count++) bytes += this.#held[count]?.[1].length ?? 0;
       if (count === 0 && (this.#open === 0 || this.#asked > 0)) return;
       this.#open += count;
       this.#asked++;
