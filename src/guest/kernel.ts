@@ -41,7 +41,7 @@ const UNSETTLED_AWAIT = 13;
 const units = new Map<string, { exports: unknown }>();
 const { parse, stringify } = JSON;
 /** Those that came together are taken in one task. */
-const answers: [id: number, answer: unknown][][] = [];
+const answers: [ids: number[], answers: unknown[]][] = [];
 let bridge: CallOut;
 let unsettled = false;
 
@@ -121,7 +121,8 @@ function turn(): number {
   if (!hooks.hasTicks?.()) {
     if (hooks.rejections?.()) return TURN.again;
     if (answers.length > 0) {
-      for (const [id, answer] of answers.shift() ?? []) hooks.answer?.(id, answer);
+      const [ids, given] = answers.shift() as (typeof answers)[0];
+      for (let at = 0; at < ids.length; at++) hooks.answer?.(ids[at] as number, given[at]);
       return TURN.again;
     }
   }

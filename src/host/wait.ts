@@ -1,3 +1,5 @@
+const RESOLVED = Promise.resolve();
+
 /** Rejects when the time is up or the caller gives up, even if `work` ignores the signal that it is given. */
 export async function withinWait<T>(
   waitMs: number,
@@ -17,21 +19,29 @@ export function boundedBy<T>(
   work: PromiseLike<T>,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
-    const ending =
-      <Value>(settle: (value: Value) => void) =>
-      (value: Value): void => {
-        clearTimeout(timer);
-        outer?.removeEventListener("abort", relay);
-        settle(value);
-      };
-    const giveUp = ending((reason: unknown) => {
+    let isOver = false;
+    let timer: NodeJS.Timeout | undefined;
+    const end = (): void => {
+      isOver = true;
+      if (!timer) return;
+      clearTimeout(timer);
+      outer?.removeEventListener("abort", relay);
+    };
+    const giveUp = (reason: unknown): void => {
+      end();
       reject(reason);
       controller.abort(reason);
-    });
+    };
     const relay = (): void => giveUp(outer?.reason);
-    const timer = setTimeout(() => giveUp(new DOMException(`waited ${waitMs} ms`, "TimeoutError")), waitMs);
-    outer?.addEventListener("abort", relay);
-    work.then(ending(resolve), ending(reject));
-    if (outer?.aborted) relay();
+    const promise = Promise.resolve(work);
+    promise.then(resolve, reject);
+    promise.then(end, end);
+    // Work that is done already needs no timer.
+    void RESOLVED.then(() => {
+      if (isOver) return;
+      timer = setTimeout(() => giveUp(new DOMException(`waited ${waitMs} ms`, "TimeoutError")), waitMs);
+      outer?.addEventListener("abort", relay);
+      if (outer?.aborted) relay();
+    });
   });
 }

@@ -31,6 +31,18 @@ export interface Marked extends Marks {
 
 type Container = Record<string, unknown>;
 
+function isObject(part: unknown): part is object {
+  return (typeof part === "object" && part !== null) || typeof part === "function";
+}
+
+/** Most inputs and answers are a few plain fields, and need no walk. */
+function isFlat(value: unknown, fillingOf?: (part: object) => Filling | undefined): boolean {
+  if (!isObject(value)) return true;
+  return (
+    !fillingOf?.(value) && Object.getPrototypeOf(value) === Object.prototype && !Object.values(value).some(isObject)
+  );
+}
+
 function bytesIn(value: object): Buffer | undefined {
   if (value instanceof ArrayBuffer) return Buffer.from(value);
   const isBytes = value instanceof Uint8Array || value instanceof DataView;
@@ -42,7 +54,6 @@ export function mark(value: unknown, fillingOf?: (part: object) => Filling | und
   const marks: Marks = {};
   const place: Place = [];
   const parents: object[] = [];
-  const isObject = (part: unknown): part is object => Object(part) === part;
   const visit = (part: object): unknown => {
     const filling = fillingOf?.(part);
     if (filling) {
@@ -79,6 +90,7 @@ export function mark(value: unknown, fillingOf?: (part: object) => Filling | und
 
 /** Undefined where `JSON.stringify` gives that. */
 export function encodeData(value: unknown, fillingOf?: (part: object) => Filling | undefined): string | undefined {
+  if (isFlat(value, fillingOf)) return JSON.stringify(value);
   const { data, bytes, holes } = mark(value, fillingOf);
   return bytes || holes ? `${JSON.stringify(data)}\n${JSON.stringify({ bytes, holes })}` : JSON.stringify(data);
 }

@@ -91,8 +91,11 @@ export interface CatchUpPage extends CatchUp {
 /** The answer to one call. `value` is encoded data, and `planned` an effect's key. `code` becomes the `code` of the error that the guest sees. */
 export type CallAnswer = { ok: true; value?: string; planned?: string } | { ok: false; code: string; message: string };
 
-/** With the call's place among all that its attempt has made, from 0. */
-export type NumberedAnswer = [number: number, answer: CallAnswer];
+/** A query's value may stand for its answer: on its way a string is copied three times, and at less cost than an object. */
+export type BriefAnswer = CallAnswer | string;
+
+/** Two lists of one length. A call's number is its place among all that its attempt has made, from 0. */
+export type Answers = [numbers: number[], answers: BriefAnswer[]];
 
 /** How a run ended. Its output has gone ahead, and a failed one carries no changes. */
 export interface Reply extends Results {

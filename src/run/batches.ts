@@ -1,4 +1,4 @@
-import type { CallAnswer, NumberedAnswer } from "../protocol/job.ts";
+import type { Answers, BriefAnswer, CallAnswer } from "../protocol/job.ts";
 import { MB } from "../protocol/limits.ts";
 
 /** Calls that one run may have under way. The rest wait their turn. */
@@ -8,10 +8,11 @@ const BATCH_BYTES = 2 * MB;
 
 /** Makes an attempt's calls, a few at a time. Answers that are ready together travel together. */
 export class Batches {
-  readonly #ready: NumberedAnswer[] = [];
+  readonly #numbers: number[] = [];
+  readonly #ready: BriefAnswer[] = [];
   readonly #waiting: (() => void)[] = [];
   #open = 0;
-  #send: ((answers: NumberedAnswer[]) => void) | undefined;
+  #send: ((answers: Answers) => void) | undefined;
   #soon: NodeJS.Immediate | undefined;
 
   /** `call` never rejects. */
@@ -20,7 +21,8 @@ export class Batches {
       this.#open++;
       void call().then((answer) => {
         this.#open--;
-        this.#ready.push([number, answer]);
+        this.#numbers.push(number);
+        this.#ready.push((answer.ok && !answer.planned && answer.value) || answer);
         this.#waiting.shift()?.();
         this.#offer();
       });
@@ -35,8 +37,8 @@ export class Batches {
   }
 
   /** Resolves with the next answers. Only the latest question waits for any: the one before it gets none. */
-  next(): Promise<NumberedAnswer[]> {
-    this.#send?.([]);
+  next(): Promise<Answers> {
+    this.#send?.([[], []]);
     return new Promise((resolve) => {
       this.#send = resolve;
       if (this.#ready.length > 0) this.#offer();
@@ -53,11 +55,12 @@ export class Batches {
     clearImmediate(this.#soon);
     this.#soon = undefined;
     let bytes = 0;
-    const isFull = ([, answer]: NumberedAnswer): boolean => {
-      bytes += answer.ok ? (answer.value?.length ?? 0) : answer.message.length;
+    const isFull = (answer: BriefAnswer): boolean => {
+      bytes += (typeof answer === "string" ? answer : JSON.stringify(answer)).length;
       return bytes > BATCH_BYTES;
     };
-    this.#send?.(this.#ready.splice(0, this.#ready.findIndex(isFull) + 1 || this.#ready.length));
+    const count = this.#ready.findIndex(isFull) + 1 || this.#ready.length;
+    this.#send?.([this.#numbers.splice(0, count), this.#ready.splice(0, count)]);
     this.#send = undefined;
   }
 }

@@ -22,6 +22,16 @@ const ISSUES_SHOWN = 10;
 /** Otherwise zod builds an issue for each fault in each item of a list, which takes seconds on a long one. */
 const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
+const CONTROLLER = Symbol("controller");
+type Controlled = { [CONTROLLER]: AbortController };
+/** Making a signal costs more than all the rest of a call, and most queries never look at theirs. So would a new getter. */
+const LAZY_SIGNAL = {
+  enumerable: true,
+  get(this: Controlled): AbortSignal {
+    return this[CONTROLLER].signal;
+  },
+};
+
 export function failed(code: string, message: string): CallOutcome {
   return { answer: { ok: false, code, message } };
 }
@@ -84,19 +94,19 @@ export async function callFunction(
     if (verdict !== "allow") throw new Refused({ rule, action, resource, reason });
     call.signal.throwIfAborted();
     const controller = new AbortController();
-    const context: MeteredContext = {
+    const context: Omit<MeteredContext, "signal"> & Controlled = {
       actor,
       context: call.context,
-      // Making a signal costs more than all the rest of a call, and most queries never look at theirs.
-      get signal() {
-        return controller.signal;
-      },
+      [CONTROLLER]: controller,
       authorize: async (action, resource) =>
         recorded(action, resource, await consent.authorize(action, resource, controller.signal)),
       [ALLOWANCE]: allowance,
       [HTTP_BLOCK]: gate.spec.http,
     };
-    let result = hostFunction.query(parsed.data, context);
+    let result = hostFunction.query(
+      parsed.data,
+      Object.defineProperty(context as MeteredContext & Controlled, "signal", LAZY_SIGNAL),
+    );
     if (isThenable(result)) result = await boundedBy(limits.waitMs, call.signal, controller, result);
     const checked = output && (await output.safeParseAsync(result, FIRST_FAULT));
     if (checked?.error) {

@@ -157,7 +157,7 @@ hooks.hasTicks = () => ticks.length > 0;
 hooks.answer = (id, answer) => {
   const settle = calls.get(id);
   forget(id);
-  settle?.(answer as CallAnswer);
+  settle?.(typeof answer === "string" ? { ok: true, value: answer } : (answer as CallAnswer));
 };
 
 hooks.turn = () => {

@@ -1,6 +1,6 @@
 import type isolatedVm from "isolated-vm";
 import type { Failure } from "../../protocol/errors.ts";
-import type { CallAnswer, Job } from "../../protocol/job.ts";
+import type { Answers, BriefAnswer, CallAnswer, Job } from "../../protocol/job.ts";
 import { type Limits, outOfMemory } from "../../protocol/limits.ts";
 import type { Files } from "../fs/index.ts";
 import { codeFrame } from "../modules/index.ts";
@@ -21,7 +21,7 @@ export class GuestProcess implements RunScope {
   readonly events: unknown[][] = [];
   readonly #fresh: FreshContext;
   readonly #releases: (() => void)[] = [];
-  #answers: [id: number, answer: CallAnswer][] = [];
+  #answers: Answers = [[], []];
 
   constructor(run: Run, job: Job, realm: Realm) {
     this.run = run;
@@ -66,17 +66,18 @@ export class GuestProcess implements RunScope {
 
   /** Ends one of the guest's waits, in a task of its own. */
   answer(id: number, answer: CallAnswer): void {
-    this.events.push(["answer", [[id, answer]]]);
+    this.events.push(["answer", [[id], [answer]]]);
   }
 
   /** Entering the isolate costs more than a call does, so host functions' answers that came together go in together. */
-  answerCall(id: number, answer: CallAnswer): void {
-    if (!answer.ok && answer.code === "REFUSED_BY_GATE") this.run.countRefusal();
+  answerCall(id: number, answer: BriefAnswer): void {
+    if (typeof answer !== "string" && !answer.ok && answer.code === "REFUSED_BY_GATE") this.run.countRefusal();
     if (this.events.at(-1)?.[1] !== this.#answers) {
-      this.#answers = [];
+      this.#answers = [[], []];
       this.events.push(["answer", this.#answers]);
     }
-    this.#answers.push([id, answer]);
+    this.#answers[0].push(id);
+    this.#answers[1].push(answer);
   }
 
   /** Words an uncaught error. */

@@ -1,4 +1,4 @@
-import type { CallAnswer, NumberedAnswer } from "../../protocol/job.ts";
+import type { Answers, BriefAnswer } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
 import type { Line } from "./line.ts";
 
@@ -17,7 +17,7 @@ export class Queries {
   sent = 0;
   readonly #line: Line;
   readonly #held: [name: string, input: string][] = [];
-  readonly #takers = new Map<number, (answer: CallAnswer) => void>();
+  readonly #takers = new Map<number, (answer: BriefAnswer) => void>();
   #open = 0;
   /** Messages that the host has yet to reply to. It needs one to send any answer. */
   #asked = 0;
@@ -30,7 +30,7 @@ export class Queries {
     return this.#open > 0;
   }
 
-  add(name: string, input: string, deliver: (answer: CallAnswer) => void): void {
+  add(name: string, input: string, deliver: (answer: BriefAnswer) => void): void {
     this.#takers.set(this.made++, deliver);
     this.#held.push([name, input]);
     this.sent += input.length;
@@ -49,16 +49,16 @@ export class Queries {
       this.#asked++;
       this.#line.request({ kind: "calls", calls: this.#held.splice(0, count) }, (answers) => {
         this.#asked--;
-        if (answers) this.#take(answers as NumberedAnswer[]);
+        if (answers) this.#take(answers as Answers);
       });
     }
   }
 
-  #take(answers: NumberedAnswer[]): void {
+  #take([numbers, answers]: Answers): void {
     this.#open -= answers.length;
     this.flush();
-    for (const [number, answer] of answers) {
-      this.#takers.get(number)?.(answer);
+    for (const [at, number] of numbers.entries()) {
+      this.#takers.get(number)?.(answers[at] as BriefAnswer);
       this.#takers.delete(number);
     }
   }
