@@ -10,8 +10,9 @@ import { PARTS } from "./rows/parts.ts";
 import { RACES } from "./rows/races.ts";
 import { type Figure, failed, type Row } from "./rows/row.ts";
 import { SIZES } from "./rows/sizes.ts";
+import { TENANTS } from "./rows/tenants.ts";
 
-const ROWS: Record<string, Row> = { ...RACES, ...PARTS, ...SIZES, ...LARGE };
+const ROWS: Record<string, Row> = { ...RACES, ...PARTS, ...TENANTS, ...SIZES, ...LARGE };
 
 const USAGE = `Usage: npm run bench -- [ROW...] [options]
   ROW           any of ${Object.keys(ROWS).join(", ")}

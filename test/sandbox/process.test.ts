@@ -5,12 +5,10 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../support/folders.ts";
-import { hasAddon, sandboxProcesses } from "../support/processes.ts";
+import { bubblewrapWorks, hasAddon, sandboxProcesses } from "../support/processes.ts";
 import { setUp } from "../support/runtime.ts";
 
 const LIBRARY = path.resolve("dist/index.js");
-const bubblewrapWorks =
-  spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]).status === 0;
 
 function host(root, bubblewrap, body) {
   const options = JSON.stringify({ root, state: folder(), bubblewrap });
@@ -111,6 +109,13 @@ test("a bubblewrap that does not work is left out, unless it is required", async
   const strict = await setUp({}, { bubblewrap: "required" });
   const { error } = await strict.runtime.run({ code: "1" });
   expect(error).toMatchObject({ code: "SANDBOX_UNAVAILABLE", message: expect.stringContaining("no namespaces") });
+});
+
+test("a bubblewrap that does not work is reported once, with the remedy", async () => {
+  withPath({ bwrap: "#!/bin/sh\necho 'no namespaces here' >&2; exit 1" });
+  const body = `await runtime.run({ code: "1" }); await (await createRuntime({ files: {}, threads: 1 })).run({ code: "1" })`;
+  const { stderr } = await promisify(execFile)(process.execPath, host(folder(), "auto", body));
+  expect(stderr.match(/without bubblewrap.*no namespaces here.*In Docker/g)).toHaveLength(1);
 });
 
 test("a runtime that requires bubblewrap does not start without it", async () => {

@@ -7,6 +7,7 @@ const PARTS = {
   soak: async () => (await import("./soak.ts")).soak(),
   storm: async () => (await import("./storm.ts")).storm(),
   agents: async () => (await import("./agents.ts")).retryingAgents(),
+  tenants: async () => (await import("./tenants.ts")).tenants(),
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

@@ -1,4 +1,8 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+
+export const bubblewrapWorks =
+  spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]).status === 0;
 
 function read(file) {
   try {
@@ -18,6 +22,29 @@ export function sandboxProcesses(root) {
       return command[1] === "--no-node-snapshot" && command.includes(`--allow-fs-read=${root}`);
     })
     .map(Number);
+}
+
+/** The ids of the sandbox processes that this process has started, whatever they serve. Linux only. */
+export function ownSandboxes(parent = process.pid) {
+  const children = read(`/proc/${parent}/task/${parent}/children`).split(" ").filter(Boolean).map(Number);
+  return children.flatMap((pid) =>
+    read(`/proc/${pid}/cmdline`).split("\0")[1] === "--no-node-snapshot" ? [pid] : ownSandboxes(pid),
+  );
+}
+
+/** Samples the memory of all those together. Returns a way to stop, which gives the most that was seen. */
+export function watchSandboxesMb() {
+  let peak = 0;
+  const timer = setInterval(() => {
+    peak = Math.max(
+      peak,
+      ownSandboxes().reduce((sum, pid) => sum + residentMb(pid), 0),
+    );
+  }, 5);
+  return () => {
+    clearInterval(timer);
+    return Math.round(peak);
+  };
 }
 
 /** `VmRSS` is what the process holds now, `VmHWM` the most that it has. 0 once it has ended. */

@@ -1,11 +1,14 @@
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import type { Row } from "../process/board.ts";
 import { Realm } from "./realm.ts";
+import { isCached } from "./units.ts";
 
 /** What one worker keeps: the isolate that it used last, and others. Most of their size is earlier runs' garbage. */
 const LATEST_MB = 128;
 const OTHERS_MB = 32;
 const IDLE_ISOLATES = 12;
+/** What most scripts load. A spare has them ready, once that costs little. */
+const USUAL_UNITS = ["loader/main", "loader/es-modules", "kernel/async", "kernel/promises", "node/fs", "fs/common"];
 
 interface Idle {
   realm: Realm;
@@ -71,10 +74,10 @@ export class Realms {
     }
   }
 
-  /** With more actors than there is room for, a newcomer's isolate is likely to be gone before it comes back. */
+  /** A newcomer may never come back, and the next one waits for the spare. */
   #ready(realm: Realm): void {
     if (realm.runs <= 2) realm.shareCode();
-    if (realm.runs > 1 || this.#idle.size <= IDLE_ISOLATES) realm.prepare();
+    if (realm.runs > 1) realm.prepare();
   }
 
   #makeSpare(memoryMb: number): void {
@@ -82,6 +85,7 @@ export class Realms {
     this.#spare?.dispose();
     this.#spare = new Realm(memoryMb);
     this.#spare.prepare();
+    for (const name of USUAL_UNITS) if (isCached(name)) this.#spare.unit(name);
   }
 
   #remove(actor: string): Realm | undefined {

@@ -27,6 +27,10 @@ function unitNamed(name: string): Unit {
   return unit;
 }
 
+export function isCached(name: string): boolean {
+  return units.get(name)?.cachedData !== undefined;
+}
+
 export function compileUnit(isolate: isolatedVm.Isolate, name: string): isolatedVm.Script {
   const unit = unitNamed(name);
   unit.compiled++;
