@@ -14,6 +14,17 @@ function gate(actors: number, lead: number): Row {
   };
 }
 
+function programs(title: string, measurement: string, lead: number): Row {
+  return {
+    title,
+    targets: [faster("node", lead)],
+    async *measure(wanted) {
+      for (const name of ["safeworld", "node"].filter(wanted))
+        yield figure(name, "ms", inChild("processes.ts", measurement, [name]));
+    },
+  };
+}
+
 export const PARTS: Record<string, Row> = {
   startup: {
     title: "`safeworld run`, whole process",
@@ -50,6 +61,8 @@ export const PARTS: Record<string, Row> = {
         yield figure(name, "ms", inChild("shell.ts", "timePipeline", [name]));
     },
   },
+  child: programs("Starting a child `node`", "timeChild", 10),
+  "node-test": programs("`node --test` on 50 files", "timeTests", 2),
   schedule: {
     title: "1,000 agents on one-second timers",
     targets: [

@@ -37,6 +37,8 @@ export const hooks: {
 
 /** Node's status for a top-level await that never settles. */
 const UNSETTLED_AWAIT = 13;
+/** And for an error in a listener for uncaught errors. */
+const HANDLER_FAILED = 7;
 
 const units = new Map<string, { exports: unknown }>();
 const { parse, stringify } = JSON;
@@ -83,33 +85,37 @@ export function load(name: string): unknown {
   return module.exports;
 }
 
-/** Ends the run with an error, unless a listener on `process` takes it. */
+/** Ends the process with an error, unless a listener on `process` takes it. */
 export function crash(error: unknown, origin: "uncaughtException" | "unhandledRejection" = "uncaughtException"): void {
-  let fatal = error;
+  let [fatal, status] = [error, HANDLER_FAILED];
   try {
     if (hooks.uncaught?.(error, origin)) return;
-    hooks.exit?.(1);
+    status = 1;
+    status = hooks.exit?.(status) ?? status;
   } catch (fromListener) {
     fatal = fromListener;
   }
-  load("kernel/crash").report(fatal);
+  load("kernel/crash").report(fatal, status);
 }
 
 function settle(value: unknown): void {
-  unsettled = false;
   const json = stringify(value);
   if (json !== undefined) host("run", "value", json);
 }
 
 function whenReady(value: unknown, next: (value: unknown) => void): void {
-  if (typeof (value as PromiseLike<unknown> | undefined)?.then !== "function") next(value);
-  else natives.Promise.resolve(value).then(next).catch(crash);
+  unsettled = typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
+  const settled = (take: typeof next) => (outcome: unknown) => {
+    unsettled = false;
+    take(outcome);
+  };
+  if (unsettled) natives.Promise.resolve(value).then(settled(next), settled(crash)).catch(crash);
+  else next(value);
 }
 
 function start(shipped: string | undefined, input: string | undefined): void {
   const exported =
     shipped === undefined ? load("loader/main").runMain() : load<{ default: unknown }>(`programs/${shipped}`).default;
-  unsettled = true;
   whenReady(exported, (main) => {
     if (typeof main !== "function") settle(main);
     else whenReady(main(input === undefined ? undefined : parse(input)), settle);

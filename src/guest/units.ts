@@ -31,6 +31,7 @@ export * as "kernel/loop" from "./kernel/loop.ts";
 export * as "kernel/microtask" from "./kernel/microtask.ts";
 export * as "kernel/promises" from "./kernel/promises.ts";
 export * as "kernel/waits" from "./kernel/waits.ts";
+export * as "loader/addons" from "./loader/addons.ts";
 export * as "loader/commonjs" from "./loader/commonjs.ts";
 export * as "loader/es-modules" from "./loader/es-modules.ts";
 export * as "loader/main" from "./loader/main.ts";

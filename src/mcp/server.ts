@@ -14,7 +14,11 @@ function createServer(tools: Tool[]): McpServer {
   const server = new McpServer({ name, version }, { instructions: INSTRUCTIONS });
   for (const { name, description, input, readOnly, call } of tools) {
     // Nothing is destroyed before a commit, and no tool commits.
-    const annotations = { readOnlyHint: readOnly, destructiveHint: false, openWorldHint: name === "run_code" };
+    const annotations = {
+      readOnlyHint: readOnly,
+      destructiveHint: false,
+      openWorldHint: name === "run_code" || name === "bash",
+    };
     server.registerTool(name, { description, inputSchema: input, annotations }, async (given, context) => {
       const { ok, text, image } = await call(given, context.mcpReq.signal);
       const images = image ? [{ type: "image", data: image.base64, mimeType: image.mediaType } as const] : [];

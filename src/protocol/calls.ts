@@ -48,7 +48,7 @@ export interface RunCalls {
   /** Ends the process at once. It does not return. */
   exit(code: number): void;
   /** Ends the process with an uncaught error. It does not return. */
-  fail(message: string, stack: string): void;
+  fail(message: string, stack: string, status: number): void;
 }
 
 /** How an error crosses into the isolate: a thrown one would carry the worker's stack. */

@@ -56,4 +56,7 @@ export function tooManyRefusals({ refusals }: Limits): Failure {
   return { code: "TOO_MANY_REFUSALS", message };
 }
 
-export const WITHHELD = { rule: "toolset", reason: "The agent's file forbids this tool, in its scripts too." } as const;
+export const WITHHELD = {
+  rule: "toolset",
+  reason: "The agent's file or the workflow's step does not grant this, and so neither do its scripts.",
+} as const;

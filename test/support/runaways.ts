@@ -6,6 +6,12 @@ const MEMORY = ["MEMORY_LIMIT", "TIMEOUT"];
 const QUOTA = ["QUOTA_EXCEEDED"];
 const THROWN = ["GUEST_ERROR"];
 
+/** Code that starts itself again, as text. */
+const again = (body) =>
+  JSON.stringify(`process.env.C??=c;const cp=require('child_process'),a=['-e',process.env.C];${body}`);
+const FORK_BOMB = again("cp.spawn('node',a);cp.spawn('node',a)");
+const CHAIN = again("cp.execFileSync('node',a)");
+
 /** Scripts that never end well, each with the error codes that may stop it under `RUNAWAY_LIMITS`. */
 export const RUNAWAYS = [
   ["a loop", "for(;;);", TIME],
@@ -52,6 +58,42 @@ export const RUNAWAYS = [
     "contexts within contexts",
     "(function f(){require('vm').runInNewContext('f()',{f},{timeout:1e4})})()",
     [...MEMORY, ...THROWN],
+  ],
+  ["a fork bomb", `const c=${FORK_BOMB};eval(c)`, [...QUOTA, ...MEMORY]],
+  ["a flood of children", "for(;;)require('child_process').spawn('true',{stdio:'ignore'})", [...QUOTA, ...TIME]],
+  ["a chain of waiting children", `const c=${CHAIN};eval(c)`, [...MEMORY, ...THROWN]],
+  [
+    "a shell's fork bomb",
+    "require('child_process').execSync('f(){ node -e 0 & f & f; }; f')",
+    [...QUOTA, ...MEMORY, ...THROWN],
+  ],
+  ["a busy child", "require('child_process').spawn('node',['-e','for(;;);'])", TIME],
+  [
+    "a busy child of a waiting parent",
+    "for(;;)try{require('child_process').execSync('node -e \"for(;;);\"')}catch{}",
+    TIME,
+  ],
+  ["a child with an interval", "require('child_process').execFileSync('node',['-e','setInterval(()=>{},1)'])", TIME],
+  ["a child that waits for input", "require('child_process').spawn('cat')", TIME],
+  [
+    "a child that ignores its timeout",
+    "require('child_process').execFile('node',['-e','process.on(`SIGTERM`,()=>{});for(;;);'],{timeout:99})",
+    TIME,
+  ],
+  [
+    "a child that grows",
+    "require('child_process').spawnSync('node',['-e','a=[];for(;;)a.push({n:a.length})'])",
+    MEMORY,
+  ],
+  [
+    "a pipe that nobody reads",
+    "require('child_process').spawn('node',['-e','for(;;)console.log(`x`.repeat(1e5))'])",
+    MEMORY,
+  ],
+  [
+    "a child's flood of output",
+    "require('child_process').spawn('yes',['x'.repeat(1e5)],{stdio:'inherit'})",
+    [...QUOTA, ...TIME],
   ],
   ["a huge error message", "throw new Error('x'.repeat(4e8))", MEMORY],
   ["a stack that is never prepared", "Error.prepareStackTrace=()=>{for(;;);};null.x", TIME],

@@ -28,7 +28,9 @@ test("bash keeps a call's changes whatever its exit status", async () => {
   const { call, text } = await setUpTools({ f: "old\n" });
   const failed = await call("bash", { command: "sed -i s/old/new/ f && grep old f" });
   expect(failed).toMatchObject({ ok: false, text: "(no output)\n[Exit status 1]" });
-  expect(await text("bash", { command: "echo more >> f && npm test" })).toMatch(/npm is not supported.*status 127/s);
+  expect(await text("bash", { command: "echo more >> f && npm install" })).toMatch(
+    /npm install is not supported.*status 127/s,
+  );
   expect(await text("bash", { command: "cat f" })).toBe("new\nmore");
 });
 

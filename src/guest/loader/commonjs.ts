@@ -3,6 +3,7 @@ import type { CommonJsScope, Compiled, CompiledCommonJs, Importer } from "../../
 import { hooks, host, load } from "../kernel.ts";
 import { errors } from "../node/shared/checks.ts";
 import { keepNames } from "../node/shared/show.ts";
+import { loading } from "./addons.ts";
 import { builtin, isBuiltinId } from "./builtins.ts";
 import { asValue, folderOf, parseJson, valid } from "./shared.ts";
 
@@ -117,7 +118,7 @@ function loadOnce(path: string, parent: Module | null | undefined, fill: (module
   const module = moduleAt(path, parent);
   Module._cache[path] = module;
   try {
-    fill(module);
+    loading(path, () => fill(module));
     module.loaded = true;
   } finally {
     if (!module.loaded) delete Module._cache[path];

@@ -1,3 +1,4 @@
+import { loading } from "./addons.ts";
 import type { ModuleRecord, SourceRecord } from "./records.ts";
 
 const COMMONJS_NAME = /^(?:require|module|exports|__filename|__dirname) is not defined$/;
@@ -25,7 +26,7 @@ function start(record: SourceRecord): Promise<void> | undefined {
     record.state = "done";
     record.pending = undefined;
   };
-  return record.start?.()?.then(finish) ?? finish();
+  return loading(record.compiled.path, () => record.start?.())?.then(finish) ?? finish();
 }
 
 function fail(record: SourceRecord, error: unknown): never {

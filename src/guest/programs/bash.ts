@@ -7,7 +7,7 @@ import { run, runSource, runToExit, runTrap } from "./bash/execute.ts";
 import { invoke } from "./bash/invoke.ts";
 import { runProgram } from "./bash/programs.ts";
 import type { Parent, Session } from "./bash/shell.ts";
-import { Task } from "./bash/task.ts";
+import { shareThread, Task } from "./bash/task.ts";
 import { DEFAULT_PATH } from "./path.ts";
 import { type Bytes, Files, fromText, type Stream, toText, Unsupported } from "./system.ts";
 
@@ -26,7 +26,7 @@ const ENVIRONMENT = {
 
 /** A refusal ends the process, so no redirection can hide it. A run that fails so keeps no change that led up to it. */
 function abort(thrown: unknown): void {
-  if (thrown instanceof Unsupported) host("run", "fail", toText(thrown.message).toWellFormed(), "");
+  if (thrown instanceof Unsupported) host("run", "fail", toText(thrown.message).toWellFormed(), "", 1);
   else crash(thrown);
 }
 
@@ -84,6 +84,7 @@ export default async function runShell({ command, asTerminal }: Input): Promise<
 
 /** Runs the command or script at `path` as a child process. */
 export async function execute(path: string): Promise<void> {
+  shareThread();
   const { argv, env } = host("run", "setting");
   const descriptors = new Map<number, Stream>();
   for (let fd = 0; fd < MAX_INHERITED; fd++) if (host("process", "kindOf", fd)) descriptors.set(fd, streamAt(fd));

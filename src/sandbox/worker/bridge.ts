@@ -1,6 +1,7 @@
 import { isQueryUrl } from "../../gate/http.ts";
 import type { RunCalls, Services, ThrownAcross } from "../../protocol/calls.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
+import type { Failure } from "../../protocol/errors.ts";
 import { MB, timedOut } from "../../protocol/limits.ts";
 import { moduleService } from "../modules/index.ts";
 import { clock, type Row } from "../process/board.ts";
@@ -66,6 +67,12 @@ function text(value: unknown): string {
   return value;
 }
 
+/** An uncaught error, as Node prints it. A stack usually begins with the message. */
+function printed({ message, stack = "", frame }: Failure): string {
+  const body = stack.includes(message.slice(message.indexOf(": ") + 1).trim()) ? stack : `${message}\n${stack}`;
+  return `${frame ? `${frame}\n\n` : ""}${body.trimEnd()}\n`;
+}
+
 function runService(caller: Caller): RunCalls {
   const { guest, record, tree } = caller;
   const { run } = guest;
@@ -99,16 +106,12 @@ function runService(caller: Caller): RunCalls {
       // A process's status is its low byte.
       tree.end(record, Number(code) & 255);
     },
-    fail(message, stack) {
+    fail(message, stack, status) {
       const error = guest.failure(text(message).slice(0, MAX_ERROR_LENGTH), text(stack).slice(0, 2 * MAX_ERROR_LENGTH));
-      if (!record.parent) run.stop({ error });
-      const heading = error.stack?.includes(error.message.slice(error.message.indexOf(": ")))
-        ? ""
-        : `${error.message}\n`;
-      record.descriptors
-        .get(2)
-        ?.write(`${error.frame ? `${error.frame}\n\n` : ""}${`${heading}${error.stack}`.trimEnd()}\n`);
-      tree.end(record, 1);
+      const exitCode = Number(status) & 255;
+      if (!record.parent && exitCode !== 0) run.stop({ error, exitCode });
+      record.descriptors.get(2)?.write(printed(error));
+      tree.end(record, exitCode);
     },
   };
 }

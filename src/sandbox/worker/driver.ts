@@ -2,7 +2,7 @@ import { ownerOf } from "../../protocol/job.ts";
 import { clock, type Row } from "../process/board.ts";
 import type { Line } from "./line.ts";
 import type { GuestProcess } from "./process.ts";
-import { DEADLOCK, Scheduler, SLICE_MS } from "./processes/scheduler.ts";
+import { Scheduler, SLICE_MS } from "./processes/scheduler.ts";
 import { ProcessTree } from "./processes/tree.ts";
 import type { Run } from "./run.ts";
 import { awaitTurn } from "./turnstile.ts";
@@ -36,6 +36,7 @@ export class Driver {
         this.#leftMs -= clock() - from;
         if (run.ending || tree.main.state === "ended") return;
         if (idleMs === 0 && clock() < sliceEnd) continue;
+        if (idleMs === Number.POSITIVE_INFINITY && !run.queries.isWaiting) return scheduler.giveUp();
         await run.meter.paused(async () => {
           if (idleMs > 0) await this.#wait(idleMs);
           await awaitTurn(ownerOf(run.job));
@@ -51,7 +52,6 @@ export class Driver {
   async #wait(idleMs: number): Promise<void> {
     const { queries, job } = this.#run;
     const onQuery = queries.isWaiting;
-    if (!onQuery && idleMs === Number.POSITIVE_INFINITY) return this.#run.end({ error: DEADLOCK });
     const ms = Math.min(idleMs, onQuery ? this.#waitLeftMs : this.#leftMs);
     const from = clock();
     await this.#line.sleep(Math.ceil(ms));

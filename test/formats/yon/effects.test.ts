@@ -101,6 +101,17 @@ test("no step leaves the workspace, reads a secret or deletes the root", async (
   await expect(run(["a fs.delete"])).rejects.toThrow(/'path' of fs.delete is missing/);
 });
 
+test("a script in a shell step cannot make a request that the workflow has no step for", async () => {
+  const { url, host, requests } = await serve((_request, response) => response.end());
+  const files = { "get.js": "fetch(process.argv[2])" };
+  const { run } = await setUpWorkflows(files, {
+    policy: policy("ALLOW std:sys.shell", "ALLOW std:fs.read", `ALLOW std:http.get domain=${host}`),
+  });
+  const { error } = await run([`a sys.shell args=[command="node get.js ${url}"]`]);
+  expect(error).toMatchObject({ code: "E003", message: expect.stringContaining("does not grant this") });
+  expect(requests).toEqual([]);
+});
+
 test("a link does not lend one operation the paths that are granted to another", async () => {
   const rules = policy("ALLOW std:fs.mkdir", "ALLOW std:fs.write path=out/**");
   const { run, root } = await setUpWorkflows({ "src/": "", "out/": "" }, { policy: rules });

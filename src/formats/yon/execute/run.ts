@@ -70,7 +70,9 @@ export class WorkflowRun {
     input: unknown,
     grant: Grant = { approved: [], signal: this.budget.signal },
   ): Promise<Outcome> {
-    const outcome = await this.task.execute({ program: { kind: "shipped", name }, input, ...grant });
+    // A step that reaches outside is checked before the workflow starts, so a script in `sys.shell` may not.
+    const withholds = (): boolean => name === "bash";
+    const outcome = await this.task.execute({ program: { kind: "shipped", name }, input, withholds, ...grant });
     const { error, refusals, stderr } = outcome;
     if (!error) return outcome;
     if (refusals[0]) throw denial(refusals[0]);

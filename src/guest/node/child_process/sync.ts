@@ -41,7 +41,7 @@ function collect(
   ends: ParentEnd[],
   maxBuffer: number,
 ): [ExitStatus, Uint8Array[][], isOver: boolean] {
-  const chunks = ends.map((): Uint8Array[] => []);
+  const chunks = Array.from(ends, (): Uint8Array[] => []);
   const open = new Map(ends.flatMap((end, index) => (end && index > 0 ? [[end.fd, chunks[index]]] : [])));
   let status: ExitStatus | undefined;
   let bytes = 0;

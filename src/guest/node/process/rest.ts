@@ -121,6 +121,13 @@ export function complete(process: NodeJS.Process): void {
     memoryUsage,
     constrainedMemory: limitBytes,
     availableMemory: (): number => limitBytes() - memoryUsage().rss,
+    report: {
+      /** Packages choose their build by the C library that it names. */
+      getReport: () => ({
+        header: { nodejsVersion: process.version, platform: "linux", arch: FACTS.arch, glibcVersionRuntime: "2.36" },
+        sharedObjects: [],
+      }),
+    },
     cpuUsage,
     threadCpuUsage: cpuUsage,
     ref: referrer("ref"),

@@ -4,9 +4,14 @@ import { Killed } from "../system.ts";
 /** How many commands run between two chances for a timer to ring. */
 const TURN_COMMANDS = 500;
 
-/** Timers and child processes, which both need the event loop to turn. */
+/** Timers and other processes, which both need the event loop to turn. */
 let timers = 0;
 let commands = 0;
+
+/** Makes a busy shell give the other processes their turns. */
+export function shareThread(): void {
+  timers++;
+}
 
 /** Runs `action` after a delay, unless the function that it returns is called first. */
 export function setTimer(delayMs: number, action: () => void): () => void {

@@ -12,13 +12,22 @@ export function absolutePath(path: string): string {
   return load<typeof import("node:path")>("node/path").resolve(path);
 }
 
+function resolveMain(path: string): string {
+  try {
+    return host("module", "resolve", path, path, "require");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
+    throw Object.assign(new Error(`Cannot find module '${path}'`), { code: "MODULE_NOT_FOUND" });
+  }
+}
+
 export function compileFile(path: string): Compiled {
-  return valid(host("module", "file", host("module", "resolve", path, path, "require"), "require"));
+  return valid(host("module", "file", resolveMain(path), "require"));
 }
 
 /** With `isHooked`, a module that was loaded first may have a compiler of its own for the file. */
 export function runFile(path: string, isHooked: boolean): unknown {
-  const file = host("module", "resolve", path, path, "require");
+  const file = resolveMain(path);
   const compiled = host("module", "file", file, "require");
   if (compiled.format === "module") return load("loader/es-modules").runEntry(compiled);
   return load("loader/commonjs").runEntry(file, isHooked ? undefined : compiled);

@@ -68,6 +68,10 @@ export class ProcessRecord {
     if (endpoint && --endpoint.holders === 0) endpoint.close?.();
   }
 
+  get watchCount(): number {
+    return this.#watches.size;
+  }
+
   watch(id: number, condition: Condition): void {
     this.#watches.set(`${condition}`, { id, condition });
   }

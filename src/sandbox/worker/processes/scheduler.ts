@@ -1,5 +1,5 @@
 import { TURN } from "../../../protocol/calls.ts";
-import { ABORTED, type Failure } from "../../../protocol/errors.ts";
+import { ABORTED } from "../../../protocol/errors.ts";
 import { outOfMemory, timedOut } from "../../../protocol/limits.ts";
 import type { Condition } from "../../../protocol/process-calls.ts";
 import { clock, type Row } from "../../process/board.ts";
@@ -8,6 +8,7 @@ import type { Line } from "../line.ts";
 import type { GuestProcess } from "../process.ts";
 import { describeRejection } from "../rejections.ts";
 import type { Run } from "../run.ts";
+import { deferredBy } from "./deferral.ts";
 import type { ProcessRecord } from "./record.ts";
 import type { ProcessTree } from "./tree.ts";
 
@@ -23,17 +24,6 @@ const RESERVE = { share: 0.1, maxMs: 250 };
  * holds a run to its deadline, so that a long event loop does not fill the process with them.
  */
 const TIMED_ENTRIES = 100_000;
-/** V8 gives each isolate 984 KB of stack from wherever it is entered, whether or not the thread has that much left. */
-const STACK_SLOTS = (1200 * 1024) / 8;
-
-export const DEADLOCK: Failure = {
-  code: "TIMEOUT",
-  message: "The run would never end: each of its processes waits for input, or for another that does.",
-};
-const TOO_DEEP: Failure = {
-  code: "QUOTA_EXCEEDED",
-  message: "Too many processes wait for each other in synchronous calls. Use spawn or exec in place of the Sync forms.",
-};
 
 /**
  * Gives the thread to a run's processes in turn. Guest code executes only inside `#enter`, synchronously and under the
@@ -72,14 +62,23 @@ export class Scheduler {
     }
   }
 
-  #step(deferred?: ReadonlySet<ProcessRecord>): number {
+  /** Ends a run in which nothing can happen any more. */
+  giveUp(): void {
+    const isBusy = this.#tree.live.values().some(({ state }) => state === "stuck");
+    const message = isBusy
+      ? `A busy child process kept the run from ending within its limit of ${this.#run.job.limits.timeoutMs} ms.`
+      : "The run would never end: each of its processes waits for input, or for another that does.";
+    this.#run.end({ error: { code: "TIMEOUT", message } });
+  }
+
+  #step(isDeferred?: (record: ProcessRecord) => boolean): number {
     const now = clock();
     const { live } = this.#tree;
     const count = live.size;
     let nextAt = this.#tree.enforceTimeouts(now);
     let [started, unstarted]: (ProcessRecord | undefined)[] = [];
     for (const record of live) {
-      const readyAt = deferred?.has(record) ? NEVER : record.readyAt();
+      const readyAt = isDeferred?.(record) ? NEVER : record.readyAt();
       if (readyAt > now) nextAt = Math.min(nextAt, readyAt);
       else if (record.guest) started ??= record;
       else unstarted ??= record;
@@ -132,7 +131,8 @@ export class Scheduler {
   #enter(record: ProcessRecord, guest: GuestProcess): number {
     if (this.#isOver()) return TURN.done;
     const isTimed = ++this.#entries <= TIMED_ENTRIES || record.timeout;
-    const timeout = isTimed ? Math.max(1, Math.ceil(Math.min(this.#deadline, record.cutAt) - clock())) : 0;
+    const { cutAt } = record;
+    const timeout = isTimed ? Math.max(1, Math.ceil(Math.min(this.#deadline, cutAt) - clock())) : 0;
     const args = guest.events.shift() ?? ["turn"];
     record.isEntered = true;
     try {
@@ -142,7 +142,7 @@ export class Scheduler {
       // The kernel catches what a guest throws. That leaves an end from outside, the limits and untracked rejections.
       if (!record.guest) return TURN.done;
       if (guest.isolate.isDisposed) this.#run.end({ error: outOfMemory(guest.job.limits) });
-      else if (clock() >= record.cutAt) this.#tree.freeze(record);
+      else if (clock() >= cutAt) this.#tree.freeze(record);
       else guest.events.unshift(["rejection", ...describeRejection(thrown)]);
       return this.#isOver() ? TURN.done : TURN.again;
     } finally {
@@ -156,31 +156,16 @@ export class Scheduler {
     const run = this.#run;
     const isDone = (): boolean => !record.guest || conditions.some((condition) => record.holds(condition));
     if (isDone()) return;
-    if (!hasStackLeft()) run.stop({ error: TOO_DEEP });
     run.queries.flush();
     this.#tree.measure(record);
-    const deferred = this.#mayBury(record, conditions);
+    let isDeferred: ReturnType<typeof deferredBy> | undefined = deferredBy(record, conditions, this.#tree.live);
     while (!isDone() && !this.#isOver()) {
-      const idleMs = this.#step(deferred);
+      const idleMs = this.#step(isDeferred);
       if (idleMs === 0) this.#line.poll();
       else if (idleMs < NEVER || run.queries.isWaiting) this.#line.block(Math.min(idleMs, this.#deadline - clock()));
-      else if (deferred.size > 0) deferred.clear();
-      else run.end({ error: DEADLOCK });
+      else if (isDeferred) isDeferred = undefined;
+      else this.giveUp();
     }
-  }
-
-  /**
-   * A process that blocks on top of `record` keeps it from going on. So those that may come to wait for input from it
-   * get no turn while anything else can happen. The earlier stages of a pipeline have the lower pids.
-   */
-  #mayBury(record: ProcessRecord, conditions: Condition[]): Set<ProcessRecord> {
-    const ancestors = new Set(record.lineage());
-    const awaited = conditions.find(([kind]) => kind === "exit")?.[1];
-    const isNeeded = (other: ProcessRecord): boolean =>
-      ancestors.has(other) || (awaited ? other.pid >= awaited : other.pid < record.pid);
-    return new Set(
-      this.#tree.live.values().filter((other) => !isNeeded(other) && other.descriptors.get(0)?.incoming?.hasWriter),
-    );
   }
 
   #isOver(): boolean {
@@ -188,18 +173,5 @@ export class Scheduler {
     if (this.#line.cancelled) run.end({ error: ABORTED });
     else if (clock() >= this.#deadline) run.end({ error: timedOut(run.job.limits) });
     return run.ending !== undefined;
-  }
-}
-
-let stackProbe: number[] | undefined;
-
-/** A call's arguments go on the stack, and V8 refuses them if they do not fit. */
-function hasStackLeft(): boolean {
-  stackProbe ??= Array.from({ length: STACK_SLOTS }, () => 0);
-  try {
-    Reflect.apply(Boolean, undefined, stackProbe);
-    return true;
-  } catch {
-    return false;
   }
 }

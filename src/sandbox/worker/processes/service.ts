@@ -20,6 +20,8 @@ export interface Caller {
 }
 
 const MAX_READ_BYTES = 2 ** 20;
+/** Far more than a process has descriptors to wait on. */
+const MAX_WAITS = 100_000;
 
 /** Every argument is the guest's, and may be anything. */
 export function processService(caller: Caller): ProcessCalls {
@@ -69,7 +71,11 @@ export function processService(caller: Caller): ProcessCalls {
       if (signalOf(signal) !== 0) for (const target of targets) tree.signal(target, signal);
       return targets.length > 0;
     },
-    handle: (signal, isHandled) => void record.handledSignals[isHandled ? "add" : "delete"](signalOf(signal)),
+    handle(signal, isHandled) {
+      record.handledSignals[isHandled ? "add" : "delete"](signalOf(signal));
+      // Its timeout may no longer be the end of it.
+      record.cutAt = Number.POSITIVE_INFINITY;
+    },
     takeSignal() {
       const [signal] = record.pendingSignals;
       record.pendingSignals.delete(signal as number);
@@ -78,6 +84,7 @@ export function processService(caller: Caller): ProcessCalls {
 
     watch(id, untrusted) {
       const checked = condition(untrusted);
+      if (guest.events.length + record.watchCount > MAX_WAITS) guest.exceed("memoryMb", "What one process waits for");
       if (record.holds(checked)) guest.answer(integer(id), { ok: true });
       else record.watch(integer(id), checked);
     },

@@ -53,6 +53,7 @@ export class ProcessTree {
 
   /** Gives a process its isolate. */
   start(record: ProcessRecord): GuestProcess {
+    if (this.#spares.length === 0) record.parent?.guest?.realm.shareCode();
     const realm = this.#spares.pop() ?? new Realm(record.job.limits.memoryMb);
     record.guest = new GuestProcess(this.#run, record.job, realm);
     return record.guest;

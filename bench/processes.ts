@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { medianMs, timed } from "./measure.ts";
+import { openRuntime, scratch } from "./product.ts";
+
+const CHILDREN = 20;
+const TEST_FILES = 50;
+
+/** Each makes a function that runs `node` in a folder, and gives its output. */
+const NODES = {
+  async safeworld(place) {
+    const runtime = await openRuntime(place);
+    return async (args) => {
+      const { tools } = await runtime.tools();
+      const command = ["node", ...args].join(" ");
+      return (await tools.find(({ name }) => name === "bash")?.call({ command }))?.text ?? "";
+    };
+  },
+  node: async (place) => async (args) => execFileSync(process.execPath, args, { cwd: place.root, encoding: "utf8" }),
+} satisfies Record<string, (place: ReturnType<typeof scratch>) => Promise<(args: string[]) => Promise<string>>>;
+
+async function timeNode(
+  name: keyof typeof NODES,
+  files: Record<string, string>,
+  args: string[],
+  expected: RegExp,
+): Promise<number> {
+  const place = scratch();
+  for (const [file, text] of Object.entries(files)) fs.writeFileSync(path.join(place.root, file), text);
+  const run = await NODES[name](place);
+  return medianMs(async () => {
+    const { result, ms } = await timed(() => run(args));
+    assert.match(result, expected);
+    return ms;
+  });
+}
+
+/** Milliseconds for each of twenty children that print a number, with a share of their parent's start. */
+export async function timeChild(name: keyof typeof NODES): Promise<number> {
+  const files = {
+    "child.js": "console.log(process.argv[2] * 2)",
+    "parent.js": `const { execFileSync } = require("node:child_process");
+      let sum = 0;
+      for (let n = 1; n <= ${CHILDREN}; n++) sum += Number(execFileSync(process.execPath, ["child.js", n]));
+      console.log("sum", sum);`,
+  };
+  return (await timeNode(name, files, ["parent.js"], new RegExp(`^sum ${CHILDREN * (CHILDREN + 1)}\\b`))) / CHILDREN;
+}
+
+/** Milliseconds for fifty files of four tests. Each file has a process of its own. */
+export function timeTests(name: keyof typeof NODES): Promise<number> {
+  const source = (file: number): string => `const { test } = require("node:test");
+    const assert = require("node:assert");
+    for (const n of [1, 2, 3, 4]) test("file ${file}, case " + n, () => assert.deepStrictEqual([n + ${file}], [${file} + n]));`;
+  const files = Object.fromEntries(Array.from({ length: TEST_FILES }, (_, file) => [`${file}.test.js`, source(file)]));
+  return timeNode(name, files, ["--test", "--test-reporter=tap"], new RegExp(`# pass ${4 * TEST_FILES}\\n# fail 0`));
+}
