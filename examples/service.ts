@@ -36,9 +36,9 @@ async function readForm(request: IncomingMessage): Promise<{ code: string; files
 
 /** The files as the plan would leave them. Nothing is committed, since the workspace ends with the request. */
 async function* writtenFiles(runtime: Runtime, plan: PlanSummary): AsyncGenerator<object> {
-  for (const { kind, path } of plan.operations) {
-    if (path === undefined || !["create", "overwrite", "move"].includes(kind)) continue;
-    // A move may be a folder's, or a link's.
+  for (const { path } of plan.operations) {
+    if (path === undefined) continue;
+    // The path may be a folder's, or one that the code deleted.
     const bytes = await runtime.readFile(path, { plan: plan.id }).catch(() => undefined);
     if (bytes) yield { type: "file", path, base64: Buffer.from(bytes).toString("base64") };
   }

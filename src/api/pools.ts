@@ -2,7 +2,7 @@ import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { findBubblewrap } from "../sandbox/host/launch.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
 import type { SandboxOptions } from "../sandbox/types.ts";
-import { requireUnbundled } from "./installation.ts";
+import { checkInstallation } from "./installation.ts";
 import type { Pool, PoolOptions, RuntimeOptions } from "./types.ts";
 
 const POOL_OPTIONS = ["threads", "maxQueue", "bubblewrap", "memoryMb", "idleMs"] satisfies (keyof SandboxOptions)[];
@@ -12,7 +12,7 @@ const pools = new WeakMap<Pool, SandboxPool>();
 const defaultPools = new Map<string, SandboxPool>();
 
 export async function createPool(options: PoolOptions = {}): Promise<Pool> {
-  requireUnbundled();
+  checkInstallation();
   (await import("./schemas.ts")).checkArguments("createPool", [options]);
   const inner = new SandboxPool(options);
   const close = (): Promise<void> => inner.close();

@@ -3,13 +3,13 @@ import { workspaceRoot } from "../host/paths.ts";
 import { misuse } from "../protocol/errors.ts";
 import { folderWorkspace } from "../workspace/folder.ts";
 import type { Workspace } from "../workspace/types.ts";
-import { requireUnbundled } from "./installation.ts";
+import { checkInstallation } from "./installation.ts";
 import { defaultLogger } from "./logger.ts";
 import { openSandbox } from "./sandboxes.ts";
 import type { Runtime, RuntimeOptions } from "./types.ts";
 
 export async function createRuntime<Inputs>(given: RuntimeOptions<Inputs>): Promise<Runtime> {
-  requireUnbundled();
+  checkInstallation();
   const options = given as RuntimeOptions;
   const workspace = await workspaceFor(options);
   const folders = foldersOf(options);

@@ -7,7 +7,7 @@ import { type Folders, failedReply } from "../protocol/job.ts";
 import { unavailable } from "../sandbox/failures.ts";
 import { SandboxPool, SHARED_IDLE_MS } from "../sandbox/pool.ts";
 import type { Sandbox } from "../sandbox/types.ts";
-import { requireUnbundled } from "./installation.ts";
+import { checkInstallation } from "./installation.ts";
 import { defaultLogger } from "./logger.ts";
 import { poolFor } from "./pools.ts";
 import type { RuntimeOptions, Worker, WorkerOptions } from "./types.ts";
@@ -64,7 +64,7 @@ function withFolders(sandbox: Sandbox, folders: Folders): Sandbox {
 
 /** Serves a queue from this machine, with the same supervised sandbox that a runtime embeds. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
-  requireUnbundled();
+  checkInstallation();
   (await import("./schemas.ts")).checkArguments("startWorker", [options]);
   const { queue, root, concurrency = DEFAULT_CONCURRENCY, logger = await defaultLogger() } = options;
   const { QueueWorker } = await withPeers(import("../queue/worker.ts"));

@@ -1,18 +1,12 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { misuse, SafeworldError } from "../protocol/errors.ts";
+import { misuse } from "../protocol/errors.ts";
 import { digestOf } from "../util/digest.ts";
 import { printableLine } from "../util/printable.ts";
 import type { Workspace } from "../workspace/types.ts";
 
-/** Every way of opening a workspace starts here. */
 export function workspaceRoot(root: string): string {
-  if (process.platform === "win32") {
-    const why = "a folder cannot be flushed there, so no commit would be safe";
-    const message = `safeworld does not run on Windows itself: ${why}. Run it in WSL 2, on a folder of the Linux filesystem.`;
-    throw new SafeworldError("SANDBOX_UNAVAILABLE", message);
-  }
   if (fs.statSync(root, { throwIfNoEntry: false })?.isDirectory()) return fs.realpathSync.native(root);
   misuse(`The workspace ${root} is not a folder.`);
 }

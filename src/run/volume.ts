@@ -1,4 +1,5 @@
 import type { Stats } from "node:fs";
+import { posix } from "node:path";
 import * as z from "zod";
 import { RootedDisk } from "../commit/disk.ts";
 import { errorCode, unless } from "../commit/faults.ts";
@@ -13,6 +14,7 @@ import {
   type VolumeAnswers,
 } from "../protocol/volume.ts";
 import { typeOf } from "../sandbox/fs/folder-source.ts";
+import { parentOf } from "../util/paths.ts";
 import type { Workspace } from "../workspace/types.ts";
 
 /** A file of up to this size comes with its entry, which saves a second question. */
@@ -35,6 +37,12 @@ export function answerFromVolume(workspace: Workspace, untrustedQuestion: unknow
   const question = Question.parse(untrustedQuestion);
   const disk = new RootedDisk(workspace);
   try {
+    const { want } = question;
+    const folders =
+      want === "entries"
+        ? question.paths.map(parentOf)
+        : [want === "listing" ? question.path : parentOf(question.path)];
+    if (!new Set(folders).values().every((folder) => isPlainFolder(workspace, folder))) return { errno: "ENOENT" };
     if (question.want === "entries") return { value: entriesAt(disk, question.paths, question.withBytes) };
     if (question.want === "bytes") return { value: bytesAt(disk, question.path, question.position, question.length) };
     return { value: entriesValue(disk.entries(question.path).map((one) => ({ name: one.name, type: typeOf(one) }))) };
@@ -44,11 +52,18 @@ export function answerFromVolume(workspace: Workspace, untrustedQuestion: unknow
   }
 }
 
+/** A commit may have put a link in a folder's place since the worker asked the gate about a path in it. */
+function isPlainFolder({ root, hostFiles }: Workspace, folder: string): boolean {
+  const named = posix.join(root, folder);
+  return hostFiles.exists(named) && hostFiles.realPath(named) === named;
+}
+
 function entriesAt(disk: RootedDisk, paths: string[], withBytes: boolean): VolumeAnswers["entries"] {
   const entries: VolumeAnswers["entries"] = [];
+  const { fs, at } = disk.workspace;
   let sent = 0;
   for (const path of paths) {
-    const stats = disk.stat(path);
+    const stats = fs.lstatSync(at(path), { throwIfNoEntry: false });
     if (!stats) {
       entries.push(null);
       continue;

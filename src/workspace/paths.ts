@@ -4,8 +4,9 @@ import { misuse } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
 import { clipped } from "../util/words.ts";
 
-/** Linux's limits, which a guest is held to in memory too. */
+/** A guest is held to these too. */
 const MAX_BYTES = { name: 255, path: 4000 };
+const MAX_NAMES = 256;
 
 /** A path from the host's caller, in normal form. It may be given as the guest sees it, under `/workspace`. */
 export function pathInside(method: string, given: string): string {
@@ -14,7 +15,9 @@ export function pathInside(method: string, given: string): string {
   const path = normalPath(isWithin(given, GUEST_ROOT) ? `.${given.slice(GUEST_ROOT.length)}` : given);
   if (leavesWorkspace(path)) refuse("is outside the workspace. Give a relative one, such as in/orders.csv");
   if (Buffer.byteLength(path) > MAX_BYTES.path) refuse(`is longer than ${MAX_BYTES.path} bytes`);
-  if (path.split("/").some((name) => Buffer.byteLength(name) > MAX_BYTES.name)) {
+  const names = path.split("/");
+  if (names.length > MAX_NAMES) refuse(`is more than ${MAX_NAMES} folders deep`);
+  if (names.some((name) => Buffer.byteLength(name) > MAX_BYTES.name)) {
     refuse(`has a name longer than ${MAX_BYTES.name} bytes`);
   }
   return path;

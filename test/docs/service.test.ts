@@ -28,13 +28,18 @@ test("the example service takes an upload and code, streams the output and retur
   const { home, url, post } = await startService();
   const code = `const fs = require("fs"); console.log("working"); fs.mkdirSync("out");
     fs.writeFileSync("out/reversed.bin", fs.readFileSync("in/logo.png").reverse());
-    fs.appendFileSync("log", "!"); fs.renameSync("old", "new")`;
+    fs.appendFileSync("log", "!"); fs.renameSync("old", "new"); fs.copyFileSync("new/kept", "copy")`;
   const uploads = { "in/logo.png": new Blob([Uint8Array.of(0, 128, 255)]), log: "done", "old/kept": "kept" };
   const messages = await Array.fromAsync(messagesOf(await post({ code, ...uploads })));
   expect(messages.at(0)).toEqual({ type: "output", stream: "stdout", text: "working\n", attempt: 1 });
   expect(messages.at(-1)).toMatchObject({ type: "result", ok: true });
   const files = messages.slice(1, -1).map(({ path, base64 }) => [path, atob(base64)]);
-  expect(Object.fromEntries(files)).toEqual({ "out/reversed.bin": "\xff\x80\0", log: "done!", "new/kept": "kept" });
+  expect(Object.fromEntries(files)).toEqual({
+    "out/reversed.bin": "\xff\x80\0",
+    log: "done!",
+    copy: "kept",
+    "new/kept": "kept",
+  });
 
   // This output comes while the run has yet to end.
   const endless = messagesOf(

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
@@ -81,12 +82,16 @@ describe.each([
   });
 });
 
-test("an upload keeps the mode of the file that it replaces, and spares that file's other names", async () => {
+test("an upload keeps the mode and the ACL of the file that it replaces, and spares that file's other names", async () => {
   const { runtime, root } = await setUp({ "run.sh": "old" });
   const other = path.join(folder(), "other");
   fs.chmodSync(path.join(root, "run.sh"), 0o750);
   fs.linkSync(path.join(root, "run.sh"), other);
+  execFileSync("setfacl", ["-m", "u:1234:rx,g::-", other]);
+  const acl = () => execFileSync("getfacl", ["-cn", "run.sh"], { cwd: root, encoding: "utf8" });
+  const before = acl();
   await runtime.writeFile("run.sh", "new");
   expect(snapshot(root)).toEqual({ "run.sh": "750 new" });
+  expect(acl()).toBe(before);
   expect(fs.readFileSync(other, "utf8")).toBe("old");
 });

@@ -113,6 +113,20 @@ test("what the sandbox asks is untrusted: the host answers for no folder, and fo
   expect(() => answerFromVolume({ inMemory: true }, { ...question, path: "../a" })).toThrow(z.ZodError);
 });
 
+test("a link that takes a folder's place in mid-run leads a guest to nothing behind it", async () => {
+  const volume = Volume.fromJSON({ "/d/notes": "plain", "/.ssh/notes": "secret" });
+  const query = async () => {
+    volume.rmSync("/d", { recursive: true });
+    volume.symlinkSync(".ssh", "/d");
+  };
+  const runtime = await inMemory(volume, {
+    policy: { actions: { swap: { risk: 1 } }, rules: ["swap", "fs.*"].map((action) => ({ action, verdict: "allow" })) },
+    functions: { swap: { action: "swap", input: z.unknown(), query } },
+  });
+  const body = `import { swap } from "safeworld:host"; fs.readdirSync("d"); await swap(1); fs.readFileSync("d/notes")`;
+  await expect(script(runtime, body)).rejects.toThrow("ENOENT");
+});
+
 test("a volume is used in place, and taken back with no trace of the commit", async () => {
   const volume = Volume.fromJSON({ "/in/a.txt": "one", "/old.txt": "old" });
   volume.symlinkSync("/in/a.txt", "/alias");
