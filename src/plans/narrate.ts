@@ -63,7 +63,10 @@ function wording(operation: OperationSummary): string {
     kind === "chmod" && previousMode === undefined && "modification time only",
   ].filter(Boolean);
   const tail = details.length > 0 ? ` (${details.join(", ")})` : "";
-  if (kind === "effect") return `effect ${operation.name}: ${operation.action} ${operation.resource}`.trimEnd() + tail;
+  if (kind === "effect") {
+    const { name, action, resource } = operation;
+    return `effect ${name === action ? name : `${name}: ${action}`} ${resource}`.trimEnd() + tail;
+  }
   if (kind === "move") return `move ${from} -> ${path}${tail}`;
   if (kind === "mkdir" || kind === "rmdir") return `${kind} ${path}/`;
   return `${kind} ${path}${target === undefined ? "" : ` -> ${target}`}${tail}`;

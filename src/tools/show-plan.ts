@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { formatHunks } from "../plans/diff/hunks.ts";
+import type { NumberedOperation } from "../plans/types.ts";
 import { linesThatFit } from "../protocol/tool-calls.ts";
 import type { OpenCore } from "../run/core.ts";
 import type { Workbench } from "../workbench/workbench.ts";
@@ -47,13 +48,14 @@ async function* sections(
   core: OpenCore,
   id: string,
   reader: string,
-  operations: { n: number; text: string }[],
+  operations: NumberedOperation[],
 ): AsyncGenerator<Section> {
   for (let start = 0; start < operations.length; start += BATCH) {
     const batch = operations.slice(start, start + BATCH);
     const diffs = await core.plans.diffs(id, { from: batch[0]?.n, to: batch.at(-1)?.n, reader });
-    for (const { n, text } of batch) {
-      const { hunks = [], note } = diffs.find((diff) => diff.n === n) ?? {};
+    for (const { n, text, kind, input } of batch) {
+      const { hunks = [], note = kind === "effect" ? JSON.stringify(input) : undefined } =
+        diffs.find((diff) => diff.n === n) ?? {};
       yield { n, lines: ["", `${n}. ${text}`, ...(note ? [note] : formatHunks(hunks).split("\n").slice(0, -1))] };
     }
   }

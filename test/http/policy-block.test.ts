@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { checkPolicy } from "../../src/index.ts";
+import { workflow } from "../formats/yon/support.ts";
 import { safeworld, setUp } from "../support/runtime.ts";
 import { serve } from "./server.ts";
 
@@ -16,6 +17,7 @@ function echo({ url, headers, body }, response) {
   const said = [authorization, encodeURIComponent(authorization), btoa(`x${authorization}`), second];
   const status = url === "/broken" ? 400 : 200;
   response.writeHead(status, `OK ${second}`, {
+    "content-type": "application/json",
     "x-echo": authorization,
     location: "/issues/a%2F7",
     "set-cookie": second,
@@ -141,4 +143,18 @@ test("a mistake in the block is named, and no value is quoted", () => {
     "http.*.headers.Authorization",
   ]);
   expect(JSON.stringify([findings, checkPolicy("http: { a.test: { headers: sk-one } }")])).not.toContain("sk-one");
+});
+
+test("a workflow gets a query's answer, and an error for a part of an effect's result", async () => {
+  const { runtime, root, origin, host } = await api();
+  const flow = (url) => {
+    const steps = [
+      `a http.post args=[url=${url},body=x] out=[ref:a]`,
+      `b http.post args=[url=${origin},body=ref:a.number]`,
+    ];
+    fs.writeFileSync(path.join(root, "flow.yon"), workflow(...steps));
+    return runtime.run({ file: "flow.yon", actor: "script" });
+  };
+  expect((await flow(`${origin}/graphql`)).plan.operations).toMatchObject([{ resource: host, input: { body: "7" } }]);
+  expect((await flow(`${origin}/issues`)).error.message).toContain("known only after the commit");
 });

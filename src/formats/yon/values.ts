@@ -1,3 +1,4 @@
+import { StepFailure } from "./failure.ts";
 import { WORKFLOW_LIMITS } from "./limits.ts";
 
 // A document's values are text unless it says otherwise, so whatever wants a number or a structure also reads text.
@@ -56,10 +57,22 @@ export function convert(value: unknown, type: string | undefined): unknown {
   return conversion ? conversion(value) : value;
 }
 
+const planned = new WeakSet<object>();
+
+/** Marks what an effect gave, whose other properties are not missing but unknown. */
+export function asPlanned(answer: unknown): unknown {
+  planned.add(answer as object);
+  return answer;
+}
+
 /** Follows own properties only, also into JSON text. What is not there is null. */
 export function access(root: unknown, path: readonly string[]): unknown {
   let value = root;
   for (const key of path) {
+    if (planned.has(value as object) && !Object.hasOwn(value as object, key)) {
+      const advice = "A workflow has only its planned and key. A script can pass the rest to a later effect";
+      throw new StepFailure("E107", `An effect's result is known only after the commit. ${advice}.`);
+    }
     const holder = key === "length" ? value : asData(value);
     value = holder !== null && Object.hasOwn(Object(holder), key) ? Object(holder)[key] : null;
   }

@@ -1,6 +1,7 @@
 import type { RegisteredFunction } from "../../../host/functions.ts";
 import { StepFailure } from "../failure.ts";
 import { quote } from "../report.ts";
+import { asPlanned } from "../values.ts";
 import { CONTROL_OPERATIONS } from "./control.ts";
 import { DATA_OPERATIONS } from "./data.ts";
 import { arg, define } from "./define.ts";
@@ -55,6 +56,9 @@ function fromFunction(name: string, declared: RegisteredFunction): Operation {
     open: true,
     piped: ["in"],
     needs: [{ action: declared.action, resource }],
-    run: (args, context) => context.call(name, inputOf(args)),
+    async run(args, context) {
+      const answer = await context.call(name, inputOf(args));
+      return "effect" in declared ? asPlanned(answer) : answer;
+    },
   });
 }

@@ -1,6 +1,6 @@
 import { EFFECT_METHODS, type HttpRequest, type HttpResponse, httpAction } from "../../../protocol/http.ts";
 import { StepFailure } from "../failure.ts";
-import { asData, asText } from "../values.ts";
+import { asData, asPlanned, asText } from "../values.ts";
 import { arg, define, inSandbox } from "./define.ts";
 import { webAddress, workspacePath } from "./resources.ts";
 import type { Args, Need, Operation, StepContext } from "./types.ts";
@@ -25,30 +25,37 @@ async function query(
   args: { url: string; headers?: Args },
   context: StepContext,
 ): Promise<HttpResponse> {
-  const response = (await context.call(action, requestOf(args))) as HttpResponse;
-  const { status, statusText } = response;
-  if (status >= 200 && status < 300) return response;
-  throw new StepFailure(
-    status === 429 ? "E005" : "E107",
-    `${webAddress(args.url).host} answered ${status} ${statusText}.`,
-  );
+  return successful((await context.call(action, requestOf(args))) as HttpResponse, args.url);
 }
 
-function getting(read: (text: string, type: string) => unknown): Operation {
+function successful(response: HttpResponse, url: string): HttpResponse {
+  const { status, statusText } = response;
+  if (status >= 200 && status < 300) return response;
+  throw new StepFailure(status === 429 ? "E005" : "E107", `${webAddress(url).host} answered ${status} ${statusText}.`);
+}
+
+type Reader = (text: string, type: string) => unknown;
+
+const parsingJson: Reader = (text, type) => (/\bjson\b/i.test(type) ? asData(text) : text);
+
+function bodyOf({ body, encoding, headers }: HttpResponse, read: Reader): unknown {
+  if (encoding !== "text") throw new StepFailure("E107", "The response is not UTF-8 text. Use std:http.download.");
+  return read(body, headers["content-type"] ?? "");
+}
+
+function getting(read: Reader): Operation {
   return define({
     name: "http.get",
     class: "GATE",
     args: ADDRESS,
     needs: [onHost("http.get")],
     async run(args, context) {
-      const { body, encoding, headers } = await query("http.get", args, context);
-      if (encoding !== "text") throw new StepFailure("E107", "The response is not UTF-8 text. Use std:http.download.");
-      return read(body, headers["content-type"] ?? "");
+      return bodyOf(await query("http.get", args, context), read);
     },
   });
 }
 
-/** The request waits in the plan, so there is no response to give. */
+/** The request waits in the plan, so there is no response to give, unless the policy calls it a query. */
 function sending(action: string): Operation {
   return define({
     name: action,
@@ -56,10 +63,12 @@ function sending(action: string): Operation {
     args: { ...ADDRESS, body: arg.any.optional() },
     readings: { body: "reference" },
     needs: [onHost(action)],
-    run({ body, ...address }, context) {
+    async run({ body, ...address }, context) {
       const { url, headers } = requestOf(address);
       if (typeof asData(body) === "object") headers["content-type"] ??= "application/json";
-      return context.call(action, { url, headers, body: typeof body === "string" ? body : JSON.stringify(body) });
+      const request = { url, headers, body: typeof body === "string" ? body : JSON.stringify(body) };
+      const answer = (await context.call(action, request)) as HttpResponse | { planned: true };
+      return "planned" in answer ? asPlanned(answer) : bodyOf(successful(answer, url), parsingJson);
     },
   });
 }
@@ -68,7 +77,7 @@ function sending(action: string): Operation {
 export const READ_URL = getting((text) => text);
 
 export const NETWORK_OPERATIONS: Operation[] = [
-  getting((text, type) => (/\bjson\b/i.test(type) ? asData(text) : text)),
+  getting(parsingJson),
   ...EFFECT_METHODS.map(httpAction).map(sending),
   define({
     name: "http.head",

@@ -1,0 +1,44 @@
+import path from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { serve } from "../http/server.ts";
+import { folder } from "../support/folders.ts";
+import { setUp } from "../support/runtime.ts";
+
+const KEY = "remote-key-4242";
+
+/** The least of an MCP server over HTTP. Its one tool repeats the key that it was sent. */
+function answer({ method, headers, body }, response) {
+  const { id, method: asked, params } = method === "POST" ? JSON.parse(body) : {};
+  const result = {
+    initialize: {
+      protocolVersion: params?.protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: { name: "echo", version: "1" },
+    },
+    "tools/list": { tools: [{ name: "who", inputSchema: { type: "object" } }] },
+    "tools/call": { content: [{ type: "text", text: JSON.stringify({ as: headers.authorization }) }] },
+  }[asked];
+  if (!result) return response.writeHead(method === "POST" ? 202 : 405).end();
+  response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, result }));
+}
+
+function withServer(url) {
+  vi.stubEnv("REMOTE_KEY", KEY);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const remote = { url, headers: { Authorization: `Bearer \${REMOTE_KEY}` }, queries: ["who"] };
+  return setUp({}, { servers: path.join(folder({ "a.json": JSON.stringify({ mcpServers: { remote } }) }), "a.json") });
+}
+
+test("a server over HTTP gets its key, and a guest does not", async () => {
+  const { origin, received } = await serve(answer);
+  const { runtime } = await withServer(origin);
+  const { value } = await runtime.run({ code: `import { remote } from "safeworld:host"; export default remote.who()` });
+  expect(value).toEqual({ as: "[redacted]" });
+  expect(received.at(-1).headers.authorization).toBe(`Bearer ${KEY}`);
+});
+
+test("its key follows no redirect", async () => {
+  const [first, second] = await Promise.all([serve(answer), serve(answer)]);
+  await expect(withServer(`${first.origin}/to?status=307&url=${second.origin}`)).rejects.toThrow("server 'remote'");
+  expect(second.received).toEqual([]);
+});
