@@ -27,7 +27,7 @@ export type { Finding } from "./protocol/findings.ts";
 export { DEFAULT_LIMITS, type Limits } from "./protocol/limits.ts";
 export type { Refusal } from "./protocol/refusals.ts";
 export type { RunUsage } from "./protocol/usage.ts";
-export type { Output, RunOptions, RunResult } from "./run/types.ts";
+export type { CellOptions, Interpreter, InterpreterOptions, Output, RunOptions, RunResult } from "./run/types.ts";
 export type { Diagnosis } from "./sandbox/types.ts";
 export type * from "./tools/types.ts";
 export type { Fact, Memory } from "./util/facts.ts";

@@ -45,6 +45,14 @@ export const PARTS: Record<string, Row> = {
   },
   "gate-10": gate(1, 3),
   "gate-1000": gate(100, 5),
+  interpreter: {
+    title: "An interpreter's call",
+    targets: [faster("Empty", 3)],
+    async *measure() {
+      const times = await inChild<Record<string, number>>("interpreter.ts", "timeCalls", []);
+      for (const [name, value] of Object.entries(times)) yield { name, value, unit: "ms" };
+    },
+  },
   grep: {
     title: "grep, 10,000 files",
     targets: [within("node", 2)],

@@ -8,6 +8,7 @@ import type { Sandbox } from "../sandbox/types.ts";
 import { asBuffer } from "../util/bytes.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { check, run } from "./front-ends.ts";
+import { openInterpreter } from "./interpreter.ts";
 import { loadGate } from "./policy.ts";
 import { checkArguments } from "./schemas.ts";
 import { placeState } from "./state.ts";
@@ -53,11 +54,17 @@ export async function openRuntime(
 
 const scheduler = (): Promise<typeof import("../formats/pia/loop/index.ts")> => import("../formats/pia/loop/index.ts");
 
-type AsyncMethods = Omit<RuntimeMethods, "workbench">;
+type AsyncMethods = Omit<RuntimeMethods, "workbench" | "interpreter">;
 
 /** Every call passes through here: its arguments are checked, and `close()` waits for it. */
 function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
   const workbenches = new WeakSet<object>();
+  // Another runtime's would publish this one's changes into the other's ledger.
+  const requireOwn = (method: string, workbench: object | undefined): void => {
+    if (workbench && !workbenches.has(workbench)) {
+      misuse(`${method}: options.workbench must come from this runtime's workbench().`);
+    }
+  };
   const { recover: _, ...plans } = core.plans;
   const unchecked: AsyncMethods = {
     ...plans,
@@ -81,15 +88,21 @@ function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
     (...args: ({ workbench?: object } | undefined)[]) =>
       core.hold(async () => {
         checkArguments(name as keyof AsyncMethods, args);
-        // Another runtime's would publish this one's changes into the other's ledger.
-        if (args[0]?.workbench && !workbenches.has(args[0].workbench)) {
-          misuse(`${name}: options.workbench must come from this runtime's workbench().`);
-        }
+        requireOwn(name, args[0]?.workbench);
         return Reflect.apply(method, undefined, args);
       }),
   ]);
   return {
     ...(Object.fromEntries(checked) as AsyncMethods),
+    interpreter(...args) {
+      checkArguments("interpreter", args);
+      const [options = {}] = args;
+      requireOwn("interpreter", options.workbench);
+      const { actor = "script" } = options;
+      const { workbench } = core.startTask({ actor, title: "an interpreter", workbench: options.workbench });
+      workbenches.add(workbench);
+      return openInterpreter(core, options, workbench);
+    },
     workbench(...args) {
       checkArguments("workbench", args);
       const { from, title } = args[0] ?? {};

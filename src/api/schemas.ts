@@ -9,7 +9,7 @@ import type { Server } from "../host/servers/types.ts";
 import type { CommitOptions, DiffOptions, LogFilter, PruneOptions } from "../plans/types.ts";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
 import { misuse } from "../protocol/errors.ts";
-import type { RunOptions } from "../run/types.ts";
+import type { CellOptions, InterpreterOptions, RunOptions } from "../run/types.ts";
 import type { ToolOptions } from "../tools/types.ts";
 import type { PoolOptions, RuntimeMethods, RuntimeOptions, WorkerOptions } from "./types.ts";
 
@@ -19,6 +19,7 @@ type Methods = RuntimeMethods & {
   createRuntime(options: RuntimeOptions): unknown;
   createPool(options: PoolOptions): unknown;
   startWorker(options: WorkerOptions): unknown;
+  "interpreter.run"(cell: CellOptions): unknown;
 };
 type OptionsOf<Method extends keyof Methods, At extends number> = NonNullable<Parameters<Methods[Method]>[At]>;
 
@@ -41,6 +42,7 @@ const SCHEMA = z.custom(
 const TEXT_OR_OBJECT = z.custom((value) => isText(value) || isObject(value), "must be a string or an object");
 const PLAN = z.string("must name a plan, as text: for a run, that is result.plan.id").min(1);
 const ENV = z.record(z.string(), TEXT, "must be an object of strings");
+const ARGS = z.array(TEXT, "must be a list of strings");
 const SCOPE = oneOf(["user", "project", "both"]);
 const LIMITS = optionsOf(Object.fromEntries(LIMIT_NAMES.map((name) => [name, limitSchema(name)])), { noun: "limit" });
 
@@ -175,7 +177,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       ...AGENT,
       input: z.unknown(),
       task: TEXT,
-      args: z.array(TEXT, "must be a list of strings"),
+      args: ARGS,
       env: ENV,
       stdin: z.union([TEXT, z.instanceof(Uint8Array), CALLBACK], "must be text or bytes"),
       onOutput: CALLBACK,
@@ -187,6 +189,15 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
   writeFile: () => ({
     path: NAME,
     content: z.custom((given) => isText(given) || isUint8Array(given), "must be text or a Uint8Array"),
+  }),
+  interpreter: () => ({
+    options: optionsOf<InterpreterOptions>({ ...WHO_AND_WHERE, env: ENV, args: ARGS }).optional(),
+  }),
+  "interpreter.run": () => ({
+    cell: optionsOf<CellOptions>(
+      { code: TEXT, input: z.unknown(), limits: LIMITS, context: z.unknown(), onOutput: CALLBACK, signal: SIGNAL },
+      { required: ["code"] },
+    ),
   }),
   check: () => ({}),
   doctor: () => ({}),
@@ -219,7 +230,9 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
     options: optionsOf<PruneOptions>({ olderThanDays: AMOUNT, maxMb: AMOUNT, dryRun: FLAG }).optional(),
   }),
 
-  tools: () => ({ options: optionsOf<ToolOptions>({ ...WHO_AND_WHERE, readOnly: FLAG }).optional() }),
+  tools: () => ({
+    options: optionsOf<ToolOptions>({ ...WHO_AND_WHERE, readOnly: FLAG, interpreter: FLAG }).optional(),
+  }),
   agents: () => ({ options: optionsOf<OptionsOf<"agents", 0>>({ scope: SCOPE }).optional() }),
   spawn: () => ({ options: optionsOf<SpawnOptions>(AGENT) }),
   loop: () => ({

@@ -11,7 +11,7 @@ import type { Server } from "../host/servers/types.ts";
 import type { Plans } from "../plans/index.ts";
 import type { Finding } from "../protocol/findings.ts";
 import type { Limits } from "../protocol/limits.ts";
-import type { RunOptions, RunResult } from "../run/types.ts";
+import type { Interpreter, InterpreterOptions, RunOptions, RunResult } from "../run/types.ts";
 import type { Diagnosis, PoolSetting, SandboxOptions } from "../sandbox/types.ts";
 import type { ToolApi } from "../tools/types.ts";
 import type { WorkbenchHandle } from "../workbench/workbench.ts";
@@ -75,6 +75,8 @@ export interface RuntimeMethods extends Omit<Plans, "recover">, AgentApi, LoopAp
   readFile(path: string, options?: { plan?: string }): Promise<Uint8Array>;
   /** Puts a file in the workspace at once, with its folders. It is the host's own act: no plan, no gate and no undo. */
   writeFile(path: string, content: string | Uint8Array): Promise<void>;
+  /** Runs cells that share their variables, as in a notebook. */
+  interpreter(options?: InterpreterOptions): Interpreter;
   /** Judges agent, workflow and policy files. */
   check(...files: string[]): Promise<CheckResult>;
   /** Says which layers of confinement are on. */

@@ -17,8 +17,12 @@ type ServiceCall<S extends keyof Services, C extends keyof Services[S]> = Extrac
   (...args: never) => unknown
 >;
 
+export type Interval = { ref(): unknown; unref(): unknown };
+
 /** Set by units as they load, so that the kernel need not load them to ask. */
 export const hooks: {
+  /** Hears of each interval that is set or cleared. */
+  onInterval?(interval: Interval, isSet: boolean): void;
   /** Runs the event loop's next task. */
   turn?(): number;
   /** Whether the next turn would run `process.nextTick` callbacks. */

@@ -53,6 +53,7 @@ export * as "node/util/deep-equal" from "./node/util/deep-equal.ts";
 export * as "node/util/width" from "./node/util/width.ts";
 export * as "node/zlib/streams" from "./node/zlib/streams.ts";
 export * as "programs/bash" from "./programs/bash.ts";
+export * as "programs/cell" from "./programs/cell.ts";
 export * as "programs/commands/awk" from "./programs/commands/awk.ts";
 export * as "programs/commands/base64" from "./programs/commands/base64.ts";
 export * as "programs/commands/bc" from "./programs/commands/bc.ts";

@@ -12,6 +12,7 @@ export type ErrorCode =
   | "SANDBOX_UNAVAILABLE"
   | "BUSY"
   | "ABORTED"
+  | "INTERPRETER_LOST"
   // An agent
   | "MODEL_ERROR"
   | "STEP_LIMIT"

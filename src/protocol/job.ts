@@ -47,6 +47,9 @@ export interface Job {
   lasting?: boolean;
 }
 
+/** What a cell has of its own. The rest is its interpreter's. */
+export type NextCell = Pick<Job, "program" | "input" | "limits" | "workbench" | "answers">;
+
 /** Whom an isolate, a cache entry or a turn belongs to. Actors of one name in two runtimes share nothing. */
 export function ownerOf({ workspace, actor }: Job): string {
   return `${workspace.id}\0${actor}`;
@@ -64,6 +67,10 @@ export type Question =
   | { kind: "bodies"; digests: string[] }
   /** The next page of the answer to `changes` or `bodies`. */
   | { kind: "more" }
+  /** An interpreter gives the reply to its last cell, and rests until it is answered with the next. */
+  | { kind: "cell"; reply?: Reply }
+  /** Whether a person lets a cell read a file. */
+  | { kind: "prompt"; resource: string }
   /** A page of what the reply would otherwise hold. The answer says whether to go on. */
   | { kind: "results"; page: Results }
   | VolumeQuestion

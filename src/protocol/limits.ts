@@ -62,3 +62,6 @@ export function timedOut({ timeoutMs }: Limits): Failure {
 export function outOfMemory({ memoryMb }: Limits): Failure {
   return { code: "MEMORY_LIMIT", message: `The run needed more memory than its limit of ${memoryMb} MB.` };
 }
+
+/** After this many refusals of a prompt on a read, the rest are refused without asking: a guest must not wear a person down. */
+export const MAX_REFUSED_READS = 5;

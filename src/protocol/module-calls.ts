@@ -5,6 +5,8 @@
 export interface ModuleCalls {
   /** The job's own program. */
   main(): Compiled;
+  /** An interpreter's next cell. The first call names the globals that are built in. */
+  cell(builtIn: string[] | undefined): CompiledCell | Invalid;
   /** A file, read through the gate. */
   file(path: string, by: Referrer): Compiled;
   /** Source text that stands for the file at `path`. */
@@ -45,8 +47,41 @@ export type Compiled =
   | CompiledCommonJs
   | CompiledModule
   | { format: "json"; text: string }
-  /** `place` is `path:line:column`. */
-  | { format: "invalid"; message: string; place: string };
+  | Invalid;
+
+/** `place` is `path:line:column`. */
+export type Invalid = { format: "invalid"; message: string; place: string };
+
+export interface CompiledCell {
+  format: "cell";
+  path: string;
+  typed: boolean;
+  takesScope: boolean;
+  /** The variables that must exist before it starts. */
+  hoisted: string[];
+  imports: CellImport[];
+  /** The function returns the cell's last expression. */
+  define(importer: Importer, cell: CellScope, ...scope: CommonJsScope | []): () => unknown;
+}
+
+export interface CellImport {
+  specifier: string;
+  attributes: Record<string, string>;
+  /** Null is the whole namespace. */
+  names: [variable: string, name: string | null][];
+}
+
+/** What a cell's code is rewritten to use. */
+export interface CellScope {
+  /** The variables that are named as a built-in global is. Packages and our own modules still find the global. */
+  shadowing: object;
+  /** Reads as any variable does, and throws at an assignment. */
+  constants: object;
+  /** Gives a declared function back its name. */
+  named(declared: object, name: string): object;
+  /** Its default export. */
+  exported?: unknown;
+}
 
 /** What `import(...)` and `import.meta` are rewritten to use. */
 export type Importer = ((specifier: unknown, options?: ImportCallOptions) => Promise<object>) & { meta?: object };

@@ -67,12 +67,12 @@ export class QueueSandbox implements Sandbox {
         link.signal?.removeEventListener("abort", abort);
         uncount();
         this.#runs.delete(id);
-        if (this.#runs.size === 0) this.#monitor.unref();
+        if (this.#runs.values().every((run) => run.job.lasting)) this.#monitor.unref();
         resolve(reply);
       };
       link.signal?.addEventListener("abort", abort);
       this.#runs.set(id, { job, link, queuedAt: performance.now(), unserved: 0, missed: 0, settle });
-      this.#monitor.ref();
+      if (!job.lasting) this.#monitor.ref();
       this.#queue.add("run", data, { jobId: id, priority: ahead < FEW_RUNS ? 1 : 2 }).then(
         // It may have been given up while Redis was away.
         () => (this.#runs.has(id) ? undefined : promptly(this.#queue.remove(id))),

@@ -18,12 +18,13 @@ export class QueueWorker {
   readonly #sandbox: Sandbox;
   readonly #mailbox: Mailbox<ToHost>;
   readonly #worker: Worker<QueuedRun>;
-  readonly #runs = new Map<string, { host: string; cancel: AbortController }>();
+  readonly #runs = new Map<string, { host: string; cancel: AbortController; isResting?: boolean }>();
   readonly #asked = new Map<number, (answer: unknown) => void>();
   readonly #monitor = setInterval(() => void promptly(this.#cancelOrphans()), HOST_CHECK_MS);
   readonly #onFault: (error: unknown) => void;
   #signing: NodeJS.Timeout | undefined;
   #serial = 0;
+  #isClosing = false;
 
   constructor(queue: string, sandbox: Sandbox, concurrency: number, onFault: (error: unknown) => void) {
     const address = parseAddress(queue);
@@ -60,8 +61,10 @@ export class QueueWorker {
     this.#worker.run().catch(this.#onFault);
   }
 
-  /** Takes no more runs, and resolves when those that it has are done. */
+  /** Takes no more runs, and resolves when those that it has are done. An interpreter ends after its cell. */
   async close(): Promise<void> {
+    this.#isClosing = true;
+    for (const { cancel, isResting } of this.#runs.values()) if (isResting) cancel.abort();
     clearInterval(this.#signing);
     await promptly(this.#mailbox.connected && this.#mailbox.leaveRoll());
     await (this.#mailbox.connected ? this.#worker.close() : promptly(this.#worker.close(true)));
@@ -69,9 +72,11 @@ export class QueueWorker {
     await Promise.all([this.#mailbox.close(), this.#sandbox.close()]);
   }
 
-  async #serve({ id: run = "", data: { host, job } }: BullJob<QueuedRun>): Promise<void> {
+  async #serve({ id: run = "", data: { host, job: packed } }: BullJob<QueuedRun>): Promise<void> {
+    const job = unpackJob(packed);
     const cancel = new AbortController();
-    const serials: number[] = [];
+    const state = { host, cancel, isResting: false };
+    const serials = new Set<number>();
     const post = (message: ToHost): void => void this.#mailbox.post(host, message).catch(() => cancel.abort());
     let envelope: Pick<ToHost, "run" | "attempt" | "worker"> | undefined;
     const begin = (): NonNullable<typeof envelope> => {
@@ -84,20 +89,30 @@ export class QueueWorker {
       return (question) =>
         new Promise((resolve) => {
           const serial = ++this.#serial;
-          serials.push(serial);
-          this.#asked.set(serial, resolve);
+          serials.add(serial);
+          this.#asked.set(serial, (answer) => {
+            this.#asked.delete(serial);
+            serials.delete(serial);
+            if (question.kind === "cell") state.isResting = false;
+            resolve(answer);
+          });
           post({ ...from, type: "ask", serial, question });
+          state.isResting ||= question.kind === "cell";
+          if (state.isResting && this.#isClosing) cancel.abort();
         });
     };
     const onOutput: Link["onOutput"] = (writes) =>
       post({ ...(envelope ?? begin()), type: "output", serial: ++this.#serial, writes });
-    this.#runs.set(run, { host, cancel });
+    this.#runs.set(run, state);
+    // An interpreter rests for most of its life, so it takes none of the places that runs have.
+    if (job.lasting) this.#worker.concurrency++;
     try {
-      const reply = await this.#sandbox.run(unpackJob(job), { attempt, onOutput, signal: cancel.signal });
+      const reply = await this.#sandbox.run(job, { attempt, onOutput, signal: cancel.signal });
       // The job ends only once the reply is in the host's mailbox, so a kill in between runs it again.
       await this.#mailbox.post(host, { ...(envelope ?? begin()), type: "reply", reply });
     } finally {
       this.#runs.delete(run);
+      if (job.lasting) this.#worker.concurrency--;
       for (const serial of serials) this.#asked.delete(serial);
     }
   }

@@ -16,6 +16,7 @@ import { digestOf } from "../util/digest.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { type AgentLedger, agentLedger } from "./agent-ledger.ts";
 import { execute } from "./execute.ts";
+import { CellRunner } from "./interpreter.ts";
 import { Task, type TaskOptions } from "./task.ts";
 import type { Execution, Outcome } from "./types.ts";
 
@@ -39,6 +40,8 @@ export interface Core extends Pick<Environment, "workspace" | "gate" | "logger" 
   readonly plans: Plans;
   readonly agents: AgentLedger;
   startTask<Event = never>(options: TaskOptions<Event>): Task<Event>;
+  /** An interpreter, which closes with the runtime at the latest. */
+  openCells(): CellRunner;
   /** Runs `cleanUp` when the runtime closes, before the sandbox and the ledger do. Returns a way to cancel that. */
   onClose(cleanUp: () => void | Promise<void>): () => void;
 }
@@ -114,6 +117,12 @@ export async function openCore({
     recovered,
     environment,
     startTask: (options) => new Task(environment, run, options),
+    openCells() {
+      const closeCells = (): Promise<void> => cells.close();
+      const cells = new CellRunner(sandbox, () => cleanUps.delete(closeCells));
+      cleanUps.add(closeCells);
+      return cells;
+    },
     onClose(cleanUp) {
       cleanUps.add(cleanUp);
       return () => cleanUps.delete(cleanUp);

@@ -3,7 +3,7 @@ import { resolveLimits } from "../host/limits.ts";
 import { withinWait } from "../host/wait.ts";
 import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts";
 import { type Folders, failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
-import { MB, overQuota } from "../protocol/limits.ts";
+import { MAX_REFUSED_READS, MB, overQuota } from "../protocol/limits.ts";
 import { type Refusal, Refusals } from "../protocol/refusals.ts";
 import { addRunUsage } from "../protocol/usage.ts";
 import type { Sandbox } from "../sandbox/types.ts";
@@ -15,8 +15,11 @@ import { forged, vetParts, vetReply } from "./reply.ts";
 import type { Execution, Outcome } from "./types.ts";
 
 const MAX_CONFLICTS = 100;
-/** Each prompt on a read starts the run and its deadline again, so a guest must not get to choose how many. */
-const MAX_REFUSED_READS = 5;
+const CELL_CONFLICT: Failure = {
+  code: "BUSY",
+  message:
+    "Another run on this workbench changed a file that this cell used. Its changes to files are dropped, and its variables stay.",
+};
 
 export interface Machinery {
   environment: Environment;
@@ -57,6 +60,7 @@ function jobFor({ environment, folders, policy }: Machinery, execution: Executio
     folders,
     limits: resolveLimits(execution.limits),
     policy,
+    lasting: execution.interpreter !== undefined,
     readOnly,
     functions: environment.functions.names,
     answers: approved.map(({ action, resource }) => ({ action, resource, approved: true })),
@@ -99,11 +103,12 @@ async function runUntilSettled(
         job.workbench = { id: workbench.id, version: workbench.version };
       }
       const { version } = workbench;
-      const untrustedReply = await sandbox.run(job, questions);
+      const untrustedReply = await (execution.interpreter ?? sandbox).run(job, questions);
       const attempt = { job, gate: environment.gate, workbench, intake: questions.intake };
       const reply = await vetReply(untrustedReply, attempt);
       questions.measure(reply);
       if (reply.prompt || reply.needsStdin) {
+        if (job.lasting) return conclude(failedReply(forged("a cell asks to be run again")), execution, questions);
         const unsupplied = await supply(reply, job, execution, questions);
         const failure = execution.signal?.aborted ? ABORTED : unsupplied;
         if (failure) return conclude(failedReply(failure), execution, questions);
@@ -116,6 +121,7 @@ async function runUntilSettled(
       // No await lies between this check and the workbench taking the changes.
       if (!mayHaveBeenMisled || !conflicts(reply, workbench.since(version)))
         return conclude(vetParts(reply, attempt), execution, questions);
+      if (job.lasting) return conclude(failedReply(CELL_CONFLICT), execution, questions);
       if (++lostConflicts > MAX_CONFLICTS) {
         const message = "Other runs on this workbench kept changing the files that this one uses.";
         return conclude(failedReply({ code: "BUSY", message }), execution, questions);

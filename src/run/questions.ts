@@ -4,7 +4,7 @@ import type { Environment } from "../host/environment.ts";
 import type { Effect } from "../protocol/changes.ts";
 import type { Write } from "../protocol/frames.ts";
 import type { CallAnswer, Reply } from "../protocol/job.ts";
-import type { Limits } from "../protocol/limits.ts";
+import { type Limits, MAX_REFUSED_READS } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import { addRunUsage, noRunUsage } from "../protocol/usage.ts";
 import type { Answerer, Link } from "../sandbox/types.ts";
@@ -15,6 +15,7 @@ import { CatchUpPages } from "./catch-up.ts";
 import { Consent } from "./consent.ts";
 import { countValues, parseMarked } from "./data.ts";
 import { Intake } from "./intake.ts";
+import { Path } from "./shapes.ts";
 import { Transcript } from "./transcript.ts";
 import type { CallOutcome, Execution } from "./types.ts";
 import { answerFromVolume } from "./volume.ts";
@@ -29,6 +30,7 @@ const Question = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("changes"), since: z.int().min(0) }),
   z.object({ kind: z.literal("bodies"), digests: z.array(z.string()) }),
   z.object({ kind: z.literal("more") }),
+  z.object({ kind: z.literal("prompt"), resource: Path }),
   z.object({ kind: z.literal("volume") }),
   z.object({ kind: z.literal("results"), page: z.unknown() }),
   z.object({ kind: z.literal("calls"), calls: z.array(z.tuple([z.string(), z.string()])) }),
@@ -57,6 +59,7 @@ export class Questions implements Link {
   /** The current attempt's calls, in order. One that has no answer yet is undefined. */
   #calls: (CallOutcome | undefined)[] = [];
   #batches: Batches | undefined;
+  readonly #prompts = { all: 0, refused: 0 };
   #ended: AbortController | undefined;
   #over: AbortSignal | undefined;
 
@@ -126,6 +129,7 @@ export class Questions implements Link {
       if (question.kind === "changes") return pages.changes(question.since);
       if (question.kind === "bodies") return pages.bodies(question.digests);
       if (question.kind === "volume") return answerFromVolume(this.#environment.workspace, untrustedQuestion);
+      if (question.kind === "prompt") return this.#prompt(question.resource);
       if (question.kind === "more") return pages.next();
       if (question.kind === "results") return intake.addAhead(question.page);
       if (calls.length + question.calls.length > this.#limits.hostCalls) {
@@ -154,6 +158,22 @@ export class Questions implements Link {
     this.#outcomes.set(key, outcomes);
     outcomes[nth] ??= this.#call(name, input);
     return outcomes[nth];
+  }
+
+  async #prompt(resource: string): Promise<boolean> {
+    const prompts = this.#prompts;
+    if (
+      !this.#execution.interpreter ||
+      ++prompts.all > this.#limits.hostCalls ||
+      prompts.refused >= MAX_REFUSED_READS
+    ) {
+      throw new RangeError("a prompt that the run may not put");
+    }
+    // It counts as refused until it is approved, so that many cannot be put at once.
+    prompts.refused++;
+    const { verdict } = await this.consent.authorize("fs.read", resource, this.ended);
+    if (verdict === "allow") prompts.refused--;
+    return verdict === "allow";
   }
 
   async #call(name: string, json: string): Promise<CallOutcome> {

@@ -22,7 +22,7 @@ function isLook(value: unknown): value is Look {
   return ASPECTS.includes(aspect) && (path === "." || isPlainPath(path)) && typeof seen === "string";
 }
 
-const Path = z.custom<string>(isPlainPath, "not a plain path in the workspace");
+export const Path = z.custom<string>(isPlainPath, "not a plain path in the workspace");
 const Amount = z.number().min(0);
 const Mode = z.int().min(0).max(0o7777);
 const File = z.object({ type: z.literal("file"), mode: Mode, size: z.int().min(0), digest: z.string().length(43) });

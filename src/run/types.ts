@@ -5,6 +5,7 @@ import type { CallAnswer, Program, Prompt } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import type { RunUsage } from "../protocol/usage.ts";
+import type { Sandbox } from "../sandbox/types.ts";
 import type { PlanSummary, Workbench, WorkbenchHandle } from "../workbench/workbench.ts";
 
 /** A function is called only if the guest reads standard input. */
@@ -55,6 +56,8 @@ export interface Execution extends Caller {
   approved?: Prompt[];
   /** Sees the value of a run that succeeded. If it says no, what the run did stays off the workbench. */
   keep?(value: unknown): boolean;
+  /** Takes the run in place of the sandbox, as a cell of an interpreter. Such a run is never run again. */
+  interpreter?: Pick<Sandbox, "run">;
   /** It must not throw. */
   onOutput?: OnOutput;
   signal?: AbortSignal;
@@ -117,4 +120,21 @@ export interface RunOptions {
   workbench?: WorkbenchHandle;
   limits?: Partial<Limits>;
   signal?: AbortSignal;
+}
+
+/** `limits` are each cell's, but for `memoryMb`, which all share. */
+export type InterpreterOptions = Pick<RunOptions, "actor" | "workbench" | "limits" | "env" | "args" | "context">;
+
+export interface CellOptions extends Pick<RunOptions, "input" | "limits" | "context" | "onOutput" | "signal"> {
+  /** JavaScript or TypeScript. Its last expression is its value. */
+  code: string;
+}
+
+/** Keeps variables, functions, classes and imports from one cell to the next, on one workbench. */
+export interface Interpreter extends AsyncDisposable {
+  readonly workbench: WorkbenchHandle;
+  /** Cells take turns. One that throws keeps the variables, and none of its changes to files. */
+  run(cell: CellOptions): Promise<RunResult>;
+  /** Frees its memory, and ends any cell with `ABORTED`. Its plan stays. */
+  close(): Promise<void>;
 }

@@ -102,11 +102,19 @@ export const DEFINITIONS = {
   },
   run_code: {
     description:
-      "Run a Node.js script, in JavaScript or TypeScript, as ESM or CommonJS, with top-level await. The working directory is /workspace. Use node:fs, path, crypto, zlib, stream, util and the like as usual, and import the workspace's own files and pure-JavaScript packages. There is no child_process and no socket, and fetch reaches only the hosts that the policy allows. You get back what it prints and its default export. Only the files in /workspace and /tmp last from one call to the next, and a script that fails keeps none of its changes.",
+      "Run a Node.js script, in JavaScript or TypeScript, as ESM or CommonJS, with top-level await. The working directory is /workspace. Use node:fs, path, crypto, zlib, stream, util and the like as usual, and import the workspace's own files and pure-JavaScript packages. There is no child_process and no socket, and fetch reaches only the hosts that the policy allows.",
     input: parameters({ code: z.string() }),
     writes: true,
   },
 } satisfies Record<string, Definition>;
+
+/** How the description of `run_code` ends. */
+export const RUN_CODE_KEEPS = {
+  files:
+    " You get back what it prints and its default export. Only the files in /workspace and /tmp last from one call to the next, and a script that fails keeps none of its changes.",
+  variables:
+    " As in a notebook, variables, functions, classes and imports last from one call to the next, and can be declared again. You get back what it prints and the value of its last expression. A call that throws keeps the variables, and none of its changes to files.",
+};
 
 export type ToolName = keyof typeof DEFINITIONS;
 

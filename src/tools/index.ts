@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import type { Core } from "../run/core.ts";
+import type { CellRunner } from "../run/interpreter.ts";
 import type { Task } from "../run/task.ts";
 import type { Execution } from "../run/types.ts";
 import { describeOffers, offersTo } from "./declarations.ts";
-import { DEFINITIONS, type ToolName } from "./definitions.ts";
+import { DEFINITIONS, RUN_CODE_KEEPS, type ToolName } from "./definitions.ts";
 import { toolLimits } from "./limits.ts";
 import { describeRefusals, describeRun, describeShell, fitted } from "./output.ts";
 import { inGuestTerms, realPathNote } from "./real-paths.ts";
@@ -15,6 +16,8 @@ export interface ToolSetting extends Pick<Execution, "mounts" | "limits" | "with
   task: Pick<Task, "actor" | "chosenLimits" | "execute">;
   /** `bash` and `run_code` may only look. */
   readOnlyScripts: boolean;
+  /** Makes an interpreter of `run_code`. */
+  cells?: CellRunner;
 }
 
 const FileToolAnswer = z.object({
@@ -47,20 +50,23 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
   const { input, writes } = DEFINITIONS[name];
   const isScript = name === "bash" || name === "run_code";
   const readOnly = !writes || (isScript && readOnlyScripts);
+  const cells = name === "run_code" ? setting.cells : undefined;
   let { description } = DEFINITIONS[name];
+  if (name === "run_code") description += cells ? RUN_CODE_KEEPS.variables : RUN_CODE_KEEPS.files;
   if (isScript && readOnly) description += " Here it may only read: every write to /workspace is refused.";
   if (name === "run_code")
     description += describeOffers(core, offersTo(core, { actor: task.actor, readOnly, withholds }));
 
   return defineTool<unknown>({ name, description, input, readOnly }, async (input, signal) => {
-    const outcome = await task.execute({
+    const run = {
       ...programFor(name, inGuestTerms(core.root, name, input), setting),
       mounts,
       readOnly,
       withholds,
       browses: true,
       signal,
-    });
+    };
+    const outcome = await (cells ? cells.run(task, run) : task.execute(run));
     const { refusals } = outcome;
     const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
     const status = name === "bash" ? ShellAnswer.safeParse(outcome.value).data?.status : undefined;

@@ -16,7 +16,7 @@ export async function openToolbox(core: OpenCore, options: ToolOptions): Promise
     marksRefusals: true,
   });
   const { workbench } = task;
-  const setting = { task, readOnlyScripts: readOnly };
+  const setting = { task, readOnlyScripts: readOnly, cells: options.interpreter ? core.openCells() : undefined };
   const all = await Promise.all(TOOL_NAMES.map((name) => createTool(core, name, setting)));
   const held = [
     ...all.filter((tool) => tool.readOnly || !readOnly),

@@ -10,6 +10,8 @@ export interface ToolOptions {
   workbench?: WorkbenchHandle;
   /** Leaves out `write` and `edit`, and refuses every write and effect of `run_code` and `bash`. */
   readOnly?: boolean;
+  /** `run_code` keeps its variables and imports from call to call, and gives its last expression. */
+  interpreter?: boolean;
   /** For each call. */
   limits?: Partial<Limits>;
   /** For host functions, as a run's is. */

@@ -9,6 +9,7 @@ import { withRuntime } from "../session.ts";
 interface Flags {
   as: string;
   readOnly?: boolean;
+  interpreter?: boolean;
   resume?: string | true;
   timeout?: number;
   memory?: number;
@@ -28,19 +29,24 @@ export function register(program: Command): void {
     .description("serve run_code, bash, the file tools and show_plan to an MCP client, over stdio")
     .option("--as <actor>", "who the client is, to the policy", "model")
     .option("--read-only", "let the client look, and change nothing")
+    .option("--interpreter", "let run_code keep its variables and imports from call to call")
     .option("--resume [plan]", "go on from a plan (default: this actor's newest that waits, if there is one)")
     .option("--timeout <ms>", "how long one call may run (default: 120000)", wholeNumber)
     .option("--memory <mb>", "how much memory one call may use (default: 1024)", wholeNumber)
     .hook("preAction", (command) => {
       if (command.optsWithGlobals().root === undefined) refuseWideFolder(process.cwd());
     })
-    .action(({ as: actor, readOnly, resume, timeout, memory }: Flags, command: Command) =>
+    .action(({ as: actor, readOnly, interpreter, resume, timeout, memory }: Flags, command: Command) =>
       withRuntime(
         command,
         async (runtime, interrupt) => {
           const from = resume === true ? (await runtime.plans()).find((plan) => plan.actor === actor)?.id : resume;
           const workbench = from === undefined ? undefined : runtime.workbench({ from });
-          return (await import("../../mcp/server.ts")).serveMcp(runtime, { actor, readOnly, workbench }, interrupt);
+          return (await import("../../mcp/server.ts")).serveMcp(
+            runtime,
+            { actor, readOnly, interpreter, workbench },
+            interrupt,
+          );
         },
         // Standard input carries the protocol, so nobody can be asked there.
         { warm: true, approve: undefined, limits: { timeoutMs: timeout, memoryMb: memory } },

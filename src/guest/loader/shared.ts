@@ -5,7 +5,7 @@ import { errors } from "../node/shared/checks.ts";
  * The kernel calls a script's value if that is a function. Under Node nothing does, so a class is left alone, and so,
  * unless there is input for it, is the export of a script that has already done its work.
  */
-export function asValue(exported: unknown, { runsItself }: CompiledCode): unknown {
+export function asValue(exported: unknown, { runsItself }: Pick<CompiledCode, "runsItself">): unknown {
   if (typeof exported !== "function") return exported;
   if (/^class\b/.test(Function.prototype.toString.call(exported))) return undefined;
   return runsItself ? (input: unknown) => (input === undefined ? undefined : exported(input)) : exported;

@@ -84,7 +84,8 @@ function leave(fallback: number): number {
   }
   return (exitCode ?? fallback) & 255;
 }
-hooks.exit = leave;
+// An interpreter has its own: the end of a cell is no exit.
+hooks.exit ??= leave;
 Object.defineProperty(process, "exitCode", { configurable: false });
 loaded.process = process;
 // In Node it is no proxy.

@@ -1,5 +1,5 @@
 import { type Alarm, clearAlarm, immediate, refAlarm, setAlarm, withdrawImmediate } from "../kernel/loop.ts";
-import { load } from "../kernel.ts";
+import { hooks, load } from "../kernel.ts";
 import { checkFunction } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { PROMISIFIED } from "./shared/symbols.ts";
@@ -36,6 +36,7 @@ class Timeout {
     this._repeat = repeats ? this._idleTimeout : null;
     this.#args = args;
     this.#alarm = setAlarm(this._idleTimeout, () => this.#ring());
+    if (repeats) hooks.onInterval?.(this, true);
   }
 
   #ring(): void {
@@ -46,6 +47,7 @@ class Timeout {
 
   #retire(): void {
     this._destroyed = true;
+    hooks.onInterval?.(this, false);
     if (this.#id) byId.delete(`${this.#id}`);
   }
 

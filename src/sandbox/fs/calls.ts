@@ -1,6 +1,6 @@
 import { type FileCalls, type FileOperations, O_RDONLY } from "../../protocol/file-calls.ts";
 import { asBuffer, unpooled } from "../../util/bytes.ts";
-import { copyFile, Descriptors, OpenFile, peekText } from "./descriptors.ts";
+import { copyFile, type Descriptors, OpenFile, peekText } from "./descriptors.ts";
 import { Errno, fail, quietly } from "./errno.ts";
 import { guestPath, type Inode } from "./inode.ts";
 import { access, allows, chmod, peekNames, readdir, readlink, stat, utimes } from "./metadata.ts";
@@ -13,8 +13,7 @@ const MAX_TIME_MS = 8.64e15;
 type Unchecked = { [Name in keyof FileOperations]: (...untrusted: unknown[]) => ReturnType<FileOperations[Name]> };
 
 /** The `fs` service. Its arguments come from a hostile guest, so none is used before it is checked. */
-export function fileCalls(view: View): FileCalls {
-  const descriptors = new Descriptors(view);
+export function fileCalls(view: View, descriptors: Descriptors): FileCalls {
   const held = (fd: unknown): OpenFile => descriptors.get(integer(fd));
   const opened = (target: unknown, flags: number, mode: number): OpenFile =>
     typeof target === "number" ? held(target) : new OpenFile(view, path(target), flags, mode);

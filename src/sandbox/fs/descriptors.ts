@@ -16,23 +16,24 @@ import { asBuffer } from "../../util/bytes.ts";
 import { copyContent, EMPTY, readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
 import { Errno, fail } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";
-import type { Inode } from "./inode.ts";
+import { guestPath, type Inode } from "./inode.ts";
+import type { KeptDescriptors, Suspended } from "./kept-descriptors.ts";
 import { create } from "./names.ts";
 import { occupant } from "./paths.ts";
 import { carry } from "./scratch.ts";
 import type { View } from "./view.ts";
 
 const MAX_DESCRIPTORS = 65_536;
-const FIRST_DESCRIPTOR = 17;
 
 /** A file that the gate has let a guest open. It holds no real descriptor. */
 export class OpenFile {
   readonly inode: Inode;
   readonly #view: View;
   readonly #flags: number;
-  #position = 0;
+  #position: number;
 
-  constructor(view: View, path: string, flags: number, mode: number) {
+  constructor(view: View, path: string, flags: number, mode: number, position = 0) {
+    this.#position = position;
     this.#view = view;
     this.#flags = flags;
     this.inode = open(view, path, flags, mode);
@@ -67,6 +68,12 @@ export class OpenFile {
     resize(this.#view, this.inode, size);
   }
 
+  /** What opens it again, in another view. */
+  suspend(): Suspended {
+    const flags = this.#flags & ~(O_CREAT | O_EXCL | O_TRUNC);
+    return { path: guestPath(this.inode.path), flags, position: this.#position };
+  }
+
   #checkReadable(): void {
     if (!reads(this.#flags)) throw new Errno("EBADF", undefined, "read");
     if (this.inode.type === DIRECTORY) throw new Errno("EISDIR", undefined, "read");
@@ -77,14 +84,20 @@ export class OpenFile {
 export class Descriptors {
   readonly #view: View;
   readonly #open = new Map<number, OpenFile>();
-  #next = FIRST_DESCRIPTOR;
+  readonly #kept: KeptDescriptors;
 
-  constructor(view: View) {
+  constructor(view: View, kept: KeptDescriptors) {
     this.#view = view;
+    this.#kept = kept;
   }
 
   get(fd: number): OpenFile {
-    return this.#open.get(fd) ?? fail("EBADF");
+    return this.#open.get(fd) ?? this.#reopen(fd);
+  }
+
+  /** Leaves what is still open to the next cell. A file that has been removed goes with this view. */
+  suspend(): void {
+    for (const [fd, file] of this.#open) if (file.inode.parent) this.#kept.suspended.set(fd, file.suspend());
   }
 
   open(path: string, flags: number, mode: number): number {
@@ -100,6 +113,7 @@ export class Descriptors {
   }
 
   close(fd: number): void {
+    if (this.#kept.suspended.delete(fd)) return;
     const { inode } = this.get(fd);
     this.#open.delete(fd);
     inode.descriptors--;
@@ -107,13 +121,22 @@ export class Descriptors {
   }
 
   #checkRoom(): void {
-    if (this.#open.size >= MAX_DESCRIPTORS) fail("EMFILE", `A run may hold ${MAX_DESCRIPTORS} files open at once.`);
+    if (this.#open.size + this.#kept.suspended.size >= MAX_DESCRIPTORS)
+      fail("EMFILE", `A run may hold ${MAX_DESCRIPTORS} files open at once.`);
   }
 
-  #add(file: OpenFile): number {
+  #reopen(fd: number): OpenFile {
+    const { path, flags, position } = this.#kept.suspended.get(fd) ?? fail("EBADF");
+    const file = new OpenFile(this.#view, path, flags, 0, position);
+    this.#kept.suspended.delete(fd);
+    this.#add(file, fd);
+    return file;
+  }
+
+  #add(file: OpenFile, fd = this.#kept.next++): number {
     file.inode.descriptors++;
-    this.#open.set(this.#next, file);
-    return this.#next++;
+    this.#open.set(fd, file);
+    return fd;
   }
 }
 

@@ -2,9 +2,10 @@ import { DIRECTORY, FILE, type FileCalls } from "../../protocol/file-calls.ts";
 import { describeFailure, type Failed } from "../../protocol/file-errors.ts";
 import type { Results } from "../../protocol/job.ts";
 import { path as checkedPath, fileCalls } from "./calls.ts";
-import { peekText } from "./descriptors.ts";
+import { Descriptors, peekText } from "./descriptors.ts";
 import { quietly } from "./errno.ts";
 import type { Inode } from "./inode.ts";
+import { KeptDescriptors } from "./kept-descriptors.ts";
 import { occupant } from "./paths.ts";
 import type { Quota } from "./quota.ts";
 import { scratchChanges } from "./scratch.ts";
@@ -12,6 +13,7 @@ import type { FilesSetting } from "./setting.ts";
 import { openView } from "./view.ts";
 
 export { Bench } from "./bench.ts";
+export { KeptDescriptors };
 
 /** One run's view of a workbench. Its paths are absolute, as the guest sees them. */
 export interface Files {
@@ -36,7 +38,8 @@ export interface Files {
 /** Touches no disk. */
 export function openFiles(setting: FilesSetting): Files {
   const view = openView(setting);
-  const calls = fileCalls(view);
+  const descriptors = new Descriptors(view, setting.descriptors ?? new KeptDescriptors());
+  const calls = fileCalls(view, descriptors);
   const peek = (path: string): Inode | undefined =>
     quietly(() => {
       const place = view.paths.locate(checkedPath(path), true);
@@ -66,6 +69,7 @@ export function openFiles(setting: FilesSetting): Files {
       return inode?.path === path ? inode.mount?.hostPath(inode) : undefined;
     },
     close() {
+      descriptors.suspend();
       view.disk.close();
       for (const mount of view.tree.mounts) mount.close();
     },

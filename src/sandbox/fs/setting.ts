@@ -1,6 +1,7 @@
 import type { Job } from "../../protocol/job.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import type { Bench } from "./bench.ts";
+import type { KeptDescriptors } from "./kept-descriptors.ts";
 import type { FileSource } from "./source.ts";
 
 export type FileAction = "fs.read" | "fs.list" | "fs.write" | "fs.mkdir";
@@ -12,6 +13,7 @@ export interface FilesSetting {
   bench: Bench | undefined;
   mounts: Job["mounts"];
   folders?: Job["folders"];
+  descriptors?: KeptDescriptors;
   limits: Limits;
   /**
    * Asks the gate, and gives the reason if it refuses. The refusal is recorded, which marks the plan. Like `exceed`,

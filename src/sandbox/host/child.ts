@@ -89,7 +89,7 @@ export class Child {
   readonly #reader = new FrameReader((message) => this.#receive(message as FromSandbox));
   readonly #attempts = new Map<number, Attempt & Footprint>();
   readonly #onResize: () => void;
-  /** Also what keeps the host alive while a run lasts. */
+  /** Also what keeps the host alive while a run lasts. An interpreter sees to that itself. */
   readonly #monitor: NodeJS.Timeout;
   readonly #starting = Promise.withResolvers<Confinement | string>();
   #idle: { ms: number; timer: NodeJS.Timeout } | undefined;
@@ -168,7 +168,7 @@ export class Child {
       isGivingWay: false,
     });
     this.#reader.maxBytes = Math.max(this.#reader.maxBytes, largestReply(attempt.job.limits));
-    this.#monitor.ref();
+    if (!attempt.job.lasting) this.#monitor.ref();
     return () => this.#send({ type: "cancel", id });
   }
 
@@ -277,10 +277,8 @@ export class Child {
     const attempt = this.#attempts.get(id);
     if (!attempt) throw new TypeError("it fits no run");
     this.#attempts.delete(id);
-    if (this.#attempts.size === 0 && this.alive) {
-      this.#monitor.unref();
-      this.#idle?.timer.refresh();
-    }
+    if (this.alive && !this.hasPassingRun) this.#monitor.unref();
+    if (this.alive && this.#attempts.size === 0) this.#idle?.timer.refresh();
     attempt.onReply(reply, attempt);
   }
 

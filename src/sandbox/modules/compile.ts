@@ -51,13 +51,27 @@ export function compileScript(
 /** Throws `InvalidSource`. */
 export function compile(isolate: ivm.Isolate, order: Order): Compilation {
   const source = order.source.replace(/^#!/, "//");
-  const attempt = (read: (source: string) => Rewritten, typed: boolean) => (): Compilation =>
-    compileJavaScript(isolate, order, read(source), typed);
-  const plain = attempt((code) => ({ code, origin: unmoved }), false);
-  const typed = attempt(stripTypes, true);
+  const attempt = (javascript: Rewritten, typed: boolean): Compilation =>
+    compileJavaScript(isolate, order, javascript, typed);
+  if (order.system === "snippet") return inEachLanguage(source, attempt);
+  const typed = TYPESCRIPT.test(order.path);
+  return withinStack(() => attempt(typed ? stripTypes(source) : { code: source, origin: unmoved }, typed));
+}
+
+/** For code that has no file name to tell its language. Throws `InvalidSource`. */
+export function inEachLanguage<Made>(source: string, attempt: (javascript: Rewritten, typed: boolean) => Made): Made {
+  return withinStack(() =>
+    firstValid([
+      () => attempt({ code: source, origin: unmoved }, false),
+      () => attempt(stripTypes(source), true),
+      () => attempt(stripTypesInBody(source), true),
+    ]),
+  );
+}
+
+function withinStack<Made>(parse: () => Made): Made {
   try {
-    if (order.system === "snippet") return firstValid([plain, typed, attempt(stripTypesInBody, true)]);
-    return TYPESCRIPT.test(order.path) ? typed() : plain();
+    return parse();
   } catch (error) {
     // Every parser recurses, and this is how it runs out of stack.
     if (!(error instanceof RangeError)) throw error;
@@ -109,7 +123,7 @@ function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewri
 }
 
 /** If no reading of the source is valid, the one that got furthest is the one that its author meant. */
-function firstValid(attempts: (() => Compilation)[]): Compilation {
+export function firstValid<Made>(attempts: (() => Made)[]): Made {
   const errors: InvalidSource[] = [];
   for (const attempt of attempts) {
     try {
@@ -136,7 +150,7 @@ export function syntaxErrorOf(path: string, attempt: () => void): InvalidSource 
 }
 
 /** isolated-vm gives a syntax error's position only at the end of its message. Any other error passes. */
-function fromV8(error: unknown, path: string): InvalidSource {
+export function fromV8(error: unknown, path: string): InvalidSource {
   const found = error instanceof SyntaxError && /:(\d+):(\d+)\]$/.exec(error.message);
   if (!found) throw error;
   const message = found.input.slice(0, found.index - ` [${path}`.length);

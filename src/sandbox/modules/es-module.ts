@@ -126,24 +126,22 @@ export class EsModule {
     } else if (declaration.type === "FunctionDeclaration") {
       // It stays a declaration, because a cycle may call it before its module runs.
       this.#remove(statement, declaration.start);
-      this.#wrappings.push({ start: declaration.start, end: this.#after(FUNCTION, declaration.start), after: DEFAULT });
+      this.#wrappings.push({
+        start: declaration.start,
+        end: after(FUNCTION, this.#source, declaration.start),
+        after: DEFAULT,
+      });
       this.prelude += `({}).constructor.defineProperty(${DEFAULT},"name",{value:"default"});`;
       if (declaration.async) this.prelude += `${DEFAULT}=${ASYNC}.track(${DEFAULT});`;
       this.#expose("default", DEFAULT);
     } else {
       // As a property, a function or class gets the name "default".
       const last = this.#source[end - 1] === ";" ? end - 1 : end;
-      this.edits.push({ start, end: this.#after(EXPORT_DEFAULT, start), text: `let ${DEFAULT}={default:` });
+      this.edits.push({ start, end: valueStart(this.#source, start), text: `let ${DEFAULT}={default:` });
       this.edits.push({ start: last, end, text: "};" });
       this.#expose("default", `${DEFAULT}.default`);
     }
     this.hasModuleSyntax = true;
-  }
-
-  #after(pattern: RegExp, start: number): number {
-    pattern.lastIndex = start;
-    pattern.test(this.#source);
-    return pattern.lastIndex;
   }
 
   #expose(as: string, expression: string): void {
@@ -171,11 +169,22 @@ const GAP = String.raw`(?:\s|//.*|/\*[^]*?\*/)*`;
 const EXPORT_DEFAULT = new RegExp(`export${GAP}default ?`, "y");
 const FUNCTION = new RegExp(String.raw`(?:async${GAP})?function${GAP}\*?`, "y");
 
-function nameOf(node: Node): string {
+/** Where the value of an `export default` statement starts. */
+export function valueStart(source: string, statementStart: number): number {
+  return after(EXPORT_DEFAULT, source, statementStart);
+}
+
+function after(pattern: RegExp, source: string, start: number): number {
+  pattern.lastIndex = start;
+  pattern.test(source);
+  return pattern.lastIndex;
+}
+
+export function nameOf(node: Node): string {
   return node.type === "Identifier" ? node.name : String((node as Literal).value);
 }
 
-function awaits(node: Node): boolean {
+export function awaits(node: Node): boolean {
   if (node.type === "ForOfStatement") return node.await;
   return node.type === "AwaitExpression" || (node.type === "VariableDeclaration" && node.kind === "await using");
 }

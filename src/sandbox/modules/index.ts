@@ -1,10 +1,11 @@
 import { builtinModules } from "node:module";
 import { posix } from "node:path";
 import { MB } from "../../protocol/limits.ts";
-import type { Compiled, ModuleCalls, Referrer } from "../../protocol/module-calls.ts";
+import type { Compiled, CompiledCell, Invalid, ModuleCalls, Referrer } from "../../protocol/module-calls.ts";
 import { mapScriptFrames } from "../vm/scripts.ts";
 import type { RunScope } from "../worker/scope.ts";
 import { compileCached } from "./cache.ts";
+import { Cells } from "./cells.ts";
 import { explainStack, type Loaded, mapFrames, quoteCall } from "./code-frame.ts";
 import type { Compilation, Order, Translation } from "./compile.ts";
 import { library } from "./libraries.ts";
@@ -33,7 +34,8 @@ class Modules implements ModuleCalls {
   readonly #scope: RunScope;
   readonly #packages: Packages;
   readonly #resolver: Resolver;
-  readonly #loaded = new Map<string, Loaded & { order: Order; translation?: Translation }>();
+  readonly #loaded = new Map<string, Loaded & { order?: Order; translation?: Translation }>();
+  #cells: Cells | undefined;
   #heldBytes = 0;
 
   constructor(scope: RunScope) {
@@ -53,6 +55,19 @@ class Modules implements ModuleCalls {
       system: program.kind === "snippet" ? "snippet" : this.#systemOf(path),
       form: "main",
     });
+  }
+
+  cell(builtIn: string[] | undefined): CompiledCell | Invalid {
+    const scope = this.#scope;
+    const { program, lasting } = scope.job;
+    if (!lasting || program.kind === "shipped") throw new TypeError("This run has no cell.");
+    if (!this.#cells) {
+      const cells = new Cells(scope.isolate, this.#loaded, Array.from(builtIn ?? [], String));
+      scope.onEnd(() => cells.close());
+      this.#cells = cells;
+    }
+    const { path, script } = this.#cells.compile(withoutMark(program.source));
+    return script instanceof InvalidSource ? invalid(path, script) : (scope.evaluate(script) as CompiledCell);
   }
 
   file(path: string, by: Referrer): Compiled {
@@ -178,9 +193,7 @@ class Modules implements ModuleCalls {
 
   #compile(order: Order): Compiled {
     const made = this.#prepare(order);
-    if (!(made instanceof InvalidSource)) return this.#scope.evaluate(made.script) as Compiled;
-    const { line, column } = made.position;
-    return { format: "invalid", message: made.message, place: `${order.path}:${line}:${column}` };
+    return made instanceof InvalidSource ? invalid(order.path, made) : (this.#scope.evaluate(made.script) as Compiled);
   }
 
   #prepare(given: Order): Compilation | InvalidSource {
@@ -201,6 +214,10 @@ class Modules implements ModuleCalls {
       return error;
     }
   }
+}
+
+function invalid(path: string, { message, position: { line, column } }: InvalidSource): Invalid {
+  return { format: "invalid", message, place: `${path}:${line}:${column}` };
 }
 
 function lexCommonJs(code: string): { exports: string[]; reexports: string[] } {

@@ -24,8 +24,8 @@ export interface Wrapped {
 }
 
 const STANDALONE = 'format:"standalone",run:';
-const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
-const USES_SCOPE = /\b(?:require|module|exports|__filename|__dirname|arguments|eval)\b/;
+export const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
+export const USES_SCOPE = /\b(?:require|module|exports|__filename|__dirname|arguments|eval)\b/;
 /**
  * It opens by exporting an expression, and has nothing else to rewrite, so it needs no parser. If that is an async arrow
  * function, only the kernel calls it, and handles its promise.

@@ -43,11 +43,7 @@ export function assignedBy(node: Node): string[] {
 
 /** The identifiers that read a variable which the module imports, by that variable's name. To export it is no read. */
 export function readsOfImports(program: Program): Map<string, Node[]> {
-  const exported = new Set<Node>(
-    program.body.flatMap((node) =>
-      node.type === "ExportNamedDeclaration" ? node.specifiers.map(({ local }) => local) : [],
-    ),
-  );
+  const exported = exportedIn(program);
   const reads = new Map<string, Node[]>();
   for (const { name, defs, references } of analyze(program).globalScope?.childScopes[0]?.variables ?? []) {
     if (defs[0]?.type !== "ImportBinding") continue;
@@ -60,6 +56,21 @@ export function readsOfImports(program: Program): Map<string, Node[]> {
     );
   }
   return reads;
+}
+
+/** Each identifier that means a top-level or a global variable, and whether it assigns to that after its declaration. */
+export function outerReferences(program: Program): Map<Node, boolean> {
+  const exported = exportedIn(program);
+  const top = analyze(program).globalScope?.childScopes[0];
+  const references = [...(top?.through ?? []), ...(top?.variables ?? []).flatMap(({ references }) => references)];
+  const pairs = references.map((use) => [use.identifier as Node, use.isWrite() && !use.init] as const);
+  return new Map(pairs.filter(([identifier]) => !exported.has(identifier)));
+}
+
+function exportedIn({ body }: Program): Set<Node> {
+  return new Set(
+    body.flatMap((node) => (node.type === "ExportNamedDeclaration" ? node.specifiers.map(({ local }) => local) : [])),
+  );
 }
 
 /** What eslint-scope knows of a variable's declarations. */

@@ -33,7 +33,11 @@ const board = createBoard(maxThreads);
 const rows = Array.from({ length: maxThreads }, (_, index) => new Row(board, index));
 const outputs = rows.map(createOutputBuffer);
 const outputReaders = outputs.map((buffer) => new OutputReader(buffer));
-const pool = new Pool({ ...setting, board, outputs }, rows, { send, isSlow: (id) => watchdog.isSlow(id) });
+const pool = new Pool({ ...setting, board, outputs }, rows, {
+  send,
+  rest: (id) => watchdog.rest(id),
+  isSlow: (id) => watchdog.isSlow(id),
+});
 const wire = new net.Socket({ fd: WIRE_FD });
 const watchdog: Watchdog = new Watchdog(rows, {
   poll: send,
@@ -60,6 +64,7 @@ function receive(message: ToSandbox): void {
     return;
   }
   if (message.type !== "run") {
+    watchdog.wake(message.id);
     if (message.type === "cancel") watchdog.cancel(message.id);
     pool.tell(message);
     return;

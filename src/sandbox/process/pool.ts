@@ -24,6 +24,8 @@ export interface Hello {
 export interface FromWorker {
   frame?: Uint8Array;
   parked?: number;
+  /** The interpreter that the frame asks the next cell for. */
+  resting?: number;
 }
 
 export type ToRun = Extract<ToSandbox, { type: "answer" | "cancel" }>;
@@ -31,6 +33,7 @@ export type ToWorker = Exclude<ToSandbox, { type: "run" }>;
 
 interface Surroundings {
   send(frame?: Uint8Array): void;
+  rest(id: number): void;
   isSlow(id: number): boolean;
 }
 
@@ -61,7 +64,7 @@ export class Pool {
   readonly #placed = new Map<number, { thread: Thread; release(): void } | undefined>();
   #foundPreparing = 0;
 
-  constructor(setting: WorkerSetting, rows: Row[], { send, isSlow }: Surroundings) {
+  constructor(setting: WorkerSetting, rows: Row[], { send, rest, isSlow }: Surroundings) {
     const { Piscina } = createRequire(import.meta.url)(setting.piscina) as typeof piscina;
     this.#usualThreads = setting.threads;
     this.#maxThreads = rows.length;
@@ -85,9 +88,10 @@ export class Pool {
       const thread = this.#thread(threadId);
       thread.row = rows[row];
       thread.port.resolve(port);
-      port.on("message", ({ frame, parked }: FromWorker) => {
+      port.on("message", ({ frame, parked, resting }: FromWorker) => {
         if (parked !== undefined) thread.active.delete(parked);
         send(frame);
+        if (resting !== undefined) rest(resting);
       });
     });
   }

@@ -3,6 +3,7 @@ import { type Limits, MB } from "../../protocol/limits.ts";
 import { clock, type Row } from "./board.ts";
 
 const POLL_MS = 5;
+const RESTING_PULSE_MS = 10 * PULSE_MS;
 /** isolated-vm gets this long past a deadline to stop the guest by itself. */
 const TIMEOUT_GRACE_MS = 400;
 const CANCEL_GRACE_MS = 150;
@@ -43,6 +44,8 @@ export class Watchdog {
   readonly #rows: Row[];
   readonly #turnsSeen: number[];
   readonly #runs = new Map<number, Watched>();
+  /** The allowance of each. */
+  readonly #resting = new Map<number, number>();
   readonly #actions: Actions;
   #timer: NodeJS.Timeout | undefined;
   #resident = 0;
@@ -55,10 +58,27 @@ export class Watchdog {
     this.#rows = rows;
     this.#turnsSeen = rows.map(() => 0);
     this.#actions = actions;
+    // The host takes silence for a frozen process.
+    setInterval(() => !this.#timer && this.#resting.size > 0 && actions.tell({ type: "pulse" }), RESTING_PULSE_MS);
   }
 
   watch(id: number, limits: Limits): void {
-    this.#runs.set(id, { allowance: allowanceOf(limits), grown: 0, grownAlone: 0, polls: 0 });
+    this.#watch(id, allowanceOf(limits));
+  }
+
+  /** An interpreter waits for a cell. Each is watched as a run of its own. */
+  rest(id: number): void {
+    const run = this.#runs.get(id);
+    if (run && this.#runs.delete(id)) this.#resting.set(id, run.allowance);
+  }
+
+  wake(id: number): void {
+    const allowance = this.#resting.get(id);
+    if (allowance !== undefined && this.#resting.delete(id)) this.#watch(id, allowance);
+  }
+
+  #watch(id: number, allowance: number): void {
+    this.#runs.set(id, { allowance, grown: 0, grownAlone: 0, polls: 0 });
     if (this.#timer) return;
     this.#resident = process.memoryUsage.rss();
     this.#timer = setInterval(() => this.#poll(), POLL_MS);
@@ -71,6 +91,7 @@ export class Watchdog {
 
   forget(id: number): void {
     this.#runs.delete(id);
+    this.#resting.delete(id);
     this.#shares.delete(id);
   }
 

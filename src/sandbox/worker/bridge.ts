@@ -2,7 +2,7 @@ import { isQueryUrl } from "../../gate/http.ts";
 import type { RunCalls, Services, ThrownAcross } from "../../protocol/calls.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Failure } from "../../protocol/errors.ts";
-import { MB, timedOut } from "../../protocol/limits.ts";
+import { MB, overQuota, timedOut } from "../../protocol/limits.ts";
 import { moduleService } from "../modules/index.ts";
 import { clock, type Row } from "../process/board.ts";
 import { codecService } from "./codec.ts";
@@ -20,10 +20,10 @@ const SERVICES: { [Name in keyof Services]: (caller: Caller, row: Row) => Servic
   run: runService,
   process: processService,
   fs: ({ guest }) => guest.files.calls,
-  module: ({ guest }) => moduleService(guest),
-  codec: ({ guest }) => codecService(guest),
+  module: ({ guest }) => guest.service("module", moduleService),
+  codec: ({ guest }) => guest.service("codec", codecService),
   wasm: ({ guest }) => wasmService(guest),
-  vm: ({ guest }, row) => vmService(guest, row),
+  vm: ({ guest }, row) => guest.service("vm", () => vmService(guest, row)),
 };
 
 export function bridgeFor(caller: Caller, row: Row): Bridge {
@@ -77,7 +77,7 @@ function runService(caller: Caller): RunCalls {
   const { guest, record, tree } = caller;
   const { run } = guest;
   const { argv, env, functions, limits } = guest.job;
-  const startedAt = clock();
+  const isCell = run.job.lasting && !record.parent;
   const ids = { pid: record.pid, ppid: record.parent?.pid ?? 0 };
   const withinResultSize = (json: unknown, what: string): string =>
     Buffer.byteLength(text(json)) > limits.resultMb * MB ? run.exceed("resultMb", what) : text(json);
@@ -88,7 +88,7 @@ function runService(caller: Caller): RunCalls {
       if (outcome === "full") record.heldBy = record.endpoint(fd).outgoing;
       return outcome !== "broken";
     },
-    now: () => Math.floor(clock() - startedAt),
+    now: () => Math.floor(clock() - guest.startedAt),
     setting: () => ({ argv, env, functions, memoryMb: limits.memoryMb, ...ids, ...record.place }),
     call(id, name, input) {
       const { queries } = run;
@@ -99,7 +99,9 @@ function runService(caller: Caller): RunCalls {
     },
     isQuery: (url) => isQueryUrl(run.gate.spec.http ?? [], text(url)),
     value(json) {
-      if (!record.parent) run.value = withinResultSize(json, "The run's value");
+      if (isCell && Buffer.byteLength(text(json)) > limits.resultMb * MB) {
+        run.cellError ??= { code: "QUOTA_EXCEEDED", message: overQuota(limits, "resultMb", "The cell's value") };
+      } else if (!record.parent) run.value = withinResultSize(json, "The run's value");
     },
     exit(code) {
       tree.measure(record);
@@ -108,6 +110,10 @@ function runService(caller: Caller): RunCalls {
     },
     fail(message, stack, status) {
       const error = guest.failure(text(message).slice(0, MAX_ERROR_LENGTH), text(stack).slice(0, 2 * MAX_ERROR_LENGTH));
+      if (isCell) {
+        run.cellError ??= error;
+        return;
+      }
       const exitCode = Number(status) & 255;
       if (!record.parent && exitCode !== 0) run.stop({ error, exitCode });
       record.descriptors.get(2)?.write(printed(error));

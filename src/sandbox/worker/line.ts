@@ -29,14 +29,20 @@ export class Line {
     return new Promise((resolve) => this.request(question, resolve));
   }
 
+  /** As `ask`, for an answer that may take any time. Meanwhile the run holds no thread, and nobody watches it. */
+  rest(question: Question): Promise<unknown> {
+    this.#park();
+    return new Promise((resolve) => this.request(question, resolve, this.id));
+  }
+
   /** As `ask`, for a caller that may be blocked, and then runs no microtask. */
-  request(question: Question, take: (answer: unknown) => void): void {
+  request(question: Question, take: (answer: unknown) => void, resting?: number): void {
     if (this.cancelled) {
       take(undefined);
       return;
     }
     const serial = ++this.#serial;
-    this.#post({ frame: encodeFrame({ type: "ask", id: this.id, serial, question }) });
+    this.#post({ frame: encodeFrame({ type: "ask", id: this.id, serial, question }), resting });
     this.#waiting.set(serial, take);
   }
 
@@ -65,8 +71,7 @@ export class Line {
 
   /** Gives up the thread until the host says something, or `ms` have passed. */
   async sleep(ms: number): Promise<void> {
-    if (!this.#parked) this.#post({ frame: encodeFrame({ type: "parked", id: this.id }), parked: this.id });
-    this.#parked = true;
+    this.#park();
     const { promise, resolve } = Promise.withResolvers<void>();
     const timer = setTimeout(resolve, ms);
     this.#wake = resolve;
@@ -83,6 +88,11 @@ export class Line {
       this.#waiting.delete(message.serial);
     }
     this.#wake?.();
+  }
+
+  #park(): void {
+    if (!this.#parked) this.#post({ frame: encodeFrame({ type: "parked", id: this.id }), parked: this.id });
+    this.#parked = true;
   }
 
   #post(message: FromWorker): void {

@@ -10,6 +10,7 @@ import { OutputWriter } from "../process/output-buffer.ts";
 import type { Assignment, FromWorker, Hello, ToWorker } from "../process/pool.ts";
 import { benchFor, forgetCopies, gateFor } from "./caches.ts";
 import { Driver } from "./driver.ts";
+import { interpret } from "./interpreter.ts";
 import { setting } from "./ivm.ts";
 import { Line } from "./line.ts";
 import { GuestProcess } from "./process.ts";
@@ -49,15 +50,22 @@ function sourceFor({ workspace }: Job, line: Line): FileSource {
   return new VolumeSource((question) => line.askAndWait(question));
 }
 
-async function perform(job: Job, line: Line): Promise<Reply> {
+/** Undefined if the run is cancelled first. */
+async function openRun(job: Job, line: Line): Promise<Run | undefined> {
   const ask = (question: Question): Promise<unknown> => line.ask(question);
   const gate = await gateFor(job, ask);
   const bench = job.workbench && (await benchFor(job.workspace.id, job.workbench, ask));
-  if (!gate || line.cancelled) return failedReply(ABORTED);
-  const realm = realms.take(ownerOf(job), job.limits.memoryMb);
-  const run = new Run(job, gate, sourceFor(job, line), bench, new Queries(line), (fd, text) =>
+  if (!gate || line.cancelled) return undefined;
+  return new Run(job, gate, sourceFor(job, line), bench, new Queries(line), (fd, text) =>
     output.write(line.id, fd, text),
   );
+}
+
+async function perform(job: Job, line: Line): Promise<Reply> {
+  if (job.lasting) return interpret(job, line, { row, realms, openRun });
+  const run = await openRun(job, line);
+  if (!run) return failedReply(ABORTED);
+  const realm = realms.take(ownerOf(job), job.limits.memoryMb);
   const main = new GuestProcess(run, job, realm);
   try {
     await new Driver(run, line, row).drive(main);

@@ -4,6 +4,7 @@ import type { Answers, BriefAnswer, CallAnswer, Job } from "../../protocol/job.t
 import { type Limits, outOfMemory } from "../../protocol/limits.ts";
 import type { Files } from "../fs/index.ts";
 import { codeFrame } from "../modules/index.ts";
+import { clock } from "../process/board.ts";
 import type { Bridge, FreshContext, Realm } from "./realm.ts";
 import type { Run } from "./run.ts";
 import type { RunScope } from "./scope.ts";
@@ -13,14 +14,17 @@ const BUFFER_REFUSED = "RangeError: Array buffer allocation failed";
 
 /** One guest program of a run: a context in an isolate of its own, with its own event loop. */
 export class GuestProcess implements RunScope {
-  readonly run: Run;
+  /** An interpreter has a run for each cell. */
+  run: Run;
   /** The run's job, with this process's own program, input, arguments and environment. */
-  readonly job: Job;
+  job: Job;
   readonly realm: Realm;
+  readonly startedAt = clock();
   /** What the kernel is entered with before its next turn. */
   readonly events: unknown[][] = [];
   readonly #fresh: FreshContext;
   readonly #releases: (() => void)[] = [];
+  readonly #services = new Map<string, unknown>();
   #answers: Answers = [[], []];
 
   constructor(run: Run, job: Job, realm: Realm) {
@@ -28,8 +32,7 @@ export class GuestProcess implements RunScope {
     this.job = job;
     this.realm = realm;
     this.#fresh = realm.takeContext();
-    run.realms.add(realm);
-    this.events.push(["start", job.program.kind === "shipped" ? job.program.name : undefined, job.input]);
+    this.#start();
   }
 
   get isolate(): isolatedVm.Isolate {
@@ -46,6 +49,18 @@ export class GuestProcess implements RunScope {
 
   get files(): Files {
     return this.run.files;
+  }
+
+  takeCell(run: Run): void {
+    this.run = run;
+    this.job = run.job;
+    this.#start();
+  }
+
+  /** A service whose state lasts as long as the context does. */
+  service<Calls>(name: string, open: (scope: GuestProcess) => Calls): Calls {
+    if (!this.#services.has(name)) this.#services.set(name, open(this));
+    return this.#services.get(name) as Calls;
   }
 
   connect(bridge: Bridge): void {
@@ -93,5 +108,11 @@ export class GuestProcess implements RunScope {
     for (const release of this.#releases) release();
     this.kernel.release();
     this.context.release();
+  }
+
+  #start(): void {
+    const { program, input, lasting } = this.job;
+    this.run.realms.add(this.realm);
+    this.events.push(["start", program.kind === "shipped" ? program.name : lasting ? "cell" : undefined, input]);
   }
 }

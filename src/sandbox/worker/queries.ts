@@ -30,6 +30,11 @@ export class Queries {
     return this.#open > 0;
   }
 
+  /** Whether a person lets the guest read a file. The guest waits. */
+  mayRead(resource: string): boolean {
+    return this.#line.askAndWait({ kind: "prompt", resource }) === true;
+  }
+
   add(name: string, input: string, deliver: (answer: BriefAnswer) => void): void {
     this.#takers.set(this.made++, deliver);
     this.#held.push([name, input]);

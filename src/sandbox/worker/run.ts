@@ -1,9 +1,9 @@
 import type { Decision, Gate } from "../../gate/types.ts";
 import type { Failure } from "../../protocol/errors.ts";
-import { type Job, noResults, type Reply } from "../../protocol/job.ts";
-import { type Limits, overQuota } from "../../protocol/limits.ts";
+import { type Job, noResults, type Prompt, type Reply } from "../../protocol/job.ts";
+import { type Limits, MAX_REFUSED_READS, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
-import { type Bench, type Files, openFiles } from "../fs/index.ts";
+import { type Bench, type Files, type KeptDescriptors, openFiles } from "../fs/index.ts";
 import type { FileAction } from "../fs/setting.ts";
 import type { FileSource } from "../fs/source.ts";
 import { Meter } from "./meter.ts";
@@ -33,6 +33,9 @@ export class Run {
   /** JSON text. */
   value: string | undefined;
   ending: Ending | undefined;
+  /** A cell's first error. It leaves the isolate alone, so the cell goes on until its event loop is empty. */
+  cellError: Failure | undefined;
+  descriptors: KeptDescriptors | undefined;
   readonly gate: Gate;
   readonly #source: FileSource;
   readonly #bench: Bench | undefined;
@@ -62,6 +65,7 @@ export class Run {
       bench: this.#bench,
       mounts: this.job.mounts,
       folders: this.job.folders,
+      descriptors: this.descriptors,
       limits: this.job.limits,
       refusal: (action, path) => this.#refusal(action, path),
       allows: (action, path) => this.#decide(action, path).verdict === "allow",
@@ -96,8 +100,9 @@ export class Run {
   finish(): Reply {
     this.stdout.flush();
     this.stderr.flush();
-    const { exitCode = this.ending?.error ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
-    const error = this.ending?.error ?? exitFailure(exitCode);
+    const failure = this.ending?.error ?? this.cellError;
+    const { exitCode = failure ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
+    const error = failure ?? exitFailure(exitCode);
     const results = this.#files?.harvest() ?? noResults();
     const { meter } = this;
     meter.sample();
@@ -137,10 +142,23 @@ export class Run {
     return { ...decision, verdict: "deny", reason: `${decision.reason} It was not approved.` };
   }
 
+  /** Any other run starts again with the answer. A cell cannot, so it waits. */
+  #ask(prompt: Prompt): void {
+    const { job } = this;
+    if (!job.lasting) this.stop({ prompt });
+    if (job.answers.length >= job.limits.hostCalls) this.exceed("hostCalls", "The number of prompts");
+    const approved = this.queries.mayRead(prompt.resource);
+    job.answers.push({ ...prompt, approved });
+    job.asksNoMore = job.answers.filter(({ approved }) => !approved).length >= MAX_REFUSED_READS;
+  }
+
   #refusal(action: FileAction, resource: string): string | undefined {
     const { verdict, rule, reason } = this.#decide(action, resource);
     if (verdict === "allow") return undefined;
-    if (verdict === "prompt") this.stop({ prompt: { action, resource } });
+    if (verdict === "prompt") {
+      this.#ask({ action, resource });
+      return this.#refusal(action, resource);
+    }
     this.#refusals.add({ rule, action: action === "fs.list" ? "fs.read" : action, resource, reason });
     if (this.#refusals.total >= this.job.limits.refusals) this.stop({ error: tooManyRefusals(this.job.limits) });
     slowStorm(this.#refusals.total);

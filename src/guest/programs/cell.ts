@@ -1,0 +1,107 @@
+import { GUEST_ROOT } from "../../protocol/changes.ts";
+import type { CellImport, CellScope, CompiledCell, Importer } from "../../protocol/module-calls.ts";
+import { hooks, host, type Interval, load } from "../kernel.ts";
+import { asValue, placed } from "../loader/shared.ts";
+
+/** Runs an interpreter's next cell. Its variables are globals: sandbox/modules/cell.ts says how. */
+
+const { defineProperty, getOwnPropertyDescriptor } = Object;
+const { stringify } = JSON;
+const builtIn = new Set(Object.getOwnPropertyNames(globalThis));
+const COMMONJS_NAMES = ["exports", "require", "module", "__filename", "__dirname"];
+const CELLS = `${GUEST_ROOT}/[cell]`;
+
+/** Until a cell has given one a value, it reads as the global that it is named after. */
+const shadowing: Record<string, unknown> = Object.create(
+  new Proxy({}, { get: (_, name) => Reflect.get(globalThis, name) }),
+);
+const constants = new Proxy(shadowing, {
+  set(): never {
+    throw new TypeError("Assignment to constant variable.");
+  },
+});
+const named: CellScope["named"] = (declared, value) => defineProperty(declared, "name", { value });
+const importer: Importer = (specifier, options) => load("loader/es-modules").importFrom(CELLS, specifier, options);
+importer.meta = { dirname: GUEST_ROOT, filename: CELLS, url: `file://${encodeURI(CELLS)}`, main: true };
+
+/** They repeat while a cell is at work, and do not keep it from ending. */
+const intervals = new Set<Interval>();
+let current: CellScope | undefined;
+
+// It maps stack traces.
+load("loader/main");
+hooks.exit = (status) => {
+  if (status > 1 && current) {
+    load("kernel/crash").report(new Error("The cell awaits a promise that nothing is left to settle."), 1);
+  }
+  return 0;
+};
+hooks.onInterval = (interval, isSet) => {
+  if (!isSet) intervals.delete(interval);
+  else if (intervals.add(interval) && !current) interval.unref();
+};
+
+const holderOf = (name: string): object =>
+  builtIn.has(name) || COMMONJS_NAMES.includes(name) ? shadowing : globalThis;
+
+function assign(name: string, value: unknown): void {
+  defineProperty(holderOf(name), name, { value, writable: true, enumerable: true, configurable: true });
+}
+
+async function bind({ typed }: CompiledCell, { specifier, attributes, names }: CellImport): Promise<void> {
+  const namespace = await importer(specifier, { with: attributes });
+  for (const [variable, name] of names) {
+    const exported = name === null ? { value: namespace } : getOwnPropertyDescriptor(namespace, name);
+    // In TypeScript, it may be a type.
+    if (!exported && typed) continue;
+    if (!exported)
+      throw new SyntaxError(`The requested module '${specifier}' does not provide an export named '${name}'`);
+    assign(variable, exported.value);
+    const { get } = exported;
+    if (get) defineProperty(holderOf(variable), variable, { get, set: (value) => assign(variable, value) });
+  }
+}
+
+function start(compiled: CompiledCell, scope: CellScope): unknown {
+  for (const name of compiled.hoisted) if (!Object.hasOwn(holderOf(name), name)) assign(name, undefined);
+  const commonJs = compiled.takesScope ? load("loader/commonjs") : undefined;
+  const given = commonJs ? commonJs.scopeOf(commonJs.mainModule(compiled.path)) : ([] as const);
+  return compiled.define(importer, scope, ...given).call(undefined);
+}
+
+/** The last expression is often there only for its effect, so a value that is not JSON data is described, not refused. */
+function report(value: unknown): void {
+  let json: string | undefined;
+  try {
+    json = stringify(value);
+  } catch {
+    json = stringify(load<typeof import("node:util")>("node/util").inspect(value));
+  }
+  if (json !== undefined) host("run", "value", json);
+}
+
+let isFirst = true;
+
+export default async function runCell(input: unknown): Promise<void> {
+  const compiled = host("module", "cell", isFirst ? [...builtIn] : undefined);
+  isFirst = false;
+  if (compiled.format === "invalid") throw placed(new SyntaxError(compiled.message), compiled.place);
+  const scope: CellScope = { shadowing, constants, named };
+  current = scope;
+  for (const interval of intervals) interval.ref();
+  try {
+    for (const request of compiled.imports) await bind(compiled, request);
+    let value = await start(compiled, scope);
+    if ("exported" in scope) {
+      const main = asValue(await scope.exported, { runsItself: false });
+      value = typeof main === "function" ? await main(input) : main;
+    }
+    // A cell that was given up as unsettled may be woken by a later one.
+    if (current === scope) report(value);
+  } finally {
+    if (current === scope) {
+      current = undefined;
+      for (const interval of intervals) interval.unref();
+    }
+  }
+}
