@@ -19,7 +19,8 @@ const SOLITARY = { executing: 4, executingPerActor: 2, extra: 0, held: 8, heldPe
 
 /**
  * Takes runs through the processes of one view. Runs share one process. When it dies, the run that plainly caused that
- * fails, and each of the others is tried once more in a process of its own, where the blame can only be its own.
+ * fails, and the others go again in the next. With no plain culprit, or at a second loss, each goes to a process of its
+ * own, where the blame can only be its own.
  */
 export class Supervisor {
   readonly children: Children;
@@ -69,7 +70,7 @@ export class Supervisor {
     const timer = setTimeout(ticket.withdraw, job.limits.waitMs);
     ticket.releaseReservation();
     if (reservation === 0) lane.join(applicant);
-    else ticket.releaseReservation = this.#bound.reserve(reservation, () => lane.join(applicant));
+    else ticket.releaseReservation = this.#bound.reserve(ticket, reservation, () => lane.join(applicant));
   }
 
   #attempt(ticket: Ticket, seat: Seat, isAlone: boolean): void {
@@ -125,7 +126,9 @@ export class Supervisor {
       else ticket.settle(failedReply(unavailable(`Its process did not start: ${detail}`)));
       return;
     }
-    if (death.guilty || ++ticket.losses > 1) {
+    if (death.innocent && !ticket.hasBeenBystander) ticket.hasBeenBystander = true;
+    else ticket.losses++;
+    if (death.guilty || ticket.losses > 1) {
       this.#offenders.record(ticket.owner);
       ticket.settle(
         failedReply(cause === "PAST_BOUND" ? pastBound(this.#bound.memoryMb) : failureOf(death, ticket.job)),

@@ -50,6 +50,16 @@ describe.each(["auto", "off"])("with bubblewrap %s", (bubblewrap) => {
   });
 });
 
+test("the bystanders of a plain culprit go again together, in one process", async () => {
+  const { runtime, root, arrived, release } = await withWaiting();
+  const bystanders = ["a", "b", "c"].map((actor) => runtime.run({ code: WAITS, actor }));
+  await arrived(3);
+  await runtime.run({ ...STUCK, actor: "guilty" });
+  release("right");
+  expect((await Promise.all(bystanders)).map(({ value }) => value)).toEqual(Array(3).fill("right"));
+  expect(sandboxProcesses(root)).toHaveLength(1);
+});
+
 test("a frozen process is replaced", async () => {
   const { runtime, root } = await setUp();
   await runtime.run({ code: "1" });

@@ -8,6 +8,8 @@ import { interruption, runtimeOptions } from "../session.ts";
 interface Flags {
   queue: string;
   concurrency?: number;
+  memoryMb?: number;
+  inMemory?: boolean;
 }
 
 export function register(program: Command): void {
@@ -16,10 +18,18 @@ export function register(program: Command): void {
     .description("run other machines' scripts from a queue, on this machine's mount of their workspace")
     .requiredOption("--queue <url>", "a Redis or Valkey address, such as redis://localhost:6379#my-workspace")
     .option("--concurrency <runs>", "how many runs to take at once (default: 32)", wholeNumber)
-    .action(async (flags: Flags, command: Command) => {
+    .option("--memory-mb <mb>", "the memory that all runs share (default: half of the machine's)", wholeNumber)
+    .option("--in-memory", "serve only workspaces in memory, and let no run see the root")
+    .action(async ({ inMemory, ...flags }: Flags, command: Command) => {
       const { root, bubblewrap, packages, mounts } = runtimeOptions(command);
       const interrupt = interruption();
-      await using _worker = await startWorker({ ...flags, root, bubblewrap, packages, mounts });
+      await using _worker = await startWorker({
+        ...flags,
+        root: inMemory ? undefined : root,
+        bubblewrap,
+        packages,
+        mounts,
+      });
       report({ ok: true }, () => ["Serving the queue. SIGTERM or Ctrl-C lets the runs under way finish."]);
       if (!interrupt.aborted) await once(interrupt, "abort");
     });

@@ -46,6 +46,8 @@ export interface Death {
   cause: "TIMEOUT" | "MEMORY_LIMIT" | "SANDBOX_CRASHED" | "SANDBOX_UNAVAILABLE" | BoundCause;
   /** Whether it is plain that this run caused it. */
   guilty: boolean;
+  /** Whether it is plain that another did. */
+  innocent: boolean;
   detail: string;
 }
 
@@ -308,7 +310,7 @@ export class Child {
     const isOutOfMemory = cause === "PAST_BOUND" || (cause === "MEMORY_LIMIT" && !this.#lastWords);
     for (const attempt of attempts) {
       const guilty = this.#lastWords?.id === attempt.id || (isOutOfMemory && attempts.length === 1);
-      attempt.onDeath({ cause, guilty, detail }, attempt);
+      attempt.onDeath({ cause, guilty, innocent: !guilty && this.#lastWords?.id !== undefined, detail }, attempt);
     }
   }
 

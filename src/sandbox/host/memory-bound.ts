@@ -1,6 +1,7 @@
 import os from "node:os";
 import { MB } from "../../protocol/limits.ts";
 import type { Child } from "./child.ts";
+import { type Party, WaitingRoom } from "./waiting-room.ts";
 
 /**
  * What happens as the processes fill the bound, by share of it. Few runs use their memory limit, so a first attempt
@@ -10,11 +11,11 @@ const SHARES = {
   /** The most that is reserved at once. */
   reserved: 0.5,
   /** Past this, new runs wait, idle processes end, and the others empty their caches. */
-  crowded: 0.75,
+  crowded: 0.7,
   /** Past this, parked runs give way, the largest first. */
-  evicting: 0.8,
+  evicting: 0.75,
   /** Past this, a whole process gives way: nothing else stops a guest that is executing. */
-  killing: 0.9,
+  killing: 0.85,
 };
 const LEAST_DEFAULT_MB = 512;
 
@@ -30,7 +31,7 @@ export class MemoryBound {
   /** Oldest first. */
   readonly #children = new Set<Child>();
   readonly #awaitingRoom = new Set<() => void>();
-  readonly #awaitingReservation = new Set<{ bytes: number; grant(): void }>();
+  readonly #awaitingReservation = new WaitingRoom<Party & { bytes: number; grant(): void }>();
   #reserved = 0;
 
   constructor(memoryMb: number) {
@@ -59,14 +60,14 @@ export class MemoryBound {
   }
 
   /** Calls `onGranted` in its turn. Returns a way to give up the reservation, or the wait for it. */
-  reserve(bytes: number, onGranted: () => void): () => void {
+  reserve({ runtime, owner }: Party, bytes: number, onGranted: () => void): () => void {
     let held = 0;
     const grant = (): void => {
       held = bytes;
       this.#reserved += bytes;
       onGranted();
     };
-    const request = { bytes, grant };
+    const request = { runtime, owner, bytes, grant };
     this.#awaitingReservation.add(request);
     queueMicrotask(() => this.#grant());
     return () => {
@@ -98,10 +99,13 @@ export class MemoryBound {
   }
 
   #grant(): void {
-    for (const request of this.#awaitingReservation) {
-      if (this.#reserved > 0 && this.#reserved + request.bytes > SHARES.reserved * this.memoryMb * MB) return;
-      this.#awaitingReservation.delete(request);
-      request.grant();
+    const most = SHARES.reserved * this.memoryMb * MB;
+    for (;;) {
+      const next = this.#awaitingReservation.take(
+        ({ bytes }) => this.#reserved === 0 || this.#reserved + bytes <= most,
+      );
+      if (!next) return;
+      next.grant();
     }
   }
 

@@ -9,8 +9,9 @@ export class Ticket implements Party {
   readonly link: Link;
   readonly runtime: string;
   readonly owner: string;
-  /** Attempts that lost their process. */
+  /** Attempts that lost their process, but for the first that another run had plainly ended. */
   losses = 0;
+  hasBeenBystander = false;
   hasHadTrial = false;
   /** Bytes of the memory bound that the next attempt waits for, once the run has had to give way. */
   reservation = 0;
