@@ -41,7 +41,7 @@ export interface ExitStatus {
 
 /**
  * What a process can wait for. A descriptor has bytes or has ended (`read`), has room (`write`), or has a reader that
- * found it empty (`demand`). A child has ended (`exit`). A handled signal has come (`signal`, which has no target).
+ * waits (`demand`). A child has ended (`exit`). A handled signal has come (`signal`, which has no target).
  */
 export type Condition = [kind: "read" | "write" | "demand" | "exit" | "signal", target: number];
 

@@ -64,6 +64,7 @@ test("No silent difference from bash: node", () =>
     "node --no-warnings typed.ts; node -c upper.mjs",
     `B=shell NODE_OPTIONS='-r ./first.cjs' node --env-file vars.txt -p 'first + process.env.A + process.env.B'`,
     `(sleep 0.02; node -p '"late"') | node upper.mjs | node upper.mjs | cat`,
+    `for input in /dev/null <(echo a); do node -e 'process.stdin.pipe(process.stdout)' < $input; done`,
     `node upper.mjs < vars.txt > out; cat out; echo "$(node -e 'console.error(1); console.log(2)' 2>&1)"`,
     `printf 'a\\nb\\n' | while read -r line; do node -p "'$line'"; done`,
     `node -e 'setInterval(() => process.stdout.write("y\\n"))' 2>/dev/null | head -1`,
@@ -92,12 +93,14 @@ test("what cannot run is given its true cause", async () => {
     "node_modules/fast/package.json": manifest({ name: "fast", bin: "cli.js" }),
     "node_modules/fast/cli.js": `try { require("./binding.js") } catch (error) { console.error(error.message) }`,
     "node_modules/fast/binding.js": `try { require("./fast.node") } catch {} throw new Error("npm has a bug")`,
+    "vague.js": `try { require("fast/binding.js") } catch { process.exit(1) }`,
     "node_modules/fast/fast.node": "\x7fELF\0",
   });
   fs.chmodSync(path.join(root, "node_modules/fast/fast.node"), 0o755);
   const causes = {
     "npx fast": /^Cannot load the native addon \S+fast\.node[^\n]*$/,
     "node_modules/fast/fast.node": /native program/,
+    "node vague.js": /^node: Cannot load the native addon/,
     "npx absent 2>/dev/null": /absent is not installed/,
     "npx greeter@2": /greeter@2 is not installed.* 1\.0\.0/,
     "npm install": /npm install is not supported/,

@@ -15,6 +15,8 @@ export interface Launch {
   options: SpawnOptions;
 }
 
+const DEFAULT_MAX_BUFFER = 1024 * 1024;
+
 const isUnset = (value: unknown): value is undefined | null => value === undefined || value === null;
 let hasWarnedOfShell = false;
 
@@ -27,15 +29,15 @@ export function pathArgument(value: unknown, name: string): string {
   return typeof value === "string" ? withoutNul(value, name) : load("fs/common").pathOf(value, name);
 }
 
-export function checkLimits({ timeout, maxBuffer, killSignal }: SpawnOptions): void {
-  if (!isUnset(timeout)) {
-    if (typeof timeout !== "number") throw errors().wrongType("timeout", "of type number", timeout);
-    checkInteger(timeout, "timeout");
-  }
-  if (!isUnset(maxBuffer)) {
-    if (typeof maxBuffer !== "number") throw errors().wrongType("options.maxBuffer", "of type number", maxBuffer);
-    if (!(maxBuffer >= 0)) throw errors().outOfRange("options.maxBuffer", "a positive number", maxBuffer);
-  }
+export function maxBufferOf({ maxBuffer }: SpawnOptions): number {
+  if (isUnset(maxBuffer)) return DEFAULT_MAX_BUFFER;
+  if (typeof maxBuffer !== "number") throw errors().wrongType("options.maxBuffer", "of type number", maxBuffer);
+  if (!(maxBuffer >= 0)) throw errors().outOfRange("options.maxBuffer", "a positive number", maxBuffer);
+  return maxBuffer;
+}
+
+function checkTimeout({ timeout, killSignal }: SpawnOptions): void {
+  if (!isUnset(timeout)) checkInteger(timeout, "timeout");
   if (isUnset(killSignal)) return;
   if (typeof killSignal === "string" || typeof killSignal === "number")
     load("node/process/signals").signalOf(killSignal);
@@ -78,7 +80,7 @@ export function launchOf(file: unknown, second?: unknown, third?: unknown): Laun
   const options: SpawnOptions = { __proto__: null, ...(settings as object) };
   const cwd = isUnset(options.cwd) ? undefined : pathArgument(options.cwd, "options.cwd");
   checkTypes(options);
-  checkLimits(options);
+  checkTimeout(options);
   const { shell, argv0 } = options as { shell?: string | boolean; argv0?: string };
   if (shell && args.length > 0 && !hasWarnedOfShell) {
     hasWarnedOfShell = true;

@@ -16,8 +16,6 @@ export interface Started {
   error?: NodeJS.ErrnoException;
 }
 
-export const DEFAULT_MAX_BUFFER = 1024 * 1024;
-
 export function killSignalOf({ killSignal }: Launch["options"]): number {
   return killSignal ? load("node/process/signals").signalOf(killSignal) : SIGTERM;
 }

@@ -5,8 +5,16 @@ import { checkObject, errors } from "../shared/checks.ts";
 import { keepNames } from "../shared/show.ts";
 import { PROMISIFIED } from "../shared/symbols.ts";
 import { ChildProcess, LAUNCH, TIMED_OUT } from "./child.ts";
-import { execFileArguments, inShell, type Launch, launchOf, pathArgument, type SpawnOptions } from "./options.ts";
-import { DEFAULT_MAX_BUFFER, stdioList } from "./start.ts";
+import {
+  execFileArguments,
+  inShell,
+  type Launch,
+  launchOf,
+  maxBufferOf,
+  pathArgument,
+  type SpawnOptions,
+} from "./options.ts";
+import { stdioList } from "./start.ts";
 
 export { ChildProcess };
 
@@ -51,7 +59,7 @@ export function fork(modulePath: unknown, second?: unknown, third?: unknown): Ch
 export function execFile(file: unknown, ...rest: unknown[]): ChildProcess {
   const [args, given, callback] = execFileArguments(rest);
   const options: SpawnOptions = { encoding: "utf8", ...given, stdio: "pipe" };
-  const maxBuffer = (options.maxBuffer as number | undefined) ?? DEFAULT_MAX_BUFFER;
+  const maxBuffer = maxBufferOf(options);
   const child = startChild(launchOf(file, args, options), maxBuffer);
   let failure: (Error & { cmd?: string }) | undefined;
   const stopReading = (): void => {

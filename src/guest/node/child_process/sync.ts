@@ -4,8 +4,8 @@ import { type Condition, type ExitStatus, SIGNALS } from "../../../protocol/proc
 import { host } from "../../kernel.ts";
 import { bytesOf, tight } from "../shared/bytes.ts";
 import { errors } from "../shared/checks.ts";
-import { execFileArguments, inShell, type Launch, launchOf, type SpawnOptions } from "./options.ts";
-import { DEFAULT_MAX_BUFFER, killSignalOf, type ParentEnd, spawnError, start, stdioList } from "./start.ts";
+import { execFileArguments, inShell, type Launch, launchOf, maxBufferOf, type SpawnOptions } from "./options.ts";
+import { killSignalOf, type ParentEnd, spawnError, start, stdioList } from "./start.ts";
 
 type Captured = Buffer | string | null | undefined;
 
@@ -72,7 +72,7 @@ function collect(
 export function spawnSync(file: unknown, args?: unknown, given?: unknown): SyncResult {
   const launch = launchOf(file, args, given);
   const { options } = launch;
-  const maxBuffer = (options.maxBuffer as number | undefined) ?? DEFAULT_MAX_BUFFER;
+  const maxBuffer = maxBufferOf(options);
   const input = inputOf(options);
   if (input) options.stdio = stdioList(options.stdio ?? undefined).with(0, "pipe");
   const { ends, pid, error } = start(launch, "spawnSync", maxBuffer);

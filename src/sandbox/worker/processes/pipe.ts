@@ -8,7 +8,7 @@ export class Pipe {
   readonly maxUnreadBytes: number;
   hasWriter = true;
   hasReader = true;
-  /** The reader found it empty, and nothing has come since. */
+  /** Its reader waits for it, and nothing has come since. */
   isWanted = false;
   readonly #charge: (bytes: number) => void;
   #buffer = NOTHING;

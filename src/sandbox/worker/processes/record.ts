@@ -73,6 +73,8 @@ export class ProcessRecord {
   }
 
   watch(id: number, condition: Condition): void {
+    const pipe = condition[0] === "read" ? this.descriptors.get(condition[1])?.incoming : undefined;
+    if (pipe) pipe.isWanted = true;
     this.#watches.set(`${condition}`, { id, condition });
   }
 
