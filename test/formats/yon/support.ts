@@ -6,6 +6,7 @@ import { afterAll, onTestFinished } from "vitest";
 import { checkWorkflow, parseYonPolicy } from "../../../src/formats/yon/index.ts";
 import { createGate } from "../../../src/gate/index.ts";
 import { createRuntime } from "../../../src/index.ts";
+import { folderWorkspace } from "../../../src/workspace/folder.ts";
 import { folder } from "../../support/folders.ts";
 import { setUp } from "../../support/runtime.ts";
 
@@ -35,7 +36,7 @@ export function block(id, content, fields = "") {
 export function check(text, rules) {
   const environment = {
     gate: createGate(rules),
-    root: os.tmpdir(),
+    workspace: folderWorkspace(os.tmpdir()),
     functions: { own: new Map() },
   };
   return checkWorkflow(environment, { path: "test.yon", text });
