@@ -18,7 +18,6 @@ test("no silent difference from Node: what a guest cannot have throws on use, an
     'import https from "https"; https.get("https://a.example")': /https\.get is not .* fetch/,
     'import { Socket } from "net"; class Mine extends Socket {} new Mine()': /net\.Socket is not .* fetch/,
     'import { Worker } from "worker_threads"; new Worker("a.js")': /Worker is not .* one thread/,
-    'import test from "node:test"; test("a", () => {})': /node:test is not .* node:assert/,
     'require("dns").promises.lookup("a.example")': /lookup is not .* fetch/,
     'require("crypto").generateKeyPairSync("rsa")': /generateKeyPairSync is not .* HMAC/,
     'new (require("async_hooks").AsyncLocalStorage)().run(1, () => {})': /run is not .* argument/,

@@ -4,14 +4,21 @@ const OUR_SCRIPTS = "safeworld:";
 /** Room for our own frames, which count towards V8's limit and are then left out. */
 const SPARE_FRAMES = 20;
 
-/** The script's own frames, the caller's first. */
-export function scriptFrames(count: number): NodeJS.CallSite[] {
+export function allFrames(count: number): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Error.prepareStackTrace = (_, sites) => sites;
-  Error.stackTraceLimit = 2 * count + SPARE_FRAMES;
+  Error.stackTraceLimit = count;
   const sites = new Error().stack as unknown as NodeJS.CallSite[];
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return sites.filter((site) => !site.getFileName()?.startsWith(OUR_SCRIPTS)).slice(0, count);
+  return sites;
+}
+
+/** The script's own frames, the caller's first. */
+export function scriptFrames(count: number): NodeJS.CallSite[] {
+  const isOurs = (site: NodeJS.CallSite): boolean => site.getFileName()?.startsWith(OUR_SCRIPTS) ?? false;
+  return allFrames(2 * count + SPARE_FRAMES)
+    .filter((site) => !isOurs(site))
+    .slice(0, count);
 }
 
 export function getCallSites(first: unknown = 10, options: unknown = {}): object[] {
