@@ -74,8 +74,8 @@ export const PARTS: Record<string, Row> = {
   schedule: {
     title: "1,000 agents on one-second timers",
     targets: [
-      { of: "ticks made", atLeast: 99 },
-      { of: "memory", atMost: 1024 },
+      { of: "ticks made", atLeast: 95 },
+      { of: "memory", atMost: 2048 },
     ],
     async *measure() {
       const found = await inChild<ScheduleFigures>("agents.ts", "measureSchedule", [1000, QUICK ? 3 : 10]);

@@ -82,7 +82,7 @@ export class Supervisor {
       this.#bound.balance();
     };
     try {
-      const child = isAlone ? this.children.solitary(job.env) : this.children.shared();
+      const child = isAlone ? this.children.solitary(job.env) : this.children.shared(job.lasting);
       ticket.withdraw = child.start({
         job: isTrial ? { ...job, limits: { ...job.limits, timeoutMs: TRIAL_MS } } : job,
         reserved: ticket.reservation,

@@ -25,3 +25,12 @@ test("a run that could never fit says so, and the next one works", async () => {
   expect(error).toEqual({ code: "MEMORY_LIMIT", message: expect.stringContaining("128 MB that all runs share") });
   expect((await runtime.run({ code: "return 1" })).value).toBe(1);
 });
+
+test("interpreters count against the bound, and one that is taken says so", async () => {
+  const { runtime } = await setUp({}, { memoryMb: 400, threads: 1 });
+  const all = Array.from({ length: 4 }, () => runtime.interpreter());
+  for (const cells of all) await cells.run({ code: "const held = Buffer.alloc(70e6, 1)" });
+  expect((await runtime.run({ code: "return 1" })).value).toBe(1);
+  const results = await Promise.all(all.map((cells) => cells.run({ code: "held.length" })));
+  expect(results.find(({ ok }) => !ok).error.message).toContain("400 MB that all runs share");
+});

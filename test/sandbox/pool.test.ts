@@ -85,6 +85,16 @@ test("closing a runtime ends only its own runs", async () => {
   expect((await Promise.all(runs)).map(({ error, value }) => error?.code ?? value)).toEqual(["ABORTED", 1]);
 });
 
+test("a script that ends the shared process leaves another runtime's interpreter its variables", async () => {
+  const pool = await openPool();
+  const cells = (await inMemory({}, { pool })).interpreter();
+  await cells.run({ code: "const kept = 7" });
+  const vandal = await inMemory({}, { pool });
+  const { error } = await vandal.run({ code: "'x'.repeat(2**28).split('')", limits: { memoryMb: 32 } });
+  expect(error.code).toBe("MEMORY_LIMIT");
+  expect((await cells.run({ code: "kept" })).value).toBe(7);
+});
+
 test("a process sleeps when idle, and wakes with the workbench as it was", async () => {
   const { runtime, root } = await setUp({}, { idleMs: 100 });
   const workbench = runtime.workbench();

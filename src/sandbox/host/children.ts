@@ -26,7 +26,7 @@ export class Children {
   readonly #all = new Map<Child, { isJailed: boolean; region: Region; isRetired?: boolean }>();
   /** That of the shared process. */
   readonly #region = regionOf({}, process.env.TZ);
-  #shared: Child | undefined;
+  readonly #shared = new Map<"runs" | "interpreters", Child>();
   /** Which folders stood at the view's paths when the processes that take runs were started. */
   #folders: string | undefined;
 
@@ -41,10 +41,16 @@ export class Children {
     return isSameRegion(regionOf(env, this.#region.timeZone), this.#region);
   }
 
-  shared(): Child {
+  /** Where runtimes share processes, interpreters have one apart, so that a stranger's script cannot end them. */
+  shared(isLasting = false): Child {
     this.#followFolders();
-    if (!this.#shared?.alive) this.#shared = this.#start(this.#region, false);
-    return this.#shared.keepFor(this.idleMs);
+    const use = isLasting && this.#view.root === undefined ? "interpreters" : "runs";
+    let child = this.#shared.get(use);
+    if (!child?.alive) {
+      child = this.#start(this.#region, false);
+      this.#shared.set(use, child);
+    }
+    return child.keepFor(this.idleMs);
   }
 
   solitary(env: Record<string, string>): Child {
@@ -82,7 +88,7 @@ export class Children {
     }
     if (identities.join() === this.#folders) return;
     this.#folders = identities.join();
-    this.#shared = undefined;
+    this.#shared.clear();
     for (const [child, state] of this.#all) {
       state.isRetired = true;
       if (child.load === 0) child.kill();

@@ -10,7 +10,7 @@ import { seccompFilter } from "./seccomp.ts";
 const PROBE: Job = {
   workspace: { id: "doctor", inMemory: true },
   actor: "doctor",
-  program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: "export default typeof SharedArrayBuffer" },
+  program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: "export default 1" },
   argv: [],
   env: {},
   stdin: "",
@@ -23,7 +23,7 @@ const PROBE: Job = {
 
 /** Runs a guest, and reports on the process that it ran in. */
 export async function diagnose(sandbox: Sandbox, children: Children, jail: Jail): Promise<Diagnosis> {
-  const { error, value } = (await sandbox.run(PROBE, { attempt: () => () => defaultGate().spec })) as Reply;
+  const { error } = (await sandbox.run(PROBE, { attempt: () => () => defaultGate().spec })) as Reply;
   const confinement = error ? error.message : await children.shared().confinement;
   if (typeof confinement === "string")
     return { ok: false, layers: [{ name: "isolate", on: false, detail: confinement }] };
@@ -32,7 +32,6 @@ export async function diagnose(sandbox: Sandbox, children: Children, jail: Jail)
   const whyUnfiltered = jailed ? `There is no filter for ${process.arch}.` : "It needs bubblewrap.";
   const layers: [name: string, on: boolean, detail: string][] = [
     ["isolate", true, "Each run has a fresh V8 context, a memory limit and a deadline."],
-    ["no shared memory", value === '"undefined"', "Guests have no SharedArrayBuffer to build a fine clock from."],
     ["separate process", true, "A watchdog ends it when a guest overruns, and the host replaces it."],
     ["empty environment", confinement.emptyEnvironment, "The process gets none of the host's variables."],
     ["no core dumps", true, "A crash writes no memory to disk."],

@@ -136,8 +136,11 @@ export class MemoryBound {
   #kill(): void {
     const alive = this.#alive();
     const eldest = alive.find((child) => child.isSolitary);
-    const [largest] = alive.filter((child) => child !== eldest).sort((a, b) => b.resident - a.resident);
-    if (largest) largest.killForMemory("GAVE_WAY");
+    const holdsInterpreter = (child: Child): number => Number(child.runs.some(({ isLasting }) => isLasting));
+    const [victim] = alive
+      .filter((child) => child !== eldest)
+      .sort((a, b) => holdsInterpreter(a) - holdsInterpreter(b) || b.resident - a.resident);
+    if (victim) victim.killForMemory("GAVE_WAY");
     else if (eldest && eldest.resident > this.memoryMb * MB) eldest.killForMemory("PAST_BOUND");
   }
 }
