@@ -7,6 +7,7 @@ import { Report } from "../src/formats/yon/report.ts";
 import { resolve } from "../src/formats/yon/resolve/index.ts";
 import { validate } from "../src/formats/yon/validate/index.ts";
 import { createGate } from "../src/gate/index.ts";
+import { folderWorkspace } from "../src/workspace/folder.ts";
 import { median, medianMs, QUICK, timed } from "./measure.ts";
 import { openRuntime, scratch, succeeded } from "./product.ts";
 
@@ -38,7 +39,7 @@ export function workflowOf(steps: number, fields: (n: number) => string): string
 export async function measurePhases(shape: keyof typeof SHAPES, steps: number): Promise<PhaseTimes> {
   const text = workflowOf(steps, SHAPES[shape]);
   const gate = createGate({ rules: [{ action: "fs.*", verdict: "allow" }] });
-  const permissions = new Permissions({ gate, root: os.tmpdir() }, "workflow:bench");
+  const permissions = new Permissions({ gate, workspace: folderWorkspace(os.tmpdir()) }, "workflow:bench");
   const rounds: PhaseTimes[] = [];
   while (rounds.length < (QUICK ? 3 : 15)) {
     const report = new Report();

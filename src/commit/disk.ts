@@ -38,9 +38,12 @@ export class RootedDisk {
 
   /** Nothing is at a path that leads through a link or a file. */
   stat(path: string): Stats | undefined {
-    return this.isFolder(parentOf(path))
-      ? this.workspace.fs.lstatSync(this.at(path), { throwIfNoEntry: false })
-      : undefined;
+    return this.isFolder(parentOf(path)) ? this.lstat(path) : undefined;
+  }
+
+  /** For a caller that knows that no link leads to `path`. */
+  lstat(path: string): Stats | undefined {
+    return this.workspace.fs.lstatSync(this.at(path), { throwIfNoEntry: false });
   }
 
   names(folder: string): string[] {

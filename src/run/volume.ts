@@ -60,10 +60,9 @@ function isPlainFolder({ root, hostFiles }: Workspace, folder: string): boolean 
 
 function entriesAt(disk: RootedDisk, paths: string[], withBytes: boolean): VolumeAnswers["entries"] {
   const entries: VolumeAnswers["entries"] = [];
-  const { fs, at } = disk.workspace;
   let sent = 0;
   for (const path of paths) {
-    const stats = fs.lstatSync(at(path), { throwIfNoEntry: false });
+    const stats = disk.lstat(path);
     if (!stats) {
       entries.push(null);
       continue;

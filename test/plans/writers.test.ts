@@ -1,13 +1,16 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 
-// The ledger writes only in the state folder, and a guest's `node:fs` is the workbench.
-const EXEMPT = /^src\/(commit|ledger|guest)\//;
+// The ledger writes only in the state folder, and a guest's `node:fs` is the workbench. A workspace hands its
+// `fs` to the committer.
+const EXEMPT = /^src\/(commit|ledger|guest|workspace)\//;
 const READS_ONLY = /^(constants|Dirent|Stats|(access|close|exists|[fl]?stat|glob|read(dir|File|link)?|realpath)Sync)$/;
 const TEXT_AND_COMMENTS = /\/\*[\s\S]*?\*\/|\/\/.*|"(?:\\.|[^"\\\n])*"/g;
 
 /** Each way in which `source` could write to a disk. It must import `node:fs` as `fs`, so that every use shows. */
 function waysToWrite(source) {
+  const taken = source.match(/\bworkspace\.fs\b|\bfs\b.*\} = .*\bworkspace\b/);
+  if (taken) return [taken[0]];
   const imports =
     source.match(/^(?!import type ).*(from |\()"(node:)?(fs|fs\/promises|child_process|sqlite)".*$/gm) ?? [];
   const others = imports.filter((line) => !/^import fs(, \{ type \w+ \})? from "node:fs";$/.test(line));
@@ -22,7 +25,7 @@ test("one module writes to the workspace: no other has a way to", () => {
   const found = files.flatMap((file) => waysToWrite(fs.readFileSync(file, "utf8")).map((way) => [file, way]));
   expect(found.sort()).toEqual([
     // The first and the last run in the sandbox process, which may not write.
-    ["src/sandbox/fs/disk.ts", "openSync"],
+    ["src/sandbox/fs/folder-source.ts", "openSync"],
     ["src/sandbox/host/launch.ts", expect.stringContaining("node:child_process")],
     ["src/sandbox/worker/codec/text.ts", expect.stringMatching(/getBuiltinModule\("fs"\)\.constants,$/)],
   ]);
@@ -33,6 +36,8 @@ test.each([
   'import fs from "node:fs";\nfs.promises.rm(path);',
   'import fs from "node:fs";\nconst { rmSync } = fs;',
   'import { rmSync } from "node:fs";',
+  "environment.workspace.fs.unlinkSync(path);",
+  "const { fs } = core.workspace;",
   'await import("node:fs/promises");',
 ])("a way to write is noticed in %j", (source) => {
   expect(waysToWrite(source)).toHaveLength(1);
