@@ -33,6 +33,8 @@ export interface Job {
   limits: Limits;
   /** Names a policy. A worker that has not seen it asks for it. */
   policy: string;
+  /** The answer to that question, sent with a runtime's first run. */
+  policySpec?: unknown;
   /** Refuses every write to the workspace, whatever the policy allows. */
   readOnly: boolean;
   /** The workbench, if it outlives this run. A worker that lacks this version asks for the changes. */

@@ -27,6 +27,7 @@ export interface Machinery {
   folders: Folders;
   /** Names the policy to workers. */
   policy: string;
+  hasRun?: boolean;
 }
 
 /** One run, from its job to its place on the workbench. It changes nothing, so running it again is always safe. */
@@ -34,6 +35,8 @@ export async function execute(machinery: Machinery, execution: Execution): Promi
   const { environment } = machinery;
   const startedAt = performance.now();
   const job = jobFor(machinery, execution);
+  if (!machinery.hasRun) job.policySpec = environment.gate.spec;
+  machinery.hasRun = true;
   const questions = new Questions(environment, execution, job.limits);
   try {
     const outcome = await runUntilSettled(machinery, execution, job, questions);

@@ -9,6 +9,7 @@ const scratch = Buffer.allocUnsafeSlow(256 * 1024);
 /** One run's read-only access to the workspace's real files. Its callers have resolved every link in a path. */
 export class Disk {
   readonly root: string;
+  readonly isExact: boolean;
   readonly #source: FileSource;
   readonly #seen = new Map<string, SeenFile>();
   readonly #reads = new Map<string, string>();
@@ -19,6 +20,7 @@ export class Disk {
 
   constructor(source: FileSource) {
     this.root = source.root;
+    this.isExact = source.isExact ?? false;
     this.#source = source;
   }
 

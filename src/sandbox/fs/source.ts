@@ -20,6 +20,8 @@ export interface FileSource {
   readonly root: string;
   /** Whom their permission bits bind. */
   readonly user: number;
+  /** It is known to find a name under no other spelling. A disk has to be tried. */
+  readonly isExact?: boolean;
   stat(path: string): FileStats | undefined;
   readlink(path: string): string;
   list(path: string): DiskEntry[];

@@ -36,7 +36,7 @@ export class Spellings {
   }
 
   #isKnownExact(folder: string, name: string): boolean {
-    return this.#mindsCase.has(folder) && !NOT_ASCII.test(name);
+    return this.#disk.isExact || (this.#mindsCase.has(folder) && !NOT_ASCII.test(name));
   }
 
   #has(folder: string, name: string): boolean {

@@ -32,6 +32,7 @@ interface Folder {
 export class VolumeSource implements FileSource {
   readonly root = "/";
   readonly user = VOLUME_USER;
+  readonly isExact = true;
   readonly #askHost: (question: VolumeQuestion) => unknown;
   readonly #folders = new Map<string, Folder>();
   readonly #entries = new Map<string, VolumeEntry & { hasAll: boolean }>();

@@ -20,11 +20,11 @@ const benches = new Map<string, { bench: Bench; version: number; bytes: number }
 let benchBytes = 0;
 
 /** Undefined if the run was cancelled meanwhile. */
-export async function gateFor({ workspace, policy }: Job, ask: Ask): Promise<Gate | undefined> {
+export async function gateFor({ workspace, policy, policySpec }: Job, ask: Ask): Promise<Gate | undefined> {
   const key = `${workspace.id}\0${policy}`;
   const known = gates.get(key);
   if (known) return known;
-  const spec = await ask({ kind: "policy" });
+  const spec = policySpec ?? (await ask({ kind: "policy" }));
   if (!spec) return undefined;
   const gate = compileGate(spec as GateSpec);
   gates.set(key, gate);
