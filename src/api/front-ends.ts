@@ -7,6 +7,7 @@ import type { Core, OpenCore } from "../run/core.ts";
 import { runScript } from "../run/script.ts";
 import { withoutThrowing } from "../run/transcript.ts";
 import type { RunOptions, RunResult } from "../run/types.ts";
+import type { Workbench } from "../workbench/workbench.ts";
 import { AGENT_BOUNDS } from "./schemas.ts";
 import type { CheckResult, Judgement } from "./types.ts";
 
@@ -52,6 +53,8 @@ export async function run(core: OpenCore, unguarded: RunOptions & AgentOptions):
   if ([code, file, agent].filter((subject) => subject !== undefined).length !== 1) {
     misuse("A run needs exactly one of code, file and agent.");
   }
+  if (given.workbench)
+    await (await import("../workbench/merge/follow.ts")).followEdits(core, given.workbench as Workbench);
   const frontEnd = file === undefined ? undefined : frontEndFor(file);
   if (agent === undefined && frontEnd !== FRONT_ENDS[".md"]) {
     const bound = Object.keys(AGENT_BOUNDS).find((name) => Reflect.get(given, name) !== undefined);

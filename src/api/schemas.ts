@@ -118,7 +118,10 @@ function commit(): Record<string, z.ZodType> {
     under: z.array(NAME, 'must be a list of folders, such as ["reports"]'),
     kinds: z.array(oneOf(OPERATION_KINDS), "must be a list"),
     maxOperations: COUNT,
-    acceptChangedInputs: FLAG,
+    acceptChangedInputs: z.union(
+      [FLAG, z.record(z.string(), TEXT)],
+      "must be true, false or the inputDigests of revalidate",
+    ),
     approve: CALLBACK,
   });
   return { id: PLAN, options: options.optional() };
@@ -202,17 +205,35 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
   check: () => ({}),
   doctor: () => ({}),
 
-  plans: () => ({ options: optionsOf<OptionsOf<"plans", 0>>({ all: FLAG, limit: COUNT }).optional() }),
+  plans: () => ({ options: optionsOf<OptionsOf<"plans", 0>>({ all: FLAG, limit: COUNT, offset: COUNT }).optional() }),
   show: () => ({ id: PLAN.optional() }),
   diffs: () => ({
     id: PLAN.optional(),
-    options: optionsOf<DiffOptions>({ from: COUNT, to: COUNT, reader: NAME }).optional(),
+    options: optionsOf<DiffOptions>({ from: COUNT, to: COUNT, reader: NAME, text: FLAG }).optional(),
   }),
   patch: () => ({ id: PLAN.optional() }),
   reject: () => ({
     id: PLAN,
-    numbers: z.union([z.number(), z.array(z.number())], "must be a step's number, or a list of them"),
+    numbers: z.union(
+      [z.number(), TEXT, z.array(z.union([z.number(), TEXT]))],
+      `must be a step's number, a hunk such as "3.2", or a list of them`,
+    ),
     options: optionsOf<OptionsOf<"reject", 2>>({ because: TEXT, actor: NAME, only: FLAG, dryRun: FLAG }).optional(),
+  }),
+  rebase: () => ({ id: PLAN, options: optionsOf<OptionsOf<"rebase", 1>>({ actor: NAME }).optional() }),
+  versions: () => ({ id: PLAN, n: wholeNumber(1) }),
+  try: () => ({
+    id: PLAN.nullable(),
+    options: optionsOf<OptionsOf<"try", 1>>({
+      command: z.array(TEXT.regex(/^[^\0]*$/, "must hold no NUL"), 'must be a list, such as ["npm", "test"]').min(1),
+      name: NAME,
+      toolchains: z.array(NAME, "must be a list of folders"),
+      timeoutMs: wholeNumber(1, MAX_MS),
+      actor: NAME,
+      reader: NAME,
+      signal: SIGNAL,
+      onOutput: CALLBACK,
+    }),
   }),
   revalidate: () => ({ id: PLAN }),
   mayCommit: commit,
@@ -223,7 +244,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       [PLAN, z.array(PLAN)],
       "must name a plan, or be a list of them, as text: for a run, that is result.plan.id",
     ),
-    options: optionsOf<OptionsOf<"discard", 1>>({ actor: NAME }).optional(),
+    options: optionsOf<OptionsOf<"discard", 1>>({ actor: NAME, because: TEXT }).optional(),
   }),
   log,
   prune: () => ({

@@ -1,7 +1,7 @@
 import type { CommitOptions, CommitResult, Progress, Runtime } from "../index.ts";
 import { printableLine } from "../util/printable.ts";
-import { counted } from "../util/words.ts";
-import { abridged, briefly, followUp, paint, say, sayFailure } from "./output.ts";
+import { abridged, counted } from "../util/words.ts";
+import { briefly, followUp, paint, say, sayFailure } from "./output.ts";
 import { withProgress } from "./terminal.ts";
 
 const RESULTS_SHOWN = 40;

@@ -14,12 +14,13 @@ import { register as plans } from "./commands/plans.ts";
 import { register as policy } from "./commands/policy.ts";
 import { register as review } from "./commands/review.ts";
 import { register as run } from "./commands/run.ts";
+import { register as tryPlan } from "./commands/try.ts";
 import { register as worker } from "./commands/worker.ts";
 import { reportThrown } from "./failure.ts";
 import { report } from "./output.ts";
 
 /** In the order that help lists them. */
-const COMMANDS = [run, check, plans, commit, review, log, loop, policy, agents, mcp, worker, doctor];
+const COMMANDS = [run, check, plans, tryPlan, commit, review, log, loop, policy, agents, mcp, worker, doctor];
 
 const RUN_CODE = ["run", "loop", "mcp"];
 
@@ -30,7 +31,7 @@ A first session:
   safeworld commit PLAN     apply that
   safeworld undo PLAN       put everything back
 
-Exit status: 0 done, 1 the run failed, 2 bad usage or an invalid file, 3 a commit or undo was refused.`;
+Exit status: 0 done, 1 the run failed, 2 bad usage or an invalid file, 3 a commit, undo or rebase was refused.`;
 
 // A reader that has seen enough, such as `head`, is no fault, and must not cut a commit short.
 for (const stream of [process.stdout, process.stderr]) {

@@ -41,11 +41,6 @@ export function paintChange(line: string, stream: NodeJS.WriteStream): string {
   return colour ? paint(colour, line, stream) : line;
 }
 
-/** The first `most` lines, and how many more there are. */
-export function abridged(lines: readonly string[], most: number): readonly string[] {
-  return lines.length > most + 1 ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
-}
-
 /** `2026-03-01 09:00:00`, by this machine's clock. */
 export function localTime(iso: string): string {
   const date = new Date(iso);

@@ -1,10 +1,12 @@
-import type { Need, NumberedOperation, OperationDiff, PlanRisk, PlanView, Rejection } from "../index.ts";
+import type { Hunk, Need, NumberedOperation, OperationDiff, PlanRisk, PlanView, Rejection } from "../index.ts";
 import { printable, printableLine } from "../util/printable.ts";
-import { abridged, localTime, paint, paintChange } from "./output.ts";
+import { abridged } from "../util/words.ts";
+import { localTime, paint, paintChange } from "./output.ts";
 import { refusalLines } from "./run-view.ts";
 
 const BRIEF_OPERATIONS = 40;
 const NEEDS_SHOWN = 10;
+const STALE = "Stale: the workspace has changed here since the plan was made.";
 const SEVERITY_COLOURS = { high: "red", medium: "yellow", low: "dim" } as const;
 
 /** A brief view may leave out operations, but its summary and its risks still count every deletion. */
@@ -21,6 +23,7 @@ export function planLines(plan: PlanView, { brief = false } = {}): string[] {
     ...section("Risks", plan.risks.map(riskLine)),
     ...section("Refused while it was made", brief ? [] : refusalLines(plan.refusals)),
     ...needLines(plan.needs),
+    ...section("Before you decide", abridged(warningLines(plan.operations), NEEDS_SHOWN)),
   ];
 }
 
@@ -32,13 +35,26 @@ function riskLine({ severity, message }: PlanRisk): string {
   return `${paint(SEVERITY_COLOURS[severity], severity.padEnd(6))} ${message}`;
 }
 
+/** A prompt is among the needs already. */
+function warningLines(operations: readonly NumberedOperation[]): string[] {
+  return operations.flatMap(({ n, warnings = [] }) =>
+    warnings.filter(({ kind }) => kind !== "prompt").map(({ message }) => `Step ${n}: ${message}`),
+  );
+}
+
 export function needLines(needs: readonly Need[]): string[] {
-  const lines = needs.map(({ rule, reason }) => printableLine(`[${rule}] ${reason}`));
+  const lines = needs.map(({ kind, rule, action, resource, reason }) =>
+    printableLine(
+      kind === "refusal" ? `[${rule}] ${reason}` : `${`${action} ${resource}`.trim()}: [${rule}] ${reason}`,
+    ),
+  );
   return section("Needs a person", abridged([...new Set(lines)], NEEDS_SHOWN));
 }
 
-export function listed(operations: readonly NumberedOperation[]): string[] {
-  return operations.map(({ n, text }) => `  ${n}. ${text}`);
+export function listed(operations: Rejection["rejected"]): string[] {
+  return operations.flatMap(({ n, text, path = "", hunks }) =>
+    hunks ? hunks.map((hunk) => `  ${n}.${hunk}. hunk ${hunk} of ${printableLine(path)}`) : `  ${n}. ${text}`,
+  );
 }
 
 export function dependentLines(dependents: Rejection["dependents"]): string[] {
@@ -55,19 +71,25 @@ export function dependentLines(dependents: Rejection["dependents"]): string[] {
 
 /** An operation with what it does: a file's diff, or an effect's argument. */
 export function operationLines(
-  { n, text, kind, input }: NumberedOperation,
+  { n, text, kind, input, warnings = [] }: NumberedOperation,
   diff: OperationDiff | undefined,
-  stream: NodeJS.WriteStream = process.stdout,
+  { stream = process.stdout as NodeJS.WriteStream, isStale = false } = {},
 ): string[] {
   const argument = kind === "effect" ? printable(JSON.stringify(input ?? null, null, 2)).split("\n") : [];
-  const hunks = (diff?.hunks ?? []).flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-    ...lines,
-  ]);
+  const note = diff?.omitted === "binary" ? `${diff.note} Show it with --text.` : diff?.note;
+  const messages = [...(isStale ? [STALE] : []), ...warnings.map(({ message }) => message)];
   return [
     paint("bold", `${n}. ${text}`, stream),
+    ...messages.map((message) => paint("yellow", `! ${message}`, stream)),
     ...argument.map((line) => `  ${line}`),
-    ...(diff?.note ? [paint("dim", printableLine(diff.note), stream)] : []),
-    ...hunks.map((line) => paintChange(printable(line), stream)),
+    ...(note ? [paint("dim", printableLine(note), stream)] : []),
+    ...(diff?.hunks ?? []).flatMap((hunk, at) => hunkLines(hunk, diff?.coarse ? "" : `${n}.${at + 1}`, stream)),
   ];
+}
+
+/** `name` is what `reject` calls it. */
+export function hunkLines(hunk: Hunk, name: string, stream: NodeJS.WriteStream): string[] {
+  const { oldStart, oldLines, newStart, newLines, lines } = hunk;
+  const heading = `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@${name && ` hunk ${name}`}`;
+  return [heading, ...lines].map((line) => paintChange(printable(line), stream));
 }

@@ -1,7 +1,8 @@
 import type { Refusal, RunResult } from "../index.ts";
 import { printable, printableLine } from "../util/printable.ts";
+import { abridged } from "../util/words.ts";
 import { LiveOutput } from "./live-output.ts";
-import { abridged, paint, say, sayFailure, wantsJson } from "./output.ts";
+import { paint, say, sayFailure, wantsJson } from "./output.ts";
 
 const REFUSALS_SHOWN = 20;
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
 import { AUTHORITIES, POSTURES, REVERSIBILITIES } from "./governance.ts";
-import type { ActorProfile, Authority, Posture, Reversibility, Risk, Scope, Verdict } from "./types.ts";
+import type { ActorProfile, Authority, NamedCommand, Posture, Reversibility, Risk, Scope, Verdict } from "./types.ts";
 
 type Capability = "effectful" | "sensing" | "compute" | "inference";
 
@@ -36,6 +36,11 @@ export interface PolicyHost {
   headers?: Record<string, string>;
 }
 
+export interface PolicyCommand extends Omit<NamedCommand, "command"> {
+  /** A line for `sh`. */
+  run: string;
+}
+
 export interface Policy {
   actions?: Record<string, { risk: Risk; reversibility?: Reversibility }>;
   actors?: Record<string, PolicyActor>;
@@ -44,6 +49,8 @@ export interface Policy {
   http?: Record<string, PolicyHost>;
   /** What may be committed unattended. */
   commit?: Scope;
+  /** Real programs that a model or a reviewer may try on a plan, by name. */
+  commands?: Record<string, string | PolicyCommand>;
 }
 
 function expected(what: string): { error: (issue: { input?: unknown }) => string } {
@@ -121,11 +128,21 @@ export function policySchema(): z.ZodType<Policy> {
     (value) => (typeof value === "string" ? [] : value),
     map({ queries: section(list(text)), headers: section(headers) }),
   );
+  const time = expected("a whole number from 1 to 86400000");
+  const command = z.preprocess(
+    (value) => (typeof value === "string" ? { run: value } : value),
+    map({
+      run: text,
+      toolchains: list(text).optional(),
+      timeoutMs: z.int(time).min(1, time).max(86_400_000, time).optional(),
+    }),
+  );
   schema = map({
     actions: section(z.record(z.string(), action, expected("a map of actions by name"))),
     actors: section(z.record(z.string(), actor, expected("a map of actors by name"))),
     rules: section(list(rule)),
     http: section(z.record(z.string(), host, expected("a map of hosts"))),
+    commands: section(z.record(z.string(), command, expected("a map of commands by name"))),
     commit: map({
       under: list(text).optional(),
       kinds: list(oneOf(OPERATION_KINDS)).optional(),

@@ -2,8 +2,8 @@ import { hasWildcard, normalPattern, parentsOf, toGlob } from "./globs.ts";
 import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, UNLISTED_ACTOR } from "./governance.ts";
 import { LITERAL_HEADERS, VARIABLE, withoutEndSlashes } from "./http.ts";
 import { fold } from "./paths.ts";
-import type { Policy, PolicyActor, PolicyHost, PolicyRule } from "./schema.ts";
-import type { ActorProfile, GateOptions, GateSpec, HttpSpec, RuleSpec } from "./types.ts";
+import type { Policy, PolicyActor, PolicyCommand, PolicyHost, PolicyRule } from "./schema.ts";
+import type { ActorProfile, GateOptions, GateSpec, HttpSpec, NamedCommand, RuleSpec } from "./types.ts";
 
 const WORDING = { allow: "allows", deny: "denies", prompt: "needs a person's approval for" };
 
@@ -46,9 +46,14 @@ function isEffectful(name: string, listed: PolicyActor = {}): boolean {
   return !name.endsWith("*") && (listed.capabilities?.includes("effectful") ?? (kind === "pi" || kind === "human"));
 }
 
+function toCommand(given: string | PolicyCommand): NamedCommand {
+  const { run, ...settings } = typeof given === "string" ? { run: given } : given;
+  return { command: ["/bin/sh", "-c", run], ...settings };
+}
+
 /** For a policy in which no error was found. */
 export function toSpec(
-  { actions = {}, actors = {}, rules = [], http, commit }: Policy,
+  { actions = {}, actors = {}, rules = [], http, commit, commands }: Policy,
   options: GateOptions,
 ): GateSpec {
   const listed = new Map(Object.entries(actors));
@@ -59,6 +64,7 @@ export function toSpec(
     rules: rules.map(toRuleSpec),
     protect: [...(options.protect ?? [])],
     unattended: commit,
+    ...(commands && { commands: Object.entries(commands).map(([name, given]) => [name, toCommand(given)]) }),
     ...(http && { http: Object.entries(http).map(toHttpSpec) }),
   };
 }

@@ -94,6 +94,16 @@ export interface HttpSpec {
   headers: [name: string, template: string | null][];
 }
 
+/** A real program to try on a plan. */
+export interface NamedCommand {
+  /** The program and its arguments. */
+  command: readonly string[];
+  /** Folders of the host that it may read too, such as `~/.cargo`. */
+  toolchains?: readonly string[];
+  /** Ten minutes by default. */
+  timeoutMs?: number;
+}
+
 export interface GateSpec {
   /** Beyond the built-in ones. */
   actions: [name: string, profile: ActionProfile][];
@@ -104,6 +114,7 @@ export interface GateSpec {
   /** Paths that cannot be written, beyond the ones that are always protected. Nothing inside one can be read. */
   protect: string[];
   unattended?: Scope;
+  commands?: [name: string, command: NamedCommand][];
   http?: HttpSpec[];
   /** This is the grant where there is no policy. */
   isDefault?: true;

@@ -40,6 +40,8 @@ export interface AuditRecord extends Omit<AuditEntry, "result"> {
   /** The actor's authority and the action's risk, as the policy had them at the time. */
   authority: Authority;
   risk?: Risk;
+  /** For a decision on a plan: who decided what and why, in one line that is safe to print. */
+  text?: string;
 }
 
 export interface AuditFilter {

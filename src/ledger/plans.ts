@@ -7,7 +7,7 @@ import { type Contents, Draft } from "./draft.ts";
 import type { Steps } from "./steps.ts";
 
 /** A `pending` plan is its workbench's newest. It and a `superseded` one are open: they can still be committed. */
-export type PlanStatus = "pending" | "superseded" | "committed" | "undone" | "discarded" | "rejected" | "outdated";
+export type PlanStatus = "pending" | "superseded" | "outdated" | PlanDecision["status"];
 
 export interface PlanRecord {
   id: string;
@@ -23,7 +23,8 @@ export interface PlanRecord {
   /** The last decision that its workbench had adopted. */
   decided: number;
   createdAt: number;
-  /** For a rejected plan: the one that holds the rest of it. */
+  closedAt: number | null;
+  /** For a rejected or rebased plan: the one that takes its place. */
   successor: string | null;
   /** JSON: how many operations it has of each kind, once anyone has asked. */
   tally: string | null;
@@ -33,7 +34,7 @@ export interface PlanRecord {
 export interface PlanDecision {
   seq: number;
   plan: string;
-  status: "committed" | "undone" | "discarded" | "rejected";
+  status: "committed" | "undone" | "discarded" | "rejected" | "rebased";
   successor: string | null;
   /** JSON: the identities of the rejected operations. */
   rejected: string | null;
@@ -61,9 +62,9 @@ export class PlanStore {
     this.#steps = steps;
   }
 
-  /** Starts a log with one step, whose bodies are stored already. */
-  append(log: string, step: Contents): { position: number } {
-    return this.#database.transaction(() => this.#steps.append(log, step, new Set(), () => undefined));
+  /** Starts a log with one step, whose bodies are stored already or among `fresh`. */
+  append(log: string, step: Contents, fresh: Map<string, Uint8Array>): { position: number } {
+    return this.#database.transaction(() => this.#steps.append(log, step, new Set(), (digest) => fresh.get(digest)));
   }
 
   contents({ log, position }: PlanRecord): Contents {
@@ -101,7 +102,7 @@ export class PlanStore {
   }
 
   /** Gives the new plan's id. */
-  insert(plan: Omit<PlanRecord, "id" | "createdAt" | "successor" | "tally">): string {
+  insert(plan: Omit<PlanRecord, "id" | "createdAt" | "closedAt" | "successor" | "tally">): string {
     const id = newId();
     const { workbench, log, position, actor, title, policy, status, decided } = plan;
     this.#database.run(
@@ -135,11 +136,12 @@ export class PlanStore {
   }
 
   /** Newest first. */
-  list(statuses: readonly PlanStatus[], limit = -1): PlanRecord[] {
+  list(statuses: readonly PlanStatus[], limit = -1, offset = 0): PlanRecord[] {
     return this.#database.all(
-      "SELECT * FROM plans WHERE status IN (SELECT value FROM json_each(?)) ORDER BY seq DESC LIMIT ?",
+      "SELECT * FROM plans WHERE status IN (SELECT value FROM json_each(?)) ORDER BY seq DESC LIMIT ? OFFSET ?",
       JSON.stringify(statuses),
       limit,
+      offset,
     );
   }
 
@@ -152,15 +154,14 @@ export class PlanStore {
     this.#database.run("UPDATE plans SET tally = ? WHERE id = ?", tally, id);
   }
 
-  /** Closes a plan, and with it the others of its workbench that would bring back what was decided. */
+  /** Closes a plan, and the older ones of its workbench, which would bring back what was decided. */
   decide(
     plan: PlanRecord,
     status: PlanDecision["status"],
-    rejection?: { successor?: string; rejected: string[] },
+    { successor = null, rejected }: { successor?: string | null; rejected?: string[] } = {},
   ): void {
     const database = this.#database;
     const { id, workbench } = plan;
-    const successor = rejection?.successor ?? null;
     database.transaction(() => {
       database.run(
         "UPDATE plans SET status = ?, closedAt = ?, successor = ? WHERE id = ?",
@@ -171,14 +172,14 @@ export class PlanStore {
       );
       if (status !== "undone") {
         database.run(
-          `UPDATE plans SET status = iif(?1 = 'discarded' AND status = 'pending', 'discarded', 'outdated'), closedAt = ?2
-           WHERE workbench = ?3 AND ${IS_OPEN} AND (?1 = 'discarded' OR seq < (SELECT seq FROM plans WHERE id = ?4))`,
-          ...[status, Date.now(), workbench, id],
+          `UPDATE plans SET status = 'outdated', closedAt = ?
+           WHERE workbench = ? AND ${IS_OPEN} AND seq < (SELECT seq FROM plans WHERE id = ?) AND status != 'pending'`,
+          ...[Date.now(), workbench, id],
         );
       }
       const { lastInsertRowid: seq } = database.run(
         "INSERT INTO decisions (workbench, plan, status, successor, rejected) VALUES (?, ?, ?, ?, ?)",
-        ...[workbench, id, status, successor, rejection ? JSON.stringify(rejection.rejected) : null],
+        ...[workbench, id, status, successor, rejected ? JSON.stringify(rejected) : null],
       );
       database.run("UPDATE plans SET decided = ? WHERE id = ?", seq, successor);
       const waiting = `SELECT 1 FROM plans WHERE workbench = ? AND log = ? AND ${IS_OPEN}`;

@@ -1,18 +1,14 @@
 import { RootedDisk } from "../commit/disk.ts";
-import type { Inspection } from "../commit/inspect.ts";
 import type { Scope } from "../gate/types.ts";
 import type { Environment } from "../host/environment.ts";
-import type { Failure } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
-import { counted, named } from "../util/words.ts";
+import { counted } from "../util/words.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { assess } from "./needs.ts";
 import { committerOf, normalScope } from "./options.ts";
 import { closure, type Plan, type Stop } from "./plan.ts";
 import { type LinkReader, scopeRefusal } from "./scope.ts";
 import type { CommitOptions, Need } from "./types.ts";
-
-export const PATHS_NAMED = 20;
 
 /** What a person must still be asked, or why the commit is refused whatever they say. */
 export async function clear(environment: Environment, plan: Plan, options: CommitOptions): Promise<Need[] | Stop> {
@@ -72,21 +68,4 @@ function linkReader(workspace: Workspace, { contents }: Plan): LinkReader {
     if (entry !== undefined) return entry?.type === "symlink" ? entry.target : undefined;
     return disk.stat(path)?.isSymbolicLink() ? disk.readlink(path) : undefined;
   };
-}
-
-export function staleness(
-  { changedTargets, changedInputs }: Inspection,
-  acceptChangedInputs = false,
-): Failure | undefined {
-  const inputs = acceptChangedInputs ? [] : changedInputs;
-  if (changedTargets.length + inputs.length === 0) return undefined;
-  const sentences = [
-    "The workspace has changed since the plan was made.",
-    changedTargets.length > 0 && `Changed where the plan writes: ${named(changedTargets, PATHS_NAMED)}.`,
-    inputs.length > 0 && `Changed among what it read, listed or looked for: ${named(inputs, PATHS_NAMED)}.`,
-    changedTargets.length > 0
-      ? "Run the work again."
-      : "Run the work again, or accept them with --accept-changed-inputs.",
-  ];
-  return { code: "PLAN_STALE", message: sentences.filter(Boolean).join(" ") };
 }

@@ -4,7 +4,7 @@ import type { AuditEntry } from "../ledger/audit.ts";
 import type { ProposedEffect } from "../ledger/draft.ts";
 import { statusOf } from "../protocol/errors.ts";
 import { named } from "../util/words.ts";
-import { byGate, clear, isAttended, staleness } from "./clearance.ts";
+import { byGate, clear, isAttended } from "./clearance.ts";
 import type { ReadyEffect } from "./effect-inputs.ts";
 import { outcomesOf, perform, prepareEffects } from "./effects.ts";
 import { inspectPlan } from "./inputs.ts";
@@ -12,6 +12,8 @@ import { carryForward } from "./negotiate.ts";
 import { committerOf } from "./options.ts";
 import { closure, findPlan, openPlan, type Plan, readPlan, requireId, type Stop } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
+import { digestsOf, noteShown, staleness, stepsAt, unaccepted } from "./stale.ts";
+import { ACCEPTED } from "./trail-text.ts";
 import { reporter, stopFor, stopped, transact } from "./transact.ts";
 import type { Clearance, CommitOptions, CommitResult, Need, Validity } from "./types.ts";
 
@@ -23,12 +25,18 @@ interface ReadyPlan {
 }
 
 export async function revalidate(environment: Environment, id: string): Promise<Validity> {
-  const { record, contents } = await readPlan(environment, findPlan(environment.ledger, requireId(id)));
-  const closed = closure(environment.ledger, record.id);
-  if (closed) return { ok: false, changedTargets: [], changedInputs: [], error: closed };
+  const { ledger } = environment;
+  const { record, contents, operations } = await readPlan(environment, findPlan(ledger, requireId(id)));
+  const closed = closure(ledger, record.id);
+  if (closed)
+    return { ...statusOf(closed), changedTargets: [], changedInputs: [], inputDigests: {}, staleOperations: [] };
   const inspection = await inspectPlan(environment, contents);
   const { changedTargets, changedInputs } = inspection;
-  return { ...statusOf(staleness(inspection)), changedTargets, changedInputs };
+  const inputDigests = await digestsOf(environment, changedInputs);
+  noteShown(ledger, record.id, inputDigests);
+  const stale = changedTargets.length > 0 ? changedTargets.flatMap(stepsAt(operations)) : [];
+  const staleOperations = [...new Set(stale)].sort((a, b) => a - b);
+  return { ...statusOf(staleness(inspection)), changedTargets, changedInputs, inputDigests, staleOperations };
 }
 
 export async function mayCommit(environment: Environment, id: string, options: CommitOptions = {}): Promise<Clearance> {
@@ -65,7 +73,10 @@ async function getReady(environment: Environment, plan: Plan, options: CommitOpt
   const effects = await prepareEffects(environment, plan);
   if ("code" in effects) return effects;
   const inspection = await inspectPlan(environment, plan.contents);
-  return staleness(inspection, options.acceptChangedInputs) ?? { needs, effects, inspection };
+  const digests = await digestsOf(environment, inspection.changedInputs);
+  const changedInputs = unaccepted(environment.ledger, plan.record.id, digests, options);
+  if (options.person) noteShown(environment.ledger, plan.record.id, digests);
+  return staleness({ ...inspection, changedInputs }) ?? { needs, effects, inspection };
 }
 
 async function askPerson(environment: Environment, plan: Plan, options: CommitOptions): Promise<Stop | undefined> {
@@ -120,7 +131,7 @@ async function carryOut(environment: Environment, plan: Plan, options: CommitOpt
       ledger.commits.saveCommit(journal, isAttended(plan, options));
       ledger.plans.decide(record, "committed");
       auditCommit(environment, plan, actor, ready, performed);
-      carryForward(environment, plan);
+      carryForward(environment, record);
     },
   });
   if (stop) {
@@ -142,7 +153,7 @@ function auditCommit(
 ): void {
   const { changedInputs } = ready.inspection;
   const { rule, reason: mayCommit } = plan.gate.checkCommitter(actor);
-  const reason = changedInputs.length > 0 ? `${mayCommit} It accepted changes to ${named(changedInputs)}.` : mayCommit;
+  const reason = changedInputs.length > 0 ? `${mayCommit} ${ACCEPTED} ${named(changedInputs)}.` : mayCommit;
   const entry = { kind: "commit", actor, plan: plan.record.id, rule, reason, outcome: "committed" };
   const count = plan.operations.length - plan.contents.effects.length;
   if (count > 0) environment.ledger.audit({ ...entry, action: "fs.write", count }, plan.gate);

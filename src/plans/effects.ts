@@ -16,7 +16,7 @@ import type { EffectOutcome } from "./types.ts";
 
 const DETAIL_LENGTH = 4000;
 
-const SPENT: Record<Exclude<EffectState, "done">, string> = {
+export const SPENT: Record<Exclude<EffectState, "done">, string> = {
   started: "was started, and its outcome is unknown",
   failed: "was tried and failed",
   compensating: "was performed, and whether it was then compensated is unknown",

@@ -2,6 +2,7 @@ import type { Environment } from "../host/environment.ts";
 import { prune as pruneLedger } from "../ledger/prune.ts";
 import { MB } from "../protocol/limits.ts";
 import { exclusively } from "./recovery.ts";
+import { decisionText } from "./trail-text.ts";
 import type { AuditRecord, LogFilter, PruneOptions, PruneReport } from "./types.ts";
 
 const DAY_MS = 86_400_000;
@@ -11,7 +12,10 @@ export function log({ ledger }: Environment, filter: LogFilter = {}): AuditRecor
   const [since, until] = [filter.since, filter.until].map((time) =>
     time === undefined ? time : new Date(time).getTime(),
   );
-  return ledger.trail.read({ ...filter, since, until });
+  return ledger.trail.read({ ...filter, since, until }).map((record) => {
+    const text = decisionText(record);
+    return text ? { ...record, text } : record;
+  });
 }
 
 export function prune(environment: Environment, options: PruneOptions = {}): Promise<PruneReport> {

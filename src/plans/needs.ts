@@ -12,10 +12,16 @@ import type { Need } from "./types.ts";
 /** Past this many prompts from one rule, a person is asked once about them all. */
 const MAX_SEPARATE_PROMPTS = 20;
 
-export type Denial = Required<Request> & Decision;
+/** `n` is the operation's number. */
+type Denial = Required<Request> & Decision & { n: number };
+
+export interface Assessment {
+  denials: Denial[];
+  needs: Need[];
+}
 
 /** Asks the gate again about every operation. */
-export async function assess(plan: Plan): Promise<{ denials: Denial[]; needs: Need[] }> {
+export async function assess(plan: Plan): Promise<Assessment> {
   const denials: Denial[] = [];
   const needs = new Map<string, Need>();
   for (const [index, operation] of plan.operations.entries()) {
@@ -26,7 +32,7 @@ export async function assess(plan: Plan): Promise<{ denials: Denial[]; needs: Ne
         const asked = operation.kind === "mkdir" ? { ...request, action: actionOf(operation.change) } : request;
         const isLate = operation.kind === "effect" && operation.effect.hasLateResource;
         const decision = isLate ? plan.gate.checkAction(actor, action) : plan.gate.check(asked);
-        if (decision.verdict === "deny") denials.push({ ...request, ...decision });
+        if (decision.verdict === "deny") denials.push({ ...request, ...decision, n: index + 1 });
         const need = approved ? undefined : needIn(plan, operation, request, decision);
         if (!need) continue;
         const key = operation.kind === "effect" ? operation.effect.key : `${need.rule}\0${resource}`;

@@ -96,6 +96,7 @@ export function closure(ledger: Ledger, id: string): Failure | undefined {
     undone: "was committed and then undone. Run the work again for a new plan.",
     discarded: "was discarded.",
     rejected: `had a step rejected. ${rest}`,
+    rebased: `was rebased. ${rest}`,
     outdated: "is outdated: another plan of the same work has been decided.",
   };
   return { code: "PLAN_CLOSED", message: `The plan ${id} ${reasons[record.status]}` };

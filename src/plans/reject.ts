@@ -1,23 +1,22 @@
 import type { Environment } from "../host/environment.ts";
-import type { Contents } from "../ledger/draft.ts";
-import { newId } from "../ledger/plans.ts";
 import { misuse } from "../protocol/errors.ts";
-import { counted } from "../util/words.ts";
 import { bytesOf } from "../workbench/bytes.ts";
+import type { NewBodies } from "../workbench/merge/files.ts";
 import { type Operation, operationsOf, pathsOf, summarize } from "../workbench/operations.ts";
 import { identitiesOf, matching, withDependents, without } from "../workbench/reject.ts";
-import { carryForward, decideOn, refuseIfClosed } from "./negotiate.ts";
-import { findPlan, openPlan, type Plan } from "./plan.ts";
+import { carryForward, decideOn, publishSuccessor, refuseIfClosed } from "./negotiate.ts";
+import { openPlan, type Plan } from "./plan.ts";
 import { withSafeguards } from "./safeguards.ts";
+import { choose, type Selection, withTrims } from "./selection.ts";
 import { numbered } from "./show.ts";
-import type { Rejection, RejectOptions } from "./types.ts";
+import type { Choice, Rejection, RejectOptions } from "./types.ts";
 
 const SAFEGUARD = { safeguard: true } as const;
 
 export async function reject(
   environment: Environment,
   id: string,
-  numbers: number | number[],
+  choices: Choice | Choice[],
   options: RejectOptions = {},
 ): Promise<Rejection> {
   const { ledger } = environment;
@@ -25,45 +24,63 @@ export async function reject(
   if (!dryRun && because.trim() === "") misuse("Say why the step is rejected, with because.");
   const plan = await openPlan(environment, id);
   const { operations, record } = plan;
-  const outOfRange = (n: unknown): never =>
-    misuse(`There is no step ${n}: the plan ${record.id} has ${counted(operations.length, "step")}, numbered from 1.`);
-  const chosen = new Set([numbers].flat().map((n) => operations[n - 1] ?? outOfRange(n)));
-  if (chosen.size === 0) misuse("Name at least one step to reject.");
   refuseIfClosed(environment, plan);
+  const { chosen, trims, bodies } = await choose(environment, plan, [choices].flat());
 
   const required = withDependents(operations, [...chosen]);
-  const dropped = only ? required : safely(environment, plan, [...chosen]);
-  const steps = operations.flatMap((operation, index) =>
-    dropped.has(operation) ? { ...numbered(ledger, operation, index), ...(!required.has(operation) && SAFEGUARD) } : [],
-  );
-  const wasChosen = ({ n }: { n: number }): boolean => chosen.has(operations[n - 1] as Operation);
-  const outcome = { rejected: steps.filter(wasChosen), dependents: steps.filter((step) => !wasChosen(step)) };
+  const dropped = only ? required : safely(environment, plan, [...chosen], trims, bodies);
+  const trimmed = new Map([...trims].filter(([operation]) => !dropped.has(operation)));
+  const outcome: Omit<Rejection, "plan"> = { rejected: [], dependents: [] };
+  for (const [index, operation] of operations.entries()) {
+    const hunks = trimmed.get(operation)?.hunks.map(({ n }) => n);
+    if (!hunks && !dropped.has(operation)) continue;
+    const step = numbered(ledger, operation, index);
+    if (hunks || chosen.has(operation)) outcome.rejected.push({ ...step, ...(hunks && { hunks }) });
+    else outcome.dependents.push({ ...step, ...(!required.has(operation) && SAFEGUARD) });
+  }
   if (dryRun) return { plan: null, ...outcome };
 
-  const rest = without(plan.contents, dropped);
+  const rest = withTrims(without(plan.contents, dropped), trimmed.values());
   const remaining = operationsOf(rest).map(summarize);
+  const audit = (operation: Operation, reason: string): void =>
+    ledger.audit(
+      { kind: "rejection", actor, plan: record.id, reason, outcome: "rejected", ...subjectOf(operation) },
+      plan.gate,
+    );
   const successor = await decideOn(environment, plan, () => {
     const later = only ? [] : inNewerWork(environment, plan, [...chosen]);
-    const successor = remaining.length > 0 ? publishRest(environment, plan, rest) : undefined;
+    const successor = remaining.length > 0 ? publishSuccessor(environment, plan, rest, bodies) : undefined;
     ledger.plans.decide(record, "rejected", { successor, rejected: [...identitiesOf([...dropped, ...later])] });
     for (const operation of dropped) {
-      const reason = chosen.has(operation) ? because : `It depends on a rejected step: ${because}`;
-      const entry = { kind: "rejection", actor, plan: record.id, reason, outcome: "rejected", ...subjectOf(operation) };
-      ledger.audit(entry, plan.gate);
+      audit(operation, chosen.has(operation) ? because : `It depends on a rejected step: ${because}`);
     }
-    carryForward(environment, plan);
+    for (const [operation, { hunks }] of trimmed) {
+      for (const { n, line } of hunks) audit(operation, `Only hunk ${n}, near line ${line}: ${because}`);
+    }
+    carryForward(environment, record);
     return successor;
   });
   return { plan: successor ? { id: successor, operations: remaining } : null, ...outcome };
 }
 
+/** Rejected hunks count as a rejected step of their own, from the trimmed file to the whole. */
 function safely(
   environment: Environment,
   { operations, contents }: Pick<Plan, "operations" | "contents">,
   chosen: Operation[],
+  trims: Selection["trims"] = new Map(),
+  bodies: NewBodies = new Map(),
 ): Set<Operation> {
-  return withSafeguards({ operations, reads: contents.reads }, chosen, (file, path) =>
-    bytesOf(environment, file, path),
+  const standIns = new Map(Array.from(trims, ([operation, { standIn }]) => [operation, standIn]));
+  const all = operations.map((operation) => standIns.get(operation) ?? operation);
+  const dropped = withSafeguards(
+    { operations: all, reads: contents.reads },
+    [...chosen, ...standIns.values()],
+    (file, path) => bodies.get(file.digest) ?? bytesOf(environment, file, path),
+  );
+  return withDependents(
+    operations,
+    operations.filter((operation) => dropped.has(operation)),
   );
 }
 
@@ -74,15 +91,6 @@ function inNewerWork(environment: Environment, { record }: Plan, chosen: Operati
   const contents = environment.ledger.plans.contents(newest);
   const operations = operationsOf(contents);
   return safely(environment, { contents, operations }, matching(operations, identitiesOf(chosen)));
-}
-
-/** The new plan takes the old one's place: it waits if that did, and is superseded if that was. */
-function publishRest({ ledger }: Environment, { record }: Plan, rest: Contents): string {
-  const log = newId();
-  const { position } = ledger.plans.append(log, rest);
-  const id = ledger.plans.insert({ ...findPlan(ledger, record.id), log, position });
-  ledger.plans.markShown(id);
-  return id;
 }
 
 function subjectOf(operation: Operation): { action: string; resource: string } {

@@ -9,10 +9,11 @@ import { describe, inWords, narrate, type Tally, tallyOf } from "./narrate.ts";
 import { assess } from "./needs.ts";
 import { LISTED, openPlan } from "./plan.ts";
 import { rankRisks } from "./risks.ts";
-import type { NumberedOperation, PlanListing, PlanView } from "./types.ts";
+import type { ListOptions, NumberedOperation, PlanListing, PlanView } from "./types.ts";
+import { addWarnings } from "./warnings.ts";
 
-export function list({ ledger }: Environment, { all, limit }: { all?: boolean; limit?: number } = {}): PlanListing[] {
-  return ledger.plans.list(all ? LISTED : ["pending"], limit).map((record) => listing(ledger, record));
+export function list({ ledger }: Environment, { all, limit, offset }: ListOptions = {}): PlanListing[] {
+  return ledger.plans.list(all ? LISTED : ["pending"], limit, offset).map((record) => listing(ledger, record));
 }
 
 export async function show(environment: Environment, id: string | undefined): Promise<PlanView> {
@@ -20,18 +21,20 @@ export async function show(environment: Environment, id: string | undefined): Pr
   const plan = await openPlan(environment, id);
   const operations = plan.operations.map((operation, index) => numbered(ledger, operation, index));
   const linked = isOpen(plan.record) ? await linkedFiles(environment.workspace, plan.contents.changes) : [];
+  const assessment = isOpen(plan.record) ? await assess(plan) : { denials: [], needs: [] };
+  await addWarnings(environment, plan, assessment, operations);
   return {
     ...listing(ledger, plan.record, plan.operations),
     operations,
     narration: narrate(operations),
     risks: rankRisks(plan.operations, plan.gate, new Set(linked)),
-    needs: isOpen(plan.record) ? (await assess(plan)).needs : [],
+    needs: assessment.needs,
     refusals: structuredClone(plan.contents.refusals),
   };
 }
 
 export function listing(ledger: Ledger, record: PlanRecord, operations?: Operation[]): PlanListing {
-  const { id, status, actor, title, successor } = record;
+  const { id, status, actor, title, successor, closedAt } = record;
   const tally: Tally = record.tally
     ? JSON.parse(record.tally)
     : tallyOf(operations ?? operationsOf(ledger.plans.contents(record)));
@@ -48,6 +51,7 @@ export function listing(ledger: Ledger, record: PlanRecord, operations?: Operati
     count,
     tally,
     summary: inWords(tally),
+    ...(closedAt !== null && { closedAt: new Date(closedAt).toISOString() }),
     ...(successor && { successor }),
   };
 }

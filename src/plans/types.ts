@@ -6,44 +6,59 @@ import type { PlanStatus } from "../ledger/plans.ts";
 import type { PruneReport } from "../ledger/prune.ts";
 import type { Status } from "../protocol/errors.ts";
 import type { Refusal } from "../protocol/refusals.ts";
+import type { Conflict } from "../workbench/merge/merger.ts";
 import type { OperationSummary } from "../workbench/operations.ts";
 import type { PlanSummary } from "../workbench/workbench.ts";
 import type { Diff } from "./diff/hunks.ts";
 import type { Tally } from "./narrate.ts";
 import type { PlanRisk } from "./risks.ts";
+import type { Trial, TryOptions } from "./try/types.ts";
 
 export type { OperationKind } from "../workbench/operations.ts";
 export type { Diff, Hunk } from "./diff/hunks.ts";
-export type { AuditRecord, OperationSummary, PlanRisk, PlanStatus, PruneReport };
+export type { AuditRecord, OperationSummary, PlanRisk, PlanStatus, PruneReport, Trial, TryOptions };
 
 /** Every `id` may be a unique prefix. An unknown one throws `NOT_FOUND`. All guest text is raw unless noted. */
 export interface Plans {
   /** The plans that wait for a decision, newest first: one for each workbench. With `all`, the decided ones too. */
-  plans(options?: { all?: boolean; limit?: number }): Promise<PlanListing[]>;
+  plans(options?: ListOptions): Promise<PlanListing[]>;
   /** The latest plan by default. */
   show(id?: string): Promise<PlanView>;
   /** What a range of operations does to the text of files. */
   diffs(id?: string, options?: DiffOptions): Promise<OperationDiff[]>;
+  /** The bytes of one operation's file, such as a picture, before and after. */
+  versions(id: string, n: number): Promise<Versions>;
   /** The file operations as a patch that `git apply` accepts. */
   patch(id?: string): Promise<string>;
-  /** Drops operations by number, with all that depends on them. What is left is a new plan. */
-  reject(id: string, numbers: number | number[], options: RejectOptions): Promise<Rejection>;
+  /** Drops operations or hunks, with all that depends on them. What is left is a new plan. */
+  reject(id: string, numbers: Choice | Choice[], options: RejectOptions): Promise<Rejection>;
+  /** Merges a plan with the edits that were made to its files since. The result is a new plan. */
+  rebase(id: string, options?: { actor?: string }): Promise<Rebase>;
+  /** Runs a real command under bubblewrap, on a throw-away copy of the workspace with the plan, or with null without. */
+  try(id: string | null, options: TryOptions): Promise<Trial>;
   /** Compares a plan with the workspace as it is now. */
   revalidate(id: string): Promise<Validity>;
   /** Whether `commit` would go ahead with these options. It asks nobody and changes nothing. */
   mayCommit(id: string, options?: CommitOptions): Promise<Clearance>;
   commit(id: string, options?: CommitOptions): Promise<CommitResult>;
   undo(id: string, options?: Pick<CommitOptions, "actor" | "person" | "onProgress">): Promise<CommitResult>;
-  /** Throws `PLAN_CLOSED` if the plan was committed. */
-  discard(id: string, options?: { actor?: string }): Promise<PlanListing>;
+  /** Newer work on the same workbench stays. Throws `PLAN_CLOSED` if the plan was committed. */
+  discard(id: string, options?: DiscardOptions): Promise<Discarded>;
   /** Discards them all, or none if one is unknown or closed. */
-  discard(ids: readonly string[], options?: { actor?: string }): Promise<PlanListing[]>;
+  discard(ids: readonly string[], options?: DiscardOptions): Promise<Discarded[]>;
   /** The audit trail, oldest first. */
   log(filter?: LogFilter): Promise<AuditRecord[]>;
   /** Forgets old history. A plan that waits for a decision always stays. */
   prune(options?: PruneOptions): Promise<PruneReport>;
   /** Finishes or rolls back what a killed committer left. Gives a sentence for each thing that it did or found. */
   recover(): Promise<string[]>;
+}
+
+export interface ListOptions {
+  all?: boolean;
+  limit?: number;
+  /** How many of the newest to skip. */
+  offset?: number;
 }
 
 export interface PlanListing {
@@ -58,7 +73,9 @@ export interface PlanListing {
   tally: Tally;
   /** The tally in words, deletions first. */
   summary: string;
-  /** For a rejected plan: the one that holds the rest of it. */
+  /** When it was decided or outdated. ISO 8601. */
+  closedAt?: string;
+  /** For a rejected or rebased plan: the one that takes its place. */
   successor?: string;
 }
 
@@ -70,8 +87,16 @@ export interface NumberedOperation extends OperationSummary {
   actors: string[];
   /** For an effect that a commit has tried. */
   state?: EffectState;
+  warnings?: StepWarning[];
   /** What that effect returned. */
   result?: unknown;
+}
+
+/** What to know of a step before a commit or an undo. `denied`, `failed` and `unavailable` stop a commit. */
+export interface StepWarning {
+  kind: "denied" | "prompt" | "failed" | "unavailable" | "irreversible";
+  /** One line, safe to print. */
+  message: string;
 }
 
 export interface PlanView extends PlanListing {
@@ -104,7 +129,40 @@ export interface DiffOptions {
   to?: number;
   /** Withholds the files that this actor may not read. Set it when a model will see the diffs. */
   reader?: string;
+  /** Shows binary files as text too. */
+  text?: boolean;
 }
+
+/** Null where there is no file, where it is over 16 MB, or where its bytes are no longer kept. */
+export interface Versions {
+  before: Uint8Array | null;
+  after: Uint8Array | null;
+}
+
+/** An operation's number, or one hunk of its diff as text: `"3.2"` is the second hunk of operation 3. */
+export type Choice = number | string;
+
+export interface DiscardOptions {
+  /** For the audit trail, and for the model that made the plan. */
+  because?: string;
+  actor?: string;
+}
+
+export interface Discarded extends PlanListing {
+  /** The plan that holds the work which its workbench did later. */
+  newer?: string;
+}
+
+export type Rebase = Status & {
+  /** The plan to commit: the same one if it needed no merge. Null after a conflict, or if nothing is left to do. */
+  plan: PlanSummary | null;
+  /** The paths whose edits it takes in. */
+  merged: string[];
+  conflicts: (Conflict & { operations: number[] })[];
+};
+
+/** A digest of what each changed input now is, by its path. */
+export type InputDigests = Record<string, string>;
 
 export interface OperationDiff extends Diff {
   n: number;
@@ -124,17 +182,21 @@ export interface RejectOptions {
 export interface Rejection {
   /** What is left. Null if nothing is, and for a dry run. */
   plan: PlanSummary | null;
-  /** As numbered in the old plan. */
-  rejected: NumberedOperation[];
+  /** As numbered in the old plan. One with `hunks` loses only those. */
+  rejected: (NumberedOperation & { hunks?: number[] })[];
   /** A `safeguard` could still happen, but would destroy what a rejected step was meant to keep. */
   dependents: (NumberedOperation & { safeguard?: true })[];
 }
 
 export type Validity = Status & {
-  /** Paths that the plan touches and that have changed. Nothing overrides these. */
+  /** Paths that the plan touches and that have changed. `rebase` may merge these. */
   changedTargets: string[];
   /** Paths that its runs only read, listed or looked for. `acceptChangedInputs` overrides these. */
   changedInputs: string[];
+  /** Pass this as `acceptChangedInputs` to accept these changes and no others. */
+  inputDigests: InputDigests;
+  /** The numbers of the operations that have a changed target. */
+  staleOperations: number[];
 };
 
 export type Clearance = Status & {
@@ -154,7 +216,8 @@ export interface CommitOptions extends Scope {
   actor?: string;
   /** A person has reviewed this plan and is committing it. */
   person?: boolean;
-  acceptChangedInputs?: boolean;
+  /** For a person, `true` accepts only the changes that were last reported, if any were. */
+  acceptChangedInputs?: boolean | InputDigests;
   /** Answers this commit's prompts, in place of the runtime's `approve`. */
   approve?: Approve;
   onProgress?(progress: Progress): void;

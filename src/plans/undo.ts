@@ -5,11 +5,12 @@ import { reversed } from "../commit/reverse.ts";
 import type { Environment } from "../host/environment.ts";
 import { statusOf } from "../protocol/errors.ts";
 import { named } from "../util/words.ts";
-import { committerRefusal, outOfScope, PATHS_NAMED } from "./clearance.ts";
+import { committerRefusal, outOfScope } from "./clearance.ts";
 import { canCompensate } from "./effects.ts";
 import { committerOf } from "./options.ts";
 import { openPlan, type Plan, requireId, type Stop } from "./plan.ts";
 import { exclusively, finish } from "./recovery.ts";
+import { PATHS_NAMED } from "./stale.ts";
 import { reporter, stopFor, stopped, transact } from "./transact.ts";
 import type { CommitOptions, CommitResult } from "./types.ts";
 

@@ -31,10 +31,7 @@ export function agentLedger(environment: Environment): AgentLedger {
     plan: (id) => ledger.plans.get(id),
     resume: (plan) => Workbench.resume(environment, plan),
     async staleness(plan) {
-      const [{ staleness }, { inspectPlan }] = [
-        await import("../plans/clearance.ts"),
-        await import("../plans/inputs.ts"),
-      ];
+      const [{ staleness }, { inspectPlan }] = [await import("../plans/stale.ts"), await import("../plans/inputs.ts")];
       const record = ledger.plans.get(plan);
       if (!record) return "The ledger no longer has the plan.";
       return staleness(await inspectPlan(environment, ledger.plans.contents(record)))?.message;

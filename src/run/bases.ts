@@ -3,6 +3,7 @@ import { checked } from "../ledger/chunks.ts";
 import { type Change, MAX_BASE_BYTES, type SeenFile } from "../protocol/changes.ts";
 import { MB } from "../protocol/limits.ts";
 import { pace, paced } from "../util/pace.ts";
+import { isReadable } from "../util/text.ts";
 import type { UnsavedBodies } from "../workbench/unsaved-bodies.ts";
 import type { Workspace } from "../workspace/types.ts";
 
@@ -50,13 +51,13 @@ async function losingBytes(all: readonly Change[]): Promise<{ path: string; befo
   ];
 }
 
-/** As for git, a file without a NUL is text. One that has changed since the run saw it makes the plan stale anyway. */
+/** A file that has changed since the run saw it makes the plan stale anyway. */
 function textAt(disk: RootedDisk, path: string, file: SeenFile): Uint8Array | undefined {
   try {
     if (!disk.stat(path)?.isFile()) return undefined;
     const chunks = [...checked(disk.chunks(path), file)];
-    if (chunks.some((chunk) => chunk.includes(0))) return undefined;
-    return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+    const bytes = chunks.length === 1 ? (chunks[0] as Uint8Array) : Buffer.concat(chunks);
+    return isReadable(bytes) ? bytes : undefined;
   } catch {
     return undefined;
   }

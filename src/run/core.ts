@@ -83,7 +83,7 @@ export async function openCore({
     functions: registered,
   };
   const machinery = { environment, sandbox, folders, policy: digestOf(JSON.stringify(gate.spec)) };
-  const plans = openPlans(environment);
+  const plans = openPlans(environment, closing.signal);
   const bound = new LedgerBound(environment, ledgerMb);
   const cleanUps = new Set<() => void | Promise<void>>();
   const underWay = new Set<Promise<unknown>>();

@@ -13,7 +13,7 @@ import type { Tool, ToolResult } from "./types.ts";
 
 /** What all of one actor's tools share. */
 export interface ToolSetting extends Pick<Execution, "mounts" | "limits" | "withholds"> {
-  task: Pick<Task, "actor" | "chosenLimits" | "execute">;
+  task: Pick<Task, "actor" | "chosenLimits" | "execute" | "workbench" | "refuse">;
   /** `bash` and `run_code` may only look. */
   readOnlyScripts: boolean;
   /** Makes an interpreter of `run_code`. */

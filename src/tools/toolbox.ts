@@ -1,7 +1,10 @@
 import type { OpenCore } from "../run/core.ts";
 import { TOOL_NAMES } from "./definitions.ts";
 import { createTool } from "./index.ts";
+import { withNews } from "./news.ts";
 import { searchIfNeeded } from "./outside.ts";
+import { restore } from "./restore.ts";
+import { runCommand } from "./run-command.ts";
 import { showPlan } from "./show-plan.ts";
 import type { Tool, Toolbox, ToolOptions } from "./types.ts";
 
@@ -20,6 +23,8 @@ export async function openToolbox(core: OpenCore, options: ToolOptions): Promise
   const all = await Promise.all(TOOL_NAMES.map((name) => createTool(core, name, setting)));
   const held = [
     ...all.filter((tool) => tool.readOnly || !readOnly),
+    ...(readOnly ? [] : [restore(core, task)]),
+    ...runCommand(core, task),
     ...searchIfNeeded(core, setting),
     showPlan(core, workbench, actor),
   ];
@@ -28,7 +33,7 @@ export async function openToolbox(core: OpenCore, options: ToolOptions): Promise
       ...tool,
       call: (input, signal) =>
         core.hold(async () => {
-          const result = await tool.call(input, signal);
+          const result = await withNews(core, task, tool).call(input, signal);
           // At once, so that a person can review it from elsewhere, and so that it outlives this process.
           task.finish({ value: null, error: null });
           return result;

@@ -1,9 +1,11 @@
-// Controls, line separators and the marks that reorder or hide text: whatever could redraw a reviewer's screen.
-const UNSAFE_IN_LINE = /[\p{Cc}\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/gu;
+// Controls, line separators, half characters and all that has no picture: whatever could redraw a reviewer's screen or
+// hide text from it. A joiner passes after a letter of another script or an emoji, and an emoji may choose its style.
+const UNSAFE_IN_LINE =
+  /[\p{Cc}\p{Cs}\u2028\u2029\p{Default_Ignorable_Code_Point}](?<![^\0-\x7f\u200c\u200d][\u200c\u200d]|\p{Emoji}[\ufe0e\ufe0f])/gu;
 const NAMED: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
 function spell(character: string): string {
-  const code = character.charCodeAt(0);
+  const code = character.codePointAt(0) as number;
   return NAMED[character] ?? (code < 256 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u{${code.toString(16)}}`);
 }
 

@@ -24,3 +24,8 @@ export function named(names: readonly string[], shown = 10): string {
   const list = names.slice(0, shown).map(printableLine).join(", ");
   return names.length > shown ? `${list} and ${grouped(names.length - shown)} more` : list;
 }
+
+/** The first `most` lines, and how many more there are. */
+export function abridged(lines: readonly string[], most: number): readonly string[] {
+  return lines.length > most + 1 ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
+}

@@ -4,7 +4,7 @@ import { chunksOf, type Stores } from "../ledger/chunks.ts";
 import type { PendingFile, SeenFile } from "../protocol/changes.ts";
 import type { Workspace } from "../workspace/types.ts";
 
-interface ByteSources {
+export interface ByteSources {
   workspace: Workspace;
   ledger: { bodies: Pick<Bodies, "has" | "read"> };
 }

@@ -8,29 +8,31 @@ function taken({ path, before, source }: FileOperation): string[] {
   return [...(before ? [path] : []), ...(source ? [source.path] : [])];
 }
 
-/** `chosen`, and every operation that cannot happen without one of them. */
-export function withDependents(operations: Operation[], chosen: Operation[]): Set<Operation> {
+/** Gives a function that finds the operations which cannot happen without a given one. */
+export function dependentsIn(operations: Operation[]): (operation: Operation) => Operation[] {
   const files = operations.filter((operation) => operation.kind !== "effect");
   const puts = files.filter(({ after }) => after);
   const putAt = new Map(puts.map((operation) => [operation.path, operation]));
   const putInside = Map.groupBy(puts, ({ path }) => parentOf(path));
   const rmdirAt = new Map(files.filter(({ kind }) => kind === "rmdir").map((operation) => [operation.path, operation]));
-
-  // A set's iterator reaches what is added on the way, so this follows chains to their end.
-  const rejected = new Set(chosen);
-  for (const operation of rejected) {
-    if (operation.kind === "effect") continue;
+  const uses = operations.flatMap((user) =>
+    user.kind === "effect" ? referencesIn(user.effect).map(({ key }) => ({ key, user })) : [],
+  );
+  const usesOf = Map.groupBy(uses, ({ key }) => key);
+  return (operation) => {
+    if (operation.kind === "effect") return (usesOf.get(operation.effect.key) ?? []).map(({ user }) => user);
     const blocked = taken(operation).flatMap((path) => [putAt.get(path), rmdirAt.get(parentOf(path))]);
     const homeless = operation.kind === "mkdir" ? (putInside.get(operation.path) ?? []) : [];
-    for (const dependent of [...blocked, ...homeless]) if (dependent) rejected.add(dependent);
-  }
-  // An effect only ever takes the results of earlier ones.
-  const lost = new Set<string>();
-  for (const operation of operations) {
-    if (operation.kind !== "effect") continue;
-    if (referencesIn(operation.effect).some(({ key }) => lost.has(key))) rejected.add(operation);
-    if (rejected.has(operation)) lost.add(operation.effect.key);
-  }
+    return [...blocked, ...homeless].filter((dependent) => dependent !== undefined);
+  };
+}
+
+/** `chosen`, and every operation that cannot happen without one of them. */
+export function withDependents(operations: Operation[], chosen: Operation[]): Set<Operation> {
+  const dependentsOf = dependentsIn(operations);
+  // A set's iterator reaches what is added on the way, so this follows chains to their end.
+  const rejected = new Set(chosen);
+  for (const operation of rejected) for (const dependent of dependentsOf(operation)) rejected.add(dependent);
   return rejected;
 }
 

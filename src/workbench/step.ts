@@ -4,8 +4,8 @@ import { type Change, type Effect, isNoChange, type Read } from "../protocol/cha
 import type { Prompt } from "../protocol/job.ts";
 import type { Look } from "../protocol/looks.ts";
 import { type Refusal, refusalKey } from "../protocol/refusals.ts";
+import { isSameEntry } from "./committed.ts";
 import { newInputs } from "./inputs.ts";
-import { isSameEntry } from "./rebase.ts";
 
 /** What one run, or one call outside a run, adds to a workbench. */
 export interface Contribution {

@@ -6,25 +6,21 @@ import type { PlanDecision } from "../ledger/plans.ts";
 import { type Change, type Part, partsOf } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import type { Workspace } from "../workspace/types.ts";
+import { afterDecision } from "./adopt.ts";
 import { bytesOf } from "./bytes.ts";
+import { Events } from "./events.ts";
+import type { NewBodies } from "./merge/files.ts";
 import { type OperationSummary, operationsOf, summarize } from "./operations.ts";
 import { Publisher } from "./publisher.ts";
-import { rebase } from "./rebase.ts";
-import { withoutRejected } from "./reject.ts";
 import { withRenames } from "./renames.ts";
 import { Scratch, type Sent } from "./scratch.ts";
 import { type Contribution, newsIn } from "./step.ts";
+import type { ReadBytes } from "./texts.ts";
 import type { UnsavedBodies } from "./unsaved-bodies.ts";
 
 export interface PlanSummary {
   id: string;
   readonly operations: OperationSummary[];
-}
-
-/** What was decided about one of a workbench's plans. */
-export interface PlanOutcome {
-  plan: string;
-  status: PlanDecision["status"];
 }
 
 /** What the public API shows of a workbench: a copy-on-write view of the workspace that lasts from run to run. */
@@ -39,6 +35,7 @@ const RECENT_VERSIONS = 128;
 export class Workbench {
   /** Names this instance to the workers, which cache it by id and version. */
   readonly id: string = randomUUID();
+  readonly events = new Events();
   /** Whom its plans name: the last to publish one. */
   #actor: string;
   /** Names it in the ledger, where it may outlive this instance. */
@@ -55,7 +52,6 @@ export class Workbench {
   #published: { summary: PlanSummary; isCurrent: boolean } | undefined;
   /** The last decision adopted. There can be none before the first plan. */
   #decided: number | undefined;
-  #outcomes: PlanOutcome[] = [];
   /** The parts of its files at one version, by digest. */
   #parts: { version: number; byDigest: Map<string, Part[]> } | undefined;
 
@@ -70,7 +66,7 @@ export class Workbench {
 
   /**
    * Takes up the workbench that published `plan`, in a later process. `plan` should be the last that it published:
-   * the first `refresh` reports what was decided since. Undefined if the ledger has forgotten the plan. One
+   * the first `refresh` adopts what was decided since. Undefined if the ledger has forgotten the plan. One
    * that `branches` starts from the same changes, and its plans supersede none of the first one's.
    */
   static resume(
@@ -105,6 +101,10 @@ export class Workbench {
     return this.#draft.isEmpty;
   }
 
+  contents(): Contents {
+    return this.#draft.contents();
+  }
+
   get(path: string): Change | undefined {
     return this.#draft.changes.get(path);
   }
@@ -127,8 +127,7 @@ export class Workbench {
   add(step: Contribution, bodies?: UnsavedBodies): void {
     const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);
-    const stores = { workspace: this.#workspace, ledger: { bodies: this.bodies } };
-    news.changes = withRenames(news, this.#draft, (file, path) => bytesOf(stores, file, path));
+    news.changes = withRenames(news, this.#draft, (file, path) => this.#read(file, path));
     const { changes, effects, reads, looks, refusals } = news;
     if (changes.length + effects.length + reads.length + looks.length + refusals.length === 0) return;
     const knownRefusals = this.#draft.refusals.size;
@@ -190,10 +189,16 @@ export class Workbench {
     return this.#published?.isCurrent === false ? this.#ledger.transaction(save) : save();
   }
 
-  /** Adopts what was decided about this workbench's plans, in any process, and reports each decision once. */
-  refresh(): PlanOutcome[] {
+  /** Adopts what was decided about this workbench's plans, in any process. */
+  refresh(): void {
     if (this.#adoptDecisions()) this.#save();
-    return this.#outcomes.splice(0);
+  }
+
+  /** Puts other contents in the place of all that is pending, and publishes them. */
+  rewrite(contents: Contents, bodies: NewBodies = new Map()): void {
+    this.#keep(bodies);
+    this.#replace(contents);
+    this.publish();
   }
 
   #save(): PlanSummary | null {
@@ -217,27 +222,35 @@ export class Workbench {
     for (const decision of decisions) {
       this.#adopt(decision);
       this.#decided = decision.seq;
-      this.#outcomes.push({ plan: decision.plan, status: decision.status });
+      this.events.add({ plan: decision.plan, status: decision.status });
     }
     return decisions.length > 0;
   }
 
-  #adopt({ plan, status, successor, rejected }: PlanDecision): void {
-    const isCurrent = this.#published?.isCurrent && this.#published.summary.id === plan;
-    if (status === "rejected") {
-      this.#replace(withoutRejected(this.#draft.contents(), new Set(JSON.parse(rejected ?? "[]"))));
-      if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
-    } else if (status === "committed") this.#replace(isCurrent ? undefined : this.#after(plan));
-    else if (status === "discarded") this.#replace();
+  #adopt(decision: PlanDecision): void {
+    const { plan, status, successor } = decision;
+    if (status === "undone") return;
+    const isCurrent = this.#published?.isCurrent === true && this.#published.summary.id === plan;
+    const pending = this.contents();
+    const bodies: NewBodies = new Map();
+    const rest = afterDecision(pending, decision, isCurrent, {
+      plans: this.#ledger.plans,
+      isStored: (digest) => this.bodies.has(digest),
+      read: (file, path) => this.#read(file, path),
+      bodies,
+    });
+    if (rest === pending) return;
+    this.#keep(bodies);
+    this.#replace(rest);
+    if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
   }
 
-  /** What is still pending now that an earlier plan is on the disk. */
-  #after(plan: string): Contents | undefined {
-    const { plans } = this.#ledger;
-    const record = plans.get(plan);
-    if (!record) return this.#draft.contents();
-    const rest = rebase(this.#draft.contents(), plans.contents(record), (digest) => this.bodies.has(digest));
-    return rest.changes.length + rest.effects.length > 0 ? rest : undefined;
+  #read(...[file, path]: Parameters<ReadBytes>): Uint8Array | undefined {
+    return bytesOf({ workspace: this.#workspace, ledger: { bodies: this.bodies } }, file, path);
+  }
+
+  #keep(bodies: NewBodies): void {
+    for (const [digest, bytes] of bodies) this.bodies.add(digest, bytes);
   }
 
   #replace(contents?: Contents): void {

@@ -25,7 +25,7 @@ async function connect(files, { place = { root: folder(files), state: folder() }
 test("a model cannot commit: the server offers no such tool, and its plan outlives the connection", async () => {
   const { place, client, noise, call, onDisk } = await connect({ "a.txt": "old", "a.gif": "GIF89a" });
   const { tools } = await client.listTools();
-  expect(tools.map(({ name }) => name).join(" ")).toBe("read grep find ls write edit bash run_code show_plan");
+  expect(tools.map(({ name }) => name).join(" ")).toBe("read grep find ls write edit bash run_code restore show_plan");
   expect(tools[0]).toMatchObject({ inputSchema: { required: ["path"] }, annotations: { readOnlyHint: true } });
 
   await call("run_code", { code: "require('fs').writeFileSync('a.txt', 'new'); process.stdout.write('{junk\\n')" });

@@ -82,6 +82,9 @@ class TestWorkbench extends Workbench {
   add(step) {
     const bodies = new UnsavedBodies(this.#environment.ledger);
     const changes = step.changes?.map((change) => {
+      if (this.#environment.keepsBases && change.before?.type === "file") {
+        bodies.add(change.before.digest, fs.readFileSync(path.join(this.#environment.root, change.path)));
+      }
       if (!change.after?.bytes) return change;
       const { bytes, ...after } = change.after;
       bodies.add(digestOf(bytes), bytes);
@@ -91,12 +94,12 @@ class TestWorkbench extends Workbench {
   }
 }
 
-export function setUp(tree = {}, { policy, ...options } = {}) {
+export function setUp(tree = {}, { policy, keepsBases = false, ...options } = {}) {
   const root = options.root ?? plant(folder(), tree);
   const state = options.state ?? folder();
   const environment = openEnvironment({ ...options, root, state, gate: policy && createGate(policy) });
   onTestFinished(() => environment.ledger.close());
-  const bench = (actor = "script") => new TestWorkbench(environment, actor);
+  const bench = (actor = "script") => new TestWorkbench({ ...environment, keepsBases }, actor);
   return {
     ...environment,
     bench,

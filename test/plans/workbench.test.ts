@@ -59,16 +59,20 @@ test("a workbench adopts a rejection, a commit, an undo and a discard from elsew
   const { workbench, step, reviewer } = onBench();
   const first = step({ a: "a", b: "b" });
   const { plan } = await reviewer.reject(first, 1, { because: "no" });
-  expect(workbench.refresh()).toEqual([{ plan: first, status: "rejected" }]);
+  const news = () => {
+    workbench.refresh();
+    return workbench.events.take(reviewer);
+  };
+  expect(news()).toEqual([{ plan: first, status: "rejected" }]);
   expect([workbench.get("a"), workbench.publish().id]).toEqual([undefined, plan.id]);
 
   await reviewer.commit(plan.id);
   await reviewer.undo(plan.id);
   expect(workbench.publish()).toBeNull();
-  expect(workbench.refresh().map(({ status }) => status)).toEqual(["committed", "undone"]);
+  expect(news().map(({ status }) => status)).toEqual(["committed", "undone"]);
 
   await reviewer.discard(step({ c: "c" }));
-  expect([workbench.refresh().length, workbench.isEmpty, workbench.refresh()]).toEqual([1, true, []]);
+  expect([news().length, workbench.isEmpty, news()]).toEqual([1, true, []]);
 });
 
 test("an older plan is committed exactly as it was, and what is left waits, though its maker has gone", async () => {

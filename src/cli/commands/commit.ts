@@ -41,7 +41,9 @@ export function register(program: Command): void {
       "--accept-changed-inputs",
       "go ahead although something that the run only read, listed or looked for has changed",
     )
-    .addOption(new Option("-i, --interactive", "choose its operations one by one").conflicts(["dryRun", "yes"]))
+    .addOption(
+      new Option("-i, --interactive", "choose its operations and hunks one by one").conflicts(["dryRun", "yes"]),
+    )
     .option("-y, --yes", "answer yes wherever the policy says prompt")
     .option("--as <actor>", "who commits (default: person)")
     .option("--dry-run", "only say whether it would be committed")
@@ -79,7 +81,8 @@ async function commit(runtime: Runtime, plan: string, flags: Flags, interrupt: A
     else say([printableLine(clearance.reason)]);
     return conclude({ ...clearance, committed: 0, skipped: 0 });
   }
-  const chosen = flags.interactive ? await stepThrough(runtime, plan, interrupt) : plan;
+  const { plan: chosen, shown } = flags.interactive ? await stepThrough(runtime, plan, interrupt) : { plan };
+  if (shown && acceptChangedInputs) options.acceptChangedInputs = shown;
   if (chosen === undefined) return conclude(sayOutcome(DECLINED, ""));
   conclude(sayCommitted(chosen, await commitWithProgress(runtime, chosen, options)), chosen);
 }

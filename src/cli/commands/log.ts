@@ -56,8 +56,10 @@ function row({
   digest,
   usage,
   result,
+  text,
 }: AuditRecord): string[] {
-  const details = [
+  const gave = result !== undefined && `gave ${briefly(result)}`;
+  const facts = [
     action,
     resource,
     risk && `(risk ${risk})`,
@@ -65,13 +67,14 @@ function row({
     count !== undefined && count !== 1 && `x${count}`,
     rule && `[${rule}]`,
     reason,
-    result !== undefined && `gave ${briefly(result)}`,
+    gave,
     digest && `code ${digest.slice(0, 8)}`,
     usage && `(${usage.cpuMs.toFixed(1)} ms of CPU, ${usage.memoryMb.toFixed(1)} MB)`,
   ];
-  return [localTime(at), kind, `${actor} (${authority})`, outcome ?? "", details.filter(Boolean).join(" ")].map(
-    printableLine,
-  );
+  const details = text ? [text, gave] : facts;
+  // Authority bounds what an actor may ask for. It has no part in a decision, and the built-in actors have it all.
+  const who = text || actor === "person" || actor === "host" ? actor : `${actor} (${authority})`;
+  return [localTime(at), kind, who, outcome ?? "", details.filter(Boolean).join(" ")].map(printableLine);
 }
 
 function describePruning(pruned: PruneReport, dryRun = false): string[] {

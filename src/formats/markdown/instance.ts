@@ -10,6 +10,7 @@ import { type Refusal, refusedByGate } from "../../protocol/refusals.ts";
 import type { Core } from "../../run/core.ts";
 import type { Task } from "../../run/task.ts";
 import { toolLimits } from "../../tools/limits.ts";
+import { withNews } from "../../tools/news.ts";
 import { describeRefusals } from "../../tools/output.ts";
 import type { Tool, ToolResult } from "../../tools/types.ts";
 import { type Agent, actorOf, type Catalogue } from "./discovery.ts";
@@ -178,7 +179,10 @@ export class Instance {
     // A prompt that was written for Claude Code tells its model to use `Read`.
     const tool = tools.find((held) => held.name === (toolNamed(name) ?? name));
     let result = CUT_CALL;
-    if (!isCut) result = tool ? await tool.call(input, turn.signal()) : this.#refuseTool(name, tools);
+    if (!isCut)
+      result = tool
+        ? await withNews(this.#team.core, this.#task, tool).call(input, turn.signal())
+        : this.#refuseTool(name, tools);
     if (result.refusals.length > 0) turn.countRefusedCall(result.refusals);
     this.emit({ type: "result", tool: name, result });
     return result;

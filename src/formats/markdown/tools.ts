@@ -2,6 +2,8 @@ import type { Core } from "../../run/core.ts";
 import type { Offer } from "../../tools/declarations.ts";
 import { createTool, type ToolSetting } from "../../tools/index.ts";
 import { mcpName, searchIfNeeded, serverTool, webFetch } from "../../tools/outside.ts";
+import { restore } from "../../tools/restore.ts";
+import { runCommand } from "../../tools/run-command.ts";
 import type { Tool } from "../../tools/types.ts";
 import { covers, isServers, type Toolset } from "./toolset.ts";
 
@@ -28,6 +30,8 @@ export async function toolsOf(
   const own = names.map((name) => {
     if (name === "subagent") return subagent?.();
     if (name === "web_fetch") return webFetch(setting);
+    if (name === "restore") return readOnlyScripts ? undefined : restore(core, given.task);
+    if (name === "run_command") return runCommand(core, given.task)[0];
     return isServers(name) ? undefined : createTool(core, name, setting);
   });
   const servers = serversTools(core)

@@ -6,7 +6,7 @@ import { type Field, itemsOf, switchOf, textOf } from "./front-matter.ts";
 
 /** A server's tool, as in `mcp__crm__find`, or all of them, as in `mcp__crm` and `mcp__crm__*`. */
 type ServerTools = `mcp__${string}`;
-type AgentTool = ToolName | "subagent" | "web_fetch" | ServerTools;
+type AgentTool = ToolName | "restore" | "run_command" | "subagent" | "web_fetch" | ServerTools;
 
 /** All that an agent can do. */
 export interface Toolset {
@@ -24,7 +24,17 @@ export interface Toolset {
 export type Warn = (field: Field, rule: string, message: string) => void;
 
 const DEFAULT_TOOLS: AgentTool[] = ["read", "grep", "find", "ls"];
-const OURS: AgentTool[] = [...DEFAULT_TOOLS, "write", "edit", "bash", "run_code", "web_fetch", "subagent"];
+const OURS: AgentTool[] = [
+  ...DEFAULT_TOOLS,
+  "write",
+  "edit",
+  "restore",
+  "bash",
+  "run_code",
+  "run_command",
+  "web_fetch",
+  "subagent",
+];
 const CLAUDE_CODES: Record<string, AgentTool> = {
   glob: "find",
   webfetch: "web_fetch",
@@ -105,7 +115,7 @@ export function readToolset(fields: ReadonlyMap<string, Field>, warn: Warn): Too
   const { names, delegates } = granted(fields.get("tools"), warn);
   const denied = forbidden(fields);
   const because = fields.get("disallowedtools") ?? fields.get("tools");
-  for (const script of ["bash", "run_code"] as const) {
+  for (const script of ["bash", "run_code", "run_command"] as const) {
     if (!because || !denied.has("read") || denied.has(script) || !names.includes(script)) continue;
     denied.add(script);
     warn(because, "md-tools", `forbids read, so ${script}, which can read any file, is withheld too.`);

@@ -71,6 +71,14 @@ function adopt(store: AgentStore, beliefs: Beliefs, { seq, plan, status, success
     return;
   }
 
+  if (status === "rebased" && successor) {
+    for (const stake of beliefs.stakes) if (stake.plan === plan) stake.plan = successor;
+    return;
+  }
+
+  // The discard of an older plan spares the ticks that came after it.
+  const sparesLater = status === "discarded" && beliefs.stakes.slice(0, -1).some((stake) => stake.plan === plan);
+  const rest = sparesLater && beliefs.bench ? store.ledger.waitingPlan(beliefs.bench.id) : successor;
   // What waits was built on what a person has now reversed.
   rewindStakes(beliefs);
   if (status === "undone") {
@@ -78,7 +86,7 @@ function adopt(store: AgentStore, beliefs: Beliefs, { seq, plan, status, success
     beliefs.facts = rewound(beliefs.facts, store.get(`plan/${plan}`) ?? NO_DELTA);
     store.delete(`plan/${plan}`);
   }
-  if (successor) beliefs.stakes = [{ ...NO_DELTA, plan: successor }];
+  if (rest) beliefs.stakes = [{ ...NO_DELTA, plan: rest }];
   const what = status === "rejected" ? `Part of its plan ${plan} was rejected.` : `Its plan ${plan} was ${status}.`;
   if (store.get("hold")?.state !== "retired") store.put("hold", { state: "paused", reason: what });
 }

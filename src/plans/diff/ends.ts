@@ -1,4 +1,5 @@
 import { digestIn, type Entry, type PendingFile, type Seen, type SeenFile, sourceOf } from "../../protocol/changes.ts";
+import { type ByteSources, bytesOf } from "../../workbench/bytes.ts";
 import type { FileOperation } from "../../workbench/operations.ts";
 import type { Plan } from "../plan.ts";
 
@@ -15,6 +16,13 @@ export function endsOf(operation: FileOperation): [before: End, after: End] {
   const { path, source, after } = operation;
   const start = source && digestIn(source.before) !== digestIn(after) ? source : operation;
   return [endAt(start.before, [...new Set([start.path, path])]), endAt(after, [path])];
+}
+
+/** The whole of an end that is known to be small, or nothing if neither the ledger nor the disk has it any more. */
+export function bytesAt(sources: ByteSources, { places, target }: End): Uint8Array | undefined {
+  if (places.length === 0) return Buffer.from(target ?? "");
+  const found = places.values().map(([file, path]) => bytesOf(sources, file, path));
+  return found.find((bytes) => bytes !== undefined);
 }
 
 function endAt(entry: Entry | Seen | null, paths: string[]): End {

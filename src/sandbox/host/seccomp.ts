@@ -56,8 +56,24 @@ const REFUSED: Record<string, [x64: number, arm64?: number]> = {
   kexec_load: [246, 104],
 };
 
+/** The user's keys belong to no namespace, and io_uring opens sockets unseen by a filter. */
+const NEVER_FOR_COMMANDS = [
+  "add_key",
+  "request_key",
+  "keyctl",
+  "io_uring_setup",
+  "bpf",
+  "perf_event_open",
+  "userfaultfd",
+  "syslog",
+];
+/** Unix, IPv4, IPv6 and netlink. Others, such as vsock, reach past a network namespace. */
+const NAMESPACED_FAMILIES = [1, 2, 10, 16];
+
+type Architecture = { audit: number; clone: number; column: 0 | 1 };
+
 /** `audit` is the kernel's AUDIT_ARCH value, and `column` the architecture's place in the table above. */
-const ARCHITECTURES: Partial<Record<NodeJS.Architecture, { audit: number; clone: number; column: 0 | 1 }>> = {
+const ARCHITECTURES: Partial<Record<NodeJS.Architecture, Architecture>> = {
   x64: { audit: 0xc000_003e, clone: 56, column: 0 },
   arm64: { audit: 0xc000_00b7, clone: 220, column: 1 },
 };
@@ -87,14 +103,8 @@ const returnUnless = (test: number, operand: number, verdict: number): Instructi
 export function seccompFilter(): Buffer | undefined {
   const architecture = ARCHITECTURES[process.arch];
   if (!architecture) return undefined;
-  const refused = Object.values(REFUSED).flatMap((numbers) => numbers[architecture.column] ?? []);
   return assemble([
-    // Another calling convention has other numbers.
-    [LOAD, ARCHITECTURE],
-    ...returnUnless(IF_EQUAL, architecture.audit, KILL_PROCESS),
-    [LOAD, NUMBER],
-    ...returnIf(IF_AT_LEAST, X32_CALLS, KILL_PROCESS),
-    ...refused.flatMap((number) => returnIf(IF_EQUAL, number, REFUSE)),
+    ...refusing(architecture, Object.keys(REFUSED)),
     // A filter cannot read the flags of clone3. Told that there is no such call, libc uses clone.
     ...returnIf(IF_EQUAL, CLONE3, ERRNO + constants.errno.ENOSYS),
     ...returnUnless(IF_EQUAL, architecture.clone, ALLOW),
@@ -103,6 +113,31 @@ export function seccompFilter(): Buffer | undefined {
     ...returnIf(IF_ANY_BIT, CLONE_THREAD, ALLOW),
     [RETURN, REFUSE],
   ]);
+}
+
+/** The filter for a real program that is tried on a plan. It may start processes and use sockets of its own namespace. */
+export function commandFilter(): Buffer | undefined {
+  const architecture = ARCHITECTURES[process.arch];
+  if (!architecture) return undefined;
+  return assemble([
+    ...refusing(architecture, NEVER_FOR_COMMANDS),
+    ...returnUnless(IF_EQUAL, REFUSED.socket?.[architecture.column] as number, ALLOW),
+    [LOAD, FIRST_ARGUMENT],
+    ...NAMESPACED_FAMILIES.flatMap((family) => returnIf(IF_EQUAL, family, ALLOW)),
+    [RETURN, REFUSE],
+  ]);
+}
+
+/** It leaves the call's number loaded. */
+function refusing({ audit, column }: Architecture, calls: string[]): Instruction[] {
+  return [
+    // Another calling convention has other numbers.
+    [LOAD, ARCHITECTURE],
+    ...returnUnless(IF_EQUAL, audit, KILL_PROCESS),
+    [LOAD, NUMBER],
+    ...returnIf(IF_AT_LEAST, X32_CALLS, KILL_PROCESS),
+    ...calls.flatMap((call) => REFUSED[call]?.[column] ?? []).flatMap((number) => returnIf(IF_EQUAL, number, REFUSE)),
+  ];
 }
 
 function assemble(program: Instruction[]): Buffer {

@@ -94,6 +94,15 @@ test("a discard rewinds only what was learned with the plan, and pauses the agen
   expect(status().state).toBe("paused");
 });
 
+test("a later tick's work outlasts the discard of an earlier plan", async () => {
+  const { person, tick, status } = await twoTerminals(PAGES, "pages");
+  const first = await tick();
+  await tick();
+  const { newer } = await person.discard(first.plan.id);
+  expect([status().plan, (await person.show(newer)).narration]).toEqual([newer, [expect.stringContaining("page2")]]);
+  expect(paths(await tick())).toContain("page2");
+});
+
 test("a resume outlasts a discard that no loop has seen yet", async () => {
   const { person, tick, status } = await twoTerminals(SCRIBE_FILES, "scribe");
   await person.discard((await tick()).plan.id);

@@ -8,7 +8,11 @@ import { relocator } from "./relocate.ts";
  * What remains of `pending` once `committed`, an earlier state of the same workbench, is on the disk. The workbench
  * looks the same to a guest before and after. `isStored` says whether the ledger has a body.
  */
-export function rebase(pending: Contents, committed: Contents, isStored: (digest: string) => boolean): Contents {
+export function withoutCommitted(
+  pending: Contents,
+  committed: Contents,
+  isStored: (digest: string) => boolean,
+): Contents {
   const done = new Map(committed.changes.map((change) => [change.path, change]));
   const relocated = relocator(committed.changes, isStored);
 
@@ -19,6 +23,8 @@ export function rebase(pending: Contents, committed: Contents, isStored: (digest
   const changes = [...wanted.values()].flatMap((change): ProposedChange[] => {
     const landed = done.get(change.path);
     if (landed && isSameEntry(landed.after, change.after)) return [];
+    // Only one of the two has taken in a person's edit. To write over what landed would lose it, so this stays stale.
+    if (landed && !sameContent(landed.before, change.before)) return [change];
     const before = landed ? asSeen(landed.after) : change.before;
     const after = relocated(change.after);
     const renamedFrom = change.renamedFrom && !done.has(change.renamedFrom) ? change.renamedFrom : undefined;

@@ -1,0 +1,75 @@
+import { RootedDisk } from "../../commit/disk.ts";
+import type { Contents } from "../../ledger/draft.ts";
+import { digestIn } from "../../protocol/changes.ts";
+import { pace } from "../../util/pace.ts";
+import type { Workspace } from "../../workspace/types.ts";
+import type { Workbench } from "../workbench.ts";
+import { mergeEdits, withMerge } from "./edits.ts";
+import type { MergeSources } from "./merger.ts";
+
+/** A look costs a `stat` for each pending path. One that takes long is repeated seldom enough to stay a small share. */
+const LOOKING = { freeMs: 20, share: 0.1 };
+/** A file that changed this recently may change again under the same timestamp. */
+const CLOCK_TICK_MS = 20;
+
+interface Watch {
+  /** What `stat` said of each path when it was last examined, and what was expected there. */
+  stamps: Map<string, string>;
+  /** The conflicts that the workbench has been told of. */
+  conflicts: Set<string>;
+  nextLookAt: number;
+}
+
+const watches = new WeakMap<Workbench, Watch>();
+
+/** Has a lasting workbench take in what a person has done to the files that it changes, as far as that merges cleanly. */
+export async function followEdits(
+  sources: Pick<MergeSources, "workspace" | "gate">,
+  workbench: Workbench,
+): Promise<void> {
+  workbench.refresh();
+  const watch = watches.get(workbench) ?? { stamps: new Map(), conflicts: new Set(), nextLookAt: 0 };
+  watches.set(workbench, watch);
+  for (const path of watch.conflicts) if (!workbench.get(path)) watch.conflicts.delete(path);
+  if (workbench.isEmpty || performance.now() < watch.nextLookAt) return;
+  const { version } = workbench;
+  const contents = workbench.contents();
+  const { stamps, isEdited, statMs } = await look(sources.workspace, contents, watch.stamps);
+  watch.nextLookAt = statMs < LOOKING.freeMs ? 0 : performance.now() + statMs / LOOKING.share;
+  const merge = isEdited && (await mergeEdits({ ...sources, ledger: { bodies: workbench.bodies } }, contents));
+  workbench.refresh();
+  // Whatever changed the workbench meanwhile, the next look starts from there.
+  if (workbench.version !== version) return;
+  watch.stamps = stamps;
+  if (!merge) return;
+  const known = watch.conflicts;
+  watch.conflicts = new Set(merge.conflicts.map(({ path }) => path));
+  const conflicts = merge.conflicts.filter(({ path }) => !known.has(path));
+  const merged = merge.edits.map(({ path }) => path);
+  if (merged.length > 0) workbench.rewrite(withMerge(workbench.contents(), merge), merge.bodies);
+  if (merged.length + conflicts.length > 0) workbench.events.add({ status: "merged", merged, conflicts });
+}
+
+/** Reads only the files whose stamp is new. */
+async function look(
+  workspace: Workspace,
+  { changes, reads }: Contents,
+  known: Watch["stamps"],
+): Promise<{ stamps: Watch["stamps"]; isEdited: boolean; statMs: number }> {
+  const disk = new RootedDisk(workspace);
+  const readAs = new Map(reads.map(([path, digest]) => [path, digest]));
+  const stamps = new Map<string, string>();
+  let [isEdited, statMs] = [false, 0];
+  for (const { path, before } of changes) {
+    await pace();
+    const start = performance.now();
+    const stats = disk.stat(path);
+    const stamp = [digestIn(before), stats?.ino, stats?.size, stats?.ctimeMs].join();
+    statMs += performance.now() - start;
+    if (Date.now() - (stats?.ctimeMs ?? 0) > CLOCK_TICK_MS) stamps.set(path, stamp);
+    if (isEdited || known.get(path) === stamp) continue;
+    const wasReadEarlier = readAs.has(path) && readAs.get(path) !== digestIn(before);
+    isEdited = wasReadEarlier || !(await disk.holds(path, stats, before));
+  }
+  return { stamps, isEdited, statMs };
+}

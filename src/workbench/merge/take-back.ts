@@ -1,0 +1,74 @@
+import type { Contents, ProposedChange } from "../../ledger/draft.ts";
+import { digestIn, isNoChange, type PendingFile } from "../../protocol/changes.ts";
+import { isSameEntry } from "../committed.ts";
+import { formerPathOf, type Operation, operationsOf } from "../operations.ts";
+import { dependentsIn, without } from "../reject.ts";
+import type { ReadBytes } from "../texts.ts";
+import { mergeVersions, type NewBodies, withBytes } from "./files.ts";
+
+/** Takes what a reviewer turned down in an earlier plan out of the work that has been built on it since. */
+
+export interface Bytes {
+  read: ReadBytes;
+  bodies: NewBodies;
+}
+
+const byPath = ({ changes }: Contents): Map<string, ProposedChange> =>
+  new Map(changes.map((change) => [change.path, change]));
+
+/** `pending` without the `discarded` plan. Newer work stays whole, with all of the old plan that it cannot do without. */
+export function withoutDiscarded(pending: Contents, discarded: Contents, { read, bodies }: Bytes): Contents {
+  const old = byPath(discarded);
+  const oldEffects = new Set(discarded.effects.map(({ key }) => key));
+  const changes = pending.changes.map((change): ProposedChange => {
+    const { path, after } = change;
+    const then = old.get(path);
+    if (!then || isSameEntry(then.after, after) || formerPathOf(then) || formerPathOf(change)) return change;
+    const merged = mergeVersions(read, [then.after, path], [after, path], [then.before, path]);
+    return typeof merged === "string"
+      ? change
+      : { ...change, after: withBytes(after as PendingFile, merged.bytes, bodies) };
+  });
+  const rest = { ...pending, changes: changes.filter((change) => !isNoChange(change)) };
+  const isOldChange = ({ path, after }: ProposedChange): boolean =>
+    old.has(path) && isSameEntry(old.get(path)?.after ?? null, after);
+  const isOld = (operation: Operation): boolean =>
+    operation.kind === "effect"
+      ? oldEffects.has(operation.effect.key)
+      : isOldChange(operation.change) && isOldChange(operation.source ?? operation.change);
+  const operations = operationsOf(rest);
+  const kept = withNeeded(
+    operations,
+    operations.filter((operation) => !isOld(operation)),
+  );
+  return without(rest, new Set(operations).difference(kept));
+}
+
+/** `chosen`, and every operation that one of them cannot happen without. */
+function withNeeded(operations: Operation[], chosen: Operation[]): Set<Operation> {
+  const dependentsOf = dependentsIn(operations);
+  const pairs = operations.flatMap((needed) => dependentsOf(needed).map((dependent) => ({ needed, dependent })));
+  const needs = Map.groupBy(pairs, ({ dependent }) => dependent);
+  const kept = new Set(chosen);
+  for (const operation of kept) for (const { needed } of needs.get(operation) ?? []) kept.add(needed);
+  return kept;
+}
+
+/** `pending` without the hunks that `plan` has and its `successor` lacks. Where newer work overlaps one, that goes too. */
+export function withoutHunks(
+  pending: Contents,
+  plan: Contents,
+  successor: Contents,
+  { read, bodies }: Bytes,
+): Contents {
+  const [shown, kept] = [byPath(plan), byPath(successor)];
+  const changes = pending.changes.map((change): ProposedChange => {
+    const path = shown.has(change.path) ? change.path : (formerPathOf(change) ?? change.path);
+    const [then, trimmed] = [shown.get(path)?.after ?? null, kept.get(path)?.after];
+    if (change.after?.type !== "file" || trimmed?.type !== "file" || trimmed.digest === digestIn(then)) return change;
+    const merged = mergeVersions(read, [then, path], [trimmed, path], [change.after, change.path]);
+    const after = typeof merged === "string" ? trimmed : withBytes(change.after, merged.bytes, bodies);
+    return { ...change, after };
+  });
+  return { ...pending, changes };
+}

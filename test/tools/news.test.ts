@@ -1,0 +1,71 @@
+import fs from "node:fs";
+import { expect, test } from "vitest";
+import { setUpTools } from "./support.ts";
+
+const BASE = "top\n1\n2\n3\n4\n5\n6\n7\n8\nbottom\n";
+const edit = (oldText, newText) => ({ path: "a", edits: [{ oldText, newText }] });
+
+test("the next result tells of each decision once, with the reviewer's reason", async () => {
+  const { runtime, call, text, plan } = await setUpTools({ a: BASE });
+  await call("write", { path: "a", content: BASE.toUpperCase() });
+  await runtime.reject(plan().id, "1.2", { because: "keep the end" });
+  expect(await text("read", { path: "a" })).toMatch(
+    /rejected.*\n- a: Only hunk 2, near line 10: keep the end\][\s\S]*TOP[\s\S]*bottom/,
+  );
+  const { id } = plan();
+  await runtime.commit(id);
+  expect(await text("show_plan")).toContain(`Plan ${id} was committed`);
+  expect(await text("write", { path: "b", content: "b" })).not.toContain("Since");
+  await runtime.discard(plan().id, { because: "not needed" });
+  expect(await text("ls")).toMatch(/discarded.*not needed/);
+});
+
+test("a workbench merges a person's edit by itself, and keeps the id of a plan that was rebased", async () => {
+  const { runtime, root, call, text, plan, read } = await setUpTools({ a: BASE });
+  await call("edit", edit("top", "TOP"));
+  fs.writeFileSync(`${root}/a`, BASE.replace("bottom", "mine"));
+  expect(await text("read", { path: "a" })).toMatch(/user changed a. That is merged[\s\S]*TOP[\s\S]*mine/);
+  fs.appendFileSync(`${root}/a`, "more\n");
+  const { id } = (await runtime.rebase(plan().id)).plan;
+  expect([await text("read", { path: "a" }), plan().id]).toEqual([expect.stringContaining("more"), id]);
+  expect((await runtime.commit(id)).error).toBeNull();
+  expect(read("a")).toBe(`${BASE.replace("top", "TOP").replace("bottom", "mine")}more\n`);
+});
+
+test("so does a script's workbench", async () => {
+  const { runtime, root } = await setUpTools({ a: BASE });
+  const workbench = runtime.workbench();
+  await runtime.run({ workbench, code: `require("fs").appendFileSync("a", "end")` });
+  fs.writeFileSync(`${root}/a`, `mine\n${BASE}`);
+  const { value } = await runtime.run({ workbench, code: `module.exports = require("fs").readFileSync("a", "utf8")` });
+  expect(value).toBe(`mine\n${BASE}end`);
+});
+
+test("after a conflict, the model restores the file and does its change again", async () => {
+  const { runtime, root, call, text, plan, read } = await setUpTools({ a: BASE });
+  await call("bash", { command: "sed -i s/top/TOP/ a; echo b > b" });
+  fs.writeFileSync(`${root}/a`, BASE.replace("top", "top mine"));
+  expect(await text("ls")).toMatch(/Conflict: the user changed a too. Both changed the same lines/);
+  expect(await text("ls")).not.toContain("Conflict");
+  expect((await call("restore", { path: "/workspace/a" })).ok).toBe(true);
+  await call("edit", edit("top mine", "TOP mine"));
+  expect((await runtime.commit(plan().id)).error).toBeNull();
+  expect([read("a"), read("b")]).toEqual([BASE.replace("top", "TOP mine"), "b\n"]);
+});
+
+test("restore takes back a new file with its folders, a deletion and a move", async () => {
+  const { call, operations } = await setUpTools({ gone: "g", old: "o" });
+  await call("bash", { command: "mkdir -p x/y; echo n > x/y/new; rm gone; mv old moved; echo k > kept" });
+  for (const path of ["x/y/new", "gone", "moved"]) expect((await call("restore", { path })).ok).toBe(true);
+  expect([operations(), (await call("restore", { path: "../gone" })).ok]).toEqual([["create kept"], false]);
+});
+
+test("restore cannot drop a change that its actor could not have made", async () => {
+  const policy = { rules: [{ actor: "script", action: "fs.*", verdict: "allow" }] };
+  const { runtime } = await setUpTools({}, { policy });
+  const workbench = runtime.workbench();
+  await runtime.run({ workbench, code: `require("fs").writeFileSync("a", "a")` });
+  const { tools } = await runtime.tools({ workbench });
+  const { refusals } = await tools.find(({ name }) => name === "restore").call({ path: "a" });
+  expect([refusals.length, workbench.isEmpty]).toEqual([1, false]);
+});
