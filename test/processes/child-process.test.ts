@@ -54,7 +54,11 @@ test("pipes, statuses and signals behave as in Node", () =>
       `return exec("yes", { maxBuffer: 5 })`,
       `return exec("sleep 9", { signal: AbortSignal.timeout(5) })`,
       `const [error] = await once(cp.spawn("no-such-program", ["a"]), "error"); return { ...error }`,
-      `process.kill(2 ** 30)`,
+      "process.kill(2 ** 30)",
+      `const held = () => process.getActiveResourcesInfo().filter((kind) => /Timeout|Immediate|Process/.test(kind)).sort();
+       await new Promise((resolve) => setTimeout(() => setImmediate(resolve), 5));
+       const all = [cp.spawn("true"), setTimeout(() => {}, 1), setImmediate(() => {})], before = held();
+       for (const each of all) each.unref(); return [before, held()]`,
       `fs.writeFileSync("echo.js", "process.on('message', (message) => process.send({ message, args: process.argv.slice(2) }))");
        const child = cp.fork("echo.js", ["a"], { execArgv: [] }); child.send({ é: [1] });
        const [reply] = await once(child, "message"); child.disconnect(); return [reply, await once(child, "exit")]`,

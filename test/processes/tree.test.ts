@@ -80,6 +80,24 @@ test("more children can wait in synchronous calls at once than one stack holds",
   expect((await run(code, { timeoutMs: 30_000 })).value).toEqual([0, null]);
 });
 
+test("each cell of an interpreter can start children, which end with it", async () => {
+  const { runtime } = await setUp();
+  const cells = runtime.interpreter();
+  const run = async (code) => {
+    const { error, value } = await cells.run({ code });
+    return error ?? value;
+  };
+  expect(
+    await run(
+      `${PRELUDE} const left = node("setInterval(() => {}, 9)", { stdio: "ignore" }); left.unref(); nodeSync("console.log(1)")`,
+    ),
+  ).toBe("1\n");
+  expect(await run(`const next = node("setTimeout(() => {}, 9)"); left.kill(); await once(next, "close")`)).toEqual([
+    0,
+    null,
+  ]);
+});
+
 test("nothing passes from one child to the next", async () => {
   const code = `return [1, 2].map(() => nodeSync("console.log([].mark, globalThis.mark); Array.prototype.mark = mark = 1"))`;
   expect((await run(code)).value).toEqual(["undefined undefined\n", "undefined undefined\n"]);

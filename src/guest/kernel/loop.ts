@@ -25,6 +25,18 @@ let onDrained: LoopTask | undefined;
 /** Ticks and microtasks do not count. */
 let hasWorkedSinceDrained = true;
 
+const resources = { PipeWrap: 0, ProcessWrap: 0, Timeout: 0, Immediate: 0 };
+
+/** Keeps the count of what holds the process, under Node's names. It gives `is` back, to be kept as the next `was`. */
+export function countResource(kind: keyof typeof resources, was: boolean, is: boolean): boolean {
+  resources[kind] += Number(is) - Number(was);
+  return is;
+}
+
+export function activeResources(): string[] {
+  return Object.entries(resources).flatMap(([kind, count]) => Array<string>(count).fill(kind));
+}
+
 export function now(): number {
   return host("run", "now");
 }

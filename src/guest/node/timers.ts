@@ -1,4 +1,12 @@
-import { type Alarm, clearAlarm, immediate, refAlarm, setAlarm, withdrawImmediate } from "../kernel/loop.ts";
+import {
+  type Alarm,
+  clearAlarm,
+  countResource,
+  immediate,
+  refAlarm,
+  setAlarm,
+  withdrawImmediate,
+} from "../kernel/loop.ts";
 import { hooks, load } from "../kernel.ts";
 import { checkFunction } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
@@ -27,6 +35,7 @@ class Timeout {
   readonly #args: unknown[];
   #alarm: Alarm;
   #keepsAlive = true;
+  #isCounted = false;
   #id: number | undefined;
 
   constructor(callback: Fn, delay: unknown, args: unknown[], repeats: boolean) {
@@ -36,13 +45,22 @@ class Timeout {
     this._repeat = repeats ? this._idleTimeout : null;
     this.#args = args;
     this.#alarm = setAlarm(this._idleTimeout, () => this.#ring());
+    this.#count();
     if (repeats) hooks.onInterval?.(this, true);
   }
 
   #ring(): void {
     if (this._repeat === null) this.#retire();
     else this.refresh();
-    this._onTimeout?.(...this.#args);
+    try {
+      this._onTimeout?.(...this.#args);
+    } finally {
+      this.#count();
+    }
+  }
+
+  #count(): void {
+    this.#isCounted = countResource("Timeout", this.#isCounted, this.#keepsAlive && !this._destroyed);
   }
 
   #retire(): void {
@@ -54,6 +72,7 @@ class Timeout {
   #hold(keepsAlive: boolean): this {
     this.#keepsAlive = keepsAlive;
     refAlarm(this.#alarm, keepsAlive);
+    this.#count();
     return this;
   }
 
@@ -81,6 +100,7 @@ class Timeout {
     clearAlarm(this.#alarm);
     this._onTimeout = null;
     this.#retire();
+    this.#count();
     return this;
   }
 
@@ -100,35 +120,44 @@ class Immediate {
   readonly #run: () => void;
   /** An immediate always keeps the loop alive, so one that must not is run by an alarm. */
   #alarm: Alarm | undefined;
+  #isCounted = false;
 
   constructor(callback: Fn, args: unknown[]) {
     checkFunction(callback, "callback");
     this.#run = () => {
       if (this._destroyed) return;
-      this._destroyed = true;
+      this[Symbol.dispose]();
       callback.apply(this, args);
     };
     immediate(this.#run);
+    this.#count();
+  }
+
+  #count(): this {
+    const isActive = !this._destroyed && (this.#alarm?.keepsAlive ?? true);
+    this.#isCounted = countResource("Immediate", this.#isCounted, isActive);
+    return this;
   }
 
   ref(): this {
     if (this.#alarm) refAlarm(this.#alarm, true);
-    return this;
+    return this.#count();
   }
 
   unref(): this {
     withdrawImmediate(this.#run);
     this.#alarm ??= setAlarm(1, this.#run);
     refAlarm(this.#alarm, false);
-    return this;
+    return this.#count();
   }
 
   hasRef(): boolean {
-    return !this._destroyed && (this.#alarm?.keepsAlive ?? true);
+    return this.#isCounted;
   }
 
   [Symbol.dispose](): void {
     this._destroyed = true;
+    this.#count();
   }
 }
 

@@ -1,6 +1,6 @@
 import EventEmitter from "node:events";
 import { current } from "../../fs/cwd.ts";
-import { whenDrained } from "../../kernel/loop.ts";
+import { activeResources, whenDrained } from "../../kernel/loop.ts";
 import { hooks, host, load } from "../../kernel.ts";
 import { checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
 import { withLazy } from "../shared/lazy.ts";
@@ -160,7 +160,7 @@ export function complete(process: NodeJS.Process): void {
     },
     dlopen: refusing("process.dlopen", "Native addons cannot load. Use a package that is pure JavaScript."),
     execve: refusing("process.execve", "Use child_process.spawnSync, and then exit."),
-    getActiveResourcesInfo: refusing("process.getActiveResourcesInfo", "Keep a list of the timers that you set."),
+    getActiveResourcesInfo: activeResources,
     resourceUsage: refusing("process.resourceUsage", "Use process.memoryUsage() and performance.now()."),
   });
   withLazy(process, {
