@@ -4,6 +4,7 @@ export const SIGNALS =
     " ",
   );
 
+export const SIGKILL = 9;
 export const SIGTERM = 15;
 export const NODE_PATH = "/usr/bin/node";
 

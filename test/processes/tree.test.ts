@@ -92,10 +92,11 @@ test("each cell of an interpreter can start children, which end with it", async 
       `${PRELUDE} const left = node("setInterval(() => {}, 9)", { stdio: "ignore" }); left.unref(); nodeSync("console.log(1)")`,
     ),
   ).toBe("1\n");
-  expect(await run(`const next = node("setTimeout(() => {}, 9)"); left.kill(); await once(next, "close")`)).toEqual([
-    0,
-    null,
-  ]);
+  expect(
+    await run(
+      `const next = node("setTimeout(() => {}, 9)"); left.kill(); [await once(next, "close"), left.signalCode]`,
+    ),
+  ).toEqual([[0, null], "SIGKILL"]);
 });
 
 test("nothing passes from one child to the next", async () => {

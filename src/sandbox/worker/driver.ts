@@ -26,7 +26,8 @@ export class Driver {
   /** Resolves once `main` has drained, or the run has its ending. Whatever processes are left end then. */
   async drive(main: GuestProcess): Promise<void> {
     const run = this.#run;
-    const tree = new ProcessTree(run, main);
+    const tree = main.service("processes", () => new ProcessTree(main));
+    tree.open();
     const scheduler = new Scheduler(run, tree, this.#line, this.#row);
     let sliceEnd = clock() + SLICE_MS;
     try {

@@ -13,7 +13,7 @@ const FIRST_OWN_DESCRIPTOR = 2 ** 30;
 export class ProcessRecord {
   readonly pid: number;
   readonly parent: ProcessRecord | undefined;
-  readonly job: Job;
+  job: Job;
   readonly descriptors = new Map<number, Endpoint>();
   /** The children that have ended, until each is reaped. */
   readonly ended = new Map<number, ExitStatus>();

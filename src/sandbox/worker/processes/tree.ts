@@ -1,5 +1,5 @@
 import { MB, outOfMemory } from "../../../protocol/limits.ts";
-import { SIGNALS, type SpawnRequest } from "../../../protocol/process-calls.ts";
+import { SIGKILL, SIGNALS, type SpawnRequest } from "../../../protocol/process-calls.ts";
 import { clock } from "../../process/board.ts";
 import { GuestProcess } from "../process.ts";
 import { Realm } from "../realm.ts";
@@ -17,21 +17,32 @@ const MAX_SPARE_MB = 24;
 const IGNORED_SIGNALS = ["CHLD", "CONT", "URG", "WINCH"];
 const STOPPING_SIGNALS = ["STOP", "TSTP", "TTIN", "TTOU"];
 
-/** The processes of one run, and the memory that they share. They all end with the first. */
+/** The processes of one run, and the memory that they share. The others end when the first one drains. */
 export class ProcessTree {
   readonly main: ProcessRecord;
   /** In the order in which they get their turns. */
   readonly live = new Set<ProcessRecord>();
-  readonly #run: Run;
+  readonly #first: GuestProcess;
   readonly #spares: Realm[] = [];
   #lastPid = 1;
   #bytes = 0;
 
-  constructor(run: Run, main: GuestProcess) {
-    this.#run = run;
-    this.main = new ProcessRecord(this.#lastPid, undefined, main.job, standardStreams(run));
-    this.main.guest = main;
+  constructor(first: GuestProcess) {
+    this.#first = first;
+    this.main = new ProcessRecord(this.#lastPid, undefined, first.job, []);
+    this.main.guest = first;
     this.live.add(this.main);
+  }
+
+  get #run(): Run {
+    return this.#first.run;
+  }
+
+  /** Begins a run. An interpreter's first process has one for each cell, and keeps its pipes, waits and handlers. */
+  open(): void {
+    const { main } = this;
+    Object.assign(main, { job: this.#first.job, state: "running", wakeAt: 0 });
+    for (const [fd, endpoint] of standardStreams(this.#run).entries()) main.descriptors.set(fd, endpoint);
   }
 
   pipe(maxUnreadBytes: number): Pipe {
@@ -63,7 +74,7 @@ export class ProcessTree {
     const name = SIGNALS[signal] ?? "";
     if (record.timeout?.signal === signal) record.timeout = undefined;
     if (name === "CONT" && record.state === "stopped") record.state = "running";
-    if (record.handledSignals.has(signal) && name !== "KILL" && name !== "STOP") record.pendingSignals.add(signal);
+    if (record.handledSignals.has(signal) && signal !== SIGKILL && name !== "STOP") record.pendingSignals.add(signal);
     else if (STOPPING_SIGNALS.includes(name)) record.state = record.state === "running" ? "stopped" : record.state;
     else if (!IGNORED_SIGNALS.includes(name)) this.#kill(record, signal);
   }
@@ -107,8 +118,8 @@ export class ProcessTree {
   }
 
   close(): void {
-    for (const record of this.live) if (record.parent) this.#letGo(record, false);
-    for (const realm of this.#spares) realm.dispose();
+    for (const record of this.live) if (record.parent) this.end(record, 0, SIGKILL);
+    for (const realm of this.#spares.splice(0)) realm.dispose();
   }
 
   /** A real shell becomes its last command, so a signal that is meant for that command reaches it. */
