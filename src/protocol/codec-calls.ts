@@ -1,3 +1,5 @@
+import type { CryptoValue } from "./crypto-calls.ts";
+
 /** Pure jobs that the worker's own Node does for a guest, exactly and within the run's limits. */
 export interface CodecCalls extends TextCalls, CryptoCalls, ZlibCalls {
   close(handle: Handle): void;
@@ -64,28 +66,14 @@ export interface CryptoCalls {
   random(size: number): Uint8Array;
   openHash(algorithm: string, outputLength: number | undefined): Handle;
   openHmac(algorithm: string, key: Uint8Array): Handle;
-  copyHash(handle: Handle): Handle;
+  copyHash(handle: Handle, outputLength: number | undefined): Handle;
   /** A string is hashed as UTF-8. */
   updateHash(handle: Handle, data: string | Uint8Array): void;
   /** Closes the handle, and gives hex: a short string crosses several times faster than bytes. */
   digest(handle: Handle): string;
-  pbkdf2(password: Uint8Array, salt: Uint8Array, iterations: number, size: number, digest: string): Uint8Array;
-  scrypt(
-    password: Uint8Array,
-    salt: Uint8Array,
-    size: number,
-    N: number,
-    r: number,
-    p: number,
-    max: number,
-  ): Uint8Array;
-  hkdf(digest: string, key: Uint8Array, salt: Uint8Array, info: Uint8Array, size: number): Uint8Array;
-  openCipher(encrypts: boolean, algorithm: string, key: Uint8Array, iv: Uint8Array | null, tagSize?: number): Handle;
-  /** `final` closes the handle, and also gives the authentication tag if there is one. */
-  runCipher(handle: Handle, step: CipherStep, data: Uint8Array): { output?: Uint8Array; tag?: Uint8Array };
+  /** Calls a function, or uses a member of `self`, that crypto-calls.ts lists. */
+  crypto(name: string, self: Handle | undefined, args: CryptoValue): CryptoValue;
 }
-
-export type CipherStep = "update" | "final" | "setAAD" | "setAuthTag" | "pad" | "noPad";
 
 export const ZLIB_ENGINES = [
   "Deflate",

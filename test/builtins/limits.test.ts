@@ -53,6 +53,11 @@ test("work that the worker could not interrupt is refused before it starts", asy
     'require("crypto").pbkdf2Sync("p", "s", 1e9, 32, "sha256")',
     'require("crypto").pbkdf2Sync("p", "s", 1e6, 60000, "sha256")',
     'require("crypto").scryptSync("p", "s", 32, { N: 2 ** 14, p: 2 ** 10, maxmem: 2 ** 40 })',
+    'require("crypto").generateKeyPairSync("rsa", { modulusLength: 16384 })',
+    'require("crypto").generatePrimeSync(2048, { safe: true })',
+    'require("crypto").createDiffieHellman(2048)',
+    'require("crypto").checkPrimeSync(2n ** 44497n - 1n)',
+    'require("crypto").argon2Sync("argon2id", { memory: 2 ** 16, passes: 1000 })',
     'require("crypto").createHash("shake128", { outputLength: 2 ** 30 })',
     'require("zlib").zstdCompressSync("a", { params: { 100: 22 } })',
     'require("zlib").brotliCompressSync("a", { params: { 2: 30 } })',
@@ -88,4 +93,10 @@ test("bytes from the worker bring nothing else of its memory", async () => {
     export default [Buffer.from("é"), crypto.hash("md5", "", "buffer"), crypto.pbkdf2Sync("", "", 1, 3, "md5"),
       require("zlib").gzipSync("")].map((bytes) => bytes.buffer.byteLength - bytes.length)`;
   expect((await runtime.run({ code })).value).toEqual([0, 0, 0, 0]);
+});
+
+test("keys that the worker holds count towards the run's memory", async () => {
+  const { runtime } = await setUp();
+  const code = 'const bytes = Buffer.alloc(2 ** 20); for (;;) require("crypto").createSecretKey(bytes);';
+  expect((await runtime.run({ code, limits: { memoryMb: 32 } })).error?.code).toBe("QUOTA_EXCEEDED");
 });

@@ -12,7 +12,7 @@ const FILES = {
       .readdirSync(FIXTURES)
       .map((name) => [`test/${name.replace(".txt", ".mjs")}`, fs.readFileSync(path.join(FIXTURES, name), "utf8")]),
   ),
-  "test/throws.js": "process.exit(3)",
+  "test/exits.js": "process.exit(3)",
   "test/empty.js": "",
   "only.js": `const { describe, it } = require("node:test");
     describe("chosen", () => { it.only("this", () => {}); it("not this", () => {}); }); it("nor this", () => {});`,

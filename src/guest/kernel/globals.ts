@@ -35,7 +35,9 @@ const EXPORTED: Record<string, string[]> = {
   "web/navigator": ["navigator"],
   "web/text": ["TextEncoder", "TextDecoder"],
   "web/url": ["URL", "URLSearchParams"],
-  "web/crypto": ["crypto"],
+  "web/crypto": ["crypto", "Crypto"],
+  "web/subtle-crypto": ["SubtleCrypto"],
+  "node/crypto/keys": ["CryptoKey"],
 };
 
 /** Adds Node's globals. Each is a getter that loads its unit on first use. */

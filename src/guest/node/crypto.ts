@@ -1,22 +1,25 @@
 import { host, load } from "../kernel.ts";
 import { fillRandom, getRandomValues, uuid } from "../web/random.ts";
-import { type CipherArguments, Cipheriv, Decipheriv } from "./crypto/ciphers.ts";
-import { KeyObject, secretOf, toBuffer } from "./crypto/data.ts";
-import { createHash, createHmac, Hash, Hmac, hash } from "./crypto/hashes.ts";
+import { toBuffer } from "./crypto/data.ts";
+import { Hash, Hmac, hash } from "./crypto/hashes.ts";
 import { bytesOf, isBinary } from "./shared/bytes.ts";
+import { callable } from "./shared/callable.ts";
 import { callingBack } from "./shared/callback.ts";
-import { checkInteger, checkString } from "./shared/checks.ts";
+import { checkInteger, checkObject } from "./shared/checks.ts";
 import { coded, outOfRange, wrongType } from "./shared/errors.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { refusingAll } from "./shared/refusing.ts";
 
 const MOST = 2 ** 31 - 1;
 const RANDOM_RANGE = 2 ** 48;
-const ASYMMETRIC = `Certificate DiffieHellman DiffieHellmanGroup ECDH Sign Verify X509Certificate checkPrime checkPrimeSync
-createDiffieHellman createDiffieHellmanGroup createECDH createPrivateKey createPublicKey createSign createVerify
-diffieHellman generateKey generateKeyPair generateKeyPairSync generateKeySync generatePrime generatePrimeSync
-getCipherInfo getCurves getDiffieHellman privateDecrypt privateEncrypt publicDecrypt publicEncrypt sign verify argon2
-argon2Sync`;
+/** What node/crypto/keys.ts has, which a script that only hashes need not load. */
+const WITH_KEYS =
+  `Certificate Cipheriv Decipheriv DiffieHellman DiffieHellmanGroup ECDH KeyObject Sign Verify X509Certificate
+argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman createDiffieHellmanGroup
+createECDH createPrivateKey createPublicKey createSecretKey createSign createVerify decapsulate diffieHellman encapsulate
+generateKey generateKeyPair generateKeyPairSync generateKeySync generatePrime generatePrimeSync getCipherInfo getCurves
+getDiffieHellman hkdf hkdfSync pbkdf2 pbkdf2Sync privateDecrypt privateEncrypt publicDecrypt publicEncrypt scrypt
+scryptSync sign verify`.split(/\s/);
 
 const web = (): typeof import("../web/crypto.ts").crypto => load("web/crypto").crypto;
 
@@ -66,46 +69,22 @@ function timingSafeEqual(first: unknown, second: unknown): boolean {
   throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
 }
 
-function pbkdf2Sync(password: unknown, salt: unknown, iterations: number, size: number, digest: unknown): Buffer {
-  checkString(digest, "digest");
-  const sizes = [checkInteger(iterations, "iterations", 1, MOST), checkInteger(size, "keylen", 0, MOST)] as const;
-  return toBuffer(host("codec", "pbkdf2", secretOf(password, "password"), secretOf(salt, "salt"), ...sizes, digest));
-}
-
-function scryptSync(
-  password: unknown,
-  salt: unknown,
-  size: number,
-  given: import("node:crypto").ScryptOptions = {},
-): Buffer {
-  const { N = given.cost, r = given.blockSize, p = given.parallelization, maxmem } = given;
-  const costs = [checkInteger(size, "keylen", 0, MOST), N || 16_384, r || 8, p || 1, maxmem || 2 ** 25] as const;
-  return toBuffer(host("codec", "scrypt", secretOf(password, "password"), secretOf(salt, "salt"), ...costs));
-}
-
-function hkdfSync(digest: string, key: unknown, salt: unknown, info: unknown, size: number): ArrayBufferLike {
-  return host("codec", "hkdf", digest, secretOf(key, "ikm"), secretOf(salt, "salt"), secretOf(info, "info"), size)
-    .buffer;
+function randomId(version: 4 | 7, options: { disableEntropyCache?: unknown } = {}): string {
+  checkObject(options, "options");
+  const { disableEntropyCache: flag = false } = options;
+  if (typeof flag !== "boolean") throw wrongType("options.disableEntropyCache", "of type boolean", flag);
+  return uuid(version);
 }
 
 export default withLazy(
   {
-    ...refusingAll(
-      "crypto",
-      ASYMMETRIC,
-      "It has hashes, HMAC, symmetric ciphers, pbkdf2, scrypt, hkdf and random values.",
-    ),
-    Hash,
-    Hmac,
-    Cipheriv,
-    Decipheriv,
-    KeyObject,
-    createHash,
-    createHmac,
+    ...refusingAll("crypto", "setEngine setFips", "OpenSSL is set up once for all runs. Leave the call out."),
+    Hash: callable(Hash),
+    Hmac: callable(Hmac),
+    createHash: (algorithm: unknown, options?: object): Hash => new Hash(algorithm, options),
+    createHmac: (algorithm: unknown, key: unknown, options?: object): Hmac => new Hmac(algorithm, key, options),
     hash,
-    createCipheriv: (...args: CipherArguments): Cipheriv => new Cipheriv(...args),
-    createDecipheriv: (...args: CipherArguments): Decipheriv => new Decipheriv(...args),
-    createSecretKey: (key: unknown, encoding?: string): KeyObject => new KeyObject(secretOf(key, "key", encoding)),
+    secureHeapUsed: (): object => ({ total: 0, used: 0, utilization: Number.NaN, min: 2 }),
     getHashes: (): object => host("codec", "table", "hashes"),
     getCiphers: (): object => host("codec", "table", "ciphers"),
     getFips: (): number => 0,
@@ -115,15 +94,14 @@ export default withLazy(
     randomInt: eitherForm(randomInt),
     randomFillSync,
     randomFill: callingBack(randomFillSync),
-    randomUUID: (): string => uuid(4),
-    randomUUIDv7: (): string => uuid(7),
+    randomUUID: (options?: object): string => randomId(4, options),
+    randomUUIDv7: (options?: object): string => randomId(7, options),
     timingSafeEqual,
-    pbkdf2Sync,
-    pbkdf2: callingBack(pbkdf2Sync),
-    scryptSync,
-    scrypt: callingBack(scryptSync),
-    hkdfSync,
-    hkdf: callingBack(hkdfSync),
   },
-  { webcrypto: web, subtle: () => web().subtle, constants: () => host("codec", "table", "crypto") },
+  {
+    ...Object.fromEntries(WITH_KEYS.map((name) => [name, () => load("node/crypto/keys").members[name]])),
+    webcrypto: web,
+    subtle: () => web().subtle,
+    constants: () => host("codec", "table", "crypto"),
+  },
 );

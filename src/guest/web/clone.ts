@@ -40,8 +40,8 @@ function cloneBuiltIn(value: object, copies: Copies): unknown {
   const tag = Object.prototype.toString.call(value);
   if (UNCLONABLE.test(tag)) throw refusal(value);
   if (tag === "[object URL]") throw new DOMException("Cannot clone object of unsupported type.", "DataCloneError");
-  // Neither can be changed.
-  if (tag === "[object Blob]" || tag === "[object File]") return value;
+  // None of these can be changed.
+  if (/^\[object (Blob|File|KeyObject|CryptoKey)\]$/.test(tag)) return value;
   if (types.isDate(value)) return new Date(value.getTime());
   if (types.isRegExp(value)) return new RegExp(value.source, value.flags);
   if (types.isBoxedPrimitive(value)) return Object(value.valueOf());

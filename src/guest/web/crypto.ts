@@ -1,18 +1,21 @@
-import { refusingAll } from "../node/shared/refusing.ts";
+import { load } from "../kernel.ts";
+import { describeClasses } from "../node/shared/show.ts";
 import { getRandomValues, uuid } from "./random.ts";
-import { digest, importKey, sign, verify } from "./subtle-crypto.ts";
 
-const LACKING = "decrypt deriveBits deriveKey encrypt exportKey generateKey unwrapKey wrapKey";
+export class Crypto {
+  get subtle(): object {
+    return load("web/subtle-crypto").subtle;
+  }
 
-export const crypto = {
-  getRandomValues,
-  randomUUID: (): string => uuid(4),
-  subtle: {
-    digest,
-    importKey,
-    sign,
-    verify,
-    ...refusingAll("crypto.subtle", LACKING, "Use createHmac, createCipheriv, pbkdf2 or hkdf from node:crypto."),
-  },
-  [Symbol.toStringTag]: "Crypto",
-};
+  getRandomValues(target: unknown): ArrayBufferView {
+    return getRandomValues(target);
+  }
+
+  randomUUID(): string {
+    return uuid(4);
+  }
+}
+
+describeClasses({ Crypto });
+
+export const crypto = new Crypto();

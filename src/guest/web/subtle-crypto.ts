@@ -1,83 +1,109 @@
-import { load } from "../kernel.ts";
-import { bytesOf, isBinary } from "../node/shared/bytes.ts";
-import { unavailable, wrongType } from "../node/shared/errors.ts";
+import crypto from "node:crypto";
+import { CryptoKey } from "../node/crypto/keys.ts";
+import { errors } from "../node/shared/checks.ts";
 import { describeClasses } from "../node/shared/show.ts";
+import { type Algorithm, bytesIn, hashOf, type Key, normalize } from "./subtle/algorithms.ts";
+import { exportKey, generateKey, importKey, secretLength } from "./subtle/keys.ts";
+import { cipher, deriveBits, sign, verify } from "./subtle/operations.ts";
 
-/** The hashes and HMAC of `crypto.subtle`, on those of node:crypto. */
+/** Web Crypto, on the synchronous functions of node:crypto. Node's own would work on threads that no limit reaches. */
 
-type Algorithm = string | { name: string; hash?: Algorithm; length?: number };
+const toArrayBuffer = (bytes: Uint8Array): ArrayBuffer => new Uint8Array(bytes).buffer;
 
-const nodeCrypto = (): typeof import("node:crypto") => load("node/crypto");
-const nameOf = (algorithm: Algorithm): string =>
-  (typeof algorithm === "string" ? algorithm : algorithm.name).toUpperCase();
-const secrets = new WeakMap<CryptoKey, Uint8Array>();
-
-class CryptoKey {
-  readonly type = "secret";
-  readonly extractable: boolean;
-  readonly algorithm: { name: string; hash: { name: string }; length: number };
-  readonly usages: string[];
-
-  constructor(secret: Uint8Array, hash: string, extractable: boolean, usages: string[]) {
-    this.extractable = extractable;
-    this.algorithm = { name: "HMAC", hash: { name: hash }, length: secret.length * 8 };
-    this.usages = [...usages];
-    secrets.set(this, new Uint8Array(secret));
+/** Does `work` if the key is meant for it. */
+function using<Result>(usage: string, given: unknown, key: Key, work: (algorithm: Algorithm) => Result): Result {
+  const algorithm = normalize(given);
+  if (!((key as unknown) instanceof CryptoKey)) throw errors().wrongType("key", "an instance of CryptoKey", key);
+  if (algorithm.name !== key.algorithm.name || !key.usages.includes(usage as "sign")) {
+    throw new DOMException(`Unable to use this key to ${usage}`, "InvalidAccessError");
+  }
+  try {
+    return work(algorithm);
+  } catch (cause) {
+    const isOwn =
+      cause instanceof DOMException ||
+      /^ERR_(INVALID_ARG|OUT_OF|UNAVAILABLE)/.test(`${(cause as NodeJS.ErrnoException).code}`);
+    throw isOwn
+      ? cause
+      : new DOMException("The operation failed for an operation-specific reason", {
+          name: "OperationError",
+          cause,
+        } as never);
   }
 }
-describeClasses({ CryptoKey });
 
-function hashOf(algorithm: Algorithm = ""): string {
-  if (/^SHA(-1|3?-(256|384|512))$/.test(nameOf(algorithm))) return nameOf(algorithm);
-  throw new DOMException("Unrecognized algorithm name", "NotSupportedError");
-}
+type NewKey = [algorithm: unknown, extractable: boolean, usages: string[]];
 
-function bytesIn(data: unknown): Uint8Array {
-  if (!isBinary(data)) throw wrongType("data", "an instance of ArrayBuffer, Buffer, TypedArray, or DataView", data);
-  return bytesOf(data);
-}
-
-function hmac(use: "sign" | "verify", algorithm: Algorithm, key: CryptoKey, data: unknown): Uint8Array {
-  const secret = secrets.get(key);
-  if (!secret) throw wrongType("key", "an instance of CryptoKey", key);
-  if (nameOf(algorithm) !== "HMAC" || !key.usages.includes(use)) {
-    throw new DOMException(`Unable to use this key to ${use}`, "InvalidAccessError");
+export class SubtleCrypto {
+  async digest(algorithm: unknown, data: unknown): Promise<ArrayBuffer> {
+    return toArrayBuffer(crypto.hash(hashOf(algorithm), bytesIn(data), "buffer"));
   }
-  return new Uint8Array(nodeCrypto().createHmac(key.algorithm.hash.name, secret).update(bytesIn(data)).digest());
-}
 
-export async function digest(algorithm: Algorithm, data: unknown): Promise<ArrayBufferLike> {
-  return nodeCrypto().hash(hashOf(algorithm), bytesIn(data), "buffer").buffer;
-}
+  async generateKey(...[algorithm, ...rest]: NewKey): Promise<object> {
+    return generateKey(normalize(algorithm), ...rest);
+  }
 
-export async function importKey(
-  format: string,
-  data: unknown,
-  algorithm: Algorithm,
-  extractable: boolean,
-  usages: string[],
-): Promise<CryptoKey> {
-  if (format !== "raw" || typeof algorithm === "string" || nameOf(algorithm) !== "HMAC" || "length" in algorithm) {
-    throw unavailable(
-      "A key other than a whole raw one for HMAC",
-      "Use createCipheriv, pbkdf2 or hkdf from node:crypto.",
+  async importKey(format: string, data: unknown, ...[algorithm, ...rest]: NewKey): Promise<Key> {
+    return importKey(format, data, normalize(algorithm), ...rest);
+  }
+
+  async exportKey(format: string, key: Key): Promise<object> {
+    const exported = exportKey(format, key);
+    return exported instanceof Uint8Array ? toArrayBuffer(exported) : exported;
+  }
+
+  async sign(given: unknown, key: Key, data: unknown): Promise<ArrayBuffer> {
+    return toArrayBuffer(using("sign", given, key, (algorithm) => sign(algorithm, key, bytesIn(data))));
+  }
+
+  async verify(given: unknown, key: Key, signature: unknown, data: unknown): Promise<boolean> {
+    return using("verify", given, key, (algorithm) => verify(algorithm, key, bytesIn(signature), bytesIn(data)));
+  }
+
+  async encrypt(given: unknown, key: Key, data: unknown): Promise<ArrayBuffer> {
+    return toArrayBuffer(using("encrypt", given, key, (algorithm) => cipher(true, algorithm, key, bytesIn(data))));
+  }
+
+  async decrypt(given: unknown, key: Key, data: unknown): Promise<ArrayBuffer> {
+    return toArrayBuffer(using("decrypt", given, key, (algorithm) => cipher(false, algorithm, key, bytesIn(data))));
+  }
+
+  async deriveBits(given: unknown, key: Key, bits?: number | null): Promise<ArrayBuffer> {
+    return toArrayBuffer(using("deriveBits", given, key, (algorithm) => deriveBits(algorithm, key, bits)));
+  }
+
+  async deriveKey(given: unknown, key: Key, ...[derived, ...rest]: NewKey): Promise<Key> {
+    const target = normalize(derived);
+    const secret = using("deriveKey", given, key, (algorithm) => deriveBits(algorithm, key, secretLength(target)));
+    return importKey("raw", secret, target, ...rest);
+  }
+
+  async wrapKey(format: string, key: Key, wrapper: Key, given: unknown): Promise<ArrayBuffer> {
+    const exported = exportKey(format, key);
+    const json = format === "jwk" ? JSON.stringify(exported) : "";
+    // AES-KW takes whole blocks.
+    const padded = normalize(given).name === "AES-KW" ? json.padEnd(Math.ceil(json.length / 8) * 8) : json;
+    const data = exported instanceof Uint8Array ? exported : Buffer.from(padded);
+    return toArrayBuffer(using("wrapKey", given, wrapper, (algorithm) => cipher(true, algorithm, wrapper, data)));
+  }
+
+  async unwrapKey(
+    format: string,
+    wrapped: unknown,
+    wrapper: Key,
+    given: unknown,
+    ...[target, ...rest]: NewKey
+  ): Promise<Key> {
+    const data = using("unwrapKey", given, wrapper, (algorithm) => cipher(false, algorithm, wrapper, bytesIn(wrapped)));
+    return importKey(
+      format,
+      format === "jwk" ? JSON.parse(Buffer.from(data).toString()) : data,
+      normalize(target),
+      ...rest,
     );
   }
-  const secret = bytesIn(data);
-  if (secret.length === 0) throw new DOMException("Zero-length key is not supported", "DataError");
-  return new CryptoKey(secret, hashOf(algorithm.hash), extractable, usages);
 }
 
-export async function sign(algorithm: Algorithm, key: CryptoKey, data: unknown): Promise<ArrayBufferLike> {
-  return hmac("sign", algorithm, key, data).buffer;
-}
+describeClasses({ SubtleCrypto });
 
-export async function verify(
-  algorithm: Algorithm,
-  key: CryptoKey,
-  signature: unknown,
-  data: unknown,
-): Promise<boolean> {
-  const [expected, given] = [hmac("verify", algorithm, key, data), bytesIn(signature)];
-  return expected.length === given.length && nodeCrypto().timingSafeEqual(expected, given);
-}
+export const subtle = new SubtleCrypto();

@@ -3,7 +3,6 @@ import { decode, encode, findEncoding } from "../buffer/encodings.ts";
 import { bytesOf, isBinary, tight } from "../shared/bytes.ts";
 import { errors } from "../shared/checks.ts";
 import { growsOnDemand } from "../shared/lazy.ts";
-import { describeClasses } from "../shared/show.ts";
 
 export function toBuffer(bytes: Uint8Array): Buffer {
   return load<typeof import("node:buffer")>("node/buffer").Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -11,47 +10,33 @@ export function toBuffer(bytes: Uint8Array): Buffer {
 
 /** Text if `encoding` names one, and otherwise a Buffer. */
 export function output(bytes: Uint8Array, encoding: unknown): string | Buffer {
-  const known = findEncoding(encoding);
+  const known = findEncoding(encoding && `${encoding}`);
   return known ? decode(bytes, known) : toBuffer(bytes);
 }
 
 export function dataOf(data: unknown, encoding?: unknown): Uint8Array {
+  if (typeof data === "string" && data.length % 2 === 1 && findEncoding(encoding) === "hex") {
+    throw errors().wrongValue("encoding", encoding, `is invalid for data of length ${data.length}`);
+  }
   if (typeof data === "string") return encode(data, findEncoding(encoding) ?? "utf8");
   if (ArrayBuffer.isView(data)) return bytesOf(data);
   throw errors().wrongType("data", "of type string or an instance of Buffer, TypedArray, or DataView", data);
 }
 
-/** A key, salt or password, ready to leave the isolate. */
-export function secretOf(value: unknown, name: string, encoding?: unknown): Uint8Array {
-  if (value instanceof KeyObject) return tight(value.export());
+/** A key, ready to leave the isolate. */
+export function secretOf(value: unknown, encoding?: unknown): Uint8Array {
   if (isBinary(value)) return tight(bytesOf(value));
   if (typeof value === "string") return dataOf(value, encoding);
-  const kinds = name === "key" ? "DataView, KeyObject, or CryptoKey" : "or DataView";
-  throw errors().wrongType(name, `of type string or an instance of ArrayBuffer, Buffer, TypedArray, ${kinds}`, value);
+  const { KeyObject } = load<typeof import("node:crypto")>("node/crypto");
+  const key = value instanceof load("node/crypto/keys").CryptoKey ? KeyObject.from(value as never) : value;
+  if (!(key instanceof KeyObject)) {
+    const kinds = "ArrayBuffer, Buffer, TypedArray, DataView, KeyObject, or CryptoKey";
+    throw errors().wrongType("key", `of type string or an instance of ${kinds}`, value);
+  }
+  if (key.type === "secret") return tight(key.export());
+  const message = `Invalid key object type ${key.type}, expected secret.`;
+  throw errors().coded(TypeError, "ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE", message);
 }
-
-/** Only a secret key: the sandbox has no asymmetric ones. */
-export class KeyObject {
-  readonly #bytes: Uint8Array;
-
-  constructor(bytes: Uint8Array) {
-    this.#bytes = bytes.slice();
-  }
-
-  get type(): string {
-    return "secret";
-  }
-
-  get symmetricKeySize(): number {
-    return this.#bytes.length;
-  }
-
-  export(options?: { format?: string }): Buffer {
-    if (options?.format === "jwk") throw errors().unavailable("A key as JWK", 'Use export().toString("base64url").');
-    return toBuffer(this.#bytes.slice());
-  }
-}
-describeClasses({ KeyObject });
 
 const streams = (): typeof import("node:stream") => load("node/stream");
 

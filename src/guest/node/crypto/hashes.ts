@@ -1,8 +1,8 @@
 import { stepBytes } from "../../../protocol/codec-calls.ts";
 import { host } from "../../kernel.ts";
-import { encode } from "../buffer/encodings.ts";
+import { encode, findEncoding } from "../buffer/encodings.ts";
 import { piecesOf } from "../shared/bytes.ts";
-import { checkString, errors } from "../shared/checks.ts";
+import { checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
 import { keepNames } from "../shared/show.ts";
 import { dataOf, LazyTransform, output, secretOf, toBuffer } from "./data.ts";
 
@@ -12,7 +12,7 @@ function finalized(): Error {
   return errors().coded(Error, "ERR_CRYPTO_HASH_FINALIZED", "Digest already called");
 }
 
-export class Hash extends LazyTransform {
+class Digester extends LazyTransform {
   #handle: number | undefined;
   /** A stream's digest, which `digest` may still give once. */
   #flushed: string | undefined;
@@ -45,8 +45,12 @@ export class Hash extends LazyTransform {
     return encoding === "hex" ? this.#finish() : output(encode(this.#finish(), "hex"), encoding);
   }
 
-  copy(): Hash {
-    return new Hash(host("codec", "copyHash", this.#open()));
+  static handleOf(digester: Digester): number {
+    return digester.#open();
+  }
+
+  static isFinished(digester: Digester): boolean {
+    return digester.#handle === undefined && digester.#flushed === undefined;
   }
 
   _transform(chunk: unknown, encoding: string, done: () => void): void {
@@ -64,25 +68,52 @@ export class Hash extends LazyTransform {
   }
 }
 
-keepNames({ Hash });
+type HashOptions = { outputLength?: number; outputEncoding?: unknown };
 
-export class Hmac extends Hash {}
+function lengthIn(options: HashOptions | undefined): number | undefined {
+  const length = options?.outputLength;
+  return length === undefined ? undefined : checkInteger(length, "options.outputLength", 0, 2 ** 32 - 1);
+}
 
-export function createHash(algorithm: unknown, options?: { outputLength?: number }): Hash {
+export class Hash extends Digester {
+  constructor(source: unknown, options?: HashOptions) {
+    const isCopy = typeof source === "object" && source instanceof Hash;
+    if (!isCopy) checkString(source, "algorithm");
+    const length = lengthIn(options);
+    super(
+      isCopy
+        ? host("codec", "copyHash", Digester.handleOf(source), length)
+        : host("codec", "openHash", source as string, length),
+      options,
+    );
+  }
+
+  copy(options?: HashOptions): Hash {
+    return new Hash(this, options);
+  }
+}
+
+export class Hmac extends Digester {
+  constructor(algorithm: unknown, key: unknown, options?: { encoding?: string }) {
+    checkString(algorithm, "hmac");
+    super(host("codec", "openHmac", algorithm, secretOf(key, options?.encoding)), options);
+  }
+
+  /** Unlike a hash, it gives nothing the second time. */
+  override digest(encoding?: unknown): string | Buffer {
+    return Digester.isFinished(this) ? output(new Uint8Array(), encoding) : super.digest(encoding);
+  }
+}
+
+keepNames({ Hash, Hmac });
+
+export function hash(algorithm: unknown, data: unknown, as: string | HashOptions = {}): string | Buffer {
   checkString(algorithm, "algorithm");
-  return new Hash(host("codec", "openHash", algorithm, options?.outputLength), options);
-}
-
-export function createHmac(algorithm: unknown, key: unknown, options?: { encoding?: string }): Hmac {
-  checkString(algorithm, "hmac");
-  return new Hmac(host("codec", "openHmac", algorithm, secretOf(key, "key", options?.encoding)), options);
-}
-
-export function hash(
-  algorithm: string,
-  data: unknown,
-  as: string | { outputEncoding?: string; outputLength?: number } = {},
-): string | Buffer {
-  const { outputEncoding = "hex", outputLength } = typeof as === "string" ? { outputEncoding: as } : as;
-  return createHash(algorithm, { outputLength }).update(data).digest(outputEncoding);
+  if (typeof as !== "string") checkObject(as, "options");
+  const { outputEncoding = "hex", outputLength }: HashOptions = typeof as === "string" ? { outputEncoding: as } : as;
+  checkString(outputEncoding, "outputEncoding");
+  if (!findEncoding(outputEncoding) && outputEncoding.toLowerCase() !== "buffer") {
+    throw errors().wrongValue("outputEncoding", outputEncoding);
+  }
+  return new Hash(algorithm, { outputLength }).update(data).digest(outputEncoding);
 }

@@ -1,5 +1,7 @@
 export function isBinary(value: unknown): value is ArrayBufferView | ArrayBuffer {
-  return ArrayBuffer.isView(value) || value instanceof ArrayBuffer;
+  if (ArrayBuffer.isView(value)) return true;
+  // It may be of another realm.
+  return typeof value === "object" && /^\[object (Shared)?ArrayBuffer\]$/.test(Object.prototype.toString.call(value));
 }
 
 /** The same memory, as plain bytes. */

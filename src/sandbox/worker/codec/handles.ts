@@ -32,7 +32,7 @@ export class Handles {
     this.#heldBytes += sizeBytes - held.sizeBytes;
     held.sizeBytes = sizeBytes;
     if (this.#heldBytes > this.#scope.job.limits.memoryMb * MB) {
-      this.#scope.exceed("memoryMb", "The state of unfinished hashes, decoders and zlib streams");
+      this.#scope.exceed("memoryMb", "The state of keys, and of unfinished hashes, decoders and zlib streams");
     }
   }
 

@@ -5,6 +5,8 @@ import type { EventData, TestEvent } from "../events.ts";
 interface Entry {
   xml: string;
   test?: EventData;
+  /** It, or a test inside it. */
+  isSkipped?: boolean;
 }
 
 const content = (text: unknown): string => `${text}`.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
@@ -22,7 +24,7 @@ function result({ name, nesting, details, file, skip, todo }: EventData, childre
   const tests = children.flatMap(({ test }) => test ?? []);
   if (tests.length > 0) {
     const failures = tests.filter((test) => test.details?.error).length;
-    const skipped = tests.filter((test) => test.skip || test.todo).length;
+    const skipped = children.filter(({ isSkipped }) => isSkipped).length;
     const totals = { name, time, disabled: 0, errors: 0, tests: tests.length, failures, skipped, hostname: hostname() };
     return element("testsuite", totals, margin, children.map(({ xml }) => xml).join(""));
   }
@@ -55,7 +57,9 @@ export async function* junit(events: AsyncIterable<TestEvent>): AsyncGenerator<s
         xml: `${"\t".repeat(nesting + 1)}<!-- ${`${data.message}`.replaceAll("--", "&#45;&#45;")} -->\n`,
       });
     } else if (type === "test:pass" || type === "test:fail") {
-      add(nesting, { xml: result(data, levels[nesting + 1]?.splice(0) ?? []), test: data });
+      const children = levels[nesting + 1]?.splice(0) ?? [];
+      const isSkipped = Boolean(data.skip || data.todo) || children.some((child) => child.isSkipped);
+      add(nesting, { xml: result(data, children), test: data, isSkipped });
     }
   }
   yield `<?xml version="1.0" encoding="utf-8"?>\n<testsuites>\n${(levels[0] ?? []).map(({ xml }) => xml).join("")}</testsuites>\n`;
