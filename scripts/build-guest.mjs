@@ -8,6 +8,7 @@ import { rewriteUnit } from "./rewrite-unit.mjs";
 
 const SOURCE = path.resolve("src/guest");
 const OUTPUT = path.resolve("dist/guest");
+const LOADERS = { ".py": "text" };
 
 // The shell awaits every promise that it makes, so they need no tracking, which would add a third to its time.
 const SHELL_UNIT = /^programs\/(commands\/|bash$|system$)/;
@@ -54,6 +55,7 @@ async function findExports(units, options) {
     bundle: true,
     format: "esm",
     packages: "external",
+    loader: LOADERS,
     platform: "node",
     metafile: true,
     write: false,
@@ -115,6 +117,7 @@ export async function buildGuest() {
     supported: { "dynamic-import": false },
     // A script may define `window`, which would make a package believe that it is in a browser.
     define: { window: "undefined" },
+    loader: LOADERS,
     legalComments: "none",
     plugins: [plainExports(await findExports(units)), linkUnits(units)],
     metafile: true,

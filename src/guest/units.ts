@@ -115,6 +115,7 @@ export * as "programs/host-call" from "./programs/host-call.ts";
 export * as "programs/node" from "./programs/node.ts";
 export * as "programs/operations" from "./programs/operations.ts";
 export * as "programs/path" from "./programs/path.ts";
+export * as "programs/python" from "./programs/python.ts";
 export * as "programs/skill" from "./programs/skill.ts";
 export * as "programs/system" from "./programs/system.ts";
 export * as "programs/tools" from "./programs/tools.ts";

@@ -3,6 +3,7 @@ import path from "node:path";
 import { GUEST_ROOT, PACKAGES_ROOT, SCRATCH_ROOT } from "../protocol/changes.ts";
 import { misuse } from "../protocol/errors.ts";
 import type { Folders } from "../protocol/job.ts";
+import { PYODIDE_ROOT } from "../protocol/python-calls.ts";
 import { inWorkspace } from "./paths.ts";
 
 export interface MountOptions {
@@ -13,7 +14,17 @@ export interface MountOptions {
 }
 
 /** Where guests find something else. */
-const TAKEN = [GUEST_ROOT, SCRATCH_ROOT, PACKAGES_ROOT, "/dev", "/script", "/agent", "/skills", "/outside"];
+const TAKEN = [
+  GUEST_ROOT,
+  SCRATCH_ROOT,
+  PACKAGES_ROOT,
+  PYODIDE_ROOT,
+  "/dev",
+  "/script",
+  "/agent",
+  "/skills",
+  "/outside",
+];
 const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))[^/\0]+)+$/;
 
 /** Checks the options, which is due before a process is started with them. */

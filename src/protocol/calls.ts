@@ -2,6 +2,7 @@ import type { CodecCalls } from "./codec-calls.ts";
 import type { FileCalls } from "./file-calls.ts";
 import type { ModuleCalls } from "./module-calls.ts";
 import type { ProcessCalls } from "./process-calls.ts";
+import type { PythonCalls } from "./python-calls.ts";
 import type { VmCalls } from "./vm-calls.ts";
 import type { WasmCalls } from "./wasm-calls.ts";
 
@@ -17,6 +18,7 @@ export interface Services {
   codec: CodecCalls;
   wasm: WasmCalls;
   vm: VmCalls;
+  python: PythonCalls;
 }
 
 /** What a process starts with. */

@@ -9,8 +9,8 @@ import type { VolumeQuestion } from "./volume.ts";
 export type Program =
   /** A script. `path` is where the guest sees it. A snippet has no file name to tell its language or module system. */
   | { kind: "file" | "snippet"; path: string; source: string }
-  /** Guest code that we ship: the default export of `guest/programs/NAME.ts`. */
-  | { kind: "shipped"; name: string };
+  /** Guest code that we ship: the default export of `guest/programs/NAME.ts`. An interpreter is given its `script`. */
+  | { kind: "shipped"; name: string; script?: string };
 
 /** Read-only folders: the real path of each, by the absolute path at which guests see it. */
 export type Folders = Record<string, string>;

@@ -71,7 +71,7 @@ function jobFor({ environment, folders, policy }: Machinery, execution: Executio
 }
 
 function nameOf(program: Program): string {
-  return program.kind === "shipped" ? program.name : program.path;
+  return program.kind === "shipped" ? (program.script ?? program.name) : program.path;
 }
 
 function asJson(input: unknown): string | undefined {

@@ -41,7 +41,9 @@ function scriptAt(core: Core, file: string, workbench: Workbench): Pick<Executio
   const source =
     (relative && pendingText(core, relative, workbench)) ?? readSource(core.workspace.hostFiles, file).text;
   const at = relative ? `${GUEST_ROOT}/${relative}` : `/script/${path.basename(file)}`;
-  const program: Program = { kind: "file", path: at, source };
+  const program: Program = /\.py$/i.test(at)
+    ? { kind: "shipped", name: "python", script: at }
+    : { kind: "file", path: at, source };
   return relative ? { program } : { program, mounts: { [at]: source } };
 }
 

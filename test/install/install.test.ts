@@ -66,6 +66,11 @@ test.each(Object.keys(SOURCES))(
       stdout: expect.stringContaining("npm install bullmq"),
     });
 
+    fs.writeFileSync(path.join(project, "a.py"), "");
+    await expect(safeworld("run", "../a.py")).rejects.toMatchObject({
+      stdout: expect.stringContaining("Python needs the npm package pyodide"),
+    });
+
     const node = (code) => run(root, process.execPath, "--input-type=module", "-e", code);
     expect(await node(codeBlocks("README.md", "js")[0])).toContain("ok: true");
     expect(JSON.parse(await node(LOADED))).toEqual(["safeworld"]);

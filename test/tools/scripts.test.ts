@@ -19,7 +19,7 @@ test("bash works on the workbench, with pipes, globs, loops and redirection", as
 
 test("bash has no network and no real process", async () => {
   const { call } = await setUpTools();
-  for (const command of ["curl --version", "git --version", "make --version", "/usr/bin/python3 --version"]) {
+  for (const command of ["curl --version", "git --version", "make --version", "/usr/bin/ruby --version"]) {
     expect(await call("bash", { command }), command).toMatchObject({ ok: false, text: expect.stringContaining("127") });
   }
 });

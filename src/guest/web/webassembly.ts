@@ -1,5 +1,6 @@
 import { type CompiledWasm, HIDDEN, type MemoryLayout, type WasmProgram } from "../../protocol/wasm-calls.ts";
 import { host, natives } from "../kernel.ts";
+import { tight } from "../node/shared/bytes.ts";
 import { errors } from "../node/shared/checks.ts";
 import { Counterweight, counterweights, growFromInside, Memory } from "./webassembly/memory.ts";
 import { replaceConstructor, replaceMethod } from "./webassembly/replace.ts";
@@ -42,11 +43,10 @@ function adopt({ module, memories }: CompiledWasm, code?: ArrayBuffer): object {
 function compileNow(source: unknown, caller: string, { prototype }: { prototype: object } = Module): object {
   const bytes = bytesOf(source, caller);
   if (!policy.mayCompile) throw new native.CompileError(`${caller}(): Wasm code generation disallowed by embedder`);
-  // A view crosses with the whole of its buffer.
-  const copy = bytes.slice();
-  const compiled = host("wasm", "compile", copy);
+  const counterweight = new ArrayBuffer(bytes.length);
+  const compiled = host("wasm", "compile", tight(bytes));
   if ("invalid" in compiled) throw new native.CompileError(compiled.invalid.replace("WebAssembly.Module", caller));
-  return Object.setPrototypeOf(adopt(compiled, copy.buffer), prototype);
+  return Object.setPrototypeOf(adopt(compiled, counterweight), prototype);
 }
 
 const Module = replaceConstructor(native.Module, ([source], target) =>

@@ -31,6 +31,8 @@ export interface Files {
   peekText(path: string): string | undefined;
   /** Where the host has a file, if `path` is its real path in a mounted folder. */
   mountedFrom(path: string): string | undefined;
+  /** Lets the run read a folder of the host's, unless it has one at that path already. */
+  mount(at: string, folder: string): void;
   /** Lets go of the disk. Call it however the run ends. */
   close(): void;
 }
@@ -68,6 +70,7 @@ export function openFiles(setting: FilesSetting): Files {
       const inode = view.tree.mounts.length > 0 ? peek(path) : undefined;
       return inode?.path === path ? inode.mount?.hostPath(inode) : undefined;
     },
+    mount: (at, folder) => view.tree.addFolder(at, folder),
     close() {
       descriptors.suspend();
       view.disk.close();

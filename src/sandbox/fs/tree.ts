@@ -20,7 +20,7 @@ export class Tree {
   readonly root = fixed(DIRECTORY, "/");
   readonly workspace = new Inode(DIRECTORY, ".", ".");
   readonly observed = new Set<string>();
-  readonly mounts: Mount[];
+  readonly mounts: Mount[] = [];
   readonly #disk: Disk;
   readonly #bench: Bench | undefined;
   readonly #journal: Journal;
@@ -34,8 +34,14 @@ export class Tree {
     this.root.adopt(this.workspace, GUEST_ROOT.slice(1));
     this.root.adopt(Inode.fresh(DIRECTORY, SCRATCH_ROOT, 0o1777)).isListed = !bench;
     for (const [path, content] of Object.entries(mounts ?? {})) this.#mount(path, asBuffer(content));
-    this.mounts = Object.entries(folders ?? {}).map(([at, folder]) => new Mount(at, folder));
-    for (const { top } of this.mounts) this.#place(top);
+    for (const [at, folder] of Object.entries(folders ?? {})) this.addFolder(at, folder);
+  }
+
+  addFolder(at: string, folder: string): void {
+    if (this.mounts.some(({ top }) => top.path === at)) return;
+    const mount = new Mount(at, folder);
+    this.mounts.push(mount);
+    this.#place(mount.top);
   }
 
   /** Where the disk takes two spellings for one name, both lead to one inode, which has the disk's spelling. */

@@ -106,13 +106,25 @@ function timeZoneArguments(): string[] {
 }
 
 /**
- * The two packages that the process loads, by their real paths. The host resolves them, because the links by which a
+ * The packages that the process loads, by their real paths. The host resolves them, because the links by which a
  * package manager leads there are not in the process's view.
  */
-function dependencies(): { entries: Pick<ProcessSetting, "piscina" | "addon">; files: string[] } {
+function dependencies(): { entries: Pick<ProcessSetting, "piscina" | "addon" | "pyodide">; files: string[] } {
   const ours = createRequire(packageFile("package.json"));
   const piscina = ours.resolve("piscina");
   const isolatedVm = ours.resolve("isolated-vm");
   const addon: string = createRequire(isolatedVm)("node-gyp-build").path(path.dirname(isolatedVm));
-  return { entries: { piscina, addon }, files: [path.join(piscina, "../.."), addon] };
+  const pyodide = findPyodide(ours);
+  const files = [path.join(piscina, "../.."), addon, ...Object.values(pyodide ?? {})];
+  return { entries: { piscina, addon, pyodide }, files };
+}
+
+function findPyodide(ours: NodeJS.Require): ProcessSetting["pyodide"] {
+  try {
+    const manifest = ours.resolve("pyodide/package.json");
+    return { pyodide: path.dirname(manifest), ws: path.dirname(createRequire(manifest).resolve("ws/package.json")) };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "MODULE_NOT_FOUND") return undefined;
+    throw error;
+  }
 }

@@ -10,6 +10,8 @@ export interface ProcessSetting {
   piscina: string;
   /** isolated-vm's native addon. */
   addon: string;
+  /** The folders of Pyodide and of the package that it imports, if it is installed beside us. */
+  pyodide: { pyodide: string; ws: string } | undefined;
 }
 
 export interface WorkerSetting extends ProcessSetting {

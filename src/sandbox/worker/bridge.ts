@@ -9,6 +9,7 @@ import { codecService } from "./codec.ts";
 import { setting } from "./ivm.ts";
 import { type Caller, processService, write } from "./processes/service.ts";
 import type { Bridge } from "./realm.ts";
+import { pythonService } from "./python.ts";
 import { vmService } from "./vm.ts";
 import { wasmService } from "./wasm.ts";
 
@@ -24,6 +25,7 @@ const SERVICES: { [Name in keyof Services]: (caller: Caller, row: Row) => Servic
   codec: ({ guest }) => guest.service("codec", codecService),
   wasm: ({ guest }) => wasmService(guest),
   vm: ({ guest }, row) => guest.service("vm", () => vmService(guest, row)),
+  python: ({ guest }) => pythonService(guest),
 };
 
 export function bridgeFor(caller: Caller, row: Row): Bridge {

@@ -1,3 +1,4 @@
+import { NO_PYTHON } from "../../../protocol/python-calls.ts";
 import { type Bytes, forbidWrites, Unsupported } from "../system.ts";
 import type { Parent } from "./shell.ts";
 
@@ -6,10 +7,9 @@ const MISSING: [names: string, instead: string][] = [
   ["deno bun tsx ts-node", "Use node, which also runs TypeScript."],
   ["pnpm yarn corepack", "Use npm run or npx."],
   ["tsc eslint prettier jest mocha", "No node_modules/.bin on the PATH has it."],
-  [
-    "python python2 python3 pip pip3 uv pytest ruby php lua dc sqlite3 yq html-to-markdown",
-    "Use awk, jq or the run_code tool.",
-  ],
+  ["python python3", NO_PYTHON],
+  ["pip pip3 uv pytest", "Python has only its standard library here, with unittest."],
+  ["python2 ruby php lua dc sqlite3 yq html-to-markdown", "Use awk, jq or the run_code tool."],
   ["perl ed ex vi vim nano emacs", "Use sed, awk or the edit tool."],
   ["git gh hg svn", "The show_plan tool lists your changes."],
   [

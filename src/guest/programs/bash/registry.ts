@@ -1,4 +1,4 @@
-import { load } from "../../kernel.ts";
+import { host, load } from "../../kernel.ts";
 import type { Command } from "../system.ts";
 
 /** The commands that each file in guest/programs/commands/ exports. A file is loaded when one of them first runs. */
@@ -64,6 +64,7 @@ export const GUESTS = new Map([
   ["node", "node"],
   ["nodejs", "node"],
 ]);
+if (host("python", "isInstalled")) GUESTS.set("python3", "python").set("python", "python");
 
 const unitOf = new Map(Object.entries(UNITS).flatMap(([unit, names]) => names.split(" ").map((name) => [name, unit])));
 
