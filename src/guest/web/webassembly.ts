@@ -2,6 +2,7 @@ import { type CompiledWasm, HIDDEN, type MemoryLayout, type WasmProgram } from "
 import { host, natives } from "../kernel.ts";
 import { tight } from "../node/shared/bytes.ts";
 import { errors } from "../node/shared/checks.ts";
+import { asWasmFunction } from "./webassembly/functions.ts";
 import { Counterweight, counterweights, growFromInside, Memory } from "./webassembly/memory.ts";
 import { replaceConstructor, replaceMethod } from "./webassembly/replace.ts";
 import type { Exports, Table, Memory as WasmMemory } from "./webassembly/types.ts";
@@ -18,16 +19,6 @@ const nativeExports = Reflect.getOwnPropertyDescriptor(native.Instance.prototype
 /** `code` is the module's counterweight. */
 const layouts = new WeakMap<object, { memories: MemoryLayout[]; code?: ArrayBuffer }>();
 const visibleExports = new WeakMap<object, Exports>();
-
-/** A table takes only WebAssembly's functions. This module exports its two imports, of i32 and i64, as `0` and `1`. */
-// biome-ignore format: a line for each section.
-const ADAPTER = Uint8Array.of(
-  0, 97, 115, 109, 1, 0, 0, 0,
-  1, 11, 2, 96, 1, 127, 1, 127, 96, 1, 126, 1, 126,
-  2, 11, 2, 0, 1, 102, 0, 0, 0, 1, 102, 0, 1,
-  7, 9, 2, 1, 48, 0, 0, 1, 49, 0, 1,
-);
-let adapter: object | undefined;
 
 function bytesOf(source: unknown, caller: string): Uint8Array {
   if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
@@ -59,12 +50,11 @@ const Instance = replaceConstructor(native.Instance, ([module, imports], target)
   const instance: object = Reflect.construct(native.Instance, [module, imports], target);
   if (memories.length === 0) return instance;
   const exports = nativeExports.call(instance);
-  adapter ??= new native.Module(ADAPTER);
   for (const [index, { is64 }] of memories.entries()) {
     const memory = exports[`${HIDDEN}${index}`] as WasmMemory;
     if (weights[index]) counterweights.set(memory, weights[index]);
-    const grow = new native.Instance(adapter, { "": { f: growFromInside.bind(undefined, memory) } });
-    (exports[`${HIDDEN}table`] as Table).set(index, grow.exports[Number(is64)]);
+    const grow = asWasmFunction(is64 ? "j:j" : "i:i", growFromInside.bind(undefined, memory));
+    (exports[`${HIDDEN}table`] as Table).set(index, grow);
   }
   const visible = Object.fromEntries(Object.entries(exports).filter(([name]) => !name.startsWith(HIDDEN)));
   visibleExports.set(instance, Object.freeze(Object.setPrototypeOf(visible, null)));
@@ -123,3 +113,5 @@ export const WebAssembly = Object.defineProperty(
 export function instantiateShipped(program: WasmProgram, imports: object): Exports {
   return new Instance(adopt(host("wasm", "shipped", program)), imports).exports;
 }
+
+export { asWasmFunction };

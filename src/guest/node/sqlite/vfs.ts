@@ -1,0 +1,174 @@
+import fs from "node:fs";
+import path from "node:path";
+import { host } from "../../kernel.ts";
+import { allocate, c, callback, copyIn, heap, put, textAt } from "./engine.ts";
+import { Locks } from "./locks.ts";
+
+/** SQLite's files, on `node:fs`. The order of the methods below is that of the fields in sqlite3.h. */
+
+export const OPEN = { readOnly: 1, readWrite: 2, create: 4, deleteOnClose: 8, uri: 0x40, wal: 0x80000 };
+const CODE = { ioError: 10, notFound: 12, cannotOpen: 14, shortRead: 522 };
+const MAX_PATH_BYTES = 4096;
+const POWERSAFE_OVERWRITE = 0x1000;
+const UNIX_EPOCH_JULIAN_MS = 210_866_760_000_000;
+
+interface OpenFile {
+  name: string;
+  flags: number;
+  /** A log is made by its first write, so that to read a database changes nothing. */
+  fd: number | undefined;
+  locks: Locks;
+}
+
+const files = new Map<number, OpenFile>();
+/** The index of each database's write-ahead log, in C's memory. SQLite builds it again from the log. */
+const indexes = new Map<string, { regions: number[]; users: Set<OpenFile> }>();
+
+/** SQLite reports only a code, so what the file system said is kept for the error's cause. */
+export const failure: { cause?: unknown } = {};
+
+function method<Args extends unknown[]>(
+  signature: string,
+  body: (...args: Args) => unknown,
+  code = CODE.ioError,
+): number {
+  return callback(`i${signature}:i`, (...args) => {
+    try {
+      const result = body(...(args as unknown as Args));
+      return typeof result === "number" ? result : 0;
+    } catch (error) {
+      failure.cause = error;
+      return code;
+    }
+  });
+}
+
+function onFile<Args extends unknown[]>(signature: string, body: (file: OpenFile, ...args: Args) => unknown): number {
+  return method(signature, (at: number, ...args: Args) => body(files.get(at) as OpenFile, ...args));
+}
+
+function struct(...fields: number[]): number {
+  const at = allocate(4 * fields.length);
+  put(at, ...fields);
+  return at;
+}
+
+function openFile(name: string, flags: number): OpenFile {
+  const { O_RDWR, O_CREAT } = fs.constants;
+  const file = (fd: number | undefined, granted = flags): OpenFile => ({
+    name,
+    flags: granted,
+    fd,
+    locks: new Locks(name),
+  });
+  if (flags & OPEN.wal && !fs.existsSync(name)) return file(undefined);
+  if (!(flags & OPEN.readWrite)) return file(fs.openSync(name, "r"));
+  try {
+    return file(fs.openSync(name, O_RDWR | (flags & OPEN.create ? O_CREAT : 0), 0o644));
+  } catch (error) {
+    if (!fs.statSync(name, { throwIfNoEntry: false })?.isFile()) throw error;
+    return file(fs.openSync(name, "r"), (flags & ~(OPEN.readWrite | OPEN.create)) | OPEN.readOnly);
+  }
+}
+
+/** Another connection may have made the log meanwhile. */
+function descriptorOf(file: OpenFile, creates = false): number | undefined {
+  if (file.fd === undefined && fs.existsSync(file.name)) file.fd = fs.openSync(file.name, "r+");
+  if (file.fd === undefined && creates) file.fd = fs.openSync(file.name, "w+", 0o644);
+  return file.fd;
+}
+
+const FILE_METHODS = struct(
+  2,
+  method("", (at: number) => {
+    const { name, flags, fd, locks } = files.get(at) as OpenFile;
+    files.delete(at);
+    locks.close();
+    if (fd !== undefined) fs.closeSync(fd);
+    if (flags & OPEN.deleteOnClose) fs.rmSync(name, { force: true });
+  }),
+  onFile("iij", (file, at: number, length: number, position: bigint) => {
+    const fd = descriptorOf(file);
+    const read = fd === undefined ? 0 : fs.readSync(fd, heap(), at, length, Number(position));
+    if (read === length) return 0;
+    heap().fill(0, at + read, at + length);
+    return CODE.shortRead;
+  }),
+  onFile("iij", (file, at: number, length: number, position: bigint) => {
+    fs.writeSync(descriptorOf(file, true) as number, heap(), at, length, Number(position));
+  }),
+  onFile(
+    "j",
+    (file, size: bigint) => descriptorOf(file) !== undefined && fs.ftruncateSync(file.fd as number, Number(size)),
+  ),
+  // Nothing reaches a disk before the commit, which flushes it.
+  onFile("i", () => {}),
+  onFile("i", (file, at: number) => {
+    const fd = descriptorOf(file);
+    heap().writeBigInt64LE(BigInt(fd === undefined ? 0 : fs.fstatSync(fd).size), at);
+  }),
+  onFile("i", ({ locks }, level: number) => locks.lock(level)),
+  onFile("i", ({ locks }, level: number) => locks.unlock(level)),
+  onFile("i", ({ locks }, at: number) => put(at, Number(locks.isReserved))),
+  onFile("ii", () => CODE.notFound),
+  onFile("", () => 4096),
+  onFile("", () => POWERSAFE_OVERWRITE),
+  onFile("iiii", (file, region: number, size: number, extend: number, at: number) => {
+    const index = indexes.get(file.name) ?? { regions: [], users: new Set() };
+    indexes.set(file.name, index);
+    index.users.add(file);
+    while (extend && index.regions.length <= region) {
+      const start = allocate(size);
+      heap().fill(0, start, start + size);
+      index.regions.push(start);
+    }
+    put(at, index.regions[region] ?? 0);
+  }),
+  onFile("iii", ({ locks }, first: number, count: number, flags: number) => locks.lockIndex(first, count, flags)),
+  callback("i:", () => {}),
+  onFile("i", (file) => {
+    const index = indexes.get(file.name);
+    if (!index?.users.delete(file) || index.users.size > 0) return;
+    for (const region of index.regions) c.free(region);
+    indexes.delete(file.name);
+  }),
+);
+
+function fullPath(name: string): string {
+  const absolute = path.resolve(name);
+  return fs.existsSync(absolute) ? fs.realpathSync(absolute) : absolute;
+}
+
+const VFS = struct(
+  ...[2, 4, MAX_PATH_BYTES, 0, copyIn("workbench")[0], 0],
+  method(
+    "iiii",
+    (_: number, name: number, at: number, flags: number, granted: number) => {
+      put(at, 0);
+      const file = openFile(name ? textAt(name) : `/tmp/sqlite-${crypto.randomUUID()}`, flags);
+      files.set(at, file);
+      put(at, FILE_METHODS);
+      if (granted) put(granted, file.flags);
+    },
+    CODE.cannotOpen,
+  ),
+  method("ii", (_: number, name: number) => fs.rmSync(textAt(name), { force: true })),
+  method("iii", (_: number, name: number, _mode: number, at: number) => {
+    put(at, Number(fs.existsSync(textAt(name)) && fs.statSync(textAt(name)).size > 0));
+  }),
+  method("iii", (_: number, name: number, room: number, at: number) => {
+    const full = Buffer.from(`${fullPath(textAt(name))}\0`);
+    return full.length > room ? CODE.cannotOpen : heap().set(full, at);
+  }),
+  // No extension is loaded.
+  ...[0, 0, 0, 0],
+  method("ii", (_: number, length: number, at: number) => heap().set(host("codec", "random", length), at)),
+  // With one thread, nothing could change during a sleep.
+  method("i", (_: number, microseconds: number) => microseconds),
+  0,
+  method("ii", () => {}),
+  method("i", (_: number, at: number) => void heap().writeBigInt64LE(BigInt(UNIX_EPOCH_JULIAN_MS + Date.now()), at)),
+);
+
+c.initialize();
+c.vfs_register(VFS, 1);
