@@ -35,6 +35,7 @@ export * as "loader/addons" from "./loader/addons.ts";
 export * as "loader/commonjs" from "./loader/commonjs.ts";
 export * as "loader/es-modules" from "./loader/es-modules.ts";
 export * as "loader/main" from "./loader/main.ts";
+export * as "loader/stand-ins/unrs-resolver" from "./loader/stand-ins/unrs-resolver.ts";
 export * as "node/buffer/encodings" from "./node/buffer/encodings.ts";
 export * as "node/child_process/channel" from "./node/child_process/channel.ts";
 export * as "node/child_process/streaming" from "./node/child_process/streaming.ts";

@@ -10,7 +10,11 @@ import { asValue, folderOf, parseJson, valid } from "./shared.ts";
 type Extension = (module: Module, filename: string) => void;
 
 const esModules = (): Units["loader/es-modules"] => load("loader/es-modules");
-const runFile: Extension = (module, filename) => void run(module, host("module", "file", filename, "require"));
+const runFile: Extension = (module, filename) => {
+  if (filename.endsWith("/node_modules/unrs-resolver/index.js"))
+    module.exports = load("loader/stand-ins/unrs-resolver");
+  else run(module, host("module", "file", filename, "require"));
+};
 
 /** The main script, if that is CommonJS. */
 let main: Module | undefined;

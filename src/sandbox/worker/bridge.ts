@@ -8,8 +8,8 @@ import { clock, type Row } from "../process/board.ts";
 import { codecService } from "./codec.ts";
 import { setting } from "./ivm.ts";
 import { type Caller, processService, write } from "./processes/service.ts";
-import type { Bridge } from "./realm.ts";
 import { pythonService } from "./python.ts";
+import type { Bridge } from "./realm.ts";
 import { vmService } from "./vm.ts";
 import { wasmService } from "./wasm.ts";
 
