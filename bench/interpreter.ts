@@ -3,7 +3,7 @@ import type { RunResult } from "../src/index.ts";
 import { medianMs, timed } from "./measure.ts";
 import { openRuntime, succeeded } from "./product.ts";
 
-/** Median milliseconds for a sum, as a cell and as a run. Each has code of its own, so none is compiled already. */
+/** Median milliseconds for a sum, as a cell and as a run. The code is new each time, but for the repeated cell. */
 export async function timeCalls(): Promise<Record<string, number>> {
   await using runtime = await openRuntime();
   let count = 0;
@@ -17,5 +17,7 @@ export async function timeCalls(): Promise<Record<string, number>> {
   const empty = await time((n) => runtime.run({ code: `export default async () => { return 1 + ${n}; }` }));
   await using cells = runtime.interpreter();
   succeeded(await cells.run({ code: "const one = 1" }));
-  return { safeworld: await time((n) => cells.run({ code: `one + ${n}` })), Empty: empty };
+  const safeworld = await time((n) => cells.run({ code: `one + ${n}` }));
+  succeeded(await cells.run({ code: `let sum = ${1 + count}` }));
+  return { safeworld, "a repeated cell": await time(() => cells.run({ code: "++sum" })), Empty: empty };
 }

@@ -1,7 +1,7 @@
 import { DefaultSerializer, deserialize } from "node:v8";
 import type { Job, Question } from "./job.ts";
 
-/** The wire between the host and a sandbox process: each message is its length, then its structured clone. */
+/** The wire between the host and a sandbox process: each message is its length, then its structured clone or its JSON. */
 
 export type ToSandbox =
   | { type: "run"; id: number; job: Job }
@@ -44,14 +44,41 @@ export const PULSE_MS = 100;
 
 const HEADER = Buffer.alloc(4);
 
+/** The first byte of a structured clone. */
+const CLONE_TAG = 0xff;
+const MAX_JSON_LENGTH = 4096;
+
+/** An interpreter's messages are most of what its calls cost, and for a short one JSON is the faster form. */
+function isShortData(message: ToSandbox | FromSandbox): boolean {
+  if (message.type === "answer") return typeof message.answer === "string" && message.answer.length < MAX_JSON_LENGTH;
+  const reply = message.type === "ask" && message.question.kind === "cell" && message.question.reply;
+  return reply ? reply.bodies.length === 0 && (reply.value?.length ?? 0) < MAX_JSON_LENGTH : false;
+}
+
+function decode(bytes: Buffer): unknown {
+  return bytes[0] === CLONE_TAG ? deserialize(bytes) : JSON.parse(bytes.toString());
+}
+
 export function encodeFrame(message: ToSandbox | FromSandbox): Buffer {
+  const frame = isShortData(message) ? asJson(message) : asClone(message);
+  frame.writeUInt32LE(frame.length - HEADER.length);
+  return frame;
+}
+
+/** Not from Node's pool of small buffers, all of which would be copied to another thread with it. */
+function asJson(message: ToSandbox | FromSandbox): Buffer {
+  const json = JSON.stringify(message);
+  const frame = Buffer.allocUnsafeSlow(HEADER.length + Buffer.byteLength(json));
+  frame.write(json, HEADER.length);
+  return frame;
+}
+
+function asClone(message: ToSandbox | FromSandbox): Buffer {
   const serializer = new DefaultSerializer();
   serializer.writeRawBytes(HEADER);
   serializer.writeHeader();
   serializer.writeValue(message);
-  const frame = serializer.releaseBuffer();
-  frame.writeUInt32LE(frame.length - HEADER.length);
-  return frame;
+  return serializer.releaseBuffer();
 }
 
 /** Turns a stream's chunks into messages. `push` throws on a frame that is malformed or over `maxBytes`. */
@@ -87,7 +114,7 @@ export class FrameReader {
   #begin(bytes: Buffer): Buffer {
     const length = HEADER.length + (bytes.length < HEADER.length ? 0 : bytes.readUInt32LE());
     if (length > this.maxBytes) throw new RangeError(`a message of ${length} bytes is too long`);
-    if (length <= bytes.length) this.#onMessage(deserialize(bytes.subarray(HEADER.length, length)));
+    if (length <= bytes.length) this.#onMessage(decode(bytes.subarray(HEADER.length, length)));
     else {
       this.#partial = Buffer.allocUnsafe(length);
       this.#filled = bytes.copy(this.#partial);

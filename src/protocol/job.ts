@@ -49,8 +49,8 @@ export interface Job {
   lasting?: boolean;
 }
 
-/** What a cell has of its own. The rest is its interpreter's. */
-export type NextCell = Pick<Job, "program" | "input" | "limits" | "workbench" | "answers">;
+/** What a cell has of its own. The rest is its interpreter's. It travels as JSON text. */
+export type NextCell = Pick<Job, "program" | "input" | "workbench"> & Partial<Pick<Job, "limits">>;
 
 /** Whom an isolate, a cache entry or a turn belongs to. Actors of one name in two runtimes share nothing. */
 export function ownerOf({ workspace, actor }: Job): string {

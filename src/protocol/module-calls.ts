@@ -52,16 +52,19 @@ export type Compiled =
 /** `place` is `path:line:column`. */
 export type Invalid = { format: "invalid"; message: string; place: string };
 
-export interface CompiledCell {
-  format: "cell";
+/** `run` returns the cell's last expression. Each cell is new code, so a plain one is kept short: it has no `needs`. */
+export type CompiledCell = [
+  run: (importer: Importer, cell: CellScope, ...scope: CommonJsScope | []) => unknown,
+  needs?: CellNeeds,
+];
+
+export interface CellNeeds {
   path: string;
   typed: boolean;
   takesScope: boolean;
   /** The variables that must exist before it starts. */
   hoisted: string[];
   imports: CellImport[];
-  /** The function returns the cell's last expression. */
-  define(importer: Importer, cell: CellScope, ...scope: CommonJsScope | []): () => unknown;
 }
 
 export interface CellImport {

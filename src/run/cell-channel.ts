@@ -1,6 +1,7 @@
 import { MAX_MS } from "../host/limits.ts";
 import { ABORTED, type Failure } from "../protocol/errors.ts";
 import { failedReply, type Job, type NextCell, type Reply } from "../protocol/job.ts";
+import type { Limits } from "../protocol/limits.ts";
 import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
 
 const WORKER_LOST: Failure = { code: "SANDBOX_CRASHED", message: "The worker that held the interpreter was lost." };
@@ -27,7 +28,9 @@ export class CellChannel implements Pick<Sandbox, "run"> {
   #ended: Promise<void> | undefined;
   #cell: Cell | undefined;
   /** Answers the worker, if it has asked for a cell. */
-  #offer: ((next: NextCell) => void) | undefined;
+  #offer: ((nextCell: string) => void) | undefined;
+  /** Those of the long run, which a cell has unless it is given others. */
+  #limits: Limits | undefined;
   #hasState = false;
   #failure: Failure | undefined;
 
@@ -68,6 +71,7 @@ export class CellChannel implements Pick<Sandbox, "run"> {
 
   async #serve(first: Job): Promise<void> {
     const job: Job = { ...first, program: { kind: "shipped", name: "cell" }, input: undefined };
+    this.#limits = job.limits;
     const untrustedReply = await this.#sandbox.run(job, {
       attempt: () => this.#attempt(),
       onOutput: (untrustedWrites) => this.#cell?.link.onOutput?.(untrustedWrites),
@@ -101,10 +105,11 @@ export class CellChannel implements Pick<Sandbox, "run"> {
   #handOver(): void {
     const [cell, offer] = [this.#cell, this.#offer];
     if (!cell || !offer || cell.answer) return;
-    const { program, input, limits, workbench, answers } = cell.job;
+    const { program, input, limits, workbench } = cell.job;
     this.#offer = undefined;
     this.#hasState = true;
     cell.answer = cell.link.attempt();
-    offer({ program, input, limits, workbench, answers });
+    const isUsual = Object.entries(limits).every(([name, limit]) => this.#limits?.[name as keyof Limits] === limit);
+    offer(JSON.stringify({ program, input, workbench, limits: isUsual ? undefined : limits } satisfies NextCell));
   }
 }

@@ -1,5 +1,5 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
-import type { CellImport, CellScope, CompiledCell, Importer } from "../../protocol/module-calls.ts";
+import type { CellImport, CellNeeds, CellScope, CommonJsScope, Importer } from "../../protocol/module-calls.ts";
 import { hooks, host, type Interval, load } from "../kernel.ts";
 import { asValue, placed } from "../loader/shared.ts";
 
@@ -48,7 +48,7 @@ function assign(name: string, value: unknown): void {
   defineProperty(holderOf(name), name, { value, writable: true, enumerable: true, configurable: true });
 }
 
-async function bind({ typed }: CompiledCell, { specifier, attributes, names }: CellImport): Promise<void> {
+async function bind({ typed }: CellNeeds, { specifier, attributes, names }: CellImport): Promise<void> {
   const namespace = await importer(specifier, { with: attributes });
   for (const [variable, name] of names) {
     const exported = name === null ? { value: namespace } : getOwnPropertyDescriptor(namespace, name);
@@ -62,11 +62,12 @@ async function bind({ typed }: CompiledCell, { specifier, attributes, names }: C
   }
 }
 
-function start(compiled: CompiledCell, scope: CellScope): unknown {
-  for (const name of compiled.hoisted) if (!Object.hasOwn(holderOf(name), name)) assign(name, undefined);
-  const commonJs = compiled.takesScope ? load("loader/commonjs") : undefined;
-  const given = commonJs ? commonJs.scopeOf(commonJs.mainModule(compiled.path)) : ([] as const);
-  return compiled.define(importer, scope, ...given).call(undefined);
+async function prepare(needs: CellNeeds): Promise<CommonJsScope | []> {
+  for (const request of needs.imports) await bind(needs, request);
+  for (const name of needs.hoisted) if (!Object.hasOwn(holderOf(name), name)) assign(name, undefined);
+  if (!needs.takesScope) return [];
+  const commonJs = load("loader/commonjs");
+  return commonJs.scopeOf(commonJs.mainModule(needs.path));
 }
 
 /** The last expression is often there only for its effect, so a value that is not JSON data is described, not refused. */
@@ -85,13 +86,13 @@ let isFirst = true;
 export default async function runCell(input: unknown): Promise<void> {
   const compiled = host("module", "cell", isFirst ? [...builtIn] : undefined);
   isFirst = false;
-  if (compiled.format === "invalid") throw placed(new SyntaxError(compiled.message), compiled.place);
+  if ("format" in compiled) throw placed(new SyntaxError(compiled.message), compiled.place);
+  const [run, needs] = compiled;
   const scope: CellScope = { shadowing, constants, named };
   current = scope;
   for (const interval of intervals) interval.ref();
   try {
-    for (const request of compiled.imports) await bind(compiled, request);
-    let value = await start(compiled, scope);
+    let value = await run(importer, scope, ...(needs ? await prepare(needs) : ([] as const)));
     if ("exported" in scope) {
       const main = asValue(await scope.exported, { runsItself: false });
       value = typeof main === "function" ? await main(input) : main;

@@ -1,6 +1,6 @@
 import type { ExportDefaultDeclaration, ImportDeclaration, AnyNode as Node, VariableDeclaration } from "acorn";
-import { ASYNC, IMPORTER } from "../../protocol/insertions.ts";
-import type { CellImport } from "../../protocol/module-calls.ts";
+import { ASYNC, IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions.ts";
+import type { CellImport, CellNeeds } from "../../protocol/module-calls.ts";
 import { awaits, nameOf, valueStart } from "./es-module.ts";
 import { instrument } from "./instrument.ts";
 import { parseAnyScript } from "./parser.ts";
@@ -33,6 +33,25 @@ export interface WrappedCell extends Wrapped {
 /** Throws `InvalidSource`. */
 export function asCell(path: string, code: string, typed: boolean, declared: Declared): WrappedCell {
   return new Cell(code, declared).wrap(path, typed);
+}
+
+/** One line that opens no block, ends no statement and hides nothing in a comment or an escape. */
+const ONE_LINE = /^[^\n\r\u2028\u2029{};/\\]*$/;
+const MAY_ASSIGN = /=|\+\+|--/;
+const WORD = /[\p{ID_Continue}$]+/gu;
+
+/**
+ * Most cells only look at a value, and need no parser. If V8 takes this script, the code is one expression, in which
+ * `asCell` would change nothing.
+ */
+export function asExpression(code: string, { shadowing, constants }: Declared): Wrapped | undefined {
+  if (!ONE_LINE.test(code) || REWRITTEN_WORD.test(code) || USES_SCOPE.test(code)) return undefined;
+  const mayAssign = MAY_ASSIGN.test(code);
+  const isSpecial = (word: string): boolean =>
+    word === "let" || shadowing.has(word) || (mayAssign && constants.has(word));
+  if (code.match(WORD)?.some(isSpecial)) return undefined;
+  const body = applyEdits(code, [{ start: 0, end: 0, text: "return " }]);
+  return { script: `[(function(){\n${body.code}\n})]`, origin: body.origin };
 }
 
 class Cell {
@@ -70,14 +89,17 @@ class Cell {
       for (const [identifier, isAssigned] of outerReferences(program)) this.#redirect(identifier, isAssigned);
 
     // As a module, it leaves the tracking of its async functions to our prelude.
-    const { wrappings } = instrument({ ...program, sourceType: "module" }, code);
+    const wrappings = REWRITTEN_WORD.test(code) ? instrument({ ...program, sourceType: "module" }, code).wrappings : [];
     const body = applyEdits(code, [...this.#edits, ...insertions([...wrappings, ...this.#wrappings])]);
     const isStrict = statements[0]?.type === "ExpressionStatement" && statements[0].directive === "use strict";
     const hoisted = isStrict ? [...this.#variables.keys()] : this.#vars.flatMap(boundNames);
-    const fields = { format: "cell", path, typed, hoisted, imports: this.#imports, takesScope: USES_SCOPE.test(code) };
-    const opening = `${this.#awaits ? "async " : ""}function(){${isStrict ? '"use strict";' : ""}${this.#prelude}`;
-    const define = `function(${IMPORTER},${SCOPE},${COMMONJS_SCOPE}){return[(${opening}\n${body.code}\n})][0]}`;
-    return { script: `({...${literal(fields)},define:(${define})})`, origin: body.origin, variables: this.#variables };
+    const takesScope = USES_SCOPE.test(code);
+    const isPlain = !takesScope && hoisted.length + this.#imports.length === 0;
+    const needs: CellNeeds = { path, typed, hoisted, imports: this.#imports, takesScope };
+    const parameters = `${IMPORTER},${SCOPE}${takesScope ? `,${COMMONJS_SCOPE}` : ""}`;
+    const opening = `${this.#awaits ? "async " : ""}function(${parameters}){${isStrict ? '"use strict";' : ""}`;
+    const script = `[(${opening}${this.#prelude}\n${body.code}\n})${isPlain ? "" : `,${literal(needs)}`}]`;
+    return { script, origin: body.origin, variables: this.#variables };
   }
 
   #survey(node: Node, inFunction: boolean): void {

@@ -2,7 +2,7 @@ import type ivm from "isolated-vm";
 import { LRUCache } from "lru-cache";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { MB } from "../../protocol/limits.ts";
-import { asCell, type WrappedCell } from "./cell.ts";
+import { asCell, asExpression, type WrappedCell } from "./cell.ts";
 import type { Loaded } from "./code-frame.ts";
 import { compileScript, firstValid, fromV8, inEachLanguage } from "./compile.ts";
 import { InvalidSource, type Origin, type Rewritten, through, unmoved } from "./positions.ts";
@@ -47,7 +47,8 @@ export class Cells {
     const path = `${GUEST_ROOT}/[cell ${++this.#count}]`;
     const known = this.#bySource.get(source);
     try {
-      const cell = known?.revision === this.#revision ? known : this.#translate(path, source);
+      const cell =
+        known?.revision === this.#revision ? known : (this.#expression(path, source) ?? this.#translate(path, source));
       this.#byPath.set(cell.path, cell);
       this.#bySource.set(source, cell);
       this.#loaded.set(cell.path, cell);
@@ -62,6 +63,18 @@ export class Cells {
 
   close(): void {
     this.#byPath.clear();
+  }
+
+  #expression(path: string, source: string): CompiledSource | undefined {
+    const wrapped = asExpression(source, this.#declared);
+    if (!wrapped) return undefined;
+    try {
+      const script = compileScript(this.#isolate, path, wrapped.script);
+      return { path, source, script, origin: wrapped.origin, variables: new Map(), revision: this.#revision };
+    } catch {
+      // It is a statement, or TypeScript, or the parser will say what is wrong with it.
+      return undefined;
+    }
   }
 
   #translate(path: string, source: string): CompiledSource {

@@ -26,8 +26,9 @@ export async function interpret(job: Job, line: Line, { row, realms, openRun }: 
   let reply: Reply | undefined;
   try {
     for (;;) {
-      const next = (await line.rest({ kind: "cell", reply })) as NextCell | undefined;
-      const run = next && (await openRun({ ...job, ...next }, line));
+      const next = await line.rest({ kind: "cell", reply });
+      const run =
+        typeof next === "string" && (await openRun({ ...job, answers: [], ...(JSON.parse(next) as NextCell) }, line));
       if (!run) return failedReply(ABORTED);
       run.descriptors = descriptors;
       if (main) main.takeCell(run);
