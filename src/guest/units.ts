@@ -56,6 +56,8 @@ export * as "node/unavailable/stand-in" from "./node/unavailable/stand-in.ts";
 export * as "node/url/legacy" from "./node/url/legacy.ts";
 export * as "node/util/deep-equal" from "./node/util/deep-equal.ts";
 export * as "node/util/width" from "./node/util/width.ts";
+export * as "node/v8/deserialize" from "./node/v8/deserialize.ts";
+export * as "node/v8/serialize" from "./node/v8/serialize.ts";
 export * as "node/zlib/streams" from "./node/zlib/streams.ts";
 export * as "programs/bash" from "./programs/bash.ts";
 export * as "programs/cell" from "./programs/cell.ts";

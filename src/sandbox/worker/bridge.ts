@@ -24,7 +24,8 @@ const SERVICES: { [Name in keyof Services]: (caller: Caller, row: Row) => Servic
   module: ({ guest }) => guest.service("module", moduleService),
   codec: ({ guest }) => guest.service("codec", codecService),
   wasm: ({ guest }) => wasmService(guest),
-  vm: ({ guest }, row) => guest.service("vm", () => vmService(guest, row)),
+  vm: ({ guest, record }, row) =>
+    guest.service("vm", () => vmService(guest, () => Math.min(row.deadline, record.cutAt))),
   python: ({ guest }) => pythonService(guest),
 };
 

@@ -1,7 +1,7 @@
 import type isolatedVm from "isolated-vm";
 import { EVAL, IMPORTER } from "../../protocol/insertions.ts";
 import { CONTEXT_UNITS, GIVEN, type VmCalls } from "../../protocol/vm-calls.ts";
-import { clock, type Row } from "../process/board.ts";
+import { clock } from "../process/board.ts";
 import { prepareScript } from "../vm/scripts.ts";
 import type { GuestProcess } from "./process.ts";
 
@@ -23,7 +23,8 @@ const BY_REFERENCE = { result: { reference: true } } as const;
 const OURS = { filename: "safeworld:vm" };
 const TIMED_OUT = "Script execution timed out.";
 
-export function vmService(process: GuestProcess, row: Row): VmCalls {
+/** `stopsAt` gives the time at which the process must next be stopped. */
+export function vmService(process: GuestProcess, stopsAt: () => number): VmCalls {
   const { isolate, realm } = process;
   let door: isolatedVm.Reference | undefined;
   let deadline = Number.POSITIVE_INFINITY;
@@ -53,7 +54,7 @@ export function vmService(process: GuestProcess, row: Row): VmCalls {
       const outer = deadline;
       const own = clock() + (Number(timeoutMs) || Number.POSITIVE_INFINITY);
       // The clock of each call that this one is inside has stopped, so this one keeps their time too.
-      deadline = Math.min(own, outer, row.deadline);
+      deadline = Math.min(own, outer, stopsAt());
       try {
         door?.applySync(undefined, [], { timeout: Math.max(1, Math.ceil(deadline - clock())) });
         return "done";

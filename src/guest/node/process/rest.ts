@@ -106,8 +106,9 @@ export function chdir(folder: unknown): void {
 /** Makes `process` an event emitter, with the members that few scripts use. What a script has assigned stays. */
 export function complete(process: NodeJS.Process): void {
   const assigned = Object.getOwnPropertyDescriptors(process);
-  const { prototype } = { process: class extends EventEmitter {} }.process;
-  Object.setPrototypeOf(process, prototype);
+  // biome-ignore lint/complexity/useArrowFunction: it is a constructor, and no class because Jest calls it on a copy.
+  const { prototype } = { process: function () {} }.process;
+  Object.setPrototypeOf(process, Object.setPrototypeOf(prototype, EventEmitter.prototype));
   Reflect.apply(EventEmitter, process, []);
   const versions = host("codec", "table", "versions") as { node: string };
   const limitBytes = (): number => host("run", "setting").memoryMb * 2 ** 20;

@@ -74,6 +74,8 @@ export const FACTS: Record<string, () => object> = {
   sea: () => ({ isSea: () => false }),
   tls: () => ({ ...host("codec", "table", "tls"), rootCertificates: Object.freeze([]) }),
   v8: () => ({
+    serialize: (value: unknown) => load("node/v8/serialize").serialize(value),
+    deserialize: (data: ArrayBufferView) => load("node/v8/deserialize").deserialize(data),
     startupSnapshot: { isBuildingSnapshot: () => false },
     // As in Node, unless it was started to collect coverage.
     takeCoverage: nothing,
