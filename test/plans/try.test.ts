@@ -64,6 +64,12 @@ describe.skipIf(!findBubblewrap())("under bubblewrap", () => {
     expect(stdout).not.toMatch(/SECRET|ledger/);
   });
 
+  test("it cannot make a namespace, or a socket of a kind that has none", async () => {
+    const line = "unshare --user true 2>&- || echo refused; python3 -c 'import socket as s; s.socket(s.AF_VSOCK)'";
+    const { stdout, stderr } = await setUp().plans.try(null, sh(line));
+    expect([stdout, stderr]).toEqual(["refused\n", expect.stringContaining("PermissionError")]);
+  });
+
   test("nothing is written through a link on the way to a planned file", async () => {
     const outside = folder();
     const { plans, propose } = setUp({ d: link(outside) });

@@ -27,7 +27,9 @@ export function machineView({ root, state, toolchains }: Places): string[] {
   const home = real(os.homedir());
   const guarded = [root, state && path.dirname(state)].filter((place) => place !== undefined);
   const closed = [...guarded, home].filter((place) => place !== "/");
-  const isOpen = (folder: string): boolean => !closed.some((place) => overlap(place, real(folder)));
+  // Bubblewrap passes over a folder that is missing, but not over one that is closed to this user.
+  const isOpen = (folder: string): boolean =>
+    fs.existsSync(folder) && !closed.some((place) => overlap(place, real(folder)));
   const granted = toolchains.map((folder) => grantedFolder(folder, home, [root, state]));
   const onPath = (process.env.PATH ?? "").split(path.delimiter).filter((folder) => path.isAbsolute(folder));
   const tools = onPath
