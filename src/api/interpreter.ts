@@ -21,7 +21,12 @@ export function openInterpreter(core: OpenCore, options: InterpreterOptions, wor
         const task = core.startTask({ actor, workbench, limits: options.limits, context });
         const program = { kind: "snippet", path: `${GUEST_ROOT}/[cell]`, source: code } as const;
         const cell = { program, input, argv, env, limits, signal, onOutput: onOutput && withoutThrowing(onOutput) };
-        return task.finish(await cells.run(task, cell));
+        // The merge waits for the cell's turn, so that cells keep their order.
+        const execute: typeof task.execute = async (run) => {
+          await (await import("../workbench/merge/follow.ts")).followEdits(core, task.workbench);
+          return task.execute(run);
+        };
+        return task.finish(await cells.run({ execute }, cell));
       }),
     close,
     [Symbol.asyncDispose]: close,

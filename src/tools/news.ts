@@ -2,7 +2,7 @@ import type { Core } from "../run/core.ts";
 import { printableLine } from "../util/printable.ts";
 import { abridged, clipped, named } from "../util/words.ts";
 import type { WorkbenchEvent } from "../workbench/events.ts";
-import { followEdits } from "../workbench/merge/follow.ts";
+import { followingEdits } from "../workbench/merge/follow.ts";
 import type { Workbench } from "../workbench/workbench.ts";
 import { fitted } from "./output.ts";
 import type { Tool } from "./types.ts";
@@ -16,12 +16,11 @@ export function withNews(core: Core, task: { workbench: Workbench }, tool: Tool)
   return {
     ...tool,
     async call(input, signal) {
-      await followEdits(core, task.workbench);
-      const result = await tool.call(input, signal);
+      const result = await followingEdits(core, task.workbench, () => tool.call(input, signal));
       const events = task.workbench.events.take(task);
       if (events.length === 0) return result;
       const news = (await Promise.all(events.map((event) => describe(core, event)))).flat();
-      const lines = news.map((line) => clipped(printableLine(line), SHOWN.characters));
+      const lines = [...new Set(news)].map((line) => clipped(printableLine(line), SHOWN.characters));
       return { ...result, text: fitted(`[Since your last call:\n${lines.join("\n")}]\n\n${result.text}`) };
     },
   };
@@ -32,7 +31,9 @@ async function describe(core: Core, event: WorkbenchEvent): Promise<string[]> {
     const { merged, conflicts } = event;
     return [
       ...(merged.length > 0
-        ? [`The user changed ${named(merged)}. That is merged with your changes, and you now see both.`]
+        ? [
+            `The user changed ${named(merged)}. That is merged with your changes, so read it again before you rewrite it.`,
+          ]
         : []),
       ...abridged(
         conflicts.map(({ path, reason }) => `Conflict: the user changed ${path} too. ${reason}`),

@@ -1,5 +1,5 @@
 import type { Contents, Draft, Input } from "../ledger/draft.ts";
-import type { Change, Read, Seen } from "../protocol/changes.ts";
+import type { Read, Seen } from "../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../protocol/file-calls.ts";
 import { entriesValue, type Look, lookKey, parseEntries } from "../protocol/looks.ts";
 import { nameOf, parentOf } from "../util/paths.ts";
@@ -43,10 +43,16 @@ function input(read: Read, run: number, isAlone: boolean): Input {
   return run === 0 ? read : [...read, run];
 }
 
-/** What is left to check of `looks` once the workbench's own `committed` changes are on the disk. */
-export function looksAfter(looks: readonly Look[], committed: readonly Change[]): Look[] {
-  const paths = new Set(committed.map(({ path }) => path));
-  const byFolder = Map.groupBy(committed, ({ path }) => parentOf(path));
+/** What a path has come to hold, by a commit or by a person's edit that a merge took in. */
+export interface Landed {
+  path: string;
+  after: Seen | null;
+}
+
+/** What is left to check of `looks` once the workbench knows that these changes are on the disk. */
+export function looksAfter(looks: readonly Look[], landed: readonly Landed[]): Look[] {
+  const paths = new Set(landed.map(({ path }) => path));
+  const byFolder = Map.groupBy(landed, ({ path }) => parentOf(path));
   return looks.flatMap(([aspect, path, value]): Look[] => {
     if (aspect !== "entries") return paths.has(path) ? [] : [[aspect, path, value]];
     const types = parseEntries(value);

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Gate } from "../gate/types.ts";
-import { type Contents, Draft } from "../ledger/draft.ts";
+import { type Contents, Draft, type ProposedChange } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/index.ts";
 import type { PlanDecision } from "../ledger/plans.ts";
-import { type Change, type Part, partsOf } from "../protocol/changes.ts";
+import { type Change, type Part, partsOf, type Seen, sameContent } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { afterDecision } from "./adopt.ts";
@@ -36,6 +36,8 @@ export class Workbench {
   /** Names this instance to the workers, which cache it by id and version. */
   readonly id: string = randomUUID();
   readonly events = new Events();
+  /** The edits that merges have taken in since a model last made a call: what each path held, and what it holds. */
+  readonly unseenEdits = new Map<string, { was: Seen | null; now: Seen | null }>();
   /** Whom its plans name: the last to publish one. */
   #actor: string;
   /** Names it in the ledger, where it may outlive this instance. */
@@ -105,7 +107,7 @@ export class Workbench {
     return this.#draft.contents();
   }
 
-  get(path: string): Change | undefined {
+  get(path: string): ProposedChange | undefined {
     return this.#draft.changes.get(path);
   }
 
@@ -197,6 +199,7 @@ export class Workbench {
   /** Puts other contents in the place of all that is pending, and publishes them. */
   rewrite(contents: Contents, bodies: NewBodies = new Map()): void {
     this.#keep(bodies);
+    this.#noteEdits(contents);
     this.#replace(contents);
     this.publish();
   }
@@ -241,8 +244,18 @@ export class Workbench {
     });
     if (rest === pending) return;
     this.#keep(bodies);
+    if (rest && status === "rebased") this.#noteEdits(rest);
     this.#replace(rest);
     if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
+  }
+
+  #noteEdits({ changes }: Contents): void {
+    for (const { path, before: now } of changes) {
+      const was = this.get(path)?.before;
+      if (was === undefined || sameContent(was, now)) continue;
+      const earlier = this.unseenEdits.get(path);
+      this.unseenEdits.set(path, { was: earlier && sameContent(earlier.now, was) ? earlier.was : was, now });
+    }
   }
 
   #read(...[file, path]: Parameters<ReadBytes>): Uint8Array | undefined {

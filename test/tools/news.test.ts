@@ -32,13 +32,38 @@ test("a workbench merges a person's edit by itself, and keeps the id of a plan t
   expect(read("a")).toBe(`${BASE.replace("top", "TOP").replace("bottom", "mine")}more\n`);
 });
 
-test("so does a script's workbench", async () => {
+test.each([
+  ["its own merge", () => {}],
+  ["a rebase", (runtime, id) => runtime.rebase(id)],
+])("a model that has not yet heard of %s cannot write over the person's edit", async (_name, meanwhile) => {
+  const { runtime, root, call, plan, read } = await setUpTools({ a: BASE });
+  await call("edit", edit("top", "TOP"));
+  fs.writeFileSync(`${root}/a`, BASE.replace("bottom", "mine"));
+  await meanwhile(runtime, plan().id);
+  await call("write", { path: "a", content: BASE.replace("top", "again") });
+  expect((await runtime.commit(plan().id)).error).toBeNull();
+  expect(read("a")).toBe(BASE.replace("top", "again").replace("bottom", "mine"));
+});
+
+test.each([
+  [
+    "a script's",
+    (runtime, workbench = runtime.workbench()) =>
+      (code) =>
+        runtime.run({ workbench, code }),
+  ],
+  [
+    "an interpreter's",
+    (runtime, cells = runtime.interpreter()) =>
+      (code) =>
+        cells.run({ code }),
+  ],
+])("%s workbench merges by itself too", async (_name, open) => {
   const { runtime, root } = await setUpTools({ a: BASE });
-  const workbench = runtime.workbench();
-  await runtime.run({ workbench, code: `require("fs").appendFileSync("a", "end")` });
+  const run = open(runtime);
+  await run(`require("fs").appendFileSync("a", "end")`);
   fs.writeFileSync(`${root}/a`, `mine\n${BASE}`);
-  const { value } = await runtime.run({ workbench, code: `module.exports = require("fs").readFileSync("a", "utf8")` });
-  expect(value).toBe(`mine\n${BASE}end`);
+  expect((await run(`console.log(require("fs").readFileSync("a", "utf8"))`)).stdout).toBe(`mine\n${BASE}end\n`);
 });
 
 test("after a conflict, the model restores the file and does its change again", async () => {

@@ -28,7 +28,7 @@ export async function mergeEdits(sources: MergeSources, contents: Contents): Pro
 }
 
 /** `contents` on the workspace as the merge found it. */
-export function withMerge(contents: Contents, { edits, changes }: Merge): Contents {
+export function withMerge(contents: Contents, { edits, changes }: Pick<Merge, "edits" | "changes">): Contents {
   const edited = new Map(edits.map(({ path, after }) => [path, digestIn(after)]));
   const reread = ([path, digest, ...rest]: Input): Input[] => {
     const now = edited.has(path) ? edited.get(path) : digest;

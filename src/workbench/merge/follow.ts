@@ -1,6 +1,6 @@
 import { RootedDisk } from "../../commit/disk.ts";
-import type { Contents } from "../../ledger/draft.ts";
-import { digestIn } from "../../protocol/changes.ts";
+import type { Contents, ProposedChange } from "../../ledger/draft.ts";
+import { digestIn, sameContent } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
 import type { Workspace } from "../../workspace/types.ts";
 import type { Workbench } from "../workbench.ts";
@@ -22,11 +22,49 @@ interface Watch {
 
 const watches = new WeakMap<Workbench, Watch>();
 
+type Surroundings = Pick<MergeSources, "workspace" | "gate">;
+
 /** Has a lasting workbench take in what a person has done to the files that it changes, as far as that merges cleanly. */
-export async function followEdits(
-  sources: Pick<MergeSources, "workspace" | "gate">,
+export async function followEdits(sources: Surroundings, workbench: Workbench): Promise<void> {
+  try {
+    await follow(sources, workbench);
+  } catch (error) {
+    // A file that is being replaced, or is closed to us, must not stop the work. The commit looks at it again.
+    if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
+  }
+}
+
+/**
+ * Makes a model's call on the merged workbench. The model chose it before it could know of the merge, so a file that the
+ * call rewrites may lack the person's edit again, and is merged once more.
+ */
+export async function followingEdits<T>(
+  sources: Surroundings,
   workbench: Workbench,
-): Promise<void> {
+  call: () => Promise<T>,
+): Promise<T> {
+  await followEdits(sources, workbench);
+  const { version, unseenEdits } = workbench;
+  const unseen = new Map(unseenEdits);
+  const result = await call();
+  if (unseen.size === 0) return result;
+  const touched = new Set(workbench.since(version).changes.flatMap(({ path, renamedFrom }) => [path, renamedFrom]));
+  const unmerged = [...unseen].flatMap(([path, { was, now }]): ProposedChange[] => {
+    const change = workbench.get(path);
+    return change && touched.has(path) && sameContent(change.before, now) ? [{ ...change, before: was }] : [];
+  });
+  if (unmerged.length > 0) {
+    const edits = unmerged.map(({ path, before }) => ({ path, after: before }));
+    const changes = new Map(unmerged.map((change) => [change.path, change]));
+    workbench.rewrite(withMerge(workbench.contents(), { edits, changes }));
+    watches.delete(workbench);
+    await followEdits(sources, workbench);
+  }
+  unseenEdits.clear();
+  return result;
+}
+
+async function follow(sources: Surroundings, workbench: Workbench): Promise<void> {
   workbench.refresh();
   const watch = watches.get(workbench) ?? { stamps: new Map(), conflicts: new Set(), nextLookAt: 0 };
   watches.set(workbench, watch);

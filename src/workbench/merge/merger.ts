@@ -1,7 +1,6 @@
 import type { Gate } from "../../gate/types.ts";
 import type { Contents, ProposedChange } from "../../ledger/draft.ts";
 import {
-  type Change,
   digestIn,
   isNoChange,
   MAX_BASE_BYTES,
@@ -14,6 +13,7 @@ import {
 import { isReadable } from "../../util/text.ts";
 import { named } from "../../util/words.ts";
 import { type ByteSources, bytesOf } from "../bytes.ts";
+import type { Landed } from "../inputs.ts";
 import { operationsOf } from "../operations.ts";
 import { mergeVersions, type NewBodies, withBytes } from "./files.ts";
 
@@ -26,7 +26,7 @@ export interface Conflict {
 /** How pending changes take in the edits that were made to the workspace under them. */
 export interface Merge {
   /** The paths whose edit is taken in, each with what the disk has now as `after`. */
-  edits: Change[];
+  edits: Landed[];
   /** The changes that take the place of those on the same paths. */
   changes: Map<string, ProposedChange>;
   bodies: NewBodies;
@@ -146,13 +146,13 @@ export class Merger {
   }
 
   #settle(change: ProposedChange, now: Seen | null): void {
-    const { path, before } = change;
+    const { path } = change;
     this.merge.changes.set(path, { ...change, before: now });
     if (now?.type === "file" && now.size <= MAX_BASE_BYTES) {
       // The next diff or merge starts from here.
       const base = bytesOf(this.#sources, now, path);
       if (base && isReadable(base)) this.merge.bodies.set(now.digest, base);
     }
-    this.merge.edits.push({ path, before, after: now?.type === "file" ? { ...now, from: path } : now });
+    this.merge.edits.push({ path, after: now });
   }
 }

@@ -151,3 +151,14 @@ test("an image that is read is attached, and a model that takes none goes on wit
   expect(lastSaid(requests[1])).toEqual([{ type: "image_url", image_url: { url: `data:image/png;base64,${png}` } }]);
   expect(lastSaid(requests[2])).toContain("could not be sent");
 });
+
+test("an agent hears of a rejection in its next turn, and holds restore and the policy's commands", async () => {
+  const policy = { rules: [{ action: "fs.*", verdict: "allow" }], commands: { test: "npm test" } };
+  const { runtime, run } = await setUpAgents({ files, policy });
+  const workbench = runtime.workbench();
+  const { requests } = await mockModel(calls(EDIT), "Done.", calls(["ls", {}]), "I see.");
+  await runtime.reject((await run("coder", { workbench })).plan.id, 1, { because: "keep it old" });
+  await run("coder", { workbench });
+  expect(offered(requests[0])).toEqual(expect.arrayContaining(["restore", "run_command"]));
+  expect(lastSaid(requests[3])).toContain("- a.txt: keep it old");
+});
