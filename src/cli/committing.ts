@@ -28,5 +28,6 @@ export function sayOutcome(result: CommitResult, success: string): CommitResult 
 
 export function sayCommitted(plan: string, result: CommitResult): CommitResult {
   const done = paint("green", `Committed ${counted(result.committed, "operation")}.`);
-  return sayOutcome(result, `${done} To take that back: ${followUp(`undo ${plan}`)}`);
+  const hasFiles = result.committed + result.skipped > (result.effects?.length ?? 0);
+  return sayOutcome(result, hasFiles ? `${done} To take that back: ${followUp(`undo ${plan}`)}` : done);
 }

@@ -66,7 +66,10 @@ export function report(document: object, lines: () => readonly string[] = () => 
 /** JSON leaves some controls as they are, and a terminal would obey them. */
 function toJson(document: object): string {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(document).replace(/[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g, escaped);
+  return JSON.stringify(mark(document).data).replace(
+    /[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
+    escaped,
+  );
 }
 
 /** Pads each column but the last. */

@@ -1,4 +1,5 @@
 import type { Refusal, RunResult } from "../index.ts";
+import { mark } from "../protocol/data.ts";
 import { printable, printableLine } from "../util/printable.ts";
 import { abridged } from "../util/words.ts";
 import { LiveOutput } from "./live-output.ts";
@@ -43,5 +44,5 @@ function printed(result: RunResult): LiveOutput {
 }
 
 function spell(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+  return typeof value === "string" ? value : JSON.stringify(mark(value).data, null, 2);
 }

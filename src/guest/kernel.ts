@@ -103,7 +103,9 @@ export function crash(error: unknown, origin: "uncaughtException" | "unhandledRe
 }
 
 function settle(value: unknown): void {
-  const json = stringify(value);
+  let json = stringify(value);
+  // Only what JSON makes of bytes is worth a second pass.
+  if (/\{(?:\}|"0":|"type":"Buffer")/.test(json)) json = load("kernel/data").encodeData(value) as string;
   if (json !== undefined) host("run", "value", json);
 }
 
@@ -122,7 +124,7 @@ function start(shipped: string | undefined, input: string | undefined): void {
     shipped === undefined ? load("loader/main").runMain() : load<{ default: unknown }>(`programs/${shipped}`).default;
   whenReady(exported, (main) => {
     if (typeof main !== "function") settle(main);
-    else whenReady(main(input === undefined ? undefined : parse(input)), settle);
+    else whenReady(main(input?.includes("\n") ? load("kernel/data").decodeData(input) : input && parse(input)), settle);
   });
 }
 

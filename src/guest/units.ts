@@ -24,6 +24,7 @@ export * as "fs/stats" from "./fs/stats.ts";
 export * as "fs/streams" from "./fs/streams.ts";
 export * as "kernel/async" from "./kernel/async.ts";
 export * as "kernel/crash" from "./kernel/crash.ts";
+export * as "kernel/data" from "./kernel/data.ts";
 export * as "kernel/eval" from "./kernel/eval.ts";
 export * as "kernel/host-functions" from "./kernel/host-functions.ts";
 export * as "kernel/later" from "./kernel/later.ts";

@@ -17,6 +17,8 @@ import { ACCEPTED } from "./trail-text.ts";
 import { reporter, stopFor, stopped, transact } from "./transact.ts";
 import type { Clearance, CommitOptions, CommitResult, Need, Validity } from "./types.ts";
 
+const MAX_AUDITED_RESULT = 65_536;
+
 /** A plan that the gate has cleared, and that the workspace was just found to fit. */
 interface ReadyPlan {
   needs: Need[];
@@ -164,7 +166,13 @@ function auditCommit(
 function auditEffects({ ledger }: Environment, plan: Plan, entry: AuditEntry, performed: ReadyEffect[]): void {
   for (const { effect, resource } of performed) {
     const { state, result } = ledger.commits.effect(effect.key) ?? {};
-    const own = { plan: plan.record.id, action: effect.action, resource, count: 1, result: result ?? undefined };
+    const own = { plan: plan.record.id, action: effect.action, resource, count: 1, result: forTrail(result) };
     ledger.audit({ outcome: state, ...entry, ...own }, plan.gate);
   }
+}
+
+/** The trail is read whole, so it leaves a large result to the plan. */
+function forTrail(result: string | null | undefined): string | undefined {
+  if (!result || result.length <= MAX_AUDITED_RESULT) return result ?? undefined;
+  return JSON.stringify(`<${result.length} characters, which the plan shows>`);
 }

@@ -43,7 +43,9 @@ export async function prepareEffects(environment: Environment, plan: Plan): Prom
   const willHaveResult = (key: string): boolean => {
     if (first.has(key) || last.has(key)) return true;
     const record = commits.effect(key);
-    return record?.state === "done" && plans.get(record.plan)?.workbench === plan.record.workbench;
+    return (
+      record?.state === "done" && record.result !== null && plans.get(record.plan)?.workbench === plan.record.workbench
+    );
   };
   for (const effect of plan.contents.effects) {
     const refuse = (why: string): Failure => ({ code: "EFFECT_FAILED", message: `${label(plan, effect)} ${why}.` });

@@ -1,11 +1,16 @@
 import * as z from "zod";
-import { type Marked, partAt } from "../protocol/data.ts";
+import { type Marked, partAt, withBytes } from "../protocol/data.ts";
 
 /** Deeper data would overflow the stack of whatever in the host walks it, `JSON.stringify` included. */
 const MAX_DEPTH = 1000;
 
-/** A guest's JSON text as data that is safe to hand on. */
-export function parseData(untrustedJson: string): { data: unknown } | { fault: string } {
+/** A guest's encoded data, with its bytes, as data that is safe to hand on. */
+export function parseData(untrustedText: string): { data: unknown } | { fault: string } {
+  const parsed = parseMarked(untrustedText);
+  return "fault" in parsed ? parsed : { data: withBytes(parsed.data, parsed.bytes) };
+}
+
+function parseJson(untrustedJson: string): { data: unknown } | { fault: string } {
   let data: unknown;
   try {
     data = JSON.parse(untrustedJson);
@@ -37,9 +42,9 @@ function parseMarks(untrusted: unknown): Omit<Marked, "data"> | undefined {
 /** The same for text that may have a line of marks. Each mark must fit its own part of the data. */
 export function parseMarked(untrustedText: string): Marked | { fault: string } {
   const end = untrustedText.indexOf("\n");
-  if (end < 0) return parseData(untrustedText);
-  const parsed = parseData(untrustedText.slice(0, end));
-  const second = parseData(untrustedText.slice(end));
+  if (end < 0) return parseJson(untrustedText);
+  const parsed = parseJson(untrustedText.slice(0, end));
+  const second = parseJson(untrustedText.slice(end));
   if ("fault" in parsed) return parsed;
   const marks = "data" in second ? parseMarks(second.data) : undefined;
   const { bytes = [], holes = [] } = marks ?? {};

@@ -1,6 +1,7 @@
 import type { Environment } from "../host/environment.ts";
 import { resolveLimits } from "../host/limits.ts";
 import { withinWait } from "../host/wait.ts";
+import { encodeData } from "../protocol/data.ts";
 import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts";
 import { type Folders, failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
 import { MAX_REFUSED_READS, MB, overQuota } from "../protocol/limits.ts";
@@ -76,7 +77,7 @@ function nameOf(program: Program): string {
 
 function asJson(input: unknown): string | undefined {
   try {
-    return JSON.stringify(input);
+    return encodeData(input);
   } catch (error) {
     misuse(`A run's input must be JSON data: ${messageOf(error)}`);
   }

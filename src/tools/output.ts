@@ -1,3 +1,4 @@
+import { mark } from "../protocol/data.ts";
 import type { ErrorCode } from "../protocol/errors.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import { linesThatFit, MAX_RESULT_CHARACTERS, SHOWN } from "../protocol/tool-calls.ts";
@@ -31,7 +32,7 @@ function tail(output: string): string {
 
 /** What a script or a shell printed and returned, and how it ended. */
 export function describeRun({ stdout, stderr, value, error }: Outcome): string {
-  const returned = value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
+  const returned = value === null ? "" : typeof value === "string" ? value : JSON.stringify(mark(value).data);
   const printed = [stdout, stderr, returned].map((part) => part.trimEnd()).filter(Boolean);
   const output = tail(printed.join("\n"));
   if (!error) return output || "(no output)";

@@ -153,6 +153,13 @@ test("bytes cross as bytes, and no data passes for bytes or for a result", async
   expect(events[1]).toEqual(["store", { file: new Uint8Array([0, 255]), id: 7 }]);
 });
 
+test("a run's input and value hold bytes too", async () => {
+  const { runtime } = await setUp();
+  const code = `export default ({ file }) => [file.reverse(), { none: Buffer.alloc(0), empty: {} }]`;
+  const { value } = await runtime.run({ code, input: { file: Buffer.from([1, 2]) } });
+  expect(value).toStrictEqual([new Uint8Array([2, 1]), { none: new Uint8Array(), empty: {} }]);
+});
+
 test("a JSON Schema checks an input, and an output schema checks an answer", async () => {
   const input = {
     type: "object",

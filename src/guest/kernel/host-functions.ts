@@ -1,6 +1,6 @@
-import { decodeData, encodeData } from "../../protocol/data.ts";
 import { LATER, withIdentifiers } from "../../protocol/host-names.ts";
 import { host } from "../kernel.ts";
+import { decodeData, encodeData } from "./data.ts";
 import { fillingOf, later, plannedResult } from "./later.ts";
 import { askHost } from "./loop.ts";
 

@@ -1,5 +1,6 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { CellImport, CellNeeds, CellScope, CommonJsScope, Importer } from "../../protocol/module-calls.ts";
+import { encodeData } from "../kernel/data.ts";
 import { hooks, host, type Interval, load } from "../kernel.ts";
 import { asValue, placed } from "../loader/shared.ts";
 
@@ -74,7 +75,7 @@ async function prepare(needs: CellNeeds): Promise<CommonJsScope | []> {
 function report(value: unknown): void {
   let json: string | undefined;
   try {
-    json = stringify(value);
+    json = encodeData(value);
   } catch {
     json = stringify(load<typeof import("node:util")>("node/util").inspect(value));
   }

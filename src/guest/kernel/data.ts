@@ -1,0 +1,1 @@
+export { decodeData, encodeData } from "../../protocol/data.ts";
