@@ -62,6 +62,11 @@ test("pipes, statuses and signals behave as in Node", () =>
       `fs.writeFileSync("echo.js", "process.on('message', (message) => process.send({ message, args: process.argv.slice(2) }))");
        const child = cp.fork("echo.js", ["a"], { execArgv: [] }); child.send({ é: [1] });
        const [reply] = await once(child, "message"); child.disconnect(); return [reply, await once(child, "exit")]`,
+      `const child = cp.fork("echo.js", { execArgv: [], serialization: "advanced" }), loop = { map: new Map([[[1], new Set([2n])]]) };
+       loop.self = [loop, , -0, NaN, undefined, new Date(5), /a/g, Object("s"), Buffer.from("ab"), new Float32Array([1.5]), loop.map];
+       child.send({ loop, error: new TypeError("bad", { cause: 1 }) });
+       const [{ message }] = await once(child, "message"); child.disconnect();
+       return [message.loop, String(message.error), message.error.cause, message.loop.self.at(-1) === message.loop.map]`,
     ],
     PRELUDE,
   ));

@@ -2,13 +2,14 @@ import { Buffer } from "node:buffer";
 import type EventEmitter from "node:events";
 import process from "node:process";
 import { defer, nextTick } from "../../kernel/loop.ts";
-import { host, load } from "../../kernel.ts";
+import { host } from "../../kernel.ts";
 import { Feed } from "../process/feed.ts";
 import { callFailed } from "../process/signals.ts";
 import { tight } from "../shared/bytes.ts";
 import { checkObject, errors } from "../shared/checks.ts";
+import { deserialize, serialize } from "./advanced.ts";
 
-/** The IPC channel. As in Node, a message is a line of JSON, or else V8's bytes after their length. */
+/** The IPC channel. As in Node, a message is a line of JSON, or else bytes after their length. */
 
 interface Framing {
   encode(message: unknown): string | Uint8Array;
@@ -37,12 +38,11 @@ function jsonFraming(): Framing {
 }
 
 function advancedFraming(): Framing {
-  const v8 = load<typeof import("node:v8")>("node/v8");
   let held: Buffer[] = [];
   let [size, needed] = [0, LENGTH_BYTES];
   return {
     encode(message) {
-      const body = v8.serialize(message);
+      const body = serialize(message);
       const frame = Buffer.concat([Buffer.alloc(LENGTH_BYTES), body]);
       frame.writeUInt32BE(body.length);
       return tight(frame);
@@ -55,7 +55,7 @@ function advancedFraming(): Framing {
       let rest = Buffer.concat(held);
       const frameBytes = (): number => LENGTH_BYTES + (rest.length < LENGTH_BYTES ? 0 : rest.readUInt32BE(0));
       for (needed = frameBytes(); rest.length >= needed; needed = frameBytes()) {
-        messages.push(v8.deserialize(rest.subarray(LENGTH_BYTES, needed)));
+        messages.push(deserialize(rest.subarray(LENGTH_BYTES, needed)));
         rest = rest.subarray(needed);
       }
       [held, size] = [[rest], rest.length];
