@@ -22,6 +22,8 @@ export * as "fs/handle" from "./fs/handle.ts";
 export * as "fs/metadata" from "./fs/metadata.ts";
 export * as "fs/stats" from "./fs/stats.ts";
 export * as "fs/streams" from "./fs/streams.ts";
+export * as "fs/warnings" from "./fs/warnings.ts";
+export * as "fs/watch" from "./fs/watch.ts";
 export * as "kernel/async" from "./kernel/async.ts";
 export * as "kernel/crash" from "./kernel/crash.ts";
 export * as "kernel/data" from "./kernel/data.ts";

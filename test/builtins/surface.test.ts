@@ -15,7 +15,7 @@ testOnNode24("every built-in module can be imported", async () => {
 test("no silent difference from Node: what a guest cannot have throws on use, and names what to use instead", async () => {
   const { runtime } = await setUp();
   const uses = {
-    'import https from "https"; https.get("https://a.example")': /https\.get is not .* fetch/,
+    'require("http").createServer()': /http\.createServer is not .* handler/,
     'import { Socket } from "net"; class Mine extends Socket {} new Mine()': /net\.Socket is not .* fetch/,
     'import { Worker } from "worker_threads"; new Worker("a.js")': /Worker is not .* one thread/,
     'require("dns").promises.lookup("a.example")': /lookup is not .* fetch/,

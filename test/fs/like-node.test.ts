@@ -50,7 +50,6 @@ test("graceful-fs, fs-extra, glob and fast-glob work as they do under Node", asy
 test.each([
   ["fs.linkSync('f', 'g')", "copyFile or symlink"],
   ["fs.chownSync('f', 0, 0)", "chmod"],
-  ["fs.watch('f')", "stat or readdir"],
   ["fs.readFileSync('.env')", "EACCES: permission denied, open '.env'. "],
 ])("no silent difference from Node: %s throws and says why", async (call, words) => {
   const { runtime } = await setUp({ f: "", ".env": "" });

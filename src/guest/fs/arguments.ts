@@ -32,7 +32,8 @@ export function pathOf(value: unknown, name = "path"): string {
 }
 
 function pathFromObject(value: unknown, name: string): string {
-  if (value instanceof Uint8Array) return buffers().from(value).toString();
+  if (ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === "Uint8Array")
+    return buffers().from(bytesOf(value)).toString();
   const url = value as URL | undefined;
   if (url?.href && url.protocol) return load<typeof import("node:url")>("node/url").fileURLToPath(url);
   throw errors().wrongType(name, "of type string or an instance of Buffer or URL", value);

@@ -10,6 +10,8 @@ export function withCallback(name: string, operation: Fn, given: unknown[]): voi
   // Only `close` may go without one.
   if (name === "close" && args.length === 1) args.push(rethrow);
   const callback = (args.length > 1 ? args.pop() : undefined) as Fn;
+  // Node blames a bad descriptor before a missing callback.
+  if (typeof callback !== "function" && /^(f|close)/.test(name)) load("fs/common").fdOf(given[0]);
   checkFunction(callback, "cb");
   if (name === "exists") {
     const found = operation(...args);

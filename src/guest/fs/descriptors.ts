@@ -12,20 +12,29 @@ import {
   targetOf,
   viewOf,
 } from "./common.ts";
+import { current } from "./cwd.ts";
 
 export function open(given: unknown, flags?: unknown, mode?: unknown): number {
   const path = pathOf(given);
   const target = targetOf(path);
   if (typeof target === "number") return target;
-  return must(system("open", target, flagsOf(flags ?? "r"), maskedMode(mode ?? 0o666)), "open", path);
+  const fd = must(system("open", target, flagsOf(flags ?? "r"), maskedMode(mode ?? 0o666)), "open", path);
+  current.opened.set(fd, target);
+  return fd;
 }
 
 export function close(fd: unknown): void {
   must(system("close", fdOf(fd)), "close");
+  current.opened.delete(fd as number);
 }
 
 export function read(fd: unknown, buffer: unknown, ...range: unknown[]): number {
-  const { part, position } = partOf(viewOf(buffer, "buffer"), range);
+  const bytes = viewOf(buffer, "buffer");
+  if (range.length === 1 && range[0] !== undefined && range[0] !== null) checkObject(range[0], "options");
+  if (bytes.length === 0 && Number(range[1] ?? (range[0] as FsOptions | undefined)?.length) > 0) {
+    throw errors().wrongValue("buffer", buffer, "is empty and cannot be written");
+  }
+  const { part, position } = partOf(bytes, range);
   return readInto(fdOf(fd), part, checkInteger(position, "position", -1));
 }
 
@@ -33,7 +42,8 @@ export function read(fd: unknown, buffer: unknown, ...range: unknown[]): number 
 export function withBuffer(args: unknown[]): unknown[] {
   if (ArrayBuffer.isView(args[0]) || args.length > 1) return args;
   const options = (args[0] ?? {}) as FsOptions;
-  return [options.buffer ?? buffers().alloc(16_384), options];
+  checkObject(options, "options");
+  return [options.buffer === undefined ? buffers().alloc(16_384) : options.buffer, options];
 }
 
 export function write(fd: unknown, data: unknown, ...rest: unknown[]): number {
@@ -96,6 +106,7 @@ function partOf(bytes: Uint8Array, range: unknown[]): { part: Uint8Array; positi
   const named = isNamed ? (range[0] as FsOptions) : { offset: range[0], length: range[1], position: range[2] };
   const offset = checkInteger(named.offset ?? 0, "offset");
   if (offset > bytes.length) throw errors().outOfRange("offset", `<= ${bytes.length}`, offset);
+  if (Number(named.length) < 0) throw errors().outOfRange("length", ">= 0", named.length);
   const length = checkInteger(named.length ?? bytes.length - offset, "length");
   if (offset + length > bytes.length) throw errors().outOfRange("length", `<= ${bytes.length - offset}`, length);
   const position = typeof named.position === "bigint" ? Number(named.position) : (named.position ?? -1);

@@ -14,6 +14,8 @@ export class Dir {
   #isClosed = false;
 
   constructor(path: string, given: unknown) {
+    if (path === undefined)
+      throw errors().coded(TypeError, "ERR_MISSING_ARGS", 'The "handle" argument must be specified');
     const options = optionsOf(given);
     checkInteger(options.bufferSize ?? 32, "options.bufferSize", 1, 2 ** 32 - 1);
     const folders = [{ folder: path, entries: entriesOf(path, "opendir") }];
@@ -32,6 +34,7 @@ export class Dir {
   }
 
   get path(): string {
+    if (!(#path in this)) throw errors().coded(TypeError, "ERR_INVALID_THIS", 'Value of "this" must be of type Dir');
     return this.#path;
   }
 

@@ -1,4 +1,5 @@
 import { GUEST_OWNER, type Target } from "../../protocol/file-calls.ts";
+import { load } from "../kernel.ts";
 import { checkInteger, errors } from "../node/shared/checks.ts";
 import {
   absolute,
@@ -38,18 +39,21 @@ export function link(existingPath: unknown, newPath: unknown): void {
   must({ errno: "EPERM", reason }, "link", pathOf(existingPath, "existingPath"), pathOf(newPath, "newPath"));
 }
 
-export function readlink(given: unknown, options?: unknown): string | Buffer {
+export function readlink(given: unknown, value?: unknown): string | Buffer {
+  const options = optionsOf(value);
   const path = pathOf(given);
-  return encodedName(must(system("readlink", absolute(path)), "readlink", path), optionsOf(options));
+  return encodedName(must(system("readlink", absolute(path)), "readlink", path), options);
 }
 
-export function nativeRealpath(given: unknown, options?: unknown): string | Buffer {
+export function nativeRealpath(given: unknown, value?: unknown): string | Buffer {
+  const options = optionsOf(value);
   const path = pathOf(given);
-  return encodedName(must(system("realpath", absolute(path)), "realpath", path), optionsOf(options));
+  return encodedName(must(system("realpath", absolute(path)), "realpath", path), options);
 }
 
 /** Unlike the native one, it takes `..` as text, and its error names the first thing that is missing. */
-export function realpath(given: unknown, options?: unknown): string | Buffer {
+export function realpath(given: unknown, value?: unknown): string | Buffer {
+  const options = optionsOf(value);
   const path = paths().resolve(absolute(pathOf(given) || "."));
   const answer = system("realpath", path);
   if (isFailed(answer) && answer.errno !== "EACCES") {
@@ -57,7 +61,7 @@ export function realpath(given: unknown, options?: unknown): string | Buffer {
     lstat(reached);
     stat(reached);
   }
-  return encodedName(must(answer, "lstat", path), optionsOf(options));
+  return encodedName(must(answer, "lstat", path), options);
 }
 
 export function chmod(given: unknown, mode: unknown): void {
@@ -107,24 +111,33 @@ function setTimes(syscall: string, file: Target, atime: unknown, mtime: unknown)
 }
 
 function millisecondsOf(time: unknown): number {
-  if (time instanceof Date) return time.getTime();
+  if (Object.prototype.toString.call(time) === "[object Date]") return (time as Date).getTime();
   if (typeof time === "string" && !Number.isNaN(Number(time))) return Number(time) * 1000;
   if (typeof time === "number" && Number.isFinite(time)) return time < 0 ? Date.now() : time * 1000;
   throw errors().wrongType("time", "an instance of Date or an Time in seconds", time);
+}
+
+export function secondsOf(time: unknown): number {
+  return millisecondsOf(time) / 1000;
 }
 
 function split(file: Target): [target: Target, path?: string] {
   return typeof file === "number" ? [file] : [absolute(file), file];
 }
 
-export function mkdtemp(given: unknown, options?: unknown): string | Buffer {
+export function mkdtemp(given: unknown, value?: unknown): string | Buffer {
   const prefix = pathOf(given, "prefix");
+  const options = optionsOf(value);
+  if (prefix.endsWith("X"))
+    load("fs/warnings").warn(
+      "mkdtemp() templates ending with X are not portable. For details see: https://nodejs.org/api/fs.html",
+    );
   for (;;) {
     const path = prefix + Math.random().toString(36).slice(2, 8).padEnd(6, "0");
     const answer = system("mkdir", absolute(path), maskedMode(0o700), false);
     if (isFailed(answer) && answer.errno === "EEXIST") continue;
     must(answer, "mkdtemp", `${prefix}XXXXXX`);
-    return encodedName(path, optionsOf(options));
+    return encodedName(path, options);
   }
 }
 

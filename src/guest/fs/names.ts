@@ -1,5 +1,6 @@
 import { DIRECTORY } from "../../protocol/file-calls.ts";
 import type { Failed } from "../../protocol/file-errors.ts";
+import { load } from "../kernel.ts";
 import { checkInteger, checkObject } from "../node/shared/checks.ts";
 import { absolute, type FsOptions, maskedMode, pathOf, switchOf } from "./arguments.ts";
 import { failures, isFailed, must, system } from "./system.ts";
@@ -39,9 +40,13 @@ export function unlink(given: unknown): void {
 
 export function rmdir(given: unknown, value?: unknown): void {
   const path = pathOf(given);
-  const isTree =
-    removalOptions(value).recursive &&
-    must(system("stat", absolute(path), false), "lstat", path)[0] >> 12 === DIRECTORY;
+  const { recursive } = removalOptions(value);
+  if (recursive)
+    load("fs/warnings").warn(
+      "In future versions of Node.js, fs.rmdir(path, { recursive: true }) will be removed. Use fs.rm(path, { recursive: true }) instead",
+      "DEP0147",
+    );
+  const isTree = recursive && must(system("stat", absolute(path), false), "lstat", path)[0] >> 12 === DIRECTORY;
   must(system(isTree ? "removeTree" : "rmdir", absolute(path)), "rmdir", path);
 }
 

@@ -76,6 +76,13 @@ export class Stats extends Typed {
   declare atime: Date;
   declare mtime: Date;
 
+  /** Takes the fields in their order above. */
+  constructor(...values: number[]) {
+    super();
+    if (values.length === 0) return;
+    for (const [at, name] of Object.keys(this).entries()) Reflect.set(this, name, values[at]);
+  }
+
   protected _type(): number {
     return Number(this.mode) >> 12;
   }

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { finished, Readable, Writable } from "node:stream";
 import { nextTick } from "../kernel/loop.ts";
-import { checkInteger, errors } from "../node/shared/checks.ts";
+import { load } from "../kernel.ts";
+import { checkFunction, checkInteger, errors } from "../node/shared/checks.ts";
 import type { Done } from "../node/shared/types.ts";
 import { buffers, type FsOptions, fdOf, optionsOf, pathOf } from "./common.ts";
 import type { FileHandle } from "./handle.ts";
@@ -10,6 +11,7 @@ import type { FileHandle } from "./handle.ts";
 
 interface FileStream {
   fd: number | null;
+  open(): void;
   path?: string | Buffer;
   flags?: string | number;
   mode?: number;
@@ -44,12 +46,65 @@ export function WriteStream(this: FileWriter | undefined, path: unknown, given?:
 }
 
 function definedIn(given: unknown): FsOptions {
-  return Object.fromEntries(Object.entries(optionsOf(given)).filter(([, value]) => value !== undefined));
+  const options = optionsOf(given);
+  const defined: FsOptions = {};
+  // Inherited options count too.
+  for (const name in options) if (options[name] !== undefined) defined[name] = options[name];
+  return defined;
+}
+
+function checkOperations({ fs: given, fd, autoClose }: FsOptions, reads: boolean): void {
+  const operations = given as Record<string, unknown>;
+  const writes = ["write", "writev"].filter((name) => operations[name]);
+  const needed = [
+    ...(fd === undefined || fd === null ? ["open"] : []),
+    ...(reads ? ["read"] : writes.length > 0 ? writes : ["write"]),
+    ...(autoClose === false ? [] : ["close"]),
+  ];
+  for (const name of needed) checkFunction(operations[name], `options.fs.${name}`);
+}
+
+/** A handle's own methods do the work, as a script may have replaced them. */
+function operationsOf(handle: FileHandle): typeof fs {
+  const operation =
+    (name: "read" | "write" | "writev") =>
+    (_fd: number, ...args: unknown[]): void => {
+      const done = args.pop() as (error: unknown, count?: number) => void;
+      (Reflect.apply(handle[name], handle, args) as Promise<Record<string, number>>).then(
+        ({ bytesRead, bytesWritten }) => nextTick(() => done(null, bytesRead ?? bytesWritten)),
+        (error) => nextTick(() => done(error)),
+      );
+    };
+  return { read: operation("read"), write: operation("write"), writev: operation("writev") } as never;
+}
+
+/** Packages such as graceful-fs replace `open`, and tell of its end by an event. */
+function openAsPatched(stream: Either, done: Done): void {
+  const { emit } = stream;
+  stream.emit = ((event: string, ...args: unknown[]): boolean => {
+    if (event === "open" || event === "error") {
+      stream.emit = emit;
+      done(event === "error" ? (args[0] as Error) : undefined);
+    }
+    return event === "error" || Reflect.apply(emit, stream, [event, ...args]);
+  }) as never;
+  stream.open();
+}
+
+function open(this: Either): void {
+  load("fs/warnings").warn(`${this.constructor.name}.prototype.open() is deprecated`, "DEP0135");
 }
 
 function setUp(stream: Either, path: unknown, options: FsOptions): FsOptions {
   const handle = typeof options.fd === "object" && options.fd ? (options.fd as FileHandle) : undefined;
-  stream[ACCESS] = { fs: (options.fs as typeof fs) ?? fs, handle, flush: options.flush === true };
+  if (handle && options.fs)
+    throw errors().coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", "The FileHandle with fs method is not implemented");
+  if (options.fs) checkOperations(options, stream instanceof ReadStream);
+  stream[ACCESS] = {
+    fs: handle ? operationsOf(handle) : ((options.fs as typeof fs) ?? fs),
+    handle,
+    flush: options.flush === true,
+  };
   stream.fd = options.fd === undefined || options.fd === null ? null : fdOf(handle?.fd ?? options.fd);
   if (stream.fd === null) {
     stream.path = path instanceof Uint8Array ? (path as Buffer) : pathOf(path);
@@ -63,9 +118,12 @@ function setUp(stream: Either, path: unknown, options: FsOptions): FsOptions {
 }
 
 function inherit(Stream: { prototype: object }, Base: { prototype: object }, own: object): void {
+  const state = Base === Readable ? "_readableState" : "_writableState";
   const shared = {
+    open,
     _construct(this: Either, done: Done): void {
       if (this.fd !== null) done();
+      else if (this.open !== open) openAsPatched(this, done);
       else {
         this[ACCESS].fs.open(this.path as string, this.flags, this.mode, (error, fd) => {
           if (error) return done(error);
@@ -81,15 +139,19 @@ function inherit(Stream: { prototype: object }, Base: { prototype: object }, own
       if (access.afterIo)
         return void access.afterIo.push((failure) => shared._destroy.call(this, error ?? failure ?? null, done));
       const closed: Done = (closing) => done(closing ?? error);
-      this.fd = null;
       if (fd === null) done(error);
       else if (access.handle) access.handle.close().then(() => closed(), closed);
       else if (access.flush)
         access.fs.fsync(fd, (flushing) => access.fs.close(fd, (closing) => closed(flushing ?? closing)));
       else access.fs.close(fd, closed);
+      this.fd = null;
     },
     get autoClose(): boolean {
-      return Reflect.get(this, Base === Readable ? "_readableState" : "_writableState").autoDestroy;
+      if (!(state in this)) throw errors().coded(TypeError, "ERR_INVALID_THIS", 'Value of "this" must be a stream');
+      return Reflect.get(this, state).autoDestroy;
+    },
+    set autoClose(value: boolean) {
+      Reflect.get(this, state).autoDestroy = value;
     },
     get pending(): boolean {
       return (this as unknown as Either).fd === null;
@@ -122,7 +184,8 @@ inherit(ReadStream, Readable, {
     const endIo = beginIo(this);
     this[ACCESS].fs.read(this.fd as number, chunk, 0, size, this.pos ?? null, (error, count) => {
       endIo(error);
-      if (error || this.destroyed) return void this.destroy(error as Error);
+      if (this.destroyed) return;
+      if (error) return void (Reflect.get(this, "autoClose") ? this.destroy(error) : this.emit("error", error));
       this.bytesRead += count;
       if (this.pos !== undefined) this.pos += count;
       // A short chunk is copied, so that it does not keep the whole buffer alive.
@@ -144,24 +207,46 @@ function close(this: FileWriter, callback?: unknown): void {
   this.end();
 }
 
+/** Writes all of `chunks`, in as many calls as that takes. */
+function write(stream: FileWriter, chunks: Buffer[], done: Done): void {
+  const endIo = beginIo(stream);
+  const written = (error: Error | null, count = 0): void => {
+    if (stream.destroyed) {
+      const failure =
+        error ?? errors().coded(Error, "ERR_STREAM_DESTROYED", "Cannot call write after a stream was destroyed");
+      done(failure);
+      endIo(failure);
+      return;
+    }
+    endIo();
+    stream.bytesWritten += count;
+    if (stream.pos !== undefined) stream.pos += count;
+    const isShort = !error && count < chunks.reduce((size, { length }) => size + length, 0);
+    if (!isShort) done(error);
+    else if (count === 0) done(new Error("write failed"));
+    else write(stream, [buffers().concat(chunks).subarray(count)], done);
+  };
+  const { fs: operations } = stream[ACCESS];
+  const fd = stream.fd as number;
+  // The usual `writev` would leave the isolate once for each chunk.
+  if (!operations.write || (chunks.length > 1 && operations !== fs && Boolean(operations.writev))) {
+    operations.writev(fd, chunks, stream.pos as number, written);
+  } else {
+    const whole = chunks.length === 1 ? (chunks[0] as Buffer) : buffers().concat(chunks);
+    operations.write(fd, whole, 0, whole.length, stream.pos, written);
+  }
+}
+
 inherit(WriteStream, Writable, {
   _write(this: FileWriter, chunk: Buffer, _encoding: unknown, done: Done): void {
-    const endIo = beginIo(this);
-    this[ACCESS].fs.write(this.fd as number, chunk, 0, chunk.length, this.pos, (error, count) => {
-      if (this.destroyed) {
-        const failure =
-          error ?? errors().coded(Error, "ERR_STREAM_DESTROYED", "Cannot call write after a stream was destroyed");
-        done(failure);
-        return endIo(failure);
-      }
-      endIo();
-      this.bytesWritten += count ?? 0;
-      if (this.pos !== undefined) this.pos += count ?? 0;
-      done(error);
-    });
+    write(this, [chunk], done);
   },
   _writev(this: FileWriter, writes: { chunk: Buffer }[], done: Done): void {
-    this._write(buffers().concat(writes.map(({ chunk }) => chunk)), "binary", done);
+    write(
+      this,
+      writes.map(({ chunk }) => chunk),
+      done,
+    );
   },
   close,
   destroySoon: close,

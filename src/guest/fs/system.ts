@@ -2,6 +2,7 @@ import type { FileCalls, FileOperations } from "../../protocol/file-calls.ts";
 import type { Failed } from "../../protocol/file-errors.ts";
 import { host, load } from "../kernel.ts";
 import { NULL_DEVICE } from "./arguments.ts";
+import { current } from "./cwd.ts";
 
 type SystemAnswer<Name extends keyof FileOperations> = ReturnType<FileOperations[Name]> | Failed;
 
@@ -13,7 +14,8 @@ export function system<Name extends keyof FileOperations>(
   if (typeof args[0] === "number" && args[0] <= NULL_DEVICE) {
     return load("fs/devices").callDevice(name, args) as SystemAnswer<Name>;
   }
-  return host("fs", name as keyof FileCalls, ...(args as Parameters<FileCalls[keyof FileCalls]>)) as SystemAnswer<Name>;
+  const call = (): unknown => host("fs", name as keyof FileCalls, ...(args as Parameters<FileCalls[keyof FileCalls]>));
+  return (current.observe ? current.observe(name, args, call) : call()) as SystemAnswer<Name>;
 }
 
 export function isFailed(answer: unknown): answer is Failed {

@@ -38,6 +38,7 @@ async function put(name: "writeFile" | "appendFile", args: unknown[]): Promise<v
       checkNotAborted(signal);
       common.writeFile(fd, piece, { encoding });
     }
+    checkNotAborted(signal);
   } finally {
     if (fd !== file) descriptors().close(fd);
   }
@@ -67,7 +68,7 @@ const promises: Record<string, unknown> = {
   async lchmod(): Promise<never> {
     throw errors().coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", "The lchmod() method is not implemented");
   },
-  watch: () => load<typeof import("node:fs")>("node/fs").watch("."),
+  watch: (path: unknown, options?: common.FsOptions) => load("fs/watch").changes(path, options),
 };
 
 for (const [unit, names] of Object.entries(OPERATIONS)) {

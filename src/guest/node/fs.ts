@@ -35,10 +35,6 @@ function callbackForm(name: string, operation: FsFunction): FsFunction {
   return (...args) => callbacks().withCallback(name, operation, args);
 }
 
-function cannotWatch(): never {
-  throw errors().unavailable("Watching files", "Nothing else changes them during a run. Use stat or readdir.");
-}
-
 const forms: Record<string, FsFunction> = {};
 for (const [unit, names] of Object.entries(OPERATIONS)) {
   for (const name of names.split(" ")) {
@@ -61,9 +57,13 @@ Object.assign(forms, {
   createWriteStream: (...args: unknown[]): unknown => Reflect.construct(fs.WriteStream as FsFunction, args),
   openAsBlob: async (path: unknown, options?: { type?: string }): Promise<Blob> =>
     new Blob([forms.readFileSync?.(path) as Uint8Array], options),
-  watch: cannotWatch,
-  watchFile: cannotWatch,
-  unwatchFile(): void {},
+  watch: syncForm("fs/watch", "watch"),
+  watchFile: syncForm("fs/watch", "watchFile"),
+  unwatchFile: syncForm("fs/watch", "unwatchFile"),
+  _toUnixTimestamp: syncForm("fs/metadata", "secondsOf"),
+  // Only macOS has these.
+  lchmod: undefined,
+  lchmodSync: undefined,
   Utf8Stream: function Utf8Stream(): never {
     throw errors().unavailable("fs.Utf8Stream", "Use createWriteStream.");
   },
@@ -81,6 +81,8 @@ const fs = withLazy(forms, {
   Dir: () => load("fs/dir").Dir,
   ReadStream: () => streams().ReadStream,
   WriteStream: () => streams().WriteStream,
+  FileReadStream: () => streams().ReadStream,
+  FileWriteStream: () => streams().WriteStream,
 });
 
 export default fs;

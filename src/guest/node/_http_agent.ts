@@ -1,0 +1,5 @@
+import http from "node:http";
+
+const { Agent, globalAgent } = http;
+
+export default { Agent, globalAgent };

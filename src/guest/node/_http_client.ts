@@ -1,0 +1,5 @@
+import http from "node:http";
+
+const { ClientRequest } = http;
+
+export default { ClientRequest };

@@ -1,0 +1,5 @@
+import http from "node:http";
+
+const { IncomingMessage } = http;
+
+export default { IncomingMessage };

@@ -1,0 +1,5 @@
+import http from "node:http";
+
+const { OutgoingMessage, validateHeaderName, validateHeaderValue } = http;
+
+export default { OutgoingMessage, validateHeaderName, validateHeaderValue };

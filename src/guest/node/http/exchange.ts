@@ -1,0 +1,65 @@
+import { QUERY_METHODS } from "../../../protocol/http.ts";
+import { fetch } from "../../web/fetch/fetch.ts";
+import type { IncomingMessage } from "./messages.ts";
+
+/** The host manages the connection, and states the body's length. */
+const OF_CONNECTION = ["connection", "keep-alive", "transfer-encoding", "content-length", "expect"];
+/** The host undoes these, so they no longer describe the body. */
+const UNDONE = /^(\s*(gzip|x-gzip|deflate|br|zstd)\s*(,|$))+$/i;
+
+export interface Outbound {
+  method: string;
+  url: URL;
+  headers: Record<string, unknown>;
+  body: Buffer;
+  signal: AbortSignal;
+}
+
+async function bodyOf(response: Awaited<ReturnType<typeof fetch>>): Promise<Buffer> {
+  try {
+    return Buffer.from(await response.arrayBuffer());
+  } catch (error) {
+    // Every client reads the body, so to fail here would make it impossible to plan a request with one.
+    if ((error as NodeJS.ErrnoException).code === "REQUEST_PLANNED") return Buffer.alloc(0);
+    throw error;
+  }
+}
+
+/** Sends a request through `fetch`, and so through the gate, and fills `message` with the whole answer. */
+export async function exchange(
+  { method, url, headers, body, signal }: Outbound,
+  message: IncomingMessage,
+): Promise<void> {
+  const isQuery = QUERY_METHODS.some((query) => query === method);
+  const sent = Object.entries(headers)
+    .filter(
+      ([name, value]) =>
+        !OF_CONNECTION.includes(name) &&
+        !(name === "host" && URL.parse(`${url.protocol}//${value}`)?.host === url.host),
+    )
+    .map(([name, value]): [string, string] => [name, [value].flat().join(name === "cookie" ? "; " : ", ")]);
+  // A client follows a query's redirects itself. It is gone by the time that a planned request is sent.
+  const init = { method, headers: sent, signal, redirect: isQuery ? "manual" : "follow" } as const;
+  const response = await fetch(url, body.length > 0 ? { ...init, body } : init);
+  const content = await bodyOf(response);
+  const received: IncomingMessage["headers"] = Object.fromEntries(response.headers);
+  if (received["set-cookie"]) received["set-cookie"] = response.headers.getSetCookie();
+  if (content.length > 0 && UNDONE.test(`${received["content-encoding"]}`)) {
+    delete received["content-encoding"];
+    if (received["content-length"]) received["content-length"] = `${content.length}`;
+  }
+  // Clients would watch the socket for the last chunk.
+  delete received["transfer-encoding"];
+  const rawHeaders = Object.entries(received).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => [name, value]),
+  );
+  Object.assign(message, {
+    statusCode: response.status,
+    statusMessage: response.statusText,
+    headers: received,
+    rawHeaders,
+    complete: true,
+  });
+  if (content.length > 0) message.push(content);
+  message.push(null);
+}

@@ -1,0 +1,56 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { setUp } from "../support/runtime.ts";
+import { serve } from "./server.ts";
+
+function answer({ url, headers }, response) {
+  if (url === "/never") return;
+  if (url === "/packed") response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync("unpacked"));
+  else
+    response.writeHead(201, { "set-cookie": ["a=1", "b=2"] }).end(`${url} ${headers["x-a"]} ${headers.authorization}`);
+}
+
+async function allowed() {
+  const server = await serve(answer);
+  const rules = [{ action: "http.*", resource: server.host, verdict: "allow" }];
+  return { ...server, ...(await setUp({}, { policy: { actors: { script: { authority: "delegated" } }, rules } })) };
+}
+
+const ASK = `const http = require("http");
+const ask = (url, options = {}, body) => new Promise((resolve) => {
+  const seen = [];
+  const request = http.request(url, options, (response) => {
+    seen.push(response.statusCode, response.headers["set-cookie"] ?? response.headers.location ?? response.headers["content-encoding"]);
+    response.setEncoding("utf8").on("data", (text) => seen.push(text));
+  });
+  request.on("timeout", () => request.destroy()).on("error", (error) => seen.push(error.code));
+  request.on("close", () => setImmediate(resolve, seen)).end(body);
+}).catch((error) => error.code);`;
+
+test("http.request gives what it gives in Node", async () => {
+  const { runtime, origin } = await allowed();
+  const code = `${ASK} const origin = "${origin}"; Promise.all([
+    ask(origin + "/a?b", { auth: "u:p", headers: { "X-A": ["1", "2"], connection: "close" } }),
+    ask(new URL(origin), { path: "/to?url=/a" }),
+    ask(origin + "/never", { timeout: 20 }),
+    ask(origin + "/never", { signal: AbortSignal.timeout(20) }),
+    ask(origin, { headers: { "a b": "c" } }),
+    ask(origin, { path: "/a b" }),
+    ask(origin, { protocol: "https:" }),
+  ]).then((all) => console.log(JSON.stringify(all)));`;
+  const node = await promisify(execFile)(process.execPath, ["-e", code], { env: {} });
+  expect((await runtime.run({ code })).stdout).toBe(node.stdout);
+});
+
+test("http.request is gated as fetch is: a POST joins the plan, and a server that no rule allows is not reached", async () => {
+  const { runtime, origin, received } = await allowed();
+  const other = await serve();
+  const code = `${ASK} return [await ask("${origin}/packed"), await ask("${origin}", { method: "POST" }, "hi"), await ask("${other.origin}")]`;
+  const { value, plan } = await runtime.run({ code });
+  expect(value).toEqual([[200, null, "unpacked"], [202, null], [expect.any(String)]]);
+  expect([received.length, other.received.length]).toEqual([1, 0]);
+  expect(await runtime.commit(plan.id, { person: true })).toMatchObject({ ok: true });
+  expect([received[1].method, `${received[1].body}`]).toEqual(["POST", "hi"]);
+});
