@@ -37,6 +37,7 @@ export interface CoreSetting {
 export interface Core extends Pick<Environment, "workspace" | "gate" | "logger" | "functions" | "chosenLimits"> {
   /** The same as `workspace.root`. */
   readonly root: string;
+  readonly folders: Folders;
   readonly plans: Plans;
   readonly agents: AgentLedger;
   startTask<Event = never>(options: TaskOptions<Event>): Task<Event>;
@@ -108,6 +109,7 @@ export async function openCore({
   return {
     workspace,
     root,
+    folders,
     gate,
     logger: setting.logger,
     functions: environment.functions,

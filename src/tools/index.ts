@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { GUEST_ROOT } from "../protocol/changes.ts";
+import { GUEST_ROOT, PACKAGES_ROOT } from "../protocol/changes.ts";
 import type { Core } from "../run/core.ts";
 import type { CellRunner } from "../run/interpreter.ts";
 import type { Task } from "../run/task.ts";
@@ -53,6 +53,7 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
   const cells = name === "run_code" ? setting.cells : undefined;
   let { description } = DEFINITIONS[name];
   if (name === "run_code") description += cells ? RUN_CODE_KEEPS.variables : RUN_CODE_KEEPS.files;
+  if (isScript) description += describeFolders(core);
   if (isScript && readOnly) description += " Here it may only read: every write to /workspace is refused.";
   if (name === "run_code")
     description += describeOffers(core, offersTo(core, { actor: task.actor, readOnly, withholds }));
@@ -99,6 +100,12 @@ export async function runShipped(
   const { refusals } = outcome;
   const { ok, text } = FileToolAnswer.safeParse(outcome.value).data ?? { ok: false, text: describeRun(outcome) };
   return { ok, text: fitted(refusals.length > 0 ? describeRefusals(refusals) : text), refusals };
+}
+
+function describeFolders({ folders }: Core): string {
+  const mounts = Object.keys(folders).filter((at) => at !== PACKAGES_ROOT);
+  const packages = PACKAGES_ROOT in folders ? ` The packages in ${PACKAGES_ROOT} can be imported too.` : "";
+  return packages + (mounts.length > 0 ? ` You can also read, but not change: ${mounts.join(", ")}.` : "");
 }
 
 function programFor(

@@ -78,6 +78,7 @@ const NOTEBOOKS = {
     ["export const shared = 4; export default async () => shared", 4],
     ["const loop = {}; loop.self = loop", "<ref *1> { self: [Circular *1] }"],
     ["\uFEFF10n\r\n", "10n"],
+    ["new Map([[1, 2]])", "Map(1) { 1 => 2 }"],
     ["", null],
     ["'use strict'; const s = 1; undeclared = s", "ReferenceError: undeclared is not defined"],
   ],
@@ -90,7 +91,17 @@ const NOTEBOOKS = {
     ["Promise.reject(new Error('lone')); 1", "Error: lone"],
     ["await new Promise(() => {})", "Error: The cell awaits a promise that nothing is left to settle."],
     ["'x'.repeat(2 ** 25)", expect.stringContaining("resultMb")],
+    ["process.exitCode = 3", "Error: The cell set process.exitCode to 3."],
     ["kept", 1],
+  ],
+  "what stays open": [
+    [
+      `import { DatabaseSync } from "node:sqlite"; const db = new DatabaseSync("x.db"); db.exec("create table t(a)")`,
+      null,
+    ],
+    ["process.on('exit', () => db.close()); db.exec('insert into t values (1)')", null],
+    ["db.exec('insert into t values (2)'); throw 1", "Uncaught 1"],
+    ["db.prepare('select sum(a) as sum from t').get()", { sum: 1 }],
   ],
   timers: [
     ["let ticks = 0, rang; const timer = setInterval(() => ticks++, 1); void setTimeout(() => (rang = true), 5)", null],

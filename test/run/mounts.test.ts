@@ -107,3 +107,12 @@ test("the command takes --packages and --mount", async () => {
     stdout: "shared1 mounted\n",
   });
 });
+
+test("a model is told of the mounts, and its tools read them", async () => {
+  const { runtime } = await setUp({}, { packages: kit(), mounts: { "/data": folder({ a: "mounted" }) } });
+  const { bash, read, run_code } = Object.fromEntries((await runtime.tools()).tools.map((tool) => [tool.name, tool]));
+  expect(run_code.description).toMatch(/\/node_modules.*\/data/);
+  for (const result of [await bash.call({ command: "cat /data/*" }), await read.call({ path: "/data/a" })]) {
+    expect(result.text).toContain("mounted");
+  }
+});

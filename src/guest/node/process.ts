@@ -84,8 +84,7 @@ function leave(fallback: number): number {
   }
   return (exitCode ?? fallback) & 255;
 }
-// An interpreter has its own: the end of a cell is no exit.
-hooks.exit ??= leave;
+hooks.exit = leave;
 Object.defineProperty(process, "exitCode", { configurable: false });
 loaded.process = process;
 // In Node it is no proxy.

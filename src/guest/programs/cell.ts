@@ -3,6 +3,7 @@ import type { CellImport, CellNeeds, CellScope, CommonJsScope, Importer } from "
 import { encodeData } from "../kernel/data.ts";
 import { hooks, host, type Interval, load } from "../kernel.ts";
 import { asValue, placed } from "../loader/shared.ts";
+import { loaded } from "../node/process/stdio.ts";
 
 /** Runs an interpreter's next cell. Its variables are globals: sandbox/modules/cell.ts says how. */
 
@@ -10,6 +11,7 @@ const { defineProperty, getOwnPropertyDescriptor } = Object;
 const { stringify } = JSON;
 const builtIn = new Set(Object.getOwnPropertyNames(globalThis));
 const COMMONJS_NAMES = ["exports", "require", "module", "__filename", "__dirname"];
+const OPAQUE = [Map, Set, RegExp, Error];
 const CELLS = `${GUEST_ROOT}/[cell]`;
 
 /** Until a cell has given one a value, it reads as the global that it is named after. */
@@ -31,16 +33,23 @@ let current: CellScope | undefined;
 
 // It maps stack traces.
 load("loader/main");
-hooks.exit = (status) => {
-  if (status > 1 && current) {
-    load("kernel/crash").report(new Error("The cell awaits a promise that nothing is left to settle."), 1);
-  }
-  return 0;
-};
+// The end of a cell is no exit, so what other units would do at one, such as closing a database, is left undone.
+defineProperty(hooks, "exit", { get: () => endCell, set() {} });
 hooks.onInterval = (interval, isSet) => {
   if (!isSet) intervals.delete(interval);
   else if (intervals.add(interval) && !current) interval.unref();
 };
+
+function endCell(status: number): number {
+  const fail = (message: string): void => load("kernel/crash").report(new Error(message), 1);
+  if (status > 1 && current) fail("The cell awaits a promise that nothing is left to settle.");
+  const process = loaded.process as { exitCode?: number } | undefined;
+  if (process?.exitCode) {
+    fail(`The cell set process.exitCode to ${process.exitCode}.`);
+    process.exitCode = undefined;
+  }
+  return 0;
+}
 
 const holderOf = (name: string): object =>
   builtIn.has(name) || COMMONJS_NAMES.includes(name) ? shadowing : globalThis;
@@ -71,15 +80,15 @@ async function prepare(needs: CellNeeds): Promise<CommonJsScope | []> {
   return commonJs.scopeOf(commonJs.mainModule(needs.path));
 }
 
-/** The last expression is often there only for its effect, so a value that is not JSON data is described, not refused. */
-function report(value: unknown): void {
-  let json: string | undefined;
+/** The last expression is often there only for its effect, so a value that JSON refuses or empties is described. */
+function asJson(value: unknown): string | undefined {
+  const described = (): string => stringify(load<typeof import("node:util")>("node/util").inspect(value));
   try {
-    json = encodeData(value);
+    const json = encodeData(value);
+    return json === "{}" && OPAQUE.some((kind) => value instanceof kind) ? described() : json;
   } catch {
-    json = stringify(load<typeof import("node:util")>("node/util").inspect(value));
+    return described();
   }
-  if (json !== undefined) host("run", "value", json);
 }
 
 let isFirst = true;
@@ -99,7 +108,8 @@ export default async function runCell(input: unknown): Promise<void> {
       value = typeof main === "function" ? await main(input) : main;
     }
     // A cell that was given up as unsettled may be woken by a later one.
-    if (current === scope) report(value);
+    const json = current === scope ? asJson(value) : undefined;
+    if (json !== undefined) host("run", "value", json);
   } finally {
     if (current === scope) {
       current = undefined;
