@@ -39,11 +39,19 @@ export function runtimeOptions(command: Command): RuntimeOptions {
   };
 }
 
+let needsReader = true;
+
+/** For work whose plan is worth having after a reader, such as `head`, has seen enough of its output. */
+export function outlastReader(): void {
+  needsReader = false;
+}
+
 /** Aborted by Ctrl-C, by SIGTERM, or when nobody reads the output any more. A second signal ends the process. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   const interrupt = (): void => controller.abort(new Error("interrupted"));
-  process.once("SIGINT", interrupt).once("SIGTERM", interrupt).stdout.once("error", interrupt);
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  process.stdout.once("error", () => needsReader && interrupt());
   return controller.signal;
 }
 

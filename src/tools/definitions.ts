@@ -102,7 +102,7 @@ export const DEFINITIONS = {
   },
   run_code: {
     description:
-      "Run a Node.js script, in JavaScript or TypeScript, as ESM or CommonJS, with top-level await. The working directory is /workspace. Use node:fs, path, crypto, zlib, stream, util and the like as usual, and import the workspace's own files and pure-JavaScript packages. There is no child_process and no socket, and fetch reaches only the hosts that the policy allows.",
+      "Run a Node.js script, in JavaScript or TypeScript, as ESM or CommonJS, with top-level await. The working directory is /workspace. Use node:fs, path, crypto, zlib, stream, util and the like as usual, and import the workspace's own files and pure-JavaScript packages. child_process runs node and the shell's commands. There is no socket, and fetch reaches only the hosts that the policy allows.",
     input: parameters({ code: z.string() }),
     writes: true,
   },

@@ -10,7 +10,7 @@ import { LiveOutput } from "../live-output.ts";
 import { EXIT, followUp, report, say, sayFailure, wantsJson } from "../output.ts";
 import { planLines } from "../plan-view.ts";
 import { sayRun } from "../run-view.ts";
-import { withRuntime } from "../session.ts";
+import { outlastReader, withRuntime } from "../session.ts";
 import { clearProgress, withProgress } from "../terminal.ts";
 
 interface Flags extends Pick<RunOptions, "task" | "input" | "env">, Pick<AgentOptions, "scope" | "maxOutputTokens"> {
@@ -91,6 +91,7 @@ async function run(runtime: Runtime, name: string, subject: RunOptions, flags: F
   const options = { ...subject, ...forAgent, model, input, env, actor, limits: { timeoutMs, memoryMb } };
   // The steps of an agent or a workflow print in their own order, once all are done.
   const live = wantsJson || /\.(?:pia|yon)$/i.test(name) ? undefined : new LiveOutput();
+  if (!forAgent) outlastReader();
   const result = await withProgress(`Running ${name}`, () => runtime.run({ ...options, onOutput: live?.onOutput }));
   // A pipe that is still open would keep this process alive.
   if (stdin) process.stdin.destroy();
