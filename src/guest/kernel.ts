@@ -19,10 +19,21 @@ type ServiceCall<S extends keyof Services, C extends keyof Services[S]> = Extrac
 
 export type Interval = { ref(): unknown; unref(): unknown };
 
+/** Carries `AsyncLocalStorage`'s stores to code that runs later. */
+export interface Flow {
+  /** A function that runs with the stores of now. Any other value is given back. */
+  bind<Callback>(callback: Callback): Callback;
+  /** Gives what to call just before an `await` resumes. */
+  resumer(): () => void;
+  /** Says that resumed code is about to end. */
+  leave(): void;
+}
+
 /** Set by units as they load, so that the kernel need not load them to ask. */
 export const hooks: {
   /** Hears of each interval that is set or cleared. */
   onInterval?(interval: Interval, isSet: boolean): void;
+  flow?: Flow;
   /** Runs the event loop's next task. */
   turn?(): number;
   /** Whether the next turn would run `process.nextTick` callbacks. */

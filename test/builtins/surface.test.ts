@@ -19,7 +19,6 @@ test("no silent difference from Node: what a guest cannot have throws on use, an
     'import { Socket } from "net"; class Mine extends Socket {} new Mine()': /net\.Socket is not .* fetch/,
     'import { Worker } from "worker_threads"; new Worker("a.js")': /Worker is not .* one thread/,
     'require("dns").promises.lookup("a.example")': /lookup is not .* fetch/,
-    'new (require("async_hooks").AsyncLocalStorage)().run(1, () => {})': /run is not .* argument/,
     'new WebSocket("wss://a.example")': /WebSocket is not .* fetch/,
     'process.env.TZ = "Pacific/Chatham"': /TZ is not .* timeZone/,
   };

@@ -1,8 +1,8 @@
-import { disguise, interceptConstructor, load, natives } from "../kernel.ts";
+import { disguise, hooks, interceptConstructor, load, natives } from "../kernel.ts";
 import { hideStandIns } from "./call-sites.ts";
 import { Extensible } from "./extensible.ts";
 import { iterated } from "./iterated.ts";
-import { expect, fulfilled, keep, mayBeThenable, queueSweep, watch } from "./promises.ts";
+import { awaiting, expect, fulfilled, keep, mayBeThenable, queueSweep, watch } from "./promises.ts";
 
 /**
  * The promises that the language makes by itself. An async function cannot reach its own, so each is called through a
@@ -114,13 +114,16 @@ export const ºasync = {
     return owner;
   },
   awaited(value: unknown): unknown {
+    const isResumed = outcome === undefined;
     suspend();
-    return expect(value);
+    const awaited = awaiting(value);
+    if (isResumed) hooks.flow?.leave();
+    return awaited;
   },
   /** A loop may make millions of promises before the next sweep, and those that are fulfilled need no keeping. */
   returned(value?: unknown): unknown {
-    if (outcome === undefined) return value;
-    if (mayBeThenable(value)) suspend();
+    if (outcome === undefined) hooks.flow?.leave();
+    else if (mayBeThenable(value)) suspend();
     else outcome = "fulfilled";
     return value;
   },
@@ -141,7 +144,7 @@ function keepResults(owner: object, key: PropertyKey): void {
   const { keeping } = {
     keeping(...args: unknown[]): object {
       queueSweep();
-      return keep(apply(original, this, args) as object);
+      return keep(apply(hooks.flow?.bind(original) ?? original, this, args) as object);
     },
   };
   Object.defineProperties(keeping, { name: { value: name }, length: { value: length } });

@@ -1,4 +1,5 @@
-import { expect } from "./promises.ts";
+import { hooks } from "../kernel.ts";
+import { awaiting, expect } from "./promises.ts";
 
 type IteratorMethod = (...args: unknown[]) => unknown;
 type IteratorMethods = Record<"next" | "return" | "throw", IteratorMethod | undefined>;
@@ -12,14 +13,30 @@ export function iterated(iterable: unknown, name: string): object {
   const open = openAsync ?? source[Symbol.iterator];
   if (typeof open !== "function") throw new TypeError(`${name} is not async iterable`);
   const isAsync = open === openAsync;
+  // V8 would await a promise of its own, to which no reaction can be added in time.
+  if (!isAsync && hooks.flow) return { [Symbol.asyncIterator]: () => stepsOf(asAsync(apply(open, source, [])), true) };
   return { [isAsync ? Symbol.asyncIterator : Symbol.iterator]: () => stepsOf(apply(open, source, []), isAsync) };
+}
+
+function asAsync(iterator: IteratorMethods): IteratorMethods {
+  const settling = (step: IteratorMethod | undefined): IteratorMethod | undefined =>
+    step &&
+    ((...args) => {
+      const { done, value } = apply(step, iterator, args) as IteratorResult<unknown>;
+      const close = (error: unknown): never => {
+        if (!done) iterator.return?.();
+        throw error;
+      };
+      return Promise.resolve(value).then((settled) => ({ done, value: settled }), close);
+    });
+  return { next: settling(iterator.next), return: settling(iterator.return), throw: settling(iterator.throw) };
 }
 
 function stepsOf(iterator: IteratorMethods, isAsync: boolean): IteratorMethods {
   if (Object(iterator) !== iterator) return iterator;
   const through = (step: IteratorMethod | undefined): IteratorMethod | undefined => {
     if (typeof step !== "function") return expect(step, !isAsync);
-    return isAsync ? (...args) => expect(apply(step, iterator, args)) : (...args) => stepSync(step, iterator, args);
+    return isAsync ? (...args) => awaiting(apply(step, iterator, args)) : (...args) => stepSync(step, iterator, args);
   };
   return {
     next: through(iterator.next),

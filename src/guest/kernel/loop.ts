@@ -17,7 +17,8 @@ let lastCall = 0;
 let ticks: LoopTask[] = [];
 let started: LoopTask[] = [];
 let finished: LoopTask[] = [];
-const immediates = new Set<LoopTask>();
+/** Each with the form of it that is run. */
+const immediates = new Map<LoopTask, LoopTask>();
 /** What is left of the current phase, last task first. */
 let phase: LoopTask[] = [];
 let nextPhase = 0;
@@ -41,17 +42,21 @@ export function now(): number {
   return host("run", "now");
 }
 
+function bound(task: LoopTask): LoopTask {
+  return hooks.flow?.bind(task) ?? task;
+}
+
 export function nextTick(task: LoopTask): void {
-  ticks.push(task);
+  ticks.push(bound(task));
 }
 
 /** Runs `task` as the end of I/O that starts now. As in Node, immediates that are already set come first. */
 export function defer(task: LoopTask): void {
-  started.push(task);
+  started.push(bound(task));
 }
 
 export function immediate(task: LoopTask): void {
-  immediates.add(task);
+  immediates.set(task, bound(task));
 }
 
 /** Takes back an immediate whose phase has not begun. */
@@ -61,7 +66,7 @@ export function withdrawImmediate(task: LoopTask): void {
 
 /** Runs `task` once, after `delayMs`. */
 export function setAlarm(delayMs: number, task: LoopTask): Alarm {
-  return alarms.add(now() + delayMs, task);
+  return alarms.add(now() + delayMs, bound(task));
 }
 
 export function clearAlarm(alarm: Alarm): void {
@@ -103,7 +108,7 @@ export interface Wait {
 /** Runs `task` when the worker answers under the `id` that this gives. */
 export function expectAnswer(task: LoopTask): Wait {
   const id = ++lastCall;
-  calls.set(id, task);
+  calls.set(id, bound(task));
   return {
     id,
     ref: (keepsAlive) => void (keepsAlive || !calls.has(id) ? unreferenced.delete(id) : unreferenced.add(id)),
@@ -144,7 +149,7 @@ const PHASES: (() => LoopTask[])[] = [
     return tasks;
   },
   () => {
-    const tasks = [...immediates];
+    const tasks = [...immediates.values()];
     immediates.clear();
     return tasks;
   },

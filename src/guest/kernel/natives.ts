@@ -15,6 +15,8 @@ const classes = { Module, Instance, Memory, Table, Global, Tag, Exception, Compi
 /** The built-ins by which a guest could make a promise, a function or a memory unseen. Units put their own forms in place. */
 export const natives = {
   Promise,
+  // biome-ignore lint/suspicious/noThenProperty: nothing awaits this table.
+  then: Promise.prototype.then,
   AsyncDisposableStack,
   WebAssembly: { ...classes, JSTag, validate } as unknown as NativeWebAssembly,
   // biome-ignore lint/security/noGlobalEval: a guest may evaluate code.

@@ -111,6 +111,15 @@ export function expect<Value>(value: Value, thenItsOwn = false): Value {
   return value;
 }
 
+/** As `expect`, for an `await` itself. A reaction just before V8's own restores the stores of `AsyncLocalStorage`. */
+export function awaiting(value: unknown): unknown {
+  const resume = hooks.flow?.resumer();
+  if (!resume) return expect(value);
+  const promise: object = apply(nativeResolve, Native, [expect(value)]);
+  nativeThen(expect(promise), resume, resume);
+  return expect(promise);
+}
+
 /** Reads `then` only where that cannot run a getter, which V8 is about to run as well. */
 export function mayBeThenable(value: unknown): boolean {
   if (typeof value !== "function" && (typeof value !== "object" || value === null)) return false;
@@ -163,7 +172,10 @@ const methods = {
     const mayReject = this !== combined;
     combined = undefined;
     if (mayReject) queueSweep();
-    const derived = nativeThen(expect(this), onFulfilled, onRejected);
+    const { flow } = hooks;
+    const derived = flow
+      ? nativeThen(expect(this), flow.bind(onFulfilled), flow.bind(onRejected))
+      : nativeThen(expect(this), onFulfilled, onRejected);
     if (expected) handle(this);
     expected = undefined;
     // Any other was made by `Tracked`.

@@ -1,53 +1,83 @@
+import { currentFrame, enterFrame, inFrame } from "./async_hooks/flow.ts";
+import { checkFunction, checkObject, checkString } from "./shared/checks.ts";
 import { refusing } from "./shared/refusing.ts";
 import { keepNames } from "./shared/show.ts";
 import type { Fn } from "./shared/types.ts";
 
-/**
- * The isolate gives no hook on `await`, so no context could follow one. What would set a context throws. With none
- * set, the rest behaves just as in Node.
- */
-
-const INSTEAD = "Pass the context as an argument.";
+const INSTEAD = "Use AsyncLocalStorage.";
 
 class AsyncLocalStorage {
   readonly #defaultValue: unknown;
-  readonly run = refusing("AsyncLocalStorage.run", INSTEAD);
-  readonly enterWith = refusing("AsyncLocalStorage.enterWith", INSTEAD);
+  readonly #name: string;
 
-  constructor(options?: { defaultValue?: unknown }) {
-    this.#defaultValue = options?.defaultValue;
+  constructor(options: { defaultValue?: unknown; name?: unknown } = {}) {
+    checkObject(options, "options");
+    this.#defaultValue = options.defaultValue;
+    this.#name = `${options.name ?? ""}`;
   }
 
   static bind(fn: Fn): Fn {
-    return fn;
+    return AsyncResource.bind(fn);
   }
 
-  static snapshot(): (fn: Fn, ...args: unknown[]) => unknown {
-    return (fn, ...args) => fn(...args);
+  static snapshot(): Fn {
+    return AsyncResource.bind((fn, ...args) => (fn as Fn)(...args));
+  }
+
+  get name(): string {
+    return this.#name;
   }
 
   getStore(): unknown {
-    return this.#defaultValue;
+    return currentFrame().has(this) ? currentFrame().get(this) : this.#defaultValue;
+  }
+
+  run(store: unknown, fn: Fn, ...args: unknown[]): unknown {
+    const outer = this.getStore();
+    this.enterWith(store);
+    try {
+      return Reflect.apply(fn, null, args);
+    } finally {
+      // What `fn` has entered in another storage stays.
+      this.enterWith(outer);
+    }
   }
 
   exit(fn: Fn, ...args: unknown[]): unknown {
-    return fn(...args);
+    return this.run(undefined, fn, ...args);
   }
 
-  disable(): void {}
+  enterWith(store: unknown): void {
+    enterFrame(new Map(currentFrame()).set(this, store));
+  }
+
+  disable(): void {
+    enterFrame(new Map([...currentFrame()].filter(([storage]) => storage !== this)));
+  }
 }
 
 class AsyncResource {
-  static bind(fn: Fn, _type?: string, receiver?: unknown): Fn {
-    return receiver === undefined ? fn : fn.bind(receiver);
+  readonly #frame = currentFrame();
+
+  constructor(type: string) {
+    checkString(type, "type");
+  }
+
+  static bind(fn: Fn, type = "bound-anonymous-fn", receiver?: unknown): Fn {
+    return new AsyncResource(type).bind(fn, receiver);
   }
 
   bind(fn: Fn, receiver?: unknown): Fn {
-    return AsyncResource.bind(fn, undefined, receiver);
+    checkFunction(fn, "fn");
+    const run = this.runInAsyncScope.bind(this, fn);
+    function bound(this: unknown, ...args: unknown[]): unknown {
+      return run(receiver === undefined ? this : receiver, ...args);
+    }
+    return Object.defineProperty(bound, "length", { value: fn.length });
   }
 
   runInAsyncScope(fn: Fn, receiver?: unknown, ...args: unknown[]): unknown {
-    return fn.apply(receiver, args);
+    return inFrame(this.#frame, fn, receiver, args);
   }
 
   emitDestroy(): this {

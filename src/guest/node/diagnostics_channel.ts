@@ -1,9 +1,10 @@
 import { crash } from "../kernel.ts";
-import { checkFunction, errors } from "./shared/checks.ts";
+import { checkFunction } from "./shared/checks.ts";
 import type { Fn } from "./shared/types.ts";
 
 type ChannelName = string | symbol;
 type Subscriber = (message: unknown, name: ChannelName) => void;
+type Store = import("node:async_hooks").AsyncLocalStorage<unknown>;
 type Phase = (typeof PHASES)[number];
 type TraceContext = { result?: unknown; error?: unknown };
 
@@ -13,13 +14,14 @@ const channels = new Map<ChannelName, Channel>();
 class Channel {
   readonly name: ChannelName;
   #subscribers: Subscriber[] = [];
+  readonly #stores = new Map<Store, (message: unknown) => unknown>();
 
   constructor(name: ChannelName) {
     this.name = name;
   }
 
   get hasSubscribers(): boolean {
-    return this.#subscribers.length > 0;
+    return this.#subscribers.length + this.#stores.size > 0;
   }
 
   subscribe(subscriber: Subscriber): void {
@@ -44,12 +46,20 @@ class Channel {
   }
 
   runStores(message: unknown, fn: Fn, receiver?: unknown, ...args: unknown[]): unknown {
-    this.publish(message);
-    return fn.apply(receiver, args);
+    const within = ([store, ...inner]: Store[]): unknown => {
+      if (store) return store.run(this.#stores.get(store)?.(message), within, inner);
+      this.publish(message);
+      return fn.apply(receiver, args);
+    };
+    return within([...this.#stores.keys()]);
   }
 
-  bindStore(): never {
-    throw errors().unavailable("Channel.bindStore", "Pass the context in the message.");
+  bindStore(store: Store, transform = (message: unknown): unknown => message): void {
+    this.#stores.set(store, transform);
+  }
+
+  unbindStore(store: Store): boolean {
+    return this.#stores.delete(store);
   }
 }
 

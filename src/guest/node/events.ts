@@ -26,6 +26,12 @@ export default Object.assign(EventEmitter, {
     return { [Symbol.dispose]: () => signal.removeEventListener("abort", listener) };
   },
   EventEmitterAsyncResource: class EventEmitterAsyncResource extends EventEmitter {
+    readonly asyncResource = new (load<typeof import("node:async_hooks")>("node/async_hooks").AsyncResource)("emitter");
+
+    override emit(name: string | symbol, ...args: unknown[]): boolean {
+      return this.asyncResource.runInAsyncScope(() => super.emit(name, ...args));
+    }
+
     /** No hook can be listening. */
     emitDestroy(): void {}
   },

@@ -39,6 +39,7 @@ export function connect({ connect, units }: NewContext): typeof load {
   });
   const { hooks: theirs } = theirLoad("kernel") as { hooks: Hooks };
   theirs.rejected = () => withRejections.add(theirs);
-  for (const name of ["uncaught", "exit"] as const) Object.defineProperty(theirs, name, { get: () => hooks[name] });
+  for (const name of ["uncaught", "exit", "flow"] as const)
+    Object.defineProperty(theirs, name, { get: () => hooks[name] });
   return theirLoad as typeof load;
 }

@@ -1,0 +1,31 @@
+import { expectAsNode } from "../support/as-node.ts";
+import { testOnNode24 } from "../support/versions.ts";
+
+const PRELUDE = `const { AsyncLocalStorage, AsyncResource } = require("async_hooks"), als = new AsyncLocalStorage();
+  const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  /** Runs the body under three stores at once. Gives all that they saw, in order. */
+  const race = async (body) => {
+    const seen = [];
+    await Promise.all([1, 2, 3].map((id) => als.run(id, body, () => seen.push(id + ":" + als.getStore()))));
+    return [seen.join(" "), als.getStore()];
+  }`;
+
+testOnNode24("no silent difference from Node: AsyncLocalStorage", () =>
+  expectAsNode(
+    [
+      // The first waits from before any store was set.
+      `const gate = sleep(1), early = (async () => { await 0; await gate; return als.getStore() })(); als.run(1, async () => { await gate }); return early`,
+      "return race(async (see) => { see(); await 0; see(); await sleep(1); see(); await { then: (go) => go() }; see() })",
+      "return race(async (see) => { try { await Promise.reject(1) } catch { see() } finally { await 0; see() } })",
+      "return race((see) => Promise.resolve().then(see).then(() => { throw 1 }).catch(see).finally(see))",
+      "return race(async (see) => { for (const later of [setTimeout, setImmediate, process.nextTick, queueMicrotask]) later(see); await sleep(5) }).then(([seen]) => seen.split(' ').sort())",
+      `return race((see) => new Promise((done) => require("fs").stat(".", () => done(see())))).then(([seen]) => seen.split(' ').sort())`,
+      "return race(async (see) => { for await (const _ of [1, Promise.resolve(2)]) see(); see() })",
+      "return race(async (see) => { async function* items() { see(); yield 1; await 0; see() } for await (const _ of items()) see(); see() })",
+      `return race((see) => require("vm").runInNewContext("(async () => { await 0; see(); await Promise.resolve().then(see) })()", { see }))`,
+      "const bound = als.run(1, () => [AsyncResource.bind(() => als.getStore()), AsyncLocalStorage.snapshot()]); return als.run(2, () => [bound[0](), bound[1](() => als.getStore()), als.exit(() => als.getStore()), als.getStore()])",
+      "const entering = async () => { await 0; als.enterWith(5); await 0; return als.getStore() }; return [await entering(), als.getStore()]",
+    ],
+    PRELUDE,
+  ),
+);
