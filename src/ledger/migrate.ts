@@ -9,14 +9,12 @@ export function migrate(database: Database, bodies: BodyStore): void {
   const formatNow = (): number => database.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? FORMAT;
   if (formatNow() >= FORMAT) return;
   database.durably(() => {
-    const format = formatNow();
-    if (format < 2) {
-      migrateBodies(database, bodies);
-      migrateCommits(database);
-    }
-    if (format < 3) {
-      for (const column of ["run", "digest", "usage", "result"])
-        database.exec(`ALTER TABLE audit ADD COLUMN ${column} TEXT`);
+    // Another process may have done it while this one waited.
+    if (formatNow() >= FORMAT) return;
+    migrateBodies(database, bodies);
+    migrateCommits(database);
+    for (const column of ["run", "digest", "usage", "result"]) {
+      database.exec(`ALTER TABLE audit ADD COLUMN ${column} TEXT`);
     }
     database.exec(`PRAGMA user_version = ${FORMAT}`);
   });

@@ -1,5 +1,5 @@
 /** Raise it with any change that an older release would misread, and migrate. docs/ledger.md describes the tables. */
-export const FORMAT = 3;
+export const FORMAT = 2;
 
 export const STORE_SCHEMA = `
 CREATE TABLE bodies (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, file TEXT, bytes BLOB);
