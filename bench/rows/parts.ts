@@ -71,6 +71,21 @@ export const PARTS: Record<string, Row> = {
   },
   child: programs("Starting a child `node`", "timeChild", 10),
   "node-test": programs("`node --test` on 50 files", "timeTests", 2),
+  wasm: {
+    title: "A query in SQLite's WebAssembly package",
+    targets: [within("node", 1.2)],
+    async *measure(wanted) {
+      for (const name of ["safeworld", "node"].filter(wanted))
+        yield figure(name, "ms", inChild("wasm.ts", "timeWasm", [name]));
+    },
+  },
+  python: {
+    title: "A warm start of `python3`",
+    targets: [{ of: "safeworld", atMost: 300 }],
+    async *measure() {
+      yield figure("safeworld", "ms", inChild("wasm.ts", "timePython", []));
+    },
+  },
   schedule: {
     title: "1,000 agents on one-second timers",
     targets: [
