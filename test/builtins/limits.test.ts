@@ -100,3 +100,15 @@ test("keys that the worker holds count towards the run's memory", async () => {
   const code = 'const bytes = Buffer.alloc(2 ** 20); for (;;) require("crypto").createSecretKey(bytes);';
   expect((await runtime.run({ code, limits: { memoryMb: 32 } })).error?.code).toBe("QUOTA_EXCEEDED");
 });
+
+test("work that a key hides in itself ends with the run's time", async () => {
+  const { runtime } = await setUp();
+  const code = `const { generateKeyPairSync, createPrivateKey } = require("crypto");
+    const as = { type: "pkcs8", format: "der", cipher: "aes-128-cbc", passphrase: "p" };
+    const hex = generateKeyPairSync("ed25519").privateKey.export(as).toString("hex");
+    // The count of rounds is made two bytes longer, and the salt before it two shorter.
+    const slow = hex.replace(/04(08|10)((?:..)+?)....02020800/, (_, size, salt) => "04" + (size === "08" ? "06" : "0e") + salt + "02047fffffff");
+    createPrivateKey({ ...as, key: Buffer.from(slow, "hex") });`;
+  expect((await runtime.run({ code, limits: { timeoutMs: 300 } })).error?.code).toBe("TIMEOUT");
+  expect((await runtime.run({ code: "return 1" })).value).toBe(1);
+});

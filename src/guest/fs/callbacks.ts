@@ -1,6 +1,6 @@
 import { defer, nextTick } from "../kernel/loop.ts";
 import { load } from "../kernel.ts";
-import { checkFunction } from "../node/shared/checks.ts";
+import { checkFunction, checkInteger } from "../node/shared/checks.ts";
 import type { Fn } from "../node/shared/types.ts";
 import { calledBack, signalIn } from "./async.ts";
 
@@ -10,8 +10,7 @@ export function withCallback(name: string, operation: Fn, given: unknown[]): voi
   // Only `close` may go without one.
   if (name === "close" && args.length === 1) args.push(rethrow);
   const callback = (args.length > 1 ? args.pop() : undefined) as Fn;
-  // Node blames a bad descriptor before a missing callback.
-  if (typeof callback !== "function" && /^(f|close)/.test(name)) load("fs/common").fdOf(given[0]);
+  if (typeof callback !== "function") checkLeading(name, given);
   checkFunction(callback, "cb");
   if (name === "exists") {
     const found = operation(...args);
@@ -44,6 +43,17 @@ export function promisified(name: string, form: Fn, args: unknown[]): Promise<un
       else resolve({ [countKey]: count, [dataKey]: data });
     });
   });
+}
+
+/** With no callback, Node still blames these arguments first. */
+function checkLeading(name: string, [file, second, third]: unknown[]): void {
+  const { fdOf, modeOf } = load("fs/common");
+  if (/^(f|close|read$)/.test(name)) fdOf(file);
+  if (name === "fchmod") modeOf(second);
+  if (name.endsWith("truncate") && second !== undefined) checkInteger(second, "len", Number.MIN_SAFE_INTEGER);
+  if (name !== "fchown") return;
+  checkInteger(second, "uid", -1, 2 ** 32 - 1);
+  checkInteger(third, "gid", -1, 2 ** 32 - 1);
 }
 
 function rethrow(error: unknown): void {

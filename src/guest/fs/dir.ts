@@ -1,5 +1,5 @@
 import { DIRECTORY } from "../../protocol/file-calls.ts";
-import { checkInteger, errors } from "../node/shared/checks.ts";
+import { checkFunction, checkInteger, errors } from "../node/shared/checks.ts";
 import { calledBack, promised } from "./async.ts";
 import { encodedName, entriesOf, optionsOf, pathOf, paths, shapes } from "./common.ts";
 import type { Dirent } from "./stats.ts";
@@ -82,5 +82,6 @@ export class Dir {
 }
 
 function eitherForm(work: () => unknown, callback: unknown): unknown {
+  if (callback !== undefined) checkFunction(callback, "callback");
   return callback === undefined ? promised(work) : calledBack(work, callback);
 }

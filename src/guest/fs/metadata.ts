@@ -129,7 +129,7 @@ export function mkdtemp(given: unknown, value?: unknown): string | Buffer {
   const prefix = pathOf(given, "prefix");
   const options = optionsOf(value);
   if (prefix.endsWith("X"))
-    load("fs/warnings").warn(
+    load("node/shared/warnings").warn(
       "mkdtemp() templates ending with X are not portable. For details see: https://nodejs.org/api/fs.html",
     );
   for (;;) {

@@ -42,7 +42,7 @@ export function rmdir(given: unknown, value?: unknown): void {
   const path = pathOf(given);
   const { recursive } = removalOptions(value);
   if (recursive)
-    load("fs/warnings").warn(
+    load("node/shared/warnings").warn(
       "In future versions of Node.js, fs.rmdir(path, { recursive: true }) will be removed. Use fs.rm(path, { recursive: true }) instead",
       "DEP0147",
     );

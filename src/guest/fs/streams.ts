@@ -92,7 +92,7 @@ function openAsPatched(stream: Either, done: Done): void {
 }
 
 function open(this: Either): void {
-  load("fs/warnings").warn(`${this.constructor.name}.prototype.open() is deprecated`, "DEP0135");
+  load("node/shared/warnings").warn(`${this.constructor.name}.prototype.open() is deprecated`, "DEP0135");
 }
 
 function setUp(stream: Either, path: unknown, options: FsOptions): FsOptions {

@@ -79,8 +79,8 @@ function randomId(version: 4 | 7, options: { disableEntropyCache?: unknown } = {
 export default withLazy(
   {
     ...refusingAll("crypto", "setEngine setFips", "OpenSSL is set up once for all runs. Leave the call out."),
-    Hash: callable(Hash),
-    Hmac: callable(Hmac),
+    Hash: callable(Hash, ["crypto.Hash", "DEP0179"]),
+    Hmac: callable(Hmac, ["crypto.Hmac", "DEP0181"]),
     createHash: (algorithm: unknown, options?: object): Hash => new Hash(algorithm, options),
     createHmac: (algorithm: unknown, key: unknown, options?: object): Hmac => new Hmac(algorithm, key, options),
     hash,

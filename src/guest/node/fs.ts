@@ -1,4 +1,5 @@
 import { load } from "../kernel.ts";
+import { callable } from "./shared/callable.ts";
 import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { PROMISIFIED } from "./shared/symbols.ts";
@@ -67,16 +68,19 @@ Object.assign(forms, {
   Utf8Stream: function Utf8Stream(): never {
     throw errors().unavailable("fs.Utf8Stream", "Use createWriteStream.");
   },
-  F_OK: 0,
-  R_OK: 4,
-  W_OK: 2,
-  X_OK: 1,
 });
+for (const name of ["F_OK", "R_OK", "W_OK", "X_OK"]) {
+  const get = (): number | undefined => {
+    load("node/shared/warnings").warn(`fs.${name} is deprecated, use fs.constants.${name} instead`, "DEP0176");
+    return constants()[name];
+  };
+  Object.defineProperty(forms, name, { get });
+}
 
 const fs = withLazy(forms, {
   constants,
   promises: () => load("node/fs.promises"),
-  Stats: () => shapes().Stats,
+  Stats: () => callable(shapes().Stats, ["fs.Stats", "DEP0180"]),
   Dirent: () => shapes().Dirent,
   Dir: () => load("fs/dir").Dir,
   ReadStream: () => streams().ReadStream,

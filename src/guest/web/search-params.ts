@@ -108,23 +108,28 @@ export class URLSearchParams {
   }
 
   forEach(visit: (value: string, name: string, params: this) => void, receiver?: unknown): void {
-    for (const [name, value] of this) visit.call(receiver, value, name, this);
+    for (const [name, value] of this.#each()) visit.call(receiver, value, name, this);
   }
 
-  *entries(): Generator<Pair> {
+  entries(): Generator<Pair> {
+    return this.#each();
+  }
+
+  /** A subclass may build its `entries` on our `keys`, as node-fetch does, so no method calls another. */
+  *#each(): Generator<Pair> {
     for (let i = 0; i < this.#pairs.length; i++) yield [...(this.#pairs[i] as Pair)];
   }
 
   keys(): Iterator<string> {
-    return this.entries().map(([name]) => name);
+    return this.#each().map(([name]) => name);
   }
 
   values(): Iterator<string> {
-    return this.entries().map(([, value]) => value);
+    return this.#each().map(([, value]) => value);
   }
 
   [Symbol.iterator](): Generator<Pair> {
-    return this.entries();
+    return this.#each();
   }
 
   toString(): string {

@@ -105,6 +105,9 @@ export function cryptoObjects(
         Reflect.get(error, field),
       ]);
       return ["error", { name: error.name, message: error.message, isDom, fields: Object.fromEntries(fields) }];
+    } finally {
+      // OpenSSL keeps errors for each thread, and another run would be told of this one's. This call clears them.
+      crypto().getFips();
     }
     return pack(result);
   };
