@@ -39,6 +39,7 @@ type Table =
   | "ciphers"
   | "http"
   | "http2"
+  | "performance"
   | "dns"
   | "tls"
   | "systemErrors"

@@ -51,7 +51,7 @@ test("a test that can never end is cancelled, and fails the run", async () => {
 testOnNode24.each([
   "--test --test-reporter=tap",
   "--test --test-reporter junit test/outcomes.mjs",
-  "--test --test-reporter=dot --test-name-pattern=/SECOND/i --test-skip-pattern=faster test/mocks.mjs",
+  "--test --test-reporter=dot --test-name-pattern=/SUITE/i --test-skip-pattern=three test/outcomes.mjs",
   "--test --test-only only.js",
 ])("node %s reports what Node reports", async (line) => {
   const { runtime, root } = await setUp(FILES);

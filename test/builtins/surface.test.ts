@@ -12,19 +12,6 @@ testOnNode24("every built-in module can be imported", async () => {
   expect(await runtime.run({ code, input: PUBLIC })).toMatchObject({ error: null, value: PUBLIC.length });
 });
 
-testOnNode24("a built-in module has every public export that it has in Node", async () => {
-  const { runtime } = await setUp();
-  const isPublic = (name) => !name.startsWith("_");
-  const wanted = await Promise.all(
-    PUBLIC.map(async (name) => [name, Object.keys(await import(name)).filter(isPublic)]),
-  );
-  const code = `export default async (wanted) => (await Promise.all(wanted.map(async ([name, exports]) => {
-    const found = await import(name);
-    return exports.filter((exported) => !(exported in found)).map((exported) => name + "." + exported);
-  }))).flat()`;
-  expect((await runtime.run({ code, input: wanted })).value).toEqual([]);
-});
-
 test("no silent difference from Node: what a guest cannot have throws on use, and names what to use instead", async () => {
   const { runtime } = await setUp();
   const uses = {

@@ -11,7 +11,7 @@ export function withCallback(name: string, operation: Fn, given: unknown[]): voi
   if (name === "close" && args.length === 1) args.push(rethrow);
   const callback = (args.length > 1 ? args.pop() : undefined) as Fn;
   if (typeof callback !== "function") checkLeading(name, given);
-  checkFunction(callback, "cb");
+  checkFunction(callback, name === "opendir" ? "callback" : "cb");
   if (name === "exists") {
     const found = operation(...args);
     defer(() => callback(found));

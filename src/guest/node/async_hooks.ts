@@ -90,6 +90,8 @@ keepNames({ AsyncResource });
 export default {
   AsyncLocalStorage,
   AsyncResource,
+  // The kinds of native resource that hooks are told of.
+  asyncWrapProviders: Object.freeze({ __proto__: null, NONE: 0 }),
   createHook: refusing("async_hooks.createHook", INSTEAD),
   executionAsyncResource: refusing("async_hooks.executionAsyncResource", INSTEAD),
   // Node's answer, too, where no hook tracks promises.

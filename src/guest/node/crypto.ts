@@ -76,13 +76,22 @@ function randomId(version: 4 | 7, options: { disableEntropyCache?: unknown } = {
   return uuid(version);
 }
 
+// Scripts also call these two with `new`.
+function createHash(algorithm: unknown, options?: object): Hash {
+  return new Hash(algorithm, options);
+}
+
+function createHmac(algorithm: unknown, key: unknown, options?: object): Hmac {
+  return new Hmac(algorithm, key, options);
+}
+
 export default withLazy(
   {
     ...refusingAll("crypto", "setEngine setFips", "OpenSSL is set up once for all runs. Leave the call out."),
     Hash: callable(Hash, ["crypto.Hash", "DEP0179"]),
     Hmac: callable(Hmac, ["crypto.Hmac", "DEP0181"]),
-    createHash: (algorithm: unknown, options?: object): Hash => new Hash(algorithm, options),
-    createHmac: (algorithm: unknown, key: unknown, options?: object): Hmac => new Hmac(algorithm, key, options),
+    createHash,
+    createHmac,
     hash,
     secureHeapUsed: (): object => ({ total: 0, used: 0, utilization: Number.NaN, min: 2 }),
     getHashes: (): object => host("codec", "table", "hashes"),

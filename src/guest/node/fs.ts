@@ -36,6 +36,15 @@ function callbackForm(name: string, operation: FsFunction): FsFunction {
   return (...args) => callbacks().withCallback(name, operation, args);
 }
 
+// Scripts also call these two with `new`.
+function createReadStream(...args: unknown[]): unknown {
+  return Reflect.construct(fs.ReadStream as FsFunction, args);
+}
+
+function createWriteStream(...args: unknown[]): unknown {
+  return Reflect.construct(fs.WriteStream as FsFunction, args);
+}
+
 const forms: Record<string, FsFunction> = {};
 for (const [unit, names] of Object.entries(OPERATIONS)) {
   for (const name of names.split(" ")) {
@@ -54,8 +63,8 @@ const nativeRealpath = syncForm("fs/metadata", "nativeRealpath");
 
 Object.assign(forms, {
   mkdtempDisposableSync: syncForm("fs/metadata", "mkdtempDisposable"),
-  createReadStream: (...args: unknown[]): unknown => Reflect.construct(fs.ReadStream as FsFunction, args),
-  createWriteStream: (...args: unknown[]): unknown => Reflect.construct(fs.WriteStream as FsFunction, args),
+  createReadStream,
+  createWriteStream,
   openAsBlob: async (path: unknown, options?: { type?: string }): Promise<Blob> =>
     new Blob([forms.readFileSync?.(path) as Uint8Array], options),
   watch: syncForm("fs/watch", "watch"),

@@ -1,6 +1,8 @@
 import { host, load } from "../kernel.ts";
+import { checkFunction } from "./shared/checks.ts";
 import { refusing } from "./shared/refusing.ts";
 import { describeClasses, keepNames } from "./shared/show.ts";
+import type { Fn } from "./shared/types.ts";
 
 type Moment = string | number | undefined;
 
@@ -68,13 +70,32 @@ function clear(type: string, name: string | undefined): void {
   timeline = timeline.filter((entry) => entry.entryType !== type || (name !== undefined && entry.name !== name));
 }
 
-const refuse = (name: string): (() => never) =>
+const untimed = (name: string): (() => never) =>
   refusing(`perf_hooks.${name}`, "Use performance.now(), mark() and measure().");
+
+function timerify(fn: Fn): Fn {
+  checkFunction(fn, "fn");
+  function timerified(this: unknown, ...args: unknown[]): unknown {
+    const startTime = now();
+    const done = (): void => {
+      const entry = new PerformanceEntry(fn.name, "function", startTime, now() - startTime, args);
+      for (const notify of observers) notify(entry);
+    };
+    const result = new.target ? Reflect.construct(fn, args) : fn.apply(this, args);
+    if (result instanceof Promise) return result.finally(done);
+    done();
+    return result;
+  }
+  return Object.defineProperties(timerified, {
+    name: { value: `timerified ${fn.name}` },
+    length: { value: fn.length },
+  });
+}
 
 class Performance extends PerformanceObserverEntryList {
   readonly timeOrigin = Date.now() - now();
-  readonly timerify = refuse("timerify");
-  readonly eventLoopUtilization = refuse("eventLoopUtilization");
+  readonly timerify = timerify;
+  readonly eventLoopUtilization = untimed("eventLoopUtilization");
 
   now(): number {
     return now();
@@ -107,7 +128,7 @@ class Performance extends PerformanceObserverEntryList {
 describeClasses({ Performance });
 
 class PerformanceObserver {
-  static readonly supportedEntryTypes = ["mark", "measure"];
+  static readonly supportedEntryTypes = ["function", "mark", "measure"];
   readonly #types = new Set<string>();
   #waiting: PerformanceEntry[] = [];
   readonly #notify: (entry: PerformanceEntry) => void;
@@ -133,7 +154,7 @@ class PerformanceObserver {
     buffered?: boolean;
   }): void {
     for (const name of entryTypes) {
-      if (!PerformanceObserver.supportedEntryTypes.includes(name)) refuse(`PerformanceObserver for "${name}"`)();
+      if (!PerformanceObserver.supportedEntryTypes.includes(name)) untimed(`PerformanceObserver for "${name}"`)();
       this.#types.add(name);
     }
     observers.add(this.#notify);
@@ -161,6 +182,10 @@ export default {
   PerformanceMeasure,
   PerformanceObserver,
   PerformanceObserverEntryList,
-  createHistogram: refuse("createHistogram"),
-  monitorEventLoopDelay: refuse("monitorEventLoopDelay"),
+  PerformanceResourceTiming: untimed("PerformanceResourceTiming"),
+  constants: host("codec", "table", "performance"),
+  timerify,
+  eventLoopUtilization: untimed("eventLoopUtilization"),
+  createHistogram: untimed("createHistogram"),
+  monitorEventLoopDelay: untimed("monitorEventLoopDelay"),
 };

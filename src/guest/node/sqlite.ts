@@ -1,4 +1,5 @@
 import { refusing } from "./shared/refusing.ts";
+import { keepNames } from "./shared/show.ts";
 import { invalidType, pathOf } from "./sqlite/checks.ts";
 import { Connection } from "./sqlite/connection.ts";
 import { connectionOf, DatabaseSync, NO_SESSIONS, WRITABLE } from "./sqlite/database.ts";
@@ -22,6 +23,8 @@ const CONSTANTS = [
     DROP_TEMP_VIEW DROP_TRIGGER DROP_VIEW INSERT PRAGMA READ SELECT TRANSACTION UPDATE ATTACH DETACH ALTER_TABLE
     REINDEX ANALYZE CREATE_VTABLE DROP_VTABLE FUNCTION SAVEPOINT RECURSIVE`,
 ];
+
+keepNames({ DatabaseSync, StatementSync });
 
 const constants = Object.fromEntries(
   CONSTANTS.flatMap((names) =>

@@ -40,7 +40,7 @@ export const members: Record<string, unknown> = { ...classes };
 
 for (const name of CRYPTO_FUNCTIONS.filter((listed) => /^[a-z]/.test(listed))) {
   const Kind = name.startsWith("create") ? (members[name.slice("create".length)] as Fn | undefined) : undefined;
-  members[name] = Kind ? (...args: unknown[]) => Kind(...args) : (...args: unknown[]) => call(name, args);
+  members[name] = Kind?.bind(undefined) ?? ((...args: unknown[]) => call(name, args));
   if (name.endsWith("Sync")) members[name.slice(0, -"Sync".length)] = withCallback(name);
 }
 

@@ -15,6 +15,7 @@ const FACTS = {
   config: { variables: { v8_enable_i18n_support: 1 } },
   features: { inspector: false, require_module: true, typescript: "transform" },
   debugPort: 9229,
+  domain: null,
   sourceMapsEnabled: false,
 };
 

@@ -1,31 +1,15 @@
-import { allFrames } from "../util/call-sites.ts";
+import { AsyncLocalStorage } from "node:async_hooks";
 
-/**
- * A call of `it` or `before` belongs to the suite or test whose function made it, even after an `await`. Each function
- * is called from a frame with a name of its own, which V8 keeps in the stack across awaits.
- */
+/** A call of `it` or `before` belongs to the suite or test whose function led to it, even after an `await`. */
+const owners = new AsyncLocalStorage<object | undefined>();
 
-const DEEPEST = 200;
-const owners = new Map<string, object>();
-let last = 0;
+// Only what awaits after a store's first use gets its own context back, and a file may await its first test.
+owners.exit(() => {});
 
-export function runAs(owner: object, body: () => unknown): Promise<void> {
-  const label = `node:test#${++last}`;
-  owners.set(label, owner);
-  const { [label]: run } = {
-    async [label](): Promise<void> {
-      try {
-        await body();
-      } finally {
-        owners.delete(label);
-      }
-    },
-  };
-  return (run as () => Promise<void>)();
+export async function runAs(owner: object, body: () => unknown): Promise<void> {
+  await owners.run(owner, body);
 }
 
 export function currentOwner(): object | undefined {
-  if (owners.size === 0) return undefined;
-  const names = allFrames(DEEPEST).map((site) => site.getFunctionName() ?? "");
-  return owners.get(names.find((name) => owners.has(name)) ?? "");
+  return owners.getStore();
 }

@@ -4,7 +4,7 @@ const OUR_SCRIPTS = "safeworld:";
 /** Room for our own frames, which count towards V8's limit and are then left out. */
 const SPARE_FRAMES = 20;
 
-export function allFrames(count: number): NodeJS.CallSite[] {
+function allFrames(count: number): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Error.prepareStackTrace = (_, sites) => sites;
   Error.stackTraceLimit = count;

@@ -45,6 +45,7 @@ export function hashOf(given: unknown): string {
 }
 
 export function bytesIn(data: unknown, name = "data"): Uint8Array {
-  if (isBinary(data)) return bytesOf(data);
+  const bytes = isBinary(data) ? bytesOf(data) : undefined;
+  if (bytes?.buffer[Symbol.toStringTag] === "ArrayBuffer") return bytes;
   throw errors().wrongType(name, "an instance of ArrayBuffer, Buffer, TypedArray, or DataView", data);
 }

@@ -31,6 +31,7 @@ const TABLES = {
   },
   http2: () => process.getBuiltinModule("http2").constants,
   systemErrors: () => getSystemErrorMap(),
+  performance: () => constantsOf(process.getBuiltinModule("perf_hooks").constants),
   dns: () => constantsOf(process.getBuiltinModule("dns")),
   tls: () => constantsOf(process.getBuiltinModule("tls")),
   release: () => ({ name: "node", ...(process.release.lts && { lts: process.release.lts }) }),
