@@ -2,10 +2,12 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { expect, onTestFinished, test } from "vitest";
 import { codeBlocks, shop } from "../support/examples.ts";
 import { folder, snapshot } from "../support/folders.ts";
-import { safeworld } from "../support/runtime.ts";
+import { BIN, safeworld } from "../support/runtime.ts";
 
 const PAGES = ["README.md", ...fs.globSync(["docs/*.md", "native-notes/*.md"])];
 
@@ -24,6 +26,20 @@ test("the README's commands run, show, commit and undo", async () => {
     untouched.push(JSON.stringify(snapshot(where.root)) === JSON.stringify(before));
   }
   expect(untouched).toEqual([true, true, false, true]);
+});
+
+test("the README's MCP server lets a model work, and a person commit", async () => {
+  const where = { root: shop(), state: folder() };
+  const [name, ...given] = JSON.parse(codeBlocks("README.md", "json")[0]).mcpServers.safeworld.args;
+  const args = [BIN, ...given.map((arg) => arg.replace("/path/to/project", where.root)), "--state", where.state];
+  const client = new Client({ name, version: "1" });
+  await client.connect(new StdioClientTransport({ command: process.execPath, args }));
+  onTestFinished(() => client.close());
+  await client.callTool({ name: "bash", arguments: { command: "node -p '6 * 7' > answer.txt" } });
+  expect(fs.existsSync(path.join(where.root, "answer.txt"))).toBe(false);
+  const { id } = (await safeworld(where, "show", "--json")).json();
+  await safeworld(where, "commit", id, "--yes");
+  expect(fs.readFileSync(path.join(where.root, "answer.txt"), "utf8")).toBe("42\n");
 });
 
 test.each(["README.md", "docs/embedding.md"])("each program in %s commits its plan", async (page) => {
