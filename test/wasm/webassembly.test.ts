@@ -41,7 +41,7 @@ test("no silent difference from Node: WebAssembly", () =>
     `return ${instance(wasm(GROW, IMPORTED_MEMORY), "{ a: {} }")}`,
     `return new WebAssembly.Memory({ initial: 1, maximum: 1 }).grow(1)`,
     `return [WebAssembly.validate(${GROWER}), String(WebAssembly), String(WebAssembly.Memory)]`,
-    `const shared = new Int32Array(new SharedArrayBuffer(4)); return [Atomics.add(shared, 0, 2), Atomics.wait(shared, 0, 2, 1)]`,
+    `const shared = new Int32Array(new SharedArrayBuffer(4)); return [Atomics.add(shared, 0, 2), Atomics.wait(shared, 0, 2, 1), require("util").types.isSharedArrayBuffer(shared.buffer)]`,
   ]));
 
 test.each([

@@ -25,7 +25,9 @@ export function withCallback(name: string, operation: Fn, given: unknown[]): voi
     calledBack(() => load("fs/glob").globLater(args[0], args[1]), callback);
   } else if (name === "read") {
     const rest = load("fs/descriptors").withBuffer(args.slice(1));
-    calledBack(() => operation(args[0], ...rest), callback, undefined, rest[0]);
+    const read = (): void => calledBack(() => operation(args[0], ...rest), callback, undefined, rest[0]);
+    if (args[0] === 0) load("fs/devices").whenReadable(0, read);
+    else read();
   } else {
     const extra = name === "write" || name === "readv" || name === "writev" ? [args[1]] : [];
     calledBack(() => operation(...args), callback, signalIn(name, args), ...extra);

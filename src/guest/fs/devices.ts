@@ -1,5 +1,5 @@
 import type { FileOperations, StatFields } from "../../protocol/file-calls.ts";
-import { readBlocking } from "../kernel/waits.ts";
+import { readBlocking, when } from "../kernel/waits.ts";
 import { host } from "../kernel.ts";
 import { buffers, NULL_DEVICE } from "./common.ts";
 
@@ -10,6 +10,24 @@ const MODES = { pipe: 0o10600, file: 0o100600, device: 0o20666 };
 
 function take(fd: number, length: number): Uint8Array {
   return fd === NULL_DEVICE || length === 0 ? new Uint8Array() : readBlocking(fd, length);
+}
+
+/** The reads that wait on each descriptor, oldest first. */
+const readers = new Map<number, (() => void)[]>();
+
+/** Runs `read` once it would not block, so that the process goes on meanwhile. */
+export function whenReadable(fd: number, read: () => void): void {
+  const queue = readers.get(fd) ?? [];
+  readers.set(fd, queue);
+  const wait = (): unknown =>
+    when(["read", fd], () => {
+      try {
+        queue.shift()?.();
+      } finally {
+        if (queue.length > 0) wait();
+      }
+    });
+  if (queue.push(read) === 1) wait();
 }
 
 function takeAll(fd: number): Buffer {

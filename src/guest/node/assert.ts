@@ -1,3 +1,4 @@
+import types from "node:util/types";
 import { host } from "../kernel.ts";
 import { inspect } from "./assert/diff.ts";
 import { AssertionError, fail, type Message } from "./assert/error.ts";
@@ -39,7 +40,7 @@ function comparer(operator: string, holds: (actual: unknown, expected: unknown) 
 
 function matcher(operator: string, wanted: boolean): (text: unknown, pattern: unknown, message?: Message) => void {
   return (actual, expected, message) => {
-    if (!(expected instanceof RegExp)) throw errors().wrongType("regexp", "an instance of RegExp", expected);
+    if (!types.isRegExp(expected)) throw errors().wrongType("regexp", "an instance of RegExp", expected);
     if (typeof actual === "string" && expected.test(actual) === wanted) return;
     const verb = wanted ? "did not match" : "was expected to not match";
     const wording =

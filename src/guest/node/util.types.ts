@@ -37,6 +37,7 @@ const boxes = {
 };
 const boxTests = Object.values(boxes);
 const isArrayBuffer = branded(ArrayBuffer, "byteLength");
+const isSharedArrayBuffer = branded(SharedArrayBuffer, "byteLength");
 const isRegExp = branded(RegExp, "source");
 /** For what a guest cannot hold. */
 const never: Test = () => false;
@@ -53,7 +54,7 @@ export default {
   isTypedArray: (value: unknown): boolean => typedArrayTag.call(value) !== undefined,
   isArrayBufferView: ArrayBuffer.isView,
   isArrayBuffer,
-  isAnyArrayBuffer: isArrayBuffer,
+  isAnyArrayBuffer: (value: unknown): boolean => isArrayBuffer(value) || isSharedArrayBuffer(value),
   isDataView: branded(DataView, "buffer"),
   isDate: branded(Date, "getTime"),
   isRegExp: (value: unknown): boolean => value !== RegExp.prototype && isRegExp(value),
@@ -62,7 +63,8 @@ export default {
   isWeakMap: branded(WeakMap, "has"),
   isWeakSet: branded(WeakSet, "has"),
   isNativeError: (value: unknown): boolean => Error.isError?.(value) ?? tagOf(value) === "Error",
-  isPromise: (value: unknown): boolean => value instanceof Promise,
+  isPromise: (value: unknown): boolean =>
+    value instanceof Promise || (!(value instanceof Object) && tagOf(value) === "Promise"),
   isArgumentsObject: tagged("Arguments"),
   isAsyncFunction: tagged("AsyncFunction", "AsyncGeneratorFunction"),
   isGeneratorFunction: tagged("GeneratorFunction", "AsyncGeneratorFunction"),
@@ -71,7 +73,7 @@ export default {
   isSetIterator: tagged("Set Iterator"),
   isModuleNamespaceObject: tagged("Module"),
   isKeyObject: tagged("KeyObject"),
-  isSharedArrayBuffer: never,
+  isSharedArrayBuffer,
   isExternal: never,
   isCryptoKey: tagged("CryptoKey"),
   isProxy: (value: unknown): boolean => proxied.has(value as object),

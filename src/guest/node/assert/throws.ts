@@ -1,3 +1,4 @@
+import types from "node:util/types";
 import { checkFunction, errors } from "../shared/checks.ts";
 import { isDeepEqual } from "../util/deep-equal.ts";
 import { describeFailure, inspect } from "./diff.ts";
@@ -48,17 +49,16 @@ function objectionOfFunction(thrown: unknown, expected: ErrorCheck): string | un
 
 function objectionOfObject(thrown: unknown, expected: Record<string, unknown>): string | undefined {
   if (typeof thrown !== "object" || thrown === null) return describeFailure(thrown, expected, "deepStrictEqual");
-  const keys = [...Object.keys(expected), ...(expected instanceof Error ? ["name", "message"] : [])];
+  const keys = [
+    ...Object.keys(expected),
+    ...(expected instanceof Error || Error.isError(expected) ? ["name", "message"] : []),
+  ];
   if (keys.length === 0) throw errors().wrongValue("error", expected, "may not be an empty object");
   const [has, wants] = [new Comparison(), new Comparison()];
   for (const key of keys) {
     const [value, wanted] = [Reflect.get(thrown, key), expected[key]];
     if (key in thrown) Reflect.set(has, key, value);
-    Reflect.set(
-      wants,
-      key,
-      typeof value === "string" && wanted instanceof RegExp && wanted.test(value) ? value : wanted,
-    );
+    Reflect.set(wants, key, typeof value === "string" && types.isRegExp(wanted) && wanted.test(value) ? value : wanted);
   }
   return isDeepEqual(has, wants, "strict") ? undefined : describeFailure(has, wants, "deepStrictEqual");
 }
@@ -67,7 +67,7 @@ function objectionOfObject(thrown: unknown, expected: Record<string, unknown>): 
 function objection(thrown: unknown, expected: unknown): string | undefined {
   if (expected === undefined || expected === null) return undefined;
   if (typeof expected === "function") return objectionOfFunction(thrown, expected as ErrorCheck);
-  if (expected instanceof RegExp) {
+  if (types.isRegExp(expected)) {
     const text = String(thrown);
     const wording = `The input did not match the regular expression ${expected}. Input:\n\n${inspect(text)}\n`;
     return expected.test(text) ? undefined : wording;

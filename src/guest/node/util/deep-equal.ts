@@ -57,7 +57,7 @@ class DeepComparison {
     if (types.isRegExp(b)) return `${a}` === `${b}` && (a as RegExp).lastIndex === b.lastIndex;
     if (types.isBoxedPrimitive(b)) return Object.is(a.valueOf(), b.valueOf());
     if (types.isMap(b) || types.isSet(b)) return this.#sameEntries(a as typeof b, b);
-    if (b instanceof Error) return this.#sameError(a as Error, b);
+    if (b instanceof Error || Error.isError(b)) return this.#sameError(a as Error, b);
     if (tagOf(b) === "[object URL]") return `${a}` === `${b}`;
     return !types.isWeakMap(b) && !types.isWeakSet(b) && !types.isPromise(b);
   }

@@ -13,6 +13,7 @@ export interface ContextOptions {
 
 /** What the evaluator and rewritten code must find, whatever the caller's object holds. */
 const STAYING = ["eval", ASYNC, EVAL];
+const defaultFormatter = Error.prepareStackTrace;
 const KEYWORDS: Record<string, string> = {
   Function: "function",
   GeneratorFunction: "function*",
@@ -34,8 +35,9 @@ export function newContext(sandbox: object | undefined, options: ContextOptions)
   const isDeclared = (key: PropertyKey): boolean => variables.has(key);
   const onConstant = made.Reflect.defineProperty.bind(undefined, made.global);
   const global = sandbox ? facadeOf(sandbox, own, { isDeclared, onConstant }) : own;
-  Object.defineProperties(own, { globalThis: { value: global }, console: { value: made.console } });
-  own.Error.prepareStackTrace = Error.prepareStackTrace;
+  Object.defineProperties(own, { globalThis: { value: global }, console: { value: made.console, writable: true } });
+  // As in Node, a context without a formatter of its own uses whichever the process has by then.
+  own.Error.prepareStackTrace = (error, sites) => (Error.prepareStackTrace ?? defaultFormatter)(error, sites);
 
   const lexicals = Object.create(null);
   const holderOf = (key: PropertyKey): object => (key in lexicals ? lexicals : global);

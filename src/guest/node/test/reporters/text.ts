@@ -13,7 +13,7 @@ function resultLine({ name, skip, todo, expectFailure, details }: EventData): st
   const symbol = skip ? "﹣" : !details?.error ? "✔" : todo ? "⚠" : "✖";
   const reason = skip || todo || expectFailure;
   const directive = typeof reason === "string" ? reason : skip ? "SKIP" : todo ? "TODO" : "EXPECTED FAILURE";
-  return `${symbol} ${name}${details?.duration_ms ? ` (${details.duration_ms}ms)` : ""}${reason ? ` # ${directive}` : ""}\n`;
+  return `${symbol} ${name}${details?.duration_ms === undefined ? "" : ` (${details.duration_ms}ms)`}${reason ? ` # ${directive}` : ""}\n`;
 }
 
 function failureText(data: EventData): string {
