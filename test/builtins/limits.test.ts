@@ -95,8 +95,11 @@ test("bytes from the worker bring nothing else of its memory", async () => {
   expect((await runtime.run({ code })).value).toEqual([0, 0, 0, 0]);
 });
 
-test("keys that the worker holds count towards the run's memory", async () => {
+test("keys that the worker holds count towards the run's memory, and finished ciphers do not", async () => {
   const { runtime } = await setUp();
+  const ciphers = `const key = Buffer.alloc(16), iv = Buffer.alloc(12), padding = { cipher: "x".repeat(2 ** 20) };
+    for (let i = 0; i < 50; i++) require("crypto").createCipheriv("aes-128-gcm", key, iv, padding).final();`;
+  expect((await runtime.run({ code: ciphers, limits: { memoryMb: 32 } })).error).toBeNull();
   const code = 'const bytes = Buffer.alloc(2 ** 20); for (;;) require("crypto").createSecretKey(bytes);';
   expect((await runtime.run({ code, limits: { memoryMb: 32 } })).error?.code).toBe("QUOTA_EXCEEDED");
 });

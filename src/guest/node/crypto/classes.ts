@@ -5,7 +5,7 @@ import { errors } from "../shared/checks.ts";
 import { describeClasses, keepNames } from "../shared/show.ts";
 import type { Done } from "../shared/types.ts";
 import { dataOf, LazyTransform } from "./data.ts";
-import { call, construct, mirror, use } from "./remote.ts";
+import { call, construct, mirror, retire, use } from "./remote.ts";
 
 const PIECE_BYTES = 8 * MB;
 
@@ -16,10 +16,20 @@ function updates(object: object, data: unknown, from?: unknown, to?: unknown): u
   return pieces.map((piece) => use(object, "update", [piece, from, to]));
 }
 
+/** Those that authenticate, and so have a tag. */
+const AUTHENTICATED = /gcm|ccm|ocb|poly1305/i;
+
 class Cipher extends LazyTransform {
   constructor(maker: string, args: unknown[]) {
     super(args[3] as object);
     construct(this, maker, args);
+  }
+
+  final(encoding?: unknown): unknown {
+    const last = use(this, "final", [encoding]);
+    Cipheriv.keepTag(this);
+    retire(this);
+    return last;
   }
 
   _transform(chunk: unknown, encoding: string, done: Done): void {
@@ -29,7 +39,7 @@ class Cipher extends LazyTransform {
 
   _flush(done: Done): void {
     try {
-      this.push(use(this, "final"));
+      this.push(this.final());
     } catch (error) {
       done(error as Error);
       return;
@@ -48,8 +58,21 @@ function update(this: object, data: unknown, from?: unknown, to?: unknown): unkn
 }
 
 class Cipheriv extends Cipher {
+  readonly #hasTag: boolean;
+  #tag: Buffer | undefined;
+
   constructor(...args: unknown[]) {
     super("createCipheriv", args);
+    this.#hasTag = AUTHENTICATED.test(args[0] as string);
+  }
+
+  static keepTag(cipher: object): void {
+    if (#tag in cipher && cipher.#hasTag) cipher.#tag = use(cipher, "getAuthTag") as Buffer;
+  }
+
+  getAuthTag(): Buffer {
+    if (this.#tag) return Buffer.from(this.#tag);
+    throw errors().coded(Error, "ERR_CRYPTO_INVALID_STATE", "Invalid state for operation getAuthTag");
   }
 }
 
@@ -76,9 +99,19 @@ function updateSigner(this: object, data: unknown, encoding?: unknown): object {
   return this;
 }
 
+function conclude(signer: object, method: string, args: unknown[]): unknown {
+  const result = use(signer, method, args);
+  retire(signer);
+  return result;
+}
+
 class Sign extends Signer {
   constructor(algorithm: unknown, options?: object) {
     super("createSign", algorithm, options);
+  }
+
+  sign(...args: unknown[]): unknown {
+    return conclude(this, "sign", args);
   }
 }
 
@@ -86,9 +119,13 @@ class Verify extends Signer {
   constructor(algorithm: unknown, options?: object) {
     super("createVerify", algorithm, options);
   }
+
+  verify(...args: unknown[]): unknown {
+    return conclude(this, "verify", args);
+  }
 }
 
-for (const { prototype } of [Cipheriv, Decipheriv]) Object.assign(prototype, { update });
+for (const { prototype } of [Cipheriv, Decipheriv]) Object.assign(prototype, { update, final: Cipher.prototype.final });
 for (const { prototype } of [Sign, Verify]) Object.assign(prototype, { update: updateSigner });
 
 function madeBy(maker: string): new (...args: unknown[]) => object {

@@ -77,6 +77,17 @@ export function use(object: object, name: string, args: unknown[] = []): unknown
   return result[0] === "handle" && result[1] === self ? object : unpack(result);
 }
 
+const spent = new Map<unknown, Handle>();
+
+/** Frees an object that has done its work. The first of each class stays, and gives Node's errors for them all. */
+export function retire(object: object): void {
+  const own = handles.get(object) as Handle;
+  const first = spent.get(Object.getPrototypeOf(object)) ?? own;
+  spent.set(Object.getPrototypeOf(object), first);
+  if (own !== first) host("codec", "close", own);
+  handles.set(object, first);
+}
+
 /** Gives a class the members of its original that it does not define itself. */
 export function mirror(
   kind: CryptoClass,
