@@ -16,13 +16,16 @@ const runFile: Extension = (module, filename) => {
   else run(module, host("module", "file", filename, "require"));
 };
 
+/** It is refused, from so deep in the loader that the stack would have no room for the script. */
+const runAddon: Extension = (module, filename) => errors().withDeepStack(() => runFile(module, filename));
+
 /** The main script, if that is CommonJS. */
 let main: Module | undefined;
 
 /** The names with an underscore are those that packages call and replace in Node. */
 export class Module {
   static _cache: Record<string, Module | undefined> = Object.create(null);
-  static _extensions: Record<string, Extension | undefined> = { ".js": runFile, ".json": runFile, ".node": runFile };
+  static _extensions: Record<string, Extension | undefined> = { ".js": runFile, ".json": runFile, ".node": runAddon };
 
   id: string;
   path: string;

@@ -20,9 +20,11 @@ export function coded(Kind: ErrorConstructor, code: string, message: string, nam
 export function withDeepStack<Made>(make: () => Made): Made {
   const limit = Error.stackTraceLimit;
   Reflect.set(Error, "stackTraceLimit", limit && limit + 10);
-  const made = make();
-  Reflect.set(Error, "stackTraceLimit", limit);
-  return made;
+  try {
+    return make();
+  } finally {
+    Reflect.set(Error, "stackTraceLimit", limit);
+  }
 }
 
 export function received(value: unknown): string {

@@ -42,7 +42,7 @@ export function newContext(sandbox: object | undefined, options: ContextOptions)
   const lexicals = Object.create(null);
   const holderOf = (key: PropertyKey): object => (key in lexicals ? lexicals : global);
   const lookup: ProxyHandler<object> = {
-    has: (_, key) => key in lexicals || key in global,
+    has: (_, key) => key in lexicals || key in own || key in (sandbox ?? own),
     get: (_, key) => Reflect.get(holderOf(key), key),
     set: (_, key, value) => Reflect.set(holderOf(key), key, value),
   };

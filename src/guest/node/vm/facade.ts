@@ -21,7 +21,7 @@ export function facadeOf(sandbox: object, own: object, { isDeclared, onConstant 
     return fixed?.configurable === false ? fixed : descriptor;
   };
   const facade: object = new Proxy(own, {
-    has: (_, key) => has(sandbox, key) || has(own, key),
+    has: (_, key) => Object.hasOwn(sandbox, key) || has(own, key),
     get(_, key) {
       const value = has(sandbox, key) ? get(sandbox, key) : get(own, key, facade);
       return value === sandbox ? facade : value;
