@@ -117,5 +117,6 @@ export interface ZlibCalls {
   crc32(data: Uint8Array, value: number): number;
   /** With `whole`, the guest keeps all the output, so there is a limit on its total. */
   openZlib(engine: ZlibEngine, settings: ZlibSettings, whole: boolean): Handle;
+  tuneZlib(handle: Handle, level: number, strategy: number): void;
   runZlib(handle: Handle, input: Uint8Array | null, flush: number): ZlibStep;
 }

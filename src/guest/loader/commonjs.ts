@@ -1,7 +1,7 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { CommonJsScope, Compiled, CompiledCommonJs, Importer } from "../../protocol/module-calls.ts";
 import { hooks, host, load } from "../kernel.ts";
-import { errors } from "../node/shared/checks.ts";
+import { checkString, errors } from "../node/shared/checks.ts";
 import { keepNames } from "../node/shared/show.ts";
 import { loading } from "./addons.ts";
 import { builtin, isBuiltinId } from "./builtins.ts";
@@ -13,11 +13,17 @@ const esModules = (): Units["loader/es-modules"] => load("loader/es-modules");
 const runFile: Extension = (module, filename) => {
   if (filename.endsWith("/node_modules/unrs-resolver/index.js"))
     module.exports = load("loader/stand-ins/unrs-resolver");
-  else run(module, host("module", "file", filename, "require"));
+  else {
+    const compiled = host("module", "file", filename, "require");
+    if (valid(compiled).format !== "commonjs" || !wrapping.run?.(module)) run(module, compiled);
+  }
 };
 
 /** It is refused, from so deep in the loader that the stack would have no room for the script. */
 const runAddon: Extension = (module, filename) => errors().withDeepStack(() => runFile(module, filename));
+
+/** `node:module` sets this. It runs a file, and says so, if a script has changed the text that wraps each. */
+export const wrapping: { run?(module: Module): boolean } = {};
 
 /** The main script, if that is CommonJS. */
 let main: Module | undefined;
@@ -54,17 +60,26 @@ export class Module {
     _isMain?: boolean,
     options?: { paths?: string[] },
   ): string {
-    if (typeof request !== "string") throw errors().wrongType("id", "of type string", request);
-    const resolveFrom = (from: string): string => host("module", "resolve", request, from, "require");
-    const id = options?.paths
-      ? resolveInAny(options.paths, resolveFrom)
-      : resolveFrom(parent?.filename ?? `${GUEST_ROOT}/noop.js`);
+    checkString(request, "request");
+    const paths = options?.paths;
+    if (paths !== undefined && !Array.isArray(paths)) throw errors().wrongValue("options.paths", paths);
+    if (paths?.some((path) => typeof path !== "string"))
+      throw errors().wrongType("paths", "an array of strings", paths);
+    const resolveFrom = (from: string): string => resolve(request, from, paths ? undefined : parent);
+    const id = paths ? resolveInAny(paths, resolveFrom) : resolveFrom(parent?.filename ?? `${GUEST_ROOT}/noop.js`);
     return isBuiltinId(id) ? request : id;
+  }
+
+  static _resolveLookupPaths(request: string, parent?: Module | null): string[] | null {
+    if (/^\.\.?(\/|$)/.test(request)) return [parent?.filename ? parent.path : "."];
+    if (load<typeof import("node:module")>("node/module").isBuiltin(request)) return null;
+    return [...(parent?.paths ?? []), ...load("loader/search").globalPaths];
   }
 
   static _load(request: string, parent?: Module | null): unknown {
     const id = Module._resolveFilename(request, parent);
-    if (isBuiltinId(id)) return builtin(id);
+    // Mocking libraries put their own in the cache, which the prefix passes over.
+    if (isBuiltinId(id)) return !id.startsWith("node:") && Module._cache[id] ? Module._cache[id].exports : builtin(id);
     return loadOnce(id, parent, (module) => extensionOf(id)(module, id)).exports;
   }
 
@@ -73,6 +88,8 @@ export class Module {
   }
 
   require(request: string): unknown {
+    checkString(request, "id");
+    if (request === "") throw errors().wrongValue("id", request, "must be a non-empty string");
     return Module._load(request, this);
   }
 
@@ -82,8 +99,26 @@ export class Module {
   }
 }
 
+/** The hook for the longest ending that has one. A dot that starts a name begins no ending. */
 function extensionOf(path: string): Extension {
-  return Module._extensions[path.slice(path.lastIndexOf("."))] ?? Module._extensions[".js"] ?? runFile;
+  for (let at = path.indexOf(".", path.lastIndexOf("/") + 2); at !== -1; at = path.indexOf(".", at + 1)) {
+    const extension = Module._extensions[path.slice(at)];
+    if (extension) return extension;
+  }
+  return Module._extensions[".js"] ?? runFile;
+}
+
+function resolve(request: string, from: string, parent: Module | null | undefined): string {
+  try {
+    return host("module", "resolve", request, from, "require");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
+    const usual = Module._nodeModulePaths(folderOf(from));
+    const added = parent?.paths?.filter((folder) => !usual.includes(folder)) ?? [];
+    const found = load("loader/search").searchFurther(request, from, added, Object.keys(Module._extensions));
+    if (found === undefined) throw error;
+    return found;
+  }
 }
 
 function resolveInAny([folder = ".", ...rest]: string[], resolveFrom: (file: string) => string): string {
@@ -108,9 +143,18 @@ export function moduleAt(path: string, parent?: Module | null): Module {
 
 export function requireFor(module: Module): NodeJS.Require {
   const require = (request: string): unknown => module.require(request);
-  const resolve = (request: string, options?: { paths?: string[] }): string =>
-    Module._resolveFilename(request, module, false, options);
-  resolve.paths = (request: string): string[] => (request.startsWith(".") ? [module.path] : module.paths);
+  const resolve = (request: string, options?: { paths?: string[] }): string => {
+    try {
+      return Module._resolveFilename(request, module, false, options);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ERR_UNKNOWN_BUILTIN_MODULE") throw error;
+      throw Object.assign(new Error(`Cannot find module '${request}'`), { code: "MODULE_NOT_FOUND" });
+    }
+  };
+  resolve.paths = (request: string): string[] | null => {
+    checkString(request, "request");
+    return Module._resolveLookupPaths(request, module);
+  };
   return Object.assign(require, { resolve, main, extensions: Module._extensions, cache: Module._cache }) as never;
 }
 

@@ -1,18 +1,31 @@
 import types from "node:util/types";
 import { host } from "../kernel.ts";
+import { CallTracker } from "./assert/call-tracker.ts";
 import { inspect } from "./assert/diff.ts";
 import { AssertionError, fail, type Message } from "./assert/error.ts";
 import { throwing } from "./assert/throws.ts";
-import { errors } from "./shared/checks.ts";
-import { refusingAll } from "./shared/refusing.ts";
-import { isDeepEqual } from "./util/deep-equal.ts";
+import { checkGiven, errors } from "./shared/checks.ts";
+import { keepNames } from "./shared/show.ts";
+import { isDeepEqual, type Mode } from "./util/deep-equal.ts";
 
 type EqualityTest = (...args: [actual?: unknown, expected?: unknown, message?: Message]) => void;
+
+interface AssertOptions {
+  diff?: string;
+  strict?: boolean;
+  skipPrototype?: boolean;
+}
+
+/** Those of each `Assert`. A method that is taken off its object has none. */
+const optionsOf = new WeakMap<object, AssertOptions>();
 
 /** The call to `callee` that is now running, as the script wrote it. */
 function sourceOfCall(callee: () => void): string {
   const trace = { stack: "" };
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = Math.max(limit, 10);
   Error.captureStackTrace(trace, callee);
+  Error.stackTraceLimit = limit;
   const [, path = "", line, column] = /^ {4}at (?:[^/\n]*\()?(\/.*):(\d+):(\d+)\)?$/m.exec(trace.stack) ?? [];
   return host("module", "callAt", path, Number(line), Number(column)) ?? "(its source is unknown)";
 }
@@ -28,13 +41,16 @@ function truthiness(): (...args: [value?: unknown, message?: Message]) => void {
   };
 }
 
-function comparer(operator: string, holds: (actual: unknown, expected: unknown) => boolean): EqualityTest {
-  return (...args) => {
-    if (args.length < 2) {
-      throw errors().coded(TypeError, "ERR_MISSING_ARGS", 'The "actual" and "expected" arguments must be specified');
-    }
+function comparer(
+  operator: string,
+  holds: (actual: unknown, expected: unknown, strictness: Mode) => boolean,
+): EqualityTest {
+  return function (this: object, ...args) {
+    checkGiven(args, "actual", "expected");
     const [actual, expected, message] = args;
-    if (!holds(actual, expected)) fail(message, { actual, expected, operator });
+    const { diff, skipPrototype } = optionsOf.get(this) ?? {};
+    if (!holds(actual, expected, skipPrototype ? "shape" : "strict"))
+      fail(message, { actual, expected, operator, diff });
   };
 }
 
@@ -54,7 +70,7 @@ function matcher(operator: string, wanted: boolean): (text: unknown, pattern: un
 function ifError(value: unknown): void {
   if (value === null || value === undefined) return;
   const { message, constructor: Kind } = value as Error;
-  const shown = typeof message === "string" ? message || Kind.name : inspect(value);
+  const shown = typeof message === "string" ? message || (Kind?.name ?? "") : inspect(value);
   fail(`ifError got unwanted exception: ${shown}`, { actual: value, expected: null, operator: "ifError" });
 }
 
@@ -63,31 +79,51 @@ const looselyEqual = (a: unknown, b: unknown): boolean => a == b || Object.is(a,
 
 const shared = {
   AssertionError,
-  ok: truthiness(),
   fail: (message?: Message): never => fail(message, { operator: "fail" }, "Failed"),
   strictEqual: comparer("strictEqual", Object.is),
   notStrictEqual: comparer("notStrictEqual", (a, b) => !Object.is(a, b)),
-  deepStrictEqual: comparer("deepStrictEqual", (a, b) => isDeepEqual(a, b, "strict")),
-  notDeepStrictEqual: comparer("notDeepStrictEqual", (a, b) => !isDeepEqual(a, b, "strict")),
+  deepStrictEqual: comparer("deepStrictEqual", isDeepEqual),
+  notDeepStrictEqual: comparer("notDeepStrictEqual", (a, b, mode) => !isDeepEqual(a, b, mode)),
   partialDeepStrictEqual: comparer("partialDeepStrictEqual", (a, b) => isDeepEqual(a, b, "partial")),
   match: matcher("match", true),
   doesNotMatch: matcher("doesNotMatch", false),
   ifError,
   ...throwing,
-  ...refusingAll("assert", "Assert CallTracker", "Call the functions of node:assert directly."),
 };
 
-const strict = Object.assign(truthiness(), shared, {
+const strictly = {
   equal: shared.strictEqual,
   notEqual: shared.notStrictEqual,
   deepEqual: shared.deepStrictEqual,
   notDeepEqual: shared.notDeepStrictEqual,
-});
+};
 
-export default Object.assign(shared.ok, shared, {
+const loosely = {
   equal: comparer("==", looselyEqual),
   notEqual: comparer("!=", (a, b) => !looselyEqual(a, b)),
   deepEqual: comparer("deepEqual", (a, b) => isDeepEqual(a, b, "loose")),
   notDeepEqual: comparer("notDeepEqual", (a, b) => !isDeepEqual(a, b, "loose")),
-  strict: Object.assign(strict, { strict }),
-});
+};
+
+function Assert(this: object, options: AssertOptions = {}): void {
+  if (!new.target) {
+    throw errors().coded(
+      TypeError,
+      "ERR_CONSTRUCT_CALL_REQUIRED",
+      "Class constructor Assert cannot be invoked without `new`",
+    );
+  }
+  const { diff = "simple", strict = true } = options;
+  if (diff !== "simple" && diff !== "full")
+    throw errors().wrongValue("options.diff", diff, "must be one of: 'simple', 'full'");
+  optionsOf.set(this, { ...options });
+  if (strict) Object.assign(this, strictly);
+}
+Object.assign(Assert.prototype, shared, loosely, { ok: truthiness() });
+keepNames({ Assert, CallTracker });
+
+const [ok, strict] = [truthiness(), truthiness()];
+const common = { ...shared, ok, strict, Assert, CallTracker };
+Object.assign(strict, common, strictly);
+
+export default Object.assign(ok, common, loosely);

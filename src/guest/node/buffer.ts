@@ -3,7 +3,7 @@ import { Bytes, from, statics } from "./buffer/create.ts";
 import { decode, encode, encodingOf } from "./buffer/encodings.ts";
 import { methods, settings } from "./buffer/methods.ts";
 import { numbers } from "./buffer/numbers.ts";
-import { bytesOf } from "./shared/bytes.ts";
+import { bytesOf, isBinary } from "./shared/bytes.ts";
 import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { keepNames } from "./shared/show.ts";
@@ -11,14 +11,26 @@ import { keepNames } from "./shared/show.ts";
 // The browser's `buffer` package converts text in JavaScript, lacks base64url and has other errors than Node's.
 
 function Buffer(value: unknown, encodingOrOffset?: unknown, length?: unknown): Bytes {
-  return typeof value === "number" ? statics.alloc(value) : from(value, encodingOrOffset, length);
+  if (typeof value !== "number") return from(value, encodingOrOffset, length);
+  if (typeof encodingOrOffset === "string") throw errors().wrongType("string", "of type string", value);
+  return statics.alloc(value);
 }
 keepNames({ Buffer });
 
 Buffer.prototype = Object.assign(Bytes.prototype, { constructor: Buffer }, methods, numbers);
+Object.defineProperties(Buffer.prototype, {
+  parent: { get: aliasOf("buffer"), enumerable: true },
+  offset: { get: aliasOf("byteOffset"), enumerable: true },
+});
 Object.assign(Buffer, statics);
 Object.setPrototypeOf(Buffer, Uint8Array);
 Object.defineProperty(Buffer, Symbol.species, { value: Bytes, configurable: true });
+
+function aliasOf(name: "buffer" | "byteOffset"): () => unknown {
+  return function (this: unknown) {
+    return this instanceof Bytes ? this[name] : undefined;
+  };
+}
 
 function invalidCharacter(message = "Invalid character"): Error {
   return new (load("web/dom-exception").DOMException)(message, "InvalidCharacterError");
@@ -37,8 +49,16 @@ function atob(data: unknown): string {
   return decode(encode(digits, "base64"), "latin1");
 }
 
-function isUtf8(data: ArrayBufferView | ArrayBuffer): boolean {
-  const bytes = bytesOf(data);
+function textBytes(data: unknown): Uint8Array {
+  if (!isBinary(data)) throw errors().wrongType("input", "an instance of ArrayBuffer, Buffer, or TypedArray", data);
+  if (((ArrayBuffer.isView(data) ? data.buffer : data) as ArrayBuffer).detached) {
+    throw errors().coded(Error, "ERR_INVALID_STATE", "Cannot validate on a detached buffer");
+  }
+  return bytesOf(data);
+}
+
+function isUtf8(data: unknown): boolean {
+  const bytes = textBytes(data);
   return statics.compare(bytes, encode(decode(bytes, "utf8"), "utf8")) === 0;
 }
 
@@ -50,12 +70,16 @@ function transcode(source: Uint8Array, fromName: string, toName: string): Bytes 
 }
 
 const constants = { MAX_LENGTH: Number.MAX_SAFE_INTEGER, MAX_STRING_LENGTH: 536_870_888 };
+const SLOW_BUFFER = "SlowBuffer() is deprecated. Please use Buffer.allocUnsafeSlow()";
+let hasWarned = false;
 const blobs = (): Units["web/blob"] => load("web/blob");
 
 export default withLazy(
   Object.assign(settings, {
     Buffer,
     SlowBuffer: function SlowBuffer(size: number): Bytes {
+      if (!hasWarned) load<NodeJS.Process>("node/process").emitWarning(SLOW_BUFFER, "DeprecationWarning", "DEP0030");
+      hasWarned = true;
       return statics.alloc(size);
     },
     constants,
@@ -64,11 +88,9 @@ export default withLazy(
     atob,
     btoa,
     isUtf8,
-    isAscii: (data: ArrayBufferView | ArrayBuffer): boolean => bytesOf(data).every((byte) => byte < 128),
+    isAscii: (data: unknown): boolean => textBytes(data).every((byte) => byte < 128),
     transcode,
-    resolveObjectURL(): never {
-      throw errors().unavailable("buffer.resolveObjectURL", "Pass the Blob itself.");
-    },
+    resolveObjectURL: (url: unknown): object | undefined => load("web/url").objectUrls.get(`${url}`),
   }),
   { Blob: () => blobs().Blob, File: () => blobs().File },
 );

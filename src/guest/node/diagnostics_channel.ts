@@ -1,4 +1,5 @@
 import { crash } from "../kernel.ts";
+import { loaded } from "./process/stdio.ts";
 import { checkFunction } from "./shared/checks.ts";
 import type { Fn } from "./shared/types.ts";
 
@@ -10,6 +11,8 @@ type TraceContext = { result?: unknown; error?: unknown };
 
 const PHASES = ["start", "end", "asyncStart", "asyncEnd", "error"] as const;
 const channels = new Map<ChannelName, Channel>();
+// The console publishes what it prints.
+loaded.channels = channels;
 
 class Channel {
   readonly name: ChannelName;

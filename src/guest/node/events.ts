@@ -1,6 +1,15 @@
 import { load } from "../kernel.ts";
-import EventEmitter, { checkMaxListeners } from "./events/emitter.ts";
+import EventEmitter from "./events/emitter.ts";
 import { iterate, type OnOptions, once } from "./events/waiting.ts";
+import { checkNonNegative, errors } from "./shared/checks.ts";
+
+/** An event target here never warns, so its limit is only kept to be read. */
+const limits = new WeakMap<object, number>();
+
+function checkTarget(source: unknown, name: string): object {
+  if (source instanceof targets().EventTarget) return source;
+  throw errors().wrongType(name, "an instance of EventEmitter or EventTarget", source);
+}
 
 const targets = (): Units["web/event-target"] => load("web/event-target");
 
@@ -13,12 +22,16 @@ export default Object.assign(EventEmitter, {
     "listeners" in source ? source.listeners(name) : targets().listenersOf(source, name),
   listenerCount: (source: NodeJS.EventEmitter, name: string): number => source.listenerCount(name),
   getMaxListeners: (source: NodeJS.EventEmitter): number =>
-    source.getMaxListeners?.() ?? EventEmitter.defaultMaxListeners,
+    source?.getMaxListeners?.() ??
+    limits.get(checkTarget(source, "emitter")) ??
+    (source instanceof load("web/abort").AbortSignal ? 0 : EventEmitter.defaultMaxListeners),
   setMaxListeners(count = EventEmitter.defaultMaxListeners, ...sources: NodeJS.EventEmitter[]): void {
-    checkMaxListeners(count, "setMaxListeners");
+    checkNonNegative(count, "setMaxListeners");
     if (sources.length === 0) EventEmitter.defaultMaxListeners = count;
-    // An event target here never warns, so it has no limit to raise.
-    for (const source of sources) source.setMaxListeners?.(count);
+    for (const source of sources) {
+      if (typeof source?.setMaxListeners === "function") source.setMaxListeners(count);
+      else limits.set(checkTarget(source, "eventTargets"), count);
+    }
   },
   addAbortListener(signal: AbortSignal, listener: () => void): Disposable {
     if (signal.aborted) Promise.resolve().then(listener);

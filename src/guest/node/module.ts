@@ -1,6 +1,7 @@
 import { host, load } from "../kernel.ts";
-import { Module, moduleAt, requireFor } from "../loader/commonjs.ts";
-import { errors } from "./shared/checks.ts";
+import { Module, moduleAt, requireFor, runEntry, scopeOf, wrapping } from "../loader/commonjs.ts";
+import { globalPaths, readGlobalPaths } from "../loader/search.ts";
+import { checkBoolean, checkObject, errors } from "./shared/checks.ts";
 import { refusing } from "./shared/refusing.ts";
 
 const builtinModules = host("module", "builtins");
@@ -26,7 +27,43 @@ function noHooks(): never {
   throw errors().unavailable("A module hook", "TypeScript and JSON are imported without one.");
 }
 
-export default Object.assign(Module, {
+const fs = (): typeof import("node:fs") => load("node/fs");
+const process = (): NodeJS.Process => load("node/process");
+const WRAPPER = ["(function (exports, require, module, __filename, __dirname) { ", "\n});"];
+const wrap: (source: string) => string = (source) => `${statics.wrapper[0]}${source}${statics.wrapper[1]}`;
+
+wrapping.run = (module) => {
+  if (statics.wrap === wrap && wrap("") === WRAPPER.join("")) return false;
+  // biome-ignore lint/security/noGlobalEval: it is the guest's own.
+  const define = globalThis.eval(statics.wrap(fs().readFileSync(module.filename ?? module.id, "utf8")));
+  define.apply(module.exports, scopeOf(module));
+  return true;
+};
+
+let sourceMaps = { enabled: false, nodeModules: false, generatedCode: false };
+
+function setSourceMapsSupport(enabled: unknown, options: Record<string, unknown> = {}): void {
+  checkBoolean(enabled, "enabled");
+  checkObject(options, "options");
+  const { nodeModules = false, generatedCode = false } = options;
+  checkBoolean(nodeModules, "options.nodeModules");
+  checkBoolean(generatedCode, "options.generatedCode");
+  sourceMaps = { enabled, nodeModules, generatedCode };
+}
+
+const statics = Object.assign(Module, {
+  wrap,
+  wrapper: [...WRAPPER],
+  globalPaths,
+  _initPaths: (): void => readGlobalPaths(process().env),
+  _stat(path: string): number {
+    const stats = fs().statSync(path, { throwIfNoEntry: false });
+    return stats ? Number(stats.isDirectory()) : -2;
+  },
+  runMain: (path = `${process().argv[1]}`): void => runEntry(Module._resolveFilename(path)),
+  setSourceMapsSupport,
+  getSourceMapsSupport: (): object => Object.freeze({ __proto__: null, ...sourceMaps }),
+  constants: { compileCacheStatus: { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 } },
   Module,
   builtinModules,
   createRequire,
@@ -44,4 +81,8 @@ export default Object.assign(Module, {
   findSourceMap: () => undefined,
   /** Status 3 is Node's for a cache that is turned off: the sandbox keeps its own. */
   enableCompileCache: () => ({ status: 3 }),
+  getCompileCacheDir: () => undefined,
+  flushCompileCache: () => undefined,
 });
+
+export default statics;

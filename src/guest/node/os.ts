@@ -7,7 +7,7 @@ const HOME = "/home/sandbox";
 const process = (): NodeJS.Process => load("node/process");
 
 /** Every sandbox is the same small machine. Nothing here describes the real one. */
-export default withLazy(
+const os = withLazy(
   {
     EOL: "\n",
     devNull: "/dev/null",
@@ -31,7 +31,13 @@ export default withLazy(
     totalmem: (): number => process().constrainedMemory(),
     freemem: (): number => process().availableMemory(),
     uptime: (): number => process().uptime(),
-    userInfo: (): object => ({ uid: GUEST_OWNER, gid: GUEST_OWNER, username: "sandbox", homedir: HOME, shell: null }),
+    userInfo(options?: { encoding?: string }): object {
+      const asBytes = options?.encoding === "buffer";
+      const [username, homedir] = ["sandbox", HOME].map((text) =>
+        asBytes ? load<typeof import("node:buffer")>("node/buffer").Buffer.from(text) : text,
+      );
+      return { uid: GUEST_OWNER, gid: GUEST_OWNER, username, homedir, shell: null };
+    },
     getPriority: (): number => 0,
     setPriority(): never {
       throw errors().unavailable("os.setPriority", "Leave the call out.");
@@ -39,3 +45,5 @@ export default withLazy(
   },
   { constants: () => host("codec", "table", "os") },
 );
+
+export default Object.defineProperties(os, { EOL: { writable: false }, devNull: { writable: false } });

@@ -10,6 +10,11 @@ function matchesGlob(windows: boolean): (path: unknown, pattern: unknown) => boo
   };
 }
 
-Object.assign(win32, { posix, win32, matchesGlob: matchesGlob(true) });
+Object.assign(win32, { posix, win32, matchesGlob: matchesGlob(true), _makeLong: win32.toNamespacedPath });
 
-export default Object.assign(posix, { posix, win32, matchesGlob: matchesGlob(false) });
+export default Object.assign(posix, {
+  posix,
+  win32,
+  matchesGlob: matchesGlob(false),
+  _makeLong: posix.toNamespacedPath,
+});

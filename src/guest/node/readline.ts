@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import { nextTick } from "../kernel/loop.ts";
+import { load } from "../kernel.ts";
 import { forEachMove } from "./readline/cursor.ts";
 import type { Answered } from "./readline/interface.ts";
 import { ASK, LineEmitter } from "./readline/interface.ts";
@@ -69,9 +70,8 @@ export default {
     if (!stream && done) nextTick(done);
     return stream?.write(spell(...args.filter((arg) => typeof arg === "number")), done) ?? true;
   }),
-  emitKeypressEvents(): never {
-    throw errors().unavailable("readline.emitKeypressEvents", "There is no keyboard. Read lines from standard input.");
-  },
+  emitKeypressEvents: (stream: NodeJS.EventEmitter, options?: object): void =>
+    load("node/readline/keys").emitKeypressEvents(stream, options),
   promises: {
     Interface: PromisingInterface,
     Readline,

@@ -3,6 +3,7 @@ import "./stream/errors.ts";
 import "./stream/construct.ts";
 import Stream from "readable-stream/lib/stream.js";
 import { load } from "../kernel.ts";
+import { errors } from "./shared/checks.ts";
 import { keepNames } from "./shared/show.ts";
 
 /** readable-stream is the streams of Node 18. This adds what Node has gained since, and the web adapters it omits. */
@@ -27,6 +28,7 @@ for (const [Kind, name] of [
 }
 
 const { pause, pipe, resume } = Readable.prototype;
+const { end } = Writable.prototype;
 
 Object.assign(Readable.prototype, {
   pause(this: InstanceType<Streams["Readable"]>) {
@@ -53,10 +55,30 @@ Object.assign(Readable.prototype, {
     return destination;
   },
   async [Symbol.asyncDispose](this: InstanceType<Streams["Readable"]>): Promise<void> {
-    await promises.finished(this.destroy()).catch(() => {});
+    await dispose(this, this.readableEnded);
   },
 });
-Object.assign(Writable.prototype, { [Symbol.asyncDispose]: Readable.prototype[Symbol.asyncDispose] });
+Object.assign(Writable.prototype, {
+  /** The callback of a clean end is given `null`. */
+  end(this: InstanceType<Streams["Writable"]>, ...args: unknown[]) {
+    const withNull = (arg: unknown): unknown =>
+      typeof arg === "function" ? (error: unknown) => arg(error ?? null) : arg;
+    return Reflect.apply(end, this, args.map(withNull));
+  },
+  async [Symbol.asyncDispose](this: InstanceType<Streams["Writable"]>): Promise<void> {
+    await dispose(this, this.writableFinished);
+  },
+});
+// Only this `destroy` calls back the writes that still wait.
+Object.assign(Duplex.prototype, { end: Writable.prototype.end, destroy: Writable.prototype.destroy });
+
+/** A stream that is left unfinished is aborted. Only another error than that one is thrown. */
+async function dispose(stream: InstanceType<Streams["Readable" | "Writable"]>, isFinished: boolean): Promise<void> {
+  const abort = stream.destroyed || isFinished ? undefined : errors().aborted();
+  await promises.finished(stream.destroy(abort)).catch((error) => {
+    if (error !== abort && error?.code !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
+  });
+}
 
 function duplexPair(options?: object): InstanceType<Streams["Duplex"]>[] {
   const blocked: ((() => void) | undefined)[] = [];
@@ -81,4 +103,8 @@ function duplexPair(options?: object): InstanceType<Streams["Duplex"]>[] {
   return sides;
 }
 
-export default Object.assign(Stream, { duplexPair, _isUint8Array: ArrayBuffer.isView });
+export default Object.assign(Stream, {
+  duplexPair,
+  _isUint8Array: ArrayBuffer.isView,
+  _isArrayBufferView: ArrayBuffer.isView,
+});

@@ -53,7 +53,9 @@ class TextDecoderStream extends TransformStream<unknown, unknown> {
 function zlibPair(format: string, direction: 0 | 1): object {
   const engine = Object.hasOwn(FORMATS, format) ? FORMATS[format]?.[direction] : undefined;
   if (!engine) throw errors().wrongValue("format", format);
-  const stream: Transform = load<typeof import("node:zlib")>("node/zlib")[`create${engine}`]();
+  const stream: Transform = load<typeof import("node:zlib")>("node/zlib")[`create${engine}`]({
+    rejectGarbageAfterEnd: true,
+  } as object);
   return load("node/stream/web-adapters").toWebDuplex(stream);
 }
 

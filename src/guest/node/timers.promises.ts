@@ -63,12 +63,23 @@ async function* setInterval<T>(delay?: number, value?: T, options: TimerOptions 
   }
 }
 
+class Scheduler {
+  constructor() {
+    throw errors().coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+  }
+
+  wait(delay: number, options?: TimerOptions): Promise<unknown> {
+    return setTimeout(delay, undefined, options);
+  }
+
+  yield(): Promise<unknown> {
+    return setImmediate();
+  }
+}
+
 export default {
   setTimeout,
   setImmediate,
   setInterval,
-  scheduler: {
-    wait: (delay: number, options?: TimerOptions): Promise<unknown> => setTimeout(delay, undefined, options),
-    yield: (): Promise<unknown> => setImmediate(),
-  },
+  scheduler: Object.create(Scheduler.prototype) as Scheduler,
 };

@@ -18,13 +18,24 @@ const LONGEST_MS = 2 ** 31 - 1;
 const byId = new Map<string, Timeout>();
 let lastId = 1;
 
-function delayOf(given: unknown): number {
+const warnedOf = new Set<string>();
+
+function warn(kind: string, problem: string): void {
+  if (kind !== "Overflow" && warnedOf.has(kind)) return;
+  warnedOf.add(kind);
+  load<NodeJS.Process>("node/process").emitWarning(
+    `${problem}\nTimeout duration was set to 1.`,
+    `Timeout${kind}Warning`,
+  );
+}
+
+function delayOf(given: unknown = 1): number {
   const delay = Number(given);
-  if (delay > LONGEST_MS) {
-    const message = `${delay} does not fit into a 32-bit signed integer.\nTimeout duration was set to 1.`;
-    load<NodeJS.Process>("node/process").emitWarning(message, "TimeoutOverflowWarning");
-  }
-  return delay >= 1 && delay <= LONGEST_MS ? Math.trunc(delay) : 1;
+  if (delay >= 1 && delay <= LONGEST_MS) return Math.trunc(delay);
+  if (delay > LONGEST_MS) warn("Overflow", `${delay} does not fit into a 32-bit signed integer.`);
+  else if (delay < 0) warn("Negative", `${delay} is a negative number.`);
+  else if (Number.isNaN(delay)) warn("NaN", "NaN is not a number.");
+  return 1;
 }
 
 class Timeout {
@@ -50,11 +61,15 @@ class Timeout {
   }
 
   #ring(): void {
-    if (this._repeat === null) this.#retire();
-    else this.refresh();
+    const repeats = this._repeat !== null;
+    if (repeats && this._onTimeout) this.refresh();
+    else this.#retire();
     try {
       this._onTimeout?.(...this.#args);
     } finally {
+      // Old packages stop a timer, or make it repeat, through its fields.
+      if (this._idleTimeout === -1) this.close();
+      else if (!repeats && this._repeat) Object.assign(this, { _idleTimeout: this._repeat }).refresh();
       this.#count();
     }
   }
@@ -127,7 +142,7 @@ class Immediate {
     this.#run = () => {
       if (this._destroyed) return;
       this[Symbol.dispose]();
-      callback.apply(this, args);
+      Reflect.apply(callback, this, args);
     };
     immediate(this.#run);
     this.#count();

@@ -1,5 +1,5 @@
 import { host, load } from "../kernel.ts";
-import { checkFunction, checkInteger, checkString } from "./shared/checks.ts";
+import { checkFunction, checkInteger, checkObject, checkString } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { refusing } from "./shared/refusing.ts";
 import { getCallSites } from "./util/call-sites.ts";
@@ -26,7 +26,8 @@ function parseArgs(config: { args?: string[] } = {}): object {
 
 function inherits(Child: Class, Parent: Class): void {
   checkFunction(Child, "ctor");
-  checkFunction(Parent, "superCtor");
+  if (Parent === undefined || Parent === null) checkFunction(Parent, "superCtor");
+  if (Parent.prototype === undefined) checkObject(Parent.prototype, "superCtor.prototype");
   Object.defineProperty(Child, "super_", { value: Parent, writable: true, configurable: true });
   Object.setPrototypeOf(Child.prototype, Parent.prototype);
 }

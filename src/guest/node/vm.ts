@@ -106,14 +106,17 @@ function compileFunction(source: string, parameters: string[] = [], options: Opt
   return Object.assign(made as object, cacheReport(source, options));
 }
 
+function runInNewContext(source: string, sandbox?: object | symbol, options?: unknown): unknown {
+  return new Script(source, options).runInNewContext(sandbox, optionsOf(options));
+}
+
 export default {
   Script,
   createContext,
   createScript: (source: string, options?: unknown) => new Script(source, options),
   runInContext: (source: string, context: object, options?: unknown) =>
     new Script(source, options).runInContext(context, optionsOf(options)),
-  runInNewContext: (source: string, sandbox?: object | symbol, options?: unknown) =>
-    new Script(source, options).runInNewContext(sandbox, optionsOf(options)),
+  runInNewContext,
   runInThisContext: (source: string, options?: unknown) =>
     new Script(source, options).runInThisContext(optionsOf(options)),
   isContext,

@@ -18,15 +18,14 @@ function inputOf(data: unknown, name: string): Uint8Array {
 
 function convert(name: ZlibEngine, data: unknown, options: EngineOptions): unknown {
   const input = inputOf(data, "buffer");
-  const { maxOutputLength = Infinity } = options;
   const engine = new Engine(name, options, true);
   const parts: Buffer[] = [];
   let size = 0;
   try {
     for (const part of engine.run(input, engine.finish)) {
       size += part.length;
-      if (size > maxOutputLength) {
-        throw errors().coded(RangeError, TOO_LARGE, `Cannot create a Buffer larger than ${maxOutputLength} bytes`);
+      if (size > engine.mostBytes) {
+        throw errors().coded(RangeError, TOO_LARGE, `Cannot create a Buffer larger than ${engine.mostBytes} bytes`);
       }
       parts.push(part);
     }
@@ -34,7 +33,7 @@ function convert(name: ZlibEngine, data: unknown, options: EngineOptions): unkno
     engine.close();
   }
   const buffer = parts.length === 1 ? parts[0] : Buffer.concat(parts);
-  return options.info ? { buffer, engine: { bytesWritten: engine.bytesRead } } : buffer;
+  return options.info ? { buffer, engine: load("node/zlib/streams").spent(name, options, engine) } : buffer;
 }
 
 function crc32(data: unknown, start = 0): number {
@@ -51,9 +50,11 @@ const codes = STATUSES.split(" ").flatMap((status) => [
 ]);
 // Old packages read the constants from the module itself, where Node does not list them.
 const zlib: Record<string, unknown> = Object.assign(Object.create({ ...constants }), {
-  constants,
   crc32,
-  codes: Object.fromEntries(codes),
+});
+Object.defineProperties(zlib, {
+  constants: { value: constants, enumerable: true },
+  codes: { value: Object.freeze(Object.fromEntries(codes)), enumerable: true },
 });
 
 for (const name of ZLIB_ENGINES) {

@@ -1,9 +1,11 @@
 import { decode } from "../node/buffer/encodings.ts";
-import { errors } from "../node/shared/checks.ts";
-import { describeClasses } from "../node/shared/show.ts";
+import { checkFunction, checkGiven, errors } from "../node/shared/checks.ts";
+import { describeClasses, type Inspect, listMembers } from "../node/shared/show.ts";
 import { INSPECT } from "../node/shared/symbols.ts";
 
 type Pair = [name: string, value: string];
+
+const ITERATOR = "URLSearchParams Iterator";
 
 const usv = (value: unknown): string => `${value}`.toWellFormed();
 
@@ -31,10 +33,61 @@ function parse(query: string): Pair[] {
 }
 
 function toPair(item: Iterable<unknown>): Pair {
-  const pair = Object(item) === item && Symbol.iterator in item ? Array.from(item, usv) : [];
+  const pair = Object(item) === item && typeof item[Symbol.iterator] === "function" ? Array.from(item, usv) : [];
   if (pair.length === 2) return pair as Pair;
   throw errors().coded(TypeError, "ERR_INVALID_TUPLE", "Each query pair must be an iterable [name, value] tuple");
 }
+
+function pairsFrom(init: unknown): Pair[] {
+  if (Object(init) !== init) return parse(usv(init ?? ""));
+  const given = init as Pair[];
+  if (typeof given[Symbol.iterator] === "function") return Array.from(given, toPair);
+  if (given[Symbol.iterator]) throw errors().coded(TypeError, "ERR_ARG_NOT_ITERABLE", "Query pairs must be iterable");
+  const names = Reflect.ownKeys(given).filter((name) => Object.prototype.propertyIsEnumerable.call(given, name));
+  return [...new Map(names.map((name) => [usv(name), usv(Reflect.get(given, name))]))];
+}
+
+function matcher(name: unknown, value?: unknown): (pair: Pair) => boolean {
+  const [wantedName, wantedValue] = [usv(name), value === undefined ? undefined : usv(value)];
+  return (pair) => pair[0] === wantedName && (wantedValue === undefined || pair[1] === wantedValue);
+}
+
+function showList(title: string, items: string[], { breakLength }: { breakLength: number }): string {
+  const isLong = items.join(", ").length > breakLength;
+  return isLong ? `${title} {\n  ${items.join(",\n  ")} }` : `${title} { ${items.join(", ")} }`;
+}
+
+/** It sees the changes that are made while it runs. */
+class PairIterator<Item> {
+  readonly #pairs: () => Pair[];
+  readonly #pick: (pair: Pair) => Item;
+  #at = 0;
+
+  constructor(pairs: () => Pair[], pick: (pair: Pair) => Item) {
+    this.#pairs = pairs;
+    this.#pick = pick;
+  }
+
+  next(): IteratorResult<Item> {
+    if (!(#at in Object(this))) throw errors().wrongThis("URLSearchParamsIterator");
+    const pair = this.#pairs()[this.#at];
+    if (!pair) return { value: undefined, done: true };
+    this.#at++;
+    return { value: this.#pick(pair), done: false };
+  }
+
+  [INSPECT](depth: number, options: { breakLength: number }, inspect: Inspect): string {
+    if (depth < 0) return "[Object]";
+    const left = this.#pairs().slice(this.#at);
+    return showList(
+      ITERATOR,
+      left.map((pair) => inspect(this.#pick(pair), options)),
+      options,
+    );
+  }
+}
+Object.setPrototypeOf(PairIterator.prototype, Iterator.prototype);
+Object.defineProperty(PairIterator.prototype, Symbol.toStringTag, { value: ITERATOR, configurable: true });
 
 /** Gives a URL's parameters their new query, and the function to call when they change. */
 export let bind: (params: URLSearchParams, query: string, changed: () => void) => URLSearchParams;
@@ -51,13 +104,22 @@ export class URLSearchParams {
     };
   }
 
+  declare [Symbol.iterator]: () => IterableIterator<Pair>;
+
   constructor(init: unknown = "") {
-    if (Object(init) !== init) this.#pairs = parse(usv(init));
-    else
-      this.#pairs = Array.from(
-        Symbol.iterator in Object(init) ? (init as Pair[]) : Object.entries(Object(init)),
-        toPair,
-      );
+    this.#pairs = pairsFrom(init);
+  }
+
+  /** The pairs of a method's receiver, once the call is known to be sound. */
+  static #of(params: URLSearchParams, args: unknown[] = [], ...required: string[]): Pair[] {
+    if (!(#pairs in Object(params))) throw errors().wrongThis("URLSearchParams");
+    checkGiven(args, ...required);
+    return params.#pairs;
+  }
+
+  static #iterate<Item>(params: URLSearchParams, pick: (pair: Pair) => Item): IterableIterator<Item> {
+    URLSearchParams.#of(params);
+    return new PairIterator(() => params.#pairs, pick) as Iterator<Item> as IterableIterator<Item>;
   }
 
   #replace(pairs: Pair[]): void {
@@ -65,87 +127,78 @@ export class URLSearchParams {
     this.#changed?.();
   }
 
-  #matcher(name: unknown, value?: unknown): (pair: Pair) => boolean {
-    const wanted = usv(name);
-    return (pair) => pair[0] === wanted && (value === undefined || pair[1] === usv(value));
-  }
-
   get size(): number {
-    return this.#pairs.length;
+    return URLSearchParams.#of(this).length;
   }
 
-  append(name: unknown, value: unknown): void {
-    this.#pairs.push([usv(name), usv(value)]);
+  append(...args: [name: unknown, value: unknown]): void {
+    URLSearchParams.#of(this, args, "name", "value").push([usv(args[0]), usv(args[1])]);
     this.#changed?.();
   }
 
-  delete(name: unknown, value?: unknown): void {
-    const matches = this.#matcher(name, value);
-    this.#replace(this.#pairs.filter((pair) => !matches(pair)));
+  delete(...args: [name: unknown, value?: unknown]): void {
+    const [pairs, matches] = [URLSearchParams.#of(this, args, "name"), matcher(...args)];
+    this.#replace(pairs.filter((pair) => !matches(pair)));
   }
 
-  get(name: unknown): string | null {
-    return this.#pairs.find(this.#matcher(name))?.[1] ?? null;
+  get(...args: [name: unknown]): string | null {
+    return URLSearchParams.#of(this, args, "name").find(matcher(args[0]))?.[1] ?? null;
   }
 
-  getAll(name: unknown): string[] {
-    return this.#pairs.filter(this.#matcher(name)).map(([, value]) => value);
+  getAll(...args: [name: unknown]): string[] {
+    const found = URLSearchParams.#of(this, args, "name").filter(matcher(args[0]));
+    return found.map(([, value]) => value);
   }
 
-  has(name: unknown, value?: unknown): boolean {
-    return this.#pairs.some(this.#matcher(name, value));
+  has(...args: [name: unknown, value?: unknown]): boolean {
+    return URLSearchParams.#of(this, args, "name").some(matcher(...args));
   }
 
-  set(name: unknown, value: unknown): void {
-    const matches = this.#matcher(name);
-    const first = this.#pairs.findIndex(matches);
-    const others = this.#pairs.filter((pair) => !matches(pair));
-    this.#replace(others.toSpliced(first === -1 ? others.length : first, 0, [usv(name), usv(value)]));
+  set(...args: [name: unknown, value: unknown]): void {
+    const pairs = URLSearchParams.#of(this, args, "name", "value");
+    const fresh: Pair = [usv(args[0]), usv(args[1])];
+    const first = pairs.findIndex(([name]) => name === fresh[0]);
+    const others = pairs.filter(([name]) => name !== fresh[0]);
+    this.#replace(others.toSpliced(first === -1 ? others.length : first, 0, fresh));
   }
 
   sort(): void {
-    this.#replace(this.#pairs.sort(([a], [b]) => Number(a > b) - Number(a < b)));
+    URLSearchParams.#of(this).sort(([a], [b]) => Number(a > b) - Number(a < b));
+    this.#changed?.();
   }
 
   forEach(visit: (value: string, name: string, params: this) => void, receiver?: unknown): void {
-    for (const [name, value] of this.#each()) visit.call(receiver, value, name, this);
+    const pairs = URLSearchParams.#iterate(this, (pair) => pair);
+    checkFunction(visit, "callback");
+    for (const [name, value] of pairs) visit.call(receiver, value, name, this);
   }
 
-  entries(): Generator<Pair> {
-    return this.#each();
+  entries(): IterableIterator<Pair> {
+    return URLSearchParams.#iterate(this, (pair): Pair => [...pair]);
   }
 
-  /** A subclass may build its `entries` on our `keys`, as node-fetch does, so no method calls another. */
-  *#each(): Generator<Pair> {
-    for (let i = 0; i < this.#pairs.length; i++) yield [...(this.#pairs[i] as Pair)];
+  keys(): IterableIterator<string> {
+    return URLSearchParams.#iterate(this, ([name]) => name);
   }
 
-  keys(): Iterator<string> {
-    return this.#each().map(([name]) => name);
-  }
-
-  values(): Iterator<string> {
-    return this.#each().map(([, value]) => value);
-  }
-
-  [Symbol.iterator](): Generator<Pair> {
-    return this.#each();
+  values(): IterableIterator<string> {
+    return URLSearchParams.#iterate(this, ([, value]) => value);
   }
 
   toString(): string {
-    return this.#pairs.map((pair) => pair.map(escapeForm).join("=")).join("&");
+    const fields = URLSearchParams.#of(this).map((pair) => pair.map(escapeForm).join("="));
+    return fields.join("&");
   }
 
-  [INSPECT](
-    depth: number,
-    options: { breakLength: number },
-    inspect: (text: string, options: object) => string,
-  ): string {
+  [INSPECT](depth: number, options: { breakLength: number }, inspect: Inspect): string {
+    const pairs = URLSearchParams.#of(this);
     if (depth < 0) return "[Object]";
-    const items = this.#pairs.map((pair) => pair.map((text) => inspect(text, options)).join(" => "));
-    if (items.length === 0) return "URLSearchParams {}";
-    const isLong = items.join(", ").length > options.breakLength;
-    return isLong ? `URLSearchParams {\n  ${items.join(",\n  ")} }` : `URLSearchParams { ${items.join(", ")} }`;
+    const items = pairs.map((pair) => pair.map((text) => inspect(text, options)).join(" => "));
+    return items.length === 0 ? "URLSearchParams {}" : showList("URLSearchParams", items, options);
   }
 }
+
+const { prototype } = URLSearchParams;
+Object.defineProperty(prototype, Symbol.iterator, { value: prototype.entries, writable: true, configurable: true });
+listMembers(prototype, ...Object.getOwnPropertyNames(prototype).filter((name) => name !== "constructor"));
 describeClasses({ URLSearchParams });

@@ -1,10 +1,15 @@
 import { URL_PARTS, type UrlParts } from "../../protocol/codec-calls.ts";
-import { host } from "../kernel.ts";
-import { errors } from "../node/shared/checks.ts";
-import { describeClasses } from "../node/shared/show.ts";
+import { host, load } from "../kernel.ts";
+import { checkGiven, errors } from "../node/shared/checks.ts";
+import { describeClasses, listMembers } from "../node/shared/show.ts";
 import { bind, URLSearchParams } from "./search-params.ts";
 
 export { URLSearchParams };
+
+type Address = [input: unknown, base?: unknown];
+
+/** The blobs that `URL.createObjectURL` has named. */
+export const objectUrls = new Map<string, object>();
 
 function partOf(parts: UrlParts, part: (typeof URL_PARTS)[number]): string {
   return parts.split("\n")[URL_PARTS.indexOf(part)] as string;
@@ -30,39 +35,45 @@ export class URL {
 
   static {
     for (const part of URL_PARTS) {
-      Object.defineProperty(URL.prototype, part, {
-        get(this: URL): string {
+      const accessors: ThisType<URL> & object = {
+        get [part](): string {
           return partOf(this.#current(), part);
         },
-        set:
-          part === "origin"
-            ? undefined
-            : function (this: URL, value: unknown): void {
-                this.#parts =
-                  part === "href" ? parseOrThrow(value) : host("codec", "changeUrl", `${this}`, part, `${value}`);
-                this.#stale = false;
-                if (this.#params && (part === "href" || part === "search")) this.#bind(this.#params);
-              },
-        enumerable: true,
-        configurable: true,
-      });
+        set [part](value: unknown) {
+          const href = partOf(this.#current(), "href");
+          this.#parts = part === "href" ? parseOrThrow(value) : host("codec", "changeUrl", href, part, `${value}`);
+          if (this.#params && (part === "href" || part === "search")) this.#bind(this.#params);
+        },
+      };
+      const both = Object.getOwnPropertyDescriptor(accessors, part);
+      Object.defineProperty(URL.prototype, part, { ...both, ...(part === "origin" && { set: undefined }) });
     }
   }
 
-  constructor(input: unknown, base?: unknown) {
-    this.#parts = parseOrThrow(input, base);
+  constructor(...args: Address) {
+    checkGiven(args, "url");
+    this.#parts = parseOrThrow(...args);
   }
 
-  static canParse(input: unknown, base?: unknown): boolean {
-    return parse(input, base) !== null;
+  static canParse(...args: Address): boolean {
+    checkGiven(args, "url");
+    return parse(args[0], args[1]) !== null;
   }
 
-  static parse(input: unknown, base?: unknown): URL | null {
-    return URL.canParse(input, base) ? new URL(input, base) : null;
+  static parse(...args: Address): URL | null {
+    return URL.canParse(...args) ? new URL(...args) : null;
   }
 
-  static createObjectURL(): never {
-    throw errors().unavailable("URL.createObjectURL", "Pass the Blob itself, or write it to a file.");
+  static createObjectURL(blob: unknown): string {
+    if (!(blob instanceof load("web/blob").Blob)) throw errors().wrongType("obj", "an instance of Blob", blob);
+    const href = `blob:nodedata:${load<typeof import("node:crypto")>("node/crypto").randomUUID()}`;
+    objectUrls.set(href, blob);
+    return href;
+  }
+
+  static revokeObjectURL(...args: [url: unknown]): void {
+    checkGiven(args, "url");
+    objectUrls.delete(`${args[0]}`);
   }
 
   #current(): UrlParts {
@@ -90,4 +101,6 @@ export class URL {
     return partOf(this.#current(), "href");
   }
 }
+listMembers(URL, "canParse", "parse", "createObjectURL", "revokeObjectURL");
+listMembers(URL.prototype, "searchParams", "toString", "toJSON");
 describeClasses({ URL }, ...URL_PARTS.slice(0, -1), "searchParams", "hash");

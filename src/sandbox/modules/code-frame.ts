@@ -63,7 +63,7 @@ function drawFrame(path: string, source: string, { line, column }: Position): st
 /** A call with the names that lead to it, as far as its closing parenthesis or the end of its line. */
 export function quoteCall(source: string, position: Position): string {
   const at = offsetAt(source, position);
-  const owners = /[\w$.]*$/.exec(source.slice(Math.max(0, at - MAX_WIDTH), at))?.[0];
+  const owners = /[\p{ID_Continue}$.]*$/u.exec(source.slice(Math.max(0, at - MAX_WIDTH), at))?.[0];
   const [text = ""] = `${owners}${source.slice(at, at + MAX_QUOTED)}`.split(LINE_BREAK, 1);
   let depth = 0;
   try {

@@ -5,6 +5,7 @@ const SHORT_CHARS = 12;
 const LINE_CHARS = 80;
 const CONTEXT_LINES = 5;
 const MOST_LINES = 50;
+const MOST_CAUSES = 20;
 const LEGEND = "+ actual - expected";
 
 const HEADLINES: Record<string, string> = {
@@ -20,6 +21,19 @@ export function inspect(value: unknown, options?: object): string {
   return load("node/inspect/inspect").inspect(value, options);
 }
 
+/** Two errors differ in their stacks however alike they are, so a comparison shows them without. */
+function withoutStack(value: unknown, depth = 0): unknown {
+  if (!Error.isError(value) || depth > MOST_CAUSES) return value;
+  const copy = Object.setPrototypeOf(new Error(), Object.getPrototypeOf(value));
+  Object.defineProperties(copy, {
+    ...Object.getOwnPropertyDescriptors(value),
+    message: { value: value.message },
+    stack: { value: undefined },
+    ...("cause" in value && { cause: { value: withoutStack(value.cause, depth + 1) } }),
+  });
+  return copy;
+}
+
 /** One property to a line, in a fixed order, so that lines can be compared. */
 function spell(value: unknown): string {
   const options = {
@@ -29,6 +43,7 @@ function spell(value: unknown): string {
     maxArrayLength: null,
     sorted: true,
     getters: true,
+    showProxy: false,
   };
   return inspect(value, options);
 }
@@ -60,11 +75,17 @@ function compareLines(a: string[], b: string[], ignoreCommas: boolean): string {
   return `${LEGEND}${skipped}\n\n${lines.join("\n")}`;
 }
 
-function abridge(lines: string[], kept: number): string {
-  return lines.length > MOST_LINES ? [...lines.slice(0, kept), "..."].join("\n") : lines.join("\n");
+function abridge(lines: string[], kept: number, isFull: boolean): string {
+  return lines.length > MOST_LINES && !isFull ? [...lines.slice(0, kept), "..."].join("\n") : lines.join("\n");
 }
 
-function describeDifference(actual: unknown, expected: unknown, operator: string, custom?: string): string {
+function describeDifference(
+  actual: unknown,
+  expected: unknown,
+  operator: string,
+  isFull: boolean,
+  custom?: string,
+): string {
   const byReference = operator === "strictEqual" && hasIdentity(actual) && hasIdentity(expected);
   const headline = byReference ? 'Expected "actual" to be reference-equal to "expected":' : HEADLINES[operator];
   const [a, b] = [spell(actual), spell(expected)];
@@ -72,25 +93,36 @@ function describeDifference(actual: unknown, expected: unknown, operator: string
     return `${custom || headline}\n${compareLine(actual, expected, a, b)}\n`;
   }
   if (a !== b) return `${custom || headline}\n${compareLines(a.split("\n"), b.split("\n"), isObject(actual))}\n`;
-  const skipped = a.split("\n").length > MOST_LINES ? "\n... Skipped lines" : "";
+  const skipped = a.split("\n").length > MOST_LINES && !isFull ? "\n... Skipped lines" : "";
   const same = custom || "Values have same structure but are not reference-equal:";
-  return `${same}${skipped}\n\n${abridge(a.split("\n"), MOST_LINES)}\n`;
+  return `${same}${skipped}\n\n${abridge(a.split("\n"), MOST_LINES, isFull)}\n`;
 }
 
-function describeSameness(actual: unknown, operator: string): string {
+function describeSameness(actual: unknown, operator: string, isFull: boolean): string {
   const lines = spell(actual).split("\n");
   const strict = hasIdentity(actual) ? 'not to be reference-equal to "expected"' : "to be strictly unequal to";
   const headline = `Expected "actual" ${operator === "notStrictEqual" ? strict : "not to be strictly deep-equal to"}:`;
-  if (lines.length > 1) return `${headline}\n\n${abridge(lines, MOST_LINES - 4)}\n`;
+  if (lines.length > 1) return `${headline}\n\n${abridge(lines, MOST_LINES - 4, isFull)}\n`;
   return `${headline}${`${lines[0]}`.length > 5 ? "\n\n" : " "}${lines[0]}`;
 }
 
 /** The message of a failed comparison, as Node words it. */
-export function describeFailure(actual: unknown, expected: unknown, operator: string, custom?: string): string {
-  if (operator in HEADLINES) return describeDifference(actual, expected, operator, custom);
+export function describeFailure(
+  actual: unknown,
+  expected: unknown,
+  operator: string,
+  custom?: string,
+  isFull = false,
+): string {
+  if (Error.isError(actual) && Error.isError(expected))
+    [actual, expected] = [withoutStack(actual), withoutStack(expected)];
+  if (operator in HEADLINES) return describeDifference(actual, expected, operator, isFull, custom);
   if (custom !== undefined) return custom;
-  if (operator === "notStrictEqual" || operator === "notDeepStrictEqual") return describeSameness(actual, operator);
-  const [a, b] = [actual, expected].map((value) => spell(value).replace(/^(.{509}).{4,}/s, "$1..."));
+  if (operator === "notStrictEqual" || operator === "notDeepStrictEqual")
+    return describeSameness(actual, operator, isFull);
+  const [a, b] = [actual, expected].map((value) =>
+    isFull ? spell(value) : spell(value).replace(/^(.{509}).{4,}/s, "$1..."),
+  );
   if (operator === "deepEqual") {
     return `Expected values to be loosely deep-equal:\n\n${a}\n\nshould loosely deep-equal\n\n${b}`;
   }

@@ -8,6 +8,8 @@ type Attempted = { thrown: unknown } | undefined;
 type ErrorCheck = ((thrown: unknown) => unknown) & { prototype?: object };
 type Expectation = [expected?: unknown, message?: Message];
 
+const EXPECTATIONS = "of type function or an instance of Error, RegExp, or Object";
+
 class Comparison {}
 
 function attempt(work: () => unknown): Attempted {
@@ -22,15 +24,17 @@ function attempt(work: () => unknown): Attempted {
 
 async function attemptAsync(work: unknown): Promise<Attempted> {
   const promise = typeof work === "function" ? work() : work;
-  if (typeof promise?.then !== "function") {
+  if (typeof promise !== "object" || typeof promise?.then !== "function" || typeof promise.catch !== "function") {
     if (promise === work) throw errors().wrongType("promiseFn", "of type function or an instance of Promise", work);
     const message = `Expected instance of Promise to be returned from the "promiseFn" function but got ${errors().received(promise)}.`;
     throw errors().coded(TypeError, "ERR_INVALID_RETURN_VALUE", message);
   }
-  return promise.then(
-    () => undefined,
-    (thrown: unknown) => ({ thrown }),
-  );
+  try {
+    await promise;
+    return undefined;
+  } catch (thrown) {
+    return { thrown };
+  }
 }
 
 function objectionOfFunction(thrown: unknown, expected: ErrorCheck): string | undefined {
@@ -73,11 +77,22 @@ function objection(thrown: unknown, expected: unknown): string | undefined {
     return expected.test(text) ? undefined : wording;
   }
   if (typeof expected === "object") return objectionOfObject(thrown, expected as Record<string, unknown>);
-  throw errors().wrongType("error", "of type function or an instance of Error, RegExp, or Object", expected);
+  throw errors().wrongType("error", EXPECTATIONS, expected);
+}
+
+/** A text in the place of the expected error is the assertion's message, and checks nothing. */
+function checkMessage(thrown: unknown, text: string, message: Message): void {
+  if (message !== undefined) throw errors().wrongType("error", EXPECTATIONS, text);
+  if (thrown !== text && (thrown as Error | undefined)?.message !== text) return;
+  const problem = `The error${thrown === text ? "" : " message"} "${text}" is identical to the message.`;
+  throw errors().coded(TypeError, "ERR_AMBIGUOUS_ARGUMENT", `The "error/message" argument is ambiguous. ${problem}`);
 }
 
 function expectFailure(operator: string, noun: string, outcome: Attempted, [expected, message]: Expectation): void {
-  if (typeof expected === "string") [expected, message] = [undefined, expected];
+  if (typeof expected === "string") {
+    checkMessage(outcome?.thrown, expected, message);
+    [expected, message] = [undefined, expected];
+  }
   if (!outcome) {
     const name = (expected as Error | undefined)?.name;
     fail(`Missing expected ${noun}${name ? ` (${name})` : ""}${message ? `: ${message}` : "."}`, {

@@ -7,8 +7,16 @@ export class Bytes extends Uint8Array {}
 
 const SOURCES = "of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object";
 
+/** It may be of another realm. */
+export function isBytes(value: unknown): value is Uint8Array {
+  return (
+    value instanceof Uint8Array ||
+    (ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === "Uint8Array")
+  );
+}
+
 export function checkBytes(value: unknown, name: string): Uint8Array {
-  if (value instanceof Uint8Array) return value;
+  if (isBytes(value)) return value;
   throw errors().wrongType(name, "an instance of Buffer or Uint8Array", value);
 }
 
@@ -33,15 +41,26 @@ function viewOf(buffer: ArrayBuffer, offset: unknown, length: unknown): Bytes {
   return new Bytes(buffer, start, size);
 }
 
+function isMemory(value: unknown): value is ArrayBuffer {
+  if (ArrayBuffer.isView(value) || !isBinary(value)) return false;
+  try {
+    return value.byteLength >= 0;
+  } catch {
+    // It only inherits from ArrayBuffer.
+    return false;
+  }
+}
+
 export function from(value: unknown, encodingOrOffset?: unknown, length?: unknown): Bytes {
   if (typeof value === "string") {
     const bytes = encode(value, encodingOf((typeof encodingOrOffset === "string" && encodingOrOffset) || "utf8"));
     return new Bytes(bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length);
   }
-  if (value instanceof ArrayBuffer) return viewOf(value, encodingOrOffset, length);
+  if (isMemory(value)) return viewOf(value, encodingOrOffset, length);
   if (typeof value === "object" && value !== null) {
     const source = value as {
       length?: unknown;
+      buffer?: unknown;
       type?: unknown;
       data?: unknown;
       [Symbol.toPrimitive]?(h: string): unknown;
@@ -51,7 +70,8 @@ export function from(value: unknown, encodingOrOffset?: unknown, length?: unknow
       return from(inner, encodingOrOffset, length);
     }
     if (ArrayBuffer.isView(value) || Array.isArray(value)) return new Bytes(value as number[]);
-    if (source.length !== undefined) return new Bytes(typeof source.length === "number" ? (value as number[]) : []);
+    if (source.length !== undefined || isBinary(source.buffer))
+      return new Bytes(typeof source.length === "number" ? (value as number[]) : []);
     if (source.type === "Buffer" && Array.isArray(source.data)) return new Bytes(source.data);
     const primitive = source[Symbol.toPrimitive]?.("string");
     if (typeof primitive === "string") return from(primitive, encodingOrOffset);
@@ -85,7 +105,7 @@ export const statics = {
     const bytes = allocUnsafe(size) as Buffer<ArrayBuffer>;
     return fill === undefined || bytes.length === 0 ? bytes : bytes.fill(fill, 0, bytes.length, encoding);
   },
-  copyBytesFrom(view: Uint8Array, offset = 0, length = view.length): Bytes {
+  copyBytesFrom(view: Uint8Array, offset = 0, length = view?.length): Bytes {
     if (!ArrayBuffer.isView(view)) throw errors().wrongType("view", "an instance of TypedArray", view);
     return new Bytes(bytesOf(view.subarray(checkInteger(offset, "offset"), offset + checkInteger(length, "length"))));
   },

@@ -31,7 +31,7 @@ export function findEncoding(name: unknown): Encoding | undefined {
 }
 
 export function encodingOf(name: unknown = "utf8"): Encoding {
-  const encoding = findEncoding(name);
+  const encoding = findEncoding(typeof name === "object" ? `${name}` : name);
   if (!encoding) throw errors().coded(TypeError, "ERR_UNKNOWN_ENCODING", `Unknown encoding: ${name}`);
   return encoding;
 }

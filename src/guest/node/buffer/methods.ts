@@ -1,12 +1,20 @@
 import { bytesOf } from "../shared/bytes.ts";
-import { checkInteger, errors } from "../shared/checks.ts";
+import { checkInteger, checkNonNegative, checkString, errors } from "../shared/checks.ts";
 import type { Inspect } from "../shared/show.ts";
 import { INSPECT } from "../shared/symbols.ts";
-import { Bytes, checkBytes, compare } from "./create.ts";
-import { decode, encode, encodeInto, encodingOf } from "./encodings.ts";
+import { Bytes, checkBytes, compare, isBytes, outOfBounds } from "./create.ts";
+import { decode, encode, encodeInto, encodingOf, findEncoding } from "./encodings.ts";
 
 const plain = Uint8Array.prototype;
-export const settings = { INSPECT_MAX_BYTES: 50 };
+let shownBytes = 50;
+export const settings = {
+  get INSPECT_MAX_BYTES(): number {
+    return shownBytes;
+  },
+  set INSPECT_MAX_BYTES(count: number) {
+    shownBytes = checkNonNegative(count, "INSPECT_MAX_BYTES");
+  },
+};
 
 function indexIn(length: number, index: unknown): number {
   const whole = Math.trunc(Number(index)) || 0;
@@ -24,16 +32,23 @@ function search(bytes: Uint8Array, step: 1 | -1, value: unknown, offset: unknown
   let at = Math.trunc(Number(offset));
   if (Number.isNaN(at)) at = step === 1 ? 0 : bytes.length;
   if (typeof value === "number") return find.call(bytes, value & 255, at);
-  if (typeof value !== "string" && !(value instanceof Uint8Array)) {
+  if (typeof value !== "string" && !isBytes(value)) {
     throw errors().wrongType("value", "one of type number or string or an instance of Buffer or Uint8Array", value);
   }
-  const needle = typeof value === "string" ? encode(value, encodingOf(encoding)) : value;
+  let needle = typeof value === "string" ? encode(value, encodingOf(encoding)) : value;
   if (needle.length === 0) return indexIn(bytes.length, at);
+  // UTF-16 is searched in whole code units.
+  const unit = findEncoding(encoding) === "utf16le" ? 2 : 1;
+  if (unit === 2) {
+    if (needle.length < 2) return -1;
+    needle = needle.subarray(0, needle.length - (needle.length % 2));
+    if (at > 0 && at < bytes.length) at -= at % 2;
+  }
   const first = needle[0] as number;
   for (at = find.call(bytes, first, at); at !== -1; at = at + step < 0 ? -1 : find.call(bytes, first, at + step)) {
     let matched = 1;
     while (matched < needle.length && bytes[at + matched] === needle[matched]) matched++;
-    if (matched === needle.length) return at;
+    if (matched === needle.length && at % unit === 0) return at;
   }
   return -1;
 }
@@ -85,6 +100,7 @@ export const methods: ThisType<Buffer> & Record<PropertyKey, unknown> = {
       plain.fill.call(target, Number(value));
       return this;
     }
+    if (typeof value === "string" && encoding !== undefined && encoding !== null) checkString(encoding, "encoding");
     const pattern = typeof value === "string" ? encode(value, encodingOf(encoding ?? "utf8")) : bytesOf(value);
     if (pattern.length === 0 && target.length > 0) throw errors().wrongValue("value", value);
     target.set(pattern.subarray(0, target.length));
@@ -114,7 +130,7 @@ export const methods: ThisType<Buffer> & Record<PropertyKey, unknown> = {
     const { length } = checkBytes(target, "target");
     const theirs = target.subarray(
       checkInteger(targetStart, "targetStart"),
-      checkInteger(targetEnd ?? length, "targetEnd", 0, length),
+      checkInteger(targetEnd === undefined ? length : targetEnd, "targetEnd", 0, length),
     );
     const start = checkInteger(sourceStart, "sourceStart");
     return compare(subarray.call(this, start, checkInteger(sourceEnd, "sourceEnd", 0, this.length)), theirs);
@@ -154,7 +170,10 @@ for (const name of ["utf8", "ucs2", "latin1", "ascii", "hex", "base64", "base64u
   methods[`${name}Slice`] = function (this: Buffer, start?: number, end?: number): string {
     return toText.call(this, name, start, end);
   };
-  methods[`${name}Write`] = function (this: Buffer, text: string, offset = 0, length = this.length): number {
+  methods[`${name}Write`] = function (this: Buffer, text: string, offset = 0, length = this.length - offset): number {
+    if (offset < 0 || offset > this.length) throw outOfBounds("offset");
+    const mustFit = name === "utf8" || name === "latin1" || name === "ascii";
+    if (length < 0 || (mustFit && length > this.length - offset)) throw outOfBounds("length");
     return this.write(text, offset, Math.min(length, this.length), name);
   };
 }

@@ -1,4 +1,4 @@
-import { checkInteger, errors } from "../shared/checks.ts";
+import { errors } from "../shared/checks.ts";
 import { outOfBounds } from "./create.ts";
 
 /** readUInt16LE, writeDoubleBE and their sixty relatives. */
@@ -12,6 +12,13 @@ function checkOffset(bytes: Uint8Array, offset: unknown, size: number): void {
   if (Math.floor(offset) !== offset) throw errors().outOfRange("offset", "an integer", offset);
   if (bytes.length < size) throw outOfBounds();
   throw errors().outOfRange("offset", `>= 0 and <= ${bytes.length - size}`, offset);
+}
+
+function checkSize(size: unknown): number {
+  if (typeof size !== "number") throw errors().wrongType("byteLength", "of type number", size);
+  if (Math.floor(size) !== size) throw errors().outOfRange("byteLength", "an integer", size);
+  if (size < 1 || size > 6) throw errors().outOfRange("byteLength", ">= 1 and <= 6", size);
+  return size;
 }
 
 function checkValue(value: number | bigint, size: number, signed: boolean): void {
@@ -55,7 +62,7 @@ function define(type: string, read: (typeof numbers)[string], write: (typeof num
 }
 
 function defineInteger(type: string, fixedSize: number | undefined, signed: boolean, little: boolean): void {
-  const sizeOf = (given: unknown): number => fixedSize ?? checkInteger(given, "byteLength", 1, 6);
+  const sizeOf = (given: unknown): number => fixedSize ?? checkSize(given);
   define(
     type,
     function (offset = fixedSize && 0, size?: number) {
@@ -79,7 +86,11 @@ function defineWide(type: string, as: "Float32" | "Float64" | "BigInt64" | "BigU
       return Reflect.apply(get, scratch, [0, little]);
     },
     function (value: number | bigint, offset: number = 0) {
-      if (as.startsWith("Big")) checkValue(value, size, as === "BigInt64");
+      if (as.startsWith("Big")) {
+        checkValue(value, size, as === "BigInt64");
+        if (typeof value !== "bigint")
+          throw new TypeError("Cannot mix BigInt and other types, use explicit conversions");
+      }
       checkOffset(this, offset, size);
       set.call(scratch, 0, value, little);
       for (let i = 0; i < size; i++) this[offset + i] = scratch.getUint8(i);

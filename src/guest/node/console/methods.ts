@@ -1,12 +1,12 @@
 import { host, load } from "../../kernel.ts";
-import { showsColor, type TextOutput, type WriteCallback } from "../process/stdio.ts";
+import { loaded, showsColor, type TextOutput, type WriteCallback } from "../process/stdio.ts";
 
 type InspectOptions = import("node:util").InspectOptions;
 
 export interface ConsoleSettings {
   stdout: TextOutput;
   stderr?: TextOutput;
-  inspectOptions?: InspectOptions;
+  inspectOptions?: InspectOptions | Map<TextOutput, InspectOptions>;
   colorMode?: boolean | "auto";
   groupIndentation?: number;
   ignoreErrors?: boolean;
@@ -57,8 +57,10 @@ export function consoleMethods(settings: ConsoleSettings): Record<string, (...ar
   const starts = new Map<string, number>();
   let indent = "";
 
-  const optionsFor = (output: TextOutput): InspectOptions | undefined =>
-    (colorMode === "auto" ? showsColor(output) : colorMode) ? { colors: true, ...inspectOptions } : inspectOptions;
+  const optionsFor = (output: TextOutput): InspectOptions | undefined => {
+    const given = inspectOptions instanceof Map ? inspectOptions.get(output) : inspectOptions;
+    return (colorMode === "auto" ? showsColor(output) : colorMode) ? { colors: true, ...given } : given;
+  };
   const format = (output: TextOutput, args: unknown[]): string => {
     if (args.length === 1 && typeof args[0] === "string") return args[0];
     const options = optionsFor(output);
@@ -74,8 +76,11 @@ export function consoleMethods(settings: ConsoleSettings): Record<string, (...ar
       if (error instanceof RangeError) throw error;
     }
   };
-  const log = (...args: unknown[]): void => print(settings.stdout, format(settings.stdout, args));
-  const error = (...args: unknown[]): void => print(stderr(), format(stderr(), args));
+  const say = (channel: string, output: TextOutput, args: unknown[]): void => {
+    loaded.channels?.get(channel)?.publish(args);
+    print(output, format(output, args));
+  };
+  const log = (...args: unknown[]): void => say("console.log", settings.stdout, args);
   const group = (...args: unknown[]): void => {
     if (args.length > 0) methods.log(...args);
     indent += " ".repeat(groupIndentation);
@@ -89,16 +94,16 @@ export function consoleMethods(settings: ConsoleSettings): Record<string, (...ar
         ...args,
       );
   };
-  /** Node, too, does nothing for these without a terminal or an inspector. */
+  /** Node, too, does nothing for these without an inspector. */
   const nothing = (): void => {};
 
   const methods = {
     log,
-    info: log,
-    debug: log,
+    info: (...args: unknown[]): void => say("console.info", settings.stdout, args),
+    debug: (...args: unknown[]): void => say("console.debug", settings.stdout, args),
     dirxml: log,
-    warn: error,
-    error,
+    warn: (...args: unknown[]): void => say("console.warn", stderr(), args),
+    error: (...args: unknown[]): void => say("console.error", stderr(), args),
     dir(value: unknown, given?: InspectOptions): void {
       const { stdout } = settings;
       print(stdout, inspector().inspect(value, { customInspect: false, ...optionsFor(stdout), ...given }));
@@ -138,7 +143,9 @@ export function consoleMethods(settings: ConsoleSettings): Record<string, (...ar
       logTime("timeEnd", `${label}`, []);
       starts.delete(`${label}`);
     },
-    clear: nothing,
+    clear(): void {
+      if (settings.stdout.isTTY) settings.stdout.write("\x1b[1;1H\x1b[0J");
+    },
     profile: nothing,
     profileEnd: nothing,
     timeStamp: nothing,

@@ -1,6 +1,6 @@
 import type NodeEmitter from "node:events";
 import { load } from "../../kernel.ts";
-import { checkFunction, errors } from "../shared/checks.ts";
+import { checkFunction, checkNonNegative, errors } from "../shared/checks.ts";
 
 /** A plain function with public fields: packages call it on objects of their own, and reach into `_events`. */
 
@@ -13,6 +13,7 @@ const CAPTURES = Symbol("kCapture");
 const SHAPE_MODE = Symbol("shapeMode");
 const REJECTION = Symbol.for("nodejs.rejection");
 const errorMonitor = Symbol("events.errorMonitor");
+let defaultMost = 10;
 
 interface Emitter {
   /** A list is never changed while an event goes through it: `emit` takes a copy. */
@@ -31,12 +32,6 @@ interface Emitter {
 const inspect = (value: unknown, depth = 2): string => load("node/inspect/inspect").inspect(value, { depth });
 const process = (): NodeJS.Process => load("node/process");
 const unwrapped = (listener: Listener): Listener => listener.listener ?? listener;
-
-export function checkMaxListeners(count: unknown, name: string): number {
-  if (typeof count !== "number") throw errors().wrongType(name, "of type number", count);
-  if (!(count >= 0)) throw errors().outOfRange(name, ">= 0", count);
-  return count;
-}
 
 function listenersOf({ _events }: Emitter, name: EventName): Listeners {
   const found = _events?.[name];
@@ -57,7 +52,7 @@ function add(emitter: Emitter, name: EventName, listener: Listener, how: "push" 
   const listeners = listenersOf(emitter, name);
   const count = listeners[how](listener);
   store(emitter, name, listeners);
-  const most = emitter._maxListeners ?? statics.defaultMaxListeners;
+  const most = emitter._maxListeners ?? defaultMost;
   if (most > 0 && count > Math.max(1, most) && !listeners.warned) {
     listeners.warned = true;
     const message = `Possible EventEmitter memory leak detected. ${count} ${String(name)} listeners added to ${inspect(emitter, -1)}. MaxListeners is ${most}. Use emitter.setMaxListeners() to increase limit`;
@@ -82,7 +77,13 @@ function onlyOnce(emitter: Emitter, name: EventName, listener: Listener): Listen
 
 function unhandled(error: unknown): Error {
   if (error instanceof Error) return error;
-  const message = `Unhandled error. (${inspect(error)})`;
+  let shown: string;
+  try {
+    shown = inspect(error);
+  } catch {
+    shown = String(error);
+  }
+  const message = `Unhandled error. (${shown})`;
   return Object.assign(errors().coded(Error, "ERR_UNHANDLED_ERROR", message), { context: error });
 }
 
@@ -108,11 +109,11 @@ const methods = {
   _eventsCount: 0,
   _maxListeners: undefined,
   setMaxListeners(count: unknown) {
-    this._maxListeners = checkMaxListeners(count, "setMaxListeners");
+    this._maxListeners = checkNonNegative(count, "setMaxListeners");
     return this;
   },
   getMaxListeners(): number {
-    return this._maxListeners ?? statics.defaultMaxListeners;
+    return this._maxListeners ?? defaultMost;
   },
   emit(name: EventName, ...args: unknown[]): boolean {
     if (name === "error" && this._events?.[errorMonitor]) this.emit(errorMonitor, ...args);
@@ -182,7 +183,6 @@ const statics = Object.assign(EventEmitter, {
   captureRejections: false,
   captureRejectionSymbol: REJECTION,
   errorMonitor,
-  defaultMaxListeners: 10,
   init(this: Emitter, options?: { captureRejections?: boolean }): void {
     // An emitter may serve as another's prototype.
     if (!this._events || this._events === Object.getPrototypeOf(this)?._events) {
@@ -193,6 +193,14 @@ const statics = Object.assign(EventEmitter, {
     this[SHAPE_MODE] = false;
     this[CAPTURES] = options?.captureRejections || statics.captureRejections;
   },
+});
+
+Object.defineProperty(EventEmitter, "defaultMaxListeners", {
+  get: () => defaultMost,
+  set(count: unknown) {
+    defaultMost = checkNonNegative(count, "defaultMaxListeners");
+  },
+  enumerable: true,
 });
 
 export default EventEmitter as unknown as typeof NodeEmitter;

@@ -41,7 +41,10 @@ function output(fd: 1 | 2): TextOutput {
 export const outputs = { stdout: output(1), stderr: output(2) };
 
 /** Set as it loads. Until then, no script can have changed its streams or its variables. */
-export const loaded: { process?: typeof outputs & { env: Record<string, string | undefined> } } = {};
+export const loaded: {
+  channels?: Map<string | symbol, { publish(message: unknown): void }>;
+  process?: typeof outputs & { env: Record<string, string | undefined> };
+} = {};
 
 export function showsColor({ isTTY }: Pick<TextOutput, "isTTY">): boolean {
   if (!loaded.process) givenEnv ??= host("run", "setting").env;

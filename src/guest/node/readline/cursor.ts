@@ -2,7 +2,7 @@
 
 const csi = (command: string): string => `\x1b[${command}`;
 
-const SEQUENCES = {
+export const SEQUENCES = {
   cursorTo: (x: number, y?: number): string => csi(y === undefined ? `${x + 1}G` : `${y + 1};${x + 1}H`),
   moveCursor: (dx: number, dy?: number): string =>
     (dx ? csi(dx < 0 ? `${-dx}D` : `${dx}C`) : "") + (dy ? csi(dy < 0 ? `${-dy}A` : `${dy}B`) : ""),

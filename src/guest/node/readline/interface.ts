@@ -2,12 +2,22 @@ import EventEmitter from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { now } from "../../kernel/loop.ts";
+import { load } from "../../kernel.ts";
 import { iterate } from "../events/waiting.ts";
-import { errors } from "../shared/checks.ts";
+import { checkFunction, checkNonNegative, errors } from "../shared/checks.ts";
+import type { Completer, Editor } from "./editor.ts";
+import type { Key } from "./keys.ts";
+
+type KeyInput = Readable & { setRawMode?(isRaw: boolean): void };
 
 export interface ReadlineOptions {
-  input: Readable;
-  output?: Writable;
+  input: KeyInput;
+  output?: Writable & { isTTY?: boolean };
+  completer?: Completer;
+  history?: string[];
+  historySize?: number;
+  removeHistoryDuplicates?: boolean;
+  escapeCodeTimeout?: number;
   prompt?: string;
   terminal?: boolean;
   crlfDelay?: number;
@@ -22,13 +32,20 @@ const LINES_AHEAD = 1024;
 /** Asks a question. `abandoned` is called in place of `answered` if the signal aborts first. */
 export const ASK = Symbol("ask");
 
-/** Lines from a stream. There is no terminal, so there is no editing, history or completion. */
+/** Lines from a stream, which with `terminal` are typed key by key. */
 export class LineEmitter extends EventEmitter {
   readonly input: Readable;
   readonly output: Writable | undefined;
   readonly crlfDelay: number;
-  readonly terminal = false;
-  readonly line = "";
+  readonly terminal: boolean;
+  readonly escapeCodeTimeout: number;
+  completer: Completer | undefined;
+  history: string[];
+  historySize: number;
+  removeHistoryDuplicates: boolean;
+  line = "";
+  cursor = 0;
+  readonly #editor: Editor | undefined;
   declare paused?: boolean;
   declare closed?: boolean;
   #prompt: string;
@@ -39,31 +56,49 @@ export class LineEmitter extends EventEmitter {
   #returnedAt: number | undefined;
   #lines: AsyncIterableIterator<string> | undefined;
 
-  constructor(first: ReadlineOptions | Readable, output?: Writable, _completer?: unknown, terminal?: boolean) {
+  constructor(first: ReadlineOptions | Readable, output?: Writable, completer?: Completer, terminal?: boolean) {
     super();
-    const options = (first as ReadlineOptions).input
+    const options: ReadlineOptions = (first as ReadlineOptions).input
       ? (first as ReadlineOptions)
-      : { input: first as Readable, output, terminal };
-    if (options.terminal) throw errors().unavailable("A terminal", "Leave out readline's option `terminal`.");
-    const { input, prompt = "> ", crlfDelay = 100, signal } = options;
+      : { input: first as Readable, output, completer, terminal };
+    const { input, prompt = "> ", crlfDelay = 100, escapeCodeTimeout = 500, historySize = 30, signal } = options;
+    if (!Number.isFinite(escapeCodeTimeout)) throw errors().wrongValue("input.escapeCodeTimeout", escapeCodeTimeout);
+    if (options.completer !== undefined) checkFunction(options.completer, "completer");
+    this.terminal = !!(options.terminal ?? options.output?.isTTY);
+    this.escapeCodeTimeout = escapeCodeTimeout;
+    this.completer = options.completer;
+    this.history = options.history ?? [];
+    this.historySize = checkNonNegative(historySize, "historySize");
+    this.removeHistoryDuplicates = !!options.removeHistoryDuplicates;
     this.input = input;
     this.output = options.output;
     this.crlfDelay = Math.max(100, crlfDelay);
     this.#prompt = prompt;
+    if (this.terminal) {
+      this.#editor = new (load("node/readline/editor").Editor)(this, (line) => this.#deliver(line));
+      load("node/readline/keys").emitKeypressEvents(input, this);
+      input.setRawMode?.(true);
+    }
     const listeners = Object.entries({
       error: (error: unknown) => this.emit("error", error),
-      data: (chunk: string | Buffer) => this.#take(chunk),
+      [this.terminal ? "keypress" : "data"]: (chunk: string | Buffer, key?: Key) => this.#take(chunk, key),
       end: () => this.#finish(),
     });
     for (const [name, listener] of listeners) input.on(name, listener);
     this.once("close", () => {
       for (const [name, listener] of listeners) input.removeListener(name, listener);
+      if (this.terminal) input.setRawMode?.(false);
     });
     if (signal) EventEmitter.addAbortListener(signal, () => this.close());
     input.resume();
   }
 
-  #take(chunk: string | Buffer): void {
+  #take(chunk: string | Buffer, key?: Key): void {
+    if (this.#editor) this.#editor.press(chunk?.toString(), key);
+    else this.#split(chunk);
+  }
+
+  #split(chunk: string | Buffer): void {
     let text = this.#decoder.write(chunk);
     if (text === "") return;
     const continues = this.#returnedAt !== undefined && now() - this.#returnedAt <= this.crlfDelay;
@@ -72,16 +107,19 @@ export class LineEmitter extends EventEmitter {
     const lines = text.split(LINE_END);
     lines[0] = this.#unfinished + lines[0];
     this.#unfinished = lines.pop() as string;
-    for (const line of lines) {
-      const question = this.#question;
-      this.#question = undefined;
-      if (question) question.answered(line);
-      else this.emit("line", line);
-    }
+    for (const line of lines) this.#deliver(line);
+  }
+
+  #deliver(line: string): void {
+    const question = this.#question;
+    this.#question = undefined;
+    if (question) question.answered(line);
+    else this.emit("line", line);
   }
 
   #finish(): void {
-    if (this.#unfinished !== "") this.emit("line", this.#unfinished);
+    const rest = this.terminal ? this.line : this.#unfinished;
+    if (rest !== "") this.emit("line", rest);
     this.close();
   }
 
@@ -114,14 +152,22 @@ export class LineEmitter extends EventEmitter {
     return this.#question?.query ?? this.#prompt;
   }
 
-  prompt(): void {
-    if (this.paused) this.resume();
-    this.output?.write(this.getPrompt());
+  getCursorPos(): { cols: number; rows: number } {
+    return (
+      this.#editor?.placeOf(this.cursor) ?? { cols: load("node/inspect/inspect").widthOf(this.getPrompt()), rows: 0 }
+    );
   }
 
-  write(data: string | Buffer): void {
+  prompt(keepsCursor?: boolean): void {
     if (this.paused) this.resume();
-    this.#take(data);
+    if (!keepsCursor) this.cursor = 0;
+    if (this.#editor) this.#editor.draw();
+    else this.output?.write(this.getPrompt());
+  }
+
+  write(data: string | Buffer, key?: Key): void {
+    if (this.paused) this.resume();
+    this.#take(data, key);
   }
 
   pause(): this {

@@ -10,7 +10,7 @@ export function callingBack<Args extends unknown[]>(
   isLate?: (error: NodeJS.ErrnoException) => boolean,
 ): (...args: unknown[]) => void {
   return (...args) => {
-    checkFunction(args.at(-1), "callback");
+    checkFunction(args.length > 1 ? args.at(-1) : undefined, "callback");
     const callback = args.pop() as (...results: unknown[]) => void;
     const { defer } = load("kernel/loop");
     try {

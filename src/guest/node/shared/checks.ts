@@ -25,3 +25,21 @@ export function checkInteger(value: unknown, name: string, min = 0, max = Number
   if (value < min || value > max) throw errors().outOfRange(name, `>= ${min} && <= ${max}`, value);
   return value;
 }
+
+export function checkBoolean(value: unknown, name: string): asserts value is boolean {
+  if (typeof value !== "boolean") throw errors().wrongType(name, "of type boolean", value);
+}
+
+/** For a count that may be infinite. */
+export function checkNonNegative(value: unknown, name: string): number {
+  if (typeof value !== "number") throw errors().wrongType(name, "of type number", value);
+  if (!(value >= 0)) throw errors().outOfRange(name, ">= 0", value);
+  return value;
+}
+
+/** An argument that is `undefined` counts as given. */
+export function checkGiven(args: unknown[], ...names: string[]): void {
+  if (args.length >= names.length) return;
+  const subject = `${names.map((name) => `"${name}"`).join(" and ")} argument${names.length > 1 ? "s" : ""}`;
+  throw errors().coded(TypeError, "ERR_MISSING_ARGS", `The ${subject} must be specified`);
+}

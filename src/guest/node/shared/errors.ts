@@ -67,10 +67,14 @@ class AbortError extends Error {
   override name = "AbortError";
 }
 
-export function aborted(signal: AbortSignal): Error {
-  return new AbortError("The operation was aborted", { cause: signal.reason });
+export function aborted(signal?: AbortSignal): Error {
+  return new AbortError("The operation was aborted", signal && { cause: signal.reason });
 }
 
 export function unavailable(what: string, instead: string): Coded {
   return coded(Error, "ERR_UNAVAILABLE_IN_SANDBOX", `${what} is not available in the sandbox. ${instead}`);
+}
+
+export function wrongThis(type: string): Coded {
+  return coded(TypeError, "ERR_INVALID_THIS", `Value of "this" must be of type ${type}`);
 }

@@ -1,5 +1,5 @@
 import { load } from "../../kernel.ts";
-import { checkFunction, errors } from "../shared/checks.ts";
+import { checkFunction, checkString, errors } from "../shared/checks.ts";
 import { PROMISIFIED } from "../shared/symbols.ts";
 
 type Promisifiable = ((...args: unknown[]) => unknown) & { [PROMISIFIED]?: Promisifiable };
@@ -47,6 +47,7 @@ export function callbackify(original: Promisifiable): Promisifiable {
 const warnedCodes = new Set<string>();
 
 export function deprecate(original: Promisifiable, message: string, code?: string): Promisifiable {
+  if (code !== undefined) checkString(code, "code");
   let warned = false;
   function deprecated(this: unknown, ...args: unknown[]): unknown {
     if (!warned && !warnedCodes.has(code ?? "")) process().emitWarning(message, "DeprecationWarning", code);

@@ -8,10 +8,36 @@ export type Mode = "loose" | "strict" | "shape" | "partial";
 
 type KeyValue = [key: unknown, value: unknown];
 
+const { getTime } = Date.prototype;
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 const isEnumerable = (owner: object, key: PropertyKey): boolean =>
   Object.prototype.propertyIsEnumerable.call(owner, key);
 const tagOf = (value: object): string => Object.prototype.toString.call(value);
+
+/** What a box holds, whatever its prototype says that it is. */
+function unboxed(box: object): unknown {
+  for (const Kind of [Number, String, Boolean, BigInt, Symbol]) {
+    try {
+      return Reflect.apply(Kind.prototype.valueOf, box, []);
+    } catch {
+      // It is of another kind.
+    }
+  }
+  return box;
+}
+
+function partsOfKey(key: import("node:crypto").webcrypto.CryptoKey): unknown[] {
+  return [
+    key.extractable,
+    key.algorithm,
+    key.usages,
+    load<typeof import("node:crypto")>("node/crypto").KeyObject.from(key),
+  ];
+}
+
+function presentItems(list: ArrayLike<unknown>): unknown[] {
+  return Object.keys(list).flatMap((key) => (`${Number(key) >>> 0}` === key ? [list[Number(key)]] : []));
+}
 
 function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
   return load<typeof import("node:buffer")>("node/buffer").Buffer.compare(a, b) === 0;
@@ -53,11 +79,13 @@ class DeepComparison {
       if (asNumbers || this.#partial) return this.#sameItems(mine, theirs);
       return sameBytes(mine, theirs);
     }
-    if (types.isDate(b)) return types.isDate(a) && Object.is(a.getTime(), b.getTime());
+    if (types.isDate(b)) return types.isDate(a) && Object.is(getTime.call(a), getTime.call(b));
     if (types.isRegExp(b)) return `${a}` === `${b}` && (a as RegExp).lastIndex === b.lastIndex;
-    if (types.isBoxedPrimitive(b)) return Object.is(a.valueOf(), b.valueOf());
+    if (types.isBoxedPrimitive(a) || types.isBoxedPrimitive(b)) return Object.is(unboxed(a), unboxed(b));
     if (types.isMap(b) || types.isSet(b)) return this.#sameEntries(a as typeof b, b);
     if (b instanceof Error || Error.isError(b)) return this.#sameError(a as Error, b);
+    if (types.isKeyObject(b)) return types.isKeyObject(a) && b.equals(a);
+    if (types.isCryptoKey(b)) return this.equal(partsOfKey(a as typeof b), partsOfKey(b));
     if (tagOf(b) === "[object URL]") return `${a}` === `${b}`;
     return !types.isWeakMap(b) && !types.isWeakSet(b) && !types.isPromise(b);
   }
@@ -72,6 +100,11 @@ class DeepComparison {
 
   #sameItems(a: ArrayLike<unknown>, b: ArrayLike<unknown>): boolean {
     if (!this.#partial && a.length !== b.length) return false;
+    // To a partial comparison, a hole asks for nothing.
+    if (this.#partial && Array.isArray(b)) {
+      if (a.length < b.length) return false;
+      [a, b] = [presentItems(a), presentItems(b)];
+    }
     let matched = 0;
     for (let i = 0; i < a.length && matched < b.length; i++) {
       const bothHoles = a[i] !== undefined || i in a === matched in b;

@@ -15,6 +15,7 @@ import type { Handles } from "./handles.ts";
 interface NodeEngine {
   _handle: {
     onerror(message: string, errno: number, code: string): void;
+    params(level: number, strategy: number): void;
     writeSync(flush: number, input: Uint8Array, at: number, size: number, out: Uint8Array, to: 0, room: number): void;
   };
   /** The room left in the output, and the input left unread. */
@@ -76,11 +77,11 @@ function checkedSettings(engine: ZlibEngine, untrusted: ZlibSettings): ZlibSetti
 class ZlibStream {
   readonly engine: ZlibEngine;
   readonly whole: boolean;
-  readonly stepBytes: number;
+  stepBytes = 0;
   readonly node: NodeEngine;
   producedBytes = 0;
   #passedBytes = 0;
-  readonly #outputBytes: number;
+  #outputBytes = OUTPUT_BYTES;
   readonly #firstBytes: number;
   readonly #mostBytes: number;
   #input: Uint8Array = new Uint8Array();
@@ -89,9 +90,7 @@ class ZlibStream {
   constructor(engine: ZlibEngine, settings: ZlibSettings, whole: boolean) {
     this.engine = engine;
     this.whole = whole;
-    // At level 0 the size of the output buffer shapes the blocks, so it is Node's own.
-    this.#outputBytes = settings.level === 0 ? zlib().constants.Z_DEFAULT_CHUNK : OUTPUT_BYTES;
-    this.stepBytes = stepBytes(engine, settings.level);
+    this.#fitTo(settings.level);
     const isHighZstd = engine === "ZstdCompress" && Number(settings.params?.[ZSTD_LEVEL]) >= 10;
     const [firstMb, mostMb] = STATE_MB[engine] ?? [ZLIB_STATE_MB, ZLIB_STATE_MB];
     this.#firstBytes = (isHighZstd ? HIGH_ZSTD_STATE_MB : firstMb) * MB + (settings.dictionary?.length ?? 0);
@@ -100,6 +99,19 @@ class ZlibStream {
     this.node._handle.onerror = (message, errno, code) => {
       this.#failure = { failure: { message, errno, code } };
     };
+  }
+
+  #fitTo(level: number | undefined): void {
+    // At level 0 the size of the output buffer shapes the blocks, so it is Node's own.
+    this.#outputBytes = level === 0 ? zlib().constants.Z_DEFAULT_CHUNK : OUTPUT_BYTES;
+    this.stepBytes = stepBytes(this.engine, level);
+  }
+
+  tune(level: number, strategy: number): void {
+    if (this.engine in MOST_PARAM || this.#input.length > 0)
+      throw new TypeError("Only a flushed zlib stream can be tuned.");
+    this.node._handle.params(level, strategy);
+    this.#fitTo(level);
   }
 
   step(fresh: Uint8Array | null, flush: number): ZlibStep {
@@ -129,6 +141,10 @@ export function zlibCalls(scope: RunScope, handles: Handles): ZlibCalls {
       const engine = oneOf(untrustedEngine, ZLIB_ENGINES);
       const session = new ZlibStream(engine, checkedSettings(engine, untrustedSettings), !!whole);
       return handles.open(session.sizeBytes, session, () => session.node.close());
+    },
+    tuneZlib(handle, level, strategy) {
+      const checkedLevel = level === -1 ? level : count(level, 9, "The level");
+      handles.get(handle, ZlibStream).tune(checkedLevel, count(strategy, 4, "The strategy"));
     },
     runZlib(handle, input, flush) {
       const session = handles.get(handle, ZlibStream);
