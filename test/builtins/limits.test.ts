@@ -115,3 +115,16 @@ test("work that a key hides in itself ends with the run's time", async () => {
   expect((await runtime.run({ code, limits: { timeoutMs: 300 } })).error?.code).toBe("TIMEOUT");
   expect((await runtime.run({ code: "return 1" })).value).toBe(1);
 });
+
+test("a zlib stream can change its level at any moment without harm to the sandbox", async () => {
+  const { runtime } = await setUp();
+  const code = `const zlib = require("zlib"), data = Buffer.alloc(300_000, "abc"), z = zlib.createGzip();
+    for (const level of [0, 9, -1, 1]) z.params(level, level & 3), z.write(data);
+    z.end().on("error", () => {});
+    const whole = zlib.gunzipSync(Buffer.concat(await z.toArray()));
+    const brotli = zlib.createBrotliCompress();
+    const refused = new Promise((resolve) => process.once("uncaughtException", resolve) && brotli.once("error", resolve));
+    brotli.params(1, 0);
+    return [whole.equals(Buffer.concat([data, data, data, data])), (await refused).name];`;
+  expect(await runtime.run({ code })).toMatchObject({ error: null, value: [true, "TypeError"] });
+});

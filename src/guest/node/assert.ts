@@ -27,7 +27,8 @@ function sourceOfCall(callee: () => void): string {
   Error.captureStackTrace(trace, callee);
   Error.stackTraceLimit = limit;
   const [, path = "", line, column] = /^ {4}at (?:[^/\n]*\()?(\/.*):(\d+):(\d+)\)?$/m.exec(trace.stack) ?? [];
-  return host("module", "callAt", path, Number(line), Number(column)) ?? "(its source is unknown)";
+  const source = host("module", "callAt", path, Number(line), Number(column)) ?? "(its source is unknown)";
+  return source.replace(/^\./, "").replace(/[^\t -\uffff]/g, (control) => JSON.stringify(control).slice(1, -1));
 }
 
 function truthiness(): (...args: [value?: unknown, message?: Message]) => void {

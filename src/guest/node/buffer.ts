@@ -7,10 +7,24 @@ import { bytesOf, isBinary } from "./shared/bytes.ts";
 import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { keepNames } from "./shared/show.ts";
+import { warn } from "./shared/warnings.ts";
 
 // The browser's `buffer` package converts text in JavaScript, lacks base64url and has other errors than Node's.
 
+/** A look at the stack is slow, and an old package may make millions of buffers. */
+let looksLeft = 100;
+
+/** The warning is for the script's author, who cannot mend a package. */
+function warnOfConstructor(): void {
+  const [caller] = load<typeof import("node:util")>("node/util").getCallSites(1);
+  if (/[/\\]node_modules[/\\]/.test(caller?.scriptName ?? "")) return;
+  looksLeft = 0;
+  const advice = "Please use the Buffer.alloc(), Buffer.allocUnsafe(), or Buffer.from() methods instead.";
+  warn(`Buffer() is deprecated due to security and usability issues. ${advice}`, "DEP0005");
+}
+
 function Buffer(value: unknown, encodingOrOffset?: unknown, length?: unknown): Bytes {
+  if (looksLeft-- > 0) warnOfConstructor();
   if (typeof value !== "number") return from(value, encodingOrOffset, length);
   if (typeof encodingOrOffset === "string") throw errors().wrongType("string", "of type string", value);
   return statics.alloc(value);
@@ -70,16 +84,13 @@ function transcode(source: Uint8Array, fromName: string, toName: string): Bytes 
 }
 
 const constants = { MAX_LENGTH: Number.MAX_SAFE_INTEGER, MAX_STRING_LENGTH: 536_870_888 };
-const SLOW_BUFFER = "SlowBuffer() is deprecated. Please use Buffer.allocUnsafeSlow()";
-let hasWarned = false;
 const blobs = (): Units["web/blob"] => load("web/blob");
 
 export default withLazy(
   Object.assign(settings, {
     Buffer,
     SlowBuffer: function SlowBuffer(size: number): Bytes {
-      if (!hasWarned) load<NodeJS.Process>("node/process").emitWarning(SLOW_BUFFER, "DeprecationWarning", "DEP0030");
-      hasWarned = true;
+      warn("SlowBuffer() is deprecated. Please use Buffer.allocUnsafeSlow()", "DEP0030");
       return statics.alloc(size);
     },
     constants,

@@ -3,6 +3,7 @@ import { Module, moduleAt, requireFor, runEntry, scopeOf, wrapping } from "../lo
 import { globalPaths, readGlobalPaths } from "../loader/search.ts";
 import { checkBoolean, checkObject, errors } from "./shared/checks.ts";
 import { refusing } from "./shared/refusing.ts";
+import { listMembers } from "./shared/show.ts";
 
 const builtinModules = host("module", "builtins");
 
@@ -84,5 +85,8 @@ const statics = Object.assign(Module, {
   getCompileCacheDir: () => undefined,
   flushCompileCache: () => undefined,
 });
+
+// So that they can be imported by name.
+listMembers(Module, "_load", "_nodeModulePaths", "_resolveFilename", "_resolveLookupPaths");
 
 export default statics;

@@ -3,6 +3,7 @@ import "./stream/errors.ts";
 import "./stream/construct.ts";
 import Stream from "readable-stream/lib/stream.js";
 import { load } from "../kernel.ts";
+import { encodingOf } from "./buffer/encodings.ts";
 import { errors } from "./shared/checks.ts";
 import { keepNames } from "./shared/show.ts";
 
@@ -77,6 +78,16 @@ async function dispose(stream: InstanceType<Streams["Readable" | "Writable"]>, i
   const abort = stream.destroyed || isFinished ? undefined : errors().aborted();
   await promises.finished(stream.destroy(abort)).catch((error) => {
     if (error !== abort && error?.code !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
+  });
+}
+
+// The library takes any text as a default encoding, and fails only at the first string.
+for (const State of [Reflect.get(Readable, "ReadableState"), Reflect.get(Writable, "WritableState")]) {
+  Object.defineProperty(State.prototype, "defaultEncoding", {
+    set(this: object, value: unknown) {
+      encodingOf(value);
+      Object.defineProperty(this, "defaultEncoding", { value, writable: true, enumerable: true, configurable: true });
+    },
   });
 }
 

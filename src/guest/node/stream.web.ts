@@ -56,6 +56,12 @@ function zlibPair(format: string, direction: 0 | 1): object {
   const stream: Transform = load<typeof import("node:zlib")>("node/zlib")[`create${engine}`]({
     rejectGarbageAfterEnd: true,
   } as object);
+  const { _destroy } = stream;
+  // To the web platform, data that cannot be read is a TypeError.
+  stream._destroy = (cause: NodeJS.ErrnoException | null, done) => {
+    const error = cause?.errno ? Object.assign(new TypeError(cause.message, { cause }), { code: cause.code }) : cause;
+    _destroy.call(stream, error, done);
+  };
   return load("node/stream/web-adapters").toWebDuplex(stream);
 }
 

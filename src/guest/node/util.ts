@@ -1,5 +1,5 @@
 import { host, load } from "../kernel.ts";
-import { checkFunction, checkInteger, checkObject, checkString } from "./shared/checks.ts";
+import { checkFunction, checkInteger, checkObject, checkString, errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { refusing } from "./shared/refusing.ts";
 import { getCallSites } from "./util/call-sites.ts";
@@ -15,6 +15,17 @@ const getSystemErrorMap = (): Map<number, [string, string]> => host("codec", "ta
 function systemError(errno: number, part: 0 | 1): string {
   checkInteger(errno, "err", Number.MIN_SAFE_INTEGER, -1);
   return getSystemErrorMap().get(errno)?.[part] ?? `Unknown system error ${errno}`;
+}
+
+function errnoException(errno: number, syscall: string, detail?: string): Error {
+  const code = systemError(errno, 0);
+  return Object.assign(new Error([syscall, code, detail].filter(Boolean).join(" ")), { errno, code, syscall });
+}
+
+function convertProcessSignalToExitCode(signal: string): number {
+  const { signals } = load<typeof import("node:os")>("node/os").constants;
+  if (Object.hasOwn(signals, signal)) return 128 + signals[signal as NodeJS.Signals];
+  throw errors().wrongValue("signalCode", signal, `must be one of: '${Object.keys(signals).join("', '")}'`);
 }
 
 function parseArgs(config: { args?: string[] } = {}): object {
@@ -55,6 +66,10 @@ export default withLazy(
     _extend: Object.assign,
     toUSVString: (value: unknown): string => `${value}`.toWellFormed(),
     getSystemErrorMap,
+    convertProcessSignalToExitCode,
+    _errnoException: errnoException,
+    /** No interrupt comes from a keyboard, so there is none to trace. */
+    setTraceSigInt: (): void => {},
     getSystemErrorName: (errno: number): string => systemError(errno, 0),
     getSystemErrorMessage: (errno: number): string => systemError(errno, 1),
     aborted: (signal: AbortSignal): Promise<unknown> =>

@@ -101,6 +101,16 @@ function expectFailure(operator: string, noun: string, outcome: Attempted, [expe
     });
   }
   const wording = objection(outcome.thrown, expected);
+  // A message of the caller's own heads a comparison of objects, as it heads any other.
+  if (
+    wording &&
+    typeof message === "string" &&
+    typeof expected === "object" &&
+    !types.isRegExp(expected) &&
+    Object(outcome.thrown) !== outcome.thrown
+  ) {
+    message = describeFailure(outcome.thrown, expected, "deepStrictEqual", message);
+  }
   if (wording) fail(message, { actual: outcome.thrown, expected, operator }, wording);
 }
 

@@ -29,6 +29,11 @@ function formatPlain(args: unknown[]): string | undefined {
   return line;
 }
 
+/** `NO_COLOR` speaks to real terminals, and not to a stream that a script calls one. */
+function wantsColor(output: TextOutput): boolean {
+  return showsColor(output) || (output.isTTY === true && !("getColorDepth" in output));
+}
+
 function formatDuration(ms: number): string {
   if (ms < 1000) return `${ms}ms`;
   if (ms < 60_000) return `${(ms / 1000).toFixed(3)}s`;
@@ -59,7 +64,7 @@ export function consoleMethods(settings: ConsoleSettings): Record<string, (...ar
 
   const optionsFor = (output: TextOutput): InspectOptions | undefined => {
     const given = inspectOptions instanceof Map ? inspectOptions.get(output) : inspectOptions;
-    return (colorMode === "auto" ? showsColor(output) : colorMode) ? { colors: true, ...given } : given;
+    return (colorMode === "auto" ? wantsColor(output) : colorMode) ? { colors: true, ...given } : given;
   };
   const format = (output: TextOutput, args: unknown[]): string => {
     if (args.length === 1 && typeof args[0] === "string") return args[0];

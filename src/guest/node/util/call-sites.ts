@@ -10,7 +10,8 @@ function allFrames(count: number): NodeJS.CallSite[] {
   Error.stackTraceLimit = count;
   const sites = new Error().stack as unknown as NodeJS.CallSite[];
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return sites;
+  // Inside a script's own `prepareStackTrace`, V8 gives only text.
+  return Array.isArray(sites) ? sites : [];
 }
 
 /** The script's own frames, the caller's first. */

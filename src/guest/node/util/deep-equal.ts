@@ -93,7 +93,8 @@ class DeepComparison {
   #sameError(a: Error, b: Error): boolean {
     return ["message", "name", "cause", "errors"].every((key) => {
       const wanted: unknown = Reflect.get(b, key);
-      if (this.#partial && (wanted === undefined || wanted === "")) return true;
+      const isAskedFor = key === "cause" ? key in b : wanted !== undefined && wanted !== "";
+      if (this.#partial && !isAskedFor) return true;
       return this.equal(Reflect.get(a, key), wanted) && (key !== "cause" || key in a === key in b);
     });
   }
