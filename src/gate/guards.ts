@@ -1,6 +1,6 @@
 import { decision } from "./governance.ts";
 import { fold, isWithin, normalPath } from "./paths.ts";
-import { isSecret, SECRET_HINTS } from "./secrets.ts";
+import { isGitObject, isSecret, SECRET_HINTS } from "./secrets.ts";
 import type { Decision } from "./types.ts";
 
 /** Each pattern starts at a segment, at any depth, and is matched against a folded path. */
@@ -61,10 +61,6 @@ export interface Guard {
   passesOrdinary: boolean;
 }
 
-function secretRefusal(name: string): Decision | undefined {
-  return isSecret(name) ? SECRET_REFUSAL : undefined;
-}
-
 export const LIST_GUARD: Guard = { refusal: () => undefined, passesOrdinary: true };
 
 /** Of the protected places, only the state folder has anything inside it. */
@@ -73,7 +69,8 @@ export function readGuard(protect: readonly string[]): Guard {
   return {
     refusal(path) {
       const name = guardedForm(path);
-      return folders.some((folder) => name.startsWith(folder)) ? STATE_REFUSAL : secretRefusal(name);
+      if (folders.some((folder) => name.startsWith(folder))) return STATE_REFUSAL;
+      return isSecret(name) || isGitObject(name) ? SECRET_REFUSAL : undefined;
     },
     passesOrdinary: folders.length === 0,
   };
@@ -84,8 +81,9 @@ export function writeGuard(protect: readonly string[]): Guard {
   return {
     refusal(path) {
       const name = guardedForm(path);
+      if (isSecret(name)) return SECRET_REFUSAL;
       const isProtected = PROTECTED.test(name) || places.some((place) => place === "" || isWithin(name, place));
-      return secretRefusal(name) ?? (isProtected ? PROTECTED_REFUSAL : undefined);
+      return isProtected ? PROTECTED_REFUSAL : undefined;
     },
     passesOrdinary: places.length === 0,
   };

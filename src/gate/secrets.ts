@@ -92,10 +92,12 @@ const SECRET_PLACE = anyOf(
   `${GIT_FOLDER}(?:${oneOf("objects lfs annex lost-found rr-cache rebase-apply git-crypt")}/|rebase-merge/patch$)`,
   GIT_FOLDER + file("config"),
   `\\.git(?:${COPY})?/(?:objects/|config$)`,
-  // A bare repository, or a separate or shared store, can have any name.
-  "(?:^|/)objects/(?:[^/]*/)?(?:[0-9a-f]{2}/(?:[0-9a-f]{38}|tmp_obj_)|pack/(?:[^/]*\\.pack$|tmp_pack_))",
   folder(".git-rewrite .hg/store .svn/pristine .jj/repo/store"),
 );
+
+/** A bare repository, or a separate or shared store, can have any name. */
+const GIT_OBJECT =
+  /(?:^|\/)objects\/(?:[^/]*\/)?(?:[0-9a-f]{2}\/(?:[0-9a-f]{38}|tmp_obj_)|pack\/(?:[^/]*\.pack$|tmp_pack_))/;
 
 /**
  * The path of a secret that is in no dot folder holds one of these characters, followed by its pattern. They are rare,
@@ -115,4 +117,9 @@ export function isSecret(path: string): boolean {
   return (
     SECRET_NAME.test(name) && !HARMLESS_NAME.test(name) && !/(?:^|\/)\.github\/workflows\/[\w-]+\.ya?ml$/.test(path)
   );
+}
+
+/** It may hold a secret, so it cannot be read. It can be written, so that a script can make a repository of its own. */
+export function isGitObject(path: string): boolean {
+  return GIT_OBJECT.test(path);
 }

@@ -5,6 +5,7 @@ import { inflateSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { createGate } from "../../src/gate/index.ts";
 import { folder } from "../support/folders.ts";
+import { setUp } from "../support/runtime.ts";
 
 const gate = createGate();
 const isGuarded = (resource) => gate.check({ actor: "script", action: "fs.read", resource }).rule === "guard-secret";
@@ -112,4 +113,31 @@ test("no file that git leaves readable holds a secret that was once staged", () 
     .filter((name) => fs.statSync(path.join(root, name)).isFile() && holdsIt(fs.readFileSync(path.join(root, name))));
   expect(new Set(holders.map((name) => name.split("/")[0])).size).toBe(5);
   expect(holders.filter((name) => !isGuarded(name))).toEqual([]);
+});
+
+test("a run reads back the git objects that it wrote, and no others", async () => {
+  const [old, made] = ["a", "b"].map((digit) => `store/objects/00/${digit.repeat(38)}`);
+  const { runtime } = await setUp({ [old]: "secret" });
+  const attempt = async (code, workbench = undefined) => {
+    const { value, error } = await runtime.run({ workbench, code: `const fs = require("fs"); ${code}` });
+    return value ?? error.message.match(/guard-secret/)?.[0];
+  };
+  const read = (file) => `return fs.readFileSync("${file}", "utf8")`;
+  expect(await attempt(`fs.writeFileSync("${made}", "mine"); ${read(made)}`)).toBe("mine");
+  for (const code of [
+    read(old),
+    `fs.appendFileSync("${old}", "!"); ${read(old)}`,
+    `fs.truncateSync("${old}", 5); ${read(old)}`,
+    `fs.copyFileSync("${old}", "${made}"); ${read(made)}`,
+    `fs.renameSync("${old}", "${made}"); ${read(made)}`,
+    `fs.renameSync("store/objects", "plain"); ${read(old.replace("store/objects", "plain"))}`,
+    `fs.symlinkSync("${old}", "link"); ${read("link")}`,
+    `return fs.readFileSync(fs.openSync("${old}", "r+"), "utf8")`,
+  ]) {
+    expect(await attempt(code), code).toBe("guard-secret");
+  }
+  const workbench = runtime.workbench();
+  const patch = `fs.writeSync(fs.openSync("${old}", fs.constants.O_WRONLY), "S", 0);`;
+  expect(await attempt(`${patch} return "patched"`, workbench)).toBe("patched");
+  expect(await attempt(patch + read(old), workbench)).toBe("guard-secret");
 });

@@ -19,6 +19,7 @@ export function open(root, { rules, limits, bench, mounts } = {}) {
     mounts,
     limits: { ...DEFAULT_LIMITS, ...limits },
     allows: (action, path) => decide(action, path).verdict === "allow",
+    isSecret: () => false,
     refusal(action, path) {
       const { verdict, reason } = decide(action, path);
       if (verdict === "allow") return undefined;

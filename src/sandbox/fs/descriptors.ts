@@ -177,7 +177,7 @@ function open(view: View, path: string, flags: number, mode: number): Inode {
   if (reads(flags)) view.paths.clear(place, place.inode?.type === DIRECTORY ? "fs.list" : "fs.read");
   if (flags & O_CREAT) {
     if (place.wantsFolder && place.name !== "." && place.name !== "..") fail("EISDIR");
-    if (!place.inode) return Object.assign(create(view, place, FILE, mode), { content: EMPTY });
+    if (!place.inode) return Object.assign(create(view, place, FILE, mode), { content: EMPTY, isCreated: true });
     if (isExclusive) fail("EEXIST");
   }
   const inode = occupant(place);

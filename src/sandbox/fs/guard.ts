@@ -31,6 +31,11 @@ export class Guard {
     return !inWorkspace(path) || this.#setting.allows(action, path);
   }
 
+  /** A file with a guarded name holds no secret if this run made it: all in it came from what the run could read. */
+  isOwnSecret(inode: Inode | undefined): boolean {
+    return inode?.isCreated === true && inWorkspace(inode.path) && this.#setting.isSecret(inode.path);
+  }
+
   /** Whether a guest may know that it exists: it is allowed, or it is a folder on the way to something that is. */
   shows(inode: Inode): boolean {
     if (this.allows("fs.list", inode.path)) return true;

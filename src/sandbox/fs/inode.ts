@@ -48,6 +48,8 @@ export class Inode {
   ctimeMs: number | undefined;
   /** The guest chose `mtimeMs`, so a plan must carry it. */
   timeIsSet = false;
+  /** This run made it, as an empty file. */
+  isCreated = false;
   /** Part of the frame around the workspace, or a mount. */
   isFixed = false;
   mount: Mounted | undefined;

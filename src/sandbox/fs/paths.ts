@@ -71,7 +71,8 @@ export class Paths {
 
   clear(place: Place, action: FileAction): Place {
     const isShown = action === "fs.list" && place.inode?.type === DIRECTORY && this.#guard.shows(place.inode);
-    if (!isShown) this.#guard.ask(action, place.path);
+    const isOwn = action === "fs.read" && this.#guard.isOwnSecret(place.inode);
+    if (!isShown && !isOwn) this.#guard.ask(action, place.path);
     // A link named `.env`, or as a denied folder is, stands for what it leads to.
     for (const alias of action === "fs.list" ? NO_ALIASES : place.aliases) {
       if (action === "fs.read" || !this.#guard.allows("fs.read", alias)) this.#guard.ask(action, alias);

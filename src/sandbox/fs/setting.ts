@@ -22,6 +22,8 @@ export interface FilesSetting {
   refusal(action: FileAction, path: string): string | undefined;
   /** Asks the gate and records nothing, for a look that the guest did not ask for. */
   allows(action: FileAction, path: string): boolean;
+  /** Whether it is the guard on secrets that keeps a path from being read. */
+  isSecret(path: string): boolean;
   /** Ends the run with `QUOTA_EXCEEDED`. */
   exceed(limit: keyof Limits, what: string): never;
 }

@@ -69,6 +69,7 @@ export class Run {
       limits: this.job.limits,
       refusal: (action, path) => this.#refusal(action, path),
       allows: (action, path) => this.#decide(action, path).verdict === "allow",
+      isSecret: (path) => this.#decide("fs.read", path).rule === "guard-secret",
       exceed: (limit, what) => this.exceed(limit, what),
     });
     return this.#files;
