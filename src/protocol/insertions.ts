@@ -9,7 +9,7 @@ export const ASYNC = "ºasync";
 export const EVAL = "ºeval";
 
 /** Code without any of these words runs as it is written. */
-export const REWRITTEN_WORD = /\b(?:async|await|eval|import)\b/;
+export const REWRITTEN_WORD = /(?:async|await|eval|import)(?![\w$])(?<![\w$](?:async|await|eval|import))/;
 
 const MARK = " /*º";
 

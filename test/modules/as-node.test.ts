@@ -22,6 +22,15 @@ const CASES = {
     "m.mjs": `export let a = 0, b = 0, c = 0, d = 0, e = 0;
       export class Changer { field = a = 1; constructor() { b++; ({ c = 2 } = {}); for (d of [3]); (() => e ||= 4)() } }`,
   },
+  "an assignment to an export is seen in a function that is otherwise passed over": {
+    "main.mjs": `import { a, b, c, d, e, f, g, changers } from "./m.mjs"; import { été, warm } from "./n.mjs";
+      for (const change of [...changers, warm]) change()?.next?.(); console.log(a, b, c, d, e, f(), g, été);`,
+    "m.mjs": `export let a = 0, b = 0, c = 0, d = 0, e = 0, g = 0; export function f() { return "old" }
+      class Base {} class Sub extends Base { #own = 5; constructor() { super(); e = this.#own + new.target.length } }
+      export const changers = [() => { [...a] = "x" }, function () { (b)++ }, () => { \\u0063 = 3 },
+        function* () { d = 4; yield }, () => { new Sub() }, () => { f = () => "new" }, () => { var x = 1; var y = g = 6; var z }];`,
+    "n.mjs": "export let été = 0; export function warm() { été = 1 }",
+  },
   "a cycle sees hoisted functions, and no variable before its declaration": {
     "main.mjs": `import { early, later } from "./b.mjs"; import { sep } from "node:path";
       export const value = 1; export function hoisted() { return sep } export default function () { return "anonymous" }

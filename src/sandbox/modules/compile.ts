@@ -36,7 +36,7 @@ export interface Compilation {
 const TYPESCRIPT = /\.[cm]?ts$/i;
 
 /** These only choose what to try first. */
-const LOOKS_LIKE_MODULE = /^[ \t]*(?:import[\s{*"']|export[\s{*])/m;
+const LOOKS_LIKE_MODULE = /port[\s{*"'](?<=^[ \t]*(?:im|ex)port[\s\S])/m;
 const LOOKS_LIKE_MODULE_SNIPPET = /\b(?:import[\s{*"'.]|export[\s{*]|await\b)/;
 
 export function compileScript(

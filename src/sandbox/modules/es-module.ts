@@ -4,7 +4,7 @@ import type { Imported, Shape } from "../../protocol/module-calls.ts";
 import { instrument } from "./instrument.ts";
 import { type Dialect, parseModule } from "./parser.ts";
 import { type Edit, insertions, type Wrapping } from "./positions.ts";
-import { assignedBy, boundNames, readsOfImports } from "./variables.ts";
+import { assignedBy, assignedIn, boundNames, readsOfImports } from "./variables.ts";
 
 /** Holds a default export that has no name. One letter, so that its declaration fits where `export default` stood. */
 const DEFAULT = "º";
@@ -43,7 +43,9 @@ export class EsModule {
       usesMeta: false,
       typed,
     };
-    const program = parseModule(source, dialect, (node, inFunction) => this.#survey(node, inFunction));
+    const skimmed: string[] = [];
+    const survey = (node: Node, inFunction: boolean): void => this.#survey(node, inFunction);
+    const program = parseModule(source, dialect, survey, (body) => skimmed.push(body));
     const statements = program.body;
     ({ wrappings: this.#wrappings, prelude: this.prelude } = instrument(program, source));
     const importsAny = statements.some(({ type }) => type === "ImportDeclaration");
@@ -53,6 +55,7 @@ export class EsModule {
 
     for (const statement of statements) this.#request(statement, isValue);
     for (const statement of statements) this.#export(statement, declared);
+    this.#markMutable(statements, skimmed);
     if (live && reads) this.#callGetters([...reads.values()].flat());
     this.edits = [...insertions(this.#wrappings), ...this.edits];
   }
@@ -145,8 +148,19 @@ export class EsModule {
   }
 
   #expose(as: string, expression: string): void {
-    this.shape.locals.push({ as, mutable: this.#assigned.has(expression) });
+    this.shape.locals.push({ as, mutable: false });
     this.exported.push(expression);
+  }
+
+  #markMutable(statements: Node[], skimmed: string[]): void {
+    const constants = new Set(statements.flatMap(constantsOf));
+    const variables = this.exported.filter(
+      (name) => !constants.has(name) && name !== DEFAULT && name !== `${DEFAULT}.default`,
+    );
+    for (const name of assignedIn(skimmed, variables)) this.#assigned.add(name);
+    this.shape.locals.forEach((local, index) => {
+      local.mutable = this.#assigned.has(this.exported[index] as string);
+    });
   }
 
   /** The semicolon keeps the statements on either side apart. */
@@ -191,6 +205,11 @@ export function awaits(node: Node): boolean {
 
 function declaredBy(statement: Node): string[] {
   return boundNames("declaration" in statement ? statement.declaration : statement);
+}
+
+function constantsOf(statement: Node): string[] {
+  const declaration = "declaration" in statement ? statement.declaration : statement;
+  return declaration?.type === "VariableDeclaration" && declaration.kind === "const" ? boundNames(declaration) : [];
 }
 
 /** The `a` of `a.b.c`. */

@@ -51,9 +51,13 @@ interface Reading {
   typed?: boolean;
   /** A function that holds nothing to rewrite gets an empty body, many times faster than acorn would read it. */
   skims?: boolean;
+  /** Gets each body that is passed over, as a script. Nothing else then is. */
+  onSkim?(code: string): void;
   /** No statement of the top level is passed over. */
   keepsTop?: boolean;
 }
+
+const FRAGMENT = { sourceType: "commonjs", allowSuperOutsideMethod: true, checkPrivateFields: false } as const;
 
 let Parser: ReturnType<typeof defineParser> | undefined;
 
@@ -80,7 +84,9 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
 
     override parseFunctionBody(node: FunctionNode, ...rest: unknown[]): void {
       if (this.#reading.skims && !node.async && this.input[this.start] === "{") {
-        this.pos = skim(this.input, this.pos).end ?? this.pos;
+        const { end = this.pos } = skim(this.input, this.pos);
+        if (end > this.pos) this.#reading.onSkim?.(standingAlone(this.input.slice(this.pos, end), node.generator));
+        this.pos = end;
       }
       super.parseFunctionBody(node, ...rest);
     }
@@ -88,12 +94,13 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
     /** A bundle is one function of thousands of statements, of which few need rewriting. */
     override parseStatement(context: string | null, ...rest: unknown[]): Node {
       const statement = super.parseStatement(context, ...rest);
+      if (!this.#reading.skims || this.#reading.onSkim) return statement;
       const scope = this.currentVarScope();
       const isKept = this.#reading.keepsTop && scope === this.scopeStack[0];
       const isInBody = !context && !isKept && scope === this.scopeStack.at(-1) && !this.inAsync;
       // A body's first statement after its directives stays, because code may be added before it.
       const isFollowed = statement.type !== "ExpressionStatement" && this.type.keyword === "var";
-      if (this.#reading.skims && isInBody && isFollowed && this.start >= (this.#skimmedTo.get(scope) ?? 0)) {
+      if (isInBody && isFollowed && this.start >= (this.#skimmedTo.get(scope) ?? 0)) {
         const { clearTo, reached } = skim(this.input, this.start);
         this.#skimmedTo.set(scope, reached);
         this.pos = clearTo;
@@ -104,16 +111,28 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
   };
 }
 
-export function parseModule(source: string, { typed, isSnippet, live }: Dialect, visit: Visit): Program {
+/** Unless the reads of its imports matter, a body that holds nothing to rewrite goes to `onSkim`, and not to `visit`. */
+export function parseModule(source: string, dialect: Dialect, visit: Visit, onSkim: Reading["onSkim"]): Program {
+  const { typed, isSnippet, live } = dialect;
   // Only the analysis of scopes needs `ranges`.
-  const options = { sourceType: "module", allowReturnOutsideFunction: isSnippet, ranges: typed || live } as const;
-  return parse(source, { options, visit, typed });
+  const ranges = typed || live;
+  const options = { sourceType: "module", allowReturnOutsideFunction: isSnippet, ranges } as const;
+  return parse(source, { options, visit, typed, skims: !ranges, onSkim });
+}
+
+/** Parses what `onSkim` was given. */
+export function parseSkimmed(code: string, visit: Visit): void {
+  parse(code, { options: FRAGMENT, visit });
+}
+
+/** A body, in a function that allows all that its own did. */
+function standingAlone(body: string, isGenerator: boolean): string {
+  return isGenerator ? `({*_(){${body}}})` : `(class extends null{constructor(){${body}}})`;
 }
 
 /** CommonJS, or code for `eval`, which may use `super` and private names. Only what is to be rewritten is in the tree. */
 export function skimScript(source: string): Program {
-  const options = { sourceType: "commonjs", allowSuperOutsideMethod: true, checkPrivateFields: false } as const;
-  return parse(source, { options, skims: true });
+  return parse(source, { options: FRAGMENT, skims: true });
 }
 
 /** A script's top level, with little of what is in its functions. */

@@ -1,7 +1,7 @@
 const STRING = String.raw`"[^"\\\n]*(?:\\[^]\n?[^"\\\n]*)*"|'[^'\\\n]*(?:\\[^]\n?[^'\\\n]*)*'`;
 const COMMENT = String.raw`//.*|/\*[^]*?\*/`;
-/** Not as the name of a property. `await` needs `async` around it. */
-const KEYWORD = String.raw`\b(?<![^.]\.)(?:async|eval|import)\b`;
+/** Not as the name of a property, nor before a colon, where it is a key or a plain variable. */
+const KEYWORD = String.raw`(?:async|await|eval|import)(?![\w$:])(?<!(?:[\w$]|[^.]\.)(?:async|await|eval|import))`;
 /** A quote that opens no string, or one of the comments that scripts have from HTML. */
 const ODD = `["']|<!--|-->`;
 /** Outside any braces, this can only end a statement. */
@@ -11,7 +11,7 @@ const TEMPLATE_TEXT = /[^`\\$]*(?:(?:\\[\s\S]|\$(?!\{))[^`\\$]*)*(?:`|\$\{)/y;
 const REGEX_REST = /(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+\//y;
 
 /** These two look back from just after a slash. Whatever neither matches takes a parser to tell apart. */
-const OPENS_REGEX = /(?<=[(,=:[!&|?{;]\s*\/)/y;
+const OPENS_REGEX = /(?<=(?:[(,=:[!&|?{;]|=>)\s*\/)/y;
 const DIVIDES =
   /(?<=[\w$\]] ?\/)(?<!\b(?:return|typeof|case|in|of|instanceof|new|delete|void|throw|do|else|yield|await|extends) ?\/)/y;
 
@@ -46,11 +46,16 @@ export function skim(code: string, start: number): Skimmed {
       if (at !== undefined && code[at - 1] === "{") braces.push(true);
     } else if (token === "/") {
       if (previous === commentEnd && code.slice(previous, at - 1).trim() === "") break;
-      at = after(OPENS_REGEX, code, at) ? after(REGEX_REST, code, at) : after(DIVIDES, code, at);
+      at = afterSlash(code, at);
     } else if (token[0] === "/") commentEnd = at;
     else if (token !== "}" && !isString(token)) break;
   }
   return { clearTo, reached };
+}
+
+function afterSlash(code: string, at: number): number | undefined {
+  if (after(OPENS_REGEX, code, at)) return after(REGEX_REST, code, at);
+  return after(DIVIDES, code, at) ?? (after(REGEX_REST, code, at) === undefined ? at : undefined);
 }
 
 function isString(token: string): boolean {

@@ -1,6 +1,12 @@
 import type { Identifier, AnyNode as Node, Program } from "acorn";
 import type { ScopeManager } from "eslint-scope";
 import { library } from "./libraries.ts";
+import { parseSkimmed } from "./parser.ts";
+import { InvalidSource } from "./positions.ts";
+
+/** A word that is no property, and is not called, indexed or at the end of a string. Or an escape, which may spell any. */
+const MAY_BE_ASSIGNED = /\\u|(?<![\w$]|[^.]\.)[\w$]+(?![\w$"'`]| ?[(.[])/g;
+const PLAIN_NAME = /^[\w$]+$/;
 
 /** The variables that a declaration or a pattern binds. */
 export function boundNames(node: Node | null | undefined): string[] {
@@ -39,6 +45,25 @@ export function assignedBy(node: Node): string[] {
     default:
       return [];
   }
+}
+
+/** All of `variables` that the bodies of functions assign to, and maybe other names. Few bodies need the parser. */
+export function assignedIn(bodies: string[], variables: string[]): string[] {
+  if (variables.length === 0) return [];
+  const wanted = new Set([...variables, "\\u"]);
+  const isSearchable = variables.every((name) => PLAIN_NAME.test(name));
+  const assigned: string[] = [];
+  for (const body of bodies) {
+    if (isSearchable && !body.match(MAY_BE_ASSIGNED)?.some((word) => wanted.has(word))) continue;
+    try {
+      parseSkimmed(body, (node) => assigned.push(...assignedBy(node)));
+    } catch (error) {
+      // V8 reads the code next, and says better what is wrong with it.
+      if (error instanceof InvalidSource) return variables;
+      throw error;
+    }
+  }
+  return assigned;
 }
 
 /** The identifiers that read a variable which the module imports, by that variable's name. To export it is no read. */
