@@ -53,8 +53,16 @@ export async function run(core: OpenCore, unguarded: RunOptions & AgentOptions):
   if ([code, file, agent].filter((subject) => subject !== undefined).length !== 1) {
     misuse("A run needs exactly one of code, file and agent.");
   }
-  if (given.workbench)
-    await (await import("../workbench/merge/follow.ts")).followEdits(core, given.workbench as Workbench);
+  const workbench = given.workbench as Workbench | undefined;
+  if (!workbench) return dispatch(core, given);
+  const { followingUntold } = await import("../workbench/merge/follow.ts");
+  const result = await followingUntold(core, workbench, () => dispatch(core, given));
+  // A second merge makes a newer plan.
+  return result.plan && workbench.unseenEdits.size > 0 ? { ...result, plan: workbench.publish() } : result;
+}
+
+async function dispatch(core: OpenCore, given: RunOptions & AgentOptions): Promise<RunResult> {
+  const { file, agent } = given;
   const frontEnd = file === undefined ? undefined : frontEndFor(file);
   if (agent === undefined && frontEnd !== FRONT_ENDS[".md"]) {
     const bound = Object.keys(AGENT_BOUNDS).find((name) => Reflect.get(given, name) !== undefined);

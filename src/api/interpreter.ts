@@ -23,8 +23,8 @@ export function openInterpreter(core: OpenCore, options: InterpreterOptions, wor
         const cell = { program, input, argv, env, limits, signal, onOutput: onOutput && withoutThrowing(onOutput) };
         // The merge waits for the cell's turn, so that cells keep their order.
         const execute: typeof task.execute = async (run) => {
-          await (await import("../workbench/merge/follow.ts")).followEdits(core, task.workbench);
-          return task.execute(run);
+          const { followingUntold } = await import("../workbench/merge/follow.ts");
+          return followingUntold(core, task.workbench, () => task.execute(run));
         };
         return task.finish(await cells.run({ execute }, cell));
       }),

@@ -36,7 +36,7 @@ export class Workbench {
   /** Names this instance to the workers, which cache it by id and version. */
   readonly id: string = randomUUID();
   readonly events = new Events();
-  /** The edits that merges have taken in since a model last made a call: what each path held, and what it holds. */
+  /** The edits that merges took in, and that no run has read nor any model heard of: what each path held, and holds. */
   readonly unseenEdits = new Map<string, { was: Seen | null; now: Seen | null }>();
   /** Whom its plans name: the last to publish one. */
   #actor: string;
@@ -127,6 +127,7 @@ export class Workbench {
 
   /** It takes over `bodies`: the step's new bytes and bases. */
   add(step: Contribution, bodies?: UnsavedBodies): void {
+    if (this.unseenEdits.size > 0) for (const [path] of step.reads ?? []) this.unseenEdits.delete(path);
     const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);
     news.changes = withRenames(news, this.#draft, (file, path) => this.#read(file, path));

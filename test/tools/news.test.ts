@@ -58,12 +58,21 @@ test.each([
       (code) =>
         cells.run({ code }),
   ],
-])("%s workbench merges by itself too", async (_name, open) => {
+])("%s workbench merges by itself too, and keeps a person's edit until it has been read", async (_name, open) => {
   const { runtime, root } = await setUpTools({ a: BASE });
   const run = open(runtime);
   await run(`require("fs").appendFileSync("a", "end")`);
   fs.writeFileSync(`${root}/a`, `mine\n${BASE}`);
   expect((await run(`console.log(require("fs").readFileSync("a", "utf8"))`)).stdout).toBe(`mine\n${BASE}end\n`);
+
+  const write = (text) => run(`require("fs").writeFileSync("a", ${JSON.stringify(text)})`);
+  const planned = async ({ plan }) => Buffer.from(await runtime.readFile("a", { plan: plan.id })).toString();
+  fs.writeFileSync(`${root}/a`, `yours\n${BASE}`);
+  for (const end of ["first", "second"])
+    expect(await planned(await write(`mine\n${BASE}${end}`))).toBe(`yours\n${BASE}${end}`);
+  await run(`require("fs").readFileSync("a")`);
+  const last = await write(BASE);
+  expect([await planned(last), (await runtime.commit(last.plan.id)).error]).toEqual([BASE, null]);
 });
 
 test("after a conflict, the model restores the file and does its change again", async () => {

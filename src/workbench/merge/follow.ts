@@ -25,7 +25,7 @@ const watches = new WeakMap<Workbench, Watch>();
 type Surroundings = Pick<MergeSources, "workspace" | "gate">;
 
 /** Has a lasting workbench take in what a person has done to the files that it changes, as far as that merges cleanly. */
-export async function followEdits(sources: Surroundings, workbench: Workbench): Promise<void> {
+async function followEdits(sources: Surroundings, workbench: Workbench): Promise<void> {
   try {
     await follow(sources, workbench);
   } catch (error) {
@@ -35,8 +35,8 @@ export async function followEdits(sources: Surroundings, workbench: Workbench): 
 }
 
 /**
- * Makes a model's call on the merged workbench. The model chose it before it could know of the merge, so a file that the
- * call rewrites may lack the person's edit again, and is merged once more.
+ * Makes a model's call on the merged workbench. The model chose it before it could know of the merge, and is told of
+ * that with the result.
  */
 export async function followingEdits<T>(
   sources: Surroundings,
@@ -48,20 +48,42 @@ export async function followingEdits<T>(
   const unseen = new Map(unseenEdits);
   const result = await call();
   if (unseen.size === 0) return result;
+  await mergeAgain(sources, workbench, unseen, version);
+  unseenEdits.clear();
+  return result;
+}
+
+/** The same for a program's run. Nobody tells it of a merge, so an edit is new to it until it has read the file. */
+export async function followingUntold<T>(
+  sources: Surroundings,
+  workbench: Workbench,
+  run: () => Promise<T>,
+): Promise<T> {
+  await followEdits(sources, workbench);
+  const { version } = workbench;
+  const result = await run();
+  if (workbench.unseenEdits.size > 0) await mergeAgain(sources, workbench, workbench.unseenEdits, version);
+  return result;
+}
+
+/** A file that was rewritten after `version`, by one who had not seen a person's edit, may lack that edit again. */
+async function mergeAgain(
+  sources: Surroundings,
+  workbench: Workbench,
+  unseen: Workbench["unseenEdits"],
+  version: number,
+): Promise<void> {
   const touched = new Set(workbench.since(version).changes.flatMap(({ path, renamedFrom }) => [path, renamedFrom]));
   const unmerged = [...unseen].flatMap(([path, { was, now }]): ProposedChange[] => {
     const change = workbench.get(path);
     return change && touched.has(path) && sameContent(change.before, now) ? [{ ...change, before: was }] : [];
   });
-  if (unmerged.length > 0) {
-    const edits = unmerged.map(({ path, before }) => ({ path, after: before }));
-    const changes = new Map(unmerged.map((change) => [change.path, change]));
-    workbench.rewrite(withMerge(workbench.contents(), { edits, changes }));
-    watches.delete(workbench);
-    await followEdits(sources, workbench);
-  }
-  unseenEdits.clear();
-  return result;
+  if (unmerged.length === 0) return;
+  const edits = unmerged.map(({ path, before }) => ({ path, after: before }));
+  const changes = new Map(unmerged.map((change) => [change.path, change]));
+  workbench.rewrite(withMerge(workbench.contents(), { edits, changes }));
+  watches.delete(workbench);
+  await followEdits(sources, workbench);
 }
 
 async function follow(sources: Surroundings, workbench: Workbench): Promise<void> {
