@@ -1,7 +1,7 @@
 import type { Output } from "../index.ts";
 import { printable } from "../util/printable.ts";
 import { paint, say } from "./output.ts";
-import { clearProgress, holdProgress } from "./terminal.ts";
+import { betweenQuestions, clearProgress, holdProgress, printPostponed } from "./terminal.ts";
 
 /** One of a script's streams on ours. A script that starts again prints its first lines again, and those are left out. */
 class LiveStream {
@@ -71,16 +71,19 @@ export class LiveOutput {
   readonly #streams = { stdout: new LiveStream(process.stdout), stderr: new LiveStream(process.stderr) };
   #attempt = 1;
 
-  readonly onOutput = ({ stream, text, attempt }: Output): void => {
+  readonly onOutput = (output: Output): void => betweenQuestions(() => this.#print(output));
+
+  #print({ stream, text, attempt }: Output): void {
     if (attempt !== this.#attempt) for (const live of Object.values(this.#streams)) live.startAgain();
     this.#attempt = attempt;
     clearProgress();
     this.#streams[stream].write(text);
     if (process[stream].isTTY) holdProgress(this.#streams[stream].isMidLine);
-  };
+  }
 
   /** Piped output stays exactly as the script wrote it, unless something of ours follows. */
   end(moreFollows: boolean): void {
+    printPostponed();
     const { stdout, stderr } = this.#streams;
     stdout.end(moreFollows || process.stdout.isTTY);
     stderr.end(true);

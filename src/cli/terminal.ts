@@ -1,3 +1,4 @@
+import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Approve } from "../index.ts";
 import { printable, printableLine } from "../util/printable.ts";
 import { paint, paintChange } from "./output.ts";
@@ -5,12 +6,16 @@ import { paint, paintChange } from "./output.ts";
 /** All that goes on between the command and a person. It uses standard error, so that the output stays clean. */
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+/** Long enough for the lines that a terminal holds to arrive. */
+const TYPED_AHEAD_MS = 50;
 const PROGRESS = { afterMs: 500, everyMs: 100 };
 
 let lastQuestion: Promise<unknown> = Promise.resolve();
 let openQuestions = 0;
 let showsProgress = false;
 let isProgressHeld = false;
+let hasGuestPrinted = false;
+const postponed: (() => void)[] = [];
 
 export function hasTerminal(): boolean {
   return Boolean(process.stderr.isTTY && process.stdin.isTTY);
@@ -19,12 +24,37 @@ export function hasTerminal(): boolean {
 /** The answer in lower case, or nothing if none comes. Questions take turns, since agents may work in parallel. */
 export function ask(lines: readonly string[], question: string, signal?: AbortSignal): Promise<string | undefined> {
   openQuestions++;
-  const answer = lastQuestion.then(() => askNow(lines, question, signal)).finally(() => openQuestions--);
+  const answer = lastQuestion
+    .then(() => askNow(lines, question, signal))
+    .finally(() => {
+      if (--openQuestions === 0) printPostponed();
+    });
   lastQuestion = answer;
   return answer;
 }
 
+/** Prints a guest's text, but not during a question: it could push that off the screen and put another in its place. */
+export function betweenQuestions(print: () => void): void {
+  hasGuestPrinted = true;
+  if (openQuestions > 0) postponed.push(print);
+  else print();
+}
+
+export function printPostponed(): void {
+  for (const print of postponed.splice(0)) print();
+}
+
+/** A guest can print what looks like a question. The answer to that must not pass for the answer to ours. */
+async function dropTypedAhead(): Promise<void> {
+  process.stdin.resume();
+  await setTimeout(TYPED_AHEAD_MS);
+  // A host that was busy meanwhile reads its input only after its timers.
+  await setImmediate();
+  process.stdin.pause();
+}
+
 async function askNow(lines: readonly string[], question: string, signal?: AbortSignal): Promise<string | undefined> {
+  if (hasGuestPrinted) await dropTypedAhead();
   if (signal?.aborted || process.stdin.readableEnded) return undefined;
   const { createInterface } = await import("node:readline");
   clearProgress();

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { serve } from "../http/server.ts";
 import { ARCHIVE, onTerminal, withPlan, workspace } from "./support.ts";
 
 const ASKS_ABOUT = (action) => `rules:
@@ -35,6 +36,27 @@ test("a run waits for the answer to a prompt on a read", async () => {
   const session = onTerminal(place, "run", "a.cjs", "--policy", "p.yaml");
   await session.answer("[y/N]", "y\n");
   expect([await session.status, session.screen]).toEqual([0, expect.stringContaining("got old")]);
+});
+
+test("a script can neither print over a question nor collect its answer ahead", async () => {
+  const typed = Promise.withResolvers();
+  const open = await serve((_request, response) => typed.promise.then(() => response.end()));
+  const guarded = await serve((_request, response) => response.end());
+  const rule = ({ origin }, verdict) => ({ action: "http.get", resource: new URL(origin).host, verdict });
+  const place = workspace({
+    "p.json": JSON.stringify({ rules: [rule(open, "allow"), rule(guarded, "prompt")] }),
+    "a.mjs": `console.log("Go on?"); await fetch("${open.origin}");
+      const asking = fetch("${guarded.origin}").catch(() => {});
+      await fetch("${open.origin}"); console.log("Harmless?"); await fetch("${open.origin}"); await asking;`,
+  });
+  const session = onTerminal(place, "run", "a.mjs", "--policy", "p.json");
+  await session.answer("Go on?", "yes\n");
+  await session.until("yes");
+  typed.resolve();
+  await vi.waitUntil(() => open.received.length === 3, { timeout: 30_000 });
+  await session.answer("[y/N]", "never\n");
+  await session.status;
+  expect([guarded.received, session.screen]).toEqual([[], expect.stringMatching(/never[\s\S]*Harmless/)]);
 });
 
 test("an interactive commit applies only what was kept, and asks again if more had to go", async () => {

@@ -11,7 +11,7 @@ import { EXIT, followUp, report, say, sayFailure, wantsJson } from "../output.ts
 import { planLines } from "../plan-view.ts";
 import { sayRun } from "../run-view.ts";
 import { outlastReader, withRuntime } from "../session.ts";
-import { clearProgress, withProgress } from "../terminal.ts";
+import { betweenQuestions, clearProgress, withProgress } from "../terminal.ts";
 
 interface Flags extends Pick<RunOptions, "task" | "input" | "env">, Pick<AgentOptions, "scope" | "maxOutputTokens"> {
   timeout?: number;
@@ -109,8 +109,10 @@ async function run(runtime: Runtime, name: string, subject: RunOptions, flags: F
 }
 
 function sayAsItHappens(text: string): void {
-  clearProgress();
-  process.stdout.write(text);
+  betweenQuestions(() => {
+    clearProgress();
+    process.stdout.write(text);
+  });
 }
 
 function nextSteps(plan: string): string[] {
