@@ -1,9 +1,11 @@
+import type { ZodSafeParseResult } from "zod";
 import type { Environment } from "../host/environment.ts";
 import type { RegisteredEffect } from "../host/functions.ts";
 import { filled } from "../host/holes.ts";
 import type { ProposedEffect } from "../ledger/draft.ts";
 import { decodeData, spellPlace } from "../protocol/data.ts";
 import { messageOf } from "../protocol/errors.ts";
+import { pace } from "../util/pace.ts";
 import type { Plan } from "./plan.ts";
 
 /** An effect whose function is at hand and accepts its input, with every hole filled in. */
@@ -26,6 +28,7 @@ async function performerOf({ functions }: Environment, effect: ProposedEffect): 
 }
 
 export async function ready(environment: Environment, effect: ProposedEffect): Promise<ReadyEffect | string> {
+  await pace();
   const performer = await performerOf(environment, effect);
   if (typeof performer === "string") return performer;
   const results = new Map<string, unknown>();
@@ -33,13 +36,18 @@ export async function ready(environment: Environment, effect: ProposedEffect): P
     if (!results.has(key)) results.set(key, decodeData(environment.ledger.commits.effect(key)?.result ?? undefined));
     return results.get(key);
   };
+  let parsed: ZodSafeParseResult<unknown>;
   let input: unknown;
   try {
     input = filled(effect, resultOf);
   } catch (error) {
     return messageOf(error);
   }
-  const parsed = await performer.input.safeParseAsync(input);
+  try {
+    parsed = await performer.input.safeParseAsync(input);
+  } catch (error) {
+    return `could not be checked (${messageOf(error).replace(/\.$/, "")})`;
+  }
   if (parsed.success) {
     const resource = performer.resource?.(parsed.data) ?? "";
     if (effect.holes || resource === effect.resource) return { effect, performer, input: parsed.data, resource };

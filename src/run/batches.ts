@@ -5,6 +5,8 @@ import { MB } from "../protocol/limits.ts";
 const AT_ONCE = 64;
 /** One message holds about this much, so that none holds the host up. */
 const BATCH_BYTES = 2 * MB;
+/** Checking an input takes the host's thread. After so long, the other calls wait for the event loop's next turn. */
+const SLICE_MS = 10;
 
 /** Makes an attempt's calls, a few at a time. Answers that are ready together travel together. */
 export class Batches {
@@ -12,6 +14,7 @@ export class Batches {
   readonly #ready: BriefAnswer[] = [];
   readonly #waiting: (() => void)[] = [];
   #open = 0;
+  #sliceEnd: number | undefined;
   #send: ((answers: Answers) => void) | undefined;
   #soon: NodeJS.Immediate | undefined;
 
@@ -23,12 +26,12 @@ export class Batches {
         this.#open--;
         this.#numbers.push(number);
         this.#ready.push((answer.ok && !answer.planned && answer.value) || answer);
-        this.#waiting.shift()?.();
+        this.#startWaiting();
         this.#offer();
       });
     };
-    if (this.#open < AT_ONCE) start();
-    else this.#waiting.push(start);
+    this.#waiting.push(start);
+    this.#startWaiting();
   }
 
   /** Forgets the calls that have not begun. */
@@ -43,6 +46,20 @@ export class Batches {
       this.#send = resolve;
       if (this.#ready.length > 0) this.#offer();
     });
+  }
+
+  #startWaiting(): void {
+    while (this.#open < AT_ONCE && this.#waiting.length > 0 && this.#hasTime()) this.#waiting.shift()?.();
+  }
+
+  #hasTime(): boolean {
+    if (this.#sliceEnd !== undefined) return performance.now() < this.#sliceEnd;
+    this.#sliceEnd = performance.now() + SLICE_MS;
+    setImmediate(() => {
+      this.#sliceEnd = undefined;
+      this.#startWaiting();
+    });
+    return true;
   }
 
   /** A slow call keeps the others waiting for one turn of the event loop at most. */

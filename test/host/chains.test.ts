@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { setUp } from "../support/runtime.ts";
 
@@ -191,4 +191,26 @@ test("a JSON Schema checks an input, and an output schema checks an answer", asy
   ]);
   const shape = { find: { ...functions.find, input: { type: z.string() } } };
   await expect(setUp({}, { functions: shape })).rejects.toThrow("must be a zod schema or a JSON Schema");
+});
+
+test("the host survives every guest: an input that is slow to check is stopped, and many take turns", async () => {
+  const turns = new Set();
+  let turn = 0;
+  let ticker = setImmediate(function tick() {
+    turn++;
+    ticker = setImmediate(tick);
+  });
+  onTestFinished(() => clearImmediate(ticker));
+  const slowly = () => turns.add(turn) && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 15);
+  const functions = {
+    visit: { action: "a", input: { type: "string", format: "url" }, query: () => 1 },
+    slow: { action: "a", input: z.number().refine(slowly), query: () => 1 },
+  };
+  const policy = { actions: { a: { risk: 1 } }, rules: [{ action: "a", verdict: "allow" }] };
+  const { runtime } = await setUp({}, { functions, policy });
+  const { value } = await runtime.run({
+    code: `import { visit, slow } from "safeworld:host"; await Promise.all([1, 2, 3, 4].map((n) => slow(n)));
+      export default [await visit("http://" + "a".repeat(40) + "!").catch(String), await visit("http://example.com")]`,
+  });
+  expect([value, turns.size]).toEqual([[expect.stringContaining("took over 1000 ms"), 1], 4]);
 });
