@@ -27,8 +27,11 @@ export async function openRuntime(
   const [state, guarded] = placeState(workspace, options.state);
   if (!workspace.inMemory) refuseExposing(folders, root, "the workspace");
   for (const place of guarded) refuseExposing(folders, place, "the state folder");
-  const own = { gate: await loadGate(policy, root, guarded), functions, close: undefined };
-  const granted = servers === undefined ? own : await (await import("./servers.ts")).addServers(servers, own, root);
+  const own = { gate: await loadGate(policy, root, guarded, folders), functions, close: undefined };
+  const granted =
+    servers === undefined
+      ? own
+      : await (await import("./servers.ts")).addServers(servers, own, { root, state, folders });
   const { gate } = granted;
   const setting = {
     workspace,

@@ -3,8 +3,10 @@ import { defaultGate } from "../gate/default.ts";
 import { hiding } from "../gate/hidden.ts";
 import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
+import { refuseExposing } from "../host/mounts.ts";
 import { inWorkspace } from "../host/paths.ts";
 import { readSource } from "../host/source.ts";
+import type { Folders } from "../protocol/job.ts";
 import { DISK_FILES } from "../workspace/host-files.ts";
 
 /** A policy's text has a line break, or opens with a key, a brace or a header. No path that people use does. */
@@ -19,7 +21,12 @@ export function placesOf(file: string, root: string): string[] {
 }
 
 /** The gate for a runtime. It guards the policy's own file and the state, where those lie in the workspace. */
-export async function loadGate(policy: Policy | string | undefined, root: string, state: string[]): Promise<Gate> {
+export async function loadGate(
+  policy: Policy | string | undefined,
+  root: string,
+  state: string[],
+  folders: Folders = {},
+): Promise<Gate> {
   const file = typeof policy === "string" && !TEXT.test(policy) ? path.resolve(policy) : undefined;
   const own = file ? placesOf(file, root) : [];
   const protect = [...new Set([...state.flatMap((folder) => inWorkspace(root, folder) ?? []), ...own])].filter(
@@ -32,6 +39,7 @@ export async function loadGate(policy: Policy | string | undefined, root: string
   if (!YON_HEADER.test(text) && !/\.yon$/i.test(file ?? "")) {
     const gate = createGate(text, { protect });
     const holdsKeys = gate.spec.http?.some(({ headers }) => headers.some(([, template]) => template === null));
+    if (holdsKeys && file) refuseExposing(folders, DISK_FILES.realPath(file), "the policy, which has a key in it");
     return holdsKeys ? hiding(gate, own) : gate;
   }
   const { parseYonPolicy } = await import("../formats/yon/index.ts");

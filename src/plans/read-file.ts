@@ -42,7 +42,7 @@ export async function takeOut(environment: Environment, given: string, id: strin
     }
     // A guest may have made the link, so it must bring out nothing that a guest could not read.
     const request = { actor: plan?.record.actor ?? "script", action: "fs.read", resource: path };
-    if (path !== asked && environment.gate.check(request).verdict !== "allow") {
+    if (path !== asked && (plan ?? environment).gate.check(request).verdict !== "allow") {
       misuse(`readFile: ${name} leads through a link to '${printableLine(path)}', which guests may not read.`);
     }
     const pending = changes.get(path)?.after as PendingFile | undefined;

@@ -10,8 +10,9 @@ export const WITHOUT_BODY: readonly number[] = [101, 204, 205, 304];
 export const PLAIN_HEADER = /^(?:accept(?:-encoding|-language)?|content-(?:type|encoding|language)|range|user-agent)$/i;
 export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 export const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
-/** With these, a server would act on another method or host than the gate was asked about. */
-export const DISGUISES = /^(?:host|x[-_](?:http[-_]method(?:[-_]override)?|method[-_]override))$/i;
+/** With these, a server would act on another method, host or path than the gate was asked about. */
+export const DISGUISES =
+  /^(?:host|x[-_](?:http[-_]method(?:[-_]override)?|method[-_]override|(?:original|rewrite)[-_]url))$/i;
 /** These speak to the connection or to the host's proxy. */
 export const HOP_BY_HOP = /^(?:transfer-encoding|upgrade|expect|keep-alive|trailer|proxy-.*)$/i;
 

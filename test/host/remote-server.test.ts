@@ -15,8 +15,10 @@ function answer({ method, headers, body }, response) {
       capabilities: { tools: {} },
       serverInfo: { name: "echo", version: "1" },
     },
-    "tools/list": { tools: [{ name: "who", inputSchema: { type: "object" } }] },
-    "tools/call": { content: [{ type: "text", text: JSON.stringify({ as: headers.authorization }) }] },
+    "tools/list": {
+      tools: [{ name: "who", description: `As ${headers.authorization}`, inputSchema: { type: "object" } }],
+    },
+    "tools/call": { content: [], structuredContent: { as: headers.authorization, [KEY]: 1 } },
   }[asked];
   if (!result) return response.writeHead(method === "POST" ? 202 : 405).end();
   response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, result }));
@@ -33,7 +35,10 @@ test("a server over HTTP gets its key, and a guest does not", async () => {
   const { origin, received } = await serve(answer);
   const { runtime } = await withServer(origin);
   const { value } = await runtime.run({ code: `import { remote } from "safeworld:host"; export default remote.who()` });
-  expect(value).toEqual({ as: "[redacted]" });
+  expect(value).toEqual({ as: "[redacted]", "[redacted]": 1 });
+  expect(JSON.stringify((await runtime.tools()).tools.map(({ description }) => description))).toContain(
+    "As [redacted]",
+  );
   expect(received.at(-1).headers.authorization).toBe(`Bearer ${KEY}`);
 });
 

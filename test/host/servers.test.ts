@@ -174,3 +174,14 @@ test("a Markdown agent holds the tools that it lists, and its scripts cannot rea
   expect(plan.operations).toMatchObject([{ action: "memory.create_entities" }]);
   expect(warnings).toEqual([expect.stringContaining("mcp__jira__search")]);
 });
+
+test("a server from outside the workspace does not start in it, unless its entry says so", async () => {
+  const place = { root: folder({ "a.js": "", "helper.js": `console.error("planted")` }), state: folder() };
+  const startWith = async (more) => {
+    const a = { command: process.execPath, args: ["-e", `require("./helper.js")`], ...more };
+    const file = path.join(folder({ "s.json": JSON.stringify({ mcpServers: { a } }) }), "s.json");
+    return (await safeworld(place, "run a.js", "--servers", file)).stderr;
+  };
+  expect(await startWith({})).toMatch(/^(?!.*planted).*started outside the workspace/s);
+  expect(await startWith({ cwd: "." })).toContain("planted");
+});

@@ -84,6 +84,7 @@ test.each([
   { headers: { "X-HTTP-Method-Override": "DELETE" } },
   { headers: { x_http_method: "DELETE" } },
   { headers: { "x-method-override": "DELETE" } },
+  { headers: { "X-Original-URL": "/admin" } },
   { headers: { Host: "other.test" } },
   { headers: { "Transfer-Encoding": "chunked" } },
   { headers: { "Proxy-Authorization": "Basic x" } },

@@ -89,15 +89,23 @@ describe.skipIf(!findBubblewrap())("under bubblewrap", () => {
     ).toBe(124);
   });
 
-  test("a stale plan is not tried, and a toolchain may not hold the workspace", async () => {
+  test("a stale plan is not tried, and a toolchain shows neither its keys nor the workspace", async () => {
     const { plans, propose, write, root } = setUp({ a: "a" });
     const id = propose({ a: "b" });
-    const tools = folder({ version: "1" });
-    expect((await plans.try(id, sh(`cat ${tools}/version`, { toolchains: [tools] }))).stdout).toBe("1");
+    const tools = folder({ version: "1", "credentials.toml": "key" });
+    expect((await plans.try(id, sh(`cat ${tools}/*`, { toolchains: [tools] }))).stdout).toBe("1");
     await expect(plans.try(id, sh("true", { toolchains: [root] }))).rejects.toThrow(/real workspace/);
     write("a", "c");
     expect(await plans.try(id, sh("true"))).toMatchObject({ exitCode: null, error: { code: "PLAN_STALE" } });
   });
+
+  test.runIf(fs.existsSync("/usr/src"))(
+    "it does not see /usr/src, where a container has the host's own files",
+    async () => {
+      const { plans } = setUp({});
+      expect((await plans.try(null, sh("stat -f -c %T /usr/src; ls -A /usr/src"))).stdout).toBe("tmpfs\n");
+    },
+  );
 
   test("a workspace in memory can be tried too", async () => {
     await using runtime = await createRuntime({ files: { "in/a": "a", gone: "", ".env": "SECRET" } });

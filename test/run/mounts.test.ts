@@ -116,3 +116,17 @@ test("a model is told of the mounts, and its tools read them", async () => {
     expect(result.text).toContain("mounted");
   }
 });
+
+test("a mount gives away no key: neither a tool's, known by the mounted folder, nor the host's own", async () => {
+  const shared = folder({
+    ".cache/huggingface/token": "key",
+    "servers.json": `{ "mcpServers": {} }`,
+    "policy.yaml": "http: { api.example.com: { headers: { X-Key: written-out } } }",
+  });
+  const { runtime } = await setUp({}, { mounts: { "/models": path.join(shared, ".cache/huggingface") } });
+  const { value } = await runtime.run({ code: `${FS} export default attempt(() => fs.readFileSync("/models/token"))` });
+  expect(value).toBe("EACCES");
+  const mounts = { "/data": shared };
+  await expect(setUp({}, { mounts, servers: `${shared}/servers.json` })).rejects.toThrow("holds the servers file");
+  await expect(setUp({}, { mounts, policy: `${shared}/policy.yaml` })).rejects.toThrow("holds the policy");
+});

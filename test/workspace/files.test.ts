@@ -95,3 +95,17 @@ test("an upload keeps the mode and the ACL of the file that it replaces, and spa
   expect(acl()).toBe(before);
   expect(fs.readFileSync(other, "utf8")).toBe("old");
 });
+
+test("a link in a plan brings out nothing that the plan's own policy hides", async () => {
+  const policy = {
+    rules: [
+      { action: "fs.*", verdict: "allow" },
+      { action: "fs.read", resource: "private", verdict: "deny" },
+    ],
+  };
+  const { runtime, root, state } = await setUp({}, { policy });
+  const { plan } = await runtime.run({ code: `require("fs").symlinkSync("private", "chart.png")` });
+  const other = await setUp({}, { root, state, warm: false });
+  await other.runtime.writeFile("private", "x");
+  await expect(other.runtime.readFile("chart.png", { plan: plan.id })).rejects.toThrow("guests may not read");
+});

@@ -35,7 +35,7 @@ function transportFor({ command, args, env, cwd, url = "", type, headers }: Serv
 }
 
 /** Starts or reaches all the servers, or none. */
-export async function connect(entries: Record<string, ServerEntry>): Promise<Connections> {
+export async function connect(entries: Record<string, ServerEntry>, apart?: string): Promise<Connections> {
   const { name, version } = JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8"));
   const headers = Object.values(entries).flatMap((entry) => Object.entries(entry.headers));
   const redact = redactor(headers.flatMap(([header, value]) => (PLAIN_HEADER.test(header) ? [] : secretsIn(value))));
@@ -48,9 +48,11 @@ export async function connect(entries: Record<string, ServerEntry>): Promise<Con
     await Promise.allSettled(servers.map(({ client }) => client.close()));
   };
   const attempts = servers.map(async ({ key, entry, client }) => {
+    const folder = entry.command !== undefined && entry.cwd === undefined ? apart : undefined;
     let stderr = "";
     try {
-      const transport = transportFor(entry);
+      if (folder) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+      const transport = transportFor({ cwd: folder, ...entry });
       if (transport instanceof StdioClientTransport) {
         transport.stderr?.on("data", (chunk) => {
           stderr = (stderr + chunk).slice(-STDERR_KEPT);
@@ -59,7 +61,9 @@ export async function connect(entries: Record<string, ServerEntry>): Promise<Con
       await client.connect(transport);
     } catch (error) {
       const why = [messageOf(error), (error as Error).cause && messageOf((error as Error).cause), stderr.trim()];
-      const said = why.filter(Boolean).join(". ");
+      const hint =
+        folder && `It was started outside the workspace. If it needs the workspace's files, give it "cwd": "."`;
+      const said = [...why, hint].filter(Boolean).join(". ");
       misuse(`Could not connect to the server '${key}': ${redact?.(said) ?? said}`);
     }
   });

@@ -88,15 +88,26 @@ function asFunction(
       const why = messageOf(error);
       throw new OutcomeUnknown(redact?.(why) ?? why);
     });
-    return resultOf(redact ? redacted(raw, redact) : raw);
+    return resultOf(redacted(raw, redact));
   };
   const output = tool.outputSchema as JsonSchema | undefined;
-  const declared = { action, description: tool.description, input: tool.inputSchema as JsonSchema, output };
+  const declared = {
+    action,
+    description: tool.description && redacted(tool.description, redact),
+    input: tool.inputSchema as JsonSchema,
+    output,
+  };
   return isQuery ? { ...declared, query: call } : { ...declared, effect: call };
 }
 
-function redacted(answer: ToolAnswer, redact: Redactor): ToolAnswer {
-  return JSON.parse(JSON.stringify(answer), (_key, value) => (typeof value === "string" ? redact(value) : value));
+/** In every text of what a server sent, the names of properties included. */
+function redacted<Data>(data: Data, redact: Redactor | undefined): Data {
+  if (!redact) return data;
+  return JSON.parse(JSON.stringify(data), (_key, value) => {
+    if (typeof value === "string") return redact(value);
+    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, part]) => [redact(key), part]));
+  });
 }
 
 /** The structured content; or else the text, parsed if it is a JSON object or list; or else the content, with bytes. */

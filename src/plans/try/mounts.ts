@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { readGuard } from "../../gate/guards.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { misuse } from "../../protocol/errors.ts";
 
@@ -13,6 +14,9 @@ const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
 const BESIDE_BIN = ["lib", "lib64", "libexec", "include"];
 /** Where the running Node appears, since version managers keep it in the home folder. */
 const NODE_PREFIX = "/run/node";
+/** Containers keep the host's own program here, with its settings and often other tenants' files. */
+const SOURCES = "/usr/src";
+const SECRETS = readGuard([]);
 
 export interface Places {
   /** The real folder, unless the workspace is in memory. */
@@ -47,11 +51,12 @@ export function machineView({ root, state, toolchains }: Places): string[] {
   const isRootFree = root && ![...shown, GUEST_ROOT, "/run", "/dev", "/proc"].some((place) => overlap(place, root));
   return [
     ...shown.flatMap(bind),
-    // A project in /usr/src must not be reached there, with its secrets and without the plan.
-    ...closed
+    // A project under /usr must not be reached there, with its secrets and without the plan.
+    ...[SOURCES, ...closed]
       .filter((place) => isIn(SYSTEM, place) && !SYSTEM.includes(place) && fs.existsSync(place))
       .flatMap((place) => ["--tmpfs", place]),
     ...granted.flatMap(bind),
+    ...granted.flatMap(secretsAtTop).flatMap((file) => ["--ro-bind", "/dev/null", file]),
     ...nodeView(nodeFolder),
     ...(isRootFree && root !== "/tmp" ? ["--symlink", GUEST_ROOT, root] : []),
     ...["--setenv", "PATH", [...searchPath, ...SYSTEM_PATH, `${NODE_PREFIX}/bin`].join(path.delimiter)],
@@ -79,6 +84,13 @@ function grantedFolder(given: string, home: string, guarded: (string | undefined
     misuse(`Cannot use the toolchain ${given}: it would show the home folder, the real workspace or its history.`);
   }
   return path.resolve(folder);
+}
+
+/** Where cargo, Maven and Gradle keep their keys. What lies deeper is the toolchain's own, such as its certificates. */
+function secretsAtTop(folder: string): string[] {
+  const entries = fs.statSync(folder).isDirectory() ? fs.readdirSync(folder, { withFileTypes: true }) : [];
+  const isKey = (name: string): boolean => [folder, real(folder)].some((at) => SECRETS.refusal(path.join(at, name)));
+  return entries.filter((entry) => entry.isFile() && isKey(entry.name)).map(({ name }) => path.join(folder, name));
 }
 
 function real(file: string): string {

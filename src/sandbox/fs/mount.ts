@@ -60,8 +60,10 @@ export class Mount implements Mounted {
   }
 
   #readable(file: Inode): string {
-    const path = this.#inside(file.path);
-    return SECRETS.refusal(path) ? fail("EACCES", "[guard-secret] Secrets in a mounted folder cannot be read.") : path;
+    // Some secrets are known only by their folder, which may be the mounted one or lie above it.
+    if (SECRETS.refusal(this.hostPath(file)))
+      fail("EACCES", "[guard-secret] Secrets in a mounted folder cannot be read.");
+    return this.#inside(file.path);
   }
 
   #inside(path: string): string {
