@@ -75,6 +75,7 @@ const builds = await Promise.all([
     entryPoints: ["src/review/page/main.ts", "src/review/page/style.css"],
     outdir: "dist/review",
     bundle: true,
+    minify: true,
     format: "esm",
     metafile: true,
     logLevel: "warning",

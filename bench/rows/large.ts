@@ -1,9 +1,11 @@
 // Rows for large plans.
 import type { gigabyte, PLANS } from "../large.ts";
 import { inChild } from "../measure.ts";
+import type { REVIEWS } from "../review.ts";
 import { figure, type Row } from "./row.ts";
 
 const STALL_MS = 100;
+const PAGE_MS = 1000;
 
 function stalls(plan: keyof typeof PLANS): Row {
   return {
@@ -16,7 +18,20 @@ function stalls(plan: keyof typeof PLANS): Row {
   };
 }
 
+function page(plan: keyof typeof REVIEWS): Row {
+  return {
+    title: `The review page: ${plan}`,
+    targets: ["open", "last step"].map((of) => ({ of, atMost: PAGE_MS })),
+    async *measure() {
+      const found = await inChild<Record<string, number>>("review.ts", "pageMs", [plan]);
+      for (const [name, value] of Object.entries(found)) yield { name, value, unit: "ms" };
+    },
+  };
+}
+
 export const LARGE: Record<string, Row> = {
+  "page-files": page("5,000 edited files"),
+  "page-line": page("a line of 3 MB"),
   "stall-text": stalls("200 MB of text"),
   "stall-binary": stalls("200 MB, binary"),
   "stall-new-files": stalls("50,000 new files"),

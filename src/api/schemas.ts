@@ -205,7 +205,9 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
   check: () => ({}),
   doctor: () => ({}),
 
-  plans: () => ({ options: optionsOf<OptionsOf<"plans", 0>>({ all: FLAG, limit: COUNT, offset: COUNT }).optional() }),
+  plans: () => ({
+    options: optionsOf<OptionsOf<"plans", 0>>({ all: FLAG, replaced: FLAG, limit: COUNT, offset: COUNT }).optional(),
+  }),
   show: () => ({ id: PLAN.optional() }),
   diffs: () => ({
     id: PLAN.optional(),
@@ -235,7 +237,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       onOutput: CALLBACK,
     }),
   }),
-  revalidate: () => ({ id: PLAN }),
+  revalidate: () => ({ id: PLAN, options: optionsOf<OptionsOf<"revalidate", 1>>({ quiet: FLAG }).optional() }),
   mayCommit: commit,
   commit,
   undo: () => ({ id: PLAN, options: optionsOf<OptionsOf<"undo", 1>>(COMMITTER).optional() }),

@@ -26,7 +26,7 @@ interface ReadyPlan {
   inspection: Inspection;
 }
 
-export async function revalidate(environment: Environment, id: string): Promise<Validity> {
+export async function revalidate(environment: Environment, id: string, quiet = false): Promise<Validity> {
   const { ledger } = environment;
   const { record, contents, operations } = await readPlan(environment, findPlan(ledger, requireId(id)));
   const closed = closure(ledger, record.id);
@@ -35,7 +35,7 @@ export async function revalidate(environment: Environment, id: string): Promise<
   const inspection = await inspectPlan(environment, contents);
   const { changedTargets, changedInputs } = inspection;
   const inputDigests = await digestsOf(environment, changedInputs);
-  noteShown(ledger, record.id, inputDigests);
+  if (!quiet) noteShown(ledger, record.id, inputDigests);
   const stale = changedTargets.length > 0 ? changedTargets.flatMap(stepsAt(operations)) : [];
   const staleOperations = [...new Set(stale)].sort((a, b) => a - b);
   return { ...statusOf(staleness(inspection)), changedTargets, changedInputs, inputDigests, staleOperations };

@@ -21,7 +21,7 @@ export function openPlans(environment: Environment, closing?: AbortSignal): Plan
       const signal = AbortSignal.any([closing, options.signal].filter((one) => one !== undefined));
       return (await import("./try/try.ts")).tryPlan(environment, id, { ...options, signal });
     },
-    revalidate: async (id) => (await import("./commit.ts")).revalidate(environment, id),
+    revalidate: async (id, options) => (await import("./commit.ts")).revalidate(environment, id, options?.quiet),
     mayCommit: async (id, options) => (await import("./commit.ts")).mayCommit(environment, id, options),
     commit: async (id, options) => (await import("./commit.ts")).commit(environment, id, options),
     undo: async (id, options) => (await import("./undo.ts")).undo(environment, id, options),

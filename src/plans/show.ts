@@ -12,8 +12,9 @@ import { rankRisks } from "./risks.ts";
 import type { ListOptions, NumberedOperation, PlanListing, PlanView } from "./types.ts";
 import { addWarnings } from "./warnings.ts";
 
-export function list({ ledger }: Environment, { all, limit, offset }: ListOptions = {}): PlanListing[] {
-  return ledger.plans.list(all ? LISTED : ["pending"], limit, offset).map((record) => listing(ledger, record));
+export function list({ ledger }: Environment, { all, replaced, limit, offset }: ListOptions = {}): PlanListing[] {
+  const statuses = replaced ? LISTED.concat("rejected", "rebased") : LISTED;
+  return ledger.plans.list(all ? statuses : ["pending"], limit, offset).map((record) => listing(ledger, record));
 }
 
 export async function show(environment: Environment, id: string | undefined): Promise<PlanView> {

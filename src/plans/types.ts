@@ -36,8 +36,8 @@ export interface Plans {
   rebase(id: string, options?: { actor?: string }): Promise<Rebase>;
   /** Runs a real command under bubblewrap, on a throw-away copy of the workspace with the plan, or with null without. */
   try(id: string | null, options: TryOptions): Promise<Trial>;
-  /** Compares a plan with the workspace as it is now. */
-  revalidate(id: string): Promise<Validity>;
+  /** Compares a plan with the workspace as it is now. With `quiet`, the changed inputs do not count as reported. */
+  revalidate(id: string, options?: { quiet?: boolean }): Promise<Validity>;
   /** Whether `commit` would go ahead with these options. It asks nobody and changes nothing. */
   mayCommit(id: string, options?: CommitOptions): Promise<Clearance>;
   commit(id: string, options?: CommitOptions): Promise<CommitResult>;
@@ -56,6 +56,8 @@ export interface Plans {
 
 export interface ListOptions {
   all?: boolean;
+  /** With `all`, also those that were rejected or rebased. */
+  replaced?: boolean;
   limit?: number;
   /** How many of the newest to skip. */
   offset?: number;

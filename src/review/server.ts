@@ -6,11 +6,14 @@ import { json } from "node:stream/consumers";
 import * as z from "zod";
 import type { Runtime } from "../index.ts";
 import { messageOf, misuse, SafeworldError } from "../protocol/errors.ts";
-import { CALLS, type Call } from "./calls.ts";
+import { MB } from "../protocol/limits.ts";
+import { CALLS, type Call, type Context } from "./calls.ts";
 import { loadDocument } from "./document.ts";
+import { Questions } from "./questions.ts";
 
 const LOOPBACK = "127.0.0.1";
-const MAX_REQUEST_BYTES = 64 * 1024;
+/** A request may name every step of a plan, or every input. */
+const MAX_REQUEST_BYTES = 32 * MB;
 
 export interface ReviewServer extends AsyncDisposable {
   /** It holds the token, so whoever has it can commit. */
@@ -44,8 +47,9 @@ export async function serveReview(runtime: Runtime, wantedPort: number): Promise
   });
   const { port } = server.address() as AddressInfo;
   const ownHosts = [`${LOOPBACK}:${port}`, `localhost:${port}`];
+  const questions = new Questions();
 
-  async function answer(request: http.IncomingMessage): Promise<Answer> {
+  async function answer(request: http.IncomingMessage, signal: AbortSignal): Promise<Answer> {
     const { host = "", origin, authorization = "" } = request.headers;
     // Another name that resolves here is DNS rebinding. Another origin is some other site's page.
     if (!ownHosts.includes(host)) return refuse(403, "This server answers only to its own address.");
@@ -56,11 +60,14 @@ export async function serveReview(runtime: Runtime, wantedPort: number): Promise
     if (!same(isPage ? (searchParams.get("token") ?? "") : authorization.replace(/^Bearer /, ""), token)) {
       return refuse(401, "Open the whole address that `safeworld review` printed.");
     }
-    return isPage ? { status: 200, type: "text/html", body: html } : perform(runtime, pathname, request);
+    if (isPage) return { status: 200, type: "text/html", body: html };
+    return perform({ runtime, questions, signal }, pathname, request);
   }
 
   server.on("request", async (request, response) => {
-    const { status, type, body } = await answer(request).catch(explain);
+    const hangUp = new AbortController();
+    response.on("close", () => hangUp.abort());
+    const { status, type, body } = await answer(request, hangUp.signal).catch(explain);
     response.writeHead(status, {
       "content-type": `${type}; charset=utf-8`,
       "content-security-policy": policy,
@@ -82,14 +89,14 @@ export async function serveReview(runtime: Runtime, wantedPort: number): Promise
   };
 }
 
-async function perform(runtime: Runtime, pathname: string, request: http.IncomingMessage): Promise<Answer> {
+async function perform(context: Context, pathname: string, request: http.IncomingMessage): Promise<Answer> {
   const name = pathname.replace(/^\/api\//, "");
   if (request.method !== "POST" || !Object.hasOwn(CALLS, name)) return refuse(404, "There is no such call.");
   if (!(Number(request.headers["content-length"]) <= MAX_REQUEST_BYTES)) {
     return refuse(413, `A request must state its length, of at most ${MAX_REQUEST_BYTES} bytes.`);
   }
   const call: Call = CALLS[name as keyof typeof CALLS];
-  return data(200, await call.answer(runtime, call.input.parse(await json(request))));
+  return data(200, await call.answer(context, call.input.parse(await json(request))));
 }
 
 function explain(error: unknown): Answer {

@@ -19,7 +19,7 @@ test("the review server obeys only its own page", async () => {
   const { plan } = await made.runtime.run({ code: `require("fs").writeFileSync("a", "")` });
   const url = new URL(await startReview(made));
   const authorization = `Bearer ${url.searchParams.get("token")}`;
-  const body = JSON.stringify({ id: plan.id, acceptChangedInputs: false, approved: false });
+  const body = JSON.stringify({ id: plan.id, accepted: [], approved: [] });
   const commit = async (headers, more) => (await send(`${url.origin}/api/commit`, { body, headers, ...more })).status;
 
   expect(url.hostname).toBe("127.0.0.1");
@@ -35,9 +35,30 @@ test("the review server obeys only its own page", async () => {
   expect(await commit({ authorization }, { method: "GET", body: undefined })).toBe(404);
   expect(await commit({ authorization }, { body: "{" })).toBe(400);
   expect(await commit({ authorization }, { body: "{}" })).toBe(400);
-  expect(await commit({ authorization }, { body: " ".repeat(70_000) })).toBe(413);
+  expect(await commit({ authorization, "content-length": 2 ** 26, connection: "close" })).toBe(413);
   expect(fs.readdirSync(made.root)).toEqual([]);
 
   expect(await commit({ authorization, origin: url.origin })).toBe(200);
   expect(fs.readdirSync(made.root)).toEqual(["a"]);
+});
+
+test("the page's polling does not widen what a terminal accepts, and its no never commits", async () => {
+  const made = await setUp({ a: "1", b: "1" });
+  const { runtime, root } = made;
+  const code = `const fs = require("fs"); fs.writeFileSync("out", fs.readFileSync("a") + fs.readFileSync("b"))`;
+  const { id } = (await runtime.run({ code })).plan;
+  const url = new URL(await startReview(made));
+  const headers = { authorization: `Bearer ${url.searchParams.get("token")}` };
+  const call = async (name) =>
+    JSON.parse((await send(`${url.origin}/api/${name}`, { body: JSON.stringify({ id }), headers })).body);
+
+  fs.writeFileSync(`${root}/a`, "2");
+  await runtime.revalidate(id);
+  fs.writeFileSync(`${root}/b`, "2");
+  expect((await call("follow")).validity.changedInputs).toEqual(["a", "b"]);
+  expect(await call("stale")).toEqual([]);
+  expect((await runtime.commit(id, { person: true, acceptChangedInputs: true })).error?.code).toBe("PLAN_STALE");
+
+  expect(await call("refuse")).toEqual({ isAsked: false });
+  expect(fs.readdirSync(root)).toEqual(["a", "b"]);
 });

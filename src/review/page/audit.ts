@@ -1,66 +1,77 @@
 import type { AuditRecord } from "../../index.ts";
-import { type Child, fill, h, time } from "./dom.ts";
+import { printableLine } from "../../util/printable.ts";
+import { counted } from "../../util/words.ts";
+import { type Child, fill, h, planLink, time } from "./dom.ts";
+import { paged } from "./lazy.ts";
 import { ask } from "./server.ts";
 
-const COLUMNS = ["When", "What", "Actor", "Action", "Outcome", "Why"];
+const FILTERS = { actor: "Actor", action: "Action or kind", plan: "Plan" };
+const VERBS: Record<string, string> = {
+  run: "ran",
+  query: "called",
+  refusal: "was refused",
+  prompt: "asked for",
+  try: "tried",
+  effect: "performed",
+};
+
+/** A decision on a plan comes in words already. */
+export function sentenceOf({
+  text,
+  kind,
+  actor,
+  action,
+  resource,
+  outcome,
+  reason,
+  rule,
+  count = 1,
+}: AuditRecord): string {
+  if (text) return text;
+  const what = [actor === "person" ? "A person" : actor, VERBS[kind] ?? `(${kind})`, kind !== "run" && action, resource]
+    .filter(Boolean)
+    .join(" ");
+  const how = [count > 1 && counted(count, "time"), outcome].filter(Boolean).join(", ");
+  const why = [rule && kind === "refusal" && `[${rule}]`, reason];
+  return printableLine([how ? `${what} (${how}).` : `${what}.`, ...why].filter(Boolean).join(" "));
+}
 
 function recordView(record: AuditRecord): HTMLElement {
-  const { at, kind, actor, authority, action, resource, risk, outcome, count = 1, rule, reason, plan } = record;
-  const cells: Child[] = [
-    time(at),
-    [h("span", `badge ${kind}`, kind), count > 1 && ` ×${count}`],
-    [actor, h("div", "quiet", authority)],
-    [h("span", "code", action, " ", resource), risk !== undefined && h("div", "quiet", `risk ${risk}`)],
-    [outcome, plan && h("div", {}, h("a", { href: `#${plan}`, className: "code" }, plan))],
-    [rule && h("div", "code quiet", rule), reason],
-  ];
+  const { at, kind, plan, outcome = "" } = record;
+  const tone = ["refused", "failed", "denied"].includes(outcome) ? "bad" : kind;
   return h(
-    "tr",
-    {},
-    cells.map((cell) => h("td", {}, cell)),
+    "article",
+    "entry",
+    time(at),
+    h("p", {}, h("span", `badge ${tone}`, kind), " ", sentenceOf(record)),
+    plan && h("span", "code", planLink(plan)),
   );
 }
 
-export async function auditView(): Promise<Child> {
-  const body = h("tbody");
-  const load = async (): Promise<void> => {
-    const records = await ask("log", { actor: actor.value || undefined, action: action.value || undefined });
-    fill(body, records.reverse().map(recordView));
+export function auditView(plan = ""): Child {
+  const records = h("div", "audit");
+  const load = (): void => {
+    const filter = Object.fromEntries(fields.filter(({ value }) => value).map(({ name, value }) => [name, value]));
+    // Records that come while the person reads would shift the pages.
+    let until: string | undefined;
+    const page = async (offset: number): Promise<AuditRecord[]> => {
+      const found = await ask("log", { offset, until, filter });
+      until ??= found[0]?.at;
+      return found;
+    };
+    fill(records, paged(page, recordView));
   };
-  const actor = h("input", {
-    type: "search",
-    placeholder: "Actor",
-    ariaLabel: "Actor",
-    ariaKeyShortcuts: "/",
-    onchange: load,
-  });
-  const action = h("input", {
-    type: "search",
-    placeholder: "Action or kind",
-    ariaLabel: "Action or kind",
-    onchange: load,
-  });
-  await load();
-  return [
-    h(
-      "header",
-      {},
-      h("div", {}, h("h1", {}, "Audit trail"), h("p", "quiet", "The newest 500 entries that match.")),
-      h("div", "actions", actor, action),
-    ),
-    h(
-      "table",
-      "audit",
-      h(
-        "thead",
-        {},
-        h(
-          "tr",
-          {},
-          COLUMNS.map((name) => h("th", {}, name)),
-        ),
-      ),
-      body,
-    ),
-  ];
+  const fields = Object.entries(FILTERS).map(([name, label]) =>
+    h("input", {
+      type: "search",
+      name,
+      value: name === "plan" ? plan : "",
+      placeholder: label,
+      ariaLabel: label,
+      ariaKeyShortcuts: name === "actor" ? "/" : null,
+      oninput: load,
+    }),
+  );
+  load();
+  return [h("header", {}, h("h1", {}, "Audit trail"), h("div", "actions", fields)), records];
 }

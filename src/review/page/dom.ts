@@ -1,7 +1,10 @@
-import { printable } from "../../util/printable.ts";
+import type { PlanStatus } from "../../index.ts";
+import { printable, printableLine } from "../../util/printable.ts";
 import { counted } from "../../util/words.ts";
 
 export type Child = Node | string | false | undefined | Child[];
+
+const STATUS_WORDS: Partial<Record<PlanStatus, string>> = { pending: "waiting" };
 
 type Tags = HTMLElementTagNameMap;
 
@@ -22,12 +25,13 @@ export function h<Tag extends keyof Tags>(
     document.createElement(tag),
     typeof properties === "string" ? { className: properties } : properties,
   );
-  for (const node of nodes(children)) element.append(node);
+  fill(element, children);
   return element;
 }
 
 export function fill(element: Element, ...children: Child[]): void {
-  element.replaceChildren(...nodes(children));
+  element.replaceChildren();
+  for (const node of nodes(children)) element.append(node);
 }
 
 export function button(
@@ -36,6 +40,18 @@ export function button(
   properties: Partial<HTMLButtonElement> = {},
 ): HTMLButtonElement {
   return h("button", { type: "button", onclick, ...properties }, label);
+}
+
+export function banner(tone: "good" | "wary" | "bad", content: Child, ...actions: Child[]): HTMLElement {
+  return h("div", `banner ${tone}`, h("div", {}, content), h("div", "actions", actions));
+}
+
+export function statusBadge(status: PlanStatus): HTMLElement {
+  return h("span", `badge ${status}`, STATUS_WORDS[status] ?? status);
+}
+
+export function planLink(id: string, label: Child = id): HTMLElement {
+  return h("a", { href: `#${id}` }, label);
 }
 
 export function time(iso: string): HTMLElement {
@@ -52,7 +68,7 @@ export function someOf(items: readonly string[], most = 8): HTMLElement {
   return h(
     "ul",
     "plain",
-    items.slice(0, most).map((item) => h("li", {}, item)),
+    items.slice(0, most).map((item) => h("li", {}, printableLine(item))),
     more,
   );
 }
