@@ -8,6 +8,7 @@ import { runScript } from "../run/script.ts";
 import { withoutThrowing } from "../run/transcript.ts";
 import type { RunOptions, RunResult } from "../run/types.ts";
 import type { Workbench } from "../workbench/workbench.ts";
+import { following } from "./following.ts";
 import { AGENT_BOUNDS } from "./schemas.ts";
 import type { CheckResult, Judgement } from "./types.ts";
 
@@ -55,8 +56,7 @@ export async function run(core: OpenCore, unguarded: RunOptions & AgentOptions):
   }
   const workbench = given.workbench as Workbench | undefined;
   if (!workbench) return dispatch(core, given);
-  const { followingUntold } = await import("../workbench/merge/follow.ts");
-  const result = await followingUntold(core, workbench, () => dispatch(core, given));
+  const result = await following(core, workbench, () => dispatch(core, given));
   // A second merge makes a newer plan.
   return result.plan && workbench.unseenEdits.size > 0 ? { ...result, plan: workbench.publish() } : result;
 }

@@ -4,6 +4,7 @@ import type { OpenCore } from "../run/core.ts";
 import { withoutThrowing } from "../run/transcript.ts";
 import type { Interpreter, InterpreterOptions } from "../run/types.ts";
 import type { WorkbenchHandle } from "../workbench/workbench.ts";
+import { following } from "./following.ts";
 import { checkArguments } from "./schemas.ts";
 
 export function openInterpreter(core: OpenCore, options: InterpreterOptions, workbench: WorkbenchHandle): Interpreter {
@@ -22,10 +23,7 @@ export function openInterpreter(core: OpenCore, options: InterpreterOptions, wor
         const program = { kind: "snippet", path: `${GUEST_ROOT}/[cell]`, source: code } as const;
         const cell = { program, input, argv, env, limits, signal, onOutput: onOutput && withoutThrowing(onOutput) };
         // The merge waits for the cell's turn, so that cells keep their order.
-        const execute: typeof task.execute = async (run) => {
-          const { followingUntold } = await import("../workbench/merge/follow.ts");
-          return followingUntold(core, task.workbench, () => task.execute(run));
-        };
+        const execute: typeof task.execute = (run) => following(core, task.workbench, () => task.execute(run));
         return task.finish(await cells.run({ execute }, cell));
       }),
     close,

@@ -2,6 +2,7 @@ import { type Services, type ThrownAcross, TURN } from "../protocol/calls.ts";
 import { installGlobals } from "./kernel/globals.ts";
 import { proxied, recordInsides, sourceOf } from "./kernel/insides.ts";
 import { disguise, interceptConstructor, interceptNatives, natives } from "./kernel/natives.ts";
+import { formatStacks } from "./kernel/stacks.ts";
 
 /**
  * The only guest code that every run pays for. It holds the one callback out of the isolate, and loads each of our
@@ -130,9 +131,16 @@ function whenReady(value: unknown, next: (value: unknown) => void): void {
   else next(value);
 }
 
+/** Gives the script's value, or a promise of it. One that stands alone needs no loader. */
+function runScript(): unknown {
+  const compiled = host("module", "main");
+  if (compiled.format === "standalone") return compiled.run.call(undefined);
+  if (compiled.format === "module") return load("loader/es-modules").runMain(compiled);
+  return load("loader/commonjs").runMain(compiled);
+}
+
 function start(shipped: string | undefined, input: string | undefined): void {
-  const exported =
-    shipped === undefined ? load("loader/main").runMain() : load<{ default: unknown }>(`programs/${shipped}`).default;
+  const exported = shipped === undefined ? runScript() : load<{ default: unknown }>(`programs/${shipped}`).default;
   whenReady(exported, (main) => {
     if (typeof main !== "function") settle(main);
     else whenReady(main(input?.includes("\n") ? load("kernel/data").decodeData(input) : input && parse(input)), settle);
@@ -172,11 +180,11 @@ function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: ne
   return TURN.again;
 }
 
-/** Called once, before any guest code exists. */
-export function boot(callOut: CallOut): typeof enter {
+/** Called once, before any guest code exists, as a method of this unit's exports. */
+export function boot(this: object, callOut: CallOut): typeof enter {
   bridge = callOut;
-  const exports = { hooks, host, load, crash, disguise, interceptConstructor, natives, proxied, sourceOf };
-  units.set("kernel", { exports });
+  units.set("kernel", { exports: this });
+  formatStacks((frames) => host("module", "mapFrames", frames));
   interceptNatives(load);
   installGlobals(load);
   recordInsides();

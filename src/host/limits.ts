@@ -25,8 +25,13 @@ export function limitSchema(name: keyof Limits): z.ZodType<number> {
 
 /** The limits that were set. Each layer is over those before it, and a limit that is `undefined` is not set. */
 export function overlaid(...layers: (Partial<Limits> | undefined)[]): Partial<Limits> {
-  const set = layers.flatMap((layer) => Object.entries(layer ?? {})).filter(([, limit]) => limit !== undefined);
-  return Object.fromEntries(set);
+  const set: Partial<Limits> = {};
+  for (const layer of layers) {
+    for (const name of Object.keys(layer ?? {}) as (keyof Limits)[]) {
+      if (layer?.[name] !== undefined) set[name] = layer[name];
+    }
+  }
+  return set;
 }
 
 /** The same, with a default for each limit that no layer sets. */

@@ -1,5 +1,5 @@
 import { DefaultSerializer, deserialize } from "node:v8";
-import type { Job, Question } from "./job.ts";
+import type { Job, Question, Reply } from "./job.ts";
 
 /** The wire between the host and a sandbox process: each message is its length, then its structured clone or its JSON. */
 
@@ -48,11 +48,25 @@ const HEADER = Buffer.alloc(4);
 const CLONE_TAG = 0xff;
 const MAX_JSON_LENGTH = 4096;
 
-/** An interpreter's messages are most of what its calls cost, and for a short one JSON is the faster form. */
+function isShortText(value: unknown): boolean {
+  return typeof value === "string" && value.length < MAX_JSON_LENGTH;
+}
+
+function isShortJob({ program, input, stdin, mounts, policySpec }: Job): boolean {
+  const texts = [program.kind === "shipped" ? "" : program.source, input ?? "", stdin ?? ""];
+  return mounts === undefined && policySpec === undefined && texts.every(isShortText);
+}
+
+function isShortReply(reply: Reply | undefined): boolean {
+  return reply?.bodies?.length === 0 && isShortText(reply.value ?? "");
+}
+
+/** JSON is the faster form for a message that holds no bytes and no long text, as those of a small run do. */
 function isShortData(message: ToSandbox | FromSandbox): boolean {
-  if (message.type === "answer") return typeof message.answer === "string" && message.answer.length < MAX_JSON_LENGTH;
-  const reply = message.type === "ask" && message.question.kind === "cell" && message.question.reply;
-  return reply ? reply.bodies.length === 0 && (reply.value?.length ?? 0) < MAX_JSON_LENGTH : false;
+  if (message.type === "run") return isShortJob(message.job);
+  if (message.type === "reply") return isShortReply(message.reply as Reply);
+  if (message.type === "answer") return isShortText(message.answer);
+  return message.type === "ask" && message.question.kind === "cell" && isShortReply(message.question.reply);
 }
 
 function decode(bytes: Buffer): unknown {

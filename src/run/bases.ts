@@ -16,6 +16,7 @@ export async function keepBases(
   changes: readonly Change[],
   bodies: UnsavedBodies,
 ): Promise<void> {
+  if (changes.length === 0) return;
   const disk = new RootedDisk(workspace);
   let bytesLeft = LIMITS.bytes;
   let unpaced = 0;

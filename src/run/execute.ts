@@ -198,6 +198,7 @@ function conclude(
 }
 
 function merged(refusals: Refusal[]): Refusal[] {
+  if (refusals.length === 0) return refusals;
   const folded = new Refusals();
   for (const refusal of refusals) folded.add(refusal);
   return folded.list();

@@ -59,6 +59,7 @@ export class Intake {
     for (const key of ["changes", "scratch", "reads", "looks", "observed"] as const) {
       for (const item of lists[key]) (this.#results[key] as unknown[]).push(item);
     }
+    if (bodies.length === 0) return this.#taken;
     this.#taken = this.#taken.then(async (fault) => {
       if (fault || isTooMuch) return fault ?? "it holds more than the limit writeMb";
       for (const bytes of kept) {

@@ -57,7 +57,10 @@ export class Supervisor {
       this.#offenders.isOnProbation(owner) ||
       !this.children.canShare(job.env);
     const lane = isAlone ? this.#solitary : this.#shared;
+    let hasStarted = false;
+    let timer: NodeJS.Timeout | undefined;
     const start = (seat: Seat): void => {
+      hasStarted = true;
       clearTimeout(timer);
       this.#attempt(ticket, seat, isAlone);
     };
@@ -67,10 +70,10 @@ export class Supervisor {
       lane.queue.delete(applicant);
       ticket.settle(failedReply(queuedTooLong(job.limits)));
     };
-    const timer = setTimeout(ticket.withdraw, job.limits.waitMs);
     ticket.releaseReservation();
     if (reservation === 0) lane.join(applicant);
     else ticket.releaseReservation = this.#bound.reserve(ticket, reservation, () => lane.join(applicant));
+    if (!hasStarted) timer = setTimeout(ticket.withdraw, job.limits.waitMs);
   }
 
   #attempt(ticket: Ticket, seat: Seat, isAlone: boolean): void {

@@ -12,7 +12,7 @@ import { awaiting, expect, fulfilled, keep, mayBeThenable, queueSweep, watch } f
 type Callable = (...args: unknown[]) => unknown;
 
 const { apply, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
-const [asyncFunction, asyncGenerator] = natives.asyncPrototypes;
+const [asyncFunction, asyncGenerator] = natives.asyncPrototypes();
 const { toString: textOf } = natives;
 
 /** How the innermost call of an async function has ended, as far as its code has said. */

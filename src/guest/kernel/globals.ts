@@ -1,7 +1,9 @@
 import { ASYNC, EVAL, IMPORTER } from "../../protocol/insertions.ts";
 
 /** Each of Node's globals, and those that rewritten code uses, under the unit that exports it. */
-const EXPORTED: Record<string, string[]> = {
+const EXPORTED: Record<string, string[] | null> = {
+  // V8 makes such an object as a dictionary, and not with a new hidden class for each property in each context.
+  __proto__: null,
   "node/buffer": ["Buffer", "atob", "btoa"],
   "node/timers": ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "setImmediate", "clearImmediate"],
   "node/perf_hooks": ["performance", "PerformanceObserver"],
@@ -51,7 +53,7 @@ export function installGlobals(load: (unit: string) => unknown): void {
     };
     defineProperty(global, name, { configurable: true, get: () => set(make()), set });
   };
-  Object.assign(globalThis, { global: globalThis });
+  Reflect.set(global, "global", global);
   Object.defineProperty(globalThis, Symbol.toStringTag, { value: "global", configurable: true });
   for (const name of ["console", "process"]) lazy(name, () => load(`node/${name}`));
   for (const unit in EXPORTED) {

@@ -7,10 +7,15 @@ type Load = <Name extends keyof Units>(unit: Name) => Units[Name];
 
 const { apply, defineProperty } = Reflect;
 const originals = new Map<unknown, object>();
+const wasm = WebAssembly;
+
 /** The rest of WebAssembly is out of every guest's reach, because it can leave work for the isolate after the run. */
-const { Module, Instance, Memory, Table, Global, Tag, JSTag, Exception, validate } = WebAssembly;
-const { CompileError, LinkError, RuntimeError } = WebAssembly;
-const classes = { Module, Instance, Memory, Table, Global, Tag, Exception, CompileError, LinkError, RuntimeError };
+function webAssembly(): NativeWebAssembly {
+  const { Module, Instance, Memory, Table, Global, Tag, JSTag, Exception, validate } = wasm;
+  const { CompileError, LinkError, RuntimeError } = wasm;
+  const classes = { Module, Instance, Memory, Table, Global, Tag, Exception, CompileError, LinkError, RuntimeError };
+  return { ...classes, JSTag, validate } as unknown as NativeWebAssembly;
+}
 
 /** The built-ins by which a guest could make a promise, a function or a memory unseen. Units put their own forms in place. */
 export const natives = {
@@ -18,11 +23,11 @@ export const natives = {
   // biome-ignore lint/suspicious/noThenProperty: nothing awaits this table.
   then: Promise.prototype.then,
   AsyncDisposableStack,
-  WebAssembly: { ...classes, JSTag, validate } as unknown as NativeWebAssembly,
+  webAssembly,
   // biome-ignore lint/security/noGlobalEval: a guest may evaluate code.
   eval: globalThis.eval,
   /** Written in a unit, these functions would be rewritten to need kernel/async.ts. */
-  asyncPrototypes: [async () => {}, async function* () {}].map(Object.getPrototypeOf),
+  asyncPrototypes: () => [async () => {}, async function* () {}].map(Object.getPrototypeOf),
   toString: Function.prototype.toString,
   /** Set by kernel/async.ts, which stands in for too many functions to list. */
   originalOf: (_replacement: unknown): object | undefined => undefined,

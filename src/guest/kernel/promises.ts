@@ -130,20 +130,24 @@ export function mayBeThenable(value: unknown): boolean {
   }
 }
 
+/** The resolving functions of the promise that `Tracked` has just made. No other code runs before it reads them. */
+let takenResolve: Parameters<Executor>[0];
+let takenReject: Parameters<Executor>[1];
+const take: Executor = (resolve, reject) => {
+  takenResolve = resolve;
+  takenReject = reject;
+};
+
 /** Every static method, and every subclass, makes its promises here. */
 function Tracked(this: unknown, executor: Executor): object {
   if (!new.target) return apply(Native, undefined, []);
   if (typeof executor !== "function") return new Native(executor);
-  let resolveNative!: Parameters<Executor>[0];
-  let rejectNative!: Parameters<Executor>[1];
-  const take: Executor = (resolve, reject) => {
-    resolveNative = resolve;
-    rejectNative = reject;
-  };
   const promise: object = new.target === Tracked ? new Native(take) : construct(Native, [take], new.target);
+  const resolveNative = takenResolve;
+  const rejectNative = takenReject;
   let isOpen = true;
   // In an array, they have no names, as the native ones have none.
-  const [resolve, reject] = [
+  const { 0: resolve, 1: reject } = [
     (value: unknown): void => {
       if (isOpen && mayBeThenable(value)) {
         queueSweep();

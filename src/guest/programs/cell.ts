@@ -31,8 +31,6 @@ importer.meta = { dirname: GUEST_ROOT, filename: CELLS, url: `file://${encodeURI
 const intervals = new Set<Interval>();
 let current: CellScope | undefined;
 
-// It maps stack traces.
-load("loader/main");
 // The end of a cell is no exit, so what other units would do at one, such as closing a database, is left undone.
 defineProperty(hooks, "exit", { get: () => endCell, set() {} });
 hooks.onInterval = (interval, isSet) => {

@@ -105,8 +105,6 @@ function runNode(): unknown {
 
 /** The program `node`, which has a process to itself. */
 export default function node(): unknown {
-  // It gives stack traces their source positions.
-  load("loader/main");
   try {
     return runNode();
   } catch (thrown) {

@@ -12,7 +12,7 @@ import type { Exports, Table, Memory as WasmMemory } from "./webassembly/types.t
  * `instantiate` are made of the synchronous forms: V8's own would call back after the run has ended.
  */
 
-const native = natives.WebAssembly;
+const native = natives.webAssembly();
 const { exports: listExports } = native.Module;
 const nativeExports = Reflect.getOwnPropertyDescriptor(native.Instance.prototype, "exports")?.get as () => Exports;
 

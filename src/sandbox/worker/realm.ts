@@ -22,7 +22,7 @@ export class Realm {
   runs = 0;
   readonly #units = new Map<string, isolatedVm.Script>();
   #next: FreshContext | undefined;
-  /** What earlier runs had left on the heap when this one began. */
+  /** What earlier runs had left on the heap when this one's context was made. */
   #leftoverBytes = 0;
   #emptyBytes: number | undefined;
 
@@ -52,6 +52,9 @@ export class Realm {
     };
     boot.release();
     this.#next = fresh;
+    const used = this.#usedBytes();
+    this.#emptyBytes ??= used;
+    this.#leftoverBytes = Math.max(0, used - this.#emptyBytes);
     return fresh;
   }
 
@@ -59,9 +62,6 @@ export class Realm {
     const fresh = this.prepare();
     this.#next = undefined;
     this.runs++;
-    const used = this.#usedBytes();
-    this.#emptyBytes ??= used;
-    this.#leftoverBytes = Math.max(0, used - this.#emptyBytes);
     return fresh;
   }
 

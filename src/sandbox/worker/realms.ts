@@ -8,7 +8,7 @@ const LATEST_MB = 128;
 const OTHERS_MB = 32;
 const IDLE_ISOLATES = 12;
 /** What most scripts load. A spare has them ready, once that costs little. */
-const USUAL_UNITS = ["loader/main", "loader/es-modules", "kernel/async", "kernel/promises", "node/fs", "fs/common"];
+const USUAL_UNITS = ["loader/es-modules", "kernel/async", "kernel/promises", "node/fs", "fs/common"];
 
 interface Idle {
   realm: Realm;

@@ -1,6 +1,6 @@
 import { natives } from "../../kernel.ts";
 
-const { Module, Instance } = natives.WebAssembly;
+const { Module, Instance } = natives.webAssembly();
 const TYPES: Record<string, number> = { i: 0x7f, j: 0x7e };
 
 const adapters = new Map<string, object>();

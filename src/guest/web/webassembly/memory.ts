@@ -7,7 +7,7 @@ import type { Memory as WasmMemory } from "./types.ts";
 const PAGE_BYTES = 65_536;
 const MAX_PAGES = { 32: 65_536, 64: 262_144 };
 
-const { Memory: Native } = natives.WebAssembly;
+const { Memory: Native } = natives.webAssembly();
 const { grow } = Native.prototype;
 
 /**
