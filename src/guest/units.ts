@@ -88,6 +88,7 @@ export * as "programs/commands/expr" from "./programs/commands/expr.ts";
 export * as "programs/commands/file" from "./programs/commands/file.ts";
 export * as "programs/commands/find" from "./programs/commands/find.ts";
 export * as "programs/commands/fold" from "./programs/commands/fold.ts";
+export * as "programs/commands/git" from "./programs/commands/git.ts";
 export * as "programs/commands/grep" from "./programs/commands/grep.ts";
 export * as "programs/commands/gzip" from "./programs/commands/gzip.ts";
 export * as "programs/commands/head" from "./programs/commands/head.ts";

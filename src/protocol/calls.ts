@@ -1,5 +1,6 @@
 import type { CodecCalls } from "./codec-calls.ts";
 import type { FileCalls } from "./file-calls.ts";
+import type { GitCalls } from "./git-calls.ts";
 import type { ModuleCalls } from "./module-calls.ts";
 import type { ProcessCalls } from "./process-calls.ts";
 import type { PythonCalls } from "./python-calls.ts";
@@ -19,6 +20,7 @@ export interface Services {
   wasm: WasmCalls;
   vm: VmCalls;
   python: PythonCalls;
+  git: GitCalls;
 }
 
 /** What a process starts with. */

@@ -3,7 +3,8 @@ import path from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
-import { folder } from "../support/folders.ts";
+import { repository } from "../git/support.ts";
+import { folder, snapshot } from "../support/folders.ts";
 import { BIN, safeworld } from "../support/runtime.ts";
 
 async function connect(files, { place = { root: folder(files), state: folder() }, flags = [] } = {}) {
@@ -96,4 +97,25 @@ test("with --resume a new connection goes on from its own actor's plan, or from 
 
   await safeworld(place, "commit", id);
   expect((await safeworld(place, "mcp --resume", id)).stderr).toContain("already committed");
+});
+
+test("a model runs the tests, fixes the code and reads its diff, and the disk has not moved", async () => {
+  const root = repository("git init -q; git add .; git commit -qm start; git gc -q", {
+    "package.json": JSON.stringify({ type: "module", scripts: { test: "node --test" } }),
+    "sum.js": "export const sum = (a, b) => a - b;\n",
+    "sum.test.js": `import assert from "node:assert"; import test from "node:test"; import { sum } from "./sum.js";
+      test("adds", () => assert.equal(sum(2, 3), 5));`,
+  });
+  const before = snapshot(root);
+  const { call } = await connect({}, { place: { root, state: folder() } });
+  const bash = async (command) => (await call("bash", { command })).text;
+
+  expect(await bash("npm test")).toMatch(/fail 1.*\[Exit status 1\]$/s);
+  await call("edit", { path: "sum.js", oldText: "a - b", newText: "a + b" });
+  expect(await bash("npm test && echo passed")).toMatch(/pass 1.*fail 0.*passed$/s);
+  expect(await bash("git diff")).toContain(
+    "@@ -1 +1 @@\n-export const sum = (a, b) => a - b;\n+export const sum = (a, b) => a + b;",
+  );
+  expect(await bash(`node -p 'child_process.execSync("git status -s", { encoding: "utf8" })'`)).toBe(" M sum.js");
+  expect(snapshot(root)).toEqual(before);
 });

@@ -10,7 +10,7 @@ import { occupant } from "./paths.ts";
 import type { Quota } from "./quota.ts";
 import { scratchChanges } from "./scratch.ts";
 import type { FilesSetting } from "./setting.ts";
-import { openView } from "./view.ts";
+import { openView, type View } from "./view.ts";
 
 export { Bench } from "./bench.ts";
 export { KeptDescriptors };
@@ -18,6 +18,8 @@ export { KeptDescriptors };
 /** One run's view of a workbench. Its paths are absolute, as the guest sees them. */
 export interface Files {
   readonly calls: FileCalls;
+  /** For a service that asks the gate itself. */
+  readonly view: View;
   readonly traffic: Quota["traffic"];
   /** What the run changed, read and looked at. */
   harvest(): Results;
@@ -50,6 +52,7 @@ export function openFiles(setting: FilesSetting): Files {
 
   return {
     calls,
+    view,
     traffic: view.quota.traffic,
     harvest() {
       const { changes, bodies } = view.journal.changes();

@@ -6,6 +6,7 @@ import { MB, overQuota, timedOut } from "../../protocol/limits.ts";
 import { moduleService } from "../modules/index.ts";
 import { clock, type Row } from "../process/board.ts";
 import { codecService } from "./codec.ts";
+import { gitCalls } from "./git.ts";
 import { setting } from "./ivm.ts";
 import { type Caller, processService, write } from "./processes/service.ts";
 import { pythonService } from "./python.ts";
@@ -27,6 +28,7 @@ const SERVICES: { [Name in keyof Services]: (caller: Caller, row: Row) => Servic
   vm: ({ guest, record }, row) =>
     guest.service("vm", () => vmService(guest, () => Math.min(row.deadline, record.cutAt))),
   python: ({ guest }) => pythonService(guest),
+  git: ({ guest }, row) => gitCalls(guest.run, row),
 };
 
 export function bridgeFor(caller: Caller, row: Row): Bridge {

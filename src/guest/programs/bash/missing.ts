@@ -11,7 +11,7 @@ const MISSING: [names: string, instead: string][] = [
   ["pip pip3 uv pytest", "Python has only its standard library here, with unittest."],
   ["python2 ruby php lua dc sqlite3 yq html-to-markdown", "Use awk, jq or the run_code tool."],
   ["perl ed ex vi vim nano emacs", "Use sed, awk or the edit tool."],
-  ["git gh hg svn", "The show_plan tool lists your changes."],
+  ["gh hg svn", "Use git to read a repository, or the show_plan tool to list your changes."],
   [
     "curl wget ssh scp nc ping dig nslookup",
     "It has no network. In the run_code tool, fetch reaches the hosts that the policy allows.",

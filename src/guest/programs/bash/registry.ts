@@ -48,6 +48,7 @@ const UNITS: Record<string, string> = {
   cmp: "cmp",
   diff: "diff",
   find: "find",
+  git: "git",
   grep: "egrep fgrep grep",
   gzip: "gunzip gzip zcat zgrep",
   jq: "jq",

@@ -1,0 +1,163 @@
+import { createHash } from "node:crypto";
+import ignore, { type Ignore } from "ignore";
+import { type Difference, INDEX, isOff, MODE, NOTHING, type Side, WORK } from "../../../../protocol/git-calls.ts";
+import { MB } from "../../../../protocol/limits.ts";
+import { host } from "../../../kernel.ts";
+import { type Bytes, refuse, toArray, toText } from "../../system.ts";
+import { isWithin, type Pathspec } from "./pathspec.ts";
+import type { Repository } from "./repository.ts";
+
+type Attributes = Map<string, string | boolean | undefined>;
+type AttributeRule = [patterns: Ignore, settings: string[]];
+
+const BINARY_PROBE_BYTES = 8000;
+const attributeFiles = new WeakMap<Repository, Map<Bytes | undefined, AttributeRule[]>>();
+
+export const looksBinary = (bytes: Bytes): boolean => bytes.slice(0, BINARY_PROBE_BYTES).includes("\0");
+
+function peek(repo: Repository, path: Bytes): string {
+  const text = host("fs", "peekText", toText(`${repo.facts.top}/${path}`), 16 * MB);
+  return typeof text === "string" ? text.replace(/^\ufeff/, "") : "";
+}
+
+const patternsOf = (repo: Repository, text: string): Ignore =>
+  ignore({ ignorecase: !isOff(repo.facts.config.get("core.ignorecase") ?? "false"), allowRelativePaths: true }).add(
+    text,
+  );
+
+/** Of a folder's `.gitattributes`, or with no folder, of `info/attributes`. */
+function attributeRules(repo: Repository, folder: Bytes | undefined): AttributeRule[] {
+  const files = attributeFiles.get(repo) ?? new Map<Bytes | undefined, AttributeRule[]>();
+  attributeFiles.set(repo, files);
+  if (!files.has(folder)) {
+    const text = folder === undefined ? toText(repo.facts.attributes) : peek(repo, `${folder}.gitattributes`);
+    const lines = text.split("\n").map((line) => line.trim().split(/\s+/));
+    files.set(
+      folder,
+      lines.flatMap(([pattern = "", ...settings]): AttributeRule[] =>
+        /^[^#!].*(?<!\/)$|^[^#!/]$/.test(pattern)
+          ? [[patternsOf(repo, pattern), settings.flatMap((each) => (each === "binary" ? ["-diff", "-text"] : each))]]
+          : [],
+      ),
+    );
+  }
+  return files.get(folder) as AttributeRule[];
+}
+
+export function attributesOf(repo: Repository, path: Bytes): Attributes {
+  const attributes: Attributes = new Map();
+  const folders = ["", ...Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1)), undefined];
+  for (const folder of folders) {
+    for (const [patterns, settings] of attributeRules(repo, folder)) {
+      if (!patterns.ignores(toText(path.slice(folder?.length ?? 0)))) continue;
+      for (const setting of settings) {
+        const [, sign, name = "", value] = /^([-!]?)([^=]*)(?:=(.*))?$/.exec(setting) ?? [];
+        attributes.set(name, sign === "!" ? undefined : (value ?? sign === ""));
+      }
+    }
+  }
+  return attributes;
+}
+
+/** Whether `git add` would turn the file's CRLF into LF. */
+function normalizes(repo: Repository, path: Bytes, bytes: Bytes): boolean {
+  const attributes = attributesOf(repo, path);
+  const converter = ["filter", "ident", "working-tree-encoding"].find((name) => attributes.get(name));
+  if (converter)
+    refuse(`git: comparing ${path}, which has the attribute ${converter},`, `Leave it out with ':!${path}'.`);
+  const byDefault =
+    attributes.has("eol") || (isOff(repo.facts.config.get("core.autocrlf") ?? "false") ? false : "auto");
+  const text = attributes.get("text") ?? byDefault;
+  if (!text || !bytes.includes("\r\n")) return false;
+  if (text === true) return true;
+  if (/\0|\r(?!\n)/.test(bytes)) return false;
+  const isStaged = host("git", "differences", NOTHING, INDEX, [path]).length > 0;
+  return !(isStaged && host("git", "content", INDEX, path, false)?.includes("\r\n"));
+}
+
+/** A file as git would store it, unless it is withheld. */
+export function contentOf(repo: Repository, side: Side, path: Bytes, insist = false): Bytes | undefined {
+  const bytes = host("git", "content", side, path, insist);
+  return side === WORK && bytes && normalizes(repo, path, bytes) ? bytes.replaceAll("\r\n", "\n") : bytes;
+}
+
+export function differences(repo: Repository, from: Side, to: Side, paths: Pathspec): Difference[] {
+  return host("git", "differences", from, to, paths.under).filter(({ path, before, after }) => {
+    if (!paths.matches(path)) return false;
+    if (to !== WORK || !after || after.mode === MODE.link || after.mode === MODE.submodule) return true;
+    const bytes = contentOf(repo, WORK, path);
+    if (bytes !== undefined)
+      after.id = createHash("sha1").update(`blob ${bytes.length}\0`).update(toArray(bytes)).digest("hex");
+    return before?.id !== after.id || before.mode !== after.mode;
+  });
+}
+
+export interface Others {
+  untracked: Bytes[];
+  ignored: Bytes[];
+}
+
+/** The files that the index lacks. With `collapse`, a folder with nothing tracked in it stands for its files. */
+export function otherFiles(
+  repo: Repository,
+  paths: Pathspec,
+  { collapse = false, withIgnored = false, useRules = true },
+): Others {
+  const tracked = new Set(host("git", "index", false).map(({ path }) => path));
+  const trackedFolders = new Set<Bytes>();
+  for (const path of tracked)
+    for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1))
+      trackedFolders.add(path.slice(0, end + 1));
+
+  /** The nearest file of rules comes first, and the first that speaks decides. */
+  function isIgnored(rules: [Bytes, Ignore][], path: Bytes): boolean {
+    for (const [base, patterns] of rules) {
+      const { ignored, unignored } = patterns.test(toText(path.slice(base.length)));
+      if (ignored || unignored) return ignored;
+    }
+    return false;
+  }
+
+  function visit(folder: Bytes, above: [Bytes, Ignore][], inIgnored: boolean): Others {
+    const found: Others = { untracked: [], ignored: [] };
+    const names = host("git", "list", folder.slice(0, -1));
+    const isNew = folder !== "" && !trackedFolders.has(folder);
+    const isWhole = isNew && paths.matches(folder);
+    if (isNew && names.some((name) => name === ".git/" || name === ".git")) {
+      if (isWhole) found[inIgnored ? "ignored" : "untracked"].push(folder);
+      return found;
+    }
+    const hasRules = useRules && names.includes(".gitignore");
+    const rules: typeof above = hasRules
+      ? [[folder, patternsOf(repo, peek(repo, `${folder}.gitignore`))], ...above]
+      : above;
+    for (const name of names) {
+      const path = folder + name;
+      const bare = path.replace(/\/$/, "");
+      if (
+        name === ".git/" ||
+        name === ".git" ||
+        (tracked.has(bare) &&
+          (bare === path || collapse || host("git", "list", bare).some((each) => /^\.git\/?$/.test(each))))
+      )
+        continue;
+      if (!paths.under.some((top) => isWithin(bare, top) || isWithin(top, bare))) continue;
+      const ignored = inIgnored || isIgnored(rules, path);
+      if (ignored && !withIgnored) continue;
+      if (bare === path) {
+        if (paths.matches(path)) found[ignored ? "ignored" : "untracked"].push(path);
+      } else {
+        const inner = visit(path, rules, ignored);
+        for (const kind of ["untracked", "ignored"] as const) for (const each of inner[kind]) found[kind].push(each);
+      }
+      if (collapse && isWhole && found[inIgnored ? "ignored" : "untracked"].length > 0 && (inIgnored || !withIgnored))
+        break;
+    }
+    if (!collapse || !isWhole) return found;
+    if (found.untracked.length > 0) return { ...found, untracked: [folder] };
+    return { untracked: [], ignored: found.ignored.length > 0 ? [folder] : [] };
+  }
+
+  const { untracked, ignored } = visit("", useRules ? [["", patternsOf(repo, toText(repo.facts.exclude))]] : [], false);
+  return { untracked: untracked.sort(), ignored: ignored.sort() };
+}

@@ -1,0 +1,65 @@
+import { DIRECTORY } from "../../protocol/file-calls.ts";
+import type { RepositoryFacts } from "../../protocol/git-calls.ts";
+import { guestPath } from "../fs/inode.ts";
+import { bytesOf, type GitFolder, unsupported } from "./folder.ts";
+
+const HEADS = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "FETCH_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
+const BUSY = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
+const SHOWN_KEY =
+  /^(?:core\.(?:autocrlf|filemode|ignorecase|quotepath|abbrev|symlinks)|diff\.renames|status\.showuntrackedfiles|branch\..*\.(?:remote|merge))$/s;
+/** A branch's remote may be an address, with a token in it. */
+const ADDRESS = /:/;
+
+export function readConfig(folder: GitFolder): Map<string, string> {
+  const config = new Map<string, string>();
+  let section = "";
+  for (const line of folder
+    .text("config")
+    .replace(/^\xef\xbb\xbf/, "")
+    .split("\n")) {
+    const [header = "", name, subsection] = /^\s*\[([\w.-]+)(?:\s+"(.*?)")?\]/.exec(line) ?? [];
+    if (name) section = name.toLowerCase() + (subsection === undefined ? "" : `.${subsection}`);
+    const [, key, value = "true"] =
+      /^\s*([a-z][\w-]*)\s*(?:=((?:"[^"]*"|[^"#;])*))?/i.exec(line.slice(header.length)) ?? [];
+    if (key) config.set(`${section}.${key.toLowerCase()}`, value.replace(/^[ \t]+|(?<![ \t\r])[ \t\r]+$|"/g, ""));
+  }
+  return config;
+}
+
+function readRefs(folder: GitFolder): Map<string, string> {
+  const refs = new Map<string, string>();
+  for (const [, id = "", name = ""] of folder.text("packed-refs").matchAll(/^([0-9a-f]{40}) ([^\r\n]+)/gm))
+    refs.set(name, id);
+  function add(name: string): void {
+    const [value] = /^(?:[0-9a-f]{40}|ref: [^\r\n]+)/.exec(folder.text(name)) ?? [];
+    if (value && !name.endsWith(".lock")) refs.set(bytesOf(name), value);
+  }
+  function walk(path: string): void {
+    for (const name of folder.list(path)) add(`${path}/${name}`);
+    for (const name of folder.list(path, DIRECTORY)) walk(`${path}/${name}`);
+  }
+  walk("refs");
+  HEADS.forEach(add);
+  return new Map([...refs].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function readFacts(folder: GitFolder, top: string): RepositoryFacts {
+  const config = readConfig(folder);
+  if ((config.get("extensions.objectformat") ?? "sha1") !== "sha1") unsupported("A repository with SHA-256 ids");
+  if ((config.get("extensions.refstorage") ?? "files") !== "files") unsupported("A repository with reftables");
+  if (folder.stat("objects/info/alternates")) unsupported("A repository that borrows another's objects");
+  const refs = readRefs(folder);
+  if (folder.stat("info/grafts") || refs.keys().some((name) => name.startsWith("refs/replace/"))) {
+    unsupported("A repository with replaced commits");
+  }
+  return {
+    top: bytesOf(guestPath(top)),
+    gitFolder: bytesOf(guestPath(folder.path)),
+    refs,
+    config: new Map([...config].filter(([key, value]) => SHOWN_KEY.test(key) && !ADDRESS.test(value))),
+    shallow: new Set(folder.text("shallow").match(/[0-9a-f]{40}/g)),
+    exclude: folder.text("info/exclude"),
+    attributes: folder.text("info/attributes"),
+    isBusy: BUSY.some((name) => folder.stat(name)),
+  };
+}

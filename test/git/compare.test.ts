@@ -1,0 +1,96 @@
+import fs from "node:fs";
+import path from "node:path";
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { real, repository, setUpGit } from "./support.ts";
+
+const FIXTURE = `bash ${path.join(import.meta.dirname, "fixture.sh")}`;
+const START = "git init -qb main; seq 9 >a; echo b >b; git add .; git commit -qm one";
+
+test("git prints what real git does", async () => {
+  const { agree } = await setUpGit(repository(FIXTURE));
+  await agree(
+    ...fs
+      .readFileSync(path.join(import.meta.dirname, "commands.txt"), "utf8")
+      .trim()
+      .split("\n"),
+  );
+}, 60_000);
+
+test.each([
+  ["with no commit", "git init -qb main; touch a b; git add a"],
+  [
+    "with an index of version 4",
+    `${START}; mkdir d; touch d/long-1 d/long-2; git add d; git update-index --index-version 4`,
+  ],
+  [
+    "with deltas that name their base",
+    `${START}; seq 999 >a; git commit -qam two; seq 998 >a; git commit -qam three; git -c repack.useDeltaBaseOffset=false repack -adq`,
+  ],
+  [
+    "that is shallow",
+    `mkdir o; (cd o; ${START}; echo c >>a; git commit -qam two); git clone -q --depth 1 "file://$PWD/o" c; rm -rf o; mv c/.git c/* .; rmdir c`,
+  ],
+  [
+    "with autocrlf",
+    `${START}; git config core.autocrlf true; git config core.safecrlf false; sed -i 's/$/\\r/' a; echo 10 >>a`,
+  ],
+  ["with a file in a folder's place", `${START}; rm a; mkdir a; touch a/x; chmod +x b; git init -q inner`],
+  ["on a detached head", `${START}; git tag v1; git checkout -q v1; git commit -q --allow-empty -m two`],
+])("git reads a repository %s", async (_name, script) => {
+  const { agree } = await setUpGit(repository(script));
+  await agree(
+    "git status; git status -sb; git diff; git diff --cached; git log --stat --decorate; git branch -a; git ls-files -s",
+  );
+});
+
+test("a conflict shows in the short status, and what cannot be right is refused", async () => {
+  const conflict =
+    "git checkout -qb x; echo x >b; git commit -qam x; git checkout -q main; echo y >b; git commit -qam y";
+  const { agree, ours } = await setUpGit(repository(`${START}; ${conflict}; git merge x || true`));
+  await agree("git status -sb; git ls-files -u; git diff HEAD");
+  for (const command of ["status", "diff", "log --graph --all", "show HEAD@{1}", "log -L1,2:a", "stash"]) {
+    expect(await ours(`git ${command}`)).toContain("is not supported in this shell.");
+  }
+});
+
+test("diffs of repetitive text have git's own hunks", async () => {
+  const line = fc.constantFrom("", "}", "  }", "  x();", "    y();", "if (a) {", "  if (b) {", "\tz", "f() {", "// c");
+  const edits = fc.array(fc.tuple(fc.nat(60), fc.nat(4), fc.array(line, { maxLength: 6 })), {
+    minLength: 1,
+    maxLength: 5,
+  });
+  const cases = await Array.fromAsync(
+    await fc.sample(fc.tuple(fc.array(line, { minLength: 10, maxLength: 60 }), edits), { seed: 1, numRuns: 150 }),
+  );
+  const root = repository(
+    "git init -q; git add .",
+    Object.fromEntries(cases.map(([lines], n) => [`d${n % 5}/${n}`, `${lines.join("\n")}\n`])),
+  );
+  for (const [n, [lines, changes]] of cases.entries()) {
+    for (const [at, count, added] of changes) lines.splice(at % (lines.length + 1), count, ...added);
+    fs.writeFileSync(path.join(root, `d${n % 5}/${n}`), `${lines.join("\n")}\n`);
+  }
+  const { agree } = await setUpGit(root);
+  await agree(...[0, 1, 2, 3, 4].map((n) => `git diff d${n}`));
+});
+
+test("git sees the workbench, and makes no file an input of the plan", async () => {
+  const root = repository(`${START}; echo c >c; echo d >d; git add .; git commit -qm two`);
+  const { ours, plan, runtime } = await setUpGit(root);
+  const [edit, look] = ["echo 10 >>a; mv b e; chmod +x c", "git status; git diff HEAD; git log --stat"];
+  await ours(edit);
+  const seen = await ours(look);
+  fs.writeFileSync(path.join(root, "d"), "changed meanwhile\n");
+  fs.writeFileSync(path.join(root, "new"), "");
+  await runtime.commit(plan().id, { person: true });
+  expect(real(root, `git checkout -q d; rm new; ${look}`)).toBe(seen);
+});
+
+test("a command that writes is refused in one sentence", async () => {
+  const { ours, operations } = await setUpGit(repository(START));
+  for (const command of ["add .", "commit -m x", "checkout a", "branch x", "branch -D main", "tag v1"]) {
+    expect(await ours(`touch x; git ${command}`)).toMatch(/is not supported in this shell\. Here git only reads/);
+  }
+  expect(operations()).toEqual([]);
+});
