@@ -103,3 +103,16 @@ test("restore cannot drop a change that its actor could not have made", async ()
   const { refusals } = await tools.find(({ name }) => name === "restore").call({ path: "a" });
   expect([refusals.length, workbench.isEmpty]).toEqual([1, false]);
 });
+
+test("a hunk that is rejected in an older plan does not take a person's merged edit with it", async () => {
+  const lines = (changed) => Array.from({ length: 30 }, (_, n) => `${changed[n] ?? n}\n`).join("");
+  const { runtime, root, call, plan, read } = await setUpTools({ a: lines({}) });
+  await call("write", { path: "a", content: lines({ 0: "kept", 20: "rejected" }) });
+  const older = plan().id;
+  fs.writeFileSync(`${root}/a`, lines({ 22: "mine" }));
+  await call("read", { path: "a" });
+  await call("edit", edit("21", "newer"));
+  await runtime.reject(older, "1.2", { because: "no" });
+  await call("read", { path: "a" });
+  expect([(await runtime.commit(plan().id)).error, read("a")]).toEqual([null, lines({ 0: "kept", 22: "mine" })]);
+});

@@ -1,7 +1,7 @@
 import { RootedDisk } from "../../commit/disk.ts";
 import { inspect } from "../../commit/inspect.ts";
 import { modeOf } from "../../commit/modes.ts";
-import type { Contents, Input } from "../../ledger/draft.ts";
+import type { Contents, Input, ProposedChange } from "../../ledger/draft.ts";
 import { digestIn, isNoChange, type Seen } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
 import { looksAfter } from "../inputs.ts";
@@ -40,6 +40,13 @@ export function withMerge(contents: Contents, { edits, changes }: Pick<Merge, "e
     reads: contents.reads.flatMap(reread),
     looks: looksAfter(contents.looks, edits),
   };
+}
+
+/** `contents` with changes that start from an earlier version of their files, so that the edits since must be merged. */
+export function withoutMerge(contents: Contents, unmerged: ProposedChange[]): Contents {
+  if (unmerged.length === 0) return contents;
+  const edits = unmerged.map(({ path, before }) => ({ path, after: before }));
+  return withMerge(contents, { edits, changes: new Map(unmerged.map((change) => [change.path, change])) });
 }
 
 /** Undefined for what no plan can hold, and for a file that may not be read. */

@@ -4,7 +4,7 @@ import { digestIn, sameContent } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
 import type { Workspace } from "../../workspace/types.ts";
 import type { Workbench } from "../workbench.ts";
-import { mergeEdits, withMerge } from "./edits.ts";
+import { mergeEdits, withMerge, withoutMerge } from "./edits.ts";
 import type { MergeSources } from "./merger.ts";
 
 /** A look costs a `stat` for each pending path. One that takes long is repeated seldom enough to stay a small share. */
@@ -79,9 +79,7 @@ async function mergeAgain(
     return change && touched.has(path) && sameContent(change.before, now) ? [{ ...change, before: was }] : [];
   });
   if (unmerged.length === 0) return;
-  const edits = unmerged.map(({ path, before }) => ({ path, after: before }));
-  const changes = new Map(unmerged.map((change) => [change.path, change]));
-  workbench.rewrite(withMerge(workbench.contents(), { edits, changes }));
+  workbench.rewrite(withoutMerge(workbench.contents(), unmerged));
   watches.delete(workbench);
   await followEdits(sources, workbench);
 }

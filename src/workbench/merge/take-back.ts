@@ -1,9 +1,10 @@
 import type { Contents, ProposedChange } from "../../ledger/draft.ts";
-import { digestIn, isNoChange, type PendingFile } from "../../protocol/changes.ts";
+import { digestIn, isNoChange, type PendingFile, sameContent } from "../../protocol/changes.ts";
 import { isSameEntry } from "../committed.ts";
 import { formerPathOf, type Operation, operationsOf } from "../operations.ts";
 import { dependentsIn, without } from "../reject.ts";
 import type { ReadBytes } from "../texts.ts";
+import { withoutMerge } from "./edits.ts";
 import { mergeVersions, type NewBodies, withBytes } from "./files.ts";
 
 /** Takes what a reviewer turned down in an earlier plan out of the work that has been built on it since. */
@@ -62,13 +63,20 @@ export function withoutHunks(
   { read, bodies }: Bytes,
 ): Contents {
   const [shown, kept] = [byPath(plan), byPath(successor)];
+  const overlapped = new Set<string>();
   const changes = pending.changes.map((change): ProposedChange => {
     const path = shown.has(change.path) ? change.path : (formerPathOf(change) ?? change.path);
     const [then, trimmed] = [shown.get(path)?.after ?? null, kept.get(path)?.after];
     if (change.after?.type !== "file" || trimmed?.type !== "file" || trimmed.digest === digestIn(then)) return change;
     const merged = mergeVersions(read, [then, path], [trimmed, path], [change.after, change.path]);
+    if (typeof merged === "string" || merged.conflicts.length > 0) overlapped.add(formerPathOf(change) ?? path);
     const after = typeof merged === "string" ? trimmed : withBytes(change.after, merged.bytes, bodies);
     return { ...change, after };
   });
-  return { ...pending, changes };
+  // What went may hold a person's edit that was merged after the plan was made. It is then still to be merged.
+  const unmerged = changes.flatMap((change) => {
+    const before = overlapped.has(change.path) ? shown.get(change.path)?.before : undefined;
+    return before && !sameContent(before, change.before) ? { ...change, before } : [];
+  });
+  return withoutMerge({ ...pending, changes }, unmerged);
 }
