@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
+import os from "node:os";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createRuntime } from "../../src/index.ts";
 import { findBubblewrap } from "../../src/sandbox/host/launch.ts";
@@ -106,6 +107,18 @@ describe.skipIf(!findBubblewrap())("under bubblewrap", () => {
       expect((await plans.try(null, sh("stat -f -c %T /usr/src; ls -A /usr/src"))).stdout).toBe("tmpfs\n");
     },
   );
+
+  test("one runtime's commands cannot keep another's waiting", async () => {
+    const [greedy, other] = [setUp({}), setUp({})];
+    const stop = new AbortController();
+    const sleep = sh("sleep 600", { signal: stop.signal });
+    const sleeping = Array.from({ length: os.availableParallelism() + 2 }, () => greedy.plans.try(null, sleep));
+    onTestFinished(async () => {
+      stop.abort();
+      await Promise.all(sleeping);
+    });
+    expect((await other.plans.try(null, sh("true"))).ok).toBe(true);
+  });
 
   test("a workspace in memory can be tried too", async () => {
     await using runtime = await createRuntime({ files: { "in/a": "a", gone: "", ".env": "SECRET" } });

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { inspect } from "../../commit/inspect.ts";
 import { mayMount } from "../../gate/derived.ts";
 import type { Gate, NamedCommand } from "../../gate/types.ts";
@@ -19,15 +19,19 @@ import { machineView } from "./mounts.ts";
 import type { Trial, TryOptions } from "./types.ts";
 
 const DEFAULT_TIMEOUT_MS = 600_000;
-/** A real program may use every core, so the others wait their turn. */
-const inTurn = pLimit(Math.max(2, os.availableParallelism()));
+/** A real program may use every core, so the others wait their turn. No one runtime can take all the turns. */
+const AT_ONCE = Math.max(2, os.availableParallelism());
+const inTurn = pLimit(AT_ONCE + 1);
+const ownTurns = new WeakMap<Environment, LimitFunction>();
 
 /** Runs a real command on the workspace as a plan would leave it. With no plan, on the workspace as it is. */
 export async function tryPlan(environment: Environment, id: string | null, options: TryOptions): Promise<Trial> {
   const command = commandOf(environment.gate, options);
   const plan = id === null ? undefined : await openPlan(environment, id);
   if (plan) refuseIfClosed(environment, plan);
-  const trial = await inTurn(() => run(environment, plan, { ...options, ...command }));
+  const inOwnTurn = ownTurns.get(environment) ?? pLimit(AT_ONCE);
+  ownTurns.set(environment, inOwnTurn);
+  const trial = await inOwnTurn(() => inTurn(() => run(environment, plan, { ...options, ...command })));
   const { actor = "host", name = clipped(command.command.join(" "), 200) } = options;
   const { error } = trial;
   const entry = { kind: "try", actor, plan: plan?.record.id, resource: name, outcome: error ? "failed" : "ok" };
