@@ -57,6 +57,7 @@ export function readPolicyText(saved: string): Reading {
 function hint(text: string, offset: number): string {
   if (/^@DOC\b/m.test(text)) return " For a YON policy, pass it to createRuntime and use runtime.gate.";
   if (/^```/m.test(text)) return " Remove the Markdown fence around it.";
+  if (text.startsWith("${", offset - 1)) return " Put a value that names a variable in quotes.";
   return text[offset] === "*" ? " Put a pattern that starts with * in quotes." : "";
 }
 

@@ -73,6 +73,7 @@ const BOMB = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}
 test.each([
   ["a repeated key", "rules: []\nrules: []", "unique"],
   ["a glob without quotes", "rules:\n  - action: fs.read\n    resource: **/a\n", "in quotes"],
+  ["a bare variable", `http: { a.com: { headers: { Authorization: Bearer \${KEY} } } }`, "in quotes"],
   ["a Markdown fence", "```yaml\nrules: []\n```", "fence"],
   ["two documents", "rules: []\n---\nrules: []", "one document"],
   ["aliases that multiply", `a0: &a0 [x]\n${BOMB}`, "alias"],

@@ -24,11 +24,23 @@ function answer({ method, headers, body }, response) {
   response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, result }));
 }
 
-function withServer(url) {
+function withServer(url, more = {}) {
   vi.stubEnv("REMOTE_KEY", KEY);
   onTestFinished(() => vi.unstubAllEnvs());
-  const remote = { url, headers: { Authorization: `Bearer \${REMOTE_KEY}` }, queries: ["who"] };
-  return setUp({}, { servers: path.join(folder({ "a.json": JSON.stringify({ mcpServers: { remote } }) }), "a.json") });
+  const remote = { url, headers: { Authorization: `Bearer \${REMOTE_KEY}` }, queries: ["who"], ...more };
+  return setUp(
+    {},
+    {
+      servers: path.join(
+        folder({
+          "a.json": JSON.stringify({
+            mcpServers: { remote, off: { enabled: false, command: "none" }, gone: { disabled: true } },
+          }),
+        }),
+        "a.json",
+      ),
+    },
+  );
 }
 
 test("a server over HTTP gets its key, and a guest does not", async () => {
@@ -47,3 +59,10 @@ test("its key follows no redirect", async () => {
   await expect(withServer(`${first.origin}/to?status=307&url=${second.origin}`)).rejects.toThrow("server 'remote'");
   expect(second.received).toEqual([]);
 });
+
+test.each([{ includeTools: ["other"] }, { excludeTools: ["who"] }, { disabledTools: ["who"] }])(
+  "a restriction that was written for another client holds: %j",
+  async (restriction) => {
+    await expect(withServer((await serve(answer)).origin, restriction)).rejects.toThrow("has no tool 'who'");
+  },
+);

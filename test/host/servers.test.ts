@@ -121,6 +121,8 @@ test("safeworld mcp plans a server's effects, a person rejects some, and safewor
 
 test.each([
   ['{ "mcpServers": { "a": { "env": { "KEY": "sk-one" }, } } }', "is not valid JSON"],
+  ["\n", "is empty"],
+  [`{ "mcpServers": { "a": { "command": "\${input:key}" } } }`, "asks an editor"],
   ['{ "servers": {} }', "mcpServers must be an object"],
   ['{ "mcpServers": { "a": {} } }', "mcpServers.a needs either a command or a url"],
   [`{ "mcpServers": { "a": { "command": "\${NOT_SET_HERE}" } } }`, "needs NOT_SET_HERE"],

@@ -11,7 +11,7 @@ import { PLAIN_HEADER } from "../../protocol/http.ts";
 import { packageFile } from "../../util/package.ts";
 import { type Redactor, redactor, secretsIn } from "../redact.ts";
 import type { ServerEntry } from "./file.ts";
-import type { Server } from "./types.ts";
+import type { McpClient, McpTool, Server } from "./types.ts";
 
 const STDERR_KEPT = 1000;
 
@@ -32,6 +32,19 @@ function transportFor({ command, args, env, cwd, url = "", type, headers }: Serv
   if (!address || !/^https?:$/.test(address.protocol)) throw new Error("its url is not an http: or https: URL.");
   const options = { requestInit: { headers }, ...(Object.keys(headers).length > 0 && { fetch: withoutRedirects }) };
   return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(address, options);
+}
+
+/** A tool that is not listed does not exist for a guest. */
+function restricted(client: Client, { includeTools, excludeTools, disabledTools }: ServerEntry): McpClient {
+  const isOffered = ({ name }: McpTool): boolean =>
+    (includeTools?.includes(name) ?? true) && !excludeTools.includes(name) && !disabledTools.includes(name);
+  return {
+    callTool: client.callTool.bind(client),
+    async listTools(params) {
+      const page = await client.listTools(params);
+      return { ...page, tools: page.tools.filter(isOffered) };
+    },
+  };
 }
 
 /** Starts or reaches all the servers, or none. */
@@ -72,6 +85,9 @@ export async function connect(entries: Record<string, ServerEntry>, apart?: stri
     await close();
     throw failure.reason;
   }
-  const connected = servers.map(({ key, entry, client }) => [key, { client, queries: entry.queries }]);
+  const connected = servers.map(({ key, entry, client }) => [
+    key,
+    { client: restricted(client, entry), queries: entry.queries },
+  ]);
   return { servers: Object.fromEntries(connected), redact, close };
 }

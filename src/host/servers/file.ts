@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { DISK_FILES } from "../../workspace/host-files.ts";
+import { FLAG } from "../options.ts";
 import { readSource } from "../source.ts";
 
 /** The `mcpServers` JSON that MCP clients share. It may hold keys, so no message quotes it. */
@@ -8,7 +9,7 @@ import { readSource } from "../source.ts";
 const TEXTS = z.array(z.string("must be a string"), "must be a list of strings");
 const TEXT_MAP = z.record(z.string(), z.string("must be a string"), "must be an object of strings");
 
-/** Other clients keep keys of their own here. None of those grants anything. */
+/** Other clients keep keys of their own here. Those that restrict a server hold here too, and none grants anything. */
 const Entry = z
   .object(
     {
@@ -20,11 +21,18 @@ const Entry = z
       type: z.string("must be a string").optional(),
       headers: TEXT_MAP.default({}),
       queries: TEXTS.default([]),
-      disabled: z.boolean("must be true or false").optional(),
+      disabled: FLAG.optional(),
+      enabled: FLAG.optional(),
+      includeTools: TEXTS.optional(),
+      excludeTools: TEXTS.default([]),
+      disabledTools: TEXTS.default([]),
     },
     "must be an object",
   )
-  .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either a command or a url");
+  .refine(
+    (entry) => isOff(entry) || (entry.command === undefined) !== (entry.url === undefined),
+    "needs either a command or a url",
+  );
 
 const ServersFile = z.object(
   { mcpServers: z.record(z.string(), Entry, 'must be an object of servers by name, as in { "mcpServers": { … } }') },
@@ -32,6 +40,10 @@ const ServersFile = z.object(
 );
 
 export type ServerEntry = z.output<typeof Entry>;
+
+function isOff({ disabled, enabled }: { disabled?: boolean; enabled?: boolean }): boolean {
+  return disabled === true || enabled === false;
+}
 
 /** The servers that are not disabled, with `${NAME}` and `${NAME:-default}` filled from the host's environment. */
 export function readServers(file: string): Record<string, ServerEntry> {
@@ -43,19 +55,26 @@ export function readServers(file: string): Record<string, ServerEntry> {
   try {
     untrusted = JSON.parse(text);
   } catch (error) {
-    fail(`it is not valid JSON${/ \(line \d+ column \d+\)$/.exec((error as Error).message)?.[0] ?? ""}`);
+    const place = / \(line \d+ column \d+\)$/.exec((error as Error).message)?.[0] ?? "";
+    fail(
+      text.trim()
+        ? `it is not valid JSON${place}, which has no comments, final commas or Markdown fences`
+        : "it is empty",
+    );
   }
   const { data, error } = ServersFile.safeParse(untrusted);
   if (!data) return fail(`${error.issues[0]?.path.join(".") || "it"} ${error.issues[0]?.message}`);
-  const enabled = Object.entries(data.mcpServers).filter(([, { disabled }]) => !disabled);
+  const enabled = Object.entries(data.mcpServers).filter(([, entry]) => !isOff(entry));
   const fill = (name: string, value: string): string =>
-    value.replace(
-      /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g,
-      (_, variable, fallback) =>
-        (process.env[variable] || fallback) ??
-        process.env[variable] ??
-        fail(`the server '${name}' needs ${variable}, which is not set in the host's environment`),
-    );
+    /\$\{input:/.test(value)
+      ? fail(`the server '${name}' asks an editor for an input. Name a variable, as in \${API_TOKEN}`)
+      : value.replace(
+          /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g,
+          (_, variable, fallback) =>
+            (process.env[variable] || fallback) ??
+            process.env[variable] ??
+            fail(`the server '${name}' needs ${variable}, which is not set in the host's environment`),
+        );
   return Object.fromEntries(
     enabled.map(([name, entry]) => [
       name,
