@@ -23,7 +23,7 @@ const ask = (url, options = {}, body) => new Promise((resolve) => {
   const seen = [];
   const request = http.request(url, options, (response) => {
     seen.push(response.statusCode, response.headers["set-cookie"] ?? response.headers.location ?? response.headers["content-encoding"]);
-    response.setEncoding("utf8").on("data", (text) => seen.push(text));
+    response.setEncoding("utf8").on("data", (text) => seen.push(text)).on("error", (error) => seen.push(error.code));
   });
   request.on("timeout", () => request.destroy()).on("error", (error) => seen.push(error.code));
   request.on("close", () => setImmediate(resolve, seen)).end(body);
@@ -49,8 +49,30 @@ test("http.request is gated as fetch is: a POST joins the plan, and a server tha
   const other = await serve();
   const code = `${ASK} return [await ask("${origin}/packed"), await ask("${origin}", { method: "POST" }, "hi"), await ask("${other.origin}")]`;
   const { value, plan } = await runtime.run({ code });
-  expect(value).toEqual([[200, null, "unpacked"], [202, null], [expect.any(String)]]);
+  expect(value).toEqual([[200, null, "unpacked"], [202, null, "REQUEST_PLANNED"], [expect.any(String)]]);
   expect([received.length, other.received.length]).toEqual([1, 0]);
   expect(await runtime.commit(plan.id, { person: true })).toMatchObject({ ok: true });
   expect([received[1].method, `${received[1].body}`]).toEqual(["POST", "hi"]);
+});
+
+test("no invented answer: the body of a planned request cannot be read, but can be discarded", async () => {
+  const { runtime, origin } = await allowed();
+  const post = (take) =>
+    runtime.run({ code: `require("http").request("${origin}", { method: "POST" }, async (r) => { ${take} }).end()` });
+  const { error } = await runtime.run({ code: `await (await fetch("${origin}", { method: "POST" })).text()` });
+  for (const take of [
+    `r.on("data", () => {}).on("end", () => {})`,
+    `r.resume().on("data", () => {})`,
+    `r.on("readable", () => r.read())`,
+    `r.read()`,
+    `r.pipe(process.stdout)`,
+    `for await (const chunk of r);`,
+    `await require("stream/consumers").text(r)`,
+    `await new Response(require("stream").Readable.toWeb(r)).text()`,
+  ]) {
+    expect((await post(take)).error?.message, take).toBe(error.message);
+  }
+  const drained = await post(`r.resume().on("end", () => console.log(r.statusCode))`);
+  expect(drained).toMatchObject({ error: null, stdout: "202\n", plan: { operations: [{}] } });
+  expect((await post("")).error).toBeNull();
 });

@@ -15,13 +15,20 @@ export interface Outbound {
   signal: AbortSignal;
 }
 
-async function bodyOf(response: Awaited<ReturnType<typeof fetch>>): Promise<Buffer> {
+/** A planned request has no body yet. To read it fails as it does with `fetch`, but `resume()` alone may discard it. */
+async function receive(response: Awaited<ReturnType<typeof fetch>>, message: IncomingMessage): Promise<number> {
   try {
-    return Buffer.from(await response.arrayBuffer());
+    const content = Buffer.from(await response.arrayBuffer());
+    if (content.length > 0) message.push(content);
+    message.push(null);
+    return content.length;
   } catch (error) {
-    // Every client reads the body, so to fail here would make it impossible to plan a request with one.
-    if ((error as NodeJS.ErrnoException).code === "REQUEST_PLANNED") return Buffer.alloc(0);
-    throw error;
+    if ((error as NodeJS.ErrnoException).code !== "REQUEST_PLANNED") throw error;
+    message._read = () => {
+      if (message.readableFlowing && message.listenerCount("data") === 0) message.push(null);
+      else message.destroy(error as Error);
+    };
+    return 0;
   }
 }
 
@@ -41,12 +48,12 @@ export async function exchange(
   // A client follows a query's redirects itself. It is gone by the time that a planned request is sent.
   const init = { method, headers: sent, signal, redirect: isQuery ? "manual" : "follow" } as const;
   const response = await fetch(url, body.length > 0 ? { ...init, body } : init);
-  const content = await bodyOf(response);
+  const length = await receive(response, message);
   const received: IncomingMessage["headers"] = Object.fromEntries(response.headers);
   if (received["set-cookie"]) received["set-cookie"] = response.headers.getSetCookie();
-  if (content.length > 0 && UNDONE.test(`${received["content-encoding"]}`)) {
+  if (length > 0 && UNDONE.test(`${received["content-encoding"]}`)) {
     delete received["content-encoding"];
-    if (received["content-length"]) received["content-length"] = `${content.length}`;
+    if (received["content-length"]) received["content-length"] = `${length}`;
   }
   // Clients would watch the socket for the last chunk.
   delete received["transfer-encoding"];
@@ -60,6 +67,4 @@ export async function exchange(
     rawHeaders,
     complete: true,
   });
-  if (content.length > 0) message.push(content);
-  message.push(null);
 }
