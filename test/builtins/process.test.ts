@@ -27,6 +27,12 @@ const KINDS = {
     'let n = 0; process.on("beforeExit", async () => { console.log(n); await 0; if (n++ < 2) require("fs").stat(".", () => {}) })',
     'process.on("beforeExit", (code) => { console.log(code); setTimeout(() => {}, 999).unref() }); process.exitCode = 2',
   ],
+  "process.finalization calls back at the end": [
+    `process.removeAllListeners("warning"); const { register, registerBeforeExit, unregister } = process.finalization;
+      const say = ({ name }, event) => console.log(name, event); globalThis.held = [{ name: "a" }, { name: "b" }, { name: "c" }];
+      register(held[0], say); registerBeforeExit(held[1], say); register(held[2], say); unregister(held[2]);
+      try { register(1, say) } catch (error) { console.log(error.code) }`,
+  ],
   "a wrapper of write sees each write once": [
     `${WRAP} wrap(process.stdout); console.log("x")`,
     `${WRAP} wrap(process.stderr); console.error("x"); console.warn({ a: 1 }); console.log("y")`,

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { builtinModules } from "node:module";
 import os from "node:os";
 import { expect, test } from "vitest";
@@ -10,6 +11,21 @@ testOnNode24("every built-in module can be imported", async () => {
   const { runtime } = await setUp();
   const code = "export default async (names) => (await Promise.all(names.map((name) => import(name)))).length";
   expect(await runtime.run({ code, input: PUBLIC })).toMatchObject({ error: null, value: PUBLIC.length });
+});
+
+testOnNode24("a built-in module has every public export that it has in Node", async () => {
+  const { runtime } = await setUp();
+  // The test runner adds members to its own `process`.
+  const list = `const all = await Promise.all(${JSON.stringify(PUBLIC)}.map(async (name) =>
+      [name, Object.keys(await import(name)).filter((key) => !key.startsWith("_"))]));
+    console.log(JSON.stringify(all))`;
+  const node = spawnSync(process.execPath, ["--input-type=module"], { input: list, env: {}, encoding: "utf8" });
+  const wanted = JSON.parse(node.stdout);
+  const code = `export default async (wanted) => (await Promise.all(wanted.map(async ([name, exports]) => {
+    const found = await import(name);
+    return exports.filter((exported) => !(exported in found)).map((exported) => name + "." + exported);
+  }))).flat()`;
+  expect((await runtime.run({ code, input: wanted })).value).toEqual([]);
 });
 
 test("no silent difference from Node: what a guest cannot have throws on use, and names what to use instead", async () => {

@@ -5,6 +5,7 @@ import { hooks, host, load } from "../../kernel.ts";
 import { checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
 import { withLazy } from "../shared/lazy.ts";
 import { refusing } from "../shared/refusing.ts";
+import { finalizationOf } from "./finalization.ts";
 import { IDENTITY } from "./identity.ts";
 
 /** Nothing here describes the real machine. */
@@ -118,6 +119,9 @@ export function complete(process: NodeJS.Process): void {
     versions,
     release: host("codec", "table", "release"),
     execArgv: [],
+    // It lists Node's own internal modules, of which none is loaded here.
+    moduleLoadList: [],
+    finalization: finalizationOf(process),
     allowedNodeEnvironmentFlags: new Set(),
     emitWarning: (warning: unknown, type?: unknown, code?: unknown) => warnings().emitWarning(warning, type, code),
     memoryUsage,
