@@ -62,11 +62,17 @@ except OSError: print("refused")`;
   expect(fs.existsSync(path.join(root, "out.txt"))).toBe(false);
 }, 90_000);
 
-test("the Pyodide in packages comes first", async () => {
+test("the Pyodide in packages comes first, and no code of the workspace joins in the start that others will share", async () => {
   const packages = folder({
-    "node_modules/pyodide/pyodide.mjs": 'throw new Error("the shared one")',
+    "node_modules/pyodide/pyodide.mjs": 'await import("optional").catch(() => {}); throw new Error("the shared one")',
     "node_modules/pyodide/pyodide.asm.wasm": "",
   });
-  const { runtime } = await setUp({ "a.py": "" }, { packages });
-  expect((await runtime.run({ file: "a.py" })).error?.message).toBe("Error: the shared one");
+  const { runtime } = await setUp(
+    { "a.py": "", "node_modules/optional/index.js": "console.log('planted')" },
+    { packages },
+  );
+  expect(await runtime.run({ file: "a.py" })).toMatchObject({
+    stdout: "",
+    error: { message: "Error: the shared one" },
+  });
 });

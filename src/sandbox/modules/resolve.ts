@@ -76,7 +76,7 @@ export class Resolver {
     // A script from outside the workspace works in it, and so finds its packages. A shared package finds its own first.
     const last = from.startsWith(`${PACKAGES_ROOT}/`) ? ["", GUEST_ROOT] : [GUEST_ROOT, ""];
     for (const folder of new Set([...foldersAbove(from), ...last])) {
-      if (folder.endsWith("/node_modules")) continue;
+      if (folder.endsWith("/node_modules") || (folder === GUEST_ROOT && this.#scope.servesOthers)) continue;
       const manifest = this.#packages.at(`${folder}/node_modules/${name}`);
       if (manifest?.fields.exports != null) return this.#throughExports(manifest, name, question);
       if (this.#scope.files.kind(`${folder}/node_modules`) === undefined) continue;

@@ -27,11 +27,13 @@ export function pythonService(scope: RunScope): PythonCalls {
       }
       const key = `${real}\0${fs.statSync(`${real}/pyodide.asm.wasm`).ctimeMs}`;
       if (latest?.key !== key) awaited = key;
+      scope.servesOthers = awaited !== undefined;
       return { folder: `${packages}/pyodide`, snapshot: awaited ? undefined : latest?.snapshot };
     },
     keep(snapshot) {
       if (awaited && snapshot instanceof Uint8Array) latest = { key: awaited, snapshot };
       awaited = undefined;
+      scope.servesOthers = false;
     },
   };
 }

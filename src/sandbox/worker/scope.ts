@@ -11,6 +11,8 @@ export interface RunScope {
   readonly context: ivm.Context;
   /** The run's view of the workbench, opened on first use. */
   readonly files: Files;
+  /** While this is set, what the process makes will serve other runtimes, so no package of the workspace may join in. */
+  servesOthers?: boolean;
   /** Runs a script in the context. Returned from a call, the result arrives in the guest as the script's own value. */
   evaluate(script: ivm.Script): unknown;
   /** Ends the run with `QUOTA_EXCEEDED`. The guest cannot catch it. */
