@@ -152,3 +152,13 @@ test("runs that wait and then spin cannot take every thread", async () => {
   }
   expect(ended).toBe(0);
 });
+
+test("a guest that reserves all of the process's addresses fails, and its neighbour can still allocate", async () => {
+  const { runtime } = await setUp();
+  const code = `globalThis.held = [];
+    for (let size = 2 ** 46; size >= 2 ** 32; size /= 2)
+      try { for (;;) held.push(new ArrayBuffer(0, { maxByteLength: size })); } catch {}`;
+  const guilty = await runtime.run({ code, actor: "guilty" });
+  const honest = await runtime.run({ code: "new WebAssembly.Memory({ initial: 1 })", actor: "honest" });
+  expect([guilty.error?.code, honest.error]).toEqual(["MEMORY_LIMIT", null]);
+});

@@ -86,3 +86,27 @@ test("a guest cannot catch its own exit", async () => {
   const result = await runtime.run({ code: "for(;;)try{process.exit(3)}catch{console.log('caught')}" });
   expect(result).toMatchObject({ ok: false, exitCode: 3, stdout: "" });
 });
+
+test("an interpreter cannot gather memory off the heap a cell at a time", async () => {
+  const { runtime } = await setUp();
+  const cells = runtime.interpreter({ limits: { memoryMb: 16 } });
+  const code =
+    "(globalThis.held ??= []).push(new Uint8Array(new ArrayBuffer(2 ** 26, { maxByteLength: 2 ** 26 })).fill(1))";
+  let result = await cells.run({ code });
+  while (result.ok && result.value < 10) result = await cells.run({ code });
+  expect(result.error?.code).toBe("MEMORY_LIMIT");
+});
+
+test("V8's work on a guest's WebAssembly is done within the guest's run, and held to its limits", async () => {
+  const { runtime } = await setUp();
+  // It takes little to compile at first, and hundreds of megabytes to optimise, which V8 does after a few calls.
+  const code = `const number = (n) => (n < 128 ? [n] : [128 | (n & 127), ...number(n >>> 7)]);
+    const sized = (bytes) => number(bytes.length).concat(bytes), body = [1, 20, 0x7f];
+    for (let i = 0; i < 250000; i++) body.push(0x20, i * 3 % 20, 0x20, i * 7 % 20, 0x41, 1, 0x72, 0x6e, 0x20, 0, 0x73, 0x21, 1 + i % 19);
+    const head = [0, 97, 115, 109, 1, 0, 0, 0, 1, 6, 1, 0x60, 1, 0x7f, 1, 0x7f, 3, 2, 1, 0, 7, 5, 1, 1, 102, 0, 0, 10];
+    const binary = new Uint8Array(head.concat(sized([1].concat(sized(body.concat(0x20, 1, 0x0b))))));
+    const { f } = new WebAssembly.Instance(new WebAssembly.Module(binary)).exports;
+    for (let i = 0; i < 6; i++) f(i);`;
+  const { error } = await runtime.run({ code, limits: { timeoutMs: 2000 } });
+  expect(["TIMEOUT", "MEMORY_LIMIT"]).toContain(error?.code);
+});

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import path from "node:path";
 import { packageFile } from "../../util/package.ts";
-import { type ProcessSetting, SEMI_SPACE_MB } from "../process/setting.ts";
+import { type ProcessSetting, SEMI_SPACE_MB, SIZE_FILE } from "../process/setting.ts";
 import type { View } from "../types.ts";
 import type { Region } from "./region.ts";
 import { seccompFilter } from "./seccomp.ts";
@@ -42,13 +42,15 @@ export function launch({ root, folders, threads, boundMb, bubblewrap, timeZone, 
     "--no-node-snapshot",
     "--no-warnings",
     `--max-semi-space-size=${SEMI_SPACE_MB}`,
+    // On a thread of its own, V8 would optimise a guest's function past the run's end and outside all its limits.
+    "--wasm-sync-tier-up",
     "--disable-sigusr1",
     "--permission",
     "--allow-addons",
     "--allow-worker",
     // After Node 24, the wire to the host counts as network.
     ...(process.allowedNodeEnvironmentFlags.has("--allow-net") ? ["--allow-net"] : []),
-    ...grants(readable).map((file) => `--allow-fs-read=${file}`),
+    ...grants([...readable, SIZE_FILE]).map((file) => `--allow-fs-read=${file}`),
     packageFile("dist/sandbox/process.cjs"),
     JSON.stringify(setting),
   ];

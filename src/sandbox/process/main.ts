@@ -35,7 +35,7 @@ const outputs = rows.map(createOutputBuffer);
 const outputReaders = outputs.map((buffer) => new OutputReader(buffer));
 const pool = new Pool({ ...setting, board, outputs }, rows, {
   send,
-  rest: (id) => watchdog.rest(id),
+  rest: (id, fileBytes) => watchdog.rest(id, fileBytes),
   isSlow: (id) => watchdog.isSlow(id),
 });
 const wire = new net.Socket({ fd: WIRE_FD });
@@ -70,6 +70,7 @@ function receive(message: ToSandbox): void {
     return;
   }
   pool.run(message).then((frame) => {
+    if (watchdog.isUnsound()) return;
     send(frame);
     watchdog.forget(message.id);
   }, crash);

@@ -24,8 +24,8 @@ export interface Hello {
 export interface FromWorker {
   frame?: Uint8Array;
   parked?: number;
-  /** The interpreter that the frame asks the next cell for. */
-  resting?: number;
+  /** The interpreter that the frame asks the next cell for, and the size of its worker's copies of workbenches. */
+  resting?: [id: number, fileBytes: number];
 }
 
 export type ToRun = Extract<ToSandbox, { type: "answer" | "cancel" }>;
@@ -33,7 +33,7 @@ export type ToWorker = Exclude<ToSandbox, { type: "run" }>;
 
 interface Surroundings {
   send(frame?: Uint8Array): void;
-  rest(id: number): void;
+  rest(id: number, fileBytes: number): void;
   isSlow(id: number): boolean;
 }
 
@@ -91,7 +91,7 @@ export class Pool {
       port.on("message", ({ frame, parked, resting }: FromWorker) => {
         if (parked !== undefined) thread.active.delete(parked);
         send(frame);
-        if (resting !== undefined) rest(resting);
+        if (resting) rest(...resting);
       });
     });
   }

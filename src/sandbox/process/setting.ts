@@ -25,3 +25,6 @@ export const SEMI_SPACE_MB = 16;
 
 /** For each of its `threads`, how many more a process may start while those are held by slow runs. */
 export const EXTRA_THREADS = 3;
+
+/** Where Linux gives a process its own size. */
+export const SIZE_FILE = "/proc/self/statm";

@@ -1,6 +1,8 @@
 import { type FromSandbox, PULSE_MS } from "../../protocol/frames.ts";
 import { type Limits, MB } from "../../protocol/limits.ts";
+import { isShortOfAddresses } from "./addresses.ts";
 import { clock, type Row } from "./board.ts";
+import { Hoards } from "./hoards.ts";
 
 const POLL_MS = 5;
 const RESTING_PULSE_MS = 10 * PULSE_MS;
@@ -46,6 +48,7 @@ export class Watchdog {
   readonly #runs = new Map<number, Watched>();
   /** The allowance of each. */
   readonly #resting = new Map<number, number>();
+  readonly #hoards = new Hoards();
   readonly #actions: Actions;
   #timer: NodeJS.Timeout | undefined;
   #resident = 0;
@@ -67,9 +70,12 @@ export class Watchdog {
   }
 
   /** An interpreter waits for a cell. Each is watched as a run of its own. */
-  rest(id: number): void {
+  rest(id: number, fileBytes: number): void {
     const run = this.#runs.get(id);
-    if (run && this.#runs.delete(id)) this.#resting.set(id, run.allowance);
+    if (!run) return;
+    this.#runs.delete(id);
+    this.#resting.set(id, run.allowance);
+    this.#hoards.allow(id, run.allowance, fileBytes);
   }
 
   wake(id: number): void {
@@ -80,7 +86,7 @@ export class Watchdog {
   #watch(id: number, allowance: number): void {
     this.#runs.set(id, { allowance, grown: 0, grownAlone: 0, polls: 0 });
     if (this.#timer) return;
-    this.#resident = process.memoryUsage.rss();
+    this.#hoards.note(this.#growth(), []);
     this.#timer = setInterval(() => this.#poll(), POLL_MS);
   }
 
@@ -93,6 +99,14 @@ export class Watchdog {
     this.#runs.delete(id);
     this.#resting.delete(id);
     this.#shares.delete(id);
+    this.#hoards.forget(id);
+  }
+
+  /** Ends a process in which a run may have failed for want of what another has reserved. Each then goes again alone. */
+  isUnsound(): boolean {
+    const isShort = isShortOfAddresses();
+    if (isShort) this.#actions.die({ type: "dying", cause: "MEMORY_LIMIT", id: undefined });
+    return isShort;
   }
 
   isSlow(id: number): boolean {
@@ -104,7 +118,7 @@ export class Watchdog {
     const executed = this.#executed();
     const lastWords = this.#overdue(now) ?? this.#overgrown(executed);
     if (lastWords) this.#actions.die(lastWords);
-    else this.#report(executed);
+    else if (!this.isUnsound()) this.#report(executed);
     if (now - this.#pulsedAt >= PULSE_MS) {
       this.#pulsedAt = now;
       this.#actions.tell({ type: "pulse" });
@@ -149,11 +163,18 @@ export class Watchdog {
     return undefined;
   }
 
+  /** Since it was last asked for. */
+  #growth(): number {
+    const before = this.#resident;
+    this.#resident = process.memoryUsage.rss();
+    return this.#resident - before;
+  }
+
   /** Memory belongs to the process, not to a run, so growth is charged to every run that executed while it came. */
   #overgrown(executed: number[]): LastWords | undefined {
-    const resident = process.memoryUsage.rss();
-    const growth = resident - this.#resident;
-    this.#resident = resident;
+    const growth = this.#growth();
+    const hoarder = this.#hoards.note(growth, executed);
+    if (hoarder !== undefined) return { type: "dying", cause: "MEMORY_LIMIT", id: hoarder };
     for (const id of executed) {
       const run = this.#runs.get(id);
       if (!run) continue;

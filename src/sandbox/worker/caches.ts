@@ -87,6 +87,10 @@ function lacking(changes: Change[], bodies: Map<string, Uint8Array>, bench: Benc
   return [...digests];
 }
 
+export function copiedBytes(): number {
+  return benchBytes;
+}
+
 /** Drops the copies of one runtime, or else of all. */
 export function forgetCopies(runtime = ""): void {
   for (const key of [...gates.keys()]) if (key.startsWith(runtime)) gates.delete(key);

@@ -2,6 +2,7 @@ import { ABORTED } from "../../protocol/errors.ts";
 import { failedReply, type Job, type NextCell, ownerOf, type Reply } from "../../protocol/job.ts";
 import { KeptDescriptors } from "../fs/index.ts";
 import type { Row } from "../process/board.ts";
+import { copiedBytes } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import type { Line } from "./line.ts";
 import { GuestProcess } from "./process.ts";
@@ -26,7 +27,7 @@ export async function interpret(job: Job, line: Line, { row, realms, openRun }: 
   let reply: Reply | undefined;
   try {
     for (;;) {
-      const next = await line.rest({ kind: "cell", reply });
+      const next = await line.rest({ kind: "cell", reply }, copiedBytes());
       const run =
         typeof next === "string" && (await openRun({ ...job, answers: [], ...(JSON.parse(next) as NextCell) }, line));
       if (!run) return failedReply(ABORTED);

@@ -30,13 +30,13 @@ export class Line {
   }
 
   /** As `ask`, for an answer that may take any time. Meanwhile the run holds no thread, and nobody watches it. */
-  rest(question: Question): Promise<unknown> {
+  rest(question: Question, fileBytes: number): Promise<unknown> {
     this.#park();
-    return new Promise((resolve) => this.request(question, resolve, this.id));
+    return new Promise((resolve) => this.request(question, resolve, [this.id, fileBytes]));
   }
 
   /** As `ask`, for a caller that may be blocked, and then runs no microtask. */
-  request(question: Question, take: (answer: unknown) => void, resting?: number): void {
+  request(question: Question, take: (answer: unknown) => void, resting?: FromWorker["resting"]): void {
     if (this.cancelled) {
       take(undefined);
       return;
