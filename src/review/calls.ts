@@ -7,7 +7,7 @@ import type { Questions } from "./questions.ts";
 
 /** All that the page can ask of the runtime. Whoever holds the token is a person. */
 
-const SHOWN = { decided: 3, plans: 30, records: 100 };
+const SHOWN = { decided: 3, decisions: 3, plans: 30, records: 100 };
 const PERSON = { actor: "person" };
 /** The page polls, which must not widen what `--accept-changed-inputs` accepts in a terminal. */
 const QUIET = { quiet: true };
@@ -60,8 +60,9 @@ export const CALLS = {
   history: call(Page, async ({ runtime }, { offset }) => {
     const plans = await runtime.plans({ all: true, replaced: true, limit: SHOWN.plans, offset });
     const withDecisions = plans.map(async (plan) => {
-      const records = await runtime.log({ plan: plan.id, limit: SHOWN.decided });
-      return { ...plan, decisions: records.flatMap(({ at, text }) => (text ? { at, text } : [])) };
+      const records = await runtime.log({ plan: plan.id, limit: SHOWN.decisions + 1 });
+      const decisions = records.slice(-SHOWN.decisions).flatMap(({ at, text }) => (text ? { at, text } : []));
+      return { ...plan, decisions, hasMore: records.length > SHOWN.decisions };
     });
     return Promise.all(withDecisions);
   }),

@@ -22,3 +22,8 @@ export function printable(text: string): string {
       : spell(character),
   );
 }
+
+/** Whether `printable` would spell out anything in one line. It stops at the first such character. */
+export function hasUnprintable(line: string): boolean {
+  return line.matchAll(UNSAFE_IN_LINE).some(([character]) => character !== "\t");
+}

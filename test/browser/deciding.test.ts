@@ -78,6 +78,10 @@ test("many steps are rejected at once, and the reviewer's place is kept", async 
   const paths = (await runtime.show()).operations.map(({ path }) => path);
   expect(paths).toHaveLength(198);
   expect(paths.filter((path) => /^d1|249|250|251|398/.test(path))).toEqual([]);
+
+  await page.getByRole("link", { name: "All plans" }).click();
+  await page.getByRole("link", { name: "See its whole audit trail" }).click();
+  await sees("rejected the change to d2/250");
 });
 
 test("one hunk is rejected", async () => {

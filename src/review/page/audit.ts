@@ -36,6 +36,10 @@ export function sentenceOf({
   return printableLine([how ? `${what} (${how}).` : `${what}.`, ...why].filter(Boolean).join(" "));
 }
 
+export function trailLink(plan: string): HTMLElement {
+  return h("a", { href: `#audit/${plan}` }, "See its whole audit trail");
+}
+
 function recordView(record: AuditRecord): HTMLElement {
   const { at, kind, plan, outcome = "" } = record;
   const tone = ["refused", "failed", "denied"].includes(outcome) ? "bad" : kind;

@@ -1,4 +1,4 @@
-import { printable } from "../../../util/printable.ts";
+import { hasUnprintable } from "../../../util/printable.ts";
 import { counted } from "../../../util/words.ts";
 import { button, type Child, fill, h } from "../dom.ts";
 import type { Line } from "./lines.ts";
@@ -14,7 +14,7 @@ function cutAt(text: string, at: number): number {
 
 function unfolder(text: string): HTMLElement {
   let shown = 0;
-  const label = (): string => `${counted(text.length - shown, "more character")}`;
+  const label = (): string => counted(text.length - shown, "more character");
   const unfold = (): void => {
     const end = cutAt(text, shown + FOLD.step);
     fold.before(h("span", {}, text.slice(shown, end)));
@@ -50,7 +50,7 @@ export function lineView(line: Line, side: "old" | "new", layers: Span[][]): HTM
       ? (["ins", "added"] as const)
       : (["span", "kept"] as const);
   const remarks = [
-    printable(line.text) !== line.text && h("span", "badge wary", "hidden characters, spelt out"),
+    hasUnprintable(line.text) && h("span", "badge wary", "hidden characters, spelt out"),
     line.unended && tone !== "kept" && h("span", "badge", "no final newline"),
   ];
   return h(

@@ -1,7 +1,7 @@
 import type { PlanView } from "../../../index.ts";
 import { printableLine } from "../../../util/printable.ts";
 import { counted } from "../../../util/words.ts";
-import { sentenceOf } from "../audit.ts";
+import { sentenceOf, trailLink } from "../audit.ts";
 import { announce } from "../dialogs.ts";
 import { button, type Child, fill, h, someOf, statusBadge, time } from "../dom.ts";
 import { bound, live } from "../visit.ts";
@@ -100,7 +100,7 @@ function story({ id, shown }: Review): Child {
   const items = records
     .slice(-SHOWN.records)
     .map((record) => h("article", "entry", time(record.at), h("p", {}, sentenceOf(record))));
-  const all = records.length > SHOWN.records && h("a", { href: `#audit/${id}` }, "See its whole audit trail");
+  const all = records.length > SHOWN.records && trailLink(id);
   return items.length > 0 && [h("h2", {}, "History"), h("div", {}, items), all];
 }
 
