@@ -93,7 +93,7 @@ export const DEFINITIONS = {
   },
   bash: {
     description:
-      "Run a command line in a virtual bash, starting in /workspace. It has pipes, redirection, loops, globs and the usual text and file commands (cat, ls, find, grep, rg, sed, awk, jq, sort, diff, cp, mv, rm and more). It also has node, npm run, npm test and npx, for what the workspace has installed, and may have python3, with its standard library. Nothing can be downloaded, and no native program runs. Only the files in /workspace and /tmp last from one call to the next. A call keeps its changes whatever its exit status, unless it meets a limit or something that this shell does not support.",
+      "Run a command line in a virtual bash, starting in /workspace. It has pipes, redirection, loops, globs and the usual text and file commands (cat, ls, find, grep, rg, sed, awk, jq, sort, diff, cp, mv, rm and more). It also has git to read with (status, diff, log, show, blame), has node, npm run, npm test and npx for what the workspace has installed, and may have python3, with its standard library. Nothing can be downloaded, and no native program runs. Only the files in /workspace and /tmp last from one call to the next. A call keeps its changes whatever its exit status, unless it meets a limit or something that this shell does not support.",
     input: parameters({
       command: z.string(),
       timeout: z.number().positive().optional().describe("Seconds, up to the host's own limit"),

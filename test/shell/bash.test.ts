@@ -34,3 +34,13 @@ test.each([
   const { call } = await setUpTools();
   expect(await call("bash", { command })).toMatchObject({ ok: false, text: expect.stringContaining(cause) });
 });
+
+test("a command answers --version and --help, and the call keeps its changes", async () => {
+  const { text, operations } = await setUpTools();
+  const command =
+    "sed --version >a; cat a; wc --help 2>/dev/null; echo --version; A=1 envsubst <<<'$A $B.'; git --version";
+  expect(await text("bash", { command })).toMatch(
+    /^sed .*GNU sed.\nUsage: wc .*\nIt takes .*-l.*\n--version\n1 \.\ngit version/,
+  );
+  expect(operations()).toHaveLength(1);
+});

@@ -19,7 +19,7 @@ test("bash works on the workbench, with pipes, globs, loops and redirection", as
 
 test("bash has no network and no real process", async () => {
   const { call } = await setUpTools();
-  for (const command of ["curl --version", "git --version", "make --version", "/usr/bin/ruby --version"]) {
+  for (const command of ["curl --version", "hg --version", "make --version", "/usr/bin/ruby --version"]) {
     expect(await call("bash", { command }), command).toMatchObject({ ok: false, text: expect.stringContaining("127") });
   }
 });
@@ -36,7 +36,7 @@ test("bash keeps a call's changes whatever its exit status", async () => {
 
 test("a missing program is named even behind a redirection", async () => {
   const { text } = await setUpTools();
-  expect(await text("bash", { command: "git log 2>/dev/null | wc -l" })).toMatch(/^0\n.*git is not supported/s);
+  expect(await text("bash", { command: "hg log 2>/dev/null | wc -l" })).toMatch(/^0\n.*hg is not supported/s);
   expect(await text("bash", { command: "nope &>/dev/null; true" })).toBe("bash: nope: command not found");
 });
 

@@ -13,10 +13,11 @@ import {
   refuse,
   Stream,
   SystemError,
+  Usage,
 } from "../system.ts";
 import { runGuest } from "./guests.ts";
 import { reportLack, reportMissing } from "./missing.ts";
-import { GUESTS, loadCommand } from "./registry.ts";
+import { GUESTS, loadCommand, versionOf } from "./registry.ts";
 import type { Parent } from "./shell.ts";
 import { Task } from "./task.ts";
 
@@ -49,11 +50,17 @@ export async function runProgram(
     if (SHELLS.includes(process.name)) return await parent.session.invoke(process, copyOf(parent));
     const guest = GUESTS.get(process.name);
     if (guest) return await runGuest(guest, process, parent.task);
+    const version = args[0] === "--version" && versionOf(process.name);
+    if (version) {
+      await process.stdout.write(version);
+      return 0;
+    }
     return (await loadCommand(process.name)(process)) ?? process.status;
   } catch (thrown) {
     if (thrown instanceof Killed) return 128 + thrown.signal;
     if (!(thrown instanceof Failure)) throw thrown;
-    process.warn(thrown.message);
+    if (thrown instanceof Usage) await process.stdout.write(`${thrown.message}\n`);
+    else process.warn(thrown.message);
     return thrown.status;
   }
 }

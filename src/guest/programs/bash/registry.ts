@@ -4,7 +4,7 @@ import type { Command } from "../system.ts";
 /** The commands that each file in guest/programs/commands/ exports. A file is loaded when one of them first runs. */
 const UNITS: Record<string, string> = {
   // GNU coreutils.
-  base64: "base64",
+  base64: "base32 base64",
   bc: "bc",
   builtins: "[ echo false printf sync test true",
   cat: "cat rev tac tee",
@@ -13,6 +13,7 @@ const UNITS: Record<string, string> = {
   column: "column",
   cp: "cp",
   create: "mkdir mktemp touch truncate",
+  csplit: "csplit",
   cut: "cut paste",
   date: "date",
   dd: "dd",
@@ -20,6 +21,7 @@ const UNITS: Record<string, string> = {
   env: "env nice nohup printenv sleep stdbuf timeout which",
   expr: "expr",
   file: "file",
+  fmt: "fmt",
   fold: "expand fold unexpand",
   head: "head tail",
   iconv: "iconv",
@@ -47,7 +49,9 @@ const UNITS: Record<string, string> = {
   awk: "awk gawk",
   cmp: "cmp",
   diff: "diff",
+  envsubst: "envsubst",
   find: "find",
+  getopt: "getopt",
   git: "git",
   grep: "egrep fgrep grep",
   gzip: "gunzip gzip zcat zgrep",
@@ -70,6 +74,16 @@ if (host("python", "isInstalled")) GUESTS.set("python3", "python").set("python",
 const unitOf = new Map(Object.entries(UNITS).flatMap(([unit, names]) => names.split(" ").map((name) => [name, unit])));
 
 export const commandNames = [...unitOf.keys()];
+
+/** These take `--version` for an operand, or answer it themselves. */
+const OWN_VERSION = "[ echo test git jq npm npx rg".split(" ");
+const NOT_GNU = "column file getopt hexdump rev shasum tree which xxd".split(" ");
+
+/** Scripts look for "GNU" here, to choose between its options and BSD's. */
+export function versionOf(name: string): string | undefined {
+  if (OWN_VERSION.includes(name)) return undefined;
+  return `${name} (safeworld${NOT_GNU.includes(name) ? "" : `, compatible with GNU ${name}`})\n`;
+}
 
 export function loadCommand(name: string): Command {
   return load<Record<string, Command>>(`programs/commands/${unitOf.get(name)}`)[

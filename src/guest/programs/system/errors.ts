@@ -22,6 +22,9 @@ export class Failure extends Error {
   }
 }
 
+/** The answer to `--help`, which goes to standard output. */
+export class Usage extends Failure {}
+
 const STRERROR: Record<ErrnoCode, string> = {
   EPERM: "Operation not permitted",
   ENOENT: "No such file or directory",

@@ -1,5 +1,5 @@
 import type { Bytes } from "./bytes.ts";
-import { Failure, refuse } from "./errors.ts";
+import { Failure, refuse, Usage } from "./errors.ts";
 
 /**
  * Each option's spellings, by a name of ours: `{ lines: "-n --lines=", quiet: "-q --quiet", color: "--color=?" }`.
@@ -52,6 +52,7 @@ export function parseOptions<const Table extends OptionTable>(
 
   /** Says whether the option used what was attached to it. */
   function take(spelling: string, attached: Bytes | undefined): boolean {
+    if (spelling === "--help") throw new Usage(`Usage: ${command} [OPTION]... [OPERAND]...\n${offer(spellings)}`, 0);
     const option = spellings.get(spelling) ?? refuse(`${command}: the option ${spelling}`, offer(spellings));
     const isLong = spelling.startsWith("--");
     if (option.value === "none" && isLong && attached !== undefined) {
