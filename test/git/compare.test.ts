@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { inMemory } from "../workspace/support.ts";
 import { real, repository, setUpGit } from "./support.ts";
 
 const FIXTURE = `bash ${path.join(import.meta.dirname, "fixture.sh")}`;
@@ -93,4 +94,15 @@ test("a command that writes is refused in one sentence", async () => {
     expect(await ours(`touch x; git ${command}`)).toMatch(/is not supported in this shell\. Here git only reads/);
   }
   expect(operations()).toEqual([]);
+});
+
+test("git reads a workspace in memory", async () => {
+  const root = repository(`${START}; git gc -q; echo 10 >>a; git commit -qam two; echo 11 >>a; touch c`);
+  const names = fs.readdirSync(root, { recursive: true }).filter((name) => fs.statSync(path.join(root, name)).isFile());
+  const runtime = await inMemory(
+    Object.fromEntries(names.map((name) => [name, fs.readFileSync(path.join(root, name))])),
+  );
+  const command = "git status; git diff; git log -p";
+  const code = `process.stdout.write(require("child_process").execSync("${command}"))`;
+  expect(`${(await runtime.run({ code })).stdout}[0]`).toBe(real(root, command));
 });

@@ -43,6 +43,7 @@ test("git withholds what the actor may not read, under every name that it has ha
     expect(await ours(`git ${command}`), command).not.toContain("SECRET");
   }
   expect(await ours("git log --oneline -SSECRET; git log --oneline -GSECRET")).toBe("[0]");
+  expect(await ours("git grep SECRET")).toBe("[1]");
   expect(await ours("git status -s; git show HEAD~3:open")).toBe("MM .env\nopen-1\n[0]");
 });
 

@@ -3,8 +3,9 @@ import { type Bytes, joinPath, type Process, refuse } from "../system.ts";
 import { blame } from "./git/blame.ts";
 import { branch, tag } from "./git/branch.ts";
 import { diff } from "./git/diff.ts";
+import { grep } from "./git/grep.ts";
 import { log, revList, show } from "./git/log.ts";
-import { lsFiles } from "./git/ls-files.ts";
+import { lsFiles, lsTree } from "./git/ls-files.ts";
 import { catFile, mergeBase, revParse } from "./git/plumbing.ts";
 import { fatal, Repository, refuseToWrite } from "./git/repository.ts";
 import { status } from "./git/status.ts";
@@ -20,8 +21,10 @@ const COMMANDS = new Map<string, Subcommand>(
     branch,
     "cat-file": catFile,
     diff,
+    grep,
     log,
     "ls-files": lsFiles,
+    "ls-tree": lsTree,
     "merge-base": mergeBase,
     "rev-list": revList,
     "rev-parse": revParse,
@@ -34,10 +37,6 @@ const OFFER = `Here git only reads, with ${[...COMMANDS.keys()].join(", ")}.`;
 const WRITERS =
   `add am checkout cherry-pick clean clone commit fetch gc init merge mv pull push rebase reset restore revert rm
   switch update-index update-ref`.split(/\s+/);
-const INSTEAD = new Map([
-  ["grep", "Use rg."],
-  ["apply", "Use patch -p1."],
-]);
 /** There is no terminal and nothing is written, so these change nothing. */
 const IDLE_OPTION = /^(?:--no-pager|-P|--no-optional-locks)$/;
 const IDLE_SETTING =
@@ -66,7 +65,7 @@ async function run(process: Process): Promise<number | undefined> {
     return name === undefined ? 1 : 0;
   }
   if (WRITERS.includes(name)) refuseToWrite(`git ${name}`);
-  const command = COMMANDS.get(name) ?? refuse(`git ${name}`, INSTEAD.get(name) ?? OFFER);
+  const command = COMMANDS.get(name) ?? refuse(`git ${name}`, name === "apply" ? "Use patch -p1." : OFFER);
   const moved = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].find((variable) => process.env.has(variable));
   if (moved) refuse(`git with ${moved}`, "Use git -C.");
   return (await command(new Repository(process, process.files.realpath(cwd), settings), args)) ?? undefined;

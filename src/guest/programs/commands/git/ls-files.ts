@@ -1,8 +1,9 @@
-import { INDEX, WORK } from "../../../../protocol/git-calls.ts";
+import { INDEX, MODE, NOTHING, type Version, WORK } from "../../../../protocol/git-calls.ts";
 import { host } from "../../../kernel.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
-import { pathspec } from "./pathspec.ts";
-import type { Repository } from "./repository.ts";
+import { isWithin, pathspec } from "./pathspec.ts";
+import { fatal, type Repository } from "./repository.ts";
+import { commitNamed } from "./revisions.ts";
 import { octal } from "./stat.ts";
 import { differences, otherFiles } from "./worktree.ts";
 
@@ -24,10 +25,7 @@ export async function lsFiles(repo: Repository, args: Bytes[]): Promise<number> 
   const { options, operands } = parseOptions({ name: "git ls-files", args }, OPTIONS);
   const { others, modified, deleted, unmerged, ignored, standard } = options;
   if (ignored && (!others || !standard || options.cached)) refuse("git ls-files: -i without -o --exclude-standard");
-  const paths = pathspec(
-    repo,
-    operands.every((text) => /^:(?:[!^]|\(exclude)/.test(text)) ? [".", ...operands] : operands,
-  );
+  const paths = pathspec(repo, operands, ".");
   const listed: [label: string, path: Bytes][] = [];
   if (others) {
     const found = otherFiles(repo, paths, { withIgnored: ignored, useRules: standard ?? false });
@@ -60,4 +58,33 @@ export async function lsFiles(repo: Repository, args: Bytes[]): Promise<number> 
   const errors = unmatched.map((text) => `error: pathspec '${text}' did not match any file(s) known to git\n`);
   await repo.process.stderr.write(`${errors.join("")}Did you forget to 'git add'?\n`);
   return 1;
+}
+
+export async function lsTree(repo: Repository, args: Bytes[]): Promise<void> {
+  const { options, operands } = parseOptions({ name: "git ls-tree", args }, { deep: "-r", namesOnly: "--name-only" });
+  const [revision = "", ...given] = operands;
+  const commit = commitNamed(repo, revision) ?? fatal(`Not a valid object name ${revision}`);
+  const entries = new Map<Bytes, Version | undefined>();
+  const tops = (given.length > 0 ? given : ["."]).map((text) => ({
+    top: repo.resolvePath(text),
+    opens: /(?:^|\/)\.{0,2}$/.test(text),
+  }));
+  for (const { path, after } of host(
+    "git",
+    "differences",
+    NOTHING,
+    commit,
+    tops.map(({ top }) => top),
+  )) {
+    for (const { top, opens } of tops.filter((each) => isWithin(path, each.top))) {
+      const end = options.deep ? -1 : path.indexOf("/", top.length + Number(opens));
+      const name = end < 0 ? path : path.slice(0, end);
+      if (!entries.has(name)) entries.set(name, end < 0 ? after : host("git", "find", commit, name));
+    }
+  }
+  const lines = Array.from(entries, ([path, { mode = 0, id = "" } = {}]) => {
+    const type = mode === MODE.tree ? "tree" : mode === MODE.submodule ? "commit" : "blob";
+    return `${options.namesOnly ? "" : `${octal(mode)} ${type} ${id}\t`}${repo.quote(repo.relative(path))}\n`;
+  });
+  await repo.print(lines.join(""));
 }

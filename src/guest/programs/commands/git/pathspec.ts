@@ -12,7 +12,8 @@ export const isWithin = (path: Bytes, folder: Bytes): boolean =>
 
 export const literally = (path: Bytes): Pathspec => ({ under: [path], matches: (other) => isWithin(other, path) });
 
-export function pathspec(repo: Repository, given: Bytes[]): Pathspec {
+/** `byDefault` stands in when `given` only leaves paths out. */
+export function pathspec(repo: Repository, given: Bytes[], byDefault = ":/"): Pathspec {
   const patterns = given.map((text) => {
     const [, long, short = "", rest = ""] = /^(?::\(([^)]*)\)|:([!^/]*):?)?(.*)$/s.exec(text) ?? [];
     const words = long?.split(",") ?? [];
@@ -27,10 +28,9 @@ export function pathspec(repo: Repository, given: Bytes[]): Pathspec {
     };
   });
   const wanted = patterns.filter(({ excludes }) => !excludes);
-  const included: { under: Bytes; matches: Pathspec["matches"] }[] =
-    wanted.length > 0 ? wanted : [{ under: "", matches: () => true }];
+  const included = wanted.length > 0 ? wanted : [pathspec(repo, [byDefault])];
   return {
-    under: included.map(({ under }) => under),
+    under: included.flatMap(({ under }) => under),
     matches: (path) =>
       included.some(({ matches }) => matches(path)) &&
       !patterns.some(({ excludes, matches }) => excludes && matches(path)),
