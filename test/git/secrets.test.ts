@@ -1,6 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { defaultGate } from "../../src/gate/default.ts";
+import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
+import { FolderSource } from "../../src/sandbox/fs/folder-source.ts";
+import { openView } from "../../src/sandbox/fs/view.ts";
+import { gitService } from "../../src/sandbox/git/service.ts";
 import { real, repository, setUpGit } from "./support.ts";
 
 const HISTORY = `git init -qb main; git remote add origin https://u:SECRET@example.com/r
@@ -89,4 +94,36 @@ test("a damaged repository gives an error that names the cause", async () => {
     40,
   );
   expect(await ours("git log")).toBe("fatal: an object is corrupt\n[128]");
+});
+
+test("a guest that forges its calls gets no more than the command does", () => {
+  const root = repository(HISTORY);
+  const gate = defaultGate();
+  const allows = (action, resource) => gate.check({ actor: "guest", action, resource }).verdict === "allow";
+  const refusal = (action, resource) => (allows(action, resource) ? undefined : "refused");
+  const view = openView({ source: new FolderSource(root), limits: DEFAULT_LIMITS, allows, refusal });
+  onTestFinished(() => view.disk.close());
+  const calls = gitService({ view, gate, actor: "guest" }, { tick() {}, admit() {} });
+  const [head, tree, blob] = real(root, "git rev-parse HEAD HEAD:.ssh HEAD:.env").split("\n");
+
+  expect(JSON.stringify([...calls.open("/workspace").config])).not.toContain("SECRET");
+  expect(calls.content(head, "open", false)).toBe("open-2\n");
+  expect(calls.object(blob)).toEqual({ type: "blob", text: "" });
+  expect(calls.differences("index", "work", [".env"])).toMatchObject([{ after: { id: "0".repeat(40) } }]);
+  for (const side of [head, "index", "work"]) expect(calls.content(side, ".env", false)).toBeUndefined();
+  expect(calls.content("work", ".git/config", false)).toBeUndefined();
+  for (const side of [tree, blob, "../config"])
+    expect(() => calls.content(side, "notes", false)).toThrow("unable to read commit");
+  for (const name of ["open/../.env", ".env/", "/.env", ".env\0", [".env"], "\u012eenv"]) {
+    expect(() => calls.content(head, name, false)).toThrow(TypeError);
+  }
+});
+
+test("a commit that unfolds into a billion files is refused", async () => {
+  const { ours } = await setUpGit(
+    repository(`git init -q; id="100644 blob $(echo x | git hash-object -w --stdin)"
+      for level in {1..9}; do id="040000 tree $(printf "$id\\t%s\\n" {0..9} | git mktree)"; done
+      git update-ref HEAD $(git commit-tree -m bomb \${id##* })`),
+  );
+  expect(await ours("git show --stat")).toContain("A commit of over 500000 files is not supported");
 });
