@@ -21,7 +21,7 @@ printf 'no end' >docs/tail.md
 printf 'one\n' | tee 'docs/with space.md' docs/café.md >run.sh
 printf 'a\0b' >logo.bin
 printf 'x\r\ny\r\n' >notes.crlf
-printf '*.crlf text eol=crlf\n*.lock -diff\n' >.gitattributes
+printf '*.crlf text eol=crlf\n*.lock -diff\ndocs -diff\nsrc/l* -diff\n' >.gitattributes
 printf '*.log\n!keep.log\nbuild/\n' >.gitignore
 echo 'Robert Roe <robert@example.com> <bob@example.com>' >.mailmap
 echo 1 >deps.lock

@@ -3,12 +3,12 @@ import ignore, { type Ignore } from "ignore";
 import { type Difference, INDEX, isOff, MODE, NOTHING, type Side, WORK } from "../../../../protocol/git-calls.ts";
 import { MB } from "../../../../protocol/limits.ts";
 import { host } from "../../../kernel.ts";
-import { type Bytes, refuse, toArray, toText } from "../../system.ts";
+import { type Bytes, baseName, refuse, toArray, toText } from "../../system.ts";
 import { isWithin, type Pathspec } from "./pathspec.ts";
 import type { Repository } from "./repository.ts";
 
 type Attributes = Map<string, string | boolean | undefined>;
-type AttributeRule = [patterns: Ignore, settings: string[]];
+type AttributeRule = [matches: (path: string) => boolean, settings: string[]];
 
 const BINARY_PROBE_BYTES = 8000;
 const attributeFiles = new WeakMap<Repository, Map<Bytes | undefined, AttributeRule[]>>();
@@ -25,6 +25,14 @@ const patternsOf = (repo: Repository, text: string): Ignore =>
     text,
   );
 
+/** Unlike a rule to ignore, one that names a folder says nothing of the files in it. */
+function attributeMatcher(repo: Repository, pattern: string): AttributeRule[0] {
+  const patterns = patternsOf(repo, pattern);
+  if (!pattern.includes("/")) return (path) => patterns.ignores(baseName(path));
+  const depth = pattern.replace(/^\//, "").split("/").length;
+  return (path) => (pattern.includes("**") || path.split("/").length === depth) && patterns.ignores(path);
+}
+
 /** Of a folder's `.gitattributes`, or with no folder, of `info/attributes`. */
 function attributeRules(repo: Repository, folder: Bytes | undefined): AttributeRule[] {
   const files = attributeFiles.get(repo) ?? new Map<Bytes | undefined, AttributeRule[]>();
@@ -36,7 +44,12 @@ function attributeRules(repo: Repository, folder: Bytes | undefined): AttributeR
       folder,
       lines.flatMap(([pattern = "", ...settings]): AttributeRule[] =>
         /^[^#!].*(?<!\/)$|^[^#!/]$/.test(pattern)
-          ? [[patternsOf(repo, pattern), settings.flatMap((each) => (each === "binary" ? ["-diff", "-text"] : each))]]
+          ? [
+              [
+                attributeMatcher(repo, pattern),
+                settings.flatMap((each) => (each === "binary" ? ["-diff", "-text"] : each)),
+              ],
+            ]
           : [],
       ),
     );
@@ -48,8 +61,8 @@ export function attributesOf(repo: Repository, path: Bytes): Attributes {
   const attributes: Attributes = new Map();
   const folders = ["", ...Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1)), undefined];
   for (const folder of folders) {
-    for (const [patterns, settings] of attributeRules(repo, folder)) {
-      if (!patterns.ignores(toText(path.slice(folder?.length ?? 0)))) continue;
+    for (const [matches, settings] of attributeRules(repo, folder)) {
+      if (!matches(toText(path.slice(folder?.length ?? 0)))) continue;
       for (const setting of settings) {
         const [, sign, name = "", value] = /^([-!]?)([^=]*)(?:=(.*))?$/.exec(setting) ?? [];
         attributes.set(name, sign === "!" ? undefined : (value ?? sign === ""));
