@@ -8,6 +8,8 @@ export interface BodySource {
   digest: string;
   size: number;
   chunks(): Iterable<Uint8Array>;
+  /** The host has hashed these very bytes, in its own memory, so to hash them again would tell nothing. */
+  isChecked?: true;
 }
 
 /**

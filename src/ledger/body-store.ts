@@ -31,7 +31,7 @@ export class BodyStore implements Bodies {
     for (const source of sources) {
       if (source.size > CHUNK_BYTES) await this.#keepLarge(holder, source);
       else if (!batch.has(source.digest)) {
-        batch.set(source.digest, Buffer.concat([...checked(source.chunks(), source)]));
+        batch.set(source.digest, Buffer.concat([...checkedChunksOf(source)]));
         size += source.size;
       }
       if (batch.size >= BATCH.bodies || size >= BATCH.bytes) {
@@ -46,7 +46,7 @@ export class BodyStore implements Bodies {
 
   /** As `keep`, inside the caller's transaction, for a migration. */
   keepNow(holder: string, source: BodySource): void {
-    const chunks = checked(source.chunks(), source);
+    const chunks = checkedChunksOf(source);
     if (this.has(source.digest)) this.hold(holder, [source.digest]);
     else if (source.size > CHUNK_BYTES) this.#addFile(holder, source, this.#files.writeNow(chunks));
     else this.put(holder, [[source.digest, Buffer.concat([...chunks])]]);
@@ -121,7 +121,7 @@ export class BodyStore implements Bodies {
   async #keepLarge(holder: string, source: BodySource): Promise<void> {
     this.hold(holder, [source.digest]);
     if (await this.#isSound(holder, source.digest)) return;
-    this.#addFile(holder, source, await this.#files.write(checked(source.chunks(), source)));
+    this.#addFile(holder, source, await this.#files.write(checkedChunksOf(source)));
   }
 
   #addFile(holder: string, { digest, size }: BodySource, file: string): void {
@@ -147,6 +147,10 @@ export class BodyStore implements Bodies {
       return false;
     }
   }
+}
+
+function checkedChunksOf(source: BodySource): Iterable<Uint8Array> {
+  return source.isChecked ? source.chunks() : checked(source.chunks(), source);
 }
 
 function unreadable(digest: string, why: string): SafeworldError {

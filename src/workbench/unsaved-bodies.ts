@@ -54,6 +54,7 @@ export class UnsavedBodies {
       digest,
       size: bytes.length,
       chunks: () => [bytes],
+      isChecked: true as const,
     }));
     const { leases, bodies } = this.#ledger;
     const lease = leases.take();

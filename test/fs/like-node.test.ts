@@ -36,6 +36,23 @@ testOnNode24.each(["errors", "forms", "handles", "trees"])(
   },
 );
 
+test("a large file is written as under Node, whatever stands where it is cut into pieces", async () => {
+  const code = `import fs from "node:fs";
+    fs.writeFileSync("text", "a" + "😀".repeat(600_000) + "é\\ud83d");
+    fs.writeFileSync("f", Uint8Array.from({ length: 1_200_000 }, (_, index) => index % 251).subarray(7));
+    fs.writeFileSync("f", "b".repeat(1_100_000), { flag: "r+" });
+    fs.appendFileSync("d/g", "c".repeat(1_100_000));
+    try { fs.writeFileSync("text", "d".repeat(1_100_000), { flag: "wx" }) } catch (error) { console.log(error.message) }`;
+  const cwd = workspace();
+  const { runtime, root } = await setUp({}, { root: workspace() });
+  const { stdout, plan } = await runtime.run({ code });
+  expect(stdout).toBe(underNode(code, cwd));
+  expect((await runtime.commit(plan.id)).error).toBeNull();
+  for (const name of ["text", "f", "d/g"]) {
+    expect(fs.readFileSync(path.join(root, name)).equals(fs.readFileSync(path.join(cwd, name))), name).toBe(true);
+  }
+});
+
 test("graceful-fs, fs-extra, glob and fast-glob work as they do under Node", async () => {
   const code = fixture("prelude") + fixture("packages");
   const root = path.dirname(fs.realpathSync(path.join(import.meta.dirname, "../../node_modules")));

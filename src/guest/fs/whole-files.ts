@@ -1,4 +1,5 @@
-import type { Target } from "../../protocol/file-calls.ts";
+import { O_APPEND, O_TRUNC, type Target } from "../../protocol/file-calls.ts";
+import { piecesOf } from "../node/shared/bytes.ts";
 import { checkInteger } from "../node/shared/checks.ts";
 import {
   absolute,
@@ -13,6 +14,10 @@ import {
   targetOf,
 } from "./arguments.ts";
 import { must, system } from "./system.ts";
+
+/** What leaves the isolate is copied several times. Small copies reuse memory, and large ones must each have new pages. */
+const PIECE_LENGTH = 2 ** 16;
+const WHOLE_LENGTH = 2 ** 20;
 
 export function readFile(file: unknown, given?: unknown): string | Buffer {
   const { encoding, flag } = optionsOf(given);
@@ -47,8 +52,31 @@ function put(file: unknown, value: unknown, given: unknown, usualFlag: string): 
   const data = dataOf(value, encoding);
   const path = typeof file === "number" ? undefined : pathOf(file);
   const target = path === undefined ? fdOf(file) : targetOf(path);
-  const answer = system("writeFile", target, data, flagsOf(flag || usualFlag), maskedMode(mode ?? 0o666));
-  must(answer, path === undefined ? "write" : "open", path);
+  const flags = flagsOf(flag || usualFlag);
+  const permissions = maskedMode(mode ?? 0o666);
+  if (data.length > WHOLE_LENGTH && typeof target === "string" && (flags & (O_TRUNC | O_APPEND)) === O_TRUNC) {
+    fillInPieces(must(system("open", target, flags, permissions), "open", path), data);
+  } else must(system("writeFile", target, data, flags, permissions), path === undefined ? "write" : "open", path);
+}
+
+function fillInPieces(fd: number, data: string | Uint8Array): void {
+  try {
+    // Takes the memory at once. Text has at least as many bytes as characters.
+    must(system("truncate", fd, data.length), "write");
+    const pieces = typeof data === "string" ? piecesOfText(data) : piecesOf(data, PIECE_LENGTH);
+    for (const piece of pieces) must(system("write", fd, piece, -1), "write");
+  } finally {
+    system("close", fd);
+  }
+}
+
+/** No piece ends within a surrogate pair. */
+function* piecesOfText(text: string): Generator<string> {
+  for (let at = 0, end = 0; at < text.length; at = end) {
+    end = at + PIECE_LENGTH;
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+    yield text.slice(at, end);
+  }
 }
 
 export function copyFile(source: unknown, destination: unknown, mode?: unknown): void {
