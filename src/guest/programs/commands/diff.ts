@@ -1,4 +1,4 @@
-import { DIRECTORY, SYMLINK } from "../../../protocol/file-calls.ts";
+import { DIRECTORY, FILE, SYMLINK } from "../../../protocol/file-calls.ts";
 import {
   type Bytes,
   baseName,
@@ -17,8 +17,8 @@ import { insist, valuesOf } from "./shared/operands.ts";
 import { strftime } from "./shared/strftime.ts";
 import { zoneAt } from "./shared/zones.ts";
 
-/** Without a `stat`, it is a missing file that -N reads as empty. */
-type Side = { path: Bytes; stat?: Stat };
+/** -N reads a missing one as empty. */
+type Side = { path: Bytes; exists: boolean };
 
 const BINARY_PROBE_BYTES = 4096;
 
@@ -47,6 +47,7 @@ export async function diff(process: Process): Promise<void> {
   const { options, given, operands, style } = settings;
   const labels = valuesOf(given, "label");
   const source = (path: Bytes): Bytes => (path === "-" ? "/dev/stdin" : path);
+  const look = (path: Bytes): Stat | undefined => files.find(source(path), !options.keepsLinks);
   const patterns = valuesOf(given, "exclude");
   for (const list of valuesOf(given, "excludeFrom")) patterns.push(...splitLines(await read(list)));
   const excluded = patterns.map((pattern) => patternMatcher(pattern));
@@ -58,20 +59,25 @@ export async function diff(process: Process): Promise<void> {
     return insist(path, () => files.read(source(path)), TROUBLE);
   }
 
+  function complain(thrown: unknown): void {
+    if (!(thrown instanceof Failure)) throw thrown;
+    process.fail(thrown.message, TROUBLE);
+  }
+
   function differ(message: Bytes): Promise<void> | void {
     process.status ||= 1;
     return stdout.write(message);
   }
 
-  function header(mark: Bytes, { path, stat }: Side, label?: Bytes): Bytes {
-    const time = stat?.mtimeMs ?? 0;
+  function header(mark: Bytes, { path }: Side, label?: Bytes): Bytes {
+    const time = look(path)?.mtimeMs ?? 0;
     const date = strftime(style === "context" ? "%c" : "%F %T.%N %z", time, zoneAt(process.env.get("TZ"), time));
     return `${mark} ${label ?? `${headerName(path)}\t${date}`}\n`;
   }
 
   async function compareFiles(left: Side, right: Side, isInFolder: boolean): Promise<void> {
-    const old = left.stat ? await read(left.path) : "";
-    const fresh = left.path === right.path ? old : right.stat ? await read(right.path) : "";
+    const old = left.exists ? await read(left.path) : "";
+    const fresh = left.path === right.path ? old : right.exists ? await read(right.path) : "";
     const names = `${labels[0] ?? left.path} and ${labels[1] ?? right.path}`;
     const isBinary = !options.text && [old, fresh].some((text) => text.slice(0, BINARY_PROBE_BYTES).includes("\0"));
     const showsAll = options.columns || (options.sameFormat ?? options.oldFormat ?? options.newFormat) !== undefined;
@@ -93,19 +99,22 @@ export async function diff(process: Process): Promise<void> {
   }
 
   async function compareFolders(left: Side, right: Side): Promise<void> {
-    const namesIn = ({ path, stat }: Side) => new Set(stat ? files.list(path).map(({ name }) => name) : []);
-    const [inLeft, inRight] = [namesIn(left), namesIn(right)];
-    for (const name of [...inLeft.union(inRight)].sort(compareBytes)) {
+    const typesIn = ({ path, exists }: Side): Map<Bytes, number> =>
+      new Map(exists ? files.list(path).map(({ name, type }) => [name, type]) : []);
+    const [inLeft, inRight] = [typesIn(left), typesIn(right)];
+    for (const name of [...new Set(inLeft.keys()).union(inRight)].sort(compareBytes)) {
       if (excluded.some((matches) => matches(name))) continue;
-      if (options.newFile || (inLeft.has(name) && inRight.has(name)))
-        await compare([joinPath(left.path, name), joinPath(right.path, name)], true);
+      const [old, fresh] = [joinPath(left.path, name), joinPath(right.path, name)];
+      if (inLeft.get(name) === FILE && inRight.get(name) === FILE)
+        await compareFiles({ path: old, exists: true }, { path: fresh, exists: true }, true).catch(complain);
+      else if (options.newFile || (inLeft.has(name) && inRight.has(name))) await compare([old, fresh], true);
       else await differ(`Only in ${inLeft.has(name) ? left.path : right.path}: ${name}\n`);
     }
   }
 
   async function compare(paths: Bytes[], isInFolder: boolean): Promise<void> {
-    const look = (path: Bytes): Stat | undefined => files.find(source(path), !options.keepsLinks);
-    const [left, right] = paths.map((path) => ({ path, stat: look(path) })) as [Side, Side];
+    const sideAt = (path: Bytes, stat = look(path)): Side & { stat?: Stat } => ({ path, stat, exists: !!stat });
+    const [left, right] = [sideAt(paths[0] as Bytes), sideAt(paths[1] as Bytes)];
     const [a, b] = options.newFile ? [left.stat ?? right.stat, right.stat ?? left.stat] : [left.stat, right.stat];
     if (!a || !b) {
       for (const { path, stat } of [left, right])
@@ -124,12 +133,7 @@ export async function diff(process: Process): Promise<void> {
         await differ(`Symbolic links ${left.path} and ${right.path} differ\n`);
     } else if ([a, b].some(({ type }) => type === DIRECTORY || type === SYMLINK)) {
       await differ(`File ${left.path} is a ${kindOf(a)} while file ${right.path} is a ${kindOf(b)}\n`);
-    } else {
-      await compareFiles(left, right, isInFolder).catch((thrown) => {
-        if (!(thrown instanceof Failure)) throw thrown;
-        process.fail(thrown.message, TROUBLE);
-      });
-    }
+    } else await compareFiles(left, right, isInFolder).catch(complain);
   }
 
   if (operands.length !== 2) {

@@ -1,5 +1,5 @@
-import { diffArrays } from "diff";
 import type { Bytes } from "../../system.ts";
+import { commonLines } from "./common.ts";
 
 /** The lines from `start` up to `end`, counted from 0. */
 export type Span = [start: number, end: number];
@@ -20,14 +20,9 @@ export function findChanges(old: Bytes[], fresh: Bytes[], context: number, keyOf
   const middle = (lines: Bytes[]): number[] => lines.slice(head, lines.length - tail).map((line) => idOf(keyOf(line)));
   const [a, b] = [middle(old), middle(fresh)];
   const [keptA, keptB] = [[-1], [-1]];
-  let [inA, inB] = [0, 0];
-  for (const { count, added, removed } of diffArrays(a, b)) {
-    for (let n = 0; n < count && !added && !removed; n++) {
-      keptA.push(inA + n);
-      keptB.push(inB + n);
-    }
-    if (!added) inA += count;
-    if (!removed) inB += count;
+  for (const [inA, inB] of commonLines(a, b)) {
+    keptA.push(inA);
+    keptB.push(inB);
   }
   keptA.push(a.length);
   keptB.push(b.length);
