@@ -110,8 +110,11 @@ export const SECRET_HINTS = {
   _: "[rd]sa|ecdsa|ed25519|host_|netrc",
 };
 
+/** Every `SECRET_PLACE` has this in it. That pattern takes longer to compile than most scripts take to run. */
+const DOT_NAME = /(?:^|\/)\.|\.git/;
+
 export function isSecret(path: string): boolean {
-  if (SECRET_PLACE.test(path)) return true;
+  if (DOT_NAME.test(path) && SECRET_PLACE.test(path)) return true;
   const name = path.slice(path.lastIndexOf("/") + 1);
   // A CI workflow is code, whatever it is about.
   return (
