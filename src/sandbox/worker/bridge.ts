@@ -34,7 +34,7 @@ const SERVICES: { [Name in keyof Services]: (caller: Caller, row: Row) => Servic
 export function bridgeFor(caller: Caller, row: Row): Bridge {
   const { record, tree } = caller;
   const { run } = caller.guest;
-  const opened = new Map<unknown, Record<string, unknown>>();
+  const handlerOf = handlersFor(caller, row);
   return (service, call, ...args) => {
     try {
       // isolated-vm stops its own clock during a call out.
@@ -42,17 +42,30 @@ export function bridgeFor(caller: Caller, row: Row): Bridge {
       if (now > row.deadline) run.end({ error: timedOut(run.job.limits) });
       else if (now > record.cutAt) tree.freeze(record);
       if (run.ending || !record.guest) return undefined;
-      let calls = opened.get(service);
-      if (!calls && typeof service === "string" && Object.hasOwn(SERVICES, service)) {
-        calls = SERVICES[service as keyof Services](caller, row) as unknown as Record<string, unknown>;
-        opened.set(service, calls);
-      }
-      const handler = typeof call === "string" && !(call in Object.prototype) ? calls?.[call] : undefined;
-      if (typeof handler !== "function") throw new TypeError("There is no such call out of the sandbox.");
-      return handler.apply(calls, args.map(unshared));
+      return handlerOf(service, call)(...args.map(unshared));
     } catch (error) {
       return across(error);
     }
+  };
+}
+
+/** Names arrive as new strings, which a `Map` finds several times faster than an object does. */
+function handlersFor(caller: Caller, row: Row): (service: unknown, call: unknown) => Bridge {
+  const opened = new Map<unknown, { calls: Record<string, unknown>; handlers: Map<unknown, Bridge> }>();
+  return (service, call) => {
+    let open = opened.get(service);
+    const known = open?.handlers.get(call);
+    if (known) return known;
+    if (!open && typeof service === "string" && Object.hasOwn(SERVICES, service)) {
+      const calls = SERVICES[service as keyof Services](caller, row) as unknown as Record<string, unknown>;
+      open = { calls, handlers: new Map() };
+      opened.set(service, open);
+    }
+    const method = typeof call === "string" && !(call in Object.prototype) ? open?.calls[call] : undefined;
+    if (!open || typeof method !== "function") throw new TypeError("There is no such call out of the sandbox.");
+    const handler: Bridge = method.bind(open.calls);
+    open.handlers.set(call, handler);
+    return handler;
   };
 }
 
