@@ -5,6 +5,7 @@ import path from "node:path";
 import { build } from "esbuild";
 import { buildGuest } from "./build-guest.mjs";
 import { buildWasm } from "./build-wasm.mjs";
+import { requireBuiltins } from "./builtins.mjs";
 import { writeNotices } from "./notices.mjs";
 
 process.chdir(path.join(import.meta.dirname, ".."));
@@ -39,12 +40,15 @@ function buildNode(entryPoints, options) {
 
 fs.rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
-  buildNode({
-    index: "src/index.ts",
-    ai: "src/ai.ts",
-    cli: "src/cli/main.ts",
-    difference: "src/plans/diff/difference-worker.ts",
-  }),
+  buildNode(
+    {
+      index: "src/index.ts",
+      ai: "src/ai.ts",
+      cli: "src/cli/main.ts",
+      difference: "src/plans/diff/difference-worker.ts",
+    },
+    { plugins: [requireBuiltins] },
+  ),
   // CommonJS, so that neither the process nor its workers wait for Node's ES module loader.
   buildNode(
     { process: "src/sandbox/process/main.ts", worker: "src/sandbox/worker/main.ts" },

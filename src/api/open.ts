@@ -6,7 +6,7 @@ import type { Folders } from "../protocol/job.ts";
 import { type OpenCore, openCore } from "../run/core.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { asBuffer } from "../util/bytes.ts";
-import type { Workspace } from "../workspace/types.ts";
+import { folderWorkspace } from "../workspace/folder.ts";
 import { check, run } from "./front-ends.ts";
 import { openInterpreter } from "./interpreter.ts";
 import { loadGate } from "./policy.ts";
@@ -15,14 +15,18 @@ import { placeState } from "./state.ts";
 import type { Runtime, RuntimeMethods, RuntimeOptions } from "./types.ts";
 
 export async function openRuntime(
-  workspace: Workspace,
+  folder: string | undefined,
   folders: Folders,
   options: RuntimeOptions,
   sandbox: Sandbox,
   logger: Logger,
 ): Promise<Runtime> {
   checkArguments("createRuntime", [options]);
-  const { functions, servers, approve, policy, limits, ledgerMb } = options;
+  const { functions, servers, approve, policy, limits, ledgerMb, files = {}, workspaceMb } = options;
+  const workspace =
+    folder === undefined
+      ? (await import("../workspace/memory.ts")).memoryWorkspace(files, workspaceMb)
+      : folderWorkspace(folder);
   const { root, volume } = workspace;
   const [state, guarded] = placeState(workspace, options.state);
   if (!workspace.inMemory) refuseExposing(folders, root, "the workspace");

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
 import { promisify } from "node:util";
 import { CHUNK_BYTES } from "../ledger/bodies.ts";
+import { newHash } from "../util/digest.ts";
 import { pace } from "../util/pace.ts";
 import type { FileSystem } from "../workspace/types.ts";
 import { errorCode } from "./faults.ts";
@@ -52,7 +52,7 @@ export class OpenFile {
   }
 
   async digest(start = 0): Promise<string> {
-    const hash = createHash("sha256");
+    const hash = newHash();
     for (const chunk of this.chunks(start)) {
       hash.update(chunk);
       await pace();

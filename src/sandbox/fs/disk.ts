@@ -1,7 +1,7 @@
-import { createHash, type Hash } from "node:crypto";
+import type { Hash } from "node:crypto";
 import type { Read, SeenFile } from "../../protocol/changes.ts";
 import type { FileStats } from "../../protocol/volume.ts";
-import { digestOf } from "../../util/digest.ts";
+import { digestOf, newHash } from "../../util/digest.ts";
 import type { DiskEntry, FileSource, SourceFile } from "./source.ts";
 
 const scratch = Buffer.allocUnsafeSlow(256 * 1024);
@@ -78,7 +78,7 @@ export class Disk {
   }
 
   #hash(path: string, file: SourceFile, size: number): Hash {
-    const hash = createHash("sha256");
+    const hash = newHash();
     for (let at = 0; at < size; at += scratch.length) hash.update(file.fill(scratch.subarray(0, size - at), at));
     if (size > scratch.length) this.#hashes.set(`${size} ${path}`, hash.copy());
     return hash;

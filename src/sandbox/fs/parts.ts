@@ -1,7 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Part } from "../../protocol/changes.ts";
 import { MAX_BODY_BYTES } from "../../protocol/job.ts";
-import { digestOf } from "../../util/digest.ts";
+import { digestOf, newHash } from "../../util/digest.ts";
 import { viewOf } from "./body.ts";
 import type { Content, Inode } from "./inode.ts";
 
@@ -20,6 +19,6 @@ export function describeContent(
     parts.push({ digest, size: body.length });
   }
   const only = sharedSize === 0 && parts.length === 1 ? parts[0] : known;
-  const digest = only?.digest ?? (hash?.copy() ?? createHash("sha256")).update(added).digest("base64url");
+  const digest = only?.digest ?? (hash?.copy() ?? newHash()).update(added).digest("base64url");
   return { size: sharedSize + added.length, digest, parts };
 }

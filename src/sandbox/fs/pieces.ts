@@ -1,5 +1,6 @@
-import { createHash, type Hash } from "node:crypto";
+import type { Hash } from "node:crypto";
 import type { Part } from "../../protocol/changes.ts";
+import { newHash } from "../../util/digest.ts";
 import type { Disk } from "./disk.ts";
 import { fail, quietly } from "./errno.ts";
 
@@ -36,7 +37,7 @@ export function* readPieces(disk: Disk, pieces: readonly Piece[], from: number, 
 
 /** A hash that has taken in all the pieces. */
 export function hashPieces(disk: Disk, pieces: readonly Piece[]): Hash {
-  let hash = createHash("sha256");
+  let hash = newHash();
   for (const piece of pieces) {
     // Only a first piece can be on the disk.
     if (piece.bytes) hash.update(piece.bytes.subarray(0, piece.size));

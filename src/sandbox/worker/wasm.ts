@@ -1,9 +1,9 @@
-import { hash } from "node:crypto";
 import fs from "node:fs";
 import { LRUCache } from "lru-cache";
 import { ownerOf } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
 import { type CompiledWasm, HIDDEN, WASM_PROGRAMS, type WasmCalls } from "../../protocol/wasm-calls.ts";
+import { digestOf } from "../../util/digest.ts";
 import { packageFile } from "../../util/package.ts";
 import { meter } from "../wasm/meter.ts";
 import { SECTION, Sections, sized } from "../wasm/sections.ts";
@@ -25,7 +25,7 @@ export function wasmService({ job }: RunScope): WasmCalls {
     compile(binary) {
       if (!(binary instanceof Uint8Array)) throw new TypeError("Expected bytes.");
       try {
-        return compileCached(ownerOf(job), hash("sha256", binary), () => binary);
+        return compileCached(ownerOf(job), digestOf(binary), () => binary);
       } catch (error) {
         return { invalid: (error as Error).message };
       }
