@@ -47,7 +47,7 @@ function compileCached(owner: string, name: string, read: () => Uint8Array): Com
   const sections = new Sections(binary);
   const memories = meter(sections);
   // V8 shares compiled code across the process between equal binaries, so no two owners' may be equal.
-  sections.set(SECTION.custom, [...sized([Buffer.from(`${HIDDEN}owner`)]), hash("sha256", owner, "buffer")]);
+  sections.set(SECTION.custom, [...sized([Buffer.from(`${HIDDEN}owner`)]), Buffer.from(digestOf(owner))]);
   const compiled = { module: new WebAssembly.Module(sections.encode()), memories };
   modules.set(key, compiled, { size: binary.length + MODULE_BYTES });
   return compiled;

@@ -1,3 +1,4 @@
+import { natives } from "../../kernel.ts";
 import { type Bytes, Failure, fromText, type Process, parseOptions, refuse, Stream, systemError } from "../system.ts";
 import { builtinsOf } from "./awk/builtins.ts";
 import { FATAL_STATUS, type FileHooks, MainInput } from "./awk/input.ts";
@@ -106,7 +107,8 @@ function load(program: Program, runtime: Runtime, input: MainInput): Phases {
     },
     ...{ divisor, element, fatal, fromInput, store, subarray, toBoolean, toNumber },
   };
-  return new Function(...Object.keys(names), `"use strict"; ${code}`)(...Object.values(names));
+  // The code awaits every promise that it makes, as the rest of the shell does, so it needs no tracking.
+  return natives.eval(`(function (${Object.keys(names)}) { "use strict"; ${code}\n})`)(...Object.values(names));
 }
 
 async function untilExit(phase: () => Promise<void>): Promise<boolean> {

@@ -6,14 +6,17 @@ export type Splitter = (text: string, separators?: string[]) => string[];
 
 const MAX_FIELDS = 2 ** 24;
 
+/** Each finds one of the first fields, as `byBlanks` would. */
+const NTH_FIELD = Array.from({ length: 16 }, (_, n) => RegExp(`^[ \t\n]*(?:[^ \t\n]+[ \t\n]+){${n}}([^ \t\n]+)`));
+
+const byBlanks: Splitter = (text, separators) => {
+  separators?.push(...text.split(/[^ \t\n]+/));
+  return text.match(/[^ \t\n]+/g) ?? [];
+};
+
 export function bySeparator(separator: string | Regex, regex: (source: string) => Regex): Splitter {
   if (separator === "") return (text) => [...text];
-  if (separator === " ") {
-    return (text, separators) => {
-      separators?.push(...text.split(/[^ \t\n]+/));
-      return text.match(/[^ \t\n]+/g) ?? [];
-    };
-  }
+  if (separator === " ") return byBlanks;
   if (typeof separator === "string" && separator.length === 1) {
     return (text, separators) => {
       const fields = text === "" ? [] : text.split(separator);
@@ -91,6 +94,9 @@ export class InputRecord {
   #assigned: Value[] | undefined;
   #split: Splitter = () => [];
   #separator = " ";
+  /** Many programs want one field of a line, which costs less than all. Those that have wanted more always split. */
+  #wantsMany = false;
+  #hasGivenOne = false;
 
   constructor(formatting: Formatting) {
     this.#formatting = formatting;
@@ -99,6 +105,7 @@ export class InputRecord {
   read(line: string): void {
     this.#line = line;
     this.#fields = this.#assigned = undefined;
+    this.#hasGivenOne = false;
     this.#split = this.#formatting.splitter();
   }
 
@@ -122,10 +129,17 @@ export class InputRecord {
   }
 
   string(index: number): string {
-    if (index >= 1) return this.#all[Math.trunc(index) - 1] ?? "";
+    if (index >= 1) return this.#field(Math.trunc(index) - 1);
     if (index <= -1) fatal(`attempt to access field ${Math.trunc(index)}`);
     this.#line ??= this.#all.join(this.#separator);
     return this.#line;
+  }
+
+  #field(at: number): string {
+    this.#wantsMany ||= this.#hasGivenOne;
+    const pattern = this.#fields || this.#wantsMany || this.#split !== byBlanks ? undefined : NTH_FIELD[at];
+    this.#hasGivenOne = true;
+    return (pattern ? pattern.exec(this.#line as string)?.[1] : this.#all[at]) ?? "";
   }
 
   value(index: number): Value {

@@ -102,6 +102,8 @@ export class Search {
     this.#text = text;
     // Matches come in runs, in which a look ahead finds only the next line.
     let isInRun = false;
+    // Selected lines in a row that need no name are printed as one piece.
+    let [runStart, runEnd] = [0, 0];
     while (at < text.length && this.#selected < limit) {
       if (!options.invert && !isInRun) {
         const candidate = regex.skip(text, at);
@@ -112,11 +114,18 @@ export class Search {
       isInRun = regex.test(text.slice(at, end)) === !options.invert;
       if (isInRun) {
         this.#selected++;
-        if (this.#printsAsIs) this.#output += name + text.slice(at, end + 1);
-        else this.#select(at);
+        if (!this.#printsAsIs) this.#select(at);
+        else {
+          if (name || at > runEnd) {
+            this.#output += text.slice(runStart, runEnd) + name;
+            runStart = at;
+          }
+          runEnd = end + 1;
+        }
       }
       at = end + 1;
     }
+    this.#output += text.slice(runStart, runEnd);
     this.#searchedTo = at;
     this.#printAfter(text.length);
   }
