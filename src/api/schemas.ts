@@ -11,6 +11,7 @@ import { OPERATION_KINDS } from "../protocol/changes.ts";
 import { misuse } from "../protocol/errors.ts";
 import type { CellOptions, InterpreterOptions, RunOptions } from "../run/types.ts";
 import type { ToolOptions } from "../tools/types.ts";
+import { isObject, isRecord } from "../util/values.ts";
 import type { PoolOptions, RuntimeMethods, RuntimeOptions, WorkerOptions } from "./types.ts";
 
 /** What each function of the public API takes. */
@@ -23,7 +24,6 @@ type Methods = RuntimeMethods & {
 };
 type OptionsOf<Method extends keyof Methods, At extends number> = NonNullable<Parameters<Methods[Method]>[At]>;
 
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
 const isText = (value: unknown): value is string => typeof value === "string";
 
 /** A map of zod schemas, or a map of types by name, would be a JSON Schema that accepts everything. */
@@ -280,6 +280,6 @@ export function checkArguments(method: keyof Methods, args: unknown[]): void {
   built.set(method, schemas);
   for (const [at, [name, schema]] of schemas.entries()) checkArgument(method, name, schema, args[at]);
   // Only options are refused, so that `ids.map(runtime.show)` may pass its index and its array.
-  const surplus = args.slice(schemas.length).find((value) => isObject(value) && !Array.isArray(value));
+  const surplus = args.slice(schemas.length).find(isRecord);
   for (const key in surplus ?? {}) misuse(`${method}: there is no place for '${key}' in its arguments.`);
 }

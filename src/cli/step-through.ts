@@ -1,5 +1,5 @@
 import type { Choice, InputDigests, OperationDiff, PlanView, Runtime } from "../index.ts";
-import { SafeworldError } from "../protocol/errors.ts";
+import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { printable } from "../util/printable.ts";
 import { named } from "../util/words.ts";
 import { paint } from "./output.ts";
@@ -19,7 +19,7 @@ export async function stepThrough(
   interrupt: AbortSignal,
 ): Promise<{ plan: string | undefined; shown: InputDigests }> {
   if (!hasTerminal()) {
-    throw new SafeworldError("BAD_USAGE", "--interactive needs a terminal. Without one, use safeworld reject.");
+    misuse("--interactive needs a terminal. Without one, use safeworld reject.");
   }
   const plan = await runtime.show(id);
   const { error, staleOperations, inputDigests: shown } = await runtime.revalidate(plan.id);

@@ -2,6 +2,7 @@ import { getSystemErrorMessage } from "node:util";
 import { WrongBytes } from "../ledger/bodies.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
+import { withoutFullStop } from "../util/words.ts";
 
 /** A path that changed between its inspection and its turn. */
 export class ChangedMeanwhile extends Error {
@@ -19,7 +20,7 @@ export function faultAt(path: string, error: unknown): unknown {
   const { errno, code } = error as NodeJS.ErrnoException;
   if (errno === undefined && code === undefined) return error;
   const cause = errno === undefined ? messageOf(error) : `${getSystemErrorMessage(errno)} (${code})`;
-  return new Error(`Cannot change ${printableLine(path)}: ${cause.replace(/\.$/, "")}`, { cause: error });
+  return new Error(`Cannot change ${printableLine(path)}: ${withoutFullStop(cause)}`, { cause: error });
 }
 
 export function errorCode(error: unknown): string | undefined {

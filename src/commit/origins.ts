@@ -4,6 +4,7 @@ import type { Workspace } from "../workspace/types.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import type { Edit } from "./inspect.ts";
+import { modeOf } from "./modes.ts";
 import type { Slot } from "./slots.ts";
 
 /**
@@ -42,7 +43,7 @@ export async function linkedFiles(workspace: Workspace, edits: readonly Edit[]):
     const from = origins.get(path);
     const stats = from === undefined ? undefined : unless(["EACCES"], () => disk.stat(from));
     if (after?.type === "file" && stats?.isFile() && stats.nlink > 1) {
-      const isOnlyMoved = "from" in after && after.mode === (stats.mode & 0o7777) && after.mtimeMs === undefined;
+      const isOnlyMoved = "from" in after && after.mode === modeOf(stats) && after.mtimeMs === undefined;
       if (!isOnlyMoved) linked.push(path);
     }
     await pace();

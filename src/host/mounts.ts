@@ -4,6 +4,7 @@ import { GUEST_ROOT, PACKAGES_ROOT, SCRATCH_ROOT } from "../protocol/changes.ts"
 import { misuse } from "../protocol/errors.ts";
 import type { Folders } from "../protocol/job.ts";
 import { PYODIDE_ROOT } from "../protocol/python-calls.ts";
+import { isRecord } from "../util/values.ts";
 import { inWorkspace } from "./paths.ts";
 
 export interface MountOptions {
@@ -29,7 +30,7 @@ const PLAIN_PATH = /^(?:\/(?!\.\.?(?:\/|$))[^/\0]+)+$/;
 
 /** Checks the options, which is due before a process is started with them. */
 export function foldersOf({ packages, mounts = {} }: MountOptions): Folders {
-  if (typeof mounts !== "object" || mounts === null || Array.isArray(mounts)) {
+  if (!isRecord(mounts)) {
     misuse('mounts must be an object, such as { "/data": "/srv/reference" }.');
   }
   const folders: Folders = {};

@@ -1,9 +1,8 @@
 import type { Environment } from "../host/environment.ts";
 import { isOpen, type PlanRecord } from "../ledger/plans.ts";
-import { SafeworldError } from "../protocol/errors.ts";
 import { pace } from "../util/pace.ts";
-import { carryForward } from "./negotiate.ts";
-import { closure, findPlan, gateOf } from "./plan.ts";
+import { carryForward, refuseIfClosed } from "./negotiate.ts";
+import { findPlan, gateOf } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
 import { listing } from "./show.ts";
 import type { Discarded, DiscardOptions } from "./types.ts";
@@ -18,10 +17,7 @@ export function discard(
   const { actor = "host", because: reason } = options;
   return exclusively(environment, async () => {
     const records = new Map(ids.map((id) => findPlan(ledger, id)).map((record) => [record.id, record]));
-    for (const id of records.keys()) {
-      const closed = closure(ledger, id);
-      if (closed) throw new SafeworldError(closed.code, closed.message);
-    }
+    for (const record of records.values()) refuseIfClosed(environment, { record });
     const listings = Array.from(records.values(), (record) => listing(ledger, record));
     // The discard of an older plan would put another in a newer one's place.
     const newestFirst = (a: PlanRecord, b: PlanRecord): number =>

@@ -1,4 +1,5 @@
 import type { ZodSafeParseResult } from "zod";
+import { canBeTakenBack } from "../gate/governance.ts";
 import type { Environment } from "../host/environment.ts";
 import type { RegisteredEffect } from "../host/functions.ts";
 import { filled } from "../host/holes.ts";
@@ -6,6 +7,7 @@ import type { ProposedEffect } from "../ledger/draft.ts";
 import { decodeData, spellPlace } from "../protocol/data.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { pace } from "../util/pace.ts";
+import { withoutFullStop } from "../util/words.ts";
 import type { Plan } from "./plan.ts";
 
 /** An effect whose function is at hand and accepts its input, with every hole filled in. */
@@ -46,7 +48,7 @@ export async function ready(environment: Environment, effect: ProposedEffect): P
   try {
     parsed = await performer.input.safeParseAsync(input);
   } catch (error) {
-    return `could not be checked (${messageOf(error).replace(/\.$/, "")})`;
+    return `could not be checked (${withoutFullStop(messageOf(error))})`;
   }
   if (parsed.success) {
     const resource = performer.resource?.(parsed.data) ?? "";
@@ -55,7 +57,7 @@ export async function ready(environment: Environment, effect: ProposedEffect): P
   const [issue] = parsed.error?.issues ?? [];
   if (!effect.holes || !issue) return "no longer fits its host function";
   const place = spellPlace(issue.path.map(String)) || "input";
-  return `is not valid once it is filled in (${place}: ${issue.message.replace(/\.$/, "")})`;
+  return `is not valid once it is filled in (${place}: ${withoutFullStop(issue.message)})`;
 }
 
 /** What would stop the effect, as far as that is known before any is performed. */
@@ -70,6 +72,14 @@ export async function unreadiness(
     ("performer" in found ? found.performer : found).checkAhead?.(effect.input, plan.gate);
     return undefined;
   } catch (error) {
-    return `cannot be performed here. ${messageOf(error).replace(/\.$/, "")}`;
+    return `cannot be performed here. ${withoutFullStop(messageOf(error))}`;
   }
+}
+
+/** Whether an undo can make up for it: its function has a `compensate`, and the policy agrees. */
+export async function isReversible({ functions }: Environment, plan: Plan, effect: ProposedEffect): Promise<boolean> {
+  const performer = await functions.get(effect.name);
+  return Boolean(
+    performer && "effect" in performer && performer.compensate && canBeTakenBack(plan.gate, effect.action),
+  );
 }

@@ -1,4 +1,3 @@
-import { canBeTakenBack } from "../gate/governance.ts";
 import { HTTP_BLOCK, type MeteredContext } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
 import { type EffectContext, OutcomeUnknown } from "../host/functions.ts";
@@ -9,8 +8,8 @@ import type { ProposedEffect } from "../ledger/draft.ts";
 import { decodeData, encodeData, mark, referencesIn } from "../protocol/data.ts";
 import { type Failure, messageOf } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
-import { clipped } from "../util/words.ts";
-import { type ReadyEffect, ready, unreadiness } from "./effect-inputs.ts";
+import { clipped, withoutFullStop } from "../util/words.ts";
+import { isReversible, type ReadyEffect, ready, unreadiness } from "./effect-inputs.ts";
 import type { Plan, Stop } from "./plan.ts";
 import type { EffectOutcome } from "./types.ts";
 
@@ -58,13 +57,7 @@ export async function prepareEffects(environment: Environment, plan: Plan): Prom
     }
     const why = await unreadiness(environment, plan, effect);
     if (why) return refuse(printableLine(why));
-    const performer = await environment.functions.get(effect.name);
-    const isFinal = !(
-      performer &&
-      "effect" in performer &&
-      performer.compensate &&
-      canBeTakenBack(plan.gate, effect.action)
-    );
+    const isFinal = !(await isReversible(environment, plan, effect));
     (isFinal || needed.some((key) => last.has(key)) ? last : first).set(effect.key, effect);
   }
   return [...first.values(), ...last.values()];
@@ -206,7 +199,7 @@ async function call(
     return { result };
   } catch (error) {
     const isKnown = !gaveUp?.aborted && !(error instanceof OutcomeUnknown);
-    return { error: printableLine(messageOf(error)).replace(/\.$/, ""), isKnown };
+    return { error: withoutFullStop(printableLine(messageOf(error))), isKnown };
   }
 }
 

@@ -7,6 +7,7 @@ import type { Contents } from "../ledger/draft.ts";
 import { ABSENT, type Look, parseEntries, statsValue } from "../protocol/looks.ts";
 import { typeOf } from "../sandbox/fs/folder-source.ts";
 import { pace } from "../util/pace.ts";
+import { childOf } from "../util/paths.ts";
 
 /** Compares the workspace with all that a plan expects to find: where it writes, and what its runs read and saw. */
 export async function inspectPlan(
@@ -56,5 +57,5 @@ function changedEntries(disk: RootedDisk, folder: string, then: Map<string, numb
   const entries = disk.isFolder(folder) ? disk.entries(folder) : [];
   const now = new Map(entries.map((entry) => [entry.name, typeOf(entry)]));
   const names = [...new Set([...then.keys(), ...now.keys()])].filter((name) => then.get(name) !== now.get(name));
-  return names.sort().map((name) => (folder === "." ? name : `${folder}/${name}`));
+  return names.sort().map((name) => childOf(folder, name));
 }

@@ -44,7 +44,7 @@ export function decideOn<T>(environment: Environment, plan: Plan, decide: () => 
   );
 }
 
-export function refuseIfClosed({ ledger }: Environment, { record }: Plan): void {
+export function refuseIfClosed({ ledger }: Environment, { record }: Pick<Plan, "record">): void {
   const closed = closure(ledger, record.id);
   if (closed) throw new SafeworldError(closed.code, closed.message);
 }

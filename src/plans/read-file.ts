@@ -7,6 +7,7 @@ import { WrongBytes } from "../ledger/bodies.ts";
 import type { Contents } from "../ledger/draft.ts";
 import { asSeen, type Change, type PendingFile, type SeenFile } from "../protocol/changes.ts";
 import { misuse, SafeworldError } from "../protocol/errors.ts";
+import { MAX_LINKS } from "../protocol/file-calls.ts";
 import { MB } from "../protocol/limits.ts";
 import { unpooled } from "../util/bytes.ts";
 import { pace } from "../util/pace.ts";
@@ -15,7 +16,6 @@ import { readFile } from "../workbench/bytes.ts";
 import { pathInside } from "../workspace/paths.ts";
 import { findPlan, readPlan } from "./plan.ts";
 
-const MAX_LINKS = 40;
 const MAX_FILE_MB = 2048;
 
 type Changes = ReadonlyMap<string, Change>;

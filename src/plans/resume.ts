@@ -1,15 +1,15 @@
 import type { Environment } from "../host/environment.ts";
-import { misuse, SafeworldError } from "../protocol/errors.ts";
+import { misuse } from "../protocol/errors.ts";
 import { Workbench } from "../workbench/workbench.ts";
-import { closure, findPlan } from "./plan.ts";
+import { refuseIfClosed } from "./negotiate.ts";
+import { findPlan } from "./plan.ts";
 
 /** A workbench that holds what an open plan does. */
 export function resume(environment: Environment, id: string, title: string | undefined): Workbench {
   const { ledger, gate } = environment;
   return ledger.transaction(() => {
     const record = findPlan(ledger, id);
-    const closed = closure(ledger, record.id);
-    if (closed) throw new SafeworldError(closed.code, closed.message);
+    refuseIfClosed(environment, { record });
     // Its next plan would be judged by this gate alone, and so shed the prompts and the scope that it had.
     if (gate.spec.isDefault && !ledger.plans.policy(record.policy).isDefault) {
       misuse(`The plan ${record.id} was made under a policy, and there is none here. Give one to resume it.`);

@@ -1,11 +1,10 @@
 import { isWithin } from "../gate/paths.ts";
 import type { Scope } from "../gate/types.ts";
-import { parentOf } from "../util/paths.ts";
+import { MAX_LINKS } from "../protocol/file-calls.ts";
+import { childOf, parentOf } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
 import { counted, named } from "../util/words.ts";
 import { isEditedMove, type Operation, pathsOf } from "../workbench/operations.ts";
-
-const MAX_LINKS_FOLLOWED = 40;
 
 /** Where the link at `path` will lead once the plan is committed, if there will be one. */
 export type LinkReader = (path: string) => string | undefined;
@@ -57,10 +56,10 @@ function destination(path: string, linkAt: LinkReader): string | undefined {
       here = parentOf(here);
       continue;
     }
-    const next = here === "." ? name : `${here}/${name}`;
+    const next = childOf(here, name);
     const target = linkAt(next);
     if (target === undefined) here = next;
-    else if (target.startsWith("/") || ++followed > MAX_LINKS_FOLLOWED) return undefined;
+    else if (target.startsWith("/") || ++followed > MAX_LINKS) return undefined;
     else ahead.unshift(...target.split("/"));
   }
   return here;

@@ -1,9 +1,8 @@
-import { canBeTakenBack } from "../gate/governance.ts";
 import type { Environment } from "../host/environment.ts";
 import type { ProposedEffect } from "../ledger/draft.ts";
 import { isOpen } from "../ledger/plans.ts";
 import { printableLine } from "../util/printable.ts";
-import { unreadiness } from "./effect-inputs.ts";
+import { isReversible, unreadiness } from "./effect-inputs.ts";
 import { SPENT } from "./effects.ts";
 import type { Assessment } from "./needs.ts";
 import type { Plan } from "./plan.ts";
@@ -49,9 +48,7 @@ async function warningOn(
   if (!state && !waits) return undefined;
   const obstacle = !state && (await unreadiness(environment, plan, effect));
   if (obstacle) return { kind: "unavailable", message: `It ${obstacle}.` };
-  const performer = await environment.functions.get(effect.name);
-  const isCompensable = performer && "effect" in performer && performer.compensate;
-  if (isCompensable && canBeTakenBack(plan.gate, effect.action)) return undefined;
+  if (await isReversible(environment, plan, effect)) return undefined;
   const message = state ? "It was performed, and an undo cannot take it back." : "An undo cannot take it back.";
   return { kind: "irreversible", message };
 }

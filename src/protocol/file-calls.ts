@@ -92,3 +92,6 @@ export type FileCalls = {
     ...args: Parameters<FileOperations[Name]>
   ) => ReturnType<FileOperations[Name]> | (Name extends "allows" ? never : Failed);
 };
+
+/** The links that one path may lead through, as on Linux. */
+export const MAX_LINKS = 40;

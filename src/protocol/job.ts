@@ -1,6 +1,6 @@
 import type { Change, Read } from "./changes.ts";
 import type { Failure } from "./errors.ts";
-import { type Limits, MB } from "./limits.ts";
+import { type Limits, MAX_REFUSED_READS, MB } from "./limits.ts";
 import type { Look } from "./looks.ts";
 import type { Refusal } from "./refusals.ts";
 import type { Measures } from "./usage.ts";
@@ -144,4 +144,9 @@ export function noResults(): Results {
 
 export function failedReply(error: Failure): Reply {
   return { error, exitCode: 1, refusals: [], ...noResults() };
+}
+
+export function addAnswer(job: Job, prompt: Prompt, approved: boolean): void {
+  job.answers.push({ ...prompt, approved });
+  job.asksNoMore = job.answers.filter((answer) => !answer.approved).length >= MAX_REFUSED_READS;
 }

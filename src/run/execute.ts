@@ -3,8 +3,8 @@ import { resolveLimits } from "../host/limits.ts";
 import { withinWait } from "../host/wait.ts";
 import { encodeData } from "../protocol/data.ts";
 import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts";
-import { type Folders, failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
-import { MAX_REFUSED_READS, MB, overQuota } from "../protocol/limits.ts";
+import { addAnswer, type Folders, failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
+import { MB, overQuota } from "../protocol/limits.ts";
 import { type Refusal, Refusals } from "../protocol/refusals.ts";
 import { addRunUsage } from "../protocol/usage.ts";
 import type { Sandbox } from "../sandbox/types.ts";
@@ -152,8 +152,7 @@ async function supply(
       return { code: "QUOTA_EXCEEDED", message: overQuota(job.limits, "hostCalls", "The number of prompts") };
     }
     const { verdict } = await questions.consent.authorize(prompt.action, prompt.resource, questions.ended);
-    job.answers.push({ ...prompt, approved: verdict === "allow" });
-    job.asksNoMore = job.answers.filter(({ approved }) => !approved).length >= MAX_REFUSED_READS;
+    addAnswer(job, prompt, verdict === "allow");
     return undefined;
   }
   if (job.stdin !== null || typeof stdin !== "function") return forged("it asks for the input that it has");

@@ -3,7 +3,7 @@ import type { Gate } from "../gate/types.ts";
 import { actionOf, type Change, type Part, type PendingFile, partsOf, type Seen } from "../protocol/changes.ts";
 import type { Failure } from "../protocol/errors.ts";
 import { failedReply, type Job, noResults, type Reply } from "../protocol/job.ts";
-import { READ_ONLY } from "../protocol/refusals.ts";
+import { READ_ONLY, refusedByGate } from "../protocol/refusals.ts";
 import { digestOf } from "../util/digest.ts";
 import { paced } from "../util/pace.ts";
 import type { Workbench } from "../workbench/workbench.ts";
@@ -92,8 +92,7 @@ function isPending(part: Part, path: string, workbench: Workbench): boolean {
 function refusalOf(action: string, resource: string, { job, gate }: Attempt): Reply | undefined {
   const { verdict, rule, reason } = job.readOnly ? READ_ONLY : gate.check({ actor: job.actor, action, resource });
   if (verdict !== "deny") return undefined;
-  const error: Failure = { code: "REFUSED_BY_GATE", message: `[${rule}] ${reason}` };
-  return { ...failedReply(error), refusals: [{ rule, action, resource, reason, count: 1 }] };
+  return { ...failedReply(refusedByGate({ rule, reason })), refusals: [{ rule, action, resource, reason, count: 1 }] };
 }
 
 /** What the disk held is checked against the disk at the commit. Here, the changes must agree with themselves. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { SHOWN } from "../protocol/tool-calls.ts";
+import { isRecord } from "../util/values.ts";
 
 export interface Definition {
   description: string;
@@ -13,7 +14,7 @@ export function parameters<Shape extends z.ZodRawShape>(
   repair = (given: Record<string, unknown>): object => given,
 ): z.ZodType<z.output<z.ZodObject<Shape>>> {
   return z.preprocess((given) => {
-    if (typeof given !== "object" || given === null || Array.isArray(given)) return given;
+    if (!isRecord(given)) return given;
     return repair(Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)));
   }, z.object(shape));
 }

@@ -8,6 +8,10 @@ export function nameOf(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
+export function childOf(folder: string, name: string): string {
+  return folder === "." ? name : `${folder}/${name}`;
+}
+
 /** A sorted copy, in which each folder comes directly before all that it holds. */
 export function inTreeOrder<T extends { path: string }>(items: Iterable<T>): T[] {
   return Array.from(items, (item) => ({ item, key: item.path.replaceAll("/", "\0") }))

@@ -19,6 +19,11 @@ export function clipped(text: string, most: number): string {
   return text.length > most ? `${sliced(text, 0, most)}…` : text;
 }
 
+/** For a message that goes inside another sentence. */
+export function withoutFullStop(text: string): string {
+  return text.replace(/\.$/, "");
+}
+
 /** The first few of a guest's names, safe to print, and how many more there are. */
 export function named(names: readonly string[], shown = 10): string {
   const list = names.slice(0, shown).map(printableLine).join(", ");

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Command } from "commander";
 import type { AgentOptions, CommitResult, RunOptions, RunResult, Runtime } from "../../index.ts";
-import { SafeworldError } from "../../protocol/errors.ts";
+import { misuse } from "../../protocol/errors.ts";
 import { decodeText } from "../../util/text.ts";
 import { namedValues, scopeOption, wholeNumber } from "../arguments.ts";
 import { commitWithProgress, sayCommitted } from "../committing.ts";
@@ -73,10 +73,7 @@ async function agentOptions(
 ): Promise<(AgentOptions & Pick<RunOptions, "task">) | undefined> {
   if (agent === undefined && !/\.md$/i.test(name)) {
     if ((task ?? scope ?? maxOutputTokens) === undefined) return undefined;
-    throw new SafeworldError(
-      "BAD_USAGE",
-      `--task, --scope and --max-output-tokens are for Markdown agents. ${name} is not one.`,
-    );
+    misuse(`--task, --scope and --max-output-tokens are for Markdown agents. ${name} is not one.`);
   }
   const onEvent = wantsJson ? undefined : (await import("../agent-view.ts")).agentView(sayAsItHappens);
   return { task, scope, maxOutputTokens, namedByPerson: true, deadlineMs: timeout, onEvent };
@@ -85,7 +82,7 @@ async function agentOptions(
 async function run(runtime: Runtime, name: string, subject: RunOptions, flags: Flags): Promise<void> {
   const { timeout: timeoutMs, memory: memoryMb, model, input, env, as: actor } = flags;
   if (input && (subject.agent !== undefined || /\.(?:md|pia)$/i.test(name))) {
-    throw new SafeworldError("BAD_USAGE", `--input is for scripts and workflows, and ${name} is an agent.`);
+    misuse(`--input is for scripts and workflows, and ${name} is an agent.`);
   }
   const forAgent = await agentOptions(name, subject, flags);
   const options = { ...subject, ...forAgent, model, input, env, actor, limits: { timeoutMs, memoryMb } };

@@ -1,5 +1,5 @@
 import { readNamed, type Source } from "../../host/source.ts";
-import { SafeworldError } from "../../protocol/errors.ts";
+import { misuse } from "../../protocol/errors.ts";
 import type { Core } from "../../run/core.ts";
 import type { RunOptions } from "../../run/types.ts";
 import { actorOf, agentAt, Catalogue } from "./discovery.ts";
@@ -24,7 +24,7 @@ export async function spawnAgent(core: Core, options: SpawnOptions): Promise<Age
   if (typeof file === "string" && agent === undefined) {
     return openSession(core, readNamed(core.workspace, file), options);
   }
-  throw new SafeworldError("BAD_USAGE", "spawn needs exactly one of agent and file.");
+  misuse("spawn needs exactly one of agent and file.");
 }
 
 async function openSession(core: Core, reference: AgentReference, options: SpawnOptions): Promise<AgentSession> {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Fact } from "../../util/facts.ts";
+import { isRecord } from "../../util/values.ts";
 import { readProseYaml } from "../prose-yaml.ts";
 import type { Field, FieldType, Operator } from "./structure.ts";
 import { CODE_FENCES, WORD } from "./validator.ts";
@@ -48,7 +49,7 @@ function structureOf(fields: Field[]): z.ZodType {
 
 /** Keys in lower case, without the blank ones: a blank field was not answered. */
 function answered(value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  if (!isRecord(value)) return value;
   const entries = Object.entries(value).filter(
     ([, each]) => each !== null && (typeof each !== "string" || each.trim()),
   );

@@ -1,4 +1,4 @@
-import { SafeworldError } from "../../protocol/errors.ts";
+import { misuse } from "../../protocol/errors.ts";
 import type { AgentLedger, PlanDecision } from "../../run/agent-ledger.ts";
 import type { Fact } from "../../util/facts.ts";
 import { applied, combined, type Delta, deltaBetween, isBlank, NO_DELTA, rewound } from "./deltas.ts";
@@ -54,7 +54,7 @@ export function holdOn(store: AgentStore): Hold | undefined {
 
 export function refuseRetired(store: AgentStore): void {
   if (holdOn(store)?.state !== "retired") return;
-  throw new SafeworldError("BAD_USAGE", `${store.actor} is retired for good. Give the agent another name.`);
+  misuse(`${store.actor} is retired for good. Give the agent another name.`);
 }
 
 /** Are these still the stored beliefs, with no decision waiting and no commit of the agent's under way? */

@@ -1,5 +1,5 @@
 import type { Source } from "../../host/source.ts";
-import { SafeworldError } from "../../protocol/errors.ts";
+import { misuse, SafeworldError } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
 import type { Core } from "../../run/core.ts";
 import type { RunOptions, RunResult } from "../../run/types.ts";
@@ -23,7 +23,7 @@ export async function runPia(
   options: RunOptions,
 ): Promise<RunResult & { summary?: string[] }> {
   if (options.workbench) {
-    throw new SafeworldError("BAD_USAGE", "A .pia agent has a workbench of its own. Give it none.");
+    misuse("A .pia agent has a workbench of its own. Give it none.");
   }
   const { admitted, findings, outage } = await loadPia(core, source, options);
   if (outage) return core.startTask({ actor: source.path }).finish({ value: 0, error: outage });

@@ -4,6 +4,7 @@ import type { Source } from "../../host/source.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import type { Limits } from "../../protocol/limits.ts";
 import type { Core } from "../../run/core.ts";
+import { withoutFullStop } from "../../util/words.ts";
 import { actorFor } from "../identity.ts";
 import type { Declaration } from "./declaration.ts";
 import { type FunctionOutcome, narrowed, runFunctions } from "./functions.ts";
@@ -87,7 +88,7 @@ function absence(
 ): string {
   const stem = path.parse(source.path).name;
   if (!module) return `there is no ${stem}.ts or ${stem}.js beside the file.`;
-  if (error) return `${module.name} does not load (${error.message.replace(/\.$/, "")}).`;
+  if (error) return `${module.name} does not load (${withoutFullStop(error.message)}).`;
   const advice = exported.length === 0 ? "Export it." : `Export it, or name ${listOf(exported.slice(0, 10))}.`;
   return `${module.name} exports none of that name. ${advice}`;
 }

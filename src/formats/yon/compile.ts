@@ -1,5 +1,5 @@
 import type { Source } from "../../host/source.ts";
-import { SafeworldError } from "../../protocol/errors.ts";
+import { misuse, SafeworldError } from "../../protocol/errors.ts";
 import type { OwnFunctions } from "./operations/index.ts";
 import { parse } from "./parse/index.ts";
 import { type Tree, textOf } from "./parse/tree.ts";
@@ -23,7 +23,7 @@ export function graphOf(tree: Tree, functions: OwnFunctions, report: Report): Gr
 export function compile({ path, text }: Source, functions: OwnFunctions): Graph {
   const report = new Report();
   const tree = parse(text, report);
-  if (tree && isPolicy(tree)) throw new SafeworldError("BAD_USAGE", `${path} is a policy. Pass it with --policy.`);
+  if (tree && isPolicy(tree)) misuse(`${path} is a policy. Pass it with --policy.`);
   const graph = tree && graphOf(tree, functions, report);
   report.throwIfInvalid(`${path} is not a workflow that can be run.`);
   if (!graph?.tasks.length) throw new SafeworldError("E001", `${path} has no @STEP, so there is nothing to run.`);

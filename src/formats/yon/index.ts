@@ -1,9 +1,10 @@
 import type { Policy } from "../../gate/index.ts";
 import type { Source } from "../../host/source.ts";
-import { SafeworldError } from "../../protocol/errors.ts";
+import { misuse } from "../../protocol/errors.ts";
 import type { Finding } from "../../protocol/findings.ts";
 import type { Core } from "../../run/core.ts";
 import type { RunOptions } from "../../run/types.ts";
+import { isRecord } from "../../util/values.ts";
 import { compile, graphOf, isPolicy } from "./compile.ts";
 import { execute, type WorkflowResult } from "./execute/index.ts";
 import { actorOf } from "./execute/run.ts";
@@ -14,7 +15,6 @@ import { linkFinder } from "./plan/links.ts";
 import { compilePolicy } from "./policy/compile.ts";
 import { Permissions } from "./policy/permissions.ts";
 import { type Location, Report } from "./report.ts";
-import { isRecord } from "./values.ts";
 
 export type { PlannedStep, WorkflowResult };
 
@@ -29,9 +29,9 @@ interface WorkflowCheck {
 export async function runWorkflow(core: Core, source: Source, options: RunOptions): Promise<WorkflowResult> {
   const { input = {}, workbench } = options;
   if (workbench) {
-    throw new SafeworldError("BAD_USAGE", "A workflow has a workbench of its own, so that a failure leaves nothing.");
+    misuse("A workflow has a workbench of its own, so that a failure leaves nothing.");
   }
-  if (!isRecord(input)) throw new SafeworldError("BAD_USAGE", "A workflow's input is an object of values by name.");
+  if (!isRecord(input)) misuse("A workflow's input is an object of values by name.");
   return execute(core, compile(source, core.functions.own), input, options);
 }
 

@@ -1,13 +1,10 @@
+import { isRecord } from "../../util/values.ts";
 import { StepFailure } from "./failure.ts";
 import { WORKFLOW_LIMITS } from "./limits.ts";
 
 // A document's values are text unless it says otherwise, so whatever wants a number or a structure also reads text.
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** What JSON text stands for. Any other value is itself. */
 export function asData(value: unknown): unknown {

@@ -2,7 +2,7 @@ import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY, type Target } fro
 import { MAX_INHERITED } from "../../protocol/process-calls.ts";
 import { load } from "../kernel.ts";
 import { bytesOf, tight } from "../node/shared/bytes.ts";
-import { checkInteger, errors } from "../node/shared/checks.ts";
+import { checkBoolean, checkInteger, errors } from "../node/shared/checks.ts";
 import { current } from "./cwd.ts";
 
 /** What scripts pass to `node:fs`, checked as Node checks it. Plain paths and UTF-8 text load no other unit. */
@@ -78,7 +78,7 @@ export function isUtf8(encoding: unknown): boolean {
 
 export function switchOf(options: FsOptions, name: string, fallback = false): boolean {
   const value = options[name] === undefined ? fallback : options[name];
-  if (typeof value !== "boolean") throw errors().wrongType(`options.${name}`, "of type boolean", value);
+  checkBoolean(value, `options.${name}`);
   return value;
 }
 

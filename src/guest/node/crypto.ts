@@ -5,7 +5,7 @@ import { Hash, Hmac, hash } from "./crypto/hashes.ts";
 import { bytesOf, isBinary } from "./shared/bytes.ts";
 import { callable } from "./shared/callable.ts";
 import { callingBack } from "./shared/callback.ts";
-import { checkInteger, checkObject } from "./shared/checks.ts";
+import { checkBoolean, checkInteger, checkObject } from "./shared/checks.ts";
 import { coded, outOfRange, wrongType } from "./shared/errors.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { refusingAll } from "./shared/refusing.ts";
@@ -72,7 +72,7 @@ function timingSafeEqual(first: unknown, second: unknown): boolean {
 function randomId(version: 4 | 7, options: { disableEntropyCache?: unknown } = {}): string {
   checkObject(options, "options");
   const { disableEntropyCache: flag = false } = options;
-  if (typeof flag !== "boolean") throw wrongType("options.disableEntropyCache", "of type boolean", flag);
+  checkBoolean(flag, "options.disableEntropyCache");
   return uuid(version);
 }
 

@@ -65,7 +65,7 @@ async function* setInterval<T>(delay?: number, value?: T, options: TimerOptions 
 
 class Scheduler {
   constructor() {
-    throw errors().coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+    throw errors().illegalConstructor();
   }
 
   wait(delay: number, options?: TimerOptions): Promise<unknown> {

@@ -1,5 +1,6 @@
 import { load } from "../kernel.ts";
-import { checkObject, checkString, errors } from "./shared/checks.ts";
+import { bytesOf } from "./shared/bytes.ts";
+import { checkArray, checkObject, checkString, errors } from "./shared/checks.ts";
 import { refusing } from "./shared/refusing.ts";
 import { newContext } from "./vm/context.ts";
 import { entered, ownEvaluator } from "./vm/enter.ts";
@@ -48,7 +49,7 @@ function cacheOf(source: string): Buffer {
 function cacheReport(source: string, { cachedData, produceCachedData }: Options): object {
   if (!ArrayBuffer.isView(cachedData))
     return produceCachedData ? { cachedData: cacheOf(source), cachedDataProduced: true } : {};
-  const given = new Uint8Array(cachedData.buffer, cachedData.byteOffset, cachedData.byteLength);
+  const given = bytesOf(cachedData);
   return { cachedDataRejected: !cacheOf(source).equals(given) };
 }
 
@@ -95,9 +96,8 @@ function compileFunction(source: string, parameters: string[] = [], options: Opt
   checkString(source, "code");
   checkObject(options, "options");
   const { parsingContext, contextExtensions: extensions = [] } = options;
-  if (!Array.isArray(parameters)) throw errors().wrongType("params", "an instance of Array", parameters);
-  if (!Array.isArray(extensions))
-    throw errors().wrongType("options.contextExtensions", "an instance of Array", extensions);
+  checkArray(parameters, "params");
+  checkArray(extensions, "options.contextExtensions");
   for (const [index, name] of parameters.entries()) checkString(name, `params[${index}]`);
   for (const [index, extension] of extensions.entries()) checkObject(extension, `options.contextExtensions[${index}]`);
   const scope = parsingContext === undefined ? ownScope : scopeOf(parsingContext as object, "options.parsingContext");

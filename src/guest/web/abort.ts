@@ -22,7 +22,7 @@ export class AbortSignal extends EventTarget {
   }
 
   constructor(permit: symbol) {
-    if (permit !== PERMIT) throw errors().coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+    if (permit !== PERMIT) throw errors().illegalConstructor();
     super();
   }
 

@@ -2,6 +2,7 @@ import type { ActionProfile } from "../../gate/types.ts";
 import { mark } from "../../protocol/data.ts";
 import { messageOf, misuse } from "../../protocol/errors.ts";
 import { identifierFor } from "../../protocol/host-names.ts";
+import { isRecord } from "../../util/values.ts";
 import { clipped, named } from "../../util/words.ts";
 import { type CallContext, type HostFunction, type JsonSchema, OutcomeUnknown } from "../functions.ts";
 import { MAX_MS } from "../limits.ts";
@@ -105,7 +106,7 @@ function redacted<Data>(data: Data, redact: Redactor | undefined): Data {
   if (!redact) return data;
   return JSON.parse(JSON.stringify(data), (_key, value) => {
     if (typeof value === "string") return redact(value);
-    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+    if (!isRecord(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [redact(key), part]));
   });
 }

@@ -1,14 +1,12 @@
 import fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { RootedDisk } from "../../commit/disk.ts";
-import { modeOf, OWNER_ALL } from "../../commit/modes.ts";
+import { modeOf, OWNER_ALL, PERMISSIONS } from "../../commit/modes.ts";
 import type { Environment } from "../../host/environment.ts";
 import { type Change, sourceOf } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
-import { inTreeOrder, parentOf } from "../../util/paths.ts";
+import { childOf, inTreeOrder, parentOf } from "../../util/paths.ts";
 import { readFile } from "../../workbench/bytes.ts";
-
-const PERMISSIONS = 0o777;
 
 /**
  * The folder that an overlay lays over the workspace. It holds what a plan writes, and an empty file over each path that
@@ -52,7 +50,7 @@ export class Layer {
     for (const entry of workspace.fs.readdirSync(workspace.at(folder), { withFileTypes: true, encoding: "buffer" })) {
       await pace();
       const name = entry.name.toString();
-      const path = folder === "." ? name : `${folder}/${name}`;
+      const path = childOf(folder, name);
       const made = this.#made.get(path);
       if (made === "other" || (made && !entry.isDirectory())) continue;
       // No rule can name what is not UTF-8, and a socket or a device leads out.

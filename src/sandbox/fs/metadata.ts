@@ -1,4 +1,5 @@
 import { DIRECTORY, FILE, type StatFields, SYMLINK } from "../../protocol/file-calls.ts";
+import { entriesValue } from "../../protocol/looks.ts";
 import { sizeOf } from "./contents.ts";
 import { fail } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";
@@ -54,10 +55,7 @@ export function readdir(view: View, path: string): string {
   for (const stray of folder.strays ?? []) {
     if (view.guard.allows("fs.list", folder.pathTo(stray.name))) entries.push(stray);
   }
-  return entries
-    .sort((a, b) => byBytes(a.name, b.name))
-    .map(({ name, type }) => type.toString(16) + name)
-    .join("/");
+  return entriesValue(entries.sort((a, b) => byBytes(a.name, b.name)));
 }
 
 export function peekNames({ paths, guard, tree }: View, path: string): string {

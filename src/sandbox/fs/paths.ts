@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { DIRECTORY, SYMLINK } from "../../protocol/file-calls.ts";
+import { DIRECTORY, MAX_LINKS, SYMLINK } from "../../protocol/file-calls.ts";
 import type { ErrnoCode } from "../../protocol/file-errors.ts";
 import { Errno, fail } from "./errno.ts";
 import { EXECUTE, type Guard } from "./guard.ts";
@@ -11,7 +11,6 @@ import type { Tree } from "./tree.ts";
 
 export const MAX_PATH_BYTES = 4095;
 const MAX_NAME_BYTES = 255;
-const MAX_LINKS = 40;
 const NO_ALIASES: readonly string[] = [];
 const NO_LINKS: readonly Inode[] = [];
 

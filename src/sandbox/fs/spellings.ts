@@ -1,4 +1,5 @@
 import { fold } from "../../gate/paths.ts";
+import { childOf } from "../../util/paths.ts";
 import type { Disk } from "./disk.ts";
 import { quietly } from "./errno.ts";
 
@@ -40,7 +41,7 @@ export class Spellings {
   }
 
   #has(folder: string, name: string): boolean {
-    return quietly(() => this.#disk.stat(folder === "." ? name : `${folder}/${name}`)) !== undefined;
+    return quietly(() => this.#disk.stat(childOf(folder, name))) !== undefined;
   }
 
   #spellingsOf(folder: string, name: string): string[] | undefined {

@@ -11,7 +11,7 @@ import {
   type VolumeEntry,
   type VolumeQuestion,
 } from "../../protocol/volume.ts";
-import { parentOf } from "../../util/paths.ts";
+import { childOf, parentOf } from "../../util/paths.ts";
 import { fail, quietly } from "./errno.ts";
 import type { DiskEntry, FileSource, SourceFile } from "./source.ts";
 
@@ -54,7 +54,7 @@ export class VolumeSource implements FileSource {
 
   list(path: string): DiskEntry[] {
     const types = parseEntries(this.#ask({ kind: "volume", want: "listing", path }));
-    const paths = Array.from(types.keys(), (name) => (path === "." ? name : `${path}/${name}`)).sort();
+    const paths = Array.from(types.keys(), (name) => childOf(path, name)).sort();
     this.#folder(path).listed = { paths, places: new Map(paths.map((each, place) => [each, place])) };
     return Array.from(types, ([name, type]) => ({ name, type, isStray: false }));
   }

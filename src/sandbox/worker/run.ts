@@ -1,7 +1,7 @@
 import type { Decision, Gate } from "../../gate/types.ts";
 import type { Failure } from "../../protocol/errors.ts";
-import { type Job, noResults, type Prompt, type Reply } from "../../protocol/job.ts";
-import { type Limits, MAX_REFUSED_READS, overQuota } from "../../protocol/limits.ts";
+import { addAnswer, type Job, noResults, type Prompt, type Reply } from "../../protocol/job.ts";
+import { type Limits, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
 import { type Bench, type Files, type KeptDescriptors, openFiles } from "../fs/index.ts";
 import type { FileAction } from "../fs/setting.ts";
@@ -148,9 +148,7 @@ export class Run {
     const { job } = this;
     if (!job.lasting) this.stop({ prompt });
     if (job.answers.length >= job.limits.hostCalls) this.exceed("hostCalls", "The number of prompts");
-    const approved = this.queries.mayRead(prompt.resource);
-    job.answers.push({ ...prompt, approved });
-    job.asksNoMore = job.answers.filter(({ approved }) => !approved).length >= MAX_REFUSED_READS;
+    addAnswer(job, prompt, this.queries.mayRead(prompt.resource));
   }
 
   #refusal(action: FileAction, resource: string): string | undefined {

@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { LimitFunction } from "p-limit";
 import { readSource } from "../../../host/source.ts";
-import { messageOf, SafeworldError } from "../../../protocol/errors.ts";
+import { messageOf, misuse } from "../../../protocol/errors.ts";
 import type { Finding } from "../../../protocol/findings.ts";
 import type { Core } from "../../../run/core.ts";
 import { digestOf } from "../../../util/digest.ts";
@@ -78,7 +78,7 @@ export class AgentFolder {
   #files(): string[] {
     const stats = this.#hostFiles.stat(this.#path);
     if (!stats) return [];
-    if (!stats.isDirectory()) throw new SafeworldError("BAD_USAGE", `${this.#path} is not a folder.`);
+    if (!stats.isDirectory()) misuse(`${this.#path} is not a folder.`);
     // Editors and archivers leave hidden files with the same ending.
     const names = this.#hostFiles
       .entries(this.#path)

@@ -1,6 +1,6 @@
 import { namedFile } from "../../../host/paths.ts";
 import { resolveModel } from "../../../model/index.ts";
-import { SafeworldError } from "../../../protocol/errors.ts";
+import { misuse } from "../../../protocol/errors.ts";
 import type { Core } from "../../../run/core.ts";
 import { AgentLoop } from "./loop.ts";
 import type { Loop, LoopOptions } from "./types.ts";
@@ -11,7 +11,7 @@ export async function openLoop(core: Core, folder: string, options: LoopOptions)
   // A mistake in this is the host's, and must not be taken for every agent's failure.
   if (options.model !== undefined) resolveModel(options.model);
   const committer = core.gate.checkCommitter(options.committer ?? "host");
-  if (committer.verdict !== "allow") throw new SafeworldError("BAD_USAGE", committer.reason);
+  if (committer.verdict !== "allow") misuse(committer.reason);
 
   const loop = new AgentLoop(core, namedFile(core.workspace, folder), options);
   await loop.rescan(options.signal);

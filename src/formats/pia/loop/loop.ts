@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import * as z from "zod";
 import { checkArgument, optionsOf, SIGNAL } from "../../../host/options.ts";
-import { messageOf, SafeworldError } from "../../../protocol/errors.ts";
+import { messageOf, misuse, SafeworldError } from "../../../protocol/errors.ts";
 import type { Core } from "../../../run/core.ts";
 import type { Fact } from "../../../util/facts.ts";
 import { currentBeliefs } from "../beliefs.ts";
@@ -114,7 +114,7 @@ export class AgentLoop implements Loop {
   async #during<T>(onSchedule: boolean, until: Until, work: (scheduler: Scheduler) => Promise<T>): Promise<T> {
     checkArgument(onSchedule ? "run" : "runUntilQuiet", "until", UNTIL, until);
     const { forMs, signal } = until;
-    if (this.#running) throw new SafeworldError("BAD_USAGE", "The loop is running already. Stop it first.");
+    if (this.#running) misuse("The loop is running already. Stop it first.");
     const scheduler = new Scheduler(pLimit(PARALLEL_TICKS));
     const { promise: closed, resolve } = Promise.withResolvers<void>();
     const forget = this.#core.onClose(() => this.stop());

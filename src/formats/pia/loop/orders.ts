@@ -1,4 +1,4 @@
-import { SafeworldError } from "../../../protocol/errors.ts";
+import { misuse, SafeworldError } from "../../../protocol/errors.ts";
 import type { AgentLedger } from "../../../run/agent-ledger.ts";
 import type { Core } from "../../../run/core.ts";
 import { PROJECT } from "../../identity.ts";
@@ -35,7 +35,7 @@ export function emitted(ledger: AgentLedger, channel: string): number {
 }
 
 export function emit(ledger: AgentLedger, channel: string): void {
-  if (channel.trim() === "") throw new SafeworldError("BAD_USAGE", "An event needs the name of a channel.");
+  if (channel.trim() === "") misuse("An event needs the name of a channel.");
   raise(ledger, channelKey(channel), NEWS);
 }
 

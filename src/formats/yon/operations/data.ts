@@ -1,4 +1,5 @@
-import { asData, asText, isRecord } from "../values.ts";
+import { isRecord } from "../../../util/values.ts";
+import { asData, asText } from "../values.ts";
 import { arg, define, inSandbox } from "./define.ts";
 import type { Operation } from "./types.ts";
 

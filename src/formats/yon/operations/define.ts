@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { OperationCall, OperationInputs } from "../../../protocol/operation-calls.ts";
+import { isRecord } from "../../../util/values.ts";
 import { StepFailure } from "../failure.ts";
-import { asData, asNumber, asText, convert, isRecord } from "../values.ts";
+import { asData, asNumber, asText, convert } from "../values.ts";
 import type { Args, Operation, StepContext } from "./types.ts";
 
 const expecting = (what: string): { error: (issue: { input?: unknown }) => string } => ({

@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
+import { isRecord } from "../../../util/values.ts";
 import { WORKFLOW_LIMITS } from "../limits.ts";
 import { quote } from "../report.ts";
-import { access, asData, convert, isKnownType, isRecord } from "../values.ts";
+import { access, asData, convert, isKnownType } from "../values.ts";
 import type { Port } from "./operands.ts";
 import { nameOf, plain, type RecordReader } from "./reader.ts";
 

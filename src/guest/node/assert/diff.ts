@@ -1,4 +1,5 @@
 import { diffArrays } from "diff/lib/diff/array.js";
+import { isObject } from "../../../util/values.ts";
 import { load } from "../../kernel.ts";
 
 const SHORT_CHARS = 12;
@@ -14,7 +15,6 @@ const HEADLINES: Record<string, string> = {
   partialDeepStrictEqual: "Expected values to be partially and strictly deep-equal:",
 };
 
-const isObject = (value: unknown): boolean => typeof value === "object" && value !== null;
 const hasIdentity = (value: unknown): boolean => Object(value) === value;
 
 export function inspect(value: unknown, options?: object): string {

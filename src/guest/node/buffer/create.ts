@@ -1,5 +1,5 @@
 import { bytesOf, isBinary } from "../shared/bytes.ts";
-import { checkInteger, errors } from "../shared/checks.ts";
+import { checkArray, checkInteger, checkNumber, errors } from "../shared/checks.ts";
 import { byteLength, encode, encodingOf, findEncoding } from "./encodings.ts";
 
 /** A real subclass is many times cheaper to make than an array whose prototype is then swapped. */
@@ -21,7 +21,7 @@ export function checkBytes(value: unknown, name: string): Uint8Array {
 }
 
 function allocUnsafe(size: unknown): Bytes {
-  if (typeof size !== "number") throw errors().wrongType("size", "of type number", size);
+  checkNumber(size, "size");
   if (!(size >= 0 && size <= Number.MAX_SAFE_INTEGER)) {
     throw errors().outOfRange("size", `>= 0 && <= ${Number.MAX_SAFE_INTEGER}`, size);
   }
@@ -118,7 +118,7 @@ export const statics = {
     throw errors().wrongType("string", "of type string or an instance of Buffer or ArrayBuffer", value);
   },
   concat(list: Uint8Array[], length?: number): Bytes {
-    if (!Array.isArray(list)) throw errors().wrongType("list", "an instance of Array", list);
+    checkArray(list, "list");
     if (list.length === 0) return new Bytes(0);
     let total = 0;
     for (const [index, part] of list.entries()) {

@@ -5,7 +5,7 @@ import { when } from "../../kernel/waits.ts";
 import { host, load } from "../../kernel.ts";
 import type { Feed } from "../process/feed.ts";
 import { nameOfSignal, signalOf } from "../process/signals.ts";
-import { checkObject, checkString, errors } from "../shared/checks.ts";
+import { checkArray, checkObject, checkString, errors } from "../shared/checks.ts";
 import type { Launch, SpawnOptions } from "./options.ts";
 import { Socket } from "./socket.ts";
 import { start } from "./start.ts";
@@ -39,9 +39,9 @@ export class ChildProcess extends EventEmitter {
       envPairs = [],
       cwd,
     } = options as { file: string; cwd?: string; args?: []; envPairs?: string[] };
-    if (!Array.isArray(envPairs)) throw errors().wrongType("options.envPairs", "an instance of Array", envPairs);
+    checkArray(envPairs, "options.envPairs");
     checkString(file, "options.file");
-    if (!Array.isArray(args)) throw errors().wrongType("options.args", "an instance of Array", args);
+    checkArray(args, "options.args");
     const env = Object.fromEntries(envPairs.map((pair) => pair.split(/=(.*)/s, 2)));
     return this[LAUNCH]({ file, args, env, cwd, options });
   }

@@ -1,6 +1,6 @@
 import process from "node:process";
 import { load } from "../../kernel.ts";
-import { checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
+import { checkInteger, checkNumber, checkObject, checkString, errors } from "../shared/checks.ts";
 
 /** What scripts pass to `node:child_process`, checked as Node checks it. */
 
@@ -31,7 +31,7 @@ export function pathArgument(value: unknown, name: string): string {
 
 export function maxBufferOf({ maxBuffer }: SpawnOptions): number {
   if (isUnset(maxBuffer)) return DEFAULT_MAX_BUFFER;
-  if (typeof maxBuffer !== "number") throw errors().wrongType("options.maxBuffer", "of type number", maxBuffer);
+  checkNumber(maxBuffer, "options.maxBuffer");
   if (!(maxBuffer >= 0)) throw errors().outOfRange("options.maxBuffer", "a positive number", maxBuffer);
   return maxBuffer;
 }

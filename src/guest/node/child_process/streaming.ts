@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import process from "node:process";
 import { nextTick } from "../../kernel/loop.ts";
-import { checkObject, errors } from "../shared/checks.ts";
+import { checkArray, checkObject, errors } from "../shared/checks.ts";
 import { keepNames } from "../shared/show.ts";
 import { PROMISIFIED } from "../shared/symbols.ts";
 import { ChildProcess, LAUNCH, TIMED_OUT } from "./child.ts";
@@ -40,7 +40,7 @@ export function fork(modulePath: unknown, second?: unknown, third?: unknown): Ch
   const path = pathArgument(modulePath, "modulePath");
   const [args, given] =
     typeof second === "object" && second && !Array.isArray(second) ? [[], second] : [second ?? [], third];
-  if (!Array.isArray(args)) throw errors().wrongType("args", "an instance of Array", args);
+  checkArray(args, "args");
   checkObject(given ?? {}, "options");
   const options: SpawnOptions = { ...(given as object), shell: false };
   const { stdio = options.silent ? "pipe" : "inherit" } = options;

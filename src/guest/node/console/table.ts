@@ -1,5 +1,5 @@
 import { inspect, preview, widthOf } from "../inspect/inspect.ts";
-import { errors } from "../shared/checks.ts";
+import { checkArray } from "../shared/checks.ts";
 
 type Column = [heading: string, cells: (string | undefined)[]];
 
@@ -51,9 +51,7 @@ function recordColumns(data: object, wanted: string[] | undefined, cell: ShowCel
 
 /** What `console.table` prints: a table, or the value itself if it has no rows. */
 export function tabulate(data: unknown, wanted: string[] | undefined, options: object | undefined): unknown {
-  if (wanted !== undefined && !Array.isArray(wanted)) {
-    throw errors().wrongType("properties", "an instance of Array", wanted);
-  }
+  if (wanted !== undefined) checkArray(wanted, "properties");
   if (typeof data !== "object" || data === null) return data;
   const cell: ShowCell = (value) => showCell(value, options);
   if (data instanceof Map) return draw(collectionColumns([...data], true, cell));

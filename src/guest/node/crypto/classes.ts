@@ -165,7 +165,7 @@ const KEY_CLASSES = { secret: SecretKeyObject, public: PublicKeyObject, private:
 
 export class CryptoKey {
   constructor() {
-    throw errors().coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+    throw errors().illegalConstructor();
   }
 }
 

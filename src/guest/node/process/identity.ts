@@ -1,5 +1,5 @@
 import { GUEST_OWNER } from "../../../protocol/file-calls.ts";
-import { checkInteger, errors } from "../shared/checks.ts";
+import { checkArray, checkInteger, errors } from "../shared/checks.ts";
 
 /** There is one user, with one group, and it is not root. */
 
@@ -38,7 +38,7 @@ export const IDENTITY = {
   setgid: setter("setgid", "Group"),
   setegid: setter("setegid", "Group"),
   setgroups(groups: unknown): void {
-    if (!Array.isArray(groups)) throw errors().wrongType("groups", "an instance of Array", groups);
+    checkArray(groups, "groups");
     for (const [index, id] of groups.entries()) checkId(id, `groups[${index}]`);
     for (const id of groups) numberOf(id, "Group");
     notPermitted("setgroups");

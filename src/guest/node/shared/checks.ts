@@ -9,6 +9,14 @@ export function checkString(value: unknown, name: string): asserts value is stri
   if (typeof value !== "string") throw errors().wrongType(name, "of type string", value);
 }
 
+export function checkNumber(value: unknown, name: string): asserts value is number {
+  if (typeof value !== "number") throw errors().wrongType(name, "of type number", value);
+}
+
+export function checkArray(value: unknown, name: string): asserts value is unknown[] {
+  if (!Array.isArray(value)) throw errors().wrongType(name, "an instance of Array", value);
+}
+
 export function checkFunction(value: unknown, name: string): void {
   if (typeof value !== "function") throw errors().wrongType(name, "of type function", value);
 }
@@ -20,7 +28,7 @@ export function checkObject(value: unknown, name: string): void {
 }
 
 export function checkInteger(value: unknown, name: string, min = 0, max = Number.MAX_SAFE_INTEGER): number {
-  if (typeof value !== "number") throw errors().wrongType(name, "of type number", value);
+  checkNumber(value, name);
   if (!Number.isInteger(value)) throw errors().outOfRange(name, "an integer", value);
   if (value < min || value > max) throw errors().outOfRange(name, `>= ${min} && <= ${max}`, value);
   return value;
@@ -32,7 +40,7 @@ export function checkBoolean(value: unknown, name: string): asserts value is boo
 
 /** For a count that may be infinite. */
 export function checkNonNegative(value: unknown, name: string): number {
-  if (typeof value !== "number") throw errors().wrongType(name, "of type number", value);
+  checkNumber(value, name);
   if (!(value >= 0)) throw errors().outOfRange(name, ">= 0", value);
   return value;
 }

@@ -78,3 +78,7 @@ export function unavailable(what: string, instead: string): Coded {
 export function wrongThis(type: string): Coded {
   return coded(TypeError, "ERR_INVALID_THIS", `Value of "this" must be of type ${type}`);
 }
+
+export function illegalConstructor(): Coded {
+  return coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+}

@@ -26,7 +26,7 @@ export class StatementSync {
   #stop: (() => void) | undefined;
 
   constructor(key: symbol, connection: Connection, sql: string, settings: StatementSettings) {
-    if (key !== PREPARING) throw errors().coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+    if (key !== PREPARING) throw errors().illegalConstructor();
     const statement = connection.compile(sql);
     this.#connection = connection;
     this.#settings = settings;

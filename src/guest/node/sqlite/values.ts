@@ -1,3 +1,4 @@
+import { bytesOf } from "../shared/bytes.ts";
 import { errors } from "../shared/checks.ts";
 import { bytesAt, c, lending, textAt } from "./engine.ts";
 
@@ -46,7 +47,7 @@ export function writeValue(kind: "bind" | "result", place: number[], value: unkn
   if (typeof value === "string")
     return lending(value, (at, length) => c[`${kind}_text`](...place, at, length, TRANSIENT));
   if (ArrayBuffer.isView(value)) {
-    const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+    const bytes = bytesOf(value);
     return lending(bytes, (at, length) => c[`${kind}_blob`](...place, at, length, TRANSIENT));
   }
   if (typeof value !== "bigint") return false;

@@ -1,5 +1,5 @@
 import { host, load } from "../../kernel.ts";
-import { checkInteger, errors } from "../shared/checks.ts";
+import { checkBoolean, checkInteger } from "../shared/checks.ts";
 
 const ipVersion = (text: unknown): number => (`${text}`.length > 256 ? 0 : host("codec", "ipVersion", `${text}`));
 const emitter = (): object => new (load<typeof import("node:events")>("node/events"))();
@@ -16,7 +16,7 @@ function net(): object {
     isIPv6: (text: unknown) => ipVersion(text) === 6,
     getDefaultAutoSelectFamily: () => selectsFamily,
     setDefaultAutoSelectFamily(value: unknown): void {
-      if (typeof value !== "boolean") throw errors().wrongType("value", "of type boolean", value);
+      checkBoolean(value, "value");
       selectsFamily = value;
     },
     getDefaultAutoSelectFamilyAttemptTimeout: () => attemptMs,

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import types from "node:util/types";
+import { bytesOf } from "../shared/bytes.ts";
 import { ERROR_KINDS, ERROR_TAG, HEADER, REGEXP_FLAGS, TAG, VIEWS } from "./format.ts";
 
 const UNCLONABLE = /^\[object (Weak(Map|Set|Ref)|Promise|Symbol|SharedArrayBuffer|(Async)?Generator|.* Iterator)\]$/;
@@ -93,7 +94,7 @@ class Writer {
     } else if (ArrayBuffer.isView(value)) {
       const kind = Buffer.isBuffer(value) ? "Buffer" : Reflect.get(value, Symbol.toStringTag);
       this.#tag(TAG.view, VIEWS.indexOf(kind), value.byteLength);
-      this.raw(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+      this.raw(bytesOf(value));
     } else return false;
     return true;
   }

@@ -3,7 +3,7 @@ import type { ZlibOptions } from "node:zlib";
 import { stepBytes, type ZlibEngine, type ZlibSettings } from "../../../protocol/codec-calls.ts";
 import { host } from "../../kernel.ts";
 import { bytesOf, isBinary, piecesOf, tight } from "../shared/bytes.ts";
-import { errors } from "../shared/checks.ts";
+import { checkNumber, errors } from "../shared/checks.ts";
 
 export type EngineOptions = ZlibOptions &
   Pick<ZlibSettings, "params" | "pledgedSrcSize"> & { rejectGarbageAfterEnd?: boolean };
@@ -13,7 +13,7 @@ const kMaxLength = bufferLimit;
 /** A number in a range. `NaN` counts as left out. */
 export function setting(value: unknown, name: string, min: number, max: number): number | undefined {
   if (value === undefined || Number.isNaN(value)) return undefined;
-  if (typeof value !== "number") throw errors().wrongType(name, "of type number", value);
+  checkNumber(value, name);
   if (!Number.isFinite(value)) throw errors().outOfRange(name, "a finite number", value);
   if (value >= min && value <= max) return value;
   throw errors().outOfRange(name, max === Infinity ? `>= ${min}` : `>= ${min} and <= ${max}`, value);

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import type { OperationInputs } from "../../../protocol/operation-calls.ts";
+import { childOf } from "../../../util/paths.ts";
 import { readText, withFolders } from "../tools/files.ts";
 
 interface FolderEntry {
@@ -19,7 +20,7 @@ function list({ path, recursive }: OperationInputs["list"]): FolderEntry[] {
   const found = fs.readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   return found.flatMap((dirent) => {
     const { name } = dirent;
-    const entry = { name, isDirectory: dirent.isDirectory(), path: path === "." ? name : `${path}/${name}` };
+    const entry = { name, isDirectory: dirent.isDirectory(), path: childOf(path, name) };
     return recursive && entry.isDirectory ? [entry, ...list({ path: entry.path, recursive })] : entry;
   });
 }

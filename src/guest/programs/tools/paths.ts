@@ -1,11 +1,12 @@
 // Why a path that a model gave leads nowhere, and what it may have meant.
+
 import fs from "node:fs";
 import { GUEST_ROOT } from "../../../protocol/changes.ts";
+import { MAX_LINKS } from "../../../protocol/file-calls.ts";
 import { host } from "../../kernel.ts";
 import { lookOf } from "./lookalikes.ts";
 
 const OFFERED = 3;
-const MAX_LINKS = 40;
 
 /** The first name on a path that is not there. */
 interface Gap {

@@ -1,3 +1,4 @@
+import { bytesOf } from "../../node/shared/bytes.ts";
 import type { Headers } from "./headers.ts";
 
 /** Text stays text for as long as it can: most bodies are JSON, and then no byte is ever encoded. */
@@ -31,7 +32,7 @@ function multipart(form: FormData): [Blob, string] {
 
 function extract(init: NonNullable<unknown>): [BodySource, type?: string] {
   if (init instanceof ArrayBuffer) return [new Uint8Array(init.slice(0))];
-  if (ArrayBuffer.isView(init)) return [new Uint8Array(init.buffer, init.byteOffset, init.byteLength).slice()];
+  if (ArrayBuffer.isView(init)) return [bytesOf(init).slice()];
   if (isBlob(init)) return [init, init.type];
   if (is<FormData>(init, "FormData")) return multipart(init);
   if (typeof init === "object" && Symbol.asyncIterator in init) return [init as AsyncIterable<BodyContent>];

@@ -1,4 +1,4 @@
-import { SYMLINK } from "../../../../protocol/file-calls.ts";
+import { MAX_LINKS, SYMLINK } from "../../../../protocol/file-calls.ts";
 import { type Bytes, dirName, joinPath, type Process, quote, quoteValue, SystemError } from "../../system.ts";
 import { attempt } from "./operands.ts";
 
@@ -27,8 +27,6 @@ export function childrenOf(process: Process, folder: Bytes, problem = "cannot re
   const entries = attempt(process, `${problem} ${quote(folder)}`, () => process.files.list(folder));
   return entries?.map(({ name }) => joinPath(folder, name)) ?? [];
 }
-
-const MAX_LINKS = 40;
 
 /** The absolute path with no `.` or `..` in it, and no link if `follow`. `needs` says how much of it must exist. */
 export function canonicalPath(
