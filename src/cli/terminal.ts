@@ -67,7 +67,7 @@ async function askNow(lines: readonly string[], question: string, signal?: Abort
   return line?.trim().toLowerCase();
 }
 
-export async function confirm(lines: readonly string[], question: string, signal?: AbortSignal): Promise<boolean> {
+async function confirm(lines: readonly string[], question: string, signal?: AbortSignal): Promise<boolean> {
   return /^y(es)?$/.test((await ask(lines, `${question} [y/N]`, signal)) ?? "");
 }
 

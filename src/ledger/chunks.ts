@@ -11,24 +11,15 @@ export interface Stores {
 }
 
 /**
- * A file's bytes from `start` on, a chunk at a time. One that names no source is a stored body. Unless all of it is
+ * A file's bytes, a chunk at a time. One that names no source is a stored body. Unless all of it is
  * what its digest says, this throws in place of the last chunk: `LEDGER_ERROR` for a damaged body, else `WrongBytes`.
- * What comes before `start` is read for that check and given as empty chunks, so that the caller can pace itself.
  */
-export function* chunksOf(file: PendingFile | SeenFile, stores: Stores, start = 0): Generator<Uint8Array> {
-  let at = 0;
-  for (const chunk of checkedChunks(file, stores)) {
-    yield chunk.subarray(Math.max(0, start - at));
-    at += chunk.length;
-  }
-}
-
-function checkedChunks(file: PendingFile | SeenFile, stores: Stores): Iterable<Uint8Array> {
+export function* chunksOf(file: PendingFile | SeenFile, stores: Stores): Generator<Uint8Array> {
   const { digest, size } = file;
-  if (size === 0) return [];
+  if (size === 0) return;
   const parts = "parts" in file ? file.parts : [sourceOf(file) ?? { digest, size }];
   const isOneBody = parts.length === 1 && parts[0]?.path === undefined && parts[0]?.digest === digest;
-  return isOneBody ? stores.bodies.read(digest) : checked(joined(parts, stores), file);
+  yield* isOneBody ? stores.bodies.read(digest) : checked(joined(parts, stores), file);
 }
 
 function* joined(parts: readonly Part[], { bodies, readDisk }: Stores): Generator<Uint8Array> {

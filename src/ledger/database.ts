@@ -37,7 +37,7 @@ function codeOf(error: unknown): number {
 }
 
 /** What a person can do about a fault. docs/ledger.md says more. */
-export function wayOut(error: unknown, folder: string): string {
+function wayOut(error: unknown, folder: string): string {
   const code = codeOf(error);
   if (code === SQLITE.corrupt || code === SQLITE.notADatabase) {
     return ` It is damaged. Move the folder ${folder} away to start a new ledger, without the waiting plans and the undos.`;

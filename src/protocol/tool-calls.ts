@@ -36,12 +36,12 @@ export const SHOWN = {
 export const MAX_RESULT_CHARACTERS = 49_900;
 
 /** How many of `lines`, from the first, fit in what a tool may show. */
-export function linesThatFit(lines: readonly string[], maxBytes: number = SHOWN.bytes): number {
+export function linesThatFit(lines: readonly string[]): number {
   let bytes = -1;
   const over = lines.findIndex((line, index) => {
     bytes += 1 + line.length;
-    if (bytes <= maxBytes) bytes += extraBytes(line);
-    return bytes > maxBytes || index === SHOWN.lines;
+    if (bytes <= SHOWN.bytes) bytes += extraBytes(line);
+    return bytes > SHOWN.bytes || index === SHOWN.lines;
   });
   return over === -1 ? lines.length : over;
 }

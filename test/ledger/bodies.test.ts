@@ -94,8 +94,7 @@ test("a file is its parts, joined and checked as a whole", () => {
     { digest: digestOf(end), size: end.length },
   ];
   const file = { type: "file", mode: 0o644, size: 17, digest: digestOf("on the, and added"), parts };
-  const text = (disk, from) => Buffer.concat([...chunksOf(file, { bodies, readDisk: () => [disk] }, from)]).toString();
+  const text = (disk) => Buffer.concat([...chunksOf(file, { bodies, readDisk: () => [disk] })]).toString();
   expect(text(start)).toBe("on the, and added");
-  expect(text(start, 6)).toBe(", and added");
-  expect(() => text(Buffer.from("in the disk"), 6)).toThrow(WrongBytes);
+  expect(() => text(Buffer.from("in the disk"))).toThrow(WrongBytes);
 });

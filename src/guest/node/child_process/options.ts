@@ -20,7 +20,7 @@ const DEFAULT_MAX_BUFFER = 1024 * 1024;
 const isUnset = (value: unknown): value is undefined | null => value === undefined || value === null;
 let hasWarnedOfShell = false;
 
-export function withoutNul<Value>(value: Value, name: string): Value {
+function withoutNul<Value>(value: Value, name: string): Value {
   if (typeof value !== "string" || !value.includes("\0")) return value;
   throw errors().wrongValue(name, value, "must be a string without null bytes");
 }

@@ -5,7 +5,7 @@ import { keepNames } from "../shared/show.ts";
 
 type HeaderValue = string | number | readonly string[];
 
-export function isToken(text: unknown): text is string {
+function isToken(text: unknown): text is string {
   return typeof text === "string" && /^[\w!#$%&'*+.^`|~-]+$/.test(text);
 }
 

@@ -30,9 +30,9 @@ export function flagsOf<Flags extends Record<string, boolean>>(options: unknown,
   return Object.fromEntries(flags);
 }
 
-export function pathOf(given: unknown, name = "path"): string {
+export function pathOf(given: unknown): string {
   const path =
     given instanceof URL ? fileURLToPath(given) : given instanceof Uint8Array ? `${Buffer.from(given)}` : given;
   if (typeof path === "string" && !path.includes("\0")) return path;
-  throw invalidType(`The "${name}" argument must be a string, Uint8Array, or URL without null bytes.`);
+  throw invalidType('The "path" argument must be a string, Uint8Array, or URL without null bytes.');
 }

@@ -19,7 +19,7 @@ export function optionsOf(given: unknown = {}): Options {
   return given as Options;
 }
 
-export function checkFlag(value: unknown, name: string): void {
+function checkFlag(value: unknown, name: string): void {
   if (value !== undefined && typeof value !== "boolean") throw errors().wrongType(name, "of type boolean", value);
 }
 

@@ -19,7 +19,7 @@ interface Gap {
   siblings: string[];
 }
 
-export function absolute(path: string): string {
+function absolute(path: string): string {
   return path.startsWith("/") ? path : `${GUEST_ROOT}/${path}`;
 }
 

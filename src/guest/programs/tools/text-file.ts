@@ -41,7 +41,8 @@ export function mayBeUtf16(asUtf8: string): boolean {
 }
 
 /** Nothing, if the file is binary. */
-export function readTextFile(path: string, asUtf8 = fs.readFileSync(path, "utf8")): TextFile | undefined {
+export function readTextFile(path: string): TextFile | undefined {
+  const asUtf8 = fs.readFileSync(path, "utf8");
   if (!mayBeLossy(asUtf8)) return textFile(asUtf8, "UTF-8");
   const bytes = fs.readFileSync(path);
   const mark = bytes.toString("hex", 0, 2);

@@ -28,8 +28,8 @@ export function runBuiltin(shell: Shell, builtin: Builtin, call: Call): number |
 /** A builtin's options end at its first operand. */
 export const BUILTIN_SYNTAX = { inOrder: true, usageStatus: 2 };
 
-export function numberOf(text: Bytes, problem = "numeric argument required", status = 1): number {
-  if (!/^\s*[-+]?\d+\s*$/.test(text)) throw new Failure(`${text}: ${problem}`, status);
+export function numberOf(text: Bytes, problem = "numeric argument required"): number {
+  if (!/^\s*[-+]?\d+\s*$/.test(text)) throw new Failure(`${text}: ${problem}`, 1);
   return Number(text);
 }
 

@@ -19,8 +19,8 @@ export class ExpressionParser {
     this.#tokens = tokens;
   }
 
-  protected peek(ahead = 0): Token {
-    return this.#tokens[Math.min(this.at + ahead, this.#tokens.length - 1)] as Token;
+  protected peek(): Token {
+    return this.#tokens[Math.min(this.at, this.#tokens.length - 1)] as Token;
   }
 
   protected take(...kinds: string[]): Token | undefined {

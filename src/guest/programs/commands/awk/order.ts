@@ -8,7 +8,7 @@ const isIndex = (key: string): boolean => /^(0|[1-9]\d{0,9})$/.test(key) && Numb
  * The order in which gawk's `for (key in table)` goes, which many one-liners print in. An array whose first key is a
  * whole number holds those apart, in rising order. Other keys are in a hash table, each chain newest first.
  */
-export function gawkOrder(table: Table): string[] {
+function gawkOrder(table: Table): string[] {
   const keys = [...table.keys()];
   if (!isIndex(keys[0] ?? "")) return hashOrder(keys);
   const indexes = keys.filter(isIndex).sort((a, b) => Number(a) - Number(b));

@@ -40,7 +40,7 @@ function randomKeys(): (text: Bytes) => string {
 }
 
 /** `letters` are the ordering options, such as `nr`. */
-export function keyOf(letters: string, cut = (line: Bytes) => line): Key {
+function keyOf(letters: string, cut = (line: Bytes) => line): Key {
   const kinds = [..."ghMnRV"].filter((letter) => letters.includes(letter));
   if (kinds.length > 1) throw new Failure(`options '-${kinds.join("")}' are incompatible`, 2);
   const conversions: Record<string, (text: Bytes) => string> = {
