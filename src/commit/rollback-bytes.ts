@@ -9,7 +9,7 @@ import { OWNER_READ_WRITE, PERMISSIONS } from "./modes.ts";
 import { Flusher } from "./open-file.ts";
 import type { Leftovers } from "./rescue.ts";
 import type { Slot } from "./slots.ts";
-import { isTorn, type Versions } from "./torn.ts";
+import { type BeforeAndAfter, isTorn } from "./torn.ts";
 
 export interface Rollback {
   disk: RootedDisk;
@@ -21,7 +21,7 @@ export interface Rollback {
 }
 
 /** A file that may have been changed in place. It is `at` its own path, or at the second name of the one that it left. */
-interface Rewritten extends Versions {
+interface Rewritten extends BeforeAndAfter {
   at: string;
   from: string;
   mtimeMs: number | undefined;

@@ -6,7 +6,7 @@ import { pace } from "../util/pace.ts";
 import { addedChunks, oldChunks } from "./in-place.ts";
 import type { OpenFile } from "./open-file.ts";
 
-export interface Versions {
+export interface BeforeAndAfter {
   before: SeenFile;
   after: SeenFile;
   kept: number;
@@ -20,7 +20,7 @@ export interface Versions {
  *
  * If it is, the old version has been read in full and found to be what its digest says.
  */
-export async function isTorn(file: OpenFile, versions: Versions, bodies: Bodies): Promise<boolean> {
+export async function isTorn(file: OpenFile, versions: BeforeAndAfter, bodies: Bodies): Promise<boolean> {
   const { before, after, kept, rewrite } = versions;
   const shortest = rewrite.sparse ? kept : Math.min(before.size, after.size);
   const { size } = file.stat();

@@ -1,6 +1,6 @@
 import type { ZodType } from "zod";
 import type { Decision, Gate } from "../gate/types.ts";
-import type { Place } from "../protocol/data.ts";
+import type { DataPath } from "../protocol/data.ts";
 
 export type JsonSchema = { readonly [keyword: string]: unknown };
 
@@ -51,7 +51,7 @@ interface Registration {
   /** The query that answers this input in the effect's place, if the policy says that it only reads. */
   asQuery?(untrustedInput: unknown, gate: Gate): RegisteredFunction | undefined;
   /** The resource of an input that has holes at these places, if they cannot change it. */
-  resourceAhead?(untrustedInput: unknown, holes: Place[]): string | undefined;
+  resourceAhead?(untrustedInput: unknown, holes: DataPath[]): string | undefined;
   /** Throws if this process lacks something that the effect will need. */
   checkAhead?(input: unknown, gate: Gate): void;
 }

@@ -1,5 +1,5 @@
 import type { Effect } from "../protocol/changes.ts";
-import { encodeData, type Place, partAt, putAt, type Reference, spellPlace, withBytes } from "../protocol/data.ts";
+import { type DataPath, encodeData, partAt, putAt, type Reference, spellPlace, withBytes } from "../protocol/data.ts";
 import { MB } from "../protocol/limits.ts";
 import type { RegisteredFunction } from "./functions.ts";
 
@@ -69,7 +69,7 @@ export function resourceAhead(declared: RegisteredFunction, effect: EffectInput)
   const get = (): void => {
     isNeeded = true;
   };
-  const parentOf = (at: Place): unknown => partAt(input, at.slice(0, -1));
+  const parentOf = (at: DataPath): unknown => partAt(input, at.slice(0, -1));
   for (const at of places) Object.defineProperty(parentOf(at), at.at(-1) as string, { get });
   try {
     const resource = declared.resource(input);

@@ -4,13 +4,13 @@
  */
 
 /** The keys that lead to a part of a value. */
-export type Place = string[];
+export type DataPath = string[];
 
 /** A part of an effect's result, which is known after the commit. */
 export interface Reference {
   /** The effect's key. */
   key: string;
-  path: Place;
+  path: DataPath;
   /** It is percent-encoded as it is filled in. */
   inUrl?: true;
 }
@@ -20,9 +20,9 @@ export type Filling = Reference | (string | Reference)[];
 
 export interface Marks {
   /** Where base64 stands for bytes. */
-  bytes?: Place[];
+  bytes?: DataPath[];
   /** Where the commit fills in a value. Until then there is `null`, or the start of a text. */
-  holes?: { at: Place; filling: Filling }[];
+  holes?: { at: DataPath; filling: Filling }[];
 }
 
 export interface Marked extends Marks {
@@ -52,7 +52,7 @@ function bytesIn(value: object): Buffer | undefined {
 /** `value` as JSON can hold it. Only the objects on the way to a mark are copied. */
 export function mark(value: unknown, fillingOf?: (part: object) => Filling | undefined): Marked {
   const marks: Marks = {};
-  const place: Place = [];
+  const place: DataPath = [];
   const parents: object[] = [];
   const visit = (part: object): unknown => {
     const filling = fillingOf?.(part);
@@ -109,21 +109,21 @@ export function decodePlain(text: string): unknown {
 }
 
 /** Changes `data` in place. */
-export function withBytes(data: unknown, places: Place[] = []): unknown {
-  const decoded = (whole: unknown, at: Place): unknown =>
+export function withBytes(data: unknown, places: DataPath[] = []): unknown {
+  const decoded = (whole: unknown, at: DataPath): unknown =>
     putAt(whole, at, new Uint8Array(Buffer.from(partAt(whole, at) as string, "base64")));
   return places.reduce(decoded, data);
 }
 
 /** Follows own keys only, so no place leads to a prototype. */
-export function partAt(data: unknown, place: Place): unknown {
+export function partAt(data: unknown, place: DataPath): unknown {
   const step = (part: unknown, key: string): unknown =>
     part !== undefined && part !== null && Object.hasOwn(part, key) ? (part as Container)[key] : undefined;
   return place.reduce(step, data);
 }
 
 /** Replaces a part that is there, and gives the whole. */
-export function putAt(data: unknown, place: Place, part: unknown): unknown {
+export function putAt(data: unknown, place: DataPath, part: unknown): unknown {
   if (place.length === 0) return part;
   (partAt(data, place.slice(0, -1)) as Container)[place.at(-1) as string] = part;
   return data;
@@ -134,7 +134,7 @@ export function referencesIn({ holes = [] }: Marks): Reference[] {
 }
 
 /** Such as `items[0].id`. */
-export function spellPlace(place: Place): string {
+export function spellPlace(place: DataPath): string {
   const spell = (key: string): string =>
     /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${/^\d+$/.test(key) ? key : JSON.stringify(key)}]`;
   return place.map(spell).join("").replace(/^\./, "");

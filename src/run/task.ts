@@ -13,7 +13,7 @@ import { addRunUsage } from "../protocol/usage.ts";
 import { Workbench, type WorkbenchHandle } from "../workbench/workbench.ts";
 import { callFunction } from "./call.ts";
 import { Consent } from "./consent.ts";
-import { Tally } from "./tally.ts";
+import { Totals } from "./totals.ts";
 import type { Call, Caller, CallOutcome, Execution, Outcome, RunResult } from "./types.ts";
 
 export interface TaskOptions<Event> {
@@ -51,7 +51,7 @@ export class Task<Event = never> {
   readonly #environment: Environment;
   readonly #execute: Executor;
   readonly #options: TaskOptions<Event>;
-  #tally = new Tally();
+  #totals = new Totals();
 
   constructor(environment: Environment, execute: Executor, options: TaskOptions<Event>) {
     const { actor, title, limits, signal } = options;
@@ -72,7 +72,7 @@ export class Task<Event = never> {
   /** The same task for a subagent, whose changes and refusals are part of this one's. */
   as(actor: string): Task<Event> {
     const task = new Task(this.#environment, this.#execute, { ...this.#options, workbench: this.workbench, actor });
-    task.#tally = this.#tally;
+    task.#totals = this.#totals;
     return task;
   }
 
@@ -82,7 +82,7 @@ export class Task<Event = never> {
     const limits = overlaid(this.chosenLimits, run.limits);
     const caller = this.#caller;
     const outcome = await this.#execute({ ...run, ...caller, workbench, limits, signal: run.signal ?? this.signal });
-    addRunUsage(this.#tally.usage, outcome.usage);
+    addRunUsage(this.#totals.usage, outcome.usage);
     // A run that succeeded has put its refusals on the workbench already.
     this.#record(outcome.refusals, !outcome.ok);
     const { program } = run;
@@ -103,7 +103,7 @@ export class Task<Event = never> {
     const { actor, limits } = this;
     const consent = new Consent(this.#environment, actor, call.approved);
     const outcome = await callFunction(this.#environment, { ...call, ...this.#caller }, consent, limits);
-    this.#tally.usage.hostCalls++;
+    this.#totals.usage.hostCalls++;
     if (outcome.refusal) this.#record([outcome.refusal], true);
     return outcome;
   }
@@ -140,18 +140,18 @@ export class Task<Event = never> {
   finish<Value>(ending: Ending<Value>): RunResult & { value: Value } {
     const { value, error, stdout = "", stderr = "", exitCode = error ? 1 : 0, publishes = !error } = ending;
     const plan = publishes ? this.workbench.publish(this.actor) : null;
-    return { ...statusOf(error), value, stdout, stderr, exitCode, plan, ...this.#tally.take() };
+    return { ...statusOf(error), value, stdout, stderr, exitCode, plan, ...this.#totals.take() };
   }
 
   get #caller(): Caller {
-    return { actor: this.actor, run: this.#tally.id, context: this.#options.context };
+    return { actor: this.actor, run: this.#totals.id, context: this.#options.context };
   }
 
   #record(refusals: Refusal[], marks: boolean, audit = (entry: AuditEntry) => this.#audit(entry)): void {
     const { actor } = this;
     for (const refusal of refusals) {
-      this.#tally.refusals.add(refusal);
-      audit({ kind: "refusal", actor, run: this.#tally.id, ...refusal });
+      this.#totals.refusals.add(refusal);
+      audit({ kind: "refusal", actor, run: this.#totals.id, ...refusal });
     }
     if (marks && this.#options.marksRefusals) this.workbench.add({ actor, refusals });
   }

@@ -18,7 +18,7 @@ const PRELUDE = `PATH=/usr/bin:/bin xargs -0 rm -f -- && echo >&${STARTED_FD} &&
 const NEEDS_BUBBLEWRAP =
   "Trying a plan needs Linux, and bubblewrap 0.11 or later with overlays. No command runs unconfined.";
 
-export interface Confinement extends Pick<TryOptions, "signal" | "onOutput"> {
+export interface ConfinedCommand extends Pick<TryOptions, "signal" | "onOutput"> {
   bubblewrap: string;
   /** A private folder for this command's files. */
   folder: string;
@@ -32,11 +32,11 @@ export interface Confinement extends Pick<TryOptions, "signal" | "onOutput"> {
 }
 
 /** Runs a command with no network and no rights, on an overlay whose writes vanish with it. */
-export async function runConfined(confinement: Confinement): Promise<Trial> {
-  const { bubblewrap, covers, command, timeoutMs, signal, onOutput } = confinement;
+export async function runConfined(confined: ConfinedCommand): Promise<Trial> {
+  const { bubblewrap, covers, command, timeoutMs, signal, onOutput } = confined;
   if (signal?.aborted) return notRun(ABORTED);
   const filter = commandFilter();
-  const args = [...jailArguments(confinement), ...(filter ? ["--seccomp", `${FILTER_FD}`] : [])];
+  const args = [...jailArguments(confined), ...(filter ? ["--seccomp", `${FILTER_FD}`] : [])];
   const child = spawn(bubblewrap, [...args, "--", "/bin/sh", "-c", PRELUDE, "sh", ...command], {
     cwd: "/",
     env: {},
@@ -94,7 +94,7 @@ export function unavailable(cause: string): Trial {
   return notRun({ code: "SANDBOX_UNAVAILABLE", message: `${NEEDS_BUBBLEWRAP} (${printableLine(cause.trim())})` });
 }
 
-function jailArguments({ folder, layers, view }: Confinement): string[] {
+function jailArguments({ folder, layers, view }: ConfinedCommand): string[] {
   const [uid, gid] = [process.getuid?.(), process.getgid?.()];
   const settings = {
     hosts: "127.0.0.1 localhost safeworld\n::1 localhost\n",

@@ -32,7 +32,7 @@ export interface Applicant extends Party {
 const TRIAL_SEATS = 2;
 
 /** Runs, counted by their actor and by their runtime. */
-class Tally {
+class SeatCounts {
   readonly owners = new ActorCounts();
   readonly runtimes = new ActorCounts();
 
@@ -49,8 +49,8 @@ export class Lane {
   readonly queue = new WaitingRoom<Applicant>();
   readonly #capacity: Capacity;
   readonly #bound: MemoryBound;
-  readonly #executing = new Tally();
-  readonly #held = new Tally();
+  readonly #executing = new SeatCounts();
+  readonly #held = new SeatCounts();
   readonly #slow = new Set<Seat>();
   readonly #trials = new Set<Seat>();
 

@@ -1,6 +1,6 @@
 /** What a test run tells its reporters. */
 
-export interface Place {
+export interface Location {
   file?: string;
   line?: number;
   column?: number;
@@ -11,7 +11,7 @@ export interface TestFailure extends Error {
   failureType: string;
 }
 
-export interface EventData extends Place {
+export interface EventData extends Location {
   nesting: number;
   name?: string;
   message?: string;

@@ -1,6 +1,6 @@
 import { clearAlarm, now, setAlarm } from "../../kernel/loop.ts";
 import type { Fn } from "../shared/types.ts";
-import { type Emit, failure, type Place, type TestFailure } from "./events.ts";
+import { type Emit, failure, type Location, type TestFailure } from "./events.ts";
 import { runAs } from "./owners.ts";
 import type { AssertionPlan } from "./plan.ts";
 
@@ -57,7 +57,7 @@ export class Test {
   readonly type: "test" | "suite";
   readonly name: string;
   readonly options: TestOptions;
-  readonly place: Place;
+  readonly place: Location;
   readonly #fn: Fn | undefined;
 
   constructor(harness: Harness, given: Pick<Test, "parent" | "type" | "name" | "options" | "place">, fn?: Fn) {

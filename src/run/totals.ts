@@ -4,7 +4,7 @@ import { noRunUsage, rounded } from "../protocol/usage.ts";
 import type { RunResult } from "./types.ts";
 
 /** What has gathered towards a task's next result. Subagents add to their parent's. */
-export class Tally {
+export class Totals {
   /** The next result's, which the audit trail names meanwhile. */
   id: string = randomUUID();
   usage = noRunUsage();
