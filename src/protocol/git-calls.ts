@@ -68,3 +68,6 @@ export interface GitCalls {
 
 /** For a setting that is on unless the repository says otherwise. */
 export const isOff = (value: string | undefined): boolean => /^(?:false|no|off|0)$/i.test(value ?? "");
+
+/** How far a chain of symbolic refs or of tags is followed. */
+export const MAX_INDIRECTIONS = 10;

@@ -102,7 +102,7 @@ function compileFunction(source: string, parameters: string[] = [], options: Opt
   for (const [index, extension] of extensions.entries()) checkObject(extension, `options.contextExtensions[${index}]`);
   const scope = parsingContext === undefined ? ownScope : scopeOf(parsingContext as object, "options.parsingContext");
   const order = { ...orderOf("function", options, "<anonymous>"), parameters, extensions: extensions.length };
-  const made = scope.evaluate(scope.prepare(source, order), importerOf(options), extensions);
+  const made = scope.evaluate(scope.prepare(source, order), importerOf(options), extensions as object[]);
   return Object.assign(made as object, cacheReport(source, options));
 }
 

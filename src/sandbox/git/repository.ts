@@ -3,6 +3,7 @@ import type { Gate } from "../../gate/types.ts";
 import {
   type Difference,
   INDEX,
+  MAX_INDIRECTIONS,
   MODE,
   NOTHING,
   type RepositoryFacts,
@@ -26,7 +27,6 @@ export interface Reader {
   actor: string;
 }
 
-const MAX_LINKS = 10;
 /** A larger search starts again in the next run. */
 const MAX_KEPT_FACTS = 500_000;
 /** What each policy's actors must not see, kept from run to run, since finding it takes the whole history. */
@@ -114,7 +114,7 @@ export class Repository {
   }
 
   #commitAt(value: string | undefined): string | undefined {
-    for (let links = 0; value !== undefined && links < MAX_LINKS; links++) {
+    for (let links = 0; value !== undefined && links < MAX_INDIRECTIONS; links++) {
       const object = this.objects.find(value);
       if (object?.type === "commit") return value;
       value = object

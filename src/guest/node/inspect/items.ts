@@ -1,4 +1,5 @@
-import { more, type Printer, plural } from "./printer.ts";
+import { plural } from "../../../util/words.ts";
+import { more, type Printer } from "./printer.ts";
 
 /** The entries of lists and collections, each cut off at `maxArrayLength`. */
 

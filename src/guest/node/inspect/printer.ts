@@ -1,3 +1,5 @@
+import { plural } from "../../../util/words.ts";
+
 export interface PrintOptions {
   stylize(text: string, style: string): string;
   showHidden: boolean;
@@ -45,6 +47,5 @@ export interface ObjectShape {
   keepsHead?: boolean;
 }
 
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const more = (count: number, noun: string): string => `... ${plural(count, `more ${noun}`)}`;
 export const indented = (text: string, columns: number): string => text.replaceAll("\n", `\n${" ".repeat(columns)}`);

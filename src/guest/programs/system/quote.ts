@@ -3,9 +3,13 @@ import { type Bytes, fromText, toText } from "./bytes.ts";
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Cn}\u2028\u2029]+/gu;
 const NAMED: Record<string, string> = { "\x07": "a", "\b": "b", "\t": "t", "\n": "n", "\v": "v", "\f": "f", "\r": "r" };
 
+/** One byte as C writes it in a string. */
+export function escapeByte(byte: string): string {
+  return `\\${NAMED[byte] ?? (/["\\]/.test(byte) ? byte : byte.charCodeAt(0).toString(8).padStart(3, "0"))}`;
+}
+
 /** Writes each byte that cannot be printed as C would. */
 export function escapeUnprintable(bytes: Bytes, wrap = (escapes: string): string => escapes): Bytes {
-  const escapeByte = (byte: string): string => `\\${NAMED[byte] ?? byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
   return fromText(toText(bytes).replace(UNPRINTABLE, (run) => wrap(fromText(run).replace(/./gs, escapeByte))));
 }
 

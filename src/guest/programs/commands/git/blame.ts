@@ -1,4 +1,5 @@
 import { INDEX, NO_ID, NOTHING, WORK } from "../../../../protocol/git-calls.ts";
+import { plural } from "../../../../util/words.ts";
 import { host } from "../../../kernel.ts";
 import { type Bytes, characters, parseOptions, refuse } from "../../system.ts";
 import { linesOf } from "../shared/lines.ts";
@@ -94,7 +95,7 @@ function wantedLines(ranges: Bytes[], path: Bytes, count: number): number[] {
     const [, first, sign, last] =
       /^(\d*)(?:,([-+]?)(\d*))?$/.exec(range) ?? refuse(`git blame: -L ${range}`, "It takes line numbers.");
     const from = Number(first || 1);
-    if (from > count) fatal(`file ${path} has only ${count} line${count === 1 ? "" : "s"}`);
+    if (from > count) fatal(`file ${path} has only ${plural(count, "line")}`);
     const to = !last ? count : sign ? from + Number(sign + last) - Number(`${sign}1`) : Number(last);
     return [Math.min(from, to), Math.max(from, to)];
   });

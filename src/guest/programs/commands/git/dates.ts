@@ -1,3 +1,4 @@
+import { plural } from "../../../../util/words.ts";
 import { type Bytes, refuse } from "../../system.ts";
 import { parseDate } from "../shared/dates.ts";
 import { strftime } from "../shared/strftime.ts";
@@ -20,22 +21,21 @@ const FORMATS = new Map(
 
 function ago(seconds: number): string {
   if (seconds < 0) return "in the future";
-  const some = (count: number, unit: string): string => `${count} ${unit}${count === 1 ? "" : "s"}`;
   let count = seconds;
   for (const [unit, below, next] of [
     ["second", 90, 60],
     ["minute", 90, 60],
     ["hour", 36, 24],
   ] as const) {
-    if (count < below) return `${some(count, unit)} ago`;
+    if (count < below) return `${plural(count, unit)} ago`;
     count = Math.round(count / next);
   }
-  if (count < 14) return `${some(count, "day")} ago`;
+  if (count < 14) return `${plural(count, "day")} ago`;
   if (count < 365)
-    return `${count < 70 ? some(Math.round(count / 7), "week") : some(Math.round(count / 30), "month")} ago`;
-  if (count >= 1825) return `${some(Math.floor((count + 183) / 365), "year")} ago`;
+    return `${count < 70 ? plural(Math.round(count / 7), "week") : plural(Math.round(count / 30), "month")} ago`;
+  if (count >= 1825) return `${plural(Math.floor((count + 183) / 365), "year")} ago`;
   const months = Math.round((count * 12) / 365);
-  return `${some(Math.floor(months / 12), "year")}${months % 12 > 0 ? `, ${some(months % 12, "month")}` : ""} ago`;
+  return `${plural(Math.floor(months / 12), "year")}${months % 12 > 0 ? `, ${plural(months % 12, "month")}` : ""} ago`;
 }
 
 export function formatDate({ seconds, zone }: Signature, style = "default"): Bytes {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
-import { GIT_FATAL, isOff, type RepositoryFacts } from "../../../../protocol/git-calls.ts";
+import { GIT_FATAL, isOff, MAX_INDIRECTIONS, type RepositoryFacts } from "../../../../protocol/git-calls.ts";
 import { host } from "../../../kernel.ts";
+import { escapeByte } from "../../system/quote.ts";
 import { type Bytes, type Process, refuse } from "../../system.ts";
 
 export interface Signature {
@@ -19,19 +20,6 @@ export interface Commit {
   committer: Signature;
   message: Bytes;
 }
-
-const MAX_LINKS = 10;
-const ESCAPES: Record<string, string> = {
-  "\x07": "a",
-  "\b": "b",
-  "\t": "t",
-  "\n": "n",
-  "\v": "v",
-  "\f": "f",
-  "\r": "r",
-  '"': '"',
-  "\\": "\\",
-};
 
 export function fatal(message: Bytes): never {
   throw Object.assign(new Error(message), { code: GIT_FATAL });
@@ -88,7 +76,7 @@ export class Repository {
   }
 
   ref(name: Bytes): string | undefined {
-    for (let links = 0; links < MAX_LINKS; links++) {
+    for (let links = 0; links < MAX_INDIRECTIONS; links++) {
       const target = this.targetOf(name);
       if (target === undefined) return this.facts.refs.get(name);
       name = target;
@@ -111,7 +99,7 @@ export class Repository {
   peel(id: string): { id: string; type: string | undefined } {
     for (let links = 0; ; links++) {
       const { type, text = "" } = this.#commits.has(id) ? { type: "commit" } : (host("git", "object", id) ?? {});
-      if (type !== "tag" || links > MAX_LINKS) return { id, type };
+      if (type !== "tag" || links > MAX_INDIRECTIONS) return { id, type };
       id = text.slice("object ".length, "object ".length + 40);
     }
   }
@@ -149,10 +137,7 @@ export class Repository {
 
   quote(path: Bytes, forSpaces = false): Bytes {
     const unusual = isOff(this.facts.config.get("core.quotepath")) ? /[^ !#-[\]-~\x80-\xff]/g : /[^ !#-[\]-~]/g;
-    const escaped = path.replace(
-      unusual,
-      (byte) => `\\${ESCAPES[byte] ?? byte.charCodeAt(0).toString(8).padStart(3, "0")}`,
-    );
+    const escaped = path.replace(unusual, escapeByte);
     return escaped !== path || (forSpaces && path.includes(" ")) ? `"${escaped}"` : path;
   }
 }

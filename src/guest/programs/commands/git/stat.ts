@@ -1,3 +1,4 @@
+import { plural } from "../../../../util/words.ts";
 import type { Bytes } from "../../system.ts";
 import type { Pair } from "./pairs.ts";
 import type { Repository } from "./repository.ts";
@@ -11,7 +12,6 @@ export interface Tally {
 }
 
 export const octal = (mode = 0): string => mode.toString(8).padStart(6, "0");
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const digitsOf = (count: number): number => String(count).length;
 
 /** A rename is written as in `src/{old => new}/a.ts`. */
@@ -31,9 +31,9 @@ export function shortStat(tallies: Tally[]): Bytes {
   const sum = (key: "added" | "removed"): number =>
     tallies.reduce((all, each) => all + (each.kind === "text" ? each[key] : 0), 0);
   const [added, removed] = [sum("added"), sum("removed")];
-  const insertions = added > 0 || removed === 0 ? `, ${counted(added, "insertion")}(+)` : "";
-  const deletions = removed > 0 || added === 0 ? `, ${counted(removed, "deletion")}(-)` : "";
-  return ` ${counted(tallies.length, "file")} changed${insertions}${deletions}\n`;
+  const insertions = added > 0 || removed === 0 ? `, ${plural(added, "insertion")}(+)` : "";
+  const deletions = removed > 0 || added === 0 ? `, ${plural(removed, "deletion")}(-)` : "";
+  return ` ${plural(tallies.length, "file")} changed${insertions}${deletions}\n`;
 }
 
 export function statTable(tallies: Tally[], columns: number): Bytes {

@@ -1,4 +1,5 @@
 import { INDEX, NOTHING, WORK } from "../../../../protocol/git-calls.ts";
+import { plural } from "../../../../util/words.ts";
 import { host } from "../../../kernel.ts";
 import { type Bytes, compareBytes, parseOptions, refuse } from "../../system.ts";
 import { briefly, tracking } from "./history.ts";
@@ -60,7 +61,7 @@ function trackingText(repo: Repository, branch: Bytes): Bytes {
   if (!tracked.counts)
     return `Your branch is based on ${name}, but the upstream is gone.\n  (use "git branch --unset-upstream" to fixup)\n\n`;
   const [ahead, behind] = tracked.counts;
-  const commits = `${ahead + behind} commit${ahead + behind === 1 ? "" : "s"}`;
+  const commits = plural(ahead + behind, "commit");
   if (ahead + behind === 0) return `Your branch is up to date with ${name}.\n\n`;
   if (behind === 0)
     return `Your branch is ahead of ${name} by ${commits}.\n  (use "git push" to publish your local commits)\n\n`;
