@@ -1,6 +1,6 @@
 import { decision, NO_RULE } from "./governance.ts";
 import { fold, isWithin } from "./paths.ts";
-import type { Decision, Gate, Request } from "./types.ts";
+import type { Decision, Gate, GateSpec, Request } from "./types.ts";
 
 /** The decisions that depend on whether a rule spoke, or on whether there is a policy at all. Nobody else asks either. */
 
@@ -35,6 +35,16 @@ export function checkModel(gate: Gate, actor: string, model: string, isNamedByCa
 export function checkStep(gate: Gate, { actor, action, resource }: Request): Decision {
   if (gate.spec.isDefault) return action === "ai.prompt" ? NO_MODEL : NO_POLICY;
   return resource === undefined ? gate.checkAction(actor, action) : gate.check({ actor, action, resource });
+}
+
+/** With no policy every operation is denied, which says nothing about the workflow. */
+export function isDeniedByPolicy(gate: Gate, verdict: Decision["verdict"] | undefined): boolean {
+  return verdict === "deny" && !gate.spec.isDefault;
+}
+
+/** Work that goes on under `present` is judged by it alone. Would that shed the prompts and the scope of a policy? */
+export function shedsPolicy(madeUnder: GateSpec, present: Gate): boolean {
+  return !madeUnder.isDefault && present.spec.isDefault === true;
 }
 
 /**

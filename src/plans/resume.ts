@@ -1,3 +1,4 @@
+import { shedsPolicy } from "../gate/derived.ts";
 import type { Environment } from "../host/environment.ts";
 import { misuse } from "../protocol/errors.ts";
 import { Workbench } from "../workbench/workbench.ts";
@@ -10,8 +11,7 @@ export function resume(environment: Environment, id: string, title: string | und
   return ledger.transaction(() => {
     const record = findPlan(ledger, id);
     refuseIfClosed(environment, { record });
-    // Its next plan would be judged by this gate alone, and so shed the prompts and the scope that it had.
-    if (gate.spec.isDefault && !ledger.plans.policy(record.policy).isDefault) {
+    if (shedsPolicy(ledger.plans.policy(record.policy), gate)) {
       misuse(`The plan ${record.id} was made under a policy, and there is none here. Give one to resume it.`);
     }
     ledger.plans.markShown(record.id);

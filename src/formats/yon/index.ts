@@ -1,3 +1,4 @@
+import { isDeniedByPolicy } from "../../gate/derived.ts";
 import type { Policy } from "../../gate/index.ts";
 import type { Source } from "../../host/source.ts";
 import { misuse } from "../../protocol/errors.ts";
@@ -46,8 +47,8 @@ export async function checkWorkflow(core: Core, { text }: Source): Promise<Workf
   const permissions = new Permissions(core, actorOf(graph.workflow)).narrowed(graph.workflow.restrictions);
   const { stages } = plan(graph, { permissions, isLinked: linkFinder(core.workspace) });
   const places = new Map(graph.tasks.map(({ step }) => [step.rid, step.place]));
-  for (const { rid, class: kind, verdict, reason = "" } of core.gate.spec.isDefault ? [] : stages.flat()) {
-    if (kind !== null && verdict === "deny") report.warn(places.get(rid) as Location, reason, "E003");
+  for (const { rid, class: kind, verdict, reason = "" } of stages.flat()) {
+    if (kind !== null && isDeniedByPolicy(core.gate, verdict)) report.warn(places.get(rid) as Location, reason, "E003");
   }
   return { findings: report.findings, stages, summary: stages.flatMap(describeStage) };
 }
