@@ -6,11 +6,6 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8").decode(bytes);
 }
 
-/** Each with its line feed, so that joining them gives the text back. */
-export function linesIn(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-}
-
 /** How many readable characters a text must have for each run of stray bytes in it. Compressed data has two. */
 const READABLE_PER_STRAY_RUN = 8;
 const BACKSPACE = 8;

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
 import { asBuffer } from "../../util/bytes.ts";
-import { linesIn, speltOut } from "../../util/text.ts";
+import { linesOf } from "../../util/lines.ts";
+import { speltOut } from "../../util/text.ts";
 
 export interface Hunk {
   oldStart: number;
@@ -45,7 +46,7 @@ export function readableDiff(before: Uint8Array, after: Uint8Array, timeMs: numb
 
 /** `after`, with the lines of some of its hunks put back as they were `before`. The hunks must be in order. */
 export function revertHunks(before: Uint8Array, after: Uint8Array, hunks: readonly Hunk[]): Uint8Array {
-  const [old, now] = [before, after].map((bytes) => linesIn(asBuffer(bytes).toString("latin1"))) as [
+  const [old, now] = [before, after].map((bytes) => linesOf(asBuffer(bytes).toString("latin1"))) as [
     string[],
     string[],
   ];
@@ -68,7 +69,7 @@ export function exactHunks(before: string, after: string, timeout: number): Hunk
 }
 
 export function replacement(before: string, after: string): Hunk {
-  const [removed, added] = [linesIn(before), linesIn(after)];
+  const [removed, added] = [linesOf(before), linesOf(after)];
   const marked = (lines: string[], mark: string): string[] =>
     lines.flatMap((line) => (line.endsWith("\n") ? mark + line.slice(0, -1) : [mark + line, NO_NEWLINE]));
   return {

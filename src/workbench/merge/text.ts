@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type { ArrayChange } from "diff";
 import { asBuffer } from "../../util/bytes.ts";
-import { linesIn } from "../../util/text.ts";
+import { linesOf } from "../../util/lines.ts";
 
 /** A guest chooses what is merged, and matching lines can take quadratic time. */
 const MERGE_TIME_MS = 1_000;
@@ -26,8 +26,8 @@ interface LineEdit {
 
 /** A three-way merge by lines, whatever their encoding. Nothing if it takes longer than `MERGE_TIME_MS`. */
 export function mergeText(base: Uint8Array, ours: Uint8Array, theirs: Uint8Array): MergedText | undefined {
-  const linesOf = (bytes: Uint8Array): string[] => linesIn(asBuffer(bytes).toString("latin1"));
-  const texts = { base: linesOf(base), ours: linesOf(ours), theirs: linesOf(theirs) };
+  const split = (bytes: Uint8Array): string[] => linesOf(asBuffer(bytes).toString("latin1"));
+  const texts = { base: split(base), ours: split(ours), theirs: split(theirs) };
   const deadline = performance.now() + MERGE_TIME_MS;
   const [ourWays, theirWays] = [readingsOf(texts, "ours", deadline), readingsOf(texts, "theirs", deadline)];
   if (!ourWays || !theirWays) return undefined;

@@ -1,6 +1,6 @@
+import { linesOf } from "../../../util/lines.ts";
 import { type Bytes, Failure, type Process, parseOptions, quoteValue, refuse, toText } from "../system.ts";
 import { compile } from "./regex.ts";
-import { linesOf } from "./shared/lines.ts";
 import { expectOperands, readInput } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 

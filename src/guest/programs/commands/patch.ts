@@ -1,8 +1,8 @@
 import { FILE } from "../../../protocol/file-calls.ts";
+import { linesOf } from "../../../util/lines.ts";
 import { type Bytes, baseName, dirName, Files, type Process, parseOptions, quoteIfNeeded } from "../system.ts";
 import { applyHunks, describeHunk, locate, type Tolerance } from "./patch/hunks.ts";
 import { type FilePatch, fatal, type Hunk, parsePatch, reverse, TROUBLE } from "./patch/parse.ts";
-import { linesOf } from "./shared/lines.ts";
 import { insist } from "./shared/operands.ts";
 import { makeFolders } from "./shared/walk.ts";
 

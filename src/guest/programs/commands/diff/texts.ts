@@ -1,6 +1,6 @@
+import { linesOf } from "../../../../util/lines.ts";
 import { type Bytes, Failure, refuse, toText } from "../../system.ts";
 import { compile, RegexError } from "../regex.ts";
-import { linesOf } from "../shared/lines.ts";
 import { valuesOf } from "../shared/operands.ts";
 import { type Change, findChanges, groupChanges } from "./changes.ts";
 import { sideBySide } from "./columns.ts";

@@ -1,8 +1,8 @@
 import { INDEX, NO_ID, NOTHING, WORK } from "../../../../protocol/git-calls.ts";
+import { linesOf } from "../../../../util/lines.ts";
 import { plural } from "../../../../util/words.ts";
 import { host } from "../../../kernel.ts";
 import { type Bytes, characters, parseOptions, refuse } from "../../system.ts";
-import { linesOf } from "../shared/lines.ts";
 import { valuesOf } from "../shared/operands.ts";
 import { formatDate } from "./dates.ts";
 import { DateQueue } from "./history.ts";

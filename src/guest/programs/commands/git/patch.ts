@@ -1,8 +1,8 @@
 import { NO_ID } from "../../../../protocol/git-calls.ts";
+import { linesOf } from "../../../../util/lines.ts";
 import type { Bytes } from "../../system.ts";
 import { type Change, groupChanges } from "../diff/changes.ts";
 import { hunk, type Texts } from "../diff/formats.ts";
-import { linesOf } from "../shared/lines.ts";
 import { diffLines } from "./lines.ts";
 import { type Pair, textOf } from "./pairs.ts";
 import type { Repository } from "./repository.ts";

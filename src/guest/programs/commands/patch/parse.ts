@@ -1,6 +1,6 @@
+import { linesOf } from "../../../../util/lines.ts";
 import { type Bytes, Failure, refuse } from "../../system.ts";
 import { readEscapes } from "../shared/escapes.ts";
-import { linesOf } from "../shared/lines.ts";
 
 export interface Hunk {
   /** How many lines come before it, in the old file and in the new. */
