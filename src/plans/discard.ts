@@ -1,8 +1,8 @@
 import type { Environment } from "../host/environment.ts";
 import { isOpen, type PlanRecord } from "../ledger/plans.ts";
 import { pace } from "../util/pace.ts";
-import { carryForward, refuseIfClosed } from "./negotiate.ts";
-import { findPlan, gateOf } from "./plan.ts";
+import { carryForward } from "./negotiate.ts";
+import { findPlan, gateOf, refuseIfClosed } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
 import { listing } from "./show.ts";
 import type { Discarded, DiscardOptions } from "./types.ts";

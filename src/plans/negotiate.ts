@@ -2,10 +2,9 @@ import { compileGate } from "../gate/compile.ts";
 import type { Environment } from "../host/environment.ts";
 import type { Contents } from "../ledger/draft.ts";
 import { newId, type PlanRecord } from "../ledger/plans.ts";
-import { SafeworldError } from "../protocol/errors.ts";
 import type { NewBodies } from "../workbench/merge/files.ts";
 import { Workbench } from "../workbench/workbench.ts";
-import { closure, findPlan, type Plan } from "./plan.ts";
+import { findPlan, type Plan, refuseIfClosed } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
 
 /**
@@ -42,9 +41,4 @@ export function decideOn<T>(environment: Environment, plan: Plan, decide: () => 
       return decide();
     }),
   );
-}
-
-export function refuseIfClosed({ ledger }: Environment, { record }: Pick<Plan, "record">): void {
-  const closed = closure(ledger, record.id);
-  if (closed) throw new SafeworldError(closed.code, closed.message);
 }

@@ -101,3 +101,8 @@ export function closure(ledger: Ledger, id: string): Failure | undefined {
   };
   return { code: "PLAN_CLOSED", message: `The plan ${id} ${reasons[record.status]}` };
 }
+
+export function refuseIfClosed({ ledger }: Environment, { record }: Pick<Plan, "record">): void {
+  const closed = closure(ledger, record.id);
+  if (closed) throw new SafeworldError(closed.code, closed.message);
+}

@@ -2,8 +2,7 @@ import { shedsPolicy } from "../gate/derived.ts";
 import type { Environment } from "../host/environment.ts";
 import { misuse } from "../protocol/errors.ts";
 import { Workbench } from "../workbench/workbench.ts";
-import { refuseIfClosed } from "./negotiate.ts";
-import { findPlan } from "./plan.ts";
+import { findPlan, refuseIfClosed } from "./plan.ts";
 
 /** A workbench that holds what an open plan does. */
 export function resume(environment: Environment, id: string, title: string | undefined): Workbench {
