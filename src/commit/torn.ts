@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import type { Bodies } from "../ledger/bodies.ts";
 import type { Rewrite } from "../ledger/commits.ts";
 import type { SeenFile } from "../protocol/changes.ts";
+import { newHash } from "../util/digest.ts";
 import { pace } from "../util/pace.ts";
 import { addedChunks, oldChunks } from "./in-place.ts";
 import type { OpenFile } from "./open-file.ts";
@@ -26,7 +26,7 @@ export async function isTorn(file: OpenFile, versions: BeforeAndAfter, bodies: B
   const { size } = file.stat();
   if (size < shortest || size > Math.max(before.size, after.size)) return false;
 
-  const hash = createHash("sha256");
+  const hash = newHash();
   using old = new Reader(oldChunks(rewrite, bodies));
   using added = new Reader(addedChunks(rewrite, bodies));
   let at = 0;

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
+import type { Hash } from "node:crypto";
 import { type Part, type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
-import { digestOf } from "../util/digest.ts";
+import { digestOf, newHash } from "../util/digest.ts";
 import { type Bodies, CHUNK_BYTES, WrongBytes } from "./bodies.ts";
 
 /** Where a file's bytes can be. */
@@ -38,14 +38,14 @@ export function* checked(
   chunks: Iterable<Uint8Array>,
   expected: { digest: string; size: number },
 ): Generator<Uint8Array> {
-  let hash: ReturnType<typeof createHash> | undefined;
+  let hash: Hash | undefined;
   let size = 0;
   for (const whole of chunks) {
     for (let at = 0; at < whole.length; at += CHUNK_BYTES) {
       const chunk = whole.subarray(at, at + CHUNK_BYTES);
       size += chunk.length;
       if (size > expected.size) throw new WrongBytes(expected.digest);
-      if (size < expected.size) hash = (hash ?? createHash("sha256")).update(chunk);
+      if (size < expected.size) hash = (hash ?? newHash()).update(chunk);
       else if ((hash?.update(chunk).digest("base64url") ?? digestOf(chunk)) !== expected.digest) {
         throw new WrongBytes(expected.digest);
       }
