@@ -54,6 +54,11 @@ export class RootedDisk {
     return this.workspace.fs.readdirSync(this.at(folder), { withFileTypes: true });
   }
 
+  /** With each name as its bytes, which need not be UTF-8. */
+  rawEntries(folder: string): Dirent<Buffer>[] {
+    return this.workspace.fs.readdirSync(this.at(folder), { withFileTypes: true, encoding: "buffer" });
+  }
+
   readlink(path: string): string {
     return this.workspace.fs.readlinkSync(this.at(path));
   }

@@ -23,10 +23,19 @@ function waysToWrite(source) {
 test("one module writes to the workspace: no other has a way to", () => {
   const files = fs.globSync("src/**/*.ts").filter((file) => !EXEMPT.test(file));
   const found = files.flatMap((file) => waysToWrite(fs.readFileSync(file, "utf8")).map((way) => [file, way]));
+  const inTrials = (file, ...ways) => ways.map((way) => [`src/plans/try/${file}`, way]);
   expect(found.sort()).toEqual([
-    // The first and the last run in the sandbox process, which may not write.
+    // An MCP server's working folder.
+    ["src/host/servers/connect.ts", "mkdirSync"],
+    // A trial fills a temporary folder of its own, and its command runs on an overlay.
+    ...inTrials("confined.ts", expect.stringContaining("node:child_process"), "writeFileSync"),
+    ...inTrials("layer.ts", "chmodSync", "chmodSync", "createWriteStream", "mkdirSync"),
+    ...inTrials("layer.ts", "symlinkSync", "symlinkSync", "utimesSync", "writeFileSync"),
+    ...inTrials("try.ts", "mkdirSync", "mkdtempSync", "promises"),
+    // All but the launcher run in the sandbox process, which may not write.
     ["src/sandbox/fs/folder-source.ts", "openSync"],
     ["src/sandbox/host/launch.ts", expect.stringContaining("node:child_process")],
+    ["src/sandbox/process/addresses.ts", "openSync"],
     ["src/sandbox/worker/codec/text.ts", expect.stringMatching(/getBuiltinModule\("fs"\)\.constants,$/)],
   ]);
 });

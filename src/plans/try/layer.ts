@@ -47,7 +47,7 @@ export class Layer {
   /** Covers what is hidden in a folder of the workspace. A workspace in memory is under no overlay, so the rest is copied. */
   async #survey(folder: string): Promise<void> {
     const { workspace } = this.#environment;
-    for (const entry of workspace.fs.readdirSync(workspace.at(folder), { withFileTypes: true, encoding: "buffer" })) {
+    for (const entry of this.#disk.rawEntries(folder)) {
       await pace();
       const name = entry.name.toString();
       const path = childOf(folder, name);
