@@ -30,7 +30,10 @@ async function open(name) {
 test("a ledger of format 1 keeps its trail, its agents' memory, its waiting plan and its undo", async () => {
   const { runtime, root, read, ids, trail, patch } = await open("commit-applying");
   expect(trail.map(({ kind }) => kind)).toEqual(expect.arrayContaining(["run", "refusal", "commit"]));
-  expect((await runtime.log()).slice(0, trail.length)).toEqual(trail);
+  const entries = (await runtime.log()).slice(0, trail.length);
+  // That release put no decision into words.
+  expect(entries.map(({ text: _, ...entry }) => entry)).toEqual(trail);
+  expect(entries.at(-1).text).toBe(`The host program committed 6 file operations of plan ${trail.at(-1).plan}.`);
   expect((await runtime.run({ file: "counter.pia" })).stdout).toContain("tick 3");
 
   expect((await runtime.patch(ids.waiting)) === patch).toBe(true);
