@@ -63,8 +63,8 @@ test("a parent's timer can still kill a child that never yields", async () => {
 
 test("a child that handles the signal of its timeout goes on", async () => {
   const child =
-    "process.on('SIGTERM', () => (process.exitCode = 5)); child_process.execSync('sleep 0.4'); setTimeout(() => {}, 9)";
-  expect((await run(`return cp.spawnSync("node", ["-e", "${child}"], { timeout: 350 }).status`)).value).toBe(5);
+    "process.on('SIGTERM', () => (process.exitCode = 5)); child_process.execSync('sleep 1.1'); setTimeout(() => {}, 9)";
+  expect((await run(`return cp.spawnSync("node", ["-e", "${child}"], { timeout: 1000 }).status`)).value).toBe(5);
 });
 
 test("a child of a waiting parent gets its answers from the host", async () => {

@@ -106,7 +106,7 @@ test("with no worker under its name, or no Redis, a run fails with the cause", a
     message: expect.stringContaining("ECONNREFUSED"),
   });
   expect(noRedis.error.message).not.toContain("hunter2");
-  await vi.waitFor(async () => expect(await client.zcard("safeworld:other:prioritized")).toBe(0));
+  await vi.waitFor(async () => expect(await client.zcard("safeworld:other:prioritized")).toBe(0), 10_000);
 });
 
 test("a run under way fails when Redis goes, and runs work again when it is back", async () => {

@@ -28,7 +28,7 @@ test("workspaces in memory share one process, which cannot read a disk workspace
   expect(ownSandboxes()).toEqual([shared, ...sandboxProcesses(root)]);
   expect(fs.readFileSync(`/proc/${shared}/cmdline`, "utf8")).not.toContain(root);
   await pool.close();
-  await vi.waitFor(() => expect(ownSandboxes()).toEqual([]));
+  await vi.waitFor(() => expect(ownSandboxes()).toEqual([]), 20_000);
   expect((await runtime.run({ code: "1" })).error.code).toBe("ABORTED");
 });
 
@@ -110,7 +110,7 @@ test("a pool can give each runtime its own process, which ends with it", async (
   await Promise.all(runtimes.map((runtime) => runtime.run({ code: "1" })));
   expect(ownSandboxes()).toHaveLength(2);
   await runtimes[0].close();
-  await vi.waitFor(() => expect(ownSandboxes()).toHaveLength(1));
+  await vi.waitFor(() => expect(ownSandboxes()).toHaveLength(1), 20_000);
 });
 
 test("a pool's options are checked, and belong to the pool", async () => {

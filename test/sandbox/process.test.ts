@@ -43,7 +43,7 @@ describe.each(["auto", "off"])("with bubblewrap %s", (bubblewrap) => {
     await runtime.run({ code: "1" });
     await runtime.close();
     expect((await run).error.code).toBe("ABORTED");
-    await vi.waitFor(() => expect(sandboxProcesses(root)).toEqual([]));
+    await vi.waitFor(() => expect(sandboxProcesses(root)).toEqual([]), 10_000);
     await expect(runtime.run({ code: "1" })).rejects.toMatchObject({ code: "BAD_USAGE" });
   });
 

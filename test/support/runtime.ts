@@ -11,7 +11,8 @@ export const BIN = path.resolve(import.meta.dirname, "../../dist/bin.js");
 export async function setUp(files = {}, options = {}) {
   const root = options.root ?? folder(files);
   const state = options.state ?? folder();
-  const runtime = await createRuntime({ ...options, root, state });
+  // Many tests run no code, and so need no sandbox process.
+  const runtime = await createRuntime({ warm: false, ...options, root, state });
   onTestFinished(() => runtime.close());
   const read = (name) => fs.readFileSync(path.join(root, name), "utf8");
   return { runtime, root, state, read };

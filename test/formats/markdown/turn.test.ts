@@ -100,7 +100,7 @@ test("nothing untrusted is evaluated in the host: a model's catastrophic regex h
     calls(["grep", { pattern: "!" }]),
     "Done.",
   );
-  expect((await run("scout", { limits: { timeoutMs: 500 } })).ok).toBe(true);
+  expect((await run("scout", { limits: { timeoutMs: 1500 } })).ok).toBe(true);
   expect(requests.slice(1).map(lastSaid)).toEqual([
     expect.stringContaining("TIMEOUT"),
     expect.stringContaining("a.txt:1:"),

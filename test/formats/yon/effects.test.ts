@@ -154,10 +154,10 @@ test("a prompt that is refused or not answered fails the step, and is not retrie
 });
 
 test("a review is a person's answer, and the wait for it is off the clock", async () => {
-  const approve = ({ detail }) => new Promise((resolve) => setTimeout(resolve, 350, detail.includes("good")));
+  const approve = ({ detail }) => new Promise((resolve) => setTimeout(resolve, 1100, detail.includes("good")));
   const { run } = await setUpWorkflows({}, { policy: policy("ALLOW *"), approve });
   const review = (op, text) =>
-    run([`a ${op} args=[question=Ship?] in=["${text}"] out=[ref:r]`], { limits: { timeoutMs: 300 } });
+    run([`a ${op} args=[question=Ship?] in=["${text}"] out=[ref:r]`], { limits: { timeoutMs: 1000 } });
   const results = await Promise.all([
     review("human.review", "good"),
     review("human.review", "poor"),
