@@ -20,7 +20,11 @@ export interface GateWorkload {
   contenders: Record<string, Check>;
 }
 
-const REQUESTS = 1000;
+/** Too many for any cache of answers, or for the processor to learn their order. */
+const REQUESTS = 65_536;
+/** casbin and Cedar take up to a millisecond for a check, so they get only the first of the paths. */
+const REQUESTS_FOR_SLOW = 1000;
+const SLOW = ["casbin", "cedar"];
 const FOLDERS = ["data", "reports", "src/app", "docs", "logs"];
 const FILES = ["notes.md", "2026/q3/summary.csv", "lib/index.ts", "Invoice.json"];
 
@@ -36,8 +40,8 @@ function grantsFor(actors: number): Grant[] {
   }));
 }
 
-function requestsFor(grants: Grant[]): Required<Request>[] {
-  const requests = Array.from({ length: REQUESTS }, (_, index) => {
+function requestsFor(grants: Grant[], length: number): Required<Request>[] {
+  const requests = Array.from({ length }, (_, index) => {
     const { actor, action, folder } = pick(grants, Math.floor(index / 2) * 7919);
     const resource = `${folder}${index % 2 === 0 ? "" : "-old"}/${index}-${pick(FILES, Math.floor(index / 2))}`;
     return { actor, action, resource };
@@ -120,7 +124,7 @@ export async function gateWorkload(
   names = Object.keys(CONTENDERS) as (keyof typeof CONTENDERS)[],
 ): Promise<GateWorkload> {
   const grants = grantsFor(actors);
-  const requests = requestsFor(grants);
+  const requests = requestsFor(grants, names.some((name) => SLOW.includes(name)) ? REQUESTS_FOR_SLOW : REQUESTS);
   const expected = requests.map((_, index) => index % 2 === 0);
   const contenders: GateWorkload["contenders"] = {};
   for (const name of names) {

@@ -46,9 +46,12 @@ export function compileGate(spec: GateSpec): Gate {
     ["fs.list", LIST_GUARD],
     ["fs.read", readGuard(spec.protect)],
   ]);
-  /** By action, then by actor, each made when it is first needed. Maps measure slower here. */
+  /** By actor, then by action, each made when it is first needed. Maps measure slower here. */
   let tables: Record<string, Record<string, Decider>> = Object.create(null);
   let tablesKept = 0;
+  /** Checks come in long series for one actor. */
+  let lastActor: string | undefined;
+  let lastTables: Record<string, Decider> | undefined;
 
   function profileOf(actor: string): ActorProfile {
     const [holder = actor] = actor.split(DELEGATION);
@@ -80,13 +83,17 @@ export function compileGate(spec: GateSpec): Gate {
       .map((name, depth): Decider => newTable(name, action, depth === 0 ? profile.risk : 0));
     const table = chain.reduce(delegated);
     if (++tablesKept % MAX_TABLES_KEPT === 0) tables = Object.create(null);
-    tables[action] ??= Object.create(null) as Record<string, Decider>;
-    tables[action][actor] = table;
+    lastTables = tables[actor] ??= Object.create(null) as Record<string, Decider>;
+    lastTables[action] = table;
     return table;
   }
 
   function tableFor(actor: string, action: string): Decider | undefined {
-    return tables[action]?.[actor] ?? addTable(actor, action);
+    if (actor !== lastActor) {
+      lastActor = actor;
+      lastTables = tables[actor];
+    }
+    return lastTables?.[action] ?? addTable(actor, action);
   }
 
   function check(request: Request): Decision {

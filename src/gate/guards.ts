@@ -23,16 +23,16 @@ const NAME_START = /(?=[0-Z^-~])/.source;
 const PLAIN = /[ -\-0-@[\]^`abd-jl-z{-~]*/.source;
 const STOPS = [
   `/(?<![. ]/)${NAME_START}`,
-  // The commonest endings need no other test.
-  "\\.(?:[jt]s|json|md|csv|txt)$",
   ...Object.entries(SECRET_HINTS).map(([character, rest]) => `[${character}](?!${rest})`),
 ].join("|");
+/** The commonest endings need no other test. */
+const END = /\.(?:[jt]s|json|md|csv|txt)$|$(?<![. ]|\.pia)/.source;
 
 /**
  * A path that is in normal form and that no guard covers, recognised in one pass. Nearly every check takes this short
  * cut. It may miss a harmless path, but must never match a guarded one: a property test holds it to that.
  */
-export const ORDINARY = new RegExp(`^${NAME_START}${PLAIN}(?:(?:${STOPS})${PLAIN})*$(?<![. ]|\\.pia)`, "i");
+export const ORDINARY = new RegExp(`^${NAME_START}${PLAIN}(?:(?:${STOPS})${PLAIN})*?(?:${END})`, "i");
 
 const HOW_TO_LIFT = "To lift the guard, add a rule to the policy that allows this exact path.";
 const SECRET_REFUSAL = decision("deny", "guard-secret", `Secrets cannot be read, changed or moved. ${HOW_TO_LIFT}`);

@@ -98,6 +98,8 @@ export class PathTable extends Table {
   /** For each rule, the one folder that it allows, if any, and its answer. Flat lists stay in the CPU's cache. */
   readonly #folders: (string | undefined)[];
   readonly #answers: Decision[];
+  /** The first character of each such folder, which rules most of them out. */
+  readonly #initials: number[];
   /** In a long table, the positions of the rules by the folded path that all their matches lie in. */
   readonly #byPlace: Map<string, number[]> | undefined;
 
@@ -108,6 +110,7 @@ export class PathTable extends Table {
     this.#folders = this.rules.map(({ spec }) =>
       spec.glob?.inside && !spec.foldedGlob ? spec.glob.literal : undefined,
     );
+    this.#initials = this.#folders.map((folder) => folder?.charCodeAt(0) || 0);
     this.#answers = this.rules.map((rule) => this.settle(rule));
     if (rules.length <= SHORT_TABLE) return;
     this.#byPlace = Map.groupBy(this.rules.keys(), (index) => fold(this.rules[index]?.spec.glob?.literal ?? ""));
@@ -127,7 +130,10 @@ export class PathTable extends Table {
     if (this.#byPlace) return this.#byNearbyRule(path, this.#byPlace);
     const folders = this.#folders;
     const folded = this.#restricts ? fold(path) : path;
+    const initials = this.#initials;
+    const initial = path.charCodeAt(0);
     for (let index = 0; index < folders.length; index++) {
+      if (initials[index] !== initial && initials[index] !== 0) continue;
       const folder = folders[index];
       const isCovered = folder === undefined ? this.rules[index]?.coversPath(path, folded) : isWithin(path, folder);
       if (isCovered) return this.#answers[index] as Decision;
