@@ -43,6 +43,8 @@ export const hooks: {
   rejections?(): boolean;
   /** In a context of `node:vm`, says that `rejections` has something to report. */
   rejected?(): void;
+  /** Set while calls to host functions are held back. They go before any other call out, and when their task is over. */
+  sendHeld?: (() => void) | undefined;
   /** Takes a host function's answer. */
   answer?(id: number, answer: unknown): void;
   /** Offers an error to `process.on(...)`. True if a listener took it. */
@@ -74,6 +76,7 @@ export function host<S extends keyof Services, C extends keyof Services[S] & str
   call: C,
   ...args: Parameters<ServiceCall<S, C>>
 ): ReturnType<ServiceCall<S, C>> {
+  hooks.sendHeld?.();
   const result = bridge(service, call, ...args);
   if (typeof result === "object" && result !== null && Object.hasOwn(result, "thrown")) {
     throw revive((result as ThrownAcross).thrown);
@@ -148,6 +151,7 @@ function start(shipped: string | undefined, input: string | undefined): void {
 }
 
 function turn(): number {
+  hooks.sendHeld?.();
   // As in Node, a task is over only when its ticks have run, and until then a rejection can still be handled.
   if (!hooks.hasTicks?.()) {
     if (hooks.rejections?.()) return TURN.again;

@@ -33,9 +33,16 @@ export function boundedBy<T>(
       controller.abort(reason);
     };
     const relay = (): void => giveUp(outer?.reason);
-    const promise = Promise.resolve(work);
-    promise.then(resolve, reject);
-    promise.then(end, end);
+    Promise.resolve(work).then(
+      (value) => {
+        end();
+        resolve(value);
+      },
+      (reason) => {
+        end();
+        reject(reason);
+      },
+    );
     // Work that is done already needs no timer.
     void RESOLVED.then(() => {
       if (isOver) return;

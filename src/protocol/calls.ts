@@ -43,8 +43,8 @@ export interface RunCalls {
   /** Whole milliseconds since the process began: guests get no finer clock. */
   now(): number;
   setting(): Setting;
-  /** Calls a host function with JSON text. The answer comes later, under the same `id`. */
-  call(id: number, name: string, input: string): void;
+  /** Calls host functions, each with JSON text. An answer comes later, under its id. */
+  calls(ids: number[], names: string[], inputs: string[]): void;
   /** Whether the policy calls a POST to this URL a query. The host decides that again. */
   isQuery(url: string): boolean;
   /** The run's value, as JSON text. */

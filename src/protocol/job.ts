@@ -77,7 +77,7 @@ export type Question =
   | { kind: "results"; page: Results }
   | VolumeQuestion
   /** Each `input` is encoded data. The answer lists those calls, of these or of earlier ones, that have theirs by then. */
-  | { kind: "calls"; calls: [name: string, input: string][] };
+  | { kind: "calls"; names: string[]; inputs: string[] };
 
 /** About the most that one message holds of a workbench or of a run's results, so that none holds the host up. */
 export const PAGE = { entries: 5_000, entriesPerChange: 5, bytes: 2 * MB };

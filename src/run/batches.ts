@@ -1,5 +1,6 @@
-import type { Answers, BriefAnswer, CallAnswer } from "../protocol/job.ts";
+import type { Answers, BriefAnswer } from "../protocol/job.ts";
 import { MB } from "../protocol/limits.ts";
+import type { CallOutcome } from "./types.ts";
 
 /** Calls that one run may have under way. The rest wait their turn. */
 const AT_ONCE = 64;
@@ -13,16 +14,23 @@ export class Batches {
   readonly #numbers: number[] = [];
   readonly #ready: BriefAnswer[] = [];
   readonly #waiting: (() => void)[] = [];
+  readonly #record: (number: number, outcome: CallOutcome) => void;
   #open = 0;
   #sliceEnd: number | undefined;
   #send: ((answers: Answers) => void) | undefined;
   #soon: NodeJS.Immediate | undefined;
 
+  constructor(record: (number: number, outcome: CallOutcome) => void) {
+    this.#record = record;
+  }
+
   /** `call` never rejects. */
-  add(number: number, call: () => Promise<CallAnswer>): void {
+  add(number: number, call: () => Promise<CallOutcome>): void {
     const start = (): void => {
       this.#open++;
-      void call().then((answer) => {
+      void call().then((outcome) => {
+        const { answer } = outcome;
+        this.#record(number, outcome);
         this.#open--;
         this.#numbers.push(number);
         this.#ready.push((answer.ok && !answer.planned && answer.value) || answer);

@@ -3,7 +3,7 @@ import { Allowance } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
 import type { Effect } from "../protocol/changes.ts";
 import type { Write } from "../protocol/frames.ts";
-import type { CallAnswer, Reply } from "../protocol/job.ts";
+import type { Reply } from "../protocol/job.ts";
 import { type Limits, MAX_REFUSED_READS } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import { addRunUsage, noRunUsage } from "../protocol/usage.ts";
@@ -33,8 +33,14 @@ const Question = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("prompt"), resource: Path }),
   z.object({ kind: z.literal("volume") }),
   z.object({ kind: z.literal("results"), page: z.unknown() }),
-  z.object({ kind: z.literal("calls"), calls: z.array(z.tuple([z.string(), z.string()])) }),
+  z.object({ kind: z.literal("calls"), names: z.array(z.string()), inputs: z.array(z.string()) }),
 ]);
+
+interface Made {
+  /** Stands for the name and the input. */
+  key: string;
+  outcome: Promise<CallOutcome>;
+}
 
 /**
  * The host's side of one run, across its attempts. A call that an earlier attempt made gets the same answer without
@@ -54,8 +60,8 @@ export class Questions implements Link {
   readonly #execution: Execution;
   readonly #limits: Limits;
   readonly #allowance: Allowance;
-  /** By name and input, in the order that they were made. */
-  readonly #outcomes = new Map<string, Promise<CallOutcome>[]>();
+  /** The calls of all attempts, in the order that they were made. */
+  readonly #made: Made[] = [];
   /** The current attempt's calls, in order. One that has no answer yet is undefined. */
   #calls: (CallOutcome | undefined)[] = [];
   #batches: Batches | undefined;
@@ -112,8 +118,10 @@ export class Questions implements Link {
 
   attempt(): Answerer {
     const calls: (CallOutcome | undefined)[] = [];
-    const replayed = new Map<string, number>();
-    const batches = new Batches();
+    const earlier = Map.groupBy(this.#made.toReversed(), ({ key }) => key);
+    const batches = new Batches((index, outcome) => {
+      calls[index] = outcome;
+    });
     this.#batches?.drop();
     this.#batches = batches;
     const pages = new CatchUpPages(this.#execution.workbench);
@@ -132,32 +140,28 @@ export class Questions implements Link {
       if (question.kind === "prompt") return this.#prompt(question.resource);
       if (question.kind === "more") return pages.next();
       if (question.kind === "results") return intake.addAhead(question.page);
-      if (calls.length + question.calls.length > this.#limits.hostCalls) {
+      const { names, inputs } = question;
+      if (names.length !== inputs.length) throw new RangeError("calls without their inputs");
+      if (calls.length + names.length > this.#limits.hostCalls) {
         throw new RangeError("more calls than the limit hostCalls");
       }
-      for (const [name, input] of question.calls) {
-        const index = calls.push(undefined) - 1;
-        const call = (): Promise<CallAnswer> =>
-          this.#outcome(name, input, replayed).then((outcome): CallAnswer => {
-            calls[index] = outcome;
-            return outcome.answer;
-          });
-        batches.add(index, call);
-      }
+      names.forEach((name, at) => {
+        batches.add(calls.push(undefined) - 1, () => this.#outcome(name, inputs[at] as string, earlier));
+      });
       return batches.next();
     };
   }
 
-  #outcome(name: string, input: string, replayed: Map<string, number>): Promise<CallOutcome> {
+  /** `earlier` has the calls that are left to replay, last first. */
+  #outcome(name: string, input: string, earlier: Map<string, Made[]>): Promise<CallOutcome> {
     // V8 hashes a long string by its length alone, so inputs themselves would make a map quadratic.
     const whole = `${name}\0${input}`;
     const key = whole.length > SHORT_CALL ? digestOf(whole) : whole;
-    const nth = replayed.get(key) ?? 0;
-    const outcomes = this.#outcomes.get(key) ?? [];
-    replayed.set(key, nth + 1);
-    this.#outcomes.set(key, outcomes);
-    outcomes[nth] ??= this.#call(name, input);
-    return outcomes[nth];
+    const replayed = earlier.size > 0 && earlier.get(key)?.pop();
+    if (replayed) return replayed.outcome;
+    const outcome = Promise.resolve(this.#call(name, input));
+    this.#made.push({ key, outcome });
+    return outcome;
   }
 
   async #prompt(resource: string): Promise<boolean> {
@@ -176,7 +180,7 @@ export class Questions implements Link {
     return verdict === "allow";
   }
 
-  async #call(name: string, json: string): Promise<CallOutcome> {
+  #call(name: string, json: string): CallOutcome | Promise<CallOutcome> {
     this.usage.hostCalls++;
     const values = countValues(json);
     if (values > MAX_VALUES) {

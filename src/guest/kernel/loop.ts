@@ -1,5 +1,5 @@
 import { TURN } from "../../protocol/calls.ts";
-import type { CallAnswer } from "../../protocol/job.ts";
+import type { BriefAnswer } from "../../protocol/job.ts";
 import { hooks, host } from "../kernel.ts";
 import { type Alarm, Alarms } from "./alarms.ts";
 
@@ -10,7 +10,7 @@ export type { Alarm };
 type LoopTask = () => void;
 
 const alarms = new Alarms();
-const calls = new Map<number, (answer: CallAnswer) => void>();
+const calls = new Map<number, Taker>();
 /** The calls that keep no process alive. */
 const unreferenced = new Set<number>();
 let lastCall = 0;
@@ -78,24 +78,15 @@ export function refAlarm(alarm: Alarm, keepsAlive: boolean): void {
   alarms.ref(alarm, keepsAlive);
 }
 
-/** Sends a call to the host. Once `signal` is aborted, the run no longer waits for the answer. */
-export function askHost(
-  name: string,
-  encodeInput: () => string,
-  decode: (answer: CallAnswer & { ok: true }) => unknown,
-  signal?: AbortSignal,
-): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    const id = ++lastCall;
-    // Made now, so that its stack shows the guest's call.
-    const error = new Error();
-    host("run", "call", id, name, encodeInput());
-    calls.set(id, (answer) => {
-      if (answer.ok) resolve(decode(answer));
-      else reject(Object.assign(error, { message: answer.message, code: answer.code }));
-    });
-    signal?.addEventListener("abort", () => calls.delete(id) && reject(signal.reason), { once: true });
-  });
+/** What waits for an answer from outside. */
+export interface Taker {
+  take(answer: BriefAnswer): void;
+}
+
+/** Gives the id under which the worker is to answer. The process lasts until then, or until the id is forgotten. */
+export function register(taker: Taker): number {
+  calls.set(++lastCall, taker);
+  return lastCall;
 }
 
 export interface Wait {
@@ -107,8 +98,7 @@ export interface Wait {
 
 /** Runs `task` when the worker answers under the `id` that this gives. */
 export function expectAnswer(task: LoopTask): Wait {
-  const id = ++lastCall;
-  calls.set(id, bound(task));
+  const id = register({ take: bound(task) });
   return {
     id,
     ref: (keepsAlive) => void (keepsAlive || !calls.has(id) ? unreferenced.delete(id) : unreferenced.add(id)),
@@ -116,9 +106,9 @@ export function expectAnswer(task: LoopTask): Wait {
   };
 }
 
-function forget(id: number): void {
+export function forget(id: number): void {
   calls.delete(id);
-  unreferenced.delete(id);
+  if (unreferenced.size > 0) unreferenced.delete(id);
 }
 
 /** Runs `task` each time that the loop runs out of work. It may give the loop more. */
@@ -172,9 +162,9 @@ function isAlive(): boolean {
 hooks.hasTicks = () => ticks.length > 0;
 
 hooks.answer = (id, answer) => {
-  const settle = calls.get(id);
+  const taker = calls.get(id);
   forget(id);
-  settle?.(typeof answer === "string" ? { ok: true, value: answer } : (answer as CallAnswer));
+  taker?.take(answer as BriefAnswer);
 };
 
 hooks.turn = () => {

@@ -130,6 +130,13 @@ export function mayBeThenable(value: unknown): boolean {
   }
 }
 
+/** A promise that is resolved with a thenable may yet reject. */
+export function beforeResolving(promise: object, value: unknown): void {
+  if (!mayBeThenable(value)) return;
+  queueSweep();
+  keep(promise);
+}
+
 /** The resolving functions of the promise that `Tracked` has just made. No other code runs before it reads them. */
 let takenResolve: Parameters<Executor>[0];
 let takenReject: Parameters<Executor>[1];
@@ -149,10 +156,7 @@ function Tracked(this: unknown, executor: Executor): object {
   // In an array, they have no names, as the native ones have none.
   const { 0: resolve, 1: reject } = [
     (value: unknown): void => {
-      if (isOpen && mayBeThenable(value)) {
-        queueSweep();
-        keep(promise);
-      }
+      if (isOpen) beforeResolving(promise, value);
       isOpen = false;
       resolveNative(value);
     },

@@ -96,9 +96,10 @@ function runService(caller: Caller): RunCalls {
   const { run } = guest;
   const { argv, env, functions, limits } = guest.job;
   const isCell = run.job.lasting && !record.parent;
-  const ids = { pid: record.pid, ppid: record.parent?.pid ?? 0 };
+  const pids = { pid: record.pid, ppid: record.parent?.pid ?? 0 };
   const withinResultSize = (json: unknown, what: string): string =>
     Buffer.byteLength(text(json)) > limits.resultMb * MB ? run.exceed("resultMb", what) : text(json);
+  let lastCall = 0;
   return {
     unit: (name) => guest.evaluate(guest.realm.unit(text(name))),
     write(fd, data) {
@@ -107,13 +108,21 @@ function runService(caller: Caller): RunCalls {
       return outcome !== "broken";
     },
     now: () => Math.floor(clock() - guest.startedAt),
-    setting: () => ({ argv, env, functions, memoryMb: limits.memoryMb, ...ids, ...record.place }),
-    call(id, name, input) {
+    setting: () => ({ argv, env, functions, memoryMb: limits.memoryMb, ...pids, ...record.place }),
+    calls(ids, names, inputs) {
       const { queries } = run;
-      if (queries.made >= limits.hostCalls) run.exceed("hostCalls", "The number of calls to the host");
-      if (queries.sent > limits.writeMb * MB) run.exceed("writeMb", "What was sent to host functions");
-      const json = withinResultSize(input, "A host function's input");
-      queries.add(text(name).slice(0, 256), json, (answer) => guest.answerCall(Number(id), answer));
+      for (let at = 0; at < ids.length; at++) {
+        const id = Number(ids[at]);
+        // A stack overflow can cut this loop short, and the guest then sends all of them again.
+        if (id <= lastCall) continue;
+        if (queries.made >= limits.hostCalls) run.exceed("hostCalls", "The number of calls to the host");
+        if (queries.sent > limits.writeMb * MB) run.exceed("writeMb", "What was sent to host functions");
+        const json = withinResultSize(inputs[at], "A host function's input");
+        queries.add(text(names[at]).slice(0, 256), json, (answer) => guest.answerCall(id, answer));
+        lastCall = id;
+      }
+      // The host can start on these while the guest's task goes on.
+      queries.flush();
     },
     isQuery: (url) => isQueryUrl(run.gate.spec.http ?? [], text(url)),
     value(json) {

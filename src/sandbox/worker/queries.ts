@@ -5,7 +5,7 @@ import type { Line } from "./line.ts";
 /** Calls that one run may have with the host, which makes only some of them at once. The rest wait here. */
 const WINDOW = 1024;
 /** One message holds about this much, so that none holds the host up. */
-const BATCH = { calls: 128, bytes: 2 * MB };
+const BATCH = { calls: 256, bytes: 2 * MB };
 
 /**
  * A run's calls to host functions, from when the guest makes them until it has their answers. Calls that are made
@@ -16,7 +16,9 @@ export class Queries {
   /** The length of all their inputs. */
   sent = 0;
   readonly #line: Line;
-  readonly #held: [name: string, input: string][] = [];
+  /** Of the calls that have yet to be sent. */
+  readonly #names: string[] = [];
+  readonly #inputs: string[] = [];
   readonly #takers = new Map<number, (answer: BriefAnswer) => void>();
   #open = 0;
   /** Messages that the host has yet to reply to. It needs one to send any answer. */
@@ -37,22 +39,22 @@ export class Queries {
 
   add(name: string, input: string, deliver: (answer: BriefAnswer) => void): void {
     this.#takers.set(this.made++, deliver);
-    this.#held.push([name, input]);
+    this.#names.push(name);
+    this.#inputs.push(input);
     this.sent += input.length;
-    // The host can start on these while the guest's task goes on.
-    if (this.#open === 0 || this.#held.length >= BATCH.calls) this.flush();
   }
 
   /** Sends what there is room for. It must be called whenever the guest stops running. */
   flush(): void {
     while (!this.#line.cancelled) {
-      const room = Math.min(WINDOW - this.#open, BATCH.calls, this.#held.length);
+      const room = Math.min(WINDOW - this.#open, BATCH.calls, this.#inputs.length);
       let count = 0;
-      for (let bytes = 0; count < room && bytes < BATCH.bytes; count++) bytes += this.#held[count]?.[1].length ?? 0;
+      for (let bytes = 0; count < room && bytes < BATCH.bytes; count++) bytes += this.#inputs[count]?.length ?? 0;
       if (count === 0 && (this.#open === 0 || this.#asked > 0)) return;
       this.#open += count;
       this.#asked++;
-      this.#line.request({ kind: "calls", calls: this.#held.splice(0, count) }, (answers) => {
+      const [names, inputs] = [this.#names.splice(0, count), this.#inputs.splice(0, count)];
+      this.#line.request({ kind: "calls", names, inputs }, (answers) => {
         this.#asked--;
         if (answers) this.#take(answers as Answers);
       });
