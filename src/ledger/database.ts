@@ -76,6 +76,11 @@ export class Database {
     return this.#isOpen;
   }
 
+  /** One `IN_MEMORY` that nothing has used. */
+  get isUnused(): boolean {
+    return this.#isOpen && !this.#connection;
+  }
+
   get inTransaction(): boolean {
     return this.#connection?.isTransaction ?? false;
   }

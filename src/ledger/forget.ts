@@ -15,6 +15,7 @@ const ORPHANED_DECISIONS_KEPT = 10_000;
 
 /** What the ledger takes up, without the free pages that it will use again. */
 export function bytesInUse({ database, bodies }: Ledger): number {
+  if (database.isUnused) return 0;
   const sql = `SELECT (page_count - freelist_count) * page_size AS bytes
                FROM pragma_page_count, pragma_freelist_count, pragma_page_size`;
   return (database.get<{ bytes: number }>(sql)?.bytes ?? 0) + bodies.bytesInFiles();

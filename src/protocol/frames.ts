@@ -52,9 +52,9 @@ function isShortText(value: unknown): boolean {
   return typeof value === "string" && value.length < MAX_JSON_LENGTH;
 }
 
-function isShortJob({ program, input, stdin, mounts, policySpec }: Job): boolean {
+function isShortJob({ program, input, stdin, mounts }: Job): boolean {
   const texts = [program.kind === "shipped" ? "" : program.source, input ?? "", stdin ?? ""];
-  return mounts === undefined && policySpec === undefined && texts.every(isShortText);
+  return mounts === undefined && texts.every(isShortText);
 }
 
 function isShortReply(reply: Reply | undefined): boolean {
@@ -66,7 +66,9 @@ function isShortData(message: ToSandbox | FromSandbox): boolean {
   if (message.type === "run") return isShortJob(message.job);
   if (message.type === "reply") return isShortReply(message.reply as Reply);
   if (message.type === "answer") return isShortText(message.answer);
-  return message.type === "ask" && message.question.kind === "cell" && isShortReply(message.question.reply);
+  if (message.type !== "ask") return false;
+  const { question } = message;
+  return question.kind === "volume" || (question.kind === "cell" && isShortReply(question.reply));
 }
 
 function decode(bytes: Buffer): unknown {
