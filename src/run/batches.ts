@@ -14,23 +14,25 @@ export class Batches {
   readonly #numbers: number[] = [];
   readonly #ready: BriefAnswer[] = [];
   readonly #waiting: (() => void)[] = [];
-  readonly #record: (number: number, outcome: CallOutcome) => void;
+  readonly #outcomes: (CallOutcome | undefined)[];
   #open = 0;
   #sliceEnd: number | undefined;
   #send: ((answers: Answers) => void) | undefined;
   #soon: NodeJS.Immediate | undefined;
 
-  constructor(record: (number: number, outcome: CallOutcome) => void) {
-    this.#record = record;
+  /** Each call takes the next place in `outcomes`, which is undefined until it has its answer. */
+  constructor(outcomes: (CallOutcome | undefined)[]) {
+    this.#outcomes = outcomes;
   }
 
   /** `call` never rejects. */
-  add(number: number, call: () => Promise<CallOutcome>): void {
+  add(call: () => Promise<CallOutcome>): void {
+    const number = this.#outcomes.push(undefined) - 1;
     const start = (): void => {
       this.#open++;
       void call().then((outcome) => {
         const { answer } = outcome;
-        this.#record(number, outcome);
+        this.#outcomes[number] = outcome;
         this.#open--;
         this.#numbers.push(number);
         this.#ready.push((answer.ok && !answer.planned && answer.value) || answer);

@@ -64,6 +64,7 @@ export class Questions implements Link {
   readonly #made: Made[] = [];
   /** The current attempt's calls, in order. One that has no answer yet is undefined. */
   #calls: (CallOutcome | undefined)[] = [];
+  #attempts = 0;
   #batches: Batches | undefined;
   readonly #prompts = { all: 0, refused: 0 };
   #ended: AbortController | undefined;
@@ -118,16 +119,16 @@ export class Questions implements Link {
 
   attempt(): Answerer {
     const calls: (CallOutcome | undefined)[] = [];
-    const earlier = Map.groupBy(this.#made.toReversed(), ({ key }) => key);
-    const batches = new Batches((index, outcome) => {
-      calls[index] = outcome;
-    });
-    this.#batches?.drop();
-    this.#batches = batches;
+    if (this.#attempts++ > 0) {
+      this.#batches?.drop();
+      this.intake.drop();
+      this.intake = new Intake(this.#environment.ledger, this.#limits);
+    }
+    const { intake } = this;
+    const earlier = this.#made.length > 0 ? Map.groupBy(this.#made.toReversed(), ({ key }) => key) : undefined;
+    const batches = new Batches(calls);
     const pages = new CatchUpPages(this.#execution.workbench);
-    const intake = new Intake(this.#environment.ledger, this.#limits);
-    this.intake.drop();
-    this.intake = intake;
+    this.#batches = batches;
     this.#calls = calls;
     this.transcript.beginAttempt();
     this.#unmeasuredSince = performance.now();
@@ -146,18 +147,18 @@ export class Questions implements Link {
         throw new RangeError("more calls than the limit hostCalls");
       }
       names.forEach((name, at) => {
-        batches.add(calls.push(undefined) - 1, () => this.#outcome(name, inputs[at] as string, earlier));
+        batches.add(() => this.#outcome(name, inputs[at] as string, earlier));
       });
       return batches.next();
     };
   }
 
   /** `earlier` has the calls that are left to replay, last first. */
-  #outcome(name: string, input: string, earlier: Map<string, Made[]>): Promise<CallOutcome> {
+  #outcome(name: string, input: string, earlier: Map<string, Made[]> | undefined): Promise<CallOutcome> {
     // V8 hashes a long string by its length alone, so inputs themselves would make a map quadratic.
     const whole = `${name}\0${input}`;
     const key = whole.length > SHORT_CALL ? digestOf(whole) : whole;
-    const replayed = earlier.size > 0 && earlier.get(key)?.pop();
+    const replayed = earlier?.get(key)?.pop();
     if (replayed) return replayed.outcome;
     const outcome = Promise.resolve(this.#call(name, input));
     this.#made.push({ key, outcome });

@@ -74,7 +74,8 @@ export class SandboxPool {
         runtime = ticket.runtime;
         tickets.add(ticket);
         supervisor.submit(ticket);
-        return ticket.reply.finally(() => tickets.delete(ticket));
+        void ticket.reply.then(() => tickets.delete(ticket));
+        return ticket.reply;
       },
       warm: () => {
         if (!this.#commons.bound.isCrowded) supervisor.children.shared();

@@ -20,6 +20,10 @@ export interface Contribution {
   approved?: readonly Prompt[];
 }
 
+export function isNothing({ changes, reads, looks, effects, refusals }: Contribution): boolean {
+  return !(changes?.length || reads?.length || looks?.length || effects?.length || refusals?.length);
+}
+
 /** The part of `step` that is news to `draft`, ready to be applied to it. */
 export function newsIn(step: Contribution, actor: string, draft: Draft): Contents {
   const { changes = [], effects = [], refusals = [], approved = [] } = step;

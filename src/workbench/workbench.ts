@@ -14,7 +14,7 @@ import { type OperationSummary, operationsOf, summarize } from "./operations.ts"
 import { Publisher } from "./publisher.ts";
 import { withRenames } from "./renames.ts";
 import { Scratch, type Sent } from "./scratch.ts";
-import { type Contribution, newsIn } from "./step.ts";
+import { type Contribution, isNothing, newsIn } from "./step.ts";
 import type { ReadBytes } from "./texts.ts";
 import type { UnsavedBodies } from "./unsaved-bodies.ts";
 
@@ -127,6 +127,7 @@ export class Workbench {
 
   /** It takes over `bodies`: the step's new bytes and bases. */
   add(step: Contribution, bodies?: UnsavedBodies): void {
+    if (isNothing(step)) return;
     if (this.unseenEdits.size > 0) for (const [path] of step.reads ?? []) this.unseenEdits.delete(path);
     const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);

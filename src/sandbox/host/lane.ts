@@ -61,22 +61,26 @@ export class Lane {
 
   /** The run starts now, or else waits in `queue`. */
   join(applicant: Applicant): void {
-    this.queue.add(applicant);
-    this.#fill();
+    const offer = this.queue.isEmpty && this.#admits() && this.#offer(applicant);
+    if (offer) this.#seat(applicant, offer === "trial");
+    else {
+      this.queue.add(applicant);
+      this.#fill();
+    }
   }
 
   readonly #fill = (): void => {
-    while (!this.queue.isEmpty && this.#hasRoom() && this.#bound.admits(this.#fill)) {
+    while (!this.queue.isEmpty && this.#admits()) {
       const next = this.queue.take((applicant) => this.#offer(applicant) !== undefined);
       if (!next) return;
       this.#seat(next, this.#offer(next) === "trial");
     }
   };
 
-  #hasRoom(): boolean {
+  #admits(): boolean {
     const { executing, extra, held } = this.#capacity;
     const seats = this.#slow.size < executing ? executing : executing + extra;
-    return this.#executing.owners.total < seats && this.#held.owners.total < held;
+    return this.#executing.owners.total < seats && this.#held.owners.total < held && this.#bound.admits(this.#fill);
   }
 
   /**
