@@ -111,3 +111,12 @@ test("what cannot run is given its true cause", async () => {
   };
   for (const [command, cause] of Object.entries(causes)) expect.soft(await text("bash", { command })).toMatch(cause);
 });
+
+test("a script that looks for a program's file, as the package which does, finds only those that can start", async () => {
+  const { text } = await setUpTools({
+    "look.js": `const fs = require("fs");
+      const isProgram = (file) => { try { fs.accessSync(file, fs.constants.X_OK); return fs.statSync(file).isFile() } catch { return false } };
+      console.log(["/usr/bin/node", "/bin/sh", "/usr/bin/git", "/usr/bin/cargo"].map(isProgram).join());`,
+  });
+  expect(await text("bash", { command: "node look.js" })).toBe("true,true,true,false");
+});

@@ -17,6 +17,8 @@ import {
 
 /** How a name becomes a program, for the shell and for `child_process`. */
 
+export { isProgram };
+
 export const DEFAULT_PATH = "/usr/bin:/bin";
 export const SHELLS = ["bash", "sh", "dash"];
 
