@@ -108,6 +108,7 @@ export * as "programs/commands/numfmt" from "./programs/commands/numfmt.ts";
 export * as "programs/commands/od" from "./programs/commands/od.ts";
 export * as "programs/commands/patch" from "./programs/commands/patch.ts";
 export * as "programs/commands/paths" from "./programs/commands/paths.ts";
+export * as "programs/commands/perl" from "./programs/commands/perl.ts";
 export * as "programs/commands/regex" from "./programs/commands/regex.ts";
 export * as "programs/commands/remove" from "./programs/commands/remove.ts";
 export * as "programs/commands/rg" from "./programs/commands/rg.ts";

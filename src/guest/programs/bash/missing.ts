@@ -10,7 +10,7 @@ const MISSING: [names: string, instead: string][] = [
   ["python python3", NO_PYTHON],
   ["pip pip3 uv pytest", "Python has only its standard library here, with unittest."],
   ["python2 ruby php lua dc sqlite3 yq html-to-markdown", "Use awk, jq or the run_code tool."],
-  ["perl ed ex vi vim nano emacs", "Use sed, awk or the edit tool."],
+  ["ed ex vi vim nano emacs", "Use sed, awk or the edit tool."],
   ["gh hg svn", "Use git to read a repository, or the show_plan tool to list your changes."],
   [
     "curl wget ssh scp nc ping dig nslookup",
@@ -33,6 +33,7 @@ const MISSING: [names: string, instead: string][] = [
     "chown chgrp chroot link mkfifo mknod shred flock getfacl setfacl",
     "The workspace has no owners, locks, hard links or special files.",
   ],
+  ["dos2unix unix2dos", "Use sed -i 's/\\r$//', or sed -i 's/$/\\r/'."],
   ["fd fdfind ag ack locate", "Use find, grep or rg."],
   ["zsh ksh fish csh", "Use bash."],
 ];

@@ -58,6 +58,7 @@ const UNITS: Record<string, string> = {
   jq: "jq",
   npm: "npm npx",
   patch: "patch",
+  perl: "perl",
   rg: "rg",
   sed: "sed",
   tar: "tar",
@@ -76,7 +77,7 @@ const unitOf = new Map(Object.entries(UNITS).flatMap(([unit, names]) => names.sp
 export const commandNames = [...unitOf.keys()];
 
 /** These take `--version` for an operand, or answer it themselves. */
-const OWN_VERSION = "[ echo test git jq npm npx rg".split(" ");
+const OWN_VERSION = "[ echo test git jq npm npx perl rg".split(" ");
 const NOT_GNU = "column file getopt hexdump rev shasum tree which xxd".split(" ");
 
 /** Scripts look for "GNU" here, to choose between its options and BSD's. */

@@ -1,18 +1,10 @@
 import { FILE, SYMLINK } from "../../../protocol/file-calls.ts";
-import {
-  type Bytes,
-  baseName,
-  dirName,
-  Failure,
-  joinPath,
-  localeOf,
-  type Process,
-  parseOptions,
-  systemError,
-} from "../system.ts";
+import { type Bytes, Failure, localeOf, type Process, parseOptions, systemError } from "../system.ts";
 import { Editor } from "./sed/editor.ts";
 import { Input, Output, PANIC } from "./sed/lines.ts";
 import { type Chunk, parseScript } from "./sed/script.ts";
+import { saveEdit } from "./shared/in-place.ts";
+import { insist } from "./shared/operands.ts";
 
 const OPTIONS = {
   quiet: "-n --quiet --silent",
@@ -54,18 +46,8 @@ export async function sed(process: Process): Promise<number> {
     await editor.run(source, output);
     if (!stat || source.failed) return;
     const path = link && options.followLinks ? files.realpath(name) : name;
-    const edited = output.take();
-    const isReplaced = link && path === name;
-    if (!suffix && !isReplaced && edited.length === stat.size && edited === source.copy) return;
-    try {
-      if (suffix) files.rename(path, backupName(path, suffix));
-      const isNew = suffix || isReplaced || !(stat.mode & 0o200);
-      if (isNew && !suffix) files.unlink(path);
-      await files.write(path, edited);
-      if (isNew) files.chmod(path, stat.mode);
-    } catch (thrown) {
-      throw new Failure(`couldn't edit ${name}: ${systemError(thrown).message}`, PANIC);
-    }
+    const old = source.copy;
+    await insist(`couldn't edit ${name}`, () => saveEdit(files, path, old, output.take(), suffix), PANIC);
   }
 
   try {
@@ -90,10 +72,4 @@ async function readScript(process: Process, path: Bytes): Promise<Bytes> {
   } catch (thrown) {
     throw new Failure(`couldn't open file ${path}: ${systemError(thrown).message}`, PANIC);
   }
-}
-
-function backupName(path: Bytes, suffix: Bytes): Bytes {
-  if (!suffix.includes("*")) return path + suffix;
-  const name = suffix.replaceAll("*", () => baseName(path));
-  return name.startsWith("/") ? name : joinPath(dirName(path), name);
 }

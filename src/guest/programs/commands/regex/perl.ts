@@ -15,8 +15,8 @@ const SETS: Record<string, string> = {
 const CONTROLS: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, f: 12, r: 13, e: 27 };
 const ANCHORS: Record<string, string> = { b: "\\b", B: "\\B", A: "^", z: "$", Z: "(?=\\n?$)", K: `(?<${KEEP}>)` };
 
-/** Translates PCRE's syntax to JavaScript's, which matches in the same order. */
-export function fromPerl(pattern: string, bytes: boolean): string {
+/** Translates PCRE's syntax to JavaScript's, which matches in the same order. The text may keep its line end. */
+export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false): string {
   let at = 0;
   let groups = 0;
   let atomicGroups = 0;
@@ -81,8 +81,8 @@ export function fromPerl(pattern: string, bytes: boolean): string {
     if (take(/\(/y)) return group(flags);
     if (take(/\[/y)) return bracket();
     if (take(/\./y)) return allBut(flags.has("s") ? "" : "\\n");
-    if (take(/\^/y)) return flags.has("m") ? "(?<=^|\\n)" : "^";
-    if (take(/\$/y)) return flags.has("m") ? "(?=$|\\n)" : "$";
+    if (take(/\^/y)) return flags.has("m") ? "(?<=^|\\n(?!$))" : "^";
+    if (take(/\$/y)) return flags.has("m") ? "(?=$|\\n)" : (ANCHORS[keepsLineEnd ? "Z" : "z"] as string);
     if (take(/\\N/y)) return allBut("\\n");
     if (take(/\\R/y)) return `(?:\\r\\n|[${SETS.v}])`;
     if (take(/[*+?]/y)) throw new RegexError("quantifier does not follow a repeatable item");

@@ -1,0 +1,77 @@
+import { type Bytes, isAscii } from "../../system.ts";
+import { fromPerl, KEEP } from "../regex/perl.ts";
+import { type Match, type State, unsupported } from "./state.ts";
+
+/** Where Perl reads a variable, or a repeat that PCRE takes for text. An escape is matched only to pass over it. */
+const NOT_PCRE = /\\[^pPb]|(\\[pP]|\\b\{|\$(?![)|\s]|$)|@[\w{$:]|\{(?!\d+,?\d*\})[ ,]*\d[\d ,]*\})/gs;
+const ESCAPES: Record<string, Bytes> = { n: "\n", t: "\t", r: "\r", f: "\f", e: "\x1b", a: "\x07" };
+
+/** Gives the first match, or with `g` all of them. Without a flag for Unicode, Perl matches bytes. */
+export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => Match[] {
+  if (/[^gimsx]|x.*x/.test(flags)) unsupported(`the flag /${flags}`);
+  if (pattern === "") unsupported("an empty pattern");
+  for (const [, foreign] of pattern.matchAll(NOT_PCRE))
+    if (foreign) unsupported(`an unescaped ${foreign} in a pattern`);
+  const source = `(?${flags.replace("g", "")})${pattern}`;
+  const hasHighBytes = !isAscii(pattern) || /\\x\{?[89a-f][\da-f]/i.test(pattern);
+  if (hasHighBytes && /\(\?[a-z]*i/.test(source)) unsupported("ignoring case beyond ASCII");
+  let regex: RegExp;
+  try {
+    regex = RegExp(fromPerl(source, false, true), pattern.includes("\\K") ? "dgv" : "gv");
+  } catch (error) {
+    unsupported(`the pattern ${pattern} (${(error as Error).message.split(": ").at(-1)})`);
+  }
+  // Unlike JavaScript, Perl keeps a group from an earlier repeat, and follows an empty match with a longer one.
+  const bare = pattern.replace(/\\./gs, "_");
+  const repeatsGroups = /\(.*\(.*\).*\)[*+{]/s.test(bare);
+  const prefersEmpty = /\||[*+?}]\?/.test(bare);
+
+  function toMatch(found: RegExpExecArray): Match {
+    const start = found.indices?.groups?.[KEEP]?.[0] ?? found.index;
+    const end = found.index + found[0].length;
+    const group = (number: number): Bytes =>
+      number === 0
+        ? found.input.slice(start, end)
+        : (found.groups?.[`g${number}`] ?? (repeatsGroups ? unsupported("a group inside a repeated group") : ""));
+    return { start, end, group };
+  }
+
+  return (text) => {
+    const matches: Match[] = [];
+    for (const found of text.matchAll(regex)) {
+      const match = toMatch(found);
+      if (!flags.includes("g")) return [match];
+      if (found[0] === "" && found.index < text.length && prefersEmpty) unsupported("an empty match of this pattern");
+      const isRepeat = found[0] === "" && matches.at(-1)?.start === match.end;
+      if (!isRepeat) matches.push(match);
+    }
+    return matches;
+  };
+}
+
+/** A string in double quotes, or a replacement, where `\1` is a group too. */
+export function compileText(
+  text: Bytes,
+  env: ReadonlyMap<Bytes, Bytes>,
+  isReplacement = false,
+): (state: State) => Bytes {
+  const tokens =
+    /\\x[\da-fA-F]{2}|\\\d+|\\.|\$\{\d+\}|\$(?:ENV\{\w+\}|\d+|\w+|.?)(?:\[|\{|->[[{]|::|'\w)?|@[\w{$:+-]|./gs;
+  const parts = Array.from(text.matchAll(tokens), ([token]): ((state: State) => Bytes) => {
+    const [, group] = (isReplacement && /^\\([1-9])$/.exec(token)) || /^\$([1-9]\d*|&|\{[1-9]\d*\})$/.exec(token) || [];
+    const number = Number(group?.replace(/\D/g, ""));
+    if (group) return ({ match }) => (match ?? unsupported(`${token} without a match`)).group(number);
+    if (token === "$_") return ({ record }) => record;
+    if (token === "$.") return (state) => `${state.number}`;
+    const constant = constantOf(token, env) ?? unsupported(`an unescaped ${token} in a string`);
+    return () => constant;
+  });
+  return (state) => parts.map((part) => part(state)).join("");
+}
+
+function constantOf(token: Bytes, env: ReadonlyMap<Bytes, Bytes>): Bytes | undefined {
+  if (/^\$ENV\{\w+\}$/.test(token)) return env.get(token.slice("$ENV{".length, -1)) ?? "";
+  if (/^\\x../.test(token)) return String.fromCharCode(Number(`0${token.slice(1)}`));
+  if (token[0] === "\\") return /^\\[^A-Za-z\d]/.test(token) ? token.slice(1) : ESCAPES[token.slice(1)];
+  return token.length === 1 && token !== "$" ? token : undefined;
+}
