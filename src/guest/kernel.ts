@@ -171,10 +171,11 @@ function turn(): number {
 }
 
 /** The only way in. Microtasks drain after each call, which is what makes it one task of the event loop. */
-function enter(event: "start" | "turn" | "answer" | "rejection", a: never, b: never): number {
+function enter(event: "load" | "start" | "turn" | "answer" | "rejection", a: never, b: never): number {
   try {
     if (event === "answer") answers.push(a);
-    if (event === "start") start(a, b);
+    if (event === "load") load(a);
+    else if (event === "start") start(a, b);
     // isolated-vm reports only a promise that kernel/promises.ts has not seen, and only by a copy of its reason.
     else if (event === "rejection") Promise.reject(b ? revive(a) : a);
     else return turn();

@@ -43,6 +43,22 @@ test("nothing passes between runtimes: not even an isolate, when their actors ha
   expect((await b.run({ code })).value).toBeLessThan(fresh + 10e6);
 });
 
+test("a later tenant, whose isolate was made ready for it, sees what the first one saw", async () => {
+  const pool = await openPool({ threads: 1 });
+  const before = ownSandboxes();
+  const code = `import fs from "node:fs";
+    console.log(await fs.promises.readFile("a", "utf8"), String(async () => {}), Object.getOwnPropertyNames(globalThis).sort());
+    (async () => { throw new Error("dropped") })();`;
+  const seen = [];
+  while (seen.length < 6) {
+    const { stdout, error } = await (await inMemory({ a: "text" }, { pool })).run({ code });
+    seen.push({ stdout, error });
+  }
+  expect(seen[0]).toMatchObject({ stdout: expect.stringMatching(/^text async/), error: { message: "Error: dropped" } });
+  expect(seen).toEqual(seen.map(() => seen[0]));
+  expect(ownSandboxes()).toEqual(before);
+});
+
 test("runtimes take turns, however many actors each has, and each has its own queue", async () => {
   const pool = await openPool({ threads: 1, maxQueue: 3 });
   const [greedy, modest] = [await inMemory({}, { pool }), await inMemory({}, { pool })];

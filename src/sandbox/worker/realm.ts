@@ -58,6 +58,17 @@ export class Realm {
     return fresh;
   }
 
+  /** Runs one of our units in the next run's context. It may call out only for other units. */
+  preload(name: string): void {
+    const fresh = this.prepare();
+    fresh.bridge = (_service, _call, unit) =>
+      this.unit(unit as string)
+        .runSync(fresh.context, { reference: true })
+        .derefInto({ release: true });
+    fresh.enter.applySync(undefined, ["load", name]);
+    fresh.bridge = undefined;
+  }
+
   takeContext(): FreshContext {
     const fresh = this.prepare();
     this.#next = undefined;

@@ -8,7 +8,9 @@ const LATEST_MB = 128;
 const OTHERS_MB = 32;
 const IDLE_ISOLATES = 12;
 /** What most scripts load. A spare has them ready, once that costs little. */
-const USUAL_UNITS = ["loader/es-modules", "kernel/async", "kernel/promises", "node/fs", "fs/common"];
+const USUAL_UNITS = ["kernel/async", "loader/es-modules", "node/fs"];
+/** These need a run's setting, so they are only compiled. */
+const USUAL_UNITS_OF_A_RUN = ["fs/common", "fs/cwd"];
 
 interface Idle {
   realm: Realm;
@@ -85,7 +87,8 @@ export class Realms {
     this.#spare?.dispose();
     this.#spare = new Realm(memoryMb);
     this.#spare.prepare();
-    for (const name of USUAL_UNITS) if (isCached(name)) this.#spare.unit(name);
+    for (const name of USUAL_UNITS) if (isCached(name)) this.#spare.preload(name);
+    for (const name of USUAL_UNITS_OF_A_RUN) if (isCached(name)) this.#spare.unit(name);
   }
 
   #remove(actor: string): Realm | undefined {
