@@ -1,21 +1,21 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { Bench } from "../../src/sandbox/fs/index.ts";
+import { Replica } from "../../src/sandbox/fs/index.ts";
 import { digestOf } from "../../src/util/digest.ts";
 import { folder, snapshot } from "../support/folders.ts";
 import { applyTo, at, open } from "./support.ts";
 
 /** Runs each step on one workbench, and gives the last run. */
 function inRuns(root, ...steps) {
-  const bench = new Bench();
+  const replica = new Replica();
   return steps
     .map((step) => {
-      const run = open(root, { bench });
+      const run = open(root, { replica });
       step(run);
       const harvest = run.files.harvest();
       const changes = run.changes();
-      applyTo(bench, harvest);
+      applyTo(replica, harvest);
       return { ...harvest, changes };
     })
     .at(-1);
@@ -69,17 +69,17 @@ test("a moved file never takes its bytes from a path that has no change", () => 
 });
 
 test("a later run sees what is pending, and cannot alter the bytes that other runs share", () => {
-  const bench = new Bench();
+  const replica = new Replica();
   const root = folder({ "d/old": "old" });
-  const first = open(root, { bench });
+  const first = open(root, { replica });
   first.put("d/new", "new");
   first.move("d/old", "moved");
-  applyTo(bench, first.files.harvest());
-  const second = open(root, { bench });
+  applyTo(replica, first.files.harvest());
+  const second = open(root, { replica });
   second.write(second.open(at("d/new"), 2, 0), "N", 0);
   expect([second.names("d"), second.text("d/new"), second.text("moved")]).toEqual([["new"], "New", "old"]);
   expect(Object.keys(second.changes())).toEqual(["d/new"]);
-  expect(open(root, { bench }).text("d/new")).toBe("new");
+  expect(open(root, { replica }).text("d/new")).toBe("new");
 });
 
 test("a pending folder in a link's place shows nothing from behind the link", () => {

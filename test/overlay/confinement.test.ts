@@ -4,7 +4,7 @@ import path from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { Bench } from "../../src/sandbox/fs/index.ts";
+import { Replica } from "../../src/sandbox/fs/index.ts";
 import { folder } from "../support/folders.ts";
 import { allow, applyTo, at, deny, open } from "./support.ts";
 
@@ -152,13 +152,13 @@ test("a denied folder stays denied when it is a link to an allowed one", () => {
 
 test("a link that leads outside moves with its folder, but cannot be aimed anywhere else", () => {
   const { root, outer } = besideASecret({ "sub/far": "OUTER/private", "sub/near": "../../private" });
-  const bench = new Bench();
-  const first = open(root, { bench });
+  const replica = new Replica();
+  const first = open(root, { replica });
   expect(first.move("sub", "moved")).toBeUndefined();
   expect(first.move("moved/near", "near")).toMatchObject({ errno: "EPERM" });
-  applyTo(bench, first.files.harvest());
+  applyTo(replica, first.files.harvest());
 
-  const second = open(root, { bench });
+  const second = open(root, { replica });
   expect(second.readlink(at("moved/far"))).not.toContain(outer);
   expect(second.move("moved", "again")).toBeUndefined();
   expect(second.changes()["again/far"].after.target).toBe(`${outer}/private`);

@@ -9,13 +9,13 @@ import { digestOf } from "../../src/util/digest.ts";
 export const at = (path) => (path.startsWith("/") ? path : `/workspace/${path}`);
 
 /** One run's files on the real folder `root`, behind the real gate. A quota throws an error that names it. */
-export function open(root, { rules, limits, bench, mounts } = {}) {
+export function open(root, { rules, limits, replica, mounts } = {}) {
   const gate = createGate(rules && { rules });
   const decide = (action, resource) => gate.check({ actor: "script", action, resource });
   const refusals = [];
   const files = openFiles({
     source: new FolderSource(root),
-    bench,
+    replica,
     mounts,
     limits: { ...DEFAULT_LIMITS, ...limits },
     allows: (action, path) => decide(action, path).verdict === "allow",
@@ -50,9 +50,9 @@ export function open(root, { rules, limits, bench, mounts } = {}) {
 }
 
 /** Gives a worker's copy of a workbench what a run left, as the host would. */
-export function applyTo(bench, { changes, bodies }) {
-  const kept = changes.flatMap(({ after }) => after?.parts ?? []).map(({ digest }) => [digest, bench.body(digest)]);
-  bench.apply(changes, new Map([...kept, ...bodies.map((bytes) => [digestOf(bytes), Buffer.from(bytes)])]));
+export function applyTo(replica, { changes, bodies }) {
+  const kept = changes.flatMap(({ after }) => after?.parts ?? []).map(({ digest }) => [digest, replica.body(digest)]);
+  replica.apply(changes, new Map([...kept, ...bodies.map((bytes) => [digestOf(bytes), Buffer.from(bytes)])]));
 }
 
 export const allow = (action, resource) => ({ action, resource, verdict: "allow" });

@@ -12,7 +12,7 @@ import { scratchChanges } from "./scratch.ts";
 import type { FilesSetting } from "./setting.ts";
 import { openView, type View } from "./view.ts";
 
-export { Bench } from "./bench.ts";
+export { Replica } from "./replica.ts";
 export { KeptDescriptors };
 
 /** One run's view of a workbench. Its paths are absolute, as the guest sees them. */

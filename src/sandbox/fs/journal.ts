@@ -1,12 +1,12 @@
 import { type Change, type Entry, isNoChange, type PendingFile, partsOf, type Seen } from "../../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
-import type { Bench } from "./bench.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
 import { type Inode, inWorkspace } from "./inode.ts";
 import { NOWHERE, targetForDisk } from "./links.ts";
 import { describeContent } from "./parts.ts";
 import type { Quota } from "./quota.ts";
+import type { Replica } from "./replica.ts";
 
 interface Touched {
   before: Seen | null;
@@ -17,12 +17,12 @@ interface Touched {
 export class Journal {
   readonly #touched = new Map<string, Touched>();
   readonly #disk: Disk;
-  readonly #bench: Bench | undefined;
+  readonly #replica: Replica | undefined;
   readonly #quota: Quota;
 
-  constructor(disk: Disk, bench: Bench | undefined, quota: Quota) {
+  constructor(disk: Disk, replica: Replica | undefined, quota: Quota) {
     this.#disk = disk;
-    this.#bench = bench;
+    this.#replica = replica;
     this.#quota = quota;
   }
 
@@ -32,14 +32,14 @@ export class Journal {
 
   /** What the disk held at a path that this run or an earlier one has changed. */
   before(path: string): Seen | null | undefined {
-    return (this.#touched.get(path) ?? this.#bench?.at(path))?.before;
+    return (this.#touched.get(path) ?? this.#replica?.at(path))?.before;
   }
 
   /** Comes before any change to `path`, where `inode` is now. It is the step that can fail, and changes nothing. */
   touch(path: string, inode: Inode | undefined): Touched {
     let touched = this.#touched.get(path);
     if (!touched) {
-      const pending = this.#bench?.at(path);
+      const pending = this.#replica?.at(path);
       touched = { before: pending ? pending.before : this.#onDisk(inode), inode };
       this.#quota.holdPath(path, 1);
       this.#touched.set(path, touched);
@@ -51,7 +51,7 @@ export class Journal {
   put(path: string, inode: Inode | undefined): void {
     const touched = this.touch(path, undefined);
     touched.inode = inode;
-    if (inode || touched.before || this.#bench?.at(path)) return;
+    if (inode || touched.before || this.#replica?.at(path)) return;
     this.#touched.delete(path);
     this.#quota.holdPath(path, -1);
   }
@@ -67,13 +67,13 @@ export class Journal {
       changes.set(path, { path, before, after, ...(renamedFrom && renamedFrom !== path && { renamedFrom }) });
     }
     for (const change of changes.values()) {
-      const taker = isNoChange(change) ? this.#bench?.takenFrom(change.path) : undefined;
+      const taker = isNoChange(change) ? this.#replica?.takenFrom(change.path) : undefined;
       if (taker && !changes.has(taker.path)) {
         changes.set(taker.path, { path: taker.path, before: taker.before, after: taker.after });
       }
     }
     for (const change of changes.values()) repoint(change, changes);
-    const net = [...changes.values()].filter((change) => !isNoChange(change) || this.#bench?.at(change.path));
+    const net = [...changes.values()].filter((change) => !isNoChange(change) || this.#replica?.at(change.path));
     const needed = new Set(
       net.flatMap(({ after }) => partsOf(after).flatMap(({ digest }) => bodies.get(digest) ?? [])),
     );

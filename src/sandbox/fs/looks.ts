@@ -1,9 +1,9 @@
 import { ABSENT, entriesValue, type Look, statsValue } from "../../protocol/looks.ts";
-import type { Bench } from "./bench.ts";
 import type { Disk } from "./disk.ts";
 import { quietly } from "./errno.ts";
 import { type Inode, inWorkspace } from "./inode.ts";
 import type { Journal } from "./journal.ts";
+import type { Replica } from "./replica.ts";
 
 /** Past this, a missing name counts as a listing of its folder: a guest can invent names without end. */
 const MAX_ABSENT = 10_000;
@@ -11,7 +11,7 @@ const MAX_ABSENT = 10_000;
 /** What a run learned about the disk, short of reading a file. What the workbench itself put in a place is left out. */
 export class Looks {
   readonly #disk: Disk;
-  readonly #bench: Bench | undefined;
+  readonly #replica: Replica | undefined;
   readonly #journal: Journal;
   readonly #present = new Map<string, Inode>();
   readonly #absent = new Set<string>();
@@ -19,9 +19,9 @@ export class Looks {
   readonly #targets = new Map<string, string>();
   readonly #entries = new Map<string, string>();
 
-  constructor(disk: Disk, bench: Bench | undefined, journal: Journal) {
+  constructor(disk: Disk, replica: Replica | undefined, journal: Journal) {
     this.#disk = disk;
-    this.#bench = bench;
+    this.#replica = replica;
     this.#journal = journal;
   }
 
@@ -65,6 +65,6 @@ export class Looks {
   }
 
   #isPending(path: string): boolean {
-    return this.#journal.has(path) || this.#bench?.at(path) !== undefined;
+    return this.#journal.has(path) || this.#replica?.at(path) !== undefined;
   }
 }

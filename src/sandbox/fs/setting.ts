@@ -1,7 +1,7 @@
 import type { Job } from "../../protocol/job.ts";
 import type { Limits } from "../../protocol/limits.ts";
-import type { Bench } from "./bench.ts";
 import type { KeptDescriptors } from "./kept-descriptors.ts";
+import type { Replica } from "./replica.ts";
 import type { FileSource } from "./source.ts";
 
 export type FileAction = "fs.read" | "fs.list" | "fs.write" | "fs.mkdir";
@@ -10,7 +10,7 @@ export type FileAction = "fs.read" | "fs.list" | "fs.write" | "fs.mkdir";
 export interface FilesSetting {
   source: FileSource;
   /** The changes pending on a workbench that outlives the run. Other runs share it: never write to it. */
-  bench: Bench | undefined;
+  replica: Replica | undefined;
   mounts: Job["mounts"];
   folders?: Job["folders"];
   descriptors?: KeptDescriptors;

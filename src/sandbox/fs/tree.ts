@@ -2,37 +2,37 @@ import { GUEST_ROOT, SCRATCH_ROOT } from "../../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import type { FileStats } from "../../protocol/volume.ts";
 import { asBuffer } from "../../util/bytes.ts";
-import type { Bench, Pending } from "./bench.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
 import { Inode, inWorkspace } from "./inode.ts";
 import type { Journal } from "./journal.ts";
 import { targetForGuest } from "./links.ts";
 import { Mount } from "./mount.ts";
+import type { Pending, Replica } from "./replica.ts";
 import type { FilesSetting } from "./setting.ts";
 import { Spellings } from "./spellings.ts";
 
 /** Past this, a look at a missing name counts as a look at its whole folder: a guest can invent names without end. */
 const MAX_OBSERVED = 50_000;
 
-/** All that a guest can see. It grows as it is looked at: from this run's changes, else the bench's, else the disk. */
+/** All that a guest can see. It grows as it is looked at: from this run's changes, else the replica's, else the disk. */
 export class Tree {
   readonly root = fixed(DIRECTORY, "/");
   readonly workspace = new Inode(DIRECTORY, ".", ".");
   readonly observed = new Set<string>();
   readonly mounts: Mount[] = [];
   readonly #disk: Disk;
-  readonly #bench: Bench | undefined;
+  readonly #replica: Replica | undefined;
   readonly #journal: Journal;
   readonly #spellings: Spellings;
 
-  constructor({ bench, mounts, folders }: FilesSetting, disk: Disk, journal: Journal) {
+  constructor({ replica, mounts, folders }: FilesSetting, disk: Disk, journal: Journal) {
     this.#disk = disk;
-    this.#bench = bench;
+    this.#replica = replica;
     this.#journal = journal;
     this.#spellings = new Spellings(disk);
     this.root.adopt(this.workspace, GUEST_ROOT.slice(1));
-    this.root.adopt(Inode.fresh(DIRECTORY, SCRATCH_ROOT, 0o1777)).isListed = !bench;
+    this.root.adopt(Inode.fresh(DIRECTORY, SCRATCH_ROOT, 0o1777)).isListed = !replica;
     for (const [path, content] of Object.entries(mounts ?? {})) this.#mount(path, asBuffer(content));
     for (const [at, folder] of Object.entries(folders ?? {})) this.addFolder(at, folder);
   }
@@ -58,9 +58,9 @@ export class Tree {
     if (folder.mount) return folder.mount.child(folder, name);
     const path = folder.pathTo(name);
     if (this.#journal.has(path)) return undefined;
-    const pending = this.#bench?.at(path);
-    const inode = pending ? this.#fromBench(pending) : this.#fromDisk(folder, name);
-    if (this.#bench) this.observed.add(inode || this.observed.size < MAX_OBSERVED ? path : listingOf(folder));
+    const pending = this.#replica?.at(path);
+    const inode = pending ? this.#fromReplica(pending) : this.#fromDisk(folder, name);
+    if (this.#replica) this.observed.add(inode || this.observed.size < MAX_OBSERVED ? path : listingOf(folder));
     return inode && folder.adopt(inode, name);
   }
 
@@ -78,20 +78,20 @@ export class Tree {
       if (isStray) {
         folder.strays ??= [];
         folder.strays.push({ name, type });
-      } else if (isNew(path, name) && !this.#bench?.at(path)) folder.adopt(new Inode(type, path, path), name);
+      } else if (isNew(path, name) && !this.#replica?.at(path)) folder.adopt(new Inode(type, path, path), name);
     }
-    for (const pending of this.#bench?.inside(folder.path) ?? []) {
-      const inode = this.#fromBench(pending);
+    for (const pending of this.#replica?.inside(folder.path) ?? []) {
+      const inode = this.#fromReplica(pending);
       if (inode && isNew(inode.path, inode.name)) folder.adopt(inode);
     }
-    if (this.#bench) this.observed.add(listingOf(folder));
+    if (this.#replica) this.observed.add(listingOf(folder));
     folder.isListed = true;
     return folder.children;
   }
 
   /** A listing vouches for the names in a folder, so a closer look at one of them is observed by itself. */
   observe(path: string): void {
-    if (this.#bench) this.observed.add(path);
+    if (this.#replica) this.observed.add(path);
   }
 
   statsOf(inode: Inode): FileStats | undefined {
@@ -121,7 +121,7 @@ export class Tree {
     return inode;
   }
 
-  #fromBench({ path, before, after, sinceMs, renamedFrom, pieces }: Pending): Inode | undefined {
+  #fromReplica({ path, before, after, sinceMs, renamedFrom, pieces }: Pending): Inode | undefined {
     if (!after) return undefined;
     const inode = new Inode({ file: FILE, directory: DIRECTORY, symlink: SYMLINK }[after.type], path);
     inode.mode = after.type === "symlink" ? 0o777 : after.mode;

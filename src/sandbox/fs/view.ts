@@ -23,10 +23,10 @@ export interface View {
 export function openView(setting: FilesSetting): View {
   const disk = new Disk(setting.source);
   const quota = new Quota(setting);
-  const journal = new Journal(disk, setting.bench, quota);
+  const journal = new Journal(disk, setting.replica, quota);
   const tree = new Tree(setting, disk, journal);
   const guard = new Guard(setting, tree);
-  const looks = new Looks(disk, setting.bench, journal);
+  const looks = new Looks(disk, setting.replica, journal);
   const paths = new Paths(tree, guard, looks);
-  return { disk, quota, journal, tree, guard, looks, paths, keepsScratch: setting.bench !== undefined };
+  return { disk, quota, journal, tree, guard, looks, paths, keepsScratch: setting.replica !== undefined };
 }

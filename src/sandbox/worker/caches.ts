@@ -4,20 +4,20 @@ import type { Gate, GateSpec } from "../../gate/types.ts";
 import { type Change, MAX_BASE_BYTES, partsOf } from "../../protocol/changes.ts";
 import type { CatchUp, CatchUpPage, Job, Question } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
-import { Bench } from "../fs/index.ts";
+import { Replica } from "../fs/index.ts";
 
 /** What the host owns and a worker keeps a copy of. Whatever is missing is asked for, so any worker can take any job. */
 
 type Ask = (question: Question) => Promise<unknown>;
 
 const MAX_GATES = 128;
-const MAX_BENCH_BYTES = 256 * MB;
+const MAX_REPLICA_BYTES = 256 * MB;
 
 /** Each key starts with its runtime. */
 const gates = new LRUCache<string, Gate>({ max: MAX_GATES });
 /** Least recently used first. */
-const benches = new Map<string, { bench: Bench; version: number; bytes: number }>();
-let benchBytes = 0;
+const replicas = new Map<string, { replica: Replica; version: number; bytes: number }>();
+let replicaBytes = 0;
 
 /** Undefined if the run was cancelled meanwhile. */
 export async function gateFor({ workspace, policy, policySpec }: Job, ask: Ask): Promise<Gate | undefined> {
@@ -32,27 +32,31 @@ export async function gateFor({ workspace, policy, policySpec }: Job, ask: Ask):
 }
 
 /** It may be newer than the job asks for. The host then finds the conflict, as it would for a parallel run. */
-export async function benchFor(runtime: string, workbench: NonNullable<Job["workbench"]>, ask: Ask): Promise<Bench> {
+export async function replicaFor(
+  runtime: string,
+  workbench: NonNullable<Job["workbench"]>,
+  ask: Ask,
+): Promise<Replica> {
   const [id, version] = [`${runtime}\0${workbench.id}`, workbench.version];
-  const copy = benches.get(id) ?? { bench: new Bench(), version: 0, bytes: 0 };
+  const copy = replicas.get(id) ?? { replica: new Replica(), version: 0, bytes: 0 };
   const bodies = new Map<string, Uint8Array>();
   const catchUp = copy.version < version && (await askInPages({ kind: "changes", since: copy.version }, bodies, ask));
-  const digests = catchUp ? lacking(catchUp.changes, bodies, copy.bench) : [];
+  const digests = catchUp ? lacking(catchUp.changes, bodies, copy.replica) : [];
   const isWhole = digests.length === 0 || (await askInPages({ kind: "bodies", digests }, bodies, ask));
   forget(id);
   if (catchUp && isWhole && catchUp.version > copy.version) {
-    if (catchUp.whole) copy.bench = new Bench();
-    copy.bench.apply(catchUp.changes, bodies);
+    if (catchUp.whole) copy.replica = new Replica();
+    copy.replica.apply(catchUp.changes, bodies);
     copy.version = catchUp.version;
   }
-  copy.bytes = copy.bench.bytes;
-  for (const oldest of benches.keys()) {
-    if (benchBytes + copy.bytes <= MAX_BENCH_BYTES) break;
+  copy.bytes = copy.replica.bytes;
+  for (const oldest of replicas.keys()) {
+    if (replicaBytes + copy.bytes <= MAX_REPLICA_BYTES) break;
     forget(oldest);
   }
-  benches.set(id, copy);
-  benchBytes += copy.bytes;
-  return copy.bench;
+  replicas.set(id, copy);
+  replicaBytes += copy.bytes;
+  return copy.replica;
 }
 
 /** Adds the bodies that come with the answer to `bodies`. Undefined if the run was cancelled meanwhile. */
@@ -73,12 +77,12 @@ async function askInPages(question: Question, bodies: Map<string, Uint8Array>, a
   return { version: page.version, whole: page.whole, changes };
 }
 
-/** The bodies that neither `bodies` nor `bench` has. Those of the bench join `bodies`, as it may drop them meanwhile. */
-function lacking(changes: Change[], bodies: Map<string, Uint8Array>, bench: Bench): string[] {
+/** The bodies that neither `bodies` nor `replica` has. Those of the replica join `bodies`, as it may drop them meanwhile. */
+function lacking(changes: Change[], bodies: Map<string, Uint8Array>, replica: Replica): string[] {
   const digests = new Set<string>();
   for (const { after } of changes) {
     for (const { digest, size, path } of partsOf(after)) {
-      const bytes = bench.body(digest) ?? bodies.get(digest);
+      const bytes = replica.body(digest) ?? bodies.get(digest);
       if (bytes) bodies.set(digest, bytes);
       // The host may have the base of a small file, which lasts when someone edits the disk's.
       else if (path === undefined || size <= MAX_BASE_BYTES) digests.add(digest);
@@ -88,16 +92,16 @@ function lacking(changes: Change[], bodies: Map<string, Uint8Array>, bench: Benc
 }
 
 export function copiedBytes(): number {
-  return benchBytes;
+  return replicaBytes;
 }
 
 /** Drops the copies of one runtime, or else of all. */
 export function forgetCopies(runtime = ""): void {
   for (const key of [...gates.keys()]) if (key.startsWith(runtime)) gates.delete(key);
-  for (const key of benches.keys()) if (key.startsWith(runtime)) forget(key);
+  for (const key of replicas.keys()) if (key.startsWith(runtime)) forget(key);
 }
 
 function forget(id: string): void {
-  benchBytes -= benches.get(id)?.bytes ?? 0;
-  benches.delete(id);
+  replicaBytes -= replicas.get(id)?.bytes ?? 0;
+  replicas.delete(id);
 }

@@ -8,7 +8,7 @@ import { VolumeSource } from "../fs/volume-source.ts";
 import { claimRow, Row } from "../process/board.ts";
 import { OutputWriter } from "../process/output-buffer.ts";
 import type { Assignment, FromWorker, Hello, ToWorker } from "../process/pool.ts";
-import { benchFor, forgetCopies, gateFor } from "./caches.ts";
+import { forgetCopies, gateFor, replicaFor } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import { interpret } from "./interpreter.ts";
 import { setting } from "./ivm.ts";
@@ -54,9 +54,9 @@ function sourceFor({ workspace }: Job, line: Line): FileSource {
 async function openRun(job: Job, line: Line): Promise<Run | undefined> {
   const ask = (question: Question): Promise<unknown> => line.ask(question);
   const gate = await gateFor(job, ask);
-  const bench = job.workbench && (await benchFor(job.workspace.id, job.workbench, ask));
+  const replica = job.workbench && (await replicaFor(job.workspace.id, job.workbench, ask));
   if (!gate || line.cancelled) return undefined;
-  return new Run(job, gate, sourceFor(job, line), bench, new Queries(line), (fd, text) =>
+  return new Run(job, gate, sourceFor(job, line), replica, new Queries(line), (fd, text) =>
     output.write(line.id, fd, text),
   );
 }

@@ -3,7 +3,7 @@ import type { Failure } from "../../protocol/errors.ts";
 import { addAnswer, type Job, noResults, type Prompt, type Reply } from "../../protocol/job.ts";
 import { type Limits, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
-import { type Bench, type Files, type KeptDescriptors, openFiles } from "../fs/index.ts";
+import { type Files, type KeptDescriptors, openFiles, type Replica } from "../fs/index.ts";
 import type { FileAction } from "../fs/setting.ts";
 import type { FileSource } from "../fs/source.ts";
 import { Meter } from "./meter.ts";
@@ -38,7 +38,7 @@ export class Run {
   descriptors: KeptDescriptors | undefined;
   readonly gate: Gate;
   readonly #source: FileSource;
-  readonly #bench: Bench | undefined;
+  readonly #replica: Replica | undefined;
   readonly #refusals = new Refusals();
   #files: Files | undefined;
 
@@ -46,7 +46,7 @@ export class Run {
     job: Job,
     gate: Gate,
     source: FileSource,
-    bench: Bench | undefined,
+    replica: Replica | undefined,
     queries: Queries,
     print: (fd: 1 | 2, text: string) => void,
   ) {
@@ -56,13 +56,13 @@ export class Run {
     this.stderr = new Output((text) => print(2, text));
     this.gate = gate;
     this.#source = source;
-    this.#bench = bench;
+    this.#replica = replica;
   }
 
   get files(): Files {
     this.#files ??= openFiles({
       source: this.#source,
-      bench: this.#bench,
+      replica: this.#replica,
       mounts: this.job.mounts,
       folders: this.job.folders,
       descriptors: this.descriptors,

@@ -13,7 +13,7 @@ export interface Pending extends Change {
 const OVERHEAD_BYTES = 1024;
 
 /** A worker's copy of the changes pending on a workbench, indexed so that a run pays only for what it looks at. */
-export class Bench {
+export class Replica {
   /** About how much memory it takes. */
   bytes = OVERHEAD_BYTES;
   readonly #byFolder = new Map<string, Map<string, Pending>>();
