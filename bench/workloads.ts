@@ -98,6 +98,19 @@ export const WORKLOADS = {
       return totals.g7 + rows[12345].id + RUN;`,
     answer: 1007552,
   },
+  maps: {
+    body: `
+      const counts = new Map();
+      for (let n = 0; n < 100000; n++) {
+        const word = "w" + ((n * 7919) % 5003).toString(36);
+        const seen = counts.get(word) ?? new Set();
+        counts.set(word, seen.add(word.toUpperCase() + (n % 7)));
+      }
+      let length = 0;
+      for (const [word, seen] of counts.entries()) length += word.length + [...seen.values()].join().length;
+      return length + RUN;`,
+    answer: 214479,
+  },
   files: files(2000),
   promises: files(500, "promises"),
   large: largeFile(50),

@@ -28,7 +28,7 @@ function programs(title: string, measurement: string, lead: number): Row {
 export const PARTS: Record<string, Row> = {
   startup: {
     title: "`safeworld run`, whole process",
-    targets: [within("node -e 0", 5)],
+    targets: [within("node -e 0", 3.5)],
     async *measure() {
       yield figure("safeworld", "ms", inChild("disk.ts", "commandMs", []));
       yield figure("node -e 0", "ms", inChild("disk.ts", "bareNodeMs", []));
