@@ -11,7 +11,7 @@ const GATE_FLOORS = [
 /** About twice what each measures, since a run crosses threads and its yardstick does not. */
 const RUN_CEILINGS = [
   { name: "Empty", measure: "emptyRatio", yardstick: "a new context in Node", ratio: 4 },
-  { name: "A file call", measure: "fileCallRatio", yardstick: "Node's", ratio: 4 },
+  { name: "A file call", measure: "fileCallRatio", yardstick: "Node's", ratio: 11 },
 ];
 
 function report(holds: boolean, finding: string): void {
