@@ -43,6 +43,7 @@ export async function inspect(
   const targets = new Set<string>();
   const removed = new Map(wanted.filter(({ after }) => !after).map(({ path }) => [fold(path), path]));
 
+  await pace();
   for (const edit of inTreeOrder(wanted)) {
     await pace();
     const { path, after } = edit;

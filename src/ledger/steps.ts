@@ -1,7 +1,10 @@
 import { isAppend, partsOf } from "../protocol/changes.ts";
+import { SafeworldError } from "../protocol/errors.ts";
 import type { Bodies } from "./bodies.ts";
 import type { Database } from "./database.ts";
 import type { Contents } from "./draft.ts";
+
+const STEPS_AT_ONCE = 8;
 
 /** Gives a body that is not stored yet. */
 type Unsaved = (digest: string) => Uint8Array | undefined;
@@ -46,10 +49,17 @@ export class Steps {
     return this.#database.get("SELECT 1 FROM steps WHERE seq = ? AND log = ?", position, log) !== undefined;
   }
 
-  /** The steps up to `position`, oldest first. */
+  /** The steps up to `position`, oldest first. It reads them a few at a time, and throws if any has gone. */
   *read(log: string, position: number): Generator<Contents> {
-    const sql = "SELECT body FROM steps WHERE log = ? AND seq <= ? ORDER BY seq";
-    for (const { body } of this.#database.all<{ body: string }>(sql, log, position)) yield JSON.parse(body);
+    const sql = `SELECT seq, body FROM steps WHERE log = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ${STEPS_AT_ONCE}`;
+    for (let reached = 0; reached < position; ) {
+      const rows = this.#database.all<{ seq: number; body: string }>(sql, log, reached, position);
+      if (rows.length === 0) throw new SafeworldError("NOT_FOUND", "The plan was removed while it was being read.");
+      for (const { seq, body } of rows) {
+        reached = seq;
+        yield JSON.parse(body);
+      }
+    }
   }
 
   /** Drops the steps after `position`. */

@@ -118,13 +118,14 @@ async function runUntilSettled(
         if (failure) return conclude(failedReply(failure), execution, questions);
         continue;
       }
+      const vetted = await vetParts(reply, attempt);
       await keepBases(environment.workspace, reply.changes, questions.intake.bodies);
       if (!execution.disposable) workbench.refresh();
       // A run that met a limit would only meet it again.
       const mayHaveBeenMisled = workbench.version !== version && (reply.error?.code ?? "GUEST_ERROR") === "GUEST_ERROR";
       // No await lies between this check and the workbench taking the changes.
       if (!mayHaveBeenMisled || !conflicts(reply, workbench.since(version)))
-        return conclude(vetParts(reply, attempt), execution, questions);
+        return conclude(vetted(), execution, questions);
       if (job.lasting) return conclude(failedReply(CELL_CONFLICT), execution, questions);
       if (++lostConflicts > MAX_CONFLICTS) {
         const message = "Other runs on this workbench kept changing the files that this one uses.";

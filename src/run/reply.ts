@@ -52,27 +52,35 @@ export async function vetReply(untrustedReply: unknown, attempt: Attempt): Promi
 }
 
 /**
- * The reply, if each of its parts is one that the run sent, that the workbench has, or that the actor may read on the
- * disk. It holds only for the workbench as it is now. A file of several parts is checked against its digest when read.
+ * Each part must be one that the run sent, that the actor may read on the disk, or that the workbench has. The function
+ * that this gives checks the last, and its answer holds only for the workbench as it is then. A file of several parts
+ * is checked against its digest when it is read.
  */
-export function vetParts(reply: Reply, attempt: Attempt): Reply {
+export async function vetParts(reply: Reply, attempt: Attempt): Promise<() => Reply> {
   const { workbench, intake } = attempt;
-  for (const { path, after } of reply.changes) {
-    for (const part of partsOf(after)) {
-      const wasSent = part.path === undefined && intake.sizeOf(part.digest) === part.size;
-      if (wasSent && after?.type === "file" && after.size === part.size && after.digest !== part.digest) {
-        return failedReply(forged(`${path} does not hold what its digest says`));
+  const unlessPending: { part: Part; path: string; refusal: Reply }[] = [];
+  for await (const changes of paced(reply.changes)) {
+    for (const { path, after } of changes) {
+      for (const part of partsOf(after)) {
+        const wasSent = part.path === undefined && intake.sizeOf(part.digest) === part.size;
+        if (wasSent && after?.type === "file" && after.size === part.size && after.digest !== part.digest) {
+          return () => failedReply(forged(`${path} does not hold what its digest says`));
+        }
+        if (wasSent || part.path === path) continue;
+        const refusal =
+          part.path === undefined
+            ? failedReply(forged(`${path} has bytes that the run did not send`))
+            : refusalOf("fs.read", part.path, attempt);
+        if (refusal) unlessPending.push({ part, path, refusal });
       }
-      if (wasSent || part.path === path) continue;
-      const refusal =
-        part.path === undefined
-          ? failedReply(forged(`${path} has bytes that the run did not send`))
-          : refusalOf("fs.read", part.path, attempt);
-      if (refusal && !isPending(part, path, workbench)) return refusal;
     }
   }
-  const fault = scratchFault(reply, attempt);
-  return fault ? { ...reply, ...noResults(), error: fault } : reply;
+  return () => {
+    const unfounded = unlessPending.find(({ part, path }) => !isPending(part, path, workbench));
+    if (unfounded) return unfounded.refusal;
+    const fault = scratchFault(reply, attempt);
+    return fault ? { ...reply, ...noResults(), error: fault } : reply;
+  };
 }
 
 function scratchFault({ scratch }: Reply, { job, workbench, intake }: Attempt): Failure | undefined {

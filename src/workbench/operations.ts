@@ -78,18 +78,20 @@ function kindOf(before: Seen | null, after: Entry): FileOperation["kind"] {
 /** Each move's source, by its destination: renames, edited or not, and then deleted files whose bytes reappear. */
 function findMoves(changes: ProposedChange[]): Map<ProposedChange, ProposedChange> {
   const sources = new Map<ProposedChange, ProposedChange>();
+  const arrivals = changes.filter(mayHaveMovedHere);
+  if (arrivals.length === 0) return sources;
   const unclaimed = new Map(changes.filter(losesItsBytes).map((change) => [change.path, change]));
   const claim = (change: ProposedChange, source: ProposedChange | undefined): void => {
     if (source && unclaimed.delete(source.path)) sources.set(change, source);
   };
   if (unclaimed.size === 0) return sources;
 
-  for (const change of changes) {
+  for (const change of arrivals) {
     if (change.after?.type !== "file" || !("from" in change.after)) continue;
     const source = unclaimed.get(change.after.from);
     if (source && digestIn(source.before) === change.after.digest) claim(change, source);
   }
-  for (const change of changes) {
+  for (const change of arrivals) {
     const { path, before, after } = change;
     const formerPath = formerPathOf(change) ?? path;
     const isRenamed = formerPath !== path && after?.type === "file" && after.digest !== digestIn(before);
@@ -102,7 +104,7 @@ function findMoves(changes: ProposedChange[]): Map<ProposedChange, ProposedChang
     const deleted = [...unclaimed.values()].filter(({ after }) => after?.type !== "file").reverse();
     const candidates = Map.groupBy(deleted, ({ path, before }) => keyOf(path, before));
     candidates.delete(undefined);
-    for (const change of changes) {
+    for (const change of arrivals) {
       if (change.before?.type === "file" || sources.has(change)) continue;
       claim(change, candidates.get(keyOf(change.path, change.after))?.pop());
     }
@@ -117,6 +119,11 @@ export function formerPathOf({ renamedFrom, resembles }: ProposedChange): string
 
 export function isEditedMove({ source, after }: FileOperation): boolean {
   return source !== undefined && digestIn(source.before) !== digestIn(after);
+}
+
+function mayHaveMovedHere(change: ProposedChange): boolean {
+  const { before, after } = change;
+  return after?.type === "file" && (before?.type !== "file" || "from" in after || formerPathOf(change) !== undefined);
 }
 
 function losesItsBytes({ before, after }: ProposedChange): boolean {

@@ -64,13 +64,14 @@ export class Publisher {
   /** The workbench may change, publish or start over between any two pages. */
   async saveAhead(currentDraft: () => Draft): Promise<void> {
     await this.bodies.storeIfMany();
-    for (let draft = currentDraft(); !draft.isEmpty && this.#unsavedEntries(draft) > PAGE.entries; ) {
-      this.#write(draft, (log) => {
+    const hasPage = (): boolean => !currentDraft().isEmpty && this.#unsavedEntries(currentDraft()) > PAGE.entries;
+    if (hasPage()) await pace();
+    while (hasPage()) {
+      this.#write(currentDraft(), (log) => {
         if (log.position === 0) this.#ledger.leases.take(log.id);
         this.#saveNext(log);
       });
       await pace();
-      draft = currentDraft();
     }
   }
 

@@ -136,3 +136,14 @@ test("on Windows it refuses to start, and names WSL", async () => {
   await expect(createRuntime(options)).rejects.toThrow(/does not run on Windows itself.*WSL 2/);
   expect(fs.readdirSync(options.state)).toEqual([]);
 });
+
+test("a plan that is pruned while it is read gives an error, never a part of itself", () => {
+  const { steps, plans } = setUp().ledger;
+  const step = { changes: [], effects: [], reads: [], looks: [], refusals: [] };
+  const { position } = Array.from({ length: 20 }, () => plans.append("log", step, new Map())).at(-1);
+  expect([...steps.read("log", position)]).toHaveLength(20);
+  const reading = steps.read("log", position);
+  reading.next();
+  steps.trim("log", 0);
+  expect(() => [...reading]).toThrow("removed while it was being read");
+});

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
+import { blobId } from "../../util/digest.ts";
 import { exactHunks, formatHunks, replacement, textOf } from "./hunks.ts";
 
 const BASE_85 = Buffer.from("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~");
@@ -28,10 +28,6 @@ export function difference(old: Uint8Array, now: Uint8Array, timeMs: number): Di
   if (exact) return exact;
   const body = formatHunks([replacement(textOf(old) ?? "", textOf(now) ?? "")]);
   return { ids: [blobId(old), blobId(now)], isBinary: false, body };
-}
-
-function blobId(bytes: Uint8Array): string {
-  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }
 
 /** Deflated bytes in git's base 85. Each line starts with a letter that gives its length. */

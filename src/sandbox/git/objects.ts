@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { constants, inflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { MB } from "../../protocol/limits.ts";
@@ -10,9 +9,6 @@ const CACHE_BYTES = 24 * MB;
 const MAX_DELTAS = 10_000;
 const SHORTEST_ID = 7;
 const HEADER_BYTES = 512;
-
-export const blobId = (bytes: Uint8Array): string =>
-  createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 
 /** A repository's objects, loose and packed. It asks the gate nothing. */
 export class Objects {

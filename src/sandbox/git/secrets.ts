@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { type Difference, MODE, type Version } from "../../protocol/git-calls.ts";
 import { MB } from "../../protocol/limits.ts";
+import { blobId } from "../../util/digest.ts";
 import { type Fingerprint, fingerprint, similarity } from "../../util/similarity.ts";
-import { blobId, type Objects } from "./objects.ts";
+import type { Objects } from "./objects.ts";
 import { commitLinks, diffTrees } from "./trees.ts";
 
 const EMPTY_BLOB = blobId(new Uint8Array());

@@ -1,5 +1,6 @@
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import { isOff, MODE, NO_ID, type Version } from "../../protocol/git-calls.ts";
+import { blobId } from "../../util/digest.ts";
 import { readAll } from "../fs/contents.ts";
 import { quietly } from "../fs/errno.ts";
 import { READ } from "../fs/guard.ts";
@@ -7,7 +8,6 @@ import type { Inode } from "../fs/inode.ts";
 import type { View } from "../fs/view.ts";
 import { bytesOf, type GitFolder, textOf, unsupported } from "./folder.ts";
 import type { Staged } from "./index-file.ts";
-import { blobId } from "./objects.ts";
 
 /** Node gives a file's times as fractions of a millisecond, which round. */
 const isSameTime = (a: number, b: number): boolean => Math.abs(a - b) < 0.001;
