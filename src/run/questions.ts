@@ -64,7 +64,7 @@ export class Questions implements Link {
   readonly #made: Made[] = [];
   /** The current attempt's calls, in order. One that has no answer yet is undefined. */
   #calls: (CallOutcome | undefined)[] = [];
-  #attempts = 0;
+  /** The current attempt's. Undefined before the first. */
   #batches: Batches | undefined;
   readonly #prompts = { all: 0, refused: 0 };
   #ended: AbortController | undefined;
@@ -119,8 +119,8 @@ export class Questions implements Link {
 
   attempt(): Answerer {
     const calls: (CallOutcome | undefined)[] = [];
-    if (this.#attempts++ > 0) {
-      this.#batches?.drop();
+    if (this.#batches) {
+      this.#batches.drop();
       this.intake.drop();
       this.intake = new Intake(this.#environment.ledger, this.#limits);
     }

@@ -53,12 +53,12 @@ export async function vetReply(untrustedReply: unknown, attempt: Attempt): Promi
 
 /**
  * Each part must be one that the run sent, that the actor may read on the disk, or that the workbench has. The function
- * that this gives checks the last, and its answer holds only for the workbench as it is then. A file of several parts
- * is checked against its digest when it is read.
+ * that this gives checks the last two, and its answer holds only for the workbench as it is then. A file of several
+ * parts is checked against its digest when it is read.
  */
 export async function vetParts(reply: Reply, attempt: Attempt): Promise<() => Reply> {
   const { workbench, intake } = attempt;
-  const unlessPending: { part: Part; path: string; refusal: Reply }[] = [];
+  const borrowed: { part: Part; path: string }[] = [];
   for await (const changes of paced(reply.changes)) {
     for (const { path, after } of changes) {
       for (const part of partsOf(after)) {
@@ -66,18 +66,18 @@ export async function vetParts(reply: Reply, attempt: Attempt): Promise<() => Re
         if (wasSent && after?.type === "file" && after.size === part.size && after.digest !== part.digest) {
           return () => failedReply(forged(`${path} does not hold what its digest says`));
         }
-        if (wasSent || part.path === path) continue;
-        const refusal =
-          part.path === undefined
-            ? failedReply(forged(`${path} has bytes that the run did not send`))
-            : refusalOf("fs.read", part.path, attempt);
-        if (refusal) unlessPending.push({ part, path, refusal });
+        if (!wasSent && part.path !== path) borrowed.push({ part, path });
       }
     }
   }
   return () => {
-    const unfounded = unlessPending.find(({ part, path }) => !isPending(part, path, workbench));
-    if (unfounded) return unfounded.refusal;
+    for (const { part, path } of borrowed) {
+      const refusal =
+        part.path === undefined
+          ? failedReply(forged(`${path} has bytes that the run did not send`))
+          : refusalOf("fs.read", part.path, attempt);
+      if (refusal && !isPending(part, path, workbench)) return refusal;
+    }
     const fault = scratchFault(reply, attempt);
     return fault ? { ...reply, ...noResults(), error: fault } : reply;
   };

@@ -20,7 +20,7 @@ export interface Contribution {
   approved?: readonly Prompt[];
 }
 
-export function isNothing({ changes, reads, looks, effects, refusals }: Contribution): boolean {
+export function isNothing({ changes, reads, looks, effects, refusals }: Contribution | Contents): boolean {
   return !(changes?.length || reads?.length || looks?.length || effects?.length || refusals?.length);
 }
 

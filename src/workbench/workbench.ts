@@ -132,8 +132,8 @@ export class Workbench {
     const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);
     news.changes = withRenames(news, this.#draft, (file, path) => this.#read(file, path));
-    const { changes, effects, reads, looks, refusals } = news;
-    if (changes.length + effects.length + reads.length + looks.length + refusals.length === 0) return;
+    if (isNothing(news)) return;
+    const { changes, effects } = news;
     const knownRefusals = this.#draft.refusals.size;
     this.#draft.apply(news);
     this.#publisher.note(news, this.#draft);

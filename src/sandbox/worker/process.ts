@@ -5,7 +5,7 @@ import { type Limits, outOfMemory } from "../../protocol/limits.ts";
 import type { Files } from "../fs/index.ts";
 import { codeFrame } from "../modules/index.ts";
 import { clock } from "../process/board.ts";
-import type { Bridge, FreshContext, Realm } from "./realm.ts";
+import { type Bridge, evaluateIn, type FreshContext, type Realm } from "./realm.ts";
 import type { Run } from "./run.ts";
 import type { RunScope } from "./scope.ts";
 
@@ -68,7 +68,7 @@ export class GuestProcess implements RunScope {
   }
 
   evaluate(script: isolatedVm.Script): unknown {
-    return script.runSync(this.context, { reference: true }).derefInto({ release: true });
+    return evaluateIn(this.context, script);
   }
 
   onEnd(release: () => void): void {

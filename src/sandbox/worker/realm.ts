@@ -15,6 +15,11 @@ export interface FreshContext {
   bridge?: Bridge;
 }
 
+/** A script's value, in the form that the bridge hands back to its context. */
+export function evaluateIn(context: isolatedVm.Context, script: isolatedVm.Script): unknown {
+  return script.runSync(context, { reference: true }).derefInto({ release: true });
+}
+
 /** An isolate, which serves one run at a time, each in a context of its own. */
 export class Realm {
   readonly isolate: isolatedVm.Isolate;
@@ -61,10 +66,7 @@ export class Realm {
   /** Runs one of our units in the next run's context. It may call out only for other units. */
   preload(name: string): void {
     const fresh = this.prepare();
-    fresh.bridge = (_service, _call, unit) =>
-      this.unit(unit as string)
-        .runSync(fresh.context, { reference: true })
-        .derefInto({ release: true });
+    fresh.bridge = (_service, _call, unit) => evaluateIn(fresh.context, this.unit(unit as string));
     fresh.enter.applySync(undefined, ["load", name]);
     fresh.bridge = undefined;
   }
