@@ -6,7 +6,7 @@ import { build } from "./product.ts";
 
 const GATE_FLOORS = [
   { actors: 1, ratio: 1.8 },
-  { actors: 100, ratio: 2.8 },
+  { actors: 100, ratio: 3.2 },
 ];
 /** About twice what each measures, since a run crosses threads and its yardstick does not. */
 const RUN_CEILINGS = [
