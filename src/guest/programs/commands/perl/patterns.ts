@@ -1,9 +1,11 @@
-import { type Bytes, isAscii } from "../../system.ts";
+import { type Bytes, isAscii, Unsupported } from "../../system.ts";
 import { fromPerl, KEEP } from "../regex/perl.ts";
 import { type Match, type State, unsupported } from "./state.ts";
 
 /** Where Perl reads a variable, or a repeat that PCRE takes for text. An escape is matched only to pass over it. */
 const NOT_PCRE = /\\[^pPb]|(\\[pP]|\\b\{|\$(?![)|\s]|$)|@[\w{$:]|\{(?!\d+,?\d*\})[ ,]*\d[\d ,]*\})/gs;
+/** A character above 255, which makes Perl match the whole pattern by Unicode's rules. */
+const WIDE = /\\(?:x\{0*[1-9a-fA-F][\da-fA-F]{2}|[4-7][0-7]{2}|N\{)/;
 const ESCAPES: Record<string, Bytes> = { n: "\n", t: "\t", r: "\r", f: "\f", e: "\x1b", a: "\x07" };
 
 /** Gives the first match, or with `g` all of them. Without a flag for Unicode, Perl matches bytes. */
@@ -12,6 +14,7 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
   if (pattern === "") unsupported("an empty pattern");
   for (const [, foreign] of pattern.matchAll(NOT_PCRE))
     if (foreign) unsupported(`an unescaped ${foreign} in a pattern`);
+  if (WIDE.test(pattern)) unsupported("an escape for a character above 255");
   const source = `(?${flags.replace("g", "")})${pattern}`;
   const hasHighBytes = !isAscii(pattern) || /\\x\{?[89a-f][\da-f]/i.test(pattern);
   if (hasHighBytes && /\(\?[a-z]*i/.test(source)) unsupported("ignoring case beyond ASCII");
@@ -19,6 +22,7 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
   try {
     regex = RegExp(fromPerl(source, false, true), pattern.includes("\\K") ? "dgv" : "gv");
   } catch (error) {
+    if (error instanceof Unsupported) throw error;
     unsupported(`the pattern ${pattern} (${(error as Error).message.split(": ").at(-1)})`);
   }
   // Unlike JavaScript, Perl keeps a group from an earlier repeat, and follows an empty match with a longer one.

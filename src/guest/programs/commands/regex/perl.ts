@@ -12,8 +12,15 @@ const SETS: Record<string, string> = {
   h: "\\t \\xa0\\u1680\\u180e\\u2000-\\u200a\\u202f\\u205f\\u3000",
   v: "\\n-\\r\\x85\\u2028\\u2029",
 };
+const COMMENTS = /(?:\(\?#[^)]*\))+/y;
+const COMMENTS_AND_SPACE = /(?:\(\?#[^)]*\)|#[^\n]*|[\t-\r \x85])+/y;
 const CONTROLS: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, f: 12, r: 13, e: 27 };
 const ANCHORS: Record<string, string> = { b: "\\b", B: "\\B", A: "^", z: "$", Z: "(?=\\n?$)", K: `(?<${KEEP}>)` };
+
+interface Certain {
+  readonly groups: readonly number[];
+  readonly hasText: boolean;
+}
 
 /** Translates PCRE's syntax to JavaScript's, which matches in the same order. The text may keep its line end. */
 export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false): string {
@@ -21,6 +28,8 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
   let groups = 0;
   let atomicGroups = 0;
   const names = new Map<string, number>();
+  /** What is certain of any match that has come this far: the groups that are set, and whether it has taken text. */
+  let certain: Certain = { groups: [], hasText: false };
   const take = (sticky: RegExp): string[] | undefined => {
     sticky.lastIndex = at;
     const found = sticky.exec(pattern);
@@ -71,33 +80,65 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
     if (kind === undefined && !name && take(/[?*]/y)) unsupported(from);
     const index = kind === undefined ? ++groups : 0;
     if (name) names.set(name, index);
+    const before = certain;
     const body = choice(new Set(flags), kind === "" ? take(/(\w*)-?(\w*):/y) : undefined);
     if (!take(/\)/y)) throw new RegexError("missing closing parenthesis");
-    if (kind === undefined) return `(?<g${index}>${body})`;
+    if (kind?.endsWith("!")) certain = before;
+    else if (kind?.endsWith("=")) certain = { ...certain, hasText: before.hasText };
+    else if (index) certain = { ...certain, groups: [...certain.groups, index] };
+    if (index) return `(?<g${index}>${body})`;
     return kind === ">" ? atomic(body) : `(?:(?${kind || ":"}${body}))`;
   }
 
   function atom(flags: Set<string>): string {
     if (take(/\(/y)) return group(flags);
-    if (take(/\[/y)) return bracket();
-    if (take(/\./y)) return allBut(flags.has("s") ? "" : "\\n");
     if (take(/\^/y)) return flags.has("m") ? "(?<=^|\\n(?!$))" : "^";
     if (take(/\$/y)) return flags.has("m") ? "(?=$|\\n)" : (ANCHORS[keepsLineEnd ? "Z" : "z"] as string);
-    if (take(/\\N/y)) return allBut("\\n");
-    if (take(/\\R/y)) return `(?:\\r\\n|[${SETS.v}])`;
+    if (take(/\{\d+,?\d*\}/y)) refuse("A count that follows no repeatable item, in a Perl pattern");
     if (take(/[*+?]/y)) throw new RegexError("quantifier does not follow a repeatable item");
     const [, anchor, number, name, quoted] =
       take(/\\(?:([bBAzZK])|(?:g\{?)?([1-9])(?!\d)(?:(?<=\{.)\})?|k[<{'](\w+)[>}']|Q(.*?)(?:\\E|$))/sy) ?? [];
     if (anchor) return ANCHORS[anchor] as string;
-    if (number || name) return `\\k<g${number ?? names.get(name as string)}>`;
+    if (number || name) return reference(Number(number ?? names.get(name as string)));
+    if (quoted !== "") certain = { ...certain, hasText: true };
     if (quoted !== undefined) return Array.from(quoted, (each) => literal(each.codePointAt(0) ?? 0)).join("");
+    if (take(/\[/y)) return bracket();
+    if (take(/\./y)) return allBut(flags.has("s") ? "" : "\\n");
+    if (take(/\\N/y)) return allBut("\\n");
+    if (take(/\\R/y)) return `(?:\\r\\n|(?!\\r\\n)[${SETS.v}])`;
     return set() ?? literal(single());
+  }
+
+  /** A reference to an unset group fails in Perl, and matches in JavaScript. */
+  function reference(index: number): string {
+    if (!certain.groups.includes(index)) refuse("A reference to a group that may be unset, in a Perl pattern");
+    return `\\k<g${index}>`;
+  }
+
+  /** An atom with its repeat. Perl lets one round of a repeat match nothing, and JavaScript does not. */
+  function repeated(flags: Set<string>, casing: string): string {
+    const from = at;
+    const before = certain;
+    certain = { ...before, hasText: false };
+    const item = casing ? `(?${casing}:${atom(flags)})` : atom(flags);
+    const mayBeEmpty = pattern[from] === "(" && !certain.hasText;
+    take(flags.has("x") ? COMMENTS_AND_SPACE : COMMENTS);
+    const [, times = "", manner = ""] = take(/([*+?]|\{\d+,?\d*\})([?+]?)/y) ?? [];
+    certain = /^(?:[*?]|\{0+\D)/.test(times) ? before : { ...certain, hasText: before.hasText || certain.hasText };
+    if (!times) return item;
+    if (casing && pattern.startsWith("\\Q", from)) refuse("A repeat after \\E, in a Perl pattern that ignores case");
+    if (mayBeEmpty && times !== "?") refuse("A repeated group that can match nothing, in a Perl pattern");
+    if (manner === "?") return mayBeEmpty ? `(?:|${item})` : `${item}${times}?`;
+    const greedy = mayBeEmpty ? `(?:${item}|)` : item + times;
+    return manner === "+" ? atomic(greedy) : greedy;
   }
 
   /** Flags last to the end of their group, across `|`. Only the case needs JavaScript's help. */
   function choice(flags: Set<string>, modifiers?: string[]): string {
     let source = "";
     let casing = "";
+    const before = certain;
+    const branches: Certain[] = [];
     const modify = ([, on = "", off = ""]: string[]): void => {
       for (const flag of on) flags.add(flag);
       for (const flag of off) flags.delete(flag);
@@ -107,13 +148,13 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
     while (at < pattern.length && pattern[at] !== ")") {
       const inline = take(/\(\?([imsx]*)-?([imsx]*)\)/y);
       if (inline) modify(inline);
-      else if (take(/\|/y)) source += "|";
-      else if (!take(flags.has("x") ? /\s+|#.*|\(\?#[^)]*\)/y : /\(\?#[^)]*\)/y)) {
-        const item = casing ? `(?${casing}:${atom(flags)})` : atom(flags);
-        const [, times = "", manner = ""] = take(/([*+?]|\{\d+,?\d*\})([?+]?)/y) ?? [];
-        source += manner === "+" ? atomic(item + times) : item + times + manner;
-      }
+      else if (take(/\|/y)) {
+        source += "|";
+        branches.push(certain);
+        certain = before;
+      } else if (!take(flags.has("x") ? COMMENTS_AND_SPACE : COMMENTS)) source += repeated(flags, casing);
     }
+    if (branches.length > 0) certain = { ...before, hasText: [...branches, certain].every(({ hasText }) => hasText) };
     return source;
   }
 

@@ -1,5 +1,5 @@
 import { SYMLINK } from "../../../../protocol/file-calls.ts";
-import { type Bytes, baseName, dirName, type Files, joinPath } from "../../system.ts";
+import type { Bytes, Files } from "../../system.ts";
 
 /** Saves an edit as `sed -i` and `perl -i` do: a link gives way to a file, and a `suffix` names a backup. */
 export async function saveEdit(files: Files, path: Bytes, old: Bytes, edited: Bytes, suffix: Bytes): Promise<void> {
@@ -14,7 +14,5 @@ export async function saveEdit(files: Files, path: Bytes, old: Bytes, edited: By
 }
 
 function backupName(path: Bytes, suffix: Bytes): Bytes {
-  if (!suffix.includes("*")) return path + suffix;
-  const name = suffix.replaceAll("*", () => baseName(path));
-  return name.startsWith("/") ? name : joinPath(dirName(path), name);
+  return suffix.includes("*") ? suffix.replaceAll("*", () => path) : path + suffix;
 }
