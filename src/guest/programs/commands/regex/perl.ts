@@ -36,6 +36,8 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
     if (found) at = sticky.lastIndex;
     return found ?? undefined;
   };
+  const skipComments = (flags: Set<string>): boolean =>
+    take(flags.has("x") ? COMMENTS_AND_SPACE : COMMENTS) !== undefined;
   const allBut = (members: string): string => `[^${members}${bytes ? "" : STRAY_BYTES}]`;
   const atomic = (source: string): string => `(?:(?=(?<a${++atomicGroups}>${source}))\\k<a${atomicGroups}>)`;
   const unsupported = (from: number): never => refuse(`${fromText(pattern.slice(from, from + 3))} in a Perl pattern`);
@@ -122,7 +124,7 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
     certain = { ...before, hasText: false };
     const item = casing ? `(?${casing}:${atom(flags)})` : atom(flags);
     const mayBeEmpty = pattern[from] === "(" && !certain.hasText;
-    take(flags.has("x") ? COMMENTS_AND_SPACE : COMMENTS);
+    skipComments(flags);
     const [, times = "", manner = ""] = take(/([*+?]|\{\d+,?\d*\})([?+]?)/y) ?? [];
     certain = /^(?:[*?]|\{0+\D)/.test(times) ? before : { ...certain, hasText: before.hasText || certain.hasText };
     if (!times) return item;
@@ -152,7 +154,7 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
         source += "|";
         branches.push(certain);
         certain = before;
-      } else if (!take(flags.has("x") ? COMMENTS_AND_SPACE : COMMENTS)) source += repeated(flags, casing);
+      } else if (!skipComments(flags)) source += repeated(flags, casing);
     }
     if (branches.length > 0) certain = { ...before, hasText: [...branches, certain].every(({ hasText }) => hasText) };
     return source;
