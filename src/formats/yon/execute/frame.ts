@@ -71,7 +71,7 @@ export class Frame {
       if (!this.#passes(guard, setting)) this.#stop = { at: index, reason: `the check ${guard.check.rid} failed` };
     } else if (task) {
       const ran = (await this.#runTask(task, setting)) !== undefined;
-      if (!ran || task.operation instanceof StepFailure || !task.operation.exits) return;
+      if (!ran || !task.operation.exits) return;
       this.#stop = { at: index, reason: `${task.step.rid} returned`, exit: task };
     }
   }
@@ -127,7 +127,6 @@ export class Frame {
       surroundings: (signal) => this.#surroundings(task, scope, { ...setting, signal }),
     };
     return withRetries(turn, async () => {
-      if (operation instanceof StepFailure) throw operation;
       for (const call of task.loads)
         loaded.set(call, await perform(call.operation, evaluateAll(call.args, scope), turn));
       return perform(operation, evaluateAll(task.args, scope), turn);

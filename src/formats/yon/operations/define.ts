@@ -9,14 +9,13 @@ const expecting = (what: string): { error: (issue: { input?: unknown }) => strin
   error: ({ input }) => (input === undefined ? "is missing" : `must be ${what}`),
 });
 
+const scalarAsText = (value: unknown): unknown => convert(value ?? null, "string") ?? value;
+
 /** The kinds of argument. Each also takes its value as text, which is how a document writes it. */
 export const arg = {
   any: z.custom<unknown>((value) => value !== undefined, expecting("a value")),
-  text: z.preprocess((value) => convert(value ?? null, "string") ?? value, z.string(expecting("text"))),
-  name: z.preprocess(
-    (value) => convert(value ?? null, "string") ?? value,
-    z.string(expecting("text")).min(1, "is empty"),
-  ),
+  text: z.preprocess(scalarAsText, z.string(expecting("text"))),
+  name: z.preprocess(scalarAsText, z.string(expecting("text")).min(1, "is empty")),
   flag: z.preprocess((value) => convert(value, "bool") ?? value, z.boolean(expecting("true or false"))),
   amount: z.preprocess((value) => value && asNumber(value), z.number(expecting("a number")).min(0, "is negative")),
   list: z.preprocess(asData, z.custom<unknown[]>(Array.isArray, expecting("a list"))),

@@ -28,16 +28,20 @@ export function splitName(op: string): { namespace: string; name: string; versio
 }
 
 /** A standard operation, or else the host function with that name or action, in whatever namespace. */
-export function findOperation(op: string, functions: OwnFunctions): Operation | StepFailure {
+export function findOperation(op: string, functions: OwnFunctions): Operation {
   const { namespace, name, version = "v1" } = splitName(op);
   const standard = STANDARD.get(name);
   const [functionName, declared] = [...functions].find(([key]) => key === name) ??
     [...functions].find(([, { action }]) => action === name) ?? [name];
   // A host function never takes a standard name, which would put it beyond the rules for that name.
   const operation = standard ? namespace === "std" && standard : declared && fromFunction(functionName, declared);
-  if (!operation) return new StepFailure("E102", `The operation ${quote(op)} is not registered.`);
+  if (!operation) return standIn(name, new StepFailure("E102", `The operation ${quote(op)} is not registered.`));
   if (version === "v1") return operation;
-  return new StepFailure("E004", `${quote(op)} is not registered: the only version is v1.`);
+  return standIn(name, new StepFailure("E004", `${quote(op)} is not registered: the only version is v1.`));
+}
+
+function standIn(name: string, missing: StepFailure): Operation {
+  return define({ name, class: "RISK", args: {}, open: true, missing, run: () => Promise.reject(missing) });
 }
 
 function fromFunction(name: string, declared: RegisteredFunction): Operation {

@@ -5,26 +5,18 @@ import { arg, define, inSandbox } from "./define.ts";
 import { webAddress, workspacePath } from "./resources.ts";
 import type { Args, Need, Operation, StepContext } from "./types.ts";
 
+type Address = { url: string; headers?: Args };
+
 const ADDRESS = { url: arg.name, headers: arg.map.optional() };
 
 const onHost = (action: string): Need => ({ action, on: { arg: "url", kind: "host" } });
 
-function requestOf({
-  url,
-  headers = {},
-}: {
-  url: string;
-  headers?: Args;
-}): Required<Pick<HttpRequest, "url" | "headers">> {
+function requestOf({ url, headers = {} }: Address): Required<Pick<HttpRequest, "url" | "headers">> {
   const entries = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), asText(value)]);
   return { url: webAddress(url).href, headers: Object.fromEntries(entries) };
 }
 
-async function query(
-  action: string,
-  args: { url: string; headers?: Args },
-  context: StepContext,
-): Promise<HttpResponse> {
+async function query(action: string, args: Address, context: StepContext): Promise<HttpResponse> {
   return successful((await context.call(action, requestOf(args))) as HttpResponse, args.url);
 }
 

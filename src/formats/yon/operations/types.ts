@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Model } from "../../../model/index.ts";
+import type { StepFailure } from "../failure.ts";
 
 /** SAFE is pure, GATE reads from outside the workflow, and RISK changes something. */
 export type OperationClass = "SAFE" | "GATE" | "RISK";
@@ -38,6 +39,8 @@ export interface Operation<A = Args> {
   waits?: "time" | "person" | "steps";
   /** Unless it serves as a fallback or a loop's body, no later step runs once it has. */
   exits?: boolean;
+  /** Set on the stand-in for an operation that is not registered. A workflow that has one can be checked, but not run. */
+  missing?: StepFailure;
   run(args: A, context: StepContext): unknown;
 }
 

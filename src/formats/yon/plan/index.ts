@@ -78,10 +78,10 @@ function assess(task: StepNode, planning: Planning): Assessment {
   const within = roots[0] === task ? undefined : roots[0]?.step.rid;
   const outline = { rid: step.rid, n: step.n, op: step.op, within };
   const refused = (failure: StepFailure, judgements: Judgement[] = []): Assessment => {
-    const kind = operation instanceof StepFailure ? null : operation.class;
+    const kind = operation.missing ? null : operation.class;
     return { planned: { ...outline, class: kind, verdict: "deny", reason: failure.message }, judgements, failure };
   };
-  if (operation instanceof StepFailure) return refused(operation);
+  if (operation.missing) return refused(operation.missing);
   try {
     const judgements = [...task.loads, { operation, args: task.args }].flatMap((call) => judgeEarly(call, planning));
     const worst = strictest(judgements);
@@ -134,8 +134,8 @@ function arrange(graph: Graph, judgementsOf: (task: StepNode) => Judgement[], { 
   }
 
   function touchesOf(task: StepNode): Touch[] {
-    const roams = !(task.operation instanceof StepFailure) && task.operation.roams;
-    hasRoamed ||= Boolean(roams);
+    const { roams = false } = task.operation;
+    hasRoamed ||= roams;
     if (roams) return [{ path: ".", writes: true }];
     return judgementsOf(task).flatMap(({ action, resource = "." }) => {
       const writes = WRITES.get(action);
@@ -150,7 +150,7 @@ function arrange(graph: Graph, judgementsOf: (task: StepNode) => Judgement[], { 
     const node = add([barrier, ...earlier, ...paths.conflicts(touches)], { task });
     nodeOf.set(task, node);
     paths.record(touches, node);
-    if (!(task.operation instanceof StepFailure) && task.operation.exits) barrier = node;
+    if (task.operation.exits) barrier = node;
     addGuards(task);
   }
   return nodes;

@@ -1,5 +1,4 @@
 import { parseAssertion } from "../assertion.ts";
-import { StepFailure } from "../failure.ts";
 import { argumentProblems } from "../operations/define.ts";
 import type { Callee, Reading } from "../operations/types.ts";
 import { quote, type Report } from "../report.ts";
@@ -7,7 +6,7 @@ import type { Operand } from "../validate/operands.ts";
 import { nameOf, plain } from "../validate/reader.ts";
 import type { Workflow } from "../validate/types.ts";
 import { asText } from "../values.ts";
-import type { Names } from "./names.ts";
+import { type Names, REFERENCE } from "./names.ts";
 import { fixedValue, namesIn } from "./structure.ts";
 import type { NamedSource, Source, StepNode } from "./types.ts";
 
@@ -33,10 +32,9 @@ export function bindArguments(task: StepNode, resolving: Resolving): void {
     task.inputs.push({ name: item, source: { kind: "variable", name: item, path: [] } });
   }
 
-  const { readings = {}, piped = [] } = operation instanceof StepFailure ? {} : operation;
+  const { readings = {}, piped = [] } = operation;
   const readingOf = (key: string): Reading | undefined => (Object.hasOwn(readings, key) ? readings[key] : undefined);
   for (const [key, operand] of step.args) task.args.set(key, read(operand, readingOf(key), task, resolving));
-  if (operation instanceof StepFailure) return;
 
   for (const [index, key] of piped.filter((name) => !step.args.has(name)).entries()) {
     const source = task.inputs[index]?.source;
@@ -88,7 +86,7 @@ function read(operand: Operand, reading: Reading | undefined, task: StepNode, re
 
 /** It is named in the document, not by a result, so that it can be judged before the first step. */
 function calleeOf(written: string, task: StepNode, { workflow, report }: Resolving): Callee {
-  if (!/^(?:ref|block|cfg|rid|step):/.test(written)) return { path: written.replace(/^file:/, "") };
+  if (!REFERENCE.test(written)) return { path: written.replace(/^file:/, "") };
   const constant = workflow.constants.read(nameOf(written));
   if (typeof constant !== "string") {
     report.error(

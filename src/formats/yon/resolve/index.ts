@@ -1,4 +1,3 @@
-import { StepFailure } from "../failure.ts";
 import { CALL } from "../operations/control.ts";
 import { findOperation, type OwnFunctions } from "../operations/index.ts";
 import type { Report } from "../report.ts";
@@ -59,8 +58,12 @@ function createTasks(workflow: Workflow, functions: OwnFunctions, report: Report
     const isCall = step.op.startsWith("ref:");
     if (isCall) step.args.set("ref", { kind: "word", text: step.op });
     const operation = isCall ? CALL : (operations.get(step.op) ?? findOperation(step.op, functions));
-    if (operation instanceof StepFailure && !operations.has(step.op)) {
-      report.warn(step.place, `${operation.message} The workflow cannot run without it.`, operation.code);
+    if (operation.missing && !operations.has(step.op)) {
+      report.warn(
+        step.place,
+        `${operation.missing.message} The workflow cannot run without it.`,
+        operation.missing.code,
+      );
       report.markForeign();
     }
     operations.set(step.op, operation);

@@ -7,7 +7,7 @@ import { nameOf } from "../validate/reader.ts";
 import type { Workflow } from "../validate/types.ts";
 import type { Binding, Source, StepNode } from "./types.ts";
 
-const REFERENCE = /^(?:ref|block|cfg|rid|step):/;
+export const REFERENCE = /^(?:ref|block|cfg|rid|step):/;
 const MAX_PROPERTIES = 32;
 
 /** What each name means. Steps are passed in numbered order, and a name means its nearest producer so far. */

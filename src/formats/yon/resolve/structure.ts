@@ -1,4 +1,4 @@
-import { StepFailure } from "../failure.ts";
+import { isObject } from "../../../util/values.ts";
 import { WORKFLOW_LIMITS } from "../limits.ts";
 import { LOOP_VARIABLE } from "../operations/control.ts";
 import { quote, type Report } from "../report.ts";
@@ -60,7 +60,7 @@ export function fixedValue(operand: Operand, { constants }: Workflow): unknown {
 /** Names, as a list, a map's values, JSON text or text with commas. */
 export function namesIn(value: unknown): string[] {
   const data = asData(value);
-  if (typeof data === "object" && data !== null) return Object.values(data).map(asText);
+  if (isObject(data)) return Object.values(data).map(asText);
   return asText(value).match(/[^\s,[\]]+/g) ?? [];
 }
 
@@ -74,8 +74,7 @@ export function linkControl(
 ): void {
   const branches: StepNode["gates"] = [];
   for (const task of tasks) {
-    const readings = task.operation instanceof StepFailure ? {} : (task.operation.readings ?? {});
-    for (const [key, reading] of Object.entries(readings)) {
+    for (const [key, reading] of Object.entries(task.operation.readings ?? {})) {
       const operand = task.step.args.get(key);
       if (!operand || (reading !== "branch" && reading !== "body" && reading !== "member")) continue;
       for (const name of namesIn(fixedValue(operand, workflow))) {
@@ -114,8 +113,10 @@ function findRoots(tasks: StepNode[], links: Links, report: Report): void {
     } else if (owners.length > WORKFLOW_LIMITS.nesting) {
       report.error("E001", task.step.place, `Fallbacks and loop bodies nest at most ${WORKFLOW_LIMITS.nesting} deep.`);
     } else {
-      if (task.roots.at(-1) !== root) root.family.push(task);
-      if (task.roots.at(-1) !== root) task.roots.push(root);
+      if (task.roots.at(-1) !== root) {
+        root.family.push(task);
+        task.roots.push(root);
+      }
       task.variables = variables;
       const named = task.step.args.get("as");
       const inner = [...variables, named ? asText(plain(named)) : LOOP_VARIABLE];

@@ -1,5 +1,4 @@
 import type { Assertion } from "../assertion.ts";
-import type { StepFailure } from "../failure.ts";
 import type { Operation } from "../operations/types.ts";
 import type { Port } from "../validate/operands.ts";
 import type { Check, Step, Workflow } from "../validate/types.ts";
@@ -42,8 +41,7 @@ export interface StepNode {
   step: Step;
   /** Its place in numbered order. */
   rank: number;
-  /** A failure if the operation is not registered. */
-  operation: Operation | StepFailure;
+  operation: Operation;
   args: Map<string, Source>;
   inputs: NamedSource[];
   uses: NamedSource[];

@@ -6,7 +6,7 @@ import { Constants, readPort } from "./constants.ts";
 import { applyEdits } from "./edits.ts";
 import type { Port } from "./operands.ts";
 import { checkProfile } from "./profiles.ts";
-import { type Reading, RecordReader } from "./reader.ts";
+import { RecordReader } from "./reader.ts";
 import { readSteps } from "./steps.ts";
 import type { Workflow } from "./types.ts";
 
@@ -35,11 +35,11 @@ export function validate(tree: Tree, report: Report): Workflow {
 export function readRecords(tree: Tree, report: Report): RecordReader[] {
   checkProfile(tree, report);
   const records = applyEdits(tree.records, report);
-  const reading: Reading = { report, aliases: new Map() };
+  const aliases = new Map<string, string>();
   for (const record of records.filter(({ tag }) => tag === "DEF")) {
     for (const key of record.fields.keys()) {
       const text = textOf(record, key) ?? "";
-      if (text.length <= WORKFLOW_LIMITS.aliasCharacters) reading.aliases.set(key, text);
+      if (text.length <= WORKFLOW_LIMITS.aliasCharacters) aliases.set(key, text);
       else
         report.error(
           "E001",
@@ -48,7 +48,7 @@ export function readRecords(tree: Tree, report: Report): RecordReader[] {
         );
     }
   }
-  return records.map((record) => new RecordReader(record, reading));
+  return records.map((record) => new RecordReader(record, report, aliases));
 }
 
 function readRestriction(reader: RecordReader, report: Report): OperationRule | undefined {

@@ -6,21 +6,17 @@ import type { Operand } from "./operands.ts";
 /** Fields that only describe a record. Any other unknown field, such as `when`, might be meant to restrict it. */
 const DESCRIPTIVE = new Set("rid id note desc description label title name by reason because ts src tags".split(" "));
 
-/** What the records of one document are read with. */
-export interface Reading {
-  report: Report;
-  /** From `@DEF $name=text`. */
-  aliases: Map<string, string>;
-}
-
 /** Typed access to one record's fields. What is wrong goes in the report, and a harmless value stands in for it. */
 export class RecordReader {
   readonly record: YonRecord;
-  readonly #reading: Reading;
+  readonly #report: Report;
+  readonly #aliases: ReadonlyMap<string, string>;
 
-  constructor(record: YonRecord, reading: Reading) {
+  /** `aliases` come from `@DEF $name=text`. */
+  constructor(record: YonRecord, report: Report, aliases: ReadonlyMap<string, string>) {
     this.record = record;
-    this.#reading = reading;
+    this.#report = report;
+    this.#aliases = aliases;
   }
 
   place(key?: string): Location {
@@ -28,11 +24,11 @@ export class RecordReader {
   }
 
   error(key: string | undefined, message: string): void {
-    this.#reading.report.error("E001", this.place(key), message);
+    this.#report.error("E001", this.place(key), message);
   }
 
   unsupported(key: string | undefined, message: string): void {
-    this.#reading.report.unsupported(this.place(key), message);
+    this.#report.unsupported(this.place(key), message);
   }
 
   has(key: string): boolean {
@@ -117,7 +113,7 @@ export class RecordReader {
     if (type === "ref") return { kind: "word", text: value.text.includes(":") ? value.text : `ref:${value.text}` };
     if (value.form === "braces") return { kind: "literal", value: convert(value.text, "object") ?? value.text };
     if (value.form === "bare" && type === undefined) {
-      return { kind: "word", text: value.text.replace(/^\$\w+/, (name) => this.#reading.aliases.get(name) ?? name) };
+      return { kind: "word", text: value.text.replace(/^\$\w+/, (name) => this.#aliases.get(name) ?? name) };
     }
     const converted = convert(value.text, type);
     if (converted === undefined) this.#errorAt(item, `${quote(value.text)} is not of the type ${type}.`);
@@ -125,7 +121,7 @@ export class RecordReader {
   }
 
   #errorAt({ line, column }: Item, message: string): void {
-    this.#reading.report.error("E001", { ...this.place(), line, column }, message);
+    this.#report.error("E001", { ...this.place(), line, column }, message);
   }
 }
 
