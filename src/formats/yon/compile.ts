@@ -26,6 +26,6 @@ export function compile({ path, text }: Source, functions: OwnFunctions): Graph 
   if (tree && isPolicy(tree)) misuse(`${path} is a policy. Pass it with --policy.`);
   const graph = tree && graphOf(tree, functions, report);
   report.throwIfInvalid(`${path} is not a workflow that can be run.`);
-  if (!graph?.tasks.length) throw new SafeworldError("E001", `${path} has no @STEP, so there is nothing to run.`);
+  if (!graph?.nodes.length) throw new SafeworldError("E001", `${path} has no @STEP, so there is nothing to run.`);
   return graph;
 }

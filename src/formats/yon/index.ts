@@ -46,7 +46,7 @@ export async function checkWorkflow(core: Core, { text }: Source): Promise<Workf
 
   const permissions = new Permissions(core, actorOf(graph.workflow)).narrowed(graph.workflow.restrictions);
   const { stages } = plan(graph, { permissions, isLinked: linkFinder(core.workspace) });
-  const places = new Map(graph.tasks.map(({ step }) => [step.rid, step.place]));
+  const places = new Map(graph.nodes.map(({ step }) => [step.rid, step.place]));
   for (const { rid, class: kind, verdict, reason = "" } of stages.flat()) {
     if (kind !== null && isDeniedByPolicy(core.gate, verdict)) report.warn(places.get(rid) as Location, reason, "E003");
   }

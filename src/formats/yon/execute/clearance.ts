@@ -17,7 +17,7 @@ import type { WorkflowRun } from "./run.ts";
 
 /** A workflow whose every step the policy could allow. Only such a one can be run. */
 export interface Cleared {
-  plan: Schedule;
+  schedule: Schedule;
   permissions: Permissions;
   /** The workflows that it calls, by path. */
   callees: Map<string, Cleared>;
@@ -36,12 +36,12 @@ export function clear(
   async function clearOne(graph: Graph, outer: Permissions, callers: string[]): Promise<Cleared> {
     const permissions = outer.narrowed(graph.workflow.restrictions);
     // A callee's inputs differ from call to call.
-    const planned = plan(graph, callers.length === 0 ? { permissions, inputs, isLinked } : { permissions, isLinked });
-    if (planned.denied.length > 0) workflowRun.refuse(planned.denied);
-    if (planned.failure) throw planned.failure;
+    const schedule = plan(graph, callers.length === 0 ? { permissions, inputs, isLinked } : { permissions, isLinked });
+    if (schedule.denied.length > 0) workflowRun.refuse(schedule.denied);
+    if (schedule.failure) throw schedule.failure;
 
     const callees = new Map<string, Cleared>();
-    for (const { operation, args, step } of graph.tasks) {
+    for (const { operation, args, step } of graph.nodes) {
       if (operation === PROMPT_MODEL && !workflowRun.model && !args.has("model")) {
         throw new StepFailure("E107", NO_MODEL.reason).in(step.rid);
       }
@@ -56,7 +56,7 @@ export function clear(
         throw error instanceof StepFailure ? error.in(step.rid) : error;
       }
     }
-    return { plan: planned, permissions, callees };
+    return { schedule, permissions, callees };
   }
 
   async function load({ path, text }: Callee, name: string, callers: string[]): Promise<Graph> {
@@ -66,7 +66,7 @@ export function clear(
     if (calleesLeft-- === 0) throw new StepFailure("E107", `A workflow calls at most ${callees} others.`);
     const source = text ?? String(await inSandbox(workflowRun, "read", { path: name }));
     const graph = compile({ path, text: source }, core.functions.own);
-    await workflowRun.budget.spendAttempt(graph.tasks.length);
+    await workflowRun.budget.spendAttempt(graph.nodes.length);
     workflowRun.budget.hold(source, "The called workflow");
     workflowRun.budget.signal.throwIfAborted();
     return graph;

@@ -1,6 +1,6 @@
 import type { Failure } from "../../../protocol/errors.ts";
 import { StepFailure } from "../failure.ts";
-import type { Node } from "../plan/index.ts";
+import type { ScheduleItem } from "../plan/index.ts";
 import { boundValue, evaluate, evaluateAll, type Scope } from "../resolve/evaluate.ts";
 import { type Call, type Guard, leavesOf, type NamedSource, type StepNode, sourcesOf } from "../resolve/types.ts";
 import type { Cleared } from "./clearance.ts";
@@ -27,14 +27,14 @@ interface Setting {
   signal: AbortSignal;
 }
 
-/** Phase 5: one execution of one plan. Each node starts as soon as those that it waits for are done. */
+/** Phase 5: one execution of one schedule. Each item starts as soon as those that it waits for are done. */
 export class Frame {
   readonly reports = new Map<StepNode, StepReport>();
   readonly #workflowRun: WorkflowRun;
   readonly #cleared: Cleared;
   readonly #results = new Map<StepNode, unknown>();
   readonly #choices = new Map<StepNode, StepNode | undefined>();
-  /** Nodes past this one, a `control.return` or a failed check, are skipped. */
+  /** Items past this one, a `control.return` or a failed check, are skipped. */
   #stop: { at: number; reason: string; exit?: StepNode } | undefined;
 
   constructor(workflowRun: WorkflowRun, cleared: Cleared) {
@@ -47,53 +47,53 @@ export class Frame {
     const failed = new AbortController();
     const signal = AbortSignal.any([outer, failed.signal]);
     const trails: StepOutput[] = [];
-    const done = new Map<Node, Promise<void>>();
-    for (const [index, node] of this.#cleared.plan.nodes.entries()) {
+    const done = new Map<ScheduleItem, Promise<void>>();
+    for (const [index, item] of this.#cleared.schedule.items.entries()) {
       const setting = { variables, output: new StepOutput(), signal };
-      const finished = Promise.all(node.after.map((earlier) => done.get(earlier)))
-        .then(() => (signal.aborted ? undefined : this.#runNode(node, index, setting)))
+      const finished = Promise.all(item.after.map((earlier) => done.get(earlier)))
+        .then(() => (signal.aborted ? undefined : this.#runItem(item, index, setting)))
         .catch((error: unknown) => failed.abort(error));
       trails.push(setting.output);
-      done.set(node, finished);
+      done.set(item, finished);
     }
     await Promise.all(done.values());
     for (const own of trails) output.append(own);
     signal.throwIfAborted();
     const exit = this.#stop?.exit;
     if (exit?.step.outputs.length === 0) return this.#results.get(exit);
-    return collectOutputs(this.#cleared.plan.graph, { variables, results: this.#results }, this.#workflowRun);
+    return collectOutputs(this.#cleared.schedule.graph, { variables, results: this.#results }, this.#workflowRun);
   }
 
-  async #runNode({ task, guard }: Node, index: number, setting: Setting): Promise<void> {
+  async #runItem({ node, guard }: ScheduleItem, index: number, setting: Setting): Promise<void> {
     if (this.#stop && index > this.#stop.at) {
-      if (task) this.#skip(task, this.#stop.reason);
+      if (node) this.#skip(node, this.#stop.reason);
     } else if (guard) {
       if (!this.#passes(guard, setting)) this.#stop = { at: index, reason: `the check ${guard.check.rid} failed` };
-    } else if (task) {
-      const ran = (await this.#runTask(task, setting)) !== undefined;
-      if (!ran || !task.operation.exits) return;
-      this.#stop = { at: index, reason: `${task.step.rid} returned`, exit: task };
+    } else if (node) {
+      const ran = (await this.#runStep(node, setting)) !== undefined;
+      if (!ran || !node.operation.exits) return;
+      this.#stop = { at: index, reason: `${node.step.rid} returned`, exit: node };
     }
   }
 
   /** The step's result, or undefined if it is skipped. */
-  async #runTask(task: StepNode, setting: Setting): Promise<unknown> {
+  async #runStep(node: StepNode, setting: Setting): Promise<unknown> {
     const { budget } = this.#workflowRun;
-    const { rid, n, op } = task.step;
-    const reason = this.#reasonToSkip(task, setting);
-    if (reason) return this.#skip(task, reason);
+    const { rid, n, op } = node.step;
+    const reason = this.#reasonToSkip(node, setting);
+    if (reason) return this.#skip(node, reason);
 
     this.#workflowRun.stamp("step:start", rid, { op });
     const started = performance.now();
     try {
-      const result = await this.#attempt(task, setting).catch((error) => this.#recover(task, error, setting));
+      const result = await this.#attempt(node, setting).catch((error) => this.#recover(node, error, setting));
       const durationMs = performance.now() - started;
-      this.#results.set(task, result);
+      this.#results.set(node, result);
       // Once a loop is done, what its body binds is all its results, not the last.
-      if (task.body) this.#results.set(task.body, result);
-      this.reports.set(task, { rid, n, success: true, durationMs });
+      if (node.body) this.#results.set(node.body, result);
+      this.reports.set(node, { rid, n, success: true, durationMs });
       this.#workflowRun.stamp("step:complete", rid, { durationMs });
-      for (const { source, progress } of task.yields) {
+      for (const { source, progress } of node.yields) {
         const value = evaluate(source, { ...setting, results: this.#results });
         budget.hold(value, "What the step yields");
         this.#workflowRun.stamp("yield", rid, { value, progress });
@@ -102,7 +102,7 @@ export class Frame {
     } catch (error) {
       if (!(error instanceof StepFailure) || setting.signal.aborted) throw error;
       const { code, message } = error;
-      this.reports.set(task, {
+      this.reports.set(node, {
         rid,
         n,
         success: false,
@@ -114,8 +114,8 @@ export class Frame {
     }
   }
 
-  #attempt(task: StepNode, setting: Setting): Promise<unknown> {
-    const { operation, step } = task;
+  #attempt(node: StepNode, setting: Setting): Promise<unknown> {
+    const { operation, step } = node;
     const loaded = new Map<Call, unknown>();
     const scope = { variables: setting.variables, results: this.#results, loaded };
     const turn: StepCall = {
@@ -124,68 +124,68 @@ export class Frame {
       workflowRun: this.#workflowRun,
       permissions: this.#cleared.permissions,
       answered: new Set(),
-      surroundings: (signal) => this.#surroundings(task, scope, { ...setting, signal }),
+      surroundings: (signal) => this.#surroundings(node, scope, { ...setting, signal }),
     };
     return withRetries(turn, async () => {
-      for (const call of task.loads)
+      for (const call of node.loads)
         loaded.set(call, await perform(call.operation, evaluateAll(call.args, scope), turn));
-      return perform(operation, evaluateAll(task.args, scope), turn);
+      return perform(operation, evaluateAll(node.args, scope), turn);
     });
   }
 
-  async #recover(task: StepNode, error: unknown, setting: Setting): Promise<unknown> {
+  async #recover(node: StepNode, error: unknown, setting: Setting): Promise<unknown> {
     setting.signal.throwIfAborted();
-    const { fallback } = task.catches.find(({ on }) => error instanceof StepFailure && isCaught(on, error)) ?? {};
+    const { fallback } = node.catches.find(({ on }) => error instanceof StepFailure && isCaught(on, error)) ?? {};
     if (!fallback) throw error;
     const meta = { fallback: fallback.step.rid, errorCode: (error as StepFailure).code };
-    this.#workflowRun.stamp("catch:triggered", task.step.rid, meta);
-    const result = await this.#runTask(fallback, setting);
+    this.#workflowRun.stamp("catch:triggered", node.step.rid, meta);
+    const result = await this.#runStep(fallback, setting);
     if (result === undefined) throw error;
     return result;
   }
 
-  #surroundings(task: StepNode, scope: Scope, setting: Setting): Surroundings {
+  #surroundings(node: StepNode, scope: Scope, setting: Setting): Surroundings {
     const valued = (sources: NamedSource[]): Surroundings["inputs"] =>
       sources.map(({ name, source }) => ({ name, value: evaluate(source, scope) }));
-    const [inputs, uses] = [valued(task.inputs), valued(task.uses)];
-    this.#workflowRun.budget.measure([inputs, uses, task.step.guidance], "The sum of the step's inputs", "memoryMb");
+    const [inputs, uses] = [valued(node.inputs), valued(node.uses)];
+    this.#workflowRun.budget.measure([inputs, uses, node.step.guidance], "The sum of the step's inputs", "memoryMb");
     return {
       inputs,
       uses,
       choose: (name) => {
-        const branch = task.cited.get(name ?? "");
-        this.#choices.set(task, branch);
-        if (!branch) this.#workflowRun.stamp("gate:no-match", task.step.rid);
+        const branch = node.cited.get(name ?? "");
+        this.#choices.set(node, branch);
+        if (!branch) this.#workflowRun.stamp("gate:no-match", node.step.rid);
         return branch?.step.rid ?? null;
       },
-      resultOf: (name) => this.#results.get(task.cited.get(name) as StepNode) ?? null,
+      resultOf: (name) => this.#results.get(node.cited.get(name) as StepNode) ?? null,
       runBody: async (variable, item) => {
         await this.#workflowRun.budget.spendAttempt();
         const variables = new Map(setting.variables).set(variable, item);
-        return this.#runTask(task.body as StepNode, { ...setting, variables });
+        return this.#runStep(node.body as StepNode, { ...setting, variables });
       },
       runWorkflow: async ({ path }, given) => {
         const callee = this.#cleared.callees.get(path) as Cleared;
-        const variables = await bindInputs(callee.plan.graph.workflow, given, this.#workflowRun);
+        const variables = await bindInputs(callee.schedule.graph.workflow, given, this.#workflowRun);
         return new Frame(this.#workflowRun, callee).run({ ...setting, variables });
       },
     };
   }
 
-  #reasonToSkip(task: StepNode, setting: Setting): string | undefined {
-    const passedOver = task.gates.find(({ gate, branch }) => this.#choices.get(gate) !== branch);
-    if (passedOver) return `${passedOver.gate.step.rid} chose another branch`;
-    for (const source of leavesOf(sourcesOf(task))) {
+  #reasonToSkip(node: StepNode, setting: Setting): string | undefined {
+    const passedOver = node.branches.find(({ chooser, branch }) => this.#choices.get(chooser) !== branch);
+    if (passedOver) return `${passedOver.chooser.step.rid} chose another branch`;
+    for (const source of leavesOf(sourcesOf(node))) {
       if (source.kind !== "result" || boundValue(source.binding, this.#results) !== undefined) continue;
-      return `it needs the result of ${source.binding.task.step.rid}, which did not run`;
+      return `it needs the result of ${source.binding.node.step.rid}, which did not run`;
     }
-    const failed = task.guards.find((guard) => !this.#passes(guard, setting));
+    const failed = node.guards.find((guard) => !this.#passes(guard, setting));
     return failed && `the check ${failed.check.rid} failed`;
   }
 
-  #skip(task: StepNode, reason: string): undefined {
-    const { rid, n } = task.step;
-    this.reports.set(task, { rid, n, success: true, skipped: true, durationMs: 0 });
+  #skip(node: StepNode, reason: string): undefined {
+    const { rid, n } = node.step;
+    this.reports.set(node, { rid, n, success: true, skipped: true, durationMs: 0 });
     this.#workflowRun.stamp("step:skipped", rid, { reason });
   }
 

@@ -25,7 +25,7 @@ export async function execute(core: Core, graph: Graph, given: Args, options: Ru
   let frame: Frame | undefined;
   const conclude = (ending: Pick<RunResult, "value" | "error">): WorkflowResult => ({
     ...task.finish({ ...ending, stdout: output.stdout, stderr: output.stderr }),
-    steps: graph.tasks.flatMap((node) => frame?.reports.get(node) ?? []),
+    steps: graph.nodes.flatMap((node) => frame?.reports.get(node) ?? []),
     stamps,
   });
 

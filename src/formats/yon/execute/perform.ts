@@ -7,7 +7,7 @@ import type { Args, Operation, StepContext } from "../operations/types.ts";
 import type { Judgement, Permissions } from "../policy/permissions.ts";
 import type { Step } from "../validate/types.ts";
 import { asText } from "../values.ts";
-import type { Grant, WorkflowRun } from "./run.ts";
+import type { CallOptions, WorkflowRun } from "./run.ts";
 import type { StepOutput } from "./step-output.ts";
 
 /** What an operation can reach that depends on the steps around it. */
@@ -90,9 +90,9 @@ async function timed(operation: Operation, call: StepCall, work: (signal: AbortS
   }
 }
 
-function contextOf({ name: action }: Operation, call: StepCall, grant: Grant): StepContext {
+function contextOf({ name: action }: Operation, call: StepCall, options: CallOptions): StepContext {
   const { workflowRun, step, output } = call;
-  const { signal } = grant;
+  const { signal } = options;
   return {
     ...call.surroundings(signal),
     signal,
@@ -101,8 +101,8 @@ function contextOf({ name: action }: Operation, call: StepCall, grant: Grant): S
     env: workflowRun.env,
     model: workflowRun.model,
     print: (stream, text) => workflowRun.print(output, stream, text),
-    sandbox: (program, input) => workflowRun.sandbox(program, input, grant),
-    call: (name, input) => workflowRun.call(name, input, grant, output),
+    sandbox: (program, input) => workflowRun.sandbox(program, input, options),
+    call: (name, input) => workflowRun.call(name, input, options, output),
     async ask(question) {
       const reason = `The step '${step.rid}' has a question for a person.`;
       const asked = { action, resource: step.rid, verdict: "prompt", rule: action, reason } as const;

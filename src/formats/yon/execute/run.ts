@@ -19,7 +19,7 @@ import type { StepOutput } from "./step-output.ts";
 const QUOTED_CHARACTERS = 2000;
 
 /** What a call into the core is made under. */
-export interface Grant {
+export interface CallOptions {
   approved: Prompt[];
   signal: AbortSignal;
 }
@@ -68,11 +68,11 @@ export class WorkflowRun {
   async sandbox(
     name: string,
     input: unknown,
-    grant: Grant = { approved: [], signal: this.budget.signal },
+    options: CallOptions = { approved: [], signal: this.budget.signal },
   ): Promise<Outcome> {
     // A step that reaches outside is checked before the workflow starts, so a script in `sys.shell` may not.
     const withholds = (): boolean => name === "bash";
-    const outcome = await this.task.execute({ program: { kind: "shipped", name }, input, withholds, ...grant });
+    const outcome = await this.task.execute({ program: { kind: "shipped", name }, input, withholds, ...options });
     const { error, refusals, stderr } = outcome;
     if (!error) return outcome;
     if (refusals[0]) throw denial(refusals[0]);
@@ -80,7 +80,7 @@ export class WorkflowRun {
     throw new StepFailure(error.code === "TIMEOUT" ? "E002" : "E107", said);
   }
 
-  async call(name: string, input: unknown, { approved, signal }: Grant, output: StepOutput): Promise<unknown> {
+  async call(name: string, input: unknown, { approved, signal }: CallOptions, output: StepOutput): Promise<unknown> {
     const { answer, effect, refusal } = await this.task.call({ name, input, approved, signal });
     if (refusal) throw denial(refusal);
     if (!answer.ok) throw new StepFailure(answer.code === "TIMEOUT" ? "E002" : "E107", answer.message);

@@ -1,7 +1,7 @@
 import type { Effect } from "../../../protocol/changes.ts";
 import type { Prompt } from "../../../protocol/job.ts";
 
-/** What a step leaves besides its result. Each has its own, joined in the plan's order, whichever finished first. */
+/** What a step leaves besides its result. Each has its own, joined in the schedule's order, whichever finished first. */
 export class StepOutput {
   stdout = "";
   stderr = "";

@@ -7,10 +7,10 @@ import { type Call, type Graph, type Guard, leavesOf, type StepNode } from "../r
 import { PathOrder, type Touch } from "./paths.ts";
 
 /** A step, a check, or with neither a point at which to wait. */
-export interface Node {
-  task?: StepNode;
+export interface ScheduleItem {
+  node?: StepNode;
   guard?: Guard;
-  after: Node[];
+  after: ScheduleItem[];
   /** How many steps, one after another, end here. */
   stage: number;
 }
@@ -31,7 +31,7 @@ export interface PlannedStep {
 export interface Schedule {
   graph: Graph;
   /** Each comes after all that it waits for. */
-  nodes: Node[];
+  items: ScheduleItem[];
   /** The steps of a stage wait only for steps of earlier ones. */
   stages: PlannedStep[][];
   /** Why no step may start, if none may. */
@@ -57,25 +57,25 @@ const WRITES = new Map(Object.entries({ "fs.list": false, "fs.read": false, "fs.
 
 /** Phase 4: asks the gate about every step, and orders the steps so that any parallel run gives one result. */
 export function plan(graph: Graph, planning: Planning): Schedule {
-  const assessments = new Map(graph.tasks.map((task) => [task, assess(task, planning)]));
-  const nodes = arrange(graph, (task) => assessments.get(task)?.judgements ?? [], planning);
+  const assessments = new Map(graph.nodes.map((node) => [node, assess(node, planning)]));
+  const items = arrange(graph, (node) => assessments.get(node)?.judgements ?? [], planning);
 
   const stages: PlannedStep[][] = [];
-  for (const { task, stage } of nodes) {
-    for (const member of task?.family ?? []) {
+  for (const { node, stage } of items) {
+    for (const member of node?.family ?? []) {
       stages[stage - 1] ??= [];
-      if (member.roots[0] === task) stages[stage - 1]?.push((assessments.get(member) as Assessment).planned);
+      if (member.roots[0] === node) stages[stage - 1]?.push((assessments.get(member) as Assessment).planned);
     }
   }
   const all = [...assessments.values()];
   const failed = all.find(({ planned }) => planned.class === null) ?? all.find(({ failure }) => failure);
   const denied = all.flatMap(({ judgements }) => judgements.filter(({ verdict }) => verdict === "deny"));
-  return { graph, nodes, stages, failure: failed?.failure?.in(failed.planned.rid), denied };
+  return { graph, items, stages, failure: failed?.failure?.in(failed.planned.rid), denied };
 }
 
-function assess(task: StepNode, planning: Planning): Assessment {
-  const { step, operation, roots } = task;
-  const within = roots[0] === task ? undefined : roots[0]?.step.rid;
+function assess(node: StepNode, planning: Planning): Assessment {
+  const { step, operation, roots } = node;
+  const within = roots[0] === node ? undefined : roots[0]?.step.rid;
   const outline = { rid: step.rid, n: step.n, op: step.op, within };
   const refused = (failure: StepFailure, judgements: Judgement[] = []): Assessment => {
     const kind = operation.missing ? null : operation.class;
@@ -83,10 +83,10 @@ function assess(task: StepNode, planning: Planning): Assessment {
   };
   if (operation.missing) return refused(operation.missing);
   try {
-    const judgements = [...task.loads, { operation, args: task.args }].flatMap((call) => judgeEarly(call, planning));
+    const judgements = [...node.loads, { operation, args: node.args }].flatMap((call) => judgeEarly(call, planning));
     const worst = strictest(judgements);
     if (worst?.verdict === "deny") return refused(denial(worst), judgements);
-    const kind = operation.class === "SAFE" && task.loads.length > 0 ? "GATE" : operation.class;
+    const kind = operation.class === "SAFE" && node.loads.length > 0 ? "GATE" : operation.class;
     const reason = worst?.verdict === "prompt" ? worst.reason : undefined;
     return { planned: { ...outline, class: kind, verdict: worst?.verdict ?? "allow", reason }, judgements };
   } catch (error) {
@@ -107,60 +107,60 @@ function judgeEarly({ operation, args }: Call, { permissions, inputs = new Map()
   return permissions.judge(operation, values, unknown);
 }
 
-function arrange(graph: Graph, judgementsOf: (task: StepNode) => Judgement[], { isLinked }: Planning): Node[] {
-  const nodes: Node[] = [];
-  const add = (after: (Node | undefined)[], work: Pick<Node, "task" | "guard"> = {}): Node => {
-    const present = after.filter((node) => node !== undefined);
-    const stage = present.reduce((latest, node) => Math.max(latest, node.stage), 0) + (work.task ? 1 : 0);
-    const node = { ...work, after: present, stage };
-    nodes.push(node);
-    return node;
+function arrange(graph: Graph, judgementsOf: (node: StepNode) => Judgement[], { isLinked }: Planning): ScheduleItem[] {
+  const items: ScheduleItem[] = [];
+  const add = (after: (ScheduleItem | undefined)[], work: Pick<ScheduleItem, "node" | "guard"> = {}): ScheduleItem => {
+    const present = after.filter((item) => item !== undefined);
+    const stage = present.reduce((latest, item) => Math.max(latest, item.stage), 0) + (work.node ? 1 : 0);
+    const item = { ...work, after: present, stage };
+    items.push(item);
+    return item;
   };
-  const nodeOf = new Map<StepNode, Node>();
-  const paths = new PathOrder<Node>(add);
+  const itemOf = new Map<StepNode, ScheduleItem>();
+  const paths = new PathOrder<ScheduleItem>(add);
   const guardsAfter = placeGuards(graph);
   /** The last check or exit, which may yet stop every later step. */
-  let barrier: Node | undefined;
+  let barrier: ScheduleItem | undefined;
   /** A shell may have made links that the disk does not show. */
   let hasRoamed = false;
 
   function addGuards(last: StepNode | undefined): void {
     for (const guard of guardsAfter.get(last) ?? []) {
-      const node = add([barrier, ...guard.after.flatMap(({ roots }) => roots.map((root) => nodeOf.get(root)))], {
+      const item = add([barrier, ...guard.after.flatMap(({ roots }) => roots.map((root) => itemOf.get(root)))], {
         guard,
       });
-      if (guard.check.fail !== "WARN") barrier = node;
+      if (guard.check.fail !== "WARN") barrier = item;
     }
   }
 
-  function touchesOf(task: StepNode): Touch[] {
-    const { roams = false } = task.operation;
+  function touchesOf(node: StepNode): Touch[] {
+    const { roams = false } = node.operation;
     hasRoamed ||= roams;
     if (roams) return [{ path: ".", writes: true }];
-    return judgementsOf(task).flatMap(({ action, resource = "." }) => {
+    return judgementsOf(node).flatMap(({ action, resource = "." }) => {
       const writes = WRITES.get(action);
       return writes === undefined ? [] : { path: hasRoamed || isLinked(resource) ? "." : resource, writes };
     });
   }
 
   addGuards(undefined);
-  for (const task of graph.order) {
-    const touches = task.family.flatMap(touchesOf);
-    const earlier = Array.from(task.after, (before) => nodeOf.get(before));
-    const node = add([barrier, ...earlier, ...paths.conflicts(touches)], { task });
-    nodeOf.set(task, node);
-    paths.record(touches, node);
-    if (task.operation.exits) barrier = node;
-    addGuards(task);
+  for (const node of graph.order) {
+    const touches = node.family.flatMap(touchesOf);
+    const earlier = Array.from(node.after, (before) => itemOf.get(before));
+    const item = add([barrier, ...earlier, ...paths.conflicts(touches)], { node });
+    itemOf.set(node, item);
+    paths.record(touches, item);
+    if (node.operation.exits) barrier = item;
+    addGuards(node);
   }
-  return nodes;
+  return items;
 }
 
 /** The checks, by the last step in the order that each must come after. */
 function placeGuards({ order, guards }: Graph): Map<StepNode | undefined, Graph["guards"]> {
-  const position = new Map(order.map((task, index) => [task, index]));
+  const position = new Map(order.map((node, index) => [node, index]));
   return Map.groupBy(guards, ({ after }) => {
-    const roots = after.flatMap((task) => task.roots);
+    const roots = after.flatMap((node) => node.roots);
     return order[roots.reduce((last, root) => Math.max(last, position.get(root) ?? -1), -1)];
   });
 }

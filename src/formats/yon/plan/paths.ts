@@ -7,26 +7,26 @@ export interface Touch {
 }
 
 /** One path, and the steps that have touched it, or something inside it, since it was last written. */
-class Trace<Node> {
-  readonly children = new Map<string, Trace<Node>>();
-  writers: Node[] = [];
-  readers: Node[] = [];
-  writersInside: Node[] = [];
-  readersInside: Node[] = [];
+class Trace<Item> {
+  readonly children = new Map<string, Trace<Item>>();
+  writers: Item[] = [];
+  readers: Item[] = [];
+  writersInside: Item[] = [];
+  readersInside: Item[] = [];
 }
 
 /** Makes steps that touch the same path, or a folder and what is in it, keep their order, unless both only read. */
-export class PathOrder<Node> {
-  readonly #root = new Trace<Node>();
-  readonly #join: (nodes: Node[]) => Node;
+export class PathOrder<Item> {
+  readonly #root = new Trace<Item>();
+  readonly #join: (items: Item[]) => Item;
 
-  /** `join` makes a node that only waits for others. */
-  constructor(join: (nodes: Node[]) => Node) {
+  /** `join` makes an item that only waits for others. */
+  constructor(join: (items: Item[]) => Item) {
     this.#join = join;
   }
 
   /** What a step with these touches must wait for. */
-  conflicts(touches: Touch[]): Node[] {
+  conflicts(touches: Touch[]): Item[] {
     return touches.flatMap(({ path, writes }) => {
       const { own, folders } = this.#find(path);
       const lists = [own.writers, own.writersInside, ...folders.map(({ writers }) => writers)];
@@ -35,26 +35,26 @@ export class PathOrder<Node> {
     });
   }
 
-  record(touches: Touch[], node: Node): void {
+  record(touches: Touch[], item: Item): void {
     for (const { path, writes } of touches) {
       const { own, folders } = this.#find(path);
-      if (writes) Object.assign(own, { writers: [node], readers: [], writersInside: [], readersInside: [] });
-      else own.readers.push(node);
-      for (const folder of folders) (writes ? folder.writersInside : folder.readersInside).push(node);
+      if (writes) Object.assign(own, { writers: [item], readers: [], writersInside: [], readersInside: [] });
+      else own.readers.push(item);
+      for (const folder of folders) (writes ? folder.writersInside : folder.readersInside).push(item);
     }
   }
 
-  /** Many steps that wait for the same many others share one node, so the links stay linear in number. */
-  #collapse(list: Node[]): Node[] {
+  /** Many steps that wait for the same many others share one item, so the links stay linear in number. */
+  #collapse(list: Item[]): Item[] {
     if (list.length > 1) list.push(this.#join(list.splice(0)));
     return list;
   }
 
-  #find(path: string): { own: Trace<Node>; folders: Trace<Node>[] } {
-    const folders: Trace<Node>[] = [];
+  #find(path: string): { own: Trace<Item>; folders: Trace<Item>[] } {
+    const folders: Trace<Item>[] = [];
     let own = this.#root;
     for (const name of path === "." ? [] : fold(path).split("/")) {
-      const child = own.children.get(name) ?? new Trace<Node>();
+      const child = own.children.get(name) ?? new Trace<Item>();
       own.children.set(name, child);
       folders.push(own);
       own = child;

@@ -12,8 +12,8 @@ export interface Scope {
 /** Undefined if every step that binds the name was skipped. */
 export function boundValue(binding: Binding, results: Scope["results"]): unknown {
   let latest: Binding | undefined = binding;
-  while (latest && !results.has(latest.task)) latest = latest.previous;
-  return latest && results.get(latest.task);
+  while (latest && !results.has(latest.node)) latest = latest.previous;
+  return latest && results.get(latest.node);
 }
 
 /** What is missing is null. */

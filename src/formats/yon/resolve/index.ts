@@ -5,18 +5,18 @@ import type { Check, Step, Workflow } from "../validate/types.ts";
 import { bindArguments } from "./arguments.ts";
 import { Names } from "./names.ts";
 import { sequence } from "./order.ts";
-import { Links, linkControl } from "./structure.ts";
+import { Dependencies, linkControl } from "./structure.ts";
 import { type Graph, producersOf, type StepNode, sourcesOf } from "./types.ts";
 
 /** Phase 3: finds each step's operation and what each name means, and from that, which steps wait for which. */
 export function resolve(workflow: Workflow, functions: OwnFunctions, report: Report): Graph {
-  const byStep = createTasks(workflow, functions, report);
-  const tasks = [...byStep.values()];
-  const findTask = (name: string): StepNode | undefined => byStep.get(workflow.findStep(name));
-  const links = new Links(report);
-  linkControl(workflow, tasks, findTask, links, report);
+  const byStep = createNodes(workflow, functions, report);
+  const nodes = [...byStep.values()];
+  const findNode = (name: string): StepNode | undefined => byStep.get(workflow.findStep(name));
+  const dependencies = new Dependencies(report);
+  linkControl(workflow, nodes, findNode, dependencies, report);
 
-  const names = new Names(workflow, tasks, findTask, report);
+  const names = new Names(workflow, nodes, findNode, report);
   const targeting = Map.groupBy(workflow.checks, ({ target }) => target);
   const following = Map.groupBy(targeting.get(undefined) ?? [], ({ follows }) => follows);
   const guards: Graph["guards"] = [];
@@ -24,9 +24,9 @@ export function resolve(workflow: Workflow, functions: OwnFunctions, report: Rep
     const test = names.assertionOf(check.assertion, check.place, target?.variables);
     const producers = producersOf([test]);
     if (target && !producers.includes(target)) {
-      for (const task of links.withMembers(target)) {
-        task.guards.push({ check, test });
-        links.order(task, producers);
+      for (const node of dependencies.withMembers(target)) {
+        node.guards.push({ check, test });
+        dependencies.order(node, producers);
       }
       return;
     }
@@ -36,23 +36,23 @@ export function resolve(workflow: Workflow, functions: OwnFunctions, report: Rep
   };
 
   for (const check of following.get(undefined) ?? []) addGuard(check);
-  for (const task of tasks) {
-    bindArguments(task, { workflow, names, report });
-    for (const check of targeting.get(task.step) ?? []) addGuard(check, task);
-    links.order(task, producersOf(sourcesOf(task)));
-    links.order(task, [...task.members, ...task.gates.map(({ gate }) => gate)]);
-    links.order(task, names.pass(task), { unlessSameRoot: true });
-    task.yields = task.step.yields.map(({ value, progress }) => ({ source: names.sourceOf(value, task), progress }));
-    for (const check of following.get(task.step) ?? []) addGuard(check);
+  for (const node of nodes) {
+    bindArguments(node, { workflow, names, report });
+    for (const check of targeting.get(node.step) ?? []) addGuard(check, node);
+    dependencies.order(node, producersOf(sourcesOf(node)));
+    dependencies.order(node, [...node.members, ...node.branches.map(({ chooser }) => chooser)]);
+    dependencies.order(node, names.pass(node), { unlessSameRoot: true });
+    node.yields = node.step.yields.map(({ value, progress }) => ({ source: names.sourceOf(value, node), progress }));
+    for (const check of following.get(node.step) ?? []) addGuard(check);
   }
 
-  const roots = tasks.filter(({ family }) => family.length > 0);
-  return { workflow, tasks, order: sequence(roots, report), guards, outputs: outputsOf(workflow, names, report) };
+  const roots = nodes.filter(({ family }) => family.length > 0);
+  return { workflow, nodes, order: sequence(roots, report), guards, outputs: outputsOf(workflow, names, report) };
 }
 
-function createTasks(workflow: Workflow, functions: OwnFunctions, report: Report): Map<Step | undefined, StepNode> {
+function createNodes(workflow: Workflow, functions: OwnFunctions, report: Report): Map<Step | undefined, StepNode> {
   const operations = new Map<string, StepNode["operation"]>();
-  const tasks = new Map<Step | undefined, StepNode>();
+  const nodes = new Map<Step | undefined, StepNode>();
   if (workflow.steps.length === 0) report.markForeign();
   for (const [rank, step] of workflow.steps.entries()) {
     const isCall = step.op.startsWith("ref:");
@@ -68,13 +68,13 @@ function createTasks(workflow: Workflow, functions: OwnFunctions, report: Report
     }
     operations.set(step.op, operation);
     const sources = { args: new Map(), inputs: [], uses: [], loads: [], yields: [], guards: [], variables: [] };
-    const relations = { cited: new Map(), gates: [], members: [], catches: [], roots: [], family: [] };
-    tasks.set(step, { step, rank, operation, ...sources, ...relations, after: new Set() });
+    const relations = { cited: new Map(), branches: [], members: [], catches: [], roots: [], family: [] };
+    nodes.set(step, { step, rank, operation, ...sources, ...relations, after: new Set() });
   }
-  for (const task of tasks.values()) {
-    task.catches = task.step.catches.map(({ on, fallback }) => ({ on, fallback: tasks.get(fallback) as StepNode }));
+  for (const node of nodes.values()) {
+    node.catches = node.step.catches.map(({ on, fallback }) => ({ on, fallback: nodes.get(fallback) as StepNode }));
   }
-  return tasks;
+  return nodes;
 }
 
 function outputsOf(workflow: Workflow, names: Names, report: Report): Graph["outputs"] {

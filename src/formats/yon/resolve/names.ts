@@ -13,7 +13,7 @@ const MAX_PROPERTIES = 32;
 /** What each name means. Steps are passed in numbered order, and a name means its nearest producer so far. */
 export class Names {
   readonly #constants: Workflow["constants"];
-  readonly #findTask: (name: string) => StepNode | undefined;
+  readonly #findNode: (name: string) => StepNode | undefined;
   readonly #report: Report;
   /** By name and by rid. */
   readonly #inputs = new Map<string, string>();
@@ -22,34 +22,34 @@ export class Names {
   /** Each name's last producer. */
   readonly final = new Map<string, Binding>();
 
-  constructor(workflow: Workflow, tasks: StepNode[], findTask: (name: string) => StepNode | undefined, report: Report) {
+  constructor(workflow: Workflow, nodes: StepNode[], findNode: (name: string) => StepNode | undefined, report: Report) {
     this.#constants = workflow.constants;
-    this.#findTask = findTask;
+    this.#findNode = findNode;
     this.#report = report;
     for (const { name, rid = name } of workflow.inputs) this.#inputs.set(rid, name).set(name, name);
 
     // A fallback's result takes its target's place, so a name that both bind has one producer.
     const shared = new Map<StepNode, Set<string>>();
-    for (const { step, catches } of tasks) {
+    for (const { step, catches } of nodes) {
       for (const { fallback } of catches) {
         const names = shared.get(fallback) ?? new Set();
         for (const name of step.outputs) names.add(name);
         shared.set(fallback, names);
       }
     }
-    for (const task of tasks) {
-      const names = task.step.outputs.filter((name) => !shared.get(task)?.has(name));
-      const bindings = new Map(names.map((name) => [name, { task, previous: this.final.get(name) }]));
+    for (const node of nodes) {
+      const names = node.step.outputs.filter((name) => !shared.get(node)?.has(name));
+      const bindings = new Map(names.map((name) => [name, { node, previous: this.final.get(name) }]));
       for (const [name, binding] of bindings) this.final.set(name, binding);
-      this.#bindings.set(task, bindings);
+      this.#bindings.set(node, bindings);
     }
   }
 
-  /** Puts the task's outputs in view, and gives the steps that bound the same names before it. */
-  pass(task: StepNode): StepNode[] {
-    const bindings = this.#bindings.get(task) ?? new Map<string, Binding>();
+  /** Puts the step's outputs in view, and gives the steps that bound the same names before it. */
+  pass(node: StepNode): StepNode[] {
+    const bindings = this.#bindings.get(node) ?? new Map<string, Binding>();
     for (const [name, binding] of bindings) this.#passed.set(name, binding);
-    return [...bindings.values()].flatMap(({ previous }) => previous?.task ?? []);
+    return [...bindings.values()].flatMap(({ previous }) => previous?.node ?? []);
   }
 
   /** A name may hold dots, so the longest known one is taken, and the rest are properties. */
@@ -63,29 +63,29 @@ export class Names {
   }
 
   /** As `find`, but a name that nothing has is an error. */
-  require(token: string, task: StepNode): Source {
-    const source = this.find(token, task.variables);
+  require(token: string, node: StepNode): Source {
+    const source = this.find(token, node.variables);
     if (!source) {
       const message = `${quote(token)} is a dangling reference: no step's out, block, @CFG or @INPUT has that name.`;
-      this.#report.error("E004", task.step.place, message);
+      this.#report.error("E004", node.step.place, message);
     }
     return source ?? { kind: "literal", value: null };
   }
 
-  sourceOf(operand: Operand, task: StepNode): Source {
+  sourceOf(operand: Operand, node: StepNode): Source {
     if (operand.kind === "literal") return operand;
-    if (operand.kind === "list") return { kind: "list", items: operand.items.map((item) => this.sourceOf(item, task)) };
+    if (operand.kind === "list") return { kind: "list", items: operand.items.map((item) => this.sourceOf(item, node)) };
     if (operand.kind === "map") {
-      const entries = Array.from(operand.entries, ([key, value]) => [key, this.sourceOf(value, task)] as const);
+      const entries = Array.from(operand.entries, ([key, value]) => [key, this.sourceOf(value, node)] as const);
       return { kind: "map", entries: new Map(entries) };
     }
     const { text } = operand;
-    if (REFERENCE.test(text)) return this.require(text, task);
+    if (REFERENCE.test(text)) return this.require(text, node);
     const [, scheme, value] = /^(file|url):(.*)$/.exec(text) ?? [];
     if (!scheme) return { kind: "literal", value: text };
     const args = new Map<string, Source>([[scheme === "file" ? "path" : "url", { kind: "literal", value }]]);
     const call = { operation: scheme === "file" ? READ_FILE : READ_URL, args };
-    task.loads.push(call);
+    node.loads.push(call);
     return { kind: "load", call };
   }
 
@@ -107,8 +107,8 @@ export class Names {
   }
 
   #findWhole(token: string, path: string[], variables: readonly string[]): Source | undefined {
-    const task = /^(?:rid|step):/.test(token) ? this.#findTask(token) : undefined;
-    if (task) return { kind: "result", binding: { task }, path };
+    const node = /^(?:rid|step):/.test(token) ? this.#findNode(token) : undefined;
+    if (node) return { kind: "result", binding: { node }, path };
     const name = nameOf(token.replace(/^rid:/, ""));
     if (variables.includes(name)) return { kind: "variable", name, path };
     const passed = this.#passed.get(name);

@@ -8,8 +8,8 @@ import type { Workflow } from "../validate/types.ts";
 import { asData, asText } from "../values.ts";
 import type { StepNode } from "./types.ts";
 
-/** Counts the links between steps, of which a short document could otherwise make billions. */
-export class Links {
+/** Counts the dependencies between steps, of which a short document could otherwise make billions. */
+export class Dependencies {
   readonly #report: Report;
   #left: number = WORKFLOW_LIMITS.dependencies;
 
@@ -18,32 +18,32 @@ export class Links {
   }
 
   /** False once there are too many. */
-  spend(task: StepNode): boolean {
+  spend(node: StepNode): boolean {
     if (this.#left-- === 0) {
       const message = `Steps depend on each other in more than ${WORKFLOW_LIMITS.dependencies} ways. Split the workflow.`;
-      this.#report.error("E001", task.step.place, message);
+      this.#report.error("E001", node.step.place, message);
     }
     return this.#left >= 0;
   }
 
-  /** Makes `task` wait for each of `earlier`, or whichever steps they run within for each other. */
-  order(task: StepNode, earlier: StepNode[], { unlessSameRoot = false } = {}): void {
-    for (const root of task.roots) {
+  /** Makes `node` wait for each of `earlier`, or whichever steps they run within for each other. */
+  order(node: StepNode, earlier: StepNode[], { unlessSameRoot = false } = {}): void {
+    for (const root of node.roots) {
       for (const { roots } of earlier) {
         for (const before of roots) {
-          if (!this.spend(task)) return;
+          if (!this.spend(node)) return;
           if (before !== root || !unlessSameRoot) root.after.add(before);
         }
       }
     }
   }
 
-  /** The task, and all that it stands for if it is a `control.parallel`. */
-  withMembers(task: StepNode): StepNode[] {
-    const found = new Set([task]);
+  /** The step, and all that it stands for if it is a `control.parallel`. */
+  withMembers(node: StepNode): StepNode[] {
+    const found = new Set([node]);
     for (const { members } of found) {
       for (const member of members) {
-        if (!this.spend(task)) return [];
+        if (!this.spend(node)) return [];
         found.add(member);
       }
     }
@@ -67,33 +67,33 @@ export function namesIn(value: unknown): string[] {
 /** Works out which steps choose, join or run which others. */
 export function linkControl(
   workflow: Workflow,
-  tasks: StepNode[],
-  findTask: (name: string) => StepNode | undefined,
-  links: Links,
+  nodes: StepNode[],
+  findNode: (name: string) => StepNode | undefined,
+  dependencies: Dependencies,
   report: Report,
 ): void {
-  const branches: StepNode["gates"] = [];
-  for (const task of tasks) {
-    for (const [key, reading] of Object.entries(task.operation.readings ?? {})) {
-      const operand = task.step.args.get(key);
+  const branches: StepNode["branches"] = [];
+  for (const node of nodes) {
+    for (const [key, reading] of Object.entries(node.operation.readings ?? {})) {
+      const operand = node.step.args.get(key);
       if (!operand || (reading !== "branch" && reading !== "body" && reading !== "member")) continue;
       for (const name of namesIn(fixedValue(operand, workflow))) {
-        const cited = findTask(name);
-        if (!links.spend(task)) return;
+        const cited = findNode(name);
+        if (!dependencies.spend(node)) return;
         if (!cited) {
-          report.error("E004", task.step.place, `'${key}' names ${quote(name)}, which is no step.`);
+          report.error("E004", node.step.place, `'${key}' names ${quote(name)}, which is no step.`);
           continue;
         }
-        task.cited.set(name, cited);
-        if (reading === "branch") branches.push({ gate: task, branch: cited });
-        else if (reading === "member") task.members.push(cited);
-        else task.body = cited;
+        node.cited.set(name, cited);
+        if (reading === "branch") branches.push({ chooser: node, branch: cited });
+        else if (reading === "member") node.members.push(cited);
+        else node.body = cited;
       }
     }
   }
-  for (const gate of branches) for (const task of links.withMembers(gate.branch)) task.gates.push(gate);
-  findRoots(tasks, links, report);
-  for (const { step, variables, cited, body } of tasks) {
+  for (const each of branches) for (const node of dependencies.withMembers(each.branch)) node.branches.push(each);
+  findRoots(nodes, dependencies, report);
+  for (const { step, variables, cited, body } of nodes) {
     if (variables.length === 0 || cited.size === 0 || body) continue;
     report.unsupported(step.place, "The steps that this one names would not repeat with the loop. Use workflow.call.");
   }
@@ -103,27 +103,27 @@ function ownedBy({ body, catches }: StepNode): StepNode[] {
   return [...(body ? [body] : []), ...catches.map(({ fallback }) => fallback)];
 }
 
-function findRoots(tasks: StepNode[], links: Links, report: Report): void {
-  const owned = new Set(tasks.flatMap(ownedBy));
-  function adopt(root: StepNode, task: StepNode, owners: StepNode[], variables: string[]): void {
-    if (report.broken || !links.spend(task)) return;
-    if (owners.includes(task)) {
-      const circle = [...owners.slice(owners.indexOf(task)), task].map(({ step }) => step.rid).join(" -> ");
-      report.error("E101", task.step.place, `Fallbacks or loop bodies form a cycle: ${circle}.`);
+function findRoots(nodes: StepNode[], dependencies: Dependencies, report: Report): void {
+  const owned = new Set(nodes.flatMap(ownedBy));
+  function adopt(root: StepNode, node: StepNode, owners: StepNode[], variables: string[]): void {
+    if (report.broken || !dependencies.spend(node)) return;
+    if (owners.includes(node)) {
+      const circle = [...owners.slice(owners.indexOf(node)), node].map(({ step }) => step.rid).join(" -> ");
+      report.error("E101", node.step.place, `Fallbacks or loop bodies form a cycle: ${circle}.`);
     } else if (owners.length > WORKFLOW_LIMITS.nesting) {
-      report.error("E001", task.step.place, `Fallbacks and loop bodies nest at most ${WORKFLOW_LIMITS.nesting} deep.`);
+      report.error("E001", node.step.place, `Fallbacks and loop bodies nest at most ${WORKFLOW_LIMITS.nesting} deep.`);
     } else {
-      if (task.roots.at(-1) !== root) {
-        root.family.push(task);
-        task.roots.push(root);
+      if (node.roots.at(-1) !== root) {
+        root.family.push(node);
+        node.roots.push(root);
       }
-      task.variables = variables;
-      const named = task.step.args.get("as");
+      node.variables = variables;
+      const named = node.step.args.get("as");
       const inner = [...variables, named ? asText(plain(named)) : LOOP_VARIABLE];
-      for (const next of ownedBy(task)) adopt(root, next, [...owners, task], next === task.body ? inner : variables);
+      for (const next of ownedBy(node)) adopt(root, next, [...owners, node], next === node.body ? inner : variables);
     }
   }
-  for (const task of tasks) if (!owned.has(task)) adopt(task, task, [], []);
+  for (const node of nodes) if (!owned.has(node)) adopt(node, node, [], []);
   // What no root reaches runs only within itself.
-  for (const task of tasks) if (task.roots.length === 0) adopt(task, task, [], []);
+  for (const node of nodes) if (node.roots.length === 0) adopt(node, node, [], []);
 }

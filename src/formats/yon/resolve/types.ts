@@ -5,7 +5,7 @@ import type { Check, Step, Workflow } from "../validate/types.ts";
 
 /** The step that gives a name its value. If that step is skipped, the name keeps the value from `previous`. */
 export interface Binding {
-  task: StepNode;
+  node: StepNode;
   previous?: Binding;
 }
 
@@ -50,8 +50,8 @@ export interface StepNode {
   guards: Guard[];
   /** The steps that its arguments name, by the name used. */
   cited: Map<string, StepNode>;
-  /** It runs only if each gate chose that branch: itself, or the `control.parallel` that lists it. */
-  gates: { gate: StepNode; branch: StepNode }[];
+  /** It runs only if each chooser took that branch: itself, or the `control.parallel` that lists it. */
+  branches: { chooser: StepNode; branch: StepNode }[];
   members: StepNode[];
   body?: StepNode;
   catches: { on: string[]; fallback: StepNode }[];
@@ -68,7 +68,7 @@ export interface StepNode {
 export interface Graph {
   workflow: Workflow;
   /** In numbered order. */
-  tasks: StepNode[];
+  nodes: StepNode[];
   /** The roots, in the order whose result a run must give. */
   order: StepNode[];
   /** The checks with no target, each with the steps that it must come after. */
@@ -91,7 +91,7 @@ export function* leavesOf(sources: Iterable<Source>): Generator<Source> {
 }
 
 export function producersOf(sources: Iterable<Source>): StepNode[] {
-  return [...leavesOf(sources)].flatMap((leaf) => (leaf.kind === "result" ? [leaf.binding.task] : []));
+  return [...leavesOf(sources)].flatMap((leaf) => (leaf.kind === "result" ? [leaf.binding.node] : []));
 }
 
 /** All that a step is given. */
