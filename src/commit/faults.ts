@@ -6,11 +6,8 @@ import { withoutFullStop } from "../util/words.ts";
 
 /** A path that changed between its inspection and its turn. */
 export class ChangedMeanwhile extends Error {
-  readonly path: string;
-
   constructor(path: string) {
     super(`${printableLine(path)} changed while it was being committed`);
-    this.path = path;
   }
 }
 

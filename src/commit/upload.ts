@@ -49,12 +49,10 @@ async function replace(disk: RootedDisk, path: string, bytes: Uint8Array): Promi
   const old = disk.stat(path);
   const temporary = `${parentOf(path)}/.safeworld-${newId()}`;
   const attributes = old && (await readAttributes(workspace, [path])).get(path);
-  const special = attributes && !isPlain(attributes) ? [{ path: temporary, isFolder: false, attributes }] : [];
+  const entry = { path: temporary, isFolder: false, mode: OWNER_READ_WRITE };
+  const special = attributes && !isPlain(attributes) ? [{ ...entry, attributes }] : [];
   try {
-    const isCarried = await writeAttributes(
-      workspace,
-      special.map((entry) => ({ ...entry, mode: OWNER_READ_WRITE })),
-    );
+    const isCarried = await writeAttributes(workspace, special);
     using file = disk.open(
       temporary,
       disk.stat(temporary) ? "write" : "create",

@@ -1,11 +1,12 @@
+import { relative, resolve } from "node:path";
 import { RootedDisk } from "../commit/disk.ts";
+import { leavesWorkspace, normalPath } from "../gate/paths.ts";
 import type { Scope } from "../gate/types.ts";
 import type { Environment } from "../host/environment.ts";
 import { printableLine } from "../util/printable.ts";
 import { counted } from "../util/words.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { assess } from "./needs.ts";
-import { committerOf, normalScope } from "./options.ts";
 import { closure, type Plan, type Stop } from "./plan.ts";
 import { type LinkReader, scopeRefusal } from "./scope.ts";
 import type { CommitOptions, Need } from "./types.ts";
@@ -22,6 +23,10 @@ export async function clear(environment: Environment, plan: Plan, options: Commi
   if (!denial) return needs.filter(({ kind }) => kind === "prompt" || !isAttended(plan, options));
   const others = denials.length > 1 ? ` ${counted(denials.length - 1, "more operation")} met a refusal too.` : "";
   return byGate(denial, others);
+}
+
+export function committerOf({ actor, person }: CommitOptions): string {
+  return actor ?? (person ? "person" : "host");
 }
 
 /** A commit in the name of a program that the policy lists is that program's, whoever starts it. */
@@ -58,6 +63,15 @@ export function outOfScope({ workspace }: Environment, plan: Plan, options: Comm
     refusal(options, "This commit's scope", "Widen the scope, or reject those steps."),
     ...unattended.map((scope) => refusal(scope, "The policy's commit scope", "A person can commit it.")),
   ].find(Boolean);
+}
+
+/** The same scope with its folders as a plan spells them. One outside the workspace covers nothing in it. */
+function normalScope(root: string, { under, kinds, maxOperations }: Scope): Scope {
+  const normal = (folder: string): string => {
+    const path = normalPath(relative(root, resolve(root, folder.replace(/\/\*\*$/, ""))));
+    return leavesWorkspace(path) ? `${path} (outside the workspace)` : path;
+  };
+  return { under: under?.map(normal), kinds, maxOperations };
 }
 
 function linkReader(workspace: Workspace, { contents }: Plan): LinkReader {

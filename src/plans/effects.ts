@@ -5,6 +5,7 @@ import type { Approve } from "../host/prompts.ts";
 import { withinWait } from "../host/wait.ts";
 import type { EffectState } from "../ledger/commits.ts";
 import type { ProposedEffect } from "../ledger/draft.ts";
+import type { Ledger } from "../ledger/index.ts";
 import { decodeData, encodeData, mark, referencesIn } from "../protocol/data.ts";
 import { type Failure, messageOf } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
@@ -115,13 +116,17 @@ export async function perform(
   return failure(`${outcome.isKnown ? "failed" : "gave no answer, so its outcome is unknown"}: ${outcome.error}`);
 }
 
+/** What became of an effect, if a commit has tried it. */
+export function outcomeOf({ commits }: Ledger, key: string): Pick<EffectOutcome, "state" | "result"> | undefined {
+  const record = commits.effect(key);
+  return record && { state: record.state, ...(record.result !== null && { result: decodeData(record.result) }) };
+}
+
 /** What became of each of the plan's effects that a commit has tried. */
 export function outcomesOf({ ledger }: Environment, plan: Plan): EffectOutcome[] {
   return plan.contents.effects.flatMap(({ key, name }, index) => {
-    const record = ledger.commits.effect(key);
-    if (!record) return [];
-    const result = record.result === null ? {} : { result: decodeData(record.result) };
-    return { n: firstStep(plan) + index, name, key, state: record.state, ...result };
+    const outcome = outcomeOf(ledger, key);
+    return outcome ? { n: firstStep(plan) + index, name, key, ...outcome } : [];
   });
 }
 

@@ -3,17 +3,16 @@ import { RootedDisk } from "../commit/disk.ts";
 import { errorCode } from "../commit/faults.ts";
 import { isWithin, leavesWorkspace } from "../gate/paths.ts";
 import type { Environment } from "../host/environment.ts";
-import { WrongBytes } from "../ledger/bodies.ts";
 import type { Contents } from "../ledger/draft.ts";
-import { asSeen, type Change, type PendingFile, type SeenFile } from "../protocol/changes.ts";
+import type { Change } from "../protocol/changes.ts";
 import { misuse, SafeworldError } from "../protocol/errors.ts";
 import { MAX_LINKS } from "../protocol/file-calls.ts";
 import { MB } from "../protocol/limits.ts";
 import { unpooled } from "../util/bytes.ts";
 import { pace } from "../util/pace.ts";
 import { printableLine } from "../util/printable.ts";
-import { readFile } from "../workbench/bytes.ts";
 import { pathInside } from "../workspace/paths.ts";
+import { endAt, pacedBytesAt } from "./diff/ends.ts";
 import { findPlan, readPlan } from "./plan.ts";
 
 const MAX_FILE_MB = 2048;
@@ -45,8 +44,11 @@ export async function takeOut(environment: Environment, given: string, id: strin
     if (path !== asked && (plan ?? environment).gate.check(request).verdict !== "allow") {
       misuse(`readFile: ${name} leads through a link to '${printableLine(path)}', which guests may not read.`);
     }
-    const pending = changes.get(path)?.after as PendingFile | undefined;
-    return await (pending ? pendingBytes(environment, pending, path) : joined(disk.chunks(path)));
+    const pending = changes.get(path)?.after;
+    const bytes = await (pending ? pacedBytesAt(environment, endAt(pending, [path])) : joined(disk.chunks(path)));
+    if (bytes) return bytes;
+    const message = `The plan's '${printableLine(path)}' comes from a file that has since changed.`;
+    throw new SafeworldError("PLAN_STALE", message);
   } catch (error) {
     if (errorCode(error) !== "EACCES") throw error;
     throw new SafeworldError("INVALID_FILE", `readFile: the mode of ${name}, or of its folder, forbids reading it.`);
@@ -88,19 +90,6 @@ function onDisk(disk: RootedDisk, path: string): Found | undefined {
   if (stats?.isSymbolicLink()) return { type: "symlink", target: disk.readlink(path) };
   if (stats?.isDirectory()) return { type: "directory" };
   return stats?.isFile() ? { type: "file", size: stats.size } : undefined;
-}
-
-/** Once the plan is committed, what it moved or copied is at its own path. */
-async function pendingBytes(environment: Environment, file: PendingFile, path: string): Promise<Uint8Array> {
-  for (const version of [file, asSeen(file) as SeenFile]) {
-    try {
-      return await joined(readFile(environment, version, path));
-    } catch (error) {
-      if (!(error instanceof WrongBytes)) throw error;
-    }
-  }
-  const message = `The plan's '${printableLine(path)}' comes from a file that has since changed.`;
-  throw new SafeworldError("PLAN_STALE", message);
 }
 
 async function joined(chunks: Iterable<Uint8Array>): Promise<Uint8Array> {

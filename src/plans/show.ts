@@ -3,8 +3,8 @@ import type { Environment } from "../host/environment.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { isOpen, type PlanRecord } from "../ledger/plans.ts";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
-import { decodeData } from "../protocol/data.ts";
 import { type Operation, operationsOf, summarize } from "../workbench/operations.ts";
+import { outcomeOf } from "./effects.ts";
 import { describe, inWords, narrate, type Tally, tallyOf } from "./narrate.ts";
 import { assess } from "./needs.ts";
 import { LISTED, openPlan } from "./plan.ts";
@@ -60,10 +60,6 @@ export function listing(ledger: Ledger, record: PlanRecord, operations?: Operati
 export function numbered(ledger: Ledger, operation: Operation, index: number): NumberedOperation {
   const summary = summarize(operation);
   const { actors } = operation.kind === "effect" ? operation.effect : operation.change;
-  const record = operation.kind === "effect" ? ledger.commits.effect(operation.effect.key) : undefined;
-  const outcome = record && {
-    state: record.state,
-    ...(record.result !== null && { result: decodeData(record.result) }),
-  };
+  const outcome = operation.kind === "effect" ? outcomeOf(ledger, operation.effect.key) : undefined;
   return { n: index + 1, ...summary, text: describe(summary), actors: [...actors], ...outcome };
 }

@@ -1,5 +1,7 @@
+import { WrongBytes } from "../../ledger/bodies.ts";
 import { digestIn, type Entry, type PendingFile, type Seen, type SeenFile, sourceOf } from "../../protocol/changes.ts";
-import { type ByteSources, bytesOf } from "../../workbench/bytes.ts";
+import { pace } from "../../util/pace.ts";
+import { type ByteSources, bytesOf, readFile } from "../../workbench/bytes.ts";
 import type { FileOperation } from "../../workbench/operations.ts";
 import type { Plan } from "../plan.ts";
 
@@ -25,7 +27,27 @@ export function bytesAt(sources: ByteSources, { places, target }: End): Uint8Arr
   return found.find((bytes) => bytes !== undefined);
 }
 
-function endAt(entry: Entry | Seen | null, paths: string[]): End {
+/** The same for an end of any size. It is in memory of its own, which a thread can take over. */
+export async function pacedBytesAt(sources: ByteSources, end: End): Promise<Uint8Array<ArrayBuffer> | undefined> {
+  if (end.places.length === 0) return new TextEncoder().encode(end.target);
+  const bytes = new Uint8Array(end.size);
+  for (const [file, path] of end.places) {
+    try {
+      let at = 0;
+      for (const chunk of readFile(sources, file, path)) {
+        bytes.set(chunk, at);
+        at += chunk.length;
+        await pace();
+      }
+      return bytes;
+    } catch (error) {
+      if (!(error instanceof WrongBytes)) throw error;
+    }
+  }
+  return undefined;
+}
+
+export function endAt(entry: Entry | Seen | null, paths: string[]): End {
   if (entry?.type !== "file") return { size: 0, places: [], target: entry?.type === "symlink" ? entry.target : "" };
   const { type, mode, size, digest } = entry;
   const onDisk = paths.map((path): End["places"][number] => [{ type, mode, size, digest }, path]);

@@ -1,5 +1,4 @@
-import type { Seen } from "../../protocol/changes.ts";
-import { digestIn } from "../../protocol/changes.ts";
+import { digestIn, type Seen } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
 import { printableLine } from "../../util/printable.ts";
 import type { FileOperation } from "../../workbench/operations.ts";

@@ -34,10 +34,8 @@ export function textOf(bytes: Uint8Array): string | undefined {
 /** The hunks that a reviewer sees. When time runs short they are coarser, but still right. */
 export function readableDiff(before: Uint8Array, after: Uint8Array, timeMs: number): Diff {
   const isPlain = isUtf8(before) && isUtf8(after);
-  const [old, now] = [before, after].map((bytes) => asBuffer(bytes).toString(isPlain ? "utf8" : "latin1")) as [
-    string,
-    string,
-  ];
+  const decode = (bytes: Uint8Array): string => asBuffer(bytes).toString(isPlain ? "utf8" : "latin1");
+  const [old, now] = [decode(before), decode(after)];
   const exact = exactHunks(old, now, timeMs);
   const hunks = exact ?? [replacement(old, now)];
   if (!isPlain) for (const hunk of hunks) hunk.lines = hunk.lines.map(speltOut);
@@ -46,10 +44,8 @@ export function readableDiff(before: Uint8Array, after: Uint8Array, timeMs: numb
 
 /** `after`, with the lines of some of its hunks put back as they were `before`. The hunks must be in order. */
 export function revertHunks(before: Uint8Array, after: Uint8Array, hunks: readonly Hunk[]): Uint8Array {
-  const [old, now] = [before, after].map((bytes) => linesOf(asBuffer(bytes).toString("latin1"))) as [
-    string[],
-    string[],
-  ];
+  const split = (bytes: Uint8Array): string[] => linesOf(asBuffer(bytes).toString("latin1"));
+  const [old, now] = [split(before), split(after)];
   const lines = (all: string[], from: number, to?: number): string => all.slice(from, to).join("");
   let [text, copied] = ["", 0];
   for (const hunk of hunks) {

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { addAbortListener, once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import type { Readable, Writable } from "node:stream";
@@ -67,10 +67,9 @@ export async function runConfined(confined: ConfinedCommand): Promise<Trial> {
       }
     }),
   ) as [() => string, () => string];
-  const abort = (): void => stop(ABORTED);
   const message = `The command was stopped after ${timeoutMs} ms.`;
   const timer = setTimeout(() => stop({ code: "TIMEOUT", message }), timeoutMs);
-  signal?.addEventListener("abort", abort);
+  using _listener = signal && addAbortListener(signal, () => stop(ABORTED));
   try {
     const [exitCode] = (await once(child, "close")) as [number | null];
     const output = { stdout: stdout(), stderr: stderr() };
@@ -82,7 +81,6 @@ export async function runConfined(confined: ConfinedCommand): Promise<Trial> {
     return unavailable(messageOf(error));
   } finally {
     clearTimeout(timer);
-    signal?.removeEventListener("abort", abort);
   }
 }
 

@@ -21,7 +21,7 @@ const SECRETS = readGuard([]);
 export interface Places {
   /** The real folder, unless the workspace is in memory. */
   root: string | undefined;
-  state: string | undefined;
+  state: string;
   /** More folders that the caller grants. */
   toolchains: readonly string[];
 }
@@ -29,7 +29,7 @@ export interface Places {
 /** Arguments for bubblewrap. */
 export function machineView({ root, state, toolchains }: Places): string[] {
   const home = real(os.homedir());
-  const guarded = [root, state && path.dirname(state)].filter((place) => place !== undefined);
+  const guarded = [root, path.dirname(state)].filter((place) => place !== undefined);
   const closed = [...guarded, home].filter((place) => place !== "/");
   // Bubblewrap passes over a folder that is missing, but not over one that is closed to this user.
   const isOpen = (folder: string): boolean =>

@@ -62,7 +62,7 @@ async function run(
   const { workspace, state } = environment;
   const { toolchains = [], timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const root = workspace.inMemory ? undefined : workspace.root;
-  const view = machineView({ root, state: state ?? undefined, toolchains });
+  const view = machineView({ root, state, toolchains });
   const bubblewrap = findBubblewrap();
   if (!bubblewrap) return unavailable("There is no bwrap on the PATH");
   const changes = plan?.contents.changes ?? [];
