@@ -24,7 +24,7 @@ rules:
 # commit: { under: [reports], maxOperations: 500 }
 `;
 
-function grant(action: string, reason: string): RuleSpec {
+export function defaultGrant(action: string, reason: string): RuleSpec {
   return { actor: "*", action, verdict: "allow", rule: "default-grant", reason };
 }
 
@@ -35,8 +35,8 @@ export function defaultGate({ protect = [] }: GateOptions = {}): Gate {
     actors: [],
     committers: [...BUILT_IN_ACTORS.keys()],
     rules: [
-      grant("fs.read", "With no policy, the workspace may be read."),
-      grant("fs.write", "With no policy, writes may be rehearsed."),
+      defaultGrant("fs.read", "With no policy, the workspace may be read."),
+      defaultGrant("fs.write", "With no policy, writes may be rehearsed."),
     ],
     protect: [...protect],
     isDefault: true,

@@ -40,10 +40,10 @@ export const BUILT_IN_ACTORS: ReadonlyMap<string, ActorProfile> = new Map([
 
 export const UNLISTED_ACTOR: ActorProfile = { kind: "tool", posture: "sandboxed", authority: "advisory" };
 
-/** Frozen, because one decision answers many checks. */
 /** The rule of a decision that no rule made. */
 export const NO_RULE = "no-rule";
 
+/** Frozen, because one decision answers many checks. */
 export function decision(verdict: Verdict, rule: string, reason: string): Decision {
   return Object.freeze({ verdict, rule, reason });
 }

@@ -9,7 +9,7 @@ import type { Gate, GateOptions } from "./types.ts";
 
 export { DEFAULT_POLICY_TEXT } from "./default.ts";
 export { checkRegistration, postureRefusal } from "./governance.ts";
-export type { Policy, PolicyActor, PolicyHost, PolicyRule } from "./schema.ts";
+export type { Policy, PolicyRule } from "./schema.ts";
 
 /** The gate for a policy, given as YAML text or a plain object. With none, it is the default grant. */
 export function createGate(source?: Policy | string, options: GateOptions = {}): Gate {

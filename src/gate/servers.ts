@@ -1,6 +1,7 @@
+import { defaultGrant } from "./default.ts";
 import { UNLISTED_ACTOR } from "./governance.ts";
 import { hiding } from "./hidden.ts";
-import type { Gate, GateSpec, RuleSpec } from "./types.ts";
+import type { Gate, GateSpec } from "./types.ts";
 
 /**
  * The gate that also knows the actions of servers' tools. The policy's own word on one stands. With no policy, naming
@@ -9,10 +10,8 @@ import type { Gate, GateSpec, RuleSpec } from "./types.ts";
  */
 export function withServers({ spec }: Gate, actions: GateSpec["actions"], files: string[]): Gate {
   const namespaces = spec.isDefault ? new Set(actions.map(([name]) => name.split(".", 1)[0])) : [];
-  const grants = Array.from(namespaces, (server): RuleSpec => {
-    const reason = "With no policy, the tools of a server that the host named may be used.";
-    return { actor: "*", action: `${server}.*`, verdict: "allow", rule: "default-grant", reason };
-  });
+  const reason = "With no policy, the tools of a server that the host named may be used.";
+  const grants = Array.from(namespaces, (server) => defaultGrant(`${server}.*`, reason));
   const actors: GateSpec["actors"] = spec.isDefault
     ? [["*", { ...UNLISTED_ACTOR, authority: "delegated" }]]
     : spec.actors;

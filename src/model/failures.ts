@@ -1,5 +1,5 @@
 // What went wrong with a request to a model, in words for the user, and whether to send it again.
-import { APICallError, type FinishReason, NoOutputGeneratedError, StreamProviderError } from "ai";
+import { APICallError, NoOutputGeneratedError, type StepResult, StreamProviderError, type ToolSet } from "ai";
 import * as z from "zod";
 import { messageOf } from "../protocol/errors.ts";
 import { clipped } from "../util/words.ts";
@@ -125,15 +125,9 @@ const OTHER_STOPS = ["eos", "eos_token", "stop_sequence", "end_turn"];
 /** Anthropic's and Mistral's. */
 const CONTEXT_STOPS = ["model_context_window_exceeded", "model_length"];
 
-interface Ending {
-  finishReason: FinishReason;
-  rawFinishReason: string | undefined;
-  text: string;
-  toolCalls: unknown[];
-}
-
 /** Only an ending that is known to be whole, or to be cut at the token limit, is an answer. */
-export function diagnoseEnding({ finishReason, rawFinishReason: raw, text, toolCalls }: Ending): Diagnosis | undefined {
+export function diagnoseEnding(step: StepResult<ToolSet>): Diagnosis | undefined {
+  const { finishReason, rawFinishReason: raw, text, toolCalls } = step;
   if (raw !== undefined && CONTEXT_STOPS.includes(raw)) return { kind: "permanent", cause: `${raw}. ${CONTEXT_FULL}` };
   if (finishReason === "content-filter") {
     const said = text.trim() && ` It said: ${quoted(text)}`;

@@ -5,7 +5,6 @@ import type { Completion, Settings } from "./types.ts";
 export { grantModel } from "./grant.ts";
 export { type Model, resolveModel } from "./providers.ts";
 export { fillIn } from "./template.ts";
-export { addUsage } from "./usage.ts";
 
 /** One question, with no tools and no history. A failure is a value: `MODEL_ERROR`, `TIMEOUT` or `ABORTED`. */
 export async function prompt(model: Model, text: string, settings: Settings = {}): Promise<Completion> {

@@ -1,5 +1,5 @@
 import type { LanguageModel } from "ai";
-import { SafeworldError } from "../protocol/errors.ts";
+import { misuse } from "../protocol/errors.ts";
 
 /** Given a bare string, the AI SDK would send the request to its own gateway. */
 export type ModelObject = Exclude<LanguageModel, string>;
@@ -82,8 +82,7 @@ export function resolveModel(named: string | object): Model {
   const model = typeof named === "string" ? findModel(named) : undefined;
   if (model) return model;
   const what = typeof named === "string" ? `'${named}' names no model` : "That is not a language model of the AI SDK";
-  throw new SafeworldError(
-    "BAD_USAGE",
+  misuse(
     `${what}. Write openai/ID or anthropic/ID. For Ollama, vLLM or llama.cpp, write openai/ID and set OPENAI_BASE_URL.`,
   );
 }

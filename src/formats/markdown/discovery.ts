@@ -15,7 +15,6 @@ export interface Agent extends Definition {
   file: string;
 }
 
-type Folder = { source: AgentSource; folder: string };
 type AgentFile = Judged & Pick<Agent, "source" | "file">;
 
 const DUPLICATE = "md-duplicate-name";
@@ -27,17 +26,18 @@ const SOURCES: Record<AgentScope, AgentSource[]> = {
   both: ["shipped", "user", "project"],
 };
 
-function foldersOf(workspace: Workspace, source: AgentSource): Folder[] {
-  if (source === "shipped") return [{ source, folder: packageFile("agents") }];
-  const folders = source === "user" ? userFolders("agents") : projectFolders(workspace, "agents");
-  return folders.map((folder) => ({ source, folder }));
+function foldersOf(workspace: Workspace, source: AgentSource): string[] {
+  if (source === "shipped") return [packageFile("agents")];
+  return source === "user" ? userFolders("agents") : projectFolders(workspace, "agents");
 }
 
-function filesIn(hostFiles: HostFiles, { folder }: Folder): string[] {
-  // Only Claude Code looks in subfolders. Elsewhere they hold an agent's own skills.
-  const pattern = path.basename(path.dirname(folder)) === ".claude" ? "**/*.[mM][dD]" : "*.[mM][dD]";
-  const files = hostFiles.glob(pattern, folder).filter((file) => !file.split(path.sep).includes("skills"));
-  return files.sort().map((file) => path.join(folder, file));
+function filesOf(workspace: Workspace, source: AgentSource): string[] {
+  return foldersOf(workspace, source).flatMap((folder) => {
+    // Only Claude Code looks in subfolders. Elsewhere they hold an agent's own skills.
+    const pattern = path.basename(path.dirname(folder)) === ".claude" ? "**/*.[mM][dD]" : "*.[mM][dD]";
+    const files = workspace.hostFiles.glob(pattern, folder).filter((file) => !file.split(path.sep).includes("skills"));
+    return files.sort().map((file) => path.join(folder, file));
+  });
 }
 
 function judgeFile(hostFiles: HostFiles, file: string): Judged {
@@ -71,14 +71,10 @@ export class Catalogue {
   constructor(workspace: Workspace, scope: AgentScope) {
     this.#workspace = workspace;
     this.#scope = scope;
-    const { hostFiles } = workspace;
-    const folders = SOURCES[scope].flatMap((source) => foldersOf(workspace, source));
-    this.files = folders.flatMap((one) =>
-      filesIn(hostFiles, one).map((file) => ({ ...judgeFile(hostFiles, file), source: one.source, file })),
+    this.files = SOURCES[scope].flatMap((source) =>
+      filesOf(workspace, source).map((file) => ({ ...judgeFile(workspace.hostFiles, file), source, file })),
     );
-    const loaded = this.files.flatMap(({ definition, source, file }) =>
-      definition ? [{ ...definition, source, file }] : [],
-    );
+    const loaded = this.files.filter(({ definition }) => definition).map(agentOf);
     const winners = new Map<string, Agent>();
     for (const agent of loaded) winners.set(agent.name, replacing(agent, winners.get(agent.name)));
     this.agents = [...winners.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -86,8 +82,7 @@ export class Catalogue {
 
   /** How many of the project's files the scope leaves out. They are counted, not read. */
   get outOfScope(): number {
-    if (this.#scope !== "user") return 0;
-    return foldersOf(this.#workspace, "project").flatMap((one) => filesIn(this.#workspace.hostFiles, one)).length;
+    return this.#scope === "user" ? filesOf(this.#workspace, "project").length : 0;
   }
 
   /** A broken file that would have won is an error: the agent that it hides may hold more tools. */

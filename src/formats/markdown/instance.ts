@@ -1,9 +1,10 @@
 import type { ModelMessage } from "ai";
 import { DELEGATION } from "../../gate/delegation.ts";
-import { addUsage, grantModel, type Model } from "../../model/index.ts";
+import { grantModel, type Model } from "../../model/index.ts";
 import { findModel } from "../../model/providers.ts";
 import { request } from "../../model/request.ts";
 import type { ToolCall } from "../../model/types.ts";
+import { addUsage } from "../../model/usage.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Failure } from "../../protocol/errors.ts";
 import { type Refusal, refusedByGate } from "../../protocol/refusals.ts";

@@ -22,7 +22,7 @@ export async function toolsOf(
   core: Core,
   { names, withheld, onlyLooks, readOnlyScripts }: Toolset,
   given: Omit<ToolSetting, "readOnlyScripts">,
-  subagent: (() => Tool | Promise<Tool>) | undefined,
+  subagent: (() => Tool) | undefined,
 ): Promise<Tool[]> {
   const withholds = (name: string): boolean =>
     name.includes(".") && withheld.some((item) => covers(item, name.startsWith("http.") ? "web_fetch" : mcpName(name)));

@@ -1,6 +1,7 @@
 import { DIRECTORY, FILE } from "../../protocol/file-calls.ts";
 import { GIT_FATAL, GIT_UNSUPPORTED } from "../../protocol/git-calls.ts";
 import type { FileStats } from "../../protocol/volume.ts";
+import { childOf, parentOf } from "../../util/paths.ts";
 import type { Disk } from "../fs/disk.ts";
 
 export function fatal(message: string): never {
@@ -66,13 +67,12 @@ export class GitFolder {
   }
 
   #pathOf(name: string): string {
-    return this.path === "." ? name : `${this.path}/${name}`;
+    return childOf(this.path, name);
   }
 
   #stat(path: string): FileStats | undefined {
     this.budget.tick();
-    const slash = path.lastIndexOf("/");
-    return slash < 0 || this.#isFolder(path.slice(0, slash)) ? this.#disk.stat(path) : undefined;
+    return this.#isFolder(parentOf(path)) ? this.#disk.stat(path) : undefined;
   }
 
   #isFolder(path: string): boolean {

@@ -12,7 +12,7 @@ type Stored = GitObject & { base?: number };
 const TYPES = ["", "commit", "tree", "blob", "tag", "", "offset-delta", "id-delta"];
 const FANOUT_AT = 8;
 const IDS_AT = FANOUT_AT + 256 * 4;
-const ID_BYTES = 20;
+export const ID_BYTES = 20;
 /** Most objects fit in this, with their header. */
 const FIRST_READ_BYTES = 1024;
 

@@ -12,6 +12,7 @@ import {
   WORK,
 } from "../../protocol/git-calls.ts";
 import { asBuffer } from "../../util/bytes.ts";
+import { childOf } from "../../util/paths.ts";
 import type { View } from "../fs/view.ts";
 import { readFacts } from "./facts.ts";
 import { fatal, type GitFolder, textOf } from "./folder.ts";
@@ -157,6 +158,5 @@ function keptSecrets({ gate, actor, view }: Reader, top: string): Secrets {
 }
 
 function guardedBy(gate: Gate, actor: string, top: string): (path: string) => boolean {
-  const prefix = top === "." ? "" : `${top}/`;
-  return (path) => gate.check({ actor, action: "fs.read", resource: prefix + textOf(path) }).verdict !== "allow";
+  return (path) => gate.check({ actor, action: "fs.read", resource: childOf(top, textOf(path)) }).verdict !== "allow";
 }

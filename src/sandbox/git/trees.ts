@@ -1,17 +1,17 @@
+import { isWithin } from "../../gate/paths.ts";
 import { type Difference, MODE, type Version } from "../../protocol/git-calls.ts";
 import { corrupt, unsupported } from "./folder.ts";
 import type { Objects } from "./objects.ts";
+import { ID_BYTES } from "./pack.ts";
 
 const MAX_DEPTH = 512;
 /** A few small trees that repeat each other can name billions of files. */
 const MAX_FILES = 500_000;
-const ID_BYTES = 20;
 const SPACE = 32;
 
 export const isPlainName = (name: string): boolean => !/^\.{0,2}$|\//.test(name);
 
-export const isUnder = (path: string, folder: string): boolean =>
-  folder === "" || path === folder || (path[folder.length] === "/" && path.startsWith(folder));
+export const isUnder = (path: string, folder: string): boolean => folder === "" || isWithin(path, folder);
 
 /** Steps through a tree's entries, which are in order of `key`. */
 class Entries {

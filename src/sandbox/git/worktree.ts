@@ -1,6 +1,7 @@
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import { isOff, MODE, NO_ID, type Version } from "../../protocol/git-calls.ts";
 import { blobId } from "../../util/digest.ts";
+import { childOf } from "../../util/paths.ts";
 import { readAll } from "../fs/contents.ts";
 import { quietly } from "../fs/errno.ts";
 import { READ } from "../fs/guard.ts";
@@ -30,7 +31,7 @@ export class Worktree {
 
   /** As the gate wants it. */
   workspacePath(path: string): string {
-    return this.#top === "." ? textOf(path) || "." : path === "" ? this.#top : `${this.#top}/${textOf(path)}`;
+    return path === "" ? this.#top : childOf(this.#top, textOf(path));
   }
 
   allows(action: "fs.read" | "fs.list", path: string): boolean {
