@@ -36,20 +36,20 @@ export async function apply(application: Application): Promise<void> {
   const ofFolders = edits.filter(({ before, after }) => before?.type === "directory" || after?.type === "directory");
   using flusher = new Flusher();
   let done = 0;
-  await inTurn(workspace, ofFolders, openFolder);
-  await inTurn(workspace, edits.filter(isRemoval).reverse(), remove);
-  await inTurn(workspace, edits, async (disk, edit) => {
+  await applyEach(workspace, ofFolders, openFolder);
+  await applyEach(workspace, edits.filter(isRemoval).reverse(), remove);
+  await applyEach(workspace, edits, async (disk, edit) => {
     await put(disk, edit, application, flusher);
     await flusher.makeRoom();
     onProgress(++done);
   });
   await flusher.flush();
   await access.attribute([...folders.values()]);
-  await inTurn(workspace, ofFolders.toReversed(), (disk, edit) => closeFolder(disk, edit, application));
+  await applyEach(workspace, ofFolders.toReversed(), (disk, edit) => closeFolder(disk, edit, application));
   await new RootedDisk(workspace).flushFolders(foldersOf(slots.values()));
 }
 
-async function inTurn(workspace: Workspace, edits: CheckedEdit[], action: EditAction): Promise<void> {
+async function applyEach(workspace: Workspace, edits: CheckedEdit[], action: EditAction): Promise<void> {
   for (const edit of edits) {
     await pace();
     try {

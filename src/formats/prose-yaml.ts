@@ -109,7 +109,7 @@ function quoteProse(text: string, { prose, keys = [] }: ProseYamlOptions): strin
     if (!isYaml && (isProse || ONLY_TEXT.test(value))) {
       const stray = rest.findIndex(startsField);
       const more = stray === -1 ? rest : rest.slice(0, stray);
-      const whole = fold([value, ...more.filter((next) => !/^\s*#/.test(next))]);
+      const whole = foldLines([value, ...more.filter((next) => !/^\s*#/.test(next))]);
       lines[at] = head + JSON.stringify(whole.replace(LOOSELY_QUOTED, "$2"));
       lines.fill("", at + 1, at + 1 + more.length);
     }
@@ -128,7 +128,7 @@ function continues(line: string, indent: number): boolean {
 }
 
 /** As YAML folds a plain value: a line break is a space, and a blank line is a line break. */
-function fold(lines: string[]): string {
+function foldLines(lines: string[]): string {
   const joined = lines.map((line) => line.trim()).join("\n");
   return joined.trimEnd().replace(/\n(\n*)/g, (_, blanks: string) => blanks || " ");
 }

@@ -7,14 +7,14 @@ import { printableLine } from "../util/printable.ts";
 import { counted } from "../util/words.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { assess } from "./needs.ts";
-import { closure, type Plan, type Stop } from "./plan.ts";
+import { type Plan, type Stop, whyClosed } from "./plan.ts";
 import { type LinkReader, scopeRefusal } from "./scope.ts";
 import type { CommitOptions, Need } from "./types.ts";
 
 /** What a person must still be asked, or why the commit is refused whatever they say. */
 export async function clear(environment: Environment, plan: Plan, options: CommitOptions): Promise<Need[] | Stop> {
   const stop =
-    closure(environment.ledger, plan.record.id) ??
+    whyClosed(environment.ledger, plan.record.id) ??
     committerRefusal(plan, committerOf(options)) ??
     outOfScope(environment, plan, options);
   if (stop) return stop;

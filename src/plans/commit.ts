@@ -8,10 +8,10 @@ import { byGate, clear, committerOf, isAttended } from "./clearance.ts";
 import type { ReadyEffect } from "./effect-inputs.ts";
 import { outcomesOf, perform, prepareEffects } from "./effects.ts";
 import { inspectPlan } from "./inputs.ts";
-import { carryForward } from "./negotiate.ts";
-import { closure, findPlan, openPlan, type Plan, readPlan, requireId, type Stop } from "./plan.ts";
+import { findPlan, openPlan, type Plan, readPlan, requireId, type Stop, whyClosed } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
 import { digestsOf, noteShown, staleness, stepsAt, unaccepted } from "./stale.ts";
+import { carryForward } from "./successors.ts";
 import { ACCEPTED } from "./trail-text.ts";
 import { reporter, stopFor, stopped, transact } from "./transact.ts";
 import type { Clearance, CommitOptions, CommitResult, Need, Validity } from "./types.ts";
@@ -28,7 +28,7 @@ interface ReadyPlan {
 export async function revalidate(environment: Environment, id: string, quiet = false): Promise<Validity> {
   const { ledger } = environment;
   const { record, contents, operations } = await readPlan(environment, findPlan(ledger, requireId(id)));
-  const closed = closure(ledger, record.id);
+  const closed = whyClosed(ledger, record.id);
   if (closed)
     return { ...statusOf(closed), changedTargets: [], changedInputs: [], inputDigests: {}, staleOperations: [] };
   const inspection = await inspectPlan(environment, contents);

@@ -1,10 +1,10 @@
 import type { Environment } from "../host/environment.ts";
 import { isOpen, type PlanRecord } from "../ledger/plans.ts";
 import { pace } from "../util/pace.ts";
-import { carryForward } from "./negotiate.ts";
 import { findPlan, gateOf, refuseIfClosed } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
 import { listing } from "./show.ts";
+import { carryForward } from "./successors.ts";
 import type { Discarded, DiscardOptions } from "./types.ts";
 
 /** Discards each of the plans, or none if one of them is unknown or closed. */

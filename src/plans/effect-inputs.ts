@@ -61,7 +61,7 @@ export async function ready(environment: Environment, effect: ProposedEffect): P
 }
 
 /** What would stop the effect, as far as that is known before any is performed. */
-export async function unreadiness(
+export async function obstacleTo(
   environment: Environment,
   plan: Plan,
   effect: ProposedEffect,

@@ -10,13 +10,13 @@ import { decodeData, encodeData, mark, referencesIn } from "../protocol/data.ts"
 import { type Failure, messageOf } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
 import { clipped, withoutFullStop } from "../util/words.ts";
-import { isReversible, type ReadyEffect, ready, unreadiness } from "./effect-inputs.ts";
+import { isReversible, obstacleTo, type ReadyEffect, ready } from "./effect-inputs.ts";
 import type { Plan, Stop } from "./plan.ts";
 import type { EffectOutcome } from "./types.ts";
 
 const DETAIL_LENGTH = 4000;
 
-export const SPENT: Record<Exclude<EffectState, "done">, string> = {
+export const WHAT_HAPPENED: Record<Exclude<EffectState, "done">, string> = {
   started: "was started, and its outcome is unknown",
   failed: "was tried and failed",
   compensating: "was performed, and whether it was then compensated is unknown",
@@ -51,12 +51,12 @@ export async function prepareEffects(environment: Environment, plan: Plan): Prom
     const refuse = (why: string): Failure => ({ code: "EFFECT_FAILED", message: `${label(plan, effect)} ${why}.` });
     const state = commits.effect(effect.key)?.state;
     if (state === "done") continue;
-    if (state) return refuse(`${SPENT[state]}. No effect is tried twice. Reject that step to commit the rest`);
+    if (state) return refuse(`${WHAT_HAPPENED[state]}. No effect is tried twice. Reject that step to commit the rest`);
     const needed = referencesIn(effect).map(({ key }) => key);
     if (!needed.every(willHaveResult)) {
       return refuse("needs the result of an effect that is not in this plan. Reject that step to commit the rest");
     }
-    const why = await unreadiness(environment, plan, effect);
+    const why = await obstacleTo(environment, plan, effect);
     if (why) return refuse(printableLine(why));
     const isFinal = !(await isReversible(environment, plan, effect));
     (isFinal || needed.some((key) => last.has(key)) ? last : first).set(effect.key, effect);
@@ -101,8 +101,8 @@ export async function perform(
   const failure = (why: string): Stop => ({ code: "EFFECT_FAILED", message: `${label(plan, effect)} ${why}.` });
   const prepared = await ready(environment, effect);
   if (typeof prepared === "string") return failure(`was not performed: it ${printableLine(prepared)}`);
-  const isNews = effect.hasLateResource || prepared.resource !== effect.resource;
-  const refusal = isNews && (await refusalOf(environment, plan, prepared, approve));
+  const isNewResource = effect.hasLateResource || prepared.resource !== effect.resource;
+  const refusal = isNewResource && (await refusalOf(environment, plan, prepared, approve));
   if (refusal) return refusal;
   commits.startEffect(effect.key, plan.record.id);
   const outcome = await call(environment, plan, prepared, (context) =>
@@ -155,7 +155,7 @@ export async function compensate(environment: Environment, plan: Plan): Promise<
     .sort((a, b) => b.seq - a.seq);
   for (const { effect, state, result } of tried) {
     const note = (text: string): unknown => report.notes.push(`${label(plan, effect)} ${text}.`);
-    if (state === "started" || state === "compensating") note(`${SPENT[state]}. It will not be repeated`);
+    if (state === "started" || state === "compensating") note(`${WHAT_HAPPENED[state]}. It will not be repeated`);
     if (state !== "done") continue;
     const prepared = await ready(environment, effect);
     if (typeof prepared === "string" || !prepared.performer.compensate) {

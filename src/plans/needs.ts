@@ -42,7 +42,7 @@ export async function assess(plan: Plan): Promise<Assessment> {
       }
     }
   }
-  return { denials, needs: [...gathered([...needs.values()], plan), ...refusalNeeds(plan)] };
+  return { denials, needs: [...withPromptsGrouped([...needs.values()], plan), ...refusalNeeds(plan)] };
 }
 
 function requestsOf(operation: Operation): (Proposal & { action: string; resource: string })[] {
@@ -67,7 +67,7 @@ function needIn(
   return posture.verdict === "allow" ? undefined : { kind: "posture", rule: posture.rule, reason: posture.reason };
 }
 
-function gathered(needs: Need[], { operations }: Plan): Need[] {
+function withPromptsGrouped(needs: Need[], { operations }: Plan): Need[] {
   const groups = Map.groupBy(needs, (need) => (need.action === "fs.write" ? `${need.actor}\0${need.rule}` : need));
   return [...groups.values()].flatMap((group) => {
     // A new folder is not worth a question of its own when what goes into it is asked about.

@@ -87,7 +87,7 @@ export function gateOf({ ledger, gate }: Environment, record: PlanRecord): Gate 
 }
 
 /** Why nothing more can be decided about a plan, if that is so. It reads the status afresh. */
-export function closure(ledger: Ledger, id: string): Failure | undefined {
+export function whyClosed(ledger: Ledger, id: string): Failure | undefined {
   const record = findPlan(ledger, id);
   if (isOpen(record)) return undefined;
   const rest = record.successor ? `What is left is the plan ${record.successor}.` : "Nothing is left of it.";
@@ -103,6 +103,6 @@ export function closure(ledger: Ledger, id: string): Failure | undefined {
 }
 
 export function refuseIfClosed({ ledger }: Environment, { record }: Pick<Plan, "record">): void {
-  const closed = closure(ledger, record.id);
+  const closed = whyClosed(ledger, record.id);
   if (closed) throw new SafeworldError(closed.code, closed.message);
 }

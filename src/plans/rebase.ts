@@ -3,9 +3,9 @@ import { type Failure, statusOf } from "../protocol/errors.ts";
 import { counted, named } from "../util/words.ts";
 import { mergeEdits, withMerge } from "../workbench/merge/edits.ts";
 import { operationsOf, summarize } from "../workbench/operations.ts";
-import { carryForward, decideOn, publishSuccessor } from "./negotiate.ts";
 import { openPlan, refuseIfClosed } from "./plan.ts";
 import { stepsAt } from "./stale.ts";
+import { carryForward, decideOn, publishSuccessor } from "./successors.ts";
 import type { Rebase } from "./types.ts";
 
 /** All or nothing: with a conflict, the plan stays as it is. */

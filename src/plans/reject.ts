@@ -4,11 +4,11 @@ import { bytesOf } from "../workbench/bytes.ts";
 import type { NewBodies } from "../workbench/merge/files.ts";
 import { type Operation, operationsOf, pathsOf, summarize } from "../workbench/operations.ts";
 import { identitiesOf, matching, withDependents, without } from "../workbench/reject.ts";
-import { carryForward, decideOn, publishSuccessor } from "./negotiate.ts";
 import { openPlan, type Plan, refuseIfClosed } from "./plan.ts";
 import { withSafeguards } from "./safeguards.ts";
 import { choose, type Selection, withTrims } from "./selection.ts";
 import { numbered } from "./show.ts";
+import { carryForward, decideOn, publishSuccessor } from "./successors.ts";
 import type { Choice, Rejection, RejectOptions } from "./types.ts";
 
 const SAFEGUARD = { safeguard: true } as const;
@@ -28,7 +28,7 @@ export async function reject(
   const { chosen, trims, bodies } = await choose(environment, plan, [choices].flat());
 
   const required = withDependents(operations, [...chosen]);
-  const dropped = only ? required : safely(environment, plan, [...chosen], trims, bodies);
+  const dropped = only ? required : withSafeguardSteps(environment, plan, [...chosen], trims, bodies);
   const trimmed = new Map([...trims].filter(([operation]) => !dropped.has(operation)));
   const outcome: Omit<Rejection, "plan"> = { rejected: [], dependents: [] };
   for (const [index, operation] of operations.entries()) {
@@ -64,7 +64,7 @@ export async function reject(
 }
 
 /** Rejected hunks count as a rejected step of their own, from the trimmed file to the whole. */
-function safely(
+function withSafeguardSteps(
   environment: Environment,
   { operations, contents }: Pick<Plan, "operations" | "contents">,
   chosen: Operation[],
@@ -90,7 +90,7 @@ function inNewerWork(environment: Environment, { record }: Plan, chosen: Operati
   if (!newest || newest.id === record.id) return [];
   const contents = environment.ledger.plans.contents(newest);
   const operations = operationsOf(contents);
-  return safely(environment, { contents, operations }, matching(operations, identitiesOf(chosen)));
+  return withSafeguardSteps(environment, { contents, operations }, matching(operations, identitiesOf(chosen)));
 }
 
 function subjectOf(operation: Operation): { action: string; resource: string } {

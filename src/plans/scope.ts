@@ -16,7 +16,7 @@ export function scopeRefusal(operations: readonly Operation[], scope: Scope, lin
   if (otherKinds.size > 0) {
     return `allows only these kinds of operation: ${kinds?.join(", ")}. The plan also has: ${[...otherKinds].join(", ")}.`;
   }
-  const outside = under ? operations.flatMap((operation) => strays(operation, under, linkAt)) : [];
+  const outside = under ? operations.flatMap((operation) => pathsOutside(operation, under, linkAt)) : [];
   if (outside.length > 0) {
     return `covers only ${named(under ?? []) || "no folder"}. The plan also reaches ${named([...new Set(outside)])}.`;
   }
@@ -31,7 +31,7 @@ function missingKinds(operation: Operation, kinds: readonly string[]): string[] 
   return missing("delete", operation.before ? "overwrite" : "create").length === 0 ? [] : missing("move", "overwrite");
 }
 
-function strays(operation: Operation, under: readonly string[], linkAt: LinkReader): string[] {
+function pathsOutside(operation: Operation, under: readonly string[], linkAt: LinkReader): string[] {
   if (operation.kind === "effect") return [];
   const covers = (path: string | undefined): boolean =>
     path !== undefined && under.some((folder) => folder === "." || isWithin(path, folder));

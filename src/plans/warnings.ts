@@ -2,8 +2,8 @@ import type { Environment } from "../host/environment.ts";
 import type { ProposedEffect } from "../ledger/draft.ts";
 import { isOpen } from "../ledger/plans.ts";
 import { printableLine } from "../util/printable.ts";
-import { isReversible, unreadiness } from "./effect-inputs.ts";
-import { SPENT } from "./effects.ts";
+import { isReversible, obstacleTo } from "./effect-inputs.ts";
+import { WHAT_HAPPENED } from "./effects.ts";
 import type { Assessment } from "./needs.ts";
 import type { Plan } from "./plan.ts";
 import type { NumberedOperation, StepWarning } from "./types.ts";
@@ -43,10 +43,10 @@ async function warningOn(
   if (state && state !== "done") {
     if (state === "compensated" && !waits) return undefined;
     const remedy = waits ? " No effect is tried twice. Reject this step to commit the rest." : "";
-    return { kind: "failed", message: `It ${SPENT[state]}.${remedy}` };
+    return { kind: "failed", message: `It ${WHAT_HAPPENED[state]}.${remedy}` };
   }
   if (!state && !waits) return undefined;
-  const obstacle = !state && (await unreadiness(environment, plan, effect));
+  const obstacle = !state && (await obstacleTo(environment, plan, effect));
   if (obstacle) return { kind: "unavailable", message: `It ${obstacle}.` };
   if (await isReversible(environment, plan, effect)) return undefined;
   const message = state ? "It was performed, and an undo cannot take it back." : "An undo cannot take it back.";

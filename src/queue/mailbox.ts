@@ -7,8 +7,8 @@ import { PREFIX } from "./messages.ts";
 
 /** How long Redis keeps the mail and the presence of an owner that has vanished. */
 const EXPIRY_MS = 30_000;
-/** How long the roll of workers outlasts the last of them to sign it. */
-const ROLL_MS = 3000;
+/** How long the set of workers outlasts the last announcement. */
+const WORKERS_EXPIRY_MS = 3000;
 const POLL_MS = 5000;
 const BATCH = 256;
 const RECONNECT_MS = 250;
@@ -55,16 +55,19 @@ export class Mailbox<Outgoing> {
    * Says that a worker takes runs, which it must repeat. BullMQ would find workers by CLIENT LIST, which is for
    * administrators only and lists the clients of every database.
    */
-  async signRoll(): Promise<void> {
-    await Promise.all([this.redis.sadd(this.#roll, this.id), this.redis.pexpire(this.#roll, ROLL_MS)]);
+  async announceWorker(): Promise<void> {
+    await Promise.all([
+      this.redis.sadd(this.#workersKey, this.id),
+      this.redis.pexpire(this.#workersKey, WORKERS_EXPIRY_MS),
+    ]);
   }
 
-  async leaveRoll(): Promise<void> {
-    await this.redis.srem(this.#roll, this.id);
+  async withdrawWorker(): Promise<void> {
+    await this.redis.srem(this.#workersKey, this.id);
   }
 
   async hasWorkers(): Promise<boolean> {
-    return (await this.redis.exists(this.#roll)) === 1;
+    return (await this.redis.exists(this.#workersKey)) === 1;
   }
 
   /** Messages arrive in the order that they were posted. After a reconnection, the last few may arrive again. */
@@ -92,7 +95,7 @@ export class Mailbox<Outgoing> {
     this.redis.disconnect();
   }
 
-  get #roll(): string {
+  get #workersKey(): string {
     return this.#key("present", "workers");
   }
 

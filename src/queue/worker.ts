@@ -10,7 +10,7 @@ import { QUEUE_OPTIONS, type QueuedRun, type ToHost, type ToWorker, unpackJob } 
 const LOCK_MS = 5000;
 const STALLED_CHECK_MS = 1000;
 const HOST_CHECK_MS = 5000;
-const SIGN_MS = 1000;
+const ANNOUNCE_MS = 1000;
 const CONNECT_TRIES = 4;
 
 /** Takes runs from the queue and gives them to a sandbox, passing their questions to the host that they came from. */
@@ -22,7 +22,7 @@ export class QueueWorker {
   readonly #asked = new Map<number, (answer: unknown) => void>();
   readonly #monitor = setInterval(() => void promptly(this.#cancelOrphans()), HOST_CHECK_MS);
   readonly #onFault: (error: unknown) => void;
-  #signing: NodeJS.Timeout | undefined;
+  #announcing: NodeJS.Timeout | undefined;
   #serial = 0;
   #isClosing = false;
 
@@ -52,11 +52,11 @@ export class QueueWorker {
     if (!ready) throw new SafeworldError("SANDBOX_UNAVAILABLE", this.#mailbox.whyUnreachable);
     const trouble =
       (await this.#mailbox.whyUnfit()) ??
-      (await this.#mailbox.signRoll().catch((error) => `Redis refuses the worker (${messageOf(error)}).`));
+      (await this.#mailbox.announceWorker().catch((error) => `Redis refuses the worker (${messageOf(error)}).`));
     if (trouble) throw new SafeworldError("SANDBOX_UNAVAILABLE", trouble);
-    this.#signing = setInterval(
-      () => this.#mailbox.connected && this.#mailbox.signRoll().catch(this.#onFault),
-      SIGN_MS,
+    this.#announcing = setInterval(
+      () => this.#mailbox.connected && this.#mailbox.announceWorker().catch(this.#onFault),
+      ANNOUNCE_MS,
     );
     this.#worker.run().catch(this.#onFault);
   }
@@ -65,8 +65,8 @@ export class QueueWorker {
   async close(): Promise<void> {
     this.#isClosing = true;
     for (const { cancel, isResting } of this.#runs.values()) if (isResting) cancel.abort();
-    clearInterval(this.#signing);
-    await promptly(this.#mailbox.connected && this.#mailbox.leaveRoll());
+    clearInterval(this.#announcing);
+    await promptly(this.#mailbox.connected && this.#mailbox.withdrawWorker());
     await (this.#mailbox.connected ? this.#worker.close() : promptly(this.#worker.close(true)));
     clearInterval(this.#monitor);
     await Promise.all([this.#mailbox.close(), this.#sandbox.close()]);

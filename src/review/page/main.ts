@@ -43,10 +43,10 @@ async function poll(): Promise<void> {
 }
 
 /** Checks every plan that waits, in a tenth of the server's time at most. `poll` is what reports an outage. */
-async function patrol(): Promise<void> {
+async function pollForStale(): Promise<void> {
   const start = performance.now();
   if (!document.hidden && !outage.value) await findStale().catch(() => undefined);
-  setTimeout(patrol, Math.max(POLL_MS, (performance.now() - start) * 10));
+  setTimeout(pollForStale, Math.max(POLL_MS, (performance.now() - start) * 10));
 }
 
 function emptyView(): Child {
@@ -102,5 +102,5 @@ addEventListener("unhandledrejection", (event) => {
 addEventListener("keydown", onKey);
 addEventListener("hashchange", navigate);
 setInterval(() => document.hidden || performance.now() < nextPollAt || poll(), POLL_MS);
-setTimeout(patrol, 2 * POLL_MS);
+setTimeout(pollForStale, 2 * POLL_MS);
 navigate();

@@ -1,7 +1,7 @@
 import { DIRECTORY } from "../../protocol/file-calls.ts";
 import type { RepositoryFacts } from "../../protocol/git-calls.ts";
 import { guestPath } from "../fs/inode.ts";
-import { bytesOf, type GitFolder, unsupported } from "./folder.ts";
+import { type GitFolder, toByteString, unsupported } from "./folder.ts";
 
 const HEADS = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "FETCH_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
 const BUSY = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
@@ -32,7 +32,7 @@ function readRefs(folder: GitFolder): Map<string, string> {
     refs.set(name, id);
   function add(name: string): void {
     const [value] = /^(?:[0-9a-f]{40}|ref: [^\r\n]+)/.exec(folder.text(name)) ?? [];
-    if (value && !name.endsWith(".lock")) refs.set(bytesOf(name), value);
+    if (value && !name.endsWith(".lock")) refs.set(toByteString(name), value);
   }
   function walk(path: string): void {
     for (const name of folder.list(path)) add(`${path}/${name}`);
@@ -53,8 +53,8 @@ export function readFacts(folder: GitFolder, top: string): RepositoryFacts {
     unsupported("A repository with replaced commits");
   }
   return {
-    top: bytesOf(guestPath(top)),
-    gitFolder: bytesOf(guestPath(folder.path)),
+    top: toByteString(guestPath(top)),
+    gitFolder: toByteString(guestPath(folder.path)),
     refs,
     config: new Map([...config].filter(([key, value]) => SHOWN_KEY.test(key) && !ADDRESS.test(value))),
     shallow: new Set(folder.text("shallow").match(/[0-9a-f]{40}/g)),

@@ -15,8 +15,9 @@ export function unsupported(what: string): never {
 
 export const corrupt = (what: string): never => fatal(`${what} is corrupt`);
 
-export const bytesOf = (text: string): string => Buffer.from(text).toString("latin1");
-export const textOf = (bytes: string): string =>
+/** Git's names are bytes, which are held one to a character. */
+export const toByteString = (text: string): string => Buffer.from(text).toString("latin1");
+export const fromByteString = (bytes: string): string =>
   /[\x80-\xff]/.test(bytes) ? Buffer.from(bytes, "latin1").toString() : bytes;
 
 /** The run's limits, for work that happens outside its isolate. */

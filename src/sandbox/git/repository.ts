@@ -15,7 +15,7 @@ import { asBuffer } from "../../util/bytes.ts";
 import { childOf } from "../../util/paths.ts";
 import type { View } from "../fs/view.ts";
 import { readFacts } from "./facts.ts";
-import { fatal, type GitFolder, textOf } from "./folder.ts";
+import { fatal, fromByteString, type GitFolder } from "./folder.ts";
 import { readIndex, type Staged } from "./index-file.ts";
 import { Objects } from "./objects.ts";
 import { Secrets } from "./secrets.ts";
@@ -158,5 +158,6 @@ function keptSecrets({ gate, actor, view }: Reader, top: string): Secrets {
 }
 
 function guardedBy(gate: Gate, actor: string, top: string): (path: string) => boolean {
-  return (path) => gate.check({ actor, action: "fs.read", resource: childOf(top, textOf(path)) }).verdict !== "allow";
+  return (path) =>
+    gate.check({ actor, action: "fs.read", resource: childOf(top, fromByteString(path)) }).verdict !== "allow";
 }

@@ -4,7 +4,7 @@ import { type GitCalls, MODE, NOTHING } from "../../protocol/git-calls.ts";
 import { Errno, quietly } from "../fs/errno.ts";
 import { type Inode, inWorkspace } from "../fs/inode.ts";
 import { readConfig } from "./facts.ts";
-import { type Budget, bytesOf, fatal, GitFolder, textOf, unsupported } from "./folder.ts";
+import { type Budget, fatal, fromByteString, GitFolder, toByteString, unsupported } from "./folder.ts";
 import { type Reader, Repository } from "./repository.ts";
 import { isPlainName } from "./trees.ts";
 
@@ -40,10 +40,10 @@ function discover({ view }: Reader, cwd: string, budget: Budget): [GitFolder, to
     if (type === DIRECTORY) return [new GitFolder(view.disk, own, budget), at.path];
     // A submodule's folder must name this one in turn, or any `.git` file could give another repository's paths new names.
     const target = type === FILE ? /^gitdir: ([^/][^\r\n]*)/.exec(top.text(".git"))?.[1] : undefined;
-    const place = posix.join(at.path, textOf(target ?? "."));
+    const place = posix.join(at.path, fromByteString(target ?? "."));
     if (!place.startsWith("..") && place.includes(".git/modules/")) {
       const folder = new GitFolder(view.disk, place, budget);
-      if (posix.join(place, textOf(readConfig(folder).get("core.worktree") ?? ".")) === at.path)
+      if (posix.join(place, fromByteString(readConfig(folder).get("core.worktree") ?? ".")) === at.path)
         return [folder, at.path];
     }
     unsupported("A linked worktree, or any repository whose .git leads elsewhere,");
@@ -58,7 +58,7 @@ export function gitService(reader: Reader, budget: Budget): GitCalls {
 
   const calls: GitCalls = {
     open(cwd) {
-      const [folder, top] = discover(reader, textOf(text(cwd)), budget);
+      const [folder, top] = discover(reader, fromByteString(text(cwd)), budget);
       // To read these is to be let into the repository: its messages, its authors and its refs.
       for (const name of ["HEAD", "index"]) reader.view.guard.ask("fs.read", `${folder.path}/${name}`);
       if (opened?.objects.folder.path !== folder.path) opened = new Repository(reader, folder, top);
@@ -101,7 +101,7 @@ function wordingFailures(call: (...args: unknown[]) => unknown): typeof call {
       return call(...args);
     } catch (thrown) {
       if (!(thrown instanceof Errno)) throw thrown;
-      return fatal(bytesOf(thrown.reason ?? `a file cannot be read (${thrown.errno})`));
+      return fatal(toByteString(thrown.reason ?? `a file cannot be read (${thrown.errno})`));
     }
   };
 }

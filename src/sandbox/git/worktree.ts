@@ -7,7 +7,7 @@ import { quietly } from "../fs/errno.ts";
 import { READ } from "../fs/guard.ts";
 import type { Inode } from "../fs/inode.ts";
 import type { View } from "../fs/view.ts";
-import { bytesOf, type GitFolder, textOf, unsupported } from "./folder.ts";
+import { fromByteString, type GitFolder, toByteString, unsupported } from "./folder.ts";
 import type { Staged } from "./index-file.ts";
 
 /** Node gives a file's times as fractions of a millisecond, which round. */
@@ -31,7 +31,7 @@ export class Worktree {
 
   /** As the gate wants it. */
   workspacePath(path: string): string {
-    return path === "" ? this.#top : childOf(this.#top, textOf(path));
+    return path === "" ? this.#top : childOf(this.#top, fromByteString(path));
   }
 
   allows(action: "fs.read" | "fs.list", path: string): boolean {
@@ -44,7 +44,7 @@ export class Worktree {
     if (folder?.type !== DIRECTORY) return [];
     return [...(quietly(() => tree.children(folder)) ?? [])]
       .filter(([, child]) => [FILE, DIRECTORY, SYMLINK].includes(child.type) && guard.shows(child))
-      .map(([name, { type }]) => bytesOf(type === DIRECTORY ? `${name}/` : name));
+      .map(([name, { type }]) => toByteString(type === DIRECTORY ? `${name}/` : name));
   }
 
   /** It is for the caller to ask the gate. Valid until the next call. */
@@ -67,7 +67,7 @@ export class Worktree {
     const { path, id } = staged;
     this.#folder.budget.tick();
     if (staged.isTrusted) return { mode: staged.mode, id };
-    if (bytesOf(textOf(path)) !== path) unsupported("A tracked file whose name is not UTF-8");
+    if (toByteString(fromByteString(path)) !== path) unsupported("A tracked file whose name is not UTF-8");
     const file = this.#find(path);
     if (file?.type === DIRECTORY && staged.mode === MODE.submodule) return { mode: staged.mode, id };
     if (file?.type !== FILE && file?.type !== SYMLINK) return undefined;
