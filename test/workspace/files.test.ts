@@ -53,6 +53,13 @@ describe.each([
     expect((await runtime.commit(plan.id)).error?.code).toBe("PLAN_STALE");
   });
 
+  test("a moved file that has since changed does not come out as the plan's", async () => {
+    const { runtime } = await open({ a: "one" });
+    const { plan } = await script(runtime, `fs.renameSync("a", "b")`);
+    await runtime.writeFile("a", "longer now");
+    await expect(text(runtime, "b", plan.id)).rejects.toMatchObject(refusal("PLAN_STALE", "has since changed"));
+  });
+
   test("no path and no link leads out of the workspace, or to a secret", async () => {
     const outside = folder({ secret: "secret" });
     const { runtime, link } = await open({ file: "", "d/": "", ".env": "KEY=1" });
