@@ -1,6 +1,6 @@
 import { GUEST_OWNER } from "../../../protocol/file-calls.ts";
 import { DEFAULT_PATH } from "../path.ts";
-import { type Bytes, Failure, type Process, systemError } from "../system.ts";
+import { type Bytes, cannotRun, Failure, type Process } from "../system.ts";
 import { assignList } from "./assign.ts";
 import { runSource, runToExit } from "./execute.ts";
 import { applyOptions } from "./options.ts";
@@ -56,13 +56,8 @@ export function invoke(process: Process, parent: Parent): Promise<number> {
   });
 }
 
-async function readScript(process: Process, path: Bytes | undefined): Promise<Bytes> {
-  try {
-    return await (path === undefined ? process.stdin.readAll() : process.files.read(path));
-  } catch (thrown) {
-    const { code, message } = systemError(thrown);
-    throw new Failure(`${path}: ${message}`, code === "ENOENT" ? 127 : 126);
-  }
+function readScript({ stdin, files }: Process, path: Bytes | undefined): Promise<Bytes> {
+  return (path === undefined ? stdin.readAll() : files.read(path)).catch((thrown) => cannotRun(`${path}`, thrown));
 }
 
 function inherit(shell: Shell, env: ReadonlyMap<Bytes, Bytes>): void {

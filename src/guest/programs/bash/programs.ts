@@ -70,8 +70,8 @@ function copyOf({ session, task, depth, functions, cwd, umask, descriptors }: Pa
 }
 
 async function interpreterOf(files: Files, path: Bytes): Promise<Bytes[]> {
-  const script = files.open(path);
-  const start = await Promise.resolve(script.read()).finally(() => script.close());
+  using script = files.open(path);
+  const start = await script.read();
   const [firstLine = ""] = (start ?? "").split("\n", 1);
   const [, program, argument] = /^#![ \t]*([^ \t]+)[ \t]*(.*?)[ \t]*$/s.exec(firstLine) ?? [];
   if (firstLine.includes("\0")) refuse(`Running the native program ${path}`, "Use one that is written in JavaScript.");

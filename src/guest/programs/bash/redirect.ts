@@ -1,6 +1,6 @@
 import type { HereDoc, Redirect, Redirection } from "unbash";
 import { FILE } from "../../../protocol/file-calls.ts";
-import { type Bytes, Failure, type OpenMode, Stream, systemError } from "../system.ts";
+import { type Bytes, Failure, insist, type OpenMode, Stream } from "../system.ts";
 import { expandFields, expandString, expandText } from "./expand/words.ts";
 import type { Shell } from "./shell.ts";
 import { lineAt } from "./syntax.ts";
@@ -73,11 +73,7 @@ function open({ files, options }: Shell, path: Bytes, operator: Redirect["operat
   if (mode === "write" && operator !== ">|" && options.has("noclobber") && files.find(path)?.type === FILE) {
     throw new Failure(`${path}: cannot overwrite existing file`);
   }
-  try {
-    return files.open(path, mode);
-  } catch (thrown) {
-    throw new Failure(`${path}: ${systemError(thrown).message}`);
-  }
+  return insist(path, () => files.open(path, mode));
 }
 
 async function hereDocument(shell: Shell, { body, operator, delimiter, closing, pos }: HereDoc): Promise<Bytes> {

@@ -1,5 +1,5 @@
 import { natives } from "../../kernel.ts";
-import { type Bytes, Failure, fromText, type Process, parseOptions, refuse, Stream, systemError } from "../system.ts";
+import { type Bytes, Failure, fromText, insist, type Process, parseOptions, refuse, Stream } from "../system.ts";
 import { builtinsOf } from "./awk/builtins.ts";
 import { FATAL_STATUS, type FileHooks, MainInput } from "./awk/input.ts";
 import { tokenize } from "./awk/lexer.ts";
@@ -22,6 +22,7 @@ import {
   toNumber,
   UNSET,
 } from "./awk/values.ts";
+import { inputPath } from "./shared/operands.ts";
 
 const OPTIONS = {
   separator: "-F --field-separator=",
@@ -122,15 +123,9 @@ async function untilExit(phase: () => Promise<void>): Promise<boolean> {
   }
 }
 
-async function readSource(process: Process, path: Bytes): Promise<Bytes> {
-  try {
-    return await process.files.read(path === "-" ? "/dev/stdin" : path);
-  } catch (thrown) {
-    throw new Failure(
-      `fatal: cannot open source file \`${path}' for reading: ${systemError(thrown).message}`,
-      FATAL_STATUS,
-    );
-  }
+function readSource({ files }: Process, path: Bytes): Promise<Bytes> {
+  const problem = `fatal: cannot open source file \`${path}' for reading`;
+  return insist(problem, () => files.read(inputPath(path)), FATAL_STATUS);
 }
 
 /** gawk's `-i inplace`: what is printed while a file is read replaces it. */

@@ -94,12 +94,11 @@ export async function tee(process: Process): Promise<void> {
   const { options, operands } = parseOptions(process, { append: "-a --append", ignored: "-i --ignore-interrupts" });
   const { files, stdin, stdout } = process;
   const mode = options.append ? "append" : "write";
-  const copies = operands.flatMap((name) => attempt(process, quoteIfNeeded(name), () => files.open(name, mode)) ?? []);
-  try {
-    for (let chunk = await stdin.read(); chunk !== undefined; chunk = await stdin.read()) {
-      for (const output of [stdout, ...copies]) await output.write(chunk);
-    }
-  } finally {
-    for (const copy of copies) copy.close();
+  using open = new DisposableStack();
+  const copies = operands.flatMap(
+    (name) => open.use(attempt(process, quoteIfNeeded(name), () => files.open(name, mode))) ?? [],
+  );
+  for (let chunk = await stdin.read(); chunk !== undefined; chunk = await stdin.read()) {
+    for (const output of [stdout, ...copies]) await output.write(chunk);
   }
 }

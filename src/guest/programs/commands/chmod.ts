@@ -1,7 +1,7 @@
 import { DIRECTORY, SYMLINK } from "../../../protocol/file-calls.ts";
 import { type Bytes, type Process, parseOptions, quote, quoteIfNeeded, quoteValue } from "../system.ts";
 import { applyMode, describeMode } from "./shared/modes.ts";
-import { attempt, expectOperands, insist, silenced, usageError } from "./shared/operands.ts";
+import { attempt, expectOperands, referenceOf, silenced, usageError } from "./shared/operands.ts";
 import { childrenOf } from "./shared/walk.ts";
 
 const OPTIONS = {
@@ -15,16 +15,12 @@ const OPTIONS = {
 const letters = (mode: number): string => describeMode({ type: 0, mode }).slice(1);
 const spell = (mode: number): string => `${mode.toString(8).padStart(4, "0")} (${letters(mode)})`;
 
-export async function chmod(process: Process): Promise<void> {
+export function chmod(process: Process): void {
   const { files, umask, args } = process;
   // A mode such as -x looks like an option.
   const dashed = args.find((arg, index) => /^-[rwxXst]/.test(arg) && !args.slice(0, index).includes("--"));
   const { options, operands } = parseOptions({ name: "chmod", args: args.filter((arg) => arg !== dashed) }, OPTIONS);
-  const { reference } = options;
-  const model =
-    reference === undefined
-      ? undefined
-      : await insist(`failed to get attributes of ${quote(reference)}`, () => files.stat(reference));
+  const model = referenceOf(process, options.reference);
   expectOperands(process, operands, (model ?? dashed) ? 1 : 2);
   const change = model ? model.mode.toString(8).padStart(5, "0") : (dashed ?? (operands.shift() as Bytes));
   if (applyMode(change, 0, { umask, isDirectory: false }) === undefined)

@@ -19,13 +19,14 @@ export async function cmp(process: Process): Promise<number> {
   const limit = options.limit === undefined ? Infinity : countOf(options.limit);
   const sides: { name: Bytes; skip: number; input: Stream; bytes: Bytes }[] = [];
   const lengthOf = (side: (typeof sides)[0]): number => side.bytes.length - side.skip;
+  using inputs = new DisposableStack();
   let current = first;
   try {
     for (current of [first, second]) {
       sides.push({
         name: current,
         skip: countOf(skips[sides.length] ?? (skips[0] as Bytes)),
-        input: process.input(current),
+        input: inputs.use(process.input(current)),
         bytes: "",
       });
     }
@@ -44,8 +45,6 @@ export async function cmp(process: Process): Promise<number> {
     const { message } = systemError(thrown);
     if (!options.silent) process.warn(`${current}: ${message}`);
     return TROUBLE;
-  } finally {
-    for (const { input } of sides) input.close();
   }
   const [a = "", b = ""] = sides.map(({ bytes, skip }) => bytes.slice(skip, skip + limit));
   if (a === b || options.silent) return Number(a !== b);

@@ -4,6 +4,7 @@ import {
   type Bytes,
   baseName,
   dirName,
+  insist,
   isSameFile,
   joinPath,
   type Process,
@@ -14,7 +15,7 @@ import {
   SystemError,
 } from "../system.ts";
 import { CLASH_OPTIONS, Clashes } from "./cp/clash.ts";
-import { attempt, copyStream, insist, lastOf, succeeds, usageError, using } from "./shared/operands.ts";
+import { attempt, copyStream, lastOf, succeeds, usageError } from "./shared/operands.ts";
 import { announce, backupName, type Pair, pairsOf, TARGET_OPTIONS } from "./shared/targets.ts";
 import { canonicalPath, childrenOf, isWithin, makeFolders } from "./shared/walk.ts";
 
@@ -80,10 +81,9 @@ export async function cp(process: Process): Promise<void> {
   }
 
   async function copyContents({ source, target }: Pair): Promise<void> {
-    await using(
-      await insist(`cannot create regular file ${quote(target)}`, () => files.open(target, "write")),
-      (output) => using(files.open(source), (input) => copyStream(input, { stdout: output })),
-    );
+    using output = insist(`cannot create regular file ${quote(target)}`, () => files.open(target, "write"));
+    using input = files.open(source);
+    await copyStream(input, { stdout: output });
   }
 
   async function copyFolder(pair: Pair, from: Stat, to: Stat | undefined): Promise<void> {
@@ -116,7 +116,7 @@ export async function cp(process: Process): Promise<void> {
     throw usageError(process, "with --parents, the destination must be a directory");
   }
   const whole = (source: Bytes): Bytes => source.replace(/^\/+/, "");
-  for (const pair of await pairsOf(process, operands, options, options.parents && whole)) {
+  for (const pair of pairsOf(process, operands, options, options.parents && whole)) {
     if (options.parents && files.find(pair.source, false)) makeFolders(process, dirName(pair.target));
     await copy(pair, true);
   }

@@ -2,6 +2,7 @@ import { CHARACTER_DEVICE } from "../../../protocol/file-calls.ts";
 import {
   type Bytes,
   Failure,
+  insist,
   joinPath,
   type Process,
   parseOptions,
@@ -11,7 +12,7 @@ import {
 } from "../system.ts";
 import { parseDate } from "./shared/dates.ts";
 import { applyMode } from "./shared/modes.ts";
-import { attempt, expectOperands, insist, usageError } from "./shared/operands.ts";
+import { attempt, expectOperands, referenceOf, usageError } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 import { makeFolders } from "./shared/walk.ts";
 
@@ -47,15 +48,12 @@ function stampAsDate(stamp: Bytes): Bytes {
   return month ? `${month}/${day}${year ? `/${year}` : ""} ${hour}:${minute}:${second}` : "invalid";
 }
 
-export async function touch(process: Process): Promise<void> {
+export function touch(process: Process): void {
   const { options, operands } = parseOptions(process, TOUCH_OPTIONS);
   const { files, env } = process;
   const { reference, stamp, date = stamp && stampAsDate(stamp) } = options;
   const follow = !options.noFollow;
-  const model =
-    reference === undefined
-      ? undefined
-      : await insist(`failed to get attributes of ${quote(reference)}`, () => files.stat(reference, follow));
+  const model = referenceOf(process, reference, follow);
   const [atimeMs = 0, mtimeMs = 0] = [model?.atimeMs, model?.mtimeMs].map((base = Date.now()) => {
     const time = date === undefined ? base : parseDate(date, env.get("TZ"), base);
     if (time === undefined) throw new Failure(`invalid date format ${quoteValue(stamp ?? date ?? "")}`);
@@ -85,7 +83,7 @@ const RESIZINGS: Record<string, (old: number, size: number) => number> = {
   "%": (old, size) => Math.ceil(old / size) * size,
 };
 
-export async function truncate(process: Process): Promise<void> {
+export function truncate(process: Process): void {
   const table = { noCreate: "-c --no-create", reference: "-r --reference=", size: "-s --size=" } as const;
   const { options, operands } = parseOptions(process, table);
   const { files } = process;
@@ -96,7 +94,7 @@ export async function truncate(process: Process): Promise<void> {
   const [, operator = "", amount = ""] = /^([-+<>/%]?)(.*)$/s.exec(options.size ?? "+0") ?? [];
   const size = parseSize(amount, "Invalid number", Number(/[/%]/.test(operator)));
   const model =
-    reference === undefined ? undefined : await insist(`cannot stat ${quote(reference)}`, () => files.stat(reference));
+    reference === undefined ? undefined : insist(`cannot stat ${quote(reference)}`, () => files.stat(reference));
   if (operands.length === 0) throw usageError(process, "missing file operand");
   for (const path of operands) {
     const old = files.find(path);

@@ -1,6 +1,7 @@
 import {
   type Bytes,
   Failure,
+  insist,
   type Process,
   parseOptions,
   quoteIfNeeded,
@@ -8,7 +9,7 @@ import {
   type Stream,
   splitLines,
 } from "../system.ts";
-import { eachInput, insist, usageError } from "./shared/operands.ts";
+import { eachInput, usageError } from "./shared/operands.ts";
 
 const OPTIONS = {
   bytes: "-b -c --bytes --characters=",
@@ -105,26 +106,22 @@ export async function paste(process: Process): Promise<void> {
     );
   }
   const names = operands.length > 0 ? operands : ["-"];
-  const inputs: Stream[] = [];
-  try {
-    for (const name of names) inputs.push(await insist(quoteIfNeeded(name), () => process.input(name)));
-    // Lines that have been read, last first. Operands that name one stream take turns at its lines.
-    const waiting = new Map(inputs.map((input): [Stream, Bytes[]] => [input, []]));
-    let rows = "";
-    for (;;) {
-      const cells: (Bytes | undefined)[] = [];
-      for (const input of inputs) {
-        if (waiting.get(input)?.length === 0) {
-          await process.stdout.write(rows);
-          rows = "";
-          waiting.set(input, splitLines((await input.readBlock(end)) ?? "", end).reverse());
-        }
-        cells.push(waiting.get(input)?.pop());
+  using open = new DisposableStack();
+  const inputs = names.map((name) => open.use(insist(quoteIfNeeded(name), () => process.input(name))));
+  // Lines that have been read, last first. Operands that name one stream take turns at its lines.
+  const waiting = new Map(inputs.map((input): [Stream, Bytes[]] => [input, []]));
+  let rows = "";
+  for (;;) {
+    const cells: (Bytes | undefined)[] = [];
+    for (const input of inputs) {
+      if (waiting.get(input)?.length === 0) {
+        await process.stdout.write(rows);
+        rows = "";
+        waiting.set(input, splitLines((await input.readBlock(end)) ?? "", end).reverse());
       }
-      if (cells.every((cell) => cell === undefined)) break;
-      rows += row(cells.map((cell = "") => cell)) + end;
+      cells.push(waiting.get(input)?.pop());
     }
-  } finally {
-    for (const input of inputs) input.close();
+    if (cells.every((cell) => cell === undefined)) break;
+    rows += row(cells.map((cell = "") => cell)) + end;
   }
 }

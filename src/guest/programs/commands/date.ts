@@ -1,6 +1,6 @@
-import { Failure, type Process, parseOptions, quoteIfNeeded, quoteValue, refuse } from "../system.ts";
+import { Failure, insist, type Process, parseOptions, quoteIfNeeded, quoteValue, refuse } from "../system.ts";
 import { parseDate } from "./shared/dates.ts";
-import { expectOperands, insist, usageError } from "./shared/operands.ts";
+import { expectOperands, usageError } from "./shared/operands.ts";
 import { strftime } from "./shared/strftime.ts";
 import { zoneAt } from "./shared/zones.ts";
 
@@ -33,7 +33,7 @@ export async function date(process: Process): Promise<void> {
   );
   if (formats.length > 1) throw new Failure("multiple output formats specified");
   const file =
-    reference === undefined ? undefined : await insist(quoteIfNeeded(reference), () => process.files.stat(reference));
+    reference === undefined ? undefined : insist(quoteIfNeeded(reference), () => process.files.stat(reference));
   const time = text === undefined ? (file?.mtimeMs ?? Date.now()) : parseDate(text, zone);
   if (time === undefined) throw new Failure(`invalid date ${quoteValue(text ?? "")}`);
   await process.stdout.write(`${strftime(formats[0] ?? "%a %b %e %T %Z %Y", time, zoneAt(zone, time))}\n`);

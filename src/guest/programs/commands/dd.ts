@@ -1,5 +1,4 @@
-import { type Bytes, type Process, quote, refuse } from "../system.ts";
-import { insist, using } from "./shared/operands.ts";
+import { type Bytes, insist, type Process, quote, refuse } from "../system.ts";
 import { parseSize } from "./shared/sizes.ts";
 
 const OPERAND = /^(?:(if|of|bs|count|skip)=(.*)|(status)=(none|noxfer)|iflag=fullblock)$/s;
@@ -16,20 +15,14 @@ export async function dd(process: Process): Promise<void> {
   const block = parseSize(given.get("bs") ?? "512", "invalid number", 1);
   const start = block * parseSize(given.get("skip") ?? "0", "invalid number");
   const end = count === undefined ? Infinity : start + block * parseSize(count, "invalid number");
+  using input = insist(`failed to open ${quote(from ?? "")}`, () => process.input(from ?? "-"));
+  const open = () => (to === undefined ? process.stdout.share() : process.files.open(to, "write"));
+  using output = insist(`failed to open ${quote(to ?? "")}`, open);
   let read = 0;
-  await using(await insist(`failed to open ${quote(from ?? "")}`, () => process.input(from ?? "-")), async (input) => {
-    const open = () => (to === undefined ? process.stdout.share() : process.files.open(to, "write"));
-    await using(await insist(`failed to open ${quote(to ?? "")}`, open), async (output) => {
-      while (read < end) {
-        const chunk = await input.read();
-        if (chunk === undefined) break;
-        const wanted = chunk.slice(0, end - read);
-        input.unread(chunk.slice(wanted.length));
-        await output.write(wanted.slice(Math.max(0, start - read)));
-        read += wanted.length;
-      }
-    });
-  });
+  for await (const chunk of input.chunks(end)) {
+    await output.write(chunk.slice(Math.max(0, start - read)));
+    read += chunk.length;
+  }
   const copied = Math.max(0, read - start);
   const records = `${Math.floor(copied / block)}+${Number(copied % block > 0)} records`;
   if (given.get("status") !== "none") await process.stderr.write(`${records} in\n${records} out\n`);

@@ -4,6 +4,7 @@ import {
   baseName,
   compareBytes,
   Failure,
+  insist,
   joinPath,
   type Process,
   patternMatcher,
@@ -13,7 +14,7 @@ import {
 } from "../system.ts";
 import { readSettings, TROUBLE } from "./diff/settings.ts";
 import { compareTexts } from "./diff/texts.ts";
-import { insist, valuesOf } from "./shared/operands.ts";
+import { inputPath, valuesOf } from "./shared/operands.ts";
 import { strftime } from "./shared/strftime.ts";
 import { zoneAt } from "./shared/zones.ts";
 
@@ -46,8 +47,7 @@ export async function diff(process: Process): Promise<void> {
   const settings = readSettings(process);
   const { options, given, operands, style } = settings;
   const labels = valuesOf(given, "label");
-  const source = (path: Bytes): Bytes => (path === "-" ? "/dev/stdin" : path);
-  const look = (path: Bytes): Stat | undefined => files.find(source(path), !options.keepsLinks);
+  const look = (path: Bytes): Stat | undefined => files.find(inputPath(path), !options.keepsLinks);
   const patterns = valuesOf(given, "exclude");
   for (const list of valuesOf(given, "excludeFrom")) patterns.push(...splitLines(await read(list)));
   const excluded = patterns.map((pattern) => patternMatcher(pattern));
@@ -56,7 +56,7 @@ export async function diff(process: Process): Promise<void> {
     .map((arg) => ` ${/^[\w./-]+$/.test(arg) ? arg : quoteIfNeeded(arg)}`);
 
   function read(path: Bytes): Promise<Bytes> {
-    return insist(path, () => files.read(source(path)), TROUBLE);
+    return insist(path, () => files.read(inputPath(path)), TROUBLE);
   }
 
   function complain(thrown: unknown): void {

@@ -1,28 +1,23 @@
 import {
   type Bytes,
-  Failure,
+  cannotRun,
+  insist,
   type Process,
   parseOptions,
   quote,
   quoteValue,
   type RunOptions,
   refuse,
-  systemError,
 } from "../system.ts";
-import { expectOperands, insist, joinLines, usageError, valuesOf } from "./shared/operands.ts";
+import { expectOperands, joinLines, usageError, valuesOf } from "./shared/operands.ts";
 
 const OWN_FAILURE = 125;
 const TIMED_OUT = 124;
 const [KILLED, TERMINATED] = [137, 143];
 const RUNS_ANOTHER = { inOrder: true, usageStatus: OWN_FAILURE };
 
-async function run(process: Process, argv: Bytes[], problem: Bytes, options?: RunOptions): Promise<number> {
-  try {
-    return await process.run(argv, options);
-  } catch (thrown) {
-    const { code, message } = systemError(thrown);
-    throw new Failure(`${problem}${quoteValue(argv[0] ?? "")}: ${message}`, code === "ENOENT" ? 127 : 126);
-  }
+function run(process: Process, argv: Bytes[], problem: Bytes, options?: RunOptions): Promise<number> {
+  return process.run(argv, options).catch((thrown) => cannotRun(problem + quoteValue(argv[0] ?? ""), thrown));
 }
 
 const listing = (env: ReadonlyMap<Bytes, Bytes>): Bytes[] => [...env].map(([name, value]) => `${name}=${value}`);
@@ -51,13 +46,8 @@ export async function env(process: Process): Promise<number> {
     return 0;
   }
   const { folder } = options;
-  const cwd =
-    folder &&
-    (await insist(
-      `cannot change directory to ${quote(folder)}`,
-      () => process.files.realpath(`${folder}/`),
-      OWN_FAILURE,
-    ));
+  const problem = `cannot change directory to ${quote(folder ?? "")}`;
+  const cwd = folder && insist(problem, () => process.files.realpath(`${folder}/`), OWN_FAILURE);
   return run(process, operands, "", { env, cwd });
 }
 

@@ -2,7 +2,7 @@ import { CHARACTER_DEVICE, DIRECTORY, SYMLINK } from "../../../protocol/file-cal
 import { type Bytes, escapeUnprintable, type Process, parseOptions, systemError } from "../system.ts";
 import { binaryKind, type Kind } from "./file/binary.ts";
 import { dataKind, encodingOf, textKind } from "./file/text.ts";
-import { expectOperands, using } from "./shared/operands.ts";
+import { expectOperands } from "./shared/operands.ts";
 import { displayWidth, widest } from "./shared/sizes.ts";
 
 const OPTIONS = {
@@ -25,10 +25,9 @@ async function identify(process: Process, path: Bytes, follow: boolean): Promise
   if (type === CHARACTER_DEVICE) return ["character special", "inode/chardevice"];
   if (type === SYMLINK)
     return [`${files.find(path) ? "" : "broken "}symbolic link to ${files.readlink(path)}`, "inode/symlink"];
+  using input = process.input(path);
   let head = "";
-  await using(process.input(path), async (input) => {
-    for (let chunk = await input.read(); chunk && head.length < READ_BYTES; chunk = await input.read()) head += chunk;
-  });
+  for (let chunk = await input.read(); chunk && head.length < READ_BYTES; chunk = await input.read()) head += chunk;
   if (head === "") return ["empty", path === "-" ? "application/x-empty" : "inode/x-empty"];
   if (head.length === 1) return ["very short file (no magic)", "application/octet-stream"];
   const encoding = encodingOf(head.slice(0, ENCODING_BYTES), head.length > ENCODING_BYTES);

@@ -36,13 +36,10 @@ export async function grep(process: Process, ...implied: Bytes[]): Promise<numbe
     failed = true;
   }
 
-  async function scan(stream: Stream, name: Bytes, inFolder: boolean): Promise<void> {
-    try {
-      if (output?.type !== FILE || !isSameFile(output, statStream(stream))) await search.scan(stream, name, inFolder);
-      else await complain(name, "input file is also the output");
-    } finally {
-      stream.close();
-    }
+  async function scan(open: Stream, name: Bytes, inFolder: boolean): Promise<void> {
+    using stream = open;
+    if (output?.type !== FILE || !isSameFile(output, statStream(stream))) await search.scan(stream, name, inFolder);
+    else await complain(name, "input file is also the output");
   }
 
   /** An entry of a folder comes with its `name` and `type`. The folder that no operand named is "". */

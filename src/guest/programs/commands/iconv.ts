@@ -1,5 +1,5 @@
-import { type Bytes, Failure, fromText, type Process, parseOptions, refuse, toText } from "../system.ts";
-import { insist, readInput } from "./shared/operands.ts";
+import { type Bytes, Failure, fromText, insist, type Process, parseOptions, refuse, toText } from "../system.ts";
+import { readInput } from "./shared/operands.ts";
 
 const OPTIONS = { omit: "-c", from: "-f --from-code=", output: "-o --output=", to: "-t --to-code=" } as const;
 

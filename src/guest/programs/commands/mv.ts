@@ -4,6 +4,7 @@ import {
   baseName,
   dirName,
   Failure,
+  insist,
   isSameFile,
   type Process,
   parseOptions,
@@ -14,7 +15,7 @@ import {
 } from "../system.ts";
 import { CLASH_OPTIONS, Clashes } from "./cp/clash.ts";
 import { applyMode } from "./shared/modes.ts";
-import { attempt, insist, lastOf } from "./shared/operands.ts";
+import { attempt, lastOf } from "./shared/operands.ts";
 import { announce, backupName, pairsOf, TARGET_OPTIONS } from "./shared/targets.ts";
 import { canonicalPath, isWithin, makeFolders, relativePath } from "./shared/walk.ts";
 
@@ -24,7 +25,7 @@ export async function mv(process: Process): Promise<void> {
   const { options, given, operands } = parseOptions(process, MV_OPTIONS);
   const { files } = process;
   const clashes = new Clashes(process, lastOf(given, "force", "ask", "keep"), options.update === true);
-  for (const pair of await pairsOf(process, operands, options)) {
+  for (const pair of pairsOf(process, operands, options)) {
     const { source, target } = pair;
     const from = attempt(process, `cannot stat ${quote(source)}`, () => files.stat(source, false));
     if (!from) continue;
@@ -64,14 +65,14 @@ const LN_OPTIONS = {
   symbolic: "-s --symbolic",
 } as const;
 
-export async function ln(process: Process): Promise<void> {
+export function ln(process: Process): void {
   const { options, operands } = parseOptions(process, LN_OPTIONS);
   const { files } = process;
   if (!options.symbolic && operands.length > 0) refuse("ln: a hard link", "Use ln -s or cp.");
   if (operands.length === 1 && options.folder === undefined && !options.noFolder) operands.push(".");
   const isOntoLink =
     options.noFollow && operands.length === 2 && files.find(operands[1] ?? "", false)?.type === SYMLINK;
-  for (const { source, target } of await pairsOf(process, operands, isOntoLink ? { noFolder: true } : options)) {
+  for (const { source, target } of pairsOf(process, operands, isOntoLink ? { noFolder: true } : options)) {
     const [from, to] = [files.find(source), files.find(target, false)];
     const backup = to && backupName(process, target, options);
     const replaces = to && (options.force || backup);
@@ -117,7 +118,7 @@ export async function install(process: Process): Promise<void> {
     if (options.folders && files.isDirectory(folder)) files.chmod(folder, mode);
   }
   const clashes = new Clashes(process, undefined, false);
-  for (const pair of options.folders ? [] : await pairsOf(process, operands, options)) {
+  for (const pair of options.folders ? [] : pairsOf(process, operands, options)) {
     const { source, target } = pair;
     const [from, to] = [
       attempt(process, `cannot stat ${quote(source)}`, () => files.stat(source)),

@@ -1,9 +1,10 @@
 import { FILE } from "../../../protocol/file-calls.ts";
 import { linesOf } from "../../../util/lines.ts";
-import { type Bytes, baseName, dirName, Files, type Process, parseOptions, quoteIfNeeded } from "../system.ts";
+import { plural } from "../../../util/words.ts";
+import { type Bytes, baseName, dirName, Files, insist, type Process, parseOptions, quoteIfNeeded } from "../system.ts";
 import { applyHunks, describeHunk, locate, type Tolerance } from "./patch/hunks.ts";
 import { type FilePatch, fatal, type Hunk, parsePatch, reverse, TROUBLE } from "./patch/parse.ts";
-import { insist } from "./shared/operands.ts";
+import { inputPath } from "./shared/operands.ts";
 import { makeFolders } from "./shared/walk.ts";
 
 const OPTIONS = {
@@ -58,7 +59,7 @@ export async function patch(process: Process): Promise<void> {
 
   async function reject({ sides, hunks }: FilePatch, rejected: Hunk[], verb: Bytes, target?: Bytes): Promise<void> {
     const path = target && !options.dryRun && options.rejects !== "-" && (options.rejects ?? `${target}.rej`);
-    const count = `${rejected.length} out of ${hunks.length} hunk${hunks.length === 1 ? "" : "s"}`;
+    const count = `${rejected.length} out of ${plural(hunks.length, "hunk")}`;
     process.status = 1;
     if (hunks.length === 0) return;
     say(`${count} ${verb}${path ? ` -- saving rejects to file ${quoteIfNeeded(path)}` : ""}\n`);
@@ -117,7 +118,7 @@ export async function patch(process: Process): Promise<void> {
       operands[0] ??
       (change.move ? names : best).find((name) => files.find(name, false)) ??
       (isNew || change.sides[1].isAbsent ? best[0] : undefined);
-    if (change.indent) remark(`(Patch is indented ${change.indent} space${change.indent === 1 ? "" : "s"}.)\n`);
+    if (change.indent) remark(`(Patch is indented ${plural(change.indent, "space")}.)\n`);
     if (change.stripsReturns) remark("(Stripping trailing CRs from patch; use --binary to disable.)\n");
     if (source === undefined) {
       say(describeMissing(change, options.strip !== undefined, !!options.silent, !(options.force || options.batch)));
@@ -172,11 +173,7 @@ export async function patch(process: Process): Promise<void> {
   }
 
   const input = options.input ?? operands[1] ?? "-";
-  const text = await insist(
-    `**** Can't open patch file ${input} `,
-    () => files.read(input === "-" ? "/dev/stdin" : input),
-    TROUBLE,
-  );
+  const text = await insist(`**** Can't open patch file ${input} `, () => files.read(inputPath(input)), TROUBLE);
   for (const each of parsePatch(text, !!options.binary)) await apply(options.reverse ? reverse(each) : each);
 }
 

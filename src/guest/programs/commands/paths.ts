@@ -1,5 +1,5 @@
-import { type Bytes, baseName, dirName, type Process, parseOptions, quoteIfNeeded } from "../system.ts";
-import { attempt, expectOperands, insist, lastOf, silenced } from "./shared/operands.ts";
+import { type Bytes, baseName, dirName, insist, type Process, parseOptions, quoteIfNeeded } from "../system.ts";
+import { attempt, expectOperands, lastOf, silenced } from "./shared/operands.ts";
 import { canonicalPath, isWithin, relativePath } from "./shared/walk.ts";
 
 export async function basename(process: Process): Promise<void> {
@@ -58,7 +58,7 @@ export async function realpath(process: Process): Promise<void> {
   const resolve = (path: Bytes): Bytes =>
     canonicalPath(process, path, lastOf(given, "all", "none") ?? "folder", !options.noFollow);
   const folder = (path?: Bytes) => path && insist(quoteIfNeeded(path), () => resolve(path));
-  const [from, base = "/"] = [await folder(options.from ?? options.base), await folder(options.base)];
+  const [from, base = "/"] = [folder(options.from ?? options.base), folder(options.base)];
   for (const operand of operands) {
     const path = attempt(options.quiet ? silenced(process) : process, quoteIfNeeded(operand), () => resolve(operand));
     if (path === undefined) continue;

@@ -1,9 +1,9 @@
 import { FILE } from "../../../protocol/file-calls.ts";
-import { type Bytes, type Process, systemError } from "../system.ts";
+import { type Bytes, insist, type Process, systemError } from "../system.ts";
 import { parseScript } from "./perl/script.ts";
 import { type State, unsupported } from "./perl/state.ts";
 import { saveEdit } from "./shared/in-place.ts";
-import { insist, using } from "./shared/operands.ts";
+import { copyBlocks } from "./shared/operands.ts";
 
 /** Perl's one-liners that filter or edit lines. Any other Perl is refused. */
 
@@ -57,11 +57,9 @@ export async function perl(process: Process): Promise<void> {
   for (const name of names.length > 0 ? names : ["-"]) {
     try {
       if (suffix === undefined || name === "-") {
-        await using(process.input(name), async (input) => {
-          if (separator !== "\n") return process.stdout.write(filter(await input.readAll()));
-          for (let block = await input.readBlock(); block; block = await input.readBlock())
-            await process.stdout.write(filter(block));
-        });
+        using input = process.input(name);
+        if (separator === "\n") await copyBlocks(input, process, filter);
+        else await process.stdout.write(filter(await input.readAll()));
       } else if (process.files.stat(name).type === FILE) {
         const old = await process.files.read(name);
         const edited = filter(old);

@@ -1,10 +1,9 @@
 import { FILE, SYMLINK } from "../../../protocol/file-calls.ts";
-import { type Bytes, Failure, localeOf, type Process, parseOptions, systemError } from "../system.ts";
+import { type Bytes, Failure, insist, localeOf, type Process, parseOptions } from "../system.ts";
 import { Editor } from "./sed/editor.ts";
 import { Input, Output, PANIC } from "./sed/lines.ts";
 import { type Chunk, parseScript } from "./sed/script.ts";
 import { saveEdit } from "./shared/in-place.ts";
-import { insist } from "./shared/operands.ts";
 
 const OPTIONS = {
   quiet: "-n --quiet --silent",
@@ -66,10 +65,6 @@ export async function sed(process: Process): Promise<number> {
   return process.status || (editor.status ?? 0);
 }
 
-async function readScript(process: Process, path: Bytes): Promise<Bytes> {
-  try {
-    return await (path === "-" ? process.stdin.readAll() : process.files.read(path));
-  } catch (thrown) {
-    throw new Failure(`couldn't open file ${path}: ${systemError(thrown).message}`, PANIC);
-  }
+function readScript({ stdin, files }: Process, path: Bytes): Promise<Bytes> {
+  return insist(`couldn't open file ${path}`, () => (path === "-" ? stdin.readAll() : files.read(path)), PANIC);
 }

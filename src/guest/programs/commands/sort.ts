@@ -2,6 +2,7 @@ import {
   type Bytes,
   compareBytes,
   Failure,
+  insist,
   type Process,
   parseOptions,
   quoteIfNeeded,
@@ -9,7 +10,7 @@ import {
   refuse,
   splitLines,
 } from "../system.ts";
-import { insist, joinLines, readInput, using, valuesOf } from "./shared/operands.ts";
+import { joinLines, readInput, valuesOf } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 import { type Key, parseKey } from "./sort/keys.ts";
 
@@ -56,12 +57,8 @@ export async function sort(process: Process): Promise<number> {
   const end = options.zero ? "\0" : "\n";
   const inputs: Bytes[][] = [];
   for (const name of operands.length > 0 ? operands : ["-"]) {
-    const input = await insist(`cannot read: ${quoteIfNeeded(name)}`, () => process.input(name), TROUBLE);
-    const text = await insist(
-      `read failed: ${quoteIfNeeded(name)}`,
-      () => using(input, () => input.readAll()),
-      TROUBLE,
-    );
+    using input = insist(`cannot read: ${quoteIfNeeded(name)}`, () => process.input(name), TROUBLE);
+    const text = await insist(`read failed: ${quoteIfNeeded(name)}`, () => input.readAll(), TROUBLE);
     inputs.push(splitLines(text, end));
   }
   const lines = inputs.length === 1 ? (inputs[0] as Bytes[]) : inputs.flat();
@@ -82,15 +79,8 @@ export async function sort(process: Process): Promise<number> {
   }
   let order = options.merge ? merge(inputs, compare) : lines.map((_, index) => index).sort(compare);
   if (options.unique) order = order.filter((index, at, all) => at === 0 || compare(all[at - 1] as number, index) !== 0);
-  await deliver(
-    process,
-    options.output,
-    joinLines(
-      order.map((index) => lines[index] as Bytes),
-      end,
-    ),
-    TROUBLE,
-  );
+  const sorted = order.map((index) => lines[index] as Bytes);
+  await deliver(process, options.output, joinLines(sorted, end), TROUBLE);
   return 0;
 }
 

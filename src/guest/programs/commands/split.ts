@@ -1,6 +1,7 @@
 import {
   type Bytes,
   Failure,
+  insist,
   isSameFile,
   type Process,
   parseOptions,
@@ -9,7 +10,7 @@ import {
   refuse,
   statStream,
 } from "../system.ts";
-import { expectOperands, insist, usageError, using } from "./shared/operands.ts";
+import { expectOperands, usageError } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 
 const OPTIONS = {
@@ -50,9 +51,9 @@ export async function split(process: Process): Promise<void> {
   const [, byLine, amount = ""] = /^(l\/)?(.*)$/s.exec(options[way] ?? "1000") ?? [];
   if (amount.includes("/")) refuse(`split: -n ${options.chunks}`, "Use -n N or -n l/N.");
   const size = parseSize(amount, `invalid number of ${way === "lineBytes" ? "bytes" : way}`, 1);
-  const input = await insist(`cannot open ${quote(name)} for reading`, () => process.input(name));
+  using input = insist(`cannot open ${quote(name)} for reading`, () => process.input(name));
   const source = statStream(input);
-  const text = await insist(quoteIfNeeded(name), () => using(input, () => input.readAll()));
+  const text = await insist(quoteIfNeeded(name), () => input.readAll());
   if (way === "chunks" && input.channel.kind !== "file")
     throw new Failure(`${quoteIfNeeded(name)}: cannot determine file size`);
   const lineEnd = (at: number): number => text.indexOf("\n", at) + 1 || text.length;

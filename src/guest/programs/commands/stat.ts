@@ -7,11 +7,11 @@ import {
   SOCKET,
   SYMLINK,
 } from "../../../protocol/file-calls.ts";
-import { type Bytes, type Process, parseOptions, quote, refuse, type Stat, statStream } from "../system.ts";
+import { type Bytes, insist, type Process, parseOptions, quote, refuse, type Stat, statStream } from "../system.ts";
 import { readEscapes } from "./shared/escapes.ts";
 import { USER } from "./shared/machine.ts";
 import { describeMode } from "./shared/modes.ts";
-import { attempt, expectOperands, insist, usageError } from "./shared/operands.ts";
+import { attempt, expectOperands, usageError } from "./shared/operands.ts";
 import { BLOCK_BYTES, diskBytes } from "./shared/sizes.ts";
 import { strftime } from "./shared/strftime.ts";
 import { zoneAt } from "./shared/zones.ts";
@@ -49,7 +49,7 @@ export async function stat(process: Process): Promise<void> {
   const { files, env } = process;
   expectOperands(process, operands, 1);
   for (const path of options.fileSystem ? operands : []) {
-    await insist(`cannot read file system information for ${quote(path)}`, () => files.stat(path));
+    insist(`cannot read file system information for ${quote(path)}`, () => files.stat(path));
   }
   if (options.fileSystem) refuse("stat: the status of a file system");
   const isDefault = (options.printf ?? options.format) === undefined;

@@ -14,6 +14,7 @@ import {
 import { compress, decompress, isGzip } from "./shared/gzip-format.ts";
 import { USER } from "./shared/machine.ts";
 import { describeMode } from "./shared/modes.ts";
+import { inputPath } from "./shared/operands.ts";
 import { strftime } from "./shared/strftime.ts";
 import { zoneAt } from "./shared/zones.ts";
 import { extract } from "./tar/extract.ts";
@@ -41,7 +42,7 @@ async function opening<Result>(process: Process, path: Bytes, open: () => Result
 }
 
 async function load(process: Process, path: Bytes): Promise<Member[]> {
-  const bytes = await opening(process, path, () => process.files.read(path === "-" ? "/dev/stdin" : path));
+  const bytes = await opening(process, path, () => process.files.read(inputPath(path)));
   if (OTHER_COMPRESSION.test(bytes)) refuse("tar: an archive packed with bzip2, xz or zstd");
   return [...unpack(isGzip(bytes) ? decompress(bytes) : bytes)];
 }
@@ -72,7 +73,7 @@ async function write(process: Process, settings: Settings): Promise<void> {
   if (options.append && (options.gzip || isGzip(old ?? "")))
     throw new Failure("Cannot update compressed archives", FATAL);
   const members = old ? [...unpack(old)] : [];
-  const output = file === "-" ? process.stdout.share() : await opening(process, file, () => files.open(file, "write"));
+  using output = file === "-" ? process.stdout.share() : await opening(process, file, () => files.open(file, "write"));
   const archive = statStream(output);
   const describe = lister(process, settings);
   const prefixes = new Set([""]);
@@ -109,14 +110,8 @@ async function write(process: Process, settings: Settings): Promise<void> {
     }
   }
 
-  try {
-    for (const { name, folder } of names) await add(name.replace(/(?<=.)\/+$/, ""), under(folder, name));
-    await output.write(
-      options.gzip || (options.auto && /\.t?gz$/.test(file)) ? compress(pack(members)) : pack(members),
-    );
-  } finally {
-    output.close();
-  }
+  for (const { name, folder } of names) await add(name.replace(/(?<=.)\/+$/, ""), under(folder, name));
+  await output.write(options.gzip || (options.auto && /\.t?gz$/.test(file)) ? compress(pack(members)) : pack(members));
 }
 
 async function read(process: Process, settings: Settings): Promise<void> {

@@ -1,5 +1,6 @@
 import ignore, { type Ignore } from "ignore";
 import { DIRECTORY, SYMLINK } from "../../../protocol/file-calls.ts";
+import { plural } from "../../../util/words.ts";
 import {
   type Bytes,
   compareBytes,
@@ -13,8 +14,8 @@ import {
   patternMatcher,
   refuse,
   type Stat,
-  systemError,
   toText,
+  unlessFailed,
 } from "../system.ts";
 import { markOf } from "./shared/machine.ts";
 import { describeMode } from "./shared/modes.ts";
@@ -92,12 +93,8 @@ export async function tree(process: Process): Promise<number> {
   }
 
   async function read(folder: Bytes, level: number, above: [Bytes, Ignore][]): Promise<Branch[] | undefined> {
-    let names: Bytes[];
-    try {
-      names = files.list(folder).map(({ name }) => name);
-    } catch (thrown) {
-      return void systemError(thrown);
-    }
+    const names = unlessFailed(() => files.list(folder))?.map(({ name }) => name);
+    if (!names) return undefined;
     const own =
       options.gitignore && names.includes(".gitignore") && toText(await files.read(joinPath(folder, ".gitignore")));
     const rules: typeof above = own
@@ -145,8 +142,7 @@ export async function tree(process: Process): Promise<number> {
     else if (children?.length !== 0) counts[children ? 1 : 0]++;
   }
   const folders = `${counts[1]} director${counts[1] === 1 ? "y" : "ies"}`;
-  if (!options.noReport)
-    lines.push("", options.folders ? folders : `${folders}, ${counts[0]} file${counts[0] === 1 ? "" : "s"}`);
+  if (!options.noReport) lines.push("", options.folders ? folders : `${folders}, ${plural(counts[0], "file")}`);
   await process.stdout.write(joinLines(lines));
   return process.status;
 }

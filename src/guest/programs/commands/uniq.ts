@@ -1,5 +1,5 @@
-import { type Bytes, type Process, parseOptions, quoteIfNeeded } from "../system.ts";
-import { expectOperands, insist, using } from "./shared/operands.ts";
+import { type Bytes, insist, type Process, parseOptions, quoteIfNeeded } from "../system.ts";
+import { expectOperands } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 import { upperCase } from "./sort/keys.ts";
 
@@ -45,11 +45,9 @@ export async function uniq(process: Process): Promise<void> {
     return closed;
   }
 
-  await using(await insist(quoteIfNeeded(from), () => process.input(from)), async (input) => {
-    const open = () => (to === "-" ? process.stdout.share() : process.files.open(to, "write"));
-    await using(await insist(quoteIfNeeded(to), open), async (output) => {
-      for await (const lines of input.lines(end)) await output.write(lines.map(take).join(""));
-      await output.write(closeGroup());
-    });
-  });
+  using input = insist(quoteIfNeeded(from), () => process.input(from));
+  const open = () => (to === "-" ? process.stdout.share() : process.files.open(to, "write"));
+  using output = insist(quoteIfNeeded(to), open);
+  for await (const lines of input.lines(end)) await output.write(lines.map(take).join(""));
+  await output.write(closeGroup());
 }

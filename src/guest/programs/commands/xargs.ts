@@ -1,12 +1,12 @@
 import {
   type Bytes,
+  cannotRun,
   Failure,
   type Process,
   parseOptions,
   quoteIfNeeded,
   SIGPIPE,
   Stream,
-  systemError,
 } from "../system.ts";
 import { COMMAND_BYTES, sizeOf } from "./shared/command-line.ts";
 import { readEscapes } from "./shared/escapes.ts";
@@ -59,16 +59,14 @@ export async function xargs(process: Process): Promise<number> {
       process.stderr.write(
         `${argv.map((word) => (/^[\w:+,./-]+$/.test(word) ? word : quoteIfNeeded(word))).join(" ")}\n`,
       );
-    const status = await process.run(argv, options.file ? {} : { stdin: Stream.of("") }).catch((thrown) => {
-      const { code, message } = systemError(thrown);
-      throw new Failure(`${argv[0]}: ${message}`, code === "ENOENT" ? 127 : 126);
-    });
+    const streams = options.file ? {} : { stdin: Stream.of("") };
+    const status = await process.run(argv, streams).catch((thrown) => cannotRun(argv[0] as Bytes, thrown));
     if (status === 255) throw new Failure(`${argv[0]}: exited with status 255; aborting`, 124);
     if (status === 128 + SIGPIPE) throw new Failure(`${argv[0]}: terminated by signal ${SIGPIPE}`, 125);
     if (status !== 0) process.status = 123;
   }
 
-  const input = process.input(options.file ?? "-");
+  using input = process.input(options.file ?? "-");
   try {
     const items = delimiter ? delimited(input, delimiter) : words(input, grouping.by === "replace" ? LINE : WORD);
     for await (const [text, endsLine] of items) {
@@ -88,8 +86,6 @@ export async function xargs(process: Process): Promise<number> {
     if (!(thrown instanceof Failure) || batch.length === 0) throw thrown;
     process.fail(thrown.message);
     await run([...command, ...batch]);
-  } finally {
-    input.close();
   }
   if (batch.length > 0 || (runs === 0 && !options.skipEmpty && grouping.by !== "replace"))
     await run([...command, ...batch]);

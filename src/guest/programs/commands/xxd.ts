@@ -1,5 +1,5 @@
-import { type Bytes, Failure, type Process, parseOptions, refuse, splitLines } from "../system.ts";
-import { insist, readInput } from "./shared/operands.ts";
+import { type Bytes, Failure, insist, type Process, parseOptions, refuse, splitLines } from "../system.ts";
+import { readInput } from "./shared/operands.ts";
 import { digitsOf, dumpRows, hexOf, parseOffset, printable } from "./shared/rows.ts";
 
 const OPTIONS = {
@@ -34,7 +34,7 @@ export async function xxd(process: Process): Promise<void> {
   const { files, stdout } = process;
   const [name = "-", output] = operands;
   if (output !== undefined) refuse("xxd: an output file, or an option after the file,", "Redirect the output.");
-  const size = name === "-" ? undefined : await insist(name, () => files.stat(name).size, 2);
+  const size = name === "-" ? undefined : insist(name, () => files.stat(name).size, 2);
   if (options.reverse) {
     if (options.bits || options.skip) refuse("xxd: -r with -b or -s");
     const text = await readInput(process, name);

@@ -65,6 +65,34 @@ export function systemError(thrown: unknown): SystemError {
   throw thrown;
 }
 
+/** Gives `undefined` if a file call fails. */
+export function unlessFailed<Result>(call: () => Result): Result | undefined {
+  try {
+    return call();
+  } catch (thrown) {
+    return void systemError(thrown);
+  }
+}
+
+/** Ends the command with `what: reason` if a file call fails, at once or later. */
+export function insist<Result>(what: Bytes, call: () => Result, status = 1): Result {
+  const fail = (thrown: unknown): never => {
+    throw new Failure(`${what}: ${systemError(thrown).message}`, status);
+  };
+  try {
+    const result = call();
+    return result instanceof Promise ? (result.catch(fail) as Result) : result;
+  } catch (thrown) {
+    return fail(thrown);
+  }
+}
+
+/** For a `catch`: ends the command with the status for a program that is missing, or that cannot be run. */
+export function cannotRun(what: Bytes, thrown: unknown): never {
+  const { code, message } = systemError(thrown);
+  throw new Failure(`${what}: ${message}`, code === "ENOENT" ? 127 : 126);
+}
+
 export const SIGPIPE = 13;
 
 /** Ends a process as a signal does, such as when it writes to a pipe that has no reader. Never catch it. */

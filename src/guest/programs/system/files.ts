@@ -17,7 +17,7 @@ import type { Failed } from "../../../protocol/file-errors.ts";
 import { host } from "../../kernel.ts";
 import { type Bytes, fromText, isAscii, isUtf8, toArray, toText } from "./bytes.ts";
 import { descriptorNamed, deviceNames, isDevice, openDevice } from "./devices.ts";
-import { refuse, SystemError, systemError } from "./errors.ts";
+import { refuse, SystemError, systemError, unlessFailed } from "./errors.ts";
 import { installedType, programNames } from "./programs.ts";
 import { quote } from "./quote.ts";
 import { Stream } from "./streams.ts";
@@ -147,21 +147,13 @@ export class Files {
   async read(path: Bytes): Promise<Bytes> {
     const absolute = this.#absolute(path);
     if (!absolute.startsWith("/dev/")) return call("readLatin1", absolute, Number.MAX_SAFE_INTEGER);
-    const stream = this.open(path);
-    try {
-      return await stream.readAll();
-    } finally {
-      stream.close();
-    }
+    using stream = this.open(path);
+    return await stream.readAll();
   }
 
   async write(path: Bytes, bytes: Bytes, mode: OpenMode = "write", permissions = 0o666): Promise<void> {
-    const stream = this.open(path, mode, permissions);
-    try {
-      await stream.write(bytes);
-    } finally {
-      stream.close();
-    }
+    using stream = this.open(path, mode, permissions);
+    await stream.write(bytes);
   }
 
   stat(path: Bytes, follow = true): Stat {
@@ -175,11 +167,7 @@ export class Files {
 
   /** As `stat`, but `undefined` for any failure. */
   find(path: Bytes, follow = true): Stat | undefined {
-    try {
-      return this.stat(path, follow);
-    } catch (thrown) {
-      return void systemError(thrown);
-    }
+    return unlessFailed(() => this.stat(path, follow));
   }
 
   isDirectory(path: Bytes): boolean {

@@ -77,6 +77,17 @@ export class Stream {
     return this.#readThrough((chunk) => chunk.lastIndexOf(delimiter));
   }
 
+  /** The next `length` bytes, a chunk at a time. It leaves the rest for the next reader. */
+  async *chunks(length: number): AsyncGenerator<Bytes> {
+    for (let left = length; left > 0; ) {
+      const chunk = await this.read();
+      if (chunk === undefined) return;
+      this.unread(chunk.slice(left));
+      yield chunk.slice(0, left);
+      left -= chunk.length;
+    }
+  }
+
   /** All the lines, without their delimiters, a batch at a time. */
   async *lines(delimiter = "\n"): AsyncGenerator<Bytes[]> {
     for (let block = await this.readBlock(delimiter); block; block = await this.readBlock(delimiter)) {
@@ -96,6 +107,10 @@ export class Stream {
 
   close(): void {
     if (--this.#holders === 0) this.channel.close?.();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 
   async #readThrough(findEnd: (chunk: Bytes) => number): Promise<Bytes | undefined> {

@@ -1,5 +1,5 @@
 import { DIRECTORY } from "../../../../protocol/file-calls.ts";
-import { type Bytes, Failure, parseOptions, refuse, SystemError, systemError } from "../../system.ts";
+import { type Bytes, Failure, insist, parseOptions, refuse, SystemError } from "../../system.ts";
 import type { Shell } from "../shell.ts";
 import { BUILTIN_SYNTAX, type Builtin, type Call } from "./builtin.ts";
 
@@ -21,16 +21,14 @@ function logicalPath({ pwd, files }: Shell, path: Bytes): Bytes {
 
 function changeTo(shell: Shell, path: Bytes, isPhysical = false): void {
   const { files, variables } = shell;
-  try {
+  insist(path, () => {
     const target = isPhysical ? path : logicalPath(shell, path);
     if (files.stat(target).type !== DIRECTORY) throw new SystemError("ENOTDIR");
     shell.cwd = files.realpath(target);
     variables.set("OLDPWD", shell.pwd);
     shell.pwd = isPhysical ? shell.cwd : target;
     variables.set("PWD", shell.pwd);
-  } catch (thrown) {
-    throw new Failure(`${path}: ${systemError(thrown).message}`);
-  }
+  });
 }
 
 function printStack(shell: Shell, separator = " ", keepsHome = false): number | Promise<number> {

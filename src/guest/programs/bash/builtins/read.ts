@@ -1,4 +1,4 @@
-import { type Bytes, characters, Failure, parseOptions, refuse, type Stream, systemError } from "../../system.ts";
+import { type Bytes, characters, Failure, insist, parseOptions, refuse, type Stream } from "../../system.ts";
 import { assign, assignList, targetNamed } from "../assign.ts";
 import { delimiterOf, separatorsOf } from "../expand/segments.ts";
 import type { Shell } from "../shell.ts";
@@ -101,12 +101,11 @@ async function read(shell: Shell, call: Call): Promise<number> {
     setTimer(Number(options.timeout) * 1000, () =>
       shell.session.keep((async () => refuse("read: a timeout that runs out"))()),
     );
-  const { text: all, isComplete } = await (count === undefined
-    ? readLine(input, delimiter, isRaw)
-    : readCharacters(input, numberOf(count, "invalid number"), options.exactly ? undefined : delimiter, isRaw)
-  ).catch((thrown) => {
-    throw new Failure(`read error: ${options.from ?? 0}: ${systemError(thrown).message}`);
-  });
+  const { text: all, isComplete } = await insist(`read error: ${options.from ?? 0}`, () =>
+    count === undefined
+      ? readLine(input, delimiter, isRaw)
+      : readCharacters(input, numberOf(count, "invalid number"), options.exactly ? undefined : delimiter, isRaw),
+  );
   if (cancel) cancel();
   const text = all.replaceAll("\0", "");
   const separators = options.exactly || (operands.length === 0 && !options.array) ? "" : separatorsOf(shell);

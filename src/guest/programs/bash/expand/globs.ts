@@ -1,5 +1,5 @@
 import { DIRECTORY, SYMLINK } from "../../../../protocol/file-calls.ts";
-import { type Bytes, type Files, patternMatcher, systemError } from "../../system.ts";
+import { type Bytes, type Files, patternMatcher, unlessFailed } from "../../system.ts";
 import { ShellError } from "../control.ts";
 import type { Shell } from "../shell.ts";
 import { escapePattern, joined, type Segment } from "./segments.ts";
@@ -40,7 +40,7 @@ function step(shell: Shell, folders: Bytes[], component: Bytes, isLast: boolean,
   }
   const showsHidden = options.has("dotglob") || /^(\\?\.|[@*+?]\((.*\|)?\.)/.test(component);
   const entriesOf = (folder: Bytes): Entry[] =>
-    list(files, folder).filter(({ name }) => showsHidden || name[0] !== ".");
+    unlessFailed(() => files.list(folder || "."))?.filter(({ name }) => showsHidden || name[0] !== ".") ?? [];
   const leadsToFolder = (folder: Bytes, { name, type }: Entry): boolean =>
     type === DIRECTORY || (type === SYMLINK && files.isDirectory(folder + name));
 
@@ -63,13 +63,4 @@ function step(shell: Shell, folders: Bytes[], component: Bytes, isLast: boolean,
       .filter((entry) => matches(entry.name) && (isLast || leadsToFolder(folder, entry)))
       .map(({ name }) => folder + name + slash),
   );
-}
-
-function list(files: Files, folder: Bytes): Entry[] {
-  try {
-    return files.list(folder || ".");
-  } catch (thrown) {
-    systemError(thrown);
-    return [];
-  }
 }

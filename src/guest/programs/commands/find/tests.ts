@@ -11,12 +11,12 @@ import {
   type Bytes,
   baseName,
   Failure,
+  insist,
   isSameFile,
   patternMatcher,
   quoteValue,
   refuse,
   type Stat,
-  systemError,
   toText,
 } from "../../system.ts";
 import { compile, RegexError } from "../regex.ts";
@@ -49,11 +49,7 @@ export function readTest(search: Search, name: Bytes): Predicate | undefined {
 
   function reference(): Stat {
     const path = argument();
-    try {
-      return files.stat(path, search.followsTo >= 0);
-    } catch (thrown) {
-      throw new Failure(`${quoteValue(path)}: ${systemError(thrown).message}`);
-    }
+    return insist(quoteValue(path), () => files.stat(path, search.followsTo >= 0));
   }
 
   /** Reads `+N`, `-N` or `N`. `order` is the sign that a value minus N must have. */

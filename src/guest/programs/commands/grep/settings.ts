@@ -1,6 +1,7 @@
 import {
   type Bytes,
   Failure,
+  insist,
   type Locale,
   localeOf,
   type Parsed,
@@ -8,7 +9,6 @@ import {
   parseOptions,
   refuse,
   splitLines,
-  systemError,
 } from "../../system.ts";
 import { compile, type Regex, RegexError } from "../regex.ts";
 
@@ -156,10 +156,6 @@ function contextLength(value = "0"): number {
   return /^\d+$/.test(value) ? Number(value) : fail(`${value}: invalid context length argument`);
 }
 
-async function linesOf(process: Process, path: Bytes): Promise<Bytes[]> {
-  try {
-    return splitLines(await (path === "-" ? process.stdin.readAll() : process.files.read(path)));
-  } catch (thrown) {
-    fail(`${path}: ${systemError(thrown).message}`);
-  }
+async function linesOf({ stdin, files }: Process, path: Bytes): Promise<Bytes[]> {
+  return splitLines(await insist(path, () => (path === "-" ? stdin.readAll() : files.read(path)), TROUBLE));
 }

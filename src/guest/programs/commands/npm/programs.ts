@@ -1,13 +1,4 @@
-import {
-  type Bytes,
-  baseName,
-  Failure,
-  type Files,
-  fromText,
-  joinPath,
-  type Process,
-  systemError,
-} from "../../system.ts";
+import { type Bytes, baseName, Failure, type Files, fromText, insist, joinPath, type Process } from "../../system.ts";
 import { binFolders, binsOf, firstPackage, installed, type Package, stringsOf, upFrom } from "./packages.ts";
 import { type Config, environmentFor } from "./scripts.ts";
 
@@ -67,7 +58,5 @@ export async function runBin(process: Process, config: Config, [name, ...args]: 
   if (!path) return process.lack(`${name} is not installed, ${NO_DOWNLOADS}.`);
   // npm marks each program as one when it installs it.
   const argv = files.canAccess(path, 1) ? [path, ...args] : ["/usr/bin/node", path, ...args];
-  return process.run(argv, { env }).catch((thrown) => {
-    throw new Failure(`${name}: ${systemError(thrown).message}`, 127);
-  });
+  return insist(name, () => process.run(argv, { env }), 127);
 }

@@ -1,3 +1,4 @@
+import { plural } from "../../../../util/words.ts";
 import type { Bytes } from "../../system.ts";
 import type { Hunk } from "./parse.ts";
 
@@ -73,9 +74,7 @@ export function applyHunks(
     }
     let { at } = place;
     offset = at - start;
-    const how =
-      (place.fuzz ? ` with fuzz ${place.fuzz}` : "") +
-      (offset ? ` (offset ${offset} line${offset === 1 ? "" : "s"})` : "");
+    const how = (place.fuzz ? ` with fuzz ${place.fuzz}` : "") + (offset ? ` (offset ${plural(offset, "line")})` : "");
     if (how) notes.push(`Hunk #${index + 1} succeeded at ${at + growth + 1}${how}.\n`);
     for (const line of hunk.lines) {
       if (isChange(line)) copyTo(at);

@@ -1,4 +1,4 @@
-import { type Bytes, Failure, type Locale, type Process, systemError } from "../../system.ts";
+import { type Bytes, Failure, insist, type Locale, type Process, systemError } from "../../system.ts";
 import { type Regex, replace } from "../regex.ts";
 import { type Input, Output, PANIC } from "./lines.ts";
 import type { Address, Instruction } from "./script.ts";
@@ -33,11 +33,8 @@ export class Editor {
     this.#outputs.set("/dev/stdout", stdout);
     for (const { name, text: path } of script) {
       if (!"wWs".includes(name) || !path || this.#outputs.has(path)) continue;
-      try {
-        this.#outputs.set(path, new Output(settings.lineEnd, process.files.open(path, "write")));
-      } catch (thrown) {
-        throw new Failure(`couldn't open file ${path}: ${systemError(thrown).message}`, PANIC);
-      }
+      const file = insist(`couldn't open file ${path}`, () => process.files.open(path, "write"), PANIC);
+      this.#outputs.set(path, new Output(settings.lineEnd, file));
     }
   }
 

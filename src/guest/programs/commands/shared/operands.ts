@@ -1,9 +1,12 @@
 import {
   type Bytes,
   Failure,
+  insist,
   type Process,
+  quote,
   quoteIfNeeded,
   quoteValue,
+  type Stat,
   type Stream,
   systemError,
 } from "../../system.ts";
@@ -41,21 +44,10 @@ export function attempt<Result>(process: Reporter, what: Bytes, call: () => Resu
 export const succeeds = (process: Reporter, what: Bytes, call: () => void): boolean =>
   attempt(process, what, () => [call()]) !== undefined;
 
-/** Ends the command with `what: reason` if a file call fails. */
-export async function insist<Result>(what: Bytes, call: () => Result, status = 1): Promise<Awaited<Result>> {
-  try {
-    return await call();
-  } catch (thrown) {
-    throw new Failure(`${what}: ${systemError(thrown).message}`, status);
-  }
-}
-
-export async function using<Result>(stream: Stream, use: (stream: Stream) => Result): Promise<Awaited<Result>> {
-  try {
-    return await use(stream);
-  } finally {
-    stream.close();
-  }
+/** The file that `--reference` names. */
+export function referenceOf({ files }: Process, path: Bytes | undefined, follow = true): Stat | undefined {
+  if (path === undefined) return undefined;
+  return insist(`failed to get attributes of ${quote(path)}`, () => files.stat(path, follow));
 }
 
 /** Gives each operand, or else standard input, to `use`. One that cannot be read is reported and passed over. */
@@ -78,8 +70,13 @@ export async function eachInput(
   }
 }
 
-export const readInput = (process: Process, name: Bytes): Promise<Bytes> =>
-  insist(quoteIfNeeded(name), () => using(process.input(name), (input) => input.readAll()));
+export async function readInput(process: Process, name: Bytes): Promise<Bytes> {
+  using input = insist(quoteIfNeeded(name), () => process.input(name));
+  return await insist(quoteIfNeeded(name), () => input.readAll());
+}
+
+/** The path that an operand stands for, where `-` is standard input. */
+export const inputPath = (operand: Bytes): Bytes => (operand === "-" ? "/dev/stdin" : operand);
 
 /** Asking a process for its output is what lets a signal end it, so this asks for each chunk. */
 export async function copyStream(

@@ -27,13 +27,9 @@ export async function dumpRows(
   }
 
   await eachInput(process, operands, async (input) => {
-    while (read < skip + length) {
-      const chunk = await input.read();
-      if (chunk === undefined) break;
-      const wanted = chunk.slice(0, skip + length - read);
-      input.unread(chunk.slice(wanted.length));
-      held += wanted.slice(Math.max(0, skip - read));
-      read += wanted.length;
+    for await (const chunk of input.chunks(skip + length - read)) {
+      held += chunk.slice(Math.max(0, skip - read));
+      read += chunk.length;
       await flush(false);
     }
   });

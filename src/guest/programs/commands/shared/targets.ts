@@ -4,6 +4,7 @@ import {
   baseName,
   dirName,
   Failure,
+  insist,
   joinPath,
   type Parsed,
   type Process,
@@ -11,7 +12,7 @@ import {
   refuse,
   SystemError,
 } from "../../system.ts";
-import { insist, usageError } from "./operands.ts";
+import { usageError } from "./operands.ts";
 
 /** What `cp`, `mv`, `ln` and `install` share: where each source goes, and what becomes of a file that is there. */
 
@@ -31,12 +32,12 @@ export interface Pair {
   target: Bytes;
 }
 
-export async function pairsOf(
+export function pairsOf(
   process: Process,
   operands: Bytes[],
   { folder, noFolder }: TargetOptions,
   nameIn = (source: Bytes): Bytes => baseName(source).replace(/^\.\.$/, "."),
-): Promise<Pair[]> {
+): Pair[] {
   const [first, second, third] = operands;
   if (first === undefined) throw usageError(process, "missing file operand");
   if (folder === undefined) {
@@ -46,7 +47,7 @@ export async function pairsOf(
       return [{ source: first, target: second }];
   } else if (noFolder) throw new Failure("cannot combine --target-directory (-t) and --no-target-directory (-T)");
   const into = folder ?? (operands.at(-1) as Bytes);
-  await insist(`target ${folder === undefined ? "" : "directory "}${quote(into)}`, () => {
+  insist(`target ${folder === undefined ? "" : "directory "}${quote(into)}`, () => {
     if (process.files.stat(into).type !== DIRECTORY) throw new SystemError("ENOTDIR");
   });
   const sources = folder === undefined ? operands.slice(0, -1) : operands;
