@@ -1,22 +1,9 @@
 /** What is thrown to leave commands early. None is an `Error`, since none needs a stack. */
 
-/** Ends the shell. */
-export class Exit {
-  readonly status: number;
+import { Exit } from "../system.ts";
 
-  constructor(status: number) {
-    this.status = status;
-  }
-}
-
-/** Ends a function or a sourced file. */
-export class Return {
-  readonly status: number;
-
-  constructor(status: number) {
-    this.status = status;
-  }
-}
+/** Ends a function or a sourced file. Outside one, it ends the shell as any `Exit` does. */
+export class Return extends Exit {}
 
 /** `break` or `continue`, with the loops that it has yet to leave. */
 export class LoopJump {

@@ -1,6 +1,6 @@
 import type { AndOr, Pipeline, Redirected, SyntaxNode } from "unbash";
 import { SIGNALS } from "../../../protocol/process-calls.ts";
-import { Killed, refuse } from "../system.ts";
+import { Exit, Killed, refuse } from "../system.ts";
 import {
   orStatus1,
   runArithmetic,
@@ -12,7 +12,7 @@ import {
   runWhile,
 } from "./compound.ts";
 import { runCondition } from "./conditions.ts";
-import { Exit, Return, ShellError } from "./control.ts";
+import { ShellError } from "./control.ts";
 import { describeTime, runStages, startJob } from "./pipelines.ts";
 import { type Replaced, redirect, restore } from "./redirect.ts";
 import type { Shell } from "./shell.ts";
@@ -202,7 +202,7 @@ export async function runToExit(shell: Shell, body: () => Promise<number>): Prom
     try {
       return await work;
     } catch (thrown) {
-      if (thrown instanceof Exit || thrown instanceof Return) return thrown.status;
+      if (thrown instanceof Exit) return thrown.status;
       if (thrown instanceof ShellError) {
         shell.warn(thrown.message);
         return 1;

@@ -1,4 +1,4 @@
-import { type Bytes, fromText, refuse, toText } from "../system.ts";
+import { type Bytes, changeCase, fromText, refuse, toText } from "../system.ts";
 import { ShellArray } from "./arrays.ts";
 import { ShellError } from "./control.ts";
 
@@ -27,13 +27,8 @@ const MAX_REFERENCES = 8;
 
 export const isName = (text: Bytes): boolean => /^[A-Za-z_]\w*$/.test(text);
 
-export function changeCase(bytes: Bytes, to: "upper" | "lower"): Bytes {
-  const change = (character: string): string => {
-    const changed = to === "upper" ? character.toUpperCase() : character.toLowerCase();
-    return changed.length === character.length ? changed : character;
-  };
-  return fromText(toText(bytes).replace(/\p{Cased}/gu, change));
-}
+export const withCase = (bytes: Bytes, to: "upper" | "lower"): Bytes =>
+  fromText(changeCase(toText(bytes), to === "upper"));
 
 export class Variables {
   readonly #computed: Computed;
@@ -84,9 +79,9 @@ export class Variables {
     const variable = this.writable(name);
     const { flags } = variable;
     const value = flags.includes("u")
-      ? changeCase(given, "upper")
+      ? withCase(given, "upper")
       : flags.includes("l")
-        ? changeCase(given, "lower")
+        ? withCase(given, "lower")
         : given;
     if (key === undefined && !(variable.value instanceof ShellArray)) variable.value = value;
     else asArray(variable).set(key ?? "0", value);

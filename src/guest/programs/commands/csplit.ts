@@ -1,5 +1,5 @@
 import { linesOf } from "../../../util/lines.ts";
-import { type Bytes, Failure, type Process, parseOptions, quoteValue, refuse, toText } from "../system.ts";
+import { type Bytes, Failure, fail, type Process, parseOptions, quoteValue, refuse, toText } from "../system.ts";
 import { compile } from "./regex.ts";
 import { expectOperands, readInput } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
@@ -23,7 +23,8 @@ function cut(lines: Bytes[], patterns: Bytes[]): [pieces: Bytes[], fault?: Bytes
     if (!mark && !/^[1-9]\d*$/.test(pattern)) throw new Failure(`${quoteValue(pattern)}: invalid pattern`);
     const [, times = "0"] = /^\{(\d+|\*)\}$/.exec(patterns[0] ?? "") ?? [];
     if (patterns[0] === `{${times}}`) patterns.shift();
-    const regex = mark ? compile(toText(source), { syntax: "basic" }) : undefined;
+    const invalid = (message: string): never => fail(`${quoteValue(pattern)}: invalid regular expression: ${message}`);
+    const regex = mark ? compile(toText(source), { syntax: "basic" }, invalid) : undefined;
     for (let round = 0; times === "*" || round <= Number(times); round++) {
       const fault = (what: string): Bytes =>
         `${quoteValue(pattern)}: ${what}${round > 0 ? ` on repetition ${round}` : ""}`;

@@ -3,6 +3,7 @@ import {
   type Bytes,
   baseName,
   compareBytes,
+  escapeByte,
   Failure,
   insist,
   joinPath,
@@ -14,6 +15,7 @@ import {
 } from "../system.ts";
 import { readSettings, TROUBLE } from "./diff/settings.ts";
 import { compareTexts } from "./diff/texts.ts";
+import { describeType } from "./shared/file-types.ts";
 import { inputPath, valuesOf } from "./shared/operands.ts";
 import { strftime } from "./shared/strftime.ts";
 import { zoneAt } from "./shared/zones.ts";
@@ -23,22 +25,9 @@ type Side = { path: Bytes; exists: boolean };
 
 const BINARY_PROBE_BYTES = 4096;
 
-const kindOf = ({ type, size }: Stat): Bytes =>
-  type === DIRECTORY
-    ? "directory"
-    : type === SYMLINK
-      ? "symbolic link"
-      : size === 0
-        ? "regular empty file"
-        : "regular file";
-
 /** A name in a header, which `patch` reads back. */
 function headerName(path: Bytes): Bytes {
-  const named: Record<string, string> = { "\t": "t", "\n": "n", '"': '"', "\\": "\\" };
-  const escaped = path.replace(
-    /[^ -~]|["\\]/g,
-    (byte) => `\\${named[byte] ?? byte.charCodeAt(0).toString(8).padStart(3, "0")}`,
-  );
+  const escaped = path.replace(/[^ -~]|["\\]/g, escapeByte);
   return escaped === path && !path.includes(" ") ? path : `"${escaped}"`;
 }
 
@@ -132,7 +121,7 @@ export async function diff(process: Process): Promise<void> {
       if (files.readlink(left.path) !== files.readlink(right.path))
         await differ(`Symbolic links ${left.path} and ${right.path} differ\n`);
     } else if ([a, b].some(({ type }) => type === DIRECTORY || type === SYMLINK)) {
-      await differ(`File ${left.path} is a ${kindOf(a)} while file ${right.path} is a ${kindOf(b)}\n`);
+      await differ(`File ${left.path} is a ${describeType(a)} while file ${right.path} is a ${describeType(b)}\n`);
     } else await compareFiles(left, right, isInFolder).catch(complain);
   }
 

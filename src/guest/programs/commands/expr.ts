@@ -8,7 +8,7 @@ import {
   type Process,
   quoteValue,
 } from "../system.ts";
-import { compile, RegexError } from "./regex.ts";
+import { compile } from "./regex.ts";
 import { expectOperands } from "./shared/operands.ts";
 
 const INVALID = 2;
@@ -44,14 +44,10 @@ export async function expr(process: Process): Promise<number> {
   let at = 0;
 
   function match(text: Bytes, pattern: Bytes): Bytes {
-    try {
-      const regex = compile(decode(pattern), { syntax: "basic", bytes });
-      const found = regex.exec(decode(text), 0);
-      const [whole = "", group = ""] = found?.index === 0 ? found : [];
-      return regex.groups > 0 ? fromText(group) : `${[...whole].length}`;
-    } catch (thrown) {
-      throw thrown instanceof RegexError ? new Failure(thrown.message, INVALID) : thrown;
-    }
+    const regex = compile(decode(pattern), { syntax: "basic", bytes });
+    const found = regex.exec(decode(text), 0);
+    const [whole = "", group = ""] = found?.index === 0 ? found : [];
+    return regex.groups > 0 ? fromText(group) : `${[...whole].length}`;
   }
 
   const functions: Record<string, (...args: Bytes[]) => Bytes> = {

@@ -1,4 +1,5 @@
 import { type Bytes, type Process, parseOptions } from "../system.ts";
+import { singleQuoted } from "./shared/escapes.ts";
 import { usageError, valuesOf } from "./shared/operands.ts";
 
 const OPTIONS = {
@@ -26,7 +27,7 @@ export async function getopt(process: Process): Promise<number> {
   if (declared === undefined) throw usageError(process, "missing optstring argument", 2);
   const shorts = colonsOf(declared.replace(/^[-+]/, ""), /([^:])(:{0,2})/g);
   const longs = colonsOf(valuesOf(given, "long").join(","), /([^:, \t\n]+)(:{0,2})/g);
-  const quoted = (text: Bytes): Bytes => (options.unquoted ? text : `'${text.replaceAll("'", "'\\''")}'`);
+  const quoted = (text: Bytes): Bytes => (options.unquoted ? text : singleQuoted(text));
   const [found, rest, errors]: [Bytes[], Bytes[], Bytes[]] = [[], [], []];
 
   function take(option: Bytes, colons: Bytes, attached: Bytes | undefined, ifMissing: Bytes): void {

@@ -1,5 +1,5 @@
-import { type Bytes, type Process, type Stat, SystemError } from "../system.ts";
-import { Exit, execute, type Imports, type System } from "./wasm/system.ts";
+import { type Bytes, Exit, type Process, type Stat, SystemError } from "../system.ts";
+import { execute, type Imports, type System } from "./wasm/system.ts";
 import { timeCalls } from "./wasm/time.ts";
 
 /**

@@ -15,7 +15,7 @@ import {
 } from "../system.ts";
 import { details, inColumns, type Options, sizeText, timeOf, withCommas } from "./ls/layout.ts";
 import { OPTIONS } from "./ls/options.ts";
-import { markOf } from "./shared/machine.ts";
+import { markOf } from "./shared/file-types.ts";
 import { attempt, joinLines, lastOf, valuesOf } from "./shared/operands.ts";
 import { diskBytes, parseSize } from "./shared/sizes.ts";
 import { compareVersions } from "./shared/versions.ts";

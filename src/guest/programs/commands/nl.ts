@@ -1,4 +1,4 @@
-import { type Bytes, localeOf, type Process, parseOptions, quoteValue } from "../system.ts";
+import { type Bytes, fail, localeOf, type Process, parseOptions, quoteValue } from "../system.ts";
 import { compile } from "./regex.ts";
 import { eachInput, usageError } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
@@ -29,7 +29,7 @@ export async function nl(process: Process): Promise<void> {
     if (!/^[antp]/.test(style)) throw usageError(process, `invalid ${section} numbering style: ${quoteValue(style)}`);
     if (style[0] !== "p") return (line) => style[0] === "a" || (style[0] === "t" && line !== "");
     const { bytes, decode } = localeOf(process.env);
-    const regex = compile(decode(style.slice(1)), { syntax: "basic", bytes });
+    const regex = compile(decode(style.slice(1)), { syntax: "basic", bytes }, fail);
     return (line) => regex.test(decode(line));
   }
 

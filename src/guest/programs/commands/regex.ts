@@ -1,4 +1,4 @@
-import { fromText, isAscii, refuse } from "../system.ts";
+import { fromText, refuse } from "../system.ts";
 import { isStray, WORD } from "./regex/classes.ts";
 import { Longest } from "./regex/longest.ts";
 import { lineEnd, lineStart, Parser, type Syntax } from "./regex/parse.ts";
@@ -36,13 +36,22 @@ export interface Regex {
   skip(text: string, from: number): number;
 }
 
-/** Several patterns match what any of them does. */
-export function compile(patterns: string | string[], options: RegexOptions): Regex {
+/** Several patterns match what any of them does. `fail` reports a wrong one, in place of a `RegexError`. */
+export function compile(patterns: string | string[], options: RegexOptions, fail?: (message: string) => never): Regex {
+  try {
+    return build([patterns].flat(), options);
+  } catch (thrown) {
+    if (thrown instanceof RegexError) fail?.(thrown.message);
+    throw thrown;
+  }
+}
+
+function build(patterns: string[], options: RegexOptions): Regex {
   const { syntax, whole } = options;
   const flags = options.ignoreCase ? "iv" : "v";
-  if (syntax === "perl") return compilePerl([patterns].flat(), options, flags);
+  if (syntax === "perl") return compilePerl(patterns, options, flags);
   const parser = new Parser({ ...options, syntax });
-  const items = [patterns].flat().map((pattern) => parser.parse(pattern));
+  const items = patterns.map((pattern) => parser.parse(pattern));
   let tree: Node = items.length > 1 ? { kind: "choice", items } : (items[0] ?? { kind: "character", source: "[]" });
   if (whole) {
     const before: Node = whole === "line" ? lineStart(options.lineEnd) : { kind: "assertion", source: `(?<!${WORD})` };
@@ -175,11 +184,4 @@ export function replace(
     from = end > match.index ? end : nextCharacter(text, end);
   }
   return count >= first ? result + text.slice(copied) : undefined;
-}
-
-/** Changes case a character at a time, as the C library does: `ß` stays as it is. */
-export function changeCase(text: string, upper: boolean): string {
-  const change = (part: string): string => (upper ? part.toUpperCase() : part.toLowerCase());
-  if (isAscii(text)) return change(text);
-  return text.replace(/./gsu, (one) => (change(one).length === one.length ? change(one) : one));
 }

@@ -6,10 +6,10 @@ import {
   type Process,
   parseOptions,
   quote,
-  type Stat,
   SystemError,
   systemError,
 } from "../system.ts";
+import { describeType } from "./shared/file-types.ts";
 import { attempt, confirm, expectOperands, lastOf } from "./shared/operands.ts";
 import { childrenOf } from "./shared/walk.ts";
 
@@ -21,10 +21,6 @@ const OPTIONS = {
   verbose: "-v --verbose",
   ignored: "--preserve-root --one-file-system",
 } as const;
-
-function kindOf({ type, size }: Stat): string {
-  return type === DIRECTORY ? "directory" : type === SYMLINK ? "symbolic link" : `regular ${size ? "" : "empty "}file`;
-}
 
 export async function rm(process: Process): Promise<void> {
   const { options, given, operands } = parseOptions(process, OPTIONS);
@@ -52,7 +48,7 @@ export async function rm(process: Process): Promise<void> {
           return;
         for (const child of children) await remove(child);
       }
-      if (manner === "ask" && !(await confirm(process, `remove ${kindOf(stat)} ${quote(path)}`))) return;
+      if (manner === "ask" && !(await confirm(process, `remove ${describeType(stat)} ${quote(path)}`))) return;
       if (isFolder) files.rmdir(path);
       else files.unlink(path);
       if (options.verbose) await process.stdout.write(`removed ${isFolder ? "directory " : ""}${quote(path)}\n`);

@@ -1,5 +1,5 @@
 import { type Bytes, Failure, type Process, parseOptions, quoteValue, refuse } from "../system.ts";
-import { formatFloat } from "./shared/format.ts";
+import { conversionOf, formatFloat } from "./shared/format.ts";
 import { expectOperands, usageError } from "./shared/operands.ts";
 
 const OPTIONS = { format: "-f --format=", separator: "-s --separator=", equalWidth: "-w --equal-width" } as const;
@@ -52,12 +52,7 @@ export async function seq(process: Process): Promise<void> {
     throw new Failure(
       `format ${quoteValue(format)} has ${/%[^%]/.test(format) ? `unknown %${/%[-+ #\d.]*(.)/.exec(format)?.[1]}` : "no %"} directive`,
     );
-  const conversion = {
-    flags,
-    width: Number(size),
-    precision: digits === undefined ? undefined : Number(digits),
-    letter,
-  };
+  const conversion = conversionOf(flags, Number(size), Number(digits ?? -1), letter);
   const [prefix, suffix] = [before.replaceAll("%%", "%"), after.replaceAll("%%", "%")];
   const isPlain = options.format === undefined && scale === 0 && width === 0;
   const denominator = 10n ** BigInt(scale);

@@ -1,14 +1,7 @@
-import {
-  BLOCK_DEVICE,
-  CHARACTER_DEVICE,
-  DIRECTORY,
-  FIFO,
-  GUEST_OWNER,
-  SOCKET,
-  SYMLINK,
-} from "../../../protocol/file-calls.ts";
+import { GUEST_OWNER, SYMLINK } from "../../../protocol/file-calls.ts";
 import { type Bytes, insist, type Process, parseOptions, quote, refuse, type Stat, statStream } from "../system.ts";
 import { readEscapes } from "./shared/escapes.ts";
+import { describeType } from "./shared/file-types.ts";
 import { USER } from "./shared/machine.ts";
 import { describeMode } from "./shared/modes.ts";
 import { attempt, expectOperands, usageError } from "./shared/operands.ts";
@@ -32,14 +25,6 @@ Modify: %y
 Change: %z
  Birth: %w`;
 
-const KINDS: Record<number, string> = {
-  [BLOCK_DEVICE]: "block special file",
-  [CHARACTER_DEVICE]: "character special file",
-  [DIRECTORY]: "directory",
-  [FIFO]: "fifo",
-  [SOCKET]: "socket",
-  [SYMLINK]: "symbolic link",
-};
 const TIMES = { w: "birthtimeMs", x: "atimeMs", y: "mtimeMs", z: "ctimeMs" } as const;
 
 export async function stat(process: Process): Promise<void> {
@@ -70,7 +55,7 @@ export async function stat(process: Process): Promise<void> {
       B: 512,
       d: stat.dev,
       f: ((stat.type << 12) | stat.mode).toString(16),
-      F: KINDS[stat.type] ?? (stat.size ? "regular file" : "regular empty file"),
+      F: describeType(stat),
       g: GUEST_OWNER,
       G: USER,
       h: stat.nlink,

@@ -1,6 +1,7 @@
-import ignore, { type Ignore } from "ignore";
+import ignore from "ignore";
 import { DIRECTORY, SYMLINK } from "../../../protocol/file-calls.ts";
 import { plural } from "../../../util/words.ts";
+import { type IgnoreFile, isIgnored } from "../gitignore.ts";
 import {
   type Bytes,
   compareBytes,
@@ -17,7 +18,7 @@ import {
   toText,
   unlessFailed,
 } from "../system.ts";
-import { markOf } from "./shared/machine.ts";
+import { markOf } from "./shared/file-types.ts";
 import { describeMode } from "./shared/modes.ts";
 import { joinLines, valuesOf } from "./shared/operands.ts";
 import { UNITS } from "./shared/sizes.ts";
@@ -92,14 +93,13 @@ export async function tree(process: Process): Promise<number> {
     );
   }
 
-  async function read(folder: Bytes, level: number, above: [Bytes, Ignore][]): Promise<Branch[] | undefined> {
+  async function read(folder: Bytes, level: number, above: IgnoreFile[]): Promise<Branch[] | undefined> {
     const names = unlessFailed(() => files.list(folder))?.map(({ name }) => name);
     if (!names) return undefined;
     const own =
       options.gitignore && names.includes(".gitignore") && toText(await files.read(joinPath(folder, ".gitignore")));
-    const rules: typeof above = own
-      ? [...above, [joinPath(folder, ""), ignore({ ignorecase: false }).add(own)]]
-      : above;
+    const base = toText(joinPath(folder, ""));
+    const rules = own ? [{ base, patterns: ignore({ ignorecase: false }).add(own) }, ...above] : above;
     const branches: Branch[] = [];
     for (const name of names.filter((each) => options.all || each[0] !== ".")) {
       const path = joinPath(folder, name);
@@ -111,8 +111,7 @@ export async function tree(process: Process): Promise<number> {
         (!isFolder && (options.folders || (options.include !== undefined && !included?.(branch))))
       )
         continue;
-      if (rules.some(([start, rule]) => rule.ignores(toText(path.slice(start.length)) + (isFolder ? "/" : ""))))
-        continue;
+      if (isIgnored(rules, toText(path) + (isFolder ? "/" : ""))) continue;
       if (stat.type === DIRECTORY && level < depth) branch.children = await read(path, level + 1, rules);
       if (!(options.prune && !options.folders && isFolder && branch.children?.length === 0)) branches.push(branch);
     }

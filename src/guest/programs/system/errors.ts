@@ -22,6 +22,11 @@ export class Failure extends Error {
   }
 }
 
+/** Throws a `Failure`, where an expression is wanted. */
+export function fail(message: Bytes, status = 1): never {
+  throw new Failure(message, status);
+}
+
 /** The answer to `--help`, which goes to standard output. */
 export class Usage extends Failure {}
 
@@ -101,5 +106,14 @@ export class Killed {
 
   constructor(signal: number) {
     this.signal = signal;
+  }
+}
+
+/** Ends a shell, or a program that is built for WebAssembly, with a status. */
+export class Exit {
+  readonly status: number;
+
+  constructor(status: number) {
+    this.status = status;
   }
 }

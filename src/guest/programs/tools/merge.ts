@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { linesOf } from "../../../util/lines.ts";
 import { ODD_SPACES } from "./lookalikes.ts";
 
 /** What a model cannot see at the end of a line, for a character class. */
@@ -87,7 +88,6 @@ function mergeWords(saved: string, before: string, after: string, lineEnd: strin
  */
 export function merged(saved: string, before: string, after: string, lineEnd: string): string {
   if (saved === before.replaceAll("\n", lineEnd)) return after.replaceAll("\n", lineEnd);
-  const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const [savedLines, oldLines] = [linesOf(saved), linesOf(before)];
   return applied(savedLines, changesBetween(oldLines, linesOf(after)), ({ start, end, added }) => {
     const near = lineEndsIn(savedLines[start - 1] ?? savedLines[start] ?? "")[0] ?? lineEnd;

@@ -1,9 +1,10 @@
 import fs from "node:fs";
-import ignore, { type Ignore } from "ignore";
+import ignore from "ignore";
 import { GUEST_ROOT } from "../../../protocol/changes.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { MB } from "../../../protocol/limits.ts";
 import { host } from "../../kernel.ts";
+import { type IgnoreFile, isIgnored } from "../gitignore.ts";
 import { allows } from "./paths.ts";
 
 export interface Found {
@@ -13,12 +14,6 @@ export interface Found {
   relative: string;
   isFile: boolean;
   isDirectory: boolean;
-}
-
-/** One `.gitignore`, and the folder that it speaks for, with its last slash. */
-interface Rules {
-  base: string;
-  patterns: Ignore;
 }
 
 /** A file or folder that cannot be read is noted in `skipped`, and the search goes on. */
@@ -31,24 +26,15 @@ export function attempt<Result>(name: string, skipped: string[], read: () => Res
   }
 }
 
-function rulesIn(folder: string): Rules[] {
+function rulesIn(folder: string): IgnoreFile[] {
   const file = `${folder}/.gitignore`;
   const text = host("fs", "peekText", file, MB);
   return typeof text === "string" ? [{ base: `${folder}/`, patterns: ignore({ ignorecase: false }).add(text) }] : [];
 }
 
-/** `rules` has the nearest file first, and the nearest that speaks decides. */
-function isIgnored(rules: Rules[], path: string): boolean {
-  for (const { base, patterns } of rules) {
-    const { ignored, unignored } = patterns.test(path.slice(base.length));
-    if (ignored || unignored) return ignored;
-  }
-  return false;
-}
-
 /** The rules of the folders above `start`, but for those that ignore it: whoever names a folder wants it searched. */
-function rulesAbove(start: string): Rules[] {
-  const rules: Rules[] = [];
+function rulesAbove(start: string): IgnoreFile[] {
+  const rules: IgnoreFile[] = [];
   for (let folder = start; folder.startsWith(`${GUEST_ROOT}/`); ) {
     folder = folder.slice(0, folder.lastIndexOf("/"));
     rules.push(...rulesIn(folder));
@@ -63,7 +49,7 @@ function entriesOf(folder: string): fs.Dirent[] {
 /** Everything under `start`, a real path, in order of name. It leaves out `.git` and what git ignores, and follows no link. */
 export function* walk(start: string, skipped: string[]): Generator<Found> {
   const prefix = start === "/" ? 1 : start.length + 1;
-  function* visit(folder: string, entries: fs.Dirent[], inherited: Rules[]): Generator<Found> {
+  function* visit(folder: string, entries: fs.Dirent[], inherited: IgnoreFile[]): Generator<Found> {
     const rules = entries.some(({ name }) => name === ".gitignore") ? [...rulesIn(folder), ...inherited] : inherited;
     for (const entry of entries) {
       const path = `${folder}/${entry.name}`;

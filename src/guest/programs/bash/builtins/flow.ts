@@ -1,8 +1,8 @@
 import { FILE } from "../../../../protocol/file-calls.ts";
-import { type Bytes, Failure, joinPath, parseOptions, systemError } from "../../system.ts";
+import { type Bytes, Exit, Failure, joinPath, parseOptions, systemError } from "../../system.ts";
 import { evaluate } from "../arithmetic.ts";
 import { orStatus1, untilReturn } from "../compound.ts";
-import { Exit, LoopJump, Return } from "../control.ts";
+import { LoopJump, Return } from "../control.ts";
 import { expandArithmetic } from "../expand/words.ts";
 import { runExternal } from "../external.ts";
 import type { Shell } from "../shell.ts";

@@ -1,6 +1,6 @@
 import { SIGNALS } from "../../../../protocol/process-calls.ts";
 import { singleQuoted } from "../../commands/shared/escapes.ts";
-import { type Bytes, Failure, Killed, parseOptions, refuse } from "../../system.ts";
+import { type Bytes, Failure, fail, Killed, parseOptions, refuse } from "../../system.ts";
 import type { Job, Shell } from "../shell.ts";
 import { signalName } from "../signals.ts";
 import { BUILTIN_SYNTAX, type Builtin } from "./builtin.ts";
@@ -44,12 +44,11 @@ export const JOBS: Record<string, Builtin> = {
 
   async wait(shell, call) {
     const { options, operands } = parseOptions(call, { next: "-n" }, BUILTIN_SYNTAX);
-    const wanted = operands.map((name) => {
-      const job = jobNamed(shell.jobs, name);
-      if (!job)
-        throw new Failure(name[0] === "%" ? `${name}: no such job` : `pid ${name} is not a child of this shell`, 127);
-      return job;
-    });
+    const wanted = operands.map(
+      (name) =>
+        jobNamed(shell.jobs, name) ??
+        fail(name[0] === "%" ? `${name}: no such job` : `pid ${name} is not a child of this shell`, 127),
+    );
     const jobs = wanted.length > 0 ? wanted : shell.jobs;
     if (options.next) {
       if (jobs.length === 0) return 127;
@@ -76,11 +75,8 @@ export const JOBS: Record<string, Builtin> = {
 
   disown(shell, call) {
     const { options, operands } = parseOptions(call, { all: "-a" }, BUILTIN_SYNTAX);
-    const find = (name: Bytes): Job => {
-      const job = jobNamed(shell.jobs, name);
-      if (!job) throw new Failure(`${name === "%%" ? "current" : name}: no such job`);
-      return job;
-    };
+    const find = (name: Bytes): Job =>
+      jobNamed(shell.jobs, name) ?? fail(`${name === "%%" ? "current" : name}: no such job`);
     const dropped = options.all ? shell.jobs : (operands.length > 0 ? operands : ["%%"]).map(find);
     shell.jobs = shell.jobs.filter((job) => !dropped.includes(job));
     return 0;

@@ -2,7 +2,7 @@ import type { ParameterOperation } from "unbash";
 import { dollarQuoted, readEscapes, singleQuoted } from "../../commands/shared/escapes.ts";
 import { type Bytes, characters, fromText, type Pattern, placesFrom, refuse } from "../../system.ts";
 import type { Shell } from "../shell.ts";
-import { changeCase } from "../variables.ts";
+import { withCase } from "../variables.ts";
 import { type Expand, joined, patternOf } from "./segments.ts";
 
 type Change = (value: Bytes) => Bytes;
@@ -33,7 +33,7 @@ export async function changeFor(
       (index === 0 || operator.length === 2) &&
       (character.length === 1 || !shell.locale.bytes) &&
       (pattern?.matches(shell.locale.decode(character)) ?? true)
-        ? changeCase(character, operator[0] === "^" ? "upper" : "lower")
+        ? withCase(character, operator[0] === "^" ? "upper" : "lower")
         : character;
     return (value) => characters(value).map(change).join("");
   }
@@ -43,14 +43,14 @@ export async function changeFor(
 
 const TRANSFORMS = new Map<string, Change>([
   ["E", (value) => readEscapes(value, "dollar").bytes],
-  ["L", (value) => changeCase(value, "lower")],
+  ["L", (value) => withCase(value, "lower")],
   ["Q", (value) => dollarQuoted(value) ?? singleQuoted(value)],
-  ["U", (value) => changeCase(value, "upper")],
+  ["U", (value) => withCase(value, "upper")],
   [
     "u",
     (value) =>
       characters(value)
-        .map((each, index) => (index === 0 ? changeCase(each, "upper") : each))
+        .map((each, index) => (index === 0 ? withCase(each, "upper") : each))
         .join(""),
   ],
 ]);

@@ -1,5 +1,5 @@
-import { fromText, refuse } from "../../system.ts";
-import { changeCase, type Match, type Regex, replace } from "../regex.ts";
+import { changeCase, fromText, refuse } from "../../system.ts";
+import { type Match, type Regex, replace } from "../regex.ts";
 import { strftime } from "../shared/strftime.ts";
 import { byContent, bySeparator, type Splitter } from "./fields.ts";
 import { sortedKeys } from "./order.ts";

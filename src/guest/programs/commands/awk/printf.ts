@@ -1,5 +1,5 @@
 import { refuse } from "../../system.ts";
-import { formatFloat, formatInteger, pad } from "../shared/format.ts";
+import { conversionOf, formatFloat, formatInteger, pad } from "../shared/format.ts";
 import { fatal, lengthOf, slice, toNumber, type Value } from "./values.ts";
 
 const CONVERSION = /%([-+ #0']*)(\*|\d*)(?:\.(\*|\d*))?[hlLjzt]*(.?)|[^%]+/gs;
@@ -26,12 +26,7 @@ export function sprintf(format: string, args: Value[], text: (value: Value) => s
     }
     const width = amount(givenWidth);
     const precision = givenPrecision === undefined ? -1 : amount(givenPrecision);
-    const conversion = {
-      flags: width < 0 ? `${flags}-` : flags,
-      width: Math.abs(width),
-      precision: precision < 0 ? undefined : precision,
-      letter,
-    };
+    const conversion = conversionOf(flags, width, precision, letter);
     const value = next();
     if (letter === "s" || letter === "c") {
       const all = letter === "s" ? text(value) : character(value);

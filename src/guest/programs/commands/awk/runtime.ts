@@ -1,5 +1,5 @@
-import { type Bytes, fromText, type Locale, localeOf, type Process } from "../../system.ts";
-import { changeCase, compile, type Regex, RegexError } from "../regex.ts";
+import { type Bytes, changeCase, fromText, type Locale, localeOf, type Process } from "../../system.ts";
+import { compile, type Regex } from "../regex.ts";
 import { byContent, bySeparator, byWidths, InputRecord, type Splitter } from "./fields.ts";
 import { Redirections } from "./io.ts";
 import { readEscapes } from "./lexer.ts";
@@ -164,13 +164,10 @@ export class Runtime {
     const pattern = source.replace(/\\\\|(?:\\[23][0-7]{2}|\\x[89a-fA-F][\da-fA-F])+/g, (run) =>
       run === "\\\\" ? run : this.locale.decode(readEscapes(run, String)),
     );
-    try {
-      const regex = compile(pattern, { syntax: "awk", ignoreCase: this.ignoresCase, bytes: this.locale.bytes });
-      this.#regexes.set(source, regex);
-      return regex;
-    } catch (error) {
-      throw error instanceof RegexError ? fatal(`invalid regexp: ${error.message}: /${source}/`) : error;
-    }
+    const options = { syntax: "awk", ignoreCase: this.ignoresCase, bytes: this.locale.bytes } as const;
+    const regex = compile(pattern, options, (message) => fatal(`invalid regexp: ${message}: /${source}/`));
+    this.#regexes.set(source, regex);
+    return regex;
   }
 
   keys(table: Table): Value[] {

@@ -11,7 +11,7 @@ function marked(mark: Bytes, lines: Bytes[], [start, end]: Span): Bytes {
 
 const isEmpty = ([start, end]: Span): boolean => start === end;
 const firstAndLast = ([start, end]: Span): Bytes => (end - start > 1 ? `${start + 1},${end}` : `${end}`);
-const firstAndCount = ([start, end]: Span): Bytes =>
+export const firstAndCount = ([start, end]: Span): Bytes =>
   end - start === 1 ? `${end}` : `${Math.min(start + 1, end)},${end - start}`;
 
 export function normal([old, fresh]: Texts, [removed, added]: Change): Bytes {

@@ -1,11 +1,11 @@
 import { linesOf } from "../../../../util/lines.ts";
-import { type Bytes, Failure, refuse, toText } from "../../system.ts";
-import { compile, RegexError } from "../regex.ts";
+import { type Bytes, refuse, toText } from "../../system.ts";
+import { compile } from "../regex.ts";
 import { valuesOf } from "../shared/operands.ts";
 import { type Change, findChanges, groupChanges } from "./changes.ts";
 import { sideBySide } from "./columns.ts";
 import { byLineFormats, hunk, normal, type Texts } from "./formats.ts";
-import { type Settings, TROUBLE } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 
 /** Compares two texts, and gives what to print under the files' names. */
 export function compareTexts(old: Bytes, fresh: Bytes, settings: Settings): { differs: boolean; body: Bytes } {
@@ -50,13 +50,8 @@ function comparable(line: Bytes, options: Settings["options"]): Bytes {
 /** Whether -B or -I says to pass over a line. */
 function noiseTest({ options, given }: Settings): (line: Bytes) => boolean {
   const patterns = valuesOf(given, "ignoresMatching").map(toText);
-  try {
-    const regex =
-      patterns.length > 0 ? compile(patterns, { syntax: "basic", ignoreCase: options.ignoresCase }) : undefined;
-    return (line) =>
-      (options.ignoresBlank && /^\n?$/.test(comparable(line, options))) ||
-      !!regex?.test(toText(line.replace(/\n$/, "")));
-  } catch (thrown) {
-    throw thrown instanceof RegexError ? new Failure(thrown.message, TROUBLE) : thrown;
-  }
+  const regex =
+    patterns.length > 0 ? compile(patterns, { syntax: "basic", ignoreCase: options.ignoresCase }) : undefined;
+  return (line) =>
+    (options.ignoresBlank && /^\n?$/.test(comparable(line, options))) || !!regex?.test(toText(line.replace(/\n$/, "")));
 }

@@ -1,6 +1,7 @@
 import { GUEST_OWNER, SYMLINK } from "../../../../protocol/file-calls.ts";
 import { type Bytes, type Process, refuse } from "../../system.ts";
 import { readEscapes } from "../shared/escapes.ts";
+import { letterOf } from "../shared/file-types.ts";
 import { pad } from "../shared/format.ts";
 import { USER } from "../shared/machine.ts";
 import { describeMode } from "../shared/modes.ts";
@@ -8,7 +9,7 @@ import { diskBytes } from "../shared/sizes.ts";
 import { strftime } from "../shared/strftime.ts";
 import { zoneAt } from "../shared/zones.ts";
 import type { Entry } from "./search.ts";
-import { TIMES, TYPES } from "./tests.ts";
+import { TIMES } from "./tests.ts";
 
 type Field = (entry: Entry) => Bytes | number;
 
@@ -18,8 +19,6 @@ const CLOCKS: Record<string, string> = { "@": "%s.%N0", "+": "%F+%T.%N0", S: "%S
 
 const HOUR_MS = 3_600_000;
 const HALF_YEAR_MS = 180 * 24 * HOUR_MS;
-
-const letterOf = (type: number): Bytes => Object.keys(TYPES).find((letter) => TYPES[letter] === type) ?? "U";
 
 function fieldOf(directive: Bytes, { files, env }: Process): Field {
   if (/^([ACT].|[act])$/.test(directive)) {
@@ -50,8 +49,8 @@ function fieldOf(directive: Bytes, { files, env }: Process): Field {
     s: ({ stat }) => stat().size,
     u: () => USER,
     U: () => GUEST_OWNER,
-    y: ({ type }) => letterOf(type),
-    Y: ({ path }) => letterOf(files.find(path)?.type ?? 0).replace("U", "N"),
+    y: ({ type }) => letterOf(type) ?? "U",
+    Y: ({ path }) => letterOf(files.find(path)?.type ?? 0) ?? "N",
   };
   return fields[directive] ?? refuse(`find: %${directive} in a format`);
 }

@@ -1,16 +1,9 @@
-import {
-  BLOCK_DEVICE,
-  CHARACTER_DEVICE,
-  DIRECTORY,
-  FIFO,
-  FILE,
-  SOCKET,
-  SYMLINK,
-} from "../../../../protocol/file-calls.ts";
+import { DIRECTORY, FILE, SYMLINK } from "../../../../protocol/file-calls.ts";
 import {
   type Bytes,
   baseName,
   Failure,
+  fail,
   insist,
   isSameFile,
   patternMatcher,
@@ -19,21 +12,13 @@ import {
   type Stat,
   toText,
 } from "../../system.ts";
-import { compile, RegexError } from "../regex.ts";
+import { compile } from "../regex.ts";
 import { parseDate } from "../shared/dates.ts";
+import { FILE_TYPES } from "../shared/file-types.ts";
 import { applyMode } from "../shared/modes.ts";
 import { zoneAt } from "../shared/zones.ts";
 import type { Predicate, Search } from "./search.ts";
 
-export const TYPES: Record<string, number> = {
-  b: BLOCK_DEVICE,
-  c: CHARACTER_DEVICE,
-  d: DIRECTORY,
-  f: FILE,
-  l: SYMLINK,
-  p: FIFO,
-  s: SOCKET,
-};
 export const TIMES = { a: "atimeMs", c: "ctimeMs", m: "mtimeMs" } as const;
 const UNITS: Record<string, number> = { "": 512, b: 512, c: 1, w: 2, k: 2 ** 10, M: 2 ** 20, G: 2 ** 30 };
 const ACCESS: Record<string, number> = { "-readable": 4, "-writable": 2, "-executable": 1 };
@@ -82,7 +67,7 @@ export function readTest(search: Search, name: Bytes): Predicate | undefined {
   if (/^-x?type$/.test(name)) {
     const types = argument()
       .split(",")
-      .map((letter) => TYPES[letter] ?? fail(`Unknown argument to ${name}: ${letter}`));
+      .map((letter) => FILE_TYPES[letter] ?? fail(`Unknown argument to ${name}: ${letter}`));
     if (name === "-type") return ({ type }) => types.includes(type);
     return ({ path, depth }) => types.includes(files.find(path, depth > search.followsTo)?.type ?? SYMLINK);
   }
@@ -120,10 +105,6 @@ export function readTest(search: Search, name: Bytes): Predicate | undefined {
   return ({ stat }) => timeOf(stat(), newer[1] ?? newer[2]) > since;
 }
 
-function fail(message: Bytes): never {
-  throw new Failure(message);
-}
-
 function permissionTest(text: Bytes): Predicate {
   const bits =
     applyMode(text.replace(/^[-/]/, ""), 0, { umask: 0, isDirectory: false }) ??
@@ -146,11 +127,8 @@ function regexTest(pattern: Bytes, type: Bytes, ignoreCase: boolean): Predicate 
   // Emacs's syntax is the basic one, with `+` and `?` escaped the other way round.
   const swap = (token: string): string => (/^[+?]/.test(token) ? `\\${token}` : token.replace(/^\\(?=[+?])/, ""));
   const source = isEmacs ? pattern.replace(/\[\^?\]?[^\]]*\]|\\.|[+?]/gs, swap) : pattern;
-  try {
-    const regex = compile(toText(source), { syntax: isExtended ? "extended" : "basic", ignoreCase, whole: "line" });
-    return ({ path }) => regex.test(toText(path));
-  } catch (thrown) {
-    if (!(thrown instanceof RegexError)) throw thrown;
-    return fail(`failed to compile regular expression '${pattern}': ${thrown.message}`);
-  }
+  const options = { syntax: isExtended ? "extended" : "basic", ignoreCase, whole: "line" } as const;
+  const invalid = (message: string): never => fail(`failed to compile regular expression '${pattern}': ${message}`);
+  const regex = compile(toText(source), options, invalid);
+  return ({ path }) => regex.test(toText(path));
 }

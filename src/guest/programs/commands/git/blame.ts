@@ -1,8 +1,9 @@
-import { INDEX, NO_ID, NOTHING, WORK } from "../../../../protocol/git-calls.ts";
+import { INDEX, NO_ID, WORK } from "../../../../protocol/git-calls.ts";
 import { linesOf } from "../../../../util/lines.ts";
 import { plural } from "../../../../util/words.ts";
 import { host } from "../../../kernel.ts";
 import { type Bytes, characters, parseOptions, refuse } from "../../system.ts";
+import { runs } from "../diff/formats.ts";
 import { valuesOf } from "../shared/operands.ts";
 import { formatDate } from "./dates.ts";
 import { DateQueue } from "./history.ts";
@@ -11,7 +12,7 @@ import { mailmap, subjectOf } from "./pretty.ts";
 import { type Commit, fatal, type Repository } from "./repository.ts";
 import { commitNamed } from "./revisions.ts";
 import { changeOfFile } from "./selection.ts";
-import { contentOf } from "./worktree.ts";
+import { contentOf, isStaged } from "./worktree.ts";
 
 const OPTIONS = {
   range: "-L=",
@@ -77,12 +78,9 @@ function trace(repo: Repository, start: Commit, lines: Line[], keyOf?: (line: By
       for (const source of same ? [] : sources) {
         const [old, fresh] = [read(source), read({ id: own.id, path })];
         const oldPlaces = new Map<number, number>();
-        let [x, y] = [0, 0];
-        for (const [removed, added] of diffLines(old, fresh, keyOf)) {
-          while (y < added[0]) oldPlaces.set(y++, x++);
-          [x, y] = [removed[1], added[1]];
+        for (const [isChanged, [x], [y, end]] of runs([old, fresh], diffLines(old, fresh, keyOf))) {
+          for (let n = 0; !isChanged && y + n < end; n++) oldPlaces.set(y + n, x + n);
         }
-        while (y < fresh.length) oldPlaces.set(y++, x++);
         for (const line of held)
           if (line.commit === own && oldPlaces.has(line.at)) hand(line, source, oldPlaces.get(line.at) as number);
       }
@@ -130,9 +128,7 @@ export async function blame(repo: Repository, args: Bytes[]): Promise<void> {
     revision === undefined
       ? (repo.head ?? fatal("no such ref: HEAD"))
       : (commitNamed(repo, revision) ?? fatal(`bad revision '${revision}'`));
-  const isKnown =
-    host("git", "find", id, path) ||
-    (revision === undefined && host("git", "differences", NOTHING, INDEX, [path]).length > 0);
+  const isKnown = host("git", "find", id, path) || (revision === undefined && isStaged(path));
   if (!isKnown)
     fatal(revision === undefined ? `no such path '${path}' in HEAD` : `no such path ${path} in ${revision}`);
   const start = revision === undefined ? uncommitted(id, path) : repo.commit(id);

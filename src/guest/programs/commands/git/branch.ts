@@ -1,4 +1,4 @@
-import { type Bytes, parseOptions, patternMatcher, refuse } from "../../system.ts";
+import { type Bytes, type Parsed, parseOptions, patternMatcher, refuse } from "../../system.ts";
 import { compareVersions } from "../shared/versions.ts";
 import { briefly, isAncestor, tracking } from "./history.ts";
 import { subjectOf } from "./pretty.ts";
@@ -24,9 +24,7 @@ const BRANCH = {
 } as const;
 const WRITING = /^(?:-[dDmMcCfu]|--(?:delete|move|copy|force|set-upstream-to|unset-upstream|annotate|sign))/;
 
-type Listing = Partial<Record<"contains" | "merged" | "unmerged" | "pointsAt" | "sort" | "format", Bytes>> & {
-  list?: true;
-};
+type Listing = Parsed<typeof LISTING>["options"];
 
 /** A filter at the very end is of HEAD. */
 function prepared(name: string, args: Bytes[]): { name: string; args: Bytes[] } {

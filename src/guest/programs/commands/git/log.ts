@@ -30,6 +30,9 @@ function parse(name: string, args: Bytes[]): [LogOptions, Bytes[] | undefined] {
   return [parsed, after];
 }
 
+const rangesIn = (repo: Repository, { operands }: LogOptions, paths: Bytes[] | undefined): [Range[], Bytes[]] =>
+  sortOperands(repo, operands, paths, (text) => rangeNamed(repo, text));
+
 /** Prints commits with their changes, for one command. */
 class Log {
   readonly #repo: Repository;
@@ -165,13 +168,13 @@ class Log {
 export async function log(repo: Repository, args: Bytes[]): Promise<void> {
   const [parsed, after] = parse("log", args);
   const printer = new Log(repo, parsed, false);
-  await printer.print(printer.select(...sortOperands(repo, parsed.operands, after, (text) => rangeNamed(repo, text))));
+  await printer.print(printer.select(...rangesIn(repo, parsed, after)));
 }
 
 export async function revList(repo: Repository, args: Bytes[]): Promise<void> {
   const [parsed, after] = parse("rev-list", args);
   const { options } = parsed;
-  const [ranges, paths] = sortOperands(repo, parsed.operands, after, (text) => rangeNamed(repo, text));
+  const [ranges, paths] = rangesIn(repo, parsed, after);
   if (ranges.length === 0 && !(options.all || options.branches || options.tags || options.remotes))
     fatal("rev-list needs a commit");
   if (options.format !== undefined || options.pretty !== undefined) refuse("git rev-list: a format", "Use git log.");
@@ -197,9 +200,7 @@ export async function show(repo: Repository, args: Bytes[]): Promise<void> {
   const [parsed, after] = parse("show", args);
   const printer = new Log(repo, parsed, true);
   if (parsed.options.most !== undefined || parsed.operands.some((text) => splitRange(text) && rangeNamed(repo, text))) {
-    return printer.print(
-      printer.select(...sortOperands(repo, parsed.operands, after, (text) => rangeNamed(repo, text))),
-    );
+    return printer.print(printer.select(...rangesIn(repo, parsed, after)));
   }
   const [texts, paths] = sortOperands(repo, parsed.operands, after, (text) => resolve(repo, text) && text);
   if (texts.length === 0 && !repo.head) printer.select([], paths);

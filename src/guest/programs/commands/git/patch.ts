@@ -2,7 +2,7 @@ import { NO_ID } from "../../../../protocol/git-calls.ts";
 import { linesOf } from "../../../../util/lines.ts";
 import type { Bytes } from "../../system.ts";
 import { type Change, groupChanges } from "../diff/changes.ts";
-import { hunk, type Texts } from "../diff/formats.ts";
+import { hunk, runs, type Texts } from "../diff/formats.ts";
 import { diffLines } from "./lines.ts";
 import { type Pair, textOf } from "./pairs.ts";
 import type { Repository } from "./repository.ts";
@@ -56,18 +56,8 @@ function hunksOf({ texts: [old, fresh], changes }: Comparison, { context, keyOf 
   }
   // Where lines only count as equal, git shows the new file's.
   const shown = [...old];
-  let [x, y] = [0, 0];
-  for (const [removed, added] of keyOf
-    ? [
-        ...changes,
-        [
-          [old.length, 0],
-          [0, 0],
-        ] as Change,
-      ]
-    : []) {
-    while (x < removed[0]) shown[x++] = fresh[y++] as Bytes;
-    [x, y] = [removed[1], added[1]];
+  for (const [isChanged, [x, end], [y]] of keyOf ? runs([old, fresh], changes) : []) {
+    for (let n = 0; !isChanged && x + n < end; n++) shown[x + n] = fresh[y + n] as Bytes;
   }
   return groupChanges(changes, context)
     .map((group) => hunk("unified", [shown, fresh], group, context, heading))

@@ -1,6 +1,6 @@
 import { NO_ID, type Side, WORK } from "../../../../protocol/git-calls.ts";
 import { type Bytes, type Parsed, refuse, toText } from "../../system.ts";
-import { compile, type Regex, RegexError, type RegexOptions } from "../regex.ts";
+import { compile, type Regex, type RegexOptions } from "../regex.ts";
 import { type Pair, pairsBetween, renameShare, textOf } from "./pairs.ts";
 import { compare, faultsOf, type PatchStyle, patchOf, tallyOf } from "./patch.ts";
 import type { Pathspec } from "./pathspec.ts";
@@ -40,12 +40,7 @@ export const DIFF_OPTIONS = {
 } as const;
 
 export function regexOf(patterns: Bytes[], options: RegexOptions): Regex {
-  try {
-    return compile(patterns.map(toText), options);
-  } catch (thrown) {
-    if (thrown instanceof RegexError) fatal(`invalid regex: ${thrown.message}`);
-    throw thrown;
-  }
+  return compile(patterns.map(toText), options, (message) => fatal(`invalid regex: ${message}`));
 }
 
 /** How `diff`, `log` and `show` choose changes and print them. */

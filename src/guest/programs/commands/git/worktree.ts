@@ -3,6 +3,7 @@ import ignore, { type Ignore } from "ignore";
 import { type Difference, INDEX, isOff, MODE, NOTHING, type Side, WORK } from "../../../../protocol/git-calls.ts";
 import { MB } from "../../../../protocol/limits.ts";
 import { host } from "../../../kernel.ts";
+import { type IgnoreFile, isIgnored } from "../../gitignore.ts";
 import { type Bytes, baseName, refuse, toArray, toText } from "../../system.ts";
 import { isWithin, type Pathspec } from "./pathspec.ts";
 import type { Repository } from "./repository.ts";
@@ -72,6 +73,8 @@ export function attributesOf(repo: Repository, path: Bytes): Attributes {
   return attributes;
 }
 
+export const isStaged = (path: Bytes): boolean => host("git", "differences", NOTHING, INDEX, [path]).length > 0;
+
 /** Whether `git add` would turn the file's CRLF into LF. */
 function normalizes(repo: Repository, path: Bytes, bytes: Bytes): boolean {
   const attributes = attributesOf(repo, path);
@@ -84,8 +87,7 @@ function normalizes(repo: Repository, path: Bytes, bytes: Bytes): boolean {
   if (!text || !bytes.includes("\r\n")) return false;
   if (text === true) return true;
   if (/\0|\r(?!\n)/.test(bytes)) return false;
-  const isStaged = host("git", "differences", NOTHING, INDEX, [path]).length > 0;
-  return !(isStaged && host("git", "content", INDEX, path, false)?.includes("\r\n"));
+  return !(isStaged(path) && host("git", "content", INDEX, path, false)?.includes("\r\n"));
 }
 
 /** A file as git would store it, unless it is withheld. */
@@ -122,16 +124,7 @@ export function otherFiles(
     for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1))
       trackedFolders.add(path.slice(0, end + 1));
 
-  /** The nearest file of rules comes first, and the first that speaks decides. */
-  function isIgnored(rules: [Bytes, Ignore][], path: Bytes): boolean {
-    for (const [base, patterns] of rules) {
-      const { ignored, unignored } = patterns.test(toText(path.slice(base.length)));
-      if (ignored || unignored) return ignored;
-    }
-    return false;
-  }
-
-  function visit(folder: Bytes, above: [Bytes, Ignore][], inIgnored: boolean): Others {
+  function visit(folder: Bytes, above: IgnoreFile[], inIgnored: boolean): Others {
     const found: Others = { untracked: [], ignored: [] };
     const names = host("git", "list", folder.slice(0, -1));
     const isNew = folder !== "" && !trackedFolders.has(folder);
@@ -142,7 +135,7 @@ export function otherFiles(
     }
     const hasRules = useRules && names.includes(".gitignore");
     const rules: typeof above = hasRules
-      ? [[folder, patternsOf(repo, peek(repo, `${folder}.gitignore`))], ...above]
+      ? [{ base: toText(folder), patterns: patternsOf(repo, peek(repo, `${folder}.gitignore`)) }, ...above]
       : above;
     for (const name of names) {
       const path = folder + name;
@@ -155,7 +148,7 @@ export function otherFiles(
       )
         continue;
       if (!paths.under.some((top) => isWithin(bare, top) || isWithin(top, bare))) continue;
-      const ignored = inIgnored || isIgnored(rules, path);
+      const ignored = inIgnored || isIgnored(rules, toText(path));
       if (ignored && !withIgnored) continue;
       if (bare === path) {
         if (paths.matches(path)) found[ignored ? "ignored" : "untracked"].push(path);
@@ -171,6 +164,7 @@ export function otherFiles(
     return { untracked: [], ignored: found.ignored.length > 0 ? [folder] : [] };
   }
 
-  const { untracked, ignored } = visit("", useRules ? [["", patternsOf(repo, toText(repo.facts.exclude))]] : [], false);
+  const excludes = useRules ? [{ base: "", patterns: patternsOf(repo, toText(repo.facts.exclude)) }] : [];
+  const { untracked, ignored } = visit("", excludes, false);
   return { untracked: untracked.sort(), ignored: ignored.sort() };
 }

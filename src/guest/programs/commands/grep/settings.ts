@@ -10,7 +10,8 @@ import {
   refuse,
   splitLines,
 } from "../../system.ts";
-import { compile, type Regex, RegexError } from "../regex.ts";
+import { compile, type Regex } from "../regex.ts";
+import { lastOf } from "../shared/operands.ts";
 
 export const TROUBLE = 2;
 
@@ -59,8 +60,6 @@ const OPTIONS = {
   nulData: "-z --null-data",
 } as const;
 
-type Name = keyof typeof OPTIONS;
-
 export interface Settings {
   options: Parsed<typeof OPTIONS>["options"];
   operands: Bytes[];
@@ -85,8 +84,6 @@ export async function readSettings(process: Process, args: Bytes[]): Promise<Set
     number: "context",
     usageStatus: TROUBLE,
   });
-  const last = <Some extends Name>(...names: Some[]) =>
-    given.findLast(([name]) => names.includes(name as Some))?.[0] as Some | undefined;
   const patterns: Bytes[][] = [];
   const fileFilters: Settings["fileFilters"] = [];
   const folderFilters: Settings["fileFilters"] = [];
@@ -105,40 +102,31 @@ export async function readSettings(process: Process, args: Bytes[]): Promise<Set
     (name) => options[name],
   );
   if (conflicting) fail("conflicting matchers specified");
-  const binary = last("binary", "text", "without-match") ?? "binary";
+  const binary = lastOf(given, "binary", "text", "without-match") ?? "binary";
   if (!/^(binary|text|without-match)$/.test(options.binary ?? binary)) fail("unknown binary-files type");
   if (!/^[-+]?\d+$/.test(options.maxCount ?? "0")) fail("invalid max count");
 
   const locale = localeOf(process.env);
   const lineEnd = options.nulData ? "\0" : "\n";
-  const ignoreCase = last("ignoreCase", "heedCase") === "ignoreCase";
+  const ignoreCase = lastOf(given, "ignoreCase", "heedCase") === "ignoreCase";
   const whole = options.line ? "line" : options.word ? "word" : undefined;
-  let regex: Regex;
-  try {
-    const warn = (message: string): void => process.warn(`warning: ${message}`);
-    regex = compile(patterns.flat().map(locale.decode), {
-      syntax,
-      ignoreCase,
-      whole,
-      lineEnd,
-      warn,
-      bytes: locale.bytes,
-    });
-  } catch (error) {
-    throw error instanceof RegexError ? new Failure(error.message, TROUBLE) : error;
-  }
-  const naming = last("named", "unnamed");
-  const hasContext = last("after", "before", "context") && last("separator", "noSeparator") !== "noSeparator";
+  const warn = (message: string): void => process.warn(`warning: ${message}`);
+  const { bytes, decode } = locale;
+  const regex = compile(patterns.flat().map(decode), { syntax, ignoreCase, whole, lineEnd, warn, bytes });
+  const naming = lastOf(given, "named", "unnamed");
+  const hasContext =
+    lastOf(given, "after", "before", "context") && lastOf(given, "separator", "noSeparator") !== "noSeparator";
   return {
     options,
     operands,
     regex,
     locale,
     lineEnd,
-    list: last("with", "without"),
+    list: lastOf(given, "with", "without"),
     showsName: naming ? naming === "named" : operands.length > 1 || undefined,
     binary: binary === "binary" ? (options.binary ?? binary) : binary,
-    recursion: last("follow") ?? (options.recursive || options.directories === "recurse" ? "recursive" : undefined),
+    recursion:
+      lastOf(given, "follow") ?? (options.recursive || options.directories === "recurse" ? "recursive" : undefined),
     maxCount: Number(options.maxCount ?? -1) < 0 ? Infinity : Number(options.maxCount),
     before: contextLength(options.before ?? options.context),
     after: contextLength(options.after ?? options.context),

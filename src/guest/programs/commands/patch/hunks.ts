@@ -1,5 +1,6 @@
 import { plural } from "../../../../util/words.ts";
 import type { Bytes } from "../../system.ts";
+import { firstAndCount } from "../diff/formats.ts";
 import type { Hunk } from "./parse.ts";
 
 export interface Tolerance {
@@ -93,8 +94,7 @@ export function applyHunks(
 
 /** As in a `.rej` file. */
 export function describeHunk(hunk: Hunk): Bytes {
-  const range = (start: number, { length }: Bytes[]): Bytes =>
-    length === 1 ? `${start + 1}` : `${length ? start + 1 : start},${length}`;
+  const range = (start: number, { length }: Bytes[]): Bytes => firstAndCount([start, start + length]);
   const ranges = `-${range(hunk.starts[0], without(hunk, "+"))} +${range(hunk.starts[1], without(hunk, "-"))}`;
   const body = hunk.lines.map((line) => (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`));
   return `@@ ${ranges} @@${hunk.heading}\n${body.join("")}`;

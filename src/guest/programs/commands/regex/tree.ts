@@ -1,3 +1,5 @@
+import { Failure } from "../../system.ts";
+
 /** A parsed POSIX regular expression. Each `source` is JavaScript's, for the `v` flag. */
 export type Node =
   | { kind: "character"; source: string }
@@ -7,8 +9,10 @@ export type Node =
   | { kind: "repeat"; min: number; max: number; body: Node }
   | { kind: "reference"; index: number };
 
-/** A pattern that is wrong. The message is GNU's. */
-export class RegexError extends Error {}
+/** A pattern that is wrong. The message is GNU's, and the status that of grep, diff and expr. */
+export class RegexError extends Failure {
+  override readonly status = 2;
+}
 
 export function someNode(node: Node, test: (node: Node) => boolean): boolean {
   if (test(node)) return true;

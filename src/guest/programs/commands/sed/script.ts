@@ -1,5 +1,5 @@
 import { type Bytes, Failure, type Locale, refuse } from "../../system.ts";
-import { compile, type Regex, RegexError } from "../regex.ts";
+import { compile, type Regex } from "../regex.ts";
 import { convertEscapes, parseReplacement, plainText, type Replacement } from "./text.ts";
 
 /** An `-e` or an `-f`. */
@@ -83,12 +83,7 @@ export function parseScript(chunks: Chunk[], { syntax, locale, lineEnd }: Dialec
   function pattern(text: Bytes, flags: string): Regex | undefined {
     if (text === "") return /[im]/i.test(flags) ? fail("cannot specify modifiers on empty regexp") : undefined;
     const options = { syntax, ignoreCase: /i/i.test(flags), lineEnd: /m/i.test(flags) ? lineEnd : undefined };
-    try {
-      return compile(locale.decode(convertEscapes(text)), { ...options, bytes: locale.bytes });
-    } catch (error) {
-      if (error instanceof RegexError) fail(error.message);
-      throw error;
-    }
+    return compile(locale.decode(convertEscapes(text)), { ...options, bytes: locale.bytes }, fail);
   }
 
   function address(): Address | undefined {

@@ -1,5 +1,5 @@
-import { type Bytes, fromText } from "../../system.ts";
-import { changeCase, type Match, nextCharacter } from "../regex.ts";
+import { type Bytes, changeCase, escapeByte, fromText } from "../../system.ts";
+import { type Match, nextCharacter } from "../regex.ts";
 
 const CONTROLS: Record<string, string> = { a: "\x07", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", "\n": "\n" };
 const ESCAPE = /\\(?:d(\d{1,3})|o([0-7]{1,3})|x([\da-fA-F]{1,2})|c(.)|(.))/gs;
@@ -57,8 +57,7 @@ export function parseReplacement(text: string): Replacement {
 export function unambiguous(text: string, width: number): string {
   let [result, column] = ["", 0];
   for (const byte of fromText(text)) {
-    const named = "\\abfnrtv"["\\\x07\b\f\n\r\t\v".indexOf(byte)];
-    const shown = named || !/[ -~]/.test(byte) ? `\\${named ?? byte.charCodeAt(0).toString(8).padStart(3, "0")}` : byte;
+    const shown = byte.replace(/[^ -~]|\\/, escapeByte);
     if (width > 0 && column + shown.length >= width) {
       result += "\\\n";
       column = 0;

@@ -15,6 +15,16 @@ export interface Exact {
   denominator: bigint;
 }
 
+/** As a `*` gives them, a negative width pads on the right and a negative precision is none. */
+export function conversionOf(flags: string, width: number, precision: number, letter: string): Conversion {
+  return {
+    flags: width < 0 ? `${flags}-` : flags,
+    width: Math.abs(width),
+    precision: precision < 0 ? undefined : precision,
+    letter,
+  };
+}
+
 export function pad(text: string, { flags, width }: Pick<Conversion, "flags" | "width">): string {
   return flags.includes("-") ? text.padEnd(width) : text.padStart(width);
 }

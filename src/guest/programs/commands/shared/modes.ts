@@ -1,16 +1,9 @@
-import { BLOCK_DEVICE, CHARACTER_DEVICE, DIRECTORY, FIFO, SOCKET, SYMLINK } from "../../../../protocol/file-calls.ts";
+import { FILE } from "../../../../protocol/file-calls.ts";
 import type { Bytes } from "../../system.ts";
+import { letterOf } from "./file-types.ts";
 
 const WHO: Record<string, number> = { u: 0o4700, g: 0o2070, o: 0o1007, a: 0o7777 };
 const WHAT: Record<string, number> = { r: 0o444, w: 0o222, x: 0o111, s: 0o6000, t: 0o1000 };
-const TYPES: Record<number, string> = {
-  [BLOCK_DEVICE]: "b",
-  [CHARACTER_DEVICE]: "c",
-  [DIRECTORY]: "d",
-  [FIFO]: "p",
-  [SOCKET]: "s",
-  [SYMLINK]: "l",
-};
 
 const sum = (letters: string, table: Record<string, number>): number =>
   [...letters].reduce((bits, letter) => bits | (table[letter] ?? 0), 0);
@@ -44,5 +37,6 @@ export function describeMode({ type, mode }: { type: number; mode: number }): st
     const runs = mode & special ? [letter.toUpperCase(), letter] : ["-", "x"];
     return `${(mode >> shift) & 4 ? "r" : "-"}${(mode >> shift) & 2 ? "w" : "-"}${runs[(mode >> shift) & 1]}`;
   };
-  return (TYPES[type] ?? "-") + triple(6, 0o4000, "s") + triple(3, 0o2000, "s") + triple(0, 0o1000, "t");
+  const kind = type === FILE ? "-" : (letterOf(type) ?? "-");
+  return kind + triple(6, 0o4000, "s") + triple(3, 0o2000, "s") + triple(0, 0o1000, "t");
 }

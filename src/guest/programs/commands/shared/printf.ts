@@ -1,6 +1,6 @@
 import { type Bytes, Failure, refuse, toText } from "../../system.ts";
 import { backslashQuoted, readEscapes } from "./escapes.ts";
-import { type Conversion, type Exact, formatFloat, formatInteger, longDouble, pad } from "./format.ts";
+import { type Conversion, conversionOf, type Exact, formatFloat, formatInteger, longDouble, pad } from "./format.ts";
 import { strftime } from "./strftime.ts";
 import { zoneAt } from "./zones.ts";
 
@@ -73,13 +73,7 @@ export function printfText(
       }
       const size = Number(width === "*" ? integer() : width);
       const digits = Number(precision === "*" ? integer() : (precision ?? -1));
-      const conversion = {
-        flags: size < 0 ? `${flags}-` : flags,
-        width: Math.abs(size),
-        precision: digits < 0 ? undefined : digits,
-        letter,
-      };
-      if (!convert(conversion, timeFormat)) return { text, problems };
+      if (!convert(conversionOf(flags, size, digits, letter), timeFormat)) return { text, problems };
     }
   } while (used > 0 && used < args.length);
   return { text, problems };

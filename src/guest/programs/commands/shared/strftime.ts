@@ -13,7 +13,7 @@ export const MONTHS = "January February March April May June July August Septemb
 );
 
 const DAY_MS = 86_400_000;
-const SHORTHANDS: Record<string, string> = {
+export const SHORTHANDS: Record<string, string> = {
   c: "%a %b %e %H:%M:%S %Y",
   D: "%m/%d/%y",
   F: "%Y-%m-%d",

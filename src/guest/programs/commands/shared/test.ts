@@ -1,24 +1,9 @@
-import {
-  BLOCK_DEVICE,
-  CHARACTER_DEVICE,
-  DIRECTORY,
-  FIFO,
-  FILE,
-  SOCKET,
-  SYMLINK,
-} from "../../../../protocol/file-calls.ts";
+import { SYMLINK } from "../../../../protocol/file-calls.ts";
 import { type Bytes, Failure, type Files, isSameFile, type Stat } from "../../system.ts";
+import { FILE_TYPES } from "./file-types.ts";
 
 /** `test` and `[`, and the operators that `[[` shares with them. */
 
-const TYPES: Record<string, number> = {
-  b: BLOCK_DEVICE,
-  c: CHARACTER_DEVICE,
-  d: DIRECTORY,
-  f: FILE,
-  p: FIFO,
-  S: SOCKET,
-};
 const BITS: Record<string, number> = { g: 0o2000, k: 0o1000, u: 0o4000 };
 const ACCESS: Record<string, number> = { r: 4, w: 2, x: 1 };
 const UNARY = /^-[a-hknoprstuvwxzGLNORS]$/;
@@ -31,7 +16,7 @@ export function testUnary(files: Files, operator: string, operand: Bytes): boole
   if (letter === "h" || letter === "L") return files.find(operand, false)?.type === SYMLINK;
   const stat = files.find(operand);
   if (!stat) return false;
-  if (letter in TYPES) return stat.type === TYPES[letter];
+  if ("bcdfpS".includes(letter)) return stat.type === FILE_TYPES[letter.toLowerCase()];
   if (letter in BITS) return (stat.mode & Number(BITS[letter])) !== 0;
   if (letter in ACCESS) return files.canAccess(operand, Number(ACCESS[letter]));
   return letter === "s" ? stat.size > 0 : letter !== "N" || stat.mtimeMs > stat.atimeMs;

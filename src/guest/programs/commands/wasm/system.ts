@@ -3,7 +3,16 @@ import type { WasmProgram } from "../../../../protocol/wasm-calls.ts";
 import { host } from "../../../kernel.ts";
 import type { Memory } from "../../../web/webassembly/types.ts";
 import { instantiateShipped, WebAssembly } from "../../../web/webassembly.ts";
-import { type Bytes, fromArray, type Process, type Stream, SystemError, systemError, toArray } from "../../system.ts";
+import {
+  type Bytes,
+  Exit,
+  fromArray,
+  type Process,
+  type Stream,
+  SystemError,
+  systemError,
+  toArray,
+} from "../../system.ts";
 
 /** WASI's numbers, which Emscripten shares. */
 const ERRNO: Record<ErrnoCode, number> = {
@@ -35,14 +44,6 @@ const FIRST_WAIT_BYTES = 2 ** 24;
 export type Imports = Record<string, (...args: never[]) => unknown>;
 
 type Functions = Record<string, (...args: number[]) => number | undefined>;
-
-export class Exit {
-  readonly status: number;
-
-  constructor(status: number) {
-    this.status = status;
-  }
-}
 
 /** What has been read from a pipe, which cannot be read again. */
 class Recording {

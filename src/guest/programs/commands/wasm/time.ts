@@ -1,23 +1,12 @@
 import { type Bytes, refuse } from "../../system.ts";
-import { DAYS, MONTHS } from "../shared/strftime.ts";
+import { DAYS, MONTHS, SHORTHANDS } from "../shared/strftime.ts";
 import type { Imports, System } from "./system.ts";
 
 /** The fields of C's `struct tm`. */
 const [SECOND, MINUTE, HOUR, DAY, MONTH, YEAR, WEEKDAY] = [0, 1, 2, 3, 4, 5, 6] as const;
 const DAY_MS = 86_400_000;
 
-const COMPOUNDS: Record<string, string> = {
-  c: "%a %b %e %T %Y",
-  D: "%m/%d/%y",
-  F: "%Y-%m-%d",
-  r: "%I:%M:%S %p",
-  R: "%H:%M",
-  T: "%H:%M:%S",
-  x: "%D",
-  X: "%T",
-  n: " ",
-  t: " ",
-};
+const COMPOUNDS: Record<string, string> = { ...SHORTHANDS, n: " ", t: " " };
 const NUMBERS: Record<string, [field: number, min: number, max: number, store?: (value: number) => number]> = {
   S: [SECOND, 0, 61],
   M: [MINUTE, 0, 59],
@@ -101,7 +90,7 @@ function strptime(text: Bytes, format: Bytes, fields: Int32Array): Bytes | undef
       return value >= min && value <= max;
     }
     if ("aA".includes(letter)) return name(DAYS, WEEKDAY);
-    if ("bBh".includes(letter)) return name(MONTHS, MONTH);
+    if ("bB".includes(letter)) return name(MONTHS, MONTH);
     if (letter === "z") return take(" *(?:Z|[-+]\\d\\d(?::?\\d\\d)?)");
     if (letter === "Z") return take(" *\\S*") !== undefined;
     if (letter === "%") return take("%");
@@ -118,6 +107,7 @@ function strptime(text: Bytes, format: Bytes, fields: Int32Array): Bytes | undef
   }
   if (afternoon && expanded.includes("%I")) fields[HOUR] = Number(fields[HOUR]) + 12;
   const [weekday = 0, yearDay = 0] = fieldsOf(timeOf(fields.slice().fill(0, SECOND, DAY))).slice(WEEKDAY);
-  if (/%[deYymbBh]/.test(expanded)) fields.set([weekday, yearDay], WEEKDAY);
+  const named = /%[aA]/.test(expanded) ? fields[WEEKDAY] : undefined;
+  if (/%[deYymbB]/.test(expanded)) fields.set([named ?? weekday, yearDay], WEEKDAY);
   return rest;
 }
