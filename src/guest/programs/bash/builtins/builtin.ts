@@ -1,4 +1,4 @@
-import { type Bytes, Failure } from "../../system.ts";
+import { type Bytes, Failure, type OptionTable, type Parsed, parseOptions } from "../../system.ts";
 import type { Expanded } from "../assign.ts";
 import type { Shell } from "../shell.ts";
 
@@ -26,7 +26,9 @@ export function runBuiltin(shell: Shell, builtin: Builtin, call: Call): number |
 }
 
 /** A builtin's options end at its first operand. */
-export const BUILTIN_SYNTAX = { inOrder: true, usageStatus: 2 };
+export function optionsOf<const Table extends OptionTable>(call: Call, table: Table): Parsed<Table> {
+  return parseOptions(call, table, { inOrder: true, usageStatus: 2 });
+}
 
 export function numberOf(text: Bytes, problem = "numeric argument required"): number {
   if (!/^\s*[-+]?\d+\s*$/.test(text)) throw new Failure(`${text}: ${problem}`, 1);

@@ -1,5 +1,5 @@
 import { dollarQuoted } from "../../commands/shared/escapes.ts";
-import { type Bytes, Failure, parseOptions, refuse } from "../../system.ts";
+import { type Bytes, Failure, refuse } from "../../system.ts";
 import { keyOf } from "../arithmetic.ts";
 import { ShellArray } from "../arrays.ts";
 import { assign, type Expanded, expandAssignment, targetNamed } from "../assign.ts";
@@ -7,7 +7,7 @@ import { ShellError } from "../control.ts";
 import type { Shell } from "../shell.ts";
 import { parseAssignment } from "../syntax.ts";
 import { asArray, type Variable } from "../variables.ts";
-import { BUILTIN_SYNTAX, type Builtin, type Call, notAName } from "./builtin.ts";
+import { type Builtin, type Call, notAName, optionsOf } from "./builtin.ts";
 
 const LETTERS: Record<string, string> = { export: "fnp", readonly: "aAp" };
 const ATTRIBUTES = "ilnrux";
@@ -157,11 +157,7 @@ async function declareFunctions(
 }
 
 function unset(shell: Shell, call: Call): Promise<number> {
-  const { options, operands } = parseOptions(
-    call,
-    { functions: "-f", variables: "-v", references: "-n" },
-    BUILTIN_SYNTAX,
-  );
+  const { options, operands } = optionsOf(call, { functions: "-f", variables: "-v", references: "-n" });
   const { variables } = shell;
   return each(shell, "unset", operands, async (text) => {
     const target = options.functions ? undefined : await targetNamed(shell, text);

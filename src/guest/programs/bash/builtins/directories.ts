@@ -1,7 +1,7 @@
 import { DIRECTORY } from "../../../../protocol/file-calls.ts";
-import { type Bytes, Failure, insist, parseOptions, refuse, SystemError } from "../../system.ts";
+import { type Bytes, Failure, insist, refuse, SystemError } from "../../system.ts";
 import type { Shell } from "../shell.ts";
-import { BUILTIN_SYNTAX, type Builtin, type Call } from "./builtin.ts";
+import { type Builtin, type Call, optionsOf } from "./builtin.ts";
 
 const PHYSICAL = { logical: "-L", physical: "-P" };
 
@@ -39,13 +39,13 @@ function printStack(shell: Shell, separator = " ", keepsHome = false): number | 
 }
 
 function stackOperand(call: Call): Bytes | undefined {
-  const [operand] = parseOptions(call, {}, BUILTIN_SYNTAX).operands;
+  const [operand] = optionsOf(call, {}).operands;
   return operand && /^\+\d+$/.test(operand) ? refuse(`${call.name}: the operand ${operand}`) : operand;
 }
 
 export const DIRECTORIES: Record<string, Builtin> = {
   cd(shell, call) {
-    const { given, operands } = parseOptions(call, PHYSICAL, BUILTIN_SYNTAX);
+    const { given, operands } = optionsOf(call, PHYSICAL);
     const [operand] = operands;
     if (operands.length > 1) throw new Failure("too many arguments");
     if (shell.variables.get("CDPATH")) refuse("cd: CDPATH");
@@ -57,7 +57,7 @@ export const DIRECTORIES: Record<string, Builtin> = {
   },
 
   pwd(shell, call) {
-    const { given } = parseOptions(call, PHYSICAL, BUILTIN_SYNTAX);
+    const { given } = optionsOf(call, PHYSICAL);
     return shell.print(`${given.at(-1)?.[0] === "physical" ? shell.cwd : shell.pwd}\n`);
   },
 
@@ -81,7 +81,7 @@ export const DIRECTORIES: Record<string, Builtin> = {
   },
 
   dirs(shell, call) {
-    const { options, operands } = parseOptions(call, { clear: "-c", long: "-l", lines: "-p" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { clear: "-c", long: "-l", lines: "-p" });
     if (operands.length > 0) refuse("dirs: an operand");
     if (!options.clear) return printStack(shell, options.lines ? "\n" : " ", options.long);
     shell.directories = [];

@@ -1,5 +1,5 @@
 import { FILE } from "../../../../protocol/file-calls.ts";
-import { type Bytes, Exit, Failure, joinPath, parseOptions, systemError } from "../../system.ts";
+import { type Bytes, Exit, Failure, joinPath, systemError } from "../../system.ts";
 import { evaluate } from "../arithmetic.ts";
 import { orStatus1, untilReturn } from "../compound.ts";
 import { LoopJump, Return } from "../control.ts";
@@ -7,7 +7,7 @@ import { expandArithmetic } from "../expand/words.ts";
 import { runExternal } from "../external.ts";
 import type { Shell } from "../shell.ts";
 import { lineAt } from "../syntax.ts";
-import { BUILTIN_SYNTAX, type Builtin, type Call, numberOf } from "./builtin.ts";
+import { type Builtin, type Call, numberOf, optionsOf } from "./builtin.ts";
 
 function statusFrom(shell: Shell, { name, args: [given] }: Call): number {
   if (given === undefined) return shell.status;
@@ -78,7 +78,7 @@ export const FLOW: Record<string, Builtin> = {
   },
 
   async exec(shell, call) {
-    const [name, ...args] = parseOptions(call, {}, BUILTIN_SYNTAX).operands;
+    const [name, ...args] = optionsOf(call, {}).operands;
     if (name === undefined) return 0;
     shell.traps.clear();
     throw new Exit(await runExternal(shell, { name, args }));

@@ -2,13 +2,13 @@ import { echoText } from "../../commands/shared/echo.ts";
 import { printfText } from "../../commands/shared/printf.ts";
 import { runTest } from "../../commands/shared/test.ts";
 import { locate } from "../../path.ts";
-import { type Bytes, Failure, parseOptions, programNames, refuse } from "../../system.ts";
+import { type Bytes, Failure, programNames, refuse } from "../../system.ts";
 import { assign, targetNamed } from "../assign.ts";
 import { testShell } from "../conditions.ts";
 import { expandGlob } from "../expand/globs.ts";
 import { runExternal } from "../external.ts";
 import type { Shell } from "../shell.ts";
-import { BUILTIN_SYNTAX, type Builtin, type Call, notAName, runBuiltin } from "./builtin.ts";
+import { type Builtin, type Call, notAName, optionsOf, runBuiltin } from "./builtin.ts";
 import { DECLARATIONS } from "./declare.ts";
 import { DIRECTORIES } from "./directories.ts";
 import { FLOW } from "./flow.ts";
@@ -31,11 +31,7 @@ function meanings(shell: Shell, name: Bytes): { kind: string; path?: Bytes }[] {
 }
 
 async function type(shell: Shell, call: Call): Promise<number> {
-  const { options, operands } = parseOptions(
-    call,
-    { kind: "-t", path: "-p", onlyPath: "-P", all: "-a" },
-    BUILTIN_SYNTAX,
-  );
+  const { options, operands } = optionsOf(call, { kind: "-t", path: "-p", onlyPath: "-P", all: "-a" });
   const isTerse = options.kind || options.path || options.onlyPath;
   let status = 0;
   for (const name of operands) {
@@ -59,7 +55,7 @@ const LOOKUPS: Record<string, Builtin> = {
   type,
 
   async command(shell, call) {
-    const { options, operands } = parseOptions(call, { path: "-v", describe: "-V", standard: "-p" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { path: "-v", describe: "-V", standard: "-p" });
     if (options.describe) return type(shell, { name: "command", args: operands });
     const [name, ...args] = operands;
     if (name === undefined) return 0;
@@ -90,7 +86,7 @@ const LOOKUPS: Record<string, Builtin> = {
       glob: "-G=",
       action: "-A=",
     } as const;
-    const { options, operands } = parseOptions(call, table, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, table);
     const { commands, glob, action } = options;
     if (action !== undefined && action !== "function") refuse(`compgen: the action ${action}`);
     const names = [
@@ -106,7 +102,7 @@ const LOOKUPS: Record<string, Builtin> = {
   },
 
   hash(shell, call) {
-    const { options, operands } = parseOptions(call, { forget: "-r" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { forget: "-r" });
     if (operands.length === 0 && !options.forget) refuse("hash with no name");
     const missing = operands.filter((name) => meanings(shell, name).length === 0);
     for (const name of missing) shell.warn(`hash: ${name}: not found`);
@@ -122,7 +118,7 @@ const PRINTERS: Record<string, Builtin> = {
     const unknown = /^-(?!-$)[^v]/s.exec(call.args[0] ?? "");
     if (unknown)
       throw new Failure(`${unknown[0]}: invalid option\nprintf: usage: printf [-v var] format [arguments]`, 2);
-    const { options, operands } = parseOptions(call, { variable: "-v=" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { variable: "-v=" });
     const { text, problems } = printfText(operands, (name) => shell.variables.get(name));
     for (const problem of problems) shell.warn(`printf: ${problem}`);
     if (options.variable === undefined) await shell.print(text);

@@ -1,9 +1,9 @@
 import { SIGNALS } from "../../../../protocol/process-calls.ts";
 import { singleQuoted } from "../../commands/shared/escapes.ts";
-import { type Bytes, Failure, fail, Killed, parseOptions, refuse } from "../../system.ts";
+import { type Bytes, Failure, fail, Killed, refuse } from "../../system.ts";
 import type { Job, Shell } from "../shell.ts";
 import { signalName } from "../signals.ts";
-import { BUILTIN_SYNTAX, type Builtin } from "./builtin.ts";
+import { type Builtin, optionsOf } from "./builtin.ts";
 
 /** The signals whose default is to end a process, and that scripts send. */
 const DEADLY = ["HUP", "INT", "KILL", "TERM", "USR1", "USR2", "ALRM", "PIPE"];
@@ -20,7 +20,7 @@ function jobNamed(jobs: readonly Job[], name: Bytes): Job | undefined {
 
 export const JOBS: Record<string, Builtin> = {
   async trap(shell, call) {
-    const { options, operands } = parseOptions(call, { print: "-p" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { print: "-p" });
     const { traps } = shell;
     if (options.print || operands.length === 0) {
       for (const name of operands.length > 0 ? operands.map(signalName) : [...SIGNALS, ...EVENTS]) {
@@ -43,7 +43,7 @@ export const JOBS: Record<string, Builtin> = {
   },
 
   async wait(shell, call) {
-    const { options, operands } = parseOptions(call, { next: "-n" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { next: "-n" });
     const wanted = operands.map(
       (name) =>
         jobNamed(shell.jobs, name) ??
@@ -63,7 +63,7 @@ export const JOBS: Record<string, Builtin> = {
   },
 
   jobs(shell, call) {
-    const { options, operands } = parseOptions(call, { pids: "-p", running: "-r" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { pids: "-p", running: "-r" });
     if (operands.length > 0) refuse("jobs: an operand");
     const jobs = visibleJobs(shell);
     const describe = ({ pid, command }: Job, index: number): Bytes =>
@@ -74,7 +74,7 @@ export const JOBS: Record<string, Builtin> = {
   },
 
   disown(shell, call) {
-    const { options, operands } = parseOptions(call, { all: "-a" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { all: "-a" });
     const find = (name: Bytes): Job =>
       jobNamed(shell.jobs, name) ?? fail(`${name === "%%" ? "current" : name}: no such job`);
     const dropped = options.all ? shell.jobs : (operands.length > 0 ? operands : ["%%"]).map(find);

@@ -1,10 +1,10 @@
-import { type Bytes, characters, Failure, insist, parseOptions, refuse, type Stream } from "../../system.ts";
+import { type Bytes, characters, Failure, insist, refuse, type Stream } from "../../system.ts";
 import { assign, assignList, targetNamed } from "../assign.ts";
 import { delimiterOf, separatorsOf } from "../expand/segments.ts";
 import type { Shell } from "../shell.ts";
 import { setTimer } from "../task.ts";
 import { isName } from "../variables.ts";
-import { BUILTIN_SYNTAX, type Builtin, type Call, notAName, numberOf } from "./builtin.ts";
+import { type Builtin, type Call, notAName, numberOf, optionsOf } from "./builtin.ts";
 
 const READ = {
   array: "-a=",
@@ -90,7 +90,7 @@ function split(line: string, separators: Bytes, most: number): string[] {
 }
 
 async function read(shell: Shell, call: Call): Promise<number> {
-  const { options, operands } = parseOptions(call, READ, BUILTIN_SYNTAX);
+  const { options, operands } = optionsOf(call, READ);
   const input = inputOf(shell, options.from);
   const delimiter = options.delimiter === undefined ? "\n" : options.delimiter.charAt(0) || "\0";
   const count = options.exactly ?? options.most;
@@ -122,7 +122,7 @@ async function read(shell: Shell, call: Call): Promise<number> {
 }
 
 async function mapfile(shell: Shell, call: Call): Promise<number> {
-  const { options, operands } = parseOptions(call, MAPFILE, BUILTIN_SYNTAX);
+  const { options, operands } = optionsOf(call, MAPFILE);
   const [name = "MAPFILE"] = operands;
   if (!isName(name)) throw notAName(name);
   const input = inputOf(shell, options.from);

@@ -1,11 +1,11 @@
 import { dollarQuoted } from "../../commands/shared/escapes.ts";
 import { applyMode } from "../../commands/shared/modes.ts";
-import { type Bytes, Failure, parseOptions, refuse } from "../../system.ts";
+import { type Bytes, Failure, refuse } from "../../system.ts";
 import { applyOptions, SET_OPTIONS, SHOPT_OPTIONS, setOption } from "../options.ts";
 import type { Shell } from "../shell.ts";
 import { tracedWord } from "../trace.ts";
 import { isName } from "../variables.ts";
-import { BUILTIN_SYNTAX, type Builtin, type Call, notAName, numberOf } from "./builtin.ts";
+import { type Builtin, type Call, notAName, numberOf, optionsOf } from "./builtin.ts";
 import { describeArray } from "./declare.ts";
 
 function getopts(shell: Shell, { args: [letters = "", name = "", ...given] }: Call): number {
@@ -74,7 +74,7 @@ export const SETTINGS: Record<string, Builtin> = {
 
   async shopt(shell, call) {
     const table = { set: "-s", unset: "-u", quiet: "-q", print: "-p" };
-    const { options, operands } = parseOptions(call, { ...table, ofSet: "-o" }, BUILTIN_SYNTAX);
+    const { options, operands } = optionsOf(call, { ...table, ofSet: "-o" });
     if (operands.length === 0) refuse("shopt with no name", `It has ${SHOPT_OPTIONS.join(", ")}.`);
     for (const name of operands) {
       const isKnown = options.ofSet ? SET_OPTIONS.has(name) : SHOPT_OPTIONS.includes(name);
@@ -94,7 +94,7 @@ export const SETTINGS: Record<string, Builtin> = {
   },
 
   umask(shell, call) {
-    const [mode] = parseOptions(call, {}, BUILTIN_SYNTAX).operands;
+    const [mode] = optionsOf(call, {}).operands;
     if (mode === undefined) return shell.print(`${shell.umask.toString(8).padStart(4, "0")}\n`);
     const allowed = applyMode(mode, ~shell.umask & 0o777, { umask: 0, isDirectory: true });
     if (allowed === undefined) throw new Failure(`${mode}: invalid mode`);
