@@ -1,5 +1,5 @@
 import os from "node:os";
-import { host } from "../kernel.ts";
+import { host, load } from "../kernel.ts";
 
 const { dlopen, errno, priority, signals } = os.constants;
 
@@ -8,6 +8,6 @@ export default Object.freeze({
   ...errno,
   ...priority,
   ...signals,
-  ...host("codec", "table", "fs"),
+  ...load("fs/constants").constants,
   ...host("codec", "table", "crypto"),
 });

@@ -162,7 +162,7 @@ export function complete(process: NodeJS.Process): void {
     binding(name: string): object {
       if (name !== "constants")
         throw errors().unavailable(`process.binding("${name}")`, "Import the public module instead.");
-      return { fs: host("codec", "table", "fs"), os: load<typeof import("node:os")>("node/os").constants };
+      return { fs: load("fs/constants").constants, os: load<typeof import("node:os")>("node/os").constants };
     },
     dlopen: refusing("process.dlopen", "Native addons cannot load. Use a package that is pure JavaScript."),
     execve: refusing("process.execve", "Use child_process.spawnSync, and then exit."),
