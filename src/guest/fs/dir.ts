@@ -14,8 +14,7 @@ export class Dir {
   #isClosed = false;
 
   constructor(path: string, given: unknown) {
-    if (path === undefined)
-      throw errors().coded(TypeError, "ERR_MISSING_ARGS", 'The "handle" argument must be specified');
+    if (path === undefined) throw errors().missing("handle");
     const options = optionsOf(given);
     checkInteger(options.bufferSize ?? 32, "options.bufferSize", 1, 2 ** 32 - 1);
     const folders = [{ folder: path, entries: entriesOf(path, "opendir") }];
@@ -34,7 +33,7 @@ export class Dir {
   }
 
   get path(): string {
-    if (!(#path in this)) throw errors().coded(TypeError, "ERR_INVALID_THIS", 'Value of "this" must be of type Dir');
+    if (!(#path in this)) throw errors().wrongThis("Dir");
     return this.#path;
   }
 

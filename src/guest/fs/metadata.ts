@@ -1,6 +1,6 @@
 import { GUEST_OWNER, type Target } from "../../protocol/file-calls.ts";
 import { load } from "../kernel.ts";
-import { checkInteger, errors } from "../node/shared/checks.ts";
+import { checkInteger, checkOneOf, errors } from "../node/shared/checks.ts";
 import {
   absolute,
   encodedName,
@@ -28,9 +28,7 @@ const TMPFS = 0x01021994;
 export function symlink(givenTarget: unknown, givenPath: unknown, type?: unknown): void {
   const target = pathOf(givenTarget, "target");
   const path = pathOf(givenPath);
-  if (![undefined, null, "dir", "file", "junction"].includes(type as string)) {
-    throw errors().wrongValue("type", type, "must be one of: 'dir', 'file', 'junction', null, undefined");
-  }
+  checkOneOf(type, "type", ["dir", "file", "junction", null, undefined]);
   must(system("symlink", target, absolute(path)), "symlink", target, path);
 }
 

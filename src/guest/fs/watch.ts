@@ -1,7 +1,7 @@
 import { EventEmitter, on } from "node:events";
 import { type Alarm, clearAlarm, defer, nextTick, refAlarm, setAlarm } from "../kernel/loop.ts";
 import { load } from "../kernel.ts";
-import { checkFunction, checkInteger, checkObject, errors } from "../node/shared/checks.ts";
+import { checkFunction, checkInteger, checkObject, checkOneOf, errors } from "../node/shared/checks.ts";
 import { keepNames } from "../node/shared/show.ts";
 import type { Fn } from "../node/shared/types.ts";
 import { located, onChange } from "./changes.ts";
@@ -76,8 +76,7 @@ export async function* changes(path: unknown, options: FsOptions = {}): AsyncGen
   const { signal, encoding } = options;
   if (options.maxQueue !== undefined) checkInteger(options.maxQueue, "options.maxQueue");
   if (encoding && typeof encoding !== "string") throw errors().wrongValue("encoding", encoding, "is invalid encoding");
-  if (![undefined, "ignore", "error"].includes(options.overflow as string))
-    throw errors().wrongValue("options.overflow", options.overflow, "must be one of: 'ignore', 'error'");
+  if (options.overflow !== undefined) checkOneOf(options.overflow, "options.overflow", ["ignore", "error"]);
   const watcher = watch(path, options);
   // The script awaits the next event, so the run must last for whatever may cause one.
   const waiting = options.persistent === false ? undefined : setAlarm(2 ** 31, () => {});

@@ -4,7 +4,7 @@ import { CallTracker } from "./assert/call-tracker.ts";
 import { inspect } from "./assert/diff.ts";
 import { AssertionError, fail, type Message } from "./assert/error.ts";
 import { throwing } from "./assert/throws.ts";
-import { checkGiven, errors } from "./shared/checks.ts";
+import { checkGiven, checkOneOf, errors } from "./shared/checks.ts";
 import { keepNames } from "./shared/show.ts";
 import { isDeepEqual, type Mode } from "./util/deep-equal.ts";
 
@@ -115,8 +115,7 @@ function Assert(this: object, options: AssertOptions = {}): void {
     );
   }
   const { diff = "simple", strict = true } = options;
-  if (diff !== "simple" && diff !== "full")
-    throw errors().wrongValue("options.diff", diff, "must be one of: 'simple', 'full'");
+  checkOneOf(diff, "options.diff", ["simple", "full"]);
   optionsOf.set(this, { ...options });
   if (strict) Object.assign(this, strictly);
 }

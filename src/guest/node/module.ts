@@ -24,9 +24,7 @@ function isBuiltin(name: string): boolean {
   return builtinModules.includes(name) || builtinModules.includes(String(name).replace(/^node:/, ""));
 }
 
-function noHooks(): never {
-  throw errors().unavailable("A module hook", "TypeScript and JSON are imported without one.");
-}
+const noHooks = refusing("A module hook", "TypeScript and JSON are imported without one.");
 
 const fs = (): typeof import("node:fs") => load("node/fs");
 const process = (): NodeJS.Process => load("node/process");

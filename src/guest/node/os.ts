@@ -1,7 +1,7 @@
 import { GUEST_OWNER } from "../../protocol/file-calls.ts";
 import { host, load } from "../kernel.ts";
-import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
+import { refusing } from "./shared/refusing.ts";
 
 const HOME = "/home/sandbox";
 const process = (): NodeJS.Process => load("node/process");
@@ -39,9 +39,7 @@ const os = withLazy(
       return { uid: GUEST_OWNER, gid: GUEST_OWNER, username, homedir, shell: null };
     },
     getPriority: (): number => 0,
-    setPriority(): never {
-      throw errors().unavailable("os.setPriority", "Leave the call out.");
-    },
+    setPriority: refusing("os.setPriority", "Leave the call out."),
   },
   { constants: () => host("codec", "table", "os") },
 );

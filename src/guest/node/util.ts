@@ -1,5 +1,5 @@
 import { host, load } from "../kernel.ts";
-import { checkFunction, checkInteger, checkObject, checkString, errors } from "./shared/checks.ts";
+import { checkFunction, checkInteger, checkObject, checkOneOf, checkString } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 import { refusing } from "./shared/refusing.ts";
 import { getCallSites } from "./util/call-sites.ts";
@@ -24,8 +24,8 @@ function errnoException(errno: number, syscall: string, detail?: string): Error 
 
 function convertProcessSignalToExitCode(signal: string): number {
   const { signals } = load<typeof import("node:os")>("node/os").constants;
-  if (Object.hasOwn(signals, signal)) return 128 + signals[signal as NodeJS.Signals];
-  throw errors().wrongValue("signalCode", signal, `must be one of: '${Object.keys(signals).join("', '")}'`);
+  checkOneOf(signal, "signalCode", Object.keys(signals));
+  return 128 + signals[signal as NodeJS.Signals];
 }
 
 function parseArgs(config: { args?: string[] } = {}): object {

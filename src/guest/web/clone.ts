@@ -1,5 +1,5 @@
 import types from "node:util/types";
-import { errors } from "../node/shared/checks.ts";
+import { checkGiven } from "../node/shared/checks.ts";
 import { DOMException } from "./dom-exception.ts";
 
 type Copies = Map<unknown, unknown>;
@@ -76,7 +76,7 @@ function clone(value: unknown, copies: Copies): unknown {
 }
 
 export function structuredClone(...args: [value?: unknown, options?: { transfer?: ArrayBuffer[] }]): unknown {
-  if (args.length === 0) throw errors().coded(TypeError, "ERR_MISSING_ARGS", 'The "value" argument must be specified');
+  checkGiven(args, "value");
   const copy = clone(args[0], new Map());
   for (const buffer of args[1]?.transfer ?? []) buffer.transfer(0);
   return copy;

@@ -30,8 +30,7 @@ export class Event {
   #cancelBubble = false;
 
   constructor(type: string, init: EventInit = {}) {
-    if (type === undefined)
-      throw errors().coded(TypeError, "ERR_MISSING_ARGS", 'The "type" argument must be specified');
+    if (type === undefined) throw errors().missing("type");
     this.#type = `${type}`;
     this.#init = { ...init };
   }

@@ -1,6 +1,6 @@
 import { type CompiledWasm, HIDDEN, type MemoryLayout, type WasmProgram } from "../../protocol/wasm-calls.ts";
 import { host, natives } from "../kernel.ts";
-import { tight } from "../node/shared/bytes.ts";
+import { bytesOf, isBinary, tight } from "../node/shared/bytes.ts";
 import { errors } from "../node/shared/checks.ts";
 import { asWasmFunction } from "./webassembly/functions.ts";
 import { Counterweight, counterweights, growFromInside, Memory } from "./webassembly/memory.ts";
@@ -20,19 +20,14 @@ const nativeExports = Reflect.getOwnPropertyDescriptor(native.Instance.prototype
 const layouts = new WeakMap<object, { memories: MemoryLayout[]; code?: ArrayBuffer }>();
 const visibleExports = new WeakMap<object, Exports>();
 
-function bytesOf(source: unknown, caller: string): Uint8Array {
-  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  if (/ArrayBuffer]$/.test(Object.prototype.toString.call(source))) return new Uint8Array(source as ArrayBuffer);
-  throw new TypeError(`${caller}(): Argument 0 must be a buffer source`);
-}
-
 function adopt({ module, memories }: CompiledWasm, code?: ArrayBuffer): object {
   layouts.set(module, { memories, code });
   return module;
 }
 
 function compileNow(source: unknown, caller: string, { prototype }: { prototype: object } = Module): object {
-  const bytes = bytesOf(source, caller);
+  if (!isBinary(source)) throw new TypeError(`${caller}(): Argument 0 must be a buffer source`);
+  const bytes = bytesOf(source);
   if (!policy.mayCompile) throw new native.CompileError(`${caller}(): Wasm code generation disallowed by embedder`);
   const counterweight = new ArrayBuffer(bytes.length);
   const compiled = host("wasm", "compile", tight(bytes));

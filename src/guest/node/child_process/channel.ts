@@ -2,12 +2,11 @@ import { Buffer } from "node:buffer";
 import type EventEmitter from "node:events";
 import process from "node:process";
 import { defer, nextTick } from "../../kernel/loop.ts";
-import { host } from "../../kernel.ts";
+import { host, load } from "../../kernel.ts";
 import { Feed } from "../process/feed.ts";
 import { callFailed } from "../process/signals.ts";
 import { tight } from "../shared/bytes.ts";
 import { checkObject, errors } from "../shared/checks.ts";
-import { deserialize, serialize } from "./advanced.ts";
 
 /** The IPC channel. As in Node, a message is a line of JSON, or else bytes after their length. */
 
@@ -38,6 +37,7 @@ function jsonFraming(): Framing {
 }
 
 function advancedFraming(): Framing {
+  const [{ serialize }, { deserialize }] = [load("node/v8/serialize"), load("node/v8/deserialize")];
   let held: Buffer[] = [];
   let [size, needed] = [0, LENGTH_BYTES];
   return {
@@ -66,8 +66,7 @@ function advancedFraming(): Framing {
 
 function checkMessage(message: unknown, handle: unknown, options: unknown): void {
   if (options !== undefined) checkObject(options, "options");
-  if (message === undefined)
-    throw errors().coded(TypeError, "ERR_MISSING_ARGS", 'The "message" argument must be specified');
+  if (message === undefined) throw errors().missing("message");
   if (!["string", "object", "number", "boolean"].includes(typeof message)) {
     throw errors().wrongType("message", "one of type string, object, number, or boolean", message);
   }

@@ -5,7 +5,7 @@ import { when } from "../../kernel/waits.ts";
 import { host, load } from "../../kernel.ts";
 import type { Feed } from "../process/feed.ts";
 import { nameOfSignal, signalOf } from "../process/signals.ts";
-import { checkArray, checkObject, checkString, errors } from "../shared/checks.ts";
+import { checkArray, checkObject, checkOneOf, checkString } from "../shared/checks.ts";
 import type { Launch, SpawnOptions } from "./options.ts";
 import { Socket } from "./socket.ts";
 import { start } from "./start.ts";
@@ -48,13 +48,7 @@ export class ChildProcess extends EventEmitter {
 
   [LAUNCH](launch: Launch, maxUnreadBytes?: number): number {
     const { serialization, stdio } = launch.options;
-    if (serialization !== undefined && serialization !== "json" && serialization !== "advanced") {
-      throw errors().wrongValue(
-        "options.serialization",
-        serialization,
-        "must be one of: undefined, 'json', 'advanced'",
-      );
-    }
+    checkOneOf(serialization, "options.serialization", [undefined, "json", "advanced"]);
     const { ends, pid, error } = start(launch, "spawn", maxUnreadBytes);
     Object.assign(this, { spawnfile: launch.file, spawnargs: launch.args, pid });
     if (Array.isArray(stdio)) for (const entry of stdio) if (entry instanceof Socket) entry.lend();

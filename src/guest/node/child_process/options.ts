@@ -1,6 +1,6 @@
 import process from "node:process";
 import { load } from "../../kernel.ts";
-import { checkInteger, checkNumber, checkObject, checkString, errors } from "../shared/checks.ts";
+import { checkFunction, checkInteger, checkNumber, checkObject, checkString, errors } from "../shared/checks.ts";
 
 /** What scripts pass to `node:child_process`, checked as Node checks it. */
 
@@ -18,7 +18,6 @@ export interface Launch {
 const DEFAULT_MAX_BUFFER = 1024 * 1024;
 
 const isUnset = (value: unknown): value is undefined | null => value === undefined || value === null;
-let hasWarnedOfShell = false;
 
 function withoutNul<Value>(value: Value, name: string): Value {
   if (typeof value !== "string" || !value.includes("\0")) return value;
@@ -82,11 +81,9 @@ export function launchOf(file: unknown, second?: unknown, third?: unknown): Laun
   checkTypes(options);
   checkTimeout(options);
   const { shell, argv0 } = options as { shell?: string | boolean; argv0?: string };
-  if (shell && args.length > 0 && !hasWarnedOfShell) {
-    hasWarnedOfShell = true;
-    process.emitWarning(
+  if (shell && args.length > 0) {
+    load("node/shared/warnings").warn(
       "Passing args to a child process with shell option true can lead to security vulnerabilities, as the arguments are not escaped, only concatenated.",
-      "DeprecationWarning",
       "DEP0190",
     );
   }
@@ -108,8 +105,7 @@ export function execFileArguments(rest: unknown[]): [args: unknown[], options: S
   const options = typeof rest[0] === "function" ? {} : (rest.shift() ?? {});
   checkObject(options, "options");
   const [callback] = rest;
-  if (!isUnset(callback) && typeof callback !== "function")
-    throw errors().wrongType("callback", "of type function", callback);
+  if (!isUnset(callback)) checkFunction(callback, "callback");
   return [args, options as SpawnOptions, (callback ?? undefined) as Callback | undefined];
 }
 

@@ -1,5 +1,6 @@
 import { load } from "../../kernel.ts";
 import { nonIndexKeys } from "../shared/keys.ts";
+import type { Fn } from "../shared/types.ts";
 import { errorShape } from "./errors.ts";
 import { arrayItems, bufferItems, isIndex, limited } from "./items.ts";
 import { preview } from "./iterators.ts";
@@ -8,8 +9,6 @@ import { showPrimitive } from "./primitives.ts";
 import type { ObjectShape, Printer } from "./printer.ts";
 
 /** How each kind of object prints. */
-
-type Callable = (...args: unknown[]) => unknown;
 
 const types = (): typeof import("node:util/types") => load("node/util.types");
 const BOXES = { Number, String, Boolean, BigInt, Symbol };
@@ -49,7 +48,7 @@ function typedArrayShape(list: Int8Array, names: TypeNames, printer: Printer): O
   return listShape(list, title(names, builtIn, length), items, printer);
 }
 
-function functionHead(value: Callable, names: TypeNames): string {
+function functionHead(value: Fn, names: TypeNames): string {
   const { kind } = names;
   const source = Function.prototype.toString.call(value);
   if (/^class\b(?!\s*\()/.test(source) && source.endsWith("}")) {
@@ -158,7 +157,7 @@ export function shapeOf(value: object, names: TypeNames, printer: Printer): Obje
   }
   const keys = keysOf(value, printer.options.showHidden);
   if (typeof value === "function") {
-    const head = functionHead(value as Callable, names);
+    const head = functionHead(value as Fn, names);
     return { head: keys.length > 0 ? head : printer.options.stylize(head, "special"), keys };
   }
   if (names.kind !== "Object" || names.tag) {

@@ -2,7 +2,7 @@ import EventEmitter from "node:events";
 import { current } from "../../fs/cwd.ts";
 import { activeResources, whenDrained } from "../../kernel/loop.ts";
 import { hooks, host, load } from "../../kernel.ts";
-import { checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
+import { checkBoolean, checkInteger, checkNumber, checkObject, checkString, errors } from "../shared/checks.ts";
 import { withLazy } from "../shared/lazy.ts";
 import { refusing } from "../shared/refusing.ts";
 import { finalizationOf } from "./finalization.ts";
@@ -55,7 +55,7 @@ function cpuUsage(since?: NodeJS.CpuUsage): NodeJS.CpuUsage {
   if (since) checkObject(since, "prevValue");
   for (const key of since ? (["user", "system"] as const) : []) {
     const [name, value] = [`prevValue.${key}`, since?.[key]];
-    if (typeof value !== "number") throw errors().wrongType(name, "of type number", value);
+    checkNumber(value, name);
     if (value >= 0 && value <= Number.MAX_SAFE_INTEGER) continue;
     throw errors().coded(RangeError, "ERR_INVALID_ARG_VALUE", errors().wrongValue(name, value).message);
   }
@@ -140,9 +140,7 @@ export function complete(process: NodeJS.Process): void {
     unref: referrer("unref"),
     _rawDebug: (...args: unknown[]): void =>
       void host("run", "write", 2, `${load<typeof import("node:util")>("node/util").format(...args)}\n`),
-    setSourceMapsEnabled(enabled: unknown): void {
-      if (typeof enabled !== "boolean") throw errors().wrongType("enabled", "of type boolean", enabled);
-    },
+    setSourceMapsEnabled: (enabled: unknown): void => checkBoolean(enabled, "enabled"),
     umask,
     getBuiltinModule(id: unknown): unknown {
       checkString(id, "id");

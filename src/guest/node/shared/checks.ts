@@ -38,6 +38,12 @@ export function checkBoolean(value: unknown, name: string): asserts value is boo
   if (typeof value !== "boolean") throw errors().wrongType(name, "of type boolean", value);
 }
 
+export function checkOneOf(value: unknown, name: string, allowed: unknown[]): void {
+  if (allowed.includes(value)) return;
+  const listed = allowed.map((each) => (typeof each === "string" ? `'${each}'` : String(each)));
+  throw errors().wrongValue(name, value, `must be one of: ${listed.join(", ")}`);
+}
+
 /** For a count that may be infinite. */
 export function checkNonNegative(value: unknown, name: string): number {
   checkNumber(value, name);
@@ -47,7 +53,5 @@ export function checkNonNegative(value: unknown, name: string): number {
 
 /** An argument that is `undefined` counts as given. */
 export function checkGiven(args: unknown[], ...names: string[]): void {
-  if (args.length >= names.length) return;
-  const subject = `${names.map((name) => `"${name}"`).join(" and ")} argument${names.length > 1 ? "s" : ""}`;
-  throw errors().coded(TypeError, "ERR_MISSING_ARGS", `The ${subject} must be specified`);
+  if (args.length < names.length) throw errors().missing(...names);
 }

@@ -55,6 +55,15 @@ export function wrongValue(name: string, value: unknown, reason = "is invalid"):
   );
 }
 
+export function missing(...names: string[]): Coded {
+  const subject = `${names.map((name) => `"${name}"`).join(" and ")} argument${names.length > 1 ? "s" : ""}`;
+  return coded(TypeError, "ERR_MISSING_ARGS", `The ${subject} must be specified`);
+}
+
+export function invalidState(problem: string): Coded {
+  return coded(Error, "ERR_INVALID_STATE", `Invalid state: ${problem}`);
+}
+
 export function outOfRange(name: string, range: string, value: unknown): Coded {
   const isLarge = (typeof value === "bigint" || Number.isInteger(value)) && Math.abs(Number(value)) > 2 ** 32;
   const shown = isLarge ? inspect(value).replace(/\B(?=(\d{3})+n?$)/g, "_") : inspect(value);

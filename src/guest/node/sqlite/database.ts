@@ -1,13 +1,12 @@
 import { errors } from "../shared/checks.ts";
 import { refusing } from "../shared/refusing.ts";
+import type { Fn } from "../shared/types.ts";
 import { expectType, flagsOf, invalidState, invalidType, type Options, pathOf } from "./checks.ts";
 import { Connection } from "./connection.ts";
 import { bytesAt, c, copyIn, lending, OUT, out, textOrNull } from "./engine.ts";
 import { defineAggregate, defineFunction, setAuthorizer } from "./functions.ts";
 import { PREPARING, STATEMENT_DEFAULTS, type StatementSettings, StatementSync } from "./statement.ts";
 import { OPEN } from "./vfs.ts";
-
-type Callable = (...args: unknown[]) => unknown;
 
 const DEFAULTS = {
   open: true,
@@ -114,15 +113,15 @@ export class DatabaseSync {
     return Object.defineProperty(store, "size", { get: () => statements.size });
   }
 
-  function(name: string, ...rest: [Callable] | [Options, Callable]): void {
-    defineFunction(this.#open, name, rest.length > 1 ? rest[0] : undefined, rest.at(-1) as Callable);
+  function(name: string, ...rest: [Fn] | [Options, Fn]): void {
+    defineFunction(this.#open, name, rest.length > 1 ? rest[0] : undefined, rest.at(-1) as Fn);
   }
 
   aggregate(name: string, options: Options): void {
     defineAggregate(this.#open, name, options);
   }
 
-  setAuthorizer(decide: Callable | null): void {
+  setAuthorizer(decide: Fn | null): void {
     setAuthorizer(this.#open, decide);
   }
 

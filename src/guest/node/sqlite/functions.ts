@@ -1,11 +1,10 @@
+import type { Fn } from "../shared/types.ts";
 import { expectType, flagsOf, invalidType, type Options } from "./checks.ts";
 import type { Connection } from "./connection.ts";
 import { c, callback, heap, lending, textOrNull } from "./engine.ts";
 import { readValue, writeValue } from "./values.ts";
 
 /** The script's functions that SQLite calls. */
-
-type Callable = (...args: unknown[]) => unknown;
 
 const UTF8 = 1;
 const DETERMINISTIC = 0x800;
@@ -55,7 +54,7 @@ function bitsOf({ deterministic, directOnly }: typeof DEFAULTS): number {
   return UTF8 | (deterministic ? DETERMINISTIC : 0) | (directOnly ? DIRECT_ONLY : 0);
 }
 
-export function defineFunction(connection: Connection, name: string, options: unknown, body: Callable): void {
+export function defineFunction(connection: Connection, name: string, options: unknown, body: Fn): void {
   expectType(name, "string", "name");
   const flags = flagsOf(options, DEFAULTS);
   expectType(body, "function", "function");
@@ -71,9 +70,9 @@ export function defineAggregate(connection: Connection, name: string, options: O
   const flags = flagsOf(options, DEFAULTS);
   const { start, step, inverse, result } = options as {
     start: unknown;
-    step: Callable;
-    inverse?: Callable;
-    result?: Callable;
+    step: Fn;
+    inverse?: Fn;
+    result?: Fn;
   };
   if (start === undefined) throw invalidType('The "options.start" argument must be a function or a primitive value.');
   expectType(step, "function", "options.step");
@@ -86,7 +85,7 @@ export function defineAggregate(connection: Connection, name: string, options: O
     if (!totals.has(group)) totals.set(group, typeof start === "function" ? start() : start);
     return group;
   };
-  const folding = (fold: Callable): number =>
+  const folding = (fold: Fn): number =>
     taking(connection, flags.useBigIntArguments, (context, args) => {
       const group = groupOf(context);
       totals.set(group, fold(totals.get(group), ...args));
@@ -105,7 +104,7 @@ export function defineAggregate(connection: Connection, name: string, options: O
   );
 }
 
-export function setAuthorizer(connection: Connection, decide: Callable | null): void {
+export function setAuthorizer(connection: Connection, decide: Fn | null): void {
   if (decide !== null && typeof decide !== "function")
     throw invalidType('The "callback" argument must be a function or null.');
   const ask = (_: number, action: number, ...texts: number[]): unknown => {

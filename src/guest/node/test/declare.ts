@@ -1,4 +1,4 @@
-import { checkFunction, checkInteger, errors } from "../shared/checks.ts";
+import { checkFunction, checkInteger, checkNumber } from "../shared/checks.ts";
 import type { Fn } from "../shared/types.ts";
 import { scriptFrames } from "../util/call-sites.ts";
 import { AssertionPlan } from "./plan.ts";
@@ -7,9 +7,7 @@ import { Test, type TestOptions } from "./tree.ts";
 export const HOOKS = ["before", "after", "beforeEach", "afterEach"] as const;
 
 function check({ timeout, concurrency }: TestOptions): void {
-  if (timeout !== undefined && timeout !== null && typeof timeout !== "number") {
-    throw errors().wrongType("options.timeout", "of type number", timeout);
-  }
+  if (timeout !== undefined && timeout !== null) checkNumber(timeout, "options.timeout");
   if (concurrency !== undefined && concurrency !== null && typeof concurrency !== "boolean") {
     checkInteger(concurrency, "options.concurrency", 1, 2 ** 32 - 1);
   }

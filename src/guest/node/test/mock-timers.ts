@@ -12,9 +12,6 @@ interface MockTimer {
 
 type WaitOptions = { signal?: AbortSignal };
 
-const invalidState = (message: string): Error =>
-  errors().coded(Error, "ERR_INVALID_STATE", `Invalid state: ${message}`);
-
 /** A clock that moves only when the test says so. */
 export class MockTimers {
   #now = 0;
@@ -23,7 +20,7 @@ export class MockTimers {
   #undo: (() => void)[] | undefined;
 
   enable({ apis = APIS, now = 0 }: { apis?: string[]; now?: number | Date } = {}): void {
-    if (this.#undo) throw invalidState("MockTimers is already enabled!");
+    if (this.#undo) throw errors().invalidState("MockTimers is already enabled!");
     const unknown = apis.find((api) => !APIS.includes(api));
     if (unknown !== undefined) throw errors().wrongValue("options.apis", unknown, `option ${unknown} is not supported`);
     this.#undo = [];
@@ -83,7 +80,7 @@ export class MockTimers {
   }
 
   #checkEnabled(): void {
-    if (!this.#undo) throw invalidState("You should enable MockTimers first by calling the .enable function");
+    if (!this.#undo) throw errors().invalidState("You should enable MockTimers first by calling the .enable function");
   }
 
   #replace(owner: object, name: string, value: unknown): void {

@@ -24,7 +24,7 @@ function serialize(value: unknown, { serializers = snapshotSettings.serializers 
 
 function read(path: string): string {
   if (fs().existsSync(path)) return fs().readFileSync(path, "utf8");
-  throw errors().coded(Error, "ERR_INVALID_STATE", `Invalid state: Cannot read snapshot file '${path}.' ${ADVICE}`);
+  throw errors().invalidState(`Cannot read snapshot file '${path}.' ${ADVICE}`);
 }
 
 function write(path: string, text: string): void {
@@ -52,12 +52,7 @@ export function snapshotAssertions(test: { fullName: string; filePath?: string }
       const text = `\n${serialize(value, options)}\n`;
       if (isUpdating()) entries[id] = text;
       else if (id in entries) assert.strictEqual(text, entries[id]);
-      else
-        throw errors().coded(
-          Error,
-          "ERR_INVALID_STATE",
-          `Invalid state: Snapshot '${id}' not found in '${path}.' ${ADVICE}`,
-        );
+      else throw errors().invalidState(`Snapshot '${id}' not found in '${path}.' ${ADVICE}`);
     },
     fileSnapshot(value: unknown, path: string, options?: Options): void {
       if (isUpdating()) write(path, serialize(value, options));

@@ -1,5 +1,5 @@
 import { load } from "../../kernel.ts";
-import { checkString, errors } from "../shared/checks.ts";
+import { checkOneOf, checkString } from "../shared/checks.ts";
 
 const process = (): NodeJS.Process => load("node/process");
 const inspector = (): Units["node/inspect/inspect"] => load("node/inspect/inspect");
@@ -13,11 +13,8 @@ export function styleText(format: string | string[], text: string, options: Styl
   checkString(text, "text");
   const { colors } = inspector().statics;
   const styles = [format].flat().filter((name) => name !== "none");
-  const codes = styles.map((name) => {
-    const known = Object.getOwnPropertyNames(colors).map((color) => `'${color}'`);
-    if (!Object.hasOwn(colors, name)) throw errors().wrongValue("format", name, `must be one of: ${known.join(", ")}`);
-    return colors[name] as [number, number];
-  });
+  for (const name of styles) checkOneOf(name, "format", Object.getOwnPropertyNames(colors));
+  const codes = styles.map((name) => colors[name] as [number, number]);
   if (options.validateStream !== false && !load("node/process/stdio").showsColor(options.stream ?? process().stdout))
     return text;
   return codes.reduceRight((inner, [on, off], index) => {

@@ -1,6 +1,7 @@
 import type { ScriptOrder } from "../../../protocol/vm-calls.ts";
 import { load } from "../../kernel.ts";
 import { checkFunction, checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
+import type { ContextOptions } from "./context.ts";
 
 export type Options = Record<string, unknown>;
 
@@ -47,10 +48,7 @@ export function timeoutOf(options: unknown = {}): number | undefined {
 }
 
 /** Checks a context's options. Where a script makes the context, most of their names start with `context`. */
-export function contextOptionsOf(
-  options: Options,
-  prefix = "",
-): { strings: boolean; wasm: boolean; importer: unknown } {
+export function contextOptionsOf(options: Options, prefix = ""): ContextOptions {
   const named = (name: string): string => (prefix ? prefix + name[0]?.toUpperCase() + name.slice(1) : name);
   for (const name of ["name", "origin"].map(named)) {
     if (options[name] !== undefined) checkString(options[name], `options.${name}`);

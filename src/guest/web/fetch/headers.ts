@@ -1,3 +1,6 @@
+import { describeClasses, type Inspect } from "../../node/shared/show.ts";
+import { INSPECT } from "../../node/shared/symbols.ts";
+
 export type HeadersInit = Iterable<readonly string[]> | Record<string, string>;
 
 const NAME = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -75,15 +78,9 @@ export class Headers {
     return this.entries();
   }
 
-  get [Symbol.toStringTag](): string {
-    return "Headers";
-  }
-
-  [Symbol.for("nodejs.util.inspect.custom")](
-    _: number,
-    options: object,
-    inspect: (...args: unknown[]) => string,
-  ): string {
+  [INSPECT](_: number, options: object, inspect: Inspect): string {
     return `Headers ${inspect(Object.fromEntries(this), options)}`;
   }
 }
+
+describeClasses({ Headers });

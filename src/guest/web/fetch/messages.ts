@@ -1,6 +1,6 @@
 import { type HttpRequest, type HttpResponse, WITHOUT_BODY } from "../../../protocol/http.ts";
 import { reference } from "../../kernel/later.ts";
-import { keepNames } from "../../node/shared/show.ts";
+import { describeClasses } from "../../node/shared/show.ts";
 import { Body, Payload, payload } from "./body.ts";
 import { Headers, type HeadersInit } from "./headers.ts";
 
@@ -63,10 +63,6 @@ export class Request extends Body {
   clone(): Request {
     return new Request(this, { body: this[payload]?.clone() });
   }
-
-  get [Symbol.toStringTag](): string {
-    return "Request";
-  }
 }
 
 export class Response extends Body {
@@ -112,10 +108,6 @@ export class Response extends Body {
     const copy = new Response(this[payload]?.clone(), { headers });
     return Object.assign(copy, { status, statusText, type, url, redirected });
   }
-
-  get [Symbol.toStringTag](): string {
-    return "Response";
-  }
 }
 
 /** What a server sent. Its status need not be one that the constructor accepts. */
@@ -148,4 +140,4 @@ export function planned(method: string, url: string, key: string): Response {
   return Object.defineProperty(response, "json", { value: async () => part("json") });
 }
 
-keepNames({ Request, Response });
+describeClasses({ Request, Response });
