@@ -32,7 +32,6 @@ export interface TextCalls {
 
 type Table =
   | "os"
-  | "fs"
   | "zlib"
   | "crypto"
   | "hashes"

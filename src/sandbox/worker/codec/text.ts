@@ -19,7 +19,6 @@ const LIBRARIES = ["node", "v8", "uv", "ada", "brotli", "cldr", "icu", "openssl"
 
 const TABLES = {
   os: () => process.getBuiltinModule("os").constants,
-  fs: () => process.getBuiltinModule("fs").constants,
   zlib: () => process.getBuiltinModule("zlib").constants,
   // It has an accessor, which cannot cross.
   crypto: () => ({ ...process.getBuiltinModule("crypto").constants }),
