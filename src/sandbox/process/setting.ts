@@ -3,8 +3,6 @@ export interface ProcessSetting {
   /** The workspace's real path, unless the process serves workspaces in memory. */
   root: string | undefined;
   threads: number;
-  /** The bound on the memory of the pool that the process is in. */
-  boundMb: number;
   timeZone: string | undefined;
   /** Piscina's entry file. */
   piscina: string;
