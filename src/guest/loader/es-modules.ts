@@ -135,20 +135,23 @@ export function runEntry(compiled: CompiledModule): Promise<unknown> | undefined
   return run(Object.assign(register(compiled.path, compiled), { isMain: true }));
 }
 
-export async function importFrom(from: string, specifier: unknown, options?: ImportCallOptions): Promise<Namespace> {
-  const record = recordFor(from, `${specifier}`, options?.with);
-  // The module that asked runs to its end first.
-  await prepare(record);
-  await evaluate(record);
-  return namespaceOf(record);
+/** Not itself async: to declare an async function loads the tracking of promises, which many scripts never need. */
+export function importFrom(from: string, specifier: unknown, options?: ImportCallOptions): Promise<Namespace> {
+  return (async () => {
+    const record = recordFor(from, `${specifier}`, options?.with);
+    // The module that asked runs to its end first.
+    await prepare(record);
+    await evaluate(record);
+    return namespaceOf(record);
+  })();
 }
 
-export async function importSource(path: string, source: string): Promise<Namespace> {
+/** Imports a snippet as the file at the absolute `path`. Its value is the namespace's `default`. */
+export function importSource(path: string, source: string): Namespace | Promise<Namespace> {
   const compiled = valid(host("module", "text", path, source, "snippet"));
   if (compiled.format === "module") {
     const record = register(path, compiled);
-    await run(record);
-    return { ...namespaceOf(record), default: valueOfScript(record) };
+    return Promise.resolve(run(record)).then(() => ({ ...namespaceOf(record), default: valueOfScript(record) }));
   }
   const commonJs = load("loader/commonjs");
   const module = commonJs.moduleAt(path);

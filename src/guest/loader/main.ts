@@ -4,10 +4,8 @@ import { load } from "../kernel.ts";
 
 /** The ways into the module system for code that is not in a file. None loads it before it is needed. */
 
-const esModules = (): Units["loader/es-modules"] => load("loader/es-modules");
-
 function importerFor(path = `${GUEST_ROOT}/[eval]`): Importer {
-  return (specifier, options) => esModules().importFrom(path, specifier, options);
+  return (specifier, options) => load("loader/es-modules").importFrom(path, specifier, options);
 }
 
 /** `import()` in code that belongs to no file. */
@@ -21,9 +19,4 @@ export function importerOfCaller(): Importer {
   const stack = new Error().stack as unknown as (string | undefined)[];
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   return importerFor(stack.find((file) => file?.startsWith("/")));
-}
-
-/** Imports a snippet as the file at the absolute `path`. Its value is the namespace's `default`. */
-export function importSource(path: string, source: string): Promise<Record<string, unknown>> {
-  return esModules().importSource(path, source);
 }

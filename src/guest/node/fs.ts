@@ -65,8 +65,8 @@ Object.assign(forms, {
   mkdtempDisposableSync: syncForm("fs/metadata", "mkdtempDisposable"),
   createReadStream,
   createWriteStream,
-  openAsBlob: async (path: unknown, options?: { type?: string }): Promise<Blob> =>
-    new Blob([forms.readFileSync?.(path) as Uint8Array], options),
+  openAsBlob: (path: unknown, options?: { type?: string }): Promise<Blob> =>
+    Promise.try(() => new Blob([forms.readFileSync?.(path) as Uint8Array], options)),
   watch: syncForm("fs/watch", "watch"),
   watchFile: syncForm("fs/watch", "watchFile"),
   unwatchFile: syncForm("fs/watch", "unwatchFile"),

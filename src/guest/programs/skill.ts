@@ -1,6 +1,6 @@
 import type { SkillJob, SkillReply } from "../../protocol/skill-calls.ts";
 import { FactSet, type Memory } from "../../util/facts.ts";
-import { importSource } from "../loader/main.ts";
+import { importSource } from "../loader/es-modules.ts";
 
 type AgentFunction = (memory: Memory) => unknown;
 

@@ -20,12 +20,32 @@ export function evaluateIn(context: isolatedVm.Context, script: isolatedVm.Scrip
   return script.runSync(context, { reference: true }).derefInto({ release: true });
 }
 
+/** The common units that ask nothing of a run as they load, and so can be loaded ahead of it. */
+const PRELOADABLE = new Set([
+  "kernel/async",
+  "kernel/loop",
+  "kernel/promises",
+  "loader/commonjs",
+  "loader/es-modules",
+  "node/buffer",
+  "node/console",
+  "node/events",
+  "node/fs",
+  "node/path",
+  "node/util",
+  "programs/skill",
+]);
+/** A run never asks for a unit that was preloaded, so now and then one gets none, to show which it still needs. */
+const RELEARN_RUNS = 32;
+
 /** An isolate, which serves one run at a time, each in a context of its own. */
 export class Realm {
   readonly isolate: isolatedVm.Isolate;
   readonly memoryMb: number;
   runs = 0;
   readonly #units = new Map<string, isolatedVm.Script>();
+  /** What its recent runs have loaded. */
+  readonly #usual = new Set<string>();
   #next: FreshContext | undefined;
   /** What earlier runs had left on the heap when this one's context was made. */
   #leftoverBytes = 0;
@@ -37,6 +57,7 @@ export class Realm {
   }
 
   unit(name: string): isolatedVm.Script {
+    if (PRELOADABLE.has(name)) this.#usual.add(name);
     let script = this.#units.get(name);
     if (!script) {
       script = compileUnit(this.isolate, name);
@@ -69,6 +90,13 @@ export class Realm {
     fresh.bridge = (_service, _call, unit) => evaluateIn(fresh.context, this.unit(unit as string));
     fresh.enter.applySync(undefined, ["load", name]);
     fresh.bridge = undefined;
+  }
+
+  /** Makes the next run's context, with the units that it is likely to need. */
+  prepareUsual(): void {
+    if (this.runs % RELEARN_RUNS === 0) this.#usual.clear();
+    this.prepare();
+    for (const name of this.#usual) this.preload(name);
   }
 
   takeContext(): FreshContext {

@@ -79,7 +79,7 @@ export class Realms {
   /** A newcomer may never come back, and the next one waits for the spare. */
   #ready(realm: Realm): void {
     if (realm.runs <= 2) realm.shareCode();
-    if (realm.runs > 1) realm.prepare();
+    if (realm.runs > 1) realm.prepareUsual();
   }
 
   #makeSpare(memoryMb: number): void {
