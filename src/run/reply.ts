@@ -57,6 +57,7 @@ export async function vetReply(untrustedReply: unknown, attempt: Attempt): Promi
  * parts is checked against its digest when it is read.
  */
 export async function vetParts(reply: Reply, attempt: Attempt): Promise<() => Reply> {
+  if (reply.changes.length + reply.scratch.length === 0) return () => reply;
   const { workbench, intake } = attempt;
   const borrowed: { part: Part; path: string }[] = [];
   for await (const changes of paced(reply.changes)) {
