@@ -52,9 +52,11 @@ export function writeAt(view: View, file: Inode, data: string | Uint8Array, posi
   const at = position - sharedSize;
   view.quota.holdBytes(Math.max(0, at + length - own.getSize()));
   view.quota.traffic.writtenBytes += length;
+  // Text with one byte for each character is ASCII, which needs no encoder.
+  const bytes = typeof data === "string" && length === data.length ? Buffer.from(data, "latin1") : asBuffer(data);
   // A first write takes its exact size. Later ones leave room, so that appending stays linear.
-  if (at === 0 && own.getSize() === 0) own.setBuffer(asBuffer(data));
-  else own.write(asBuffer(data), 0, length, at);
+  if (at === 0 && own.getSize() === 0) own.setBuffer(bytes);
+  else own.write(bytes, 0, length, at);
   return length;
 }
 

@@ -45,12 +45,7 @@ export class FolderSource implements FileSource {
   }
 
   open(path: string): SourceFile {
-    const { fd, stats } = this.#at(path, openFile);
-    return {
-      stats,
-      fill: (into, position) => asErrno(() => fill(fd, into, position)),
-      [Symbol.dispose]: () => fs.closeSync(fd),
-    };
+    return this.#at(path, openFile);
   }
 
   #at<Result>(path: string, use: (file: string) => Result): Result {
@@ -83,24 +78,38 @@ function asErrno<Result>(look: () => Result): Result {
   }
 }
 
-function openFile(file: string): { fd: number; stats: fs.Stats } {
+function openFile(file: string): SourceFile {
   const fd = fs.openSync(file, CAUTIOUSLY);
   try {
     const stats = fs.fstatSync(fd);
-    return stats.isFile() ? { fd, stats } : fail("ENXIO");
+    return stats.isFile() ? new DiskFile(fd, stats) : fail("ENXIO");
   } catch (thrown) {
     fs.closeSync(fd);
     throw thrown;
   }
 }
 
-function fill(fd: number, into: Buffer, position: number): Buffer {
-  for (let filled = 0; filled < into.length; ) {
-    const count = fs.readSync(fd, into, filled, into.length - filled, position + filled);
-    if (count === 0) return into.subarray(0, filled);
-    filled += count;
+class DiskFile implements SourceFile {
+  readonly stats: fs.Stats;
+  readonly #fd: number;
+
+  constructor(fd: number, stats: fs.Stats) {
+    this.stats = stats;
+    this.#fd = fd;
   }
-  return into;
+
+  fill(into: Buffer, position: number): Buffer {
+    for (let filled = 0; filled < into.length; ) {
+      const count = asErrno(() => fs.readSync(this.#fd, into, filled, into.length - filled, position + filled));
+      if (count === 0) return into.subarray(0, filled);
+      filled += count;
+    }
+    return into;
+  }
+
+  [Symbol.dispose](): void {
+    fs.closeSync(this.#fd);
+  }
 }
 
 export function typeOf(entry: fs.Dirent<string | Buffer>): number {
