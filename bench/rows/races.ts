@@ -79,6 +79,10 @@ export const RACES: Record<string, Row> = {
   console: race("Print 10,000 lines", "console", [within("node", 1.5)]),
   "ways-small": race("Each way in: read one file, write one", "small", [], WAYS_IN),
   "ways-large": race("Each way in: Files", "files", [], WAYS_IN),
+  "ways-compute": race("Each way in: Compute", "compute", [], WAYS_IN),
+  "ways-bytes": race("Each way in: one file of 50 MB", "large", [], WAYS_IN),
+  "ways-streams": race("Each way in: stream and hash 10 MB", "streams", [], WAYS_IN),
+  "ways-package": race("Each way in: import zod", "package-zod", [], WAYS_IN),
   "queue-latency": race("Through the queue: Empty", "empty", [], QUEUE),
   "queue-throughput": race("Through the queue: Empty, eight at once", "empty", [], QUEUE, "throughput"),
 };
