@@ -96,6 +96,6 @@ export class Line {
   }
 
   #post(message: FromWorker): void {
-    this.#port.postMessage(message);
+    this.#port.postMessage(message, message.frame && [message.frame.buffer as ArrayBuffer]);
   }
 }
