@@ -30,6 +30,7 @@ declare class AcornParser {
   currentVarScope(): object;
   finishNode(node: Node, type: string): Node;
   checkLocalExport(name: Node): void;
+  validateRegExpPattern(): void;
   parseFunctionBody(node: FunctionNode, ...rest: unknown[]): void;
 }
 
@@ -81,6 +82,9 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
     override checkLocalExport(name: Node): void {
       if (!this.#reading.typed) super.checkLocalExport(name);
     }
+
+    /** V8 checks each pattern next, in a fraction of the time. */
+    override validateRegExpPattern(): void {}
 
     override parseFunctionBody(node: FunctionNode, ...rest: unknown[]): void {
       if (this.#reading.skims && !node.async && this.input[this.start] === "{") {
