@@ -84,7 +84,7 @@ function methodsOf(core: OpenCore, sandbox: Sandbox): RuntimeMethods {
     tools: async (options = {}) => (await import("../tools/toolbox.ts")).openToolbox(core, options),
     run: (options) => run(core, options),
     readFile: async (file, { plan } = {}) =>
-      (await import("../plans/read-file.ts")).takeOut(core.environment, file, plan),
+      (await import("../plans/read-file.ts")).readWorkspaceFile(core.environment, file, plan),
     writeFile: async (file, content) =>
       (await import("../commit/upload.ts")).upload(core.workspace, file, asBuffer(content)),
     check: (...files) => check(core, files),

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { defaultGate } from "../gate/default.ts";
-import { hiding } from "../gate/hidden.ts";
+import { withHiddenFiles } from "../gate/hidden.ts";
 import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
 import { refuseExposing } from "../host/mounts.ts";
@@ -40,7 +40,7 @@ export async function loadGate(
     const gate = createGate(text, { protect });
     const holdsKeys = gate.spec.http?.some(({ headers }) => headers.some(([, template]) => template === null));
     if (holdsKeys && file) refuseExposing(folders, DISK_FILES.realPath(file), "the policy, which has a key in it");
-    return holdsKeys ? hiding(gate, own) : gate;
+    return holdsKeys ? withHiddenFiles(gate, own) : gate;
   }
   const { parseYonPolicy } = await import("../formats/yon/index.ts");
   return createGate(parseYonPolicy(text), { protect });

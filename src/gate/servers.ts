@@ -1,6 +1,6 @@
 import { defaultGrant } from "./default.ts";
 import { UNLISTED_ACTOR } from "./governance.ts";
-import { hiding } from "./hidden.ts";
+import { withHiddenFiles } from "./hidden.ts";
 import type { Gate, GateSpec } from "./types.ts";
 
 /**
@@ -15,7 +15,7 @@ export function withServers({ spec }: Gate, actions: GateSpec["actions"], files:
   const actors: GateSpec["actors"] = spec.isDefault
     ? [["*", { ...UNLISTED_ACTOR, authority: "delegated" }]]
     : spec.actors;
-  return hiding(
+  return withHiddenFiles(
     { spec: { ...spec, actions: [...actions, ...spec.actions], actors, rules: [...spec.rules, ...grants] } },
     files,
   );

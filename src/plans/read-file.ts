@@ -24,7 +24,11 @@ type Found = { type: "file" | "directory"; size?: number } | { type: "symlink"; 
 const indexes = new WeakMap<Contents, Changes>();
 
 /** A file's bytes for the host's caller: as the workspace has them, or as the plan `id` would leave them. */
-export async function takeOut(environment: Environment, given: string, id: string | undefined): Promise<Uint8Array> {
+export async function readWorkspaceFile(
+  environment: Environment,
+  given: string,
+  id: string | undefined,
+): Promise<Uint8Array> {
   const asked = pathInside("readFile", given);
   const name = `'${printableLine(asked)}'`;
   const plan = id === undefined ? undefined : await readPlan(environment, findPlan(environment.ledger, id));

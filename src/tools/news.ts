@@ -2,7 +2,7 @@ import type { Core } from "../run/core.ts";
 import { printableLine } from "../util/printable.ts";
 import { abridged, clipped, named } from "../util/words.ts";
 import type { WorkbenchEvent } from "../workbench/events.ts";
-import { followingEdits } from "../workbench/merge/follow.ts";
+import { callOnMerged } from "../workbench/merge/follow.ts";
 import type { Workbench } from "../workbench/workbench.ts";
 import { fitted } from "./output.ts";
 import type { Tool } from "./types.ts";
@@ -16,7 +16,7 @@ export function withNews(core: Core, task: { workbench: Workbench }, tool: Tool)
   return {
     ...tool,
     async call(input, signal) {
-      const result = await followingEdits(core, task.workbench, () => tool.call(input, signal));
+      const result = await callOnMerged(core, task.workbench, () => tool.call(input, signal));
       const events = task.workbench.events.take(task);
       if (events.length === 0) return result;
       const news = (await Promise.all(events.map((event) => describe(core, event)))).flat();

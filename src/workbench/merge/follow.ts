@@ -38,11 +38,7 @@ async function followEdits(sources: Surroundings, workbench: Workbench): Promise
  * Makes a model's call on the merged workbench. The model chose it before it could know of the merge, and is told of
  * that with the result.
  */
-export async function followingEdits<T>(
-  sources: Surroundings,
-  workbench: Workbench,
-  call: () => Promise<T>,
-): Promise<T> {
+export async function callOnMerged<T>(sources: Surroundings, workbench: Workbench, call: () => Promise<T>): Promise<T> {
   await followEdits(sources, workbench);
   const { version, unseenEdits } = workbench;
   const unseen = new Map(unseenEdits);
@@ -54,11 +50,7 @@ export async function followingEdits<T>(
 }
 
 /** The same for a program's run. Nobody tells it of a merge, so an edit is new to it until it has read the file. */
-export async function followingUntold<T>(
-  sources: Surroundings,
-  workbench: Workbench,
-  run: () => Promise<T>,
-): Promise<T> {
+export async function runOnMerged<T>(sources: Surroundings, workbench: Workbench, run: () => Promise<T>): Promise<T> {
   await followEdits(sources, workbench);
   const { version } = workbench;
   const result = await run();

@@ -65,6 +65,11 @@ export async function runProgram(
   }
 }
 
+/** Only bash looks further, and says that a folder is one. */
+function asExec(thrown: unknown): never {
+  throw thrown instanceof SystemError && thrown.code === "EISDIR" ? new SystemError("EACCES") : thrown;
+}
+
 function copyOf({ session, task, depth, functions, cwd, umask, descriptors }: Parent): Parent {
   return { session, task, depth, functions, cwd, umask, descriptors };
 }
@@ -156,10 +161,12 @@ class Program implements Process {
       cwd: cwd === undefined ? this.cwd : this.files.realpath(cwd),
     };
     await parent.task.checkpoint();
-    if (timeoutMs === undefined) return runProgram(parent, argv, env);
+    if (timeoutMs === undefined) return runProgram(parent, argv, env).catch(asExec);
     const task = new Task(parent.task);
     const cancel = task.killAfter(timeoutMs, SIGTERM);
-    return runProgram({ ...parent, task }, argv, env).finally(cancel);
+    return runProgram({ ...parent, task }, argv, env)
+      .catch(asExec)
+      .finally(cancel);
   }
 
   #stream(number: number): Stream {
