@@ -222,3 +222,15 @@ test.each([
 ])("bad options are refused by their cause: %j", (options, words) =>
   expect(createRuntime(options)).rejects.toMatchObject(refusal("BAD_USAGE", words)),
 );
+
+test("a run whose deadline cuts a question short does not succeed, also in its last task", async () => {
+  const runtime = await inMemory({ a: "" });
+  const { error, plan } = await runtime.run({
+    code: `const fs = require("fs");
+      fs.writeFileSync("/tmp/loaded", "");
+      process.on("exit", () => { console.log("stall"); if (fs.existsSync("a")) fs.writeFileSync("b", "") })`,
+    limits: { timeoutMs: 300 },
+    onOutput: () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400),
+  });
+  expect([error?.code, plan]).toEqual(["TIMEOUT", null]);
+});

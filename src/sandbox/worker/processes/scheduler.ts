@@ -97,7 +97,8 @@ export class Scheduler {
     do next = this.#enter(record, guest);
     while (next === TURN.again && record.state === "running" && !record.heldBy?.isFull && clock() < end);
     record.wakeAt = next === TURN.waiting ? NEVER : next === TURN.again ? 0 : clock() + next;
-    if (this.#run.ending || !record.guest) return;
+    // A question that the deadline cut short has misled the guest, even if this turn was its last.
+    if (this.#isOver() || !record.guest) return;
     tree.measure(record);
     if (next === TURN.done) tree.end(record, 0, 0, true);
     else if (tree.live.size > 1 && tree.live.delete(record)) tree.live.add(record);
