@@ -239,3 +239,23 @@ test("run_code can be an interpreter, on the other tools' files", async () => {
   await call("write", { path: "a.txt", content: "21" });
   expect(await call("run_code", { code: `n * fs.readFileSync("a.txt", "utf8")` })).toContain("42");
 });
+
+test("the calls that a cell leaves unanswered are no part of the next", async () => {
+  const query = vi.fn((n) => n || new Promise(() => {}));
+  const { runtime } = await setUp(
+    {},
+    {
+      policy: { actions: { ask: { risk: 1 } }, rules: [{ action: "ask", verdict: "allow" }] },
+      functions: { ask: { action: "ask", input: z.number(), query } },
+      limits: { waitMs: 5000 },
+    },
+  );
+  const child = `for (let n = 0; n < 2000; n++) require("safeworld:host").ask(0); process.exit(3)`;
+  const codes = [
+    `require("child_process").spawnSync("node", ["-e", ${JSON.stringify(child)}]).status`,
+    `import { ask } from "safeworld:host"; [await ask(1), await ask(2), await ask(3)]`,
+  ];
+  const cells = runtime.interpreter();
+  const [first, second] = await Promise.all(codes.map((code) => cells.run({ code })));
+  expect([first.value, second.value, second.usage.hostCalls]).toEqual([3, [1, 2, 3], 3]);
+});

@@ -23,6 +23,7 @@ export class Queries {
   #open = 0;
   /** Messages that the host has yet to reply to. It needs one to send any answer. */
   #asked = 0;
+  #isClosed = false;
 
   constructor(line: Line) {
     this.#line = line;
@@ -46,7 +47,7 @@ export class Queries {
 
   /** Sends what there is room for. It must be called whenever the guest stops running. */
   flush(): void {
-    while (!this.#line.cancelled) {
+    while (!this.#isClosed && !this.#line.cancelled) {
       const room = Math.min(WINDOW - this.#open, BATCH.calls, this.#inputs.length);
       let count = 0;
       for (let bytes = 0; count < room && bytes < BATCH.bytes; count++) bytes += this.#inputs[count]?.length ?? 0;
@@ -59,6 +60,12 @@ export class Queries {
         if (answers) this.#take(answers as Answers);
       });
     }
+  }
+
+  /** Gives up the calls that are left. An interpreter's line goes on, and the host would take them for the next cell's. */
+  close(): void {
+    this.#isClosed = true;
+    this.#takers.clear();
   }
 
   #take([numbers, answers]: Answers): void {

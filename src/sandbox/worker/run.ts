@@ -127,6 +127,7 @@ export class Run {
   }
 
   close(): void {
+    this.queries.close();
     this.#files?.close();
   }
 
