@@ -14,13 +14,14 @@ const PATIENCE = 4;
 /** An actor's first few runs go ahead of the backlog of one that has many. */
 const FEW_RUNS = 4;
 const JOBS_PER_CHECK = 500;
+const LOST_MESSAGE: Failure = { code: "SANDBOX_CRASHED", message: "Redis lost a message from the run's worker." };
 
 interface Waiting {
   job: Job;
   link: Link;
   queuedAt: number;
   /** The latest attempt. What an earlier one says is ignored: its worker was given up for dead. */
-  attempt?: { id: string; worker: string; answer: Answerer; lastSerial: number };
+  attempt?: { id: string; worker: string; answer: Answerer; sequence: number };
   /** Checks in a row that have found nobody to serve it. */
   unserved: number;
   /** Checks in a row that have not found its job. */
@@ -100,19 +101,17 @@ export class QueueSandbox implements Sandbox {
 
   /** A message may come twice, and a call that was taken twice would put its effect in the plan twice. */
   #receive(untrusted: ToHost): void {
-    const { run: id, attempt, worker } = untrusted;
+    const { run: id, attempt, worker, sequence } = untrusted;
     const run = this.#runs.get(id);
     if (untrusted.type === "begin") {
       if (!run) void promptly(this.#mailbox.post(worker, { type: "cancel", run: id }));
       else if (run.attempt?.id !== attempt)
-        run.attempt = { id: attempt, worker, answer: run.link.attempt(), lastSerial: 0 };
-    } else if (run?.attempt?.id === attempt) {
-      if (untrusted.type === "reply") run.settle(untrusted.reply);
-      else if (untrusted.serial > run.attempt.lastSerial) {
-        run.attempt.lastSerial = untrusted.serial;
-        if (untrusted.type === "output") this.#print(run.link, untrusted);
-        else void this.#answer(run.attempt.answer, untrusted);
-      }
+        run.attempt = { id: attempt, worker, answer: run.link.attempt(), sequence: 0 };
+    } else if (run?.attempt?.id === attempt && sequence > run.attempt.sequence) {
+      if (sequence !== ++run.attempt.sequence) void this.#abandon(id, LOST_MESSAGE);
+      else if (untrusted.type === "reply") run.settle(untrusted.reply);
+      else if (untrusted.type === "output") this.#print(run.link, untrusted);
+      else void this.#answer(run.attempt.answer, untrusted);
     }
   }
 

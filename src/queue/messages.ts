@@ -14,13 +14,17 @@ export interface QueuedRun {
   job: string;
 }
 
-/** `run` is the BullMQ job's id. `attempt` is new each time that a run starts, on any worker. */
-export type ToHost = { run: string; attempt: string; worker: string } & (
+/**
+ * `run` is the BullMQ job's id. `attempt` is new each time that a run starts, on any worker. `sequence` numbers an
+ * attempt's messages from 0, so that the host can tell one that comes twice, and one that never came.
+ */
+export type ToHost = { run: string; attempt: string; worker: string; sequence: number } & Report;
+
+export type Report =
   | { type: "begin" }
   | { type: "ask"; serial: number; question: Question }
-  | { type: "output"; serial: number; writes: Write[] }
-  | { type: "reply"; reply: unknown }
-);
+  | { type: "output"; writes: Write[] }
+  | { type: "reply"; reply: unknown };
 
 export type ToWorker = { type: "answer"; serial: number; answer: unknown } | { type: "cancel"; run: string };
 

@@ -4,7 +4,7 @@ import { messageOf, SafeworldError } from "../protocol/errors.ts";
 import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
 import { parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
-import { QUEUE_OPTIONS, type QueuedRun, type ToHost, type ToWorker, unpackJob } from "./messages.ts";
+import { QUEUE_OPTIONS, type QueuedRun, type Report, type ToHost, type ToWorker, unpackJob } from "./messages.ts";
 
 /** A killed worker's runs go to another once their locks lapse. Guests run in another process, so they delay no renewal. */
 const LOCK_MS = 5000;
@@ -77,15 +77,17 @@ export class QueueWorker {
     const cancel = new AbortController();
     const state = { host, cancel, isResting: false };
     const serials = new Set<number>();
-    const post = (message: ToHost): void => void this.#mailbox.post(host, message).catch(() => cancel.abort());
-    let envelope: Pick<ToHost, "run" | "attempt" | "worker"> | undefined;
-    const begin = (): NonNullable<typeof envelope> => {
-      envelope = { run, attempt: randomUUID(), worker: this.#mailbox.id };
-      post({ ...envelope, type: "begin" });
-      return envelope;
+    let send: ((report: Report) => Promise<void>) | undefined;
+    const abort = (): void => cancel.abort();
+    const begin = (): NonNullable<typeof send> => {
+      const envelope = { run, attempt: randomUUID(), worker: this.#mailbox.id };
+      let sequence = 0;
+      send = (report) => this.#mailbox.post(host, { ...envelope, sequence: sequence++, ...report });
+      send({ type: "begin" }).catch(abort);
+      return send;
     };
     const attempt = (): Answerer => {
-      const from = begin();
+      const sendOwn = begin();
       return (question) =>
         new Promise((resolve) => {
           const serial = ++this.#serial;
@@ -96,20 +98,19 @@ export class QueueWorker {
             if (question.kind === "cell") state.isResting = false;
             resolve(answer);
           });
-          post({ ...from, type: "ask", serial, question });
+          sendOwn({ type: "ask", serial, question }).catch(abort);
           state.isResting ||= question.kind === "cell";
           if (state.isResting && this.#isClosing) cancel.abort();
         });
     };
-    const onOutput: Link["onOutput"] = (writes) =>
-      post({ ...(envelope ?? begin()), type: "output", serial: ++this.#serial, writes });
+    const onOutput: Link["onOutput"] = (writes) => void (send ?? begin())({ type: "output", writes }).catch(abort);
     this.#runs.set(run, state);
     // An interpreter rests for most of its life, so it takes none of the places that runs have.
     if (job.lasting) this.#worker.concurrency++;
     try {
       const reply = await this.#sandbox.run(job, { attempt, onOutput, signal: cancel.signal });
       // The job ends only once the reply is in the host's mailbox, so a kill in between runs it again.
-      await this.#mailbox.post(host, { ...(envelope ?? begin()), type: "reply", reply });
+      await (send ?? begin())({ type: "reply", reply });
     } finally {
       this.#runs.delete(run);
       if (job.lasting) this.#worker.concurrency--;

@@ -6,14 +6,14 @@ import { setUp } from "../support/runtime.ts";
 import { startRedis, startWorker } from "./servers.ts";
 
 /** Stands before Redis, and once breaks a connection in place of the reply that `loses` picks. */
-async function unreliable(port, loses) {
+async function unreliable(port, loses, alter = (chunk) => chunk) {
   const proxy = { broke: false, queue: "" };
   const server = net.createServer((client) => {
     const redis = net.connect(port, "127.0.0.1");
     let command = "";
     client.on("data", (chunk) => {
       command = `${chunk}`;
-      redis.write(chunk);
+      redis.write(alter(chunk));
     });
     redis.on("data", (reply) => {
       if (proxy.broke || !loses({ command, reply: `${reply}` })) return void client.write(reply);
@@ -42,4 +42,17 @@ test.each([
   await startWorker(proxy.queue, root);
   const { error, plan } = await runtime.run({ code: `import { send } from "safeworld:host"; await send(424241 + 1)` });
   expect([proxy.broke, error, plan?.operations.length]).toEqual([true, null, 1]);
+});
+
+test("a run fails if Redis has lost some of its output", async () => {
+  const misdeliver = (chunk) => {
+    const at = chunk.indexOf("424242");
+    if (at >= 0) chunk.write(":lost:", chunk.lastIndexOf(":mail:", at));
+    return chunk;
+  };
+  const { port, queue } = await startRedis();
+  const { runtime, root } = await setUp({}, { queue });
+  await startWorker((await unreliable(port, () => false, misdeliver)).queue, root);
+  const { error } = await runtime.run({ code: "console.log(424241 + 1)" });
+  expect(error).toMatchObject({ code: "SANDBOX_CRASHED", message: expect.stringContaining("Redis lost") });
 });
