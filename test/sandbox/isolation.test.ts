@@ -88,3 +88,13 @@ test("a module that the stack cut short as it loaded is loaded again", async () 
   const code = `(function dive() { try { dive(); } catch { require("zlib").crc32("a"); } })(); console.log("up")`;
   expect(await runtime.run({ code })).toMatchObject({ error: null, stdout: "up\n" });
 });
+
+test("a script finds the same Error whether or not earlier runs have had units loaded ahead of it", async () => {
+  const { runtime } = await setUp({}, { threads: 1 });
+  const code = `const capture = (Error.captureStackTrace = () => {}), format = (Error.prepareStackTrace = () => "");
+    Object.freeze(Error);
+    export default import("node:path").then(() => [Error.captureStackTrace === capture, Error.prepareStackTrace === format])`;
+  const results = [];
+  for (let run = 0; run < 4; run++) results.push(await runtime.run({ code }));
+  expect(results).toMatchObject(Array(4).fill({ error: null, value: results[0].value }));
+});

@@ -1,5 +1,4 @@
 import { disguise, hooks, interceptConstructor, load, natives } from "../kernel.ts";
-import { hideStandIns } from "./call-sites.ts";
 import { Extensible } from "./extensible.ts";
 import { iterated } from "./iterated.ts";
 import { awaiting, expect, fulfilled, keep, mayBeThenable, queueSweep, watch } from "./promises.ts";
@@ -155,4 +154,3 @@ for (const key of ["next", "return", "throw"]) keepResults(asyncGenerator.protot
 keepResults(getPrototypeOf(asyncGenerator.prototype) as object, Symbol.asyncDispose);
 for (const key of ["disposeAsync", Symbol.asyncDispose]) keepResults(AsyncDisposableStack.prototype, key);
 for (const prototype of [asyncFunction, asyncGenerator]) interceptConstructor(prototype, load);
-hideStandIns();

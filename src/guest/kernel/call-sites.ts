@@ -1,10 +1,13 @@
-import { disguise, natives } from "../kernel.ts";
+import { disguise, natives } from "./natives.ts";
 
 type Formatter = typeof Error.prepareStackTrace;
 
 const STAND_INS = "safeworld:kernel/async";
 
-/** Keeps the stand-ins of async functions from a guest that uses V8's stack trace API, as to find its caller. */
+/**
+ * Keeps the stand-ins of async functions from a guest that uses V8's stack trace API, as to find its caller. It cannot
+ * wait for kernel/async.ts, which may load before a guest has changed `Error`, or after, or never.
+ */
 export function hideStandIns(): void {
   const { captureStackTrace: capture } = Error;
   const { captureStackTrace } = {

@@ -1,4 +1,5 @@
 import { withoutOurFrames } from "../../util/stack.ts";
+import { hideStandIns } from "./call-sites.ts";
 
 function describe(site: NodeJS.CallSite): string {
   const text = `${site}`;
@@ -12,4 +13,5 @@ export function formatStacks(mapFrames: (frames: string) => string): void {
     const heading = Error.prototype.toString.call(error);
     return frames === "" ? heading : `${heading}\n${mapFrames(frames)}`;
   };
+  hideStandIns();
 }
