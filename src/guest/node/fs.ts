@@ -45,6 +45,18 @@ function createWriteStream(...args: unknown[]): unknown {
   return Reflect.construct(fs.WriteStream as FsFunction, args);
 }
 
+/** As in Node, it throws where it might be expected to reject. */
+function openAsBlob(path: unknown, options?: { type?: string }): Promise<Blob> {
+  const { pathOf, readFile } = load("fs/common");
+  const Tracked = load("kernel/promises").Promise as unknown as PromiseConstructor;
+  try {
+    return Tracked.resolve(new Blob([readFile(pathOf(path)) as Uint8Array], options));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    throw errors().coded(TypeError, "ERR_INVALID_ARG_VALUE", "Unable to open file as blob");
+  }
+}
+
 const forms: Record<string, FsFunction> = {};
 for (const [unit, names] of Object.entries(OPERATIONS)) {
   for (const name of names.split(" ")) {
@@ -65,8 +77,7 @@ Object.assign(forms, {
   mkdtempDisposableSync: syncForm("fs/metadata", "mkdtempDisposable"),
   createReadStream,
   createWriteStream,
-  openAsBlob: (path: unknown, options?: { type?: string }): Promise<Blob> =>
-    Promise.try(() => new Blob([forms.readFileSync?.(path) as Uint8Array], options)),
+  openAsBlob,
   watch: syncForm("fs/watch", "watch"),
   watchFile: syncForm("fs/watch", "watchFile"),
   unwatchFile: syncForm("fs/watch", "unwatchFile"),
