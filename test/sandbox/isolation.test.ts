@@ -1,4 +1,7 @@
+import fs from "node:fs";
+import vm from "node:vm";
 import { expect, test } from "vitest";
+import { ASYNC } from "../../src/protocol/insertions.ts";
 import { setUp } from "../support/runtime.ts";
 
 const LOOK = `
@@ -97,4 +100,20 @@ test("a script finds the same Error whether or not earlier runs have had units l
   const results = [];
   for (let run = 0; run < 4; run++) results.push(await runtime.run({ code }));
   expect(results).toMatchObject(Array(4).fill({ error: null, value: results[0].value }));
+});
+
+test("Error has the keys that it has in Node", async () => {
+  const { runtime } = await setUp();
+  expect((await runtime.run({ code: "export default Object.keys(Error)" })).value).toEqual(["stackTraceLimit"]);
+});
+
+test("an ES module that reads files does not pay for the tracking of promises", () => {
+  for (const unit of ["loader/es-modules", "node/fs"]) {
+    const loaded = [];
+    const context = vm.createContext({
+      [ASYNC]: new Proxy({}, { get: (_, name) => (value) => loaded.push(name) && value }),
+    });
+    vm.runInContext(fs.readFileSync(`dist/guest/${unit}.js`, "utf8"), context)({}, () => ({}));
+    expect(loaded, unit).toEqual([]);
+  }
 });

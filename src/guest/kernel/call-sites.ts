@@ -27,7 +27,12 @@ export function hideStandIns(): void {
     filters.add(formatter);
   };
   set(Error.prepareStackTrace);
-  Reflect.defineProperty(Error, "prepareStackTrace", { configurable: true, get: () => formatter, set });
+  Reflect.defineProperty(Error, "prepareStackTrace", {
+    configurable: true,
+    enumerable: false,
+    get: () => formatter,
+    set,
+  });
 }
 
 function isNoStandIn(site: NodeJS.CallSite): boolean {
