@@ -11,7 +11,7 @@ export const QUICK = process.argv.includes("--quick");
 const PACE = QUICK
   ? { warmupTime: 150, warmupIterations: 1, time: 300, iterations: 1 }
   : { warmupTime: 700, warmupIterations: 1, time: 1500, iterations: 5 };
-const CHILD_DEADLINE_MS = 120_000;
+const CHILD_DEADLINE_MS = 240_000;
 
 export function quantile(samples: number[], share: number): number {
   return samples.toSorted((a, b) => a - b)[Math.round((samples.length - 1) * share)] ?? Number.NaN;
