@@ -36,7 +36,6 @@ test("one module writes to the workspace: no other has a way to", () => {
     ["src/sandbox/fs/folder-source.ts", "openSync"],
     ["src/sandbox/host/launch.ts", expect.stringContaining("node:child_process")],
     ["src/sandbox/process/addresses.ts", "openSync"],
-    ["src/sandbox/worker/codec/text.ts", expect.stringMatching(/getBuiltinModule\("fs"\)\.constants,$/)],
   ]);
 });
 
