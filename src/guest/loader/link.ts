@@ -73,6 +73,7 @@ function bind(record: SourceRecord, { request, name, at }: Imported): ExportBind
 function instantiate(record: SourceRecord, importer: Importer): () => Promise<unknown> | undefined {
   const { bindings } = record;
   const { path, shape, takesScope } = record.compiled;
+  // Such a module is an async generator, whose `next` must be the tracked one before its first call.
   if (shape.awaits) load("kernel/async");
   const live = bindings.length > 0 && (record.cycle !== undefined || bindings.some(({ mutable }) => mutable));
   const { define } = live ? (valid(host("module", "live", path)) as CompiledModule) : record.compiled;

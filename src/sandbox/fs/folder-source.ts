@@ -89,6 +89,7 @@ function openFile(file: string): SourceFile {
   }
 }
 
+/** A class, because V8 is slow to make an object literal with a symbol for a key, and a run opens thousands. */
 class DiskFile implements SourceFile {
   readonly stats: fs.Stats;
   readonly #fd: number;

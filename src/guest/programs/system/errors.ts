@@ -81,21 +81,19 @@ export function unlessFailed<Result>(call: () => Result): Result | undefined {
 
 /** Ends the command with `what: reason` if a file call fails, at once or later. */
 export function insist<Result>(what: Bytes, call: () => Result, status = 1): Result {
-  const fail = (thrown: unknown): never => {
-    throw new Failure(`${what}: ${systemError(thrown).message}`, status);
-  };
+  const explain = (thrown: unknown): never => fail(`${what}: ${systemError(thrown).message}`, status);
   try {
     const result = call();
-    return result instanceof Promise ? (result.catch(fail) as Result) : result;
+    return result instanceof Promise ? (result.catch(explain) as Result) : result;
   } catch (thrown) {
-    return fail(thrown);
+    return explain(thrown);
   }
 }
 
 /** For a `catch`: ends the command with the status for a program that is missing, or that cannot be run. */
 export function cannotRun(what: Bytes, thrown: unknown): never {
   const { code, message } = systemError(thrown);
-  throw new Failure(`${what}: ${message}`, code === "ENOENT" ? 127 : 126);
+  fail(`${what}: ${message}`, code === "ENOENT" ? 127 : 126);
 }
 
 export const SIGPIPE = 13;
