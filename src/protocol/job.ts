@@ -77,7 +77,11 @@ export type Question =
   | { kind: "results"; page: Results }
   | VolumeQuestion
   /** Each `input` is encoded data. The answer lists those calls, of these or of earlier ones, that have theirs by then. */
-  | { kind: "calls"; names: string[]; inputs: string[] };
+  | { kind: "calls"; names: string[]; inputs: string[] }
+  /** Calls that the guest ended without waiting for, sent before or not. The answer comes once their effects are planned. */
+  | { kind: "abandoned"; calls: NumberedCall[] };
+
+export type NumberedCall = [number: number, name: string, input: string];
 
 /** About the most that one message holds of a workbench or of a run's results, so that none holds the host up. */
 export const PAGE = { entries: 5_000, entriesPerChange: 5, bytes: 2 * MB };

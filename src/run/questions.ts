@@ -3,12 +3,13 @@ import { Allowance } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
 import type { Effect } from "../protocol/changes.ts";
 import type { Write } from "../protocol/frames.ts";
-import type { Reply } from "../protocol/job.ts";
+import type { NumberedCall, Reply } from "../protocol/job.ts";
 import { type Limits, MAX_REFUSED_READS } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import { addRunUsage, noRunUsage } from "../protocol/usage.ts";
 import type { Answerer, Link } from "../sandbox/types.ts";
 import { digestOf } from "../util/digest.ts";
+import { pace } from "../util/pace.ts";
 import { Batches } from "./batches.ts";
 import { callFunction, failed, outcomeOf } from "./call.ts";
 import { CatchUpPages } from "./catch-up.ts";
@@ -34,6 +35,7 @@ const Question = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("volume") }),
   z.object({ kind: z.literal("results"), page: z.unknown() }),
   z.object({ kind: z.literal("calls"), names: z.array(z.string()), inputs: z.array(z.string()) }),
+  z.object({ kind: z.literal("abandoned"), calls: z.array(z.tuple([z.int().min(0), z.string(), z.string()])) }),
 ]);
 
 interface Made {
@@ -141,6 +143,10 @@ export class Questions implements Link {
       if (question.kind === "prompt") return this.#prompt(question.resource);
       if (question.kind === "more") return pages.next();
       if (question.kind === "results") return intake.addAhead(question.page);
+      if (question.kind === "abandoned") {
+        batches.drop();
+        return this.#planEffects(question.calls, calls);
+      }
       const { names, inputs } = question;
       if (names.length !== inputs.length) throw new RangeError("calls without their inputs");
       if (calls.length + names.length > this.#limits.hostCalls) {
@@ -160,9 +166,21 @@ export class Questions implements Link {
     const key = whole.length > SHORT_CALL ? digestOf(whole) : whole;
     const replayed = earlier?.get(key)?.pop();
     if (replayed) return replayed.outcome;
+    this.usage.hostCalls++;
     const outcome = Promise.resolve(this.#call(name, input));
     this.#made.push({ key, outcome });
     return outcome;
+  }
+
+  async #planEffects(abandoned: NumberedCall[], calls: (CallOutcome | undefined)[]): Promise<void> {
+    for (const [number, name, input] of abandoned) {
+      if (number >= this.#limits.hostCalls) throw new RangeError("more calls than the limit hostCalls");
+      await pace();
+      if (calls[number]) continue;
+      const outcome = await this.#call(name, input, true);
+      if (outcome.effect) this.usage.hostCalls++;
+      calls[number] ??= outcome;
+    }
   }
 
   async #prompt(resource: string): Promise<boolean> {
@@ -181,8 +199,7 @@ export class Questions implements Link {
     return verdict === "allow";
   }
 
-  #call(name: string, json: string): CallOutcome | Promise<CallOutcome> {
-    this.usage.hostCalls++;
+  #call(name: string, json: string, isAbandoned = false): CallOutcome | Promise<CallOutcome> {
     const values = countValues(json);
     if (values > MAX_VALUES) {
       return failed("QUOTA_EXCEEDED", `The input holds more than ${MAX_VALUES} values. Send it in parts.`);
@@ -205,6 +222,7 @@ export class Questions implements Link {
       holes: input.holes,
       readOnly,
       withholds,
+      isAbandoned,
       signal: this.ended,
     };
     return callFunction(this.#environment, call, this.consent, this.#limits, this.#allowance);

@@ -41,6 +41,20 @@ test("a run changes nothing: an effect waits in the plan, and a failed run leave
   expect(effect).toHaveBeenCalledExactlyOnceWith({ to: "b" }, expect.objectContaining({ key: expect.any(String) }));
 });
 
+test("a script that exits without its answers has all its effects planned, in order, and waits for no query", async () => {
+  const { runtime, query } = await withFunctions("allow");
+  query.mockImplementation(() => new Promise(() => {}));
+  const code = `${IMPORT}
+    for (let n = 0; n < 100; n++) find({ id: "never answered" });
+    for (let n = 0; n < 2000; n++) send({ to: String(n) });
+    process.exit(0);`;
+  for (const runner of [runtime, runtime.interpreter()]) {
+    const { plan, usage } = await runner.run({ code });
+    expect(plan.operations.map(({ input }) => input.to)).toEqual(Array.from({ length: 2000 }, (_, n) => String(n)));
+    expect(usage.hostCalls).toBeLessThanOrEqual(2100);
+  }
+});
+
 test("input that the schema refuses never reaches the function", async () => {
   const { runtime, query } = await withFunctions("allow");
   const { value } = await runtime.run({

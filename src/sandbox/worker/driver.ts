@@ -35,7 +35,7 @@ export class Driver {
         const from = clock();
         const idleMs = scheduler.step(from + this.#leftMs);
         this.#leftMs -= clock() - from;
-        if (run.ending || tree.main.state === "ended") return;
+        if (run.ending || tree.main.state === "ended") break;
         if (idleMs === 0 && clock() < sliceEnd) continue;
         if (idleMs === Number.POSITIVE_INFINITY && !run.queries.isWaiting) return scheduler.giveUp();
         await run.meter.paused(async () => {
@@ -47,6 +47,7 @@ export class Driver {
     } finally {
       tree.close();
     }
+    if (run.queries.isWaiting && run.hasSucceeded) await run.meter.paused(() => run.queries.abandon());
   }
 
   /** Timers count against the deadline. Time spent on a query has its own limit. */

@@ -1,4 +1,4 @@
-import type { Answers, BriefAnswer } from "../../protocol/job.ts";
+import type { Answers, BriefAnswer, NumberedCall } from "../../protocol/job.ts";
 import { MB } from "../../protocol/limits.ts";
 import type { Line } from "./line.ts";
 
@@ -16,10 +16,8 @@ export class Queries {
   /** The length of all their inputs. */
   sent = 0;
   readonly #line: Line;
-  /** Of the calls that have yet to be sent. */
-  readonly #names: string[] = [];
-  readonly #inputs: string[] = [];
-  readonly #takers = new Map<number, (answer: BriefAnswer) => void>();
+  readonly #unsent: NumberedCall[] = [];
+  readonly #unanswered = new Map<number, { call: NumberedCall; deliver(answer: BriefAnswer): void }>();
   #open = 0;
   /** Messages that the host has yet to reply to. It needs one to send any answer. */
   #asked = 0;
@@ -39,22 +37,20 @@ export class Queries {
   }
 
   add(name: string, input: string, deliver: (answer: BriefAnswer) => void): void {
-    this.#takers.set(this.made++, deliver);
-    this.#names.push(name);
-    this.#inputs.push(input);
+    const call: NumberedCall = [this.made, name, input];
+    this.#unanswered.set(this.made++, { call, deliver });
+    this.#unsent.push(call);
     this.sent += input.length;
   }
 
   /** Sends what there is room for. It must be called whenever the guest stops running. */
   flush(): void {
     while (!this.#isClosed && !this.#line.cancelled) {
-      const room = Math.min(WINDOW - this.#open, BATCH.calls, this.#inputs.length);
-      let count = 0;
-      for (let bytes = 0; count < room && bytes < BATCH.bytes; count++) bytes += this.#inputs[count]?.length ?? 0;
-      if (count === 0 && (this.#open === 0 || this.#asked > 0)) return;
-      this.#open += count;
+      const calls = takeBatch(this.#unsent, WINDOW - this.#open);
+      if (calls.length === 0 && (this.#open === 0 || this.#asked > 0)) return;
+      this.#open += calls.length;
       this.#asked++;
-      const [names, inputs] = [this.#names.splice(0, count), this.#inputs.splice(0, count)];
+      const [names, inputs] = [calls.map((call) => call[1]), calls.map((call) => call[2])];
       this.#line.request({ kind: "calls", names, inputs }, (answers) => {
         this.#asked--;
         if (answers) this.#take(answers as Answers);
@@ -62,18 +58,32 @@ export class Queries {
     }
   }
 
+  /** For a guest that has ended well without its answers, as by `process.exit(0)`: its plan must lack no effect. */
+  async abandon(): Promise<void> {
+    const left = Array.from(this.#unanswered.values(), ({ call }) => call);
+    this.close();
+    while (left.length > 0) await this.#line.ask({ kind: "abandoned", calls: takeBatch(left) });
+  }
+
   /** Gives up the calls that are left. An interpreter's line goes on, and the host would take them for the next cell's. */
   close(): void {
     this.#isClosed = true;
-    this.#takers.clear();
+    this.#unanswered.clear();
   }
 
   #take([numbers, answers]: Answers): void {
     this.#open -= answers.length;
     this.flush();
     for (const [at, number] of numbers.entries()) {
-      this.#takers.get(number)?.(answers[at] as BriefAnswer);
-      this.#takers.delete(number);
+      this.#unanswered.get(number)?.deliver(answers[at] as BriefAnswer);
+      this.#unanswered.delete(number);
     }
   }
+}
+
+function takeBatch(calls: NumberedCall[], room = BATCH.calls): NumberedCall[] {
+  const most = Math.min(room, BATCH.calls, calls.length);
+  let count = 0;
+  for (let bytes = 0; count < most && bytes < BATCH.bytes; count++) bytes += calls[count]?.[2].length ?? 0;
+  return calls.splice(0, count);
 }

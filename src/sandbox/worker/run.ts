@@ -75,6 +75,12 @@ export class Run {
     return this.#files;
   }
 
+  /** Of a run whose guest has ended. */
+  get hasSucceeded(): boolean {
+    const { error, exitCode, prompt, needsStdin } = this.ending ?? {};
+    return !(error || exitCode || prompt || needsStdin || this.cellError);
+  }
+
   /** Disposing of an isolate is the one stop that a guest cannot catch, and it leaves nothing for the next run. */
   end(ending: Ending): void {
     this.ending ??= ending;
@@ -107,7 +113,7 @@ export class Run {
     const results = this.#files?.harvest() ?? noResults();
     const { meter } = this;
     meter.sample();
-    const succeeded = !error && !prompt && !needsStdin;
+    const succeeded = this.hasSucceeded;
     return {
       error,
       prompt,
