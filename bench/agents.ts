@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { openFloor } from "./floor/host.cjs";
 import { median, medianMs, quantile, timed } from "./measure.ts";
 import { peakMb } from "./memory.ts";
-import { openRuntime, succeeded, writeFiles } from "./product.ts";
+import { openRuntime, scratch, succeeded, writeFiles } from "./product.ts";
 
 export interface ScheduleFigures {
   agents: number;
@@ -15,6 +16,7 @@ export interface ScheduleFigures {
   memoryMb: number;
 }
 
+const STOCK = '{ "count": 7 }';
 const INTERVAL_MS = 1000;
 /** Every timer fires at once at the start, and each isolate is cold. */
 const SETTLING_MS = 3000;
@@ -39,7 +41,7 @@ skills:
 
 /** Agents on one-second timers, in `bots`. Each has a module of its own, whose function reads a file and learns a fact. */
 export function writeAgents(root: string, count: number): void {
-  writeFiles(root, { "stock.json": '{ "count": 7 }' });
+  writeFiles(root, { "stock.json": STOCK });
   for (let n = 0; n < count; n++)
     writeFiles(root, { [`bots/watcher-${n}.pia`]: AGENT(n), [`bots/watcher-${n}.js`]: FUNCTION(n) });
 }
@@ -73,6 +75,27 @@ export async function measureSchedule(agents = 1000, seconds = 10): Promise<Sche
     lateMs: { median: median(counted), p99: quantile(counted, 0.99) },
     memoryMb: peakMb(),
   };
+}
+
+export type FloorFigures = Pick<ScheduleFigures, "kept" | "memoryMb">;
+
+/** The same reads in the floor, which keeps an isolate for every agent. */
+export async function measureFloor(agents: number, seconds: number): Promise<FloorFigures> {
+  using floor = openFloor(scratch({ "stock.json": STOCK }).root);
+  const from = performance.now() + SETTLING_MS;
+  const until = from + seconds * 1000;
+  let ticks = 0;
+  const tickUntilOver = async (_: unknown, agent: number): Promise<void> => {
+    while (performance.now() < until) {
+      const due = sleep(INTERVAL_MS);
+      const { value } = await floor.run('return JSON.parse(fs.readFileSync("stock.json")).count', agent);
+      assert.equal(value, 7);
+      if (performance.now() > from && performance.now() < until) ticks++;
+      await due;
+    }
+  };
+  await Promise.all(Array.from({ length: agents }, tickUntilOver));
+  return { kept: ticks / ((agents * seconds * 1000) / INTERVAL_MS), memoryMb: peakMb() };
 }
 
 /** The median milliseconds of a run that reads one pending file and writes another, up to its plan. */

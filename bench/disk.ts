@@ -14,12 +14,13 @@ export function bareNodeMs(): Promise<number> {
   return medianMs(async () => (await timed(() => node(["-e", "0"], root))).ms);
 }
 
-export function commandMs(): Promise<number> {
+export function commandMs(of: "safeworld" | "floor" = "safeworld"): Promise<number> {
   const place = scratch();
+  const program = of === "floor" ? [path.join(import.meta.dirname, "floor/host.cjs")] : command(place, "run");
   let runs = 0;
   return medianMs(async () => {
     writeFiles(place.root, { "line.mjs": `console.log(1 + ${++runs});` });
-    const { result, ms } = await timed(() => node(command(place, "run", "line.mjs"), place.root));
+    const { result, ms } = await timed(() => node([...program, "line.mjs"], place.root));
     assert.equal(Number.parseInt(result, 10), 1 + runs);
     return ms;
   });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { openFloor } from "./floor/host.cjs";
 import { medianMs, timed } from "./measure.ts";
 import { openRuntime, scratch } from "./product.ts";
 import { makeFiles } from "./tools.ts";
@@ -9,6 +10,15 @@ import { makeFiles } from "./tools.ts";
 const FILES = 2_000;
 const PIPELINE =
   "find src -name '*.ts' | xargs grep -h compute | sed 's/first/one/' | awk '{print $5}' | sort | uniq -c";
+
+/** The pipeline's work as one script, with no shell and no pipes. */
+const AS_SCRIPT = `
+  const words = [];
+  for (const folder of fs.readdirSync("src"))
+    for (const name of fs.readdirSync("src/" + folder))
+      for (const line of fs.readFileSync("src/" + folder + "/" + name).split("\\n"))
+        if (line.includes("compute")) words.push(line.replace("first", "one").split(/[ \\t]+/)[4]);
+  for (const [word, all] of Map.groupBy(words.sort(), (word) => word)) console.log(all.length, word);`;
 
 const realBash = (cwd: string, command: string): string =>
   execFileSync("bash", ["--norc", "-c", command], {
@@ -28,6 +38,10 @@ const SHELLS = {
     return async (command) => (await call(command))?.text ?? "";
   },
   bash: async (place) => async (command) => realBash(place.root, command),
+  async floor({ root }) {
+    const { run } = openFloor(root);
+    return async () => (await run(AS_SCRIPT)).stdout;
+  },
   async "just-bash"({ root }) {
     const { Bash } = await import("just-bash");
     const names = fs.globSync("**/*.ts", { cwd: root });

@@ -1,6 +1,7 @@
 // One contestant on one workload.
 import assert from "node:assert/strict";
 import type { Contestant, Open } from "./contestants/contestant.ts";
+import { floor } from "./contestants/floor.ts";
 import { newProcess, plainNode } from "./contestants/node.ts";
 import { codeMode, justBash, quickJs, run, secureExec } from "./contestants/peers.ts";
 import { commandLine, embedded, mcp, queued } from "./contestants/safeworld.ts";
@@ -13,6 +14,7 @@ const CONTESTANTS = {
   "command line": commandLine,
   MCP: mcp,
   queue: queued,
+  floor,
   node: plainNode,
   "new node process": newProcess,
   run,

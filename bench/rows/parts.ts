@@ -1,5 +1,5 @@
 // Rows for the parts of safeworld that do something other than run one script.
-import type { ScheduleFigures } from "../agents.ts";
+import type { FloorFigures, ScheduleFigures } from "../agents.ts";
 import { inChild, QUICK } from "../measure.ts";
 import { faster, figure, type Row, within } from "./row.ts";
 
@@ -32,6 +32,7 @@ export const PARTS: Record<string, Row> = {
     async *measure() {
       yield figure("safeworld", "ms", inChild("disk.ts", "commandMs", []));
       yield figure("node -e 0", "ms", inChild("disk.ts", "bareNodeMs", []));
+      yield figure("floor", "ms", inChild("disk.ts", "commandMs", ["floor"]));
     },
   },
   commit: {
@@ -65,7 +66,7 @@ export const PARTS: Record<string, Row> = {
     title: "A shell pipeline over 2,000 files",
     targets: [within("bash", 3), faster("just-bash", 2)],
     async *measure(wanted) {
-      for (const name of ["safeworld", "bash", "just-bash"].filter(wanted))
+      for (const name of ["safeworld", "bash", "just-bash", "floor"].filter(wanted))
         yield figure(name, "ms", inChild("shell.ts", "timePipeline", [name]));
     },
   },
@@ -99,6 +100,9 @@ export const PARTS: Record<string, Row> = {
       yield { name: "median lateness", value: found.lateMs.median, unit: "ms" };
       yield { name: "p99 lateness", value: found.lateMs.p99, unit: "ms" };
       yield { name: "memory", value: found.memoryMb, unit: "MB" };
+      const floor = await inChild<FloorFigures>("agents.ts", "measureFloor", [1000, QUICK ? 3 : 10]);
+      yield { name: "the floor's ticks", value: floor.kept * 100, unit: "%" };
+      yield { name: "the floor's memory", value: floor.memoryMb, unit: "MB" };
     },
   },
   parallel: {

@@ -13,6 +13,7 @@ const EVERYONE: ContestantName[] = [
   "just-bash",
   "secure-exec",
 ];
+const WITH_FLOOR: ContestantName[] = [...EVERYONE, "floor"];
 const WAYS_IN: ContestantName[] = ["safeworld", "MCP", "command line", "new node process"];
 const WARM_AND_NEW: ContestantName[] = ["safeworld", "new node process"];
 const QUEUE: ContestantName[] = ["safeworld", "queue"];
@@ -51,12 +52,12 @@ function calling(title: string, manner: Manner, targets: Target[] = []): Row {
 }
 
 export const RACES: Record<string, Row> = {
-  empty: race("Empty", "empty", [faster("run", 10), faster("@utcp/code-mode", 5)]),
+  empty: race("Empty", "empty", [faster("run", 10), faster("@utcp/code-mode", 5)], WITH_FLOOR),
   throughput: race(
     "Empty, eight at once",
     "empty",
     [{ of: "safeworld", over: "run", atLeast: 8 }],
-    EVERYONE,
+    WITH_FLOOR,
     "throughput",
   ),
   small: race("Read one file, write one", "small", [faster("just-bash", 8)]),
@@ -67,16 +68,16 @@ export const RACES: Record<string, Row> = {
     faster("just-bash", 4),
   ]),
   maps: race("Compute, with Maps and short strings", "maps", [within("node", 1.2)]),
-  files: race("Files", "files", [within("node", 1.2), faster("secure-exec", 10), faster("just-bash", 10)]),
+  files: race("Files", "files", [within("node", 1.2), faster("secure-exec", 10), faster("just-bash", 10)], WITH_FLOOR),
   calls: calling("1,000 host calls, together", "together", [faster("run", 2), faster("@utcp/code-mode", 2)]),
   "calls-in-turn": calling("1,000 host calls, one after another", "in turn"),
   "package-typescript": race("Import typescript", "package-typescript", [faster("new node process", 1)], WARM_AND_NEW),
   "package-zod": race("Import zod", "package-zod", [faster("new node process", 1)], WARM_AND_NEW),
   promises: race("500 files, with promises", "promises"),
   large: race("One file of 50 MB", "large", [within("node", 2)]),
-  streams: race("Stream and hash 10 MB", "streams", [within("node", 1.5)]),
+  streams: race("Stream and hash 10 MB", "streams", [within("node", 1.5)], WITH_FLOOR),
   typescript: race("500 lines of TypeScript", "typescript"),
-  console: race("Print 10,000 lines", "console", [within("node", 1.5)]),
+  console: race("Print 10,000 lines", "console", [within("node", 1.5)], WITH_FLOOR),
   "ways-small": race("Each way in: read one file, write one", "small", [], WAYS_IN),
   "ways-large": race("Each way in: Files", "files", [], WAYS_IN),
   "ways-compute": race("Each way in: Compute", "compute", [], WAYS_IN),

@@ -1,0 +1,16 @@
+import { openFloor } from "../floor/host.cjs";
+import type { Open } from "./contestant.ts";
+
+/** The least that a runtime of safeworld's shape can do for the work. What it writes stays in memory, as in a plan. */
+export const floor: Open = async ({ root }, cleanup) => {
+  const { run } = cleanup.use(openFloor(root));
+  let written: Record<string, string> = {};
+  return {
+    async run({ body }) {
+      const answer = await run(body);
+      written = answer.written;
+      return answer;
+    },
+    written: async (files) => files.map((file) => written[file]).join(""),
+  };
+};
