@@ -67,10 +67,26 @@ test.each([
     "b.cjs",
     "function main(input) { console.log(input) } module.exports = main; (async () => { await main('self') })()",
   ],
-])("%s, which starts its own work, has its export called only with input", async (name, source) => {
+  ...[
+    "setTimeout(main, 1, 'self')",
+    "Promise.resolve('self').then((text) => main(text))",
+    ";['self'].forEach(main)",
+    "main.call(null, 'self')",
+    "const bound = main.bind(null, 'self'); bound()",
+    "class Job { run() { main('self') } } new Job().run()",
+    "const commands = { main }; commands[process.argv[2] ?? 'main']('self')",
+    "const start = ({ action }) => action('self'); start({ action: main })",
+  ].map((start) => ["d.mjs", `export default function main(input) { console.log(input) } ${start}`]),
+  ["c.cjs", "module.exports = (input) => console.log(input); module.exports('self')"],
+  ["d.cjs", "const main = (module.exports = (input) => console.log(input)); main('self')"],
+  [
+    "e.cjs",
+    "const main = (input) => console.log(input); module.exports = exports = Object.assign(main, {}); main('self')",
+  ],
+])("%s, which starts its own work, has its export called only with input: %s", async (name, source) => {
   const file = write({ [name]: source });
   expect((await runtime.run({ file })).stdout).toBe("self\n");
-  expect((await runtime.run({ file, input: "given" })).stdout).toBe("self\ngiven\n");
+  expect((await runtime.run({ file, input: "given" })).stdout).toMatch(/^(self\ngiven|given\nself)\n$/);
 });
 
 test.each([
@@ -81,6 +97,18 @@ test.each([
   ["e.mjs", "const main = () => 'called'; { const main = () => {}; main() } export { main as default }"],
   ["a.cjs", "const text = 'require.main === module; main()', main = () => 'called'; module.exports = main"],
   ["a.ts", "const [, , first]: string[] = process.argv; export default (): string => first === 'x' ? '' : 'called'"],
+  ["f.mjs", "const main = () => 'called'; main.help = () => {}; main.help(); String(main.name); export default main"],
+  ["g.mjs", "const main = () => 'called', all = { main, other() {} }; all.other(); export default Object.freeze(main)"],
+  ["h.mjs", "const wrap = (f) => f, main = wrap((n) => (n ? 'called' : main(1))); export default main"],
+  ["i.mjs", "const main = (text) => text; export default main.bind(null, 'called')"],
+  [
+    "j.mjs",
+    "const main = () => 'called', timed = (f) => () => f(); export const slow = timed(main); export default main",
+  ],
+  [
+    "b.cjs",
+    "const main = () => 'called'; module.exports = main; Object.assign(module.exports, { main, default: main })",
+  ],
 ])("%s, which only looks as if it starts itself, has its export called", async (name, source) => {
   expect(await runtime.run({ file: write({ [name]: source }) })).toMatchObject({ error: null, value: "called" });
 });

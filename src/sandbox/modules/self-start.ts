@@ -1,4 +1,4 @@
-import type { CallExpression, AnyNode as Node } from "acorn";
+import type { CallExpression, NewExpression, AnyNode as Node } from "acorn";
 import { parseAnyScript } from "./parser.ts";
 import { InvalidSource } from "./positions.ts";
 import { type Variable, variablesOf } from "./variables.ts";
@@ -14,6 +14,11 @@ const MAX_PATH_DEPTH = 8;
 const EQUALITY = /^[=!]==?$/;
 const TEXT_TESTS = new Set(["endsWith", "includes", "match", "test"]);
 const PROCESS_MODULE = /^(?:node:)?process$/;
+/** These take a function without calling it. */
+const ONLY_TAKES = /^(?:Object|console)\./;
+const GIVES_ITS_ARGUMENT = /^Object\.(?:assign|freeze)$/;
+
+type Call = CallExpression | NewExpression;
 
 /** Whether a script starts its own work, as one written for Node does. To call its export would do that work twice. */
 export function startsItself(code: string): boolean {
@@ -31,13 +36,14 @@ export function startsItself(code: string): boolean {
 class Script {
   /** Each comes after all that it holds. */
   readonly #nodes: Node[] = [];
-  readonly #topLevelCalls: CallExpression[] = [];
+  readonly #topLevelCalls: Call[] = [];
+  readonly #meanings = new Map<Node, Node[]>();
   readonly #variableOf: (node: Node) => Variable | undefined;
 
   constructor(code: string) {
     const program = parseAnyScript(code, (node, inFunction) => {
       this.#nodes.push(node);
-      if (node.type === "CallExpression" && !inFunction) this.#topLevelCalls.push(node);
+      if (isCall(node) && !inFunction) this.#topLevelCalls.push(node);
     });
     this.#variableOf = variablesOf(program);
   }
@@ -56,27 +62,77 @@ class Script {
     return false;
   }
 
-  /** The top level counts, and so does each function that it calls. */
+  /** The top level counts, and so does each function that it calls or passes as a callback. */
   callsItsExport(): boolean {
-    const exported = new Set(this.#nodes.flatMap(exportedBy).flatMap((name) => this.#variableOf(name) ?? []));
+    const given = this.#nodes.flatMap(exportedBy).filter(({ type }) => type !== "ObjectExpression");
+    const exported = new Set(given.flatMap((node) => this.#meaningsOf(node)));
     if (exported.size === 0) return false;
-    const all = this.#nodes.filter((node) => node.type === "CallExpression");
+    const all = this.#nodes.filter(isCall);
+    // What makes an export, such as `withRetry(main)`, only keeps the functions that it is given.
+    const wrappers = new Set(this.#nodes.flatMap(namedExportsOf).concat(given, [...exported]));
     const calls = new Set(this.#topLevelCalls);
     const entered = new Set<Node>();
-    for (const { callee } of calls) {
-      if (exported.has(this.#variableOf(callee) as Variable)) return true;
-      const called = this.#valueOf(callee) ?? callee;
-      if (!("params" in called) || entered.has(called)) continue;
-      entered.add(called);
-      for (const call of all) if (call.start > called.start && call.end <= called.end) calls.add(call);
+    for (const call of calls) {
+      if (this.#pathOf(call.callee) === "module.exports") return true;
+      const callbacks = wrappers.has(call) || ONLY_TAKES.test(this.#pathOf(call.callee)) ? [] : call.arguments;
+      const passed = callbacks.flatMap((node) => this.#meaningsOf(node));
+      const functions = passed.concat(passed.flatMap((value) => this.#membersOf(value, ""))).filter(hasBody);
+      for (const called of this.#meaningsOf(call.callee).concat(functions)) {
+        if (exported.has(called)) return true;
+        if (entered.has(called) || !hasBody(called)) continue;
+        entered.add(called);
+        for (const inner of all) if (inner.start > called.start && inner.end <= called.end) calls.add(inner);
+      }
     }
     return false;
+  }
+
+  /** The functions, classes and objects that an expression may give. A variable of unknown value stands for itself. */
+  #meaningsOf(node: Node): Node[] {
+    // The empty list ends a circle of declarations.
+    if (!this.#meanings.has(node)) this.#meanings.set(node, []).set(node, [...new Set(this.#evaluate(node))]);
+    return this.#meanings.get(node) as Node[];
+  }
+
+  #evaluate(node: Node): Node[] {
+    const of = (inner: Node | undefined): Node[] => (inner ? this.#meaningsOf(inner) : []);
+    switch (node.type) {
+      case "Identifier": {
+        const value = this.#valueOf(node);
+        const known = of(value);
+        return known.length > 0 ? known : [value ?? this.#variableOf(node)?.defs[0]?.name ?? []].flat();
+      }
+      case "AssignmentExpression":
+        return of(node.right);
+      case "ChainExpression":
+        return of(node.expression);
+      case "SequenceExpression":
+        return of(node.expressions.at(-1));
+      case "MemberExpression":
+        if (["call", "apply"].includes(keyOf(node))) return of(node.object);
+        return of(node.object).flatMap((owner) => this.#membersOf(owner, keyOf(node)));
+      case "CallExpression":
+        if (node.callee.type !== "MemberExpression") return [];
+        if (keyOf(node.callee) === "bind") return of(node.callee.object);
+        return GIVES_ITS_ARGUMENT.test(this.#pathOf(node.callee)) ? of(node.arguments[0]) : [];
+      default:
+        return hasBody(node) || node.type === "ObjectExpression" ? [node] : [];
+    }
+  }
+
+  /** An empty key may be any. A class stands for each of its methods. */
+  #membersOf(owner: Node, key: string): Node[] {
+    if (owner.type.startsWith("Class")) return [owner];
+    if (owner.type !== "ObjectExpression") return [];
+    return owner.properties.flatMap((part) =>
+      "value" in part && (key === "" || key === keyOf(part)) ? this.#meaningsOf(part.value) : [],
+    );
   }
 
   /** The function or expression that a variable was declared with. */
   #valueOf(node: Node): Node | undefined {
     const { type, node: declaration } = this.#variableOf(node)?.defs[0] ?? {};
-    if (type === "FunctionName") return declaration;
+    if (type === "FunctionName" || type === "ClassName") return declaration;
     const isPlain = declaration?.type === "VariableDeclarator" && declaration.id.type === "Identifier";
     return isPlain ? (declaration.init ?? undefined) : undefined;
   }
@@ -113,6 +169,15 @@ class Script {
   }
 }
 
+function isCall(node: Node): node is Call {
+  return node.type === "CallExpression" || node.type === "NewExpression";
+}
+
+/** Among the values of expressions, that is a function or a class. */
+function hasBody(node: Node): boolean {
+  return "body" in node;
+}
+
 function isTest(node: Node): boolean {
   if (node.type === "BinaryExpression") return EQUALITY.test(node.operator);
   return node.type === "CallExpression" && TEXT_TESTS.has(keyOf(node.callee));
@@ -127,7 +192,7 @@ function operandsOf(node: Node): Node[] {
   return node.type === "MemberExpression" ? [node.object] : [];
 }
 
-/** The identifier, if any, that a node makes the default export. */
+/** The expression, if any, that a node makes the default export. */
 function exportedBy(node: Node): Node[] {
   if (node.type === "ExportSpecifier") return keyOf(node) === "default" ? [node.local] : [];
   if (node.type === "ExportDefaultDeclaration") {
@@ -135,6 +200,11 @@ function exportedBy(node: Node): Node[] {
   }
   const isExports = node.type === "AssignmentExpression" && ["exports", "default"].includes(keyOf(node.left));
   return isExports ? [node.right] : [];
+}
+
+function namedExportsOf(node: Node): Node[] {
+  if (node.type !== "ExportNamedDeclaration" || node.declaration?.type !== "VariableDeclaration") return [];
+  return node.declaration.declarations.flatMap(({ init }) => init ?? []);
 }
 
 /** The `b` of `a.b`, `a["b"]`, `{ b: a }`, `import { b as a }` and `export { a as b }`. */
