@@ -45,6 +45,32 @@ testOnNode24("no silent difference from Node: node:sqlite", () =>
   ),
 );
 
+const IN_CHILD = `const inChild = (file, sql) => require("child_process").spawnSync(process.execPath,
+  ["-e", "new (require('node:sqlite').DatabaseSync)(process.argv[1]).exec(process.argv[2])", file, sql]).status`;
+
+testOnNode24("an open database keeps what a child process writes between its transactions", () =>
+  expectAsNode(
+    [
+      `const db = filled("a.db"); db.exec("pragma journal_mode = wal; insert into t(v) values (4)");
+      inChild("a.db", "insert into t(v) values (5)"); db.exec("insert into t(v) values (6)");
+      inChild("a.db", "insert into t(v) values (7)"); db.close(); return open("a.db").prepare("select v from t").all()`,
+    ],
+    `${PRELUDE}; ${IN_CHILD}`,
+  ),
+);
+
+test.each(["delete", "wal"])("a transaction fails if another process writes during it, in mode %s", async (mode) => {
+  const { runtime } = await setUp();
+  const { value } = await runtime.run({
+    code: `${PRELUDE}; ${IN_CHILD}; const db = filled("a.db");
+      db.exec("pragma journal_mode = ${mode}; begin; insert into t(v) values ('parent')");
+      inChild("a.db", "insert into t(v) values ('child')");
+      let cause; try { db.exec("commit") } catch (error) { cause = error.cause.message }
+      return [cause, db.prepare("select v from t where id > 3").all(), db.prepare("pragma integrity_check").get()]`,
+  });
+  expect(value).toEqual([expect.stringContaining("Another process"), [{ v: "child" }], { integrity_check: "ok" }]);
+});
+
 function loggedDatabase() {
   const root = folder();
   using database = new DatabaseSync(path.join(root, "a.db"));

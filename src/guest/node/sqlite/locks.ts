@@ -3,7 +3,7 @@
 const OK = 0;
 const BUSY = 5;
 const [SHARED, RESERVED, PENDING] = [1, 2, 3];
-const SHM = { unlock: 1, exclusive: 8 };
+export const SHM = { unlock: 1, exclusive: 8 };
 
 const holdersOf = new Map<string, Set<Locks>>();
 
@@ -21,6 +21,11 @@ export class Locks {
 
   get isReserved(): boolean {
     return [...this.#holders].some((holder) => holder.#level >= RESERVED);
+  }
+
+  /** With a write-ahead log, a connection keeps its shared lock between transactions. */
+  isInTransaction(hasLog: boolean): boolean {
+    return [...this.#holders].some((holder) => (hasLog ? holder.#slots.size > 0 : holder.#level >= SHARED));
   }
 
   lock(level: number): number {

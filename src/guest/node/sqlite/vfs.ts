@@ -1,14 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
+import { isFailed, system } from "../../fs/common.ts";
 import { host } from "../../kernel.ts";
 import { allocate, c, callback, copyIn, heap, put, textAt } from "./engine.ts";
-import { Locks } from "./locks.ts";
+import { Locks, SHM } from "./locks.ts";
 
 /** SQLite's files, on `node:fs`. The order of the methods below is that of the fields in sqlite3.h. */
 
-export const OPEN = { readOnly: 1, readWrite: 2, create: 4, deleteOnClose: 8, uri: 0x40, wal: 0x80000 };
+export const OPEN = { readOnly: 1, readWrite: 2, create: 4, deleteOnClose: 8, uri: 0x40, main: 0x100, wal: 0x80000 };
 const CODE = { ioError: 10, notFound: 12, cannotOpen: 14, shortRead: 522 };
 const MAX_PATH_BYTES = 4096;
+const INDEX_HEADER_BYTES = 136;
 const POWERSAFE_OVERWRITE = 0x1000;
 const UNIX_EPOCH_JULIAN_MS = 210_866_760_000_000;
 
@@ -18,9 +20,20 @@ interface OpenFile {
   /** A log is made by its first write, so that to read a database changes nothing. */
   fd: number | undefined;
   locks: Locks;
+  /** The database whose pages it holds, unless it is a temporary file. */
+  database: Database | undefined;
+}
+
+interface Database {
+  readonly name: string;
+  /** Its connections' main files. */
+  readonly files: Set<OpenFile>;
+  /** The sizes and times of it and its log, as this process left them. */
+  version?: string;
 }
 
 const files = new Map<number, OpenFile>();
+const databases = new Map<string, Database>();
 /** The index of each database's write-ahead log, in C's memory. SQLite builds it again from the log. */
 const indexes = new Map<string, { regions: number[]; users: Set<OpenFile> }>();
 
@@ -47,6 +60,63 @@ function onFile<Args extends unknown[]>(signature: string, body: (file: OpenFile
   return method(signature, (at: number, ...args: Args) => body(files.get(at) as OpenFile, ...args));
 }
 
+function versionOf({ name, fd }: OpenFile): string {
+  const stats = [fd as number, ...(indexes.has(name) ? [`${name}-wal`] : [])].map((target) =>
+    system("stat", target, true),
+  );
+  return stats.map((fields) => (isFailed(fields) ? "" : [fields[1], fields[6]])).join();
+}
+
+/** Makes SQLite build its index again, from the log that is there now. It then drops the pages that it has kept. */
+function forgetLog(name: string): void {
+  const [first] = indexes.get(name)?.regions ?? [];
+  if (first) heap().fill(0, first, first + INDEX_HEADER_BYTES);
+  for (const file of files.values()) {
+    if (file.name !== `${name}-wal` || file.fd === undefined) continue;
+    fs.closeSync(file.fd);
+    file.fd = undefined;
+  }
+}
+
+/** Processes share no locks and no index, so each looks for the others' writes before it uses a database. */
+function catchUp({ database }: OpenFile): void {
+  const [main] = database?.files ?? [];
+  if (!database || !main) return;
+  const { name } = database;
+  const version = versionOf(main);
+  if (version === database.version) return;
+  if (main.locks.isInTransaction(indexes.has(name))) {
+    throw new Error(`Another process changed ${name} during a transaction. Let one process use it at a time.`);
+  }
+  forgetLog(name);
+  database.version = version;
+}
+
+function noteVersion({ database }: OpenFile): void {
+  const [main] = database?.files ?? [];
+  if (database && main) database.version = versionOf(main);
+}
+
+function onData<Args extends unknown[]>(
+  signature: string,
+  use: "reads" | "writes",
+  body: (file: OpenFile, ...args: Args) => unknown,
+): number {
+  return onFile(signature, (file, ...args: Args) => {
+    catchUp(file);
+    const result = body(file, ...args);
+    if (use === "writes") noteVersion(file);
+    return result;
+  });
+}
+
+function databaseOf(name: string, flags: number): Database | undefined {
+  if (!(flags & OPEN.main)) return databases.get(name.replace(/-(?:wal|journal)$/, ""));
+  const database = databases.get(name) ?? { name, files: new Set() };
+  databases.set(name, database);
+  return database;
+}
+
 function struct(...fields: number[]): number {
   const at = allocate(4 * fields.length);
   put(at, ...fields);
@@ -60,6 +130,7 @@ function openFile(name: string, flags: number): OpenFile {
     flags: granted,
     fd,
     locks: new Locks(name),
+    database: databaseOf(name, flags),
   });
   if (flags & OPEN.wal && !fs.existsSync(name)) return file(undefined);
   if (!(flags & OPEN.readWrite)) return file(fs.openSync(name, "r"));
@@ -81,24 +152,27 @@ function descriptorOf(file: OpenFile, creates = false): number | undefined {
 const FILE_METHODS = struct(
   2,
   method("", (at: number) => {
-    const { name, flags, fd, locks } = files.get(at) as OpenFile;
+    const file = files.get(at) as OpenFile;
+    const { name, flags, fd, locks, database } = file;
+    database?.files.delete(file);
     files.delete(at);
     locks.close();
     if (fd !== undefined) fs.closeSync(fd);
     if (flags & OPEN.deleteOnClose) fs.rmSync(name, { force: true });
   }),
-  onFile("iij", (file, at: number, length: number, position: bigint) => {
+  onData("iij", "reads", (file, at: number, length: number, position: bigint) => {
     const fd = descriptorOf(file);
     const read = fd === undefined ? 0 : fs.readSync(fd, heap(), at, length, Number(position));
     if (read === length) return 0;
     heap().fill(0, at + read, at + length);
     return CODE.shortRead;
   }),
-  onFile("iij", (file, at: number, length: number, position: bigint) => {
+  onData("iij", "writes", (file, at: number, length: number, position: bigint) => {
     fs.writeSync(descriptorOf(file, true) as number, heap(), at, length, Number(position));
   }),
-  onFile(
+  onData(
     "j",
+    "writes",
     (file, size: bigint) => descriptorOf(file) !== undefined && fs.ftruncateSync(file.fd as number, Number(size)),
   ),
   // Nothing reaches a disk before the commit, which flushes it.
@@ -107,13 +181,13 @@ const FILE_METHODS = struct(
     const fd = descriptorOf(file);
     heap().writeBigInt64LE(BigInt(fd === undefined ? 0 : fs.fstatSync(fd).size), at);
   }),
-  onFile("i", ({ locks }, level: number) => locks.lock(level)),
+  onData("i", "reads", ({ locks }, level: number) => locks.lock(level)),
   onFile("i", ({ locks }, level: number) => locks.unlock(level)),
   onFile("i", ({ locks }, at: number) => put(at, Number(locks.isReserved))),
   onFile("ii", () => CODE.notFound),
   onFile("", () => 4096),
   onFile("", () => POWERSAFE_OVERWRITE),
-  onFile("iiii", (file, region: number, size: number, extend: number, at: number) => {
+  onData("iiii", "writes", (file, region: number, size: number, extend: number, at: number) => {
     const index = indexes.get(file.name) ?? { regions: [], users: new Set() };
     indexes.set(file.name, index);
     index.users.add(file);
@@ -124,13 +198,17 @@ const FILE_METHODS = struct(
     }
     put(at, index.regions[region] ?? 0);
   }),
-  onFile("iii", ({ locks }, first: number, count: number, flags: number) => locks.lockIndex(first, count, flags)),
+  onFile("iii", (file, first: number, count: number, flags: number) => {
+    if (!(flags & SHM.unlock)) catchUp(file);
+    return file.locks.lockIndex(first, count, flags);
+  }),
   callback("i:", () => {}),
   onFile("i", (file) => {
     const index = indexes.get(file.name);
     if (!index?.users.delete(file) || index.users.size > 0) return;
     for (const region of index.regions) c.free(region);
     indexes.delete(file.name);
+    noteVersion(file);
   }),
 );
 
@@ -147,6 +225,7 @@ const VFS = struct(
       put(at, 0);
       const file = openFile(name ? textAt(name) : `/tmp/sqlite-${crypto.randomUUID()}`, flags);
       files.set(at, file);
+      if (flags & OPEN.main) file.database?.files.add(file);
       put(at, FILE_METHODS);
       if (granted) put(granted, file.flags);
     },
