@@ -107,6 +107,7 @@ test("what cannot run is given its true cause", async () => {
     "npx absent > out": /could not have come out right/,
     "node --inspect": /--inspect is not an option/,
     "TZ=Pacific/Chatham node -p 'new Date().getHours()'": /TZ=Pacific\/Chatham cannot be set/,
+    "LC_ALL=de_DE.UTF-8 node -p '1234.5.toLocaleString()'": /locale de_DE.UTF-8 cannot be set/,
     "echo '{' > package.json; npm test": /package\.json is not valid JSON/,
   };
   for (const [command, cause] of Object.entries(causes)) expect.soft(await text("bash", { command })).toMatch(cause);

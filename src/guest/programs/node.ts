@@ -55,6 +55,16 @@ function checkTimeZone(zone: string | undefined): void {
   }
 }
 
+function checkLocale({ LC_ALL, LC_MESSAGES, LANG }: NodeJS.ProcessEnv): void {
+  const name = LC_ALL ?? LC_MESSAGES ?? LANG;
+  // Scripts often give these to every program that they start, for the sake of its messages.
+  if (!name || /^(?:C|POSIX|en_US)(?:\.|$)/.test(name)) return;
+  const [language, country] = name.split(/[.@]/, 1)[0]?.split(/[-_]/) ?? [];
+  const own = new Intl.Locale(new Intl.NumberFormat().resolvedOptions().locale);
+  if (language === own.language && (country === own.region || !own.region)) return;
+  throw new UsageError(`The locale ${name} cannot be set for one process: they all have that of their run.`);
+}
+
 function connectChannel(): void {
   const { NODE_CHANNEL_FD: fd, NODE_CHANNEL_SERIALIZATION_MODE: serialization } = process.env;
   if (fd === undefined) return;
@@ -83,6 +93,7 @@ function runNode(): unknown {
   define({ argv0, argv, execArgv, ...(code !== undefined && { _eval: code }) });
   if (values.has("--version")) return console.log(process.version);
   checkTimeZone(process.env.TZ);
+  checkLocale(process.env);
   applySettings(flags);
   connectChannel();
   if (values.has("--test")) return load<{ runTests(argv: string[]): unknown }>("node/test/cli").runTests(args);
