@@ -20,6 +20,16 @@ const KINDS = {
     `const w = new (require("stream").Writable)({ write(chunk, _, done) { console.log(String(chunk)); done() },
       construct(done) { setTimeout(() => { done(); w.write("2"); queueMicrotask(() => w.end("3")) }) } }); w.write("1")`,
   ],
+  "closing a file handle waits for its writers": [
+    'const w = file.createWriteStream(); w.write("a"); w.write("b"); w.end("c")',
+    'const w = file.createWriteStream(); w.write("a"); w.write("b")',
+    'const w = file.createWriteStream({ autoClose: false }); w.write("a"); w.end("b")',
+    'file.writeFile(["a", "b", "c"])',
+    'file.writeFile("a"); file.createReadStream()',
+  ].map(
+    (write) => `const fs = require("fs"); fs.promises.open("out", "w+").then(async (file) => {
+      ${write}; await file.close(); console.log(file.fd, fs.readFileSync("out", "utf8")) })`,
+  ),
   "beforeExit fires again only after work of the loop": [
     'process.on("beforeExit", () => { console.log("b"); process.nextTick(() => console.log("t")) })',
     'process.on("beforeExit", async () => { await 0; process.nextTick(console.log, "t"); queueMicrotask(() => {}) })',

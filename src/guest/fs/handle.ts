@@ -10,10 +10,23 @@ const bare = <Result extends object>(result: Result): Result => Object.setProtot
 
 export class FileHandle extends EventEmitter {
   #fd: number;
+  /** The ends of the streams and long writes that use it. It closes after them. */
+  readonly #users = new Set<Promise<void>>();
+  #closing: Promise<void> | undefined;
 
   constructor(fd: number) {
     super();
     this.#fd = fd;
+  }
+
+  /** Keeps a handle open until the result is called. */
+  static hold(handle: FileHandle): () => void {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    handle.#users.add(promise);
+    return () => {
+      handle.#users.delete(promise);
+      resolve();
+    };
   }
 
   get fd(): number {
@@ -45,7 +58,8 @@ export class FileHandle extends EventEmitter {
   }
 
   async writeFile(data: string, options?: fs.WriteFileOptions): Promise<void> {
-    await fs.promises.writeFile(this.#openFd("writeFile") as never, data, options);
+    const fd = this.#openFd("writeFile");
+    await fs.promises.writeFile(fd as never, data, options).finally(FileHandle.hold(this));
   }
 
   appendFile(data: string, options?: fs.WriteFileOptions): Promise<void> {
@@ -110,14 +124,22 @@ export class FileHandle extends EventEmitter {
   // A property, so that it can be passed on by itself, as in `.finally(handle.close)`.
   close = async (): Promise<void> => {
     if (this.#fd === -1) return;
-    const closing = this.#use("close", descriptors.close);
-    this.#fd = -1;
-    this.emit("close");
-    await closing;
+    if (!this.#closing) {
+      this.#closing = this.#closeWhenUnused();
+      this.emit("close");
+    }
+    await this.#closing;
   };
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  async #closeWhenUnused(): Promise<void> {
+    while (this.#users.size > 0) await Promise.all(this.#users);
+    const closing = this.#use("close", descriptors.close);
+    this.#fd = -1;
+    await closing;
   }
 
   #use<Result>(syscall: string, work: (fd: number) => Result, signal?: AbortSignal): Promise<Result> {

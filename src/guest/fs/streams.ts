@@ -1,3 +1,4 @@
+import { errorMonitor } from "node:events";
 import fs from "node:fs";
 import { finished, Readable, Writable } from "node:stream";
 import { nextTick } from "../kernel/loop.ts";
@@ -17,7 +18,7 @@ interface FileStream {
   mode?: number;
   start: number | undefined;
   pos: number | undefined;
-  [ACCESS]: { fs: typeof fs; handle: FileHandle | undefined; flush: boolean; afterIo?: Done[] };
+  [ACCESS]: { fs: typeof fs; closeHandle?: () => Promise<void>; flush: boolean; afterIo?: Done[] };
 }
 type FileReader = Readable & FileStream & { end: number; bytesRead: number };
 type FileWriter = Writable & FileStream & { bytesWritten: number };
@@ -33,6 +34,7 @@ export function ReadStream(this: FileReader | undefined, path: unknown, given?: 
   if ((stream.start ?? 0) > stream.end)
     throw errors().outOfRange("start", `<= "end" (here: ${stream.end})`, stream.start);
   Reflect.apply(Readable, stream, [options]);
+  share(stream, options);
   return stream;
 }
 
@@ -41,6 +43,7 @@ export function WriteStream(this: FileWriter | undefined, path: unknown, given?:
   const options = setUp(stream, path, { flags: "w", ...definedIn(given), decodeStrings: true });
   stream.bytesWritten = 0;
   Reflect.apply(Writable, stream, [options]);
+  share(stream, options);
   if (options.encoding) stream.setDefaultEncoding(options.encoding as BufferEncoding);
   return stream;
 }
@@ -95,14 +98,34 @@ function open(this: Either): void {
   load("node/shared/warnings").warn(`${this.constructor.name}.prototype.open() is deprecated`, "DEP0135");
 }
 
+function handleIn({ fd }: FsOptions): FileHandle | undefined {
+  return typeof fd === "object" && fd ? (fd as FileHandle) : undefined;
+}
+
+/** To close the handle ends the stream, after the writes that it has taken. */
+function share(stream: Either, options: FsOptions): void {
+  const handle = handleIn(options);
+  if (!handle) return;
+  const { FileHandle } = load("fs/handle");
+  const release = handle instanceof FileHandle ? FileHandle.hold(handle) : undefined;
+  stream[ACCESS].closeHandle = () => {
+    release?.();
+    return handle.close();
+  };
+  handle.once("close", () => {
+    const isWriting = stream instanceof WriteStream && !(stream as FileWriter).writableFinished && !stream.errored;
+    if (isWriting) close.call(stream.once(errorMonitor, () => stream.destroy()) as FileWriter);
+    else stream.destroy();
+  });
+}
+
 function setUp(stream: Either, path: unknown, options: FsOptions): FsOptions {
-  const handle = typeof options.fd === "object" && options.fd ? (options.fd as FileHandle) : undefined;
+  const handle = handleIn(options);
   if (handle && options.fs)
     throw errors().coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", "The FileHandle with fs method is not implemented");
   if (options.fs) checkOperations(options, stream instanceof ReadStream);
   stream[ACCESS] = {
     fs: handle ? operationsOf(handle) : ((options.fs as typeof fs) ?? fs),
-    handle,
     flush: options.flush === true,
   };
   stream.fd = options.fd === undefined || options.fd === null ? null : fdOf(handle?.fd ?? options.fd);
@@ -113,7 +136,6 @@ function setUp(stream: Either, path: unknown, options: FsOptions): FsOptions {
   }
   stream.start = options.start === undefined ? undefined : checkInteger(options.start, "start");
   stream.pos = stream.start;
-  handle?.once("close", () => stream.destroy());
   return { ...options, autoDestroy: options.autoClose ?? true };
 }
 
@@ -140,7 +162,7 @@ function inherit(Stream: { prototype: object }, Base: { prototype: object }, own
         return void access.afterIo.push((failure) => shared._destroy.call(this, error ?? failure ?? null, done));
       const closed: Done = (closing) => done(closing ?? error);
       if (fd === null) done(error);
-      else if (access.handle) access.handle.close().then(() => closed(), closed);
+      else if (access.closeHandle) access.closeHandle().then(() => closed(), closed);
       else if (access.flush)
         access.fs.fsync(fd, (flushing) => access.fs.close(fd, (closing) => closed(flushing ?? closing)));
       else access.fs.close(fd, closed);
