@@ -64,6 +64,14 @@ const KINDS = {
   ],
 };
 
+testOnNode24("a top-level await that never settles fails a script that has set its status to 0", async () => {
+  const { runtime } = await setUp();
+  const code = `process.exitCode = 0; process.on("exit", (code) => console.log(code, process.exitCode));
+    await new Promise(() => {})`;
+  const node = spawnSync(process.execPath, ["-e", code], { env: {}, encoding: "utf8" });
+  expect(await runtime.run({ code })).toMatchObject({ ok: false, stdout: node.stdout, exitCode: node.status });
+});
+
 testOnNode24.each(Object.entries(KINDS))("no silent difference from Node: %s", async (_kind, scripts) => {
   const { runtime } = await setUp();
   for (const code of scripts) {

@@ -76,8 +76,8 @@ const process = {
 
 /** Emits `exit` once, and gives the status as a shell would see it. */
 function leave(fallback: number): number {
-  // A crash overrules the code that the script had set, though a listener may still change it.
-  if (fallback === 1) exitCode = 1;
+  // A crash overrules any code that the script had set, and an unsettled `await` overrules 0. A listener may still change it.
+  if (fallback === 1 || (fallback !== 0 && !exitCode)) exitCode = fallback;
   if (isEmitter && !process._exiting) {
     process._exiting = true;
     (process as unknown as NodeJS.Process).emit("exit", exitCode ?? fallback);
