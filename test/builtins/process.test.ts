@@ -52,6 +52,10 @@ const KINDS = {
       console.log("x"); process.stdout.write = write; console.log("y")`,
     `const { write } = process.stdout; process.stdout.write = () => true; console.log("x"); process.stdout.write = write; console.log("y")`,
   ],
+  "standard output cannot be closed": [
+    'process.stdout.destroy(); console.log("x")',
+    'process.stderr.on("error", () => console.log("e")).on("close", () => console.log("c")).destroy(new Error()); console.error("x")',
+  ],
   "printing changes nothing": [
     "const s = new Set([1]), it = s.values(); console.log(it); s.add(2); console.log([...it])",
     "const s = new Set([1, 2]), it = s[Symbol.iterator](); it.next(); require('util').inspect(it); s.add(3); console.log([...it])",

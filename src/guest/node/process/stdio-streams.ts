@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
 import { Readable, Writable, type WritableOptions } from "node:stream";
-import { nextTick } from "../../kernel/loop.ts";
 import { host, load } from "../../kernel.ts";
 import { tight } from "../shared/bytes.ts";
 import { Feed } from "./feed.ts";
@@ -28,7 +27,7 @@ export function makeWritable(target: object, fd: 1 | 2): void {
     // As in Node, standard output cannot be closed.
     destroy(error, done) {
       done(error);
-      nextTick(() => stream._undestroy());
+      stream._undestroy();
     },
   };
   Reflect.apply(Writable, stream, [options]);
