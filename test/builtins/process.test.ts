@@ -56,6 +56,10 @@ const KINDS = {
     'process.stdout.destroy(); console.log("x")',
     'process.stderr.on("error", () => console.log("e")).on("close", () => console.log("c")).destroy(new Error()); console.error("x")',
   ],
+  "a strict node fails on a rejection that a listener hears": [
+    `const code = 'process.on("unhandledRejection", () => {}); Promise.reject(new Error())';
+      console.log(require("child_process").spawnSync(process.execPath, ["--unhandled-rejections=strict", "-e", code]).status)`,
+  ],
   "printing changes nothing": [
     "const s = new Set([1]), it = s.values(); console.log(it); s.add(2); console.log([...it])",
     "const s = new Set([1, 2]), it = s[Symbol.iterator](); it.next(); require('util').inspect(it); s.add(3); console.log([...it])",

@@ -1,6 +1,6 @@
 import process from "node:process";
 import { NODE_PATH } from "../../protocol/process-calls.ts";
-import { host, load } from "../kernel.ts";
+import { crash, host, load } from "../kernel.ts";
 import { isUtc } from "../node/shared/zone.ts";
 import { type Flags, parseFlags, splitOptions, UsageError } from "./node/flags.ts";
 import { absolutePath, compileFile, compileText, runFile, runText } from "./node/scripts.ts";
@@ -32,6 +32,9 @@ function applySettings({ values }: Flags): void {
   }
   if (!["throw", "strict", undefined].includes(last("--unhandled-rejections"))) {
     throw new UsageError('--unhandled-rejections can only be "throw" here. Use process.on("unhandledRejection").');
+  }
+  if (last("--unhandled-rejections") === "strict") {
+    process.on("unhandledRejection", (reason) => crash(reason, "unhandledRejection"));
   }
   if (values.has("--stack-trace-limit")) Error.stackTraceLimit = Number(last("--stack-trace-limit"));
   if (values.has("--title")) define({ title: last("--title") });
