@@ -51,6 +51,8 @@ export const hooks: {
   uncaught?(error: unknown, origin: "uncaughtException" | "unhandledRejection"): boolean;
   /** Emits `exit`, and gives `process.exitCode`, or else `fallback`. */
   exit?(fallback: number): number;
+  /** Set once a listener has heard `exit`. Its microtasks still run, and may change the status that this gives. */
+  lastStatus?(): number;
 } = {};
 
 /** Node's status for a top-level await that never settles. */
@@ -152,6 +154,7 @@ function start(shipped: string | undefined, input: string | undefined): void {
 
 function turn(): number {
   hooks.sendHeld?.();
+  if (hooks.lastStatus) return hooks.rejections?.() ? TURN.again : end(hooks.lastStatus());
   // As in Node, a task is over only when its ticks have run, and until then a rejection can still be handled.
   if (!hooks.hasTicks?.()) {
     if (hooks.rejections?.()) return TURN.again;
@@ -165,6 +168,10 @@ function turn(): number {
   if (next !== TURN.done) return next;
   const fallback = unsettled ? UNSETTLED_AWAIT : 0;
   const status = hooks.exit?.(fallback) ?? fallback;
+  return hooks.lastStatus ? TURN.again : end(status);
+}
+
+function end(status: number): number {
   if (status === UNSETTLED_AWAIT && unsettled) host("run", "write", 2, "Warning: Detected unsettled top-level await\n");
   if (status !== 0) host("run", "exit", status);
   return TURN.done;

@@ -78,7 +78,7 @@ export type Question =
   | VolumeQuestion
   /** Each `input` is encoded data. The answer lists those calls, of these or of earlier ones, that have theirs by then. */
   | { kind: "calls"; names: string[]; inputs: string[] }
-  /** Calls that the guest ended without waiting for, sent before or not. The answer comes once their effects are planned. */
+  /** Calls that the guest ended without waiting for, sent before or not. Their effects are planned, or the answer says why not. */
   | { kind: "abandoned"; calls: NumberedCall[] };
 
 export type NumberedCall = [number: number, name: string, input: string];

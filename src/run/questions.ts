@@ -172,15 +172,18 @@ export class Questions implements Link {
     return outcome;
   }
 
-  async #planEffects(abandoned: NumberedCall[], calls: (CallOutcome | undefined)[]): Promise<void> {
+  /** Stops at an invalid input, and says what is wrong with it. */
+  async #planEffects(abandoned: NumberedCall[], calls: (CallOutcome | undefined)[]): Promise<string | undefined> {
     for (const [number, name, input] of abandoned) {
       if (number >= this.#limits.hostCalls) throw new RangeError("more calls than the limit hostCalls");
       await pace();
-      if (calls[number]) continue;
-      const outcome = await this.#call(name, input, true);
-      if (outcome.effect) this.usage.hostCalls++;
-      calls[number] ??= outcome;
+      const outcome = calls[number] ?? (await this.#call(name, input, true));
+      if (outcome.effect && !calls[number]) this.usage.hostCalls++;
+      calls[number] = outcome;
+      const { answer } = outcome;
+      if (!answer.ok && answer.code === "INVALID_INPUT") return answer.message;
     }
+    return undefined;
   }
 
   async #prompt(resource: string): Promise<boolean> {

@@ -20,6 +20,13 @@ const KINDS = {
     `const w = new (require("stream").Writable)({ write(chunk, _, done) { console.log(String(chunk)); done() },
       construct(done) { setTimeout(() => { done(); w.write("2"); queueMicrotask(() => w.end("3")) }) } }); w.write("1")`,
   ],
+  "the microtasks of an exit listener run, and nothing after them": [
+    'process.on("exit", async () => { await 0; console.log(process.exitCode = 3) })',
+    'process.on("exit", () => { queueMicrotask(() => console.log("microtask")); setImmediate(() => console.log("no")) })',
+    'process.on("unhandledRejection", (why) => console.log(why)).on("exit", () => Promise.reject("seen"))',
+    'process.on("exit", (code) => queueMicrotask(() => console.log(code, process.exitCode))); process.exitCode = 2',
+    'process.on("exit", () => queueMicrotask(() => console.log("no"))); console.log(1); process.exit(0)',
+  ],
   "closing a file handle waits for its writers": [
     'const w = file.createWriteStream(); w.write("a"); w.write("b"); w.end("c")',
     'const w = file.createWriteStream(); w.write("a"); w.write("b")',

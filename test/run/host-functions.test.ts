@@ -55,6 +55,20 @@ test("a script that exits without its answers has all its effects planned, in or
   }
 });
 
+test("an exit listener's effects are planned, and its rejection fails the run", async () => {
+  const { runtime } = await withFunctions("allow");
+  const onExit = (body) => runtime.run({ code: `${IMPORT} process.on("exit", async () => { ${body} })` });
+  const { plan } = await onExit('send({ to: "a" }); send({ to: "b" }); await 0; send({ to: "c" })');
+  expect(plan.operations.map(({ input }) => input.to)).toEqual(["a", "b", "c"]);
+  expect((await onExit('throw new Error("late")')).error?.message).toBe("Error: late");
+});
+
+test("a script that exits before it hears of an invalid input fails", async () => {
+  const { runtime } = await withFunctions("allow");
+  const { error, plan } = await runtime.run({ code: `${IMPORT} send({ to: "a" }); send({ to: 7 }); process.exit(0)` });
+  expect([error?.code, error?.message, plan]).toEqual(["GUEST_ERROR", expect.stringMatching(/expected string/), null]);
+});
+
 test("input that the schema refuses never reaches the function", async () => {
   const { runtime, query } = await withFunctions("allow");
   const { value } = await runtime.run({

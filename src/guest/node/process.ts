@@ -80,7 +80,7 @@ function leave(fallback: number): number {
   if (fallback === 1 || (fallback !== 0 && !exitCode)) exitCode = fallback;
   if (isEmitter && !process._exiting) {
     process._exiting = true;
-    (process as unknown as NodeJS.Process).emit("exit", exitCode ?? fallback);
+    if ((process as unknown as NodeJS.Process).emit("exit", exitCode ?? fallback)) hooks.lastStatus = () => leave(0);
   }
   return (exitCode ?? fallback) & 255;
 }

@@ -127,7 +127,7 @@ function runService(caller: Caller): RunCalls {
     isQuery: (url) => isQueryUrl(run.gate.spec.http ?? [], text(url)),
     value(json) {
       if (isCell && Buffer.byteLength(text(json)) > limits.resultMb * MB) {
-        run.cellError ??= { code: "QUOTA_EXCEEDED", message: overQuota(limits, "resultMb", "The cell's value") };
+        run.lateError ??= { code: "QUOTA_EXCEEDED", message: overQuota(limits, "resultMb", "The cell's value") };
       } else if (!record.parent) run.value = withinResultSize(json, "The run's value");
     },
     exit(code) {
@@ -138,7 +138,7 @@ function runService(caller: Caller): RunCalls {
     fail(message, stack, status) {
       const error = guest.failure(text(message).slice(0, MAX_ERROR_LENGTH), text(stack).slice(0, 2 * MAX_ERROR_LENGTH));
       if (isCell) {
-        run.cellError ??= error;
+        run.lateError ??= error;
         return;
       }
       const exitCode = Number(status) & 255;

@@ -47,7 +47,14 @@ export class Driver {
     } finally {
       tree.close();
     }
-    if (run.queries.isWaiting && run.hasSucceeded) await run.meter.paused(() => run.queries.abandon());
+    if (run.queries.isWaiting && run.hasSucceeded) await run.meter.paused(() => this.#abandonCalls());
+  }
+
+  async #abandonCalls(): Promise<void> {
+    const fault = await this.#run.queries.abandon();
+    if (fault === undefined) return;
+    const message = `The script ended before it heard that a call had failed. ${fault}`;
+    this.#run.lateError = { code: "GUEST_ERROR", message };
   }
 
   /** Timers count against the deadline. Time spent on a query has its own limit. */

@@ -58,11 +58,18 @@ export class Queries {
     }
   }
 
-  /** For a guest that has ended well without its answers, as by `process.exit(0)`: its plan must lack no effect. */
-  async abandon(): Promise<void> {
+  /**
+   * For a guest that has ended well without its answers, as by `process.exit(0)`: its plan must lack no effect. Gives
+   * what is wrong with one that cannot be planned.
+   */
+  async abandon(): Promise<string | undefined> {
     const left = Array.from(this.#unanswered.values(), ({ call }) => call);
     this.close();
-    while (left.length > 0) await this.#line.ask({ kind: "abandoned", calls: takeBatch(left) });
+    while (left.length > 0) {
+      const fault = await this.#line.ask({ kind: "abandoned", calls: takeBatch(left) });
+      if (typeof fault === "string") return fault;
+    }
+    return undefined;
   }
 
   /** Gives up the calls that are left. An interpreter's line goes on, and the host would take them for the next cell's. */

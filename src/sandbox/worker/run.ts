@@ -33,8 +33,8 @@ export class Run {
   /** JSON text. */
   value: string | undefined;
   ending: Ending | undefined;
-  /** A cell's first error. It leaves the isolate alone, so the cell goes on until its event loop is empty. */
-  cellError: Failure | undefined;
+  /** An error that leaves the isolate alone: a cell's first, after which its event loop drains, or one found at the end. */
+  lateError: Failure | undefined;
   descriptors: KeptDescriptors | undefined;
   readonly gate: Gate;
   readonly #source: FileSource;
@@ -78,7 +78,7 @@ export class Run {
   /** Of a run whose guest has ended. */
   get hasSucceeded(): boolean {
     const { error, exitCode, prompt, needsStdin } = this.ending ?? {};
-    return !(error || exitCode || prompt || needsStdin || this.cellError);
+    return !(error || exitCode || prompt || needsStdin || this.lateError);
   }
 
   /** Disposing of an isolate is the one stop that a guest cannot catch, and it leaves nothing for the next run. */
@@ -107,7 +107,7 @@ export class Run {
   finish(): Reply {
     this.stdout.flush();
     this.stderr.flush();
-    const failure = this.ending?.error ?? this.cellError;
+    const failure = this.ending?.error ?? this.lateError;
     const { exitCode = failure ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
     const error = failure ?? exitFailure(exitCode);
     const results = this.#files?.harvest() ?? noResults();
