@@ -99,10 +99,23 @@ export class Instance {
   async ask(task: string, turn: Turn): Promise<Answer> {
     this.emit({ type: "task", task, source: this.#agent.source });
     turn.usage.turns++;
+    const { toolCalls } = turn.usage;
     const answer = await this.#converse(task, turn).finally(() => this.#delegation.endTurn());
+    if (answer.error && turn.usage.toolCalls > toolCalls) this.#markUnfinished(answer.error);
     if (answer.text !== null) this.emit({ type: "answer", text: answer.text });
     if (answer.error) this.emit({ type: "failure", error: answer.error });
     return answer;
+  }
+
+  /** The work so far is kept, but half a job must not be committed unseen, whatever a parent then says of it. */
+  #markUnfinished({ code }: Failure): void {
+    const { actor, workbench } = this.#task;
+    if (workbench.isEmpty) return;
+    const reason = `The turn ended with ${code}, so its work may be half done.`;
+    workbench.add({
+      actor,
+      refusals: [{ rule: "unfinished", action: "agent.turn", resource: actor, reason, count: 1 }],
+    });
   }
 
   async #converse(task: string, turn: Turn): Promise<Answer> {

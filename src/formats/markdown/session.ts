@@ -48,21 +48,12 @@ export class MarkdownSession implements AgentSession {
   }
 
   async #takeTurn(task: string, turn: Turn): Promise<AgentResult> {
-    const { actor, workbench } = this.#team.task;
     const { text, error } = await this.#instance.ask(task, turn).finally(() => turn.end());
     const { usage } = turn;
     addUsage(this.usage, usage);
     for (const count of ["turns", "toolCalls", "busyMs"] as const) this.usage[count] += usage[count];
     this.#instance.emit({ type: "meter", usage });
 
-    // The work so far is kept, but half a job must not be committed unseen.
-    if (error && usage.toolCalls > 0 && !workbench.isEmpty) {
-      const reason = `The turn ended with ${error.code}, so its work may be half done.`;
-      workbench.add({
-        actor,
-        refusals: [{ rule: "unfinished", action: "agent.turn", resource: actor, reason, count: 1 }],
-      });
-    }
     const result = this.#team.task.finish({ value: text, error, publishes: true });
     return {
       ...result,

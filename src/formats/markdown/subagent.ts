@@ -102,7 +102,7 @@ export class Delegation {
     if (!tasks) return this.#inOrder(jobs, turn);
     const results = await pLimit(this.#parent.concurrency).map(jobs, (job, branch) => this.#ask(job, branch, turn));
     const text = results.map(({ text }, index) => `## ${index + 1}. ${asked[index]?.agent}\n\n${text}`).join("\n\n");
-    return { ok: results.some(({ ok }) => ok), text, refusals: [] };
+    return { ok: results.every(({ ok }) => ok), text, refusals: [] };
   }
 
   async #inOrder(jobs: Job[], turn: Turn): Promise<ToolResult> {

@@ -136,3 +136,20 @@ test("nothing untrusted is evaluated in the host: a chain cannot multiply an ans
   const { run } = await delegate({ boss: "tools: subagent", worker: "" }, script, () => "x".repeat(100_000));
   expect((await run("boss")).value).toContain("worker failed with QUOTA_EXCEEDED");
 });
+
+test("the work of a child that fails halfway needs a person, although its parent answers", async () => {
+  const script = [{ agent: "worker", tasks: ["half", "none"] }];
+  const { run, runtime } = await delegate(
+    { boss: "tools: subagent, write", worker: "tools: write" },
+    script,
+    (request) => {
+      if (lastSaid(request) === "none") return "Done";
+      return lastSaid(request) === "half" ? calls(WRITE) : failure(400);
+    },
+  );
+  const events = [];
+  const { plan } = await run("boss", { onEvent: (event) => events.push(event) });
+  expect((await runtime.commit(plan.id)).error?.message).toContain("agent.turn boss > worker");
+  expect(events.findLast(({ type }) => type === "result")).toMatchObject({ tool: "subagent", result: { ok: false } });
+  expect((await runtime.commit(plan.id, { person: true })).error).toBeNull();
+});
