@@ -8,15 +8,20 @@ export interface Definition {
   writes: boolean;
 }
 
-/** Some models send `null` for an argument that they mean to leave out. */
+/**
+ * An unknown argument is refused, since a call without its `append` or `cwd` would do something else. Some models send
+ * `null` for one that they mean to leave out, and those that know Claude Code's tools add a `description` of the call.
+ */
 export function parameters<Shape extends z.ZodRawShape>(
   shape: Shape,
   repair = (given: Record<string, unknown>): object => given,
 ): z.ZodType<z.output<z.ZodObject<Shape>>> {
   return z.preprocess((given) => {
     if (!isRecord(given)) return given;
-    return repair(Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)));
-  }, z.object(shape));
+    return repair(
+      Object.fromEntries(Object.entries(given).filter(([key, value]) => value !== null && key !== "description")),
+    );
+  }, z.strictObject(shape));
 }
 
 /** Models also send one edit at the top level, or the list as JSON text. */
@@ -87,7 +92,7 @@ export const DEFINITIONS = {
   edit: {
     description: `Replace text in a file. Each oldText must occur exactly once in the file as it was before the call, and no two may overlap. If one edit fails, none is made. ${REHEARSED}`,
     input: parameters(
-      { path: file, edits: z.array(z.object({ oldText: z.string(), newText: z.string() })).min(1) },
+      { path: file, edits: z.array(z.strictObject({ oldText: z.string(), newText: z.string() })).min(1) },
       repairEdits,
     ),
     writes: true,

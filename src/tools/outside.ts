@@ -18,10 +18,14 @@ export function searchIfNeeded(core: Core, { task, readOnlyScripts, withholds }:
 export function webFetch(setting: ToolSetting): Tool {
   const description =
     "Fetch a URL with GET, and show it as text. It reaches only the hosts that the policy allows. A long page says which offset comes next.";
-  const input = parameters({
-    url: z.string().describe("An http: or https: URL"),
-    offset: z.int().min(0).optional().describe("The first character to show, counted from 0"),
-  });
+  // Claude Code's WebFetch takes a `prompt` about the page. Here the model gets the page itself.
+  const input = parameters(
+    {
+      url: z.string().describe("An http: or https: URL"),
+      offset: z.int().min(0).optional().describe("The first character to show, counted from 0"),
+    },
+    ({ prompt: _, ...rest }) => rest,
+  );
   return defineTool({ name: "web_fetch", description, input, readOnly: true }, (given, signal) =>
     runShipped(setting, "web-fetch", given, { readOnly: true, signal }),
   );

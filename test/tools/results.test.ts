@@ -69,3 +69,17 @@ test("a call has more memory than a script unless a limit is set, and a limit's 
   expect(await small.text("run_code", { code: hog })).toMatch(/32 MB.*--memory.*memoryMb/s);
   expect(await small.text("run_code", { code })).toMatch(/--memory/);
 });
+
+test("a call with an argument that its tool does not have is not run", async () => {
+  const { call, operations } = await setUpTools({ log: "old", x: "", "sub/x": "" });
+  for (const [name, input, stray] of [
+    ["write", { path: "log", content: "new", append: true }, "append"],
+    ["bash", { command: "rm x", cwd: "sub" }, "cwd"],
+    ["edit", { path: "log", edits: [{ oldText: "old", newText: "new", dryRun: true }] }, "dryRun"],
+    ["grep", { pattern: "OLD", "-i": true }, "-i"],
+  ]) {
+    expect(await call(name, input)).toMatchObject({ ok: false, text: expect.stringContaining(`"${stray}"`) });
+  }
+  expect(operations()).toEqual([]);
+  expect((await call("bash", { command: "ls", description: "List the files", cwd: null })).ok).toBe(true);
+});

@@ -40,7 +40,7 @@ interface Job {
 
 const task = z.string().min(1);
 const jobs = z
-  .array(z.union([z.object({ agent: z.string(), task }), task]))
+  .array(z.union([z.strictObject({ agent: z.string(), task }), task]))
   .min(1)
   .max(MAX_TASKS)
   .optional();
