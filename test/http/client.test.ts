@@ -1,5 +1,5 @@
 import dns from "node:dns/promises";
-import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
+import { brotliCompressSync, deflateSync, gzipSync, zstdCompressSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createGate } from "../../src/gate/index.ts";
 import { HTTP_LIMITS, send } from "../../src/host/http/client.ts";
@@ -115,7 +115,12 @@ test("an effect carries its key, is sent on only by 307 and 308, and fails if th
 });
 
 test("a response is decompressed, and one that is cut short is an error", async () => {
-  const bodies = { deflate: deflateSync("hi"), "gzip, BR": brotliCompressSync(gzipSync("hi")), other: "hi" };
+  const bodies = {
+    deflate: deflateSync("hi"),
+    "gzip, BR": brotliCompressSync(gzipSync("hi")),
+    "gzip, identity": gzipSync("hi"),
+    other: "hi",
+  };
   const { origin, host } = await serve(({ url }, response) => {
     const coding = decodeURIComponent(url.slice(1));
     if (coding in bodies) response.writeHead(200, { "content-encoding": coding }).end(bodies[coding]);
@@ -176,4 +181,13 @@ test("a tunnel that the proxy refuses is a plain failure, and not the server's a
   const sending = send("POST", { url: "https://service.test/" }, allowing("service.test"));
   await expect(sending).rejects.toThrow("The POST to service.test failed: the host's proxy answered 403");
   expect(tunnels).toEqual(["service.test:443"]);
+});
+
+test("a body in zstd, whose end cannot be checked, is neither asked for nor taken", async () => {
+  const { origin, host, received } = await serve((_, response) =>
+    response.writeHead(200, { "content-encoding": "zstd" }).end(zstdCompressSync("whole").subarray(0, -2)),
+  );
+  const headers = { "Accept-Encoding": "gzip, ZSTD;q=0.9, br" };
+  await expect(send("GET", { url: origin, headers }, allowing(host))).rejects.toThrow("zstd");
+  expect(received[0].headers["accept-encoding"]).toBe("gzip, br");
 });

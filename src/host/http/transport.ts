@@ -1,7 +1,7 @@
 import http from "node:http";
 import https from "node:https";
 import type { LookupFunction, Socket } from "node:net";
-import { pipeline, type Readable, type Transform } from "node:stream";
+import { PassThrough, pipeline, type Readable, type Transform } from "node:stream";
 import { TLSSocket } from "node:tls";
 import zlib from "node:zlib";
 import { getProxyForUrl } from "proxy-from-env";
@@ -36,8 +36,10 @@ const DECODERS = new Map<string, () => Transform>([
   ["x-gzip", zlib.createUnzip],
   ["deflate", zlib.createUnzip],
   ["br", zlib.createBrotliDecompress],
-  ["zstd", zlib.createZstdDecompress],
+  ["identity", () => new PassThrough()],
 ]);
+/** Node's decoder reports no error for a body that is cut short, and drops every frame after the first. */
+const ZSTD = /\bzstd\b/i;
 
 const DEFAULT_HEADERS = { accept: "*/*", "accept-encoding": "gzip, br", "user-agent": "node" };
 
@@ -64,6 +66,8 @@ async function agentFor(url: URL): Promise<http.Agent | false> {
 export async function transmit(url: URL, outgoing: Outgoing): Promise<Incoming> {
   const { method, body, signal, lookup, onConnect = () => {} } = outgoing;
   const headers: http.OutgoingHttpHeaders = { ...DEFAULT_HEADERS, ...Object.fromEntries(outgoing.headers) };
+  const codings = String(headers["accept-encoding"]).split(",");
+  headers["accept-encoding"] = codings.filter((coding) => !ZSTD.test(coding)).join();
   // A stated length that was wrong would let the rest of the body pass for a second request.
   delete headers["content-length"];
   if (body !== undefined) headers["content-length"] = Buffer.byteLength(body);
@@ -96,6 +100,8 @@ export async function transmit(url: URL, outgoing: Outgoing): Promise<Incoming> 
 function decoded(response: http.IncomingMessage): Readable {
   const codings = response.headers["content-encoding"]?.toLowerCase().split(",") ?? [];
   if (codings.length > MAX_CODINGS) return response.destroy(new Error(`it is compressed ${codings.length} times.`));
+  if (ZSTD.test(codings.join()))
+    return response.destroy(new Error("it is compressed with zstd, which was not asked for."));
   const decoders = codings.toReversed().flatMap((coding) => DECODERS.get(coding.trim()) ?? []);
   if (decoders.length < codings.length) return response;
   // An error travels on to the last stream, whose reader sees it.
