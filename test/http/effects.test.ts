@@ -21,6 +21,8 @@ async function post(answer, beforeCommit = (_server) => {}) {
 test.each([
   ["drops the connection", (_, response) => response.destroy()],
   ["is a gateway that gave up", (_, response) => response.writeHead(504).end()],
+  ["is behind Cloudflare, which gave up", (_, response) => response.writeHead(524).end()],
+  ["is behind Cloudflare, which lost the connection", (_, response) => response.writeHead(520).end()],
 ])("a POST to a server that %s has an unknown outcome", async (_, answer) => {
   const { message, key, ...outcome } = await post(answer);
   expect(outcome).toMatchObject({ ok: false, state: "started", sent: 1 });

@@ -16,8 +16,8 @@ import { clipped } from "../../util/words.ts";
 import { OutcomeUnknown, type RegisteredFunction } from "../functions.ts";
 import { addedHeaders } from "./headers.ts";
 
-/** A gateway lost its connection to the server, or gave up waiting for it. */
-const NO_ANSWER = [502, 504];
+/** A gateway lost its connection to the server, or gave up waiting for it. The last two are Cloudflare's. */
+const NO_ANSWER = [502, 504, 520, 524];
 const SEE_OTHER = 303;
 const QUOTED_CHARACTERS = 1000;
 
