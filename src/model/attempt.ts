@@ -2,7 +2,14 @@
 import { generateText, type LanguageModelUsage, type StepResult, streamText, type ToolSet } from "ai";
 import { MB } from "../protocol/limits.ts";
 import { conversationOf } from "./conversation.ts";
-import { type Diagnosis, diagnoseEnding, diagnoseError } from "./failures.ts";
+import {
+  type Diagnosis,
+  diagnoseEnding,
+  diagnoseError,
+  diagnoseStream,
+  faultIn,
+  type StreamSigns,
+} from "./failures.ts";
 import { NotStreamed, streamingFetch } from "./fetch.ts";
 import type { Model } from "./providers.ts";
 import type { Answer, Question } from "./types.ts";
@@ -35,7 +42,8 @@ export async function attempt(
     if (typeof connected.doStream !== "function") {
       return outcomeOf((await generateText({ ...call, model: connected })).finalStep);
     }
-    const result = streamText({ ...call, model: connected, onError: () => {} });
+    const result = streamText({ ...call, model: connected, include: { rawChunks: true }, onError: () => {} });
+    const seen: StreamSigns = { callsBegun: 0 };
     for await (const part of result.stream) {
       onProgress();
       if (part.type === "error" && part.error instanceof NotStreamed) {
@@ -43,11 +51,13 @@ export async function attempt(
         return outcomeOf((await generateText({ ...call, model: await model.connect(async () => response) })).finalStep);
       }
       if (part.type === "error") throw part.error;
+      if (part.type === "raw") seen.fault ??= faultIn(part.rawValue);
+      if (part.type === "tool-input-start") seen.callsBegun++;
       if (part.type === "text-delta" || part.type === "reasoning-delta") characters += part.text.length;
       if (part.type === "tool-input-delta") characters += part.delta.length;
       if (characters > MAX_ANSWER_MB * MB) throw new Error(`its answer is over ${MAX_ANSWER_MB} MB.`);
     }
-    return outcomeOf(await result.finalStep);
+    return outcomeOf(await result.finalStep, seen);
   } catch (thrown) {
     const diagnosis = diagnoseError(thrown);
     // An answer that has begun is paid for, so it is not asked for again unless the caller says so.
@@ -56,9 +66,9 @@ export async function attempt(
   }
 }
 
-function outcomeOf(step: StepResult<ToolSet>): Outcome {
+function outcomeOf(step: StepResult<ToolSet>, seen?: StreamSigns): Outcome {
   const usage = reported(step.usage);
-  const diagnosis = diagnoseEnding(step);
+  const diagnosis = diagnoseEnding(step) ?? (seen && diagnoseStream(step, seen));
   if (diagnosis) return { ok: false, ...diagnosis, usage };
   return {
     ok: true,

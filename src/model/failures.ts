@@ -145,3 +145,31 @@ export function diagnoseEnding(step: StepResult<ToolSet>): Diagnosis | undefined
     : ENDED_EARLY;
   return { kind: "unknown", cause };
 }
+
+/** What a stream showed that the AI SDK leaves out of its result. It keeps only the last finish reason. */
+export interface StreamSigns {
+  fault?: string;
+  callsBegun: number;
+}
+
+/** Some servers write "no reason yet" as text. */
+const SOUND_REASONS = ["", "null", "stop", "tool_calls", "function_call", ...OTHER_STOPS];
+
+/** The error or the unsound finish reason in a chunk of chat completions. A gateway may add its own `stop` after one. */
+export function faultIn(untrustedChunk: unknown): string | undefined {
+  const { error, finish_reason: reason } = Object(Object(untrustedChunk).choices?.[0]);
+  if (error) return errorIn({ error }).message ?? "error";
+  return typeof reason === "string" && !SOUND_REASONS.includes(reason) ? reason : undefined;
+}
+
+/** For an answer whose ending looks sound. */
+export function diagnoseStream(step: StepResult<ToolSet>, { fault, callsBegun }: StreamSigns): Diagnosis | undefined {
+  if (fault !== undefined && fault !== step.rawFinishReason) {
+    return {
+      kind: "unknown",
+      cause: `the provider reported '${quoted(fault)}' in the answer, so it may be incomplete.`,
+    };
+  }
+  if (step.finishReason === "length" || callsBegun <= step.toolCalls.length) return undefined;
+  return { kind: "unknown", cause: "the provider began a tool call and did not finish it." };
+}

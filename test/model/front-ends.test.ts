@@ -5,7 +5,7 @@ import { SORTER, setUp } from "../formats/pia/fixtures.ts";
 import { setUpWorkflows } from "../formats/yon/support.ts";
 import { folder } from "../support/folders.ts";
 import { safeworld } from "../support/runtime.ts";
-import { anthropicAnswer, json, openAiAnswer, scriptedProvider } from "./support.ts";
+import { anthropicAnswer, chunk, events, json, MESSAGE_START, openAiAnswer, scriptedProvider } from "./support.ts";
 
 const write = (path) => ["write", JSON.stringify({ path, content: "x" })];
 
@@ -103,4 +103,29 @@ describe.each([
     await scriptedProvider(limited, (response) => (isOpen ? openAiAnswer({ text }) : json(429, {}))(response));
     expect((await run()).error).toBeNull();
   });
+});
+
+test.each([
+  ["openai/m", "'length'", [chunk({ content: "Half" }, "length"), chunk({}, "stop")]],
+  ["openai/m", "'error'", [chunk({ content: "Half" }, "error"), chunk({}, "stop")]],
+  [
+    "openai/m",
+    "Upstream",
+    [{ choices: [{ delta: { content: "Half" }, finish_reason: "stop", error: { message: "Upstream" } }] }],
+  ],
+  [
+    "anthropic/m",
+    "tool call",
+    [
+      MESSAGE_START,
+      { type: "content_block_start", index: 0, content_block: { type: "tool_use", id: "c", name: "write", input: {} } },
+      { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 3 } },
+      { type: "message_stop" },
+    ],
+  ],
+])("on %s, a final stop does not hide an earlier %s fault", async (model, cause, list) => {
+  const { run } = await setUpAgents();
+  await scriptedProvider(events(list));
+  const error = { code: "MODEL_ERROR", message: expect.stringContaining(cause) };
+  expect(await run("coder", { model })).toMatchObject({ error });
 });
