@@ -17,6 +17,11 @@ export function revived({ input, bytes, holes }: EffectInput): unknown {
   return bytes || holes ? withBytes(structuredClone(input), bytes) : input;
 }
 
+/** An id of 64 bits that was parsed as a number would name some other record. */
+function mayBeRounded(value: unknown): boolean {
+  return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) <= 2 ** 64;
+}
+
 /** Throws, with the end of a sentence about the effect, if a result lacks what is asked of it. */
 export function filled(effect: EffectInput, resultOf: (key: string) => unknown): unknown {
   let size = 0;
@@ -25,6 +30,7 @@ export function filled(effect: EffectInput, resultOf: (key: string) => unknown):
     const what = `${path.length > 0 ? `${spellPlace(path)} from ` : ""}an earlier result`;
     if (value === undefined) throw new Error(`needs ${what}, and there is no such value`);
     if (isInText && typeof value === "object") throw new Error(`puts ${what} in a text, but it is no text or number`);
+    if (mayBeRounded(value)) throw new Error(`needs ${what}, an integer so large that it may have been rounded`);
     size += encodeData(value)?.length ?? 0;
     if (size > MAX_FILLED_MB * MB) throw new Error(`takes more than ${MAX_FILLED_MB} MB from earlier results`);
     return structuredClone(value);

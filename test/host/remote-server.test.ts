@@ -66,3 +66,22 @@ test.each([{ includeTools: ["other"] }, { excludeTools: ["who"] }, { disabledToo
     await expect(withServer((await serve(answer)).origin, restriction)).rejects.toThrow("has no tool 'who'");
   },
 );
+
+test.each([
+  ["text", '{"content":[{"type":"text","text":"{\\"id\\":1234567890123456789}"}]}', [{ id: "1234567890123456789" }]],
+  ["structured content", '{"content":[],"structuredContent":{"id":1234567890123456789}}', []],
+])("an id of 64 bits in a tool's %s is never passed on rounded", async (_, result, passed) => {
+  const inputs = [];
+  const { origin } = await serve((request, response) => {
+    const { id, method, params } = JSON.parse(request.body.toString() || "{}");
+    if (method !== "tools/call") return answer(request, response);
+    inputs.push(params.arguments);
+    response
+      .writeHead(200, { "content-type": "application/json" })
+      .end(`{"jsonrpc":"2.0","id":${id},"result":${result}}`);
+  });
+  const { runtime } = await withServer(origin, { queries: [] });
+  const code = `import { remote } from "safeworld:host"; await remote.who({ id: (await remote.who()).id })`;
+  const { ok } = await runtime.commit((await runtime.run({ code })).plan.id, { person: true });
+  expect([ok, inputs.slice(1)]).toEqual([passed.length > 0, passed]);
+});

@@ -56,3 +56,21 @@ test("a POST that was accepted is done, although its response is cut short", asy
   const cutShort = (_, response) => response.writeHead(201, { "content-length": 9 }).write("a", () => response.end());
   expect(await post(cutShort)).toMatchObject({ ok: true, state: "done", sent: 1 });
 });
+
+test("an id of 64 bits reaches a later request with all its digits", async () => {
+  const { origin, host, received } = await serve((_, response) =>
+    response.end(
+      '{"id": 1234567890123456789, "rest": ["\\" 1234567890123456789", 0.12345678901234568, 9007199254740991]}',
+    ),
+  );
+  const rules = [{ action: "http.*", resource: host, verdict: "allow" }];
+  const { runtime } = await setUp({}, { policy: { actors: { script: { authority: "delegated" } }, rules } });
+  const { plan } = await runtime.run({
+    code: `import { later } from "safeworld:host";
+      const made = await (await fetch("${origin}", { method: "POST" })).json();
+      await fetch(later\`${origin}/\${made.id}\`, { method: "PUT", body: { rest: made.rest } })`,
+  });
+  expect((await runtime.commit(plan.id, { person: true })).error).toBeNull();
+  expect(received[1].url).toBe("/1234567890123456789");
+  expect(JSON.parse(received[1].body).rest).toEqual(['" 1234567890123456789', 0.12345678901234568, 2 ** 53 - 1]);
+});

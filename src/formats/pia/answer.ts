@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Fact } from "../../util/facts.ts";
+import { parseJson } from "../../util/json.ts";
 import { isRecord } from "../../util/values.ts";
 import { readProseYaml } from "../prose-yaml.ts";
 import type { Field, FieldType, Operator } from "./structure.ts";
@@ -33,7 +34,7 @@ export function readAnswer(reply: string, structure: Field[], subject: string): 
 /** JSON, or `field: value` lines. Models wrap either in a code fence or a sentence. */
 function dataIn(reply: string, structure: Field[]): unknown {
   try {
-    return JSON.parse(reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1));
+    return parseJson(reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1));
   } catch {
     const prose = structure.filter(({ type }) => type === "string").map(({ name }) => name);
     return readProseYaml(reply.replace(CODE_FENCES, ""), { rule: "answer", prose, lowerCaseKeys: true }).value;

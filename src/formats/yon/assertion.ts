@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { quoteLargeIntegers } from "../../util/json.ts";
 import { quote } from "./report.ts";
 import { asData, asNumber } from "./values.ts";
 
@@ -58,7 +59,7 @@ function comparisonOf(tokens: string[]): Comparison<string> | undefined {
 function termOf(token: string): Term<string> | undefined {
   if (/^(["']).*\1$/s.test(token)) return { value: token.slice(1, -1) };
   if (["true", "false", "null"].includes(token)) return { value: asData(token) };
-  if (!Number.isNaN(asNumber(token))) return { value: Number(token) };
+  if (!Number.isNaN(asNumber(token))) return { value: quoteLargeIntegers(token) === token ? Number(token) : token };
   return /^[\p{L}\p{N}_$]/u.test(token) ? { name: token.replace(/\[(\d+)\]/g, ".$1") } : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { parseJson } from "../../util/json.ts";
 import { isRecord } from "../../util/values.ts";
 import { StepFailure } from "./failure.ts";
 import { WORKFLOW_LIMITS } from "./limits.ts";
@@ -10,7 +11,7 @@ const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 export function asData(value: unknown): unknown {
   if (typeof value !== "string") return value;
   try {
-    const data: unknown = JSON.parse(value);
+    const data = parseJson(value);
     // What is nested too deep stays text, so nothing that walks a value can overflow the stack.
     return Number.isFinite(weigh(data, Number.MAX_SAFE_INTEGER)) ? data : value;
   } catch {

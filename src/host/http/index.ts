@@ -12,6 +12,7 @@ import {
   httpAction,
   QUERY_METHODS,
 } from "../../protocol/http.ts";
+import { parseJson } from "../../util/json.ts";
 import { clipped } from "../../util/words.ts";
 import { OutcomeUnknown, type RegisteredFunction } from "../functions.ts";
 import { addedHeaders } from "./headers.ts";
@@ -121,7 +122,7 @@ function effect(method: string): RegisteredFunction<HttpRequest> {
 
 function jsonIn({ body, encoding }: HttpResponse): unknown {
   try {
-    return encoding === "text" ? JSON.parse(body.replace(/^\ufeff/, "")) : undefined;
+    return encoding === "text" ? parseJson(body) : undefined;
   } catch {
     // An answer need not be JSON. An effect that counts on it fails then.
     return undefined;

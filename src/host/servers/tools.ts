@@ -2,6 +2,7 @@ import type { ActionProfile } from "../../gate/types.ts";
 import { mark } from "../../protocol/data.ts";
 import { messageOf, misuse } from "../../protocol/errors.ts";
 import { identifierFor } from "../../protocol/host-names.ts";
+import { parseJson } from "../../util/json.ts";
 import { isRecord } from "../../util/values.ts";
 import { clipped, named } from "../../util/words.ts";
 import { type CallContext, type HostFunction, type JsonSchema, OutcomeUnknown } from "../functions.ts";
@@ -123,7 +124,7 @@ function resultOf({ content = [], structuredContent, isError }: ToolAnswer): unk
     );
   }
   try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+    return /^\s*[[{]/.test(text) ? parseJson(text) : text;
   } catch {
     return text;
   }

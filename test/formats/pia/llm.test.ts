@@ -121,3 +121,8 @@ test("nothing untrusted is evaluated in the host: a prompt cannot multiply its i
   const { runtime } = await setUp({ "s.pia": text });
   expect(await tick(runtime)).toMatchObject({ error: { code: "QUOTA_EXCEEDED" }, memory: { length: 1 } });
 });
+
+test("an id of 64 bits in an answer keeps its digits", () => {
+  const facts = readAnswer('{"title": 1234567890123456789, "size": 1}', structure, "t");
+  expect(facts).toContainEqual(["t", "title", "1234567890123456789"]);
+});

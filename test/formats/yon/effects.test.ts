@@ -275,3 +275,16 @@ test("ai.prompt asks the model that the caller names, and a file's own model gra
   expect(requests[0].model).toBe("m");
   expect(requests[0].messages.map(({ content }) => content).join()).toMatch(/be brief.*Sum up.*the notes/s);
 });
+
+test("an id of 64 bits keeps its digits", async () => {
+  const id = "1234567890123456789";
+  const { run } = await setUpWorkflows({ "a.json": `{"id":${id}}` }, { policy: policy("ALLOW std:fs.read") });
+  const { stdout, error } = await run([
+    "text fs.read args=[path=a.json] out=[ref:text]",
+    "data data.parse in=[ref:text] out=[ref:data]",
+    "a io.print in=[ref:text.id]",
+    "b io.print in=[ref:data.id]",
+    `@CHECK rid=same | assert="ref:data.id == ${id} and ref:data.id != 1234567890123456790"`,
+  ]);
+  expect([stdout, error]).toEqual([`${id}\n${id}\n`, null]);
+});

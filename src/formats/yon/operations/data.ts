@@ -1,3 +1,4 @@
+import { quoteLargeIntegers } from "../../../util/json.ts";
 import { isRecord } from "../../../util/values.ts";
 import { asData, asText } from "../values.ts";
 import { arg, define, inSandbox } from "./define.ts";
@@ -9,7 +10,11 @@ export const DATA_OPERATIONS: Operation[] = [
     class: "SAFE",
     args: { text: arg.any, format: arg.oneOf("json", "csv", "text").default("json") },
     piped: ["text"],
-    run: ({ text, format }, context) => inSandbox(context, "parse", { text: asText(text), format }),
+    run: ({ text, format }, context) =>
+      inSandbox(context, "parse", {
+        text: format === "json" ? quoteLargeIntegers(asText(text)) : asText(text),
+        format,
+      }),
   }),
   define({
     name: "data.serialize",
