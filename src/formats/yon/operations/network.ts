@@ -1,4 +1,5 @@
 import { EFFECT_METHODS, type HttpRequest, type HttpResponse, httpAction } from "../../../protocol/http.ts";
+import { parseJson } from "../../../util/json.ts";
 import { StepFailure } from "../failure.ts";
 import { asData, asPlanned, asText } from "../values.ts";
 import { arg, define, inSandbox } from "./define.ts";
@@ -28,7 +29,16 @@ function successful(response: HttpResponse, url: string): HttpResponse {
 
 type Reader = (text: string, type: string) => unknown;
 
-const parsingJson: Reader = (text, type) => (/\bjson\b/i.test(type) ? asData(text) : text);
+/** A body that only the connection's end delimits can be cut short unnoticed, and each of its properties would be null. */
+const parsingJson: Reader = (text, type) => {
+  if (text.trim() === "" || !/^[^;]*[/+]json\s*(?:;|$)/i.test(type))
+    return /\bjson\b/i.test(type) ? asData(text) : text;
+  try {
+    return parseJson(text);
+  } catch {
+    throw new StepFailure("E107", "The response is said to be JSON, and is not valid JSON. Read it as text with url:.");
+  }
+};
 
 function bodyOf({ body, encoding, headers }: HttpResponse, read: Reader): unknown {
   if (encoding !== "text") throw new StepFailure("E107", "The response is not UTF-8 text. Use std:http.download.");
