@@ -3,8 +3,8 @@ import path from "node:path";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { snapshot } from "../../support/folders.ts";
-import { mockModel } from "../../support/model.ts";
-import { block, events, operations, policy, policyText, serve, setUpWorkflows, workflow } from "./support.ts";
+import { mockModel, stall } from "../../support/model.ts";
+import { block, errorsIn, events, operations, policy, policyText, serve, setUpWorkflows, workflow } from "./support.ts";
 
 const WRITE = "first fs.write args=[path=out/a.txt,content=one]";
 
@@ -305,3 +305,25 @@ test("a response that is said to be JSON and is not fails its step, and credenti
   expect((await run([`a http.get args=[url=${url}/empty]`])).error).toBeNull();
   expect((await run([`a http.get args=[url=${url}/id] out=[ref:id]`])).value).toEqual({ id: "1234567890123456789" });
 });
+
+test("the limits hostCalls and waitMs hold for a workflow's steps", async () => {
+  const { url, host, requests } = await serve((_request, response) => response.end());
+  const { run } = await setUpWorkflows({}, { policy: policy(`ALLOW std:http.get domain=${host}`) });
+  const steps = ["a", "b", "c"].map((rid) => `${rid} http.get args=[url=${url}]`);
+  expect.soft((await run(steps, { limits: { hostCalls: 2 } })).error?.message ?? "").toContain("hostCalls");
+  expect.soft(requests.length).toBeLessThan(3);
+  await mockModel(stall);
+  const { error } = await run(["a ai.prompt args=[task=Go] timeout_ms=2000"], {
+    model: "openai/m",
+    limits: { waitMs: 50 },
+  });
+  expect(error).toMatchObject({ code: "E002", message: expect.stringContaining("within 50 ms") });
+});
+
+test.each(["parallel args=[steps=[a]]", "await args=[refs=[rid:a]]"])(
+  "a timeout on control.%s, which would bound nothing, is refused",
+  async (join) => {
+    const text = workflow("a control.sleep args=[ms=100]", `b control.${join} timeout_ms=10`);
+    expect(await errorsIn(text)).toMatchObject([{ message: expect.stringContaining("timeout_ms") }]);
+  },
+);

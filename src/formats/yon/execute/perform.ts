@@ -96,7 +96,7 @@ function contextOf({ name: action }: Operation, call: StepCall, options: CallOpt
   return {
     ...call.surroundings(signal),
     signal,
-    timeoutMs: step.timeoutMs,
+    waitMs: workflowRun.task.chosenLimits.waitMs ?? step.timeoutMs,
     guidance: step.guidance,
     env: workflowRun.env,
     model: workflowRun.model,

@@ -41,6 +41,7 @@ export class WorkflowRun {
   readonly #onePrompt = pLimit(1);
   readonly #promptMs: number;
   readonly #onOutput: RunOptions["onOutput"];
+  #hostCalls = 0;
 
   constructor(core: Core, workflow: Workflow, options: RunOptions) {
     this.task = core.startTask({
@@ -81,6 +82,15 @@ export class WorkflowRun {
   }
 
   async call(name: string, input: unknown, { approved, signal }: CallOptions, output: StepOutput): Promise<unknown> {
+    // The default is sized for one script, and a loop may have more items.
+    const { hostCalls = Infinity } = this.task.chosenLimits;
+    if (++this.#hostCalls > hostCalls) {
+      throw new StepFailure(
+        "E107",
+        `The workflow's calls to the host are over the limit hostCalls of ${hostCalls}.`,
+        true,
+      );
+    }
     const { answer, effect, refusal } = await this.task.call({ name, input, approved, signal });
     if (refusal) throw denial(refusal);
     if (!answer.ok) throw new StepFailure(answer.code === "TIMEOUT" ? "E002" : "E107", answer.message);

@@ -37,7 +37,7 @@ export const PROMPT_MODEL = define({
   async run({ prompt: written, task = written, model, ...others }, context) {
     const system = context.guidance.length > 0 ? `Keep to these rules.\n${context.guidance.join("\n")}` : undefined;
     // Whether to try again is for @RETRY to say.
-    const settings = { system, signal: context.signal, deadlineMs: context.timeoutMs, retries: 0 };
+    const settings = { system, signal: context.signal, deadlineMs: context.waitMs, retries: 0 };
     const answer = await prompt(context.model ?? resolveModel(model ?? ""), compose(task, others, context), settings);
     if (!answer.ok) {
       const failure = new StepFailure(answer.error.code === "TIMEOUT" ? "E002" : "E107", answer.error.message);

@@ -47,8 +47,8 @@ export interface Operation<A = Args> {
 /** All that an operation can reach. Whatever fails here throws a `StepFailure`. */
 export interface StepContext {
   signal: AbortSignal;
-  /** The step's own `timeout_ms`, at which `signal` is aborted. */
-  timeoutMs: number | undefined;
+  /** How long a model may take: the limit `waitMs` if it was set, or else the step's own `timeout_ms`. */
+  waitMs: number | undefined;
   /** The `in` values, each with the name that cited it. */
   inputs: { name: string; value: unknown }[];
   uses: { name: string; value: unknown }[];

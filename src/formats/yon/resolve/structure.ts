@@ -76,6 +76,11 @@ export function linkControl(
   for (const node of nodes) {
     for (const [key, reading] of Object.entries(node.operation.readings ?? {})) {
       const operand = node.step.args.get(key);
+      if ((reading === "member" || reading === "references") && node.step.timeoutMs !== undefined) {
+        const message =
+          "This step starts once those that it names are done, so its timeout_ms bounds nothing. Put it on them.";
+        report.unsupported(node.step.place, message);
+      }
       if (!operand || (reading !== "branch" && reading !== "body" && reading !== "member")) continue;
       for (const name of namesIn(fixedValue(operand, workflow))) {
         const cited = findNode(name);
