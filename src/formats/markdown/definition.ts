@@ -112,6 +112,10 @@ export function judgeAgent({ path: file, text }: Source): Judged {
     // An empty list of allowed tools is a bound too.
     if (field && (key === "allowedtools" || !asksForNothing(field))) warn(field, "md-ignored-key", message);
   }
+  for (const [key, field] of fields) {
+    if (!/^(?!(?:dis)?allowedtools$).+tools$/.test(key)) continue;
+    warn(field, "md-ignored-key", "is not a key of agent files, so it is ignored. Use tools or disallowedTools.");
+  }
   if (body === "") {
     const message = "is empty, so the model gets no instructions. Write them below the second line of ---.";
     findings.push({ rule: EMPTY_PROMPT, where: "prompt", message, severity: "warning" });

@@ -47,7 +47,8 @@ const BY_NAME = new Map([...OURS.map((name) => [name, name] as const), ...Object
 /** The tool that a name means, in either dialect. */
 export function toolNamed(name: string): AgentTool | undefined {
   const trimmed = name.trim();
-  return isServers(trimmed) ? trimmed : BY_NAME.get(trimmed.toLowerCase());
+  // A server's own name for a tool may hold a dot or a slash, and the name that an agent holds may not.
+  return isServers(trimmed) ? (trimmed.replace(/[^\w*-]/g, "_") as ServerTools) : BY_NAME.get(trimmed.toLowerCase());
 }
 
 export function isServers(name: string): name is ServerTools {
@@ -98,12 +99,23 @@ function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | 
 
 function onlyLooks(fields: ReadonlyMap<string, Field>): boolean {
   const onlyPlans = textOf(fields.get("permissionmode"))?.toLowerCase() === "plan";
-  return onlyPlans || Boolean(switchOf(fields.get("readonly")?.value));
+  const readonly = fields.get("readonly")?.value;
+  // Only a plain no lifts a restriction.
+  return onlyPlans || (Boolean(readonly) && switchOf(readonly) !== false);
 }
 
 /** Forbidding a part of a tool, as in `Bash(git push *)`, forbids all of it. */
-function forbidden(fields: ReadonlyMap<string, Field>): Set<AgentTool | undefined> {
-  const items = itemsOf(fields.get("disallowedtools")?.value ?? "");
+function forbidden(fields: ReadonlyMap<string, Field>, warn: Warn): Set<AgentTool | undefined> {
+  const field = fields.get("disallowedtools");
+  const items = field && switchOf(field.value) !== false ? itemsOf(field.value) : [];
+  const unknown = items.filter((item) => item !== "*" && !parseItem(item).tool);
+  if (field && unknown.length > 0) {
+    warn(
+      field,
+      "md-unknown-tool",
+      `lists '${unknown.join("', '")}', which forbids nothing. The tools are ${OURS.join(", ")} and mcp__SERVER__TOOL.`,
+    );
+  }
   const tools = fields.get("tools");
   if (isMap(tools)) items.push(...Object.keys(tools.value).filter((name) => !switchOf(tools.value[name])));
   if (onlyLooks(fields)) items.push("write", "edit");
@@ -113,7 +125,7 @@ function forbidden(fields: ReadonlyMap<string, Field>): Set<AgentTool | undefine
 /** `bash` and `run_code` can do all that the file tools can, so what a file forbids of those binds them too. */
 export function readToolset(fields: ReadonlyMap<string, Field>, warn: Warn): Toolset {
   const { names, delegates } = granted(fields.get("tools"), warn);
-  const denied = forbidden(fields);
+  const denied = forbidden(fields, warn);
   const because = fields.get("disallowedtools") ?? fields.get("tools");
   for (const script of ["bash", "run_code", "run_command"] as const) {
     if (!because || !denied.has("read") || denied.has(script) || !names.includes(script)) continue;
