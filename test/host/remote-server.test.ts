@@ -85,3 +85,10 @@ test.each([
   const { ok } = await runtime.commit((await runtime.run({ code })).plan.id, { person: true });
   expect([ok, inputs.slice(1)]).toEqual([passed.length > 0, passed]);
 });
+
+test.each(["allowedTools", "disabled_tools", "tools"])(
+  "a list of tools under %s is refused, not ignored",
+  async (key) => {
+    await expect(withServer((await serve(answer)).origin, { [key]: ["who"] })).rejects.toThrow(`remote.${key} is not`);
+  },
+);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { SafeworldError } from "../../protocol/errors.ts";
+import { isRecord } from "../../util/values.ts";
 import { DISK_FILES } from "../../workspace/host-files.ts";
 import { FLAG } from "../options.ts";
 import { readSource } from "../source.ts";
@@ -35,11 +36,29 @@ const Entry = z
   );
 
 const ServersFile = z.object(
-  { mcpServers: z.record(z.string(), Entry, 'must be an object of servers by name, as in { "mcpServers": { … } }') },
+  {
+    mcpServers: z.record(
+      z.string(),
+      z.preprocess(refuseOtherToolLists, Entry),
+      'must be an object of servers by name, as in { "mcpServers": { … } }',
+    ),
+  },
   "must be an object",
 );
 
 export type ServerEntry = z.output<typeof Entry>;
+
+/** Clients name their lists of tools in many ways, and one that was ignored would restrict nothing. */
+function refuseOtherToolLists(entry: unknown, context: z.RefinementCtx): unknown {
+  if (!isRecord(entry) || isOff(entry)) return entry;
+  for (const [key, value] of Object.entries(entry)) {
+    const allowsAll = key === "tools" && JSON.stringify(value) === '["*"]';
+    if (!/tools$/i.test(key) || Object.hasOwn(Entry.shape, key) || allowsAll) continue;
+    const message = "is not a key here, so it would restrict nothing. Use includeTools or excludeTools";
+    context.addIssue({ code: "custom", path: [key], message });
+  }
+  return entry;
+}
 
 function isOff({ disabled, enabled }: { disabled?: boolean; enabled?: boolean }): boolean {
   return disabled === true || enabled === false;
