@@ -1,10 +1,11 @@
 import path from "node:path";
 import type { Command } from "commander";
-import type { LoopOptions, Runtime } from "../../index.ts";
+import type { AgentStatus, LoopOptions, Runtime } from "../../index.ts";
+import type { Failure } from "../../protocol/errors.ts";
 import { isError } from "../../protocol/findings.ts";
 import { printableLine } from "../../util/printable.ts";
 import { wholeNumber } from "../arguments.ts";
-import { EXIT, report } from "../output.ts";
+import { EXIT, report, sayFailure } from "../output.ts";
 import { withRuntime } from "../session.ts";
 
 interface Flags extends Pick<LoopOptions, "model" | "committer"> {
@@ -74,12 +75,31 @@ async function loop(runtime: Runtime, folder: string, flags: Flags, interrupt: A
   const ending = await (flags.untilQuiet ? loop.runUntilQuiet(until) : loop.run(until)).finally(stopFollowing);
 
   const [agents, findings] = [loop.agents(), loop.findings()];
-  const ok = agents.length > 0 || !findings.some(isError);
+  const isAdmitted = agents.length > 0 || !findings.some(isError);
+  const error = isAdmitted && ending ? unfinished(folder, agents, ending) : undefined;
+  const ok = isAdmitted && !error;
   const document = {
     ok,
+    error,
     ...(ending ?? {}),
     agents: agents.map((agent) => ({ ...agent, memory: loop.memory(agent.name) })),
     findings,
   };
-  report(document, () => summaryLines(agents, findings), ok ? EXIT.done : EXIT.usage);
+  const failure = agents.length === 0 ? EXIT.usage : interrupt.aborted ? EXIT.interrupted : EXIT.failed;
+  report(document, () => summaryLines(agents, findings), ok ? EXIT.done : failure);
+  if (error) sayFailure(error);
+}
+
+/** `--until-quiet` is a job with an end, and a pass in which an agent fails changes nothing either. */
+function unfinished(
+  folder: string,
+  agents: AgentStatus[],
+  { passes, quiet }: { passes: number; quiet: boolean },
+): Failure | undefined {
+  if (agents.length === 0) return { code: "NOT_FOUND", message: `There is no .pia agent in ${folder}.` };
+  const failing = agents.find(({ state }) => state === "backing-off" || state === "quarantined");
+  if (failing) return { code: "GUEST_ERROR", message: `The last tick of ${failing.name} failed. ${failing.reason}` };
+  return quiet
+    ? undefined
+    : { code: "ABORTED", message: `The loop was stopped in pass ${passes}, before it was quiet.` };
 }

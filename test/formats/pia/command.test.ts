@@ -46,3 +46,17 @@ test("--for ends the loop with one JSON document, and a folder of only bad files
     { ok: false, findings: [{ rule: expect.stringMatching(/^pia-/) }] },
   ]);
 });
+
+test("--until-quiet fails unless agents ticked and came to rest", async () => {
+  const failing = GARDENER.replace("verify: fact soil is watered", "verify: fact soil is gold");
+  const place = { root: folder({ "good/g.pia": GARDENER, "failing/g.pia": failing }) };
+  const ending = async (...args) => {
+    const { status, json } = await safeworld({ ...place, state: folder() }, "loop --until-quiet --json", ...args);
+    return [status, json().ok, json().error?.code];
+  };
+  expect(await Promise.all([ending("good"), ending("failing"), ending("missing")])).toEqual([
+    [0, true, undefined],
+    [1, false, "GUEST_ERROR"],
+    [2, false, "NOT_FOUND"],
+  ]);
+});
