@@ -7,6 +7,7 @@ import type { Core, OpenCore } from "../run/core.ts";
 import { runScript } from "../run/script.ts";
 import { withoutThrowing } from "../run/transcript.ts";
 import type { RunOptions, RunResult } from "../run/types.ts";
+import { isObject } from "../util/values.ts";
 import type { Workbench } from "../workbench/workbench.ts";
 import { following } from "./following.ts";
 import { AGENT_BOUNDS } from "./schemas.ts";
@@ -15,6 +16,8 @@ import type { CheckResult, Judgement } from "./types.ts";
 /** Which front end takes which file. Each loads on first use. */
 
 interface FrontEnd {
+  /** What a script is given and this is not. */
+  lacks?: ("input" | "args" | "env" | "stdin")[];
   run(core: Core, source: Source, options: RunOptions & AgentOptions): Promise<RunResult>;
   check(core: Core, source: Source): Promise<Judgement>;
 }
@@ -28,14 +31,17 @@ const POLICY: FrontEnd = {
 
 const FRONT_ENDS: Record<string, FrontEnd> = {
   ".pia": {
+    lacks: ["input", "stdin"],
     run: async (...args) => (await import("../formats/pia/index.ts")).runPia(...args),
     check: async (...args) => (await import("../formats/pia/index.ts")).checkPia(...args),
   },
   ".md": {
+    lacks: ["input", "args", "env", "stdin"],
     run: async (...args) => (await import("../formats/markdown/index.ts")).runAgent(...args),
     check: async (core, source) => (await import("../formats/markdown/check.ts")).checkMarkdown(core.workspace, source),
   },
   ".yon": {
+    lacks: ["args", "stdin"],
     run: async (...args) => (await import("../formats/yon/index.ts")).runWorkflow(...args),
     check: async (...args) => (await import("../formats/yon/index.ts")).checkWorkflow(...args),
   },
@@ -69,9 +75,16 @@ async function dispatch(core: OpenCore, given: RunOptions & AgentOptions): Promi
     if (bound) misuse(`${bound} bounds only a Markdown agent. For anything else, use limits.`);
     if (!frontEnd) return runScript(core, given);
   }
+  const unseen = (frontEnd ?? FRONT_ENDS[".md"])?.lacks?.find((name) => holdsData(given[name]));
+  if (unseen) misuse(`${file ?? agent} takes no ${unseen}, so it would run without. Leave that out.`);
   const options = { ...given, signal: AbortSignal.any([core.closing, given.signal ?? core.closing]) };
   if (frontEnd) return frontEnd.run(core, readNamed(core.workspace, file as string), options);
   return (await import("../formats/markdown/index.ts")).runAgent(core, { name: agent as string }, options);
+}
+
+/** The command line always passes a list of arguments, and a function that would read its standard input. */
+function holdsData(value: unknown): boolean {
+  return isObject(value) ? Object.keys(value).length > 0 : value !== undefined && typeof value !== "function";
 }
 
 export async function check(core: Core, files: string[]): Promise<CheckResult> {

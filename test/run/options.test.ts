@@ -123,3 +123,17 @@ test.each(["auto", "off"])("runs see the folder that is at the root now, with bu
     expect(read("seen")).toBe(name);
   }
 });
+
+test("data that an agent or a workflow would never see is refused", async () => {
+  const { runtime } = await setUp({ "a.pia": "", "a.yon": "" });
+  for (const [subject, data] of [
+    [{ agent: "scout", task: "Go" }, { input: { file: "a" } }],
+    [{ agent: "scout", task: "Go" }, { env: { DRY_RUN: "1" } }],
+    [{ file: "a.pia" }, { input: 0 }],
+    [{ file: "a.yon" }, { args: ["--dry-run"] }],
+    [{ file: "a.yon" }, { stdin: "text" }],
+  ]) {
+    const unseen = refusal(`takes no ${Object.keys(data)}`);
+    await expect(runtime.run({ ...subject, ...data })).rejects.toMatchObject(unseen);
+  }
+});
