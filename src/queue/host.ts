@@ -6,7 +6,7 @@ import { DEFAULT_MAX_QUEUE, queuedTooLong, queueFull, unavailable } from "../san
 import type { Answerer, Diagnosis, Link, Sandbox, SandboxOptions } from "../sandbox/types.ts";
 import { type Address, parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
-import { packJob, QUEUE_OPTIONS, type QueuedRun, type ToHost, type ToWorker } from "./messages.ts";
+import { LOST_MESSAGE, packJob, QUEUE_OPTIONS, type QueuedRun, type ToHost, type ToWorker } from "./messages.ts";
 
 const CHECK_MS = 1000;
 /** Checks in a row that must find no Redis, no worker or no job before runs fail for it. A restart takes fewer. */
@@ -14,14 +14,22 @@ const PATIENCE = 4;
 /** An actor's first few runs go ahead of the backlog of one that has many. */
 const FEW_RUNS = 4;
 const JOBS_PER_CHECK = 500;
-const LOST_MESSAGE: Failure = { code: "SANDBOX_CRASHED", message: "Redis lost a message from the run's worker." };
+
+interface Attempt {
+  id: string;
+  worker: string;
+  answer: Answerer;
+  sequence: number;
+  /** The serials of its questions that are still to be answered. */
+  open: Set<number>;
+}
 
 interface Waiting {
   job: Job;
   link: Link;
   queuedAt: number;
   /** The latest attempt. What an earlier one says is ignored: its worker was given up for dead. */
-  attempt?: { id: string; worker: string; answer: Answerer; sequence: number };
+  attempt?: Attempt;
   /** Checks in a row that have found nobody to serve it. */
   unserved: number;
   /** Checks in a row that have not found its job. */
@@ -106,12 +114,15 @@ export class QueueSandbox implements Sandbox {
     if (untrusted.type === "begin") {
       if (!run) void promptly(this.#mailbox.post(worker, { type: "cancel", run: id }));
       else if (run.attempt?.id !== attempt)
-        run.attempt = { id: attempt, worker, answer: run.link.attempt(), sequence: 0 };
+        run.attempt = { id: attempt, worker, answer: run.link.attempt(), sequence: 0, open: new Set() };
     } else if (run?.attempt?.id === attempt && sequence > run.attempt.sequence) {
       if (sequence !== ++run.attempt.sequence) void this.#abandon(id, LOST_MESSAGE);
       else if (untrusted.type === "reply") run.settle(untrusted.reply);
       else if (untrusted.type === "output") this.#print(run.link, untrusted);
-      else void this.#answer(run.attempt.answer, untrusted);
+      else if (untrusted.type === "ask") void this.#answer(run.attempt, untrusted);
+    }
+    if (untrusted.type === "waiting" && !(run?.attempt?.id === attempt && run.attempt.open.has(untrusted.serial))) {
+      void promptly(this.#mailbox.post(worker, { type: "closed", serial: untrusted.serial }));
     }
   }
 
@@ -123,9 +134,12 @@ export class QueueSandbox implements Sandbox {
     }
   }
 
-  async #answer(answer: Answerer, { run, worker, serial, question }: Extract<ToHost, { type: "ask" }>): Promise<void> {
+  async #answer(attempt: Attempt, { run, worker, serial, question }: Extract<ToHost, { type: "ask" }>): Promise<void> {
     try {
-      await this.#mailbox.post(worker, { type: "answer", serial, answer: await answer(question) });
+      attempt.open.add(serial);
+      const answer = await attempt.answer(question);
+      attempt.open.delete(serial);
+      await this.#mailbox.post(worker, { type: "answer", serial, answer });
     } catch (error) {
       await this.#abandon(run, {
         code: "SANDBOX_CRASHED",

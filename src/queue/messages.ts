@@ -1,4 +1,5 @@
 import { deserialize, serialize } from "node:v8";
+import type { Failure } from "../protocol/errors.ts";
 import type { Write } from "../protocol/frames.ts";
 import type { Job, Question } from "../protocol/job.ts";
 
@@ -23,10 +24,21 @@ export type ToHost = { run: string; attempt: string; worker: string; sequence: n
 export type Report =
   | { type: "begin" }
   | { type: "ask"; serial: number; question: Question }
+  /** Repeated while a question is open, since nothing else would show that the last message either way was lost. */
+  | { type: "waiting"; serial: number }
   | { type: "output"; writes: Write[] }
   | { type: "reply"; reply: unknown };
 
-export type ToWorker = { type: "answer"; serial: number; answer: unknown } | { type: "cancel"; run: string };
+export type ToWorker =
+  | { type: "answer"; serial: number; answer: unknown }
+  /** No answer follows this. Mail keeps its order, so a worker that still lacks one will never get it. */
+  | { type: "closed"; serial: number }
+  | { type: "cancel"; run: string };
+
+export const LOST_MESSAGE: Failure = {
+  code: "SANDBOX_CRASHED",
+  message: "Redis lost a message between the host and the run's worker.",
+};
 
 /** BullMQ holds JSON, and a job may hold bytes. */
 export function packJob(job: Job): string {

@@ -1,10 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { type Job as BullJob, Worker } from "bullmq";
 import { messageOf, SafeworldError } from "../protocol/errors.ts";
+import { failedReply } from "../protocol/job.ts";
 import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
 import { parseAddress } from "./address.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
-import { QUEUE_OPTIONS, type QueuedRun, type Report, type ToHost, type ToWorker, unpackJob } from "./messages.ts";
+import {
+  LOST_MESSAGE,
+  QUEUE_OPTIONS,
+  type QueuedRun,
+  type Report,
+  type ToHost,
+  type ToWorker,
+  unpackJob,
+} from "./messages.ts";
 
 /** A killed worker's runs go to another once their locks lapse. Guests run in another process, so they delay no renewal. */
 const LOCK_MS = 5000;
@@ -13,14 +22,20 @@ const HOST_CHECK_MS = 5000;
 const ANNOUNCE_MS = 1000;
 const CONNECT_TRIES = 4;
 
+interface OpenQuestion {
+  resolve(answer: unknown): void;
+  remind(): void;
+  giveUp(): void;
+}
+
 /** Takes runs from the queue and gives them to a sandbox, passing their questions to the host that they came from. */
 export class QueueWorker {
   readonly #sandbox: Sandbox;
   readonly #mailbox: Mailbox<ToHost>;
   readonly #worker: Worker<QueuedRun>;
   readonly #runs = new Map<string, { host: string; cancel: AbortController; isResting?: boolean }>();
-  readonly #asked = new Map<number, (answer: unknown) => void>();
-  readonly #monitor = setInterval(() => void promptly(this.#cancelOrphans()), HOST_CHECK_MS);
+  readonly #asked = new Map<number, OpenQuestion>();
+  readonly #monitor = setInterval(() => void promptly(this.#checkHosts()), HOST_CHECK_MS);
   readonly #onFault: (error: unknown) => void;
   #announcing: NodeJS.Timeout | undefined;
   #serial = 0;
@@ -88,15 +103,23 @@ export class QueueWorker {
     };
     const attempt = (): Answerer => {
       const sendOwn = begin();
+      const giveUp = (): void => {
+        // A later attempt needs no answer to this one's questions.
+        if (sendOwn === send) sendOwn({ type: "reply", reply: failedReply(LOST_MESSAGE) }).then(abort, abort);
+      };
       return (question) =>
         new Promise((resolve) => {
           const serial = ++this.#serial;
           serials.add(serial);
-          this.#asked.set(serial, (answer) => {
-            this.#asked.delete(serial);
-            serials.delete(serial);
-            if (question.kind === "cell") state.isResting = false;
-            resolve(answer);
+          this.#asked.set(serial, {
+            resolve: (answer) => {
+              this.#asked.delete(serial);
+              serials.delete(serial);
+              if (question.kind === "cell") state.isResting = false;
+              resolve(answer);
+            },
+            remind: () => void sendOwn({ type: "waiting", serial }).catch(abort),
+            giveUp,
           });
           sendOwn({ type: "ask", serial, question }).catch(abort);
           state.isResting ||= question.kind === "cell";
@@ -120,10 +143,12 @@ export class QueueWorker {
 
   #receive(message: ToWorker): void {
     if (message.type === "cancel") this.#runs.get(message.run)?.cancel.abort();
-    else this.#asked.get(message.serial)?.(message.answer);
+    else if (message.type === "closed") this.#asked.get(message.serial)?.giveUp();
+    else this.#asked.get(message.serial)?.resolve(message.answer);
   }
 
-  async #cancelOrphans(): Promise<void> {
+  async #checkHosts(): Promise<void> {
+    if (this.#mailbox.connected) for (const question of this.#asked.values()) question.remind();
     for (const [host, runs] of Map.groupBy(this.#runs.values(), (run) => run.host)) {
       if (await this.#mailbox.isPresent(host)) continue;
       for (const { cancel } of runs) cancel.abort();

@@ -2,7 +2,9 @@ import { once } from "node:events";
 import net from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
+import { folder } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
+import { inMemory } from "../workspace/support.ts";
 import { startRedis, startWorker } from "./servers.ts";
 
 /** Stands before Redis, and once breaks a connection in place of the reply that `loses` picks. */
@@ -44,15 +46,48 @@ test.each([
   expect([proxy.broke, error, plan?.operations.length]).toEqual([true, null, 1]);
 });
 
+/** Puts each message that `marks` matches where nobody reads it. */
+const misdelivering = (marks) => (chunk) => {
+  for (const { index } of chunk.toString("latin1").matchAll(marks)) {
+    const key = chunk.lastIndexOf(":mail:", index);
+    if (key >= 0) chunk.write(":lost:", key);
+  }
+  return chunk;
+};
+
 test("a run fails if Redis has lost some of its output", async () => {
-  const misdeliver = (chunk) => {
-    const at = chunk.indexOf("424242");
-    if (at >= 0) chunk.write(":lost:", chunk.lastIndexOf(":mail:", at));
-    return chunk;
-  };
   const { port, queue } = await startRedis();
   const { runtime, root } = await setUp({}, { queue });
-  await startWorker((await unreliable(port, () => false, misdeliver)).queue, root);
+  await startWorker((await unreliable(port, () => false, misdelivering(/424242/g))).queue, root);
   const { error } = await runtime.run({ code: "console.log(424241 + 1)" });
   expect(error).toMatchObject({ code: "SANDBOX_CRASHED", message: expect.stringContaining("Redis lost") });
 });
+
+test("nobody waits for ever for a message that Redis has lost, and a slow answer is not taken for one", async () => {
+  const { port, client } = await startRedis();
+  const { queue } = await unreliable(port, () => false, misdelivering(/424242|cancel\b/g));
+  await startWorker(queue, folder());
+  const slow = Promise.withResolvers();
+  const query = (isSlow) => (isSlow ? slow.promise : "424242");
+  const policy = { actions: { ask: { risk: 1 } }, rules: [{ action: "ask", verdict: "allow" }] };
+  const runtime = await inMemory(
+    {},
+    { queue, policy, functions: { ask: { action: "ask", input: z.boolean(), query } } },
+  );
+  const ask = (isSlow) => runtime.run({ code: `import { ask } from "safeworld:host"; return ask(${isSlow})` });
+  const [resting, closed, ...others] = Array.from({ length: 4 }, () => runtime.interpreter());
+  await Promise.all([resting, closed, ...others].map((cells) => cells.run({ code: "let n = 1" })));
+  const patient = ask(true);
+  const [lostCell, lostValue, lostAnswer] = await Promise.all([
+    others[0].run({ code: "424242" }),
+    others[1].run({ code: "String(424241 + 1)" }),
+    ask(false),
+    closed.close(),
+  ]);
+  const loss = (code) => ({ code, message: expect.stringContaining("Redis lost a message") });
+  expect([lostCell.error, lostValue.error]).toEqual([loss("INTERPRETER_LOST"), loss("INTERPRETER_LOST")]);
+  expect(lostAnswer.error).toEqual(loss("SANDBOX_CRASHED"));
+  slow.resolve(2);
+  expect([(await patient).value, (await resting.run({ code: "n" })).value]).toEqual([2, 1]);
+  await expect.poll(() => client.keys("*:lock")).toHaveLength(1);
+}, 30_000);
