@@ -64,7 +64,7 @@ export async function write(
   work: Work,
 ): Promise<string[]> {
   const { bodies } = ledger;
-  workspace.admit(
+  using _room = workspace.admit(
     work.edits.values().map(({ path, before, after }) => ({ path, from: sizeOf(before), to: sizeOf(after) })),
   );
   const [slots, edits, touched] = [await slotsOf(journal), await indexed(work.edits), new Set<string>()];

@@ -13,11 +13,20 @@ import { modeOf, OWNER_READ_WRITE, PERMISSIONS, withoutGroupRights } from "./mod
 
 const NEW_FILE_MODE = 0o666;
 
+const lastUploads = new WeakMap<Workspace, Promise<unknown>>();
+
 /**
  * Puts the host's own file in the workspace, whole or not at all. It follows no link, since a guest may have made one.
- * To a commit it is one more outside writer, so it takes no lock, and an effect may call it.
+ * To a commit it is one more outside writer, so it takes no lock, and an effect may call it. Uploads take turns, or
+ * a large one would land on top of a later, smaller one.
  */
-export async function upload(workspace: Workspace, given: string, bytes: Uint8Array): Promise<void> {
+export function upload(workspace: Workspace, given: string, bytes: Uint8Array): Promise<void> {
+  const done = Promise.resolve(lastUploads.get(workspace)).then(() => uploadNow(workspace, given, bytes));
+  lastUploads.set(workspace, Promise.allSettled([done]));
+  return done;
+}
+
+async function uploadNow(workspace: Workspace, given: string, bytes: Uint8Array): Promise<void> {
   const path = pathInside("writeFile", given);
   if (given.endsWith("/")) refuse(given, "names a folder");
   const disk = new RootedDisk(workspace);
@@ -26,7 +35,7 @@ export async function upload(workspace: Workspace, given: string, bytes: Uint8Ar
     const old = disk.stat(path);
     if (old && !old.isFile()) refuse(path, old.isDirectory() ? "is a folder" : "is a link or a special file");
     const folders = missing.map((folder) => ({ path: folder, from: undefined, to: 0 }));
-    workspace.admit([...folders, { path, from: old?.size, to: bytes.length }]);
+    using _room = workspace.admit([...folders, { path, from: old?.size, to: bytes.length }]);
     for (const folder of missing) disk.mkdir(folder, PERMISSIONS);
     await replace(disk, path, bytes);
   } catch (error) {

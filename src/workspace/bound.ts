@@ -16,6 +16,8 @@ export class VolumeBound {
   readonly #maxMb: number;
   /** The last measurement, and all growth that was admitted since. */
   #atMost: number | undefined;
+  /** Growth that was admitted and is still being written, which a measurement would miss. */
+  #underWay = 0;
 
   constructor(volume: Volume, maxMb: number) {
     this.#volume = volume;
@@ -23,18 +25,24 @@ export class VolumeBound {
   }
 
   /** What makes the volume no larger is always admitted, so that a full one can be cleared. */
-  admit(changes: Iterable<SizeChange>): void {
+  admit(changes: Iterable<SizeChange>): Disposable | undefined {
     let growth = 0;
     for (const { path, from, to } of changes) growth += costOf(path, to) - costOf(path, from);
-    if (growth <= 0) return;
+    if (growth <= 0) return undefined;
     const maxBytes = this.#maxMb * MB;
-    if (this.#atMost === undefined || this.#atMost + growth > maxBytes) this.#atMost = this.#measure();
+    if (this.#atMost === undefined || this.#atMost + growth > maxBytes) this.#atMost = this.#measure() + this.#underWay;
     if (this.#atMost + growth > maxBytes) {
       const needed = Math.ceil(((this.#atMost + growth) / MB) * 10) / 10;
       const message = `The workspace would take ${needed} MB, over its bound workspaceMb of ${this.#maxMb}. Remove files, or raise the bound.`;
       throw new SafeworldError("QUOTA_EXCEEDED", message);
     }
     this.#atMost += growth;
+    this.#underWay += growth;
+    return {
+      [Symbol.dispose]: () => {
+        this.#underWay -= growth;
+      },
+    };
   }
 
   /** By memfs's own tree, since its calls would stop at a folder that a guest has closed. */

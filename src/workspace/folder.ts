@@ -6,5 +6,5 @@ import type { Workspace } from "./types.ts";
 /** `root` is a real path. The disk bounds its size. */
 export function folderWorkspace(root: string): Workspace {
   const at = (path: string): string => `${root}/${path}`;
-  return { id: randomUUID(), inMemory: false, root, fs, hostFiles: DISK_FILES, at, admit() {} };
+  return { id: randomUUID(), inMemory: false, root, fs, hostFiles: DISK_FILES, at, admit: () => undefined };
 }

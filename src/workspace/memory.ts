@@ -43,7 +43,7 @@ function isVolume(files: InitialFiles | Volume): files is Volume {
 
 function fill(volume: Volume, files: InitialFiles, bound: VolumeBound): void {
   const entries = entriesOf(files);
-  bound.admit(
+  using _room = bound.admit(
     Array.from(entries, ([path, content]): SizeChange => {
       return { path, from: undefined, to: content === null ? 0 : Buffer.byteLength(content) };
     }),

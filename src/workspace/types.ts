@@ -38,8 +38,11 @@ export interface Workspace {
   readonly hostFiles: HostFiles;
   /** Where `fs` has a path that is relative to the workspace. */
   at(path: string): string;
-  /** Call it before entries of these sizes come and go. Throws `QUOTA_EXCEEDED` if a volume would pass its bound. */
-  admit(changes: Iterable<SizeChange>): void;
+  /**
+   * Call it before entries of these sizes come and go, and hold what it gives until they have. Throws `QUOTA_EXCEEDED`
+   * if a volume would pass its bound.
+   */
+  admit(changes: Iterable<SizeChange>): Disposable | undefined;
 }
 
 /** A folder or a link has the size 0, and what is not there has none. */

@@ -80,11 +80,11 @@ describe.each([
     expect(snapshot(outside)).toEqual({ secret: "644 secret" });
   });
 
-  test("uploads at once to one new folder all arrive whole", async () => {
+  test("uploads at once to one new folder arrive in the order of their calls", async () => {
     const { runtime } = await open({});
-    const versions = ["a", "b", "c"].map((letter) => letter.repeat(1_500_000));
+    const versions = ["a".repeat(3_000_000), "b".repeat(1_500_000), "last"];
     await Promise.all(versions.map((version) => runtime.writeFile("in/same", version)));
-    expect(versions.includes(await text(runtime, "in/same"))).toBe(true);
+    expect((await text(runtime, "in/same")).slice(0, 10)).toBe("last");
     expect((await script(runtime, `export default fs.readdirSync("in")`)).value).toEqual(["same"]);
   });
 });

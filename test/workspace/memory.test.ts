@@ -187,6 +187,14 @@ test("files, uploads and commits stop at workspaceMb, and a full workspace can b
   for (const _ of [1, 2, 3]) await runtime.writeFile("b", half);
 });
 
+test("uploads and a commit that overlap stay within workspaceMb together", async () => {
+  const runtime = await inMemory({}, { workspaceMb: 10 });
+  const { plan } = await script(runtime, `fs.writeFileSync("planned", Buffer.alloc(${4 * MB}, 1))`);
+  const uploads = ["a", "b", "c"].map((name) => runtime.writeFile(name, new Uint8Array(4 * MB)));
+  await Promise.allSettled([...uploads, runtime.commit(plan.id)]);
+  expect(runtime.volume.readdirSync("/")).toHaveLength(2);
+});
+
 test("what a commit replaces, removes or cuts short leaves the volume's memory", async () => {
   const runtime = await inMemory({ long: "x".repeat(MB), a: "a", b: "b", "d/": "" });
   const { plan } = await script(runtime, `fs.truncateSync("long", 1); fs.renameSync("a", "b"); fs.rmdirSync("d")`);
