@@ -127,6 +127,23 @@ test("a link that takes a folder's place in mid-run leads a guest to nothing beh
   await expect(script(runtime, body)).rejects.toThrow("ENOENT");
 });
 
+test("a large file that is replaced in mid-run is not read as a mix of the two", async () => {
+  const runtime = await inMemory(
+    { log: "a".repeat(100_000) },
+    {
+      policy: { actions: { put: { risk: 1 } }, rules: ["put", "fs.*"].map((action) => ({ action, verdict: "allow" })) },
+      functions: {
+        put: { action: "put", input: z.string(), query: (letter) => runtime.writeFile("log", letter.repeat(200_000)) },
+      },
+    },
+  );
+  const run = (body) => script(runtime, `import { put } from "safeworld:host"; ${body}`);
+  const whole = await run(`fs.statSync("log"); await put("b"); export default fs.readFileSync("log").length`);
+  expect(whole.value).toBe(200_000);
+  const streamed = run(`for await (const _ of fs.createReadStream("log")) await put("c")`);
+  await expect(streamed).rejects.toThrow(/EIO.*replaced/);
+});
+
 test("a volume is used in place, and taken back with no trace of the commit", async () => {
   const volume = Volume.fromJSON({ "/in/a.txt": "one", "/old.txt": "old" });
   volume.symlinkSync("/in/a.txt", "/alias");

@@ -61,7 +61,8 @@ export class VolumeSource implements FileSource {
 
   open(path: string): SourceFile {
     const known = this.#entries.get(path);
-    const { stats, bytes } = (known?.hasAll ? known : this.#fetch(path, true)) ?? fail("ENOENT");
+    // Bytes that are still to be fetched need the size that the file has now.
+    const { stats, bytes } = (known?.bytes ? known : this.#fetch(path, true)) ?? fail("ENOENT");
     this.#lastOpened = ++this.#folder(parentOf(path)).opened;
     if (stats.mode >> 12 !== FILE) fail("ENXIO");
     const read = (position: number, length: number): Uint8Array =>
@@ -69,18 +70,28 @@ export class VolumeSource implements FileSource {
       this.#ask({ kind: "volume", want: "bytes", path, position, length });
     return {
       stats,
-      fill(into, position) {
+      fill: (into, position) => {
         const length = Math.max(0, Math.min(into.length, stats.size - position));
-        for (let filled = 0; filled < length; ) {
+        let filled = 0;
+        while (filled < length) {
           const page = read(position + filled, Math.min(length - filled, PAGE.bytes));
-          if (page.length === 0) return into.subarray(0, filled);
+          if (page.length === 0) break;
           into.set(page, filled);
           filled += page.length;
         }
-        return into.subarray(0, length);
+        const isAtEnd = filled < length || position + filled === stats.size;
+        if (!bytes && length > 0 && isAtEnd) this.#confirmSame(path, stats);
+        return into.subarray(0, filled);
       },
       [Symbol.dispose]() {},
     };
+  }
+
+  /** Pages are asked for by path, so nothing holds on to a file that is replaced. memfs reuses an inode's number. */
+  #confirmSame(path: string, { ino, birthtimeMs }: FileStats): void {
+    const [now] = this.#ask({ kind: "volume", want: "entries", paths: [path], withBytes: false });
+    if (now?.stats.ino === ino && now.stats.birthtimeMs === birthtimeMs) return;
+    fail("EIO", `'${path}' was replaced while it was being read. Read it again.`);
   }
 
   #fetch(path: string, isOpening = false): VolumeEntry | undefined {
