@@ -44,6 +44,9 @@ export interface PlanDecision {
 const SHOWN_PLANS_KEPT = 8;
 const IS_OPEN = "status IN ('pending', 'superseded')";
 
+/** Starts the name of a log whose plan holds no new work: it only brings an earlier one up to date with a decision. */
+export const CARRIED = "carried-";
+
 export function isOpen({ status }: PlanRecord): boolean {
   return status === "pending" || status === "superseded";
 }
@@ -123,6 +126,24 @@ export class PlanStore {
 
   pending(workbench: string): PlanRecord | undefined {
     return this.#database.get("SELECT * FROM plans WHERE workbench = ? AND status = 'pending'", workbench);
+  }
+
+  /** The place of a workbench's newest plan among all plans. */
+  lastSeq(workbench: string): number {
+    const sql = "SELECT max(seq) AS seq FROM plans WHERE workbench = ?";
+    return this.#database.get<{ seq: number | null }>(sql, workbench)?.seq ?? 0;
+  }
+
+  /** If new work has been published for a workbench after `seq`: that plan, and all that came later. */
+  fromNewWork(workbench: string, seq: number): string[] {
+    const plans = this.#database.all<{ id: string }>(
+      `SELECT id FROM plans WHERE workbench = ?1 AND seq >= (
+         SELECT min(seq) FROM plans WHERE workbench = ?1 AND seq > ?2 AND log NOT LIKE '${CARRIED}%'
+           AND NOT EXISTS (SELECT 1 FROM decisions WHERE workbench = ?1 AND successor = plans.id))`,
+      workbench,
+      seq,
+    );
+    return plans.map(({ id }) => id);
   }
 
   /** Undefined for a plan that never was, or that has been pruned. */

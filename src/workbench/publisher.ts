@@ -1,7 +1,7 @@
 import type { Gate } from "../gate/types.ts";
 import type { Contents, Draft } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/index.ts";
-import { newId, type PlanRecord } from "../ledger/plans.ts";
+import { CARRIED, newId, type PlanRecord } from "../ledger/plans.ts";
 import { PAGE } from "../protocol/job.ts";
 import { MB } from "../protocol/limits.ts";
 import { pace } from "../util/pace.ts";
@@ -51,6 +51,13 @@ export class Publisher {
     this.#logOfLastPlan = log;
   }
 
+  /** Its plans are another workbench's from here on, and leave the earlier ones alone. */
+  branch(workbench: string): void {
+    this.#heading.workbench = workbench;
+    this.#logOfLastPlan = undefined;
+    this.startOver();
+  }
+
   startOver(): void {
     if (this.#log?.plans === 0) this.#ledger.leases.endSoon([this.#log.id]);
     this.#log = undefined;
@@ -75,11 +82,12 @@ export class Publisher {
     }
   }
 
-  /** Stores `draft` as the workbench's newest plan, and gives its id. */
-  publish(draft: Draft, decided: number, actor: string): string {
+  /** Stores `draft` as the workbench's newest plan, and gives its id. One that `isCarried` has a log to itself. */
+  publish(draft: Draft, decided: number, actor: string, isCarried: boolean): string {
     const { plans, leases } = this.#ledger;
     const { workbench } = this.#heading;
     const { id, log } = this.#write(draft, (log) => {
+      if (isCarried && log.position === 0) log.id = CARRIED + log.id;
       plans.supersede(workbench);
       while (log.unsaved.length > 0) this.#saveNext(log);
       leases.forget(log.id);
@@ -90,7 +98,8 @@ export class Publisher {
     });
     this.#logOfLastPlan = log.id;
     if (log.plans++ === 0) log.firstSize = log.size;
-    if ((log.plans >= FULL_LOG.plans || log.size > FULL_LOG.bytes) && log.size >= 2 * log.firstSize) this.startOver();
+    const isFull = (log.plans >= FULL_LOG.plans || log.size > FULL_LOG.bytes) && log.size >= 2 * log.firstSize;
+    if (isFull || isCarried) this.startOver();
     if (!this.bodies.isEmpty) this.#releaseOnceSaved(log);
     return id;
   }

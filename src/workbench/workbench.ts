@@ -41,7 +41,9 @@ export class Workbench {
   /** Whom its plans name: the last to publish one. */
   #actor: string;
   /** Names it in the ledger, where it may outlive this instance. */
-  readonly #key: string;
+  #key: string;
+  /** Where the ledger's plans under that name had got to, when it last published or resumed one. */
+  #lastSeq = 0;
   readonly #workspace: Workspace;
   readonly #ledger: Ledger;
   readonly #publisher: Publisher;
@@ -86,6 +88,7 @@ export class Workbench {
     if (branches) return workbench;
     workbench.#published = { summary: summaryOf(plan, workbench.#draft), isCurrent: record.status !== "superseded" };
     workbench.#decided = record.decided;
+    workbench.#lastSeq = plans.lastSeq(record.workbench);
     workbench.#publisher.follow(record);
     return workbench;
   }
@@ -177,6 +180,7 @@ export class Workbench {
 
   /** Forgets all that is pending and all in `/tmp`, and withdraws the plan that is waiting. */
   reset(): void {
+    if (this.#othersPlans().length > 0) this.#branch();
     this.#scratch = new Scratch();
     this.#replace();
     this.#save();
@@ -195,7 +199,8 @@ export class Workbench {
 
   /** Adopts what was decided about this workbench's plans, in any process. */
   refresh(): void {
-    if (this.#adoptDecisions()) this.#save();
+    const isAllPublished = this.#published?.isCurrent;
+    if (this.#adoptDecisions()) this.#save(isAllPublished);
   }
 
   /** Puts other contents in the place of all that is pending, and publishes them. */
@@ -206,7 +211,7 @@ export class Workbench {
     this.publish();
   }
 
-  #save(): PlanSummary | null {
+  #save(isCarried = false): PlanSummary | null {
     if (this.isEmpty) {
       if (this.#published) this.#ledger.plans.supersede(this.#key);
       this.#published = undefined;
@@ -215,7 +220,8 @@ export class Workbench {
     }
     if (!this.#published?.isCurrent) {
       this.#decided ??= 0;
-      const id = this.#publisher.publish(this.#draft, this.#decided, this.#actor);
+      const id = this.#publisher.publish(this.#draft, this.#decided, this.#actor, isCarried);
+      this.#lastSeq = this.#ledger.plans.lastSeq(this.#key);
       this.#published = { summary: summaryOf(id, this.#draft), isCurrent: true };
     }
     return this.#published.summary;
@@ -223,13 +229,28 @@ export class Workbench {
 
   #adoptDecisions(): boolean {
     if (this.#decided === undefined) return false;
-    const decisions = this.#ledger.plans.decisions(this.#key, this.#decided);
+    const all = this.#ledger.plans.decisions(this.#key, this.#decided);
+    const others = this.#othersPlans();
+    const decisions = all.filter(({ plan }) => !others.includes(plan));
     for (const decision of decisions) {
       this.#adopt(decision);
       this.#decided = decision.seq;
       this.events.add({ plan: decision.plan, status: decision.status });
     }
+    if (others.length > 0) this.#branch();
     return decisions.length > 0;
+  }
+
+  /** A plan may be resumed twice, or while its workbench lives. These are the plans of the one that went on first. */
+  #othersPlans(): string[] {
+    return this.#decided === undefined ? [] : this.#ledger.plans.fromNewWork(this.#key, this.#lastSeq);
+  }
+
+  #branch(): void {
+    this.#key = randomUUID();
+    this.#publisher.branch(this.#key);
+    this.#published = undefined;
+    this.#decided = undefined;
   }
 
   #adopt(decision: PlanDecision): void {

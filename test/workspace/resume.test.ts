@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { setUp } from "../support/runtime.ts";
 import { inMemory, refusal, script, text } from "./support.ts";
 
@@ -34,6 +34,50 @@ test("going on from an earlier plan is a branch, which leaves the later work wai
   await runtime.prune({ olderThanDays: 0 });
   expect((await runtime.commit(branch.plan.id)).error).toBeNull();
   expect(await text(runtime, "a")).toBe("013");
+});
+
+describe.each([
+  ["the one that made it", (_runtime, _plan, original) => original],
+  ["another that resumed it", (runtime, plan) => runtime.workbench({ from: plan.id })],
+])("when a workbench goes on from a plan, %s", (_, otherOf) => {
+  const write = (runtime, workbench, name) => script(runtime, `fs.writeFileSync("${name}", "1")`, { workbench });
+  const paths = ({ plan }) => plan.operations.map(({ path }) => path);
+  async function overtaken() {
+    const runtime = await inMemory();
+    const original = runtime.workbench();
+    const { plan: common } = await write(runtime, original, "common");
+    const [ahead, behind] = [runtime.workbench({ from: common.id }), otherOf(runtime, common, original)];
+    return { runtime, common, ahead, behind, first: (await write(runtime, ahead, "first")).plan };
+  }
+
+  test("branches, and both plans wait", async () => {
+    const { runtime, ahead, behind } = await overtaken();
+    const [second, third] = [await write(runtime, behind, "second"), await write(runtime, ahead, "third")];
+    expect(await waiting(runtime)).toEqual([third.plan.id, second.plan.id]);
+    expect((await runtime.commit(second.plan.id)).error).toBeNull();
+    expect(runtime.volume.readdirSync("/")).toEqual(["common", "second"]);
+  });
+
+  test("does not delete what the first has committed", async () => {
+    const { runtime, behind, first } = await overtaken();
+    await runtime.commit(first.id);
+    expect((await runtime.commit((await write(runtime, behind, "second")).plan.id)).error).toBeNull();
+    expect(runtime.volume.readdirSync("/")).toEqual(["common", "first", "second"]);
+  });
+
+  test("does not withdraw the first's plan by a reset", async () => {
+    const { runtime, behind, first } = await overtaken();
+    behind.reset();
+    expect(await waiting(runtime)).toEqual([first.id]);
+  });
+
+  test("still takes in a decision on the plan that they share", async () => {
+    const { runtime, common, ahead, behind } = await overtaken();
+    await runtime.discard(common.id);
+    const [second, third] = [await write(runtime, behind, "second"), await write(runtime, ahead, "third")];
+    expect([paths(second), paths(third)]).toEqual([["second"], ["first", "third"]]);
+    expect(await waiting(runtime)).toEqual([third.plan.id, second.plan.id]);
+  });
 });
 
 test("a plan cannot shed its policy by being resumed without one", async () => {
