@@ -112,8 +112,10 @@ export class Mailbox<Outgoing> {
     });
     // An idle runtime does not keep its process alive.
     redis.on("connect", () => redis.stream.unref());
-    redis.on("error", (error: NodeJS.ErrnoException) => {
+    redis.on("error", (error: NodeJS.ErrnoException & { command?: { name: string } }) => {
       this.#trouble = error.message || `${error.code}`;
+      // ioredis would go on in database 0, among the hosts and workers of another queue.
+      if (error.command?.name === "select") redis.disconnect(true);
     });
     return redis;
   }

@@ -28,6 +28,16 @@ test("only a worker in the same database counts, and only until it closes", asyn
   expect((await near.runtime.doctor()).layers[0].detail).toContain("No worker serves");
 });
 
+test("a database that the server lacks is refused, and the first is not used in its place", async () => {
+  const { queue, client } = await startRedis();
+  const refusal = { code: "SANDBOX_UNAVAILABLE", message: expect.stringContaining("DB index is out of range") };
+  const { runtime, root } = await setUp({}, { queue: `${queue}/99` });
+  const running = runtime.run({ code: "1" });
+  await expect(startWorker({ queue: `${queue}/99`, root })).rejects.toMatchObject(refusal);
+  expect((await running).error).toMatchObject(refusal);
+  expect(await client.keys("*")).toEqual([]);
+});
+
 test("a worker with no root refuses a run on a folder", async () => {
   const { queue } = await startRedis();
   const { runtime } = await setUp({}, { queue });
