@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type Job as BullJob, Worker } from "bullmq";
-import { messageOf, SafeworldError } from "../protocol/errors.ts";
+import { type Failure, messageOf, SafeworldError } from "../protocol/errors.ts";
 import { failedReply } from "../protocol/job.ts";
 import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
 import { parseAddress } from "./address.ts";
@@ -21,6 +21,12 @@ const STALLED_CHECK_MS = 1000;
 const HOST_CHECK_MS = 5000;
 const ANNOUNCE_MS = 1000;
 const CONNECT_TRIES = 4;
+/** A host that was only stalled gets this, and has cancelled nothing. */
+const HOST_GONE: Failure = {
+  code: "SANDBOX_CRASHED",
+  message:
+    "The worker ended the run, since Redis had no sign of the host. The host stalled for 30 s, or Redis lost a key.",
+};
 
 interface OpenQuestion {
   resolve(answer: unknown): void;
@@ -132,8 +138,9 @@ export class QueueWorker {
     if (job.lasting) this.#worker.concurrency++;
     try {
       const reply = await this.#sandbox.run(job, { attempt, onOutput, signal: cancel.signal });
+      const isOrphan = cancel.signal.reason === HOST_GONE;
       // The job ends only once the reply is in the host's mailbox, so a kill in between runs it again.
-      await (send ?? begin())({ type: "reply", reply });
+      await (send ?? begin())({ type: "reply", reply: isOrphan ? failedReply(HOST_GONE) : reply });
     } finally {
       this.#runs.delete(run);
       if (job.lasting) this.#worker.concurrency--;
@@ -151,7 +158,7 @@ export class QueueWorker {
     if (this.#mailbox.connected) for (const question of this.#asked.values()) question.remind();
     for (const [host, runs] of Map.groupBy(this.#runs.values(), (run) => run.host)) {
       if (await this.#mailbox.isPresent(host)) continue;
-      for (const { cancel } of runs) cancel.abort();
+      for (const { cancel } of runs) cancel.abort(HOST_GONE);
     }
   }
 }

@@ -91,3 +91,12 @@ test("nobody waits for ever for a message that Redis has lost, and a slow answer
   expect([(await patient).value, (await resting.run({ code: "n" })).value]).toEqual([2, 1]);
   await expect.poll(() => client.keys("*:lock")).toHaveLength(1);
 }, 30_000);
+
+test("a run whose host seemed to have gone says so, and not that it was cancelled", async () => {
+  const { port, queue } = await startRedis();
+  const hide = (chunk) => Buffer.from(chunk.toString("latin1").replace(/:present:(?!workers)/g, ":missing:"), "latin1");
+  const runtime = await inMemory({}, { queue: (await unreliable(port, () => false, hide)).queue });
+  await startWorker(queue, folder());
+  const { error } = await runtime.run({ code: "setTimeout(() => {}, 50_000)", limits: { timeoutMs: 60_000 } });
+  expect(error).toMatchObject({ code: "SANDBOX_CRASHED", message: expect.stringContaining("no sign of the host") });
+});
