@@ -6,7 +6,8 @@ import type { Job, Question, Reply } from "./job.ts";
 export type ToSandbox =
   | { type: "run"; id: number; job: Job }
   | { type: "answer"; id: number; serial: number; answer: unknown }
-  | { type: "cancel"; id: number }
+  /** A guest that is still busy after `graceMs` is stopped by ending the process. */
+  | { type: "cancel"; id: number; graceMs: number }
   /** Drop what is kept between runs: for one runtime, or else for all. */
   | { type: "forget"; runtime?: string };
 

@@ -7,6 +7,8 @@ export interface ModuleCalls {
   main(): Compiled;
   /** An interpreter's next cell. The first call names the globals that are built in. */
   cell(builtIn: string[] | undefined): CompiledCell | Invalid;
+  /** Whether the latest cell to declare a variable made it a constant. */
+  isConstant(name: string): boolean;
   /** A file, read through the gate. */
   file(path: string, by: Referrer): Compiled;
   /** Source text that stands for the file at `path`. */
@@ -78,7 +80,7 @@ export interface CellImport {
 export interface CellScope {
   /** The variables that are named as a built-in global is. Packages and our own modules still find the global. */
   shadowing: object;
-  /** Reads as any variable does, and throws at an assignment. */
+  /** Reads as any variable does, and throws at an assignment, unless a later cell has declared it again. */
   constants: object;
   /** Gives a declared function back its name. */
   named(declared: object, name: string): object;

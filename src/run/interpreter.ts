@@ -25,9 +25,16 @@ export class CellRunner {
 
   run(task: Pick<Task, "execute">, cell: CellRun): Promise<Outcome> {
     if (this.#isClosed) misuse("The interpreter is closed.");
-    const outcome = this.#last.then(() => this.#runNow(task, cell));
-    this.#last = outcome.catch(() => {});
-    return outcome;
+    const { signal } = cell;
+    return new Promise((resolve, reject) => {
+      const withdraw = (): void => resolve(unrun(ABORTED));
+      if (signal?.aborted) return withdraw();
+      signal?.addEventListener("abort", withdraw);
+      this.#last = this.#last.then(() => {
+        signal?.removeEventListener("abort", withdraw);
+        return this.#runNow(task, cell).then(resolve, reject);
+      });
+    });
   }
 
   /** Ends the cell under way, and those that wait, with `ABORTED`. */

@@ -1,4 +1,4 @@
-import { type Failure, messageOf } from "../protocol/errors.ts";
+import { ABORTED, type Failure, messageOf } from "../protocol/errors.ts";
 import { failedReply, type Job, type Reply } from "../protocol/job.ts";
 import { MB, outOfMemory, timedOut } from "../protocol/limits.ts";
 import { lostToBound, pastBound, queuedTooLong, queueFull, unavailable } from "./failures.ts";
@@ -94,6 +94,7 @@ export class Supervisor {
         onSlow: seat.slow,
         onParked: job.lasting ? seat.leave : seat.park,
         onOutput: (untrustedWrites) => link.onOutput?.(untrustedWrites),
+        onUnheard: () => ticket.settle(failedReply(ABORTED)),
         onReply: (untrustedReply, footprint) => {
           const code = (untrustedReply as Partial<Reply> | undefined)?.error?.code;
           if (footprint.isGivingWay && code === "ABORTED") this.#giveWay(ticket, footprint);

@@ -33,6 +33,10 @@ const NOTEBOOKS = {
     ["rate = 5", "TypeError: Assignment to constant variable."],
     ["let rate = rate + 1", null],
     ["rate++; price(1)", 6],
+    ["const count = 0; const bump = () => ++count; bump()", "TypeError: Assignment to constant variable."],
+    ["let count = 5; [bump(), count]", [6, 6]],
+    ["const log = []; using held = { [Symbol.dispose]: () => log.push('disposed') }; [...log]", []],
+    ["log", ["disposed"]],
     ["class Box {}", null],
     ["class Box { a = 1 } new Box()", { a: 1 }],
   ],
@@ -258,4 +262,17 @@ test("the calls that a cell leaves unanswered are no part of the next", async ()
   const cells = runtime.interpreter();
   const [first, second] = await Promise.all(codes.map((code) => cells.run({ code })));
   expect([first.value, second.value, second.usage.hostCalls]).toEqual([3, [1, 2, 3], 3]);
+});
+
+test("a cell that waits for its turn is cancelled at once, and the cells after it keep their order", async () => {
+  const { promise: gate, resolve: open } = Promise.withResolvers();
+  const functions = { wait: { action: "fs.read", resource: () => "a", input: z.any(), query: () => gate } };
+  const cells = (await setUp({}, { functions })).runtime.interpreter();
+  const first = cells.run({ code: `import { wait } from "safeworld:host"; const n = await wait()` });
+  const controller = new AbortController();
+  const [second, third] = [cells.run({ code: "1", signal: controller.signal }), cells.run({ code: "n" })];
+  controller.abort();
+  expect((await second).error.code).toBe("ABORTED");
+  open(7);
+  expect([(await first).error, (await third).value]).toEqual([null, 7]);
 });

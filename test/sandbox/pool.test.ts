@@ -150,3 +150,17 @@ test("workspaces in memory that name no pool share one", async () => {
   }
   expect(started.size).toBe(1);
 });
+
+test("to cancel one tenant's busy cell loses no other tenant's interpreter", async () => {
+  const pool = await openPool();
+  const [busy, other] = await Promise.all([1, 2].map(() => createRuntime({ pool, files: {} })));
+  const cells = other.interpreter();
+  await cells.run({ code: "const kept = 1" });
+  const controller = new AbortController();
+  const cancelled = { ...SPIN, limits: { timeoutMs: 1500 }, signal: controller.signal };
+  const { error, stdout } = await busy.interpreter().run({ ...cancelled, onOutput: () => controller.abort() });
+  expect([error.code, stdout]).toEqual(["ABORTED", "\n"]);
+  await busy.close();
+  expect(await cells.run({ code: "kept" })).toMatchObject({ error: null, value: 1 });
+  await other.close();
+});

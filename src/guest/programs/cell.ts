@@ -19,8 +19,9 @@ const shadowing: Record<string, unknown> = Object.create(
   new Proxy({}, { get: (_, name) => Reflect.get(globalThis, name) }),
 );
 const constants = new Proxy(shadowing, {
-  set(): never {
-    throw new TypeError("Assignment to constant variable.");
+  set(_, name: string, value): boolean {
+    if (host("module", "isConstant", name)) throw new TypeError("Assignment to constant variable.");
+    return Reflect.set(holderOf(name), name, value);
   },
 });
 const named: CellScope["named"] = (declared, value) => defineProperty(declared, "name", { value });

@@ -36,6 +36,8 @@ export interface Attempt {
   onParked(): void;
   /** What the run has printed, in order, as it comes. It throws if that is more than a run can print. */
   onOutput(untrustedWrites: Write[]): void;
+  /** It was cancelled and has not stopped. Nothing more that it asks or prints is passed on. */
+  onUnheard(): void;
   onReply(untrustedReply: unknown, footprint: Footprint): void;
   onDeath(death: Death, footprint: Footprint): void;
 }

@@ -10,7 +10,7 @@ import {
   type ToSandbox,
   WIRE_FD,
 } from "../../protocol/frames.ts";
-import { type Limits, MB } from "../../protocol/limits.ts";
+import { DEFAULT_LIMITS, type Limits, MB } from "../../protocol/limits.ts";
 import type { Attempt, BoundCause, Death, Footprint } from "./attempt.ts";
 import { type Launch, launch } from "./launch.ts";
 
@@ -22,6 +22,9 @@ const STDERR_KEPT = 4096;
 const STARTING_BYTES = 64 * MB;
 /** How often, at most, a process is told to empty its caches. */
 const TRIM_MS = 100;
+const CANCEL_GRACE_MS = 150;
+/** Long enough for a guest to meet the default deadline, which stops it without ending its process. */
+const LONG_GRACE_MS = DEFAULT_LIMITS.timeoutMs + 1000;
 /** V8 aborts the process with one of these, and gives no other sign. */
 const V8_OUT_OF_MEMORY = /out of memory|is_heap_oom|invalid (array |table )?(size|length)|Allocation failed/i;
 
@@ -131,14 +134,25 @@ export class Child {
     });
     this.#reader.maxBytes = Math.max(this.#reader.maxBytes, largestReply(attempt.job.limits));
     if (!attempt.job.lasting) this.#monitor.ref();
-    return () => this.#send({ type: "cancel", id });
+    return () => this.#cancel(id);
+  }
+
+  /** Only the end of its process stops a busy guest early. Where that would lose an interpreter, it goes on unheard. */
+  #cancel(id: number): void {
+    const wouldLoseState = this.#attempts.values().some((other) => other.isLasting && other.id !== id);
+    this.#send({ type: "cancel", id, graceMs: wouldLoseState ? LONG_GRACE_MS : CANCEL_GRACE_MS });
+    if (!wouldLoseState) return;
+    setTimeout(() => {
+      const attempt = this.#attempts.get(id);
+      if (attempt) Object.assign(attempt, { answer() {}, onOutput() {} }).onUnheard();
+    }, CANCEL_GRACE_MS).unref();
   }
 
   /** Ends an attempt for the sake of its memory. */
   evict(id: number): void {
     const attempt = this.#attempts.get(id);
     if (attempt) attempt.isGivingWay = true;
-    this.#send({ type: "cancel", id });
+    this.#send({ type: "cancel", id, graceMs: CANCEL_GRACE_MS });
   }
 
   forget(runtime: string): void {

@@ -61,6 +61,10 @@ export class Cells {
     }
   }
 
+  isConstant(name: string): boolean {
+    return this.#declared.constants.has(name);
+  }
+
   close(): void {
     this.#byPath.clear();
   }

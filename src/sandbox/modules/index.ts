@@ -70,6 +70,10 @@ class Modules implements ModuleCalls {
     return script instanceof InvalidSource ? invalid(path, script) : (scope.evaluate(script) as CompiledCell);
   }
 
+  isConstant(name: string): boolean {
+    return this.#cells?.isConstant(name) === true;
+  }
+
   file(path: string, by: Referrer): Compiled {
     const extension = posix.extname(checkedPath(path));
     if (extension === ".node") {

@@ -24,6 +24,7 @@ declare class AcornParser {
   type: TokenType;
   inAsync: boolean;
   scopeStack: object[];
+  get allowUsing(): boolean;
   nextToken(): void;
   parseStatement(context: string | null, ...rest: unknown[]): Node;
   parse(): Program;
@@ -81,6 +82,11 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
 
     override checkLocalExport(name: Node): void {
       if (!this.#reading.typed) super.checkLocalExport(name);
+    }
+
+    /** All code runs as the body of a function, where V8 checks it next. */
+    override get allowUsing(): boolean {
+      return true;
     }
 
     /** V8 checks each pattern next, in a fraction of the time. */

@@ -65,7 +65,7 @@ function receive(message: ToSandbox): void {
   }
   if (message.type !== "run") {
     watchdog.wake(message.id);
-    if (message.type === "cancel") watchdog.cancel(message.id);
+    if (message.type === "cancel") watchdog.cancel(message.id, message.graceMs);
     pool.tell(message);
     return;
   }

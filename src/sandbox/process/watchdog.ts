@@ -8,7 +8,6 @@ const POLL_MS = 5;
 const RESTING_PULSE_MS = 10 * PULSE_MS;
 /** isolated-vm gets this long past a deadline to stop the guest by itself. */
 const TIMEOUT_GRACE_MS = 400;
-const CANCEL_GRACE_MS = 150;
 /** A run that has executed at this many polls is slow. */
 const SLOW_POLLS = 10;
 /** The host is told of each such change in the process's size. */
@@ -26,7 +25,8 @@ interface Watched {
   /** The part of that during which no other run did. */
   grownAlone: number;
   polls: number;
-  cancelledAt?: number;
+  /** When it must have stopped, once it is cancelled. */
+  stopBy: number;
 }
 
 type LastWords = Extract<FromSandbox, { type: "dying" }>;
@@ -84,15 +84,15 @@ export class Watchdog {
   }
 
   #watch(id: number, allowance: number): void {
-    this.#runs.set(id, { allowance, grown: 0, grownAlone: 0, polls: 0 });
+    this.#runs.set(id, { allowance, grown: 0, grownAlone: 0, polls: 0, stopBy: Number.POSITIVE_INFINITY });
     if (this.#timer) return;
     this.#hoards.note(this.#growth(), []);
     this.#timer = setInterval(() => this.#poll(), POLL_MS);
   }
 
-  cancel(id: number): void {
+  cancel(id: number, graceMs: number): void {
     const run = this.#runs.get(id);
-    if (run) run.cancelledAt ??= clock();
+    if (run) run.stopBy = Math.min(run.stopBy, clock() + graceMs);
   }
 
   forget(id: number): void {
@@ -155,8 +155,8 @@ export class Watchdog {
       const { deadline, run: id } = row;
       // Read twice, in case the worker moved on to another run in between.
       if (deadline === 0 || deadline !== row.deadline) continue;
-      const cancelledAt = this.#runs.get(id)?.cancelledAt ?? Number.POSITIVE_INFINITY;
-      if (now > Math.min(deadline + TIMEOUT_GRACE_MS, cancelledAt + CANCEL_GRACE_MS)) {
+      const stopBy = this.#runs.get(id)?.stopBy ?? Number.POSITIVE_INFINITY;
+      if (now > Math.min(deadline + TIMEOUT_GRACE_MS, stopBy)) {
         return { type: "dying", cause: "TIMEOUT", id };
       }
     }
