@@ -21,6 +21,8 @@ export type Approve = (request: ApprovalRequest) => boolean | Promise<boolean>;
 export type Asking = Omit<ApprovalRequest, "signal"> & {
   rule: string;
   signal?: AbortSignal;
+  /** The limit of the run that asks. The runtime's own holds too. */
+  waitMs?: number;
   /** Answers in place of the runtime's own callback. */
   approve?: Approve;
 };
@@ -61,7 +63,7 @@ export class Approver {
     if (!approve) return "Nobody is there to ask, so the answer is no.";
     try {
       const answer = await withinWait(
-        this.#waitMs,
+        Math.min(this.#waitMs, asking.waitMs ?? Infinity),
         AbortSignal.any([this.#closing, signal ?? this.#closing]),
         (signal) => approve({ actor, action, resource, reason, plan, detail, signal }),
       );

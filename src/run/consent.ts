@@ -6,13 +6,15 @@ import type { Prompt } from "../protocol/job.ts";
 export class Consent {
   readonly #environment: Environment;
   readonly #actor: string;
+  readonly #waitMs: number;
   readonly #approved: readonly Prompt[];
   readonly #denials = new Map<string, Decision>();
   #asking: Promise<unknown> = Promise.resolve();
 
-  constructor(environment: Environment, actor: string, approved: readonly Prompt[] = []) {
+  constructor(environment: Environment, actor: string, waitMs: number, approved: readonly Prompt[] = []) {
     this.#environment = environment;
     this.#actor = actor;
+    this.#waitMs = waitMs;
     this.#approved = approved;
   }
 
@@ -25,8 +27,8 @@ export class Consent {
     }
     const key = `${action}\0${resource}`;
     const answer = this.#asking.then(async () => {
-      const settled =
-        this.#denials.get(key) ?? (await this.#environment.approver.ask({ ...request, ...decision, detail, signal }));
+      const asking = { ...request, ...decision, detail, signal, waitMs: this.#waitMs };
+      const settled = this.#denials.get(key) ?? (await this.#environment.approver.ask(asking));
       if (settled.verdict === "deny") this.#denials.set(key, settled);
       return settled;
     });

@@ -74,7 +74,7 @@ export class Questions implements Link {
 
   constructor(environment: Environment, execution: Execution, limits: Limits) {
     this.signal = execution.signal;
-    this.consent = new Consent(environment, execution.actor, execution.approved);
+    this.consent = new Consent(environment, execution.actor, limits.waitMs, execution.approved);
     this.transcript = new Transcript(limits, execution.onOutput);
     this.#environment = environment;
     this.#execution = execution;

@@ -101,7 +101,7 @@ export class Task<Event = never> {
   /** One call to a host function, outside any run: checked, gated and audited as a guest's is. */
   async call(call: Omit<Call, keyof Caller>): Promise<CallOutcome> {
     const { actor, limits } = this;
-    const consent = new Consent(this.#environment, actor, call.approved);
+    const consent = new Consent(this.#environment, actor, limits.waitMs, call.approved);
     const outcome = await callFunction(this.#environment, { ...call, ...this.#caller }, consent, limits);
     this.#totals.usage.hostCalls++;
     if (outcome.refusal) this.#record([outcome.refusal], true);
@@ -128,7 +128,8 @@ export class Task<Event = never> {
   /** Puts a prompt to a person. `isAnswered` is false if nobody is there. */
   async ask(question: Omit<Asking, "actor">): Promise<Decision & { isAnswered: boolean }> {
     const { approver } = this.#environment;
-    const decision = await approver.ask({ ...question, actor: this.actor, signal: question.signal ?? this.signal });
+    const signal = question.signal ?? this.signal;
+    const decision = await approver.ask({ ...question, actor: this.actor, signal, waitMs: this.limits.waitMs });
     return { ...decision, isAnswered: approver.present };
   }
 

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { setUp } from "../support/runtime.ts";
@@ -129,6 +130,20 @@ test.each([
   expect(value).toEqual(["EACCES", "REFUSED_BY_GATE"]);
   expect(refusals).toHaveLength(2);
   expect(query).not.toHaveBeenCalled();
+});
+
+test("a run's own waitMs bounds its prompts, and a cell's does too", async () => {
+  const approve = ({ signal }) => setTimeout(1500, true, { signal });
+  const { runtime } = await withFunctions("prompt", { approve });
+  for (const runner of [runtime, runtime.interpreter()]) {
+    // A sandbox that is still starting would count against the limit.
+    await runner.run({ code: "" });
+    const { ok, refusals } = await runner.run({
+      code: 'require("fs").readFileSync("private/a")',
+      limits: { waitMs: 300 },
+    });
+    expect([ok, refusals.map(({ resource }) => resource)]).toEqual([false, ["private/a"]]);
+  }
 });
 
 test("after five refused reads, a run's other prompts are refused without starting it again", async () => {
