@@ -26,11 +26,11 @@ export class Batches {
   }
 
   /** `call` never rejects. */
-  add(call: () => Promise<CallOutcome>): void {
+  add(call: (number: number) => Promise<CallOutcome>): void {
     const number = this.#outcomes.push(undefined) - 1;
     const start = (): void => {
       this.#open++;
-      void call().then((outcome) => {
+      void call(number).then((outcome) => {
         const { answer } = outcome;
         this.#outcomes[number] = outcome;
         this.#open--;

@@ -83,7 +83,6 @@ export async function callFunction(
     const resource = hostFunction.resource?.(parsed.data) ?? "";
     if (resource.length > MAX_RESOURCE_LENGTH) return invalid(call, TOO_LONG);
     if ("effect" in hostFunction) return propose(environment, call, hostFunction, resource);
-    if (call.isAbandoned) return failed("ABORTED", "Nobody waits for the answer.");
 
     const { action, output } = hostFunction;
     let decision = gate.check({ actor, action, resource });

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { Allowance } from "../host/allowance.ts";
 import type { Environment } from "../host/environment.ts";
+import { withinWait } from "../host/wait.ts";
 import type { Effect } from "../protocol/changes.ts";
+import { messageOf } from "../protocol/errors.ts";
 import type { Write } from "../protocol/frames.ts";
 import type { NumberedCall, Reply } from "../protocol/job.ts";
 import { type Limits, MAX_REFUSED_READS } from "../protocol/limits.ts";
@@ -43,6 +45,9 @@ interface Made {
   key: string;
   outcome: Promise<CallOutcome>;
 }
+
+/** Makes an attempt's call of this number, unless it has been made. */
+type Make = (number: number, name: string, input: string) => Promise<CallOutcome>;
 
 /**
  * The host's side of one run, across its attempts. A call that an earlier attempt made gets the same answer without
@@ -128,6 +133,8 @@ export class Questions implements Link {
     }
     const { intake } = this;
     const earlier = this.#made.length > 0 ? Map.groupBy(this.#made.toReversed(), ({ key }) => key) : undefined;
+    const begun: Promise<CallOutcome>[] = [];
+    const make: Make = (number, name, input) => (begun[number] ??= this.#outcome(name, input, earlier));
     const batches = new Batches(calls);
     const pages = new CatchUpPages(this.#execution.workbench);
     this.#batches = batches;
@@ -145,7 +152,7 @@ export class Questions implements Link {
       if (question.kind === "results") return intake.addAhead(question.page);
       if (question.kind === "abandoned") {
         batches.drop();
-        return this.#planEffects(question.calls, calls);
+        return this.#planEffects(question.calls, calls, make);
       }
       const { names, inputs } = question;
       if (names.length !== inputs.length) throw new RangeError("calls without their inputs");
@@ -153,7 +160,7 @@ export class Questions implements Link {
         throw new RangeError("more calls than the limit hostCalls");
       }
       names.forEach((name, at) => {
-        batches.add(() => this.#outcome(name, inputs[at] as string, earlier));
+        batches.add((number) => make(number, name, inputs[at] as string));
       });
       return batches.next();
     };
@@ -172,18 +179,29 @@ export class Questions implements Link {
     return outcome;
   }
 
-  /** Stops at an invalid input, and says what is wrong with it. */
-  async #planEffects(abandoned: NumberedCall[], calls: (CallOutcome | undefined)[]): Promise<string | undefined> {
-    for (const [number, name, input] of abandoned) {
-      if (number >= this.#limits.hostCalls) throw new RangeError("more calls than the limit hostCalls");
-      await pace();
-      const outcome = calls[number] ?? (await this.#call(name, input, true));
-      if (outcome.effect && !calls[number]) this.usage.hostCalls++;
-      calls[number] = outcome;
-      const { answer } = outcome;
-      if (!answer.ok && answer.code === "INVALID_INPUT") return answer.message;
-    }
-    return undefined;
+  /** Stops at an effect that is neither planned nor refused, and says what is wrong with it. */
+  #planEffects(abandoned: NumberedCall[], calls: (CallOutcome | undefined)[], make: Make): Promise<string | undefined> {
+    const { hostCalls, waitMs } = this.#limits;
+    if (abandoned.some(([number]) => number >= hostCalls)) throw new RangeError("more calls than the limit hostCalls");
+    return withinWait(waitMs, this.ended, async (signal) => {
+      for (const [number, name, input] of abandoned) {
+        await pace();
+        signal.throwIfAborted();
+        if (await this.#isQuery(name, input)) continue;
+        const outcome = await make(number, name, input);
+        calls[number] = outcome;
+        if (!outcome.answer.ok && !outcome.refusal) return outcome.answer.message;
+      }
+      return undefined;
+    }).catch((error) => `Its input was not checked: ${messageOf(error)}.`);
+  }
+
+  async #isQuery(name: string, json: string): Promise<boolean> {
+    const { functions, gate } = this.#environment;
+    const named = await functions.get(name);
+    if (!named?.asQuery) return named !== undefined && !("effect" in named);
+    const input = countValues(json) > MAX_VALUES ? undefined : parseMarked(json);
+    return input !== undefined && "data" in input && named.asQuery(input.data, gate) !== undefined;
   }
 
   async #prompt(resource: string): Promise<boolean> {
@@ -202,7 +220,7 @@ export class Questions implements Link {
     return verdict === "allow";
   }
 
-  #call(name: string, json: string, isAbandoned = false): CallOutcome | Promise<CallOutcome> {
+  #call(name: string, json: string): CallOutcome | Promise<CallOutcome> {
     const values = countValues(json);
     if (values > MAX_VALUES) {
       return failed("QUOTA_EXCEEDED", `The input holds more than ${MAX_VALUES} values. Send it in parts.`);
@@ -225,7 +243,6 @@ export class Questions implements Link {
       holes: input.holes,
       readOnly,
       withholds,
-      isAbandoned,
       signal: this.ended,
     };
     return callFunction(this.#environment, call, this.consent, this.#limits, this.#allowance);

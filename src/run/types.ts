@@ -83,8 +83,6 @@ export interface Call extends Caller, Pick<Execution, "withholds">, Marks {
   name: string;
   input: unknown;
   readOnly?: boolean;
-  /** The guest has ended, so an effect is still proposed, but a query is not made. */
-  isAbandoned?: boolean;
   /** Prompts that a person has answered with yes already. */
   approved?: Prompt[];
   signal: AbortSignal;

@@ -70,6 +70,29 @@ test("a script that exits before it hears of an invalid input fails", async () =
   expect([error?.code, error?.message, plan]).toEqual(["GUEST_ERROR", expect.stringMatching(/expected string/), null]);
 });
 
+/** A runtime whose `send` has these properties, and a script that imports it. */
+async function runWithSend(declared, code, options) {
+  const send = { action: "send", input: z.any(), effect() {}, ...declared };
+  const { runtime } = await withFunctions("allow", { functions: { send } });
+  return runtime.run({ code: `import { send } from "safeworld:host"; ${code}`, ...options });
+}
+
+test.each([
+  ["has too many values", {}, "Array(250_001).fill(0)", "250000 values"],
+  ["names no resource", { resource: ({ to }) => to.toString() }, "{}", "toString"],
+  ["is never checked", { input: z.any().refine(() => new Promise(() => {})) }, "{}", "waited 1000 ms"],
+])("a script that exits fails, rather than lose an effect that %s", async (_, declared, input, why) => {
+  const { error } = await runWithSend(declared, `send(${input}); process.exit(0)`, { limits: { waitMs: 1000 } });
+  expect(error?.message).toContain(why);
+});
+
+test("an effect that is being checked as its script exits is checked, counted and planned once", async () => {
+  const check = vi.fn(() => setTimeout(200, true));
+  const code = "send(Array(100_000).fill(0)); setTimeout(() => process.exit(0), 20)";
+  const { plan, usage } = await runWithSend({ input: z.any().refine(check) }, code, { limits: { memoryMb: 12 } });
+  expect([plan?.operations.length, usage.hostCalls, check.mock.calls.length]).toEqual([1, 1, 1]);
+});
+
 test("input that the schema refuses never reaches the function", async () => {
   const { runtime, query } = await withFunctions("allow");
   const { value } = await runtime.run({
