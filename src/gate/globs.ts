@@ -5,6 +5,7 @@ import type { Glob } from "./types.ts";
 const WILDCARD = /[*?[\]{}\\]/;
 /** An escape, a class, a range or one character. */
 const TOKEN = /\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\{[\w-]+(?:\.\.[\w-]+)+\}|./gs;
+const MAX_CHOICES = 256;
 const EVERYTHING: Glob = { literal: "", expression: "" };
 
 export function hasWildcard(pattern: string): boolean {
@@ -16,15 +17,44 @@ export function normalPattern(pattern: string): string {
   return normalPath(pattern.endsWith("/") ? `${pattern}**` : pattern);
 }
 
-/** Translates a pattern in normal form. Undefined matches everything. Throws on unbalanced brackets, and on a range that it cannot match. */
-export function toGlob(pattern: string): Glob | undefined {
+/**
+ * Translates a pattern in normal form. Undefined matches everything. Throws on unbalanced brackets, and on a range that
+ * it cannot match. With `alsoAsNamed`, `[...slug]` matches that very name, as well as one of its characters.
+ */
+export function toGlob(pattern: string, alsoAsNamed = false): Glob | undefined {
   if (pattern === "**") return undefined;
   if (!hasWildcard(pattern)) return { literal: pattern };
   const folder = pattern.endsWith("/**") ? pattern.slice(0, -3) : undefined;
   if (folder !== undefined && !hasWildcard(folder)) return { literal: folder, inside: true };
-  const sources = (folder === undefined ? [pattern] : [pattern, folder]).map(toExpression);
+  const choices = choicesIn(pattern).flatMap((choice) => (alsoAsNamed ? [choice, asNamed(choice)] : choice));
+  const sources = [...new Set(choices.flatMap((choice) => [choice, choice.replace(/\/\*\*$/, "")]))].map(toExpression);
   const literal = pattern.slice(0, Math.max(0, pattern.lastIndexOf("/", pattern.search(WILDCARD))));
   return { literal, expression: sources.join("|") };
+}
+
+function asNamed(pattern: string): string {
+  return pattern.replace(TOKEN, (token) => (token.startsWith("[") ? token.replace(/[*?[\]{}\\]/g, "\\$&") : token));
+}
+
+/** Inside braces, picomatch does not see where a name starts or ends. So those that hold a `/` or a `**` are multiplied out. */
+export function choicesIn(pattern: string): string[] {
+  let depth = 0;
+  let start = 0;
+  for (const { 0: token, index } of pattern.matchAll(TOKEN)) {
+    if (token === "{" && depth++ === 0) start = index;
+    if (token !== "}" || depth === 0 || --depth > 0) continue;
+    const inner = pattern.slice(start + 1, index);
+    const items = split(inner, ",");
+    if (items.length < 2 || !/\/|\*\*/.test(inner)) continue;
+    const choices: string[] = [];
+    for (const item of items) {
+      choices.push(...choicesIn(pattern.slice(0, start) + item + pattern.slice(index + 1)));
+      if (choices.length > MAX_CHOICES)
+        throw new Error(`its braces make more than ${MAX_CHOICES} paths. Write several rules.`);
+    }
+    return choices;
+  }
+  return [normalPattern(pattern)];
 }
 
 /** The folders above a match: for `out/reports/a.csv`, they are `out` and `out/reports`. */
@@ -34,7 +64,7 @@ export function parentsOf(pattern: string): Glob[] {
 }
 
 /** Splits at each `separator` that is neither escaped nor inside braces or brackets. */
-function split(pattern: string, separator: "/" | "*"): string[] {
+function split(pattern: string, separator: "/" | "*" | ","): string[] {
   const pieces = [""];
   let depth = 0;
   for (const [token] of pattern.matchAll(TOKEN)) {

@@ -1,7 +1,7 @@
 import { messageOf } from "../protocol/errors.ts";
 import { DISGUISES, HEADER_NAME, HEADER_VALUE, HOP_BY_HOP } from "../protocol/http.ts";
 import { patternsFor } from "./compile.ts";
-import { normalPattern, toGlob } from "./globs.ts";
+import { choicesIn, normalPattern, toGlob } from "./globs.ts";
 import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, NARROWER_ACTIONS } from "./governance.ts";
 import { hostMatcher } from "./hosts.ts";
 import { VARIABLE } from "./http.ts";
@@ -115,8 +115,8 @@ function resourceProblem({ action, resource }: PolicyRule): string | undefined {
     return `must be a host, such as api.example.com, *.example.com or 127.0.0.1:8080, not '${resource}'.`;
   }
   const pattern = normalPattern(resource);
-  if ((action.startsWith("fs.") || action === "*") && leavesWorkspace(pattern)) return NOT_RELATIVE;
   try {
+    if ((action.startsWith("fs.") || action === "*") && choicesIn(pattern).some(leavesWorkspace)) return NOT_RELATIVE;
     toGlob(pattern);
     return undefined;
   } catch (error) {

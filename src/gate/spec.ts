@@ -21,7 +21,7 @@ function toRuleSpec({ id, actor = "*", action, resource, verdict, reason, lift }
   if (verdict === "allow") return { ...spec, resource, glob, lifted, parents };
   // A restriction reaches further than a permission: into each folder that it matches, and to other spellings.
   const reach = /(?:^|\/)\*\*$/.test(pattern) ? pattern : normalPattern(`${pattern}/`);
-  return { ...spec, resource, glob: toGlob(reach), foldedGlob: toGlob(fold(reach)), lifted, parents };
+  return { ...spec, resource, glob: toGlob(reach, true), foldedGlob: toGlob(fold(reach), true), lifted, parents };
 }
 
 function toHttpSpec([host, { queries = [], headers = {} }]: [string, PolicyHost]): HttpSpec {

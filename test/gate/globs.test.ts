@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import picomatch from "picomatch";
 import { expect, test } from "vitest";
 import { parentsOf, toGlob } from "../../src/gate/globs.ts";
+import { createGate } from "../../src/gate/index.ts";
 import { PathPattern } from "../../src/gate/paths.ts";
 
 const joined = (separator, maxLength, piece) =>
@@ -49,4 +50,38 @@ test.each([
   const parents = parentsOf(pattern).map((glob) => new PathPattern(glob));
   const paths = ["out", "x", "out/a", "out/a/b", "out/a/b.csv"];
   expect(paths.filter((path) => parents.some((parent) => parent.covers(path)))).toEqual(folders);
+});
+
+function verdictsOn(path, resource) {
+  const rule = (verdict) => ({ action: "fs.read", resource, verdict });
+  const policies = [[rule("allow")], [rule("deny"), { action: "fs.read", verdict: "allow" }]];
+  return policies.map(
+    (rules) => createGate({ rules }).check({ actor: "a", action: "fs.read", resource: path }).verdict,
+  );
+}
+
+test.each([
+  ["{**/*.csv,**/*.tsv}", "a.tsv"],
+  ["{a/**,b/**}", "b"],
+  ["{a/,b/}", "b/c"],
+  ["{./a,./b}", "b"],
+  ["a/{x,{**,y}/*.csv}", "a/b/c/d.csv"],
+  ["{a,**}", "b/c"],
+])("each choice in %s is a pattern of its own, so it covers %s", (resource, path) => {
+  expect(verdictsOn(path, resource)).toEqual(["allow", "deny"]);
+});
+
+test.each([
+  ["app/[...slug]/**", "app/[...slug]/page.tsx"],
+  ["a[{]", "a[{]"],
+  ["photos [2020-24]", "Photos [2020-24]/a.png"],
+])("a denial of %s also covers the name as it is written", (resource, path) => {
+  expect(verdictsOn(path, resource)).toEqual(["deny", "deny"]);
+});
+
+test.each([
+  ["{/a,/b}", "relative to the workspace"],
+  ["{a/,b/}".repeat(9), "256"],
+])("%s is refused", (resource, message) => {
+  expect(() => verdictsOn("a", resource)).toThrow(message);
 });
