@@ -57,6 +57,25 @@ export function choicesIn(pattern: string): string[] {
   return [normalPattern(pattern)];
 }
 
+/** Ways of writing that mean more elsewhere than they do here. Each is tested on a pattern's shape, with no classes or escapes. */
+const MISREADINGS: [shape: RegExp, advice: string][] = [
+  [/\n/, "holds a line break. Write one rule for each pattern."],
+  [/^\s|\s$|\{[^}]*,\s|\{\s|\s[,}]/, "has a space that would be part of a name. Remove it."],
+  [/\\/, "has a \\ that escapes what follows it. Divide folders with /."],
+  [/(?<!\{)\{(?![^}]*\.\.)[^{},]*\}/, "has braces around one choice, which match only braces. Remove them."],
+  [/[^/{,*]\*\*|\*\*[^/},*]/, "has ** within a name, where it crosses no folder. Write it as in **/*.csv."],
+  [/[/{,]!|!\(/, "cannot be negated. Allow only what is wanted."],
+  [/[@+]\(|\([^)]*\|/, "has a group, which matches only itself. Write choices as {a,b}."],
+];
+
+/** Why a pattern would cover less than its writer meant, if it looks so. */
+export function misreadingOf(pattern: string): string | undefined {
+  const shape = pattern.replace(TOKEN, (token) => (/^(?:\[.|\\[^\p{L}\d*\\])/su.test(token) ? "x" : token));
+  const isList = split(pattern, ",").length > 1;
+  const advice = MISREADINGS.find(([misread]) => misread.test(shape))?.[1];
+  return advice ?? (isList ? "has a comma that would be part of a name. Write choices as {a,b}." : undefined);
+}
+
 /** The folders above a match: for `out/reports/a.csv`, they are `out` and `out/reports`. */
 export function parentsOf(pattern: string): Glob[] {
   const names = split(pattern, "/");

@@ -1,7 +1,8 @@
 import { messageOf } from "../protocol/errors.ts";
 import { DISGUISES, HEADER_NAME, HEADER_VALUE, HOP_BY_HOP } from "../protocol/http.ts";
 import { patternsFor } from "./compile.ts";
-import { choicesIn, normalPattern, toGlob } from "./globs.ts";
+import { DELEGATION } from "./delegation.ts";
+import { choicesIn, misreadingOf, normalPattern, toGlob } from "./globs.ts";
 import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, NARROWER_ACTIONS } from "./governance.ts";
 import { hostMatcher } from "./hosts.ts";
 import { VARIABLE } from "./http.ts";
@@ -18,6 +19,9 @@ export interface Mistake {
 const ACTOR_PATTERN = /^(?:[^*]+|[^*]+:\*|\*)$/;
 const ACTION_PATTERN = /^(?:[^*\s]+|[^*\s]+\.\*|\*)$/;
 const BAD_ACTOR = "must be a name, a namespace such as project:*, or *.";
+const OUR_ACTORS = /^(?:(?:script|model|host|person)$|(?:project|workflow):)/i;
+/** A URL may hold a list, a leading dot or half an address, but no server has such a name. */
+const NO_SERVER = /^\.|[,;$'"()]|^\d+(?:\.\d+){1,2}\.?(?::\d+)?$/;
 const NOT_RELATIVE = "must be relative to the workspace, and stay inside it.";
 
 /** What is wrong in a policy whose shape is right. */
@@ -62,12 +66,15 @@ function* mistakesInRule(rule: PolicyRule, index: number, reachable: ReadonlySet
     message,
   });
   if (!ACTOR_PATTERN.test(rule.actor ?? "*")) yield at("actor", BAD_ACTOR);
+  const restricts = rule.verdict !== "allow";
+  const misnamed = restricts && rule.actor && actorProblem(rule.actor);
+  if (misnamed) yield at("actor", misnamed);
   if (!ACTION_PATTERN.test(rule.action)) yield at("action", "must be a name, a namespace such as http.*, or *.");
   else if (!reachable.has(rule.action)) {
     const builtIn = [...BUILT_IN_ACTIONS.keys()].join(", ");
     const message = `'${rule.action}' is not declared, so this rule has no effect. Declare it under actions, unless it is a tool of an MCP server, or use one of ${builtIn}.`;
-    // An embedder may declare its own action later, but a slip in a built-in name would leave a hole.
-    const isSlip = rule.verdict !== "allow" && /^(?:fs|http|ai)\./i.test(rule.action);
+    // Only a server's tool or a workflow's operation can turn up later. A slip in any other name would leave a hole.
+    const isSlip = restricts && /^(?:fs|http|ai)\.|^(?!std:)[^.]*$/i.test(rule.action);
     yield { ...at("action", message), ...(!isSlip && { severity: "warning" }) };
   }
   const problem = resourceProblem(rule);
@@ -104,16 +111,31 @@ function* mistakesInHost(host: string, { queries = [], headers = {} }: PolicyHos
   }
 }
 
+function actorProblem(actor: string): string | undefined {
+  if (/[,{]|^\s|\s$/.test(actor) || actor.includes(DELEGATION)) {
+    return "must name one actor. Write a rule for each, and name a subagent without its parent.";
+  }
+  const [ours = ""] = OUR_ACTORS.exec(actor) ?? [];
+  return ours === ours.toLowerCase() ? undefined : `must have '${ours}' in lower case, as the host assigns it.`;
+}
+
 function namesAPlace(resource = "**"): boolean {
   return Boolean(toGlob(normalPattern(resource))?.literal);
 }
 
-function resourceProblem({ action, resource }: PolicyRule): string | undefined {
+function resourceProblem({ action, resource, verdict }: PolicyRule): string | undefined {
   if (resource === undefined) return undefined;
   if (resource.startsWith("!")) return "cannot be negated. Write a rule with verdict: deny.";
-  if (action.startsWith("http.") && !hostMatcher(resource)) {
+  const restricts = verdict !== "allow";
+  if (action.startsWith("http.") && (!hostMatcher(resource) || (restricts && NO_SERVER.test(resource)))) {
     return `must be a host, such as api.example.com, *.example.com or 127.0.0.1:8080, not '${resource}'.`;
   }
+  if (restricts && action === "*" && /^https?:\/\//i.test(resource)) {
+    return "is a URL, which covers no request. Name the host, without its scheme or a path.";
+  }
+  const misreading = restricts && misreadingOf(resource);
+  if (misreading && !action.startsWith("http."))
+    return `${misreading} To mean a sign itself, put \\ before it, or write [*] for a star.`;
   const pattern = normalPattern(resource);
   try {
     if ((action.startsWith("fs.") || action === "*") && choicesIn(pattern).some(leavesWorkspace)) return NOT_RELATIVE;

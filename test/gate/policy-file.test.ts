@@ -43,10 +43,42 @@ test.each([
   [{ action: "fs.read", resource: "a/**", lift: true }, "allows or prompts"],
   [{ action: "fs.read", resource: "v{10..12}" }, "one character"],
   [{ action: "fs.read", resource: "v{1..9..2}" }, "one character"],
+  [{ action: "fs.read", resource: "*.{csv, tsv}" }, "space"],
+  [{ action: "fs.read", resource: "private/**\n" }, "line break"],
+  [{ action: "fs.read", resource: "*.csv,*.tsv" }, "comma"],
+  [{ action: "fs.read", resource: "*.{csv}" }, "one choice"],
+  [{ action: "fs.read", resource: "private\\data" }, "Divide folders with /"],
+  [{ action: "fs.read", resource: "private\\**" }, "Divide folders with /"],
+  [{ action: "fs.read", resource: "data/**.csv" }, "**/*.csv"],
+  [{ action: "fs.read", resource: "*.@(csv|tsv)" }, "{a,b}"],
+  [{ action: "fs.read", resource: "src/!(public)" }, "negat"],
+  [{ action: "fs.read", resource: "{a,!a/b}" }, "negat"],
+  [{ action: "http.get", resource: ".example.com" }, "must be a host"],
+  [{ action: "http.get", resource: "a.example,b.example" }, "must be a host"],
+  [{ action: "http.get", resource: "192.168." }, "must be a host"],
+  [{ action: "*", resource: "https://example.com" }, "without its scheme"],
+  [{ action: "http" }, "not declared"],
+  [{ action: "send-invoce" }, "not declared"],
+  [{ action: "mcp__crm__delete" }, "not declared"],
+  [{ action: "fs.read", actor: "script, model" }, "one actor"],
+  [{ action: "fs.read", actor: "boss > kid" }, "one actor"],
+  [{ action: "fs.read", actor: "Script" }, "lower case"],
   [{ action: "fs*" }, "namespace"],
   [{ action: "fs.read", actor: "bill*" }, "namespace"],
 ])("a rule that could not do what it seems to is refused: %j", (rule, message) => {
   expect(() => createGate({ rules: [{ ...rule, verdict: "deny" }] })).toThrow(message);
+});
+
+test.each([
+  ["Smith\\, John/**", "Smith, John/a"],
+  ["\\!old", "!old"],
+  ["{{name}}/**", "{{name}}/a"],
+  ["app/(shop)/* (1).{csv,tsv}", "app/(shop)/a (1).tsv"],
+  ["a[*, ]", "a*"],
+  ["v{1..3}", "v2"],
+])("a denial of %s covers %s", (resource, path) => {
+  const gate = createGate({ rules: [{ id: "no", action: "fs.read", resource, verdict: "deny" }] });
+  expect(gate.check({ actor: "a", action: "fs.read", resource: path }).rule).toBe("no");
 });
 
 test("a rule on an action that is not declared is a warning", () => {

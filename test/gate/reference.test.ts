@@ -35,7 +35,7 @@ const authority = fc.record({ authority: any(...AUTHORITIES) });
 
 const rule = fc.record({
   actor: any(undefined, "*", "ann", "team:bob", "team:*"),
-  action: any("*", "fs.*", "fs.read", "fs.write", "doc.*", "doc.sign", "launch"),
+  action: any("*", "fs.*", "fs.read", "fs.write", "doc.*", "doc.sign", "rocket.launch"),
   resource: fc.option(joined("a", "ab", ".c", "d.txt", "*.txt", "**"), { nil: undefined }),
   verdict: any("allow", "allow", "allow", "prompt", "deny"),
 });
@@ -49,7 +49,7 @@ const policy = fc.record({
 });
 const request = fc.record({
   actor: any("ann", "team:bob", "team:cy", "anne"),
-  action: any("fs.read", "fs.write", "doc.sign", "launch"),
+  action: any("fs.read", "fs.write", "doc.sign", "rocket.launch"),
   resource: joined("a", "ab", ".c", "d.txt", "e\nf.txt"),
 });
 
