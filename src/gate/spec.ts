@@ -20,7 +20,8 @@ function toRuleSpec({ id, actor = "*", action, resource, verdict, reason, lift }
   const parents = verdict !== "deny" && ["fs.write", "fs.*", "*"].includes(action) ? parentsOf(pattern) : undefined;
   if (verdict === "allow") return { ...spec, resource, glob, lifted, parents };
   // A restriction reaches further than a permission: into each folder that it matches, and to other spellings.
-  const reach = /(?:^|\/)\*\*$/.test(pattern) ? pattern : normalPattern(`${pattern}/`);
+  const named = action.startsWith("ai.") && !pattern.includes("/") ? `**/${pattern}` : pattern;
+  const reach = /(?:^|\/)\*\*$/.test(named) ? named : normalPattern(`${named}/`);
   return { ...spec, resource, glob: toGlob(reach, true), foldedGlob: toGlob(fold(reach), true), lifted, parents };
 }
 

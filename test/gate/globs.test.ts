@@ -85,3 +85,9 @@ test.each([
 ])("%s is refused", (resource, message) => {
   expect(() => verdictsOn("a", resource)).toThrow(message);
 });
+
+test.each(["gpt-4o", "*gpt*", "openai"])("a denial of the model %s needs no slash", (resource) => {
+  const gate = createGate({ rules: [{ id: "no", action: "ai.prompt", resource, verdict: "deny" }] });
+  const ruleOn = (model) => gate.check({ actor: "a", action: "ai.prompt", resource: model }).rule;
+  expect(["openai/gpt-4o", "anthropic/claude"].map(ruleOn)).toEqual(["no", "no-rule"]);
+});
