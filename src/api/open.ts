@@ -9,7 +9,7 @@ import { asBuffer } from "../util/bytes.ts";
 import { folderWorkspace } from "../workspace/folder.ts";
 import { check, run } from "./front-ends.ts";
 import { openInterpreter } from "./interpreter.ts";
-import { loadGate } from "./policy.ts";
+import { loadGate, refuseMisspeltActions } from "./policy.ts";
 import { checkArguments } from "./schemas.ts";
 import { placeState } from "./state.ts";
 import type { Runtime, RuntimeMethods, RuntimeOptions } from "./types.ts";
@@ -49,10 +49,14 @@ export async function openRuntime(
     approve,
     ledgerMb,
   };
-  const core = await openCore(setting).catch(async (error) => {
+  let core: OpenCore;
+  try {
+    refuseMisspeltActions(gate, granted.functions);
+    core = await openCore(setting);
+  } catch (error) {
     await granted.close?.();
     throw error;
-  });
+  }
   const { recovered } = core;
   // A commit that is under way still needs its servers.
   const close = (): Promise<void> => core.close().finally(granted.close);

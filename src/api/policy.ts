@@ -1,12 +1,16 @@
 import path from "node:path";
+import { patternsFor } from "../gate/compile.ts";
 import { defaultGate } from "../gate/default.ts";
 import { withHiddenFiles } from "../gate/hidden.ts";
 import type { Policy } from "../gate/index.ts";
 import type { Gate } from "../gate/types.ts";
+import type { HostFunction } from "../host/functions.ts";
 import { refuseExposing } from "../host/mounts.ts";
 import { inWorkspace } from "../host/paths.ts";
 import { readSource } from "../host/source.ts";
+import { SafeworldError } from "../protocol/errors.ts";
 import type { Folders } from "../protocol/job.ts";
+import { named } from "../util/words.ts";
 import { DISK_FILES } from "../workspace/host-files.ts";
 
 /** A policy's text has a line break, or opens with a key, a brace or a header. No path that people use does. */
@@ -44,4 +48,18 @@ export async function loadGate(
   }
   const { parseYonPolicy } = await import("../formats/yon/index.ts");
   return createGate(parseYonPolicy(text), { protect });
+}
+
+/** Once the functions and the servers' tools are known, so is a restriction that was meant for one and names none. */
+export function refuseMisspeltActions({ spec }: Gate, functions: Record<string, HostFunction> = {}): void {
+  const namespaceOf = (action: string): string => action.replace(/\..*|[_-]/g, "").toLowerCase();
+  const offered = Object.values(functions).map(({ action }) => action);
+  const known = new Set([...offered, ...spec.actions.map(([name]) => name)].flatMap((name) => patternsFor(name, ".")));
+  for (const { action, verdict } of spec.rules) {
+    if (verdict === "allow" || known.has(action) || /^(?:fs|http|ai)\./.test(action)) continue;
+    const meant = offered.filter((name) => name.includes(".") && namespaceOf(name) === namespaceOf(action));
+    if (meant.length === 0) continue;
+    const advice = `Name one of ${named(meant, 40)}, or declare it under actions.`;
+    throw new SafeworldError("INVALID_FILE", `The policy's ${verdict} rule on '${action}' covers no action. ${advice}`);
+  }
 }

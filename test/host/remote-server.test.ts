@@ -24,13 +24,14 @@ function answer({ method, headers, body }, response) {
   response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, result }));
 }
 
-function withServer(url, more = {}) {
+function withServer(url, more = {}, policy = undefined) {
   vi.stubEnv("REMOTE_KEY", KEY);
   onTestFinished(() => vi.unstubAllEnvs());
   const remote = { url, headers: { Authorization: `Bearer \${REMOTE_KEY}` }, queries: ["who"], ...more };
   return setUp(
     {},
     {
+      policy,
       servers: path.join(
         folder({
           "a.json": JSON.stringify({
@@ -92,3 +93,26 @@ test.each(["allowedTools", "disabled_tools", "tools"])(
     await expect(withServer((await serve(answer)).origin, { [key]: ["who"] })).rejects.toThrow(`remote.${key} is not`);
   },
 );
+
+test.each([{ excludeTools: ["wh*"] }, { disabledTools: ["Who"] }])(
+  "a tool to leave out must be one that the server has: %j",
+  async (restriction) => {
+    await expect(withServer((await serve(answer)).origin, restriction)).rejects.toThrow(/has no tool.*It has who/);
+  },
+);
+
+const denying = (...actions) => ({ rules: actions.map((action) => ({ action, verdict: "deny" })) });
+
+test.each(["remote.woh", "Remote.who", "re_mote.*"])(
+  "a denial of %s, which would miss the tool, is refused",
+  async (action) => {
+    await expect(withServer((await serve(answer)).origin, {}, denying(action))).rejects.toThrow("remote.who");
+  },
+);
+
+test("a rule may deny a tool that is left out, or one of a server that is not connected", async () => {
+  const leftOut = { queries: [], excludeTools: ["who"] };
+  const { runtime } = await withServer((await serve(answer)).origin, leftOut, denying("remote.who", "off.any"));
+  const code = `import * as host from "safeworld:host"; export default Object.keys(host.remote ?? {})`;
+  expect((await runtime.run({ code })).value).toEqual([]);
+});

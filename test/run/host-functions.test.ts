@@ -93,6 +93,11 @@ test("an effect that is being checked as its script exits is checked, counted an
   expect([plan?.operations.length, usage.hostCalls, check.mock.calls.length]).toEqual([1, 1, 1]);
 });
 
+test("a denial that misspells a function's action is refused", async () => {
+  const policy = { rules: [{ action: "crm.fnid", verdict: "deny" }] };
+  await expect(withFunctions("allow", { policy })).rejects.toThrow("crm.find");
+});
+
 test("input that the schema refuses never reaches the function", async () => {
   const { runtime, query } = await withFunctions("allow");
   const { value } = await runtime.run({

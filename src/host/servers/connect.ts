@@ -11,12 +11,12 @@ import { PLAIN_HEADER } from "../../protocol/http.ts";
 import { packageFile } from "../../util/package.ts";
 import { type Redactor, redactor, secretsIn } from "../redact.ts";
 import type { ServerEntry } from "./file.ts";
-import type { McpClient, McpTool, Server } from "./types.ts";
+import type { RestrictedServer } from "./types.ts";
 
 const STDERR_KEPT = 1000;
 
 export interface Connections {
-  servers: Record<string, Server>;
+  servers: Record<string, RestrictedServer>;
   /** Hides the values of the servers' headers. */
   redact: Redactor | undefined;
   close(): Promise<void>;
@@ -32,19 +32,6 @@ function transportFor({ command, args, env, cwd, url = "", type, headers }: Serv
   if (!address || !/^https?:$/.test(address.protocol)) throw new Error("its url is not an http: or https: URL.");
   const options = { requestInit: { headers }, ...(Object.keys(headers).length > 0 && { fetch: withoutRedirects }) };
   return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(address, options);
-}
-
-/** A tool that is not listed does not exist for a guest. */
-function restricted(client: Client, { includeTools, excludeTools, disabledTools }: ServerEntry): McpClient {
-  const isOffered = ({ name }: McpTool): boolean =>
-    (includeTools?.includes(name) ?? true) && !excludeTools.includes(name) && !disabledTools.includes(name);
-  return {
-    callTool: client.callTool.bind(client),
-    async listTools(params) {
-      const page = await client.listTools(params);
-      return { ...page, tools: page.tools.filter(isOffered) };
-    },
-  };
 }
 
 /** Starts or reaches all the servers, or none. */
@@ -85,9 +72,9 @@ export async function connect(entries: Record<string, ServerEntry>, apart?: stri
     await close();
     throw failure.reason;
   }
-  const connected = servers.map(({ key, entry, client }) => [
-    key,
-    { client: restricted(client, entry), queries: entry.queries },
-  ]);
+  const connected = servers.map(({ key, entry, client }) => {
+    const { queries, includeTools, excludeTools, disabledTools } = entry;
+    return [key, { client, queries, only: includeTools, except: [...excludeTools, ...disabledTools] }];
+  });
   return { servers: Object.fromEntries(connected), redact, close };
 }

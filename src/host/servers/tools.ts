@@ -8,7 +8,7 @@ import { clipped, named } from "../../util/words.ts";
 import { type CallContext, type HostFunction, type JsonSchema, OutcomeUnknown } from "../functions.ts";
 import { MAX_MS } from "../limits.ts";
 import type { Redactor } from "../redact.ts";
-import type { McpClient, McpTool, Server } from "./types.ts";
+import type { McpClient, McpTool, RestrictedServer } from "./types.ts";
 
 /** The gate reads the resources of these namespaces in its own way, and a rule for one must not reach a server. */
 const BUILT_IN_NAMESPACES = ["fs", "http", "ai"];
@@ -18,6 +18,7 @@ const QUOTED_CHARACTERS = 2000;
 export interface ServerTools {
   /** Each under the name of its action, `server.tool`. */
   functions: Record<string, HostFunction>;
+  /** Also of the tools that are left out, which a rule may still name. */
   actions: [name: string, profile: ActionProfile][];
 }
 
@@ -40,25 +41,36 @@ export function checkServerNames(names: string[], functions: object = {}): void 
 }
 
 /** Lists each server's tools, once. A tool is an effect unless the host lists it as a query, whatever it says of itself. */
-export async function toolsOf(servers: Record<string, Server>, redact?: Redactor): Promise<ServerTools> {
-  const lists = Object.entries(servers).map(async ([server, { client, queries = [] }]) => {
+export async function toolsOf(servers: Record<string, RestrictedServer>, redact?: Redactor): Promise<ServerTools> {
+  const lists = Object.entries(servers).map(async ([server, { client, queries = [], only, except = [] }]) => {
     const tools = await listed(client).catch((error) => {
       const why = messageOf(error);
       return misuse(`The server '${server}' did not list its tools: ${redact?.(why) ?? why}`);
     });
     const names = tools.map(({ name }) => name);
-    const missing = queries.find((query) => !names.includes(query));
-    if (missing !== undefined) misuse(`The server '${server}' has no tool '${missing}'. It has ${named(names, 40)}.`);
-    return tools.map((tool) => asFunction(`${server}.${tool.name}`, tool, client, queries.includes(tool.name), redact));
+    const offered = new Set(names.filter((name) => (only?.includes(name) ?? true) && !except.includes(name)));
+    requireTools(server, except, names);
+    requireTools(server, queries, [...offered]);
+    return tools.map((tool) => ({
+      declared: asFunction(`${server}.${tool.name}`, tool, client, queries.includes(tool.name), redact),
+      isOffered: offered.has(tool.name),
+    }));
   });
   const all = (await Promise.all(lists)).flat();
   return {
-    functions: Object.fromEntries(all.map((declared) => [declared.action, declared])),
-    actions: all.map(({ action, ...rest }) => [
-      action,
-      "query" in rest ? { risk: 1 } : { risk: 2, reversibility: "irreversible" },
+    functions: Object.fromEntries(
+      all.filter(({ isOffered }) => isOffered).map(({ declared }) => [declared.action, declared]),
+    ),
+    actions: all.map(({ declared }) => [
+      declared.action,
+      "query" in declared ? { risk: 1 } : { risk: 2, reversibility: "irreversible" },
     ]),
   };
+}
+
+function requireTools(server: string, wanted: readonly string[], names: string[]): void {
+  const missing = wanted.find((name) => !names.includes(name));
+  if (missing !== undefined) misuse(`The server '${server}' has no tool '${missing}'. It has ${named(names, 40)}.`);
 }
 
 async function listed(client: McpClient): Promise<McpTool[]> {

@@ -17,3 +17,9 @@ export interface Server {
   /** The tools that change nothing. Every other is an effect. */
   queries?: readonly string[];
 }
+
+/** One from a servers file. A tool that is left out does not exist for a guest. */
+export interface RestrictedServer extends Server {
+  only?: readonly string[];
+  except?: readonly string[];
+}
