@@ -152,7 +152,7 @@ test("a client of the SDK's first version serves too, and odd names and images r
 test("a Markdown agent holds the tools that it lists, and its scripts cannot reach those that it forbids", async () => {
   const keys = [
     "tools: mcp__memory__read_graph, mcp__memory__create_entities, mcp__jira__search, run_code",
-    "disallowedTools: mcp__memory__delete_entities",
+    "disallowedTools: mcp__memory__delete_entities, mcp__memory__delete_relatoins",
   ];
   const { requests } = await mockModel(
     calls(["mcp__memory__read_graph"]),
@@ -174,7 +174,10 @@ test("a Markdown agent holds the tools that it lists, and its scripts cannot rea
     expect.stringContaining("[toolset]"),
   ]);
   expect(plan.operations).toMatchObject([{ action: "memory.create_entities" }]);
-  expect(warnings).toEqual([expect.stringContaining("mcp__jira__search")]);
+  expect(warnings).toEqual([
+    expect.stringContaining("mcp__jira__search"),
+    expect.stringMatching(/relatoins.*forbids nothing/),
+  ]);
 });
 
 test("a server from outside the workspace does not start in it, unless its entry says so", async () => {

@@ -86,10 +86,7 @@ export class Instance {
       refuse: (refusal) => this.#refuse(refusal),
     });
     for (const finding of agent.warnings) this.emit({ type: "warning", finding });
-    for (const item of unconnected(team.core, this.#toolset)) {
-      const message = `lists '${item}', which no connected server offers. Name the server with --servers FILE.`;
-      this.emit({ type: "warning", finding: { rule: "md-no-server", where: "tools", message, severity: "warning" } });
-    }
+    for (const finding of unconnected(team.core, this.#toolset)) this.emit({ type: "warning", finding });
   }
 
   emit(event: Without<AgentEvent, "agent" | "depth">): void {

@@ -1,3 +1,4 @@
+import type { Finding } from "../../protocol/findings.ts";
 import type { Core } from "../../run/core.ts";
 import type { Offer } from "../../tools/declarations.ts";
 import { createTool, type ToolSetting } from "../../tools/index.ts";
@@ -11,10 +12,20 @@ function serversTools({ functions }: Core): Offer[] {
   return [...functions.own].filter(([name]) => name.includes("."));
 }
 
-/** The items of a toolset that name no tool of a connected server. */
-export function unconnected(core: Core, { names }: Toolset): string[] {
+/** Warnings about the items of a toolset that name no tool of a connected server. */
+export function unconnected(core: Core, { names, withheld }: Toolset): Finding[] {
   const offered = serversTools(core).map(([name]) => mcpName(name));
-  return names.filter((item) => isServers(item) && !offered.some((tool) => covers(item, tool)));
+  const warn = (items: readonly string[], where: string, advice: string): Finding[] =>
+    items
+      .filter((item) => isServers(item) && !offered.some((tool) => covers(item, tool)))
+      .map((item) => {
+        const message = `lists '${item}', which no connected server offers${advice}`;
+        return { rule: "md-no-server", where, message, severity: "warning" };
+      });
+  return [
+    ...warn(names, "tools", ". Name the server with --servers FILE."),
+    ...warn(offered.length > 0 ? withheld : [], "disallowedTools", ", so it forbids nothing."),
+  ];
 }
 
 /** The tools that a toolset stands for. `subagent` is left out where there is none to give. */
