@@ -190,3 +190,11 @@ test("a server from outside the workspace does not start in it, unless its entry
   expect(await startWith({})).toMatch(/^(?!.*planted).*started outside the workspace/s);
   expect(await startWith({ cwd: "." })).toContain("planted");
 });
+
+test("a key in a program's environment is hidden in what it answers, and its other settings are not", async () => {
+  const env = { CRM_API_KEY: "key-0123456789abcdef", DB_PASSWORD: "postgres", PROJECT_KEY: "platform-engineering" };
+  const mcpServers = { all: { ...started("everything", env), queries: ["get-env"] } };
+  const { runtime } = await setUp({}, { servers: path.join(folder({ a: JSON.stringify({ mcpServers }) }), "a") });
+  const { value } = await runtime.run({ code: `import { all } from "safeworld:host"; export default all.get_env()` });
+  expect(value).toMatchObject({ ...env, CRM_API_KEY: "[redacted]" });
+});

@@ -14,10 +14,13 @@ import type { ServerEntry } from "./file.ts";
 import type { RestrictedServer } from "./types.ts";
 
 const STDERR_KEPT = 1000;
+const KEY_VARIABLE = /(?:(?:API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASSWORD)$/i;
+/** A shorter value may be a word, as `postgres` is, and hiding that would spoil ordinary answers. */
+const MIN_KEY_LENGTH = 16;
 
 export interface Connections {
   servers: Record<string, RestrictedServer>;
-  /** Hides the values of the servers' headers. */
+  /** Hides the servers' keys. */
   redact: Redactor | undefined;
   close(): Promise<void>;
 }
@@ -34,11 +37,17 @@ function transportFor({ command, args, env, cwd, url = "", type, headers }: Serv
   return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(address, options);
 }
 
+function keysOf({ headers, env }: ServerEntry): string[] {
+  return [
+    ...Object.entries(headers).filter(([name]) => !PLAIN_HEADER.test(name)),
+    ...Object.entries(env).filter(([name, value]) => KEY_VARIABLE.test(name) && value.length >= MIN_KEY_LENGTH),
+  ].map(([, value]) => value);
+}
+
 /** Starts or reaches all the servers, or none. */
 export async function connect(entries: Record<string, ServerEntry>, apart?: string): Promise<Connections> {
   const { name, version } = JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8"));
-  const headers = Object.values(entries).flatMap((entry) => Object.entries(entry.headers));
-  const redact = redactor(headers.flatMap(([header, value]) => (PLAIN_HEADER.test(header) ? [] : secretsIn(value))));
+  const redact = redactor(Object.values(entries).flatMap(keysOf).flatMap(secretsIn));
   const servers = Object.entries(entries).map(([key, entry]) => ({
     key,
     entry,
