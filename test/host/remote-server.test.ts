@@ -116,3 +116,11 @@ test("a rule may deny a tool that is left out, or one of a server that is not co
   const code = `import * as host from "safeworld:host"; export default Object.keys(host.remote ?? {})`;
   expect((await runtime.run({ code })).value).toEqual([]);
 });
+
+test.each([
+  ['"excludeTools": ["who"],\n\t"excludeTools": []', "twice (line 2)"],
+  ['"Disabled": true', "remote.Disabled is not"],
+])("a servers file with %s is refused, since a restriction would be lost", async (keys, message) => {
+  const text = `{ "mcpServers": { "remote": { "url": "${(await serve(answer)).origin}", ${keys} } } }`;
+  await expect(setUp({}, { servers: path.join(folder({ a: text }), "a") })).rejects.toThrow(message);
+});

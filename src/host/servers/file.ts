@@ -1,3 +1,4 @@
+import { parseDocument } from "yaml";
 import * as z from "zod";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { isRecord } from "../../util/values.ts";
@@ -39,7 +40,7 @@ const ServersFile = z.object(
   {
     mcpServers: z.record(
       z.string(),
-      z.preprocess(refuseOtherToolLists, Entry),
+      z.preprocess(refuseOtherRestrictions, Entry),
       'must be an object of servers by name, as in { "mcpServers": { … } }',
     ),
   },
@@ -48,13 +49,13 @@ const ServersFile = z.object(
 
 export type ServerEntry = z.output<typeof Entry>;
 
-/** Clients name their lists of tools in many ways, and one that was ignored would restrict nothing. */
-function refuseOtherToolLists(entry: unknown, context: z.RefinementCtx): unknown {
+/** Clients name their restrictions in many ways, and one that was ignored would restrict nothing. */
+function refuseOtherRestrictions(entry: unknown, context: z.RefinementCtx): unknown {
   if (!isRecord(entry) || isOff(entry)) return entry;
   for (const [key, value] of Object.entries(entry)) {
     const allowsAll = key === "tools" && JSON.stringify(value) === '["*"]';
-    if (!/tools$/i.test(key) || Object.hasOwn(Entry.shape, key) || allowsAll) continue;
-    const message = "is not a key here, so it would restrict nothing. Use includeTools or excludeTools";
+    if (!/tools$|^(?:dis|en)abled?$/i.test(key) || Object.hasOwn(Entry.shape, key) || allowsAll) continue;
+    const message = "is not a key here, so it would restrict nothing. Use includeTools, excludeTools or disabled";
     context.addIssue({ code: "custom", path: [key], message });
   }
   return entry;
@@ -81,6 +82,9 @@ export function readServers(file: string): Record<string, ServerEntry> {
         : "it is empty",
     );
   }
+  // JSON.parse keeps only the last of two equal keys. JSON is YAML, whose parser reports them.
+  const repeated = parseDocument(text).errors.find(({ code }) => code === "DUPLICATE_KEY");
+  if (repeated) fail(`it gives a key twice (line ${repeated.linePos?.[0].line}). Keep one`);
   const { data, error } = ServersFile.safeParse(untrusted);
   if (!data) return fail(`${error.issues[0]?.path.join(".") || "it"} ${error.issues[0]?.message}`);
   const enabled = Object.entries(data.mcpServers).filter(([, entry]) => !isOff(entry));
