@@ -1,5 +1,7 @@
+import fs from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
-import { sharedRun } from "./support.ts";
+import { policy, setUpWorkflows, sharedRun } from "./support.ts";
 
 const run = sharedRun();
 
@@ -20,4 +22,21 @@ test.each([
   ['data.parse args=[format=csv,text="a;b\\n1;2\\n"]', [{ a: "1", b: "2" }]],
 ])("%s gives %j", async (step, expected) => {
   expect(await run([`a ${step} out=[ref:r]`])).toMatchObject({ error: null, value: { r: expected } });
+});
+
+test("an append keeps the file's encoding, or fails", async () => {
+  const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+  const files = { le: utf16("a\n"), be: utf16("a\n").swap16(), latin: Buffer.from("é\n", "latin1"), plain: "é\n" };
+  const { run, runtime, root } = await setUpWorkflows(files, { policy: policy("ALLOW std:fs.*") });
+  const append = (name, content) => `${name} fs.append args=[path=${name},content=${content}]`;
+  expect.soft((await run([append("latin", "ü")])).error?.message ?? "").toContain("not UTF-8");
+  const { plan } = await run([...["le", "be", "plain", "new"].map((name) => append(name, "ü")), append("latin", "u")]);
+  await runtime.commit(plan.id, { person: true });
+  expect(["le", "be", "plain", "new", "latin"].map((name) => fs.readFileSync(path.join(root, name)))).toEqual([
+    utf16("a\nü"),
+    utf16("a\nü").swap16(),
+    Buffer.from("é\nü"),
+    Buffer.from("ü"),
+    Buffer.from("é\nu", "latin1"),
+  ]);
 });

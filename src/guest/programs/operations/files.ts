@@ -2,6 +2,8 @@ import fs from "node:fs";
 import type { OperationInputs } from "../../../protocol/operation-calls.ts";
 import { childOf } from "../../../util/paths.ts";
 import { readText, withFolders } from "../tools/files.ts";
+import { allows } from "../tools/paths.ts";
+import { readTextFile } from "../tools/text-file.ts";
 
 interface FolderEntry {
   name: string;
@@ -25,12 +27,31 @@ function list({ path, recursive }: OperationInputs["list"]): FolderEntry[] {
   });
 }
 
+/** The two bytes that would be a byte order mark, in hex. */
+function markOf(path: string): string {
+  const [descriptor, bytes] = [fs.openSync(path, "r"), Buffer.alloc(2)];
+  fs.readSync(descriptor, bytes);
+  fs.closeSync(descriptor);
+  return bytes.toString("hex");
+}
+
+/** `text` in the encoding of the file that it is added to, if the actor may read that. */
+function encodedLike(path: string, text: string): string | Buffer {
+  if (!allows("fs.read", path) || !fs.statSync(path, { throwIfNoEntry: false })?.isFile()) return text;
+  const mark = markOf(path);
+  if (mark === "fffe") return Buffer.from(text, "utf16le");
+  if (mark === "feff") return Buffer.from(text, "utf16le").swap16();
+  if (/^[\0-\x7f]*$/.test(text) || readTextFile(path)?.encoding === "UTF-8") return text;
+  throw new Error(`${path} is not UTF-8 or UTF-16, so only ASCII can be added to it.`);
+}
+
 export const FILES = {
   read,
   list,
   write({ path, content, encoding, append }: OperationInputs["write"]): true {
     const options = { encoding: encoding === "base64" ? encoding : "utf8", flag: append ? "a" : "w" } as const;
-    return withFolders(path, () => fs.writeFileSync(path, content, options));
+    const encoded = append ? encodedLike(path, content) : content;
+    return withFolders(path, () => fs.writeFileSync(path, encoded, options));
   },
   exists: ({ path }: OperationInputs["exists"]): boolean => fs.existsSync(path),
   stat({ path }: OperationInputs["stat"]): object {
