@@ -14,3 +14,30 @@ export function quoteLargeIntegers(json: string): string {
 export function parseJson(json: string): unknown {
   return JSON.parse(quoteLargeIntegers(json.replace(/^\ufeff/, "")));
 }
+
+/** An integer that a number would round. `JSON.stringify` writes its digits, with no quotes. */
+export interface LargeInteger {
+  readonly rawJSON: string;
+}
+
+// TypeScript's library lacks these, and a reviver's third parameter.
+const EXACT_JSON = JSON as unknown as {
+  parse(json: string, revive: (key: string, value: unknown, context: { source?: string }) => unknown): unknown;
+  rawJSON(json: string): LargeInteger;
+  isRawJSON(value: unknown): value is LargeInteger;
+};
+
+export const isLargeInteger = EXACT_JSON.isRawJSON;
+
+export function hasLargeIntegers(json: string): boolean {
+  return quoteLargeIntegers(json) !== json;
+}
+
+/** As `parseJson`, for data that may be written out again: such an integer is a `LargeInteger`. */
+export function parseExactJson(marked: string): unknown {
+  const json = marked.replace(/^\ufeff/, "");
+  if (!hasLargeIntegers(json)) return JSON.parse(json);
+  return EXACT_JSON.parse(json, (_key, value, { source = "" }) =>
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? EXACT_JSON.rawJSON(source) : value,
+  );
+}

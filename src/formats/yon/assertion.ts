@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { quoteLargeIntegers } from "../../util/json.ts";
+import { hasLargeIntegers } from "../../util/json.ts";
 import { quote } from "./report.ts";
-import { asData, asNumber } from "./values.ts";
+import { asData, asNumber, asPlain } from "./values.ts";
 
 /** `Name` is a name as written, and later what it resolves to. */
 export type Term<Name> = { value: unknown } | { name: Name };
@@ -21,11 +21,16 @@ const TOKEN = /"[^"]*"|'[^']*'|[=!<>&|]+|[^\s=!<>&|"'()]+|\S/g;
 const OPERATORS = new Map<string, (left: unknown, right: unknown) => boolean>([
   ["==", (left, right) => left === right || isDeepStrictEqual(left, right)],
   ["!=", (left, right) => left !== right && !isDeepStrictEqual(left, right)],
-  ["<", (left, right) => asNumber(left) < asNumber(right)],
-  ["<=", (left, right) => asNumber(left) <= asNumber(right)],
-  [">", (left, right) => asNumber(left) > asNumber(right)],
-  [">=", (left, right) => asNumber(left) >= asNumber(right)],
+  ["<", (left, right) => magnitude(left) < magnitude(right)],
+  ["<=", (left, right) => magnitude(left) <= magnitude(right)],
+  [">", (left, right) => magnitude(left) > magnitude(right)],
+  [">=", (left, right) => magnitude(left) >= magnitude(right)],
 ]);
+
+/** A long integer is compared by all of its digits. */
+function magnitude(value: unknown): number | bigint {
+  return typeof value === "string" && /^-?\d{16,300}$/.test(value) ? BigInt(value) : asNumber(value);
+}
 
 /** The assertion, or else why the text is none. */
 export function parseAssertion(text: string): Assertion<string> | string {
@@ -59,7 +64,7 @@ function comparisonOf(tokens: string[]): Comparison<string> | undefined {
 function termOf(token: string): Term<string> | undefined {
   if (/^(["']).*\1$/s.test(token)) return { value: token.slice(1, -1) };
   if (["true", "false", "null"].includes(token)) return { value: asData(token) };
-  if (!Number.isNaN(asNumber(token))) return { value: quoteLargeIntegers(token) === token ? Number(token) : token };
+  if (!Number.isNaN(asNumber(token))) return { value: hasLargeIntegers(token) ? token : Number(token) };
   return /^[\p{L}\p{N}_$]/u.test(token) ? { name: token.replace(/\[(\d+)\]/g, ".$1") } : undefined;
 }
 
@@ -78,7 +83,7 @@ export function holds<Name>(assertion: Assertion<Name>, read: (name: Name) => un
   const valueFor = (term: Term<Name>): unknown => ("name" in term ? read(term.name) : term.value) ?? null;
   return assertion.some((all) =>
     all.every(({ left, operator = "", right }) =>
-      right ? OPERATORS.get(operator)?.(valueFor(left), valueFor(right)) : isTrue(valueFor(left)),
+      right ? OPERATORS.get(operator)?.(asPlain(valueFor(left)), asPlain(valueFor(right))) : isTrue(valueFor(left)),
     ),
   );
 }

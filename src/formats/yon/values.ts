@@ -1,5 +1,5 @@
-import { parseJson } from "../../util/json.ts";
-import { isRecord } from "../../util/values.ts";
+import { isLargeInteger, parseExactJson } from "../../util/json.ts";
+import { isObject, isRecord } from "../../util/values.ts";
 import { StepFailure } from "./failure.ts";
 import { WORKFLOW_LIMITS } from "./limits.ts";
 
@@ -11,12 +11,25 @@ const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 export function asData(value: unknown): unknown {
   if (typeof value !== "string") return value;
   try {
-    const data = parseJson(value);
+    const data = parseExactJson(value);
     // What is nested too deep stays text, so nothing that walks a value can overflow the stack.
     return Number.isFinite(weigh(data, Number.MAX_SAFE_INTEGER)) ? data : value;
   } catch {
     return value;
   }
+}
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && !isLargeInteger(value);
+}
+
+/** The value with each large integer as text, for all that does not write it as JSON. Other parts are not copied. */
+export function asPlain(value: unknown): unknown {
+  if (isLargeInteger(value)) return value.rawJSON;
+  if (!isObject(value) || ArrayBuffer.isView(value)) return value;
+  const entries = Object.entries(value).map(([key, inner]) => [key, asPlain(inner)] as const);
+  if (entries.every(([key, inner]) => Object.is(inner, value[key]))) return value;
+  return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries);
 }
 
 export function asText(value: unknown): string {
@@ -25,6 +38,7 @@ export function asText(value: unknown): string {
 
 /** NaN for what is no number. */
 export function asNumber(value: unknown): number {
+  if (isLargeInteger(value)) return Number(value.rawJSON);
   if (typeof value === "string" && NUMBER.test(value.trim())) return Number(value);
   return typeof value === "number" ? value : Number.NaN;
 }
@@ -34,12 +48,15 @@ function only<T>(value: T, test: (value: T) => boolean): T | undefined {
 }
 
 const CONVERSIONS: [names: string, convert: (value: unknown) => unknown][] = [
-  ["string str text path url", (value) => (typeof value === "object" ? undefined : String(value))],
+  [
+    "string str text path url",
+    (value) => (isLargeInteger(value) ? value.rawJSON : typeof value === "object" ? undefined : String(value)),
+  ],
   ["int integer", (value) => only(asNumber(value), Number.isSafeInteger)],
   ["float number", (value) => only(asNumber(value), Number.isFinite)],
   ["bool boolean", (value) => only(asData(asText(value).toLowerCase()), (data) => typeof data === "boolean")],
   ["list array", (value) => only(asData(value), Array.isArray)],
-  ["object map", (value) => only(asData(value), isRecord)],
+  ["object map", (value) => only(asData(value), isMap)],
   ["json", asData],
   ["any", (value) => value],
 ];
@@ -71,7 +88,8 @@ export function access(root: unknown, path: readonly string[]): unknown {
       const advice = "A workflow has only its planned and key. A script can pass the rest to a later effect";
       throw new StepFailure("E107", `An effect's result is known only after the commit. ${advice}.`);
     }
-    const holder = key === "length" ? value : asData(value);
+    const data = key === "length" ? value : asData(value);
+    const holder = isLargeInteger(data) ? data.rawJSON : data;
     value = holder !== null && Object.hasOwn(Object(holder), key) ? Object(holder)[key] : null;
   }
   return value ?? null;

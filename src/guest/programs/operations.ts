@@ -1,4 +1,5 @@
 import type { OperationCall, OperationInputs } from "../../protocol/operation-calls.ts";
+import { parseExactJson } from "../../util/json.ts";
 import * as data from "./operations/data.ts";
 
 type Implementations = { [Name in keyof OperationInputs]: (input: OperationInputs[Name]) => unknown };
@@ -11,7 +12,8 @@ async function find<Name extends keyof OperationInputs>(name: Name): Promise<Imp
 
 /** One workflow operation. A failure is thrown, which keeps all that it did off the workbench. */
 export default async function runOperation<Name extends keyof OperationInputs>(
-  call: OperationCall<Name>,
+  given: OperationCall<Name> | string,
 ): Promise<unknown> {
+  const call = typeof given === "string" ? (parseExactJson(given) as OperationCall<Name>) : given;
   return (await find(call.name))(call.input);
 }

@@ -40,3 +40,39 @@ test("an append keeps the file's encoding, or fails", async () => {
     Buffer.from("é\nu", "latin1"),
   ]);
 });
+
+const ID = "1234567890123456789";
+const RECORD = `{"id":${ID},"text":"${ID}"}`;
+const compact = (text) => text.replace(/\s/g, "");
+
+test.each([
+  ["data.serialize in=[ref:data]", RECORD],
+  ["data.extract in=[ref:prose]", RECORD],
+  ["data.json_merge in=[ref:json] args=[override=[text=a]]", `{"id":${ID},"text":"a"}`],
+  ["data.serialize args=[data=[moved=[ref:data.id,ref:json.text]]]", `{"moved":[${ID},"${ID}"]}`],
+  ['data.render in=[ref:data] args=[template="{{id}},{{data}}"]', `${ID},${RECORD}`],
+  ["data.serialize args=[format=csv,data=[[a=ref:data.id,b=[ref:data.id]]]]", `a,b${ID},[${ID}]`],
+  ['data.validate in=[ref:data] args=[schema={"properties":{"id":{"type":"integer"}}}]', "true"],
+  ["data.serialize args=[data=[a=ref:data.id.rawJSON]]", '{"a":null}'],
+  ['data.regex in=[ref:data.id] args=[pattern="9$"]', '["9"]'],
+])("an integer of 64 bits stays a number through %s", async (step, expected) => {
+  const { stdout, error } = await run(
+    [
+      "@INPUT name=json",
+      "@INPUT name=prose",
+      "parse data.parse in=[ref:json] out=[ref:data]",
+      `a ${step} out=[ref:r]`,
+      "b io.print in=[ref:r]",
+    ],
+    { input: { json: RECORD, prose: `Here: ${RECORD}.` } },
+  );
+  expect([compact(stdout), error]).toEqual([expected, null]);
+});
+
+test("an integer of 64 bits is compared by all of its digits, and reaches the caller as text", async () => {
+  const { value, error } = await run([
+    `a data.parse args=[text="[${ID}]"] out=[ref:ids]`,
+    `@CHECK rid=order | assert="ref:ids.0 < 1234567890123456790 and ref:ids.0 > 1 and ref:ids.0 == '${ID}'"`,
+  ]);
+  expect([value, error]).toEqual([{ ids: [ID] }, null]);
+});

@@ -3,6 +3,7 @@ import { StepFailure } from "../failure.ts";
 import type { ScheduleItem } from "../plan/index.ts";
 import { boundValue, evaluate, evaluateAll, type Scope } from "../resolve/evaluate.ts";
 import { type Call, type Guard, leavesOf, type NamedSource, type StepNode, sourcesOf } from "../resolve/types.ts";
+import { asPlain } from "../values.ts";
 import type { Cleared } from "./clearance.ts";
 import { perform, type StepCall, type Surroundings } from "./perform.ts";
 import { bindInputs, collectOutputs } from "./ports.ts";
@@ -96,7 +97,7 @@ export class Frame {
       for (const { source, progress } of node.yields) {
         const value = evaluate(source, { ...setting, results: this.#results });
         budget.hold(value, "What the step yields");
-        this.#workflowRun.stamp("yield", rid, { value, progress });
+        this.#workflowRun.stamp("yield", rid, { value: asPlain(value), progress });
       }
       return result;
     } catch (error) {

@@ -3,6 +3,7 @@ import type { RunOptions, RunResult } from "../../../run/types.ts";
 import { StepFailure } from "../failure.ts";
 import type { Args } from "../operations/types.ts";
 import type { Graph } from "../resolve/types.ts";
+import { asPlain } from "../values.ts";
 import { clear } from "./clearance.ts";
 import { Frame, type StepReport } from "./frame.ts";
 import { bindInputs } from "./ports.ts";
@@ -39,7 +40,7 @@ export async function execute(core: Core, graph: Graph, given: Args, options: Ru
       stepCount: frame.reports.size,
     });
     for (const { effect, approved } of output.effects) task.propose(effect, approved);
-    return conclude({ value, error: null });
+    return conclude({ value: asPlain(value), error: null });
   } catch (thrown) {
     const failure = budget.signal.aborted ? budget.signal.reason : thrown;
     if (!(failure instanceof StepFailure)) throw failure;

@@ -1,6 +1,5 @@
-import { quoteLargeIntegers } from "../../../util/json.ts";
-import { isRecord } from "../../../util/values.ts";
-import { asData, asText } from "../values.ts";
+import { hasLargeIntegers, parseExactJson } from "../../../util/json.ts";
+import { asData, asText, isMap } from "../values.ts";
 import { arg, define, inSandbox } from "./define.ts";
 import type { Operation } from "./types.ts";
 
@@ -10,11 +9,12 @@ export const DATA_OPERATIONS: Operation[] = [
     class: "SAFE",
     args: { text: arg.any, format: arg.oneOf("json", "csv", "text").default("json") },
     piped: ["text"],
-    run: ({ text, format }, context) =>
-      inSandbox(context, "parse", {
-        text: format === "json" ? quoteLargeIntegers(asText(text)) : asText(text),
-        format,
-      }),
+    async run({ text: given, format }, context) {
+      const text = asText(given);
+      // The sandbox holds the data to its limits, but rounds a large integer.
+      const data = await inSandbox(context, "parse", { text, format });
+      return format === "json" && hasLargeIntegers(text) ? parseExactJson(text) : data;
+    },
   }),
   define({
     name: "data.serialize",
@@ -28,7 +28,10 @@ export const DATA_OPERATIONS: Operation[] = [
     class: "SAFE",
     args: { source: arg.any },
     piped: ["source"],
-    run: ({ source }, context) => inSandbox(context, "extract", { source: asText(source) }),
+    async run({ source }, context) {
+      const json = await inSandbox(context, "extract", { source: asText(source) });
+      return typeof json === "string" ? parseExactJson(json) : asText(source);
+    },
   }),
   define({
     name: "data.regex",
@@ -50,7 +53,7 @@ export const DATA_OPERATIONS: Operation[] = [
     args: { template: arg.text, vars: arg.map.optional() },
     piped: ["template"],
     run({ template, vars }, context) {
-      const fields = context.inputs.map(({ value }) => asData(value)).filter(isRecord);
+      const fields = context.inputs.map(({ value }) => asData(value)).filter(isMap);
       const named = context.inputs.map(({ name, value }) => [name, value] as const);
       const entries = [...fields.flatMap(Object.entries), ...named, ...Object.entries(vars ?? {})];
       return inSandbox(context, "render", { template, vars: Object.fromEntries(entries) });

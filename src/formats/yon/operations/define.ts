@@ -1,8 +1,7 @@
 import * as z from "zod";
 import type { OperationCall, OperationInputs } from "../../../protocol/operation-calls.ts";
-import { isRecord } from "../../../util/values.ts";
 import { StepFailure } from "../failure.ts";
-import { asData, asNumber, asText, convert } from "../values.ts";
+import { asData, asNumber, asText, convert, isMap } from "../values.ts";
 import type { Args, Operation, StepContext } from "./types.ts";
 
 const expecting = (what: string): { error: (issue: { input?: unknown }) => string } => ({
@@ -19,7 +18,7 @@ export const arg = {
   flag: z.preprocess((value) => convert(value, "bool") ?? value, z.boolean(expecting("true or false"))),
   amount: z.preprocess((value) => value && asNumber(value), z.number(expecting("a number")).min(0, "is negative")),
   list: z.preprocess(asData, z.custom<unknown[]>(Array.isArray, expecting("a list"))),
-  map: z.preprocess(asData, z.custom<Args>(isRecord, expecting("a map"))),
+  map: z.preprocess(asData, z.custom<Args>(isMap, expecting("a map"))),
   oneOf: <const Word extends string>(...words: [Word, ...Word[]]): z.ZodType<Word> =>
     z.preprocess((value) => asText(value).toLowerCase(), z.enum(words, expecting(`one of ${words.join(", ")}`))),
 };
@@ -59,5 +58,8 @@ export async function inSandbox<Name extends keyof OperationInputs>(
   name: Name,
   input: OperationInputs[Name],
 ): Promise<unknown> {
-  return (await context.sandbox("operations", { name, input } satisfies OperationCall<Name>)).value;
+  const call: OperationCall<Name> = { name, input };
+  // These two write data out, so they parse their own input and keep its large integers.
+  const isExact = name === "serialize" || name === "render";
+  return (await context.sandbox("operations", isExact ? JSON.stringify(call) : call)).value;
 }

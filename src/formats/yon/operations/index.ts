@@ -1,7 +1,7 @@
 import type { RegisteredFunction } from "../../../host/functions.ts";
 import { StepFailure } from "../failure.ts";
 import { quote } from "../report.ts";
-import { asPlanned } from "../values.ts";
+import { asPlain, asPlanned } from "../values.ts";
 import { CONTROL_OPERATIONS } from "./control.ts";
 import { DATA_OPERATIONS } from "./data.ts";
 import { arg, define } from "./define.ts";
@@ -46,7 +46,8 @@ function standIn(name: string, missing: StepFailure): Operation {
 
 function fromFunction(name: string, declared: RegisteredFunction): Operation {
   // Its input is the step's arguments or, with none, the first `in` value.
-  const inputOf = ({ in: piped, ...named }: Args): unknown => (Object.keys(named).length > 0 ? named : (piped ?? {}));
+  const inputOf = ({ in: piped, ...named }: Args): unknown =>
+    asPlain(Object.keys(named).length > 0 ? named : (piped ?? {}));
   function resource(args: Args): string {
     const { data, error } = declared.input.safeParse(inputOf(args));
     if (!error) return declared.resource?.(data) ?? "";

@@ -1,7 +1,7 @@
 import { EFFECT_METHODS, type HttpRequest, type HttpResponse, httpAction } from "../../../protocol/http.ts";
-import { parseJson } from "../../../util/json.ts";
+import { parseExactJson } from "../../../util/json.ts";
 import { StepFailure } from "../failure.ts";
-import { asData, asPlanned, asText } from "../values.ts";
+import { asData, asPlain, asPlanned, asText } from "../values.ts";
 import { arg, define, inSandbox } from "./define.ts";
 import { webAddress, workspacePath } from "./resources.ts";
 import type { Args, Need, Operation, StepContext } from "./types.ts";
@@ -34,7 +34,7 @@ const parsingJson: Reader = (text, type) => {
   if (text.trim() === "" || !/^[^;]*[/+]json\s*(?:;|$)/i.test(type))
     return /\bjson\b/i.test(type) ? asData(text) : text;
   try {
-    return parseJson(text);
+    return parseExactJson(text);
   } catch {
     throw new StepFailure("E107", "The response is said to be JSON, and is not valid JSON. Read it as text with url:.");
   }
@@ -67,7 +67,7 @@ function sending(action: string): Operation {
     needs: [onHost(action)],
     async run({ body, ...address }, context) {
       const { url, headers } = requestOf(address);
-      if (typeof asData(body) === "object") headers["content-type"] ??= "application/json";
+      if (typeof asPlain(asData(body)) === "object") headers["content-type"] ??= "application/json";
       const request = { url, headers, body: typeof body === "string" ? body : JSON.stringify(body) };
       const answer = (await context.call(action, request)) as HttpResponse | { planned: true };
       return "planned" in answer ? asPlanned(answer) : bodyOf(successful(answer, url), parsingJson);

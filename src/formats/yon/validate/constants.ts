@@ -1,8 +1,7 @@
 import { hash } from "node:crypto";
-import { isRecord } from "../../../util/values.ts";
 import { WORKFLOW_LIMITS } from "../limits.ts";
 import { quote } from "../report.ts";
-import { access, asData, convert, isKnownType } from "../values.ts";
+import { access, asData, convert, isKnownType, isMap } from "../values.ts";
 import type { Port } from "./operands.ts";
 import { nameOf, plain, type RecordReader } from "./reader.ts";
 
@@ -103,7 +102,7 @@ function readSchema(reader: RecordReader, constants: Constants): Port["schema"] 
   const text = reader.text("schema");
   if (text === undefined) return undefined;
   const schema = asData(constants.read(nameOf(text)) ?? text);
-  if (isRecord(schema)) return schema;
+  if (isMap(schema)) return schema;
   reader.unsupported("schema", `${quote(text)} is not a JSON Schema, nor a block that holds one.`);
   return undefined;
 }

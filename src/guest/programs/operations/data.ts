@@ -1,4 +1,5 @@
 import type { OperationInputs } from "../../../protocol/operation-calls.ts";
+import { isLargeInteger } from "../../../util/json.ts";
 import { isRecord } from "../../../util/values.ts";
 import { load } from "../../kernel.ts";
 
@@ -23,7 +24,7 @@ export async function serialize({ data, format }: OperationInputs["serialize"]):
   if (format === "json") return JSON.stringify(data, null, 2);
   if (!Array.isArray(data)) throw new TypeError("CSV is made from a list of rows.");
   const areLists = data.length === 0 || Array.isArray(data[0]);
-  const stray = data.findIndex((row) => !(areLists ? Array.isArray(row) : isRecord(row)));
+  const stray = data.findIndex((row) => !(areLists ? Array.isArray(row) : isRecord(row) && !isLargeInteger(row)));
   if (stray >= 0) throw new TypeError(`Row ${stray + 1} does not fit: the rows of a CSV are all maps or all lists.`);
   const { default: papa } = await import("papaparse");
   const columns = [...new Set(data.flatMap((row) => Object.keys(row)))];
@@ -32,18 +33,20 @@ export async function serialize({ data, format }: OperationInputs["serialize"]):
   return papa.unparse(areLists ? rows : [columns, ...rows], { newline: "\n" });
 }
 
-export function extract({ source }: OperationInputs["extract"]): unknown {
+/** Gives the JSON as text, or null. */
+export function extract({ source }: OperationInputs["extract"]): string | null {
   const spans = ["{}", "[]"].map(([open = "", close = ""]) =>
     source.includes(open) ? source.slice(source.indexOf(open), source.lastIndexOf(close) + 1) : "",
   );
   for (const span of spans.sort((a, b) => b.length - a.length)) {
     try {
-      return JSON.parse(span);
+      JSON.parse(span);
+      return span;
     } catch {
       // Prose has brackets too, so the narrower span may yet be the data.
     }
   }
-  return source;
+  return null;
 }
 
 export function regex({ pattern, text, flags = "" }: OperationInputs["regex"]): string[] {
