@@ -22,6 +22,7 @@ import {
   toNumber,
   UNSET,
 } from "./awk/values.ts";
+import { saveEdit } from "./shared/in-place.ts";
 import { inputPath } from "./shared/operands.ts";
 
 const OPTIONS = {
@@ -66,13 +67,13 @@ export async function awk(process: Process): Promise<number> {
     const editing = options.include ? inPlace(runtime) : undefined;
     input = new MainInput(runtime, {
       begin: (name, failed) => Promise.resolve(editing?.begin(name, failed)).then(phases.BEGINFILE),
-      end: () => phases.ENDFILE().then(editing?.end),
+      end: () => phases.ENDFILE(),
     });
     const phases = load(program, runtime, input);
     const goesOn = await untilExit(phases.BEGIN);
     if (goesOn && program.rules.some(({ phase }) => phase !== "BEGIN")) await untilExit(phases.main);
-    await untilExit(phases.END);
     await editing?.end();
+    await untilExit(phases.END);
     return runtime.status & 255;
   } catch (thrown) {
     if (!(thrown instanceof Fatal)) throw thrown;
@@ -128,26 +129,27 @@ function readSource({ files }: Process, path: Bytes): Promise<Bytes> {
   return insist(problem, () => files.read(inputPath(path)), FATAL_STATUS);
 }
 
-/** gawk's `-i inplace`: what is printed while a file is read replaces it. */
+/** gawk's `-i inplace`: what is printed until the next file or `END` replaces a file. */
 function inPlace({ io, process, globals, text }: Runtime): FileHooks {
   const { stdout } = io;
   let [path, edited] = ["", ""];
   const gather = Stream.to((bytes) => {
     edited += bytes;
   });
+  async function end(): Promise<void> {
+    if (io.stdout === stdout) return;
+    if (io.hasCommandToPrint) refuse("awk: -i inplace with a pipe left open", "Close it in ENDFILE.");
+    io.stdout.flush();
+    io.stdout = stdout;
+    await saveEdit(process.files, path, undefined, edited, fromText(text(globals.$INPLACE_SUFFIX ?? UNSET)));
+  }
   return {
+    end,
     async begin(name, failed) {
+      await end();
       if (failed || name === "-") return;
       [path, edited] = [fromText(name), ""];
       io.stdout = io.writerFor(gather);
-    },
-    async end() {
-      if (io.stdout === stdout) return;
-      io.stdout.flush();
-      io.stdout = stdout;
-      const suffix = text(globals.$INPLACE_SUFFIX ?? UNSET);
-      if (suffix) process.files.copy(path, path + fromText(suffix));
-      await process.files.write(path, edited);
     },
   };
 }

@@ -1,4 +1,13 @@
-import { fromText, type Locale, type Process, pipe, type Stream, systemError, toText } from "../../system.ts";
+import {
+  fromText,
+  type Locale,
+  type Process,
+  pipe,
+  type RunOptions,
+  type Stream,
+  systemError,
+  toText,
+} from "../../system.ts";
 import { Reader, type Separator } from "./reader.ts";
 import { fatal } from "./values.ts";
 
@@ -122,7 +131,7 @@ export class Redirections {
   #start(command: string, end: "stdin" | "stdout"): Stream {
     if (end === "stdin") this.flush();
     const [ours, theirs] = (end === "stdin" ? pipe().reverse() : pipe()) as [Stream, Stream];
-    const status = this.#process.run(["sh", "-c", fromText(command)], { [end]: theirs }).finally(() => theirs.close());
+    const status = this.#run(command, { [end]: theirs }).finally(() => theirs.close());
     // `close` meets the failure.
     status.catch(() => {});
     this.#commands.set(ours, status);
@@ -131,7 +140,16 @@ export class Redirections {
 
   system(command: string): Promise<number> {
     this.flush();
-    return this.#process.run(["sh", "-c", fromText(command)]);
+    return this.#run(command);
+  }
+
+  #run(command: string, streams?: RunOptions): Promise<number> {
+    return this.#process.run(["sh", "-c", fromText(command)], { stdout: this.stdout.stream, ...streams });
+  }
+
+  /** Whether a command that the program writes to may yet print where the program does. */
+  get hasCommandToPrint(): boolean {
+    return this.#writers.values().some(({ stream }) => this.#commands.has(stream));
   }
 
   async close(name: string, syncs = true): Promise<number> {

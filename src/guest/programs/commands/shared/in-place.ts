@@ -1,8 +1,14 @@
 import { SYMLINK } from "../../../../protocol/file-calls.ts";
 import type { Bytes, Files } from "../../system.ts";
 
-/** Saves an edit as `sed -i` and `perl -i` do: a link gives way to a file, and a `suffix` names a backup. */
-export async function saveEdit(files: Files, path: Bytes, old: Bytes, edited: Bytes, suffix: Bytes): Promise<void> {
+/** Saves an edit as `sed -i`, `perl -i` and `awk -i inplace` do: a link gives way to a file, and a `suffix` names a backup. */
+export async function saveEdit(
+  files: Files,
+  path: Bytes,
+  old: Bytes | undefined,
+  edited: Bytes,
+  suffix: Bytes,
+): Promise<void> {
   const { mode, size } = files.stat(path);
   const isLink = files.stat(path, false).type === SYMLINK;
   if (!suffix && !isLink && edited.length === size && edited === old) return;
