@@ -117,16 +117,21 @@ export class Files {
     const writes = mode !== "read";
     const handle = (writes ? change : call)("open", absolute, FLAGS[mode], permissions & ~this.#place.umask);
     if (writes) countOpenToWrite(1);
-    return new Stream({
+    const stream: Stream = new Stream({
       kind: "file",
       handle,
       read: () => call("readNextLatin1", handle, CHUNK_BYTES) || undefined,
-      write: (bytes) => void call("write", handle, forWriting(bytes), -1),
+      write(bytes) {
+        // Reading ahead has moved the position past where the write belongs.
+        if (stream.hasUnread) refuse("Writing with <> to a file that is partly read", "Write a new file instead.");
+        call("write", handle, forWriting(bytes), -1);
+      },
       close() {
         if (writes) countOpenToWrite(-1);
         call("close", handle);
       },
     });
+    return stream;
   }
 
   /** Opens a file that is about to be read through. A small one takes one call, not four. */
