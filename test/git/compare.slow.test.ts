@@ -45,6 +45,12 @@ test.each([
   );
 });
 
+test("a diff takes a file from the index if git is told not to look at it", async () => {
+  const hide = "git update-index --assume-unchanged a; echo x >>a; git update-index --skip-worktree b; rm b";
+  const { agree } = await setUpGit(repository(`${START}; echo 2 | tee -a a b; git commit -qam two; ${hide}`));
+  await agree("git diff HEAD~; git diff --raw HEAD~; git diff HEAD");
+});
+
 test("a conflict shows in the short status, and what cannot be right is refused", async () => {
   const conflict =
     "git checkout -qb x; echo x >b; git commit -qam x; git checkout -q main; echo y >b; git commit -qam y";

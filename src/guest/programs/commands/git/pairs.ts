@@ -92,11 +92,11 @@ export function pairsBetween(
   share: number | undefined,
 ): Pair[] {
   const pairs = differences(repo, from, to, paths).map(
-    ({ path, before, after }): Pair => ({
+    ({ path, before, after, side }): Pair => ({
       status: !before ? "A" : !after ? "D" : kindOf(before) === kindOf(after) ? "M" : "T",
       path,
       before: before && { ...before, path, side: from },
-      after: after && { ...after, path, side: to },
+      after: after && { ...after, path, side },
     }),
   );
   return share === undefined ? pairs : findRenames(repo, pairs, share);

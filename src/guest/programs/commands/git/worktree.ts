@@ -96,10 +96,19 @@ export function contentOf(repo: Repository, side: Side, path: Bytes, insist = fa
   return side === WORK && bytes && normalizes(repo, path, bytes) ? bytes.replaceAll("\r\n", "\n") : bytes;
 }
 
-export function differences(repo: Repository, from: Side, to: Side, paths: Pathspec): Difference[] {
-  return host("git", "differences", from, to, paths.under).filter(({ path, before, after }) => {
+/** With the side that holds the new bytes. Git takes a clean file from the index, as it does one that it must not look at. */
+export function differences(repo: Repository, from: Side, to: Side, paths: Pathspec): (Difference & { side: Side })[] {
+  const dirty =
+    to === WORK &&
+    from !== INDEX &&
+    new Set(host("git", "differences", INDEX, WORK, paths.under).map(({ path }) => path));
+  const all = host("git", "differences", from, to, paths.under).map((each) => ({
+    ...each,
+    side: dirty && !dirty.has(each.path) ? INDEX : to,
+  }));
+  return all.filter(({ path, before, after, side }) => {
     if (!paths.matches(path)) return false;
-    if (to !== WORK || !after || after.mode === MODE.link || after.mode === MODE.submodule) return true;
+    if (side !== WORK || !after || after.mode === MODE.link || after.mode === MODE.submodule) return true;
     const bytes = contentOf(repo, WORK, path);
     if (bytes !== undefined)
       after.id = createHash("sha1").update(`blob ${bytes.length}\0`).update(toArray(bytes)).digest("hex");
