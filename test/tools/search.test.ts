@@ -49,6 +49,30 @@ test("grep takes ripgrep's dialect and options", async () => {
   });
 });
 
+test("grep never reads a pattern as something that ripgrep would not", async () => {
+  const lines = ["a[0] = 1", "un café noir", '"Zoë"', "it’s", "😀", "😁 cafés", "dos\r", "f(x) { y-z"];
+  const { call, text } = await setUpTools({ a: `${lines.join("\n")}\n` });
+  for (const [pattern, numbers] of [
+    ["\\[[^]]*\\] =", "1"],
+    ["[]x] ", "1"],
+    ["\\bcafé\\b", "2"],
+    ["\\bcaf\\b", ""],
+    ['"\\w+"', "3"],
+    ["\\x{2019}", "4"],
+    ["[😀]", "5"],
+    ["^\\pL+$", "7"],
+    ["[^[:ascii:]]$", "5"],
+    ["\\r$", "7"],
+    ["^[^\\r\\n]os$", "7"],
+    ["\\) { [\\w-.]{3}$", "8"],
+  ]) {
+    expect.soft(((await text("grep", { pattern })).match(/(?<=^a:)\d/gm) ?? []).join(""), pattern).toBe(numbers);
+  }
+  for (const pattern of ["1\\nun", "\\Qa[0]\\E", "un\\hcaf", "[[:letter:]]", "\\<noir\\>"]) {
+    expect.soft((await call("grep", { pattern })).ok, pattern).toBe(false);
+  }
+});
+
 test("grep finds text however it was saved, or says why it may not have", async () => {
   const { text } = await setUpTools({
     "a-nul.js": "const separator = '\0';\nneedle é\n",

@@ -4,38 +4,15 @@ import { type FileToolInputs, SHOWN } from "../../../protocol/tool-calls.ts";
 import { sliced } from "../../../util/words.ts";
 import { host } from "../../kernel.ts";
 import { listing } from "./files.ts";
+import { compilePattern, seeksCr } from "./pattern.ts";
 import { noticeOf, Search } from "./search.ts";
 import { linesOf, mayBeLossy, mayBeUtf16, readTextFile, shownLine, textFile } from "./text-file.ts";
 import { attempt } from "./walk.ts";
 
 const MAX_SEARCHED_MB = 32;
 
-const POSIX_CLASSES: Record<string, string> = {
-  alnum: "A-Za-z0-9",
-  alpha: "A-Za-z",
-  blank: " \\t",
-  digit: "0-9",
-  lower: "a-z",
-  punct: "!-/:-@\\[-`{-~",
-  space: "\\s",
-  upper: "A-Z",
-  word: "\\w",
-  xdigit: "0-9A-Fa-f",
-};
-
-/** Models write ripgrep's dialect, some of which JavaScript would reject or silently read as something else. */
-function compile({ pattern, literal, ignoreCase }: FileToolInputs["grep"]): RegExp {
-  if (literal) return new RegExp(RegExp.escape(pattern), ignoreCase ? "i" : "");
-  const source = pattern
-    .replace(/^\(\?i\)/, "")
-    .replace(/\\[\s\S]/g, (escaped) => ({ "\\A": "^", "\\z": "$" })[escaped] ?? escaped)
-    .replaceAll("(?P<", "(?<")
-    .replace(/\[:(\w+):\]/g, (whole, name: string) => POSIX_CLASSES[name] ?? whole);
-  return new RegExp(source, (ignoreCase || pattern.startsWith("(?i)") ? "i" : "") + (/\\p\{/i.test(source) ? "u" : ""));
-}
-
 /** Whatever can match or look past a line's end. Any other pattern can rule out a whole file in one test. */
-const CROSSES_LINES = /\[\^|\(\?<?!|\\[sWD]/;
+const CROSSES_LINES = /\[[:^]|\(\?<?!|\\[sWD]/;
 
 /** One huge file must not end the search of a whole folder. */
 function peek(path: string): string | undefined {
@@ -100,9 +77,12 @@ class Matches {
 }
 
 export function grep(input: FileToolInputs["grep"]): string {
-  const { pattern, glob, context = 0, limit = SHOWN.matches } = input;
-  const regex = compile(input);
-  const anywhere = CROSSES_LINES.test(regex.source) ? undefined : new RegExp(regex, `${regex.flags}m`);
+  const { pattern, literal, ignoreCase, glob, context = 0, limit = SHOWN.matches } = input;
+  const regex = literal
+    ? new RegExp(RegExp.escape(pattern), ignoreCase ? "i" : "")
+    : compilePattern(pattern, ignoreCase);
+  const split = !literal && seeksCr(pattern) ? (text: string) => text.replace(/\n$/, "").split("\n") : linesOf;
+  const anywhere = CROSSES_LINES.test(pattern) ? undefined : new RegExp(regex, `${regex.flags}m`);
   const start = fs.realpathSync(input.path || ".");
   const search = new Search(start, glob);
   const matches = new Matches(regex, context, limit);
@@ -114,7 +94,7 @@ export function grep(input: FileToolInputs["grep"]): string {
     files++;
     if (asUtf8 === undefined) continue;
     const text = textToSearch(path, asUtf8);
-    if (anywhere?.test(text) === false || !linesOf(text).some((line) => regex.test(line))) {
+    if (anywhere?.test(text) === false || !split(text).some((line) => regex.test(line))) {
       if (/[^\0-\x7f]/.test(pattern) && mayBeLossy(text) && !text.includes("\0")) notUtf8.push(name);
       continue;
     }
@@ -126,7 +106,7 @@ export function grep(input: FileToolInputs["grep"]): string {
       !file ||
       matches.add(
         name,
-        linesOf(file.text).map((line) => shownLine(file, line)),
+        split(file.text).map((line) => shownLine(file, line)),
       )
     )
       continue;
