@@ -143,13 +143,13 @@ export class Editor {
             [space, isEnded] = [hold, holdIsEnded];
             break;
           case "G":
-            space += lineEnd + hold;
+            [space, isEnded] = [space + lineEnd + hold, holdIsEnded];
             break;
           case "h":
             [hold, holdIsEnded] = [space, isEnded];
             break;
           case "H":
-            hold += lineEnd + space;
+            [hold, holdIsEnded] = [hold + lineEnd + space, isEnded];
             break;
           case "x":
             [space, isEnded, hold, holdIsEnded] = [hold, holdIsEnded, space, isEnded];
