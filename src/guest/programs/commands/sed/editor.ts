@@ -178,7 +178,7 @@ export class Editor {
             output.line(name === "F" ? locale.decode(input.name) : String(input.number));
             break;
           case "l":
-            output.add(unambiguous(space, command.number ?? width));
+            output.add(unambiguous(space, command.number ?? width).replaceAll("\n", lineEnd));
             break;
           case "q":
           case "Q":
