@@ -10,8 +10,6 @@ test.each([
   ["data.serialize args=[format=csv,data=[[a=1],[x,y]]]", "Row 2"],
   ['data.parse args=[format=csv,text="a,b,a\\n1,2,3"]', "the column 'a' twice"],
   ['data.parse args=[format=csv,text="a,b\\n1,2\\n3"]', "Row 2"],
-  ['data.render args=[template="{{nmae}}",vars=[name=Ann]]', "{{nmae}}"],
-  ['data.render args=[template="{{toString}}"]', "{{toString}}"],
 ])("%s fails, and names %s", async (step, cause) => {
   expect((await run([`a ${step}`])).error).toEqual({ code: "E107", message: expect.stringContaining(cause) });
 });

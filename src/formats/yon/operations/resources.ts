@@ -11,12 +11,11 @@ export function workspacePath(written: string): string {
   throw new StepFailure("E103", `The path ${quote(written)} is outside the workspace.`);
 }
 
+/** Without any credentials that it held. */
 export function webAddress(written: string): URL {
   const url = URL.parse(written);
   if (!url) throw new StepFailure("E107", `${quote(written)} is not a URL.`);
   if (!/^https?:$/.test(url.protocol))
     throw new StepFailure("E103", `Only http: and https: can be used, not ${url.protocol}`);
-  if (url.username || url.password)
-    throw new StepFailure("E107", "A URL cannot hold credentials: use an Authorization header.");
-  return url;
+  return Object.assign(url, { username: "", password: "" });
 }

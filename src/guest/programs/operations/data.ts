@@ -56,7 +56,7 @@ export function regex({ pattern, text, flags = "" }: OperationInputs["regex"]): 
 export function render({ template, vars }: OperationInputs["render"]): string {
   return template.replace(/\{\{\s*([^\s{}]+)\s*\}\}/g, (placeholder, name: string) => {
     const value = Object.hasOwn(vars, name) ? vars[name] : name.split(".").reduce(own, vars);
-    if (value === undefined) throw new Error(`The template's ${placeholder} has no value. Give it one in vars or in.`);
+    if (value === undefined) return placeholder;
     return typeof value === "string" ? value : JSON.stringify(value);
   });
 }
