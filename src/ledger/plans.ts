@@ -43,6 +43,9 @@ export interface PlanDecision {
 /** How many of a workbench's superseded plans outlive their log because someone looked at them. */
 const SHOWN_PLANS_KEPT = 8;
 const IS_OPEN = "status IN ('pending', 'superseded')";
+/** The index has the status before `seq`, so only with this can SQLite skip a workbench's earlier plans. */
+const ANY_STATUS =
+  "status IN ('pending', 'superseded', 'outdated', 'committed', 'undone', 'discarded', 'rejected', 'rebased')";
 
 /** Starts the name of a log whose plan holds no new work: it only brings an earlier one up to date with a decision. */
 export const CARRIED = "carried-";
@@ -130,15 +133,15 @@ export class PlanStore {
 
   /** The place of a workbench's newest plan among all plans. */
   lastSeq(workbench: string): number {
-    const sql = "SELECT max(seq) AS seq FROM plans WHERE workbench = ?";
+    const sql = `SELECT max(seq) AS seq FROM plans WHERE workbench = ? AND ${ANY_STATUS}`;
     return this.#database.get<{ seq: number | null }>(sql, workbench)?.seq ?? 0;
   }
 
   /** If new work has been published for a workbench after `seq`: that plan, and all that came later. */
   fromNewWork(workbench: string, seq: number): string[] {
     const plans = this.#database.all<{ id: string }>(
-      `SELECT id FROM plans WHERE workbench = ?1 AND seq >= (
-         SELECT min(seq) FROM plans WHERE workbench = ?1 AND seq > ?2 AND log NOT LIKE '${CARRIED}%'
+      `SELECT id FROM plans WHERE workbench = ?1 AND ${ANY_STATUS} AND seq >= (
+         SELECT min(seq) FROM plans WHERE workbench = ?1 AND ${ANY_STATUS} AND seq > ?2 AND log NOT LIKE '${CARRIED}%'
            AND NOT EXISTS (SELECT 1 FROM decisions WHERE workbench = ?1 AND successor = plans.id))`,
       workbench,
       seq,
