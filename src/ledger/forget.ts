@@ -1,5 +1,6 @@
 import { commitHolder } from "./commits.ts";
 import type { Ledger } from "./index.ts";
+import { NOT_LEASED } from "./leases.ts";
 import type { PlanRecord } from "./plans.ts";
 
 /** What pruning and the ledger's own upkeep have in common. */
@@ -8,10 +9,11 @@ export type AgedPlan = PlanRecord & { closedAt: number; age: number };
 
 /** When anything last happened to a plan. */
 export const AGE = "coalesce(closedAt, shownAt, createdAt)";
-export const NOT_UNDER_WAY = "id NOT IN (SELECT plan FROM journal)";
+/** A waiting plan is discarded before it is forgotten, which its workbench hears of. */
+export const NOT_IN_USE = `id NOT IN (SELECT plan FROM journal) AND (status = 'pending' OR ${NOT_LEASED})`;
 const AUDIT_ROWS_AT_ONCE = 500;
 /** A workbench in another process adopts a decision when it next runs, which may be after its plans are forgotten. */
-const ORPHANED_DECISIONS_KEPT = 10_000;
+const DECISIONS_KEPT = 10_000;
 
 /** What the ledger takes up, without the free pages that it will use again. */
 export function bytesInUse({ database, bodies }: Ledger): number {
@@ -39,9 +41,8 @@ export function shortenTrail({ database }: Ledger, upTo: number): number {
 export function tidyUp({ database }: Ledger, forgotten: readonly PlanRecord[]): void {
   database.run("DELETE FROM policies WHERE hash NOT IN (SELECT policy FROM plans)");
   database.run(
-    `DELETE FROM decisions AS d WHERE seq < coalesce(
-       (SELECT min(decided) FROM plans WHERE workbench = d.workbench),
-       (SELECT max(seq) FROM decisions) - ${ORPHANED_DECISIONS_KEPT})`,
+    `DELETE FROM decisions AS d WHERE seq < (SELECT max(seq) FROM decisions) - ${DECISIONS_KEPT}
+       AND seq < coalesce((SELECT min(decided) FROM plans WHERE workbench = d.workbench), seq + 1)`,
   );
   // What an agent would have to unlearn if a commit were undone is under a key that ends with `plan/ID`.
   const endings = forgotten.flatMap(({ id, status }) => (status === "committed" ? `"plan/${id}"]` : []));

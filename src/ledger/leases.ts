@@ -7,15 +7,20 @@ import type { Steps } from "./steps.ts";
 /** Work that has waited this long for a plan belongs to a process that was killed. */
 const ABANDONED_MS = 24 * 3_600_000;
 
+/** Holds for a plan that no live workbench goes on from. */
+export const NOT_LEASED = "id NOT IN (SELECT substr(name, -12) FROM leases)";
+
 /**
  * What a live process has stored ahead of a plan. A lease's name is a holder of bodies, or a log that has no plan yet,
- * and ending the lease removes either.
+ * and ending the lease removes either. A lease on a plan, named `WORKBENCH/OWNER/NUMBER/PLAN`, keeps that plan.
  */
 export class Leases {
   readonly #database: Database;
   readonly #bodies: Bodies;
   readonly #steps: Steps;
   readonly #own = new Set<string>();
+  readonly #owner = randomUUID();
+  #takenOnPlans = 0;
 
   constructor(database: Database, bodies: Bodies, steps: Steps) {
     this.#database = database;
@@ -30,9 +35,24 @@ export class Leases {
     return name;
   }
 
+  /** Keeps a plan until the lease is dropped, or a decision changes what that workbench holds. */
+  takeOnPlan(workbench: string, plan: string): string {
+    const name = `${workbench}/${this.#owner}/${++this.#takenOnPlans}/${plan}`;
+    this.#database.run("INSERT INTO leases VALUES (?, ?)", name, Date.now());
+    return name;
+  }
+
+  has(name: string): boolean {
+    return this.#database.get("SELECT 1 FROM leases WHERE name = ?", name) !== undefined;
+  }
+
+  drop(name: string): void {
+    this.#database.run("DELETE FROM leases WHERE name = ?", name);
+  }
+
   /** For a log that now has a plan. */
   forget(name: string): void {
-    if (this.#own.delete(name)) this.#database.run("DELETE FROM leases WHERE name = ?", name);
+    if (this.#own.delete(name)) this.drop(name);
   }
 
   /** Ends leases one at a time, between turns of the event loop, and outside the caller's transaction. */
@@ -48,6 +68,11 @@ export class Leases {
 
   endOwn(): void {
     for (const name of this.#own) this.#endOrLeave(name);
+    try {
+      if (this.#takenOnPlans > 0) this.#database.run("DELETE FROM leases WHERE instr(name, ?)", this.#owner);
+    } catch {
+      // They are ended later, as abandoned ones.
+    }
   }
 
   endAbandoned(): void {

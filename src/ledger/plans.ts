@@ -4,6 +4,7 @@ import { digestOf } from "../util/digest.ts";
 import { pace } from "../util/pace.ts";
 import type { Database } from "./database.ts";
 import { type Contents, Draft } from "./draft.ts";
+import { NOT_LEASED } from "./leases.ts";
 import type { Steps } from "./steps.ts";
 
 /** A `pending` plan is its workbench's newest. It and a `superseded` one are open: they can still be committed. */
@@ -107,13 +108,13 @@ export class PlanStore {
     );
   }
 
-  /** Gives the new plan's id. */
+  /** Gives the new plan's id. Its `seq` is at least its position, since SQLite would reuse that of a forgotten plan. */
   insert(plan: Omit<PlanRecord, "id" | "createdAt" | "closedAt" | "successor" | "tally">): string {
     const id = newId();
     const { workbench, log, position, actor, title, policy, status, decided } = plan;
     this.#database.run(
-      `INSERT INTO plans (id, workbench, log, position, actor, title, policy, status, decided, createdAt)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO plans (id, workbench, log, position, actor, title, policy, status, decided, createdAt, seq)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, max(?4, coalesce((SELECT max(seq) FROM plans), 0) + 1))`,
       ...[id, workbench, log, position, actor, title, policy, status, decided, Date.now()],
     );
     return id;
@@ -200,6 +201,11 @@ export class PlanStore {
            WHERE workbench = ? AND ${IS_OPEN} AND seq < (SELECT seq FROM plans WHERE id = ?) AND status != 'pending'`,
           ...[Date.now(), workbench, id],
         );
+        database.run(
+          `DELETE FROM leases WHERE name BETWEEN ?1 || '/' AND ?1 || '0'
+             AND (SELECT seq FROM plans WHERE id = substr(name, -12)) >= (SELECT seq FROM plans WHERE id = ?2)`,
+          ...[workbench, id],
+        );
       }
       const { lastInsertRowid: seq } = database.run(
         "INSERT INTO decisions (workbench, plan, status, successor, rejected) VALUES (?, ?, ?, ?, ?)",
@@ -229,7 +235,7 @@ export class PlanStore {
   forgetOld(workbench: string, keptLog: string): void {
     const forgotten = this.#database.all<{ log: string }>(
       `DELETE FROM plans WHERE workbench = ?1 AND status IN ('superseded', 'outdated') AND log != ?2
-         AND id NOT IN (SELECT plan FROM journal) AND id NOT IN (
+         AND id NOT IN (SELECT plan FROM journal) AND ${NOT_LEASED} AND id NOT IN (
            SELECT id FROM plans WHERE workbench = ?1 AND status = 'superseded' AND shownAt IS NOT NULL
            ORDER BY shownAt DESC, seq DESC LIMIT ${SHOWN_PLANS_KEPT})
        RETURNING log`,

@@ -1,7 +1,7 @@
 import type { Failure } from "../protocol/errors.ts";
 import { MB } from "../protocol/limits.ts";
 import { counted } from "../util/words.ts";
-import { AGE, type AgedPlan, bytesInUse, forgetPlan, NOT_UNDER_WAY, shortenTrail, tidyUp } from "./forget.ts";
+import { AGE, type AgedPlan, bytesInUse, forgetPlan, NOT_IN_USE, shortenTrail, tidyUp } from "./forget.ts";
 import type { Ledger } from "./index.ts";
 
 export interface PruneReport {
@@ -32,7 +32,7 @@ export function prune(ledger: Ledger, before: number, maxBytes: number, dryRun: 
   const bytesBefore = bytesInUse(ledger);
   const report = database.transaction((): PruneReport => {
     database.exec("SAVEPOINT by_age");
-    const sql = `SELECT *, ${AGE} AS age FROM plans WHERE status != 'pending' AND ${NOT_UNDER_WAY} ORDER BY age, seq`;
+    const sql = `SELECT *, ${AGE} AS age FROM plans WHERE status != 'pending' AND ${NOT_IN_USE} ORDER BY age, seq`;
     const { old = [], recent = [] } = Object.groupBy(database.all<AgedPlan>(sql), ({ age }) =>
       age <= before ? "old" : "recent",
     );

@@ -15,6 +15,9 @@ export function resume(environment: Environment, id: string, title: string | und
     }
     ledger.plans.markShown(record.id);
     // The work that came after an earlier plan stays waiting, so going on from that one is a branch.
-    return Workbench.resume(environment, record.id, { title, branches: record.status === "superseded" }) as Workbench;
+    const branches = record.status === "superseded";
+    const workbench = Workbench.resume(environment, record.id, { title, branches }) as Workbench;
+    workbench.makeLasting();
+    return workbench;
   });
 }

@@ -1,6 +1,6 @@
 import type { Environment } from "../host/environment.ts";
 import { commitHolder } from "../ledger/commits.ts";
-import { AGE, type AgedPlan, bytesInUse, forgetPlan, NOT_UNDER_WAY, shortenTrail, tidyUp } from "../ledger/forget.ts";
+import { AGE, type AgedPlan, bytesInUse, forgetPlan, NOT_IN_USE, shortenTrail, tidyUp } from "../ledger/forget.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { holderOfStep } from "../ledger/steps.ts";
 import { MB } from "../protocol/limits.ts";
@@ -41,7 +41,7 @@ async function forgetSome(environment: Environment, isTooLarge: () => boolean, m
   const { ledger, gate } = environment;
   const reason = `The ledger passed its bound of ${maxBytes / MB} MB`;
   const plans = ledger.database.all<AgedPlan>(
-    `SELECT *, ${AGE} AS age FROM plans WHERE ${NOT_UNDER_WAY} AND id NOT IN (${SPARED_PLANS})
+    `SELECT *, ${AGE} AS age FROM plans WHERE ${NOT_IN_USE} AND id NOT IN (${SPARED_PLANS})
      ORDER BY status IN ('pending', 'committed') OR (status = 'superseded' AND shownAt IS NOT NULL), age, seq
      LIMIT ${PLANS_AT_ONCE}`,
     Date.now() - SPARED.personsCommitsMs,

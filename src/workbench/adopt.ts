@@ -46,6 +46,12 @@ function withLaterInputs(successor: Contents, plan: Contents, { reads, looks }: 
   };
 }
 
+/** The same when that plan is gone. A read of a file that was pending may be from before a commit or a merge. */
+export function withLaterReads(waiting: Contents, { changes, reads }: Contents): Contents {
+  const changed = new Set(changes.map(({ path }) => path));
+  return { ...waiting, reads: [...reads.filter(([path]) => !changed.has(path)), ...waiting.reads] };
+}
+
 function unlessEmpty(contents: Contents): Contents | undefined {
   return contents.changes.length + contents.effects.length > 0 ? contents : undefined;
 }

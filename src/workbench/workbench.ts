@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import type { Gate } from "../gate/types.ts";
 import { type Contents, Draft, type ProposedChange } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/index.ts";
-import type { PlanDecision } from "../ledger/plans.ts";
+import type { PlanDecision, PlanRecord } from "../ledger/plans.ts";
 import { type Change, type Part, partsOf, type Seen, sameContent } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import type { Workspace } from "../workspace/types.ts";
-import { afterDecision } from "./adopt.ts";
+import { afterDecision, withLaterReads } from "./adopt.ts";
+import { BasePlan } from "./base-plan.ts";
 import { bytesOf } from "./bytes.ts";
 import { Events } from "./events.ts";
 import type { NewBodies } from "./merge/files.ts";
@@ -47,6 +48,7 @@ export class Workbench {
   readonly #workspace: Workspace;
   readonly #ledger: Ledger;
   readonly #publisher: Publisher;
+  readonly #base: BasePlan;
   #draft = new Draft();
   #version = 0;
   #scratch = new Scratch();
@@ -66,6 +68,7 @@ export class Workbench {
     this.#workspace = workspace;
     this.#ledger = ledger;
     this.#publisher = new Publisher(ledger, gate, { workbench: key, title });
+    this.#base = new BasePlan(ledger.leases);
   }
 
   /**
@@ -85,12 +88,22 @@ export class Workbench {
     const key = branches ? undefined : record.workbench;
     const workbench = new Workbench(surroundings, { actor: record.actor, title, key });
     workbench.#replace(plans.contents(record));
-    if (branches) return workbench;
-    workbench.#published = { summary: summaryOf(plan, workbench.#draft), isCurrent: record.status !== "superseded" };
-    workbench.#decided = record.decided;
-    workbench.#lastSeq = plans.lastSeq(record.workbench);
-    workbench.#publisher.follow(record);
+    if (branches) workbench.#base.set(workbench.#key, plan);
+    else workbench.#goOnFrom(record);
     return workbench;
+  }
+
+  #goOnFrom(record: PlanRecord): void {
+    this.#published = { summary: summaryOf(record.id, this.#draft), isCurrent: record.status !== "superseded" };
+    this.#decided = record.decided;
+    this.#lastSeq = this.#ledger.plans.lastSeq(this.#key);
+    this.#publisher.follow(record);
+    this.#base.set(this.#key, record.id);
+  }
+
+  /** For one that will run again: the ledger then keeps the plan that has its bytes. */
+  makeLasting(): void {
+    this.#base.keep();
   }
 
   /** Rises whenever what a guest would see changes. */
@@ -216,6 +229,7 @@ export class Workbench {
       if (this.#published) this.#ledger.plans.supersede(this.#key);
       this.#published = undefined;
       this.#publisher.withdraw();
+      this.#base.set(this.#key, undefined);
       return null;
     }
     if (!this.#published?.isCurrent) {
@@ -224,13 +238,19 @@ export class Workbench {
       this.#lastSeq = this.#ledger.plans.lastSeq(this.#key);
       this.#published = { summary: summaryOf(id, this.#draft), isCurrent: true };
     }
+    this.#base.set(this.#key, this.#published.summary.id);
     return this.#published.summary;
   }
 
   #adoptDecisions(): boolean {
     if (this.#decided === undefined) return false;
-    const all = this.#ledger.plans.decisions(this.#key, this.#decided);
-    const others = this.#othersPlans();
+    const { plans } = this.#ledger;
+    const all = plans.decisions(this.#key, this.#decided);
+    const forgotten = all.filter(({ plan, status }) => status !== "undone" && !plans.get(plan)).map(({ plan }) => plan);
+    // A decision on its own work would have ended the lease.
+    const isUntouched = all.length > 0 && this.#base.isKept;
+    if (all.length > 0 && !isUntouched && this.#catchUp(all)) return true;
+    const others = [...this.#othersPlans(), ...(isUntouched ? forgotten : [])];
     const decisions = all.filter(({ plan }) => !others.includes(plan));
     for (const decision of decisions) {
       this.#adopt(decision);
@@ -241,6 +261,25 @@ export class Workbench {
     return decisions.length > 0;
   }
 
+  /** Decisions cannot be worked through without their plans. The plan that waits has been carried past them. */
+  #catchUp(decisions: PlanDecision[]): boolean {
+    const { plans } = this.#ledger;
+    if (!this.#published?.isCurrent) return false;
+    const own = this.#published.summary.id;
+    const needed = [own, ...decisions.flatMap(({ plan, successor }) => [plan, successor ?? plan])];
+    const waiting = plans.pending(this.#key);
+    if (waiting?.id === own || needed.every((id) => plans.get(id))) return false;
+    const rest = waiting && withLaterReads(plans.contents(waiting), this.contents());
+    if (rest) this.#noteEdits(rest);
+    this.#replace(rest);
+    if (waiting) this.#goOnFrom(waiting);
+    for (const { seq, plan, status } of decisions) {
+      this.#decided = Math.max(seq, waiting?.decided ?? 0);
+      this.events.add({ plan, status });
+    }
+    return true;
+  }
+
   /** A plan may be resumed twice, or while its workbench lives. These are the plans of the one that went on first. */
   #othersPlans(): string[] {
     return this.#decided === undefined ? [] : this.#ledger.plans.fromNewWork(this.#key, this.#lastSeq);
@@ -249,6 +288,7 @@ export class Workbench {
   #branch(): void {
     this.#key = randomUUID();
     this.#publisher.branch(this.#key);
+    this.#base.set(this.#key, this.#published?.summary.id);
     this.#published = undefined;
     this.#decided = undefined;
   }

@@ -77,6 +77,7 @@ async function mergeAgain(
 }
 
 async function follow(sources: Surroundings, workbench: Workbench): Promise<void> {
+  workbench.makeLasting();
   workbench.refresh();
   const watch = watches.get(workbench) ?? { stamps: new Map(), conflicts: new Set(), nextLookAt: 0 };
   watches.set(workbench, watch);
