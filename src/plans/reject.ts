@@ -3,9 +3,9 @@ import { misuse } from "../protocol/errors.ts";
 import { bytesOf } from "../workbench/bytes.ts";
 import type { NewBodies } from "../workbench/merge/files.ts";
 import { type Operation, operationsOf, pathsOf, summarize } from "../workbench/operations.ts";
-import { identitiesOf, matching, withDependents, without } from "../workbench/reject.ts";
+import { identitiesOf, matching, movedSince, withDependents, without } from "../workbench/reject.ts";
+import { withSafeguards } from "../workbench/safeguards.ts";
 import { openPlan, type Plan, refuseIfClosed } from "./plan.ts";
-import { withSafeguards } from "./safeguards.ts";
 import { choose, type Selection, withTrims } from "./selection.ts";
 import { numbered } from "./show.ts";
 import { carryForward, decideOn, publishSuccessor } from "./successors.ts";
@@ -48,7 +48,7 @@ export async function reject(
       plan.gate,
     );
   const successor = await decideOn(environment, plan, () => {
-    const later = only ? [] : inNewerWork(environment, plan, [...chosen]);
+    const later = inNewerWork(environment, plan, { chosen, dropped, only });
     const successor = remaining.length > 0 ? publishSuccessor(environment, plan, rest, bodies) : undefined;
     ledger.plans.decide(record, "rejected", { successor, rejected: [...identitiesOf([...dropped, ...later])] });
     for (const operation of dropped) {
@@ -84,13 +84,20 @@ function withSafeguardSteps(
   );
 }
 
-/** The workbench may have gone on, and have since deleted what a rejected file was to keep. */
-function inNewerWork(environment: Environment, { record }: Plan, chosen: Operation[]): Set<Operation> | [] {
+/** The workbench may have gone on, and have since moved a rejected file, or deleted what one was to keep. */
+function inNewerWork(
+  environment: Environment,
+  { record, operations: older }: Plan,
+  { chosen, dropped, only }: { chosen: Set<Operation>; dropped: Set<Operation>; only: boolean },
+): Iterable<Operation> {
   const newest = environment.ledger.plans.pending(record.workbench);
   if (!newest || newest.id === record.id) return [];
   const contents = environment.ledger.plans.contents(newest);
   const operations = operationsOf(contents);
-  return withSafeguardSteps(environment, { contents, operations }, matching(operations, identitiesOf(chosen)));
+  const moved = movedSince(older, dropped, operations);
+  if (only) return moved;
+  const same = matching(operations, identitiesOf([...chosen]));
+  return withSafeguardSteps(environment, { contents, operations }, [...same, ...moved]);
 }
 
 function subjectOf(operation: Operation): { action: string; resource: string } {

@@ -1,7 +1,8 @@
 import type { Contents, ProposedChange } from "../ledger/draft.ts";
+import { digestIn } from "../protocol/changes.ts";
 import { referencesIn } from "../protocol/data.ts";
 import { parentOf } from "../util/paths.ts";
-import { type FileOperation, type Operation, operationsOf } from "./operations.ts";
+import { type FileOperation, isEditedMove, type Operation, operationsOf } from "./operations.ts";
 
 /** The paths whose old entry an operation takes away or alters. */
 function taken({ path, before, source }: FileOperation): string[] {
@@ -67,6 +68,25 @@ export function withoutRejected(contents: Contents, identities: Set<string>): Co
 
 export function matching(operations: Operation[], identities: Set<string>): Operation[] {
   return operations.filter((operation) => namesOf(operation).some((name) => identities.has(name)));
+}
+
+/** The `newer` operations that put what was `rejected` among the `older` ones at another path. */
+export function movedSince(older: Operation[], rejected: Set<Operation>, newer: Operation[]): Operation[] {
+  const puts = (operations: Operation[]): FileOperation[] =>
+    operations.filter((operation) => operation.kind !== "effect").filter(({ after }) => after?.type === "file");
+  const [then, now] = [
+    new Map(puts(older).map((put) => [put.path, put])),
+    new Set(puts(newer).map(({ path }) => path)),
+  ];
+  const left = puts([...rejected]).filter(
+    ({ path, after }) => !now.has(path) && after?.type === "file" && after.size > 0,
+  );
+  const digests = new Set(left.map(({ after }) => digestIn(after)));
+  return puts(newer).filter((put) => {
+    if (digestIn(then.get(put.path)?.after) === digestIn(put.after)) return false;
+    const edit = put.source && isEditedMove(put) ? then.get(put.source.path) : undefined;
+    return (edit?.kind === "overwrite" && rejected.has(edit)) || digests.has(digestIn(put.after));
+  });
 }
 
 /** Names operations in a way that holds across the plans of one workbench, as their numbers do not. */

@@ -1,8 +1,9 @@
 import type { Contents, ProposedChange } from "../../ledger/draft.ts";
-import { digestIn, isNoChange, type PendingFile, sameContent } from "../../protocol/changes.ts";
+import { digestIn, isNoChange, sameContent } from "../../protocol/changes.ts";
 import { isSameEntry } from "../committed.ts";
 import { formerPathOf, type Operation, operationsOf } from "../operations.ts";
 import { dependentsIn, without } from "../reject.ts";
+import { withSafeguards } from "../safeguards.ts";
 import type { ReadBytes } from "../texts.ts";
 import { withoutMerge } from "./edits.ts";
 import { mergeVersions, type NewBodies, withBytes } from "./files.ts";
@@ -17,18 +18,30 @@ export interface Bytes {
 const byPath = ({ changes }: Contents): Map<string, ProposedChange> =>
   new Map(changes.map((change) => [change.path, change]));
 
+/** Where the disk has the file that a change leaves at its path. */
+function originOf(change: ProposedChange): string {
+  const { path, after } = change;
+  return after && "from" in after ? after.from : (formerPathOf(change) ?? path);
+}
+
+const hasMoved = (change: ProposedChange): boolean => originOf(change) !== change.path;
+
 /** `pending` without the `discarded` plan. Newer work stays whole, with all of the old plan that it cannot do without. */
 export function withoutDiscarded(pending: Contents, discarded: Contents, { read, bodies }: Bytes): Contents {
   const old = byPath(discarded);
   const oldEffects = new Set(discarded.effects.map(({ key }) => key));
+  const moves = new Map(discarded.changes.filter(hasMoved).map((change) => [originOf(change), change]));
   const changes = pending.changes.map((change): ProposedChange => {
     const { path, after } = change;
-    const then = old.get(path);
-    if (!then || isSameEntry(then.after, after) || formerPathOf(then) || formerPathOf(change)) return change;
-    const merged = mergeVersions(read, [then.after, path], [after, path], [then.before, path]);
-    return typeof merged === "string"
-      ? change
-      : { ...change, after: withBytes(after as PendingFile, merged.bytes, bodies) };
+    const [origin, here] = [originOf(change), old.get(path)];
+    const then = here && originOf(here) === origin ? here : (moves.get(origin) ?? old.get(origin));
+    if (!then || after?.type !== "file" || (then === here && isSameEntry(then.after, after))) return change;
+    const original = old.get(origin)?.before;
+    if (original?.type !== "file" || then.after?.type !== "file") return change;
+    const file = { ...after, mode: after.mode === then.after.mode ? original.mode : after.mode };
+    const isEdited = "parts" in after && then.after.digest !== original.digest;
+    const merged = isEdited && mergeVersions(read, [then.after, then.path], [after, path], [original, origin]);
+    return { ...change, after: typeof merged === "object" ? withBytes(file, merged.bytes, bodies) : file };
   });
   const rest = { ...pending, changes: changes.filter((change) => !isNoChange(change)) };
   const isOldChange = ({ path, after }: ProposedChange): boolean =>
@@ -42,7 +55,12 @@ export function withoutDiscarded(pending: Contents, discarded: Contents, { read,
     operations,
     operations.filter((operation) => !isOld(operation)),
   );
-  return without(rest, new Set(operations).difference(kept));
+  const newFiles = operations.filter((operation) => operation.kind === "create" && !kept.has(operation));
+  const readMerged: ReadBytes = (file, path) => bodies.get(file.digest) ?? read(file, path);
+  // Newer work may destroy what has gone into one of these, such as an archive.
+  const isAtStake = !withSafeguards({ operations, reads: rest.reads }, newFiles, readMerged).isDisjointFrom(kept);
+  const needed = isAtStake ? withNeeded(operations, [...kept, ...newFiles]) : kept;
+  return without(rest, new Set(operations).difference(needed));
 }
 
 /** `chosen`, and every operation that one of them cannot happen without. */

@@ -1,9 +1,9 @@
 import { isWithin } from "../gate/paths.ts";
 import type { Input, ProposedChange } from "../ledger/draft.ts";
 import { digestIn } from "../protocol/changes.ts";
-import { type FileOperation, isEditedMove, type Operation } from "../workbench/operations.ts";
-import { withDependents } from "../workbench/reject.ts";
-import { growthOf, type ReadBytes, type TextChange, textChanges } from "../workbench/texts.ts";
+import { type FileOperation, isEditedMove, type Operation } from "./operations.ts";
+import { withDependents } from "./reject.ts";
+import { growthOf, type ReadBytes, type TextChange, textChanges } from "./texts.ts";
 
 /** A file on the disk whose bytes an operation destroys, whole or by an edit. */
 interface Loss {
