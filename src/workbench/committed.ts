@@ -1,8 +1,12 @@
 import type { Contents, ProposedChange } from "../ledger/draft.ts";
 import { asSeen, type Entry, sameContent } from "../protocol/changes.ts";
+import { FILE } from "../protocol/file-calls.ts";
+import type { Look } from "../protocol/looks.ts";
 import { refusalKey } from "../protocol/refusals.ts";
 import { looksAfter } from "./inputs.ts";
+import { operationsOf } from "./operations.ts";
 import { relocator } from "./relocate.ts";
+import { growthOf } from "./texts.ts";
 
 /**
  * What remains of `pending` once `committed`, an earlier state of the same workbench, is on the disk. The workbench
@@ -37,11 +41,20 @@ export function withoutCommitted(
     changes,
     effects: pending.effects.filter(({ key }) => !performed.has(key)),
     reads: pending.reads.filter(([path]) => !done.has(path)),
-    looks: looksAfter(pending.looks, committed.changes),
+    looks: [...looksAfter(pending.looks, committed.changes), ...reliedOn(changes, committed.changes)],
     refusals: pending.refusals
       .map((refusal) => ({ ...refusal, count: refusal.count - (reviewed.get(refusalKey(refusal)) ?? 0) }))
       .filter(({ count }) => count > 0),
   };
+}
+
+/** What is left may destroy bytes that a new file was to keep, so it then counts on those files being there. */
+function reliedOn(rest: ProposedChange[], committed: ProposedChange[]): Look[] {
+  const destroys = operationsOf({ changes: rest, effects: [] }).some(
+    (operation) => operation.kind === "delete" || (operation.kind === "overwrite" && growthOf(operation) < 0),
+  );
+  const made = destroys ? committed.filter(({ before, after }) => !before && after?.type === "file") : [];
+  return made.map(({ path }) => ["type", path, FILE.toString(16)]);
 }
 
 /** Once a commit has put a file in another's place, what follows changes that file, and replaces nothing. */

@@ -56,3 +56,13 @@ test.each([`fs.rmSync("a")`, `fs.truncateSync("a")`])(
     expect(await commitRest()).toHaveProperty("archive");
   },
 );
+
+test("a deletion that waits is stale once the archive that was committed before it is gone", async () => {
+  const { runtime, step } = await onBench();
+  const id = await step(ARCHIVE);
+  await step(`if (fs.existsSync("archive")) fs.rmSync("a")`);
+  await runtime.commit(id);
+  expect((await runtime.revalidate(await step(""))).ok).toBe(true);
+  await runtime.undo(id);
+  expect((await runtime.revalidate(await step(""))).changedInputs).toEqual(["archive"]);
+});
