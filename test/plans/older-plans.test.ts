@@ -66,3 +66,12 @@ test("a deletion that waits is stale once the archive that was committed before 
   await runtime.undo(id);
   expect((await runtime.revalidate(await step(""))).changedInputs).toEqual(["archive"]);
 });
+
+test("a file can be moved unread after a person's edit to it was merged into a discarded plan", async () => {
+  const { runtime, step, commitRest } = await onBench();
+  await step(WRITE_BAD);
+  runtime.volume.writeFileSync("/a", text("first", "mine"));
+  await runtime.discard(await step(""));
+  await step(MOVE);
+  expect(await commitRest()).toEqual({ b: `644 ${text("first", "mine")}` });
+});

@@ -65,7 +65,10 @@ async function mergeAgain(
   unseen: Workbench["unseenEdits"],
   version: number,
 ): Promise<void> {
-  const touched = new Set(workbench.since(version).changes.flatMap(({ path, renamedFrom }) => [path, renamedFrom]));
+  const { changes } = workbench.since(version);
+  const touched = new Set(changes.flatMap(({ path, renamedFrom }) => [path, renamedFrom]));
+  // A file that was only moved still has the edit.
+  for (const { after } of changes) if (after && "from" in after) touched.delete(after.from);
   const unmerged = [...unseen].flatMap(([path, { was, now }]): ProposedChange[] => {
     const change = workbench.get(path);
     return change && touched.has(path) && sameContent(change.before, now) ? [{ ...change, before: was }] : [];
