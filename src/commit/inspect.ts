@@ -50,7 +50,7 @@ export async function inspect(
     const found = disk.stat(path);
     const isVacant = found && after && isOtherSpelling(disk, path, found, removed);
     const { before, stats } = isVacant ? { before: null, stats: undefined } : { before: edit.before, stats: found };
-    if (!before && after?.type === "directory" && stats?.isDirectory()) continue;
+    if (!before && after?.type === "directory" && stats?.isDirectory() && !isMoreOpen(stats, after)) continue;
     edits.push({ ...edit, before, stats });
 
     const parent = parentOf(path);
@@ -77,6 +77,11 @@ export async function inspect(
     else if (!edit && !(await hasDigest(disk, path, digest))) changedInputs.push(path);
   }
   return { edits, changedTargets: [...targets], changedInputs };
+}
+
+/** Whether a folder lets more people list or enter it than the planned one would. */
+function isMoreOpen(found: Stats, planned: { mode: number }): boolean {
+  return (found.mode & ~planned.mode & 0o055) !== 0;
 }
 
 /** Where the filesystem ignores case, a rename from `a` to `A` finds the old file under its new name. */

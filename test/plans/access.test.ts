@@ -163,3 +163,13 @@ test.each([
   await world.plans.undo(id);
   expect([fs.readFileSync(image).equals(bytes), fs.statSync(image).blocks]).toEqual([true, blocks]);
 });
+
+test("a private folder that someone has since made for all to read is a changed target", async () => {
+  const { root, plans, propose } = setUp();
+  const id = propose({ d: dir(0o700), "d/key": "private" });
+  fs.mkdirSync(`${root}/d`);
+  fs.chmodSync(`${root}/d`, 0o755);
+  expect((await plans.revalidate(id)).changedTargets).toEqual(["d"]);
+  fs.chmodSync(`${root}/d`, 0o700);
+  expect((await plans.commit(id)).error).toBeNull();
+});
