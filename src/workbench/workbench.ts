@@ -51,6 +51,7 @@ export class Workbench {
   readonly #base: BasePlan;
   #draft = new Draft();
   #version = 0;
+  #isLasting = false;
   #scratch = new Scratch();
   /** The paths that each of the last versions changed, oldest first. */
   #recent: string[][] = [];
@@ -103,6 +104,7 @@ export class Workbench {
 
   /** For one that will run again: the ledger then keeps the plan that has its bytes. */
   makeLasting(): void {
+    this.#isLasting = true;
     this.#base.keep();
   }
 
@@ -197,6 +199,8 @@ export class Workbench {
     this.#scratch = new Scratch();
     this.#replace();
     this.#save();
+    // Under the same name, it would take back a withdrawn plan that someone then commits. An agent sees to that itself.
+    if (this.#isLasting && this.#decided !== undefined) this.#branch();
   }
 
   /** The plan of all that is pending: the same one if nothing has changed, else a new one that supersedes it. */

@@ -16,7 +16,7 @@ async function onBench() {
     const described = (path) => `${(volume.statSync(path).mode & 0o777).toString(8)} ${volume.readFileSync(path)}`;
     return Object.fromEntries(volume.readdirSync("/").map((name) => [name, described(`/${name}`)]));
   }
-  return { runtime, step, commitRest };
+  return { runtime, workbench, step, commitRest };
 }
 
 test.each([
@@ -74,4 +74,13 @@ test("a file can be moved unread after a person's edit to it was merged into a d
   await runtime.discard(await step(""));
   await step(MOVE);
   expect(await commitRest()).toEqual({ b: `644 ${text("first", "mine")}` });
+});
+
+test("a workbench that was reset does not take back the commit of the plan that it withdrew", async () => {
+  const { runtime, workbench, step, commitRest } = await onBench();
+  const withdrawn = await step(WRITE_BAD);
+  workbench.reset();
+  await step(`fs.writeFileSync("b", "1")`);
+  await runtime.commit(withdrawn);
+  expect(await commitRest()).toEqual({ a: `644 ${text("bad")}`, b: "644 1" });
 });
