@@ -168,10 +168,11 @@ async function supply(
 /** Puts a successful run on its workbench. A failed one leaves it as it was. */
 function conclude(
   reply: Reply,
-  { actor, workbench, approved, keep, browses }: Execution,
+  { actor, workbench, approved, keep, browses, writesBlind }: Execution,
   questions: Questions,
 ): Outcome {
-  const { changes, scratch, reads } = reply;
+  const { changes, scratch } = reply;
+  const reads = writesBlind ? [] : reply.reads;
   const { usage } = questions;
   const { stdout, stderr } = questions.transcript;
   const refusals = merged([...reply.refusals, ...questions.refusals]);

@@ -52,6 +52,8 @@ export interface Execution extends Caller {
   withholds?(name: string): boolean;
   /** A model's call. Its existence checks, stats and listings are inputs only if it also proposes something. */
   browses?: boolean;
+  /** It reads only the file that it replaces, and shows its actor none of that. So the read is no input. */
+  writesBlind?: boolean;
   /** Prompts that a person has answered with yes already. */
   approved?: Prompt[];
   /** Sees the value of a run that succeeded. If it says no, what the run did stays off the workbench. */

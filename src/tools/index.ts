@@ -65,6 +65,7 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
       readOnly,
       withholds,
       browses: true,
+      writesBlind: name === "write",
       signal,
     };
     const outcome = await (cells ? cells.run(task, run) : task.execute(run));

@@ -3,13 +3,14 @@ import type { Gate } from "../gate/types.ts";
 import { type Contents, Draft, type ProposedChange } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/index.ts";
 import type { PlanDecision, PlanRecord } from "../ledger/plans.ts";
-import { type Change, type Part, partsOf, type Seen, sameContent } from "../protocol/changes.ts";
+import { type Change, digestIn, type Part, partsOf, type Seen, sameContent } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { afterDecision, withLaterReads } from "./adopt.ts";
 import { BasePlan } from "./base-plan.ts";
 import { bytesOf } from "./bytes.ts";
 import { Events } from "./events.ts";
+import { LastSeen } from "./last-seen.ts";
 import type { NewBodies } from "./merge/files.ts";
 import { type OperationSummary, operationsOf, summarize } from "./operations.ts";
 import { Publisher } from "./publisher.ts";
@@ -51,7 +52,8 @@ export class Workbench {
   readonly #base: BasePlan;
   #draft = new Draft();
   #version = 0;
-  #isLasting = false;
+  /** Only one that lasts has it. */
+  #lastSeen: LastSeen | undefined;
   #scratch = new Scratch();
   /** The paths that each of the last versions changed, oldest first. */
   #recent: string[][] = [];
@@ -104,7 +106,7 @@ export class Workbench {
 
   /** For one that will run again: the ledger then keeps the plan that has its bytes. */
   makeLasting(): void {
-    this.#isLasting = true;
+    this.#lastSeen ??= new LastSeen();
     this.#base.keep();
   }
 
@@ -146,8 +148,7 @@ export class Workbench {
   /** It takes over `bodies`: the step's new bytes and bases. */
   add(step: Contribution, bodies?: UnsavedBodies): void {
     if (isNothing(step)) return;
-    if (this.unseenEdits.size > 0) for (const [path] of step.reads ?? []) this.unseenEdits.delete(path);
-    const news = newsIn(step, step.actor ?? this.#actor, this.#draft);
+    const news = newsIn(this.#withEarlierReads(step), step.actor ?? this.#actor, this.#draft);
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);
     news.changes = withRenames(news, this.#draft, (file, path) => this.#read(file, path));
     if (isNothing(news)) return;
@@ -159,6 +160,17 @@ export class Workbench {
       this.#published.isCurrent = false;
     }
     this.#advance(changes);
+  }
+
+  /** Notes what `step` read. A file that it overwrites unread counts as read when it was last seen. */
+  #withEarlierReads(step: Contribution): Contribution {
+    if (!this.#lastSeen) return step;
+    const { reads = [], changes = [] } = step;
+    for (const [path, digest] of reads) {
+      this.unseenEdits.delete(path);
+      this.#lastSeen.note(path, digest);
+    }
+    return { ...step, reads: [...reads, ...this.#lastSeen.behind(changes)] };
   }
 
   /** Keeps what a run did in `/tmp`. */
@@ -197,10 +209,11 @@ export class Workbench {
   reset(): void {
     if (this.#othersPlans().length > 0) this.#branch();
     this.#scratch = new Scratch();
+    this.#lastSeen &&= new LastSeen();
     this.#replace();
     this.#save();
     // Under the same name, it would take back a withdrawn plan that someone then commits. An agent sees to that itself.
-    if (this.#isLasting && this.#decided !== undefined) this.#branch();
+    if (this.#lastSeen && this.#decided !== undefined) this.#branch();
   }
 
   /** The plan of all that is pending: the same one if nothing has changed, else a new one that supersedes it. */
@@ -299,7 +312,10 @@ export class Workbench {
 
   #adopt(decision: PlanDecision): void {
     const { plan, status, successor } = decision;
-    if (status === "undone") return;
+    if (status === "undone") {
+      this.#lastSeen?.forgetCommit(plan);
+      return;
+    }
     const isCurrent = this.#published?.isCurrent === true && this.#published.summary.id === plan;
     const pending = this.contents();
     const bodies: NewBodies = new Map();
@@ -313,7 +329,16 @@ export class Workbench {
     this.#keep(bodies);
     if (rest && status === "rebased") this.#noteEdits(rest);
     this.#replace(rest);
+    if (status === "committed") this.#noteCommitted(plan, pending);
     if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
+  }
+
+  /** It knows the files that it wrote, but for an edit that was merged into one and that it has yet to see. */
+  #noteCommitted(plan: string, { changes }: Contents): void {
+    for (const { path, after } of changes) {
+      if (!after || !("parts" in after) || this.get(path)) continue;
+      this.#lastSeen?.note(path, digestIn(this.unseenEdits.get(path)?.was) ?? after.digest, plan);
+    }
   }
 
   #noteEdits({ changes }: Contents): void {
@@ -334,6 +359,8 @@ export class Workbench {
   }
 
   #replace(contents?: Contents): void {
+    // A decision, a merge or a restore settles what these files start from.
+    this.#lastSeen?.forget(this.#draft.changes.keys());
     this.#draft = new Draft(contents && [contents]);
     this.#version++;
     this.#recent = [];

@@ -116,3 +116,32 @@ test("a hunk that is rejected in an older plan does not take a person's merged e
   await call("read", { path: "a" });
   expect([(await runtime.commit(plan().id)).error, read("a")]).toEqual([null, lines({ 0: "kept", 22: "mine" })]);
 });
+
+test("a rewrite from an old sight of a file cannot undo a person's edit, whatever was committed between", async () => {
+  const names = ["read", "plain", "written", "reread", "edited", "unused"];
+  const { runtime, root, call, plan, read } = await setUpTools(Object.fromEntries(names.map((n) => [n, BASE])));
+  for (const path of names) if (path !== "written") await call("read", { path });
+  await call("write", { path: "written", content: BASE.replace("top", "TOP") });
+  await runtime.commit(plan().id);
+  for (const path of names) fs.appendFileSync(`${root}/${path}`, "mine\n");
+  await call("read", { path: "reread" });
+  await call("edit", { ...edit("top", "TOP"), path: "edited" });
+  await call("bash", { command: "echo new > plain" });
+  for (const path of ["read", "written", "reread"]) await call("write", { path, content: "new\n" });
+  const { changedTargets, changedInputs } = await runtime.revalidate(plan().id);
+  expect([changedTargets.sort(), changedInputs]).toEqual([["plain", "read", "written"], []]);
+
+  for (const path of changedTargets) await call("restore", { path });
+  await call("write", { path: "plain", content: "new\n" });
+  const { id } = plan();
+  expect([(await runtime.commit(id)).error, read("read")]).toEqual([null, `${BASE}mine\n`]);
+  await call("ls");
+  await runtime.undo(id);
+  await call("write", { path: "plain", content: "again\n" });
+  expect((await runtime.commit(plan().id)).error).toBeNull();
+
+  await call("read", { path: "unused" });
+  fs.appendFileSync(`${root}/unused`, "more\n");
+  await call("write", { path: "unused", content: "new\n" });
+  expect((await runtime.commit(plan().id)).error?.code).toBe("PLAN_STALE");
+});
