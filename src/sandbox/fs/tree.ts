@@ -3,7 +3,7 @@ import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import type { FileStats } from "../../protocol/volume.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import type { Disk } from "./disk.ts";
-import { fail } from "./errno.ts";
+import { fail, quietly } from "./errno.ts";
 import { Inode, inWorkspace } from "./inode.ts";
 import type { Journal } from "./journal.ts";
 import { targetForGuest } from "./links.ts";
@@ -127,18 +127,33 @@ export class Tree {
     inode.mode = after.type === "symlink" ? 0o777 : after.mode;
     if (after.type === "symlink") inode[inWorkspace(path) ? "diskTarget" : "target"] = after.target;
     // Where the disk has a link or a file in a new folder's place, nothing must be looked up through it.
-    else if (after.type === "directory") inode.origin = before?.type === "directory" ? path : undefined;
-    else if ("from" in after) inode.origin = after.from;
-    else inode.content = { shared: pieces, sharedSize: after.size };
+    else if (after.type === "directory") {
+      if (before?.type === "directory") this.#findOrigin(inode, path);
+    } else if ("parts" in after) inode.content = { shared: pieces, sharedSize: after.size };
+    else if (!this.#findOrigin(inode, after.from)) {
+      // The file stays in the plan, so only reading it fails.
+      const { from, digest, size } = after;
+      inode.content = { shared: size > 0 ? [{ path: from, digest, size }] : [], sharedSize: size };
+      inode.renamedFrom = from;
+    }
     if (inode.origin === undefined) inode.modified(sinceMs);
     if (after.type === "file") {
       inode.known = after;
       const isInPlace = "parts" in after && before?.type === "file" && !after.replaces;
-      inode.renamedFrom = renamedFrom ?? (isInPlace ? path : undefined);
+      inode.renamedFrom ??= renamedFrom ?? (isInPlace ? path : undefined);
       inode.timeIsSet = after.mtimeMs !== undefined;
       inode.mtimeMs = after.mtimeMs ?? inode.mtimeMs;
     }
     return inode;
+  }
+
+  /** Ties a pending inode to the disk's at `path`, unless someone has taken that away. */
+  #findOrigin(inode: Inode, path: string): boolean {
+    const stats = quietly(() => this.#disk.stat(path));
+    if (!stats || stats.mode >> 12 !== inode.type) return false;
+    inode.origin = path;
+    inode.stats = stats;
+    return true;
   }
 
   #mount(path: string, bytes: Uint8Array): void {

@@ -1,0 +1,29 @@
+import fs from "node:fs";
+import { expect, test } from "vitest";
+import { setUp } from "../support/runtime.ts";
+
+// What a person does to the files under a lasting workbench.
+
+const BASE = "top\n1\n2\n3\n4\n5\n6\n7\n8\nbottom\n";
+
+async function setUpLasting(files) {
+  const world = await setUp(files);
+  const workbench = world.runtime.workbench();
+  const run = (code) => world.runtime.run({ workbench, code: `const fs = require("fs"); ${code}` });
+  return { ...world, workbench, run };
+}
+
+test("a pending file or folder whose source is gone can still be looked at and replaced", async () => {
+  const { root, run } = await setUpLasting({ "d/a": BASE, b: BASE, c: BASE, "e/f": "f" });
+  await run(`fs.renameSync("d/a", "a"); fs.chmodSync("b", 0o700); fs.renameSync("c", "m"); fs.chmodSync("e", 0o700)`);
+  for (const name of ["b", "c", "d", "e"]) fs.rmSync(`${root}/${name}`, { recursive: true });
+  fs.mkdirSync(`${root}/c`);
+  const listed = await run(`for (const name of fs.readdirSync(".", { recursive: true })) {
+    const stats = fs.lstatSync(name);
+    console.log(name, stats.isFile() && stats.size);
+  }`);
+  expect([listed.error, listed.stdout]).toEqual([null, "a 27\nb 27\ne false\nm 27\n"]);
+  expect((await run(`fs.readFileSync("a")`)).error?.message).toMatch(/EIO.*'d\/a'.*Write the file anew/);
+  const rest = await run(`fs.renameSync("m", "n"); fs.chmodSync("b", 0o600); fs.writeFileSync("a", "new")`);
+  expect(rest.error).toBeNull();
+});
