@@ -119,7 +119,8 @@ async function runUntilSettled(
         continue;
       }
       const vetted = await vetParts(reply, attempt);
-      await keepBases(environment.workspace, reply.changes, questions.intake.bodies);
+      const losing = reply.changes.concat(workbench.sourcesLeftBy(reply.changes));
+      await keepBases(environment.workspace, losing, questions.intake.bodies);
       if (!execution.disposable) workbench.refresh();
       // A run that met a limit would only meet it again.
       const mayHaveBeenMisled = workbench.version !== version && (reply.error?.code ?? "GUEST_ERROR") === "GUEST_ERROR";

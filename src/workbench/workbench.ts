@@ -131,6 +131,17 @@ export class Workbench {
     return this.#draft.changes.get(path);
   }
 
+  /** The pending changes, apart from `changes`, whose file was only moved until `changes` edit or remove it. */
+  sourcesLeftBy(changes: readonly Change[]): ProposedChange[] {
+    if (this.isEmpty) return [];
+    const sources = new Set(changes.map(({ path }) => movedFrom(this.get(path))));
+    for (const change of changes) {
+      sources.delete(change.path);
+      sources.delete(movedFrom(change));
+    }
+    return [...sources].flatMap((path) => (path && this.get(path)) || []);
+  }
+
   /** The parts with this digest in any pending file. */
   partsWith(digest: string): readonly Part[] {
     if (this.#parts?.version !== this.#version) {
@@ -152,6 +163,8 @@ export class Workbench {
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);
     news.changes = withRenames(news, this.#draft, (file, path) => this.#read(file, path));
     if (isNothing(news)) return;
+    // A step holds the bases of its own changes, and a plain move had none.
+    for (const source of this.sourcesLeftBy(news.changes)) news.changes.push(source);
     const { changes, effects } = news;
     const knownRefusals = this.#draft.refusals.size;
     this.#draft.apply(news);
@@ -367,6 +380,10 @@ export class Workbench {
     this.#publisher.startOver();
     if (this.#published) this.#published.isCurrent = false;
   }
+}
+
+function movedFrom(change: Change | undefined): string | undefined {
+  return change?.after && "from" in change.after ? change.after.from : undefined;
 }
 
 /** Most callers want only the id, and working out the operations takes as long as the plan is. */

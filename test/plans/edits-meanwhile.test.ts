@@ -27,3 +27,14 @@ test("a pending file or folder whose source is gone can still be looked at and r
   const rest = await run(`fs.renameSync("m", "n"); fs.chmodSync("b", 0o600); fs.writeFileSync("a", "new")`);
   expect(rest.error).toBeNull();
 });
+
+test("a file that one run moves and a later one changes keeps its diff, and merges", async () => {
+  const { runtime, root, run, read } = await setUpLasting({ a: BASE, b: `b\n${BASE}` });
+  await run(`fs.renameSync("a", "m"); fs.renameSync("b", "n")`);
+  const { plan } = await run(`fs.appendFileSync("m", "end\\n"); fs.rmSync("n")`);
+  for (const name of ["a", "b"]) fs.writeFileSync(`${root}/${name}`, `mine\n${BASE}`);
+  expect(await runtime.patch(plan.id)).toMatch(/-b\n-top[\s\S]*\+end/);
+  const rest = await runtime.reject(plan.id, 1, { because: "edited", only: true });
+  const rebased = await runtime.rebase(rest.plan.id);
+  expect([(await runtime.commit(rebased.plan.id)).error, read("m")]).toEqual([null, `mine\n${BASE}end\n`]);
+});
