@@ -27,6 +27,15 @@ export class UnsavedBodies {
     this.#inMemory.set(digest, bytes);
   }
 
+  /** Holds these stored bodies in place of all that it had. */
+  holdOnly(digests: string[]): void {
+    this.release();
+    if (digests.length === 0) return;
+    const lease = this.#ledger.leases.take();
+    this.#leases.push(lease);
+    this.#ledger.bodies.hold(lease, digests);
+  }
+
   /** Moves all that `other` has to this. */
   take(other: UnsavedBodies): void {
     for (const [digest, bytes] of other.#inMemory) this.add(digest, bytes);

@@ -18,7 +18,7 @@ import { withRenames } from "./renames.ts";
 import { Scratch, type Sent } from "./scratch.ts";
 import { type Contribution, isNothing, newsIn } from "./step.ts";
 import type { ReadBytes } from "./texts.ts";
-import type { UnsavedBodies } from "./unsaved-bodies.ts";
+import { UnsavedBodies } from "./unsaved-bodies.ts";
 
 export interface PlanSummary {
   id: string;
@@ -50,6 +50,8 @@ export class Workbench {
   readonly #ledger: Ledger;
   readonly #publisher: Publisher;
   readonly #base: BasePlan;
+  /** The bases from before the `unseenEdits`. No plan needs them any more, but a second merge does. */
+  readonly #earlierBases: UnsavedBodies;
   #draft = new Draft();
   #version = 0;
   /** Only one that lasts has it. */
@@ -72,6 +74,7 @@ export class Workbench {
     this.#ledger = ledger;
     this.#publisher = new Publisher(ledger, gate, { workbench: key, title });
     this.#base = new BasePlan(ledger.leases);
+    this.#earlierBases = new UnsavedBodies(ledger);
   }
 
   /**
@@ -259,6 +262,7 @@ export class Workbench {
       if (this.#published) this.#ledger.plans.supersede(this.#key);
       this.#published = undefined;
       this.#publisher.withdraw();
+      this.#earlierBases.release();
       this.#base.set(this.#key, undefined);
       return null;
     }
@@ -361,6 +365,8 @@ export class Workbench {
       const earlier = this.unseenEdits.get(path);
       this.unseenEdits.set(path, { was: earlier && sameContent(earlier.now, was) ? earlier.was : was, now });
     }
+    if (!this.#lastSeen) return;
+    this.#earlierBases.holdOnly(changes.flatMap(({ path }) => digestIn(this.unseenEdits.get(path)?.was) ?? []));
   }
 
   #read(...[file, path]: Parameters<ReadBytes>): Uint8Array | undefined {

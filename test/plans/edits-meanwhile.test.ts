@@ -38,3 +38,19 @@ test("a file that one run moves and a later one changes keeps its diff, and merg
   const rebased = await runtime.rebase(rest.plan.id);
   expect([(await runtime.commit(rebased.plan.id)).error, read("m")]).toEqual([null, `mine\n${BASE}end\n`]);
 });
+
+test("an unread edit that was merged outlasts a prune, whether the file is appended to, moved or rewritten", async () => {
+  const { runtime, root, run, read } = await setUpLasting({ a: `${BASE}a\n`, b: `${BASE}b\n`, c: BASE });
+  await run(
+    `fs.chmodSync("a", 0o700); fs.appendFileSync("b", "end\\n"); fs.writeFileSync("c", fs.readFileSync("c") + "1\\n")`,
+  );
+  for (const name of ["a", "b", "c"]) fs.writeFileSync(`${root}/${name}`, `mine\n${read(name)}`);
+  await run(`fs.writeFileSync("other", "")`);
+  await runtime.prune({ olderThanDays: 0 });
+  const { plan } = await run(
+    `fs.appendFileSync("a", "end\\n"); fs.renameSync("b", "m"); fs.writeFileSync("c", ${JSON.stringify(`${BASE}2\n`)})`,
+  );
+  expect(await runtime.revalidate(plan.id)).toMatchObject({ changedTargets: [] });
+  await runtime.commit(plan.id);
+  expect(["a", "m", "c"].map(read)).toEqual(["a\nend\n", "b\nend\n", "2\n"].map((end) => `mine\n${BASE}${end}`));
+});

@@ -1,6 +1,6 @@
 import { RootedDisk } from "../../commit/disk.ts";
 import type { Contents, ProposedChange } from "../../ledger/draft.ts";
-import { digestIn, sameContent } from "../../protocol/changes.ts";
+import { type Change, digestIn, partsOf, sameContent, sourceOf } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
 import type { Workspace } from "../../workspace/types.ts";
 import type { Workbench } from "../workbench.ts";
@@ -42,9 +42,10 @@ export async function callOnMerged<T>(sources: Surroundings, workbench: Workbenc
   await followEdits(sources, workbench);
   const { version, unseenEdits } = workbench;
   const unseen = new Map(unseenEdits);
+  const starts = mergedStarts(workbench);
   const result = await call();
   if (unseen.size === 0) return result;
-  await mergeAgain(sources, workbench, unseen, version);
+  await mergeAgain(sources, workbench, unseen, version, starts);
   unseenEdits.clear();
   return result;
 }
@@ -53,9 +54,26 @@ export async function callOnMerged<T>(sources: Surroundings, workbench: Workbenc
 export async function runOnMerged<T>(sources: Surroundings, workbench: Workbench, run: () => Promise<T>): Promise<T> {
   await followEdits(sources, workbench);
   const { version } = workbench;
+  const starts = mergedStarts(workbench);
   const result = await run();
-  if (workbench.unseenEdits.size > 0) await mergeAgain(sources, workbench, workbench.unseenEdits, version);
+  if (workbench.unseenEdits.size > 0) await mergeAgain(sources, workbench, workbench.unseenEdits, version, starts);
   return result;
+}
+
+function mergedStarts(workbench: Workbench): Set<string> {
+  if (workbench.unseenEdits.size === 0) return new Set();
+  const files = workbench.contents().changes.filter(({ after }) => after?.type === "file");
+  return new Set(files.map(startOf));
+}
+
+/** Names the first piece of a file, which has all that was merged into it. */
+function startOf(change: Change): string {
+  const first = sourceOf(change.after) ?? partsOf(change.after)[0];
+  return [first?.digest, first?.size, originOf(change)].join();
+}
+
+function originOf({ path, after, renamedFrom }: Change): string {
+  return after && "from" in after ? after.from : (renamedFrom ?? path);
 }
 
 /** A file that was rewritten after `version`, by one who had not seen a person's edit, may lack that edit again. */
@@ -64,11 +82,14 @@ async function mergeAgain(
   workbench: Workbench,
   unseen: Workbench["unseenEdits"],
   version: number,
+  starts: Set<string>,
 ): Promise<void> {
   const { changes } = workbench.since(version);
   const touched = new Set(changes.flatMap(({ path, renamedFrom }) => [path, renamedFrom]));
-  // A file that was only moved still has the edit.
-  for (const { after } of changes) if (after && "from" in after) touched.delete(after.from);
+  // A file that was only moved, given a mode or appended to still has the edit.
+  for (const change of changes) {
+    if (change.after && ("from" in change.after || starts.has(startOf(change)))) touched.delete(originOf(change));
+  }
   const unmerged = [...unseen].flatMap(([path, { was, now }]): ProposedChange[] => {
     const change = workbench.get(path);
     return change && touched.has(path) && sameContent(change.before, now) ? [{ ...change, before: was }] : [];
