@@ -27,6 +27,7 @@ const SPARED_PLANS = `
  */
 export async function keepWithin(environment: Environment, maxBytes: number): Promise<number> {
   const { ledger } = environment;
+  ledger.leases.endAbandoned();
   const allowance = sparedBytes(ledger);
   const isTooLarge = (): boolean => bytesInUse(ledger) > TARGET * maxBytes + allowance;
   // The lock is given up between batches, so that commits go on.

@@ -44,6 +44,15 @@ test("past its bound, the ledger forgets the oldest waiting plans and says so", 
   expect((await world.plans.commit(left[0])).error).toBeNull();
 });
 
+test("what a killed process had leased stops keeping the ledger above its bound after a day", async () => {
+  const world = setUp();
+  const { bodies, database } = world.ledger;
+  database.run("INSERT INTO leases VALUES ('lease:killed', ?)", Date.now() - 2 * 86_400_000);
+  bodies.put("lease:killed", [["digest", Buffer.alloc(MB)]]);
+  await keepWithin(world, 0.5);
+  expect(bytesInUse(world.ledger)).toBeLessThan(MB / 2);
+});
+
 test("whatever its size, it can undo the last ten commits, and a person's of the last week", async () => {
   const names = Array.from({ length: 14 }, (_, n) => `f${n}`);
   const world = setUp(Object.fromEntries(names.map((name) => [name, filled(100_000, name)])));
