@@ -54,3 +54,12 @@ test("an unread edit that was merged outlasts a prune, whether the file is appen
   await runtime.commit(plan.id);
   expect(["a", "m", "c"].map(read)).toEqual(["a\nend\n", "b\nend\n", "2\n"].map((end) => `mine\n${BASE}${end}`));
 });
+
+test("an append needs no second merge once the change that took in the edit is gone", async () => {
+  const { runtime, root, run, read } = await setUpLasting({ a: BASE });
+  await run(`fs.chmodSync("a", 0o700)`);
+  fs.writeFileSync(`${root}/a`, `mine\n${BASE}`);
+  await runtime.discard((await run(`fs.writeFileSync("other", "")`)).plan.id);
+  const { plan } = await run(`fs.appendFileSync("a", "end")`);
+  expect([(await runtime.commit(plan.id)).error, read("a")]).toEqual([null, `mine\n${BASE}end`]);
+});

@@ -1,6 +1,6 @@
 import { RootedDisk } from "../../commit/disk.ts";
 import type { Contents, ProposedChange } from "../../ledger/draft.ts";
-import { type Change, digestIn, partsOf, sameContent, sourceOf } from "../../protocol/changes.ts";
+import { type Change, digestIn, type Part, partsOf, sameContent, sourceOf } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
 import type { Workspace } from "../../workspace/types.ts";
 import type { Workbench } from "../workbench.ts";
@@ -62,14 +62,17 @@ export async function runOnMerged<T>(sources: Surroundings, workbench: Workbench
 
 function mergedStarts(workbench: Workbench): Set<string> {
   if (workbench.unseenEdits.size === 0) return new Set();
-  const files = workbench.contents().changes.filter(({ after }) => after?.type === "file");
+  const files = workbench.contents().changes.filter(({ after }) => after?.type === "file" && after.size > 0);
   return new Set(files.map(startOf));
 }
 
 /** Names the first piece of a file, which has all that was merged into it. */
 function startOf(change: Change): string {
-  const first = sourceOf(change.after) ?? partsOf(change.after)[0];
-  return [first?.digest, first?.size, originOf(change)].join();
+  return nameOfStart(sourceOf(change.after) ?? partsOf(change.after)[0], originOf(change));
+}
+
+function nameOfStart(first: Part | undefined, origin: string): string {
+  return [first?.digest, first?.size, origin].join();
 }
 
 function originOf({ path, after, renamedFrom }: Change): string {
@@ -88,7 +91,9 @@ async function mergeAgain(
   const touched = new Set(changes.flatMap(({ path, renamedFrom }) => [path, renamedFrom]));
   // A file that was only moved, given a mode or appended to still has the edit.
   for (const change of changes) {
-    if (change.after && ("from" in change.after || starts.has(startOf(change)))) touched.delete(originOf(change));
+    const [origin, start] = [originOf(change), startOf(change)];
+    const now = unseen.get(origin)?.now;
+    if (now?.type === "file" && (starts.has(start) || start === nameOfStart(now, origin))) touched.delete(origin);
   }
   const unmerged = [...unseen].flatMap(([path, { was, now }]): ProposedChange[] => {
     const change = workbench.get(path);
