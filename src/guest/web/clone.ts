@@ -6,6 +6,8 @@ type Copies = Map<unknown, unknown>;
 
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
 const UNCLONABLE = /^\[object (Weak(Map|Set|Ref)|Promise|Symbol|(Async)?Generator|.* Iterator)\]$/;
+/** Their data is in no property, so a copy would be empty. */
+const WEB_CLASSES = /^\[object (URL|URLSearchParams|Headers|Request|Response|(Readable|Writable|Transform)Stream)\]$/;
 
 function refusal(value: unknown): DOMException {
   const shown = typeof value === "object" ? `#<${value?.constructor?.name ?? "Object"}>` : String(value);
@@ -39,7 +41,7 @@ function cloneView(view: ArrayBufferView, copies: Copies): unknown {
 function cloneBuiltIn(value: object, copies: Copies): unknown {
   const tag = Object.prototype.toString.call(value);
   if (UNCLONABLE.test(tag)) throw refusal(value);
-  if (tag === "[object URL]") throw new DOMException("Cannot clone object of unsupported type.", "DataCloneError");
+  if (WEB_CLASSES.test(tag)) throw new DOMException("Cannot clone object of unsupported type.", "DataCloneError");
   // None of these can be changed.
   if (/^\[object (Blob|File|KeyObject|CryptoKey)\]$/.test(tag)) return value;
   if (types.isDate(value)) return new Date(value.getTime());
@@ -62,6 +64,7 @@ function clone(value: unknown, copies: Copies): unknown {
   if (typeof value === "function" || typeof value === "symbol") throw refusal(value);
   if (typeof value !== "object" || value === null) return value;
   if (copies.has(value)) return copies.get(value);
+  if (types.isProxy(value)) throw refusal({});
   const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
   const builtIn = isPlain ? undefined : cloneBuiltIn(value, copies);
   const copy = (builtIn ?? (Array.isArray(value) ? new Array(value.length) : {})) as Record<string, unknown>;
