@@ -81,6 +81,10 @@ const SCRIPTS = {
     async function above() { await 0; const trace = {}; Error.captureStackTrace(trace, above); return trace.stack.split("\\n")[1].split(" (")[0] }
     async function outer() { console.log(await callers(), await above(), new Error("after").stack.split("\\n")[0]) } await outer();`,
 
+  "a promise that is resolved with a proxy reads only its then, once": `
+    const proxy = new Proxy({}, { has: (_, key) => console.log("has", key), get: (_, key) => console.log("get", key) });
+    await (async () => proxy)(); await Promise.resolve(proxy); await new Promise((resolve) => resolve(proxy));`,
+
   "an overflow of the stack in async functions can be caught": `
     async function endless() { return 1 + await endless() }
     console.log(await endless().catch((error) => error.name));`,

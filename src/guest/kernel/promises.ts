@@ -1,4 +1,4 @@
-import { crash, disguise, hooks, load, natives } from "../kernel.ts";
+import { crash, disguise, hooks, load, natives, proxied } from "../kernel.ts";
 import { Extensible } from "./extensible.ts";
 
 /**
@@ -120,9 +120,10 @@ export function awaiting(value: unknown): unknown {
   return expect(promise);
 }
 
-/** Reads `then` only where that cannot run a getter, which V8 is about to run as well. */
+/** Reads `then` only where that cannot run a getter or a trap, which V8 is about to run as well. */
 export function mayBeThenable(value: unknown): boolean {
   if (typeof value !== "function" && (typeof value !== "object" || value === null)) return false;
+  if (proxied.has(value)) return true;
   try {
     return "then" in value || (value as { then?: unknown }).then !== undefined;
   } catch {
