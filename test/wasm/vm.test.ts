@@ -23,6 +23,8 @@ test("no silent difference from Node: vm", () =>
       scripts("'use strict'; var a = 1; function f() { return this }", "[a, f(), f.name, String(f)]"),
       scripts("function f() { return 1 } function g() { return f() }", "function f() { return 2 }", "g()"),
       scripts("async function f() {} f.name", "[f.name, String(f), f() instanceof Promise]"),
+      `return vm.runInNewContext("Function.prototype.toString.call(f)", { f: async (a) => await a })`,
+      `return Function.prototype.toString.call(vm.runInNewContext("async (a) => await a"))`,
       scripts("missing", "typeof missing", "typeof process", "typeof setTimeout", "this === globalThis", "#!x\n1"),
       scripts("'use strict'; undeclared = 1"),
       scripts("new Function('a', 'return a + given')(1)", "(0, eval)('var e = 5; e')", "(x => eval('x'))(4)"),

@@ -23,19 +23,19 @@ function suspend(): void {
   queueSweep();
 }
 
-class Tracked extends Extensible {
-  readonly #original: Callable;
+natives.standIns ??= class extends Extensible {
+  readonly #original: object;
 
-  constructor(tracked: Callable, original: Callable) {
+  constructor(tracked: object, original: object) {
     super(tracked);
     this.#original = original;
   }
 
-  static originalOf(value: unknown): Callable | undefined {
-    return typeof value === "function" && #original in value ? (value as Tracked).#original : undefined;
+  static originalOf(value: unknown): object | undefined {
+    return typeof value === "function" && #original in value ? value.#original : undefined;
   }
-}
-natives.originalOf = Tracked.originalOf;
+};
+const Tracked = natives.standIns;
 
 /**
  * At the very end of the stack there is no room to watch a promise. Its caller then gets that overflow as an exception,
@@ -77,7 +77,7 @@ function track(original: Callable, label?: string): Callable {
   if (label) defineProperty(original, "name", { value: label });
   if (length > 0) defineProperty(tracked, "length", { value: length });
   setPrototypeOf(tracked, asyncFunction);
-  return new Tracked(tracked, original) as unknown as Callable;
+  return new Tracked(tracked, original) as Callable;
 }
 
 /** Whether a value is an async function as it was written. */

@@ -13,7 +13,7 @@ export function hideStandIns(): void {
   const { captureStackTrace } = {
     // After an `await`, only the original is on the stack.
     captureStackTrace(target: object, above?: object): void {
-      capture(target, (natives.originalOf(above) ?? above ?? captureStackTrace) as () => void);
+      capture(target, (natives.standIns?.originalOf(above) ?? above ?? captureStackTrace) as () => void);
     },
   };
   Error.captureStackTrace = disguise(captureStackTrace, capture);

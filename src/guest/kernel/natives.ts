@@ -5,6 +5,12 @@ declare const WebAssembly: Record<string, unknown>;
 
 type Load = <Name extends keyof Units>(unit: Name) => Units[Name];
 
+/** Marks a function with the one that it stands for. All the contexts of a process share one such class. */
+interface StandIns {
+  new (replacement: object, original: object): object;
+  originalOf(replacement: unknown): object | undefined;
+}
+
 const { apply, defineProperty } = Reflect;
 const originals = new Map<unknown, object>();
 const wasm = WebAssembly;
@@ -30,7 +36,7 @@ export const natives = {
   asyncPrototypes: () => [async () => {}, async function* () {}].map(Object.getPrototypeOf),
   toString: Function.prototype.toString,
   /** Set by kernel/async.ts, which stands in for too many functions to list. */
-  originalOf: (_replacement: unknown): object | undefined => undefined,
+  standIns: undefined as StandIns | undefined,
 };
 
 /** Makes `String(replacement)` give the text of the built-in that it replaces. */
@@ -59,7 +65,7 @@ export function interceptNatives(load: Load): void {
   const { prototype } = Function;
   prototype.toString = intercept(natives.toString, {
     apply: (original, self) =>
-      withoutInsertions(apply(original, originals.get(self) ?? natives.originalOf(self) ?? self, [])),
+      withoutInsertions(apply(original, originals.get(self) ?? natives.standIns?.originalOf(self) ?? self, [])),
   });
   Array.fromAsync = intercept(Array.fromAsync, { apply: (...call) => load("kernel/async").fromAsync(...call) });
   globalThis.Function = interceptConstructor(prototype, load);

@@ -11,6 +11,7 @@ type Hooks = typeof hooks;
 const withRejections = new Set<Hooks>();
 
 load("kernel/promises");
+load("kernel/async");
 const ownRejections = hooks.rejections;
 hooks.rejections = () => {
   for (const theirs of withRejections) {
@@ -37,7 +38,8 @@ export function connect({ connect, units }: NewContext): typeof load {
       ? (units[name] ?? shared(name))
       : Reflect.apply(host, undefined, [service, call, ...args]);
   });
-  const { hooks: theirs } = theirLoad("kernel") as { hooks: Hooks };
+  const { hooks: theirs, natives: theirNatives } = theirLoad("kernel") as { hooks: Hooks; natives: typeof natives };
+  theirNatives.standIns = natives.standIns;
   theirs.rejected = () => withRejections.add(theirs);
   for (const name of ["uncaught", "exit", "flow"] as const)
     Object.defineProperty(theirs, name, { get: () => hooks[name] });
