@@ -73,18 +73,19 @@ async function dispatch(core: OpenCore, given: RunOptions & AgentOptions): Promi
   if (agent === undefined && frontEnd !== FRONT_ENDS[".md"]) {
     const bound = Object.keys(AGENT_BOUNDS).find((name) => Reflect.get(given, name) !== undefined);
     if (bound) misuse(`${bound} bounds only a Markdown agent. For anything else, use limits.`);
+    if (given.task !== undefined) misuse(`${file ?? "A script"} takes no task. Only a Markdown agent does.`);
     if (!frontEnd) return runScript(core, given);
   }
   const unseen = (frontEnd ?? FRONT_ENDS[".md"])?.lacks?.find((name) => holdsData(given[name]));
-  if (unseen) misuse(`${file ?? agent} takes no ${unseen}, so it would run without. Leave that out.`);
+  if (unseen) misuse(`${file ?? agent} takes no ${unseen}. Leave that option out.`);
   const options = { ...given, signal: AbortSignal.any([core.closing, given.signal ?? core.closing]) };
   if (frontEnd) return frontEnd.run(core, readNamed(core.workspace, file as string), options);
   return (await import("../formats/markdown/index.ts")).runAgent(core, { name: agent as string }, options);
 }
 
-/** The command line always passes a list of arguments, and a function that would read its standard input. */
+/** The command line always passes a list of arguments, which may be empty. */
 function holdsData(value: unknown): boolean {
-  return isObject(value) ? Object.keys(value).length > 0 : value !== undefined && typeof value !== "function";
+  return isObject(value) ? Object.keys(value).length > 0 : value !== undefined;
 }
 
 export async function check(core: Core, files: string[]): Promise<CheckResult> {

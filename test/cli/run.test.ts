@@ -1,7 +1,10 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
-import { snapshot } from "../support/folders.ts";
-import { safeworld } from "../support/runtime.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { folder, snapshot } from "../support/folders.ts";
+import { mockModel } from "../support/model.ts";
+import { BIN, safeworld } from "../support/runtime.ts";
 import { start, TIDY, workspace } from "./support.ts";
 
 test("a run prints its output and a numbered plan, which commit applies and undo takes back", async () => {
@@ -40,6 +43,40 @@ test("a script gets its arguments, inputs, variables and standard input, and is 
 test("a pipe that stays open does not hold up a script that never reads it", async () => {
   const session = start(workspace({ "a.js": "process.stdout.write('done')" }), "run", "a.js");
   expect([await session.status, session.screen]).toEqual([0, "done"]);
+});
+
+const GREET = `@DOC ver=2.0 | id=greet | title="Greet" | kind=workflow
+@STEP n:int=1 | rid=say | op=std:io.print | args=[msg=hello]`;
+
+test.each([
+  ["scout --task Review --model openai/m", '--task "$(COMMAND)"'],
+  ["./a.md --task Review --model openai/m", '--task "$(COMMAND)"'],
+  ["greet.yon", '--input NAME="$(COMMAND)"'],
+  ["a.pia", "a file in the workspace"],
+])("text that is piped to %s is refused, with the way to pass it", async (subject, advice) => {
+  await mockModel("Done");
+  const place = { ...workspace({ "greet.yon": GREET, "a.md": "", "a.pia": "" }), stdin: "a diff" };
+  const run = await safeworld(place, `run ${subject} --json`);
+  expect([run.status, run.json().error]).toEqual([2, { code: "BAD_USAGE", message: expect.stringContaining(advice) }]);
+});
+
+test("a pipe that stays silent does not hold up a workflow, and a note says that it is not read", async () => {
+  const place = workspace({ "greet.yon": GREET });
+  const session = start(place, "run", "greet.yon");
+  expect([await session.status, session.screen]).toEqual([0, expect.stringMatching(/^hello\n/)]);
+
+  const fifo = path.join(folder(), "fifo");
+  execFileSync("mkfifo", [fifo]);
+  const pipe = fs.openSync(fifo, "r+");
+  onTestFinished(() => fs.closeSync(pipe));
+  const args = [BIN, "run", "greet.yon", "--state", place.state];
+  const { status, stderr } = spawnSync(process.execPath, args, { cwd: place.root, stdio: [pipe], encoding: "utf8" });
+  expect([status, stderr]).toEqual([0, expect.stringContaining("greet.yon does not read standard input")]);
+});
+
+test("words after an agent's name are refused, with the way to give a task", async () => {
+  const run = await workspace().command("run scout explain this --model openai/m");
+  expect([run.status, run.stderr]).toEqual([2, expect.stringContaining("--task")]);
 });
 
 test("a failed script from standard input shows its place, and its text cannot redraw the terminal", async () => {

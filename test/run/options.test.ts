@@ -124,7 +124,7 @@ test.each(["auto", "off"])("runs see the folder that is at the root now, with bu
   }
 });
 
-test("data that an agent or a workflow would never see is refused", async () => {
+test("data that a run would never see is refused", async () => {
   const { runtime } = await setUp({ "a.pia": "", "a.yon": "" });
   for (const [subject, data] of [
     [{ agent: "scout", task: "Go" }, { input: { file: "a" } }],
@@ -132,6 +132,10 @@ test("data that an agent or a workflow would never see is refused", async () => 
     [{ file: "a.pia" }, { input: 0 }],
     [{ file: "a.yon" }, { args: ["--dry-run"] }],
     [{ file: "a.yon" }, { stdin: "text" }],
+    [{ file: "a.yon" }, { stdin: async () => "text" }],
+    [{ file: "a.yon" }, { task: "Only the large orders" }],
+    [{ file: "a.pia" }, { task: "Only the large orders" }],
+    [{ code: "1" }, { task: "Only the large orders" }],
   ]) {
     const unseen = refusal(`takes no ${Object.keys(data)}`);
     await expect(runtime.run({ ...subject, ...data })).rejects.toMatchObject(unseen);
