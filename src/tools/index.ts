@@ -72,9 +72,10 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     const { refusals } = outcome;
     const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
     const status = name === "bash" ? ShellAnswer.safeParse(outcome.value).data?.status : undefined;
+    const isOwnTimeout = run.limits.timeoutMs < toolLimits(task.chosenLimits, setting.limits).timeoutMs;
     const ran = {
       ok: outcome.ok && !status,
-      text: status === undefined ? describeRun(outcome) : describeShell(outcome.stdout, status),
+      text: status === undefined ? describeRun(outcome, isOwnTimeout) : describeShell(outcome.stdout, status),
     };
     const { ok, text } = answer ?? { ...ran, text: ran.text + realPathNote(core.root, input) };
     if (refusals.length === 0) return { ...answer, ok, text: fitted(text), refusals };
@@ -113,7 +114,7 @@ function programFor(
   tool: ToolName,
   input: unknown,
   setting: ToolSetting,
-): Pick<Execution, "program" | "code" | "input" | "limits"> {
+): Pick<Execution, "program" | "code" | "input"> & { limits: ReturnType<typeof toolLimits> } {
   const limits = toolLimits(setting.task.chosenLimits, setting.limits);
   if (tool === "run_code") {
     const { code } = input as z.output<typeof DEFINITIONS.run_code.input>;

@@ -59,6 +59,14 @@ test("show_plan shows no line of a file that the model may not read", async () =
   expect(shown).not.toContain("private");
 });
 
+test("a bash call that meets its own timeout is told to raise that, and not the host's limit", async () => {
+  const { text } = await setUpTools({}, {}, { limits: { timeoutMs: 300 } });
+  const own = await text("bash", { command: "sleep 60", timeout: 0.05 });
+  expect(own).toMatch(/50 ms.*larger timeout/s);
+  expect(own).not.toContain("--timeout");
+  expect(await text("bash", { command: "sleep 60", timeout: 30 })).toMatch(/300 ms.*--timeout/s);
+});
+
 test("a call has more memory than a script unless a limit is set, and a limit's error names its flag", async () => {
   const code = "export default new Uint8Array(400 * 2 ** 20).length";
   expect((await (await setUpTools()).call("run_code", { code })).ok).toBe(true);
