@@ -1,9 +1,7 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import fs from "node:fs";
+import { execFileSync } from "node:child_process";
 import path from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { folder, snapshot } from "../support/folders.ts";
-import { mockModel } from "../support/model.ts";
+import { expect, test } from "vitest";
+import { snapshot } from "../support/folders.ts";
 import { BIN, safeworld } from "../support/runtime.ts";
 import { start, TIDY, workspace } from "./support.ts";
 
@@ -45,33 +43,14 @@ test("a pipe that stays open does not hold up a script that never reads it", asy
   expect([await session.status, session.screen]).toEqual([0, "done"]);
 });
 
-const GREET = `@DOC ver=2.0 | id=greet | title="Greet" | kind=workflow
-@STEP n:int=1 | rid=say | op=std:io.print | args=[msg=hello]`;
-
-test.each([
-  ["scout --task Review --model openai/m", '--task "$(COMMAND)"'],
-  ["./a.md --task Review --model openai/m", '--task "$(COMMAND)"'],
-  ["greet.yon", '--input NAME="$(COMMAND)"'],
-  ["a.pia", "a file in the workspace"],
-])("text that is piped to %s is refused, with the way to pass it", async (subject, advice) => {
-  await mockModel("Done");
-  const place = { ...workspace({ "greet.yon": GREET, "a.md": "", "a.pia": "" }), stdin: "a diff" };
-  const run = await safeworld(place, `run ${subject} --json`);
-  expect([run.status, run.json().error]).toEqual([2, { code: "BAD_USAGE", message: expect.stringContaining(advice) }]);
-});
-
-test("a pipe that stays silent does not hold up a workflow, and a note says that it is not read", async () => {
-  const place = workspace({ "greet.yon": GREET });
-  const session = start(place, "run", "greet.yon");
-  expect([await session.status, session.screen]).toEqual([0, expect.stringMatching(/^hello\n/)]);
-
-  const fifo = path.join(folder(), "fifo");
-  execFileSync("mkfifo", [fifo]);
-  const pipe = fs.openSync(fifo, "r+");
-  onTestFinished(() => fs.closeSync(pipe));
-  const args = [BIN, "run", "greet.yon", "--state", place.state];
-  const { status, stderr } = spawnSync(process.execPath, args, { cwd: place.root, stdio: [pipe], encoding: "utf8" });
-  expect([status, stderr]).toEqual([0, expect.stringContaining("greet.yon does not read standard input")]);
+test("a workflow leaves standard input to the commands after it", async () => {
+  const { root, state } = workspace({
+    "greet.yon": `@DOC ver=2.0 | id=greet | title="Greet" | kind=workflow
+@STEP n:int=1 | rid=say | op=std:io.print | args=[msg=hello]`,
+  });
+  const line = `echo rest | { "$0" "$1" run greet.yon --state "$2" && cat; }`;
+  const printed = execFileSync("sh", ["-c", line, process.execPath, BIN, state], { cwd: root, encoding: "utf8" });
+  expect(printed).toMatch(/^hello\n.*rest\n$/s);
 });
 
 test("words after an agent's name are refused, with the way to give a task", async () => {

@@ -11,7 +11,6 @@ import { EXIT, followUp, report, say, sayFailure, wantsJson } from "../output.ts
 import { planLines } from "../plan-view.ts";
 import { sayRun } from "../run-view.ts";
 import { outlastReader, withRuntime } from "../session.ts";
-import { readStdin, refuseStdin, releaseStdin } from "../standard-input.ts";
 import { betweenQuestions, clearProgress, withProgress } from "../terminal.ts";
 
 interface Flags extends Pick<RunOptions, "task" | "input" | "env">, Pick<AgentOptions, "scope" | "maxOutputTokens"> {
@@ -53,22 +52,21 @@ export function register(program: Command): void {
     });
 }
 
-/** How to give text to each kind of file that has no standard input. */
-const IN_PLACE_OF_STDIN: Record<string, string> = {
-  ".md": 'Put the text in the task: --task "$(COMMAND)".',
-  ".yon": 'Pass the text as an input: --input NAME="$(COMMAND)".',
-  ".pia": "Put the text in a file in the workspace, for its functions to read.",
-};
-
 async function subjectOf(name: string, args: string[]): Promise<Subject> {
   if (name === "-") return { code: decodeText(await readStdin()) };
   const isAgentName = !/[./\\]/.test(name) && !fs.statSync(name, { throwIfNoEntry: false })?.isFile();
-  const kind = isAgentName ? ".md" : path.extname(name).toLowerCase();
-  const advice = IN_PLACE_OF_STDIN[kind];
-  if (!advice) return { file: path.resolve(name), stdin: readStdin };
-  if (kind === ".md" && args.length > 0) misuse(`${name} takes no arguments. Give it a task with --task "TEXT".`);
-  await refuseStdin(name, advice);
-  return isAgentName ? { agent: name } : { file: path.resolve(name) };
+  if ((isAgentName || /\.md$/i.test(name)) && args.length > 0) {
+    misuse(`${name} takes no arguments. Give it a task with --task "TEXT".`);
+  }
+  if (isAgentName) return { agent: name };
+  return { file: path.resolve(name), stdin: /\.(?:md|pia|yon)$/i.test(name) ? undefined : readStdin };
+}
+
+let stdin: Promise<Buffer> | undefined;
+
+function readStdin(): Promise<Buffer> {
+  stdin ??= process.stdin.toArray().then(Buffer.concat);
+  return stdin;
 }
 
 /** What only a Markdown agent takes. */
@@ -96,7 +94,8 @@ async function run(runtime: Runtime, name: string, subject: RunOptions, flags: F
   const live = wantsJson || /\.(?:pia|yon)$/i.test(name) ? undefined : new LiveOutput();
   if (!forAgent) outlastReader();
   const result = await withProgress(`Running ${name}`, () => runtime.run({ ...options, onOutput: live?.onOutput }));
-  releaseStdin();
+  // A pipe that is still open would keep this process alive.
+  if (stdin) process.stdin.destroy();
 
   // An agent's events, or a tick's summary, have told its value already.
   sayRun(forAgent || /\.pia$/i.test(name) ? { ...result, value: undefined } : result, live);
