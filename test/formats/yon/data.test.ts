@@ -22,6 +22,31 @@ test.each([
   expect(await run([`a ${step} out=[ref:r]`])).toMatchObject({ error: null, value: { r: expected } });
 });
 
+async function parseCsv(text) {
+  const { run } = await setUpWorkflows({ "a.csv": text }, { policy: policy("ALLOW std:fs.*") });
+  return run(["a fs.read args=[path=a.csv] out=[ref:t]", "b data.parse args=[format=csv,text=ref:t] out=[ref:r]"]);
+}
+
+test.each([
+  ["a,b\n1,2\r\n3,4\r\n", '[{"a":"1","b":"2"},{"a":"3","b":"4"}]'],
+  ["a\r\nx\ny\rz", '[{"a":"x"},{"a":"y"},{"a":"z"}]'],
+  ['a,b\r\n5" disk,"x\r\n""y""\r"\n1,2\r\n', '[{"a":"5\\" disk","b":"x\\r\\n\\"y\\"\\r"},{"a":"1","b":"2"}]'],
+  ['id,"a|b|c"\n1,x|y|z', '[{"id":"1","a|b|c":"x|y|z"}]'],
+  ["name;price, EUR\nx;1\ny;1,5", '[{"name":"x","price, EUR":"1"},{"name":"y","price, EUR":"1,5"}]'],
+  ["tags\na;b;c\nd;e;f", '[{"tags":"a;b;c"},{"tags":"d;e;f"}]'],
+  ["\r\n,,\na,b,,\n1,2,,\n,,,\n", '[{"a":"1","b":"2"}]'],
+  ["sep=;\r\na,b;c\r\n1,5;2", '[{"a,b":"1,5","c":"2"}]'],
+  [",__proto__\n0,x", '[{"":"0","__proto__":"x"}]'],
+  ["", "[]"],
+])("the CSV %j is %s", async (text, json) => {
+  const { error, value } = await parseCsv(text);
+  expect([error, JSON.stringify(value.r)]).toEqual([null, json]);
+});
+
+test("a CSV that two delimiters fit is refused, with the way to settle it", async () => {
+  expect((await parseCsv("id,a|b|c\n1,x|y|z")).error?.message).toMatch(/"," or at "\|".*double quotes/);
+});
+
 test("an append keeps the file's encoding, or fails", async () => {
   const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
   const files = { le: utf16("a\n"), be: utf16("a\n").swap16(), latin: Buffer.from("é\n", "latin1"), plain: "é\n" };

@@ -1,6 +1,4 @@
 import type { OperationInputs } from "../../../protocol/operation-calls.ts";
-import { isLargeInteger } from "../../../util/json.ts";
-import { isRecord } from "../../../util/values.ts";
 import { load } from "../../kernel.ts";
 
 function own(holder: unknown, key: string): unknown {
@@ -10,27 +8,11 @@ function own(holder: unknown, key: string): unknown {
 export async function parse({ text, format }: OperationInputs["parse"]): Promise<unknown> {
   if (format === "text") return text;
   if (format === "json") return JSON.parse(text.replace(/^\ufeff/, ""));
-  const { default: papa } = await import("papaparse");
-  const { data, errors, meta } = papa.parse(text, { header: true, skipEmptyLines: "greedy" });
-  // A file of one column has no delimiter to detect.
-  const error = errors.find(({ code }) => code !== "UndetectableDelimiter");
-  if (error) throw new SyntaxError(`Row ${(error.row ?? 0) + 1} of the CSV: ${error.message}`);
-  const [repeated] = Object.values(meta.renamedHeaders ?? {});
-  if (repeated !== undefined) throw new SyntaxError(`The CSV's header has the column '${repeated}' twice. Rename one.`);
-  return data;
+  return (await import("./csv.ts")).parseCsv(text);
 }
 
 export async function serialize({ data, format }: OperationInputs["serialize"]): Promise<string> {
-  if (format === "json") return JSON.stringify(data, null, 2);
-  if (!Array.isArray(data)) throw new TypeError("CSV is made from a list of rows.");
-  const areLists = data.length === 0 || Array.isArray(data[0]);
-  const stray = data.findIndex((row) => !(areLists ? Array.isArray(row) : isRecord(row) && !isLargeInteger(row)));
-  if (stray >= 0) throw new TypeError(`Row ${stray + 1} does not fit: the rows of a CSV are all maps or all lists.`);
-  const { default: papa } = await import("papaparse");
-  const columns = [...new Set(data.flatMap((row) => Object.keys(row)))];
-  const cell = (value: unknown): unknown => (typeof value === "object" && value ? JSON.stringify(value) : value);
-  const rows = data.map((row) => columns.map((column) => cell(own(row, column))));
-  return papa.unparse(areLists ? rows : [columns, ...rows], { newline: "\n" });
+  return format === "json" ? JSON.stringify(data, null, 2) : (await import("./csv.ts")).serializeCsv(data);
 }
 
 /** Gives the JSON as text, or null. */
