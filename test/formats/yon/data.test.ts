@@ -10,6 +10,7 @@ test.each([
   ["data.serialize args=[format=csv,data=[[a=1],[x,y]]]", "Row 2"],
   ['data.parse args=[format=csv,text="a,b,a\\n1,2,3"]', "the column 'a' twice"],
   ['data.parse args=[format=csv,text="a,b\\n1,2\\n3"]', "Row 2"],
+  ['data.parse args=[format=csv,text="Title,,\\na,b,c\\n1,2,3"]', "rows above the header"],
 ])("%s fails, and names %s", async (step, cause) => {
   expect((await run([`a ${step}`])).error).toEqual({ code: "E107", message: expect.stringContaining(cause) });
 });
@@ -37,6 +38,7 @@ test.each([
   ["\r\n,,\na,b,,\n1,2,,\n,,,\n", '[{"a":"1","b":"2"}]'],
   ["sep=;\r\na,b;c\r\n1,5;2", '[{"a,b":"1,5","c":"2"}]'],
   [",__proto__\n0,x", '[{"":"0","__proto__":"x"}]'],
+  ["a , b\n1, 2", '[{"a":"1","b":" 2"}]'],
   ["", "[]"],
 ])("the CSV %j is %s", async (text, json) => {
   const { error, value } = await parseCsv(text);
