@@ -1,4 +1,5 @@
 import type { CallExpression, NewExpression, AnyNode as Node } from "acorn";
+import { Idleness } from "./idle.ts";
 import { parseAnyScript } from "./parser.ts";
 import { InvalidSource } from "./positions.ts";
 import { type Variable, variablesOf } from "./variables.ts";
@@ -13,7 +14,7 @@ const MAIN_PATHS = new Set(["require.main", "process.mainModule", "process.argv.
 const MAX_PATH_DEPTH = 8;
 const EQUALITY = /^[=!]==?$/;
 const TEXT_TESTS = new Set(["endsWith", "includes", "match", "test"]);
-const PROCESS_MODULE = /^(?:node:)?process$/;
+const KNOWN_MODULE = /^(?:node:)?(process|util)$/;
 /** These take a function without calling it. */
 const ONLY_TAKES = /^(?:Object|console)\./;
 const GIVES_ITS_ARGUMENT = /^Object\.(?:assign|freeze)$/;
@@ -39,6 +40,7 @@ class Script {
   readonly #topLevelCalls: Call[] = [];
   readonly #meanings = new Map<Node, Node[]>();
   readonly #variableOf: (node: Node) => Variable | undefined;
+  #idleness: Idleness | undefined;
 
   constructor(code: string) {
     const program = parseAnyScript(code, (node, inFunction) => {
@@ -75,8 +77,7 @@ class Script {
     for (const call of calls) {
       if (this.#pathOf(call.callee) === "module.exports") return true;
       const callbacks = wrappers.has(call) || ONLY_TAKES.test(this.#pathOf(call.callee)) ? [] : call.arguments;
-      const passed = callbacks.flatMap((node) => this.#meaningsOf(node));
-      const functions = passed.concat(passed.flatMap((value) => this.#membersOf(value, ""))).filter(hasBody);
+      const functions = callbacks.flatMap((node) => this.#callbacksIn(node));
       for (const called of this.#meaningsOf(call.callee).concat(functions)) {
         if (exported.has(called)) return true;
         if (entered.has(called) || !hasBody(called)) continue;
@@ -85,6 +86,16 @@ class Script {
       }
     }
     return false;
+  }
+
+  /** The functions that an argument may give, unless they are sure to be only kept. */
+  #callbacksIn(argument: Node): Node[] {
+    const passed = this.#meaningsOf(argument);
+    const functions = passed.concat(passed.flatMap((value) => this.#membersOf(value, ""))).filter(hasBody);
+    if (functions.length === 0) return [];
+    const names = { variableOf: this.#variableOf, pathOf: (node: Node) => this.#pathOf(node), keyOf };
+    this.#idleness ??= new Idleness(this.#nodes, names);
+    return this.#idleness.isNeverCalled(argument) ? [] : functions;
   }
 
   /** The functions, classes and objects that an expression may give. A variable of unknown value stands for itself. */
@@ -148,15 +159,16 @@ class Script {
       const callee = this.#pathOf(node.callee, depth + 1);
       const [first] = node.arguments;
       if (first?.type !== "Literal") return "";
-      if (callee === "require") return PROCESS_MODULE.test(`${first.value}`) ? "process" : "";
+      if (callee === "require") return moduleOf(first.value);
       return callee === "process.argv.at" ? member("process.argv", first.value) : "";
     }
     if (node.type !== "Identifier") return "";
     const [definition] = this.#variableOf(node)?.defs ?? [];
     if (!definition) return node.name;
     const { name, node: declaration, parent } = definition;
-    if (parent?.type === "ImportDeclaration" && PROCESS_MODULE.test(`${parent.source.value}`)) {
-      return declaration.type === "ImportSpecifier" ? member("process", keyOf(declaration)) : "process";
+    if (parent?.type === "ImportDeclaration") {
+      const imported = moduleOf(parent.source.value);
+      return declaration.type === "ImportSpecifier" ? member(imported, keyOf(declaration)) : imported;
     }
     if (declaration.type !== "VariableDeclarator" || !declaration.init) return "";
     const { id, init } = declaration;
@@ -167,6 +179,10 @@ class Script {
       id.type === "ObjectPattern" && id.properties.find((part) => "value" in part && part.value === name);
     return property ? member(whole, keyOf(property)) : "";
   }
+}
+
+function moduleOf(specifier: unknown): string {
+  return KNOWN_MODULE.exec(`${specifier}`)?.[1] ?? "";
 }
 
 function isCall(node: Node): node is Call {

@@ -98,9 +98,10 @@ function exportedIn({ body }: Program): Set<Node> {
   );
 }
 
-/** What eslint-scope knows of a variable's declarations. */
+/** What eslint-scope knows of a variable's declarations and uses. */
 export interface Variable {
   defs: { type: string; name: Identifier; node: Node; parent?: Node | null }[];
+  references: { identifier: Identifier; init?: boolean; isRead(): boolean; isWrite(): boolean }[];
 }
 
 /** Finds the variable that an identifier names. A global has none. */

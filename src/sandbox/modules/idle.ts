@@ -1,0 +1,159 @@
+import type { CallExpression, AnyNode as Node } from "acorn";
+import type { Variable } from "./variables.ts";
+
+type FunctionNode = Extract<Node, { params: unknown }>;
+
+/** What the analysis needs to know of a script. */
+export interface Names {
+  variableOf(node: Node): Variable | undefined;
+  /** Such as `util.promisify`. */
+  pathOf(node: Node): string;
+  /** The `b` of `a.b`. */
+  keyOf(node: Node): string;
+}
+
+/** Their results call what they were given. They themselves do not. */
+const WRAPS = /^(?:util\.(?:promisify|callbackify|deprecate)|Object\.freeze)$/;
+const COLLECTIONS = new Set(["Map", "Set", "WeakMap", "WeakSet"]);
+const STORES = new Set(["add", "has", "push", "set", "unshift"]);
+/** A value goes no further than these. */
+const DEAD_ENDS = /^(?:Export\w+|(?:Expression|If)Statement|(?:Unary|Binary)Expression|TemplateLiteral)$/;
+/** And these may give it, or hold it. */
+const CARRIERS = /^(?:Property|(?:Array|Chain|Conditional|Logical|Member|Object|Sequence)Expression)$/;
+const LITERALS = /Function|Object|Array/;
+const MAX_STEPS = 500;
+
+/**
+ * Proves that a script never calls a value, by following it to each place where it can go. Whatever cannot be followed,
+ * such as a package's function, may call it.
+ */
+export class Idleness {
+  readonly #parents = new Map<Node, Node>();
+  readonly #names: Names;
+  /** The identifiers that reach a function's arguments without its parameters. */
+  readonly #backDoors: Node[];
+  /** Each `exports` and `module.exports`. */
+  readonly #exports: Node[];
+  /** The steps of the proof that are under way. To meet one again shows no new way to a call. */
+  readonly #open: [Node, CallExpression | undefined][] = [];
+  #steps = 0;
+
+  constructor(nodes: Node[], names: Names) {
+    this.#names = names;
+    this.#backDoors = nodes.filter((node) => node.type === "Identifier" && /^(?:arguments|eval)$/.test(node.name));
+    this.#exports = nodes.filter((node) => /^(?:module\.)?exports$/.test(names.pathOf(node)));
+    for (const node of nodes) {
+      for (const child of Object.values(node).flat()) if (child?.type) this.#parents.set(child, node);
+    }
+  }
+
+  isNeverCalled(value: Node): boolean {
+    this.#steps = 0;
+    return this.#isIdle(value, []);
+  }
+
+  /** `calls` are those whose parameters the value came through, the innermost first. */
+  #isIdle(node: Node, calls: CallExpression[]): boolean {
+    if (this.#open.some(([open, call]) => open === node && call === calls[0])) return true;
+    const parent = this.#parents.get(node);
+    if (!parent || this.#steps++ > MAX_STEPS) return false;
+    this.#open.push([node, calls[0]]);
+    const isIdle = this.#isIdleIn(parent, node, calls);
+    this.#open.pop();
+    return isIdle;
+  }
+
+  #isIdleIn(parent: Node, node: Node, calls: CallExpression[]): boolean {
+    if (node.type === "FunctionDeclaration") {
+      return node.id ? this.#holdsIdle(node.id, calls) : parent.type === "ExportDefaultDeclaration";
+    }
+    if (DEAD_ENDS.test(parent.type) && this.#parents.get(parent)?.type !== "TaggedTemplateExpression") return true;
+    if (CARRIERS.test(parent.type)) return this.#isIdle(parent, calls);
+    if (parent.type === "VariableDeclarator") return this.#holdsIdle(parent.id, calls);
+    if (parent.type === "AssignmentExpression") {
+      if (parent.left !== node) return this.#isAssignedIdly(parent, calls);
+      return parent.operator === "=" || this.#isIdle(parent, calls);
+    }
+    if (parent.type === "CallExpression") return this.#isPassedIdly(node, parent, calls);
+    const isReturned = parent.type === "ReturnStatement" || parent.type === "ArrowFunctionExpression";
+    const [call, ...outer] = calls;
+    return isReturned && !!call && this.#calleeOf(call) === this.#functionAround(node) && this.#isIdle(call, outer);
+  }
+
+  /** Whether each read of a variable is idle, or is in a function that never runs. */
+  #holdsIdle(name: Node, through: CallExpression[]): boolean {
+    const variable = this.#names.variableOf(name);
+    const declared = variable?.defs[0]?.name;
+    if (!declared) return false;
+    // A variable outside the function outlives the call, so another call may return it.
+    const callee = through[0] && this.#calleeOf(through[0]);
+    const calls = callee && holds(callee, declared) ? through : [];
+    const reads = variable.references.filter((reference) => reference.isRead());
+    return reads.every(({ identifier }) => {
+      const around = this.#outermostWithout(identifier, declared);
+      return this.#isIdle(identifier, calls) || (around !== undefined && this.#isIdle(around, calls));
+    });
+  }
+
+  #isAssignedIdly(assignment: Node & { left: Node }, calls: CallExpression[]): boolean {
+    const { left } = assignment;
+    if (!this.#isIdle(assignment, calls)) return false;
+    if (left.type !== "MemberExpression") return this.#holdsIdle(left, calls);
+    if (this.#exports.includes(left) || this.#exports.includes(left.object)) {
+      return this.#exports.every((use) => this.#isIdle(use, []));
+    }
+    return LITERALS.test(this.#constantOf(left.object)?.type ?? "") && this.#holdsIdle(left.object, calls);
+  }
+
+  #isPassedIdly(node: Node, call: CallExpression, calls: CallExpression[]): boolean {
+    const { callee } = call;
+    const args: Node[] = call.arguments;
+    if (callee.type === "MemberExpression" && STORES.has(this.#names.keyOf(callee))) {
+      const owner = this.#constantOf(callee.object);
+      const isCollection =
+        owner?.type === "ArrayExpression" ||
+        (owner?.type === "NewExpression" && COLLECTIONS.has(this.#names.pathOf(owner.callee)));
+      return isCollection && this.#holdsIdle(callee.object, calls) && this.#isIdle(call, calls);
+    }
+    if (node === callee || args.some(({ type }) => type === "SpreadElement")) return false;
+    if (WRAPS.test(this.#names.pathOf(callee))) return this.#isIdle(call, calls);
+    const parameter = this.#calleeOf(call)?.params[args.indexOf(node)];
+    return parameter?.type === "Identifier" && this.#holdsIdle(parameter, [call, ...calls]);
+  }
+
+  /** The script's own function that a call runs, if only its parameters can reach its arguments. */
+  #calleeOf({ callee }: CallExpression): FunctionNode | undefined {
+    const value = this.#constantOf(callee);
+    return value && "params" in value && !this.#backDoors.some((door) => holds(value, door)) ? value : undefined;
+  }
+
+  /** What a variable is declared with, unless it is ever given another value. */
+  #constantOf(name: Node): Node | undefined {
+    const { defs = [], references = [] } = this.#names.variableOf(name) ?? {};
+    const declaration = defs.length === 1 ? defs[0] : undefined;
+    if (!declaration || references.some((reference) => reference.isWrite() && !reference.init)) return undefined;
+    const { type, node } = declaration;
+    if (type === "FunctionName") return node;
+    return node.type === "VariableDeclarator" && node.id === declaration.name ? (node.init ?? undefined) : undefined;
+  }
+
+  /** The largest function that holds `node` and not `declared`. */
+  #outermostWithout(node: Node, declared: Node): Node | undefined {
+    let found: Node | undefined;
+    for (let around = this.#functionAround(node); around; around = this.#functionAround(around)) {
+      if (holds(around, declared)) break;
+      found = around;
+    }
+    return found;
+  }
+
+  #functionAround(node: Node): Node | undefined {
+    let around = this.#parents.get(node);
+    while (around && !("params" in around)) around = this.#parents.get(around);
+    return around;
+  }
+}
+
+function holds(outer: Node, inner: Node): boolean {
+  return outer.start <= inner.start && inner.end <= outer.end;
+}
