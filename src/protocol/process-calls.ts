@@ -69,6 +69,12 @@ export interface ProcessCalls {
   handle(signal: number, isHandled: boolean): void;
   takeSignal(): number | undefined;
 
+  /**
+   * Sets the caller's advisory lock on the file with this inode number, where 0 is none. Gives the highest that another
+   * process holds.
+   */
+  lock(inode: number, level: number): number;
+
   /** Answers the call `id` once the condition holds. It replaces an earlier call on the same condition. */
   watch(id: number, condition: Condition): void;
   /** Runs the other processes until one of the conditions holds. */

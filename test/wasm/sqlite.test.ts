@@ -59,11 +59,40 @@ testOnNode24("an open database keeps what a child process writes between its tra
   ),
 );
 
-test.each(["delete", "wal"])("a transaction fails if another process writes during it, in mode %s", async (mode) => {
+testOnNode24("a child process that reads, or is locked out, leaves its parent's transaction alone", () =>
+  expectAsNode(
+    [
+      ["delete", "select * from t", 1],
+      ["delete", "select * from t", 1e6],
+      ["delete", "delete from t", 1],
+      ["wal", "select * from t", 1],
+      ["wal", "select * from t", 1e6],
+    ].map(
+      ([mode, sql, bytes], index) => `const db = filled("${index}.db");
+      db.exec("pragma journal_mode = ${mode}; pragma cache_size = 10; delete from t where id = 1");
+      db.exec("begin; insert into t(v) values (zeroblob(${bytes}))");
+      const during = inChild("${index}.db", "${sql}"); db.exec("commit");
+      return [during, db.prepare("select id from t").all(), inChild("${index}.db", "delete from t")]`,
+    ),
+    `${PRELUDE}; ${IN_CHILD}`,
+  ),
+);
+
+testOnNode24("a process that is killed gives up its locks", () =>
+  expectAsNode(
+    [
+      `const db = filled("a.db"), code = "new (require('node:sqlite').DatabaseSync)('a.db').exec('begin exclusive'); process.kill(process.pid)";
+      require("child_process").spawnSync(process.execPath, ["-e", code]); return db.prepare("delete from t").run().changes`,
+    ],
+    PRELUDE,
+  ),
+);
+
+test("a transaction with a write-ahead log fails if another process writes during it", async () => {
   const { runtime } = await setUp();
   const { value } = await runtime.run({
     code: `${PRELUDE}; ${IN_CHILD}; const db = filled("a.db");
-      db.exec("pragma journal_mode = ${mode}; begin; insert into t(v) values ('parent')");
+      db.exec("pragma journal_mode = wal; begin; insert into t(v) values ('parent')");
       inChild("a.db", "insert into t(v) values ('child')");
       let cause; try { db.exec("commit") } catch (error) { cause = error.cause.message }
       return [cause, db.prepare("select v from t where id > 3").all(), db.prepare("pragma integrity_check").get()]`,

@@ -129,7 +129,8 @@ function openFile(name: string, flags: number): OpenFile {
     name,
     flags: granted,
     fd,
-    locks: new Locks(name),
+    // SQLite locks only a main file, which always has a descriptor.
+    locks: new Locks(flags & OPEN.main ? fs.fstatSync(fd as number).ino : 0),
     database: databaseOf(name, flags),
   });
   if (flags & OPEN.wal && !fs.existsSync(name)) return file(undefined);

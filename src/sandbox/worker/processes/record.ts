@@ -19,6 +19,8 @@ export class ProcessRecord {
   readonly ended = new Map<number, ExitStatus>();
   readonly handledSignals = new Set<number>();
   readonly pendingSignals = new Set<number>();
+  /** The level of each advisory lock that it holds, by inode number. */
+  readonly locks = new Map<number, number>();
   group: number;
   place = { cwd: GUEST_ROOT, umask: 0o022 };
   guest: GuestProcess | undefined;

@@ -22,6 +22,7 @@ export interface Caller {
 const MAX_READ_BYTES = 2 ** 20;
 /** Far more than a process has descriptors to wait on. */
 const MAX_WAITS = 100_000;
+const MAX_LOCKS = 4096;
 
 /** Every argument is the guest's, and may be anything. */
 export function processService(caller: Caller): ProcessCalls {
@@ -80,6 +81,15 @@ export function processService(caller: Caller): ProcessCalls {
       const [signal] = record.pendingSignals;
       record.pendingSignals.delete(signal as number);
       return signal;
+    },
+
+    lock(inode, level) {
+      // A disk's inode numbers can be beyond the safe integers.
+      const file = typeof inode === "number" ? inode : invalid("inode");
+      if (integer(level) === 0) record.locks.delete(file);
+      else if (record.locks.has(file) || record.locks.size < MAX_LOCKS) record.locks.set(file, level);
+      else throw Object.assign(new Error(`ENOLCK: a process may lock ${MAX_LOCKS} files at once`), { code: "ENOLCK" });
+      return Math.max(0, ...tree.live.values().map((other) => (other === record ? 0 : (other.locks.get(file) ?? 0))));
     },
 
     watch(id, untrusted) {
