@@ -49,6 +49,8 @@ export const hooks: {
   answer?(id: number, answer: unknown): void;
   /** Offers an error to `process.on(...)`. True if a listener took it. */
   uncaught?(error: unknown, origin: "uncaughtException" | "unhandledRejection"): boolean;
+  /** Runs as the process or a cell ends, and may fail it. */
+  beforeEnd?(): void;
   /** Emits `exit`, and gives `process.exitCode`, or else `fallback`. */
   exit?(fallback: number): number;
   /** Set once a listener has heard `exit`. Its microtasks still run, and may change the status that this gives. */

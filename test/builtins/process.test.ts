@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { expect } from "vitest";
+import { expect, test } from "vitest";
 import { folder } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
 import { testOnNode24 } from "../support/versions.ts";
@@ -68,6 +68,8 @@ const KINDS = {
       console.log(require("child_process").spawnSync(process.execPath, ["--unhandled-rejections=strict", "-e", code]).status)`,
   ],
   "printing changes nothing": [
+    "const m = new Map([[1, 2], [3, 4]]); for (const key of m.keys()) console.log(key, m.values(), m)",
+    "const it = new Set([1, 2]).keys(); console.log(it); for (const item of it) console.log(item, it)",
     "const s = new Set([1]), it = s.values(); console.log(it); s.add(2); console.log([...it])",
     "const s = new Set([1, 2]), it = s[Symbol.iterator](); it.next(); require('util').inspect(it); s.add(3); console.log([...it])",
     "const m = new Map([[1, 2], [3, 4]]), it = m.entries(); it.next(); console.table(it); m.delete(3); m.set(5, 6); console.log([...it])",
@@ -95,4 +97,18 @@ testOnNode24.each(Object.entries(KINDS))("no silent difference from Node: %s", a
     expect.soft(node.stdout, code).not.toBe("");
     expect.soft([stdout, stderr, exitCode], code).toEqual([node.stdout, node.stderr, node.status]);
   }
+});
+
+test.each([
+  "for (const item of it) console.log(item, it)",
+  "for (const item of it) { set.delete(item); console.table(it); await null }",
+  "for (const item of it) console.log(it); process.exit(0)",
+  "const doubled = it.map((item) => item * 2); console.log(it); console.log(doubled.toArray())",
+  "for (const item of it) { console.log(it); for (let i = 0; i < 500; i++) console.log(set.keys()) }",
+])("a run fails if printing an iterator took items from what was reading it: %s", async (reading) => {
+  const { runtime } = await setUp();
+  const code = `const set = new Set([1, 2, 3]), it = set.values(); ${reading}`;
+  const failed = { ok: false, error: { message: expect.stringContaining("Printing an iterator") } };
+  expect(await runtime.run({ code })).toMatchObject(failed);
+  expect(await runtime.interpreter().run({ code })).toMatchObject(failed);
 });

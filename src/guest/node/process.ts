@@ -82,6 +82,7 @@ function leave(fallback: number): number {
     process._exiting = true;
     if ((process as unknown as NodeJS.Process).emit("exit", exitCode ?? fallback)) hooks.lastStatus = () => leave(0);
   }
+  hooks.beforeEnd?.();
   return (exitCode ?? fallback) & 255;
 }
 hooks.exit = leave;

@@ -41,6 +41,7 @@ hooks.onInterval = (interval, isSet) => {
 
 function endCell(status: number): number {
   const fail = (message: string): void => load("kernel/crash").report(new Error(message), 1);
+  hooks.beforeEnd?.();
   if (status > 1 && current) fail("The cell awaits a promise that nothing is left to settle.");
   const process = loaded.process as { exitCode?: number } | undefined;
   if (process?.exitCode) {

@@ -56,7 +56,7 @@ export function tabulate(data: unknown, wanted: string[] | undefined, options: o
   const cell: ShowCell = (value) => showCell(value, options);
   if (data instanceof Map) return draw(collectionColumns([...data], true, cell));
   if (data instanceof Set) return draw(collectionColumns([...data], false, cell));
-  const previewed = preview(data as Iterator<unknown>);
+  const previewed = preview(data);
   return draw(
     previewed ? collectionColumns(previewed.items, previewed.areEntries, cell) : recordColumns(data, wanted, cell),
   );
