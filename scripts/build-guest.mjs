@@ -5,6 +5,7 @@ import { builtinModules, isBuiltin } from "node:module";
 import path from "node:path";
 import { build } from "esbuild";
 import { rewriteUnit } from "./rewrite-unit.mjs";
+import { patchStreams } from "./stream-patches.mjs";
 
 const SOURCE = path.resolve("src/guest");
 const OUTPUT = path.resolve("dist/guest");
@@ -119,7 +120,7 @@ export async function buildGuest() {
     define: { window: "undefined" },
     loader: LOADERS,
     legalComments: "none",
-    plugins: [plainExports(await findExports(units)), linkUnits(units)],
+    plugins: [plainExports(await findExports(units)), linkUnits(units), patchStreams],
     metafile: true,
     write: false,
     logLevel: "warning",

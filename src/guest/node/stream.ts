@@ -7,7 +7,10 @@ import { encodingOf } from "./buffer/encodings.ts";
 import { errors } from "./shared/checks.ts";
 import { keepNames } from "./shared/show.ts";
 
-/** readable-stream is the streams of Node 18. This adds what Node has gained since, and the web adapters it omits. */
+/**
+ * readable-stream is the streams of Node 18. This adds what Node has gained since, and the web adapters it omits. What
+ * cannot be changed from outside is in scripts/stream-patches.mjs.
+ */
 
 type Streams = typeof import("node:stream");
 

@@ -90,7 +90,8 @@ export class ChildProcess extends EventEmitter {
 
   #closeAfter(emitter: EventEmitter, event: string): void {
     this.#unfinished++;
-    emitter.once(event, () => nextTick(() => this.#finishOne()));
+    // In Node, to close a pipe takes a turn of the loop, so code that has awaited its end can still listen for `close`.
+    emitter.once(event, () => defer(() => this.#finishOne()));
   }
 
   #finishOne(): void {

@@ -13,3 +13,7 @@ for (const [code, Original] of Object.entries(codes)) {
   }
   Reflect.set(codes, code, NodeError);
 }
+
+Reflect.set(codes, "ERR_STREAM_UNABLE_TO_PIPE", function NodeError(): Error {
+  return errors().coded(Error, "ERR_STREAM_UNABLE_TO_PIPE", "Cannot pipe to a closed or destroyed stream");
+});
