@@ -69,7 +69,7 @@ function stepsOf(from: unknown, to: unknown, isSync: boolean, given: unknown = {
 function* copy(from: string, to: string, settings: CopySettings, isTop: boolean): CopySteps {
   if (settings.filter && !(yield settings.filter(from, to))) return;
   const refusal = (problem: Problem): Error => copyError(problem, from, to, settings.isSync);
-  // Without a filter, Node's cpSync copies a folder in native code, which follows no link.
+  // Without a filter, Node's cpSync copies a folder in native code, which follows no link and keeps no folder's mode.
   const isNative = settings.isSync && !settings.filter;
   const syscall = settings.dereference && (isTop || !isNative) ? "stat" : "lstat";
   const source = statPath(from, undefined, syscall, settings.preserveTimestamps) as Stats;
@@ -82,7 +82,7 @@ function* copy(from: string, to: string, settings: CopySettings, isTop: boolean)
     else if (!settings.isSync && !settings.force && settings.errorOnExist) throw refusal("exists");
     for (const { name } of entriesOf(from))
       yield* copy(paths().join(from, name), paths().join(to, name), settings, false);
-    if (!old) chmod(to, source.mode & 0o777);
+    if (!old && !isNative) chmod(to, source.mode & 0o777);
   } else if (source.isSymbolicLink()) copyLink(from, to, old, settings);
   else if (!old || settings.force) {
     // A link or a read-only file is replaced, not written through, but not for a source that cannot be read.

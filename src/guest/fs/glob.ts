@@ -50,6 +50,7 @@ class GlobSearch {
   readonly #withFileTypes: boolean;
   readonly #excluded: Minimatch[] = [];
   readonly #exclude: ((entry: string | Dirent) => unknown) | undefined;
+  #startsWithDot = false;
 
   constructor(options: FsOptions) {
     const exclude = options.exclude ?? [];
@@ -63,6 +64,7 @@ class GlobSearch {
   }
 
   run(patterns: Part[][]): (string | Dirent)[] {
+    this.#startsWithDot = patterns.every(([first]) => first === ".");
     const isAbsolute = (parts: Part[]): boolean => parts[0] === "" && parts.length > 1;
     const stack: GlobVisit[] = [
       { path: "/", type: DIRECTORY, rests: patterns.filter(isAbsolute).map((parts) => parts.slice(1)), above: [] },
@@ -101,7 +103,8 @@ class GlobSearch {
       if (part === "") continue;
       if (typeof part === "string") {
         const type = this.#typeAt(paths().join(folder, part), false);
-        if (type !== undefined && !(isStarred && excluded.has(part))) yield [{ name: part, type }, rest];
+        const isBarred = excluded.has(part) || (type === SYMLINK && rest.length > 0 && !this.#followsLinks);
+        if (type !== undefined && !(isStarred && isBarred)) yield [{ name: part, type }, rest];
         continue;
       }
       entries ??= this.#list(folder);
@@ -110,6 +113,9 @@ class GlobSearch {
         if (!matches(part, entry.name) || (isStarred && excluded.has(entry.name))) continue;
         if (part === GLOBSTAR && opens) yield [entry, [part, ...rest]];
         else if (opens || rest.length === 0) yield [entry, rest];
+        // Here Node also tries the rest by itself. That enters a link, and `exclude` is not asked about its matches.
+        const triesRest = part === GLOBSTAR && rest.length > 0 && (this.#startsWithDot || matches(rest[0], entry.name));
+        if (triesRest && (entry.type === DIRECTORY || entry.type === SYMLINK)) yield [entry, rest];
       }
     }
   }

@@ -46,6 +46,8 @@ export class Inode {
   atimeMs: number | undefined;
   mtimeMs: number | undefined;
   ctimeMs: number | undefined;
+  /** Its first change, which is its birth unless the disk has it. */
+  firstChangeMs: number | undefined;
   /** The guest chose `mtimeMs`, so a plan must carry it. */
   timeIsSet = false;
   /** This run made it, as an empty file. */
@@ -103,6 +105,7 @@ export class Inode {
   modified(atMs = Date.now()): void {
     this.mtimeMs = atMs;
     this.ctimeMs = atMs;
+    this.firstChangeMs ??= atMs;
     this.timeIsSet = false;
   }
 

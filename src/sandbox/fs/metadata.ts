@@ -25,7 +25,7 @@ export function stat(view: View, inode: Inode): StatFields {
     inode.atimeMs ?? disk?.atimeMs ?? ctimeMs,
     mtimeMs,
     ctimeMs,
-    disk?.birthtimeMs ?? ctimeMs,
+    disk?.birthtimeMs ?? inode.firstChangeMs ?? ctimeMs,
   ];
 }
 
