@@ -33,6 +33,7 @@ const KINDS = {
     'const w = file.createWriteStream({ autoClose: false }); w.write("a"); w.end("b")',
     'file.writeFile(["a", "b", "c"])',
     'file.writeFile("a"); file.createReadStream()',
+    "await file.createReadStream({ signal: AbortSignal.abort() }).toArray().catch((e) => console.log(e.name))",
   ].map(
     (write) => `const fs = require("fs"); fs.promises.open("out", "w+").then(async (file) => {
       ${write}; await file.close(); console.log(file.fd, fs.readFileSync("out", "utf8")) })`,

@@ -18,7 +18,13 @@ interface FileStream {
   mode?: number;
   start: number | undefined;
   pos: number | undefined;
-  [ACCESS]: { fs: typeof fs; closeHandle?: () => Promise<void>; flush: boolean; afterIo?: Done[] };
+  [ACCESS]: {
+    fs: typeof fs;
+    handle: FileHandle | undefined;
+    releaseHandle?: () => void;
+    flush: boolean;
+    afterIo?: Done[];
+  };
 }
 type FileReader = Readable & FileStream & { end: number; bytesRead: number };
 type FileWriter = Writable & FileStream & { bytesWritten: number };
@@ -34,7 +40,7 @@ export function ReadStream(this: FileReader | undefined, path: unknown, given?: 
   if ((stream.start ?? 0) > stream.end)
     throw errors().outOfRange("start", `<= "end" (here: ${stream.end})`, stream.start);
   Reflect.apply(Readable, stream, [options]);
-  share(stream, options);
+  share(stream);
   return stream;
 }
 
@@ -43,7 +49,7 @@ export function WriteStream(this: FileWriter | undefined, path: unknown, given?:
   const options = setUp(stream, path, { flags: "w", ...definedIn(given), decodeStrings: true });
   stream.bytesWritten = 0;
   Reflect.apply(Writable, stream, [options]);
-  share(stream, options);
+  share(stream);
   if (options.encoding) stream.setDefaultEncoding(options.encoding as BufferEncoding);
   return stream;
 }
@@ -98,20 +104,13 @@ function open(this: Either): void {
   load("node/shared/warnings").warn(`${this.constructor.name}.prototype.open() is deprecated`, "DEP0135");
 }
 
-function handleIn({ fd }: FsOptions): FileHandle | undefined {
-  return typeof fd === "object" && fd ? (fd as FileHandle) : undefined;
-}
-
 /** To close the handle ends the stream, after the writes that it has taken. */
-function share(stream: Either, options: FsOptions): void {
-  const handle = handleIn(options);
-  if (!handle) return;
+function share(stream: Either): void {
+  const { handle } = stream[ACCESS];
+  // A signal that was aborted already has destroyed it.
+  if (!handle || stream.destroyed) return;
   const { FileHandle } = load("fs/handle");
-  const release = handle instanceof FileHandle ? FileHandle.hold(handle) : undefined;
-  stream[ACCESS].closeHandle = () => {
-    release?.();
-    return handle.close();
-  };
+  if (handle instanceof FileHandle) stream[ACCESS].releaseHandle = FileHandle.hold(handle);
   handle.once("close", () => {
     const isWriting = stream instanceof WriteStream && !(stream as FileWriter).writableFinished && !stream.errored;
     if (isWriting) close.call(stream.once(errorMonitor, () => stream.destroy()) as FileWriter);
@@ -120,12 +119,13 @@ function share(stream: Either, options: FsOptions): void {
 }
 
 function setUp(stream: Either, path: unknown, options: FsOptions): FsOptions {
-  const handle = handleIn(options);
+  const handle = typeof options.fd === "object" && options.fd ? (options.fd as FileHandle) : undefined;
   if (handle && options.fs)
     throw errors().coded(Error, "ERR_METHOD_NOT_IMPLEMENTED", "The FileHandle with fs method is not implemented");
   if (options.fs) checkOperations(options, stream instanceof ReadStream);
   stream[ACCESS] = {
     fs: handle ? operationsOf(handle) : ((options.fs as typeof fs) ?? fs),
+    handle,
     flush: options.flush === true,
   };
   stream.fd = options.fd === undefined || options.fd === null ? null : fdOf(handle?.fd ?? options.fd);
@@ -161,8 +161,9 @@ function inherit(Stream: { prototype: object }, Base: { prototype: object }, own
       if (access.afterIo)
         return void access.afterIo.push((failure) => shared._destroy.call(this, error ?? failure ?? null, done));
       const closed: Done = (closing) => done(closing ?? error);
+      access.releaseHandle?.();
       if (fd === null) done(error);
-      else if (access.closeHandle) access.closeHandle().then(() => closed(), closed);
+      else if (access.handle) access.handle.close().then(() => closed(), closed);
       else if (access.flush)
         access.fs.fsync(fd, (flushing) => access.fs.close(fd, (closing) => closed(flushing ?? closing)));
       else access.fs.close(fd, closed);
