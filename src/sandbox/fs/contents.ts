@@ -11,6 +11,9 @@ import type { View } from "./view.ts";
 const SMALL_FILE_BYTES = MB;
 /** Each run that appends adds a piece. When this many small ones end a file, they become one. */
 const SMALL_PIECES = { count: 32, bytes: MB / 4 };
+const MAX_BYTES_PER_UNIT = 3;
+
+const encoded = Buffer.allocUnsafeSlow(MB / 4);
 
 export const EMPTY: Content = { shared: [], sharedSize: 0 };
 
@@ -48,16 +51,22 @@ export function writeAt(view: View, file: Inode, data: string | Uint8Array, posi
   const content = toChange(view, file);
   const keptShared = position < content.sharedSize ? 0 : withoutSmallEnd(content);
   const { own, sharedSize } = take(view, file, content, keptShared, Infinity);
-  const length = Buffer.byteLength(data);
+  const given = encodedIfShort(data);
+  const length = Buffer.byteLength(given);
   const at = position - sharedSize;
   view.quota.holdBytes(Math.max(0, at + length - own.getSize()));
   view.quota.traffic.writtenBytes += length;
-  // Text with one byte for each character is ASCII, which needs no encoder.
-  const bytes = typeof data === "string" && length === data.length ? Buffer.from(data, "latin1") : asBuffer(data);
+  const bytes = asBuffer(given);
   // A first write takes its exact size. Later ones leave room, so that appending stays linear.
   if (at === 0 && own.getSize() === 0) own.setBuffer(bytes);
   else own.write(bytes, 0, length, at);
   return length;
+}
+
+/** To encode a text takes a tenth of the time of counting its bytes. A long one must be counted before it takes memory. */
+function encodedIfShort(data: string | Uint8Array): string | Uint8Array {
+  const fits = typeof data === "string" && data.length * MAX_BYTES_PER_UNIT <= encoded.length;
+  return fits ? encoded.subarray(0, encoded.write(data)) : data;
 }
 
 export function resize(view: View, file: Inode, size: number): void {
