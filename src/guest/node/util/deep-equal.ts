@@ -8,6 +8,17 @@ export type Mode = "loose" | "strict" | "shape" | "partial";
 
 type KeyValue = [key: unknown, value: unknown];
 
+/** The private fields of web classes that a strict comparison sees in Node. It does not compare a Blob's bytes. */
+const WEB_FIELDS: Record<string, string[]> = {
+  "[object AbortSignal]": ["aborted", "reason"],
+  "[object Blob]": ["size", "type"],
+  "[object CustomEvent]": ["type", "target", "detail"],
+  "[object Event]": ["type", "target"],
+  "[object File]": ["size", "type", "name", "lastModified"],
+  "[object MessageEvent]": ["type", "target"],
+  "[object TextDecoder]": ["encoding", "fatal", "ignoreBOM"],
+};
+
 const { getTime } = Date.prototype;
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 const isEnumerable = (owner: object, key: PropertyKey): boolean =>
@@ -24,6 +35,15 @@ function unboxed(box: object): unknown {
     }
   }
   return box;
+}
+
+function fieldOf(owner: object, name: string): unknown {
+  try {
+    return Reflect.get(owner, name);
+  } catch {
+    // It has the class's prototype, and is no instance of it.
+    return undefined;
+  }
 }
 
 function partsOfKey(key: import("node:crypto").webcrypto.CryptoKey): unknown[] {
@@ -87,6 +107,8 @@ class DeepComparison {
     if (types.isKeyObject(b)) return types.isKeyObject(a) && b.equals(a);
     if (types.isCryptoKey(b)) return this.equal(partsOfKey(a as typeof b), partsOfKey(b));
     if (tagOf(b) === "[object URL]") return `${a}` === `${b}`;
+    const fields = this.#mode === "loose" ? undefined : WEB_FIELDS[tagOf(b)];
+    if (fields) return fields.every((name) => this.equal(fieldOf(a, name), fieldOf(b, name)));
     return !types.isWeakMap(b) && !types.isWeakSet(b) && !types.isPromise(b);
   }
 
