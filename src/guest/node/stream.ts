@@ -26,7 +26,7 @@ for (const [Kind, name] of [
   [Duplex, "Duplex"],
 ] as const) {
   Object.assign(Kind, {
-    toWeb: (stream: never): unknown => adapters()[`toWeb${name}`](stream),
+    toWeb: (stream: never, options?: never): unknown => adapters()[`toWeb${name}`](stream, options),
     fromWeb: (stream: never, options?: never): unknown => adapters()[`fromWeb${name}`](stream, options),
   });
 }

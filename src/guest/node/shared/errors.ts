@@ -76,7 +76,7 @@ class AbortError extends Error {
   override name = "AbortError";
 }
 
-export function aborted(signal?: AbortSignal): Error {
+export function aborted(signal?: Pick<AbortSignal, "reason">): Error {
   return new AbortError("The operation was aborted", signal && { cause: signal.reason });
 }
 

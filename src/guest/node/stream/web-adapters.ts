@@ -1,28 +1,57 @@
 import { Duplex, type DuplexOptions, finished, Readable, Writable } from "node:stream";
-import { ReadableStream, WritableStream } from "node:stream/web";
+import {
+  type QueuingStrategy,
+  type ReadableByteStreamController,
+  ReadableStream,
+  type UnderlyingSource,
+  WritableStream,
+} from "node:stream/web";
+import { checkObject, checkOneOf, errors } from "../shared/checks.ts";
 import type { Done } from "../shared/types.ts";
 
 /** `toWeb` and `fromWeb` of Node's streams. */
 
-export function toWebReadable(stream: Readable): ReadableStream {
-  let cancelled = false;
-  return new ReadableStream({
+interface ToWebOptions {
+  type?: "bytes";
+  /** What `Duplex.toWeb` calls `type`. */
+  readableType?: "bytes";
+  strategy?: QueuingStrategy;
+}
+
+export function toWebReadable(stream: Readable, options: ToWebOptions = {}): ReadableStream {
+  checkObject(options, "options");
+  const { type } = options;
+  checkOneOf(type, "options.type", ["bytes", undefined]);
+  const { readableHighWaterMark: highWaterMark, readableObjectMode } = stream;
+  // A byte stream takes a chunk's memory away from whatever shares it.
+  const copies = type === "bytes" || !readableObjectMode;
+  let isCancelled = false;
+  const source: UnderlyingSource = {
     start(controller) {
       stream.pause().on("data", (chunk: unknown) => {
-        controller.enqueue(chunk instanceof Uint8Array && !stream.readableObjectMode ? new Uint8Array(chunk) : chunk);
+        // A destroyed stream still gives what it had buffered.
+        if (isCancelled) return;
+        controller.enqueue(copies && chunk instanceof Uint8Array ? new Uint8Array(chunk) : chunk);
         if ((controller.desiredSize ?? 0) <= 0) stream.pause();
       });
       finished(stream, { writable: false }, (error) => {
-        if (error) controller.error(error);
-        else if (!cancelled) controller.close();
+        if (isCancelled) return;
+        if (error?.code === "ERR_STREAM_PREMATURE_CLOSE") return controller.error(errors().aborted({ reason: error }));
+        if (error) return controller.error(error);
+        controller.close();
+        // A read into the reader's own buffer ends only when it is answered.
+        (controller as Partial<ReadableByteStreamController>).byobRequest?.respond(0);
       });
     },
     pull: () => void stream.resume(),
     cancel(reason) {
-      cancelled = true;
-      stream.destroy(reason);
+      isCancelled = true;
+      stream.destroy(reason || (stream.readableEnded ? undefined : errors().aborted()));
     },
-  });
+  };
+  if (type === "bytes") return new ReadableStream({ ...source, type } as never, { highWaterMark });
+  const size = readableObjectMode ? undefined : (chunk: Uint8Array | string): number => chunk.length;
+  return new ReadableStream(source, options.strategy ?? { highWaterMark, size });
 }
 
 export function toWebWritable(stream: Writable): WritableStream {
@@ -37,8 +66,12 @@ export function toWebWritable(stream: Writable): WritableStream {
   });
 }
 
-export function toWebDuplex(stream: Duplex): { readable: ReadableStream; writable: WritableStream } {
-  return { readable: toWebReadable(stream), writable: toWebWritable(stream) };
+export function toWebDuplex(
+  stream: Duplex,
+  options?: ToWebOptions,
+): { readable: ReadableStream; writable: WritableStream } {
+  const type = options?.readableType ?? options?.type;
+  return { readable: toWebReadable(stream, { type }), writable: toWebWritable(stream) };
 }
 
 function reading(source: ReadableStream): DuplexOptions {
