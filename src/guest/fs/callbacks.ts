@@ -39,7 +39,7 @@ export function promisified(name: string, form: Fn, args: unknown[]): Promise<un
   return new Promise((resolve, reject) => {
     form(...args, (error: unknown, count: number, data: unknown) => {
       const countKey = name.startsWith("read") ? "bytesRead" : "bytesWritten";
-      const dataKey = name.endsWith("v") ? "buffers" : "buffer";
+      const dataKey = name === "readv" ? "buffers" : "buffer";
       if (name === "exists") resolve(error);
       else if (error) reject(error);
       else resolve({ [countKey]: count, [dataKey]: data });
