@@ -82,3 +82,15 @@ test("an uncaught error ends a child with Node's status", () =>
     ].map((code) => `return nodeSync(${JSON.stringify(code)}).status`),
     PRELUDE,
   ));
+
+test("a shell's $0 is the name that it was started by", () =>
+  expectAsNode(
+    [
+      `return exec("echo $0")`,
+      `return exec("nothing 2>&1", { shell: "/bin/bash" })`,
+      `return exec("sh -c 'echo $0'; /bin/bash -c 'echo $0'; echo 'echo $0' | /bin/sh")`,
+      `return cp.execFileSync("bash", ["-c", "echo $0"], { argv0: "mine", encoding: "utf8" })`,
+      `fs.writeFileSync("named", "#!/bin/sh\\necho $0", { mode: 0o755 }); return cp.execFileSync("./named", { argv0: "mine", encoding: "utf8" })`,
+    ],
+    PRELUDE,
+  ));

@@ -31,7 +31,12 @@ function abort(thrown: unknown): void {
 }
 
 /** Runs one program, and the background jobs that it starts. */
-async function runSession(argv: Bytes[], env: Map<Bytes, Bytes>, descriptors: Map<number, Stream>): Promise<number> {
+async function runSession(
+  argv: Bytes[],
+  env: Map<Bytes, Bytes>,
+  descriptors: Map<number, Stream>,
+  argv0?: Bytes,
+): Promise<number> {
   const stderr = descriptors.get(2);
   const background = new Set<Promise<unknown>>();
   const notes = new Set<string>();
@@ -60,7 +65,7 @@ async function runSession(argv: Bytes[], env: Map<Bytes, Bytes>, descriptors: Ma
     descriptors,
   };
   if (!descriptors.has(0)) descriptors.set(0, new Files(parent).open("/dev/null"));
-  const status = await runProgram(parent, argv, env).catch(abort);
+  const status = await runProgram(parent, argv, env, argv0).catch(abort);
   for (const work of background) await work;
   for (const note of notes) stderr?.write(`bash: ${note}\n`);
   abandonWaits();
@@ -90,6 +95,7 @@ export async function execute(path: string): Promise<void> {
   for (let fd = 0; fd < MAX_INHERITED; fd++) if (host("process", "kindOf", fd)) descriptors.set(fd, streamAt(fd));
   const bytesOf = (text: string): Bytes => fromText(text.toWellFormed());
   const variables = new Map(Object.entries(env).map(([name, value]) => [bytesOf(name), bytesOf(value)]));
-  const status = await runSession([path, ...argv.slice(1)].map(bytesOf), variables, descriptors);
+  const [argv0, ...args] = argv.map(bytesOf);
+  const status = await runSession([bytesOf(path), ...args], variables, descriptors, argv0);
   if (status) host("run", "exit", status);
 }

@@ -26,7 +26,7 @@ const STARTING_VALUES = {
 const VERSION_LINE = `safeworld's shell, which follows GNU bash, version ${STARTING_VALUES.BASH_VERSION}`;
 
 /** The program `bash`: a new shell that runs a string, a file or its standard input. */
-export function invoke(process: Process, parent: Parent): Promise<number> {
+export function invoke(process: Process, parent: Parent, argv0: Bytes): Promise<number> {
   const shell = new Shell({
     ...parent,
     functions: new Map([...parent.functions].filter(([, { isExported }]) => isExported)),
@@ -41,7 +41,7 @@ export function invoke(process: Process, parent: Parent): Promise<number> {
     shell.mode = { isSh: process.name !== "bash", isCommandString, pid: shell.pid };
     if (shell.mode.isSh) shell.options.delete("braceexpand");
     const first = met.includes("s") && !isCommandString ? undefined : rest.shift();
-    shell.name = (isCommandString ? rest.shift() : first) ?? process.name;
+    shell.name = (isCommandString ? rest.shift() : first) ?? argv0;
     shell.positional = rest;
     try {
       const text = isCommandString ? first : await readScript(process, first);

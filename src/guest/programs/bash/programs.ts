@@ -29,6 +29,7 @@ export async function runProgram(
   parent: Parent,
   argv: readonly Bytes[],
   env: ReadonlyMap<Bytes, Bytes>,
+  argv0?: Bytes,
 ): Promise<number> {
   const [name = "", ...args] = argv;
   const files = new Files(parent);
@@ -47,7 +48,7 @@ export async function runProgram(
     );
   const process = new Program(parent, baseName(path), args, env);
   try {
-    if (SHELLS.includes(process.name)) return await parent.session.invoke(process, copyOf(parent));
+    if (SHELLS.includes(process.name)) return await parent.session.invoke(process, copyOf(parent), argv0 ?? name);
     const guest = GUESTS.get(process.name);
     if (guest) return await runGuest(guest, process, parent.task);
     const version = args[0] === "--version" && versionOf(process.name);
@@ -151,7 +152,7 @@ class Program implements Process {
 
   async run(
     argv: readonly Bytes[],
-    { stdin, stdout, stderr, cwd, env = this.env, timeoutMs }: RunOptions = {},
+    { stdin, stdout, stderr, cwd, env = this.env, argv0, timeoutMs }: RunOptions = {},
   ): Promise<number> {
     const descriptors = new Map(this.descriptors);
     for (const [number, stream] of [stdin, stdout, stderr].entries()) if (stream) descriptors.set(number, stream);
@@ -161,10 +162,10 @@ class Program implements Process {
       cwd: cwd === undefined ? this.cwd : this.files.realpath(cwd),
     };
     await parent.task.checkpoint();
-    if (timeoutMs === undefined) return runProgram(parent, argv, env).catch(asExec);
+    if (timeoutMs === undefined) return runProgram(parent, argv, env, argv0).catch(asExec);
     const task = new Task(parent.task);
     const cancel = task.killAfter(timeoutMs, SIGTERM);
-    return runProgram({ ...parent, task }, argv, env)
+    return runProgram({ ...parent, task }, argv, env, argv0)
       .catch(asExec)
       .finally(cancel);
   }

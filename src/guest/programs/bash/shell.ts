@@ -25,7 +25,7 @@ export interface Session {
   /** Runs a shell that has just been made, to its end. */
   runToExit(shell: Shell, body: () => Promise<number>): Promise<number>;
   /** The program `bash` or `sh`. */
-  invoke(process: Process, parent: Parent): Promise<number>;
+  invoke(process: Process, parent: Parent, argv0: Bytes): Promise<number>;
   /** The call lasts until this work is done, and fails if it does. */
   keep(work: Promise<unknown>): void;
   /** Tells the caller something, unless `stderr` has already done so. */

@@ -14,6 +14,8 @@ export interface RunOptions {
   stderr?: Stream;
   cwd?: Bytes;
   env?: ReadonlyMap<Bytes, Bytes>;
+  /** What a shell calls itself, in place of the name that it is found by. */
+  argv0?: Bytes;
   /** After this long the program is killed, and its status is that of SIGTERM. */
   timeoutMs?: number;
 }

@@ -52,7 +52,7 @@ export async function runBin(process: Process, config: Config, [name, ...args]: 
   const [call, spec] = [config.get("call"), config.get("package")];
   const provider = spec ? await packageNamed(process, spec) : undefined;
   if (spec && !provider) return process.lack(`${spec} is not installed, ${NO_DOWNLOADS}.`);
-  if (call) return process.run(["/usr/bin/sh", "-c", call], { env });
+  if (call) return process.run(["/usr/bin/sh", "-c", call], { argv0: "sh", env });
   if (name === undefined) throw new Failure("name the program to run");
   const path = (provider && binsOf(provider).get(name)) ?? (await findBin(process, owner, name));
   if (!path) return process.lack(`${name} is not installed, ${NO_DOWNLOADS}.`);

@@ -65,6 +65,7 @@ export async function runScript(
     const env = environmentFor(process, config, owner.folder, owner);
     env.set("npm_lifecycle_event", event).set("npm_lifecycle_script", script);
     const status = await process.run(["/usr/bin/sh", "-c", [script, ...own.map(quoted)].join(" ")], {
+      argv0: "sh",
       cwd: owner.folder,
       env,
     });
