@@ -5,8 +5,8 @@ import { expectType, flagsOf, invalidState, invalidType, type Options, pathOf } 
 import { Connection } from "./connection.ts";
 import { bytesAt, c, copyIn, lending, OUT, out, textOrNull } from "./engine.ts";
 import { defineAggregate, defineFunction, setAuthorizer } from "./functions.ts";
+import { OPEN } from "./open-files.ts";
 import { PREPARING, STATEMENT_DEFAULTS, type StatementSettings, StatementSync } from "./statement.ts";
-import { OPEN } from "./vfs.ts";
 
 const DEFAULTS = {
   open: true,

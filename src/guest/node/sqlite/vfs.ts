@@ -1,41 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isFailed, system } from "../../fs/common.ts";
 import { host } from "../../kernel.ts";
 import { allocate, c, callback, copyIn, heap, put, textAt } from "./engine.ts";
-import { Locks, SHM } from "./locks.ts";
+import { SHM } from "./locks.ts";
+import { catchUp, descriptorOf, files, indexes, noteVersion, OPEN, type OpenFile, openFile } from "./open-files.ts";
 
 /** SQLite's files, on `node:fs`. The order of the methods below is that of the fields in sqlite3.h. */
 
-export const OPEN = { readOnly: 1, readWrite: 2, create: 4, deleteOnClose: 8, uri: 0x40, main: 0x100, wal: 0x80000 };
 const CODE = { ioError: 10, notFound: 12, cannotOpen: 14, shortRead: 522 };
 const MAX_PATH_BYTES = 4096;
-const INDEX_HEADER_BYTES = 136;
 const POWERSAFE_OVERWRITE = 0x1000;
 const UNIX_EPOCH_JULIAN_MS = 210_866_760_000_000;
-
-interface OpenFile {
-  name: string;
-  flags: number;
-  /** A log is made by its first write, so that to read a database changes nothing. */
-  fd: number | undefined;
-  locks: Locks;
-  /** The database whose pages it holds, unless it is a temporary file. */
-  database: Database | undefined;
-}
-
-interface Database {
-  readonly name: string;
-  /** Its connections' main files. */
-  readonly files: Set<OpenFile>;
-  /** The sizes and times of it and its log, as this process left them. */
-  version?: string;
-}
-
-const files = new Map<number, OpenFile>();
-const databases = new Map<string, Database>();
-/** The index of each database's write-ahead log, in C's memory. SQLite builds it again from the log. */
-const indexes = new Map<string, { regions: number[]; users: Set<OpenFile> }>();
 
 /** SQLite reports only a code, so what the file system said is kept for the error's cause. */
 export const failure: { cause?: unknown } = {};
@@ -60,43 +35,7 @@ function onFile<Args extends unknown[]>(signature: string, body: (file: OpenFile
   return method(signature, (at: number, ...args: Args) => body(files.get(at) as OpenFile, ...args));
 }
 
-function versionOf({ name, fd }: OpenFile): string {
-  const stats = [fd as number, ...(indexes.has(name) ? [`${name}-wal`] : [])].map((target) =>
-    system("stat", target, true),
-  );
-  return stats.map((fields) => (isFailed(fields) ? "" : [fields[1], fields[6]])).join();
-}
-
-/** Makes SQLite build its index again, from the log that is there now. It then drops the pages that it has kept. */
-function forgetLog(name: string): void {
-  const [first] = indexes.get(name)?.regions ?? [];
-  if (first) heap().fill(0, first, first + INDEX_HEADER_BYTES);
-  for (const file of files.values()) {
-    if (file.name !== `${name}-wal` || file.fd === undefined) continue;
-    fs.closeSync(file.fd);
-    file.fd = undefined;
-  }
-}
-
-/** Processes share no locks and no index, so each looks for the others' writes before it uses a database. */
-function catchUp({ database }: OpenFile): void {
-  const [main] = database?.files ?? [];
-  if (!database || !main) return;
-  const { name } = database;
-  const version = versionOf(main);
-  if (version === database.version) return;
-  if (main.locks.isInTransaction(indexes.has(name))) {
-    throw new Error(`Another process changed ${name} during a transaction. Let one process use it at a time.`);
-  }
-  forgetLog(name);
-  database.version = version;
-}
-
-function noteVersion({ database }: OpenFile): void {
-  const [main] = database?.files ?? [];
-  if (database && main) database.version = versionOf(main);
-}
-
+/** A method that must see what other processes have written. */
 function onData<Args extends unknown[]>(
   signature: string,
   use: "reads" | "writes",
@@ -110,44 +49,10 @@ function onData<Args extends unknown[]>(
   });
 }
 
-function databaseOf(name: string, flags: number): Database | undefined {
-  if (!(flags & OPEN.main)) return databases.get(name.replace(/-(?:wal|journal)$/, ""));
-  const database = databases.get(name) ?? { name, files: new Set() };
-  databases.set(name, database);
-  return database;
-}
-
 function struct(...fields: number[]): number {
   const at = allocate(4 * fields.length);
   put(at, ...fields);
   return at;
-}
-
-function openFile(name: string, flags: number): OpenFile {
-  const { O_RDWR, O_CREAT } = fs.constants;
-  const file = (fd: number | undefined, granted = flags): OpenFile => ({
-    name,
-    flags: granted,
-    fd,
-    // SQLite locks only a main file, which always has a descriptor.
-    locks: new Locks(flags & OPEN.main ? fs.fstatSync(fd as number).ino : 0),
-    database: databaseOf(name, flags),
-  });
-  if (flags & OPEN.wal && !fs.existsSync(name)) return file(undefined);
-  if (!(flags & OPEN.readWrite)) return file(fs.openSync(name, "r"));
-  try {
-    return file(fs.openSync(name, O_RDWR | (flags & OPEN.create ? O_CREAT : 0), 0o644));
-  } catch (error) {
-    if (!fs.statSync(name, { throwIfNoEntry: false })?.isFile()) throw error;
-    return file(fs.openSync(name, "r"), (flags & ~(OPEN.readWrite | OPEN.create)) | OPEN.readOnly);
-  }
-}
-
-/** Another connection may have made the log meanwhile. */
-function descriptorOf(file: OpenFile, creates = false): number | undefined {
-  if (file.fd === undefined && fs.existsSync(file.name)) file.fd = fs.openSync(file.name, "r+");
-  if (file.fd === undefined && creates) file.fd = fs.openSync(file.name, "w+", 0o644);
-  return file.fd;
 }
 
 const FILE_METHODS = struct(
