@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 
-/** By file, each text and what takes its place. */
+/** By file, each text and what takes its place. `$&` stands for the text itself. */
 const PATCHES = {
   "end-of-stream.js": [
     // A stream that has been ended is not finished while it is still writing.
@@ -18,14 +18,14 @@ const PATCHES = {
       if (target?.destroyed || target?.closed) throw new (require("../../ours/errors").codes.ERR_STREAM_UNABLE_TO_PIPE)();
       if (end) {`,
     ],
-    // An error is not one of the ends that the pipeline counts, or it would call back with streams still open.
+    // The pipeline counts its streams as they finish. To count an error too would call back with streams still open.
     ["'ERR_STREAM_PREMATURE_CLOSE') {\n          finish(err)", "'ERR_STREAM_PREMATURE_CLOSE') {\n finish(err, true)"],
     ["finish(new ERR_STREAM_PREMATURE_CLOSE())", "finish(new ERR_STREAM_PREMATURE_CLOSE(), true)"],
     [
       "function finish(err) {\n    finishImpl(err, --finishCount === 0)",
       "function finish(err, isUncounted) {\n finishImpl(err, isUncounted !== true && --finishCount === 0)",
     ],
-    // An abort gives its reason, and gives way to the error that caused it.
+    // An AbortError has the signal's reason as its cause, and a later error replaces it.
     ["finishImpl(new AbortError())", "finishImpl(new AbortError(undefined, { cause: outerSignal?.reason }))"],
     ["(!error || error.code ===", "(!error || error.name === 'AbortError' || error.code ==="],
   ],
@@ -34,7 +34,7 @@ const PATCHES = {
     ["    if (\n      wState.ended ||", "    if (rState.ended) require('../shims/process').nextTick(callback); else$&"],
   ],
   "writable.js": [
-    // What `_write` has finished with is not waiting.
+    // A chunk that `_write` finishes at once leaves the buffer empty, so the writer need not wait for `drain`.
     ["  if (!ret) state.needDrain = true\n", ""],
     [
       "  return ret && !state.errored",
@@ -42,7 +42,7 @@ const PATCHES = {
     ],
   ],
   "from.js": [
-    // The option `destroy` is how a generator that waits for a chunk is woken, so that it can be closed.
+    // The option `destroy` must run first: `Duplex.from` uses it to wake a generator, which cannot close while it waits.
     [
       "readable._destroy = function (error, cb) {",
       `const given = readable._destroy;
@@ -51,7 +51,7 @@ const PATCHES = {
     ],
   ],
   "duplexify.js": [
-    // And this wakes it.
+    // That `destroy` must wake a generator that waits for its next chunk.
     ["      ac.abort()\n", "      ac.abort(err); resolve?.({ done: true, cb() {} }); resolve = null\n"],
   ],
 };

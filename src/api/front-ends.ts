@@ -16,8 +16,8 @@ import type { CheckResult, Judgement } from "./types.ts";
 /** Which front end takes which file. Each loads on first use. */
 
 interface FrontEnd {
-  /** What a script is given and this is not. */
-  lacks?: ("input" | "args" | "env" | "stdin")[];
+  /** The options of a script that this format has no use for. To give one is an error. */
+  refuses?: ("input" | "args" | "env" | "stdin")[];
   run(core: Core, source: Source, options: RunOptions & AgentOptions): Promise<RunResult>;
   check(core: Core, source: Source): Promise<Judgement>;
 }
@@ -31,17 +31,17 @@ const POLICY: FrontEnd = {
 
 const FRONT_ENDS: Record<string, FrontEnd> = {
   ".pia": {
-    lacks: ["input", "stdin"],
+    refuses: ["input", "stdin"],
     run: async (...args) => (await import("../formats/pia/index.ts")).runPia(...args),
     check: async (...args) => (await import("../formats/pia/index.ts")).checkPia(...args),
   },
   ".md": {
-    lacks: ["input", "args", "env", "stdin"],
+    refuses: ["input", "args", "env", "stdin"],
     run: async (...args) => (await import("../formats/markdown/index.ts")).runAgent(...args),
     check: async (core, source) => (await import("../formats/markdown/check.ts")).checkMarkdown(core.workspace, source),
   },
   ".yon": {
-    lacks: ["args", "stdin"],
+    refuses: ["args", "stdin"],
     run: async (...args) => (await import("../formats/yon/index.ts")).runWorkflow(...args),
     check: async (...args) => (await import("../formats/yon/index.ts")).checkWorkflow(...args),
   },
@@ -76,8 +76,8 @@ async function dispatch(core: OpenCore, given: RunOptions & AgentOptions): Promi
     if (given.task !== undefined) misuse(`${file ?? "A script"} takes no task. Only a Markdown agent does.`);
     if (!frontEnd) return runScript(core, given);
   }
-  const unseen = (frontEnd ?? FRONT_ENDS[".md"])?.lacks?.find((name) => holdsData(given[name]));
-  if (unseen) misuse(`${file ?? agent} takes no ${unseen}. Leave that option out.`);
+  const refused = (frontEnd ?? FRONT_ENDS[".md"])?.refuses?.find((name) => holdsData(given[name]));
+  if (refused) misuse(`${file ?? agent} takes no ${refused}. Leave that option out.`);
   const options = { ...given, signal: AbortSignal.any([core.closing, given.signal ?? core.closing]) };
   if (frontEnd) return frontEnd.run(core, readNamed(core.workspace, file as string), options);
   return (await import("../formats/markdown/index.ts")).runAgent(core, { name: agent as string }, options);

@@ -50,7 +50,7 @@ export async function loadGate(
   return createGate(parseYonPolicy(text), { protect });
 }
 
-/** Once the functions and the servers' tools are known, so is a restriction that was meant for one and names none. */
+/** Throws for a deny or prompt rule that matches no action, in the namespace of a server or a host function. */
 export function refuseMisspeltActions({ spec }: Gate, functions: Record<string, HostFunction> = {}): void {
   const namespaceOf = (action: string): string => action.replace(/\..*|[_-]/g, "").toLowerCase();
   const offered = Object.values(functions).map(({ action }) => action);

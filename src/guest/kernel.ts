@@ -53,7 +53,7 @@ export const hooks: {
   beforeEnd?(): void;
   /** Emits `exit`, and gives `process.exitCode`, or else `fallback`. */
   exit?(fallback: number): number;
-  /** Set once a listener has heard `exit`. Its microtasks still run, and may change the status that this gives. */
+  /** Gives the final status. It is set once `exit` has had a listener, whose microtasks may still change that. */
   lastStatus?(): number;
 } = {};
 

@@ -162,7 +162,7 @@ export function faultIn(untrustedChunk: unknown): string | undefined {
   return typeof reason === "string" && !SOUND_REASONS.includes(reason) ? reason : undefined;
 }
 
-/** For an answer whose ending looks sound. */
+/** Finds a failure in the middle of a stream, for an answer in whose ending `diagnoseEnding` found none. */
 export function diagnoseStream(step: StepResult<ToolSet>, { fault, callsBegun }: StreamSigns): Diagnosis | undefined {
   if (fault !== undefined && fault !== step.rawFinishReason) {
     return {

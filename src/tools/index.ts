@@ -72,10 +72,10 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     const { refusals } = outcome;
     const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
     const status = name === "bash" ? ShellAnswer.safeParse(outcome.value).data?.status : undefined;
-    const isOwnTimeout = run.limits.timeoutMs < toolLimits(task.chosenLimits, setting.limits).timeoutMs;
+    const callSetTimeout = run.limits.timeoutMs < toolLimits(task.chosenLimits, setting.limits).timeoutMs;
     const ran = {
       ok: outcome.ok && !status,
-      text: status === undefined ? describeRun(outcome, isOwnTimeout) : describeShell(outcome.stdout, status),
+      text: status === undefined ? describeRun(outcome, callSetTimeout) : describeShell(outcome.stdout, status),
     };
     const { ok, text } = answer ?? { ...ran, text: ran.text + realPathNote(core.root, input) };
     if (refusals.length === 0) return { ...answer, ok, text: fitted(text), refusals };

@@ -11,7 +11,7 @@ const RAISED_BY: Partial<Record<ErrorCode, string>> = {
   TIMEOUT: "The user can allow more time with --timeout, or the option limits.timeoutMs.",
   MEMORY_LIMIT: "The user can allow more with --memory, or the option limits.memoryMb.",
 };
-const RAISE_OWN_TIMEOUT = "This call's timeout argument set that limit. Give a larger timeout, in seconds, or none.";
+const RAISE_CALL_TIMEOUT = "This call's timeout argument set that limit. Give a larger timeout, in seconds, or none.";
 
 /** The last check of all that a tool says: that it is well-formed, and that a client will show it whole. */
 export function fitted(text: string): string {
@@ -32,12 +32,12 @@ function tail(output: string): string {
 }
 
 /** What a script or a shell printed and returned, and how it ended. */
-export function describeRun({ stdout, stderr, value, error }: Outcome, isOwnTimeout = false): string {
+export function describeRun({ stdout, stderr, value, error }: Outcome, callSetTimeout = false): string {
   const returned = value === null ? "" : typeof value === "string" ? value : JSON.stringify(mark(value).data);
   const printed = [stdout, stderr, returned].map((part) => part.trimEnd()).filter(Boolean);
   const output = tail(printed.join("\n"));
   if (!error) return output || "(no output)";
-  const advice = isOwnTimeout && error.code === "TIMEOUT" ? RAISE_OWN_TIMEOUT : RAISED_BY[error.code];
+  const advice = callSetTimeout && error.code === "TIMEOUT" ? RAISE_CALL_TIMEOUT : RAISED_BY[error.code];
   const parts = [`${error.code}: ${error.message}`, error.frame, advice];
   const cause = clipped(parts.filter(Boolean).join("\n"), ERROR_CHARACTERS);
   return `${output}\n\n${cause}\nNone of this call's changes were kept.`.trimStart();

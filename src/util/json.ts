@@ -34,8 +34,8 @@ export function hasLargeIntegers(json: string): boolean {
 }
 
 /** As `parseJson`, for data that may be written out again: such an integer is a `LargeInteger`. */
-export function parseExactJson(marked: string): unknown {
-  const json = marked.replace(/^\ufeff/, "");
+export function parseExactJson(text: string): unknown {
+  const json = text.replace(/^\ufeff/, "");
   if (!hasLargeIntegers(json)) return JSON.parse(json);
   return EXACT_JSON.parse(json, (_key, value, { source = "" }) =>
     /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? EXACT_JSON.rawJSON(source) : value,

@@ -85,12 +85,12 @@ async function loop(runtime: Runtime, folder: string, flags: Flags, interrupt: A
     agents: agents.map((agent) => ({ ...agent, memory: loop.memory(agent.name) })),
     findings,
   };
-  const failure = agents.length === 0 ? EXIT.usage : interrupt.aborted ? EXIT.interrupted : EXIT.failed;
-  report(document, () => summaryLines(agents, findings), ok ? EXIT.done : failure);
+  const failedStatus = agents.length === 0 ? EXIT.usage : interrupt.aborted ? EXIT.interrupted : EXIT.failed;
+  report(document, () => summaryLines(agents, findings), ok ? EXIT.done : failedStatus);
   if (error) sayFailure(error);
 }
 
-/** `--until-quiet` is a job with an end, and a pass in which an agent fails changes nothing either. */
+/** Why `--until-quiet` did not finish its job. A quiet pass is not enough, since an agent that fails is quiet too. */
 function unfinished(
   folder: string,
   agents: AgentStatus[],

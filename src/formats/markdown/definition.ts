@@ -113,7 +113,7 @@ export function judgeAgent({ path: file, text }: Source): Judged {
     if (field && (key === "allowedtools" || !asksForNothing(field))) warn(field, "md-ignored-key", message);
   }
   for (const [key, field] of fields) {
-    if (!/^(?!(?:dis)?allowedtools$).+tools$/.test(key)) continue;
+    if (!key.endsWith("tools") || ["tools", "allowedtools", "disallowedtools"].includes(key)) continue;
     warn(field, "md-ignored-key", "is not a key of agent files, so it is ignored. Use tools or disallowedTools.");
   }
   if (body === "") {

@@ -18,7 +18,7 @@ import { type Agent, actorOf, type Catalogue } from "./discovery.ts";
 import { CUT_CALL, messagesFor, withoutImages } from "./messages.ts";
 import { mountSkills, type Skills } from "./skills.ts";
 import { type Answer, Delegation } from "./subagent.ts";
-import { toolsOf, unconnected } from "./tools.ts";
+import { toolsOf, unconnectedWarnings } from "./tools.ts";
 import { narrowed, notHeld, type Toolset, toolNamed } from "./toolset.ts";
 import type { Turn, TurnLimits } from "./turn.ts";
 import type { AgentEvent, AgentScope, SpawnOptions } from "./types.ts";
@@ -86,7 +86,7 @@ export class Instance {
       refuse: (refusal) => this.#refuse(refusal),
     });
     for (const finding of agent.warnings) this.emit({ type: "warning", finding });
-    for (const finding of unconnected(team.core, this.#toolset)) this.emit({ type: "warning", finding });
+    for (const finding of unconnectedWarnings(team.core, this.#toolset)) this.emit({ type: "warning", finding });
   }
 
   emit(event: Without<AgentEvent, "agent" | "depth">): void {

@@ -13,7 +13,7 @@ function serversTools({ functions }: Core): Offer[] {
 }
 
 /** Warnings about the items of a toolset that name no tool of a connected server. */
-export function unconnected(core: Core, { names, withheld }: Toolset): Finding[] {
+export function unconnectedWarnings(core: Core, { names, withheld }: Toolset): Finding[] {
   const offered = serversTools(core).map(([name]) => mcpName(name));
   const warn = (items: readonly string[], where: string, advice: string): Finding[] =>
     items

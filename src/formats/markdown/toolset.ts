@@ -47,7 +47,7 @@ const BY_NAME = new Map([...OURS.map((name) => [name, name] as const), ...Object
 /** The tool that a name means, in either dialect. */
 export function toolNamed(name: string): AgentTool | undefined {
   const trimmed = name.trim();
-  // A server's own name for a tool may hold a dot or a slash, and the name that an agent holds may not.
+  // A server's name for a tool may have a dot or a slash. In the name that the model sees, each is `_`.
   return isServers(trimmed) ? (trimmed.replace(/[^\w*-]/g, "_") as ServerTools) : BY_NAME.get(trimmed.toLowerCase());
 }
 
@@ -100,7 +100,7 @@ function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | 
 function onlyLooks(fields: ReadonlyMap<string, Field>): boolean {
   const onlyPlans = textOf(fields.get("permissionmode"))?.toLowerCase() === "plan";
   const readonly = fields.get("readonly")?.value;
-  // Only a plain no lifts a restriction.
+  // A value that is neither yes nor no counts as yes, so a typo cannot allow writing.
   return onlyPlans || (Boolean(readonly) && switchOf(readonly) !== false);
 }
 

@@ -10,7 +10,7 @@ const bare = <Result extends object>(result: Result): Result => Object.setProtot
 
 export class FileHandle extends EventEmitter {
   #fd: number;
-  /** The ends of the streams and long writes that use it. It closes after them. */
+  /** A promise for each stream or `writeFile` that is using it. `close` waits for them. */
   readonly #users = new Set<Promise<void>>();
   #closing: Promise<void> | undefined;
 
@@ -19,7 +19,7 @@ export class FileHandle extends EventEmitter {
     this.#fd = fd;
   }
 
-  /** Keeps a handle open until the result is called. */
+  /** Keeps a handle open until the returned function is called. */
   static hold(handle: FileHandle): () => void {
     const { promise, resolve } = Promise.withResolvers<void>();
     handle.#users.add(promise);

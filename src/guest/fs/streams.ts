@@ -40,7 +40,7 @@ export function ReadStream(this: FileReader | undefined, path: unknown, given?: 
   if ((stream.start ?? 0) > stream.end)
     throw errors().outOfRange("start", `<= "end" (here: ${stream.end})`, stream.start);
   Reflect.apply(Readable, stream, [options]);
-  share(stream);
+  tieToHandle(stream);
   return stream;
 }
 
@@ -49,7 +49,7 @@ export function WriteStream(this: FileWriter | undefined, path: unknown, given?:
   const options = setUp(stream, path, { flags: "w", ...definedIn(given), decodeStrings: true });
   stream.bytesWritten = 0;
   Reflect.apply(Writable, stream, [options]);
-  share(stream);
+  tieToHandle(stream);
   if (options.encoding) stream.setDefaultEncoding(options.encoding as BufferEncoding);
   return stream;
 }
@@ -104,8 +104,8 @@ function open(this: Either): void {
   load("node/shared/warnings").warn(`${this.constructor.name}.prototype.open() is deprecated`, "DEP0135");
 }
 
-/** To close the handle ends the stream, after the writes that it has taken. */
-function share(stream: Either): void {
+/** Closing the stream's `FileHandle` ends the stream, and waits for the writes that the stream has buffered. */
+function tieToHandle(stream: Either): void {
   const { handle } = stream[ACCESS];
   // A signal that was aborted already has destroyed it.
   if (!handle || stream.destroyed) return;

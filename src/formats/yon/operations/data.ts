@@ -11,7 +11,7 @@ export const DATA_OPERATIONS: Operation[] = [
     piped: ["text"],
     async run({ text: given, format }, context) {
       const text = asText(given);
-      // The sandbox holds the data to its limits, but rounds a large integer.
+      // The sandbox parses first, under its limits. Its result has large integers rounded, so those need a second parse.
       const data = await inSandbox(context, "parse", { text, format });
       return format === "json" && hasLargeIntegers(text) ? parseExactJson(text) : data;
     },

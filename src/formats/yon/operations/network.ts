@@ -29,7 +29,7 @@ function successful(response: HttpResponse, url: string): HttpResponse {
 
 type Reader = (text: string, type: string) => unknown;
 
-/** A body that only the connection's end delimits can be cut short unnoticed, and each of its properties would be null. */
+/** Invalid JSON fails the step. It may have been cut short, and as text each of its properties would read as null. */
 const parsingJson: Reader = (text, type) => {
   if (text.trim() === "" || !/^[^;]*[/+]json\s*(?:;|$)/i.test(type))
     return /\bjson\b/i.test(type) ? asData(text) : text;

@@ -2,9 +2,9 @@ import type { Collection, IteratorSource } from "../../kernel/insides.ts";
 import { hooks, load, sourceOf } from "../../kernel.ts";
 
 /**
- * The only way to look into a Map's or a Set's iterator is to read it. It then gets a `next` of its own, which leads on
- * from the same place. A loop that was already reading it keeps V8's `next`, and cannot be given its items back. So V8's
- * iterator is left one step short of finishing: if it is found finished, such a loop was cut short, and the run fails.
+ * Printing a Map's or a Set's iterator uses it up, so its `next` is replaced by that of a new iterator at the same place.
+ * A loop that was already reading it still calls V8's `next`, and would end early. To detect that, V8's iterator is left
+ * one step short of `done`. If it is later found done, such a loop took that step, and the run fails.
  */
 
 export interface Preview {
@@ -16,7 +16,7 @@ export interface Preview {
 type Items = IterableIterator<unknown>;
 
 const END = Symbol();
-/** Each keeps its collection alive, and nearly all were made only to be printed. */
+/** How many unstarted iterators wait to be checked. Each keeps its collection alive, and few are ever read. */
 const MAX_UNSTARTED = 100;
 const CUT_SHORT =
   "Printing an iterator of a Map or a Set took its items from a loop that was reading it. Print the collection, or copy the iterator to an array first.";
@@ -45,7 +45,7 @@ export function preview(iterator: object): Preview | undefined {
   return { items, areEntries: method === "entries" };
 }
 
-/** Reads with V8's `next` up to an item that is added for the purpose. Undefined if the iterator had finished. */
+/** Reads with V8's `next` up to a temporary last item, so it never reaches `done`. Undefined if the iterator had finished. */
 function readToEnd(iterator: Items): unknown[] | undefined {
   const [collection, method] = sourceOf(iterator) as IteratorSource;
   const items: unknown[] = [];
@@ -65,13 +65,13 @@ function takeOver(iterator: Items, hasStarted: boolean): void {
   const next = (): unknown => successors.get(iterator)?.next();
   Object.defineProperty(iterator, "next", { value: next, configurable: true, writable: true });
   (hasStarted ? started : unstarted).push(iterator);
-  if (unstarted.length > MAX_UNSTARTED) check(unstarted.splice(0, 1));
+  if (unstarted.length > MAX_UNSTARTED) failIfCutShort(unstarted.splice(0, 1));
   // It is `process` that runs the hook.
   load("node/process");
-  hooks.beforeEnd = () => check(started.splice(0).concat(unstarted.splice(0)));
+  hooks.beforeEnd = () => failIfCutShort(started.splice(0).concat(unstarted.splice(0)));
 }
 
-function check(iterators: Items[]): void {
+function failIfCutShort(iterators: Items[]): void {
   if (!iterators.every(readToEnd)) load("kernel/crash").report(new Error(CUT_SHORT), 1);
 }
 

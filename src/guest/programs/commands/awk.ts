@@ -129,7 +129,7 @@ function readSource({ files }: Process, path: Bytes): Promise<Bytes> {
   return insist(problem, () => files.read(inputPath(path)), FATAL_STATUS);
 }
 
-/** gawk's `-i inplace`: what is printed until the next file or `END` replaces a file. */
+/** gawk's `-i inplace`: each file is replaced by what is printed from its start until the next file or `END`. */
 function inPlace({ io, process, globals, text }: Runtime): FileHooks {
   const { stdout } = io;
   let [path, edited] = ["", ""];
@@ -138,7 +138,7 @@ function inPlace({ io, process, globals, text }: Runtime): FileHooks {
   });
   async function end(): Promise<void> {
     if (io.stdout === stdout) return;
-    if (io.hasCommandToPrint) refuse("awk: -i inplace with a pipe left open", "Close it in ENDFILE.");
+    if (io.hasOpenOutputPipe) refuse("awk: -i inplace with a pipe left open", "Close it in ENDFILE.");
     io.stdout.flush();
     io.stdout = stdout;
     await saveEdit(process.files, path, undefined, edited, fromText(text(globals.$INPLACE_SUFFIX ?? UNSET)));

@@ -5,7 +5,7 @@ import { isRecord } from "../../../util/values.ts";
 const DELIMITERS = [",", ";", "\t", "|"];
 /** Excel's way to name the delimiter, on a line before the header. */
 const DECLARATION = /^\ufeff?sep=(.)(?:\r\n?|\n)/i;
-const UNNAMED = "The CSV's first row leaves two columns unnamed. Name them, or remove the rows above the header.";
+const TWO_UNNAMED = "The CSV's first row leaves two columns unnamed. Name them, or remove the rows above the header.";
 
 interface Table {
   delimiter: string;
@@ -16,11 +16,11 @@ interface Table {
 export function parseCsv(text: string): Record<string, string>[] {
   const [header = [], ...rows] = onlyTable(text);
   const named = header.map((name, at) => [at, name.trim()] as const);
-  // Spreadsheets save columns that were once in use.
+  // Spreadsheets save empty columns that were once in use. Those are dropped.
   const columns = named.filter(([at, name]) => name !== "" || rows.some((row) => row[at] !== ""));
   const names = new Set<string>();
   for (const [, name] of columns) {
-    if (names.has(name) && name === "") throw new SyntaxError(UNNAMED);
+    if (names.has(name) && name === "") throw new SyntaxError(TWO_UNNAMED);
     if (names.has(name)) throw new SyntaxError(`The CSV's header has the column '${name}' twice. Rename one.`);
     names.add(name);
   }

@@ -27,7 +27,7 @@ function list({ path, recursive }: OperationInputs["list"]): FolderEntry[] {
   });
 }
 
-/** The two bytes that would be a byte order mark, in hex. */
+/** The first two bytes in hex, which may be a byte order mark. */
 function markOf(path: string): string {
   const [descriptor, bytes] = [fs.openSync(path, "r"), Buffer.alloc(2)];
   fs.readSync(descriptor, bytes);

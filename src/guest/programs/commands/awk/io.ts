@@ -147,8 +147,8 @@ export class Redirections {
     return this.#process.run(["sh", "-c", fromText(command)], { stdout: this.stdout.stream, ...streams });
   }
 
-  /** Whether a command that the program writes to may yet print where the program does. */
-  get hasCommandToPrint(): boolean {
+  /** The command of a `print | "command"` shares standard output, and may write to it until its pipe is closed. */
+  get hasOpenOutputPipe(): boolean {
     return this.#writers.values().some(({ stream }) => this.#commands.has(stream));
   }
 

@@ -96,7 +96,7 @@ export function contentOf(repo: Repository, side: Side, path: Bytes, insist = fa
   return side === WORK && bytes && normalizes(repo, path, bytes) ? bytes.replaceAll("\r\n", "\n") : bytes;
 }
 
-/** With the side that holds the new bytes. Git takes a clean file from the index, as it does one that it must not look at. */
+/** `side` is where the new bytes are. Git reads them from the index if the file is clean, or is marked to be skipped. */
 export function differences(repo: Repository, from: Side, to: Side, paths: Pathspec): (Difference & { side: Side })[] {
   const dirty =
     to === WORK &&
