@@ -87,6 +87,13 @@ test.each([
     "const jobs = { push: (f) => f('self') }; jobs.push(main)",
     "const tools = { wrap(f) { return { f, run() { this.f('self') } } } }; tools.wrap(main).run()",
     "const start = ({ action }) => action('self'); start({ action: main })",
+    "const named = (f) => f, timed = (f) => named(() => f('self')), once = timed(main), twice = timed(once); twice()",
+    "const run = (f) => f('self'); export const done = run(main)",
+    "export const timer = setTimeout(main, 1, 'self')",
+    "const lazy = (f) => ({ get value() { return f('self') } }), value = lazy(main).value",
+    "Object.groupBy(['self'], (text) => main(text))",
+    "const start = process.env.DRY ? () => {} : (globalThis.other ?? main); start('self')",
+    "const series = (steps) => steps.forEach((step) => step('self')); series([main])",
   ].map((start) => ["d.mjs", `export default function main(input) { console.log(input) } ${start}`]),
   ["c.cjs", "module.exports = (input) => console.log(input); module.exports('self')"],
   [
@@ -128,6 +135,8 @@ test.each([
     "const jobs = new Map(), list = []; jobs.set('main', main); list.push({ run: () => main() })",
     "const jobs = {}; function register(name, job) { jobs[name] = job } register('main', main)",
     "function check(f) { if (typeof f !== 'function') throw new Error() } check(main)",
+    `const jobs = new Map(); jobs.set('main', main); ${"jobs.set('other', String);".repeat(20)}`,
+    "function wrap(f, n) { return n ? wrap(f, n - 1) : () => f() } const deep = wrap(main, 3)",
   ].map((keeping) => ["k.mjs", `const main = () => 'called'; ${keeping}; export default main`]),
   ["c.cjs", "const main = () => 'called', old = require('util').deprecate(main, 'old'); module.exports = main"],
   [
@@ -136,6 +145,25 @@ test.each([
   ],
 ])("%s, which only looks as if it starts itself, has its export called", async (name, source) => {
   expect(await runtime.run({ file: write({ [name]: source }) })).toMatchObject({ error: null, value: "called" });
+});
+
+const repeated = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join("\n");
+
+test.each([
+  ["keeps many functions in a list", `const jobs = []; ${repeated(400, (n) => `jobs.push(() => ${n});`)}`],
+  [
+    "passes a large table around",
+    `const table = { ${repeated(6000, (n) => `f${n}() {},`)} }; ${"String(table);".repeat(6000)}`,
+  ],
+  [
+    "has a long chain of names",
+    `const run = () => a0(); ${repeated(20_000, (n) => `var a${n} = a${n + 1};`)} var a20000; a0 = String; run()`,
+  ],
+])("a script that %s has its export called once", async (_, body) => {
+  for (const start of ["", "setTimeout(main)"]) {
+    const file = write({ "large.mjs": `export default function main() { console.log("called") } ${body}; ${start}` });
+    expect(await runtime.run({ file })).toMatchObject({ error: null, stdout: "called\n" });
+  }
 });
 
 test.each([

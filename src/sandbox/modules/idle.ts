@@ -1,4 +1,5 @@
 import type { CallExpression, AnyNode as Node } from "acorn";
+import { Effort } from "./effort.ts";
 import type { Variable } from "./variables.ts";
 
 type FunctionNode = Extract<Node, { params: unknown }>;
@@ -21,44 +22,49 @@ const DEAD_ENDS = /^(?:Export\w+|(?:Expression|If)Statement|(?:Unary|Binary)Expr
 /** And these may give it, or hold it. */
 const CARRIERS = /^(?:Property|(?:Array|Chain|Conditional|Logical|Member|Object|Sequence)Expression)$/;
 const LITERALS = /Function|Object|Array/;
-const MAX_STEPS = 500;
+const MAX_DEPTH = 200;
 
 /**
  * Proves that a script never calls a value, by following it to each place where it can go. Whatever cannot be followed,
  * such as a package's function, may call it.
  */
 export class Idleness {
-  readonly #parents = new Map<Node, Node>();
+  readonly #parents: Map<Node, Node>;
   readonly #names: Names;
+  readonly #effort: Effort;
   /** The identifiers that reach a function's arguments without its parameters. */
   readonly #backDoors: Node[];
   /** Each `exports` and `module.exports`. */
   readonly #exports: Node[];
   /** The steps of the proof that are under way. To meet one again shows no new way to a call. */
-  readonly #open: [Node, CallExpression | undefined][] = [];
-  #steps = 0;
+  readonly #open: [Node, CallExpression[]][] = [];
 
-  constructor(nodes: Node[], names: Names) {
+  constructor(parents: Map<Node, Node>, names: Names) {
+    const nodes = [...parents.keys()];
+    this.#parents = parents;
+    this.#effort = new Effort(nodes.length);
     this.#names = names;
     this.#backDoors = nodes.filter((node) => node.type === "Identifier" && /^(?:arguments|eval)$/.test(node.name));
     this.#exports = nodes.filter((node) => /^(?:module\.)?exports$/.test(names.pathOf(node)));
-    for (const node of nodes) {
-      for (const child of Object.values(node).flat()) if (child?.type) this.#parents.set(child, node);
-    }
   }
 
   isNeverCalled(value: Node): boolean {
-    this.#steps = 0;
     return this.#isIdle(value, []);
   }
 
   /** `calls` are those whose parameters the value came through, the innermost first. */
   #isIdle(node: Node, calls: CallExpression[]): boolean {
-    if (this.#open.some(([open, call]) => open === node && call === calls[0])) return true;
     const parent = this.#parents.get(node);
-    if (!parent || this.#steps++ > MAX_STEPS) return false;
-    this.#open.push([node, calls[0]]);
-    const isIdle = this.#isIdleIn(parent, node, calls);
+    return parent !== undefined && this.#proves(node, calls, () => this.#isIdleIn(parent, node, calls));
+  }
+
+  #proves(node: Node, calls: CallExpression[], step: () => boolean): boolean {
+    if (this.#open.length > MAX_DEPTH || !this.#effort.spend(1 + this.#open.length)) return false;
+    const isSame = (others: CallExpression[]): boolean =>
+      others.length === calls.length && others.every((call, at) => call === calls[at]);
+    if (this.#open.some(([open, through]) => open === node && isSame(through))) return true;
+    this.#open.push([node, calls]);
+    const isIdle = step();
     this.#open.pop();
     return isIdle;
   }
@@ -68,6 +74,8 @@ export class Idleness {
       return node.id ? this.#holdsIdle(node.id, calls) : parent.type === "ExportDefaultDeclaration";
     }
     if (DEAD_ENDS.test(parent.type) && this.#parents.get(parent)?.type !== "TaggedTemplateExpression") return true;
+    // To read or assign a property calls its accessor.
+    if (parent.type === "Property" && parent.kind !== "init") return false;
     if (CARRIERS.test(parent.type)) return this.#isIdle(parent, calls);
     if (parent.type === "VariableDeclarator") return this.#holdsIdle(parent.id, calls);
     if (parent.type === "AssignmentExpression") {
@@ -88,17 +96,21 @@ export class Idleness {
     // A variable outside the function outlives the call, so another call may return it.
     const callee = through[0] && this.#calleeOf(through[0]);
     const calls = callee && holds(callee, declared) ? through : [];
-    const reads = variable.references.filter((reference) => reference.isRead());
-    return reads.every(({ identifier }) => {
-      const around = this.#outermostWithout(identifier, declared);
-      return this.#isIdle(identifier, calls) || (around !== undefined && this.#isIdle(around, calls));
-    });
+    const isIdle = (read: Node): boolean => {
+      const around = this.#outermostWithout(read, declared);
+      return this.#isIdle(read, calls) || (around !== undefined && this.#isIdle(around, calls));
+    };
+    this.#effort.spend(variable.references.length);
+    return this.#proves(declared, calls, () =>
+      variable.references.every((reference) => !reference.isRead() || isIdle(reference.identifier)),
+    );
   }
 
   #isAssignedIdly(assignment: Node & { left: Node }, calls: CallExpression[]): boolean {
     const { left } = assignment;
     if (!this.#isIdle(assignment, calls)) return false;
     if (left.type !== "MemberExpression") return this.#holdsIdle(left, calls);
+    this.#effort.spend(this.#exports.length);
     if (this.#exports.includes(left) || this.#exports.includes(left.object)) {
       return this.#exports.every((use) => this.#isIdle(use, []));
     }
@@ -108,6 +120,7 @@ export class Idleness {
   #isPassedIdly(node: Node, call: CallExpression, calls: CallExpression[]): boolean {
     const { callee } = call;
     const args: Node[] = call.arguments;
+    this.#effort.spend(args.length);
     if (callee.type === "MemberExpression" && STORES.has(this.#names.keyOf(callee))) {
       const owner = this.#constantOf(callee.object);
       const isCollection =
@@ -118,18 +131,22 @@ export class Idleness {
     if (node === callee || args.some(({ type }) => type === "SpreadElement")) return false;
     if (WRAPS.test(this.#names.pathOf(callee))) return this.#isIdle(call, calls);
     const parameter = this.#calleeOf(call)?.params[args.indexOf(node)];
-    return parameter?.type === "Identifier" && this.#holdsIdle(parameter, [call, ...calls]);
+    // A recursive call stands for all the deeper ones.
+    const through = calls.includes(call) ? calls.slice(calls.indexOf(call)) : [call, ...calls];
+    return parameter?.type === "Identifier" && this.#holdsIdle(parameter, through);
   }
 
   /** The script's own function that a call runs, if only its parameters can reach its arguments. */
   #calleeOf({ callee }: CallExpression): FunctionNode | undefined {
     const value = this.#constantOf(callee);
+    this.#effort.spend(this.#backDoors.length);
     return value && "params" in value && !this.#backDoors.some((door) => holds(value, door)) ? value : undefined;
   }
 
   /** What a variable is declared with, unless it is ever given another value. */
   #constantOf(name: Node): Node | undefined {
     const { defs = [], references = [] } = this.#names.variableOf(name) ?? {};
+    this.#effort.spend(references.length);
     const declaration = defs.length === 1 ? defs[0] : undefined;
     if (!declaration || references.some((reference) => reference.isWrite() && !reference.init)) return undefined;
     const { type, node } = declaration;
@@ -149,7 +166,7 @@ export class Idleness {
 
   #functionAround(node: Node): Node | undefined {
     let around = this.#parents.get(node);
-    while (around && !("params" in around)) around = this.#parents.get(around);
+    for (; around && !("params" in around); around = this.#parents.get(around)) this.#effort.spend(1);
     return around;
   }
 }

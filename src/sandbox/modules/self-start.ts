@@ -1,4 +1,5 @@
 import type { CallExpression, NewExpression, AnyNode as Node } from "acorn";
+import { Effort } from "./effort.ts";
 import { Idleness } from "./idle.ts";
 import { parseAnyScript } from "./parser.ts";
 import { InvalidSource } from "./positions.ts";
@@ -12,11 +13,12 @@ const MAY_EXPORT_A_VARIABLE = /\bexports\b|\bdefault\b(?!\s*(?:async\s*)?(?:\([^
 const MAIN_PATHS = new Set(["require.main", "process.mainModule", "process.argv.1"]);
 /** Variables can be declared in a circle. */
 const MAX_PATH_DEPTH = 8;
+const MAX_MEANING_DEPTH = 200;
 const EQUALITY = /^[=!]==?$/;
 const TEXT_TESTS = new Set(["endsWith", "includes", "match", "test"]);
 const KNOWN_MODULE = /^(?:node:)?(process|util)$/;
 /** These take a function without calling it. */
-const ONLY_TAKES = /^(?:Object|console)\./;
+const ONLY_TAKES = /^(?:Object\.(?!groupBy)|console\.)/;
 const GIVES_ITS_ARGUMENT = /^Object\.(?:assign|freeze)$/;
 
 type Call = CallExpression | NewExpression;
@@ -37,17 +39,19 @@ export function startsItself(code: string): boolean {
 class Script {
   /** Each comes after all that it holds. */
   readonly #nodes: Node[] = [];
-  readonly #topLevelCalls: Call[] = [];
+  readonly #topLevelCalls = new Set<Call>();
   readonly #meanings = new Map<Node, Node[]>();
   readonly #variableOf: (node: Node) => Variable | undefined;
-  #idleness: Idleness | undefined;
+  readonly #effort: Effort;
+  #depth = 0;
 
   constructor(code: string) {
     const program = parseAnyScript(code, (node, inFunction) => {
       this.#nodes.push(node);
-      if (isCall(node) && !inFunction) this.#topLevelCalls.push(node);
+      if (isCall(node) && !inFunction) this.#topLevelCalls.add(node);
     });
     this.#variableOf = variablesOf(program);
+    this.#effort = new Effort(this.#nodes.length);
   }
 
   /** To print the script's path, or to find a file from it, is no test. */
@@ -64,45 +68,76 @@ class Script {
     return false;
   }
 
-  /** The top level counts, and so does each function that it calls or passes as a callback. */
+  /** Goes from the export to whatever calls it or passes it as a callback, and so on up to the top level. */
   callsItsExport(): boolean {
     const given = this.#nodes.flatMap(exportedBy).filter(({ type }) => type !== "ObjectExpression");
-    const exported = new Set(given.flatMap((node) => this.#meaningsOf(node)));
-    if (exported.size === 0) return false;
-    const all = this.#nodes.filter(isCall);
+    const starters = new Set(given.flatMap((node) => this.#meaningsOf(node)));
+    if (starters.size === 0) return false;
+    const parents = parentsOf(this.#nodes);
+    const names = { variableOf: this.#variableOf, pathOf: (node: Node) => this.#pathOf(node), keyOf };
     // What makes an export, such as `withRetry(main)`, only keeps the functions that it is given.
-    const wrappers = new Set(this.#nodes.flatMap(namedExportsOf).concat(given, [...exported]));
-    const calls = new Set(this.#topLevelCalls);
-    const entered = new Set<Node>();
-    for (const call of calls) {
-      if (this.#pathOf(call.callee) === "module.exports") return true;
-      const callbacks = wrappers.has(call) || ONLY_TAKES.test(this.#pathOf(call.callee)) ? [] : call.arguments;
-      const functions = callbacks.flatMap((node) => this.#callbacksIn(node));
-      for (const called of this.#meaningsOf(call.callee).concat(functions)) {
-        if (exported.has(called)) return true;
-        if (entered.has(called) || !hasBody(called)) continue;
-        entered.add(called);
-        for (const inner of all) if (inner.start > called.start && inner.end <= called.end) calls.add(inner);
+    const wrappers = this.#nodes
+      .flatMap(namedExportsOf)
+      .filter((node) => isCall(node) && this.#isImported(node.callee));
+    const uses = this.#usesOfValues(new Set([...wrappers, ...given, ...starters]));
+    let idleness: Idleness | undefined;
+    const climbed = new Set<Node>();
+    const isTopLevel = (call: Call): boolean => {
+      for (let node: Node | undefined = call; node && !climbed.has(node); node = parents.get(node)) {
+        climbed.add(node);
+        if (hasBody(node)) starters.add(node);
+      }
+      return this.#topLevelCalls.has(call);
+    };
+    if (
+      this.#nodes.some((node) => isCall(node) && this.#pathOf(node.callee) === "module.exports" && isTopLevel(node))
+    ) {
+      return true;
+    }
+    for (const starter of starters) {
+      for (const use of uses.get(starter) ?? []) {
+        const call = parents.get(use) as Call;
+        if (use !== call.callee) {
+          idleness ??= new Idleness(parents, names);
+          if (idleness.isNeverCalled(use)) continue;
+        }
+        if (isTopLevel(call)) return true;
       }
     }
     return false;
   }
 
-  /** The functions that an argument may give, unless they are sure to be only kept. */
-  #callbacksIn(argument: Node): Node[] {
-    const passed = this.#meaningsOf(argument);
-    const functions = passed.concat(passed.flatMap((value) => this.#membersOf(value, ""))).filter(hasBody);
-    if (functions.length === 0) return [];
-    const names = { variableOf: this.#variableOf, pathOf: (node: Node) => this.#pathOf(node), keyOf };
-    this.#idleness ??= new Idleness(this.#nodes, names);
-    return this.#idleness.isNeverCalled(argument) ? [] : functions;
+  /** The callees that may give each value, and the arguments that may give or hold each function. */
+  #usesOfValues(wrappers: Set<Node>): Map<Node, Node[]> {
+    const uses = new Map<Node, Node[]>();
+    const add = (use: Node, values: Node[]): void => {
+      for (const value of values) if (!uses.get(value)?.push(use)) uses.set(value, [use]);
+    };
+    for (const call of this.#nodes.filter(isCall)) {
+      add(call.callee, this.#meaningsOf(call.callee));
+      if (wrappers.has(call) || ONLY_TAKES.test(this.#pathOf(call.callee))) continue;
+      for (const argument of call.arguments) {
+        const passed = this.#meaningsOf(argument);
+        add(argument, passed.concat(passed.flatMap((value) => this.#membersOf(value, ""))).filter(hasBody));
+      }
+    }
+    return uses;
+  }
+
+  #isImported(node: Node): boolean {
+    if (node.type === "MemberExpression") return this.#isImported(node.object);
+    return this.#variableOf(node)?.defs[0]?.type === "ImportBinding";
   }
 
   /** The functions, classes and objects that an expression may give. A variable of unknown value stands for itself. */
   #meaningsOf(node: Node): Node[] {
+    if (this.#depth > MAX_MEANING_DEPTH) return [];
+    this.#depth++;
     // The empty list ends a circle of declarations.
     if (!this.#meanings.has(node)) this.#meanings.set(node, []).set(node, [...new Set(this.#evaluate(node))]);
-    return this.#meanings.get(node) as Node[];
+    this.#depth--;
+    const meanings = this.#meanings.get(node) as Node[];
+    return this.#effort.spend(meanings.length) ? meanings : meanings.slice(0, 1);
   }
 
   #evaluate(node: Node): Node[] {
@@ -117,6 +152,10 @@ class Script {
         return of(node.right);
       case "ChainExpression":
         return of(node.expression);
+      case "ConditionalExpression":
+        return of(node.consequent).concat(of(node.alternate));
+      case "LogicalExpression":
+        return of(node.left).concat(of(node.right));
       case "SequenceExpression":
         return of(node.expressions.at(-1));
       case "MemberExpression":
@@ -127,14 +166,19 @@ class Script {
         if (keyOf(node.callee) === "bind") return of(node.callee.object);
         return GIVES_ITS_ARGUMENT.test(this.#pathOf(node.callee)) ? of(node.arguments[0]) : [];
       default:
-        return hasBody(node) || node.type === "ObjectExpression" ? [node] : [];
+        return hasBody(node) || node.type === "ObjectExpression" || node.type === "ArrayExpression" ? [node] : [];
     }
   }
 
   /** An empty key may be any. A class stands for each of its methods. */
   #membersOf(owner: Node, key: string): Node[] {
     if (owner.type.startsWith("Class")) return [owner];
-    if (owner.type !== "ObjectExpression") return [];
+    if (owner.type === "ArrayExpression") {
+      const elements = key === "" ? owner.elements : [owner.elements[Number(key)]];
+      if (!this.#effort.spend(elements.length)) return [];
+      return elements.flatMap((element) => (element ? this.#meaningsOf(element) : []));
+    }
+    if (owner.type !== "ObjectExpression" || !this.#effort.spend(owner.properties.length)) return [];
     return owner.properties.flatMap((part) =>
       "value" in part && (key === "" || key === keyOf(part)) ? this.#meaningsOf(part.value) : [],
     );
@@ -179,6 +223,14 @@ class Script {
       id.type === "ObjectPattern" && id.properties.find((part) => "value" in part && part.value === name);
     return property ? member(whole, keyOf(property)) : "";
   }
+}
+
+function parentsOf(nodes: Node[]): Map<Node, Node> {
+  const parents = new Map<Node, Node>();
+  for (const node of nodes) {
+    for (const child of Object.values(node).flat()) if (child?.type) parents.set(child, node);
+  }
+  return parents;
 }
 
 function moduleOf(specifier: unknown): string {
