@@ -70,6 +70,23 @@ test("a script that exits before it hears of an invalid input fails", async () =
   expect([error?.code, error?.message, plan]).toEqual(["GUEST_ERROR", expect.stringMatching(/expected string/), null]);
 });
 
+test("a script fails if it exits with a failed call's answer still waiting for it", async () => {
+  const { runtime } = await withFunctions("allow");
+  const blocked = 'require("child_process").execSync("sleep 0.3")';
+  const run = (body) => runtime.run({ code: `${IMPORT} const sent = send({ to: 7 }); ${body}; process.exit(0)` });
+  expect((await run(`await null; ${blocked}`)).error?.message).toMatch(/expected string/);
+  expect((await run("await sent.catch(() => {})")).error).toBeNull();
+});
+
+test("a run fails if a child exits with 0 before it hears of an invalid input", async () => {
+  const { runtime } = await withFunctions("allow");
+  const child = JSON.stringify(`${IMPORT} send({ to: 7 }); process.exit(Number(process.argv[1]))`);
+  const code = `${IMPORT} require("child_process").spawnSync("node", ["--input-type=module", "-e", ${child}, process.argv[2]]);
+    await send({ to: "b" })`;
+  expect((await runtime.run({ code, args: ["0"] })).error?.message).toMatch(/expected string/);
+  expect((await runtime.run({ code, args: ["1"] })).error).toBeNull();
+});
+
 /** A runtime whose `send` has these properties, and a script that imports it. */
 async function runWithSend(declared, code, options) {
   const send = { action: "send", input: z.any(), effect() {}, ...declared };

@@ -118,7 +118,13 @@ function runService(caller: Caller): RunCalls {
         if (queries.made >= limits.hostCalls) run.exceed("hostCalls", "The number of calls to the host");
         if (queries.sent > limits.writeMb * MB) run.exceed("writeMb", "What was sent to host functions");
         const json = withinResultSize(inputs[at], "A host function's input");
-        queries.add(text(names[at]).slice(0, 256), json, (answer) => guest.answerCall(id, answer));
+        queries.add(text(names[at]).slice(0, 256), json, (answer) => {
+          guest.answerCall(id, answer);
+          if (typeof answer === "string" || answer.ok) return undefined;
+          const isWaiting = guest.watchLatestAnswer();
+          // A child's failure has told its parent that its work is not done.
+          return () => !record.hasFailed && isWaiting();
+        });
         lastCall = id;
       }
       // The host can start on these while the guest's task goes on.

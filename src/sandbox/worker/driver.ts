@@ -47,7 +47,7 @@ export class Driver {
     } finally {
       tree.close();
     }
-    if (run.queries.isWaiting && run.hasSucceeded) await run.meter.paused(() => this.#abandonCalls());
+    if (run.queries.hasLooseEnds && run.hasSucceeded) await run.meter.paused(() => this.#abandonCalls());
   }
 
   async #abandonCalls(): Promise<void> {

@@ -95,6 +95,12 @@ export class GuestProcess implements RunScope {
     this.#answers[1].push(answer);
   }
 
+  /** Tells, at any later time, whether the latest of those answers has yet to enter the isolate. */
+  watchLatestAnswer(): () => boolean {
+    const [ids] = this.#answers;
+    return () => this.events.some(([kind, answers]) => kind === "answer" && (answers as unknown[])[0] === ids);
+  }
+
   /** Words an uncaught error. */
   failure(message: string, stack: string): Failure {
     if (message === BUFFER_REFUSED) this.run.stop({ error: outOfMemory(this.job.limits) });

@@ -7,6 +7,9 @@ const WINDOW = 1024;
 /** One message holds about this much, so that none holds the host up. */
 const BATCH = { calls: 256, bytes: 2 * MB };
 
+/** Hands an answer to the process that made the call. For a failure, it gives a way to ask whether that was missed. */
+type Deliver = (answer: BriefAnswer) => (() => boolean) | undefined;
+
 /**
  * A run's calls to host functions, from when the guest makes them until it has their answers. Calls that are made
  * together travel together, and both sides number them in the order in which they were made.
@@ -17,7 +20,8 @@ export class Queries {
   sent = 0;
   readonly #line: Line;
   readonly #unsent: NumberedCall[] = [];
-  readonly #unanswered = new Map<number, { call: NumberedCall; deliver(answer: BriefAnswer): void }>();
+  readonly #unanswered = new Map<number, { call: NumberedCall; deliver: Deliver }>();
+  readonly #failed: { call: NumberedCall; isMissed(): boolean }[] = [];
   #open = 0;
   /** Messages that the host has yet to reply to. It needs one to send any answer. */
   #asked = 0;
@@ -31,12 +35,17 @@ export class Queries {
     return this.#open > 0;
   }
 
+  /** Whether the guest may not know how some call went. */
+  get hasLooseEnds(): boolean {
+    return this.#open > 0 || this.#failed.length > 0;
+  }
+
   /** Whether a person lets the guest read a file. The guest waits. */
   mayRead(resource: string): boolean {
     return this.#line.askAndWait({ kind: "prompt", resource }) === true;
   }
 
-  add(name: string, input: string, deliver: (answer: BriefAnswer) => void): void {
+  add(name: string, input: string, deliver: Deliver): void {
     const call: NumberedCall = [this.made, name, input];
     this.#unanswered.set(this.made++, { call, deliver });
     this.#unsent.push(call);
@@ -63,7 +72,8 @@ export class Queries {
    * what is wrong with one that cannot be planned.
    */
   async abandon(): Promise<string | undefined> {
-    const left = Array.from(this.#unanswered.values(), ({ call }) => call);
+    const missed = this.#failed.filter(({ isMissed }) => isMissed());
+    const left = [...missed, ...this.#unanswered.values()].map(({ call }) => call);
     this.close();
     while (left.length > 0) {
       const fault = await this.#line.ask({ kind: "abandoned", calls: takeBatch(left) });
@@ -82,7 +92,9 @@ export class Queries {
     this.#open -= answers.length;
     this.flush();
     for (const [at, number] of numbers.entries()) {
-      this.#unanswered.get(number)?.deliver(answers[at] as BriefAnswer);
+      const waiting = this.#unanswered.get(number);
+      const isMissed = waiting?.deliver(answers[at] as BriefAnswer);
+      if (waiting && isMissed) this.#failed.push({ call: waiting.call, isMissed });
       this.#unanswered.delete(number);
     }
   }

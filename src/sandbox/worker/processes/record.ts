@@ -21,6 +21,8 @@ export class ProcessRecord {
   readonly pendingSignals = new Set<number>();
   /** The level of each advisory lock that it holds, by inode number. */
   readonly locks = new Map<number, number>();
+  /** It is a child, and ended with a status other than 0. */
+  hasFailed = false;
   group: number;
   place = { cwd: GUEST_ROOT, umask: 0o022 };
   guest: GuestProcess | undefined;

@@ -106,6 +106,7 @@ export class ProcessTree {
       if (!isClean) this.#run.end({ exitCode: signal ? 128 + signal : code });
       return;
     }
+    record.hasFailed = code !== 0;
     this.#letGo(record, isClean);
     this.live.delete(record);
     for (const fd of record.descriptors.keys()) record.close(fd);
