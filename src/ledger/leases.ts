@@ -20,6 +20,8 @@ export class Leases {
   readonly #steps: Steps;
   readonly #own = new Set<string>();
   readonly #owner = randomUUID();
+  /** A workbench is never closed, and a host may resume a new one for each request. */
+  readonly #holders = new FinalizationRegistry<string>((name) => this.#endOrLeave(name));
   #takenOnPlans = 0;
 
   constructor(database: Database, bodies: Bodies, steps: Steps) {
@@ -35,10 +37,15 @@ export class Leases {
     return name;
   }
 
-  /** Keeps a plan until the lease is dropped, or a decision changes what that workbench holds. */
-  takeOnPlan(workbench: string, plan: string): string {
+  /**
+   * Keeps a plan until the lease is dropped, its `holder` is collected, or a decision changes what that workbench
+   * holds. A holder has one such lease at a time.
+   */
+  takeOnPlan(workbench: string, plan: string, holder: object): string {
     const name = `${workbench}/${this.#owner}/${++this.#takenOnPlans}/${plan}`;
     this.#database.run("INSERT INTO leases VALUES (?, ?)", name, Date.now());
+    this.#holders.unregister(holder);
+    this.#holders.register(holder, name, holder);
     return name;
   }
 

@@ -33,7 +33,7 @@ export class BasePlan {
 
   #renew(): void {
     const old = this.#lease;
-    this.#lease = this.#place && this.#leases.takeOnPlan(this.#place.workbench, this.#place.plan);
+    this.#lease = this.#place && this.#leases.takeOnPlan(this.#place.workbench, this.#place.plan, this);
     if (old) this.#leases.drop(old);
   }
 }

@@ -1,4 +1,6 @@
-import { describe, expect, test } from "vitest";
+import v8 from "node:v8";
+import vm from "node:vm";
+import { describe, expect, test, vi } from "vitest";
 import { setUp } from "../support/runtime.ts";
 import { inMemory, refusal, script, text } from "./support.ts";
 
@@ -50,12 +52,27 @@ test("a branch keeps its files through a prune that comes before its first plan"
   expect(await text(runtime, "a")).toBe("early");
 });
 
+test("workbenches that the host has dropped keep none of their plans from a prune", async () => {
+  const { runtime } = await setUp();
+  const ids = [];
+  for (const content of "01234") {
+    ids.push((await write(runtime, runtime.workbench({ from: ids.at(-1) }), "a", content)).plan.id);
+  }
+  v8.setFlagsFromString("--expose-gc");
+  await vi.waitFor(async () => {
+    vm.runInNewContext("gc")();
+    await runtime.prune({ olderThanDays: 0 });
+    for (const id of ids.slice(0, -1)) await expect(runtime.show(id)).rejects.toThrow(id);
+  });
+});
+
 test("a prune spares the plan that a workbench goes on from, until its runtime closes", async () => {
   const { runtime: first, root, state } = await setUp();
-  const { plan } = await write(first, first.workbench(), "a");
+  const workbench = first.workbench();
+  const { plan } = await write(first, workbench, "a");
   const { runtime } = await setUp({}, { root, state });
   await write(runtime, runtime.workbench({ from: plan.id }), "b");
-  expect((await runtime.prune({ olderThanDays: 0 })).plans).toBe(0);
+  expect([(await runtime.prune({ olderThanDays: 0 })).plans, workbench.isEmpty]).toEqual([0, false]);
   await first.close();
   expect((await runtime.prune({ olderThanDays: 0 })).plans).toBe(1);
 });
