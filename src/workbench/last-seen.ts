@@ -15,11 +15,16 @@ export class LastSeen {
     if (this.#files.size > FILES_KEPT) this.#files.delete(this.#files.keys().next().value as string);
   }
 
-  /** The outdated reads that these changes may have been worked out from. */
+  get(path: string): string | undefined {
+    return this.#files.get(path)?.digest;
+  }
+
+  /** The outdated reads that these changes may have been worked out from. A write to an empty file may be an append. */
   behind(changes: readonly Change[]): Read[] {
     return changes.flatMap(({ path, before, after }): Read[] => {
-      const digest = this.#files.get(path)?.digest;
-      const isOverwritten = before?.type === "file" && after?.type === "file" && sourceOf(after)?.path !== path;
+      const digest = this.get(path);
+      const isOverwritten =
+        before?.type === "file" && before.size > 0 && after?.type === "file" && sourceOf(after)?.path !== path;
       return digest !== undefined && isOverwritten && digest !== before.digest ? [[path, digest]] : [];
     });
   }

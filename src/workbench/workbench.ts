@@ -3,7 +3,7 @@ import type { Gate } from "../gate/types.ts";
 import { type Contents, Draft, type ProposedChange } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/index.ts";
 import type { PlanDecision, PlanRecord } from "../ledger/plans.ts";
-import { type Change, digestIn, type Part, partsOf, type Seen, sameContent } from "../protocol/changes.ts";
+import { type Change, digestIn, type Part, partsOf, type Read, type Seen, sameContent } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { afterDecision, withLaterReads } from "./adopt.ts";
@@ -345,17 +345,23 @@ export class Workbench {
     if (rest === pending) return;
     this.#keep(bodies);
     if (rest && status === "rebased") this.#noteEdits(rest);
+    const known = status === "committed" ? this.#knownVersions(pending) : [];
     this.#replace(rest);
-    if (status === "committed") this.#noteCommitted(plan, pending);
+    for (const [path, digest] of known) if (!this.get(path)) this.#lastSeen?.note(path, digest, plan);
     if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
   }
 
-  /** It knows the files that it wrote, but for an edit that was merged into one and that it has yet to see. */
-  #noteCommitted(plan: string, { changes }: Contents): void {
-    for (const { path, after } of changes) {
-      if (!after || !("parts" in after) || this.get(path)) continue;
-      this.#lastSeen?.note(path, digestIn(this.unseenEdits.get(path)?.was) ?? after.digest, plan);
-    }
+  /**
+   * It knows the files that it wrote, but for an edit that was merged into one and that it has yet to see. Of one that it
+   * only moved or gave a mode, it knows what it did before.
+   */
+  #knownVersions({ changes }: Contents): Read[] {
+    return changes.flatMap(({ path, after }): Read[] => {
+      if (after?.type !== "file") return [];
+      const digest =
+        "from" in after ? this.#lastSeen?.get(after.from) : (digestIn(this.unseenEdits.get(path)?.was) ?? after.digest);
+      return digest === undefined ? [] : [[path, digest]];
+    });
   }
 
   #noteEdits({ changes }: Contents): void {

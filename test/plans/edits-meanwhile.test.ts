@@ -63,3 +63,21 @@ test("an append needs no second merge once the change that took in the edit is g
   const { plan } = await run(`fs.appendFileSync("a", "end")`);
   expect([(await runtime.commit(plan.id)).error, read("a")]).toEqual([null, `mine\n${BASE}end`]);
 });
+
+test("a blind rewrite cannot undo an edit to a file that was read, and then moved or given a mode", async () => {
+  const { runtime, root, run } = await setUpLasting({ a: BASE, b: `b\n${BASE}`, unread: BASE });
+  const { plan } = await run(`for (const name of "ab") fs.readFileSync(name);
+    fs.chmodSync("a", 0o700); fs.renameSync("b", "m"); fs.chmodSync("unread", 0o700)`);
+  await runtime.commit(plan.id);
+  for (const name of ["a", "m", "unread"]) fs.appendFileSync(`${root}/${name}`, "mine\n");
+  const rewrite = await run(`for (const name of ["a", "m", "unread"]) fs.writeFileSync(name, "new")`);
+  expect((await runtime.revalidate(rewrite.plan.id)).changedTargets).toEqual(["a", "m"]);
+});
+
+test("a log that a person has emptied can be appended to again", async () => {
+  const { runtime, root, run, read } = await setUpLasting({ log: BASE });
+  const append = async () => runtime.commit((await run(`fs.appendFileSync("log", "line\\n")`)).plan.id);
+  await append();
+  fs.truncateSync(`${root}/log`);
+  expect([(await append()).error, read("log")]).toEqual([null, "line\n"]);
+});
