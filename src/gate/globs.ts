@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { normalPath } from "./paths.ts";
+import { isWithin, normalPath } from "./paths.ts";
 import type { Glob } from "./types.ts";
 
 const WILDCARD = /[*?[\]{}\\]/;
@@ -28,7 +28,9 @@ export function toGlob(pattern: string, alsoAsNamed = false): Glob | undefined {
   if (folder !== undefined && !hasWildcard(folder)) return { literal: folder, inside: true };
   const choices = choicesIn(pattern).flatMap((choice) => (alsoAsNamed ? [choice, asNamed(choice)] : choice));
   const sources = [...new Set(choices.flatMap((choice) => [choice, choice.replace(/\/\*\*$/, "")]))].map(toExpression);
-  const literal = pattern.slice(0, Math.max(0, pattern.lastIndexOf("/", pattern.search(WILDCARD))));
+  const start = pattern.slice(0, Math.max(0, pattern.lastIndexOf("/", pattern.search(WILDCARD))));
+  // A choice can leave that folder by `..`.
+  const literal = choices.every((choice) => isWithin(choice, start)) ? start : "";
   return { literal, expression: sources.join("|") };
 }
 

@@ -1,4 +1,4 @@
-import { hasWildcard, normalPattern, parentsOf, toGlob } from "./globs.ts";
+import { choicesIn, hasWildcard, normalPattern, parentsOf, toGlob } from "./globs.ts";
 import { BUILT_IN_ACTIONS, BUILT_IN_ACTORS, UNLISTED_ACTOR } from "./governance.ts";
 import { LITERAL_HEADERS, VARIABLE, withoutEndSlashes } from "./http.ts";
 import { fold } from "./paths.ts";
@@ -20,9 +20,14 @@ function toRuleSpec({ id, actor = "*", action, resource, verdict, reason, lift }
   const parents = verdict !== "deny" && ["fs.write", "fs.*", "*"].includes(action) ? parentsOf(pattern) : undefined;
   if (verdict === "allow") return { ...spec, resource, glob, lifted, parents };
   // A restriction reaches further than a permission: into each folder that it matches, and to other spellings.
-  const named = action.startsWith("ai.") && !pattern.includes("/") ? `**/${pattern}` : pattern;
+  const named = action.startsWith("ai.") ? fromAnyProvider(pattern) : pattern;
   const reach = /(?:^|\/)\*\*$/.test(named) ? named : normalPattern(`${named}/`);
   return { ...spec, resource, glob: toGlob(reach, true), foldedGlob: toGlob(fold(reach), true), lifted, parents };
+}
+
+function fromAnyProvider(models: string): string {
+  const choices = choicesIn(models).map((model) => (model.includes("/") ? model : `**/${model}`));
+  return choices.length > 1 ? `{${choices.join()}}` : choices.join();
 }
 
 function toHttpSpec([host, { queries = [], headers = {} }]: [string, PolicyHost]): HttpSpec {

@@ -67,6 +67,7 @@ test.each([
   ["{./a,./b}", "b"],
   ["a/{x,{**,y}/*.csv}", "a/b/c/d.csv"],
   ["{a,**}", "b/c"],
+  ["a/{../b/**,c}", "b/c"],
 ])("each choice in %s is a pattern of its own, so it covers %s", (resource, path) => {
   expect(verdictsOn(path, resource)).toEqual(["allow", "deny"]);
 });
@@ -86,7 +87,7 @@ test.each([
   expect(() => verdictsOn("a", resource)).toThrow(message);
 });
 
-test.each(["gpt-4o", "*gpt*", "openai"])("a denial of the model %s needs no slash", (resource) => {
+test.each(["gpt-4o", "*gpt*", "openai", "{gpt-4*,google/*}"])("a denial of the model %s needs no slash", (resource) => {
   const gate = createGate({ rules: [{ id: "no", action: "ai.prompt", resource, verdict: "deny" }] });
   const ruleOn = (model) => gate.check({ actor: "a", action: "ai.prompt", resource: model }).rule;
   expect(["openai/gpt-4o", "anthropic/claude"].map(ruleOn)).toEqual(["no", "no-rule"]);
