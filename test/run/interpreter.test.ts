@@ -276,3 +276,38 @@ test("a cell that waits for its turn is cancelled at once, and the cells after i
   open(7);
   expect([(await first).error, (await third).value]).toEqual([null, 7]);
 });
+
+test.each(["delete", "wal"])(
+  "a transaction with the journal %s lasts from cell to cell, and locks only its own file",
+  async (mode) => {
+    const cells = (await setUp()).runtime.interpreter();
+    const intruder = `new (require("node:sqlite").DatabaseSync)("a.db").exec("begin exclusive")`;
+    const codes = [
+      `const { DatabaseSync } = require("node:sqlite"), a = new DatabaseSync("a.db");
+    a.exec("pragma journal_mode = ${mode}; create table t(x); begin immediate; insert into t values (1)")`,
+      `new DatabaseSync("b.db").exec("create table u(x)")`,
+      `try { ${intruder} } catch (error) { console.log(error.message) }`,
+      `a.exec("insert into t values (2); commit"); console.log(a.prepare("select sum(x) as n from t").get().n)`,
+    ];
+    const results = await Promise.all(codes.map((code) => cells.run({ code })));
+    expect(results.map(({ error, stdout }) => error?.message ?? stdout)).toEqual([
+      "",
+      "",
+      "database is locked\n",
+      "3\n",
+    ]);
+  },
+);
+
+test("an open file keeps its number from cell to cell, and its time until another run changes it", async () => {
+  const { runtime } = await setUp({ a: "0" });
+  const workbench = runtime.workbench();
+  const cells = runtime.interpreter({ workbench });
+  const look = async (code) =>
+    (await cells.run({ code: `${code}; [fs.fstatSync(fd).ino, fs.fstatSync(fd).mtimeMs]` })).value;
+  const first = await look(`const fs = require("fs"), fd = fs.openSync("a", "r+"); fs.writeSync(fd, "1")`);
+  expect(await look("")).toEqual(first);
+  await runtime.run({ workbench, code: `require("fs").writeFileSync("a", "2")` });
+  const [ino, mtimeMs] = await look("");
+  expect([ino, mtimeMs === first[1]]).toEqual([first[0], false]);
+});

@@ -1,3 +1,4 @@
+import { type Change, digestIn } from "../../protocol/changes.ts";
 import {
   DIRECTORY,
   FILE,
@@ -86,9 +87,9 @@ export class Descriptors {
   readonly #open = new Map<number, OpenFile>();
   readonly #kept: KeptDescriptors;
 
-  constructor(view: View, kept: KeptDescriptors) {
+  constructor(view: View) {
     this.#view = view;
-    this.#kept = kept;
+    this.#kept = view.kept;
   }
 
   get(fd: number): OpenFile {
@@ -98,6 +99,18 @@ export class Descriptors {
   /** Leaves what is still open to the next cell. A file that has been removed goes with this view. */
   suspend(): void {
     for (const [fd, file] of this.#open) if (file.inode.parent) this.#kept.suspended.set(fd, file.suspend());
+  }
+
+  /** Lets the next cell know the open files for the same ones. `changes` are this cell's. */
+  keepIdentities(changes: Change[]): void {
+    const { identities, suspended } = this.#kept;
+    const stillOpen = new Set(suspended.values().map(({ path }) => path));
+    for (const path of identities.keys()) if (!stillOpen.has(guestPath(path))) identities.delete(path);
+    const digests = new Map(changes.map(({ path, after }) => [path, digestIn(after)]));
+    for (const { inode } of this.#open.values()) {
+      const { parent, path, ino = inode.stats?.ino, mtimeMs, known } = inode;
+      if (parent) identities.set(path, { ino, mtimeMs, digest: digests.get(path) ?? known?.digest });
+    }
   }
 
   open(path: string, flags: number, mode: number): number {

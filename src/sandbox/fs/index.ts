@@ -5,15 +5,14 @@ import { path as checkedPath, fileCalls } from "./calls.ts";
 import { Descriptors, peekText } from "./descriptors.ts";
 import { quietly } from "./errno.ts";
 import type { Inode } from "./inode.ts";
-import { KeptDescriptors } from "./kept-descriptors.ts";
 import { occupant } from "./paths.ts";
 import type { Quota } from "./quota.ts";
 import { scratchChanges } from "./scratch.ts";
 import type { FilesSetting } from "./setting.ts";
 import { openView, type View } from "./view.ts";
 
+export { KeptDescriptors } from "./kept-descriptors.ts";
 export { Replica } from "./replica.ts";
-export { KeptDescriptors };
 
 /** One run's view of a workbench. Its paths are absolute, as the guest sees them. */
 export interface Files {
@@ -42,7 +41,7 @@ export interface Files {
 /** Touches no disk. */
 export function openFiles(setting: FilesSetting): Files {
   const view = openView(setting);
-  const descriptors = new Descriptors(view, setting.descriptors ?? new KeptDescriptors());
+  const descriptors = new Descriptors(view);
   const calls = fileCalls(view, descriptors);
   const peek = (path: string): Inode | undefined =>
     quietly(() => {
@@ -57,7 +56,9 @@ export function openFiles(setting: FilesSetting): Files {
     harvest() {
       const { changes, bodies } = view.journal.changes();
       const scratch = scratchChanges(view);
-      for (const { path } of [...changes, ...scratch.changes]) view.tree.observe(path);
+      const all = [...changes, ...scratch.changes];
+      for (const { path } of all) view.tree.observe(path);
+      if (setting.descriptors) descriptors.keepIdentities(all);
       const looks = view.looks.list((path) => view.disk.wasRead(path));
       const seen = { reads: view.disk.reads(), looks, observed: [...view.tree.observed] };
       return { ...seen, changes, scratch: scratch.changes, bodies: [...bodies, ...scratch.bodies] };

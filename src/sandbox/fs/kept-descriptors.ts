@@ -1,4 +1,6 @@
 const FIRST_DESCRIPTOR = 17;
+/** For what exists only in memory: far above the numbers that filesystems hand out. */
+const FIRST_INO = 2 ** 50;
 
 export interface Suspended {
   path: string;
@@ -6,8 +8,20 @@ export interface Suspended {
   position: number;
 }
 
+/** What `stat` must go on saying of an open file. SQLite takes another number or time for another file, or writer. */
+export interface Identity {
+  ino: number | undefined;
+  /** It holds while the file has this digest. */
+  mtimeMs: number | undefined;
+  digest: string | undefined;
+}
+
 /** The files that an interpreter's earlier cells left open. Each cell has a view of its own, and opens them again in it. */
 export class KeptDescriptors {
   next = FIRST_DESCRIPTOR;
+  /** No cell gives a file the number that an earlier one gave to another. */
+  lastIno = FIRST_INO;
   readonly suspended = new Map<number, Suspended>();
+  /** By the inode's path. */
+  readonly identities = new Map<string, Identity>();
 }

@@ -7,15 +7,11 @@ import { type Inode, inWorkspace } from "./inode.ts";
 import { checkedMode } from "./names.ts";
 import type { View } from "./view.ts";
 
-/** For what exists only in memory: far above the numbers that filesystems hand out. */
-const FIRST_INO = 2 ** 50;
-const inodesNumbered = new WeakMap<View, number>();
-
 export function stat(view: View, inode: Inode): StatFields {
   const disk = view.tree.statsOf(inode);
   const mtimeMs = inode.mtimeMs ?? disk?.mtimeMs ?? 0;
   const ctimeMs = inode.ctimeMs ?? disk?.ctimeMs ?? 0;
-  inode.ino ??= disk?.ino ?? nextIno(view);
+  inode.ino ??= disk?.ino ?? ++view.kept.lastIno;
   return [
     (inode.type << 12) | view.tree.modeOf(inode),
     shownSize(view, inode) ?? disk?.size ?? 4096,
@@ -98,12 +94,6 @@ function touch(view: View, inode: Inode): void {
 function shownSize(view: View, inode: Inode): number | undefined {
   if (inode.type === SYMLINK) return Buffer.byteLength(view.tree.targetOf(inode));
   return inode.type === FILE ? sizeOf(view, inode) : undefined;
-}
-
-function nextIno(view: View): number {
-  const ino = (inodesNumbered.get(view) ?? FIRST_INO) + 1;
-  inodesNumbered.set(view, ino);
-  return ino;
 }
 
 /** Node sorts names by their UTF-8, which differs from JavaScript's order only where one has a surrogate pair. */

@@ -6,6 +6,7 @@ import type { Disk } from "./disk.ts";
 import { fail, quietly } from "./errno.ts";
 import { Inode, inWorkspace } from "./inode.ts";
 import type { Journal } from "./journal.ts";
+import type { Identity } from "./kept-descriptors.ts";
 import { targetForGuest } from "./links.ts";
 import { Mount } from "./mount.ts";
 import type { Pending, Replica } from "./replica.ts";
@@ -25,11 +26,13 @@ export class Tree {
   readonly #replica: Replica | undefined;
   readonly #journal: Journal;
   readonly #spellings: Spellings;
+  readonly #identities: Map<string, Identity> | undefined;
 
-  constructor({ replica, mounts, folders }: FilesSetting, disk: Disk, journal: Journal) {
+  constructor({ replica, mounts, folders, descriptors }: FilesSetting, disk: Disk, journal: Journal) {
     this.#disk = disk;
     this.#replica = replica;
     this.#journal = journal;
+    this.#identities = descriptors?.identities;
     this.#spellings = new Spellings(disk);
     this.root.adopt(this.workspace, GUEST_ROOT.slice(1));
     this.root.adopt(Inode.fresh(DIRECTORY, SCRATCH_ROOT, 0o1777)).isListed = !replica;
@@ -142,7 +145,9 @@ export class Tree {
       const isInPlace = "parts" in after && before?.type === "file" && !after.replaces;
       inode.renamedFrom ??= renamedFrom ?? (isInPlace ? path : undefined);
       inode.timeIsSet = after.mtimeMs !== undefined;
-      inode.mtimeMs = after.mtimeMs ?? inode.mtimeMs;
+      const kept = this.#identities?.get(path);
+      inode.ino = kept?.ino;
+      inode.mtimeMs = after.mtimeMs ?? (kept?.digest === after.digest ? kept.mtimeMs : undefined) ?? inode.mtimeMs;
     }
     return inode;
   }

@@ -1,6 +1,7 @@
 import { Disk } from "./disk.ts";
 import { Guard } from "./guard.ts";
 import { Journal } from "./journal.ts";
+import { KeptDescriptors } from "./kept-descriptors.ts";
 import { Looks } from "./looks.ts";
 import { Paths } from "./paths.ts";
 import { Quota } from "./quota.ts";
@@ -16,6 +17,7 @@ export interface View {
   readonly guard: Guard;
   readonly looks: Looks;
   readonly paths: Paths;
+  readonly kept: KeptDescriptors;
   /** Whether `/tmp` outlives the run. */
   readonly keepsScratch: boolean;
 }
@@ -28,5 +30,6 @@ export function openView(setting: FilesSetting): View {
   const guard = new Guard(setting, tree);
   const looks = new Looks(disk, setting.replica, journal);
   const paths = new Paths(tree, guard, looks);
-  return { disk, quota, journal, tree, guard, looks, paths, keepsScratch: setting.replica !== undefined };
+  const kept = setting.descriptors ?? new KeptDescriptors();
+  return { disk, quota, journal, tree, guard, looks, paths, kept, keepsScratch: setting.replica !== undefined };
 }
