@@ -100,6 +100,10 @@ test.each([
     "f.cjs",
     "const main = (input) => console.log(input), wrap = (f) => () => f('self'); module.exports = main; exports.run = wrap(main); exports.run()",
   ],
+  [
+    "g.cjs",
+    "const main = (input) => console.log(input); exports.__esModule = true; exports.default = main; main('self')",
+  ],
   ["d.cjs", "const main = (module.exports = (input) => console.log(input)); main('self')"],
   [
     "e.cjs",
@@ -136,6 +140,9 @@ test.each([
     "const jobs = {}; function register(name, job) { jobs[name] = job } register('main', main)",
     "function check(f) { if (typeof f !== 'function') throw new Error() } check(main)",
     `const jobs = new Map(); jobs.set('main', main); ${"jobs.set('other', String);".repeat(20)}`,
+    "const formats = {}, plain = (text) => text; formats.default = plain; plain('a')",
+    "const bundled = (module) => { module.exports = bundled }; bundled({})",
+    "(function (space) { space.version = 1 })(main || (main = {}))",
     "function wrap(f, n) { return n ? wrap(f, n - 1) : () => f() } const deep = wrap(main, 3)",
   ].map((keeping) => ["k.mjs", `const main = () => 'called'; ${keeping}; export default main`]),
   ["c.cjs", "const main = () => 'called', old = require('util').deprecate(main, 'old'); module.exports = main"],

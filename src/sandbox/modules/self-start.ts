@@ -70,7 +70,11 @@ class Script {
 
   /** Goes from the export to whatever calls it or passes it as a callback, and so on up to the top level. */
   callsItsExport(): boolean {
-    const given = this.#nodes.flatMap(exportedBy).filter(({ type }) => type !== "ObjectExpression");
+    // Beside an `export default`, any `module.exports` is that of a bundled package.
+    const declared = this.#nodes.flatMap(exportedBy);
+    const given = (declared.length > 0 ? declared : this.#nodes.flatMap(assignedToExports)).filter(
+      ({ type }) => type !== "ObjectExpression",
+    );
     const starters = new Set(given.flatMap((node) => this.#meaningsOf(node)));
     if (starters.size === 0) return false;
     const parents = parentsOf(this.#nodes);
@@ -155,7 +159,8 @@ class Script {
       case "ConditionalExpression":
         return of(node.consequent).concat(of(node.alternate));
       case "LogicalExpression":
-        return of(node.left).concat(of(node.right));
+        // TypeScript opens a namespace with `a || (a = {})`, and calls nothing.
+        return node.right.type === "AssignmentExpression" ? [] : of(node.left).concat(of(node.right));
       case "SequenceExpression":
         return of(node.expressions.at(-1));
       case "MemberExpression":
@@ -266,8 +271,14 @@ function exportedBy(node: Node): Node[] {
   if (node.type === "ExportDefaultDeclaration") {
     return [("id" in node.declaration && node.declaration.id) || (node.declaration as Node)];
   }
-  const isExports = node.type === "AssignmentExpression" && ["exports", "default"].includes(keyOf(node.left));
-  return isExports ? [node.right] : [];
+  return [];
+}
+
+/** The same in CommonJS. */
+function assignedToExports(node: Node): Node[] {
+  if (node.type !== "AssignmentExpression" || node.left.type !== "MemberExpression") return [];
+  const target = keyOf(node.left) === "default" ? node.left.object : node.left;
+  return (target.type === "Identifier" ? target.name : keyOf(target)) === "exports" ? [node.right] : [];
 }
 
 function namedExportsOf(node: Node): Node[] {
