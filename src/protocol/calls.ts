@@ -45,6 +45,8 @@ export interface RunCalls {
   setting(): Setting;
   /** Calls host functions, each with JSON text. An answer comes later, under its id. */
   calls(ids: number[], names: string[], inputs: string[]): void;
+  /** Says that the script has been given this call's failure. A run does not succeed if an effect failed unheard. */
+  heardFailure(id: number): void;
   /** Whether the policy calls a POST to this URL a query. The host decides that again. */
   isQuery(url: string): boolean;
   /** The run's value, as JSON text. */

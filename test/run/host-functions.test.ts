@@ -78,6 +78,16 @@ test("a script fails if it exits with a failed call's answer still waiting for i
   expect((await run("await sent.catch(() => {})")).error).toBeNull();
 });
 
+test.each(["process.exit(0)", "process.nextTick(process.exit, 0)"])(
+  "a failed call is not lost when its answer comes with one that leads to %s",
+  async (exit) => {
+    const { runtime } = await withFunctions("allow");
+    const code = `${IMPORT} const sent = send({ to: "a" }); send({ to: 7 });
+      require("child_process").execSync("sleep 0.3"); await sent; ${exit}`;
+    expect((await runtime.run({ code })).error?.message).toMatch(/expected string/);
+  },
+);
+
 test("a run fails if a child exits with 0 before it hears of an invalid input", async () => {
   const { runtime } = await withFunctions("allow");
   const child = JSON.stringify(`${IMPORT} send({ to: 7 }); process.exit(Number(process.argv[1]))`);

@@ -47,6 +47,7 @@ class HostCall implements Taker {
   readonly result = withResolvers();
   readonly #name: string;
   readonly #error: Error;
+  #id = 0;
   #isOpen = false;
 
   constructor(name: string, error: Error) {
@@ -55,16 +56,16 @@ class HostCall implements Taker {
   }
 
   send(input: string, signal: AbortSignal | undefined): void {
-    const id = register(this);
+    this.#id = register(this);
     this.#isOpen = true;
-    ids.push(id);
+    ids.push(this.#id);
     names.push(this.#name);
     inputs.push(input);
     heldLength += input.length;
     hooks.sendHeld = sendHeld;
     // The host can start on the first while the guest's task goes on.
     const isDue = ++unanswered === 1 || ids.length >= BATCH.calls || heldLength >= BATCH.length;
-    if (signal) this.#abandonOn(signal, id);
+    if (signal) this.#abandonOn(signal);
     try {
       if (isDue) sendHeld();
     } catch {
@@ -78,6 +79,7 @@ class HostCall implements Taker {
     if (typeof answer === "string") value = decodeData(answer);
     else if (answer.ok) value = answer.planned ? plannedResult(this.#name, answer.planned) : decodeData(answer.value);
     else {
+      host("run", "heardFailure", this.#id);
       this.reject(Object.assign(this.#error, { message: answer.message, code: answer.code }));
       return;
     }
@@ -90,11 +92,11 @@ class HostCall implements Taker {
     this.result.reject(reason);
   }
 
-  #abandonOn(signal: AbortSignal, id: number): void {
+  #abandonOn(signal: AbortSignal): void {
     const abandon = (): void => {
       if (!this.#isOpen) return;
       this.#close();
-      forget(id);
+      forget(this.#id);
       this.reject(signal.reason);
     };
     signal.addEventListener("abort", abandon, { once: true });

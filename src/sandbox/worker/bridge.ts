@@ -99,6 +99,7 @@ function runService(caller: Caller): RunCalls {
   const pids = { pid: record.pid, ppid: record.parent?.pid ?? 0 };
   const withinResultSize = (json: unknown, what: string): string =>
     Buffer.byteLength(text(json)) > limits.resultMb * MB ? run.exceed("resultMb", what) : text(json);
+  const unheard = new Set<unknown>();
   let lastCall = 0;
   return {
     unit: (name) => guest.evaluate(guest.realm.unit(text(name))),
@@ -121,15 +122,16 @@ function runService(caller: Caller): RunCalls {
         queries.add(text(names[at]).slice(0, 256), json, (answer) => {
           guest.answerCall(id, answer);
           if (typeof answer === "string" || answer.ok) return undefined;
-          const isWaiting = guest.watchLatestAnswer();
+          unheard.add(id);
           // A child's failure has told its parent that its work is not done.
-          return () => !record.hasFailed && isWaiting();
+          return () => !record.hasFailed && unheard.has(id);
         });
         lastCall = id;
       }
       // The host can start on these while the guest's task goes on.
       queries.flush();
     },
+    heardFailure: (id) => void unheard.delete(id),
     isQuery: (url) => isQueryUrl(run.gate.spec.http ?? [], text(url)),
     value(json) {
       if (isCell && Buffer.byteLength(text(json)) > limits.resultMb * MB) {

@@ -1,6 +1,6 @@
 import type isolatedVm from "isolated-vm";
 import type { Failure } from "../../protocol/errors.ts";
-import type { Answers, BriefAnswer, CallAnswer, Job } from "../../protocol/job.ts";
+import type { Answers, BriefAnswer, Job } from "../../protocol/job.ts";
 import { type Limits, outOfMemory } from "../../protocol/limits.ts";
 import type { Files } from "../fs/index.ts";
 import { codeFrame } from "../modules/index.ts";
@@ -80,25 +80,26 @@ export class GuestProcess implements RunScope {
   }
 
   /** Ends one of the guest's waits, in a task of its own. */
-  answer(id: number, answer: CallAnswer): void {
+  answer(id: number, answer: BriefAnswer): void {
     this.events.push(["answer", [[id], [answer]]]);
   }
 
-  /** Entering the isolate costs more than a call does, so host functions' answers that came together go in together. */
+  /**
+   * Entering the isolate costs more than a call does, so host functions' answers that came together go in together. A
+   * failure goes alone, or another answer could make the script exit before its rejection is reported.
+   */
   answerCall(id: number, answer: BriefAnswer): void {
-    if (typeof answer !== "string" && !answer.ok && answer.code === "REFUSED_BY_GATE") this.run.countRefusal();
+    if (typeof answer !== "string" && !answer.ok) {
+      if (answer.code === "REFUSED_BY_GATE") this.run.countRefusal();
+      this.answer(id, answer);
+      return;
+    }
     if (this.events.at(-1)?.[1] !== this.#answers) {
       this.#answers = [[], []];
       this.events.push(["answer", this.#answers]);
     }
     this.#answers[0].push(id);
     this.#answers[1].push(answer);
-  }
-
-  /** Tells, at any later time, whether the latest of those answers has yet to enter the isolate. */
-  watchLatestAnswer(): () => boolean {
-    const [ids] = this.#answers;
-    return () => this.events.some(([kind, answers]) => kind === "answer" && (answers as unknown[])[0] === ids);
   }
 
   /** Words an uncaught error. */
