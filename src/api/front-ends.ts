@@ -64,7 +64,7 @@ export async function run(core: OpenCore, unguarded: RunOptions & AgentOptions):
   if (!workbench) return dispatch(core, given);
   const result = await following(core, workbench, () => dispatch(core, given));
   // A second merge makes a newer plan.
-  return result.plan && workbench.unseenEdits.size > 0 ? { ...result, plan: workbench.publish() } : result;
+  return result.plan && workbench.sightings.unseenEdits.size > 0 ? { ...result, plan: workbench.publish() } : result;
 }
 
 async function dispatch(core: OpenCore, given: RunOptions & AgentOptions): Promise<RunResult> {

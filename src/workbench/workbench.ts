@@ -3,22 +3,22 @@ import type { Gate } from "../gate/types.ts";
 import { type Contents, Draft, type ProposedChange } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/index.ts";
 import type { PlanDecision, PlanRecord } from "../ledger/plans.ts";
-import { type Change, digestIn, type Part, partsOf, type Read, type Seen, sameContent } from "../protocol/changes.ts";
+import { type Change, type Part, partsOf } from "../protocol/changes.ts";
 import type { CatchUp } from "../protocol/job.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { afterDecision, withLaterReads } from "./adopt.ts";
 import { BasePlan } from "./base-plan.ts";
 import { bytesOf } from "./bytes.ts";
 import { Events } from "./events.ts";
-import { LastSeen } from "./last-seen.ts";
 import type { NewBodies } from "./merge/files.ts";
 import { type OperationSummary, operationsOf, summarize } from "./operations.ts";
 import { Publisher } from "./publisher.ts";
 import { withRenames } from "./renames.ts";
 import { Scratch, type Sent } from "./scratch.ts";
+import { Sightings } from "./sightings.ts";
 import { type Contribution, isNothing, newsIn } from "./step.ts";
 import type { ReadBytes } from "./texts.ts";
-import { UnsavedBodies } from "./unsaved-bodies.ts";
+import type { UnsavedBodies } from "./unsaved-bodies.ts";
 
 export interface PlanSummary {
   id: string;
@@ -38,8 +38,7 @@ export class Workbench {
   /** Names this instance to the workers, which cache it by id and version. */
   readonly id: string = randomUUID();
   readonly events = new Events();
-  /** The edits that merges took in, and that no run has read nor any model heard of: what each path held, and holds. */
-  readonly unseenEdits = new Map<string, { was: Seen | null; now: Seen | null }>();
+  readonly sightings: Sightings;
   /** Whom its plans name: the last to publish one. */
   #actor: string;
   /** Names it in the ledger, where it may outlive this instance. */
@@ -50,12 +49,8 @@ export class Workbench {
   readonly #ledger: Ledger;
   readonly #publisher: Publisher;
   readonly #base: BasePlan;
-  /** The bases from before the `unseenEdits`. No plan needs them any more, but a second merge does. */
-  readonly #earlierBases: UnsavedBodies;
   #draft = new Draft();
   #version = 0;
-  /** Only one that lasts has it. */
-  #lastSeen: LastSeen | undefined;
   #scratch = new Scratch();
   /** The paths that each of the last versions changed, oldest first. */
   #recent: string[][] = [];
@@ -74,7 +69,7 @@ export class Workbench {
     this.#ledger = ledger;
     this.#publisher = new Publisher(ledger, gate, { workbench: key, title });
     this.#base = new BasePlan(ledger.leases);
-    this.#earlierBases = new UnsavedBodies(ledger);
+    this.sightings = new Sightings(ledger);
   }
 
   /**
@@ -109,7 +104,7 @@ export class Workbench {
 
   /** For one that will run again: the ledger then keeps the plan that has its bytes. */
   makeLasting(): void {
-    this.#lastSeen ??= new LastSeen();
+    this.sightings.areKept = true;
     this.#base.keep();
   }
 
@@ -162,7 +157,7 @@ export class Workbench {
   /** It takes over `bodies`: the step's new bytes and bases. */
   add(step: Contribution, bodies?: UnsavedBodies): void {
     if (isNothing(step)) return;
-    const news = newsIn(this.#withEarlierReads(step), step.actor ?? this.#actor, this.#draft);
+    const news = newsIn(this.sightings.withEarlierReads(step), step.actor ?? this.#actor, this.#draft);
     if (bodies && news.changes.length > 0) this.bodies.take(bodies);
     news.changes = withRenames(news, this.#draft, (file, path) => this.#read(file, path));
     if (isNothing(news)) return;
@@ -176,17 +171,6 @@ export class Workbench {
       this.#published.isCurrent = false;
     }
     this.#advance(changes);
-  }
-
-  /** Notes what `step` read. A file that it overwrites unread counts as read when it was last seen. */
-  #withEarlierReads(step: Contribution): Contribution {
-    if (!this.#lastSeen) return step;
-    const { reads = [], changes = [] } = step;
-    for (const [path, digest] of reads) {
-      this.unseenEdits.delete(path);
-      this.#lastSeen.note(path, digest);
-    }
-    return { ...step, reads: [...reads, ...this.#lastSeen.behind(changes)] };
   }
 
   /** Keeps what a run did in `/tmp`. */
@@ -225,11 +209,11 @@ export class Workbench {
   reset(): void {
     if (this.#othersPlans().length > 0) this.#branch();
     this.#scratch = new Scratch();
-    this.#lastSeen &&= new LastSeen();
+    this.sightings.forget();
     this.#replace();
     this.#save();
     // Under the same name, it would take back a withdrawn plan that someone then commits. An agent sees to that itself.
-    if (this.#lastSeen && this.#decided !== undefined) this.#branch();
+    if (this.sightings.areKept && this.#decided !== undefined) this.#branch();
   }
 
   /** The plan of all that is pending: the same one if nothing has changed, else a new one that supersedes it. */
@@ -252,7 +236,7 @@ export class Workbench {
   /** Puts other contents in the place of all that is pending, and publishes them. */
   rewrite(contents: Contents, bodies: NewBodies = new Map()): void {
     this.#keep(bodies);
-    this.#noteEdits(contents);
+    this.sightings.noteEdits(this.#draft, contents);
     this.#replace(contents);
     this.publish();
   }
@@ -262,7 +246,7 @@ export class Workbench {
       if (this.#published) this.#ledger.plans.supersede(this.#key);
       this.#published = undefined;
       this.#publisher.withdraw();
-      this.#earlierBases.release();
+      this.sightings.releaseBases();
       this.#base.set(this.#key, undefined);
       return null;
     }
@@ -304,7 +288,7 @@ export class Workbench {
     const waiting = plans.pending(this.#key);
     if (waiting?.id === own || needed.every((id) => plans.get(id))) return false;
     const rest = waiting && withLaterReads(plans.contents(waiting), this.contents());
-    if (rest) this.#noteEdits(rest);
+    if (rest) this.sightings.noteEdits(this.#draft, rest);
     this.#replace(rest);
     if (waiting) this.#goOnFrom(waiting);
     for (const { seq, plan, status } of decisions) {
@@ -330,7 +314,7 @@ export class Workbench {
   #adopt(decision: PlanDecision): void {
     const { plan, status, successor } = decision;
     if (status === "undone") {
-      this.#lastSeen?.forgetCommit(plan);
+      this.sightings.forgetCommit(plan);
       return;
     }
     const isCurrent = this.#published?.isCurrent === true && this.#published.summary.id === plan;
@@ -344,35 +328,11 @@ export class Workbench {
     });
     if (rest === pending) return;
     this.#keep(bodies);
-    if (rest && status === "rebased") this.#noteEdits(rest);
-    const known = status === "committed" ? this.#knownVersions(pending) : [];
+    if (rest && status === "rebased") this.sightings.noteEdits(this.#draft, rest);
+    const known = status === "committed" ? this.sightings.versionsIn(pending) : [];
     this.#replace(rest);
-    for (const [path, digest] of known) if (!this.get(path)) this.#lastSeen?.note(path, digest, plan);
+    for (const [path, digest] of known) if (!this.get(path)) this.sightings.note(path, digest, plan);
     if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
-  }
-
-  /**
-   * It knows the files that it wrote, but for an edit that was merged into one and that it has yet to see. Of one that it
-   * only moved or gave a mode, it knows what it did before.
-   */
-  #knownVersions({ changes }: Contents): Read[] {
-    return changes.flatMap(({ path, after }): Read[] => {
-      if (after?.type !== "file") return [];
-      const digest =
-        "from" in after ? this.#lastSeen?.get(after.from) : (digestIn(this.unseenEdits.get(path)?.was) ?? after.digest);
-      return digest === undefined ? [] : [[path, digest]];
-    });
-  }
-
-  #noteEdits({ changes }: Contents): void {
-    for (const { path, before: now } of changes) {
-      const was = this.get(path)?.before;
-      if (was === undefined || sameContent(was, now)) continue;
-      const earlier = this.unseenEdits.get(path);
-      this.unseenEdits.set(path, { was: earlier && sameContent(earlier.now, was) ? earlier.was : was, now });
-    }
-    if (!this.#lastSeen) return;
-    this.#earlierBases.holdOnly(changes.flatMap(({ path }) => digestIn(this.unseenEdits.get(path)?.was) ?? []));
   }
 
   #read(...[file, path]: Parameters<ReadBytes>): Uint8Array | undefined {
@@ -385,7 +345,7 @@ export class Workbench {
 
   #replace(contents?: Contents): void {
     // A decision, a merge or a restore settles what these files start from.
-    this.#lastSeen?.forget(this.#draft.changes.keys());
+    this.sightings.forget(this.#draft.changes.keys());
     this.#draft = new Draft(contents && [contents]);
     this.#version++;
     this.#recent = [];

@@ -3,6 +3,7 @@ import type { Contents, ProposedChange } from "../../ledger/draft.ts";
 import { type Change, digestIn, type Part, partsOf, sameContent, sourceOf } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
 import type { Workspace } from "../../workspace/types.ts";
+import type { Sightings } from "../sightings.ts";
 import type { Workbench } from "../workbench.ts";
 import { mergeEdits, withMerge, withoutMerge } from "./edits.ts";
 import type { MergeSources } from "./merger.ts";
@@ -40,7 +41,8 @@ async function followEdits(sources: Surroundings, workbench: Workbench): Promise
  */
 export async function callOnMerged<T>(sources: Surroundings, workbench: Workbench, call: () => Promise<T>): Promise<T> {
   await followEdits(sources, workbench);
-  const { version, unseenEdits } = workbench;
+  const { version } = workbench;
+  const { unseenEdits } = workbench.sightings;
   const unseen = new Map(unseenEdits);
   const starts = mergedStarts(workbench);
   const result = await call();
@@ -56,12 +58,13 @@ export async function runOnMerged<T>(sources: Surroundings, workbench: Workbench
   const { version } = workbench;
   const starts = mergedStarts(workbench);
   const result = await run();
-  if (workbench.unseenEdits.size > 0) await mergeAgain(sources, workbench, workbench.unseenEdits, version, starts);
+  const { unseenEdits } = workbench.sightings;
+  if (unseenEdits.size > 0) await mergeAgain(sources, workbench, unseenEdits, version, starts);
   return result;
 }
 
 function mergedStarts(workbench: Workbench): Set<string> {
-  if (workbench.unseenEdits.size === 0) return new Set();
+  if (workbench.sightings.unseenEdits.size === 0) return new Set();
   const files = workbench.contents().changes.filter(({ after }) => after?.type === "file" && after.size > 0);
   return new Set(files.map(startOf));
 }
@@ -83,7 +86,7 @@ function originOf({ path, after, renamedFrom }: Change): string {
 async function mergeAgain(
   sources: Surroundings,
   workbench: Workbench,
-  unseen: Workbench["unseenEdits"],
+  unseen: Sightings["unseenEdits"],
   version: number,
   starts: Set<string>,
 ): Promise<void> {
