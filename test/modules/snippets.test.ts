@@ -94,6 +94,7 @@ test.each([
     "Object.groupBy(['self'], (text) => main(text))",
     "const start = process.env.DRY ? () => {} : (globalThis.other ?? main); start('self')",
     "const series = (steps) => steps.forEach((step) => step('self')); series([main])",
+    "const steps = [() => {}, main]; for (const step of steps) await step('self')",
   ].map((start) => ["d.mjs", `export default function main(input) { console.log(input) } ${start}`]),
   ["c.cjs", "module.exports = (input) => console.log(input); module.exports('self')"],
   [

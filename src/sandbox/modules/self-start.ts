@@ -41,6 +41,8 @@ class Script {
   readonly #nodes: Node[] = [];
   readonly #topLevelCalls = new Set<Call>();
   readonly #meanings = new Map<Node, Node[]>();
+  /** What each `for…of` goes through, by the declaration of its variable. */
+  readonly #loops = new Map<Node | null | undefined, Node>();
   readonly #variableOf: (node: Node) => Variable | undefined;
   readonly #effort: Effort;
   #depth = 0;
@@ -49,6 +51,7 @@ class Script {
     const program = parseAnyScript(code, (node, inFunction) => {
       this.#nodes.push(node);
       if (isCall(node) && !inFunction) this.#topLevelCalls.add(node);
+      if (node.type === "ForOfStatement") this.#loops.set(node.left, node.right);
     });
     this.#variableOf = variablesOf(program);
     this.#effort = new Effort(this.#nodes.length);
@@ -149,7 +152,8 @@ class Script {
     switch (node.type) {
       case "Identifier": {
         const value = this.#valueOf(node);
-        const known = of(value);
+        const looped = this.#loops.get(this.#variableOf(node)?.defs[0]?.parent);
+        const known = looped ? of(looped).flatMap((list) => this.#membersOf(list, "")) : of(value);
         return known.length > 0 ? known : [value ?? this.#variableOf(node)?.defs[0]?.name ?? []].flat();
       }
       case "AssignmentExpression":
