@@ -76,3 +76,33 @@ test("no invented answer: the body of a planned request cannot be read, but can 
   expect(drained).toMatchObject({ error: null, stdout: "202\n", plan: { operations: [{}] } });
   expect((await post("")).error).toBeNull();
 });
+
+test.each([
+  ['{ path: "/bucket/a/../b" }).end()', /path/],
+  ['{ path: "/a?b#c" }).end()', /path/],
+  ['{ method: "PUT", headers: { "Content-Length": 1 } }).end("é")', /Content-Length/],
+  ['{ method: "PUT", headers: { "Content-Length": 1 } }).end()', /Content-Length/],
+  ['{ method: "PUT", headers: { "Content-Length": 1 } }).write("a")', /end\(\)/],
+])("a request that would not be sent as Node sends it fails: %s", async (rest, message) => {
+  const { runtime, origin, received } = await allowed();
+  const { error, plan } = await runtime.run({ code: `require("http").request("${origin}", ${rest}` });
+  expect({ message: error?.message, plan, received }).toEqual({
+    message: expect.stringMatching(message),
+    plan: null,
+    received: [],
+  });
+});
+
+test("a request that is ended later is sent, and beforeExit still fires", async () => {
+  const { runtime, origin } = await allowed();
+  const code = `process.on("beforeExit", () => console.log("last"));
+    const request = require("http").request("${origin}", (response) => console.log(response.statusCode));
+    setTimeout(() => request.end(), 1);`;
+  expect(await runtime.run({ code })).toMatchObject({ error: null, stdout: "201\nlast\n" });
+});
+
+test("http.get asks for no compression of its own accord, which would change the length and the ETag", async () => {
+  const { runtime, origin, received } = await allowed();
+  await runtime.run({ code: `require("http").get("${origin}")` });
+  expect(received[0].headers["accept-encoding"]).toBe("identity");
+});

@@ -7,6 +7,7 @@ import type { Done } from "../shared/types.ts";
 import { PORTS } from "./agent.ts";
 import { exchange } from "./exchange.ts";
 import { Connection, IncomingMessage, OutgoingMessage, validateHeaderName } from "./messages.ts";
+import { expectEnd, noteEnd } from "./unended.ts";
 
 /** To ignore one of these would reach another server, or trust another, than the script asked for. */
 const OF_SOCKETS = ["socketPath", "localAddress", "ca", "cert", "pfx"] as const;
@@ -38,6 +39,9 @@ function urlOf(options: RequestOptions, protocol: string): URL {
     throw coded(TypeError, "ERR_UNESCAPED_CHARACTERS", "Request path contains unescaped characters");
   if (!path.startsWith("/"))
     throw unavailable("A request to a proxy", "Name the server itself: the host connects for you.");
+  // The gate and the host go by the URL, which would name another resource.
+  if (/#|^[^?]*(\\|\/(\.|%2e){1,2}(\/|\?|$))/i.test(path))
+    throw unavailable(`The path ${path}`, "Resolve its . and .. segments, and percent-encode # and \\.");
   const name = options.hostname || options.host || "localhost";
   if (/[/\\?#@]/.test(name)) throw errors().wrongValue("options.host", name);
   const host = name.includes(":") && !name.startsWith("[") ? `[${name}]` : name;
@@ -74,6 +78,7 @@ export class ClientRequest extends OutgoingMessage {
     if (options.signal) this.#obey(options.signal);
     if (options.timeout) this.setTimeout(options.timeout);
     nextTick(() => {
+      if (!this.writableEnded && !this.destroyed) expectEnd(this, `${this.method} to ${this.#url.host}`);
       if (!this.destroyed) this.emit("socket", this.socket);
       if (!this.destroyed && this.hasHeader("expect")) this.emit("continue");
     });
@@ -124,6 +129,7 @@ export class ClientRequest extends OutgoingMessage {
   }
 
   override _final(done: Done): void {
+    noteEnd(this);
     this.headersSent = true;
     const message = Object.assign(new IncomingMessage(this.socket), { req: this });
     const body = Buffer.concat(this.#chunks.splice(0));
@@ -147,6 +153,7 @@ export class ClientRequest extends OutgoingMessage {
   }
 
   override _destroy(error: Error | null, done: Done): void {
+    noteEnd(this);
     this.#controller.abort();
     this.res?.destroy();
     this.socket.destroy();

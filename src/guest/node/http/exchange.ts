@@ -2,8 +2,8 @@ import { QUERY_METHODS } from "../../../protocol/http.ts";
 import { fetch } from "../../web/fetch/fetch.ts";
 import type { IncomingMessage } from "./messages.ts";
 
-/** The host manages the connection, and states the body's length. */
-const OF_CONNECTION = ["connection", "keep-alive", "transfer-encoding", "content-length", "expect"];
+/** The host manages the connection. */
+const OF_CONNECTION = ["connection", "keep-alive", "transfer-encoding", "expect"];
 /** The host undoes these, so they no longer describe the body. */
 const UNDONE = /^(\s*(gzip|x-gzip|deflate|br|zstd)\s*(,|$))+$/i;
 
@@ -38,7 +38,7 @@ export async function exchange(
   message: IncomingMessage,
 ): Promise<void> {
   const isQuery = QUERY_METHODS.some((query) => query === method);
-  const sent = Object.entries(headers)
+  const sent = Object.entries(isQuery ? { "accept-encoding": "identity", ...headers } : headers)
     .filter(
       ([name, value]) =>
         !OF_CONNECTION.includes(name) &&
@@ -47,7 +47,8 @@ export async function exchange(
     .map(([name, value]): [string, string] => [name, [value].flat().join(name === "cookie" ? "; " : ", ")]);
   // A client follows a query's redirects itself. It is gone by the time that a planned request is sent.
   const init = { method, headers: sent, signal, redirect: isQuery ? "manual" : "follow" } as const;
-  const response = await fetch(url, body.length > 0 ? { ...init, body } : init);
+  const hasBody = body.length > 0 || Number(headers["content-length"]) > 0;
+  const response = await fetch(url, hasBody ? { ...init, body } : init);
   const length = await receive(response, message);
   const received: IncomingMessage["headers"] = Object.fromEntries(response.headers);
   if (received["set-cookie"]) received["set-cookie"] = response.headers.getSetCookie();
