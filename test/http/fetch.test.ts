@@ -10,6 +10,10 @@ function echo({ url, headers }, response) {
   if (url === "/bytes") return response.end(Buffer.from([0, 255, 128]));
   if (url === "/empty") return response.writeHead(204).end();
   if (url === "/never") return undefined;
+  if (url === "/asked") {
+    const { pragma, referer, range, "cache-control": cache, "accept-encoding": codings } = headers;
+    return response.end(JSON.stringify([pragma, referer, cache, range && codings]));
+  }
   response.writeHead(url === "/missing" ? 404 : 200, {
     "content-type": "application/json",
     "set-cookie": ["a=1", "b=2"],
@@ -44,6 +48,27 @@ const AS_IN_NODE = [
   async (origin) => (await (await fetch(origin)).blob()).type,
   (origin) => fetch(`${origin}/never`, { signal: AbortSignal.timeout(20) }),
   (origin) => fetch(origin, { signal: AbortSignal.abort() }),
+  async (origin) => {
+    const controller = new AbortController();
+    const response = await fetch(origin, { signal: controller.signal });
+    controller.abort();
+    return response.text();
+  },
+  (origin) =>
+    Promise.all(
+      [
+        { cache: "no-store" },
+        { cache: "no-cache" },
+        { cache: "reload", headers: { "cache-control": "a" } },
+        { headers: { "if-none-match": "a" } },
+        { headers: { range: "bytes=0-" } },
+        { referrer: `${origin}/a?b#c` },
+        { referrer: "http://example.com/a" },
+        { referrer: "https://example.com/a" },
+        { referrer: "https://example.com/a", referrerPolicy: "unsafe-url" },
+        { referrer: `${origin}/a`, referrerPolicy: "no-referrer" },
+      ].map(async (init) => (await fetch(`${origin}/asked`, init)).text()),
+    ),
   (origin) => fetch(origin, { body: "a" }),
   () => fetch("not a url"),
   async () => {
@@ -128,6 +153,7 @@ test("a POST waits in the plan, and a person's commit sends it once", async () =
 test.each([
   "console.log(await response.json())",
   "await response.text()",
+  "await response.text().catch(() => '')",
   "await response.arrayBuffer()",
   "await response.blob()",
   "await response.clone().text()",

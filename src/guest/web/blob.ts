@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { load } from "../kernel.ts";
 import { bytesOf, isBinary } from "../node/shared/bytes.ts";
-import { errors } from "../node/shared/checks.ts";
+import { checkGiven, errors } from "../node/shared/checks.ts";
 import { describeClasses } from "../node/shared/show.ts";
 import { TextDecoder } from "./text.ts";
 
@@ -55,7 +55,9 @@ export class File extends Blob {
   readonly #name: string;
   readonly #lastModified: number;
 
-  constructor(parts: Iterable<unknown>, name: string, options: { type?: string; lastModified?: number } = {}) {
+  constructor(...given: [parts: Iterable<unknown>, name: string, options?: { type?: string; lastModified?: number }]) {
+    checkGiven(given, "fileBits", "fileName");
+    const [parts, name, options = {}] = given;
     super(parts, options);
     this.#name = `${name}`;
     this.#lastModified = Number(options.lastModified ?? Date.now());

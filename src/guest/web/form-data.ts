@@ -1,25 +1,36 @@
-import { describeClasses } from "../node/shared/show.ts";
+import { describeClasses, type Inspect } from "../node/shared/show.ts";
+import { INSPECT } from "../node/shared/symbols.ts";
 import { Blob, File } from "./blob.ts";
 
 type FormEntry = [name: string, value: string | File];
 
-function fieldOf(name: unknown, value: unknown, filename: string | undefined): FormEntry {
-  if (!(value instanceof Blob)) return [`${name}`, `${value}`];
+type Given = [name: unknown, value: unknown, filename?: string];
+
+function fieldOf(method: string, given: Given): FormEntry {
+  const [name, value, filename] = given;
+  if (given.length < 2)
+    throw new TypeError(`FormData.${method}: 2 arguments required, but only ${given.length} found.`);
+  if (!(value instanceof Blob)) {
+    if (given.length === 2) return [`${name}`, `${value}`];
+    throw new TypeError(`FormData.${method}: Expected value to be an instance of Blob. Wrap it in new Blob([value]).`);
+  }
   if (value instanceof File && filename === undefined) return [`${name}`, value];
-  return [`${name}`, new File([value], filename ?? "blob", { type: value.type })];
+  const { type, lastModified } = value as File;
+  return [`${name}`, new File([value], filename ?? "blob", { type, lastModified })];
 }
 
 export class FormData {
   #fields: FormEntry[] = [];
 
-  append(name: unknown, value: unknown, filename?: string): void {
-    this.#fields.push(fieldOf(name, value, filename));
+  append(...given: Given): void {
+    this.#fields.push(fieldOf("append", given));
   }
 
-  set(name: unknown, value: unknown, filename?: string): void {
-    const first = this.#fields.findIndex(([other]) => other === `${name}`);
-    this.delete(name);
-    this.#fields.splice(first === -1 ? this.#fields.length : first, 0, fieldOf(name, value, filename));
+  set(...given: Given): void {
+    const field = fieldOf("set", given);
+    const first = this.#fields.findIndex(([other]) => other === field[0]);
+    this.delete(field[0]);
+    this.#fields.splice(first === -1 ? this.#fields.length : first, 0, field);
   }
 
   delete(name: unknown): void {
@@ -57,5 +68,12 @@ export class FormData {
   [Symbol.iterator](): IteratorObject<FormEntry> {
     return this.entries();
   }
+
+  [INSPECT](depth: number, options: object, inspect: Inspect): string {
+    const named = this.#fields.map(([name, value]) => [name, this.getAll(name).length > 1 ? this.getAll(name) : value]);
+    const shown = inspect(Object.setPrototypeOf(Object.fromEntries(named), null), { ...options, depth });
+    return shown.replace("[Object: null prototype]", "FormData");
+  }
 }
+
 describeClasses({ FormData });

@@ -7,10 +7,12 @@ import {
 } from "../../../protocol/http.ts";
 import { callHost } from "../../kernel/host-functions.ts";
 import { host } from "../../kernel.ts";
-import { type BodyContent, payload } from "./body.ts";
+import { payload } from "./body.ts";
 import { parted } from "./chained.ts";
 import { Headers } from "./headers.ts";
+import { impliedHeaders } from "./implied.ts";
 import { planned, Request, type RequestInit, Response, received } from "./messages.ts";
+import type { BodyContent } from "./payload.ts";
 
 export { Headers, Request, Response };
 
@@ -22,8 +24,10 @@ export async function fetch(target: Request | URL | string, options?: RequestIni
   const request = new Request(input as typeof target, init);
   const { method, url, redirect } = request;
   if (!METHODS.includes(method)) throw new TypeError(`The sandbox cannot send ${method}. Use ${METHODS.join(", ")}.`);
-  const headers = { ...Object.fromEntries(request.headers), ...late.headers };
-  const sent = { url, ...encoded(await request[payload]?.read()), ...late, headers };
+  const headers = { ...impliedHeaders(request), ...Object.fromEntries(request.headers), ...late.headers };
+  const content = await request[payload]?.read(true);
+  checkLength(request.headers.get("content-length"), content);
+  const sent = { url, ...encoded(content), ...late, headers };
   const signal = Request.givenSignal(request);
   signal?.throwIfAborted();
 
@@ -35,8 +39,16 @@ export async function fetch(target: Request | URL | string, options?: RequestIni
     });
   const isQuery =
     method === "POST" ? !late.url && host("run", "isQuery", url) : QUERY_METHODS.some((query) => query === method);
-  if (isQuery) return received(method, (await call(signal)) as HttpResponse);
+  if (isQuery) return received(method, (await call(signal)) as HttpResponse, signal);
   return planned(method, late.url ? "" : url, ((await call()) as { key: string }).key);
+}
+
+/** The host states the true length. With another, Node would cut the body short or wait for more. */
+function checkLength(stated: string | null, content: BodyContent | undefined): void {
+  if (stated === null || content === undefined || Number(stated) === Buffer.byteLength(content)) return;
+  throw new TypeError(
+    `Content-Length is ${stated}, but the body has ${Buffer.byteLength(content)} bytes. Leave it out.`,
+  );
 }
 
 function encoded(content: BodyContent | undefined): Pick<HttpRequest, "body" | "encoding"> {

@@ -17,6 +17,13 @@ function validValue(value: string): string {
   return trimmed;
 }
 
+type Pair = [name: string, value: string];
+
+function validPair(pair: Pair): Pair {
+  if (pair.length < 2) throw new TypeError("A header needs a name and a value.");
+  return [validName(pair[0]), validValue(pair[1])];
+}
+
 export class Headers {
   readonly #values = new Map<string, string[]>();
 
@@ -28,13 +35,14 @@ export class Headers {
     }
   }
 
-  append(name: string, value: string): void {
-    const key = validName(name);
-    this.#values.set(key, [...(this.#values.get(key) ?? []), validValue(value)]);
+  append(...pair: Pair): void {
+    const [name, value] = validPair(pair);
+    this.#values.set(name, [...(this.#values.get(name) ?? []), value]);
   }
 
-  set(name: string, value: string): void {
-    this.#values.set(validName(name), [validValue(value)]);
+  set(...pair: Pair): void {
+    const [name, value] = validPair(pair);
+    this.#values.set(name, [value]);
   }
 
   delete(name: string): void {

@@ -1,14 +1,50 @@
 import { type HttpRequest, type HttpResponse, WITHOUT_BODY } from "../../../protocol/http.ts";
 import { reference } from "../../kernel/later.ts";
 import { describeClasses } from "../../node/shared/show.ts";
-import { Body, Payload, payload } from "./body.ts";
+import { Body, payload } from "./body.ts";
 import { Headers, type HeadersInit } from "./headers.ts";
+import { isStreamed, Payload } from "./payload.ts";
 
-export interface RequestInit {
+/** The options that a request keeps as they are given, with their defaults. */
+const SETTINGS = {
+  referrer: "about:client",
+  referrerPolicy: "",
+  mode: "cors",
+  credentials: "same-origin",
+  cache: "default",
+  redirect: "follow" as HttpRequest["redirect"],
+  keepalive: false,
+};
+const FIXED = { destination: "", integrity: "", duplex: "half", isReloadNavigation: false, isHistoryNavigation: false };
+
+/** Any other method keeps its case, `patch` included. */
+const NORMALISED = /^(delete|get|head|options|post|put)$/i;
+
+/** As in Node, a message has no properties of its own: getters read them from here. */
+const fields = new WeakMap<object, object>();
+
+function addGetters({ prototype }: { prototype: object }, names: string[]): void {
+  for (const name of names) {
+    Object.defineProperty(prototype, name, {
+      get(this: object): unknown {
+        return Reflect.get(fields.get(this) ?? {}, name);
+      },
+      configurable: true,
+    });
+  }
+}
+
+/** Gives a response what its constructor cannot. */
+function amended(response: Response, changes: Partial<Response>): Response {
+  fields.set(response, { ...fields.get(response), ...changes });
+  return response;
+}
+
+export interface RequestInit extends Partial<typeof SETTINGS> {
   method?: string;
   headers?: HeadersInit;
   body?: unknown;
-  redirect?: HttpRequest["redirect"];
+  duplex?: string;
   signal?: AbortSignal | null;
   integrity?: string;
   dispatcher?: unknown;
@@ -29,21 +65,30 @@ function absolute(url: unknown): string {
 }
 
 export class Request extends Body {
-  readonly url: string;
-  readonly method: string;
-  readonly redirect: HttpRequest["redirect"];
+  declare readonly url: string;
+  declare readonly method: string;
+  declare readonly redirect: HttpRequest["redirect"];
+  declare readonly cache: string;
+  declare readonly referrer: string;
+  declare readonly referrerPolicy: string;
   #signal: AbortSignal | null | undefined;
 
   constructor(input: Request | URL | string, options?: RequestInit | null) {
     const init = options ?? {};
     const base = input instanceof Request ? input : undefined;
-    super(Payload.from(init.body ?? base?.[payload]), new Headers(init.headers ?? base?.headers));
-    this.url = base?.url ?? absolute(input);
-    this.method = `${init.method ?? base?.method ?? "GET"}`.toUpperCase();
-    this.redirect = init.redirect ?? base?.redirect ?? "follow";
+    super(Payload.from(init.body ?? base?.[payload]?.move()), new Headers(init.headers ?? base?.headers));
+    const settings = Object.entries(SETTINGS).map(([name, usual]) => [
+      name,
+      Reflect.get(init, name) ?? Reflect.get(base ?? {}, name) ?? usual,
+    ]);
+    const method = `${init.method ?? base?.method ?? "GET"}`.replace(NORMALISED, (name) => name.toUpperCase());
+    fields.set(this, { ...FIXED, ...Object.fromEntries(settings), method, url: base?.url ?? absolute(input) });
     this.#signal = init.signal === undefined && base ? base.#signal : init.signal;
     if (this[payload] && (this.method === "GET" || this.method === "HEAD")) {
       throw new TypeError("Request with GET/HEAD method cannot have body.");
+    }
+    if (isStreamed(init.body) && !init.duplex) {
+      throw new TypeError("RequestInit: duplex option is required when sending a body.");
     }
     if (init.integrity)
       throw new TypeError("integrity is not available in the sandbox. Hash the body with node:crypto.");
@@ -66,16 +111,16 @@ export class Request extends Body {
 }
 
 export class Response extends Body {
-  readonly status: number;
-  readonly statusText: string;
-  readonly type: "default" | "basic" | "error" = "default";
-  readonly url: string = "";
-  readonly redirected: boolean = false;
+  declare readonly status: number;
+  declare readonly statusText: string;
+  declare readonly type: "default" | "basic" | "error";
+  declare readonly url: string;
+  declare readonly redirected: boolean;
 
   constructor(body?: unknown, init?: ResponseInit | null) {
     super(Payload.from(body), new Headers(init?.headers));
-    this.status = Math.trunc(init?.status ?? 200);
-    this.statusText = `${init?.statusText ?? ""}`;
+    const status = Math.trunc(init?.status ?? 200);
+    fields.set(this, { status, statusText: `${init?.statusText ?? ""}`, type: "default", url: "", redirected: false });
     if (!(this.status >= 200 && this.status <= 599)) {
       throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
     }
@@ -96,7 +141,7 @@ export class Response extends Body {
   }
 
   static error(): Response {
-    return Object.assign(new Response(), { status: 0, type: "error" });
+    return amended(new Response(), { status: 0, type: "error" });
   }
 
   get ok(): boolean {
@@ -104,21 +149,19 @@ export class Response extends Body {
   }
 
   clone(): Response {
-    const { status, statusText, type, url, redirected, headers } = this;
-    const copy = new Response(this[payload]?.clone(), { headers });
-    return Object.assign(copy, { status, statusText, type, url, redirected });
+    return amended(new Response(this[payload]?.clone(), { headers: this.headers }), { ...fields.get(this) });
   }
 }
 
 /** What a server sent. Its status need not be one that the constructor accepts. */
-export function received(method: string, answer: HttpResponse): Response {
+export function received(method: string, answer: HttpResponse, signal?: AbortSignal): Response {
   const { status, statusText, url, redirected, body, encoding, cookies } = answer;
   const headers = Object.entries(answer.headers).filter(([name]) => name !== "set-cookie");
-  const content = new Payload(encoding === "text" ? body : Buffer.from(body, "base64"));
+  const content = new Payload(encoding === "text" ? body : Buffer.from(body, "base64"), undefined, signal);
   const response = new Response(method === "HEAD" || WITHOUT_BODY.includes(status) ? null : content, {
     headers: [...headers, ...cookies.map((cookie) => ["set-cookie", cookie])],
   });
-  return Object.assign(response, { status, statusText, url, redirected, type: "basic" });
+  return amended(response, { status, statusText, url, redirected, type: "basic" });
 }
 
 /** The headers in which a server says what it has made. */
@@ -128,16 +171,30 @@ const RESULT_HEADERS = ["location", "etag"];
 export function planned(method: string, url: string, key: string): Response {
   const state = `This ${method}${url && ` to ${new URL(url).host}`} is planned, and has no answer yet`;
   const message = `${state}: it is sent when the plan is committed. Do not send it again. Only response.json() can be read, to pass its parts to a later effect.`;
-  const next = (): Promise<never> => Promise.reject(Object.assign(new Error(message), { code: "REQUEST_PLANNED" }));
+  const refuse = (): never => {
+    throw Object.assign(new Error(message), { code: "REQUEST_PLANNED" });
+  };
   const init = { status: 202, statusText: "Accepted", headers: { "idempotency-key": key } };
-  const response = Object.assign(new Response({ [Symbol.asyncIterator]: () => ({ next }) }, init), { url });
+  const response = amended(new Response({ [Symbol.asyncIterator]: refuse }, init), { url });
   const part = (...path: string[]): object => reference(`${state}: its answer`, key, path);
   const get = (name: string): unknown =>
     RESULT_HEADERS.includes(name.toLowerCase())
       ? part("headers", name.toLowerCase())
       : Headers.prototype.get.call(response.headers, name);
   Object.defineProperty(response.headers, "get", { value: get });
-  return Object.defineProperty(response, "json", { value: async () => part("json") });
+  // They throw at the call: clients such as Octokit take a rejection for an empty body.
+  for (const name of ["text", "bytes", "arrayBuffer", "blob"]) Object.defineProperty(response, name, { value: refuse });
+  return Object.defineProperties(response, {
+    json: { value: async () => part("json") },
+    clone: { value: () => planned(method, url, key) },
+  });
 }
 
-describeClasses({ Request, Response });
+addGetters(Request, ["method", "url", ...Object.keys({ ...SETTINGS, ...FIXED })]);
+addGetters(Response, ["status", "statusText", "type", "url", "redirected"]);
+describeClasses(
+  { Request },
+  ...["method", "url", "headers", "destination", "referrer", "referrerPolicy", "mode", "credentials", "cache"],
+  ...["redirect", "integrity", "keepalive", "isReloadNavigation", "isHistoryNavigation", "signal"],
+);
+describeClasses({ Response }, "status", "statusText", "headers", "body", "bodyUsed", "ok", "redirected", "type", "url");
