@@ -3,10 +3,22 @@ import * as streams from "web-streams-polyfill";
 import { load } from "../kernel.ts";
 import { TextDecoder, TextEncoder } from "../web/text.ts";
 import { errors } from "./shared/checks.ts";
+import type { Inspect } from "./shared/show.ts";
+import { INSPECT } from "./shared/symbols.ts";
 import { fitToNode } from "./stream/web-state.ts";
 
 fitToNode(streams.ReadableStream, "_readableStreamController");
 fitToNode(streams.WritableStream, "_writableStreamController");
+
+Object.defineProperty(streams.ReadableStream.prototype, INSPECT, {
+  value(this: Record<string, unknown>, depth: number, options: object, inspect: Inspect): string {
+    if (depth < 0) return "[ReadableStream]";
+    const supportsBYOB = this._readableStreamController instanceof streams.ReadableByteStreamController;
+    return `ReadableStream ${inspect({ locked: this.locked, state: this._state, supportsBYOB }, options)}`;
+  },
+  configurable: true,
+  writable: true,
+});
 
 const { TransformStream } = streams;
 const FORMATS: Record<
@@ -19,12 +31,14 @@ const FORMATS: Record<
   brotli: ["BrotliCompress", "BrotliDecompress"],
 };
 
-/** A conversion that gives nothing for some chunks. With no chunk, it gives what it still holds. */
-function converting<In>(convert: (chunk?: In) => { length: number }): streams.Transformer<In, unknown> {
-  const pass = (output: { length: number }, controller: streams.TransformStreamDefaultController<unknown>): void => {
+type Output = string | Uint8Array;
+
+/** A conversion that gives nothing for some chunks. At the end, `rest` gives what it still holds. */
+function converting(convert: (chunk: unknown) => Output, rest: () => Output): streams.Transformer<unknown, unknown> {
+  const pass = (output: Output, controller: streams.TransformStreamDefaultController<unknown>): void => {
     if (output.length > 0) controller.enqueue(output);
   };
-  return { transform: (chunk, to) => pass(convert(chunk), to), flush: (to) => pass(convert(), to) };
+  return { transform: (chunk, to) => pass(convert(chunk), to), flush: (to) => pass(rest(), to) };
 }
 
 class TextEncoderStream extends TransformStream<unknown, unknown> {
@@ -32,20 +46,25 @@ class TextEncoderStream extends TransformStream<unknown, unknown> {
 
   constructor() {
     let held = "";
-    super(
-      converting((chunk) => {
-        const text = held + (chunk ?? "");
-        held = chunk !== undefined && /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
-        return new TextEncoder().encode(text.slice(0, text.length - held.length));
-      }),
-    );
+    const encoder = new TextEncoder();
+    const convert = (chunk: unknown): Output => {
+      const text = `${held}${chunk}`;
+      held = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
+      return encoder.encode(text.slice(0, text.length - held.length));
+    };
+    super(converting(convert, () => encoder.encode(held)));
   }
 }
 
 class TextDecoderStream extends TransformStream<unknown, unknown> {
   constructor(...args: ConstructorParameters<typeof TextDecoder>) {
     const decoder = new TextDecoder(...args);
-    super(converting((chunk) => decoder.decode(chunk, { stream: chunk !== undefined })));
+    super(
+      converting(
+        (chunk) => decoder.decode(chunk ?? null, { stream: true }),
+        () => decoder.decode(),
+      ),
+    );
     Object.assign(this, { encoding: decoder.encoding, fatal: decoder.fatal, ignoreBOM: decoder.ignoreBOM });
   }
 }

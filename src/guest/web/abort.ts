@@ -9,14 +9,23 @@ let abort: (signal: AbortSignal, reason: unknown) => AbortSignal;
 
 export class AbortSignal extends EventTarget {
   #state: { reason: unknown } | undefined;
+  /** The signals that `any` made of this one. */
+  readonly #dependents: AbortSignal[] = [];
   #onabort: ((event: Event) => void) | null = null;
   readonly #callOnabort = (event: Event): void => this.#onabort?.(event);
 
   static {
     abort = (signal, reason = new DOMException("This operation was aborted", "AbortError")) => {
-      if (signal.#state) return signal;
-      signal.#state = { reason };
-      signal.dispatchEvent(new Event("abort"));
+      const aborted: AbortSignal[] = [];
+      const reached = [signal];
+      // All are aborted before any listener runs.
+      for (const each of reached) {
+        if (each.#state) continue;
+        each.#state = { reason };
+        aborted.push(each);
+        for (const dependent of each.#dependents.splice(0)) reached.push(dependent);
+      }
+      for (const each of aborted) each.dispatchEvent(new Event("abort"));
       return signal;
     };
   }
@@ -44,7 +53,7 @@ export class AbortSignal extends EventTarget {
     const signal = new AbortSignal(PERMIT);
     for (const source of sources) {
       if (source.aborted) return abort(signal, source.reason);
-      source.addEventListener("abort", () => abort(signal, source.reason));
+      source.#dependents.push(signal);
     }
     return signal;
   }

@@ -5,9 +5,10 @@ import { DOMException } from "./dom-exception.ts";
 type Copies = Map<unknown, unknown>;
 
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
-const UNCLONABLE = /^\[object (Weak(Map|Set|Ref)|Promise|Symbol|(Async)?Generator|.* Iterator)\]$/;
+const UNCLONABLE = /^\[object (Weak(Map|Set|Ref)|Promise|Symbol|(Async)?Generator|.* Iterator|Intl\..*)\]$/;
 /** Their data is in no property, so a copy would be empty. */
-const WEB_CLASSES = /^\[object (URL|URLSearchParams|Headers|Request|Response|(Readable|Writable|Transform)Stream)\]$/;
+const WEB_CLASSES =
+  /^\[object (URL|URLSearchParams|FormData|MessagePort|Headers|Request|Response|(Readable|Writable|Transform)Stream)\]$/;
 
 function refusal(value: unknown): DOMException {
   const shown = typeof value === "object" ? `#<${value?.constructor?.name ?? "Object"}>` : String(value);
@@ -42,8 +43,8 @@ function cloneBuiltIn(value: object, copies: Copies): unknown {
   const tag = Object.prototype.toString.call(value);
   if (UNCLONABLE.test(tag)) throw refusal(value);
   if (WEB_CLASSES.test(tag)) throw new DOMException("Cannot clone object of unsupported type.", "DataCloneError");
-  // None of these can be changed.
-  if (/^\[object (Blob|File|KeyObject|CryptoKey)\]$/.test(tag)) return value;
+  // None of these can be changed, and shared memory stays shared.
+  if (/^\[object (Blob|File|KeyObject|CryptoKey|SharedArrayBuffer)\]$/.test(tag)) return value;
   if (types.isDate(value)) return new Date(value.getTime());
   if (types.isRegExp(value)) return new RegExp(value.source, value.flags);
   if (types.isBoxedPrimitive(value)) return Object(value.valueOf());

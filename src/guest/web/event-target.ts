@@ -119,6 +119,9 @@ export function listenersOf(target: object, type: string): EventHandler[] {
 
 export class EventTarget {
   addEventListener(type: string, listener: EventHandler | null, options?: ListenerOptions): void {
+    if (listener && Object(listener) !== listener) {
+      throw errors().wrongType("listener", "an instance of EventListener", listener);
+    }
     const { once = false, signal } = (typeof options === "object" && options) || {};
     const capture = captures(options);
     const list = registered(this, type);
@@ -141,8 +144,9 @@ export class EventTarget {
       if (flight.stopped || !registered(this, event.type).includes(registration)) continue;
       if (once) this.removeEventListener(event.type, listener, capture);
       try {
-        if (typeof listener === "function") listener.call(this, event);
-        else listener.handleEvent(event);
+        const result = typeof listener === "function" ? listener.call(this, event) : listener.handleEvent(event);
+        // As in Node, it is an uncaught error, which no listener for unhandled rejections gets.
+        if (result instanceof Promise) result.then(undefined, crash);
       } catch (error) {
         // A listener's error is never the dispatcher's.
         Promise.resolve(error).then(crash);

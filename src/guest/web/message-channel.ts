@@ -11,10 +11,17 @@ const partners = new WeakMap<MessagePort, MessagePort>();
 
 export class MessageEvent extends Event {
   readonly data: unknown;
+  readonly origin: string;
+  readonly lastEventId: string;
 
-  constructor(type: string, init: { data?: unknown } = {}) {
-    super(type);
-    this.data = init.data;
+  constructor(
+    type: string,
+    init: { data?: unknown; origin?: string; lastEventId?: string; cancelable?: boolean } = {},
+  ) {
+    super(type, init);
+    this.data = "data" in init ? init.data : null;
+    this.origin = init.origin ?? "";
+    this.lastEventId = init.lastEventId ?? "";
   }
 }
 
@@ -63,14 +70,18 @@ export class MessagePort extends EventTarget {
     const partner = partners.get(this);
     if (!partner) return;
     partner.#inbox.push(copy);
-    partner.start();
+    partner.#deliverOne();
   }
 
   start(): void {
+    for (const _ of this.#inbox) this.#deliverOne();
+  }
+
+  /** Each message has a task of its own, so its microtasks run before the next arrives. */
+  #deliverOne(): void {
     defer(() => {
-      while (this.#inbox.length > 0 && listenersOf(this, "message").length > 0) {
-        this.dispatchEvent(new MessageEvent("message", { data: this.#inbox.shift() }));
-      }
+      if (this.#inbox.length === 0 || listenersOf(this, "message").length === 0) return;
+      this.dispatchEvent(new MessageEvent("message", { data: this.#inbox.shift() }));
     });
   }
 

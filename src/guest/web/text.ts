@@ -1,7 +1,7 @@
 import { host } from "../kernel.ts";
 import { decode, encode, encodeInto } from "../node/buffer/encodings.ts";
 import { bytesOf, isBinary, tight } from "../node/shared/bytes.ts";
-import { errors } from "../node/shared/checks.ts";
+import { checkString, errors } from "../node/shared/checks.ts";
 import { describeClasses } from "../node/shared/show.ts";
 
 export class TextEncoder {
@@ -14,6 +14,7 @@ export class TextEncoder {
   }
 
   encodeInto(text: string, target: Uint8Array): { read: number; written: number } {
+    checkString(text, "src");
     const written = encodeInto(text, "utf8", target);
     return { read: decode(target.subarray(0, written), "utf8").length, written };
   }
