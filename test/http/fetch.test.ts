@@ -153,7 +153,6 @@ test("a POST waits in the plan, and a person's commit sends it once", async () =
 test.each([
   "console.log(await response.json())",
   "await response.text()",
-  "await response.text().catch(() => '')",
   "await response.arrayBuffer()",
   "await response.blob()",
   "await response.clone().text()",
@@ -169,6 +168,13 @@ test.each([
     plan: null,
     error: { message: expect.stringMatching(/PUT .* is planned, and has no answer yet/) },
   });
+});
+
+test("a script can catch the rejection of a planned request's body, and the request stays in the plan", async () => {
+  const { runtime, origin } = await allowed();
+  const code = `return (await fetch("${origin}", { method: "PUT", body: "a" })).text().catch((error) => error.code)`;
+  const { value, plan } = await runtime.run({ code });
+  expect([value, plan.operations.length]).toEqual(["REQUEST_PLANNED", 1]);
 });
 
 test("a guest's fetch leaves the host's own as it was", async () => {

@@ -182,8 +182,6 @@ export function planned(method: string, url: string, key: string): Response {
       ? part("headers", name.toLowerCase())
       : Headers.prototype.get.call(response.headers, name);
   Object.defineProperty(response.headers, "get", { value: get });
-  // They throw at the call: clients such as Octokit take a rejection for an empty body.
-  for (const name of ["text", "bytes", "arrayBuffer", "blob"]) Object.defineProperty(response, name, { value: refuse });
   return Object.defineProperties(response, {
     json: { value: async () => part("json") },
     clone: { value: () => planned(method, url, key) },
