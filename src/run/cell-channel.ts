@@ -1,8 +1,8 @@
 import { MAX_MS } from "../host/limits.ts";
 import { ABORTED, type Failure } from "../protocol/errors.ts";
-import { failedReply, type Job, type NextCell, type Reply } from "../protocol/job.ts";
+import { failedReply, type Job, type Reply } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
-import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
+import type { Answerer, CellOffer, Link, Sandbox } from "../sandbox/types.ts";
 
 const WORKER_LOST: Failure = { code: "SANDBOX_CRASHED", message: "The worker that held the interpreter was lost." };
 
@@ -32,6 +32,8 @@ export class CellChannel implements Pick<Sandbox, "run"> {
   /** Those of the long run, which a cell has unless it is given others. */
   #limits: Limits | undefined;
   #hasState = false;
+  /** Of the last cell that the worker was given. Unset until that has concluded. */
+  #wasDropped: boolean | undefined;
   #failure: Failure | undefined;
 
   constructor(sandbox: Sandbox) {
@@ -55,6 +57,11 @@ export class CellChannel implements Pick<Sandbox, "run"> {
       this.#ended ??= this.#serve(job);
       this.#handOver();
     });
+  }
+
+  /** Takes each cell's outcome. One that never reached the worker does not count. */
+  conclude(ok: boolean): void {
+    this.#wasDropped ??= !ok;
   }
 
   /** Whether a cell has begun here, so that there are variables to lose. */
@@ -110,6 +117,9 @@ export class CellChannel implements Pick<Sandbox, "run"> {
     this.#hasState = true;
     cell.answer = cell.link.attempt();
     const isUsual = Object.entries(limits).every(([name, limit]) => this.#limits?.[name as keyof Limits] === limit);
-    offer(JSON.stringify({ program, input, workbench, limits: isUsual ? undefined : limits } satisfies NextCell));
+    const wasDropped = this.#wasDropped;
+    this.#wasDropped = undefined;
+    const next: CellOffer = { program, input, workbench, limits: isUsual ? undefined : limits, wasDropped };
+    offer(JSON.stringify(next));
   }
 }

@@ -54,6 +54,7 @@ export class CellRunner {
       if (hasState) return unrun(lost("so this cell did not run", loss));
     }
     const outcome = await task.execute({ ...run, interpreter: this.#channel });
+    this.#channel.conclude(outcome.ok);
     // The loss may have come first, and been noticed only now.
     const isFromOutside = FROM_OUTSIDE.includes(outcome.error?.code) && !run.signal?.aborted && !this.#isClosed;
     if (!hasState || channel.loss === undefined || !isFromOutside) return outcome;

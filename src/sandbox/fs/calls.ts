@@ -22,6 +22,11 @@ export function fileCalls(view: View, descriptors: Descriptors): FileCalls {
     view.guard.ask("fs.write", held(target).inode.path);
     return held(target).inode;
   };
+  const toVacate = (untrusted: unknown): string => {
+    const checked = path(untrusted);
+    descriptors.resumeUnder(checked);
+    return checked;
+  };
 
   return returningErrnos({
     stat(target, follow, shown) {
@@ -64,10 +69,10 @@ export function fileCalls(view: View, descriptors: Descriptors): FileCalls {
 
     mkdir: (at, mode, mayExist) => mkdir(view, path(at), integer(mode), !!mayExist),
     symlink: (target, at) => symlink(view, text(target), path(at)),
-    rename: (from, to) => rename(view, path(from), path(to)),
-    unlink: (at) => unlink(view, path(at)),
-    rmdir: (at) => rmdir(view, path(at)),
-    removeTree: (at) => removeTree(view, path(at)),
+    rename: (from, to) => rename(view, toVacate(from), toVacate(to)),
+    unlink: (at) => unlink(view, toVacate(at)),
+    rmdir: (at) => rmdir(view, toVacate(at)),
+    removeTree: (at) => removeTree(view, toVacate(at)),
   });
 }
 

@@ -15,29 +15,37 @@ import {
 } from "../../protocol/file-calls.ts";
 import { asBuffer } from "../../util/bytes.ts";
 import { copyContent, EMPTY, readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
-import { Errno, fail } from "./errno.ts";
+import { Errno, fail, quietly } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";
 import { guestPath, type Inode } from "./inode.ts";
-import type { KeptDescriptors, Suspended } from "./kept-descriptors.ts";
+import type { KeptDescriptors, Reopening, Suspended } from "./kept-descriptors.ts";
 import { create } from "./names.ts";
 import { occupant } from "./paths.ts";
 import { carry } from "./scratch.ts";
 import type { View } from "./view.ts";
 
 const MAX_DESCRIPTORS = 65_536;
+const FIRST_OPENING = O_CREAT | O_EXCL | O_TRUNC;
+const REMOVED: Suspended = { lost: "Its file was removed or replaced in an earlier cell. Open the file again." };
+const DROPPED: Suspended = { lost: "The cell that made or emptied its file failed. Open the file again." };
 
 /** A file that the gate has let a guest open. It holds no real descriptor. */
 export class OpenFile {
   readonly inode: Inode;
   readonly #view: View;
   readonly #flags: number;
+  readonly #firstPath: string;
+  readonly #firstPosition: number;
   #position: number;
+  #hasWritten = false;
 
-  constructor(view: View, path: string, flags: number, mode: number, position = 0) {
-    this.#position = position;
+  /** With `resumeAt`, it opens again what an earlier cell left open at that position. */
+  constructor(view: View, path: string, flags: number, mode: number, resumeAt?: number) {
     this.#view = view;
     this.#flags = flags;
-    this.inode = open(view, path, flags, mode);
+    this.inode = open(view, path, flags, mode, resumeAt !== undefined);
+    this.#firstPath = this.inode.path;
+    this.#firstPosition = this.#position = resumeAt ?? 0;
   }
 
   read(length: number, position: number): Uint8Array {
@@ -61,6 +69,7 @@ export class OpenFile {
     const at = this.#flags & O_APPEND && data.length > 0 ? sizeOf(this.#view, this.inode) : own;
     const count = writeAt(this.#view, this.inode, data, at);
     if (position < 0) this.#position = at + count;
+    this.#hasWritten ||= position < 0;
     return count;
   }
 
@@ -69,10 +78,18 @@ export class OpenFile {
     resize(this.#view, this.inode, size);
   }
 
-  /** What opens it again, in another view. */
   suspend(): Suspended {
-    const flags = this.#flags & ~(O_CREAT | O_EXCL | O_TRUNC);
-    return { path: guestPath(this.inode.path), flags, position: this.#position };
+    return this.inode.parent ? this.#reopening(this.inode.path, this.#position) : REMOVED;
+  }
+
+  /** For a cell whose changes are dropped. What it read stays in its variables, so only a write is rewound. */
+  suspendUnchanged(): Suspended {
+    if (this.inode.isCreated || this.#flags & O_TRUNC) return DROPPED;
+    return this.#reopening(this.#firstPath, this.#hasWritten ? this.#firstPosition : this.#position);
+  }
+
+  #reopening(path: string, position: number): Reopening {
+    return { path: guestPath(path), flags: this.#flags & ~FIRST_OPENING, position };
   }
 
   #checkReadable(): void {
@@ -98,13 +115,27 @@ export class Descriptors {
 
   /** Leaves what is still open to the next cell. A file that has been removed goes with this view. */
   suspend(): void {
-    for (const [fd, file] of this.#open) if (file.inode.parent) this.#kept.suspended.set(fd, file.suspend());
+    for (const [fd, file] of this.#open) {
+      this.#kept.suspended.set(fd, file.suspend());
+      this.#kept.ifDropped.set(fd, file.suspendUnchanged());
+    }
+  }
+
+  /** A suspended file is known only by its path, so it must be opened again before that path moves or goes. */
+  resumeUnder(path: string): void {
+    if (this.#kept.suspended.size === 0) return;
+    const top = quietly(() => guestPath(this.#view.paths.locate(path, false).path));
+    if (top === undefined) return;
+    for (const [fd, file] of this.#kept.suspended) {
+      const isUnder = "path" in file && `${file.path}/`.startsWith(`${top}/`);
+      if (isUnder) quietly(() => this.#reopen(fd));
+    }
   }
 
   /** Lets the next cell know the open files for the same ones. `changes` are this cell's. */
   keepIdentities(changes: Change[]): void {
     const { identities, suspended } = this.#kept;
-    const stillOpen = new Set(suspended.values().map(({ path }) => path));
+    const stillOpen = new Set(suspended.values().map((file) => "path" in file && file.path));
     for (const path of identities.keys()) if (!stillOpen.has(guestPath(path))) identities.delete(path);
     const digests = new Map(changes.map(({ path, after }) => [path, digestIn(after)]));
     for (const { inode } of this.#open.values()) {
@@ -139,8 +170,9 @@ export class Descriptors {
   }
 
   #reopen(fd: number): OpenFile {
-    const { path, flags, position } = this.#kept.suspended.get(fd) ?? fail("EBADF");
-    const file = new OpenFile(this.#view, path, flags, 0, position);
+    const kept = this.#kept.suspended.get(fd) ?? fail("EBADF");
+    if ("lost" in kept) fail("EBADF", kept.lost);
+    const file = new OpenFile(this.#view, kept.path, kept.flags, 0, kept.position);
     this.#kept.suspended.delete(fd);
     this.#add(file, fd);
     return file;
@@ -181,7 +213,7 @@ export function copyFile(view: View, from: string, to: string, exclusive: boolea
   copy.mode = mode;
 }
 
-function open(view: View, path: string, flags: number, mode: number): Inode {
+function open(view: View, path: string, flags: number, mode: number, isResumed = false): Inode {
   const isExclusive = (flags & (O_CREAT | O_EXCL)) === (O_CREAT | O_EXCL);
   const changes = writes(flags) || (flags & O_TRUNC) !== 0;
   const follow = !isExclusive && !(flags & O_NOFOLLOW);
@@ -198,6 +230,8 @@ function open(view: View, path: string, flags: number, mode: number): Inode {
   if (inode.type === SYMLINK) fail("ELOOP");
   if (inode.type === DIRECTORY && (changes || flags & O_CREAT)) fail("EISDIR");
   if (inode.type !== DIRECTORY && inode.type !== FILE) fail("ENXIO", "A FIFO, socket or device cannot be opened.");
+  // A mode that the guest gave a file does not bind what it already held open.
+  if (isResumed && inode.mode !== undefined && !inode.isFixed) return inode;
   if (reads(flags)) view.guard.permitLook(inode, READ);
   if (changes) view.guard.permit(inode, WRITE);
   if (flags & O_TRUNC) resize(view, inode, 0);

@@ -1,7 +1,8 @@
 import { ABORTED } from "../../protocol/errors.ts";
-import { failedReply, type Job, type NextCell, ownerOf, type Reply } from "../../protocol/job.ts";
+import { failedReply, type Job, ownerOf, type Reply } from "../../protocol/job.ts";
 import { KeptDescriptors } from "../fs/index.ts";
 import type { Row } from "../process/board.ts";
+import type { CellOffer } from "../types.ts";
 import { copiedBytes } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import type { Line } from "./line.ts";
@@ -28,8 +29,10 @@ export async function interpret(job: Job, line: Line, { row, realms, openRun }: 
   try {
     for (;;) {
       const next = await line.rest({ kind: "cell", reply }, copiedBytes());
-      const run =
-        typeof next === "string" && (await openRun({ ...job, answers: [], ...(JSON.parse(next) as NextCell) }, line));
+      if (typeof next !== "string") return failedReply(ABORTED);
+      const { wasDropped = false, ...cell } = JSON.parse(next) as CellOffer;
+      descriptors.settle(wasDropped);
+      const run = await openRun({ ...job, answers: [], ...cell }, line);
       if (!run) return failedReply(ABORTED);
       run.descriptors = descriptors;
       if (main) main.takeCell(run);
