@@ -72,6 +72,27 @@ const NOTEBOOKS = {
     [`import { Shape, add } from "./count.mjs"; class P { constructor(public x: number) {} }`, null],
     ["[(rows[0] as Row).n, Colour.Blue, new P(3).x, typeof add] satisfies unknown[]", [1, 1, 3, "function"]],
   ],
+  "enums that are declared again": [
+    ["const Size = 5; enum Colour { Red, Blue } namespace Kit { export const a = 1 }", null],
+    ["enum Size { S } enum Colour { Green } enum Colour { Grey = 7 }", null],
+    ["namespace Kit { export const b = 2 }", null],
+    [
+      "[Size, Colour, Kit]",
+      [
+        { 0: "S", S: 0 },
+        { 0: "Green", Green: 0, 7: "Grey", Grey: 7 },
+        { a: 1, b: 2 },
+      ],
+    ],
+  ],
+  "type arguments that JavaScript reads as comparisons": [
+    ["class Row {} const same = (value) => value, N = 2", null],
+    ["same<Row>(5)", 5],
+    ["const names = new Set<string>(['a'])", null],
+    ["new Map<string, Set<string>>([['k', names]]).size", 1],
+    ["with (Math) 'same<Row>(5)'.length; 010", 8],
+    ["let i = 1; [i<N,i>(0), i<N||N>(3)]", [true, true, true]],
+  ],
   values: [
     ["1;;", 1],
     ["'text' // said", "text"],

@@ -54,6 +54,16 @@ export function asExpression(code: string, { shadowing, constants }: Declared): 
   return { script: `[(function(){\n${body.code}\n})]`, origin: body.origin };
 }
 
+/** An enum is compiled to `var A = function (A) { … }(A || {})`. */
+function enumsIn({ declarations }: VariableDeclaration): string[] {
+  return declarations.flatMap(({ id, init }) => {
+    const [earlier] =
+      init?.type === "CallExpression" && init.callee.type === "FunctionExpression" ? init.arguments : [];
+    const isEnum = earlier?.type === "LogicalExpression" && earlier.left.type === "Identifier";
+    return isEnum ? boundNames(id).filter((name) => name === nameOf(earlier.left)) : [];
+  });
+}
+
 class Cell {
   readonly #code: string;
   readonly #declared: Declared;
@@ -81,6 +91,8 @@ class Cell {
     const statements = program.body;
     for (const statement of statements) this.#statement(statement);
     for (const declaration of this.#vars) this.#assign(declaration);
+    // An enum would add its members to whatever an earlier cell left under its name.
+    if (typed) for (const name of this.#vars.flatMap(enumsIn)) this.#prelude += `${this.#declare(name)}=void 0;`;
     this.#returnValueOf(statements.findLast(({ type }) => type !== "EmptyStatement" && type !== "FunctionDeclaration"));
     const needsScopes =
       this.#mentioned.values().some((name) => this.#shadows(name)) ||

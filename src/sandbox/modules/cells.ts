@@ -12,6 +12,9 @@ import { COMMONJS_SCOPE } from "./translate.ts";
 const KEPT = { max: 1000, maxSize: 16 * MB };
 /** As in a console, `{ a: 1 }` alone is an object and not a block. */
 const BRACED = /^\s*\{.*\}\s*$/s;
+/** `parse<Row>(text)` is also valid JavaScript, as two comparisons, and may be all the TypeScript that a cell has. */
+const TYPE_ARGUMENTS =
+  /[A-Za-z_$]\d?<(?:[A-Z]|string|number|boolean|bigint|object|unknown|any|void|typeof )(?:[\w$.<>[\]]|, | \| ){0,100}>\(/;
 
 interface CompiledSource extends Loaded, Pick<WrappedCell, "variables"> {
   path: string;
@@ -47,8 +50,7 @@ export class Cells {
     const path = `${GUEST_ROOT}/[cell ${++this.#count}]`;
     const known = this.#bySource.get(source);
     try {
-      const cell =
-        known?.revision === this.#revision ? known : (this.#expression(path, source) ?? this.#translate(path, source));
+      const cell = known?.revision === this.#revision ? known : this.#compileNew(path, source);
       this.#byPath.set(cell.path, cell);
       this.#bySource.set(source, cell);
       this.#loaded.set(cell.path, cell);
@@ -69,6 +71,11 @@ export class Cells {
     this.#byPath.clear();
   }
 
+  #compileNew(path: string, source: string): CompiledSource {
+    if (TYPE_ARGUMENTS.test(source)) return this.#translate(path, source, true);
+    return this.#expression(path, source) ?? this.#translate(path, source, false);
+  }
+
   #expression(path: string, source: string): CompiledSource | undefined {
     const wrapped = asExpression(source, this.#declared);
     if (!wrapped) return undefined;
@@ -81,10 +88,14 @@ export class Cells {
     }
   }
 
-  #translate(path: string, source: string): CompiledSource {
+  #translate(path: string, source: string, looksTyped: boolean): CompiledSource {
     const read = (text: string, toSource: Origin) => (): CompiledSource => {
       try {
-        const cell = inEachLanguage(text, (javascript, typed) => this.#compileJavaScript(path, javascript, typed));
+        const cell = inEachLanguage(
+          text,
+          (javascript, typed) => this.#compileJavaScript(path, javascript, typed),
+          looksTyped,
+        );
         return { ...cell, path, source, origin: through(cell.origin, toSource), revision: this.#revision };
       } catch (error) {
         throw error instanceof InvalidSource ? new InvalidSource(error.message, toSource(error.position)) : error;

@@ -59,14 +59,14 @@ export function compile(isolate: ivm.Isolate, order: Order): Compilation {
 }
 
 /** For code that has no file name to tell its language. Throws `InvalidSource`. */
-export function inEachLanguage<Made>(source: string, attempt: (javascript: Rewritten, typed: boolean) => Made): Made {
-  return withinStack(() =>
-    firstValid([
-      () => attempt({ code: source, origin: unmoved }, false),
-      () => attempt(stripTypes(source), true),
-      () => attempt(stripTypesInBody(source), true),
-    ]),
-  );
+export function inEachLanguage<Made>(
+  source: string,
+  attempt: (javascript: Rewritten, typed: boolean) => Made,
+  looksTyped = false,
+): Made {
+  const untyped = (): Made => attempt({ code: source, origin: unmoved }, false);
+  const typed = [() => attempt(stripTypes(source), true), () => attempt(stripTypesInBody(source), true)];
+  return withinStack(() => firstValid(looksTyped ? [...typed, untyped] : [untyped, ...typed]));
 }
 
 function withinStack<Made>(parse: () => Made): Made {
