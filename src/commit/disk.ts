@@ -2,6 +2,7 @@ import { constants, type Dirent, type Stats } from "node:fs";
 import type { Owner } from "../ledger/commits.ts";
 import type { Seen } from "../protocol/changes.ts";
 import { parentOf } from "../util/paths.ts";
+import { inSeconds } from "../workspace/times.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { errorCode, unless } from "./faults.ts";
 import { modeOf, OWNER_ALL, OWNER_READ, OWNER_READ_WRITE } from "./modes.ts";
@@ -149,7 +150,7 @@ export class RootedDisk {
   }
 
   setTime(path: string, mtimeMs: number): void {
-    this.workspace.fs.lutimesSync(this.at(path), new Date(), mtimeMs / 1000);
+    this.workspace.fs.lutimesSync(this.at(path), new Date(), inSeconds(mtimeMs));
   }
 
   /** Gives how much of `owner` the entry now has. Only a privileged process may give a file away. */

@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { CHUNK_BYTES } from "../ledger/bodies.ts";
 import { newHash } from "../util/digest.ts";
 import { pace } from "../util/pace.ts";
+import { inSeconds } from "../workspace/times.ts";
 import type { FileSystem } from "../workspace/types.ts";
 import { errorCode } from "./faults.ts";
 import { modeOf } from "./modes.ts";
@@ -38,7 +39,7 @@ export class OpenFile {
   }
 
   setTime(mtimeMs: number): void {
-    this.#fs.futimesSync(this.#descriptor, new Date(), mtimeMs / 1000);
+    this.#fs.futimesSync(this.#descriptor, new Date(), inSeconds(mtimeMs));
   }
 
   /** The bytes from `start` on, a chunk at a time, so that no file is too large. */

@@ -1,18 +1,20 @@
 import type { Stats } from "node:fs";
 import type { Volume } from "memfs";
+import { inSeconds } from "./times.ts";
 import type { FileSystem } from "./types.ts";
 
 const UMASK = 0o022;
-/** memfs cuts a time down to a whole millisecond, and seconds do not multiply back exactly. */
-const HALF_MS = 0.0005;
+/** memfs truncates a time to a whole millisecond, and seconds do not multiply back exactly. */
+const rounding = (ms: number): string => inSeconds(ms + Math.sign(ms) / 2);
 
 /** A volume, with Linux's behaviour wherever a commit depends on it. native-notes/memfs.md lists the differences. */
 export function likeLinux(volume: Volume): FileSystem {
-  const setTimes = (path: string, atime: Date, mtime: number): void => volume.lutimesSync(path, atime, mtime + HALF_MS);
+  const setTimes = (path: string, atime: Date, seconds: string): void =>
+    volume.lutimesSync(path, atime, rounding(+seconds * 1000));
   const keepingTimes = (path: string, change: (stats: Stats) => void): void => {
     const stats = volume.lstatSync(path) as Stats;
     change(stats);
-    setTimes(path, stats.atime, stats.mtimeMs / 1000);
+    setTimes(path, stats.atime, inSeconds(stats.mtimeMs));
   };
   const corrected = (stats: Stats | undefined, path?: string): Stats | undefined => {
     if (!stats) return undefined;
@@ -35,14 +37,14 @@ export function likeLinux(volume: Volume): FileSystem {
     openSync: (path: string, flags: number, mode: number) => volume.openSync(path, flags, mode & ~UMASK),
     mkdirSync: (path: string, mode: number) => volume.mkdirSync(path, mode & ~UMASK),
     lutimesSync: setTimes,
-    futimesSync: (fd: number, atime: Date, mtime: number) => volume.futimesSync(fd, atime, mtime + HALF_MS),
+    futimesSync: (fd: number, atime: Date, seconds: string) => volume.futimesSync(fd, atime, rounding(+seconds * 1000)),
     chmodSync: (path: string, mode: number) => keepingTimes(path, () => volume.chmodSync(path, mode)),
     lchownSync: (path: string, uid: number, gid: number) =>
       keepingTimes(path, (old) => volume.lchownSync(path, uid < 0 ? old.uid : uid, gid < 0 ? old.gid : gid)),
     fchmodSync(fd: number, mode: number) {
       const { atime, mtime } = volume.fstatSync(fd);
       volume.fchmodSync(fd, mode);
-      volume.futimesSync(fd, atime, +mtime / 1000 + HALF_MS);
+      volume.futimesSync(fd, atime, rounding(+mtime));
     },
     /** A commit renames only files and links. */
     renameSync(from: string, to: string) {

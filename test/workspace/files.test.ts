@@ -20,6 +20,20 @@ describe.each([
   ["on a disk", onDisk],
   ["in memory", onVolume],
 ])("%s", (_, open) => {
+  test("a time before 1970 survives a commit and an undo", async () => {
+    const { runtime } = await open({ edited: "", retimed: "", removed: "" });
+    const names = JSON.stringify(["edited", "retimed", "removed", "new"]);
+    const commit = async (body) => runtime.commit((await script(runtime, body)).plan.id);
+    const times = async () => (await script(runtime, `return ${names}.map((name) => fs.statSync(name).mtimeMs)`)).value;
+    await commit(`fs.writeFileSync("edited", "1"); fs.writeFileSync("new", "1");
+      for (const name of ${names}) fs.utimesSync(name, 0, new Date(-5000))`);
+    expect(await times()).toEqual([-5000, -5000, -5000, -5000]);
+    const { plan } = await script(runtime, `fs.rmSync("removed")`);
+    await runtime.commit(plan.id);
+    await runtime.undo(plan.id);
+    expect(await times()).toEqual([-5000, -5000, -5000, -5000]);
+  });
+
   test("an upload goes in, and each file comes out as it is or as a plan would leave it", async () => {
     const { runtime } = await open({ "d/moved": "moved", gone: "gone", log: "one" });
     const bytes = Uint8Array.from({ length: 256 }, (_, n) => n);

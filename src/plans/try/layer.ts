@@ -7,6 +7,7 @@ import { type Change, sourceOf } from "../../protocol/changes.ts";
 import { pace } from "../../util/pace.ts";
 import { childOf, inTreeOrder, parentOf } from "../../util/paths.ts";
 import { readFile } from "../../workbench/bytes.ts";
+import { inSeconds } from "../../workspace/times.ts";
 
 /**
  * The folder that an overlay lays over the workspace. It holds what a plan writes, and an empty file over each path that
@@ -76,7 +77,7 @@ export class Layer {
     const at = this.#at(path);
     await pipeline(chunks, fs.createWriteStream(at, { flags: "wx" }));
     fs.chmodSync(at, mode & PERMISSIONS);
-    if (mtimeMs !== undefined) fs.utimesSync(at, new Date(), mtimeMs / 1000);
+    if (mtimeMs !== undefined) fs.utimesSync(at, new Date(), inSeconds(mtimeMs));
   }
 
   /** With `name`, it covers that entry of the folder `path`. */
