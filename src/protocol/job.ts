@@ -50,7 +50,10 @@ export interface Job {
 }
 
 /** What a cell has of its own. The rest is its interpreter's. It travels as JSON text. */
-export type NextCell = Pick<Job, "program" | "input" | "workbench"> & Partial<Pick<Job, "limits">>;
+export interface NextCell extends Pick<Job, "program" | "input" | "workbench">, Partial<Pick<Job, "limits">> {
+  /** The changes of the cell before did not join the workbench. */
+  wasDropped?: boolean | undefined;
+}
 
 /** Whom an isolate, a cache entry or a turn belongs to. Actors of one name in two runtimes share nothing. */
 export function ownerOf({ workspace, actor }: Job): string {

@@ -1,8 +1,8 @@
 import { MAX_MS } from "../host/limits.ts";
 import { ABORTED, type Failure } from "../protocol/errors.ts";
-import { failedReply, type Job, type Reply } from "../protocol/job.ts";
+import { failedReply, type Job, type NextCell, type Reply } from "../protocol/job.ts";
 import type { Limits } from "../protocol/limits.ts";
-import type { Answerer, CellOffer, Link, Sandbox } from "../sandbox/types.ts";
+import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
 
 const WORKER_LOST: Failure = { code: "SANDBOX_CRASHED", message: "The worker that held the interpreter was lost." };
 
@@ -119,7 +119,7 @@ export class CellChannel implements Pick<Sandbox, "run"> {
     const isUsual = Object.entries(limits).every(([name, limit]) => this.#limits?.[name as keyof Limits] === limit);
     const wasDropped = this.#wasDropped;
     this.#wasDropped = undefined;
-    const next: CellOffer = { program, input, workbench, limits: isUsual ? undefined : limits, wasDropped };
+    const next: NextCell = { program, input, workbench, limits: isUsual ? undefined : limits, wasDropped };
     offer(JSON.stringify(next));
   }
 }

@@ -1,14 +1,8 @@
 import type { Write } from "../protocol/frames.ts";
-import type { Job, NextCell, Question } from "../protocol/job.ts";
+import type { Job, Question } from "../protocol/job.ts";
 
 /** Answers one attempt's questions. They are as untrusted as its reply, and a rejection ends the run. */
 export type Answerer = (untrustedQuestion: Question) => unknown;
-
-/** What an interpreter's worker is told when it asks for a cell. */
-export interface CellOffer extends NextCell {
-  /** The changes of the cell before did not join the workbench. */
-  wasDropped?: boolean | undefined;
-}
 
 export interface Link {
   /** Called as each attempt begins. What earlier attempts asked no longer counts. */

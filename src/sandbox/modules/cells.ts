@@ -4,7 +4,7 @@ import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { MB } from "../../protocol/limits.ts";
 import { asCell, asExpression, type WrappedCell } from "./cell.ts";
 import type { Loaded } from "./code-frame.ts";
-import { compileScript, firstValid, fromV8, inEachLanguage } from "./compile.ts";
+import { compileScript, firstValid, fromV8, inEachLanguage, TYPE_ARGUMENTS } from "./compile.ts";
 import { InvalidSource, type Origin, type Rewritten, through, unmoved } from "./positions.ts";
 import { COMMONJS_SCOPE } from "./translate.ts";
 
@@ -12,9 +12,6 @@ import { COMMONJS_SCOPE } from "./translate.ts";
 const KEPT = { max: 1000, maxSize: 16 * MB };
 /** As in a console, `{ a: 1 }` alone is an object and not a block. */
 const BRACED = /^\s*\{.*\}\s*$/s;
-/** `parse<Row>(text)` is also valid JavaScript, as two comparisons, and may be all the TypeScript that a cell has. */
-const TYPE_ARGUMENTS =
-  /[A-Za-z_$]\d?<(?:[A-Z]|string|number|boolean|bigint|object|unknown|any|void|typeof )(?:[\w$.<>[\]]|, | \| ){0,100}>\(/;
 
 interface CompiledSource extends Loaded, Pick<WrappedCell, "variables"> {
   path: string;
@@ -72,8 +69,8 @@ export class Cells {
   }
 
   #compileNew(path: string, source: string): CompiledSource {
-    if (TYPE_ARGUMENTS.test(source)) return this.#translate(path, source, true);
-    return this.#expression(path, source) ?? this.#translate(path, source, false);
+    const plain = TYPE_ARGUMENTS.test(source) ? undefined : this.#expression(path, source);
+    return plain ?? this.#translate(path, source);
   }
 
   #expression(path: string, source: string): CompiledSource | undefined {
@@ -88,14 +85,10 @@ export class Cells {
     }
   }
 
-  #translate(path: string, source: string, looksTyped: boolean): CompiledSource {
+  #translate(path: string, source: string): CompiledSource {
     const read = (text: string, toSource: Origin) => (): CompiledSource => {
       try {
-        const cell = inEachLanguage(
-          text,
-          (javascript, typed) => this.#compileJavaScript(path, javascript, typed),
-          looksTyped,
-        );
+        const cell = inEachLanguage(text, (javascript, typed) => this.#compileJavaScript(path, javascript, typed));
         return { ...cell, path, source, origin: through(cell.origin, toSource), revision: this.#revision };
       } catch (error) {
         throw error instanceof InvalidSource ? new InvalidSource(error.message, toSource(error.position)) : error;

@@ -38,6 +38,9 @@ const TYPESCRIPT = /\.[cm]?ts$/i;
 /** These only choose what to try first. */
 const LOOKS_LIKE_MODULE = /port[\s{*"'](?<=^[ \t]*(?:im|ex)port[\s\S])/m;
 const LOOKS_LIKE_MODULE_SNIPPET = /\b(?:import[\s{*"'.]|export[\s{*]|await\b)/;
+/** `parse<Row>(text)` is also valid JavaScript, as two comparisons that nobody means. `i<N, M>(1)` may be meant. */
+export const TYPE_ARGUMENTS =
+  /[\w$]<(?:[A-Z][\w$.<>[\]]{0,100}|(?:string|number|boolean|bigint|object|unknown|any|void|typeof )(?:[\w$.<>[\]]|, | \| ){0,100})>\(/;
 
 export function compileScript(
   isolate: ivm.Isolate,
@@ -59,14 +62,15 @@ export function compile(isolate: ivm.Isolate, order: Order): Compilation {
 }
 
 /** For code that has no file name to tell its language. Throws `InvalidSource`. */
-export function inEachLanguage<Made>(
-  source: string,
-  attempt: (javascript: Rewritten, typed: boolean) => Made,
-  looksTyped = false,
-): Made {
+export function inEachLanguage<Made>(source: string, attempt: (javascript: Rewritten, typed: boolean) => Made): Made {
+  const isAmbiguous = TYPE_ARGUMENTS.test(source);
   const untyped = (): Made => attempt({ code: source, origin: unmoved }, false);
-  const typed = [() => attempt(stripTypes(source), true), () => attempt(stripTypesInBody(source), true)];
-  return withinStack(() => firstValid(looksTyped ? [...typed, untyped] : [untyped, ...typed]));
+  const typed = [stripTypes, stripTypesInBody].map((strip) => (): Made => {
+    const javascript = strip(source);
+    // What looked like type arguments may lie in a string.
+    return attempt(javascript, !isAmbiguous || javascript.code.trim() !== source.trim());
+  });
+  return withinStack(() => firstValid(isAmbiguous ? [...typed, untyped] : [untyped, ...typed]));
 }
 
 function withinStack<Made>(parse: () => Made): Made {

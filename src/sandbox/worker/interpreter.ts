@@ -1,8 +1,7 @@
 import { ABORTED } from "../../protocol/errors.ts";
-import { failedReply, type Job, ownerOf, type Reply } from "../../protocol/job.ts";
+import { failedReply, type Job, type NextCell, ownerOf, type Reply } from "../../protocol/job.ts";
 import { KeptDescriptors } from "../fs/index.ts";
 import type { Row } from "../process/board.ts";
-import type { CellOffer } from "../types.ts";
 import { copiedBytes } from "./caches.ts";
 import { Driver } from "./driver.ts";
 import type { Line } from "./line.ts";
@@ -30,7 +29,7 @@ export async function interpret(job: Job, line: Line, { row, realms, openRun }: 
     for (;;) {
       const next = await line.rest({ kind: "cell", reply }, copiedBytes());
       if (typeof next !== "string") return failedReply(ABORTED);
-      const { wasDropped = false, ...cell } = JSON.parse(next) as CellOffer;
+      const { wasDropped = false, ...cell } = JSON.parse(next) as NextCell;
       descriptors.settle(wasDropped);
       const run = await openRun({ ...job, answers: [], ...cell }, line);
       if (!run) return failedReply(ABORTED);
