@@ -8,8 +8,8 @@ import type { Workbench } from "../workbench.ts";
 import { mergeEdits, withMerge, withoutMerge } from "./edits.ts";
 import type { MergeSources } from "./merger.ts";
 
-/** A look costs a `stat` for each pending path. One that takes long is repeated seldom enough to stay a small share. */
-const LOOKING = { freeMs: 20, share: 0.1 };
+/** A look costs a `stat` for each pending path. A large or slow one is repeated seldom enough to stay a small share. */
+const LOOKING = { freePaths: 2000, freeMs: 20, share: 0.1 };
 /** A file that changed this recently may change again under the same timestamp. */
 const CLOCK_TICK_MS = 20;
 
@@ -118,7 +118,8 @@ async function follow(sources: Surroundings, workbench: Workbench): Promise<void
   const { version } = workbench;
   const contents = workbench.contents();
   const { stamps, isEdited, statMs } = await look(sources.workspace, contents, watch.stamps);
-  watch.nextLookAt = statMs < LOOKING.freeMs ? 0 : performance.now() + statMs / LOOKING.share;
+  const isFree = contents.changes.length < LOOKING.freePaths && statMs < LOOKING.freeMs;
+  watch.nextLookAt = isFree ? 0 : performance.now() + statMs / LOOKING.share;
   const merge = isEdited && (await mergeEdits({ ...sources, ledger: { bodies: workbench.bodies } }, contents));
   workbench.refresh();
   // Whatever changed the workbench meanwhile, the next look starts from there.
