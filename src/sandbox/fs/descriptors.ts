@@ -1,3 +1,4 @@
+import { isWithin } from "../../gate/paths.ts";
 import { type Change, digestIn } from "../../protocol/changes.ts";
 import {
   DIRECTORY,
@@ -127,8 +128,7 @@ export class Descriptors {
     const top = quietly(() => guestPath(this.#view.paths.locate(path, false).path));
     if (top === undefined) return;
     for (const [fd, file] of this.#kept.suspended) {
-      const isUnder = "path" in file && `${file.path}/`.startsWith(`${top}/`);
-      if (isUnder) quietly(() => this.#reopen(fd));
+      if ("path" in file && isWithin(file.path, top)) quietly(() => this.#reopen(fd));
     }
   }
 
