@@ -59,8 +59,9 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     description += describeOffers(core, offersTo(core, { actor: task.actor, readOnly, withholds }));
 
   return defineTool<unknown>({ name, description, input, readOnly }, async (input, signal) => {
+    const limits = toolLimits(task.chosenLimits, setting.limits);
     const run = {
-      ...programFor(name, inGuestTerms(core.root, name, input), setting),
+      ...programFor(name, inGuestTerms(core.root, name, input), limits),
       mounts,
       readOnly,
       withholds,
@@ -72,7 +73,7 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     const { refusals } = outcome;
     const answer = isScript ? undefined : FileToolAnswer.safeParse(outcome.value).data;
     const status = name === "bash" ? ShellAnswer.safeParse(outcome.value).data?.status : undefined;
-    const callSetTimeout = run.limits.timeoutMs < toolLimits(task.chosenLimits, setting.limits).timeoutMs;
+    const callSetTimeout = run.limits.timeoutMs < limits.timeoutMs;
     const ran = {
       ok: outcome.ok && !status,
       text: status === undefined ? describeRun(outcome, callSetTimeout) : describeShell(outcome.stdout, status),
@@ -113,9 +114,8 @@ function describeFolders({ folders }: Core): string {
 function programFor(
   tool: ToolName,
   input: unknown,
-  setting: ToolSetting,
-): Pick<Execution, "program" | "code" | "input"> & { limits: ReturnType<typeof toolLimits> } {
-  const limits = toolLimits(setting.task.chosenLimits, setting.limits);
+  limits: ReturnType<typeof toolLimits>,
+): Pick<Execution, "program" | "code" | "input"> & { limits: typeof limits } {
   if (tool === "run_code") {
     const { code } = input as z.output<typeof DEFINITIONS.run_code.input>;
     return { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code }, limits };
