@@ -63,7 +63,7 @@ export function writeAt(view: View, file: Inode, data: string | Uint8Array, posi
   return length;
 }
 
-/** To encode a text takes a tenth of the time of counting its bytes. A long one must be counted before it takes memory. */
+/** To encode ASCII takes a tenth of the time of counting its bytes. A long text must be counted before it takes memory. */
 function encodedIfShort(data: string | Uint8Array): string | Uint8Array {
   const fits = typeof data === "string" && data.length * MAX_BYTES_PER_UNIT <= encoded.length;
   return fits ? encoded.subarray(0, encoded.write(data)) : data;
