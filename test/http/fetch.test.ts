@@ -21,10 +21,13 @@ function echo({ url, headers }, response) {
   return response.end(`\ufeff${JSON.stringify({ token: headers["x-token"], text: "é😀" })}`);
 }
 
-async function allowed() {
+async function allowed(files = {}) {
   const server = await serve(echo);
-  const rules = [{ action: "http.*", resource: server.host, verdict: "allow" }];
-  return { ...server, ...(await setUp({}, { policy: { actors: { script: { authority: "delegated" } }, rules } })) };
+  const rules = [
+    { action: "http.*", resource: server.host, verdict: "allow" },
+    { action: "fs.read", verdict: "allow" },
+  ];
+  return { ...server, ...(await setUp(files, { policy: { actors: { script: { authority: "delegated" } }, rules } })) };
 }
 
 const AS_IN_NODE = [
@@ -175,6 +178,18 @@ test("a script can catch the rejection of a planned request's body, and the requ
   const code = `return (await fetch("${origin}", { method: "PUT", body: "a" })).text().catch((error) => error.code)`;
   const { value, plan } = await runtime.run({ code });
   expect([value, plan.operations.length]).toEqual(["REQUEST_PLANNED", 1]);
+});
+
+test("a client that swallows a failure to read the body cannot pass off a planned request's answer as empty", async () => {
+  const { runtime, origin, received } = await allowed({
+    "node_modules/client/index.js": `exports.post = async (url) =>
+      ({ data: await (await fetch(url, { method: "POST" })).text().catch(() => "") })`,
+  });
+  const run = (use) => runtime.run({ code: `const { data } = await require("client").post("${origin}"); ${use}` });
+  expect((await run("console.log('#' + data.text)")).error?.message).toMatch(/POST .* is planned/);
+  const { plan } = await run(`await fetch("${origin}", { method: "PUT", body: { copy: data.text } })`);
+  expect(await runtime.commit(plan.id, { person: true })).toMatchObject({ ok: true });
+  expect(`${received[1].body}`).toBe('{"copy":"é😀"}');
 });
 
 test("a guest's fetch leaves the host's own as it was", async () => {

@@ -1,5 +1,6 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Importer } from "../../protocol/module-calls.ts";
+import { callerFile } from "../kernel/caller.ts";
 import { load } from "../kernel.ts";
 
 /** The ways into the module system for code that is not in a file. None loads it before it is needed. */
@@ -13,10 +14,5 @@ export const ºimport = importerFor();
 
 /** `import()` in the code of `new Function` resolves from the file that made it. */
 export function importerOfCaller(): Importer {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const files: typeof prepareStackTrace = (_, sites) => sites.map((site) => site.getFileName());
-  Object.assign(Error, { prepareStackTrace: files, stackTraceLimit: 20 });
-  const stack = new Error().stack as unknown as (string | undefined)[];
-  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return importerFor(stack.find((file) => file?.startsWith("/")));
+  return importerFor(callerFile());
 }

@@ -11,8 +11,9 @@ import { payload } from "./body.ts";
 import { parted } from "./chained.ts";
 import { Headers } from "./headers.ts";
 import { impliedHeaders } from "./implied.ts";
-import { planned, Request, type RequestInit, Response, received } from "./messages.ts";
+import { Request, type RequestInit, Response, received } from "./messages.ts";
 import type { BodyContent } from "./payload.ts";
+import { planned } from "./planned.ts";
 
 export { Headers, Request, Response };
 

@@ -1,5 +1,4 @@
 import { type HttpRequest, type HttpResponse, WITHOUT_BODY } from "../../../protocol/http.ts";
-import { reference } from "../../kernel/later.ts";
 import { describeClasses } from "../../node/shared/show.ts";
 import { Body, payload } from "./body.ts";
 import { Headers, type HeadersInit } from "./headers.ts";
@@ -35,7 +34,7 @@ function addGetters({ prototype }: { prototype: object }, names: string[]): void
 }
 
 /** Gives a response what its constructor cannot. */
-function amended(response: Response, changes: Partial<Response>): Response {
+export function amended(response: Response, changes: Partial<Response>): Response {
   fields.set(response, { ...fields.get(response), ...changes });
   return response;
 }
@@ -162,30 +161,6 @@ export function received(method: string, answer: HttpResponse, signal?: AbortSig
     headers: [...headers, ...cookies.map((cookie) => ["set-cookie", cookie])],
   });
   return amended(response, { status, statusText, url, redirected, type: "basic" });
-}
-
-/** The headers in which a server says what it has made. */
-const RESULT_HEADERS = ["location", "etag"];
-
-/** A request that waits in the plan is accepted. `json()` is known after the commit, and any other read of its body throws. */
-export function planned(method: string, url: string, key: string): Response {
-  const state = `This ${method}${url && ` to ${new URL(url).host}`} is planned, and has no answer yet`;
-  const message = `${state}: it is sent when the plan is committed. Do not send it again. Only response.json() can be read, to pass its parts to a later effect.`;
-  const refuse = (): never => {
-    throw Object.assign(new Error(message), { code: "REQUEST_PLANNED" });
-  };
-  const init = { status: 202, statusText: "Accepted", headers: { "idempotency-key": key } };
-  const response = amended(new Response({ [Symbol.asyncIterator]: refuse }, init), { url });
-  const part = (...path: string[]): object => reference(`${state}: its answer`, key, path);
-  const get = (name: string): unknown =>
-    RESULT_HEADERS.includes(name.toLowerCase())
-      ? part("headers", name.toLowerCase())
-      : Headers.prototype.get.call(response.headers, name);
-  Object.defineProperty(response.headers, "get", { value: get });
-  return Object.defineProperties(response, {
-    json: { value: async () => part("json") },
-    clone: { value: () => planned(method, url, key) },
-  });
 }
 
 addGetters(Request, ["method", "url", ...Object.keys({ ...SETTINGS, ...FIXED })]);
