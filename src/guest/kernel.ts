@@ -24,6 +24,8 @@ export type Interval = { ref(): unknown; unref(): unknown };
 export interface Flow {
   /** A function that runs with the stores of now. Any other value is given back. */
   bind<Callback>(callback: Callback): Callback;
+  /** For a thenable, one whose `then` runs with the stores of now. Any other value is given back. */
+  bindThenable(value: unknown): unknown;
   /** Gives what to call just before an `await` resumes. */
   resumer(): () => void;
   /** Says that resumed code is about to end. */

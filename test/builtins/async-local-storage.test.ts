@@ -23,6 +23,12 @@ testOnNode24("no silent difference from Node: AsyncLocalStorage", () =>
       "return race(async (see) => { for await (const _ of [1, Promise.resolve(2)]) see(); see() })",
       "return race(async (see) => { async function* items() { see(); yield 1; await 0; see() } for await (const _ of items()) see(); see() })",
       `return race((see) => require("vm").runInNewContext("(async () => { await 0; see(); await Promise.resolve().then(see) })()", { see }))`,
+      `return race(async (see) => { const query = { then: (go) => go(see()) };
+        await query; await Promise.all([query]); await new Promise((go) => go(query)); await sleep(0).then(() => query);
+        await (async () => query)(); await (async () => { await 0; return query })() }).then(([seen]) => seen.split(' ').sort())`,
+      "return als.run(1, async () => { try { await { get then() { throw 'no' } } } catch (error) { return [error, als.getStore()] } })",
+      `return race(async (see) => { const open = () => ({ async [Symbol.asyncDispose]() { see(); await 0 } });
+        { await using a = open(); await using b = open() } see() }).then(([seen]) => seen.split(' ').sort())`,
       "const bound = als.run(1, () => [AsyncResource.bind(() => als.getStore()), AsyncLocalStorage.snapshot()]); return als.run(2, () => [bound[0](), bound[1](() => als.getStore()), als.exit(() => als.getStore()), als.getStore()])",
       "const entering = async () => { await 0; als.enterWith(5); await 0; return als.getStore() }; return [await entering(), als.getStore()]",
     ],

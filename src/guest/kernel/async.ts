@@ -121,10 +121,15 @@ export const ºasync = {
   },
   /** A loop may make millions of promises before the next sweep, and those that are fulfilled need no keeping. */
   returned(value?: unknown): unknown {
+    const given = hooks.flow?.bindThenable(value) ?? value;
     if (outcome === undefined) hooks.flow?.leave();
     else if (mayBeThenable(value)) suspend();
     else outcome = "fulfilled";
-    return value;
+    return given;
+  },
+  /** Declared just before an `await using`, so that it is disposed of as the code after that resumes. */
+  resuming(): Disposable | undefined {
+    return hooks.flow && { [Symbol.dispose]: hooks.flow.resumer() };
   },
 };
 

@@ -1,4 +1,4 @@
-import { crash, disguise, hooks, load, natives, proxied } from "../kernel.ts";
+import { crash, disguise, type Flow, hooks, load, natives, proxied } from "../kernel.ts";
 import { Extensible } from "./extensible.ts";
 
 /**
@@ -113,9 +113,10 @@ export function expect<Value>(value: Value, thenItsOwn = false): Value {
 
 /** As `expect`, for an `await` itself. A reaction just before V8's own restores the stores of `AsyncLocalStorage`. */
 export function awaiting(value: unknown): unknown {
-  const resume = hooks.flow?.resumer();
-  if (!resume) return expect(value);
-  const promise: object = apply(nativeResolve, Native, [expect(value)]);
+  const { flow } = hooks;
+  if (!flow) return expect(value);
+  const resume = flow.resumer();
+  const promise: object = apply(nativeResolve, Native, [expect(flow.bindThenable(value))]);
   nativeThen(expect(promise), resume, resume);
   return expect(promise);
 }
@@ -159,7 +160,7 @@ function Tracked(this: unknown, executor: Executor): object {
     (value: unknown): void => {
       if (isOpen) beforeResolving(promise, value);
       isOpen = false;
-      resolveNative(value);
+      resolveNative(hooks.flow?.bindThenable(value) ?? value);
     },
     (reason: unknown): void => {
       if (isOpen) watch(promise);
@@ -175,6 +176,10 @@ function Tracked(this: unknown, executor: Executor): object {
   return promise;
 }
 
+function bindReaction(flow: Flow, reaction: unknown): unknown {
+  return typeof reaction === "function" ? flow.bind((value: unknown) => flow.bindThenable(reaction(value))) : reaction;
+}
+
 const methods = {
   // biome-ignore lint/suspicious/noThenProperty: it replaces the native one.
   then(this: object, onFulfilled: unknown, onRejected: unknown): object {
@@ -183,7 +188,7 @@ const methods = {
     if (mayReject) queueSweep();
     const { flow } = hooks;
     const derived = flow
-      ? nativeThen(expect(this), flow.bind(onFulfilled), flow.bind(onRejected))
+      ? nativeThen(expect(this), bindReaction(flow, onFulfilled), bindReaction(flow, onRejected))
       : nativeThen(expect(this), onFulfilled, onRejected);
     if (expected) handle(this);
     expected = undefined;

@@ -48,6 +48,9 @@ class Instrumenter {
     if (ENDS_IN_SEMICOLON.test(node.type) && this.#code[node.end - 1] !== ";" && !isLoopHead(node, parent)) {
       this.#wrap(node, "", ";");
     }
+    if (node.type === "VariableDeclaration" && node.kind === "await using" && !isLoopHead(node, parent)) {
+      this.#wrap(node, `using ${RAW}${node.start}=${ASYNC}.resuming();`, "");
+    }
     this.#declarations(node);
     this.#expression(node, parent);
     this.#suspension(node, owner);

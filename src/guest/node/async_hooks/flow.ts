@@ -42,6 +42,15 @@ export function inFrame(frame: Frame, fn: Fn, self: unknown, args: unknown[]): u
   }
 }
 
+function thenOf(value: unknown): unknown {
+  try {
+    return Object(value) === value ? (value as { then?: unknown }).then : undefined;
+  } catch {
+    // V8 reads it next, and rejects with what is thrown.
+    return undefined;
+  }
+}
+
 const flow: Flow = {
   bind(fn) {
     const frame = current;
@@ -50,6 +59,16 @@ const flow: Flow = {
       return inFrame(frame, fn as Fn, this, args);
     } as typeof fn;
   },
-  resumer: () => enterFrame.bind(undefined, current),
+  bindThenable(value) {
+    const then = thenOf(value);
+    const isForeign = typeof then === "function" && then !== natives.Promise.prototype.then;
+    // biome-ignore lint/suspicious/noThenProperty: it stands for a thenable.
+    return isForeign ? { then: flow.bind(then.bind(value)) } : value;
+  },
+  resumer() {
+    const frame = current;
+    // Not a bound function, which V8 refuses as a disposer.
+    return () => enterFrame(frame);
+  },
   leave: () => setFrame(EMPTY),
 };
