@@ -4,7 +4,7 @@ import type { Contestant, Open } from "./contestants/contestant.ts";
 import { floor } from "./contestants/floor.ts";
 import { newProcess, plainNode } from "./contestants/node.ts";
 import { codeMode, justBash, quickJs, run, secureExec } from "./contestants/peers.ts";
-import { commandLine, embedded, mcp, queued } from "./contestants/safeworld.ts";
+import { commandLine, embedded, interpreter, mcp, queued } from "./contestants/safeworld.ts";
 import { medianMs, perSecond, timed } from "./measure.ts";
 import { scratch } from "./product.ts";
 import { WORKLOADS, type Workload } from "./workloads.ts";
@@ -12,7 +12,9 @@ import { WORKLOADS, type Workload } from "./workloads.ts";
 const CONTESTANTS = {
   safeworld: embedded,
   "command line": commandLine,
-  MCP: mcp,
+  interpreter,
+  MCP: mcp(),
+  "MCP interpreter": mcp("--interpreter"),
   queue: queued,
   floor,
   node: plainNode,

@@ -75,6 +75,12 @@ function copyPackage(from: string, name: string): Pick<Workload, "prepare"> {
   return { prepare: (root) => fs.cpSync(path.join(from, folder), path.join(root, folder), { recursive: true }) };
 }
 
+/** Runs a command line that prints one number. */
+function shell(command: string, answer: number, prepare?: Workload["prepare"]): Workload {
+  const body = `return Number(processes.execSync(${JSON.stringify(command)})) + RUN;`;
+  return { imports: { processes: "node:child_process" }, prepare, body, answer };
+}
+
 export const WORKLOADS = {
   empty: { body: "return 1 + RUN;", answer: 1 },
   small: {
@@ -140,6 +146,19 @@ export const WORKLOADS = {
     body: `for (let n = 0; n < 10000; n++) console.log("line", n); return RUN;`,
     answer: 0,
     prints: sequence(10_000, (n) => `line ${n}\n`).join(""),
+  },
+  pipeline: shell("cat data/*/*.txt | tr -s ', ' '\\n' | grep -v '^a' | sort -u | wc -l", 10, files(500).prepare),
+  children: shell("for n in 1 2 3 4 5 6 7 8 9 10; do node -p $n; done | tail -1", 10),
+  python: shell("python3 -c 'import json; print(len(json.dumps(list(range(100000)))))'", 688890),
+  sqlite: {
+    imports: { sqlite: "node:sqlite" },
+    body: `
+      const database = new sqlite.DatabaseSync(":memory:");
+      database.exec("create table sales (shop, amount)");
+      const insert = database.prepare("insert into sales values (?, ?)");
+      for (let n = 0; n < 20000; n++) insert.run("shop " + (n % 100), n);
+      return database.prepare("select shop, sum(amount) from sales group by shop").all().length + RUN;`,
+    answer: 100,
   },
   "package-typescript": {
     ...copyPackage(import.meta.dirname, "typescript"),

@@ -1,17 +1,26 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import os from "node:os";
-import type { RunResult, RuntimeOptions } from "../../src/index.ts";
+import type { RunResult, Runtime, RuntimeOptions } from "../../src/index.ts";
 import { freePort } from "../../test/support/ports.ts";
 import { command, node, openRuntime, succeeded } from "../product.ts";
 import { type Contestant, exportingModule, type Open, printedAnswer, printingModule } from "./contestant.ts";
 
 export async function embedded(options: RuntimeOptions, cleanup: AsyncDisposableStack): Promise<Contestant> {
   const runtime = cleanup.use(await openRuntime(options));
+  return running(runtime, runtime);
+}
+
+export const interpreter: Open = async (place, cleanup) => {
+  const runtime = cleanup.use(await openRuntime(place));
+  return running(runtime, cleanup.use(runtime.interpreter()));
+};
+
+function running(runtime: Runtime, runner: { run(options: { code: string }): Promise<RunResult> }): Contestant {
   let latest: RunResult | undefined;
   return {
     async run(script) {
-      latest = succeeded(await runtime.run({ code: exportingModule(script) }));
+      latest = succeeded(await runner.run({ code: exportingModule(script) }));
       return latest;
     },
     written: async () => (latest?.plan ? runtime.patch(latest.plan.id) : ""),
@@ -23,20 +32,24 @@ export const commandLine: Open = async (place) => ({
   written: async () => node(command(place, "show", "--patch"), place.root),
 });
 
-export const mcp: Open = async (place, cleanup) => {
-  const { Client } = await import("@modelcontextprotocol/client");
-  const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
-  const client = new Client({ name: "bench", version: "1" });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: command(place, "mcp") }));
-  cleanup.defer(() => client.close());
-  return {
-    async run(script) {
-      const { content } = await client.callTool({ name: "run_code", arguments: { code: printingModule(script) } });
-      return printedAnswer(content.map((part) => (part.type === "text" ? part.text : "")).join(""));
-    },
-    written: async () => node(command(place, "show", "--patch"), place.root),
+export const mcp =
+  (...flags: string[]): Open =>
+  async (place, cleanup) => {
+    const { Client } = await import("@modelcontextprotocol/client");
+    const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
+    const client = new Client({ name: "bench", version: "1" });
+    await client.connect(
+      new StdioClientTransport({ command: process.execPath, args: command(place, "mcp", ...flags) }),
+    );
+    cleanup.defer(() => client.close());
+    return {
+      async run(script) {
+        const { content } = await client.callTool({ name: "run_code", arguments: { code: printingModule(script) } });
+        return printedAnswer(content.map((part) => (part.type === "text" ? part.text : "")).join(""));
+      },
+      written: async () => node(command(place, "show", "--patch"), place.root),
+    };
   };
-};
 
 /** Resolves when the program has printed `ready`. */
 async function serve(program: string, args: string[], ready: string, cleanup: AsyncDisposableStack): Promise<void> {

@@ -15,6 +15,7 @@ const EVERYONE: ContestantName[] = [
 ];
 const WITH_FLOOR: ContestantName[] = [...EVERYONE, "floor"];
 const WAYS_IN: ContestantName[] = ["safeworld", "MCP", "command line", "new node process"];
+const INTERPRETERS: ContestantName[] = ["safeworld", "interpreter", "MCP", "MCP interpreter"];
 const WARM_AND_NEW: ContestantName[] = ["safeworld", "new node process"];
 const QUEUE: ContestantName[] = ["safeworld", "queue"];
 const UNITS = { latency: "ms", throughput: "runs/s" };
@@ -84,6 +85,11 @@ export const RACES: Record<string, Row> = {
   "ways-bytes": race("Each way in: one file of 50 MB", "large", [], WAYS_IN),
   "ways-streams": race("Each way in: stream and hash 10 MB", "streams", [], WAYS_IN),
   "ways-package": race("Each way in: import zod", "package-zod", [], WAYS_IN),
+  "ways-shell": race("Each way in: a pipeline over 500 files", "pipeline", [], WAYS_IN),
+  "ways-children": race("Each way in: ten children", "children", [], WAYS_IN),
+  "ways-sqlite": race("Each way in: 20,000 rows in SQLite", "sqlite", [], WAYS_IN),
+  "ways-python": race("Each way in: Python", "python", [], WAYS_IN),
+  "ways-interpreter": race("Each way in: an interpreter reads one file and writes one", "small", [], INTERPRETERS),
   "queue-latency": race("Through the queue: Empty", "empty", [], QUEUE),
   "queue-throughput": race("Through the queue: Empty, eight at once", "empty", [], QUEUE, "throughput"),
 };
