@@ -13,7 +13,7 @@ interface ProseYamlOptions {
   rule: string;
   /** The keys, in lower case, whose value runs to the end of its line. `memory[]` means the items of `memory`. */
   prose: readonly string[];
-  /** The format's keys, in lower case. One that is indented too far is an error, not more of the prose above it. */
+  /** The format's keys, as `plainKey` spells them. One that is indented too far is an error, not more of the prose above it. */
   keys?: readonly string[];
   lowerCaseKeys?: boolean;
   /** The number that the text's first line has in its file. */
@@ -26,6 +26,11 @@ interface ProseYaml {
   findings: Finding[];
   /** The line of the key or item at `path`, or else of its nearest ancestor. */
   lineOf(path: YamlPath): number;
+}
+
+/** The key in lower case, without `-` or `_`: a restriction must not be lost to its spelling. */
+export function plainKey(key: string): string {
+  return key.toLowerCase().replace(/[-_]/g, "");
 }
 
 /** Reads YAML as people write it in agent files, where prose holds unquoted `: ` and ` #`. Never throws. */
@@ -90,7 +95,7 @@ const ONLY_TEXT = /^(?:[@`%]|\*$|(?![[{"'#&])(?:(?!\s#).)*:(?:\s|$))/;
 function quoteProse(text: string, { prose, keys = [] }: ProseYamlOptions): string {
   const source = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/);
   const lines = source.map((line) => line.replace(/^[ \t]+/, (indent) => indent.replaceAll("\t", "    ")));
-  const startsField = (line: string): boolean => keys.includes(FIELD.exec(line)?.[2]?.toLowerCase() ?? "");
+  const startsField = (line: string): boolean => keys.includes(plainKey(FIELD.exec(line)?.[2] ?? ""));
   let list = "";
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? "";

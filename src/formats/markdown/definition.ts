@@ -3,6 +3,7 @@ import type { Source } from "../../host/source.ts";
 import { type Finding, isError } from "../../protocol/findings.ts";
 import { printableLine } from "../../util/printable.ts";
 import { type Field, itemsOf, readFrontMatter, switchOf, textOf } from "./front-matter.ts";
+import { warnOfIgnoredKeys } from "./ignored-keys.ts";
 import { readToolset, type Toolset, type Warn } from "./toolset.ts";
 
 const LIFETIMES = ["task", "workflow", "session"] as const;
@@ -33,14 +34,6 @@ export interface Judged {
   findings: Finding[];
 }
 
-/** Most unknown keys are harmless. Someone who wrote one of these expects a bound that would not hold. */
-const NOT_HONOURED = {
-  allowedtools: "is not a key of agent files, so it grants nothing. List the tools under tools.",
-  hooks: "is ignored: no hook runs. Use the policy to bound what the agent does.",
-  mcpservers: "is ignored: no server is started.",
-  skill: "is not a key of agent files, so no skill is mounted. List it under skills.",
-};
-
 function countOf(field: Field | undefined, warn: Warn): number | undefined {
   if (!field || field.value === "") return undefined;
   const count = Number(textOf(field));
@@ -60,11 +53,6 @@ function skillsOf(field: Field | undefined, warn: Warn): string[] {
   const all = switchOf(field.value) ?? (field.value === "*" || undefined);
   if (all) warn(field, "md-value", "is ignored: an agent gets only the skills that it names.");
   return all === undefined ? [...new Set(itemsOf(field.value))] : [];
-}
-
-/** As in `hooks: {}` or `mcpServers: []`. */
-function asksForNothing({ value }: Field): boolean {
-  return switchOf(value) === false || Object.keys(value).length === 0;
 }
 
 /** Reports all that is wrong at once. Never throws. */
@@ -107,15 +95,7 @@ export function judgeAgent({ path: file, text }: Source): Judged {
     );
     if (open) fault(key, `lists '${open}', whose brackets do not pair up, so it is not clear where it ends.`);
   }
-  for (const [key, message] of Object.entries(NOT_HONOURED)) {
-    const field = fields.get(key);
-    // An empty list of allowed tools is a bound too.
-    if (field && (key === "allowedtools" || !asksForNothing(field))) warn(field, "md-ignored-key", message);
-  }
-  for (const [key, field] of fields) {
-    if (!key.endsWith("tools") || ["tools", "allowedtools", "disallowedtools"].includes(key)) continue;
-    warn(field, "md-ignored-key", "is not a key of agent files, so it is ignored. Use tools or disallowedTools.");
-  }
+  warnOfIgnoredKeys(fields, warn);
   if (body === "") {
     const message = "is empty, so the model gets no instructions. Write them below the second line of ---.";
     findings.push({ rule: EMPTY_PROMPT, where: "prompt", message, severity: "warning" });

@@ -1,9 +1,13 @@
 import type { Finding } from "../../protocol/findings.ts";
-import { readProseYaml, type YamlValue } from "../prose-yaml.ts";
+import { plainKey, readProseYaml, type YamlValue } from "../prose-yaml.ts";
 
 const RULE = "md-parse";
 const OPENING = /^\s*---[ \t]*\n/;
-const KEYS = ["name", "description", "tools", "disallowedtools", "skills", "model", "lifetime", "maxturns"];
+/** The keys of an agent's file, as `plainKey` spells them. */
+export const KEYS =
+  "name description tools disallowedtools readonly permissionmode skills model maxturns lifetime concurrency".split(
+    " ",
+  );
 /** YAML's ways to write that a key has no value. */
 const NULLS: YamlValue[] = ["~", "null", "Null", "NULL"];
 
@@ -15,7 +19,7 @@ export interface Field {
 }
 
 interface FrontMatter {
-  /** By key in lower case, without `-` or `_`: a restriction must not be lost to its spelling. */
+  /** By `plainKey`. */
   fields: Map<string, Field>;
   body: string;
   findings: Finding[];
@@ -48,7 +52,7 @@ export function readFrontMatter(source: string): FrontMatter {
     return broken("must be lines of key: value.", firstLine);
   }
   for (const [key, item] of Object.entries(value)) {
-    const plain = key.toLowerCase().replace(/[-_]/g, "");
+    const plain = plainKey(key);
     if (fields.has(plain)) return broken(`gives the key '${key}' twice. Keep one.`, lineOf([key]));
     fields.set(plain, { key, value: NULLS.includes(item) ? "" : item, line: lineOf([key]) });
   }

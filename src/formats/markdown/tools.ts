@@ -31,7 +31,7 @@ export function unconnectedWarnings(core: Core, { names, withheld }: Toolset): F
 /** The tools that a toolset stands for. `subagent` is left out where there is none to give. */
 export async function toolsOf(
   core: Core,
-  { names, withheld, onlyLooks, readOnlyScripts }: Toolset,
+  { names, withheld, readOnly, readOnlyScripts }: Toolset,
   given: Omit<ToolSetting, "readOnlyScripts">,
   subagent: (() => Tool) | undefined,
 ): Promise<Tool[]> {
@@ -47,7 +47,7 @@ export async function toolsOf(
   });
   const servers = serversTools(core)
     .filter(([name]) => !withholds(name) && names.some((item) => covers(item, mcpName(name))))
-    .filter(([, declared]) => !(onlyLooks && "effect" in declared))
+    .filter(([, declared]) => !(readOnly && "effect" in declared))
     .map((offer) => serverTool(offer, setting));
   const search = names.includes("run_code") ? searchIfNeeded(core, setting) : [];
   return [...(await Promise.all(own)).filter((tool) => tool !== undefined), ...search, ...servers];

@@ -13,9 +13,9 @@ export interface Toolset {
   names: readonly AgentTool[];
   /** What the file forbids of the web and of servers, which its scripts cannot reach either. */
   withheld: readonly AgentTool[];
-  /** The file says that it only looks, so it holds no effect of a server. */
-  onlyLooks: boolean;
-  /** The file forbids writing, so `bash` and `run_code` may only look. */
+  /** The file says `readonly` or `permissionMode: plan`, so the agent holds no server's tool that is an effect. */
+  readOnly: boolean;
+  /** The file forbids writing, so `bash` and `run_code` may only read. */
   readOnlyScripts: boolean;
   /** The agents that it may delegate to. Undefined means any. */
   delegates: readonly string[] | undefined;
@@ -42,6 +42,8 @@ const CLAUDE_CODES: Record<string, AgentTool> = {
   agent: "subagent",
   task: "subagent",
 };
+/** Claude Code's. All but `plan` only say when it asks a person, which here is the policy's job. */
+const PERMISSION_MODES = ["plan", "default", "manual", "acceptedits", "auto", "dontask", "bypasspermissions"];
 const BY_NAME = new Map([...OURS.map((name) => [name, name] as const), ...Object.entries(CLAUDE_CODES)]);
 
 /** The tool that a name means, in either dialect. */
@@ -97,15 +99,22 @@ function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | 
   return { names: [...names], delegates: delegates.includes("*") ? undefined : delegates };
 }
 
-function onlyLooks(fields: ReadonlyMap<string, Field>): boolean {
-  const onlyPlans = textOf(fields.get("permissionmode"))?.toLowerCase() === "plan";
+function isPlanMode(field: Field | undefined, warn: Warn): boolean {
+  if (!field?.value) return false;
+  const mode = textOf(field)?.toLowerCase() ?? "";
+  if (!PERMISSION_MODES.includes(mode))
+    warn(field, "md-value", "is ignored. For an agent that only reads, write plan.");
+  return mode === "plan";
+}
+
+function isReadOnly(fields: ReadonlyMap<string, Field>, warn: Warn): boolean {
   const readonly = fields.get("readonly")?.value;
   // A value that is neither yes nor no counts as yes, so a typo cannot allow writing.
-  return onlyPlans || (Boolean(readonly) && switchOf(readonly) !== false);
+  return isPlanMode(fields.get("permissionmode"), warn) || (Boolean(readonly) && switchOf(readonly) !== false);
 }
 
 /** Forbidding a part of a tool, as in `Bash(git push *)`, forbids all of it. */
-function forbidden(fields: ReadonlyMap<string, Field>, warn: Warn): Set<AgentTool | undefined> {
+function forbidden(fields: ReadonlyMap<string, Field>, readOnly: boolean, warn: Warn): Set<AgentTool | undefined> {
   const field = fields.get("disallowedtools");
   const items = field && switchOf(field.value) !== false ? itemsOf(field.value) : [];
   const unknown = items.filter((item) => item !== "*" && !parseItem(item).tool);
@@ -118,14 +127,15 @@ function forbidden(fields: ReadonlyMap<string, Field>, warn: Warn): Set<AgentToo
   }
   const tools = fields.get("tools");
   if (isMap(tools)) items.push(...Object.keys(tools.value).filter((name) => !switchOf(tools.value[name])));
-  if (onlyLooks(fields)) items.push("write", "edit");
+  if (readOnly) items.push("write", "edit");
   return new Set(items.includes("*") ? [...OURS, "mcp__*" as const] : items.map((item) => parseItem(item).tool));
 }
 
 /** `bash` and `run_code` can do all that the file tools can, so what a file forbids of those binds them too. */
 export function readToolset(fields: ReadonlyMap<string, Field>, warn: Warn): Toolset {
   const { names, delegates } = granted(fields.get("tools"), warn);
-  const denied = forbidden(fields, warn);
+  const readOnly = isReadOnly(fields, warn);
+  const denied = forbidden(fields, readOnly, warn);
   const because = fields.get("disallowedtools") ?? fields.get("tools");
   for (const script of ["bash", "run_code", "run_command"] as const) {
     if (!because || !denied.has("read") || denied.has(script) || !names.includes(script)) continue;
@@ -137,7 +147,7 @@ export function readToolset(fields: ReadonlyMap<string, Field>, warn: Warn): Too
     .filter((name) => name !== undefined)
     .filter((name) => name === "web_fetch" || isServers(name));
   const held = names.filter((name) => !denied.has(name) && !withheld.some((item) => covers(item, name)));
-  return { names: held, withheld, onlyLooks: onlyLooks(fields), readOnlyScripts, delegates };
+  return { names: held, withheld, readOnly, readOnlyScripts, delegates };
 }
 
 /** A child never holds more than its parent. */
@@ -147,7 +157,7 @@ export function narrowed(child: Toolset, parent: Toolset): Toolset {
   return {
     names: [...new Set([...within(child, parent), ...within(parent, child)])],
     withheld: [...child.withheld, ...parent.withheld],
-    onlyLooks: child.onlyLooks || parent.onlyLooks,
+    readOnly: child.readOnly || parent.readOnly,
     readOnlyScripts: child.readOnlyScripts || parent.readOnlyScripts,
     delegates: child.delegates?.filter((name) => parent.delegates?.includes(name) ?? true) ?? parent.delegates,
   };

@@ -45,7 +45,7 @@ const TOP_KEYS = "pia name kind coverage reversibility schedule memory governanc
 const SYNTAX = {
   rule: "pia-parse",
   prose: ["coverage", "note", "description", "prompt", "when", "does", "verify", "input", "memory[]", "must", "must[]"],
-  keys: [...TOP_KEYS, ...SKILL_KEYS, ...PROPOSER_KEYS, "posture", "type", "required", "optional", "choices"],
+  keys: [...TOP_KEYS, ...SKILL_KEYS, ...PROPOSER_KEYS, "posture", "type", "required", "optional", "choices", "must"],
   lowerCaseKeys: true,
 };
 

@@ -40,6 +40,37 @@ test.each([
   expect(findings.map(({ rule }) => rule)).toEqual(warnings);
 });
 
+test.each([
+  ["readonyl: true", "readonly"],
+  ["isReadOnly: true", "readonly"],
+  ["disallowedTool: write", "disallowedTools"],
+  ["disalowedTools: write", "disallowedTools"],
+  ["permisionMode: plan", "permissionMode"],
+  ["tool: read", "tools"],
+  ["maxTurn: 3", "maxTurns"],
+  ["disallowed: write", "disallowedTools"],
+  ["deny: [write]", "disallowedTools"],
+  ["permission:\n  edit: deny", "disallowedTools"],
+  ["sandbox_mode: read-only", "readonly"],
+  ["timeoutMs: 5000", "maxTurns"],
+  ["permissionMode: plna", "plan"],
+  ["permissionMode: [plan]", "plan"],
+])("%j looks like a restriction and is not one, so a warning points to %s", (keys, meant) => {
+  expect(judge(keys).findings).toMatchObject([
+    { severity: "warning", line: 4, message: expect.stringContaining(meant) },
+  ]);
+});
+
+test.each(["permissionMode: acceptEdits", "permissionMode:", "mode: subagent", "thinking: high", "Read_Only: true"])(
+  "%j needs no warning",
+  (keys) => expect(judge(keys).findings).toEqual([]),
+);
+
+test.each(["readonly: true", "permissionMode: plan", "disallowed-tools: write", "max_turns: 3"])(
+  "%j, indented by mistake, is an error and not more of the description",
+  (line) => expect(judge(`  ${line}`).findings).toMatchObject([{ rule: "md-parse" }]),
+);
+
 test("a file gives the same agent however it was saved, and its prose arrives whole", () => {
   const text = "---\nname: a\ndescription: Use when: tests fail #1\ntools: read\nmaxTurns: 5\n---\n\nOne\n---\nTwo\n";
   const { definition } = judgeText(text);

@@ -88,6 +88,7 @@ test.each([
   [withField(["type: list", "of: list"]), "pia-proposes @ proposes.structure[3].of"],
   [withField(["type: structure"]), "pia-proposes @ proposes.structure[3].fields"],
   [withField(["type: string", "must: >= 3"]), "pia-proposes @ proposes.structure[3].must"],
+  [withField(["type: number", "note: a count", "  must: >= 1"]), /^pia-parse/],
   [withField(["type: string", "requird: no"]), "pia-proposes @ proposes.structure[3].requird"],
   [withSkill("    does: propose\n    effect: send-mail"), "no-llm-effectful @ skills.tell.effect"],
   [withSkill("    does: learn mail is sent"), "no-llm-effectful @ skills.tell.does"],
