@@ -7,6 +7,7 @@ import type { ToolCall } from "../../model/types.ts";
 import { addUsage } from "../../model/usage.ts";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Failure } from "../../protocol/errors.ts";
+import type { Finding } from "../../protocol/findings.ts";
 import { type Refusal, refusedByGate } from "../../protocol/refusals.ts";
 import type { Core } from "../../run/core.ts";
 import type { Task } from "../../run/task.ts";
@@ -52,6 +53,7 @@ function outOfTokens({ id }: Model, effect: string): Failure {
 
 /** One conversation with one agent. */
 export class Instance {
+  readonly warnings: Finding[];
   readonly #name: string;
   readonly #task: Task<AgentEvent>;
   readonly #team: Team;
@@ -85,8 +87,8 @@ export class Instance {
       spawn: (child) => new Instance(team, child, this),
       refuse: (refusal) => this.#refuse(refusal),
     });
-    for (const finding of agent.warnings) this.emit({ type: "warning", finding });
-    for (const finding of unconnectedWarnings(team.core, this.#toolset)) this.emit({ type: "warning", finding });
+    this.warnings = [...agent.warnings, ...unconnectedWarnings(team.core, this.#toolset)];
+    for (const finding of this.warnings) this.emit({ type: "warning", finding });
   }
 
   emit(event: Without<AgentEvent, "agent" | "depth">): void {

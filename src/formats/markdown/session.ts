@@ -58,7 +58,7 @@ export class MarkdownSession implements AgentSession {
     return {
       ...result,
       usage: { ...result.usage, wallMs: usage.busyMs, ...usage },
-      warnings: this.#agent.warnings,
+      warnings: this.#instance.warnings,
     };
   }
 

@@ -162,3 +162,10 @@ test("an agent hears of a rejection in its next turn, and holds restore and the 
   expect(offered(requests[0])).toEqual(expect.arrayContaining(["restore", "run_command"]));
   expect(lastSaid(requests[3])).toContain("- a.txt: keep it old");
 });
+
+test("the result warns of a server's tool that no connected server offers", async () => {
+  await mockModel("Done");
+  const { run } = await setUpAgents({ files: { ".pi/agents/a.md": agentFile("a", "tools: read, mcp__crm__find") } });
+  const { warnings } = await run("a", { scope: "project" });
+  expect(warnings).toMatchObject([{ rule: "md-no-server", where: "tools" }]);
+});
