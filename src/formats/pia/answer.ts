@@ -43,6 +43,11 @@ function dataIn(reply: string, structure: Field[]): unknown {
 
 const SCALAR = z.union([z.string(), z.number(), z.boolean()]).transform(String).pipe(WORD);
 
+/** An integer that a number would round, such as an id of 64 bits, keeps its digits. */
+function numberOf(text: string): number | bigint {
+  return /^-?\d{16,300}$/.test(text) ? BigInt(text) : Number(text);
+}
+
 function structureOf(fields: Field[]): z.ZodType {
   const shape = fields.map((field) => [field.name, field.required ? fieldOf(field) : fieldOf(field).optional()]);
   return z.preprocess(answered, z.object(Object.fromEntries(shape), "must be a JSON object"));
@@ -69,7 +74,7 @@ function typeOf(type: FieldType, field: Field): z.ZodType {
     case "string":
       return SCALAR;
     case "number":
-      return SCALAR.transform(Number).pipe(z.number("must be a number"));
+      return SCALAR.transform(numberOf).pipe(z.union([z.number(), z.bigint()], "must be a number"));
     case "boolean":
       return SCALAR.pipe(z.stringbool());
     case "oneof":
@@ -84,11 +89,13 @@ function typeOf(type: FieldType, field: Field): z.ZodType {
 function satisfies(value: unknown, [operator, operand]: [Operator, string]): boolean {
   if (operator === "contains") return (Array.isArray(value) ? value.map(String) : String(value)).includes(operand);
   const measured = Array.isArray(value) ? value.length : value;
-  if (typeof measured !== "number") return (String(measured) === operand) === (operator === "=");
-  const sign = Math.sign(measured - Number(operand));
-  return { "=": sign === 0, "!=": sign !== 0, "<": sign < 0, "<=": sign <= 0, ">": sign > 0, ">=": sign >= 0 }[
-    operator
-  ];
+  if (typeof measured !== "number" && typeof measured !== "bigint") {
+    return (String(measured) === operand) === (operator === "=");
+  }
+  const bound = numberOf(operand);
+  const [isBelow, isAbove] = [measured < bound, measured > bound];
+  const isEqual = !isBelow && !isAbove;
+  return { "=": isEqual, "!=": !isEqual, "<": isBelow, "<=": !isAbove, ">": isAbove, ">=": !isBelow }[operator];
 }
 
 /** A list gives a fact for each item, and a structure's fields get dotted predicates: `author.name`, `lines.1.sku`. */

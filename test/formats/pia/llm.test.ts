@@ -126,3 +126,9 @@ test("an id of 64 bits in an answer keeps its digits", () => {
   const facts = readAnswer('{"title": 1234567890123456789, "size": 1}', structure, "t");
   expect(facts).toContainEqual(["t", "title", "1234567890123456789"]);
 });
+
+test("a field of the type number keeps the digits of such an id too, and compares it", () => {
+  const fields = [{ name: "id", type: "number", required: true, must: [[">", "1234567890123456788"]] }];
+  expect(readAnswer('{"id": 1234567890123456789}', fields, "t")).toEqual([["t", "id", "1234567890123456789"]]);
+  expect(readAnswer('{"id": 1234567890123456788}', fields, "t")).toBe("id: must be > 1234567890123456788");
+});
