@@ -88,7 +88,9 @@ export function access(root: unknown, path: readonly string[]): unknown {
       const advice = "A workflow has only its planned and key. A script can pass the rest to a later effect";
       throw new StepFailure("E107", `An effect's result is known only after the commit. ${advice}.`);
     }
-    const data = key === "length" ? value : asData(value);
+    const parsed = asData(value);
+    // Text has a length of its own, unless it is a JSON list, or a JSON map with that key.
+    const data = key === "length" && !(isObject(parsed) && Object.hasOwn(parsed, key)) ? value : parsed;
     const holder = isLargeInteger(data) ? data.rawJSON : data;
     value = holder !== null && Object.hasOwn(Object(holder), key) ? Object(holder)[key] : null;
   }

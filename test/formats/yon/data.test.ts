@@ -101,3 +101,14 @@ test("an integer of 64 bits is compared by all of its digits, and reaches the ca
   ]);
   expect([value, error]).toEqual([{ ids: [ID] }, null]);
 });
+
+test.each([
+  ["[]", 0],
+  ["[10, 20]", 2],
+  ['{"length": 5, "width": 3}', 5],
+  ["plain", 5],
+  ["1234", 4],
+])("the length of the text %j is %j", async (text, length) => {
+  const { value } = await run(["@INPUT name=text", "a control.return in=[ref:text.length]"], { input: { text } });
+  expect(value).toBe(length);
+});
