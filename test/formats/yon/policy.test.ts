@@ -109,3 +109,10 @@ test.each([
 test("a workflow is not taken for a policy", () => {
   expect(() => parseYonPolicy(workflow("@RULE op=* action=ALLOW"))).toThrow(/kind=policy/);
 });
+
+test("an alias stands for its text in every field of a rule", async () => {
+  const text = policyText("ALLOW std:fs.write", "DENY $op path=$kept/**");
+  expect(await granted(parseYonPolicy(`${text}\n@DEF $kept=outer $op=std:fs.write`))).toBe("write pure");
+  const inPathOnly = policyText("ALLOW std:fs.write", "DENY std:fs.write path=$kept/**");
+  expect(await granted(parseYonPolicy(`${inPathOnly}\n@DEF $kept=outer`))).toBe("write pure");
+});

@@ -1,4 +1,4 @@
-import { type Item, itemsOf, placeOf, textOf, type YonRecord } from "../parse/tree.ts";
+import { type Item, itemsOf, placeOf, textOf, type Value, type YonRecord } from "../parse/tree.ts";
 import { type Location, quote, type Report } from "../report.ts";
 import { convert } from "../values.ts";
 import type { Operand } from "./operands.ts";
@@ -13,7 +13,7 @@ export class RecordReader {
   readonly #aliases: ReadonlyMap<string, string>;
 
   /** `aliases` come from `@DEF $name=text`. */
-  constructor(record: YonRecord, report: Report, aliases: ReadonlyMap<string, string>) {
+  constructor(record: YonRecord, report: Report, aliases: ReadonlyMap<string, string> = new Map()) {
     this.record = record;
     this.#report = report;
     this.#aliases = aliases;
@@ -47,9 +47,11 @@ export class RecordReader {
   }
 
   text(key: string): string | undefined {
-    const text = textOf(this.record, key);
-    if (text === undefined && this.has(key)) this.error(key, `'${key}' takes one value, not a list.`);
-    return text;
+    const value = this.record.fields.get(key)?.value;
+    // A record's own name stays as written, since duplicates are looked for before the aliases are known.
+    if (value?.form !== "list") return key === "rid" || key === "id" ? value?.text : value && this.#expanded(value);
+    this.error(key, `'${key}' takes one value, not a list.`);
+    return undefined;
   }
 
   required(key: string): string {
@@ -76,7 +78,7 @@ export class RecordReader {
 
   words(key: string): string[] {
     return itemsOf(this.record, key).flatMap(({ key: itemKey, value }) => {
-      if (itemKey === undefined && value.form !== "list") return [value.text];
+      if (itemKey === undefined && value.form !== "list") return [this.#expanded(value)];
       this.error(key, `'${key}' is a list of names, such as [a,b].`);
       return [];
     });
@@ -110,14 +112,17 @@ export class RecordReader {
       if (value.items.some(({ key }) => key !== undefined)) return { kind: "map", entries: this.#entries(value.items) };
       return { kind: "list", items: value.items.map((inner) => this.#operand(inner)) };
     }
-    if (type === "ref") return { kind: "word", text: value.text.includes(":") ? value.text : `ref:${value.text}` };
-    if (value.form === "braces") return { kind: "literal", value: convert(value.text, "object") ?? value.text };
-    if (value.form === "bare" && type === undefined) {
-      return { kind: "word", text: value.text.replace(/^\$\w+/, (name) => this.#aliases.get(name) ?? name) };
-    }
-    const converted = convert(value.text, type);
-    if (converted === undefined) this.#errorAt(item, `${quote(value.text)} is not of the type ${type}.`);
+    const text = this.#expanded(value);
+    if (type === "ref") return { kind: "word", text: text.includes(":") ? text : `ref:${text}` };
+    if (value.form === "braces") return { kind: "literal", value: convert(text, "object") ?? text };
+    if (value.form === "bare" && type === undefined) return { kind: "word", text };
+    const converted = convert(text, type);
+    if (converted === undefined) this.#errorAt(item, `${quote(text)} is not of the type ${type}.`);
     return { kind: "literal", value: converted };
+  }
+
+  #expanded({ form, text }: Exclude<Value, { form: "list" }>): string {
+    return form === "bare" ? text.replace(/^\$\w+/, (name) => this.#aliases.get(name) ?? name) : text;
   }
 
   #errorAt({ line, column }: Item, message: string): void {
