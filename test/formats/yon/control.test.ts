@@ -137,6 +137,10 @@ test("targets in the specification's style bind: VOID, PATCH and CHECK", async (
   expect(await said(lines)).toBe("y");
 });
 
+test("a PATCH changes a CFG that holds one value", async () => {
+  expect(await said(["@CFG id=c val=old", "@PATCH target=c set=[val=new]", "a io.print in=[cfg:c]"])).toBe("new");
+});
+
 test("a fallback runs only on a failure that it names, takes the step's place, and keeps its own checks", async () => {
   const rest = ["spare data.render args=[template=spare] out=[ref:x]", "show io.print in=[ref:x]"];
   const caught = (first, on, ...more) =>

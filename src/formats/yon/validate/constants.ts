@@ -51,8 +51,11 @@ function constantOf(reader: RecordReader): unknown {
     case "BEGIN":
       return readBlock(reader);
     case "CFG":
+      reader.allowOnly(["set", "key", "val"]);
+      if (reader.has("val") && reader.has("set")) reader.unsupported("set", "@CFG takes 'set' or 'val', not both.");
       return reader.has("val") ? single("val") : plain({ kind: "map", entries: reader.entries("set") });
     case "MAP":
+      reader.allowOnly(["pairs", "key"]);
       return plain({ kind: "map", entries: reader.entries("pairs") });
     case "REF":
       return single("href") ?? single("path");

@@ -97,6 +97,7 @@ function addCatch(reader: RecordReader, target: Step | undefined, fallback: Step
 }
 
 function addYield(reader: RecordReader, step: Step | undefined): void {
+  reader.allowOnly(["value", "step", "progress"]);
   const value = reader.operand("value");
   const progress = reader.has("progress") ? Number(reader.text("progress")) : undefined;
   if (progress !== undefined && !(progress >= 0 && progress <= 1)) reader.error("progress", "'progress' is 0 to 1.");
