@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { snapshot } from "../../support/folders.ts";
-import { mockModel, stall } from "../../support/model.ts";
+import { failure, mockModel, stall } from "../../support/model.ts";
 import { block, errorsIn, events, operations, policy, policyText, serve, setUpWorkflows, workflow } from "./support.ts";
 
 const WRITE = "first fs.write args=[path=out/a.txt,content=one]";
@@ -322,3 +322,20 @@ test.each(["parallel args=[steps=[a]]", "await args=[refs=[rid:a]]"])(
     expect(await errorsIn(text)).toMatchObject([{ message: expect.stringContaining("timeout_ms") }]);
   },
 );
+
+test("a model and a person are shown an argument that has the question's other name", async () => {
+  const { requests } = await mockModel("ok");
+  const approve = vi.fn(() => true);
+  const { run } = await setUpWorkflows({}, { policy: policy("ALLOW *"), approve });
+  const steps = ["a ai.prompt args=[task=Shorten,prompt=Draft]", "b human.review args=[question=Ship?,task=Wipe]"];
+  await run(steps, { model: "openai/m" });
+  expect.soft(requests[0].messages.at(-1).content).toBe("Shorten\n\nprompt:\nDraft");
+  expect.soft(approve.mock.calls[0][0].detail).toBe("Ship?\n\ntask:\nWipe");
+  expect((await run(["a sys.shell args=[command=ls,cmd=pwd]"])).error?.message).toContain("'cmd'");
+});
+
+test("a model's rate limit is E005, as a server's is", async () => {
+  await mockModel(failure(429));
+  const { run } = await setUpWorkflows({});
+  expect((await run(["a ai.prompt args=[task=Go]"], { model: "openai/m" })).error.code).toBe("E005");
+});

@@ -4,11 +4,12 @@ import { asText } from "../values.ts";
 import { arg, define } from "./define.ts";
 import type { Args, Operation, StepContext } from "./types.ts";
 
-/** A question, then its step's other arguments and inputs, each under its name. */
-function compose(question: unknown, others: Args, { inputs, uses }: StepContext): string {
-  const named = [...Object.entries(others).map(([name, value]) => ({ name, value })), ...inputs, ...uses];
-  const parts = named.map(({ name, value }) => `${name}:\n${asText(value)}`);
-  return (question === undefined ? parts : [asText(question), ...parts]).join("\n\n");
+/** The question, which is the first of `keys` that is given, and then each other argument and input under its name. */
+function compose(keys: string[], args: Args, { inputs, uses }: StepContext): string {
+  const key = keys.find((each) => args[each] !== undefined);
+  const others = Object.entries(args).flatMap(([name, value]) => (name === key ? [] : { name, value }));
+  const parts = [...others, ...inputs, ...uses].map(({ name, value }) => `${name}:\n${asText(value)}`);
+  return (key === undefined ? parts : [asText(args[key]), ...parts]).join("\n\n");
 }
 
 function asking(name: string, settle: (answer: boolean | null) => unknown): Operation {
@@ -19,8 +20,7 @@ function asking(name: string, settle: (answer: boolean | null) => unknown): Oper
     open: true,
     needs: [{ action: name }],
     waits: "person",
-    run: async ({ task, question = task, ...others }, context) =>
-      settle(await context.ask(compose(question, others, context))),
+    run: async (args, context) => settle(await context.ask(compose(["question", "task"], args, context))),
   });
 }
 
@@ -34,13 +34,15 @@ export const PROMPT_MODEL = define({
   args: { task: arg.any.optional(), prompt: arg.any.optional(), model: arg.name.optional() },
   open: true,
   needs: [{ action: "ai.prompt", on: { arg: "model", kind: "model" } }],
-  async run({ prompt: written, task = written, model, ...others }, context) {
+  async run({ model, ...args }, context) {
     const system = context.guidance.length > 0 ? `Keep to these rules.\n${context.guidance.join("\n")}` : undefined;
     // Whether to try again is for @RETRY to say.
     const settings = { system, signal: context.signal, deadlineMs: context.waitMs, retries: 0 };
-    const answer = await prompt(context.model ?? resolveModel(model ?? ""), compose(task, others, context), settings);
+    const question = compose(["task", "prompt"], args, context);
+    const answer = await prompt(context.model ?? resolveModel(model ?? ""), question, settings);
     if (!answer.ok) {
-      const failure = new StepFailure(answer.error.code === "TIMEOUT" ? "E002" : "E107", answer.error.message);
+      const code = answer.error.code === "TIMEOUT" ? "E002" : answer.status === 429 ? "E005" : "E107";
+      const failure = new StepFailure(code, answer.error.message);
       failure.retryAfterMs = answer.kind === "permanent" ? Infinity : (answer.retryAfterMs ?? 0);
       throw failure;
     }

@@ -77,6 +77,7 @@ export const FILE_OPERATIONS: Operation[] = [
     roams: true,
     async run({ cmd, command = cmd }, context) {
       if (command === undefined) throw new StepFailure("E107", "The argument 'command' of sys.shell is missing.");
+      if (cmd !== undefined && cmd !== command) throw new StepFailure("E107", "Give 'command' or 'cmd', not both.");
       const { stdout, stderr } = await context.sandbox("bash", { command });
       context.print("stderr", stderr);
       return stdout;
