@@ -3,7 +3,7 @@ import { jsonSchema, type ModelMessage, type SystemModelMessage, type ToolSet } 
 import * as z from "zod";
 import type { OfferedTool, Question } from "./types.ts";
 
-export interface Conversation {
+interface Conversation {
   instructions: SystemModelMessage | undefined;
   messages: ModelMessage[];
   tools: ToolSet;

@@ -2,7 +2,7 @@ import type { LanguageModel } from "ai";
 import { misuse } from "../protocol/errors.ts";
 
 /** Given a bare string, the AI SDK would send the request to its own gateway. */
-export type ModelObject = Exclude<LanguageModel, string>;
+type ModelObject = Exclude<LanguageModel, string>;
 
 export interface Model {
   /** `provider/id`: the resource that the gate is asked about. */

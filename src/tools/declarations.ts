@@ -14,7 +14,7 @@ const CHAINING = `A function that returns { planned: true } is an effect: it joi
 export type Offer = [name: string, declared: RegisteredFunction];
 
 /** Who asks, and what they are not to be told of. */
-export interface Audience {
+interface Audience {
   actor: string;
   readOnly: boolean;
   withholds?(name: string): boolean;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { GUEST_ROOT, PACKAGES_ROOT } from "../protocol/changes.ts";
+import type { Limits } from "../protocol/limits.ts";
 import type { Core } from "../run/core.ts";
 import type { CellRunner } from "../run/interpreter.ts";
 import type { Task } from "../run/task.ts";
@@ -114,8 +115,8 @@ function describeFolders({ folders }: Core): string {
 function programFor(
   tool: ToolName,
   input: unknown,
-  limits: ReturnType<typeof toolLimits>,
-): Pick<Execution, "program" | "code" | "input"> & { limits: typeof limits } {
+  limits: Limits,
+): Pick<Execution, "program" | "code" | "input"> & { limits: Limits } {
   if (tool === "run_code") {
     const { code } = input as z.output<typeof DEFINITIONS.run_code.input>;
     return { program: { kind: "snippet", path: `${GUEST_ROOT}/[code]`, source: code }, limits };

@@ -163,7 +163,7 @@ export class Instance {
     const choice = { named: options.model, declared: this.#declaredModel };
     const granted = await grantModel(core.gate, this.#task, { ...choice, signal: turn.signal() });
     if ("rule" in granted) {
-      turn.countRefusedCall([granted]);
+      turn.countRefusedCall(granted);
       return refusedByGate(granted);
     }
     this.#model = granted;
@@ -196,7 +196,7 @@ export class Instance {
       result = tool
         ? await withNews(this.#team.core, this.#task, tool).call(input, turn.signal())
         : this.#refuseTool(name, tools);
-    if (result.refusals.length > 0) turn.countRefusedCall(result.refusals);
+    if (result.refusals[0]) turn.countRefusedCall(result.refusals[0]);
     this.emit({ type: "result", tool: name, result });
     return result;
   }

@@ -1,6 +1,6 @@
 import { checkArgument, optionsOf, SIGNAL } from "../../host/options.ts";
 import { addUsage } from "../../model/usage.ts";
-import { ABORTED, SafeworldError } from "../../protocol/errors.ts";
+import { ABORTED, misuse } from "../../protocol/errors.ts";
 import type { Agent } from "./discovery.ts";
 import { Instance, type Team } from "./instance.ts";
 import { noAgentUsage, Turn } from "./turn.ts";
@@ -26,10 +26,10 @@ export class MarkdownSession implements AgentSession {
   async ask(task: string, options: { signal?: AbortSignal } = {}): Promise<AgentResult> {
     checkArgument("ask", "options", optionsOf<typeof options>({ signal: SIGNAL }), options);
     const { signal } = options;
-    const misuse = (fault: string): SafeworldError => new SafeworldError("BAD_USAGE", `${this.#agent.name} ${fault}`);
-    if (this.#closed) throw misuse("is closed.");
-    if (this.#busy) throw misuse("is still at work on its last task.");
-    if (typeof task !== "string" || task.trim() === "") throw misuse("needs a task. Give one with --task TEXT.");
+    const { name } = this.#agent;
+    if (this.#closed) misuse(`${name} is closed.`);
+    if (this.#busy) misuse(`${name} is still at work on its last task.`);
+    if (typeof task !== "string" || task.trim() === "") misuse(`${name} needs a task. Give one with --task TEXT.`);
 
     const turn = new Turn(this.#team.limits);
     const abort = (): void => turn.stop(ABORTED);

@@ -57,11 +57,10 @@ export class Turn {
     this.stop({ code: "STEP_LIMIT", message: `The agent and its subagents took ${pool} steps between them.` });
   }
 
-  /** One call that met these refusals, however many. */
-  countRefusedCall(refusals: readonly Refusal[]): void {
+  /** A call counts once, however many refusals it met. This takes the first of them. */
+  countRefusedCall({ action, resource }: Refusal): void {
     if (++this.#refusedCalls < this.#limits.maxRefusedCalls) return;
-    const last = refusals.map(({ action, resource }) => `${action} ${resource}`)[0];
-    const message = `The model was stopped after ${this.#refusedCalls} refused calls. The last was ${last}.`;
+    const message = `The model was stopped after ${this.#refusedCalls} refused calls. The last was ${action} ${resource}.`;
     this.stop({ code: "TOO_MANY_REFUSALS", message });
   }
 

@@ -4,6 +4,7 @@ import type { Risk } from "../../gate/types.ts";
 import { LIMIT_NAMES, limitSchema } from "../../host/limits.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../protocol/limits.ts";
 import type { Fact } from "../../util/facts.ts";
+import { isRecord } from "../../util/values.ts";
 import { readProseYaml } from "../prose-yaml.ts";
 import { type Use, wordsOf } from "./clauses.ts";
 import type { Declaration, Governance, Schedule } from "./declaration.ts";
@@ -18,8 +19,8 @@ import {
 import {
   CODE_FENCES,
   finding,
-  isMap,
   listOf,
+  NOTE,
   oneOf,
   type PiaFinding,
   text,
@@ -54,7 +55,6 @@ const VERSION = { schema: NUMBER.pipe(z.literal([1, 2])), wanted: "1 or 2" };
 const NAME = { schema: WORD.pipe(z.string().max(200)), wanted: "a name for the agent, of at most 200 characters" };
 const KIND = oneOf(["pi", "llm"]);
 const COVERAGE = text("one sentence on what the agent watches and does");
-const NOTE = { schema: z.string(), wanted: "text" };
 const REVERSIBILITY = oneOf(REVERSIBILITIES);
 const TIMER = whole(1, "milliseconds");
 const CHANNEL = { schema: WORD, wanted: "the name of a channel" };
@@ -78,7 +78,7 @@ export function judge(source: string): Judgement {
   const { value, findings: syntax, lineOf } = readProseYaml(source.replace(CODE_FENCES, ""), SYNTAX);
   const findings = syntax.map(({ where, message, line = 1 }) => finding("pia-parse", where, message, line));
   const top = new YamlNode({ findings, lineOf }, value);
-  if (!isMap(value)) {
+  if (!isRecord(value)) {
     if (value !== undefined) top.named("file").refuseAs("pia-parse", "keys and their values, starting with 'pia: 2'");
     return { declaration: undefined, findings, uses: [], name: "", limits: {} };
   }
@@ -132,7 +132,8 @@ function judgeGovernance(place: YamlNode): Governance {
   if (isEmpty(place) || !place.block("pia-governance", ["authority", "risks", "grants"])) return { risks, grants: [] };
   const authority = place.at("authority").optional("pia-governance", AUTHORITY);
   const tiers = place.at("risks");
-  if (!isEmpty(tiers) && !isMap(tiers.value)) tiers.refuseAs("pia-governance", "an indented block of 'action: tier'");
+  if (!isEmpty(tiers) && !isRecord(tiers.value))
+    tiers.refuseAs("pia-governance", "an indented block of 'action: tier'");
   for (const action of tiers.keys) {
     const tier = tiers.at(action).required("pia-governance", TIER);
     if (tier) risks.set(action, tier);

@@ -4,7 +4,7 @@ import type { Delta } from "./deltas.ts";
 import type { Hold } from "./types.ts";
 
 /** What was learned with one plan, since the plan before it. */
-export interface PlanDelta extends Delta {
+interface PlanDelta extends Delta {
   plan: string;
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { listOf, type Shape, WORD, WORDS, type YamlNode } from "./validator.ts";
+import { listOf, NOTE, type Shape, WORD, WORDS, type YamlNode } from "./validator.ts";
 
 export type FieldType = "string" | "number" | "boolean" | "oneof" | "list" | "structure";
 export type Operator = "=" | "!=" | "<" | "<=" | ">" | ">=" | "contains";
@@ -55,7 +55,6 @@ const OPERATORS: Record<FieldType, Operator[]> = {
 };
 const NAME = { schema: WORD, wanted: "a name for the field" };
 const FLAG = { schema: z.stringbool(), wanted: "true or false" };
-const NOTE = { schema: z.string(), wanted: "text" };
 const CHOICES = {
   schema: WORDS.refine((choices) => choices.length > 0 && new Set(choices).size === choices.length),
   wanted: "distinct choices, as a list or with commas between them",

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Finding } from "../../protocol/findings.ts";
+import { isRecord } from "../../util/values.ts";
 import { clipped } from "../../util/words.ts";
 import type { YamlPath, YamlValue } from "../prose-yaml.ts";
 
@@ -57,6 +58,8 @@ export const CODE_FENCES = /^\uFEFF?```.*/gm;
 
 export const WORD = z.string().trim().toLowerCase().min(1);
 
+export const NOTE = { schema: z.string(), wanted: "text" };
+
 export function oneOf<const T extends string>(choices: readonly T[]): Shape<T> {
   return { schema: WORD.pipe(z.enum(choices)), wanted: listOf(choices) };
 }
@@ -98,7 +101,7 @@ export class YamlNode {
   }
 
   get keys(): string[] {
-    return isMap(this.value) ? Object.keys(this.value) : [];
+    return isRecord(this.value) ? Object.keys(this.value) : [];
   }
 
   get line(): number {
@@ -107,7 +110,7 @@ export class YamlNode {
 
   /** The first of `keys`, which are synonyms, that is given. */
   at(...keys: [string, ...string[]]): YamlNode {
-    const map = isMap(this.value) ? this.value : {};
+    const map = isRecord(this.value) ? this.value : {};
     const key = keys.find((each) => Object.hasOwn(map, each));
     const name = key ?? keys[0];
     const value = key === undefined ? undefined : map[key];
@@ -138,7 +141,7 @@ export class YamlNode {
 
   /** Is this a block of keys? Any beyond `known` are refused. */
   block(rule: Rule, known: readonly string[], unknownRule: Rule = "pia-unknown-key"): boolean {
-    if (!isMap(this.value)) return this.refuseAs(rule, `an indented block with ${listOf(known)}`) ?? false;
+    if (!isRecord(this.value)) return this.refuseAs(rule, `an indented block with ${listOf(known)}`) ?? false;
     const allowed = new Set(known.map((key) => key.toLowerCase()));
     for (const key of this.keys.filter((each) => !allowed.has(each))) {
       this.at(key).refuse(unknownRule, `'${key}' is not a key here. Use ${listOf(known)}.`);
@@ -153,10 +156,6 @@ export class YamlNode {
       (item, at) => new YamlNode(this.validator, item, [...this.#path, at], `${this.where}[${at + 1}]`),
     );
   }
-}
-
-export function isMap(value: YamlValue | undefined): value is Record<string, YamlValue> {
-  return typeof value === "object" && !Array.isArray(value);
 }
 
 function describe(value: YamlValue | undefined): string {

@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 import { readSource } from "../../../host/source.ts";
 import { messageOf, misuse } from "../../../protocol/errors.ts";
 import type { Finding } from "../../../protocol/findings.ts";
@@ -22,6 +22,7 @@ interface Reading {
   findings: Finding[];
 }
 
+const PARALLEL_LOADS = 16;
 /** A stamp that no file has. */
 const TRY_AGAIN = "?";
 const NO_AGENTS: Finding = {
@@ -42,18 +43,17 @@ export class AgentFolder {
   readonly #core: Core;
   readonly #hostFiles: HostFiles;
   readonly #path: string;
-  readonly #limit: LimitFunction;
+  readonly #limit = pLimit(PARALLEL_LOADS);
   #readings = new Map<string, Reading>();
   #admitted = new Map<string, Admitted>();
   findings: FolderFinding[] = [];
   /** How long the last scan took to find what had changed. */
   costMs = 0;
 
-  constructor(core: Core, folder: string, limit: LimitFunction) {
+  constructor(core: Core, folder: string) {
     this.#core = core;
     this.#hostFiles = core.workspace.hostFiles;
     this.#path = folder;
-    this.#limit = limit;
   }
 
   /** The admitted agents, by name. One whose files have not changed is the same object as before. */

@@ -1,4 +1,3 @@
-import pLimit from "p-limit";
 import * as z from "zod";
 import { checkArgument, optionsOf, SIGNAL } from "../../../host/options.ts";
 import { messageOf, misuse, SafeworldError } from "../../../protocol/errors.ts";
@@ -15,9 +14,6 @@ const UNTIL = optionsOf<Until>({
   forMs: z.number(`must be from 0 to ${MAX_DELAY_MS} milliseconds`).min(0).max(MAX_DELAY_MS),
   signal: SIGNAL,
 });
-/** Enough to keep the pool busy while some ticks wait for a model, and few enough never to fill its queue. */
-const PARALLEL_TICKS = 64;
-const PARALLEL_LOADS = 16;
 const MAX_PASSES = 200;
 /** The folder, and what other processes ask, are looked at this often, or less if that would take over this share. */
 const POLL = { everyMs: 200, share: 0.02 };
@@ -33,7 +29,7 @@ export class AgentLoop implements Loop {
   constructor(core: Core, folder: string, options: LoopOptions) {
     this.#core = core;
     this.#options = options;
-    this.#folder = new AgentFolder(core, folder, pLimit(PARALLEL_LOADS));
+    this.#folder = new AgentFolder(core, folder);
   }
 
   run(until: Until = {}): Promise<void> {
@@ -115,7 +111,7 @@ export class AgentLoop implements Loop {
     checkArgument(onSchedule ? "run" : "runUntilQuiet", "until", UNTIL, until);
     const { forMs, signal } = until;
     if (this.#running) misuse("The loop is running already. Stop it first.");
-    const scheduler = new Scheduler(pLimit(PARALLEL_TICKS));
+    const scheduler = new Scheduler();
     const { promise: closed, resolve } = Promise.withResolvers<void>();
     const forget = this.#core.onClose(() => this.stop());
     this.#running = { scheduler, onSchedule, closed };

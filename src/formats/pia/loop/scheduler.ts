@@ -1,8 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import type { LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 import type { ScheduledAgent } from "./scheduled-agent.ts";
 
+/** Enough to keep the pool busy while some ticks wait for a model, and few enough never to fill its queue. */
+const PARALLEL_TICKS = 64;
 /** How long the ticks under way may take to finish, once the loop is told to stop. */
 const GRACE_MS = 1000;
 /** A longer delay would overflow a timer. */
@@ -12,7 +14,7 @@ type Outcome = "idle" | "unchanged" | "changed";
 
 /** One stretch of running: the timers that are set, and the ticks that are under way. */
 export class Scheduler {
-  readonly #limit: LimitFunction;
+  readonly #limit = pLimit(PARALLEL_TICKS);
   readonly #timers = new Map<ScheduledAgent, NodeJS.Timeout>();
   readonly #ticks = new Map<ScheduledAgent, Promise<Outcome>>();
   readonly #ending = new AbortController();
@@ -20,8 +22,7 @@ export class Scheduler {
   #grace: NodeJS.Timeout | undefined;
   #fault: { error: unknown } | undefined;
 
-  constructor(limit: LimitFunction) {
-    this.#limit = limit;
+  constructor() {
     setMaxListeners(0, this.#ending.signal, this.#cutting.signal);
   }
 
