@@ -13,7 +13,7 @@ interface ProseYamlOptions {
   rule: string;
   /** The keys, in lower case, whose value runs to the end of its line. `memory[]` means the items of `memory`. */
   prose: readonly string[];
-  /** The format's keys, as `plainKey` spells them. One that is indented too far is an error, not more of the prose above it. */
+  /** The format's keys, as `plainKey` spells them. One that is indented too far is an error, and not prose. */
   keys?: readonly string[];
   lowerCaseKeys?: boolean;
   /** The number that the text's first line has in its file. */

@@ -17,7 +17,7 @@ const QUOTA_CODES = ["insufficient_quota", "credit_balance_exhausted", "billing_
 const CONTEXT_CODES = ["context_length_exceeded", "exceed_context_size_error"];
 /** Anthropic and vLLM give a full window no code of its own. */
 const CONTEXT_MESSAGES = /prompt is too long|exceed context limit|maximum context length/i;
-/** Of a caller's own model. Sending again would meet the same limit, with the provider still at work on the first. */
+/** Timeouts of a caller's own `fetch`. A retry would meet the same one, while the provider still works on the first. */
 const CLIENT_TIMEOUTS = ["UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT"];
 
 const ADVICE: Record<number, string> = {

@@ -13,7 +13,7 @@ const CHAINING = `A function that returns { planned: true } is an effect: it joi
 
 export type Offer = [name: string, declared: RegisteredFunction];
 
-/** Who asks, and what they are not to be told of. */
+/** The actor that functions are listed for, and which of them to hide from it. */
 interface Audience {
   actor: string;
   readOnly: boolean;

@@ -15,9 +15,9 @@ import type { Tool, ToolResult } from "./types.ts";
 /** What all of one actor's tools share. */
 export interface ToolSetting extends Pick<Execution, "mounts" | "limits" | "withholds"> {
   task: Pick<Task, "actor" | "chosenLimits" | "execute" | "workbench" | "refuse">;
-  /** `bash` and `run_code` may only look. */
+  /** `bash` and `run_code` may only read. */
   readOnlyScripts: boolean;
-  /** Makes an interpreter of `run_code`. */
+  /** If set, `run_code` keeps its variables from call to call. */
   cells?: CellRunner;
 }
 

@@ -13,7 +13,7 @@ const RAISED_BY: Partial<Record<ErrorCode, string>> = {
 };
 const RAISE_CALL_TIMEOUT = "This call's timeout argument set that limit. Give a larger timeout, in seconds, or none.";
 
-/** The last check of all that a tool says: that it is well-formed, and that a client will show it whole. */
+/** A tool's final text: well-formed, and with its middle cut out if a client would not show it whole. */
 export function fitted(text: string): string {
   if (text.length <= MAX_RESULT_CHARACTERS) return text.toWellFormed();
   const half = SHOWN.bytes / 2;

@@ -1,3 +1,4 @@
+// The tools that reach past the workspace. Each call is a run, so it is gated and bounded as a script's would be.
 import * as z from "zod";
 import { JSON_SCHEMAS } from "../host/functions.ts";
 import type { Core } from "../run/core.ts";
@@ -6,8 +7,6 @@ import { parameters } from "./definitions.ts";
 import { defineTool, runShipped, type ToolSetting } from "./index.ts";
 import { searchFunctions } from "./search-functions.ts";
 import type { Tool } from "./types.ts";
-
-/** The tools that reach past the workspace. Each call is a run, so it is gated and bounded as a script's would be. */
 
 /** The search that goes with `run_code`, if there are too many functions to list. */
 export function searchIfNeeded(core: Core, { task, readOnlyScripts, withholds }: ToolSetting): Tool[] {

@@ -4,7 +4,7 @@ import { partAt } from "../protocol/data.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-/** A schema that names its parts can spell a type far longer than itself. */
+/** Each `$ref` is expanded in place, so a small schema could otherwise give a huge type. */
 const MAX_REFERENCES = 200;
 
 export function comment(text: string | undefined): string {

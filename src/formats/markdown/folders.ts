@@ -22,8 +22,8 @@ function atAndAbove(folder: string): string[] {
 }
 
 /**
- * Those at or above the workspace: the nearest of each for agents, and all for skills, which an agent asks for by name.
- * The search often reaches the user's own, which stay the user's.
+ * The folders at or above the workspace: for agents the nearest of each name, and for skills all of them.
+ * The search often passes through the home folder. What it finds there is the user's, and is left out.
  */
 export function projectFolders({ root, inMemory, hostFiles }: Workspace, kind: Kind): string[] {
   const { realPath, exists } = hostFiles;
@@ -34,7 +34,7 @@ export function projectFolders({ root, inMemory, hostFiles }: Workspace, kind: K
   });
 }
 
-/** An agent's or a skill's text. Nobody need have named the file, so a huge one must not hold up the rest. */
+/** An agent's or a skill's text. Discovery reads every file in a folder, so a huge one is refused unread. */
 export function readMarkdown(hostFiles: HostFiles, file: string): string {
   if ((hostFiles.stat(file)?.size ?? 0) > MAX_FILE_MB * MB)
     throw new SafeworldError("INVALID_FILE", `It is over ${MAX_FILE_MB} MB.`);

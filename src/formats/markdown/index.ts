@@ -46,7 +46,7 @@ async function openSession(core: Core, reference: AgentReference, options: Spawn
     marksRefusals: true,
     onEvent,
   });
-  // It brings the AI SDK, which checking a file does not need.
+  // Imported late: it loads the AI SDK, which checking a file does not need.
   const { MarkdownSession } = await import("./session.ts");
   return new MarkdownSession({ core, task, scope, limits, options, catalogue, spawned: new Map() }, agent);
 }

@@ -26,7 +26,7 @@ import type { AgentEvent, AgentScope, SpawnOptions } from "./types.ts";
 
 /** An agent this far below the caller's has no `subagent`. */
 const MAX_DEPTH = 2;
-/** Each costs a whole limit of output tokens. */
+/** Tool calls that the token limit cuts off. Each has used up `maxOutputTokens`, so few are tolerated. */
 const MAX_CUTS_IN_A_ROW = 3;
 const SURROUNDINGS = `Your working directory is ${GUEST_ROOT}.
 Answer in the language of the task, and leave keywords and identifiers untranslated.`;
@@ -34,7 +34,7 @@ Answer in the language of the task, and leave keywords and identifiers untransla
 /** What an agent shares with all its subagents. */
 export interface Team {
   core: Core;
-  /** That of the agent that the caller started. */
+  /** The top-level agent's task. A subagent's is derived from it. */
   task: Task<AgentEvent>;
   scope: AgentScope;
   limits: TurnLimits;
@@ -78,7 +78,7 @@ export class Instance {
     this.#toolset = parent ? narrowed(agent.toolset, parent.#toolset) : agent.toolset;
     this.#depth = parent ? parent.#depth + 1 : 0;
     this.#skills = mountSkills(team.core, this.#task.actor, agent, team.scope);
-    // Such as Claude Code's `inherit`, or its `sonnet`.
+    // A child whose `model` names no provider, as with Claude Code's `inherit` or `sonnet`, uses its parent's.
     this.#declaredModel = parent && !findModel(agent.model ?? "") ? parent.#declaredModel : agent.model;
     this.#delegation = new Delegation({
       catalogue: team.catalogue,

@@ -40,7 +40,7 @@ export class MarkdownSession implements AgentSession {
     try {
       return await done;
     } finally {
-      // Whatever a throw left running in a subagent.
+      // Stops any subagent that a throw left running.
       abort();
       signal?.removeEventListener("abort", abort);
       this.#busy = undefined;

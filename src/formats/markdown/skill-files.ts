@@ -76,7 +76,7 @@ function skillsIn(hostFiles: HostFiles, folder: string, depth = 0): Skill[] {
     .flatMap(({ name }) => skillsIn(hostFiles, path.join(folder, name), depth + 1));
 }
 
-/** The skills that an agent declares. Each fault is a sentence about one that it cannot have, less its subject. */
+/** The skills that an agent declares. Each fault says why one is unusable, and reads on from the agent's name. */
 export function findSkills(
   workspace: Workspace,
   agent: Pick<Agent, "file" | "source" | "skills">,

@@ -9,7 +9,7 @@ import type { Agent } from "./discovery.ts";
 import { findSkills } from "./skill-files.ts";
 import type { AgentScope } from "./types.ts";
 
-/** They travel with every tool call. */
+/** The skills' files are sent to the sandbox with every tool call. */
 const MAX_SKILLS_MB = 16;
 
 export interface Skills {

@@ -15,7 +15,7 @@ const MAX_TASKS = 32;
 const PREVIOUS = "{previous}";
 const DESCRIBED_CHARACTERS = 500;
 
-/** One that was cut short has both. */
+/** An answer that the token limit cut short has both its text so far and an error. */
 export interface Answer {
   text: string | null;
   error: Failure | null;

@@ -6,7 +6,7 @@ import { mcpName, searchIfNeeded, serverTool, webFetch } from "../../tools/outsi
 import { restore } from "../../tools/restore.ts";
 import { runCommand } from "../../tools/run-command.ts";
 import type { Tool } from "../../tools/types.ts";
-import { covers, isServers, type Toolset } from "./toolset.ts";
+import { covers, isServerItem, type Toolset } from "./toolset.ts";
 
 function serversTools({ functions }: Core): Offer[] {
   return [...functions.own].filter(([name]) => name.includes("."));
@@ -17,7 +17,7 @@ export function unconnectedWarnings(core: Core, { names, withheld }: Toolset): F
   const offered = serversTools(core).map(([name]) => mcpName(name));
   const warn = (items: readonly string[], where: string, advice: string): Finding[] =>
     items
-      .filter((item) => isServers(item) && !offered.some((tool) => covers(item, tool)))
+      .filter((item) => isServerItem(item) && !offered.some((tool) => covers(item, tool)))
       .map((item) => {
         const message = `lists '${item}', which no connected server offers${advice}`;
         return { rule: "md-no-server", where, message, severity: "warning" };
@@ -43,7 +43,7 @@ export async function toolsOf(
     if (name === "web_fetch") return webFetch(setting);
     if (name === "restore") return readOnlyScripts ? undefined : restore(core, given.task);
     if (name === "run_command") return runCommand(core, given.task)[0];
-    return isServers(name) ? undefined : createTool(core, name, setting);
+    return isServerItem(name) ? undefined : createTool(core, name, setting);
   });
   const servers = serversTools(core)
     .filter(([name]) => !withholds(name) && names.some((item) => covers(item, mcpName(name))))

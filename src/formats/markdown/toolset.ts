@@ -11,7 +11,7 @@ type AgentTool = ToolName | "restore" | "run_command" | "subagent" | "web_fetch"
 /** All that an agent can do. */
 export interface Toolset {
   names: readonly AgentTool[];
-  /** What the file forbids of the web and of servers, which its scripts cannot reach either. */
+  /** The forbidden tools among `web_fetch` and the servers'. The agent's scripts cannot reach those either. */
   withheld: readonly AgentTool[];
   /** The file says `readonly` or `permissionMode: plan`, so the agent holds no server's tool that is an effect. */
   readOnly: boolean;
@@ -24,7 +24,7 @@ export interface Toolset {
 export type Warn = (field: Field, rule: string, message: string) => void;
 
 const DEFAULT_TOOLS: AgentTool[] = ["read", "grep", "find", "ls"];
-const OURS: AgentTool[] = [
+const OWN_TOOLS: AgentTool[] = [
   ...DEFAULT_TOOLS,
   "write",
   "edit",
@@ -35,7 +35,8 @@ const OURS: AgentTool[] = [
   "web_fetch",
   "subagent",
 ];
-const CLAUDE_CODES: Record<string, AgentTool> = {
+const THE_TOOLS = `The tools are ${OWN_TOOLS.join(", ")} and mcp__SERVER__TOOL.`;
+const CLAUDE_CODE_NAMES: Record<string, AgentTool> = {
   glob: "find",
   webfetch: "web_fetch",
   multiedit: "edit",
@@ -44,22 +45,22 @@ const CLAUDE_CODES: Record<string, AgentTool> = {
 };
 /** Claude Code's. All but `plan` only say when it asks a person, which here is the policy's job. */
 const PERMISSION_MODES = ["plan", "default", "manual", "acceptedits", "auto", "dontask", "bypasspermissions"];
-const BY_NAME = new Map([...OURS.map((name) => [name, name] as const), ...Object.entries(CLAUDE_CODES)]);
+const BY_NAME = new Map([...OWN_TOOLS.map((name) => [name, name] as const), ...Object.entries(CLAUDE_CODE_NAMES)]);
 
 /** The tool that a name means, in either dialect. */
 export function toolNamed(name: string): AgentTool | undefined {
   const trimmed = name.trim();
   // A server's name for a tool may have a dot or a slash. In the name that the model sees, each is `_`.
-  return isServers(trimmed) ? (trimmed.replace(/[^\w*-]/g, "_") as ServerTools) : BY_NAME.get(trimmed.toLowerCase());
+  return isServerItem(trimmed) ? (trimmed.replace(/[^\w*-]/g, "_") as ServerTools) : BY_NAME.get(trimmed.toLowerCase());
 }
 
-export function isServers(name: string): name is ServerTools {
+export function isServerItem(name: string): name is ServerTools {
   return /^mcp__[\w*-]/.test(name);
 }
 
-/** Does an item of a list stand for this tool, or for all that another item does? */
+/** Whether a list item, such as `mcp__crm`, includes `tool`. That may itself be an item that names several tools. */
 export function covers(item: string, tool: string): boolean {
-  if (item === tool || !isServers(item)) return item === tool;
+  if (item === tool || !isServerItem(item)) return item === tool;
   if (item.endsWith("*")) return tool.startsWith(item.slice(0, -1));
   return !item.includes("__", "mcp__".length) && tool.startsWith(`${item}__`);
 }
@@ -84,11 +85,7 @@ function granted(field: Field | undefined, warn: Warn): Pick<Toolset, "names" | 
   for (const item of itemsOf(field.value)) {
     const { tool, only } = parseItem(item);
     if (!tool) {
-      warn(
-        field,
-        "md-unknown-tool",
-        `lists '${item}', which grants nothing. The tools are ${OURS.join(", ")} and mcp__SERVER__TOOL.`,
-      );
+      warn(field, "md-unknown-tool", `lists '${item}', which grants nothing. ${THE_TOOLS}`);
     } else if (only !== undefined && tool !== "subagent") {
       warn(field, "md-partial-tool", `lists '${item}', which grants nothing: ${tool} is held whole or not at all.`);
     } else {
@@ -119,16 +116,12 @@ function forbidden(fields: ReadonlyMap<string, Field>, readOnly: boolean, warn: 
   const items = field && switchOf(field.value) !== false ? itemsOf(field.value) : [];
   const unknown = items.filter((item) => item !== "*" && !parseItem(item).tool);
   if (field && unknown.length > 0) {
-    warn(
-      field,
-      "md-unknown-tool",
-      `lists '${unknown.join("', '")}', which forbids nothing. The tools are ${OURS.join(", ")} and mcp__SERVER__TOOL.`,
-    );
+    warn(field, "md-unknown-tool", `lists '${unknown.join("', '")}', which forbids nothing. ${THE_TOOLS}`);
   }
   const tools = fields.get("tools");
   if (isMap(tools)) items.push(...Object.keys(tools.value).filter((name) => !switchOf(tools.value[name])));
   if (readOnly) items.push("write", "edit");
-  return new Set(items.includes("*") ? [...OURS, "mcp__*" as const] : items.map((item) => parseItem(item).tool));
+  return new Set(items.includes("*") ? [...OWN_TOOLS, "mcp__*" as const] : items.map((item) => parseItem(item).tool));
 }
 
 /** `bash` and `run_code` can do all that the file tools can, so what a file forbids of those binds them too. */
@@ -145,7 +138,7 @@ export function readToolset(fields: ReadonlyMap<string, Field>, warn: Warn): Too
   const readOnlyScripts = denied.has("write") || denied.has("edit");
   const withheld = [...denied]
     .filter((name) => name !== undefined)
-    .filter((name) => name === "web_fetch" || isServers(name));
+    .filter((name) => name === "web_fetch" || isServerItem(name));
   const held = names.filter((name) => !denied.has(name) && !withheld.some((item) => covers(item, name)));
   return { names: held, withheld, readOnly, readOnlyScripts, delegates };
 }
@@ -163,7 +156,7 @@ export function narrowed(child: Toolset, parent: Toolset): Toolset {
   };
 }
 
-/** `tool` is a model's own text. */
+/** `tool` comes from the model, so its length is bounded here. */
 export function notHeld(tool: string, reason: string): Refusal {
   return { rule: "toolset", action: "tool.call", resource: clipped(tool, 200), reason, count: 1 };
 }

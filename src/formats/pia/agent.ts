@@ -72,7 +72,7 @@ export class Agent {
   /** The agent's state as the ledger and the disk now have it, or undefined if that is in flux. */
   async #open(admitted: Admitted, { inLoop }: TickOptions): Promise<AgentState | undefined> {
     const kept = this.#state;
-    // Only a tick that is saved hands its workbench on.
+    // Set again once this tick is saved, so that an abandoned tick's workbench is not reused.
     this.#state = undefined;
     const beliefs = currentBeliefs(this.store, admitted.declaration.memory);
     const isIntact = kept?.beliefs.revision === beliefs.revision;

@@ -1,3 +1,5 @@
+// Keeps an agent's memory in step with what becomes of its plans. A commit, discard or undo only records a decision in
+// the ledger, and the next reader of the memory applies it. So it does not matter which process decided, or when.
 import { misuse } from "../../protocol/errors.ts";
 import type { AgentLedger, PlanDecision } from "../../run/agent-ledger.ts";
 import type { Fact } from "../../util/facts.ts";
@@ -5,19 +7,14 @@ import { applied, combined, type Delta, deltaBetween, isBlank, NO_DELTA, rewound
 import type { AgentStore, Beliefs } from "./store.ts";
 import type { Hold } from "./types.ts";
 
-/**
- * Keeps an agent's memory true to the world. Commits, discards and undos know nothing of agents: each leaves a decision
- * in the ledger, and whoever next reads the memory applies it. So it does not matter which process decided, or when.
- */
-
-/** Older stakes are merged. The ledger forgets superseded plans at about the same age. */
+/** Past this many, the oldest two are merged. The ledger forgets superseded plans at about the same age. */
 const MAX_STAKES = 256;
 
 function stored(store: AgentStore): Beliefs {
   return store.get("beliefs") ?? { revision: 0, facts: [], seeds: [], stakes: [] };
 }
 
-function news({ ledger }: AgentStore, { bench }: Beliefs): PlanDecision[] {
+function unappliedDecisions({ ledger }: AgentStore, { bench }: Beliefs): PlanDecision[] {
   return bench ? ledger.decisions(bench.id, bench.decided) : [];
 }
 
@@ -36,11 +33,11 @@ export function currentBeliefs(store: AgentStore, seeds?: Fact[]): Beliefs {
   const isEdited = (beliefs: Beliefs): boolean =>
     seeds !== undefined && (beliefs.revision === 0 || JSON.stringify(beliefs.seeds) !== JSON.stringify(seeds));
   const found = stored(store);
-  if (!isEdited(found) && news(store, found).length === 0) return found;
+  if (!isEdited(found) && unappliedDecisions(store, found).length === 0) return found;
 
   return store.ledger.transaction(() => {
     const beliefs = stored(store);
-    for (const decision of news(store, beliefs)) adopt(store, beliefs, decision);
+    for (const decision of unappliedDecisions(store, beliefs)) applyDecision(store, beliefs, decision);
     if (seeds) Object.assign(beliefs, { seeds, facts: applied(beliefs.facts, deltaBetween(beliefs.seeds, seeds)) });
     return save(store, beliefs);
   });
@@ -60,10 +57,10 @@ export function refuseRetired(store: AgentStore): void {
 /** Are these still the stored beliefs, with no decision waiting and no commit of the agent's under way? */
 export function areCurrent(store: AgentStore, beliefs: Beliefs): boolean {
   if (beliefs.bench && store.ledger.isBeingCommitted(beliefs.bench.id)) return false;
-  return stored(store).revision === beliefs.revision && news(store, beliefs).length === 0;
+  return stored(store).revision === beliefs.revision && unappliedDecisions(store, beliefs).length === 0;
 }
 
-function adopt(store: AgentStore, beliefs: Beliefs, { seq, plan, status, successor }: PlanDecision): void {
+function applyDecision(store: AgentStore, beliefs: Beliefs, { seq, plan, status, successor }: PlanDecision): void {
   if (beliefs.bench) beliefs.bench.decided = seq;
   if (status === "committed") {
     const delta = settle(store, beliefs, plan);
@@ -79,7 +76,7 @@ function adopt(store: AgentStore, beliefs: Beliefs, { seq, plan, status, success
   // The discard of an older plan spares the ticks that came after it.
   const sparesLater = status === "discarded" && beliefs.stakes.slice(0, -1).some((stake) => stake.plan === plan);
   const rest = sparesLater && beliefs.bench ? store.ledger.waitingPlan(beliefs.bench.id) : successor;
-  // What waits was built on what a person has now reversed.
+  // The waiting plans were built on the one that a person has now reversed, so their facts go too.
   rewindStakes(beliefs);
   if (status === "undone") {
     if (beliefs.bench) store.ledger.withdrawPlans(beliefs.bench.id);
@@ -91,11 +88,12 @@ function adopt(store: AgentStore, beliefs: Beliefs, { seq, plan, status, success
   if (store.get("hold")?.state !== "retired") store.put("hold", { state: "paused", reason: what });
 }
 
-/** Makes what was learned up to a committed plan the agent's for good, and gives it. */
+/** Makes the facts that were learned up to a committed plan permanent, and returns them. */
 function settle({ ledger }: AgentStore, beliefs: Beliefs, plan: string): Delta {
   const { withdrawn, bench } = beliefs;
-  if (withdrawn?.plan !== plan || !bench) return combined(beliefs.stakes.splice(0, stakesIn(ledger, beliefs, plan)));
-  // The agent has redone that work in the meantime, and the redoing is what goes.
+  if (withdrawn?.plan !== plan || !bench)
+    return combined(beliefs.stakes.splice(0, countStakesUpTo(ledger, beliefs, plan)));
+  // A person committed the stale plan after all, so the work that the agent has redone since is dropped.
   rewindStakes(beliefs);
   ledger.withdrawPlans(bench.id);
   beliefs.facts = applied(beliefs.facts, withdrawn);
@@ -103,8 +101,8 @@ function settle({ ledger }: AgentStore, beliefs: Beliefs, plan: string): Delta {
   return withdrawn;
 }
 
-/** A plan that the agent never saw is the rest of one that it did, left by a commit. It holds all that came before. */
-function stakesIn(ledger: AgentLedger, { stakes }: Beliefs, plan: string): number {
+/** A plan with no stake is the remainder that a commit left of another plan. It includes every earlier stake. */
+function countStakesUpTo(ledger: AgentLedger, { stakes }: Beliefs, plan: string): number {
   const madeAt = (id: string): number => ledger.plan(id)?.createdAt ?? 0;
   const own = stakes.findIndex((stake) => stake.plan === plan);
   return 1 + (own >= 0 ? own : stakes.findLastIndex((stake) => madeAt(stake.plan) <= madeAt(plan)));

@@ -21,8 +21,8 @@ const CLAUSE = text("a verb and its words, such as 'fact stock level low', or js
 export interface Use {
   clause: FunctionClause;
   place: YamlNode;
-  /** How many findings came before, so that one about this function keeps its turn. */
-  turn: number;
+  /** Where a finding about this function is inserted, so that the findings stay in order. */
+  findingIndex: number;
 }
 
 /** A lone `#` starts a comment, and `#42` is a word. */
@@ -41,7 +41,7 @@ export function judgeClause(place: YamlNode, slot: Slot, uses: Use[]): Clause | 
   if (name !== undefined) {
     if (words.length > 0) place.refuse("pia-clause-arity", `'${first}' takes no words, but has ${words.length}.`);
     const clause: FunctionClause = { verb: "function", name };
-    uses.push({ clause, place, turn: place.validator.findings.length });
+    uses.push({ clause, place, findingIndex: place.validator.findings.length });
     return clause;
   }
 

@@ -30,7 +30,7 @@ export interface Loaded {
   admitted: Admitted | undefined;
   findings: PiaFinding[];
   module: AgentModule | undefined;
-  /** The sandbox could not look at the module, so the findings on its functions are no verdict. */
+  /** The sandbox could not load the module just now, so the findings on its functions may be wrong. */
   outage: Failure | undefined;
 }
 
@@ -50,12 +50,12 @@ export async function loadPia(core: Core, source: Source, host: HostChoices = {}
   const { error, reply } = module ? await inspect(core, module, { ...host, actor, limits }) : {};
   const exported = reply?.functions ?? [];
 
-  for (const { clause, place, turn } of uses.toReversed()) {
-    const name = spelling(clause.name, exported);
+  for (const { clause, place, findingIndex } of uses.toReversed()) {
+    const name = exportNamed(clause.name, exported);
     if (name !== undefined) clause.name = name;
     else {
-      const problem = `names the function '${clause.name}', but ${absence(source, module, error, exported)}`;
-      findings.splice(turn, 0, finding("pia-undeclared-closure", place.where, problem, place.line));
+      const problem = `names the function '${clause.name}', but ${whyMissing(source, module, error, exported)}`;
+      findings.splice(findingIndex, 0, finding("pia-undeclared-closure", place.where, problem, place.line));
     }
   }
   const admitted = declaration && { file: source.path, actor, declaration, module, limits };
@@ -63,7 +63,7 @@ export async function loadPia(core: Core, source: Source, host: HostChoices = {}
   return { admitted: findings.length === 0 ? admitted : undefined, findings, module, outage };
 }
 
-/** Loads the module for its exports. Whatever its top level writes is dropped, and it may call nobody. */
+/** Loads the module for its exports. Whatever its top level writes is dropped, and it may call no host function. */
 function inspect(
   core: Core,
   module: AgentModule,
@@ -75,12 +75,12 @@ function inspect(
 }
 
 /** The format's names ignore letter case, and JavaScript's do not. */
-function spelling(name: string, exported: string[]): string | undefined {
+function exportNamed(name: string, exported: string[]): string | undefined {
   const alike = exported.filter((each) => each.toLowerCase() === name.toLowerCase());
   return alike.length === 1 ? alike[0] : alike.find((each) => each === name);
 }
 
-function absence(
+function whyMissing(
   source: Source,
   module: AgentModule | undefined,
   error: Failure | null | undefined,

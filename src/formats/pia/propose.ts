@@ -50,7 +50,7 @@ async function consult(tick: Tick, store: AgentStore, proposer: Proposer, questi
     if (!reply.ok) {
       failure = new SkillFailure("failed", reply.error);
       if (reply.kind === "permanent" || attempt === retries) break;
-      // A tick that is cancelled meanwhile ends at the loop's own test.
+      // An abort only ends the wait: the `for` condition then sees it.
       await sleep(reply.retryAfterMs ?? 0, undefined, { signal: tick.options.signal }).catch(() => {});
       continue;
     }

@@ -17,7 +17,7 @@ export interface Beliefs {
   seeds: Fact[];
   /** The agent's workbench, the last plan that it published, and the last decision on it that `facts` reflects. */
   bench?: { id: string; plan: string; decided: number };
-  /** Oldest first. The last is the waiting plan, and a person may still commit any of them. */
+  /** What was learned with each uncommitted plan, oldest first. The last is waiting, but any may be committed. */
   stakes: PlanDelta[];
   /** A stale plan that was rewound. A person can still commit it, by accepting its changed inputs. */
   withdrawn?: PlanDelta;

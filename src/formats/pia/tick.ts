@@ -58,7 +58,7 @@ export class Tick {
   memory: FactSet;
   stdout = "";
   stderr = "";
-  /** The first. A failure comes before a refusal. */
+  /** The first failure or, if there is none, the first refusal. */
   failure: SkillFailure | undefined;
 
   constructor(core: Core, agent: Admitted, workbench: Workbench | undefined, facts: Fact[], options: TickOptions) {
@@ -94,7 +94,7 @@ export class Tick {
   /** The text that a condition yields, or undefined if it does not hold. A function here can change nothing. */
   async ask(clause: Clause, memory = this.memory): Promise<string | undefined> {
     if (clause.verb !== "function") return answer(clause, memory);
-    // What a yes was based on is an input of the plan. A no leads to nothing that could go stale.
+    // If the condition holds, what it read joins the plan's read set. If not, no change depends on those files.
     const keep = (reply: SkillReply): boolean => Boolean(reply.answer);
     const reply = await this.run({ job: { facts: memory.facts(), asks: clause.name }, readOnly: true, keep });
     return reply.answer || undefined;

@@ -14,7 +14,7 @@ export class StepFailure extends Error implements Failure {
     this.isFinal = isFinal;
   }
 
-  /** The same failure, told of the step in which it happened. */
+  /** The same failure, with the step's rid before its message. */
   in(rid: string): StepFailure {
     return new StepFailure(this.code, `Step '${rid}': ${this.message}`, this.isFinal);
   }

@@ -15,7 +15,7 @@ const UNTIL = optionsOf<Until>({
   signal: SIGNAL,
 });
 const MAX_PASSES = 200;
-/** The folder, and what other processes ask, are looked at this often, or less if that would take over this share. */
+/** How often the folder and the ledger are polled. Scans of the folder take at most `share` of the time. */
 const POLL = { everyMs: 200, share: 0.02 };
 
 export class AgentLoop implements Loop {

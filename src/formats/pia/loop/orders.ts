@@ -1,3 +1,4 @@
+// Events and orders go through the ledger, so they reach a loop in any process, now or after a restart.
 import { misuse, SafeworldError } from "../../../protocol/errors.ts";
 import type { AgentLedger } from "../../../run/agent-ledger.ts";
 import type { Core } from "../../../run/core.ts";
@@ -5,8 +6,6 @@ import { PROJECT } from "../../identity.ts";
 import { refuseRetired } from "../beliefs.ts";
 import { AgentStore } from "../store.ts";
 import type { Order } from "./types.ts";
-
-/** Events and orders go through the ledger, so they reach a loop in any process, now or after a restart. */
 
 const NEWS = JSON.stringify(["loop", "news"]);
 
@@ -47,7 +46,7 @@ export function steer({ agents: ledger }: Core, name: string, order: Order): str
   if (!store) throw new SafeworldError("NOT_FOUND", `No agent '${name}' has run in this workspace.`);
 
   ledger.transaction(() => {
-    // This also adopts a discard that no loop has seen yet, which would otherwise pause the agent after a resume.
+    // This also applies a discard that no loop has seen yet, which would otherwise pause the agent after a resume.
     if (order !== "retire") refuseRetired(store);
     if (order === "resume") store.delete("hold");
     else store.put("hold", { state: order === "pause" ? "paused" : "retired", reason: "The host asked for it." });

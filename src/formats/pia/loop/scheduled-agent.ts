@@ -133,7 +133,7 @@ export class ScheduledAgent {
   }
 
   /** Time spent paused, or waiting for an event, is not lateness. */
-  rest(): void {
+  clearDueTime(): void {
     this.#dueAt = undefined;
   }
 

@@ -67,7 +67,7 @@ export class Scheduler {
       // A tick with no function never waits, and a backlog of them would keep timers and signals from being heard.
       await nextTurn();
       if (this.ended.aborted || !agent.isReady) {
-        agent.rest();
+        agent.clearDueTime();
         return "idle";
       }
       return (await agent.tick(this.#cutting.signal)) ? "changed" : "unchanged";

@@ -47,18 +47,18 @@ export class Frame {
   async run({ variables, output, signal: outer }: Setting): Promise<unknown> {
     const failed = new AbortController();
     const signal = AbortSignal.any([outer, failed.signal]);
-    const trails: StepOutput[] = [];
+    const stepOutputs: StepOutput[] = [];
     const done = new Map<ScheduleItem, Promise<void>>();
     for (const [index, item] of this.#cleared.schedule.items.entries()) {
       const setting = { variables, output: new StepOutput(), signal };
       const finished = Promise.all(item.after.map((earlier) => done.get(earlier)))
         .then(() => (signal.aborted ? undefined : this.#runItem(item, index, setting)))
         .catch((error: unknown) => failed.abort(error));
-      trails.push(setting.output);
+      stepOutputs.push(setting.output);
       done.set(item, finished);
     }
     await Promise.all(done.values());
-    for (const own of trails) output.append(own);
+    for (const own of stepOutputs) output.append(own);
     signal.throwIfAborted();
     const exit = this.#stop?.exit;
     if (exit?.step.outputs.length === 0) return this.#results.get(exit);
@@ -119,7 +119,7 @@ export class Frame {
     const { operation, step } = node;
     const loaded = new Map<Call, unknown>();
     const scope = { variables: setting.variables, results: this.#results, loaded };
-    const turn: StepCall = {
+    const stepCall: StepCall = {
       ...setting,
       step,
       workflowRun: this.#workflowRun,
@@ -127,10 +127,10 @@ export class Frame {
       answered: new Set(),
       surroundings: (signal) => this.#surroundings(node, scope, { ...setting, signal }),
     };
-    return withRetries(turn, async () => {
+    return withRetries(stepCall, async () => {
       for (const call of node.loads)
-        loaded.set(call, await perform(call.operation, evaluateAll(call.args, scope), turn));
-      return perform(operation, evaluateAll(node.args, scope), turn);
+        loaded.set(call, await perform(call.operation, evaluateAll(call.args, scope), stepCall));
+      return perform(operation, evaluateAll(node.args, scope), stepCall);
     });
   }
 

@@ -3,7 +3,7 @@ import { pause } from "../operations/control.ts";
 import type { Step } from "../validate/types.ts";
 import type { StepCall } from "./perform.ts";
 
-/** Asking again would only wear a person down, or get the gate's same answer. */
+/** Never retried: the gate would give the same answer, and a person would be asked the same question again. */
 const REFUSALS = ["E003", "E103"];
 
 function delayAfter({ delayMs, backoff }: NonNullable<Step["retry"]>, failures: number): number {

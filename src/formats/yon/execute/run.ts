@@ -71,7 +71,7 @@ export class WorkflowRun {
     input: unknown,
     options: CallOptions = { approved: [], signal: this.budget.signal },
   ): Promise<Outcome> {
-    // A step that reaches outside is checked before the workflow starts, so a script in `sys.shell` may not.
+    // Requests and host calls are checked before the workflow starts. Those of a script in `sys.shell` could not be.
     const withholds = (): boolean => name === "bash";
     const outcome = await this.task.execute({ program: { kind: "shipped", name }, input, withholds, ...options });
     const { error, refusals, stderr } = outcome;
@@ -112,7 +112,7 @@ export class WorkflowRun {
   ask(question: Judgement, detail: string, signal: AbortSignal, timeoutMs = Infinity): Promise<Reply> {
     return this.#onePrompt(async () => {
       signal.throwIfAborted();
-      // Set first, so that it rings before the approver's own timer of `waitMs`.
+      // Set first, so that it fires before the approver's own timer of `waitMs`.
       const late = AbortSignal.timeout(Math.ceil(Math.min(timeoutMs, this.#promptMs)));
       const until = AbortSignal.any([signal, late]);
       const asking = { ...question, resource: question.resource ?? "", detail, signal: until };

@@ -20,7 +20,7 @@ export const CALL = define({
   open: true,
   readings: { ref: "document" },
   needs: [{ action: "workflow.call", otherwise: "fs.read" }],
-  roams: true,
+  touchesAnyPath: true,
   waits: "steps",
   run: ({ ref, args, ...others }, context) => context.runWorkflow(ref, { ...others, ...args }),
 });

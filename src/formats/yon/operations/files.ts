@@ -74,7 +74,7 @@ export const FILE_OPERATIONS: Operation[] = [
     class: "RISK",
     args: { command: arg.name.optional(), cmd: arg.name.optional() },
     needs: [{ action: "sys.shell", otherwise: "fs.write" }],
-    roams: true,
+    touchesAnyPath: true,
     async run({ cmd, command = cmd }, context) {
       if (command === undefined) throw new StepFailure("E107", "The argument 'command' of sys.shell is missing.");
       if (cmd !== undefined && cmd !== command) throw new StepFailure("E107", "Give 'command' or 'cmd', not both.");

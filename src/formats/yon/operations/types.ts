@@ -33,8 +33,7 @@ export interface Operation<A = Args> {
   piped?: string[];
   readings?: Record<string, Reading>;
   needs?: Need[];
-  /** It may read or change any path. */
-  roams?: boolean;
+  touchesAnyPath?: boolean;
   /** It only waits: for time, a person or other steps. So it takes no place among the operations in flight. */
   waits?: "time" | "person" | "steps";
   /** Unless it serves as a fallback or a loop's body, no later step runs once it has. */

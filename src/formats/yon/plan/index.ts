@@ -122,7 +122,7 @@ function arrange(graph: Graph, judgementsOf: (node: StepNode) => Judgement[], { 
   /** The last check or exit, which may yet stop every later step. */
   let barrier: ScheduleItem | undefined;
   /** A shell may have made links that the disk does not show. */
-  let hasRoamed = false;
+  let mayHaveNewLinks = false;
 
   function addGuards(last: StepNode | undefined): void {
     for (const guard of guardsAfter.get(last) ?? []) {
@@ -134,12 +134,12 @@ function arrange(graph: Graph, judgementsOf: (node: StepNode) => Judgement[], { 
   }
 
   function touchesOf(node: StepNode): Touch[] {
-    const { roams = false } = node.operation;
-    hasRoamed ||= roams;
-    if (roams) return [{ path: ".", writes: true }];
+    const { touchesAnyPath = false } = node.operation;
+    mayHaveNewLinks ||= touchesAnyPath;
+    if (touchesAnyPath) return [{ path: ".", writes: true }];
     return judgementsOf(node).flatMap(({ action, resource = "." }) => {
       const writes = WRITES.get(action);
-      return writes === undefined ? [] : { path: hasRoamed || isLinked(resource) ? "." : resource, writes };
+      return writes === undefined ? [] : { path: mayHaveNewLinks || isLinked(resource) ? "." : resource, writes };
     });
   }
 

@@ -7,8 +7,8 @@ export interface Touch {
 }
 
 /** One path, and the steps that have touched it, or something inside it, since it was last written. */
-class Trace<Item> {
-  readonly children = new Map<string, Trace<Item>>();
+class PathNode<Item> {
+  readonly children = new Map<string, PathNode<Item>>();
   writers: Item[] = [];
   readers: Item[] = [];
   writersInside: Item[] = [];
@@ -17,7 +17,7 @@ class Trace<Item> {
 
 /** Makes steps that touch the same path, or a folder and what is in it, keep their order, unless both only read. */
 export class PathOrder<Item> {
-  readonly #root = new Trace<Item>();
+  readonly #root = new PathNode<Item>();
   readonly #join: (items: Item[]) => Item;
 
   /** `join` makes an item that only waits for others. */
@@ -50,11 +50,11 @@ export class PathOrder<Item> {
     return list;
   }
 
-  #find(path: string): { own: Trace<Item>; folders: Trace<Item>[] } {
-    const folders: Trace<Item>[] = [];
+  #find(path: string): { own: PathNode<Item>; folders: PathNode<Item>[] } {
+    const folders: PathNode<Item>[] = [];
     let own = this.#root;
     for (const name of path === "." ? [] : fold(path).split("/")) {
-      const child = own.children.get(name) ?? new Trace<Item>();
+      const child = own.children.get(name) ?? new PathNode<Item>();
       own.children.set(name, child);
       folders.push(own);
       own = child;

@@ -24,20 +24,20 @@ interface Subject {
   /** What its own rules grant. A download's write takes a rule of its own. */
   actions: string[];
   kind: ResourceKind | undefined;
-  /** It is all that its action covers, or the operation that the action is named for. */
-  isNamesake: boolean;
+  /** A rule on it is a rule on its whole action: true of `std:fs.write`, and not of `std:fs.delete`. */
+  ownsAction: boolean;
   /** Allowed with no rule: it is pure, or the caller grants it by naming a model. */
   isFree: boolean;
 }
 
-/** A rule as it bears on one operation. An undefined resource is any. */
-interface Bearing {
+/** A rule, and one operation that it covers. An undefined resource is any. */
+interface RuleMatch {
   rule: OperationRule;
   subject: Subject;
   resources: (string | undefined)[];
 }
 
-/** The needs that an operation's own rules speak of. */
+/** The needs that a rule on the operation grants: those on its first kind of resource, so not a download's write. */
 export function ownNeeds({ needs = [] }: Operation): Need[] {
   return needs.filter(({ on }) => on?.kind === needs[0]?.on?.kind);
 }
@@ -49,20 +49,20 @@ export function compilePolicy(tree: Tree, report: Report): Policy {
   }
   const rules = readers.flatMap((reader) => readRule(reader, report) ?? []);
   const subjects = subjectsOf(rules, report);
-  const bearings = rules.flatMap((rule) => bearingsOf(rule, subjects, report));
-  settleDomains(bearings, report);
-  checkShell(bearings, report);
+  const matches = rules.flatMap((rule) => matchesOf(rule, subjects, report));
+  settleDomains(matches, report);
+  checkShell(matches, report);
 
   const narrowed = new Set(
-    bearings.flatMap(({ rule, subject }) => (rule.verdict === "allow" || subject.isNamesake ? [] : subject.actions)),
+    matches.flatMap(({ rule, subject }) => (rule.verdict === "allow" || subject.ownsAction ? [] : subject.actions)),
   );
   if (narrowed.has("fs.list")) narrowed.add("fs.read");
-  const translated = bearings.flatMap((bearing) => {
-    const gateRules = translate(bearing, narrowed);
-    checkPatterns(bearing.rule, gateRules, report);
+  const translated = matches.flatMap((match) => {
+    const gateRules = translate(match, narrowed);
+    checkPatterns(match.rule, gateRules, report);
     return gateRules;
   });
-  const limited = new Set(bearings.filter(limitsFreeUse).map(({ subject }) => subject));
+  const limited = new Set(matches.filter(limitsFreeUse).map(({ subject }) => subject));
   const free = subjects.filter((subject) => subject.isFree && !limited.has(subject));
   return {
     actions: Object.fromEntries(subjects.flatMap(declarationsOf)),
@@ -77,9 +77,9 @@ function subjectsOf(rules: OperationRule[], report: Report): Subject[] {
   const standard = Array.from(STANDARD.values(), (operation): Subject => {
     const actions = [...new Set(ownNeeds(operation).map(({ action }) => action))];
     const { name, needs } = operation;
-    const isNamesake = actions[0] === name && name !== "fs.list";
+    const ownsAction = actions[0] === name && name !== "fs.list";
     const isFree = operation.class === "SAFE" || name === "ai.prompt";
-    return { op: `std:${name}`, actions, kind: needs?.[0]?.on?.kind, isNamesake, isFree };
+    return { op: `std:${name}`, actions, kind: needs?.[0]?.on?.kind, ownsAction, isFree };
   });
   const known = new Set(standard.map(({ op }) => op));
   const functions = rules.flatMap(({ pattern: op, place }): Subject[] => {
@@ -89,18 +89,18 @@ function subjectsOf(rules: OperationRule[], report: Report): Subject[] {
     if (STANDARD.has(name)) report.error("E001", place, `${quote(op)} is not an operation. Write std:${name}.`);
     else if (namespace === "std")
       report.warn(place, `${quote(op)} is not standard, so it is taken for a host function.`);
-    return [{ op, actions: [name], kind: "resource", isNamesake: true, isFree: false }];
+    return [{ op, actions: [name], kind: "resource", ownsAction: true, isFree: false }];
   });
   return [...standard, ...functions];
 }
 
 function declarationsOf({ op, actions: [action], kind }: Subject): [string, NonNullable<Policy["actions"]>[string]][] {
-  // Nothing says what a host function does, so it is taken for the worst.
+  // A YON policy cannot say what a host function does, so it counts as irreversible.
   if (action && kind === "resource") return [[action, { risk: 2, reversibility: "irreversible" }]];
   return [op, ...(action && !kind ? [action] : [])].map((name) => [name, { risk: 1 }]);
 }
 
-function bearingsOf(rule: OperationRule, subjects: Subject[], report: Report): Bearing[] {
+function matchesOf(rule: OperationRule, subjects: Subject[], report: Report): RuleMatch[] {
   const { condition, verdict, place, pattern } = rule;
   const covered = subjects.filter(({ op }) => covers(rule, op));
   const testable = covered.filter(({ kind }) => !condition?.kind || condition.kind === kind);
@@ -115,29 +115,32 @@ function bearingsOf(rule: OperationRule, subjects: Subject[], report: Report): B
 }
 
 /** Without a domain, an ALLOW grants no network, and a PROMPT asks about the domains that other rules allow. */
-function settleDomains(bearings: Bearing[], report: Report): void {
-  const network = bearings.filter(({ rule, subject }) => subject.kind === "host" && rule.verdict !== "deny");
+function settleDomains(matches: RuleMatch[], report: Report): void {
+  const network = matches.filter(({ rule, subject }) => subject.kind === "host" && rule.verdict !== "deny");
   const { named = [], unnamed = [] } = Object.groupBy(network, ({ rule }) => (rule.condition ? "named" : "unnamed"));
-  for (const bearing of unnamed) {
-    const others = named.filter(({ subject }) => subject === bearing.subject && bearing.rule.verdict === "prompt");
-    bearing.resources = others.flatMap(({ resources }) => resources);
+  for (const match of unnamed) {
+    const others = named.filter(({ subject }) => subject === match.subject && match.rule.verdict === "prompt");
+    match.resources = others.flatMap(({ resources }) => resources);
   }
-  for (const rule of new Set(unnamed.map((bearing) => bearing.rule))) {
-    if (!rule.pattern.startsWith("std:http.") || unnamed.some((b) => b.rule === rule && b.resources.length > 0))
+  for (const rule of new Set(unnamed.map((match) => match.rule))) {
+    if (
+      !rule.pattern.startsWith("std:http.") ||
+      unnamed.some((match) => match.rule === rule && match.resources.length > 0)
+    )
       continue;
     report.warn(rule.place, "A network operation needs a domain, so this rule grants nothing. Add domain=example.com.");
   }
 }
 
 /** The shell is held only to the actions, so it would turn a narrow grant into a broad one. */
-function checkShell(bearings: Bearing[], report: Report): void {
-  const granted = bearings.filter(({ rule, resources }) => rule.verdict !== "deny" && resources.length > 0);
+function checkShell(matches: RuleMatch[], report: Report): void {
+  const granted = matches.filter(({ rule, resources }) => rule.verdict !== "deny" && resources.length > 0);
   if (!granted.some(({ subject }) => subject.op === SHELL)) return;
   for (const action of ["fs.read", "fs.write"]) {
     const broad = new Set(
       granted.flatMap(({ subject, resources }) => (subject.op === `std:${action}` ? resources : [])),
     );
-    for (const { rule, subject, resources } of granted.filter((bearing) => bearing.subject.actions.includes(action))) {
+    for (const { rule, subject, resources } of granted.filter((match) => match.subject.actions.includes(action))) {
       if (broad.has(undefined) || resources.every((resource) => broad.has(resource))) continue;
       const message = `With ${SHELL}, granting ${subject.op} grants all of std:${action} on the same paths. Say so in a rule, or drop one.`;
       report.error("E001", rule.place, message);
@@ -145,13 +148,13 @@ function checkShell(bearings: Bearing[], report: Report): void {
   }
 }
 
-function limitsFreeUse({ rule }: Bearing): boolean {
+function limitsFreeUse({ rule }: RuleMatch): boolean {
   return rule.verdict === "allow" && Boolean(rule.condition?.kind ?? (rule.condition && !rule.pattern.endsWith("*")));
 }
 
-function translate({ rule, subject, resources }: Bearing, narrowed: Set<string>): PolicyRule[] {
+function translate({ rule, subject, resources }: RuleMatch, narrowed: Set<string>): PolicyRule[] {
   const { id, verdict, reason } = rule;
-  const { op, actions, kind, isNamesake } = subject;
+  const { op, actions, kind, ownsAction } = subject;
   return resources.flatMap((resource) => {
     const on = (action: string, changes: Partial<PolicyRule> = {}): PolicyRule => ({
       id,
@@ -162,13 +165,13 @@ function translate({ rule, subject, resources }: Bearing, narrowed: Set<string>)
       ...changes,
     });
     const rules = actions.flatMap((action) => {
-      const actor = verdict !== "deny" && (!isNamesake || narrowed.has(action)) ? WORKFLOWS : undefined;
+      const actor = verdict !== "deny" && (!ownsAction || narrowed.has(action)) ? WORKFLOWS : undefined;
       // A rule that protects a place holds for the whole action: only the sandbox sees links and what a folder holds.
-      if (isNamesake || resource !== undefined) return on(action, { actor });
+      if (ownsAction || resource !== undefined) return on(action, { actor });
       return verdict === "deny" ? [] : on(action, { actor, verdict: "allow" });
     });
     if (kind !== "resource") rules.push(...spellings(resource, kind).map((each) => on(op, { resource: each })));
-    if (kind === "path" && !isNamesake && resource === undefined && verdict !== "allow") rules.push(on(SHELL));
+    if (kind === "path" && !ownsAction && resource === undefined && verdict !== "allow") rules.push(on(SHELL));
     if (op === "std:workflow.call" && verdict !== "deny") {
       rules.push(on("fs.read", { actor: WORKFLOWS, resource: "**/*.yon", verdict: "allow" }));
     }

@@ -93,7 +93,7 @@ export class Permissions {
     return otherwise && !this.#isSingledOut(action) ? this.#ask(otherwise, undefined) : this.#ask(action, resource);
   }
 
-  /** Nothing, unless the policy tells operations apart. The sandbox does not, so here a link's target is judged too. */
+  /** The decision on `std:NAME`, if the policy names it. The sandbox checks only actions, so this follows links too. */
   #askAboutOperation(name: string, resource: string | undefined, followsLinks = false): Decision[] {
     const { root, hostFiles } = this.#core.workspace;
     const op = `std:${name}`;

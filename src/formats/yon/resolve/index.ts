@@ -30,7 +30,7 @@ export function resolve(workflow: Workflow, functions: OwnFunctions, report: Rep
       }
       return;
     }
-    // SKIP passes over what is written after it. The others are tested as early as they can be.
+    // SKIP skips the steps below it, so it waits for the one above. ABORT and WARN are tested as early as possible.
     const written = check.fail === "SKIP" && !target ? byStep.get(check.follows) : undefined;
     guards.push({ check, test, after: [...producers, ...(written ? [written] : [])] });
   };

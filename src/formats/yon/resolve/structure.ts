@@ -26,7 +26,7 @@ export class Dependencies {
     return this.#left >= 0;
   }
 
-  /** Makes `node` wait for each of `earlier`, or whichever steps they run within for each other. */
+  /** Makes `node` wait for each of `earlier`. A fallback or a loop's body is replaced by its roots. */
   order(node: StepNode, earlier: StepNode[], { unlessSameRoot = false } = {}): void {
     for (const root of node.roots) {
       for (const { roots } of earlier) {
@@ -129,6 +129,6 @@ function findRoots(nodes: StepNode[], dependencies: Dependencies, report: Report
     }
   }
   for (const node of nodes) if (!owned.has(node)) adopt(node, node, [], []);
-  // What no root reaches runs only within itself.
+  // A step that no root reaches belongs to a cycle of fallbacks or loop bodies, which this reports.
   for (const node of nodes) if (node.roots.length === 0) adopt(node, node, [], []);
 }
