@@ -63,6 +63,7 @@ export function choicesIn(pattern: string): string[] {
 const MISREADINGS: [shape: RegExp, advice: string][] = [
   [/\n/, "holds a line break. Write one rule for each pattern."],
   [/^\s|\s$|\{[^}]*,\s|\{\s|\s[,}]/, "has a space that would be part of a name. Remove it."],
+  [/^~\//, "starts with ~, which is not the home folder here. Write it relative to the workspace."],
   [/\\/, "has a \\ that escapes what follows it. Divide folders with /."],
   [/(?<!\{)\{(?![^}]*\.\.)[^{},]*\}/, "has braces around one choice, which match only braces. Remove them."],
   [/[^/{,*]\*\*|\*\*[^/},*]/, "has ** within a name, where it crosses no folder. Write it as in **/*.csv."],

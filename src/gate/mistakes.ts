@@ -23,6 +23,11 @@ const OUR_ACTORS = /^(?:(?:script|model|host|person)$|(?:project|workflow):)/i;
 /** A URL may hold a list, a leading dot or half an address, but no server has such a name. */
 const NO_SERVER = /^\.|[,;$'"()]|^\d+(?:\.\d+){1,2}\.?(?::\d+)?$/;
 const NOT_RELATIVE = "must be relative to the workspace, and stay inside it.";
+/** What an editor can do to a name, after which a rule matches nothing. */
+const EDITOR_DAMAGE: [damage: RegExp, message: string][] = [
+  [/\ufffd/, "holds a character that could not be decoded. Save the policy as UTF-8."],
+  [/^[“”‘’„].*[“”‘’]$/, "is in curly quotes, which would be part of the name. Use straight ones."],
+];
 
 /** What is wrong in a policy whose shape is right. */
 export function* mistakesIn({ actions = {}, actors = {}, rules = [], http = {}, commit }: Policy): Generator<Mistake> {
@@ -67,6 +72,9 @@ function* mistakesInRule(rule: PolicyRule, index: number, reachable: ReadonlySet
   });
   if (!ACTOR_PATTERN.test(rule.actor ?? "*")) yield at("actor", BAD_ACTOR);
   const restricts = rule.verdict !== "allow";
+  for (const key of restricts ? (["actor", "action", "resource"] as const) : []) {
+    for (const [damage, message] of EDITOR_DAMAGE) if (damage.test(rule[key] ?? "")) yield at(key, message);
+  }
   const misnamed = restricts && rule.actor && actorProblem(rule.actor);
   if (misnamed) yield at("actor", misnamed);
   if (!ACTION_PATTERN.test(rule.action)) yield at("action", "must be a name, a namespace such as http.*, or *.");
