@@ -9,7 +9,7 @@ import { asBuffer } from "../util/bytes.ts";
 import { folderWorkspace } from "../workspace/folder.ts";
 import { check, run } from "./front-ends.ts";
 import { openInterpreter } from "./interpreter.ts";
-import { loadGate, refuseMisspeltActions } from "./policy.ts";
+import { loadGate, refuseIneffectiveRules } from "./policy.ts";
 import { checkArguments } from "./schemas.ts";
 import { placeState } from "./state.ts";
 import type { Runtime, RuntimeMethods, RuntimeOptions } from "./types.ts";
@@ -51,7 +51,7 @@ export async function openRuntime(
   };
   let core: OpenCore;
   try {
-    refuseMisspeltActions(gate, granted.functions);
+    refuseIneffectiveRules(gate, granted.functions);
     core = await openCore(setting);
   } catch (error) {
     await granted.close?.();

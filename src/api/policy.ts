@@ -50,16 +50,25 @@ export async function loadGate(
   return createGate(parseYonPolicy(text), { protect });
 }
 
-/** Throws for a deny or prompt rule that matches no action, in the namespace of a server or a host function. */
-export function refuseMisspeltActions({ spec }: Gate, functions: Record<string, HostFunction> = {}): void {
+/** Throws for a deny or prompt rule that is meant for a server or a host function, and could never match a call to it. */
+export function refuseIneffectiveRules({ spec }: Gate, functions: Record<string, HostFunction> = {}): void {
   const namespaceOf = (action: string): string => action.replace(/\..*|[_-]/g, "").toLowerCase();
-  const offered = Object.values(functions).map(({ action }) => action);
-  const known = new Set([...offered, ...spec.actions.map(([name]) => name)].flatMap((name) => patternsFor(name, ".")));
-  for (const { action, verdict } of spec.rules) {
-    if (verdict === "allow" || known.has(action) || /^(?:fs|http|ai)\./.test(action)) continue;
-    const meant = offered.filter((name) => name.includes(".") && namespaceOf(name) === namespaceOf(action));
-    if (meant.length === 0) continue;
-    const advice = `Name one of ${named(meant, 40)}, or declare it under actions.`;
-    throw new SafeworldError("INVALID_FILE", `The policy's ${verdict} rule on '${action}' covers no action. ${advice}`);
+  const covering = (actions: string[]): Set<string> => new Set(actions.flatMap((name) => patternsFor(name, ".")));
+  const actions = Object.values(functions).map(({ action }) => action);
+  const offered = covering(actions);
+  const declared = covering(spec.actions.map(([name]) => name));
+  const withResource = covering(Object.values(functions).flatMap(({ action, resource }) => (resource ? action : [])));
+  for (const { action, verdict, resource, glob } of spec.rules) {
+    if (verdict === "allow" || /^(?:fs\.|http\.|ai\.|\*$)/.test(action)) continue;
+    const refuse = (why: string): never => {
+      throw new SafeworldError("INVALID_FILE", `The policy's ${verdict} rule on '${action}' ${why}`);
+    };
+    if (offered.has(action) && !withResource.has(action) && glob && resource !== "*") {
+      const advice = "Remove the rule's resource, or give the host function a resource(input). An MCP tool has none.";
+      refuse(`would never apply: it is for '${resource}', and calls of that action name no resource. ${advice}`);
+    }
+    if (offered.has(action) || declared.has(action)) continue;
+    const meant = actions.filter((name) => name.includes(".") && namespaceOf(name) === namespaceOf(action));
+    if (meant.length > 0) refuse(`covers no action. Name one of ${named(meant, 40)}, or declare it under actions.`);
   }
 }

@@ -124,3 +124,8 @@ test.each([
   const text = `{ "mcpServers": { "remote": { "url": "${(await serve(answer)).origin}", ${keys} } } }`;
   await expect(setUp({}, { servers: path.join(folder({ a: text }), "a") })).rejects.toThrow(message);
 });
+
+test("a denial of some of a tool's resources is refused, since a tool names none", async () => {
+  const policy = { rules: [{ action: "remote.who", resource: "private/**", verdict: "deny" }] };
+  await expect(withServer((await serve(answer)).origin, {}, policy)).rejects.toThrow("would never apply");
+});
