@@ -1,3 +1,5 @@
+import { PLAIN_HEADER } from "../protocol/http.ts";
+
 /** Takes the host's keys out of what a server answers, in the spellings in which servers repeat what they were sent. */
 
 export type Redactor = (text: string) => string;
@@ -6,6 +8,11 @@ const REDACTED = "[redacted]";
 /** A shorter text is found by chance in ordinary data, such as the `2` of `X-Api-Version: 2`. */
 const MIN_SECRET_LENGTH = 8;
 const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
+
+/** An API's version is often a date, and hiding that would spoil each record of the same day. */
+export function mayHoldKey(header: string): boolean {
+  return !PLAIN_HEADER.test(header) && !/-version$/i.test(header);
+}
 
 /** What could give a header's value away: all of it, what follows its scheme, and the parts of Basic credentials. */
 export function secretsIn(value: string): string[] {

@@ -152,7 +152,7 @@ async function exchange(
       const head = headOf(url, incoming, redact);
       if (method === "HEAD" || WITHOUT_BODY.includes(head.status) || redirects(request, head)) return head;
       const body = await readBody(incoming.body, limits.responseMb, context[ALLOWANCE]);
-      return { ...head, ...asText(redact ? Buffer.from(redact(body.toString("latin1")), "latin1") : body) };
+      return { ...head, ...asText(redact ? redactedBody(body, redact) : body) };
     });
   } catch (error) {
     if (error instanceof Refused || error instanceof Exhausted) throw error;
@@ -181,6 +181,17 @@ function headOf(
     body: "",
     encoding: "text",
   };
+}
+
+/** In a binary format, the mark would go unseen and shift all that follows it. */
+function redactedBody(body: Buffer, redact: Redactor): Buffer {
+  const text = body.toString("latin1");
+  const shown = redact(text);
+  if (shown === text) return body;
+  if (!body.includes(0)) return Buffer.from(shown, "latin1");
+  throw new Error(
+    "the response holds the value of a header that the policy adds, which cannot be hidden in binary data.",
+  );
 }
 
 function asText(bytes: Buffer): Pick<HttpResponse, "body" | "encoding"> {

@@ -1,8 +1,8 @@
 import { isPrivate, parseHost } from "../../gate/hosts.ts";
 import { entriesFor, LITERAL_HEADERS, VARIABLE } from "../../gate/http.ts";
 import type { HttpSpec } from "../../gate/types.ts";
-import { HEADER_VALUE, PLAIN_HEADER } from "../../protocol/http.ts";
-import { type Redactor, redactor, secretsIn } from "../redact.ts";
+import { HEADER_VALUE } from "../../protocol/http.ts";
+import { mayHoldKey, type Redactor, redactor, secretsIn } from "../redact.ts";
 
 /** The headers that the policy's `http` block adds to a request. No message here quotes a value. */
 
@@ -44,7 +44,7 @@ export function redactorFor(block: readonly HttpSpec[]): Redactor | undefined {
   return redactor(
     block.flatMap((entry) =>
       entry.headers.flatMap(([name, template]) => {
-        if (PLAIN_HEADER.test(name)) return [];
+        if (!mayHoldKey(name)) return [];
         if (template === null) return secretsIn(LITERAL_HEADERS.get(entry)?.[name] ?? "");
         const read = (variable = ""): string => process.env[variable]?.trim() ?? "";
         const variables = Array.from(template.matchAll(VARIABLE), ([, variable]) => read(variable));
