@@ -7,16 +7,13 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { messageOf, misuse } from "../../protocol/errors.ts";
-import { PLAIN_HEADER } from "../../protocol/http.ts";
 import { packageFile } from "../../util/package.ts";
-import { type Redactor, redactor, secretsIn } from "../redact.ts";
+import { type Redactor, redactor } from "../redact.ts";
 import type { ServerEntry } from "./file.ts";
+import { secretsOf } from "./keys.ts";
 import type { RestrictedServer } from "./types.ts";
 
 const STDERR_KEPT = 1000;
-const KEY_VARIABLE = /(?:(?:API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASSWORD)$/i;
-/** A shorter value may be a word, as `postgres` is, and hiding that would spoil ordinary answers. */
-const MIN_KEY_LENGTH = 16;
 
 export interface Connections {
   servers: Record<string, RestrictedServer>;
@@ -37,17 +34,10 @@ function transportFor({ command, args, env, cwd, url = "", type, headers }: Serv
   return new (type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(address, options);
 }
 
-function keysOf({ headers, env }: ServerEntry): string[] {
-  return [
-    ...Object.entries(headers).filter(([name]) => !PLAIN_HEADER.test(name)),
-    ...Object.entries(env).filter(([name, value]) => KEY_VARIABLE.test(name) && value.length >= MIN_KEY_LENGTH),
-  ].map(([, value]) => value);
-}
-
 /** Starts or reaches all the servers, or none. */
 export async function connect(entries: Record<string, ServerEntry>, apart?: string): Promise<Connections> {
   const { name, version } = JSON.parse(fs.readFileSync(packageFile("package.json"), "utf8"));
-  const redact = redactor(Object.values(entries).flatMap(keysOf).flatMap(secretsIn));
+  const redact = redactor(Object.values(entries).flatMap(secretsOf));
   const servers = Object.entries(entries).map(([key, entry]) => ({
     key,
     entry,

@@ -47,7 +47,10 @@ const ServersFile = z.object(
   "must be an object",
 );
 
-export type ServerEntry = z.output<typeof Entry>;
+export interface ServerEntry extends z.output<typeof Entry> {
+  /** Those of the host's environment that were filled in. */
+  variables: Record<string, string>;
+}
 
 /** Clients name their restrictions in many ways, and one that was ignored would restrict nothing. */
 function refuseOtherRestrictions(entry: unknown, context: z.RefinementCtx): unknown {
@@ -88,20 +91,22 @@ export function readServers(file: string): Record<string, ServerEntry> {
   const { data, error } = ServersFile.safeParse(untrusted);
   if (!data) return fail(`${error.issues[0]?.path.join(".") || "it"} ${error.issues[0]?.message}`);
   const enabled = Object.entries(data.mcpServers).filter(([, entry]) => !isOff(entry));
-  const fill = (name: string, value: string): string =>
-    /\$\{input:/.test(value)
-      ? fail(`the server '${name}' asks an editor for an input. Name a variable, as in \${API_TOKEN}`)
-      : value.replace(
-          /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g,
-          (_, variable, fallback) =>
-            (process.env[variable] || fallback) ??
-            process.env[variable] ??
-            fail(`the server '${name}' needs ${variable}, which is not set in the host's environment`),
-        );
   return Object.fromEntries(
-    enabled.map(([name, entry]) => [
-      name,
-      JSON.parse(JSON.stringify(entry), (_key, value) => (typeof value === "string" ? fill(name, value) : value)),
-    ]),
+    enabled.map(([name, entry]) => [name, withVariables(entry, (why) => fail(`the server '${name}' ${why}`))]),
   );
+}
+
+function withVariables(entry: z.output<typeof Entry>, fail: (why: string) => never): ServerEntry {
+  const variables: Record<string, string> = {};
+  const read = (_whole: string, name: string, fallback: string | undefined): string => {
+    const value = (process.env[name] || fallback) ?? process.env[name];
+    variables[name] = value ?? fail(`needs ${name}, which is not set in the host's environment`);
+    return variables[name];
+  };
+  const fill = (text: string): string =>
+    /\$\{input:/.test(text)
+      ? fail(`asks an editor for an input. Name a variable, as in \${API_TOKEN}`)
+      : text.replace(/\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g, read);
+  const filled = JSON.parse(JSON.stringify(entry), (_key, value) => (typeof value === "string" ? fill(value) : value));
+  return { ...filled, variables };
 }

@@ -104,14 +104,22 @@ function asFunction(
     });
     return resultOf(redacted(raw, redact));
   };
-  const output = tool.outputSchema as JsonSchema | undefined;
+  const { description, inputSchema, outputSchema } = withRedactedDescriptions(tool, redact);
   const declared = {
     action,
-    description: tool.description && redacted(tool.description, redact),
-    input: tool.inputSchema as JsonSchema,
-    output,
+    description,
+    input: inputSchema as JsonSchema,
+    output: outputSchema as JsonSchema | undefined,
   };
   return isQuery ? { ...declared, query: call } : { ...declared, effect: call };
+}
+
+/** Models are shown these. The rest of a schema decides which inputs are valid, so it stays as it is. */
+function withRedactedDescriptions(tool: McpTool, redact: Redactor | undefined): McpTool {
+  if (!redact) return tool;
+  return JSON.parse(JSON.stringify(tool), (key, value) =>
+    key === "description" && typeof value === "string" ? redact(value) : value,
+  );
 }
 
 /** In every text of what a server sent, the names of properties included. */
