@@ -1,8 +1,12 @@
 import type { Decision } from "../gate/types.ts";
 import type { Environment } from "../host/environment.ts";
 import type { Prompt } from "../protocol/job.ts";
+import { MAX_REFUSED_READS } from "../protocol/limits.ts";
 
-/** One run's prompts. They are put one at a time, and a no stands, so that a guest cannot wear a person down. */
+/**
+ * One run's prompts, which a guest must not use to wear a person down. They are asked one at a time, one that was
+ * refused is not asked again, and after a few refusals none is.
+ */
 export class Consent {
   readonly #environment: Environment;
   readonly #actor: string;
@@ -26,9 +30,15 @@ export class Consent {
       return { ...decision, verdict: "allow" };
     }
     const key = `${action}\0${resource}`;
-    const answer = this.#asking.then(async () => {
-      const asking = { ...request, ...decision, detail, signal, waitMs: this.#waitMs };
-      const settled = this.#denials.get(key) ?? (await this.#environment.approver.ask(asking));
+    const answer = this.#asking.then(async (): Promise<Decision> => {
+      const { approver } = this.#environment;
+      const earlier = this.#denials.get(key);
+      if (earlier) return earlier;
+      if (approver.present && this.#denials.size >= MAX_REFUSED_READS) {
+        const why = `This run has had ${MAX_REFUSED_READS} prompts refused, so the answer is no.`;
+        return { ...decision, verdict: "deny", reason: `${decision.reason} ${why}` };
+      }
+      const settled = await approver.ask({ ...request, ...decision, detail, signal, waitMs: this.#waitMs });
       if (settled.verdict === "deny") this.#denials.set(key, settled);
       return settled;
     });

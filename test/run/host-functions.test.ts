@@ -220,3 +220,14 @@ test("a person who said no is not asked again in that run", async () => {
   });
   expect(approve).toHaveBeenCalledTimes(1);
 });
+
+test("after five refused queries, a run's other prompts are refused without asking", async () => {
+  const approve = vi.fn(async () => false);
+  const find = { action: "find", input: z.string(), resource: (id) => id, query: () => 1 };
+  const policy = { actions: { find: { risk: 1 } }, rules: [{ action: "find", verdict: "prompt" }] };
+  const { runtime } = await setUp({}, { functions: { find }, policy, approve });
+  const { refusals } = await runtime.run({
+    code: `import { find } from "safeworld:host"; for (let n = 0; n < 30; n++) await find(String(n)).catch(() => {})`,
+  });
+  expect([refusals.length, approve.mock.calls.length]).toEqual([30, 5]);
+});
