@@ -1,7 +1,6 @@
 import type { Environment } from "../host/environment.ts";
 import { resolveLimits } from "../host/limits.ts";
 import { withinWait } from "../host/wait.ts";
-import { encodeData } from "../protocol/data.ts";
 import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts";
 import { addAnswer, type Folders, failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
 import { MB, overQuota } from "../protocol/limits.ts";
@@ -10,7 +9,7 @@ import { addRunUsage } from "../protocol/usage.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { keepBases } from "./bases.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
-import { parseData } from "./data.ts";
+import { encodeForGuest, parseData } from "./data.ts";
 import { Questions } from "./questions.ts";
 import { forged, vetParts, vetReply } from "./reply.ts";
 import type { Execution, Outcome } from "./types.ts";
@@ -77,7 +76,7 @@ function nameOf(program: Program): string {
 
 function asJson(input: unknown): string | undefined {
   try {
-    return encodeData(input);
+    return encodeForGuest(input);
   } catch (error) {
     misuse(`A run's input must be JSON data: ${messageOf(error)}`);
   }
