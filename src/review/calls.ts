@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
-import type { Runtime } from "../index.ts";
+import type { Approve, Runtime } from "../index.ts";
 import { mark } from "../protocol/data.ts";
 import { asBuffer } from "../util/bytes.ts";
 import type { Questions } from "./questions.ts";
@@ -39,6 +39,14 @@ async function stampOf(runtime: Runtime, id: string): Promise<string> {
   const isWaiting = (await runtime.plans()).some((plan) => plan.id.startsWith(id));
   const [last] = await runtime.log({ plan: id, limit: 1 });
   return `${isWaiting} ${last?.kind} ${last?.at}`;
+}
+
+/** Each approval answers one prompt: a later step that the page never showed may turn out to have the same resource. */
+function approverOf(approved: z.output<typeof Prompt>[], questions: Questions): Approve {
+  const keyOf = ({ actor, action, resource }: z.output<typeof Prompt>): string =>
+    JSON.stringify([actor, action, resource]);
+  const unused = Map.groupBy(approved, keyOf);
+  return (asked) => unused.get(keyOf(asked))?.pop() !== undefined || questions.ask(asked);
 }
 
 export const CALLS = {
@@ -121,11 +129,7 @@ export const CALLS = {
       runtime.commit(id, {
         person: true,
         acceptChangedInputs: Object.fromEntries(accepted),
-        approve: (asked) =>
-          approved.some(
-            ({ actor, action, resource }) =>
-              actor === asked.actor && action === asked.action && resource === asked.resource,
-          ) || questions.ask(asked),
+        approve: approverOf(approved, questions),
       }),
   ),
   /** Says no to a plan's prompts, on the record. */
