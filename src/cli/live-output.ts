@@ -1,11 +1,17 @@
+import fs from "node:fs";
 import type { Output } from "../index.ts";
 import { printable } from "../util/printable.ts";
 import { paint, say } from "./output.ts";
 import { betweenQuestions, clearProgress, holdProgress, printPostponed } from "./terminal.ts";
 
+const SPELT_OUT =
+  "Control or invisible characters in the output were spelt out. For the exact text, redirect it to a file or use --json.";
+
 /** One of a script's streams on ours. A script that starts again prints its first lines again, and those are left out. */
 class LiveStream {
   readonly #to: NodeJS.WriteStream;
+  /** A file gets the exact text. A pipe does not, since it may lead to a terminal. */
+  readonly #isFile: boolean;
   /** What has been passed on, and what the latest attempt has printed in its place. */
   #passed = "";
   #repeated = "";
@@ -15,9 +21,11 @@ class LiveStream {
   /** A carriage return is safe only before a line feed, which may come with the next write. */
   #held = "";
   isMidLine = false;
+  hasSpeltOut = false;
 
-  constructor(to: NodeJS.WriteStream) {
+  constructor(to: NodeJS.WriteStream & { fd: number }) {
     this.#to = to;
+    this.#isFile = fs.fstatSync(to.fd).isFile();
   }
 
   startAgain(): void {
@@ -35,17 +43,25 @@ class LiveStream {
     this.#passed += fresh;
     const whole = this.#held + fresh;
     this.#held = whole.endsWith("\r") ? "\r" : "";
-    this.#to.write(printable(whole.slice(0, whole.length - this.#held.length)));
+    this.#show(whole.slice(0, whole.length - this.#held.length));
     this.isMidLine = !fresh.endsWith("\n");
   }
 
-  end(endsLine: boolean): void {
-    this.#to.write(printable(this.#held) + (endsLine && this.isMidLine ? "\n" : ""));
+  end(endsLine: boolean, lines: readonly string[] = []): void {
+    this.#show(this.#held);
+    if (endsLine && this.isMidLine) this.#to.write("\n");
+    for (const line of lines) this.#show(`${line}\n`);
   }
 
   /** What the last attempt printed in place of the lines that were shown, if that was something else. */
   get correction(): string | undefined {
     return this.#expected.startsWith(this.#repeated) ? undefined : this.#repeated;
+  }
+
+  #show(text: string): void {
+    const shown = this.#isFile ? text : printable(text);
+    this.hasSpeltOut ||= shown !== text;
+    this.#to.write(shown);
   }
 
   #skipIn(text: string): number {
@@ -81,13 +97,14 @@ export class LiveOutput {
     if (process[stream].isTTY) holdProgress(this.#streams[stream].isMidLine);
   }
 
-  /** Piped output stays exactly as the script wrote it, unless something of ours follows. */
-  end(moreFollows: boolean): void {
+  /** `lines` follow the output, such as the run's value. Without any, redirected output gets no final line break. */
+  end(lines: readonly string[]): void {
     printPostponed();
     const { stdout, stderr } = this.#streams;
-    stdout.end(moreFollows || process.stdout.isTTY);
+    stdout.end(lines.length > 0 || process.stdout.isTTY, lines);
     stderr.end(true);
     holdProgress(false);
+    if (stdout.hasSpeltOut && !process.stdout.isTTY) say([paint("dim", SPELT_OUT, process.stderr)], process.stderr);
     for (const correction of [stdout.correction, stderr.correction]) {
       if (correction === undefined) continue;
       const note = "The script had to start again. That time, which is the one that counts, it began by printing:";

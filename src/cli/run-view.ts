@@ -22,10 +22,8 @@ export function refusalLines(
 export function sayRun(result: RunResult & { summary?: string[] }, live?: LiveOutput): void {
   if (wantsJson) return;
   const { value, error, refusals, summary = [] } = result;
-  const returned = value === undefined || value === null ? [] : [printable(spell(value))];
-  const lines = [...summary.map(printableLine), ...returned];
-  (live ?? printed(result)).end(lines.length > 0);
-  say(lines);
+  const returned = value === undefined || value === null ? [] : [spell(value)];
+  (live ?? printed(result)).end([...summary.map(printableLine), ...returned]);
   say(refusalLines(refusals, process.stderr), process.stderr);
   if (!error) return;
   if (error.frame) say([printable(error.frame).trimEnd(), ""], process.stderr);

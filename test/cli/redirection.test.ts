@@ -1,0 +1,32 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { folder } from "../support/folders.ts";
+import { BIN } from "../support/runtime.ts";
+import { workspace } from "./support.ts";
+
+const CSV = "\ufeffname\rsoft\u00adhyphen\n";
+const FILES = {
+  "csv.mjs": `process.stdout.write(${JSON.stringify(CSV)}); export default "a\\u200bb"`,
+  "plain.mjs": "",
+};
+
+test("a file gets exactly what a script printed and returned", async () => {
+  const { root, state } = workspace(FILES);
+  const file = path.join(folder(), "out.csv");
+  await using out = await fs.promises.open(file, "w");
+  const options = { cwd: root, stdio: ["ignore", out.fd, "ignore"] };
+  await once(spawn(process.execPath, [BIN, "run", "csv.mjs", "--state", state], options), "close");
+  expect(fs.readFileSync(file, "utf8")).toBe(`${CSV}a\u200bb\n`);
+});
+
+test("a pipe gets hidden characters spelt out, and a note says so", async () => {
+  const { command } = workspace(FILES);
+  expect(await command("run csv.mjs")).toMatchObject({
+    stdout: "\\u{feff}name\\rsoft\\xadhyphen\na\\u{200b}b\n",
+    stderr: expect.stringContaining("spelt out"),
+  });
+  expect((await command("run plain.mjs")).stderr).toBe("");
+});
