@@ -18,13 +18,6 @@ interface Flags extends Pick<CommitOptions, "under" | "maxOperations" | "acceptC
   dryRun?: boolean;
 }
 
-const DECLINED: CommitResult = {
-  ok: false,
-  committed: 0,
-  skipped: 0,
-  error: { code: "ABORTED", message: "Nothing was committed." },
-};
-
 export function register(program: Command): void {
   program
     .command("commit")
@@ -57,7 +50,8 @@ export function register(program: Command): void {
     .argument("<plan>", PLAN_ARGUMENT)
     .option("--as <actor>", "who undoes it (default: person)")
     .action((plan: string, flags: Pick<Flags, "as">, command: Command) =>
-      withRuntime(command, async (runtime) => {
+      withRuntime(command, async (runtime, interrupt) => {
+        if (interrupt.aborted) return decline("Nothing was undone.");
         const result = await withProgress("Undoing", (relabel) =>
           runtime.undo(plan, {
             actor: flags.as,
@@ -83,8 +77,15 @@ async function commit(runtime: Runtime, plan: string, flags: Flags, interrupt: A
   }
   const { plan: chosen, shown } = flags.interactive ? await stepThrough(runtime, plan, interrupt) : { plan };
   if (shown && acceptChangedInputs) options.acceptChangedInputs = shown;
-  if (chosen === undefined) return conclude(sayOutcome(DECLINED, ""));
+  // Opening a runtime can take seconds, and a commit that has begun does not stop.
+  if (chosen === undefined || interrupt.aborted) return decline("Nothing was committed.");
   conclude(sayCommitted(chosen, await commitWithProgress(runtime, chosen, options)), chosen);
+}
+
+function decline(message: string): void {
+  const error = { code: "ABORTED", message } as const;
+  sayFailure(error);
+  conclude({ ok: false, committed: 0, skipped: 0, error });
 }
 
 function conclude(result: CommitResult, plan?: string): void {
