@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { packageFile } from "../util/package.ts";
 import { printable } from "../util/printable.ts";
-import { namedValues, wholeNumber } from "./arguments.ts";
+import { namedValues, oneFile, wholeNumber } from "./arguments.ts";
 import { register as agents } from "./commands/agents.ts";
 import { register as check } from "./commands/check.ts";
 import { register as commit } from "./commands/commit.ts";
@@ -47,8 +47,8 @@ const program = new Command("safeworld")
   .option("--root <dir>", "the workspace (default: the current folder)")
   .option("--state <dir>", "where plans and history are kept (default: ~/.local/state/safeworld)")
   .option("--ledger-mb <mb>", "the size past which old history is forgotten (default: 1024)", wholeNumber)
-  .option("--policy <file>", "the whole grant (default: read the workspace and rehearse writes)")
-  .option("--servers <file>", "MCP servers whose tools scripts and agents may use, as mcpServers JSON")
+  .option("--policy <file>", "the whole grant (default: read the workspace, and propose any write)", oneFile)
+  .option("--servers <file>", "MCP servers whose tools scripts and agents may use, as mcpServers JSON", oneFile)
   .addOption(new Option("--bubblewrap <mode>", "confine the sandbox process").choices(["auto", "required", "off"]))
   .option("--packages <dir>", "a folder that holds node_modules, from which scripts may import")
   .option("--mount <path=dir>", "a folder that scripts may read, such as /data=./reference; repeatable", namedValues)

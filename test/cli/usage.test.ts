@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { moment } from "../../src/cli/arguments.ts";
 import { workspace } from "./support.ts";
 
 test.each([
@@ -9,6 +10,10 @@ test.each([
   ["commit 123456", "NOT_FOUND", "123456"],
   ["commit 123456 --interactive", "BAD_USAGE", "terminal"],
   ["log --since yesterday", "BAD_USAGE", "date"],
+  ["log --since 2026-02-31", "BAD_USAGE", "date"],
+  ["plans --policy a.yaml --policy b.yaml", "BAD_USAGE", "only once"],
+  ["plans --servers a.json --servers b.json", "BAD_USAGE", "only once"],
+  ["review --port 70000", "BAD_USAGE", "port"],
   ["plans --policy a.txt", "INVALID_FILE", "policy"],
 ])("`%s --json` ends with status 2 and one document that names the cause", async (line, code, cause) => {
   const result = await workspace().command(`${line} --json`);
@@ -38,4 +43,16 @@ test("doctor tries the sandbox", async () => {
     status: 0,
     stdout: expect.stringMatching(/on +isolate/),
   });
+});
+
+test("a date with no time starts at midnight on the clock that the log is printed in", () => {
+  vi.stubEnv("TZ", "Asia/Tokyo");
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(moment("2026-03-01").toISOString()).toBe("2026-02-28T15:00:00.000Z");
+  expect(moment("2026-03-01T09:00Z").toISOString()).toBe("2026-03-01T09:00:00.000Z");
+});
+
+test("a worker says that it does not apply a policy", async () => {
+  const { stderr } = await workspace().command("worker --queue unused --concurrency 0 --policy p.yaml");
+  expect(stderr).toMatch(/--policy has no effect on a worker.*concurrency/s);
 });

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { wholeNumber } from "../arguments.ts";
+import { portNumber } from "../arguments.ts";
 import { report } from "../output.ts";
 import { withRuntime } from "../session.ts";
 
@@ -8,7 +8,7 @@ export function register(program: Command): void {
   program
     .command("review")
     .description("serve a page, on this machine only, on which to read, trim, commit and undo plans")
-    .option("--port <port>", "the port (default: any free one)", (text) => (text === "0" ? 0 : wholeNumber(text)))
+    .option("--port <port>", "the port (default: any free one)", portNumber)
     .action(({ port = 0 }: { port?: number }, command: Command) =>
       withRuntime(
         command,

@@ -21,7 +21,8 @@ export function register(program: Command): void {
     .option("--memory-mb <mb>", "the memory that all runs share (default: half of the machine's)", wholeNumber)
     .option("--in-memory", "serve only workspaces in memory, and let no run see the root")
     .action(async ({ inMemory, ...flags }: Flags, command: Command) => {
-      const { root, bubblewrap, packages, mounts } = runtimeOptions(command);
+      const { root, bubblewrap, packages, mounts, policy } = runtimeOptions(command);
+      if (policy) process.stderr.write("--policy has no effect on a worker: each run comes with its host's policy.\n");
       const interrupt = interruption();
       await using _worker = await startWorker({
         ...flags,
