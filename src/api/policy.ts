@@ -29,7 +29,7 @@ export async function loadGate(
   policy: Policy | string | undefined,
   root: string,
   state: string[],
-  folders: Folders = {},
+  folders: Folders,
 ): Promise<Gate> {
   const file = typeof policy === "string" && !TEXT.test(policy) ? path.resolve(policy) : undefined;
   const own = file ? placesOf(file, root) : [];

@@ -30,7 +30,7 @@ export async function openSandbox(
   root: string | undefined,
   options: RuntimeOptions,
   logger: Logger,
-  folders: string[] = [],
+  folders: string[],
 ): Promise<Sandbox> {
   if (options.queue === undefined) {
     const sandbox = poolFor(options).open({ root, folders });

@@ -4,7 +4,19 @@ import type { AgentOptions, SpawnOptions } from "../formats/markdown/types.ts";
 import type { LoopOptions } from "../formats/pia/loop/types.ts";
 import { type EffectFunction, isZodSchema, type Query } from "../host/functions.ts";
 import { LIMIT_NAMES, limitSchema, MAX_MS } from "../host/limits.ts";
-import { CALLBACK, checkArgument, FLAG, NAME, oneOf, optionsOf, SIGNAL, TEXT, wholeNumber } from "../host/options.ts";
+import {
+  CALLBACK,
+  checkArgument,
+  FLAG,
+  NAME,
+  oneOf,
+  optionsOf,
+  SIGNAL,
+  TEXT,
+  TEXT_LIST,
+  TEXT_MAP,
+  wholeNumber,
+} from "../host/options.ts";
 import type { Server } from "../host/servers/types.ts";
 import type { CommitOptions, DiffOptions, LogFilter, PruneOptions } from "../plans/types.ts";
 import { OPERATION_KINDS } from "../protocol/changes.ts";
@@ -41,8 +53,6 @@ const SCHEMA = z.custom(
 );
 const TEXT_OR_OBJECT = z.custom((value) => isText(value) || isObject(value), "must be a string or an object");
 const PLAN = z.string("must name a plan, as text: for a run, that is result.plan.id").min(1);
-const ENV = z.record(z.string(), TEXT, "must be an object of strings");
-const ARGS = z.array(TEXT, "must be a list of strings");
 const SCOPE = oneOf(["user", "project", "both"]);
 const LIMITS = optionsOf(Object.fromEntries(LIMIT_NAMES.map((name) => [name, limitSchema(name)])), { noun: "limit" });
 
@@ -180,8 +190,8 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       ...AGENT,
       input: z.unknown(),
       task: TEXT,
-      args: ARGS,
-      env: ENV,
+      args: TEXT_LIST,
+      env: TEXT_MAP,
       stdin: z.union([TEXT, z.instanceof(Uint8Array), CALLBACK], "must be text or bytes"),
       onOutput: CALLBACK,
       signal: SIGNAL,
@@ -194,7 +204,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
     content: z.custom((given) => isText(given) || isUint8Array(given), "must be text or a Uint8Array"),
   }),
   interpreter: () => ({
-    options: optionsOf<InterpreterOptions>({ ...WHO_AND_WHERE, env: ENV, args: ARGS }).optional(),
+    options: optionsOf<InterpreterOptions>({ ...WHO_AND_WHERE, env: TEXT_MAP, args: TEXT_LIST }).optional(),
   }),
   "interpreter.run": () => ({
     cell: optionsOf<CellOptions>(
@@ -264,7 +274,7 @@ const ARGUMENTS: Record<keyof Methods, () => Record<string, z.ZodType>> = {
       model: TEXT_OR_OBJECT,
       committer: NAME,
       limits: LIMITS,
-      env: ENV,
+      env: TEXT_MAP,
       signal: SIGNAL,
       onTick: CALLBACK,
     }).optional(),

@@ -5,6 +5,8 @@ import { misuse } from "../protocol/errors.ts";
 
 export const TEXT = z.string("must be a string");
 export const NAME = z.string("must be a string that is not empty").min(1);
+export const TEXT_LIST = z.array(TEXT, "must be a list of strings");
+export const TEXT_MAP = z.record(z.string(), TEXT, "must be an object of strings");
 export const FLAG = z.boolean("must be true or false");
 export const CALLBACK = z.custom((value) => typeof value === "function", "must be a function");
 export const SIGNAL = z.custom((value) => value instanceof AbortSignal, "must be an AbortSignal");

@@ -1,7 +1,7 @@
 const ESCAPE_QUOTE_OR_LONG_INTEGER = /\\.|"|(?<![\d.eE+-])-?[1-9]\d{15,}(?![\d.eE])/g;
 
 /** The same JSON, with quotes around each integer that a number would round, such as an id of 64 bits. */
-export function quoteLargeIntegers(json: string): string {
+function quoteLargeIntegers(json: string): string {
   if (!/(?<![\d.])\d{16}/.test(json)) return json;
   let isInString = false;
   return json.replace(ESCAPE_QUOTE_OR_LONG_INTEGER, (token) => {

@@ -3,31 +3,28 @@ import * as z from "zod";
 import { SafeworldError } from "../../protocol/errors.ts";
 import { isRecord } from "../../util/values.ts";
 import { DISK_FILES } from "../../workspace/host-files.ts";
-import { FLAG } from "../options.ts";
+import { FLAG, TEXT, TEXT_LIST, TEXT_MAP } from "../options.ts";
 import { readSource } from "../source.ts";
 
 /** The `mcpServers` JSON that MCP clients share. It may hold keys, so no message quotes it. */
-
-const TEXTS = z.array(z.string("must be a string"), "must be a list of strings");
-const TEXT_MAP = z.record(z.string(), z.string("must be a string"), "must be an object of strings");
 
 /** Other clients keep keys of their own here. Those that restrict a server hold here too, and none grants anything. */
 const Entry = z
   .object(
     {
-      command: z.string("must be a string").min(1, "is empty").optional(),
-      args: TEXTS.default([]),
+      command: TEXT.min(1, "is empty").optional(),
+      args: TEXT_LIST.default([]),
       env: TEXT_MAP.default({}),
-      cwd: z.string("must be a string").optional(),
-      url: z.string("must be a string").optional(),
-      type: z.string("must be a string").optional(),
+      cwd: TEXT.optional(),
+      url: TEXT.optional(),
+      type: TEXT.optional(),
       headers: TEXT_MAP.default({}),
-      queries: TEXTS.default([]),
+      queries: TEXT_LIST.default([]),
       disabled: FLAG.optional(),
       enabled: FLAG.optional(),
-      includeTools: TEXTS.optional(),
-      excludeTools: TEXTS.default([]),
-      disabledTools: TEXTS.default([]),
+      includeTools: TEXT_LIST.optional(),
+      excludeTools: TEXT_LIST.default([]),
+      disabledTools: TEXT_LIST.default([]),
     },
     "must be an object",
   )
