@@ -3,7 +3,7 @@ import type { Workbench } from "../workbench/workbench.ts";
 
 let follow: typeof import("../workbench/merge/follow.ts") | undefined;
 
-/** Makes a call on a workbench that takes in a person's edits. Merging loads once: each `import()` costs a cell dearly. */
+/** Merges a person's edits into a workbench for a call. The module is kept, as `import()` would slow each cell. */
 export async function following<T>(core: Core, workbench: Workbench, call: () => Promise<T>): Promise<T> {
   follow ??= await import("../workbench/merge/follow.ts");
   return follow.runOnMerged(core, workbench, call);

@@ -29,7 +29,7 @@ export async function createPool(options: PoolOptions = {}): Promise<Pool> {
   return pool;
 }
 
-/** Runtimes that name no pool share one, so that their memory has one bound. One with its own bound stands alone. */
+/** Runtimes that name no pool share one, so that their memory has one bound. One with its own bound has its own pool. */
 export function poolFor(options: RuntimeOptions): SandboxPool {
   if (options.pool !== undefined) return namedPool(options.pool, options);
   const setting: SandboxOptions = Object.fromEntries(POOL_OPTIONS.map((name) => [name, options[name]]));

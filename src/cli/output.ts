@@ -56,7 +56,7 @@ export function sayFailure({ code, message }: Pick<Failure, "message"> & { code:
   say([`${paint(["red", "bold"], code, process.stderr)} ${printable(message)}`], process.stderr);
 }
 
-/** A command's one answer: the document with `--json`, and otherwise the lines. */
+/** A command's result: the document with `--json`, and otherwise the lines. */
 export function report(document: object, lines: () => readonly string[] = () => [], status: number = EXIT.done): void {
   process.exitCode = status;
   if (wantsJson) process.stdout.write(`${toJson(document)}\n`);

@@ -77,7 +77,7 @@ export function compileGate(spec: GateSpec): Gate {
   function addTable(actor: string, action: string): Decider | undefined {
     const profile = actions.get(declaredAs(action));
     if (!profile) return undefined;
-    // Only the first needs authority: the others borrow it.
+    // In `parent > child`, only the parent's authority is checked.
     const chain = actor
       .split(DELEGATION)
       .map((name, depth): Decider => newTable(name, action, depth === 0 ? profile.risk : 0));

@@ -2,7 +2,7 @@ import { decision, NO_RULE } from "./governance.ts";
 import { fold, isWithin } from "./paths.ts";
 import type { Decision, Gate, GateSpec, Request } from "./types.ts";
 
-/** The decisions that depend on whether a rule spoke, or on whether there is a policy at all. Nobody else asks either. */
+/** The decisions that depend on whether any rule matched, or on whether there is a policy at all. */
 
 export const NO_MODEL = decision("deny", "no-model", "Name a model with --model PROVIDER/ID.");
 const NAMED_MODEL = decision("allow", "named-model", "The caller named this model.");
@@ -42,14 +42,14 @@ export function isDeniedByPolicy(gate: Gate, verdict: Decision["verdict"] | unde
   return verdict === "deny" && !gate.spec.isDefault;
 }
 
-/** Work that goes on under `present` is judged by it alone. Would that shed the prompts and the scope of a policy? */
+/** Resumed work is judged by `present` alone. Would it thereby escape the policy that it was made under? */
 export function shedsPolicy(madeUnder: GateSpec, present: Gate): boolean {
   return !madeUnder.isDefault && present.spec.isDefault === true;
 }
 
 /**
  * The gate that judges a plan: it gives the stricter answer of the policy that the plan was made under and the present
- * one. Without a policy the present gate has no say, except that it guards its own state folder.
+ * one. If there is no present policy, the present gate is asked only about writes to the places that it protects.
  */
 export function gateForPlan(madeUnder: Gate, present: Gate): Gate {
   const { isDefault, protect } = present.spec;

@@ -59,7 +59,7 @@ export function choicesIn(pattern: string): string[] {
   return [normalPattern(pattern)];
 }
 
-/** Ways of writing that mean more elsewhere than they do here. Each is tested on a pattern's shape, with no classes or escapes. */
+/** Syntax that other tools accept and that would match less here. Each is tested with classes and escapes masked. */
 const MISREADINGS: [shape: RegExp, advice: string][] = [
   [/\n/, "holds a line break. Write one rule for each pattern."],
   [/^\s|\s$|\{[^}]*,\s|\{\s|\s[,}]/, "has a space that would be part of a name. Remove it."],

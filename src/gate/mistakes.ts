@@ -81,9 +81,9 @@ function* mistakesInRule(rule: PolicyRule, index: number, reachable: ReadonlySet
   else if (!reachable.has(rule.action)) {
     const builtIn = [...BUILT_IN_ACTIONS.keys()].join(", ");
     const message = `'${rule.action}' is not declared, so this rule has no effect. Declare it under actions, unless it is a tool of an MCP server, or use one of ${builtIn}.`;
-    // Only a server's tool or a workflow's operation can turn up later. A slip in any other name would leave a hole.
-    const isSlip = restricts && /^(?:fs|http|ai)\.|^(?!std:)[^.]*$/i.test(rule.action);
-    yield { ...at("action", message), ...(!isSlip && { severity: "warning" }) };
+    // Only a server's tool or a workflow's operation can be declared later. Any other unknown name is a typo.
+    const isTypo = restricts && /^(?:fs|http|ai)\.|^(?!std:)[^.]*$/i.test(rule.action);
+    yield { ...at("action", message), ...(!isTypo && { severity: "warning" }) };
   }
   const problem = resourceProblem(rule);
   if (problem) yield at("resource", problem);

@@ -138,7 +138,7 @@ export class PathTable extends Table {
       const isCovered = folder === undefined ? this.rules[index]?.coversPath(path, folded) : isWithin(path, folder);
       if (isCovered) return this.#answers[index] as Decision;
     }
-    return this.unruled(path);
+    return this.whenUnmatched(path);
   }
 
   #byNearbyRule(path: string, byPlace: Map<string, number[]>): Decision {
@@ -147,18 +147,18 @@ export class PathTable extends Table {
     for (let end = folded.length; ; end = Math.max(0, folded.lastIndexOf("/", end - 1))) {
       const covering = byPlace.get(folded.slice(0, end))?.find((index) => this.rules[index]?.coversPath(path, folded));
       first = Math.min(first, covering ?? first);
-      if (end === 0) return this.#answers[first] ?? this.unruled(path);
+      if (end === 0) return this.#answers[first] ?? this.whenUnmatched(path);
     }
   }
 
-  protected unruled(_path: string): Decision {
+  protected whenUnmatched(_path: string): Decision {
     return this.settle(undefined);
   }
 }
 
-/** Leave to write in a folder is of no use without leave to make it, and the folders above it. */
+/** Permission to write in a folder includes permission to make it, and the folders above it. */
 export class NewFolderTable extends PathTable {
-  protected override unruled(path: string): Decision {
+  protected override whenUnmatched(path: string): Decision {
     return this.settle(this.rules.findLast((rule) => rule.leadsThrough(path)));
   }
 }

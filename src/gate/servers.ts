@@ -4,9 +4,9 @@ import { withHiddenFiles } from "./hidden.ts";
 import type { Gate, GateSpec } from "./types.ts";
 
 /**
- * The gate that also knows the actions of servers' tools. The policy's own word on one stands. With no policy, naming
- * a server grants it: its effects only join a plan, which then needs a person. `files` name the servers, and may hold
- * their keys.
+ * The gate that also knows the actions of servers' tools. If the policy declares one too, that declaration wins. With
+ * no policy, naming a server grants it: its effects only join a plan, which then needs a person. `files` name the
+ * servers, and may hold their keys.
  */
 export function withServers({ spec }: Gate, actions: GateSpec["actions"], files: string[]): Gate {
   const namespaces = spec.isDefault ? new Set(actions.map(([name]) => name.split(".", 1)[0])) : [];

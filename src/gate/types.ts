@@ -9,7 +9,7 @@ export interface Request {
   /**
    * `fs.list` asks to see that a path exists and what a folder holds. It follows its own rules and those for
    * `fs.read`, but the guard on secrets does not apply. `fs.mkdir` asks to make a folder. It follows the rules for
-   * `fs.write`, and where none speaks, allows a folder on the way to what they allow.
+   * `fs.write`, and where none matches, allows the folders above what they allow.
    */
   action: string;
   /** A path relative to the workspace (`.` is the workspace itself), a host, a model, or nothing. */
@@ -76,7 +76,7 @@ export interface RuleSpec extends Decision {
   /** As the policy wrote it. A rule without one covers every resource. */
   resource?: string;
   glob?: Glob;
-  /** The glob without case or accents' spelling. Only rules that restrict have it. */
+  /** The glob for paths that have been through `fold`. Only deny and prompt rules have it. */
   foldedGlob?: Glob;
   /** Where this rule lifts the guards. */
   lifted?: Glob;

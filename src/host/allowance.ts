@@ -5,7 +5,7 @@ import type { CallContext } from "./functions.ts";
 export const ALLOWANCE = Symbol("allowance");
 export const HTTP_BLOCK = Symbol("http block");
 
-/** What our own host functions get besides. */
+/** The context of a call, with what only the built-in host functions use. */
 export interface MeteredContext extends CallContext {
   /** Counts an answer as it arrives, since a run may have many on their way at once. */
   [ALLOWANCE]?: Allowance;

@@ -9,7 +9,7 @@ export type EffectInput = Pick<Effect, "input" | "bytes" | "holes">;
 
 /** Each hole may repeat a large result, so a small plan could otherwise fill the host's memory. */
 const MAX_FILLED_MB = 64;
-/** These find fault with an object or a list whatever its holes come to hold. */
+/** The codes of zod issues on an object or a list that no value in its holes could cure. */
 const CERTAIN_FAULTS = ["unrecognized_keys", "invalid_type", "too_big", "too_small"];
 
 /** The input as a host function gets it, apart from its holes. The plan's own copy is left as it is. */

@@ -57,7 +57,7 @@ export class CatchUpPages {
     }
   }
 
-  /** Only the file that has lost its bytes is unreadable then, and a run can write it anew. */
+  /** A body that the ledger has lost is sent as null. Only that file is then unreadable, and a run can overwrite it. */
   *#chunks(digest: string): Generator<Chunk> {
     const scratch = this.#workbench.scratch.body(digest);
     if (scratch) {

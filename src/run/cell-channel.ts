@@ -32,7 +32,7 @@ export class CellChannel implements Pick<Sandbox, "run"> {
   /** Those of the long run, which a cell has unless it is given others. */
   #limits: Limits | undefined;
   #hasState = false;
-  /** Of the last cell that the worker was given. Unset until that has concluded. */
+  /** Whether the changes of the worker's last cell were dropped. Unset until that cell has concluded. */
   #wasDropped: boolean | undefined;
   #failure: Failure | undefined;
 

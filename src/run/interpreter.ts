@@ -27,7 +27,7 @@ export class CellRunner {
     if (this.#isClosed) misuse("The interpreter is closed.");
     const { signal } = cell;
     return new Promise((resolve, reject) => {
-      const withdraw = (): void => resolve(unrun(ABORTED));
+      const withdraw = (): void => resolve(notRun(ABORTED));
       if (signal?.aborted) return withdraw();
       signal?.addEventListener("abort", withdraw);
       this.#last = this.#last.then(() => {
@@ -46,12 +46,12 @@ export class CellRunner {
   }
 
   async #runNow(task: Pick<Task, "execute">, run: CellRun): Promise<Outcome> {
-    if (this.#isClosed || run.signal?.aborted) return unrun(ABORTED);
+    if (this.#isClosed || run.signal?.aborted) return notRun(ABORTED);
     const channel = this.#channel;
     const { loss, hasState } = channel;
     if (loss !== undefined) {
       this.#channel = new CellChannel(this.#sandbox);
-      if (hasState) return unrun(lost("so this cell did not run", loss));
+      if (hasState) return notRun(lost("so this cell did not run", loss));
     }
     const outcome = await task.execute({ ...run, interpreter: this.#channel });
     this.#channel.conclude(outcome.ok);
@@ -68,6 +68,6 @@ function lost(when: string, why: string): Failure {
   return { code: "INTERPRETER_LOST", message: `${what} ${why} The next cell starts a new one, on the same files.` };
 }
 
-function unrun(error: Failure): Outcome {
+function notRun(error: Failure): Outcome {
   return { ok: false, error, value: null, stdout: "", stderr: "", exitCode: 1, refusals: [], usage: noRunUsage() };
 }

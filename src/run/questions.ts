@@ -51,7 +51,7 @@ type Make = (number: number, name: string, input: string) => Promise<CallOutcome
 
 /**
  * The host's side of one run, across its attempts. A call that an earlier attempt made gets the same answer without
- * being made again. Effects and refusals are recorded here, never taken from the sandbox's word.
+ * being made again. Effects and refusals are recorded here, never taken from the sandbox's reply.
  */
 export class Questions implements Link {
   readonly signal: AbortSignal | undefined;
@@ -109,7 +109,7 @@ export class Questions implements Link {
     this.intake.drop();
   }
 
-  /** A guest that took its process down, or had to be stopped from outside, must not come free. */
+  /** Adds an attempt's usage. A guest whose process crashed or was ended reports none, so its elapsed time counts. */
   measure({ measures, error }: Reply): void {
     const { timeoutMs, memoryMb } = this.#limits;
     const sinceMs = this.#unmeasuredSince;

@@ -35,7 +35,7 @@ export async function runScript(core: Core, options: RunOptions): Promise<RunRes
   return task.finish(await task.execute({ ...script, disposable: !workbench, input, argv, env, stdin, onOutput }));
 }
 
-/** The caller named it, so it runs whatever the policy says of reading it. From outside, it brings only itself. */
+/** The caller named it, so it needs no rule for reading. A script outside the workspace is mounted by itself. */
 function scriptAt(core: Core, file: string, workbench: Workbench): Pick<Execution, "program" | "mounts"> {
   const relative = inWorkspace(core.root, file);
   const source =

@@ -113,7 +113,7 @@ export class Task<Event = never> {
     this.workbench.add({ actor: this.actor, effects: [effect], approved });
   }
 
-  /** Records a refusal that no run met. */
+  /** Records a refusal that came up outside any run. */
   refuse({
     rule,
     action,

@@ -3,7 +3,7 @@ import { Refusals } from "../protocol/refusals.ts";
 import { noRunUsage, rounded } from "../protocol/usage.ts";
 import type { RunResult } from "./types.ts";
 
-/** What has gathered towards a task's next result. Subagents add to their parent's. */
+/** The usage and the refusals since a task's last result. Subagents add to their parent's. */
 export class Totals {
   /** The next result's, which the audit trail names meanwhile. */
   id: string = randomUUID();

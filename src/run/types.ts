@@ -50,7 +50,7 @@ export interface Execution extends Caller {
   readOnly?: boolean;
   /** Says which host functions are refused, whatever the policy allows. */
   withholds?(name: string): boolean;
-  /** A model's call. Its existence checks, stats and listings are inputs only if it also proposes something. */
+  /** A model's tool call. Its existence checks, stats and listings are inputs only if it also proposes something. */
   browses?: boolean;
   /** It reads only the file that it replaces, and shows its actor none of that. So the read is no input. */
   writesBlind?: boolean;

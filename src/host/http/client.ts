@@ -156,7 +156,7 @@ async function exchange(
     });
   } catch (error) {
     if (error instanceof Refused || error instanceof Exhausted) throw error;
-    // The status says what became of an effect, whatever became of the page that came with it.
+    // An effect's outcome is known from its status, even if the body could not be read.
     if (incoming && !isQuery) return headOf(url, incoming, redact);
     const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
     if (isSent && !isQuery) throw new OutcomeUnknown(`The ${method} was sent to ${url.host}, and then: ${reason}`);

@@ -74,7 +74,7 @@ function urlIn(untrustedInput: unknown): string {
   return typeof url === "string" ? url : "";
 }
 
-/** The start of a URL decides its host, once that has ended. */
+/** The origin of a URL of which only the start is known, if that start goes past the host. */
 function originIn(start: string): URL | null {
   return URL.parse(/^https?:\/\/[^/?#\\\s]+[/?#]/i.exec(start)?.[0] ?? "");
 }
@@ -129,7 +129,7 @@ function jsonIn({ body, encoding }: HttpResponse): unknown {
   }
 }
 
-/** The code that asked is long gone, so nobody else can notice that the server did not say yes. */
+/** Throws unless the server accepted the request. The script has ended by now, so it cannot check the status. */
 function confirmed(method: string, response: HttpResponse): HttpResponse {
   const { status, statusText, headers, body, encoding } = response;
   if ((status >= 200 && status < 300) || status === SEE_OTHER) return response;

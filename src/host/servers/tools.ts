@@ -82,7 +82,7 @@ async function listed(client: McpClient): Promise<McpTool[]> {
     tools.push(...page.tools);
     cursor = page.nextCursor;
   }
-  // No rule could name the others.
+  // A rule cannot name a tool that has a space or a star in its name.
   return tools.filter(({ name }) => /^[^\s*]{1,128}$/.test(name));
 }
 

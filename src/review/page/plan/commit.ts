@@ -17,7 +17,7 @@ function outcomeOf({ error, committed, notes = [] }: CommitResult, verb: string)
   return { tone: "good", message: [`${verb} ${counted(committed, "operation")}.`, someOf(notes)] };
 }
 
-/** What a person agrees to is never cut short. */
+/** Lists every name, however many, since the person is agreeing to them all. */
 function listed(heading: string, names: string[]): Child {
   const { parts } = longList(names, NAMES, (some) => some.map((name) => h("p", "code", printableLine(name))));
   return names.length > 0 && h("div", {}, h("h3", {}, heading), parts);

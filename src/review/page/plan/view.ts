@@ -38,7 +38,7 @@ export function showPlan(review: Review, content: HTMLElement, files: HTMLElemen
     live(h("div", "banners"), () => banners(review, list)),
     risks(plan, list),
     checksView(review),
-    live(h("section", "story"), () => story(review)),
+    live(h("section", "story"), () => historyOf(review)),
     narration(plan),
     h("div", {}, toolbar(review, list), list.element),
   );
@@ -95,7 +95,7 @@ function risks(plan: PlanView, list: StepList): Child {
 }
 
 /** What has been decided about the plan, or tried with it. */
-function story({ id, shown }: Review): Child {
+function historyOf({ id, shown }: Review): Child {
   const records = shown.value.records.filter(({ text, kind }) => text || kind === "try");
   const items = records
     .slice(-SHOWN.records)
@@ -104,7 +104,7 @@ function story({ id, shown }: Review): Child {
   return items.length > 0 && [h("h2", {}, "History"), h("div", {}, items), all];
 }
 
-/** It says more than the steps do only where it folds a whole folder into a line. */
+/** The plan's summary by line. It is shown only if it is shorter than the list of steps. */
 function narration({ narration, operations }: PlanView): Child {
   const isShorter = narration.length < operations.length;
   return (
