@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import { DIRECTORY, FILE } from "../../protocol/file-calls.ts";
 import { type GitCalls, MODE, NOTHING } from "../../protocol/git-calls.ts";
 import { Errno, quietly } from "../fs/errno.ts";
@@ -52,6 +53,8 @@ function discover({ view }: Reader, cwd: string, budget: Budget): [GitFolder, to
 }
 
 export function gitService(reader: Reader, budget: Budget): GitCalls {
+  // A guest may go back and forth between two, and must not pay for their indexes each time.
+  const recent = new LRUCache<string, Repository>({ max: 2 });
   let opened: Repository | undefined;
   const repository = (): Repository => opened ?? fatal("no repository is open");
   const isShown = (entry: { path: string }): boolean => repository().worktree.allows("fs.list", entry.path);
@@ -61,7 +64,8 @@ export function gitService(reader: Reader, budget: Budget): GitCalls {
       const [folder, top] = discover(reader, fromByteString(text(cwd)), budget);
       // To read these is to be let into the repository: its messages, its authors and its refs.
       for (const name of ["HEAD", "index"]) reader.view.guard.ask("fs.read", `${folder.path}/${name}`);
-      if (opened?.objects.folder.path !== folder.path) opened = new Repository(reader, folder, top);
+      opened = recent.get(folder.path) ?? new Repository(reader, folder, top);
+      recent.set(folder.path, opened);
       return opened.facts;
     },
     object(id) {

@@ -1,7 +1,6 @@
 import { INDEX, NO_ID, WORK } from "../../../../protocol/git-calls.ts";
 import { linesOf } from "../../../../util/lines.ts";
 import { plural } from "../../../../util/words.ts";
-import { host } from "../../../kernel.ts";
 import { type Bytes, characters, parseOptions, refuse } from "../../system.ts";
 import { runs } from "../diff/formats.ts";
 import { valuesOf } from "../shared/operands.ts";
@@ -128,7 +127,7 @@ export async function blame(repo: Repository, args: Bytes[]): Promise<void> {
     revision === undefined
       ? (repo.head ?? fatal("no such ref: HEAD"))
       : (commitNamed(repo, revision) ?? fatal(`bad revision '${revision}'`));
-  const isKnown = host("git", "find", id, path) || (revision === undefined && isStaged(path));
+  const isKnown = repo.call("find", id, path) || (revision === undefined && isStaged(repo, path));
   if (!isKnown)
     fatal(revision === undefined ? `no such path '${path}' in HEAD` : `no such path ${path} in ${revision}`);
   const start = revision === undefined ? uncommitted(id, path) : repo.commit(id);

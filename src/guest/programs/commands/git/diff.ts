@@ -1,5 +1,4 @@
 import { INDEX, NOTHING, type Side, WORK } from "../../../../protocol/git-calls.ts";
-import { host } from "../../../kernel.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
 import { mergeBases } from "./history.ts";
 import { pathspec } from "./pathspec.ts";
@@ -34,7 +33,7 @@ export async function diff(repo: Repository, args: Bytes[]): Promise<number> {
   if (options.mergeBase)
     from = mergeBases(repo, from, sides[1] ?? repo.head ?? from)[0] ?? fatal("no merge base found");
   const paths = pathspec(repo, given);
-  if ([from, to].includes(INDEX) && host("git", "index", true).some(({ path }) => paths.matches(path))) {
+  if ([from, to].includes(INDEX) && repo.call("index", true).some(({ path }) => paths.matches(path))) {
     refuse("git diff: a file with a merge conflict", "Use git status -s, or git diff HEAD.");
   }
   const report = new Report(repo, options, true);

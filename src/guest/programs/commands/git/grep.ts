@@ -1,5 +1,4 @@
 import { MODE, WORK } from "../../../../protocol/git-calls.ts";
-import { host } from "../../../kernel.ts";
 import { type Bytes, parseOptions, refuse, splitLines, toText } from "../../system.ts";
 import { valuesOf } from "../shared/operands.ts";
 import { pathspec } from "./pathspec.ts";
@@ -38,12 +37,12 @@ export async function grep(repo: Repository, args: Bytes[]): Promise<number> {
   const syntax = options.perl ? "perl" : options.fixed ? "fixed" : options.extended ? "extended" : "basic";
   const regex = regexOf(patterns, { syntax, ignoreCase: options.ignoreCase, whole: options.word && "word" });
   const paths = pathspec(repo, named, ".");
-  const files = host("git", "index", false).filter(
-    ({ path, mode }) => mode >> 12 === MODE.file >> 12 && paths.matches(path),
-  );
+  const files = repo
+    .call("index", false)
+    .filter(({ path, mode }) => mode >> 12 === MODE.file >> 12 && paths.matches(path));
   let status = 1;
   for (const path of new Set(files.map((file) => file.path))) {
-    const bytes = host("git", "content", WORK, path, false) ?? "";
+    const bytes = repo.call("content", WORK, path, false) ?? "";
     if (options.noBinary && looksBinary(bytes)) continue;
     const name = repo.quote(repo.relative(path));
     const start = options.noName ? "" : `${name}:`;

@@ -1,5 +1,4 @@
 import { NOTHING } from "../../../../protocol/git-calls.ts";
-import { host } from "../../../kernel.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
 import { formatDate } from "./dates.ts";
 import { countOnlyIn } from "./history.ts";
@@ -189,10 +188,10 @@ export async function revList(repo: Repository, args: Bytes[]): Promise<void> {
   await (options.count ? repo.print(`${[...entries].length}\n`) : printer.print(entries));
 }
 
-function folderListing({ side, path }: NonNullable<Named["place"]>): Bytes {
-  const inside = host("git", "differences", NOTHING, side, [path]).map((file) =>
-    file.path.slice(path ? path.length + 1 : 0),
-  );
+function folderListing(repo: Repository, { side, path }: NonNullable<Named["place"]>): Bytes {
+  const inside = repo
+    .call("differences", NOTHING, side, [path])
+    .map((file) => file.path.slice(path ? path.length + 1 : 0));
   return [...new Set(inside.map((name) => name.replace(/\/.*/s, "/")))].map((name) => `${name}\n`).join("");
 }
 
@@ -206,7 +205,7 @@ export async function show(repo: Repository, args: Bytes[]): Promise<void> {
   if (texts.length === 0 && !repo.head) printer.select([], paths);
   for (const text of texts.length > 0 ? texts : ["HEAD"]) {
     const named = resolve(repo, text) as Named;
-    const object = named.place ? undefined : (host("git", "object", named.id) ?? fatal(`bad object ${text}`));
+    const object = named.place ? undefined : (repo.call("object", named.id) ?? fatal(`bad object ${text}`));
     const gap = printer.hasPrinted ? "\n" : "";
     if (object?.type === "tag") {
       const [headers, message] = splitObject(object.text);
@@ -231,7 +230,7 @@ export async function show(repo: Repository, args: Bytes[]): Promise<void> {
           ),
       );
     } else if (named.place?.isFolder) {
-      await repo.print(`${gap}tree ${text}\n\n${folderListing(named.place)}`);
+      await repo.print(`${gap}tree ${text}\n\n${folderListing(repo, named.place)}`);
       printer.hasPrinted = true;
     } else await repo.print(contentNamed(repo, named));
   }

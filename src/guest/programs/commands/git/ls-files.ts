@@ -1,5 +1,4 @@
 import { INDEX, MODE, NOTHING, type Version, WORK } from "../../../../protocol/git-calls.ts";
-import { host } from "../../../kernel.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
 import { isWithin, pathspec } from "./pathspec.ts";
 import { fatal, type Repository } from "./repository.ts";
@@ -35,7 +34,7 @@ export async function lsFiles(repo: Repository, args: Bytes[]): Promise<number> 
     (modified || deleted ? differences(repo, INDEX, WORK, paths) : []).map(({ path, after }) => [path, after]),
   );
   const showsAll = options.cached || options.stage || unmerged || !(others || modified || deleted);
-  for (const { path, mode, id, stage } of host("git", "index", unmerged ?? false)) {
+  for (const { path, mode, id, stage } of repo.call("index", unmerged ?? false)) {
     if (!paths.matches(path)) continue;
     const label = options.stage || unmerged ? `${octal(mode)} ${id} ${stage}\t` : "";
     for (const applies of [
@@ -69,8 +68,7 @@ export async function lsTree(repo: Repository, args: Bytes[]): Promise<void> {
     top: repo.resolvePath(text),
     opens: /(?:^|\/)\.{0,2}$/.test(text),
   }));
-  for (const { path, after } of host(
-    "git",
+  for (const { path, after } of repo.call(
     "differences",
     NOTHING,
     commit,
@@ -79,7 +77,7 @@ export async function lsTree(repo: Repository, args: Bytes[]): Promise<void> {
     for (const { top, opens } of tops.filter((each) => isWithin(path, each.top))) {
       const end = options.deep ? -1 : path.indexOf("/", top.length + Number(opens));
       const name = end < 0 ? path : path.slice(0, end);
-      if (!entries.has(name)) entries.set(name, end < 0 ? after : host("git", "find", commit, name));
+      if (!entries.has(name)) entries.set(name, end < 0 ? after : repo.call("find", commit, name));
     }
   }
   const lines = Array.from(entries, ([path, { mode = 0, id = "" } = {}]) => {

@@ -1,4 +1,3 @@
-import { host } from "../../../kernel.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
 import { isAncestor, mergeBases } from "./history.ts";
 import { fatal, type Repository, shortRef } from "./repository.ts";
@@ -18,7 +17,7 @@ export async function catFile(repo: Repository, args: Bytes[]): Promise<number> 
   );
   const text = operands.at(-1) ?? fatal("an object is required");
   const named = resolve(repo, text);
-  const object = named && host("git", "object", named.id);
+  const object = named && repo.call("object", named.id);
   if (named && options.exists) return object ? 0 : 1;
   if (!named || !object) fatal(`Not a valid object name ${text}`);
   if (operands.length > 1 && operands[0] !== object.type) fatal(`git cat-file ${text}: bad file`);

@@ -1,5 +1,11 @@
 import { posix } from "node:path";
-import { GIT_FATAL, isOff, MAX_INDIRECTIONS, type RepositoryFacts } from "../../../../protocol/git-calls.ts";
+import {
+  GIT_FATAL,
+  type GitCalls,
+  isOff,
+  MAX_INDIRECTIONS,
+  type RepositoryFacts,
+} from "../../../../protocol/git-calls.ts";
 import { host } from "../../../kernel.ts";
 import { escapeByte } from "../../system/quote.ts";
 import { type Bytes, type Process, refuse } from "../../system.ts";
@@ -43,6 +49,9 @@ export function splitObject(text: Bytes): [headers: Bytes, message: Bytes] {
 
 export const shortRef = (name: Bytes): Bytes => name.replace(/^refs\/(?:heads|tags|remotes)\//, "");
 
+/** The top of the repository that the worker has open for this process. */
+let openTop: Bytes | undefined;
+
 /** One command's repository. The worker reads it and applies the policy: all that is here is parsing and printing. */
 export class Repository {
   readonly process: Process;
@@ -54,8 +63,15 @@ export class Repository {
   constructor(process: Process, cwd: Bytes, settings: Map<string, string>) {
     this.process = process;
     this.facts = host("git", "open", cwd);
+    openTop = this.facts.top;
     this.folder = cwd.slice(this.facts.top.length + 1);
     for (const [key, value] of settings) this.facts.config.set(key, value);
+  }
+
+  /** Another `git` in the same pipeline may have opened its own repository since the last call. */
+  call<Name extends keyof GitCalls>(name: Name, ...args: Parameters<GitCalls[Name]>): ReturnType<GitCalls[Name]> {
+    if (openTop !== this.facts.top) openTop = host("git", "open", this.facts.top).top;
+    return host("git", name as keyof GitCalls, ...(args as Parameters<GitCalls[keyof GitCalls]>)) as never;
   }
 
   get head(): string | undefined {
@@ -98,7 +114,7 @@ export class Repository {
   /** What a tag is of, through any other tags. */
   peel(id: string): { id: string; type: string | undefined } {
     for (let links = 0; ; links++) {
-      const { type, text = "" } = this.#commits.has(id) ? { type: "commit" } : (host("git", "object", id) ?? {});
+      const { type, text = "" } = this.#commits.has(id) ? { type: "commit" } : (this.call("object", id) ?? {});
       if (type !== "tag" || links > MAX_INDIRECTIONS) return { id, type };
       id = text.slice("object ".length, "object ".length + 40);
     }
@@ -107,7 +123,7 @@ export class Repository {
   commit(id: string): Commit {
     const known = this.#commits.get(id);
     if (known) return known;
-    const object = host("git", "object", id);
+    const object = this.call("object", id);
     if (object?.type !== "commit") fatal(`bad object ${id}`);
     const [headers, message] = splitObject(object.text);
     const parents = this.facts.shallow.has(id) ? [] : (headers.match(/(?<=\nparent )\w{40}/g) ?? []);
@@ -118,7 +134,7 @@ export class Repository {
   }
 
   abbreviate(id: string, length?: number): string {
-    return host("git", "abbreviate", id, length ?? (Number(this.facts.config.get("core.abbrev")) || undefined));
+    return this.call("abbreviate", id, length ?? (Number(this.facts.config.get("core.abbrev")) || undefined));
   }
 
   /** From the top, for a path that the user gave. */

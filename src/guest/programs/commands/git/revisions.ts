@@ -41,7 +41,7 @@ function idNamed(repo: Repository, name: Bytes): string | undefined {
   const ref = fullRefName(repo, name);
   if (ref) return repo.ref(ref);
   if (!/^[0-9a-f]{4,39}$/i.test(name)) return undefined;
-  const ids = host("git", "idsStartingWith", name.toLowerCase());
+  const ids = repo.call("idsStartingWith", name.toLowerCase());
   return ids.length > 1 ? fatal(`short object ID ${name} is ambiguous`) : ids[0];
 }
 
@@ -52,8 +52,8 @@ function fileAt(repo: Repository, revision: Bytes, given: Bytes): Named | undefi
   const found = !isNormal
     ? undefined
     : side === INDEX
-      ? host("git", "index", false).find((entry) => entry.path === path && entry.stage === 0)
-      : host("git", "find", side, path);
+      ? repo.call("index", false).find((entry) => entry.path === path && entry.stage === 0)
+      : repo.call("find", side, path);
   if (found) return { id: found.id, place: { side, path, isFolder: found.mode === MODE.tree } };
   const where = side === INDEX ? "the index" : `'${revision}'`;
   const isOnDisk = repo.process.files.find(joinPath(repo.facts.top, path), false);

@@ -1,6 +1,5 @@
 import { INDEX, NOTHING, WORK } from "../../../../protocol/git-calls.ts";
 import { plural } from "../../../../util/words.ts";
-import { host } from "../../../kernel.ts";
 import { type Bytes, compareBytes, parseOptions, refuse } from "../../system.ts";
 import { briefly, tracking } from "./history.ts";
 import { type Pair, pairsBetween, renameShare } from "./pairs.ts";
@@ -125,7 +124,7 @@ export async function status(repo: Repository, args: Bytes[]): Promise<void> {
   if (!["no", "normal", "all"].includes(mode)) fatal(`Invalid untracked files mode '${mode}'`);
   const paths = pathspec(repo, operands);
   const stages = Map.groupBy(
-    host("git", "index", true).filter(({ path }) => paths.matches(path)),
+    repo.call("index", true).filter(({ path }) => paths.matches(path)),
     ({ path }) => path,
   );
   const conflicts = new Map(

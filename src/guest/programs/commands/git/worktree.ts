@@ -73,7 +73,8 @@ export function attributesOf(repo: Repository, path: Bytes): Attributes {
   return attributes;
 }
 
-export const isStaged = (path: Bytes): boolean => host("git", "differences", NOTHING, INDEX, [path]).length > 0;
+export const isStaged = (repo: Repository, path: Bytes): boolean =>
+  repo.call("differences", NOTHING, INDEX, [path]).length > 0;
 
 /** Whether `git add` would turn the file's CRLF into LF. */
 function normalizes(repo: Repository, path: Bytes, bytes: Bytes): boolean {
@@ -87,12 +88,12 @@ function normalizes(repo: Repository, path: Bytes, bytes: Bytes): boolean {
   if (!text || !bytes.includes("\r\n")) return false;
   if (text === true) return true;
   if (/\0|\r(?!\n)/.test(bytes)) return false;
-  return !(isStaged(path) && host("git", "content", INDEX, path, false)?.includes("\r\n"));
+  return !(isStaged(repo, path) && repo.call("content", INDEX, path, false)?.includes("\r\n"));
 }
 
 /** A file as git would store it, unless it is withheld. */
 export function contentOf(repo: Repository, side: Side, path: Bytes, insist = false): Bytes | undefined {
-  const bytes = host("git", "content", side, path, insist);
+  const bytes = repo.call("content", side, path, insist);
   return side === WORK && bytes && normalizes(repo, path, bytes) ? bytes.replaceAll("\r\n", "\n") : bytes;
 }
 
@@ -101,8 +102,8 @@ export function differences(repo: Repository, from: Side, to: Side, paths: Paths
   const dirty =
     to === WORK &&
     from !== INDEX &&
-    new Set(host("git", "differences", INDEX, WORK, paths.under).map(({ path }) => path));
-  const all = host("git", "differences", from, to, paths.under).map((each) => ({
+    new Set(repo.call("differences", INDEX, WORK, paths.under).map(({ path }) => path));
+  const all = repo.call("differences", from, to, paths.under).map((each) => ({
     ...each,
     side: dirty && !dirty.has(each.path) ? INDEX : to,
   }));
@@ -127,7 +128,7 @@ export function otherFiles(
   paths: Pathspec,
   { collapse = false, withIgnored = false, useRules = true },
 ): Others {
-  const tracked = new Set(host("git", "index", false).map(({ path }) => path));
+  const tracked = new Set(repo.call("index", false).map(({ path }) => path));
   const trackedFolders = new Set<Bytes>();
   for (const path of tracked)
     for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1))
@@ -135,7 +136,7 @@ export function otherFiles(
 
   function visit(folder: Bytes, above: IgnoreFile[], inIgnored: boolean): Others {
     const found: Others = { untracked: [], ignored: [] };
-    const names = host("git", "list", folder.slice(0, -1));
+    const names = repo.call("list", folder.slice(0, -1));
     const isNew = folder !== "" && !trackedFolders.has(folder);
     const isWhole = isNew && paths.matches(folder);
     if (isNew && names.some((name) => name === ".git/" || name === ".git")) {
@@ -153,7 +154,7 @@ export function otherFiles(
         name === ".git/" ||
         name === ".git" ||
         (tracked.has(bare) &&
-          (bare === path || collapse || host("git", "list", bare).some((each) => /^\.git\/?$/.test(each))))
+          (bare === path || collapse || repo.call("list", bare).some((each) => /^\.git\/?$/.test(each))))
       )
         continue;
       if (!paths.under.some((top) => isWithin(bare, top) || isWithin(top, bare))) continue;
