@@ -51,6 +51,32 @@ test("a diff takes a file from the index if git is told not to look at it", asyn
   await agree("git diff HEAD~; git diff --raw HEAD~; git diff HEAD");
 });
 
+test("a search takes or skips a file that git is told not to look at, and blame does not", async () => {
+  const hide = "git update-index --assume-unchanged a c; git update-index --skip-worktree b; echo 9 | tee a >b; rm c";
+  const binary = "echo 'd -diff' >.gitattributes";
+  const { agree } = await setUpGit(repository(`${START}; echo 9 | tee c >d; git add .; ${hide}; ${binary}`));
+  await agree("git grep -n '[9b]'; git grep -I 9; git blame -s a");
+});
+
+test("a file that is written outside a sparse checkout counts as changed", async () => {
+  const sparse = "git sparse-checkout set --no-cone /c; echo 10 >a";
+  const { agree } = await setUpGit(repository(`${START}; ${sparse}`));
+  await agree("git status -s; git diff --stat; git grep '[0b]'");
+});
+
+test("two gits in one call each keep to their own repository", async () => {
+  const inner = "git init -q in; cd in; touch x y; git add .; git commit -qm inner";
+  const { agree } = await setUpGit(repository(`${START}; echo 10 >>a; git commit -qam two; ${inner}`));
+  await agree("paste <(git log -p) <(git -C in log -p)", "paste <(git grep -c .) <(git -C in ls-files)");
+});
+
+test("a repository whose files are elsewhere is refused", async () => {
+  for (const setting of ["core.worktree ../w", "core.bare true"]) {
+    const { ours } = await setUpGit(repository(`${START}; mkdir w; git config ${setting}`));
+    expect(await ours("git status")).toContain("is not supported in this shell.");
+  }
+});
+
 test("a conflict shows in the short status, and what cannot be right is refused", async () => {
   const conflict =
     "git checkout -qb x; echo x >b; git commit -qam x; git checkout -q main; echo y >b; git commit -qam y";

@@ -1,22 +1,20 @@
+import { posix } from "node:path";
 import { DIRECTORY } from "../../protocol/file-calls.ts";
-import type { RepositoryFacts } from "../../protocol/git-calls.ts";
+import { isOff, type RepositoryFacts } from "../../protocol/git-calls.ts";
 import { guestPath } from "../fs/inode.ts";
-import { type GitFolder, toByteString, unsupported } from "./folder.ts";
+import { fromByteString, type GitFolder, toByteString, unsupported } from "./folder.ts";
 
 const HEADS = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "FETCH_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
 const BUSY = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
 const SHOWN_KEY =
-  /^(?:core\.(?:autocrlf|filemode|ignorecase|quotepath|abbrev|symlinks)|diff\.renames|status\.showuntrackedfiles|branch\..*\.(?:remote|merge))$/s;
+  /^(?:core\.(?:autocrlf|filemode|ignorecase|quotepath|abbrev|symlinks|sparsecheckout)|diff\.renames|status\.showuntrackedfiles|branch\..*\.(?:remote|merge))$/s;
 /** A branch's remote may be an address, with a token in it. */
 const ADDRESS = /:/;
 
-export function readConfig(folder: GitFolder): Map<string, string> {
+export function parseConfig(text: string): Map<string, string> {
   const config = new Map<string, string>();
   let section = "";
-  for (const line of folder
-    .text("config")
-    .replace(/^\xef\xbb\xbf/, "")
-    .split("\n")) {
+  for (const line of text.replace(/^\xef\xbb\xbf/, "").split("\n")) {
     const [header = "", name, subsection] = /^\s*\[([\w.-]+)(?:\s+"(.*?)")?\]/.exec(line) ?? [];
     if (name) section = name.toLowerCase() + (subsection === undefined ? "" : `.${subsection}`);
     const [, key, value = "true"] =
@@ -24,6 +22,13 @@ export function readConfig(folder: GitFolder): Map<string, string> {
     if (key) config.set(`${section}.${key.toLowerCase()}`, value.replace(/^[ \t]+|(?<![ \t\r])[ \t\r]+$|"/g, ""));
   }
   return config;
+}
+
+/** `git sparse-checkout` moves some settings to a second file. */
+export function readConfig(folder: GitFolder): Map<string, string> {
+  const config = parseConfig(folder.text("config"));
+  if (isOff(config.get("extensions.worktreeconfig") ?? "false")) return config;
+  return new Map([...config, ...parseConfig(folder.text("config.worktree"))]);
 }
 
 function readRefs(folder: GitFolder): Map<string, string> {
@@ -43,11 +48,15 @@ function readRefs(folder: GitFolder): Map<string, string> {
   return new Map([...refs].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-export function readFacts(folder: GitFolder, top: string): RepositoryFacts {
+/** `root` is where the host has the workspace. */
+export function readFacts(folder: GitFolder, top: string, root: string): RepositoryFacts {
   const config = readConfig(folder);
   if ((config.get("extensions.objectformat") ?? "sha1") !== "sha1") unsupported("A repository with SHA-256 ids");
   if ((config.get("extensions.refstorage") ?? "files") !== "files") unsupported("A repository with reftables");
   if (folder.stat("objects/info/alternates")) unsupported("A repository that borrows another's objects");
+  const worktree = posix.resolve(root, folder.path, fromByteString(config.get("core.worktree") ?? ".."));
+  if (!isOff(config.get("core.bare") ?? "false") || worktree !== posix.resolve(root, top))
+    unsupported("A repository that is bare, or whose core.worktree leads elsewhere,");
   const refs = readRefs(folder);
   if (folder.stat("info/grafts") || refs.keys().some((name) => name.startsWith("refs/replace/"))) {
     unsupported("A repository with replaced commits");

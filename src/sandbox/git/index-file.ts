@@ -8,8 +8,10 @@ export interface Staged extends IndexEntry {
   size: number;
   mtimeMs: number;
   ctimeMs: number;
-  /** By `assume-unchanged` or a sparse checkout. */
-  isTrusted: boolean;
+  /** By `assume-unchanged`. */
+  isAssumed: boolean;
+  /** By `skip-worktree`, which a sparse checkout sets too. */
+  isSkipped: boolean;
   /** By `git add -N`: it is tracked, and has no staged content. */
   isIntended: boolean;
 }
@@ -47,7 +49,8 @@ export function readIndex(folder: GitFolder): Staged[] {
       size: bytes.readUInt32BE(at + 36),
       ctimeMs: timeAt(at),
       mtimeMs: timeAt(at + 8),
-      isTrusted: Boolean(flags & FLAG.assumeValid || more & FLAG.skipWorktree),
+      isAssumed: Boolean(flags & FLAG.assumeValid),
+      isSkipped: Boolean(more & FLAG.skipWorktree),
       isIntended: Boolean(more & FLAG.intentToAdd),
     });
     at = version === 4 ? end + 1 : at + ((end - at + 8) & ~7);

@@ -44,7 +44,7 @@ export class Repository {
 
   constructor(reader: Reader, folder: GitFolder, top: string) {
     this.#reader = reader;
-    this.facts = readFacts(folder, top);
+    this.facts = readFacts(folder, top, reader.view.disk.root);
     this.objects = new Objects(folder);
     this.worktree = new Worktree(reader.view, top, folder, this.facts.config);
   }
@@ -76,6 +76,10 @@ export class Repository {
     };
     if (!mayRead(path)) return undefined;
     if (side === WORK) {
+      // As for `git blame`, a file that is insisted on is read even if the index says not to look at it.
+      const entry = insist ? undefined : this.staged.get(path)?.[0];
+      if (entry && this.worktree.skips(entry)) return undefined;
+      if (entry?.isAssumed) return this.content(INDEX, path, false);
       const bytes = this.worktree.read(path);
       return bytes && asBuffer(bytes).toString("latin1");
     }

@@ -63,10 +63,15 @@ export class Worktree {
     return quietly(() => blobId(disk.read(place, this.#folder.budget.admit, false))) === id;
   }
 
+  /** In a sparse checkout, git stops skipping a file as soon as it exists. */
+  skips({ path, isSkipped }: Staged): boolean {
+    return isSkipped && (isOff(this.#config.get("core.sparsecheckout") ?? "false") || !this.#find(path));
+  }
+
   version(staged: Staged): Version | undefined {
     const { path, id } = staged;
     this.#folder.budget.tick();
-    if (staged.isTrusted) return { mode: staged.mode, id };
+    if (staged.isAssumed || this.skips(staged)) return { mode: staged.mode, id };
     if (toByteString(fromByteString(path)) !== path) unsupported("A tracked file whose name is not UTF-8");
     const file = this.#find(path);
     if (file?.type === DIRECTORY && staged.mode === MODE.submodule) return { mode: staged.mode, id };

@@ -5,7 +5,7 @@ import { pathspec } from "./pathspec.ts";
 import { regexOf } from "./report.ts";
 import { fatal, type Repository } from "./repository.ts";
 import { resolve, sortOperands, splitAtDashes } from "./revisions.ts";
-import { looksBinary } from "./worktree.ts";
+import { isBinary } from "./worktree.ts";
 
 const OPTIONS = {
   pattern: "-e=",
@@ -43,7 +43,6 @@ export async function grep(repo: Repository, args: Bytes[]): Promise<number> {
   let status = 1;
   for (const path of new Set(files.map((file) => file.path))) {
     const bytes = repo.call("content", WORK, path, false) ?? "";
-    if (options.noBinary && looksBinary(bytes)) continue;
     const name = repo.quote(repo.relative(path));
     const start = options.noName ? "" : `${name}:`;
     const found = splitLines(bytes).flatMap((line, n) =>
@@ -51,11 +50,11 @@ export async function grep(repo: Repository, args: Bytes[]): Promise<number> {
         ? []
         : `${start}${options.number ? `${n + 1}:` : ""}${line}\n`,
     );
-    if (found.length === 0) continue;
+    if (found.length === 0 || (options.noBinary && isBinary(repo, path, bytes))) continue;
     if (options.quiet) return 0;
     status = 0;
     if (options.names || options.count) await repo.print(options.names ? `${name}\n` : `${start}${found.length}\n`);
-    else await repo.print(looksBinary(bytes) ? `Binary file ${name} matches\n` : found.join(""));
+    else await repo.print(isBinary(repo, path, bytes) ? `Binary file ${name} matches\n` : found.join(""));
   }
   return status;
 }

@@ -7,7 +7,7 @@ import { diffLines } from "./lines.ts";
 import { type Pair, textOf } from "./pairs.ts";
 import type { Repository } from "./repository.ts";
 import { octal, pairName, type Tally } from "./stat.ts";
-import { attributesOf, looksBinary } from "./worktree.ts";
+import { isBinary } from "./worktree.ts";
 
 export interface PatchStyle {
   context: number;
@@ -32,8 +32,7 @@ export function compare(repo: Repository, { path, before, after }: Pair, { asTex
   const old = textOf(repo, before);
   const fresh = old === undefined ? undefined : textOf(repo, after);
   if (old === undefined || fresh === undefined) return { ...nothing, kind: "withheld" };
-  const driver = attributesOf(repo, path).get("diff");
-  if (!asText && driver !== true && (driver === false || looksBinary(old) || looksBinary(fresh))) {
+  if (!asText && isBinary(repo, path, old, fresh)) {
     return { ...nothing, kind: "binary", sizes: old === fresh ? [0, 0] : [old.length, fresh.length] };
   }
   const texts: Texts = [linesOf(old), linesOf(fresh)];

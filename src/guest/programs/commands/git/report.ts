@@ -1,5 +1,5 @@
 import { NO_ID, type Side, WORK } from "../../../../protocol/git-calls.ts";
-import { type Bytes, type Parsed, refuse, toText } from "../../system.ts";
+import { type Bytes, changeCase, type Parsed, refuse, toText } from "../../system.ts";
 import { compile, type Regex, type RegexOptions } from "../regex.ts";
 import { type Pair, pairsBetween, renameShare, textOf } from "./pairs.ts";
 import { compare, faultsOf, type PatchStyle, patchOf, tallyOf } from "./patch.ts";
@@ -43,6 +43,8 @@ export function regexOf(patterns: Bytes[], options: RegexOptions): Regex {
   return compile(patterns.map(toText), options, (message) => fatal(`invalid regex: ${message}`));
 }
 
+type ReportOptions = Parsed<typeof DIFF_OPTIONS>["options"] & { ignoreCase?: boolean };
+
 /** How `diff`, `log` and `show` choose changes and print them. */
 export class Report {
   readonly share: number | undefined;
@@ -52,12 +54,12 @@ export class Report {
   readonly isChoosy: boolean;
   readonly hasStatAndPatch: boolean;
   readonly #repo: Repository;
-  readonly #options: Parsed<typeof DIFF_OPTIONS>["options"];
+  readonly #options: ReportOptions;
   readonly #style: PatchStyle;
   readonly hasPatch: boolean;
   readonly #regex: Regex | undefined;
 
-  constructor(repo: Repository, options: Parsed<typeof DIFF_OPTIONS>["options"], isPatchByDefault: boolean) {
+  constructor(repo: Repository, options: ReportOptions, isPatchByDefault: boolean) {
     this.#repo = repo;
     this.#options = options;
     const { stat, numstat, shortstat, summary, raw, nameOnly, nameStatus, check, renames, context } = options;
@@ -72,7 +74,10 @@ export class Report {
     this.isChoosy = [options.filter, options.string, options.regex].some((value) => value !== undefined);
     const share = renames?.endsWith("%") ? Number.parseFloat(renames) / 100 : Number(`0.${renames || 5}`);
     this.share = options.noRenames ? undefined : renames === undefined ? renameShare(repo) : share;
-    this.#regex = options.regex === undefined ? undefined : regexOf([options.regex], { syntax: "extended" });
+    this.#regex =
+      options.regex === undefined
+        ? undefined
+        : regexOf([options.regex], { syntax: "extended", ignoreCase: options.ignoreCase });
     const { allSpace, spaceChange, spaceAtEnd, returnAtEnd } = options;
     const ignored = allSpace
       ? /[ \t\r\n]+/g
@@ -94,12 +99,16 @@ export class Report {
 
   /** A withheld file matches no search. */
   choose(pairs: Pair[]): Pair[] {
-    const { filter = "", string } = this.#options;
+    const { filter = "", string, ignoreCase } = this.#options;
+    const fold = (bytes: Bytes): string => (ignoreCase ? changeCase(toText(bytes), false) : bytes);
     return pairs.filter((pair) => {
       if (filter.includes(pair.status.toLowerCase()) || (/[A-Z]/.test(filter) && !filter.includes(pair.status)))
         return false;
       if (string !== undefined) {
-        const [old, fresh] = [pair.before, pair.after].map((file) => textOf(this.#repo, file)?.split(string).length);
+        const [old, fresh] = [pair.before, pair.after].map((file) => {
+          const text = textOf(this.#repo, file);
+          return text === undefined ? text : fold(text).split(fold(string)).length;
+        });
         return old !== undefined && fresh !== undefined && old !== fresh;
       }
       if (!this.#regex) return true;

@@ -14,8 +14,6 @@ type AttributeRule = [matches: (path: string) => boolean, settings: string[]];
 const BINARY_PROBE_BYTES = 8000;
 const attributeFiles = new WeakMap<Repository, Map<Bytes | undefined, AttributeRule[]>>();
 
-export const looksBinary = (bytes: Bytes): boolean => bytes.slice(0, BINARY_PROBE_BYTES).includes("\0");
-
 function peek(repo: Repository, path: Bytes): string {
   const text = host("fs", "peekText", toText(`${repo.facts.top}/${path}`), 16 * MB);
   return typeof text === "string" ? text.replace(/^\ufeff/, "") : "";
@@ -58,7 +56,7 @@ function attributeRules(repo: Repository, folder: Bytes | undefined): AttributeR
   return files.get(folder) as AttributeRule[];
 }
 
-export function attributesOf(repo: Repository, path: Bytes): Attributes {
+function attributesOf(repo: Repository, path: Bytes): Attributes {
   const attributes: Attributes = new Map();
   const folders = ["", ...Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1)), undefined];
   for (const folder of folders) {
@@ -71,6 +69,14 @@ export function attributesOf(repo: Repository, path: Bytes): Attributes {
     }
   }
   return attributes;
+}
+
+/** The attribute `diff` decides, or else the start of any of the file's `versions`. */
+export function isBinary(repo: Repository, path: Bytes, ...versions: Bytes[]): boolean {
+  const driver = attributesOf(repo, path).get("diff");
+  return typeof driver === "boolean"
+    ? !driver
+    : versions.some((bytes) => bytes.slice(0, BINARY_PROBE_BYTES).includes("\0"));
 }
 
 export const isStaged = (repo: Repository, path: Bytes): boolean =>
