@@ -7,11 +7,11 @@ import { fromByteString, type GitFolder, toByteString, unsupported } from "./fol
 const HEADS = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "FETCH_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
 const BUSY = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
 const SHOWN_KEY =
-  /^(?:core\.(?:autocrlf|filemode|ignorecase|quotepath|abbrev|symlinks|sparsecheckout)|diff\.renames|status\.showuntrackedfiles|branch\..*\.(?:remote|merge))$/s;
+  /^(?:core\.(?:autocrlf|filemode|ignorecase|quotepath|abbrev|symlinks|sparsecheckout)|diff\.(?:renames|ignoresubmodules)|submodule\..*\.ignore|status\.showuntrackedfiles|branch\..*\.(?:remote|merge))$/s;
 /** A branch's remote may be an address, with a token in it. */
 const ADDRESS = /:/;
 
-export function parseConfig(text: string): Map<string, string> {
+function parseConfig(text: string): Map<string, string> {
   const config = new Map<string, string>();
   let section = "";
   for (const line of text.replace(/^\xef\xbb\xbf/, "").split("\n")) {
@@ -29,6 +29,11 @@ export function readConfig(folder: GitFolder): Map<string, string> {
   const config = parseConfig(folder.text("config"));
   if (isOff(config.get("extensions.worktreeconfig") ?? "false")) return config;
   return new Map([...config, ...parseConfig(folder.text("config.worktree"))]);
+}
+
+/** The path of each submodule and what to ignore in it, from the text of `.gitmodules`. */
+export function submoduleSettings(text: string): [key: string, value: string][] {
+  return [...parseConfig(text)].filter(([key]) => /^submodule\..*\.(?:path|ignore)$/s.test(key));
 }
 
 function readRefs(folder: GitFolder): Map<string, string> {

@@ -1,5 +1,6 @@
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import { isOff, MODE, NO_ID, type Version } from "../../protocol/git-calls.ts";
+import { asBuffer } from "../../util/bytes.ts";
 import { blobId } from "../../util/digest.ts";
 import { childOf } from "../../util/paths.ts";
 import { readAll } from "../fs/contents.ts";
@@ -56,6 +57,12 @@ export class Worktree {
     return readAll(this.#view, file, this.#folder.budget.admit, false);
   }
 
+  /** Empty if the actor may not read it. */
+  gitmodules(): string {
+    const bytes = this.allows("fs.read", ".gitmodules") ? quietly(() => this.read(".gitmodules")) : undefined;
+    return bytes ? asBuffer(bytes).toString("latin1") : "";
+  }
+
   /** Whether the actor can read these very bytes from the workspace, whatever the run has done to them since. */
   hasOnDisk(path: string, id: string): boolean {
     const { disk } = this.#view;
@@ -74,7 +81,8 @@ export class Worktree {
     if (staged.isAssumed || this.skips(staged)) return { mode: staged.mode, id };
     if (toByteString(fromByteString(path)) !== path) unsupported("A tracked file whose name is not UTF-8");
     const file = this.#find(path);
-    if (file?.type === DIRECTORY && staged.mode === MODE.submodule) return { mode: staged.mode, id };
+    // The guest looks into a submodule as a repository of its own, under the same rules.
+    if (file?.type === DIRECTORY && staged.mode === MODE.submodule) return { mode: staged.mode, id: NO_ID };
     if (file?.type !== FILE && file?.type !== SYMLINK) return undefined;
     const mode = this.#modeOf(file, staged.mode);
     if (this.#looksStaged(file, staged)) return { mode, id };

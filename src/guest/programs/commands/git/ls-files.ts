@@ -1,10 +1,11 @@
 import { INDEX, MODE, NOTHING, type Version, WORK } from "../../../../protocol/git-calls.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
+import { differences } from "./differences.ts";
 import { isWithin, pathspec } from "./pathspec.ts";
 import { fatal, type Repository } from "./repository.ts";
 import { commitNamed } from "./revisions.ts";
 import { octal } from "./stat.ts";
-import { differences, otherFiles } from "./worktree.ts";
+import { otherFiles } from "./worktree.ts";
 
 const OPTIONS = {
   cached: "-c --cached",
@@ -31,7 +32,10 @@ export async function lsFiles(repo: Repository, args: Bytes[]): Promise<number> 
     for (const path of found[ignored ? "ignored" : "untracked"]) listed.push(["", path]);
   }
   const changed = new Map(
-    (modified || deleted ? differences(repo, INDEX, WORK, paths) : []).map(({ path, after }) => [path, after]),
+    (modified || deleted ? differences(repo, INDEX, WORK, paths, () => "dirty") : []).map(({ path, after }) => [
+      path,
+      after,
+    ]),
   );
   const showsAll = options.cached || options.stage || unmerged || !(others || modified || deleted);
   for (const { path, mode, id, stage } of repo.call("index", unmerged ?? false)) {

@@ -1,13 +1,15 @@
 import { isOff, MODE, type Side, type Version } from "../../../../protocol/git-calls.ts";
 import { type Fingerprint, fingerprint, similarity } from "../../../../util/similarity.ts";
 import { type Bytes, baseName } from "../../system.ts";
+import { type Dirt, differences, type Ignoring } from "./differences.ts";
 import type { Pathspec } from "./pathspec.ts";
 import type { Repository } from "./repository.ts";
-import { contentOf, differences } from "./worktree.ts";
+import { contentOf } from "./worktree.ts";
 
 export interface File extends Version {
   side: Side;
   path: Bytes;
+  dirt?: Dirt;
 }
 
 /** One file's change. */
@@ -30,7 +32,8 @@ export const renameShare = (repo: Repository): number | undefined =>
 /** Nothing if it is withheld. */
 export function textOf(repo: Repository, file: File | undefined): Bytes | undefined {
   if (!file) return "";
-  return file.mode === MODE.submodule ? `Subproject commit ${file.id}\n` : contentOf(repo, file.side, file.path);
+  if (file.mode === MODE.submodule) return `Subproject commit ${file.id}${file.dirt ? "-dirty" : ""}\n`;
+  return contentOf(repo, file.side, file.path);
 }
 
 const kindOf = ({ mode }: Version): number => mode >> 12;
@@ -90,13 +93,14 @@ export function pairsBetween(
   to: Side,
   paths: Pathspec,
   share: number | undefined,
+  ignoringAt?: (path: Bytes) => Ignoring,
 ): Pair[] {
-  const pairs = differences(repo, from, to, paths).map(
-    ({ path, before, after, side }): Pair => ({
+  const pairs = differences(repo, from, to, paths, ignoringAt).map(
+    ({ path, before, after, side, dirt }): Pair => ({
       status: !before ? "A" : !after ? "D" : kindOf(before) === kindOf(after) ? "M" : "T",
       path,
       before: before && { ...before, path, side: from },
-      after: after && { ...after, path, side },
+      after: after && { ...after, path, side, dirt },
     }),
   );
   return share === undefined ? pairs : findRenames(repo, pairs, share);

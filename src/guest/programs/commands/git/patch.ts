@@ -40,8 +40,11 @@ export function compare(repo: Repository, { path, before, after }: Pair, { asTex
 }
 
 export function tallyOf(repo: Repository, pair: Pair, { kind, sizes, changes }: Comparison): Tally {
+  // A dirty submodule has a changed line in a patch, but none that counts.
   const count = (side: 0 | 1): number =>
-    changes.reduce((sum, change) => sum + change[side][1] - change[side][0], sizes[side]);
+    pair.before?.id === pair.after?.id
+      ? 0
+      : changes.reduce((sum, change) => sum + change[side][1] - change[side][0], sizes[side]);
   return { name: pairName(repo, pair), kind, removed: count(0), added: count(1) };
 }
 
@@ -84,12 +87,13 @@ export function patchOf(
     header += `similarity index ${score}%\nrename from ${repo.quote(before?.path ?? "")}\nrename to ${repo.quote(path)}\n`;
   }
   const title = `diff --git ${oldName} ${newName}\n${header}`;
-  if (before?.id === after?.id) return title;
+  const isSame = before?.id === after?.id;
+  if (isSame && !after?.dirt) return title;
   if (comparison.kind === "withheld")
     return `${title}Contents withheld: they belong to a file that you may not read.\n`;
 
   const ids = [before, after].map((file) => repo.abbreviate(file?.id ?? NO_ID, style.idLength)).join("..");
-  const index = `index ${ids}${before?.mode === after?.mode ? ` ${octal(after?.mode)}` : ""}\n`;
+  const index = isSame ? "" : `index ${ids}${before?.mode === after?.mode ? ` ${octal(after?.mode)}` : ""}\n`;
   const [from, to] = [before ? oldName : "/dev/null", after ? newName : "/dev/null"];
   if (comparison.kind === "binary") return `${title}${index}Binary files ${from} and ${to} differ\n`;
   if (comparison.changes.length === 0) return header && title + index;

@@ -137,6 +137,7 @@ export class Report {
           tally.kind === "text" &&
           tally.added + tally.removed === 0 &&
           pair.status === "M" &&
+          !pair.after?.dirt &&
           pair.before?.mode === pair.after?.mode;
         return isIdle ? [] : { ...tally, pair };
       });

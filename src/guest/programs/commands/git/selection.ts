@@ -2,13 +2,13 @@ import { NOTHING } from "../../../../protocol/git-calls.ts";
 import { type Bytes, type Parsed, toText } from "../../system.ts";
 import { valuesOf } from "../shared/operands.ts";
 import { parseMoment } from "./dates.ts";
+import { differences } from "./differences.ts";
 import { walk } from "./history.ts";
 import { findRenames, type Pair, pairsBetween } from "./pairs.ts";
 import { literally, type Pathspec } from "./pathspec.ts";
 import { DIFF_OPTIONS, regexOf } from "./report.ts";
 import type { Commit, Repository, Signature } from "./repository.ts";
 import type { Range } from "./revisions.ts";
-import { differences } from "./worktree.ts";
 
 export const LOG_OPTIONS = {
   ...DIFF_OPTIONS,

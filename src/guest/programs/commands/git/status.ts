@@ -1,6 +1,7 @@
-import { INDEX, NOTHING, WORK } from "../../../../protocol/git-calls.ts";
+import { INDEX, MODE, NOTHING, WORK } from "../../../../protocol/git-calls.ts";
 import { plural } from "../../../../util/words.ts";
 import { type Bytes, compareBytes, parseOptions, refuse } from "../../system.ts";
+import { ignoringForStatus } from "./differences.ts";
 import { briefly, tracking } from "./history.ts";
 import { type Pair, pairsBetween, renameShare } from "./pairs.ts";
 import { pathspec } from "./pathspec.ts";
@@ -19,6 +20,7 @@ const OPTIONS = {
   noRenames: "--no-renames",
 } as const;
 const LABELS = { A: "new file:", D: "deleted:", M: "modified:", R: "renamed:", T: "typechange:" };
+const DIRTY_HINT = "commit or discard the untracked or modified content in submodules";
 /** By the stages that a path has. */
 const CONFLICTS: Record<string, string> = { 1: "DD", 2: "AU", 12: "UD", 3: "UA", 13: "DU", 23: "AA", 123: "UU" };
 
@@ -37,10 +39,21 @@ function branchLine(repo: Repository): Bytes {
   return `## ${repo.head ? "" : "No commits yet on "}${shortRef(repo.branch)}${upstream}`;
 }
 
+/** How a submodule's checkout differs from the index, each way with its letter in the short format. */
+function submoduleNotes({ status, before, after }: Pair): [letter: string, words: string][] {
+  if (status !== "M" || after?.mode !== MODE.submodule || before?.side !== INDEX) return [];
+  const notes: [string, string][] = [];
+  if (before.id !== after.id) notes.push(["M", "new commits"]);
+  if (after.dirt?.modified) notes.push(["m", "modified content"]);
+  if (after.dirt?.untracked) notes.push(["?", "untracked content"]);
+  return notes;
+}
+
 function shortLines(
   { staged, unstaged, conflicts, untracked, ignored }: State,
   name: (path: Bytes) => Bytes,
   zero: boolean,
+  isPorcelain: boolean,
 ): Bytes[] {
   const [inIndex, inWork] = [staged, unstaged].map((pairs) => new Map(pairs.map((pair) => [pair.path, pair])));
   const paths = new Set([...staged, ...unstaged].map(({ path }) => path)).union(conflicts);
@@ -48,7 +61,8 @@ function shortLines(
     const [x, y] = [inIndex?.get(path), inWork?.get(path)];
     const old = [x, y].find((pair) => pair?.status === "R")?.before?.path;
     const names = old === undefined ? name(path) : zero ? `${path}\0${old}` : `${name(old)} -> ${name(path)}`;
-    return `${conflicts.get(path) ?? (x?.status ?? " ") + (y?.status ?? " ")} ${names}`;
+    const letter = y && ((isPorcelain ? undefined : submoduleNotes(y)[0]?.[0]) ?? y.status);
+    return `${conflicts.get(path) ?? (x?.status ?? " ") + (letter ?? " ")} ${names}`;
   });
   return [...lines, ...untracked.map((path) => `?? ${name(path)}`), ...ignored.map((path) => `!! ${name(path)}`)];
 }
@@ -85,12 +99,17 @@ function longText(repo: Repository, state: State): Bytes {
   if (repo.facts.isBusy || state.conflicts.size > 0)
     refuse("git status: the long format during a merge, rebase or bisection", "Use git status -sb.");
   const name = (path: Bytes): Bytes => repo.quote(repo.relative(path));
-  const change = ({ status, path, before }: Pair): Bytes =>
-    LABELS[status].padEnd(12) + (status === "R" && before ? `${name(before.path)} -> ` : "") + name(path);
-  const section = (title: string, hints: [string, string][], lines: Bytes[]): Bytes =>
-    lines.length === 0
-      ? ""
-      : `${title}:\n${hints.map(([command, purpose]) => `  (use "git ${command} <file>..." to ${purpose})\n`).join("")}\t${lines.join("\n\t")}\n\n`;
+  function change(pair: Pair): Bytes {
+    const { status, path, before } = pair;
+    const old = status === "R" && before ? `${name(before.path)} -> ` : "";
+    const notes = submoduleNotes(pair)
+      .map(([, words]) => words)
+      .join(", ");
+    return LABELS[status].padEnd(12) + old + name(path) + (notes && ` (${notes})`);
+  }
+  const use = (command: string, purpose: string): string => `use "git ${command} <file>..." to ${purpose}`;
+  const section = (title: string, hints: string[], lines: Bytes[]): Bytes =>
+    lines.length === 0 ? "" : `${title}:\n${hints.map((hint) => `  (${hint})\n`).join("")}\t${lines.join("\n\t")}\n\n`;
   const add = state.unstaged.some(({ status }) => status === "D") ? "add/rm" : "add";
   return [
     branch
@@ -99,19 +118,20 @@ function longText(repo: Repository, state: State): Bytes {
     head ? "" : "\nNo commits yet\n\n",
     section(
       "Changes to be committed",
-      [[head ? "restore --staged" : "rm --cached", "unstage"]],
+      [use(head ? "restore --staged" : "rm --cached", "unstage")],
       state.staged.map(change),
     ),
     section(
       "Changes not staged for commit",
       [
-        [add, "update what will be committed"],
-        ["restore", "discard changes in working directory"],
+        use(add, "update what will be committed"),
+        use("restore", "discard changes in working directory"),
+        ...(state.unstaged.some(({ after }) => after?.dirt) ? [DIRTY_HINT] : []),
       ],
       state.unstaged.map(change),
     ),
-    section("Untracked files", [["add", "include in what will be committed"]], state.untracked.map(name)),
-    section("Ignored files", [["add -f", "include in what will be committed"]], state.ignored.map(name)),
+    section("Untracked files", [use("add", "include in what will be committed")], state.untracked.map(name)),
+    section("Ignored files", [use("add -f", "include in what will be committed")], state.ignored.map(name)),
     closingLine(repo, state),
   ].join("");
 }
@@ -131,7 +151,14 @@ export async function status(repo: Repository, args: Bytes[]): Promise<void> {
     Array.from(stages, ([path, entries]) => [path, CONFLICTS[entries.map(({ stage }) => stage).join("")] ?? "UU"]),
   );
   const between = (from: string, to: string): Pair[] =>
-    pairsBetween(repo, from, to, paths, options.noRenames ? undefined : renameShare(repo));
+    pairsBetween(
+      repo,
+      from,
+      to,
+      paths,
+      options.noRenames ? undefined : renameShare(repo),
+      ignoringForStatus(repo, mode !== "no"),
+    );
   const state: State = {
     staged: between(repo.head ?? NOTHING, INDEX),
     unstaged: between(INDEX, WORK),
@@ -144,6 +171,9 @@ export async function status(repo: Repository, args: Bytes[]): Promise<void> {
   if (!options.short && porcelain === undefined && !zero) return repo.print(longText(repo, state));
   const name = (path: Bytes): Bytes =>
     zero ? path : repo.quote(porcelain === undefined ? repo.relative(path) : path, true);
-  const lines = [...(options.branch ? [branchLine(repo)] : []), ...shortLines(state, name, zero)];
+  const lines = [
+    ...(options.branch ? [branchLine(repo)] : []),
+    ...shortLines(state, name, zero, porcelain !== undefined || (zero && !options.short)),
+  ];
   await repo.print(lines.map((line) => line + (zero ? "\0" : "\n")).join(""));
 }

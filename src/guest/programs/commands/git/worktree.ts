@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
 import ignore, { type Ignore } from "ignore";
-import { type Difference, INDEX, isOff, MODE, NOTHING, type Side, WORK } from "../../../../protocol/git-calls.ts";
+import { INDEX, isOff, MODE, NOTHING, type Side, WORK } from "../../../../protocol/git-calls.ts";
 import { MB } from "../../../../protocol/limits.ts";
 import { host } from "../../../kernel.ts";
 import { type IgnoreFile, isIgnored } from "../../gitignore.ts";
-import { type Bytes, baseName, refuse, toArray, toText } from "../../system.ts";
+import { type Bytes, baseName, refuse, toText } from "../../system.ts";
 import { isWithin, type Pathspec } from "./pathspec.ts";
 import type { Repository } from "./repository.ts";
 
@@ -103,25 +102,7 @@ export function contentOf(repo: Repository, side: Side, path: Bytes, insist = fa
   return side === WORK && bytes && normalizes(repo, path, bytes) ? bytes.replaceAll("\r\n", "\n") : bytes;
 }
 
-/** `side` is where the new bytes are. Git reads them from the index if the file is clean, or is marked to be skipped. */
-export function differences(repo: Repository, from: Side, to: Side, paths: Pathspec): (Difference & { side: Side })[] {
-  const dirty =
-    to === WORK &&
-    from !== INDEX &&
-    new Set(repo.call("differences", INDEX, WORK, paths.under).map(({ path }) => path));
-  const all = repo.call("differences", from, to, paths.under).map((each) => ({
-    ...each,
-    side: dirty && !dirty.has(each.path) ? INDEX : to,
-  }));
-  return all.filter(({ path, before, after, side }) => {
-    if (!paths.matches(path)) return false;
-    if (side !== WORK || !after || after.mode === MODE.link || after.mode === MODE.submodule) return true;
-    const bytes = contentOf(repo, WORK, path);
-    if (bytes !== undefined)
-      after.id = createHash("sha1").update(`blob ${bytes.length}\0`).update(toArray(bytes)).digest("hex");
-    return before?.id !== after.id || before.mode !== after.mode;
-  });
-}
+export const isGitName = (name: Bytes): boolean => name === ".git" || name === ".git/";
 
 export interface Others {
   untracked: Bytes[];
@@ -134,9 +115,9 @@ export function otherFiles(
   paths: Pathspec,
   { collapse = false, withIgnored = false, useRules = true },
 ): Others {
-  const tracked = new Set(repo.call("index", false).map(({ path }) => path));
+  const tracked = new Map(repo.call("index", false).map(({ path, mode }) => [path, mode]));
   const trackedFolders = new Set<Bytes>();
-  for (const path of tracked)
+  for (const path of tracked.keys())
     for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1))
       trackedFolders.add(path.slice(0, end + 1));
 
@@ -145,7 +126,7 @@ export function otherFiles(
     const names = repo.call("list", folder.slice(0, -1));
     const isNew = folder !== "" && !trackedFolders.has(folder);
     const isWhole = isNew && paths.matches(folder);
-    if (isNew && names.some((name) => name === ".git/" || name === ".git")) {
+    if (isNew && names.some(isGitName)) {
       if (isWhole) found[inIgnored ? "ignored" : "untracked"].push(folder);
       return found;
     }
@@ -156,13 +137,8 @@ export function otherFiles(
     for (const name of names) {
       const path = folder + name;
       const bare = path.replace(/\/$/, "");
-      if (
-        name === ".git/" ||
-        name === ".git" ||
-        (tracked.has(bare) &&
-          (bare === path || collapse || repo.call("list", bare).some((each) => /^\.git\/?$/.test(each))))
-      )
-        continue;
+      if (isGitName(name) || tracked.get(bare) === MODE.submodule) continue;
+      if (tracked.has(bare) && (bare === path || collapse || repo.call("list", bare).some(isGitName))) continue;
       if (!paths.under.some((top) => isWithin(bare, top) || isWithin(top, bare))) continue;
       const ignored = inIgnored || isIgnored(rules, toText(path));
       if (ignored && !withIgnored) continue;
