@@ -1,6 +1,6 @@
-import type { AndOr, Pipeline, Redirected, SyntaxNode } from "unbash";
+import type { AndOr, ParseError, Pipeline, Redirected, Statement, SyntaxNode } from "unbash";
 import { SIGNALS } from "../../../protocol/process-calls.ts";
-import { Exit, Killed, refuse } from "../system.ts";
+import { type Bytes, Exit, Killed, refuse } from "../system.ts";
 import {
   orStatus1,
   runArithmetic,
@@ -17,7 +17,7 @@ import { describeTime, runStages, startJob } from "./pipelines.ts";
 import { type Replaced, redirect, restore } from "./redirect.ts";
 import type { Shell } from "./shell.ts";
 import { runSimple } from "./simple.ts";
-import { describeError, readLines, type Source } from "./syntax.ts";
+import { describeError, endOfLine, lineAt, readLines, type Source } from "./syntax.ts";
 import { Task } from "./task.ts";
 
 /** The commands whose own failure `set -e` and the ERR trap see. A compound command only passes a status on. */
@@ -171,22 +171,52 @@ export async function runSource(shell: Shell, source: Source, label?: string): P
   shell.source = source;
   try {
     for (const line of readLines(source.text, () => shell.options.has("extglob"))) {
-      if ("error" in line) {
-        const { line: number, messages } = describeError(source, line.error);
-        for (const message of messages)
-          shell.printError(`${source.name}: ${label ? `${label}: ` : ""}line ${number}: ${message}\n`);
-        if (source.text.includes("\r\n")) shell.printError(`${source.name}: ${CRLF_NOTE}\n`);
-        return 2;
-      }
-      status = await runList(shell, line.statements).catch((thrown) => {
-        if (!(thrown instanceof ShellError)) throw thrown;
-        return report(shell, thrown);
-      });
+      if ("error" in line) return reportSyntax(shell, line.error, label);
+      status = await runLine(shell, line.statements);
     }
     return status;
   } finally {
     Object.assign(shell, outer);
   }
+}
+
+/** Runs the script on standard input. Its commands share that input: each can read what follows its own line. */
+export async function runInput(shell: Shell): Promise<number> {
+  const readRest = (): Bytes | Promise<Bytes> => (shell.stream(0).channel.read ? shell.stream(0).readAll() : "");
+  let [status, firstLine] = [0, 1];
+  for (let rest = await readRest(); rest !== ""; ) {
+    const text = rest;
+    shell.source = { text, name: shell.name, firstLine };
+    rest = "";
+    for (const line of readLines(text, () => shell.options.has("extglob"))) {
+      if ("error" in line) return reportSyntax(shell, line.error);
+      const [input, end] = [shell.stream(0), endOfLine(text, line.statements)];
+      input.unread(text.slice(end));
+      status = await runLine(shell, line.statements);
+      const left = await readRest();
+      // Unless the line took some of the input or replaced it, the rest need not be parsed again.
+      if (shell.stream(0) === input && left.length === text.length - end) continue;
+      [rest, firstLine] = [left, lineAt(shell.source, end)];
+      break;
+    }
+  }
+  return status;
+}
+
+function runLine(shell: Shell, statements: Statement[]): Promise<number> {
+  return runList(shell, statements).catch((thrown) => {
+    if (!(thrown instanceof ShellError)) throw thrown;
+    return report(shell, thrown);
+  });
+}
+
+function reportSyntax(shell: Shell, error: ParseError, label?: string): number {
+  const { source } = shell;
+  const { line, messages } = describeError(source, error);
+  for (const message of messages)
+    shell.printError(`${source.name}: ${label ? `${label}: ` : ""}line ${line}: ${message}\n`);
+  if (source.text.includes("\r\n")) shell.printError(`${source.name}: ${CRLF_NOTE}\n`);
+  return 2;
 }
 
 function report(shell: Shell, { message, isFatal }: ShellError): number {

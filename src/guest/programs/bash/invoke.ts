@@ -2,7 +2,7 @@ import { GUEST_OWNER } from "../../../protocol/file-calls.ts";
 import { DEFAULT_PATH } from "../path.ts";
 import { type Bytes, cannotRun, Failure, type Process } from "../system.ts";
 import { assignList } from "./assign.ts";
-import { runSource, runToExit } from "./execute.ts";
+import { runInput, runSource, runToExit } from "./execute.ts";
 import { applyOptions } from "./options.ts";
 import { type Parent, Shell } from "./shell.ts";
 
@@ -43,7 +43,10 @@ export function invoke(process: Process, parent: Parent, argv0: Bytes): Promise<
     const first = met.includes("s") && !isCommandString ? undefined : rest.shift();
     shell.name = (isCommandString ? rest.shift() : first) ?? argv0;
     shell.positional = rest;
+    const isInput = first === undefined || (first === "/dev/stdin" && process.stdin.channel.kind === "pipe");
     try {
+      // Dash reads ahead, so the commands of its script find their input empty.
+      if (isInput && !isCommandString && !shell.mode.isSh) return await runInput(shell);
       const text = isCommandString ? first : await readScript(process, first);
       if (text === undefined) throw new Failure("-c: option requires an argument", 2);
       shell.source = { text, name: shell.name, firstLine: 1 };

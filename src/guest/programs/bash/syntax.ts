@@ -30,6 +30,26 @@ export function lineAt({ text, firstLine }: Source, position: number): number {
 /** The statements that bash reads before it runs any of them, or the error that it meets instead. */
 export type Line = { statements: Statement[] } | { error: ParseError };
 
+const LINE_END = /(?:[ \t;&]|\\\n)*(?:#.*)?\n/y;
+
+/** Just past the line feed, if only a separator or a comment stands between `position` and the end of its line. */
+function lineEndFrom(text: Bytes, position: number): number | undefined {
+  LINE_END.lastIndex = position;
+  return LINE_END.test(text) ? LINE_END.lastIndex : undefined;
+}
+
+/** How far bash has read when it runs the statements of a line: through the bodies of their here-documents. */
+export function endOfLine(text: Bytes, statements: Statement[]): number {
+  let last = 0;
+  function visit(node: SyntaxNode): void {
+    if (node.type === "HereDoc") last = Math.max(last, node.closing?.end ?? text.length);
+    // The positions in a backquoted script are not those of `text`.
+    else if (node.type !== "Script" || node.source === undefined) forEachChild(node, visit);
+  }
+  statements.forEach(visit);
+  return lineEndFrom(text, Math.max(last, statements.at(-1)?.end ?? 0)) ?? text.length;
+}
+
 export function* readLines(text: Bytes, allowsExtendedGlobs: () => boolean): Generator<Line> {
   if (text.includes("\0")) refuse("A NUL character in a script", "Write printf '\\0' to make one.");
   const { commands, errors = [] } = parse(text);
@@ -38,7 +58,7 @@ export function* readLines(text: Bytes, allowsExtendedGlobs: () => boolean): Gen
   for (const [index, statement] of commands.entries()) {
     statements.push(statement);
     const next = Math.min(commands[index + 1]?.pos ?? Infinity, error?.pos ?? Infinity);
-    const endsLine = /^[ \t;&]*(#.*)?\n/.test(text.slice(statement.end, next));
+    const endsLine = (lineEndFrom(text, statement.end) ?? Infinity) <= Math.min(next, text.length);
     if (error && next === error.pos && !endsLine) break;
     if (!endsLine && next !== Infinity) continue;
     const nested = statements.map((each) => nestedError(each, allowsExtendedGlobs())).find(Boolean);
