@@ -9,7 +9,16 @@ import { runProgram } from "./bash/programs.ts";
 import type { Parent, Session } from "./bash/shell.ts";
 import { shareThread, Task } from "./bash/task.ts";
 import { DEFAULT_PATH } from "./path.ts";
-import { type Bytes, Files, fromText, type Stream, toText, Unsupported } from "./system.ts";
+import {
+  type Bytes,
+  expectOtherProcesses,
+  Files,
+  fromText,
+  type Stream,
+  toText,
+  Unsupported,
+  WorkingDirectory,
+} from "./system.ts";
 
 interface Input {
   command: string;
@@ -60,7 +69,7 @@ async function runSession(
     task: new Task(),
     depth: 0,
     functions: new Map(),
-    cwd: fromText(cwd),
+    cwd: new WorkingDirectory(fromText(cwd)),
     umask,
     descriptors,
   };
@@ -90,6 +99,7 @@ export default async function runShell({ command, asTerminal }: Input): Promise<
 /** Runs the command or script at `path` as a child process. */
 export async function execute(path: string): Promise<void> {
   shareThread();
+  expectOtherProcesses();
   const { argv, env } = host("run", "setting");
   const descriptors = new Map<number, Stream>();
   for (let fd = 0; fd < MAX_INHERITED; fd++) if (host("process", "kindOf", fd)) descriptors.set(fd, streamAt(fd));

@@ -1,4 +1,4 @@
-/** All that a shell command is written against. Import from here, never from command/, so that each class exists once. */
+/** All that a shell command is written against. Import from here, never from system/, so that each class exists once. */
 
 export * from "./system/bytes.ts";
 export * from "./system/errors.ts";
@@ -10,4 +10,5 @@ export * from "./system/process.ts";
 export { installPrograms, isProgram, programNames } from "./system/programs.ts";
 export * from "./system/quote.ts";
 export * from "./system/streams.ts";
+export * from "./system/working-directory.ts";
 export { forbidWrites } from "./system/writes.ts";

@@ -1,6 +1,6 @@
 import { type ExitStatus, type Inherited, MAX_INHERITED, type SpawnRequest } from "../../../protocol/process-calls.ts";
 import { host } from "../../kernel.ts";
-import { type Bytes, Failure, Killed, type Process, type Stream, toText } from "../system.ts";
+import { type Bytes, expectOtherProcesses, Failure, Killed, type Process, type Stream, toText } from "../system.ts";
 import { streamAt, until } from "./descriptors.ts";
 import type { Task } from "./task.ts";
 
@@ -59,6 +59,7 @@ const textOf = (bytes: Bytes): string => toText(bytes).toWellFormed();
 
 /** Runs a program that needs an isolate of its own, such as `node`, as a child process. */
 export async function runGuest(program: string, process: Process, task: Task): Promise<number> {
+  expectOtherProcesses();
   const relays = new Map<Stream, Relay>();
   const inherit = (stream: Stream | undefined): Inherited => {
     if (!stream) return null;

@@ -66,7 +66,8 @@ function readScript({ stdin, files }: Process, path: Bytes | undefined): Promise
 function inherit(shell: Shell, env: ReadonlyMap<Bytes, Bytes>): void {
   const { variables, files } = shell;
   const pwd = env.get("PWD");
-  if (pwd && pwd !== shell.cwd && files.isDirectory(pwd) && files.realpath(pwd) === shell.cwd) shell.pwd = pwd;
+  const { path } = shell.cwd;
+  shell.pwd = pwd && pwd !== path && files.isDirectory(pwd) && files.realpath(pwd) === path ? pwd : path;
   const own = { PWD: shell.pwd, SHLVL: `${(Number(env.get("SHLVL")) || 0) + 1}` };
   for (const [name, value] of [...env, ...Object.entries(own)])
     Object.assign(variables.own(name), { value, flags: "x" });

@@ -14,6 +14,7 @@ import {
   Stream,
   SystemError,
   Usage,
+  WorkingDirectory,
 } from "../system.ts";
 import { runGuest } from "./guests.ts";
 import { reportLack, reportMissing } from "./missing.ts";
@@ -95,10 +96,9 @@ class Program implements Process {
   readonly name: Bytes;
   readonly args: readonly Bytes[];
   readonly env: ReadonlyMap<Bytes, Bytes>;
-  readonly cwd: Bytes;
   readonly umask: number;
   readonly descriptors: ReadonlyMap<number, Stream>;
-  readonly files = new Files(this);
+  readonly files: Files;
   status = 0;
 
   constructor(parent: Parent, name: Bytes, args: readonly Bytes[], env: ReadonlyMap<Bytes, Bytes>) {
@@ -106,9 +106,13 @@ class Program implements Process {
     this.name = name;
     this.args = args;
     this.env = env;
-    this.cwd = parent.cwd;
+    this.files = new Files(parent);
     this.umask = parent.umask;
     this.descriptors = parent.descriptors;
+  }
+
+  get cwd(): Bytes {
+    return this.#parent.cwd.path;
   }
 
   get stdin(): Stream {
@@ -159,7 +163,7 @@ class Program implements Process {
     const parent = {
       ...copyOf(this.#parent),
       descriptors,
-      cwd: cwd === undefined ? this.cwd : this.files.realpath(cwd),
+      cwd: cwd === undefined ? this.#parent.cwd : new WorkingDirectory(this.files.realpath(cwd)),
     };
     await parent.task.checkpoint();
     if (timeoutMs === undefined) return runProgram(parent, argv, env, argv0).catch(asExec);

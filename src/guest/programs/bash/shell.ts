@@ -9,6 +9,7 @@ import {
   refuse,
   Stream,
   SystemError,
+  type WorkingDirectory,
 } from "../system.ts";
 import { ShellArray } from "./arrays.ts";
 import { lineAt, type Source } from "./syntax.ts";
@@ -35,6 +36,7 @@ export interface Session {
 
 /** What a process gets from the one that starts it. */
 export interface Parent extends FileContext {
+  readonly cwd: WorkingDirectory;
   readonly session: Session;
   readonly task: Task;
   /** How many functions and shells it is inside. */
@@ -69,11 +71,11 @@ export class Shell implements Parent {
   readonly pid: number;
   task: Task;
   depth: number;
-  cwd: Bytes;
+  cwd: WorkingDirectory;
   umask: number;
 
   /** The working directory as `cd` was told it, with its symbolic links. */
-  pwd: Bytes;
+  pwd: Bytes = "";
   directories: readonly Bytes[] = [];
   /** Those of `set -o` and `shopt` that are on. */
   options = new Set(["braceexpand", "hashall"]);
@@ -115,7 +117,6 @@ export class Shell implements Parent {
     this.task = parent.task;
     this.depth = parent.depth;
     this.cwd = parent.cwd;
-    this.pwd = parent.cwd;
     this.umask = parent.umask;
     this.pid = parent.session.nextPid();
     this.descend();

@@ -21,6 +21,7 @@ import { refuse, SystemError, systemError, unlessFailed } from "./errors.ts";
 import { installedType, programNames } from "./programs.ts";
 import { quote } from "./quote.ts";
 import { Stream } from "./streams.ts";
+import { WorkingDirectory } from "./working-directory.ts";
 import { admitWrite, countOpenToWrite } from "./writes.ts";
 
 export interface Stat {
@@ -40,8 +41,8 @@ export interface Stat {
 
 /** What a process resolves paths against. */
 export interface FileContext {
-  /** Absolute, with no symbolic link in it. */
-  readonly cwd: Bytes;
+  /** A path is absolute, with no symbolic link in it. */
+  readonly cwd: Bytes | WorkingDirectory;
   readonly umask: number;
   readonly descriptors: ReadonlyMap<number, Stream>;
 }
@@ -215,7 +216,11 @@ export class Files {
   }
 
   rename(from: Bytes, to: Bytes): void {
-    change("rename", this.#absolute(from), this.#absolute(to));
+    const real = (path: Bytes): Bytes => joinPath(this.realpath(dirName(path)), baseName(path));
+    this.#directory.followRename(
+      () => change("rename", this.#absolute(from), this.#absolute(to)),
+      () => (this.find(from, false)?.type === DIRECTORY ? unlessFailed(() => [real(from), real(to)]) : undefined),
+    );
   }
 
   /** The copy gets the source's permissions. */
@@ -228,12 +233,12 @@ export class Files {
   }
 
   rmdir(path: Bytes): void {
-    change("rmdir", this.#absolute(path));
+    this.#directory.followRemoval(() => change("rmdir", this.#absolute(path)));
   }
 
   /** Removes everything at and under a path, or nothing. */
   removeTree(path: Bytes): void {
-    change("removeTree", this.#absolute(path));
+    this.#directory.followRemoval(() => change("removeTree", this.#absolute(path)));
   }
 
   chmod(path: Bytes, permissions: number): void {
@@ -256,7 +261,14 @@ export class Files {
 
   #absolute(path: Bytes): string {
     if (path === "") throw new SystemError("ENOENT");
-    return nameOf(path.startsWith("/") ? path : joinPath(this.#place.cwd, path));
+    if (path.startsWith("/")) return nameOf(path);
+    const { cwd } = this.#place;
+    return nameOf(joinPath(typeof cwd === "string" ? cwd : cwd.baseOf(path), path));
+  }
+
+  get #directory(): WorkingDirectory {
+    const { cwd } = this.#place;
+    return typeof cwd === "string" ? new WorkingDirectory(cwd) : cwd;
   }
 
   #descriptor(absolute: string): Stream | undefined {

@@ -21,6 +21,7 @@ export interface RunOptions {
 }
 
 export interface Process extends FileContext {
+  readonly cwd: Bytes;
   readonly name: Bytes;
   readonly args: readonly Bytes[];
   readonly env: ReadonlyMap<Bytes, Bytes>;

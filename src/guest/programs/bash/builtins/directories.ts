@@ -1,32 +1,34 @@
 import { DIRECTORY } from "../../../../protocol/file-calls.ts";
-import { type Bytes, Failure, insist, refuse, SystemError } from "../../system.ts";
+import { type Bytes, Failure, insist, refuse, SystemError, WorkingDirectory } from "../../system.ts";
 import type { Shell } from "../shell.ts";
 import { type Builtin, type Call, optionsOf } from "./builtin.ts";
 
 const PHYSICAL = { logical: "-L", physical: "-P" };
 
-/** Resolves `..` against the path as it was written, not against where its links lead. */
-function logicalPath({ pwd, files }: Shell, path: Bytes): Bytes {
+/** Resolves `..` against the path as it was written, not against where its links lead. Nothing, if that is no folder. */
+function logicalPath({ pwd, cwd, files }: Shell, path: Bytes): Bytes | undefined {
   const names = path.startsWith("/") ? [] : pwd.split("/").filter(Boolean);
   for (const name of path.split("/")) {
     if (name === "..") {
-      // What it leaves must exist, unless the shell was in it already.
+      // What it leaves must exist, unless it was removed with the shell in it.
       const folder = ["", ...names, ""].join("/");
-      if (!`${pwd}/`.startsWith(folder)) files.stat(folder);
+      if (!(cwd.isRemoved && `${pwd}/`.startsWith(folder)) && !files.isDirectory(folder)) return undefined;
       names.pop();
     } else if (name !== "" && name !== ".") names.push(name);
   }
-  return `/${names.join("/")}`;
+  const target = `/${names.join("/")}`;
+  return files.isDirectory(target) ? target : undefined;
 }
 
 function changeTo(shell: Shell, path: Bytes, isPhysical = false): void {
   const { files, variables } = shell;
   insist(path, () => {
-    const target = isPhysical ? path : logicalPath(shell, path);
-    if (files.stat(target).type !== DIRECTORY) throw new SystemError("ENOTDIR");
-    shell.cwd = files.realpath(target);
+    const logical = isPhysical ? undefined : logicalPath(shell, path);
+    if (logical === undefined && files.stat(path).type !== DIRECTORY) throw new SystemError("ENOTDIR");
+    const real = files.realpath(logical ?? path);
+    shell.cwd = new WorkingDirectory(real);
     variables.set("OLDPWD", shell.pwd);
-    shell.pwd = isPhysical ? shell.cwd : target;
+    shell.pwd = logical ?? real;
     variables.set("PWD", shell.pwd);
   });
 }
@@ -58,7 +60,7 @@ export const DIRECTORIES: Record<string, Builtin> = {
 
   pwd(shell, call) {
     const { given } = optionsOf(call, PHYSICAL);
-    return shell.print(`${given.at(-1)?.[0] === "physical" ? shell.cwd : shell.pwd}\n`);
+    return shell.print(`${given.at(-1)?.[0] === "physical" ? shell.cwd.path : shell.pwd}\n`);
   },
 
   pushd(shell, call) {
