@@ -85,7 +85,11 @@ function assignElements(shell: Shell, name: Bytes, elements: Element[], appends:
     if (isAssociative && element.subscript === undefined) {
       throw new ShellError(`${name}: ${element.value}: must use subscript when assigning associative array`);
     }
-    if (!isAssociative && element.subscript !== undefined) next = Number(evaluate(shell, element.subscript));
+    if (!isAssociative && element.subscript !== undefined) {
+      const key = keyOf(shell, name, element.subscript);
+      if (key === undefined) throw new ShellError(`[${element.subscript}]=${element.value}: bad array subscript`);
+      next = Number(key);
+    }
     assign(shell, { ...element, name, subscript: isAssociative ? element.subscript : `${next++}` });
   }
 }

@@ -74,8 +74,11 @@ function dispatch(shell: Shell, node: SyntaxNode): number | Promise<number> {
       return runRedirected(shell, node);
     case "BraceGroup":
       return runList(shell, node.body.commands);
-    case "Subshell":
-      return shell.runSubshell(node.body);
+    case "Subshell": {
+      const child = shell.fork();
+      if (shell.input?.node !== node) child.input = undefined;
+      return shell.runSubshell(node.body, {}, child);
+    }
     case "If":
       return runIf(shell, node);
     case "While":
@@ -131,11 +134,20 @@ async function runPipeline(shell: Shell, node: Pipeline): Promise<number> {
   return status;
 }
 
-async function runRedirected(shell: Shell, { command, redirects }: Redirected): Promise<number> {
+async function runRedirected(shell: Shell, node: Redirected): Promise<number> {
+  const { command, redirects } = node;
+  const { input } = shell;
   const replaced: Replaced = [];
   try {
-    if (await redirect(shell, redirects, replaced)) return await run(shell, command);
+    if (await redirect(shell, redirects, replaced)) {
+      // For a stage of a pipeline, bash counts the pipe, and a redirection only on a subshell.
+      const isStage = input?.node === node;
+      const isRedirected = replaced.some(([number]) => number === 0) && (!isStage || command.type === "Subshell");
+      shell.input = { node: command, isOwn: isRedirected || (isStage && input.isOwn) };
+      return await run(shell, command);
+    }
   } finally {
+    shell.input = input;
     restore(shell, replaced);
   }
   await onFailure(shell, 1);

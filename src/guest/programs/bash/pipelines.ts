@@ -12,11 +12,10 @@ export async function runStages(shell: Shell, { commands, operators }: Pipeline)
     const [reader, stdout] = index < operators.length ? pipe() : [];
     input = reader;
     if (stdout || !shell.options.has("lastpipe")) {
-      return shell.runSubshell(command, {
-        0: stdin,
-        1: stdout,
-        2: operators[index] === "|&" ? stdout?.share() : undefined,
-      });
+      const child = shell.fork();
+      child.input = { node: command, isOwn: stdin !== undefined || (shell.input?.isOwn ?? false) };
+      const stderr = operators[index] === "|&" ? stdout?.share() : undefined;
+      return shell.runSubshell(command, { 0: stdin, 1: stdout, 2: stderr }, child);
     }
     const replaced: Replaced = [[0, shell.replace(0, stdin)]];
     return shell.session.run(shell, command).finally(() => restore(shell, replaced));
@@ -26,10 +25,12 @@ export async function runStages(shell: Shell, { commands, operators }: Pipeline)
   return (shell.options.has("pipefail") ? statuses.findLast(Boolean) : statuses.at(-1)) ?? 0;
 }
 
+/** As in bash, a job reads /dev/null, unless it is a pipeline or the command around it was given an input. */
 export function startJob(shell: Shell, { command }: Statement): number {
   const child = shell.fork();
   child.task = new Task(shell.task);
-  const done = shell.runSubshell(command, { 0: shell.files.open("/dev/null") }, child).finally(() => {
+  const keepsInput = shell.input?.isOwn || (command.type === "Pipeline" && command.commands.length > 1);
+  const done = shell.runSubshell(command, keepsInput ? {} : { 0: shell.files.open("/dev/null") }, child).finally(() => {
     job.isRunning = false;
   });
   const text = shell.source.text.slice(command.pos, command.end);

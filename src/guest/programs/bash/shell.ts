@@ -105,6 +105,8 @@ export class Shell implements Parent {
   node: { pos: number; end: number } = { pos: 0, end: 0 };
   /** The functions and sourced files that are running, innermost first. */
   calls: readonly { name: Bytes; file: Bytes; line: () => number }[] = [];
+  /** The innermost stage of a pipeline or redirected compound command, and whether it was given an input of its own. */
+  input: { node: SyntaxNode; isOwn: boolean } | undefined;
   loops = 0;
   /** Above zero where a failure is only an answer, so that `set -e` does not apply. */
   conditions = 0;
@@ -133,10 +135,10 @@ export class Shell implements Parent {
   /** A subshell, for `session.runToExit`. */
   fork(): Shell {
     const { pwd, directories, mode, name, positional, status, pipeStatus, lastArgument, lastJobPid } = this;
-    const { source, node, calls, conditions, traceDepth, optionOffset } = this;
+    const { source, node, calls, conditions, traceDepth, optionOffset, input } = this;
     const child = new Shell(this);
     Object.assign(child, { pwd, directories, mode, name, positional, status, pipeStatus, lastArgument, lastJobPid });
-    Object.assign(child, { source, node, calls, conditions, traceDepth, optionOffset });
+    Object.assign(child, { source, node, calls, conditions, traceDepth, optionOffset, input });
     child.options = new Set(this.options);
     child.outerJobs = [...this.outerJobs, ...this.jobs];
     child.subshells = this.subshells + 1;

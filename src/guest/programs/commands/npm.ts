@@ -18,6 +18,8 @@ const SHORT: Record<string, string> = {
   "-y": "--yes",
 };
 const TAKES_VALUE = ["call", "loglevel", "package", "prefix", "workspace"];
+/** These change what runs, so they cannot be passed over as other settings are. */
+const REFUSED = ["h", "help", "include-workspace-root", "node-options", "script-shell"];
 const SCRIPTS = new Map([
   ["t", "test"],
   ["tst", "test"],
@@ -46,6 +48,7 @@ function parse({ args, env }: Process, isNpx: boolean): CommandLine {
       if (isNpx) break;
       continue;
     }
+    if (REFUSED.includes(name)) refuse(`npm: the option ${spelling}`);
     const value = attached ?? implied ?? (TAKES_VALUE.includes(name) ? rest.shift() : "true");
     if (value === undefined) throw new Failure(`${spelling} needs a value`);
     if (name === "workspace") line.workspaces.push(value);

@@ -149,7 +149,8 @@ async function withDefault(
   }
   if (action !== "=") return isQuoted && operand.text === "" ? [{ kind: "quoted", text: "" }] : segments;
   if (!isName(name)) throw new ShellError(`$${name}: cannot assign in this way`);
-  shell.variables.set(name, joined(segments), key);
+  const isInteger = shell.variables.find(shell.variables.resolve(name))?.flags.includes("i");
+  shell.variables.set(name, isInteger ? `${evaluate(shell, joined(segments))}` : joined(segments), key);
   return segmentsOf(shell, { values: [shell.variables.get(name, key) ?? ""] }, isQuoted);
 }
 
