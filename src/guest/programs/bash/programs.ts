@@ -19,11 +19,10 @@ import {
 import { runGuest } from "./guests.ts";
 import { reportLack, reportMissing } from "./missing.ts";
 import { GUESTS, loadCommand, versionOf } from "./registry.ts";
-import type { Parent } from "./shell.ts";
+import { CLOSED, type Parent } from "./shell.ts";
 import { Task } from "./task.ts";
 
 const NOT_FOUND = 127;
-const CLOSED = new Stream({ kind: "device" });
 
 /** Runs one of our commands or a script, and throws a `SystemError` if there is none to run. */
 export async function runProgram(

@@ -59,7 +59,8 @@ export interface Job {
 }
 
 const MAX_DEPTH = 2_000;
-const CLOSED = new Stream({ kind: "device" });
+/** Stands for a descriptor that is not open: to read or write it fails. */
+export const CLOSED = new Stream({ kind: "device" });
 
 /** One shell's state. */
 export class Shell implements Parent {

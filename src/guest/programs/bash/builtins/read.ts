@@ -25,6 +25,9 @@ const protect = (byte: Bytes): string => String.fromCharCode(byte.charCodeAt(0) 
 const unprotect = (text: string): Bytes =>
   text.replace(/[\u0100-\u01ff]/g, (each) => String.fromCharCode(each.charCodeAt(0) - 256));
 
+/** What `-d` names, where an empty value is NUL. */
+const lineEndOf = (given = "\n"): Bytes => given.charAt(0) || "\0";
+
 function inputOf(shell: Shell, from = "0"): Stream {
   const stream = shell.descriptors.get(numberOf(from, "invalid file descriptor specification"));
   if (!stream) throw new Failure(`${from}: invalid file descriptor: Bad file descriptor`);
@@ -92,7 +95,7 @@ function split(line: string, separators: Bytes, most: number): string[] {
 async function read(shell: Shell, call: Call): Promise<number> {
   const { options, operands } = optionsOf(call, READ);
   const input = inputOf(shell, options.from);
-  const delimiter = options.delimiter === undefined ? "\n" : options.delimiter.charAt(0) || "\0";
+  const delimiter = lineEndOf(options.delimiter);
   const count = options.exactly ?? options.most;
   const isRaw = options.raw === true;
   if (options.timeout !== undefined && !(Number(options.timeout) > 0)) refuse(`read -t ${options.timeout}`);
@@ -126,7 +129,7 @@ async function mapfile(shell: Shell, call: Call): Promise<number> {
   const [name = "MAPFILE"] = operands;
   if (!isName(name)) throw notAName(name);
   const input = inputOf(shell, options.from);
-  const delimiter = options.delimiter === undefined ? "\n" : options.delimiter.charAt(0) || "\0";
+  const delimiter = lineEndOf(options.delimiter);
   const [most, skip, origin] = [options.most, options.skip, options.origin].map((each) =>
     numberOf(each ?? "0", "invalid line count"),
   ) as [number, number, number];

@@ -67,7 +67,7 @@ export function findRenames(repo: Repository, pairs: Pair[], share: number): Pai
     const [a, b] = [printOf(before), printOf(after)];
     return Math.min(a.size, b.size) < share * Math.max(a.size, b.size) ? 0 : similarity(a, b);
   }
-  // A file that keeps a name that no other has is taken first, if it is well over the mark.
+  // A file that keeps a name that no other has is taken first, if it is alike by well over `share`.
   const [oldNames, newNames] = [gone, come].map((files) => Map.groupBy(files, ({ path }) => baseName(path)));
   for (const [name, [before, another]] of oldNames ?? []) {
     const [after, second] = newNames?.get(name) ?? [];
