@@ -6,6 +6,7 @@ import { type Entry, type Seen, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { inTreeOrder, parentOf } from "../util/paths.ts";
 import type { Workspace } from "../workspace/types.ts";
+import { databasesInUse } from "./databases.ts";
 import { RootedDisk } from "./disk.ts";
 
 /** A change to make. A file that names no source is a body in the ledger's store. */
@@ -29,6 +30,8 @@ export interface Inspection {
   edits: CheckedEdit[];
   changedTargets: string[];
   changedInputs: string[];
+  /** The changed targets that are SQLite databases in use. Their own bytes may be as expected. */
+  databases: string[];
 }
 
 /** Compares the workspace with what a commit or an undo expects to find. */
@@ -76,7 +79,8 @@ export async function inspect(
     if (edit && (edit.before?.type !== "file" || edit.before.digest !== digest)) targets.add(path);
     else if (!edit && !(await hasDigest(disk, path, digest))) changedInputs.push(path);
   }
-  return { edits, changedTargets: [...targets], changedInputs };
+  const databases = await databasesInUse(workspace, wanted);
+  return { edits, changedTargets: [...targets.union(new Set(databases))], changedInputs, databases };
 }
 
 /** Whether a folder lets more people list or enter it than the planned one would. */

@@ -16,7 +16,9 @@ export const PATHS_NAMED = 20;
 /** Where the ledger keeps the changed inputs that were last reported, and for how many plans. */
 const SHOWN = { key: "shown inputs", plans: 20 };
 
-export function staleness({ changedTargets, changedInputs }: Omit<Inspection, "edits">): Failure | undefined {
+export function staleness(inspection: Omit<Inspection, "edits">): Failure | undefined {
+  const { changedTargets, changedInputs, databases } = inspection;
+  if (databases.length > 0) return databaseRefusal(databases);
   if (changedTargets.length + changedInputs.length === 0) return undefined;
   const sentences = [
     "The workspace has changed since the plan was made.",
@@ -28,6 +30,11 @@ export function staleness({ changedTargets, changedInputs }: Omit<Inspection, "e
       : "Run the work again, or accept them with --accept-changed-inputs.",
   ];
   return { code: "PLAN_STALE", message: sentences.filter(Boolean).join(" ") };
+}
+
+export function databaseRefusal(databases: readonly string[]): Failure {
+  const message = `Another program has a SQLite database open, or has left changes in its -wal or -journal file: ${named(databases, PATHS_NAMED)}. Rows would be lost. Close that program, or open and close the database if none has it, and try again.`;
+  return { code: "PLAN_STALE", message };
 }
 
 /** Gives a function that finds the numbers of the steps which a changed target stands in the way of. */

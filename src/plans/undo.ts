@@ -9,7 +9,7 @@ import { committerOf, committerRefusal, outOfScope } from "./clearance.ts";
 import { canCompensate } from "./effects.ts";
 import { openPlan, type Plan, requireId, type Stop } from "./plan.ts";
 import { exclusively, finish } from "./recovery.ts";
-import { PATHS_NAMED } from "./stale.ts";
+import { databaseRefusal, PATHS_NAMED } from "./stale.ts";
 import { reporter, stopFor, stopped, transact } from "./transact.ts";
 import type { CommitOptions, CommitResult } from "./types.ts";
 
@@ -76,6 +76,7 @@ async function checked(
   if (!("code" in found) && found.changedTargets.length === 0) return found.edits;
   if (opening) await finish(environment, plan, opening);
   if ("code" in found) return found;
+  if (found.databases.length > 0) return databaseRefusal(found.databases);
   const message = `Changed since the commit: ${named(found.changedTargets, PATHS_NAMED)}. An undo would lose that work: put it back or move it away first.`;
   return { code: "PLAN_STALE", message };
 }

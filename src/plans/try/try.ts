@@ -67,8 +67,8 @@ async function run(
   if (!bubblewrap) return unavailable("There is no bwrap on the PATH");
   const changes = plan?.contents.changes ?? [];
   // The plan's files would lie over a person's edits, and the command would judge what no commit will make.
-  const { changedTargets } = await inspect(workspace, changes, plan?.contents.reads);
-  const stale = staleness({ changedTargets, changedInputs: [] });
+  const inspection = await inspect(workspace, changes, plan?.contents.reads);
+  const stale = staleness({ ...inspection, changedInputs: [] });
   if (stale) return notRun(stale);
 
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "safeworld-try-"));

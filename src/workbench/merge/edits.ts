@@ -7,15 +7,18 @@ import { pace } from "../../util/pace.ts";
 import { looksAfter } from "../inputs.ts";
 import { type Merge, Merger, type MergeSources } from "./merger.ts";
 
+const DATABASE_IN_USE = "Another program has this database open, or has left changes in its log.";
+
 /** Merges path by path. It reads the workspace and changes nothing. */
 export async function mergeEdits(sources: MergeSources, contents: Contents): Promise<Merge> {
-  const { changedTargets } = await inspect(sources.workspace, contents.changes, contents.reads);
+  const { changedTargets, databases } = await inspect(sources.workspace, contents.changes, contents.reads);
   const merger = new Merger(sources, contents);
   const disk = new RootedDisk(sources.workspace);
   const found = new Map<string, Seen | null | undefined>();
   for (const path of changedTargets) {
     await pace();
-    found.set(path, await seenAt(disk, path));
+    if (databases.includes(path)) merger.merge.conflicts.push({ path, reason: DATABASE_IN_USE });
+    else found.set(path, await seenAt(disk, path));
   }
   // A move that has been made already must be known as that before its source is judged.
   for (const [path, now] of found) if (merger.takeIfDone(path, now)) found.delete(path);
