@@ -1,7 +1,9 @@
 import { RootedDisk } from "../commit/disk.ts";
+import { unless } from "../commit/faults.ts";
 import { type Bodies, WrongBytes } from "../ledger/bodies.ts";
 import { chunksOf, type Stores } from "../ledger/chunks.ts";
-import type { PendingFile, SeenFile } from "../protocol/changes.ts";
+import { MAX_BASE_BYTES, type PendingFile, type SeenFile } from "../protocol/changes.ts";
+import { digestOf } from "../util/digest.ts";
 import type { Workspace } from "../workspace/types.ts";
 
 export interface ByteSources {
@@ -40,4 +42,15 @@ export function bytesOf(sources: ByteSources, file: PendingFile | SeenFile, path
     if (error instanceof WrongBytes) return undefined;
     throw error;
   }
+}
+
+/** Nothing unless the disk has a readable file there, small enough to hash without a pause. */
+export function digestOnDisk(workspace: Workspace, path: string): string | undefined {
+  const disk = new RootedDisk(workspace);
+  return unless(["EACCES", "ENOENT"], () => {
+    const stats = disk.stat(path);
+    return stats?.isFile() && stats.size <= MAX_BASE_BYTES
+      ? digestOf(Buffer.concat([...disk.chunks(path)]))
+      : undefined;
+  });
 }

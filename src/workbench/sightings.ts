@@ -6,16 +6,25 @@ import { UnsavedBodies } from "./unsaved-bodies.ts";
 
 const FILES_KEPT = 10_000;
 
+/** The version of a file that the disk has unless someone has edited it. */
+interface Sighting {
+  digest: string;
+  /** A second version that would be no edit: the one that a dropped change wrote. */
+  alternative?: string;
+  /** The plan whose commit or undo left this version, if no run has read the file since. */
+  commit?: string;
+}
+
 /**
  * What a workbench's actor has seen of each file, so that a rewrite from memory cannot undo a person's edit. The last
- * version that it read or wrote outlives commits, and is an input only of a run that overwrites the file unread.
+ * version that it read or wrote outlives decisions, and is an input only of a run that overwrites the file unread.
  */
 export class Sightings {
   /** The edits that merges took in, and that no run has read nor any model heard of: what each path held, and holds. */
   readonly unseenEdits = new Map<string, { was: Seen | null; now: Seen | null }>();
   /** Set for a workbench that will run again. Any other has no use for them. */
   areKept = false;
-  readonly #lastSeen = new Map<string, { digest: string; committedBy: string | undefined }>();
+  readonly #lastSeen = new Map<string, Sighting>();
   /** The bases from before the `unseenEdits`. No plan needs them any more, but a second merge does. */
   readonly #earlierBases: UnsavedBodies;
 
@@ -34,11 +43,9 @@ export class Sightings {
     return { ...step, reads: [...reads, ...changes.flatMap((change) => this.#outdatedReadOf(change))] };
   }
 
-  note(path: string, digest: string, committedBy?: string): void {
-    if (!this.areKept) return;
-    this.#lastSeen.delete(path);
-    this.#lastSeen.set(path, { digest, committedBy });
-    if (this.#lastSeen.size > FILES_KEPT) this.#lastSeen.delete(this.#lastSeen.keys().next().value as string);
+  /** With no digest, it forgets the file. */
+  note(path: string, digest: string | undefined): void {
+    this.#set(path, sightingOf(digest));
   }
 
   /** Notes the edits that `merged` has taken in and `draft` had not. */
@@ -52,32 +59,66 @@ export class Sightings {
     if (this.areKept) this.#earlierBases.holdOnly(merged.changes.flatMap(({ path }) => this.#beforeEdit(path) ?? []));
   }
 
-  /**
-   * The version that the actor knows of each pending file: the one that it wrote, less any edit that it has yet to see.
-   * Of a file that it only moved or gave a mode, it knows what it last saw at the old path.
-   */
-  versionsIn({ changes }: Contents): Read[] {
-    return changes.flatMap(({ path, after }): Read[] => {
-      if (after?.type !== "file") return [];
-      const digest =
-        "from" in after ? this.#lastSeen.get(after.from)?.digest : (this.#beforeEdit(path) ?? after.digest);
-      return digest === undefined ? [] : [[path, digest]];
+  /** Call it before `rest` takes the place of `draft`. `commit` is the plan that has put the difference on the disk. */
+  noteReplacement(draft: Draft, rest: Draft, commit?: string): void {
+    if (!this.areKept) return;
+    // All are worked out first, since a moved file is known by its old path.
+    const sightings = Array.from(draft.changes.values(), (change) => {
+      const kept = rest.changes.get(change.path);
+      return [change.path, kept ? this.#rebased(change, kept, commit) : this.#dropped(change, commit)] as const;
     });
+    for (const [path, sighting] of sightings) this.#set(path, sighting);
   }
 
-  /** With no paths, it forgets them all. */
-  forget(paths: Iterable<string> = this.#lastSeen.keys()): void {
-    for (const path of paths) this.#lastSeen.delete(path);
+  /** An undo is no edit, unless the file was read after its commit. `changes` are the plan's, if the ledger has them. */
+  noteUndo(plan: string, changes: readonly Change[]): void {
+    for (const [path, { commit }] of this.#lastSeen) if (commit === plan) this.#lastSeen.delete(path);
+    for (const { path, before } of changes) {
+      const seen = this.#lastSeen.get(path);
+      if (!seen || seen.commit) this.#set(path, sightingOf(digestIn(before), { commit: plan }));
+    }
   }
 
-  /** For a commit that was undone. */
-  forgetCommit(plan: string): void {
-    for (const [path, { committedBy }] of this.#lastSeen) if (committedBy === plan) this.#lastSeen.delete(path);
+  forgetAll(): void {
+    this.#lastSeen.clear();
   }
 
   /** For when nothing is pending, so that nothing can be merged again. */
   releaseBases(): void {
     this.#earlierBases.release();
+  }
+
+  #set(path: string, sighting: Sighting | undefined): void {
+    this.#lastSeen.delete(path);
+    if (sighting && this.areKept) this.#lastSeen.set(path, sighting);
+    if (this.#lastSeen.size > FILES_KEPT) this.#lastSeen.delete(this.#lastSeen.keys().next().value as string);
+  }
+
+  /** For a change that stays pending. An actor who knew its old base knows the new one, apart from `unseenEdits`. */
+  #rebased({ path, before }: Change, kept: Change, commit: string | undefined): Sighting | undefined {
+    const seen = this.#lastSeen.get(path);
+    const isRebased = isOf(seen, before) && digestIn(before) !== digestIn(kept.before);
+    return isRebased ? sightingOf(digestIn(kept.before), { commit }) : seen;
+  }
+
+  /** For a change that is pending no more. A person, or a commit that the ledger has forgotten, may have made it. */
+  #dropped(change: Change, commit: string | undefined): Sighting | undefined {
+    const written = this.#versionLeftBy(change);
+    if (commit) return sightingOf(written, { commit });
+    const seen = this.#lastSeen.get(change.path);
+    const base = seen && !isOf(seen, change.before) ? seen.digest : digestIn(change.before);
+    return sightingOf(base ?? written, { alternative: written, commit: seen?.commit });
+  }
+
+  /**
+   * The version that the actor knows of a pending file: the one that it wrote, less any edit that it has yet to see.
+   * Of a file that it only moved or gave a mode, it knows what it last saw at the old path.
+   */
+  #versionLeftBy({ path, after }: Change): string | undefined {
+    if (after?.type !== "file") return undefined;
+    if (!("from" in after)) return this.#beforeEdit(path) ?? after.digest;
+    const seen = this.#lastSeen.get(after.from);
+    return this.#beforeEdit(after.from) ?? (isOf(seen, after) ? after.digest : seen?.digest);
   }
 
   #beforeEdit(path: string): string | undefined {
@@ -86,9 +127,17 @@ export class Sightings {
 
   /** A write to an empty file may be an append, so it does not count. */
   #outdatedReadOf({ path, before, after }: Change): Read[] {
-    const digest = this.#lastSeen.get(path)?.digest;
+    const seen = this.#lastSeen.get(path);
     const isOverwritten =
       before?.type === "file" && before.size > 0 && after?.type === "file" && sourceOf(after)?.path !== path;
-    return digest !== undefined && isOverwritten && digest !== before.digest ? [[path, digest]] : [];
+    return seen && isOverwritten && !isOf(seen, before) ? [[path, seen.digest]] : [];
   }
+}
+
+function sightingOf(digest: string | undefined, rest?: Omit<Sighting, "digest">): Sighting | undefined {
+  return digest === undefined ? undefined : { digest, ...rest };
+}
+
+function isOf(sighting: Sighting | undefined, entry: Seen | null): boolean {
+  return entry?.type === "file" && (sighting?.digest === entry.digest || sighting?.alternative === entry.digest);
 }

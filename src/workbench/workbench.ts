@@ -8,7 +8,7 @@ import type { CatchUp } from "../protocol/job.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { afterDecision, withLaterReads } from "./adopt.ts";
 import { BasePlan } from "./base-plan.ts";
-import { bytesOf } from "./bytes.ts";
+import { bytesOf, digestOnDisk } from "./bytes.ts";
 import { Events } from "./events.ts";
 import type { NewBodies } from "./merge/files.ts";
 import { type OperationSummary, operationsOf, summarize } from "./operations.ts";
@@ -209,8 +209,8 @@ export class Workbench {
   reset(): void {
     if (this.#othersPlans().length > 0) this.#branch();
     this.#scratch = new Scratch();
-    this.sightings.forget();
     this.#replace();
+    this.sightings.forgetAll();
     this.#save();
     // Under the same name, it would take back a withdrawn plan that someone then commits. An agent sees to that itself.
     if (this.sightings.areKept && this.#decided !== undefined) this.#branch();
@@ -233,8 +233,16 @@ export class Workbench {
     if (this.#adoptDecisions()) this.#save(isAllPublished);
   }
 
-  /** Puts other contents in the place of all that is pending, and publishes them. */
-  rewrite(contents: Contents, bodies: NewBodies = new Map()): void {
+  /** Takes back the changes that `rest` lacks, at the actor's own wish: it starts again from those files as they are. */
+  rewrite(rest: Contents): void {
+    const paths = [...this.#draft.changes.keys()];
+    this.#replace(rest);
+    for (const path of paths) if (!this.get(path)) this.sightings.note(path, digestOnDisk(this.#workspace, path));
+    this.publish();
+  }
+
+  /** Puts the result of a merge in the place of all that is pending, and publishes it. */
+  takeMerge(contents: Contents, bodies: NewBodies = new Map()): void {
     this.#keep(bodies);
     this.sightings.noteEdits(this.#draft, contents);
     this.#replace(contents);
@@ -314,7 +322,8 @@ export class Workbench {
   #adopt(decision: PlanDecision): void {
     const { plan, status, successor } = decision;
     if (status === "undone") {
-      this.sightings.forgetCommit(plan);
+      const record = this.sightings.areKept ? this.#ledger.plans.get(plan) : undefined;
+      this.sightings.noteUndo(plan, record ? this.#ledger.plans.contents(record).changes : []);
       return;
     }
     const isCurrent = this.#published?.isCurrent === true && this.#published.summary.id === plan;
@@ -329,9 +338,7 @@ export class Workbench {
     if (rest === pending) return;
     this.#keep(bodies);
     if (rest && status === "rebased") this.sightings.noteEdits(this.#draft, rest);
-    const known = status === "committed" ? this.sightings.versionsIn(pending) : [];
-    this.#replace(rest);
-    for (const [path, digest] of known) if (!this.get(path)) this.sightings.note(path, digest, plan);
+    this.#replace(rest, status === "committed" ? plan : undefined);
     if (isCurrent && successor) this.#published = { summary: summaryOf(successor, this.#draft), isCurrent };
   }
 
@@ -343,10 +350,10 @@ export class Workbench {
     for (const [digest, bytes] of bodies) this.bodies.add(digest, bytes);
   }
 
-  #replace(contents?: Contents): void {
-    // A decision, a merge or a restore settles what these files start from.
-    this.sightings.forget(this.#draft.changes.keys());
-    this.#draft = new Draft(contents && [contents]);
+  #replace(contents?: Contents, commit?: string): void {
+    const rest = new Draft(contents && [contents]);
+    this.sightings.noteReplacement(this.#draft, rest, commit);
+    this.#draft = rest;
     this.#version++;
     this.#recent = [];
     this.#publisher.startOver();

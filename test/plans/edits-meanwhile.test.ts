@@ -81,3 +81,72 @@ test("a log that a person has emptied can be appended to again", async () => {
   fs.truncateSync(`${root}/log`);
   expect([(await append()).error, read("log")]).toEqual([null, "line\n"]);
 });
+
+const TAKING_BACK = {
+  "a discard": (runtime, id) => runtime.discard(id),
+  "a rejection": (runtime, id) => runtime.reject(id, [1, 2], { because: "no", only: true }),
+  "a discard that was pruned": (runtime, id) => runtime.discard(id).then(() => runtime.prune({ olderThanDays: 0 })),
+  "a commit that was pruned": (runtime, id) => runtime.commit(id).then(() => runtime.prune({ olderThanDays: 0 })),
+  "an undo": (runtime, id) => runtime.commit(id).then(() => runtime.undo(id)),
+};
+
+test.each(Object.keys(TAKING_BACK))(
+  "after %s, a blind rewrite is stale only where a person has edited",
+  async (how) => {
+    const { runtime, root, run } = await setUpLasting({ a: BASE, b: BASE });
+    const write = (text) => run(`for (const name of "ab") fs.writeFileSync(name, "${text}")`);
+    await run(`fs.readFileSync("a")`);
+    await TAKING_BACK[how](runtime, (await write("first")).plan.id);
+    fs.appendFileSync(`${root}/a`, "mine\n");
+    const { plan } = await write("second");
+    expect((await runtime.revalidate(plan.id)).changedTargets).toEqual(["a"]);
+
+    await runtime.discard(plan.id);
+    const again = await write("third");
+    expect((await runtime.revalidate(again.plan.id)).changedTargets).toEqual(["a"]);
+    await runtime.discard(again.plan.id);
+    await run(`fs.readFileSync("a")`);
+    expect((await runtime.commit((await write("fourth")).plan.id)).error).toBeNull();
+  },
+);
+
+test("commits that are undone, one after another, are no edit to a file", async () => {
+  const { runtime, run } = await setUpLasting({ a: BASE });
+  const write = async (text) => (await run(`fs.writeFileSync("a", "${text}")`)).plan.id;
+  const committed = [];
+  for (const text of ["first", "second"]) {
+    committed.unshift(await write(text));
+    await runtime.commit(committed[0]);
+  }
+  await runtime.discard(await write("third"));
+  for (const id of committed) await runtime.undo(id);
+  expect((await runtime.commit(await write("fourth"))).error).toBeNull();
+});
+
+test("a merge of one file does not make the workbench forget what it read of another", async () => {
+  const { runtime, root, run } = await setUpLasting({ a: BASE, b: `b\n${BASE}` });
+  await run(`fs.readFileSync("a"); fs.renameSync("a", "m"); fs.appendFileSync("b", "end\\n")`);
+  fs.writeFileSync(`${root}/b`, `mine\nb\n${BASE}`);
+  await runtime.commit((await run(`fs.writeFileSync("other", "")`)).plan.id);
+  fs.appendFileSync(`${root}/m`, "mine\n");
+  const { plan } = await run(`fs.writeFileSync("m", "new")`);
+  expect((await runtime.revalidate(plan.id)).changedTargets).toEqual(["m"]);
+});
+
+test("an edit counts as seen once the file is read with a pending append", async () => {
+  const { runtime, root, run } = await setUpLasting({ a: BASE });
+  await runtime.commit((await run(`fs.appendFileSync("a", "first\\n")`)).plan.id);
+  fs.appendFileSync(`${root}/a`, "mine\n");
+  await run(`fs.appendFileSync("a", "second\\n")`);
+  const { plan } = await run(`fs.writeFileSync("a", fs.readFileSync("a", "utf8").toUpperCase())`);
+  expect((await runtime.commit(plan.id)).error).toBeNull();
+});
+
+test("a file that was restored cannot be rewritten blind over a later edit", async () => {
+  const { runtime, root, workbench, run } = await setUpLasting({ a: BASE });
+  await run(`fs.writeFileSync("a", "first")`);
+  await (await runtime.tools({ workbench })).tools.find(({ name }) => name === "restore").call({ path: "a" });
+  fs.appendFileSync(`${root}/a`, "mine\n");
+  const { plan } = await run(`fs.writeFileSync("a", "second")`);
+  expect((await runtime.revalidate(plan.id)).changedTargets).toEqual(["a"]);
+});

@@ -103,7 +103,7 @@ async function mergeAgain(
     return change && touched.has(path) && sameContent(change.before, now) ? [{ ...change, before: was }] : [];
   });
   if (unmerged.length === 0) return;
-  workbench.rewrite(withoutMerge(workbench.contents(), unmerged));
+  workbench.takeMerge(withoutMerge(workbench.contents(), unmerged));
   watches.delete(workbench);
   await followEdits(sources, workbench);
 }
@@ -130,7 +130,7 @@ async function follow(sources: Surroundings, workbench: Workbench): Promise<void
   watch.conflicts = new Set(merge.conflicts.map(({ path }) => path));
   const conflicts = merge.conflicts.filter(({ path }) => !known.has(path));
   const merged = merge.edits.map(({ path }) => path);
-  if (merged.length > 0) workbench.rewrite(withMerge(workbench.contents(), merge), merge.bodies);
+  if (merged.length > 0) workbench.takeMerge(withMerge(workbench.contents(), merge), merge.bodies);
   if (merged.length + conflicts.length > 0) workbench.events.add({ status: "merged", merged, conflicts });
 }
 
