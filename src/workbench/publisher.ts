@@ -63,11 +63,6 @@ export class Publisher {
     this.#log = undefined;
   }
 
-  /** For a workbench that has become empty. */
-  withdraw(): void {
-    this.bodies.release();
-  }
-
   /** The workbench may change, publish or start over between any two pages. */
   async saveAhead(currentDraft: () => Draft): Promise<void> {
     await this.bodies.storeIfMany();

@@ -27,6 +27,10 @@ export class UnsavedBodies {
     this.#inMemory.set(digest, bytes);
   }
 
+  addAll(bodies: ReadonlyMap<string, Uint8Array>): void {
+    for (const [digest, bytes] of bodies) this.add(digest, bytes);
+  }
+
   /** Holds these stored bodies in place of all that it had. */
   holdOnly(digests: string[]): void {
     this.release();
@@ -38,7 +42,7 @@ export class UnsavedBodies {
 
   /** Moves all that `other` has to this. */
   take(other: UnsavedBodies): void {
-    for (const [digest, bytes] of other.#inMemory) this.add(digest, bytes);
+    this.addAll(other.#inMemory);
     this.#leases.push(...other.#leases.splice(0));
     other.release();
   }
