@@ -192,8 +192,8 @@ export class AuditTrail {
   }
 
   /**
-   * Folds equal runs of one day into the last of them, with a count and the sum of their usage. Each pass takes in the last one's stretch again,
-   * so a busy agent's record is carried along, and the work is the same however long the trail.
+   * Folds equal runs of one day into the last of them, with a count and the sum of their usage. Each pass also covers
+   * the previous pass's records, so a busy agent's total is carried along, and a pass costs the same in any trail.
    */
   #foldRuns(upTo: number): void {
     const groups = `SELECT max(seq) AS last, sum(coalesce(count, 1)) AS runs, count(*) AS records,

@@ -9,6 +9,9 @@ import type { Database } from "./database.ts";
 /** Small bodies are written in short transactions, so that neither the event loop nor another process waits long. */
 const BATCH = { bodies: 500, bytes: 2 * MB };
 
+/** The unary plus keeps SQLite from scanning the index of all large bodies, when the query names just a few. */
+const IS_IN_FILE = "+file IS NOT NULL";
+
 interface Row {
   size: number;
   file: string | null;
@@ -80,7 +83,7 @@ export class BodyStore implements Bodies {
     const alone = `id IN (SELECT body FROM holds WHERE holder = ?1)
                    AND NOT EXISTS (SELECT 1 FROM holds WHERE body = id AND holder != ?1)`;
     this.#database.transaction(() => {
-      this.#database.run(`INSERT INTO trash SELECT file FROM bodies WHERE ${alone} AND +file IS NOT NULL`, holder);
+      this.#database.run(`INSERT INTO trash SELECT file FROM bodies WHERE ${alone} AND ${IS_IN_FILE}`, holder);
       this.#database.run(`DELETE FROM bodies WHERE ${alone}`, holder);
       this.#database.run("DELETE FROM holds WHERE holder = ?", holder);
     });
@@ -126,7 +129,7 @@ export class BodyStore implements Bodies {
 
   #addFile(holder: string, { digest, size }: BodySource, file: string): void {
     this.#database.transaction(() => {
-      this.#database.run("INSERT INTO trash SELECT file FROM bodies WHERE digest = ? AND +file IS NOT NULL", digest);
+      this.#database.run(`INSERT INTO trash SELECT file FROM bodies WHERE digest = ? AND ${IS_IN_FILE}`, digest);
       this.#database.run(
         `INSERT INTO bodies (digest, size, file) VALUES (?, ?, ?) ON CONFLICT DO
          UPDATE SET size = excluded.size, file = excluded.file, bytes = NULL`,

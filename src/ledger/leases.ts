@@ -2,13 +2,19 @@ import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Bodies } from "./bodies.ts";
 import type { Database } from "./database.ts";
+import { ID_LENGTH } from "./schema.ts";
 import type { Steps } from "./steps.ts";
 
 /** Work that has waited this long for a plan belongs to a process that was killed. */
 const ABANDONED_MS = 24 * 3_600_000;
 
+/** The plan's id at the end of a lease's name. The end of any other lease's name is no plan's id. */
+const LEASED_PLAN = `substr(name, -${ID_LENGTH})`;
 /** Holds for a plan that no live workbench goes on from. */
-export const NOT_LEASED = "id NOT IN (SELECT substr(name, -12) FROM leases)";
+export const NOT_LEASED = `id NOT IN (SELECT ${LEASED_PLAN} FROM leases)`;
+/** Ends the leases that the workbench ?1 has on the plan ?2 and on later ones. `0` is the character after `/`. */
+export const END_LEASES_FROM_PLAN = `DELETE FROM leases WHERE name BETWEEN ?1 || '/' AND ?1 || '0'
+  AND (SELECT seq FROM plans WHERE id = ${LEASED_PLAN}) >= (SELECT seq FROM plans WHERE id = ?2)`;
 
 /**
  * What a live process has stored ahead of a plan. A lease's name is a holder of bodies, or a log that has no plan yet,

@@ -4,11 +4,15 @@ import { digestOf } from "../util/digest.ts";
 import { pace } from "../util/pace.ts";
 import type { Database } from "./database.ts";
 import { type Contents, Draft } from "./draft.ts";
-import { NOT_LEASED } from "./leases.ts";
+import { END_LEASES_FROM_PLAN, NOT_LEASED } from "./leases.ts";
+import { ID_LENGTH } from "./schema.ts";
 import type { Steps } from "./steps.ts";
 
+const DECISIONS = ["committed", "undone", "discarded", "rejected", "rebased"] as const;
+const STATUSES = ["pending", "superseded", "outdated", ...DECISIONS] as const;
+
 /** A `pending` plan is its workbench's newest. It and a `superseded` one are open: they can still be committed. */
-export type PlanStatus = "pending" | "superseded" | "outdated" | PlanDecision["status"];
+export type PlanStatus = (typeof STATUSES)[number];
 
 export interface PlanRecord {
   id: string;
@@ -35,7 +39,7 @@ export interface PlanRecord {
 export interface PlanDecision {
   seq: number;
   plan: string;
-  status: "committed" | "undone" | "discarded" | "rejected" | "rebased";
+  status: (typeof DECISIONS)[number];
   successor: string | null;
   /** JSON: the identities of the rejected operations. */
   rejected: string | null;
@@ -44,9 +48,11 @@ export interface PlanDecision {
 /** How many of a workbench's superseded plans outlive their log because someone looked at them. */
 const SHOWN_PLANS_KEPT = 8;
 const IS_OPEN = "status IN ('pending', 'superseded')";
-/** The index has the status before `seq`, so only with this can SQLite skip a workbench's earlier plans. */
-const ANY_STATUS =
-  "status IN ('pending', 'superseded', 'outdated', 'committed', 'undone', 'discarded', 'rejected', 'rebased')";
+/**
+ * True of every plan, and there only for speed. The index is by workbench, status and `seq`, so SQLite can seek to a
+ * `seq` only if the query names the statuses. Otherwise it scans all of the workbench's plans.
+ */
+const ANY_STATUS = `status IN (${STATUSES.map((status) => `'${status}'`).join(", ")})`;
 
 /** Starts the name of a log whose plan holds no new work: it only brings an earlier one up to date with a decision. */
 export const CARRIED = "carried-";
@@ -56,7 +62,7 @@ export function isOpen({ status }: PlanRecord): boolean {
 }
 
 export function newId(): string {
-  return randomUUID().slice(-12);
+  return randomUUID().slice(-ID_LENGTH);
 }
 
 export class PlanStore {
@@ -155,7 +161,7 @@ export class PlanStore {
     return this.get(id)?.status;
   }
 
-  /** The first few plans whose id starts with `prefix`. */
+  /** The first few plans whose id starts with `prefix`. `~` sorts after every hex digit. */
   startingWith(prefix: string): PlanRecord[] {
     return this.#database.all("SELECT * FROM plans WHERE id >= ?1 AND id < ?1 || '~' LIMIT 5", prefix);
   }
@@ -201,11 +207,7 @@ export class PlanStore {
            WHERE workbench = ? AND ${IS_OPEN} AND seq < (SELECT seq FROM plans WHERE id = ?) AND status != 'pending'`,
           ...[Date.now(), workbench, id],
         );
-        database.run(
-          `DELETE FROM leases WHERE name BETWEEN ?1 || '/' AND ?1 || '0'
-             AND (SELECT seq FROM plans WHERE id = substr(name, -12)) >= (SELECT seq FROM plans WHERE id = ?2)`,
-          ...[workbench, id],
-        );
+        database.run(END_LEASES_FROM_PLAN, workbench, id);
       }
       const { lastInsertRowid: seq } = database.run(
         "INSERT INTO decisions (workbench, plan, status, successor, rejected) VALUES (?, ?, ?, ?, ?)",

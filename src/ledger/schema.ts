@@ -1,6 +1,9 @@
 /** Raise it with any change that an older release would misread, and migrate. docs/ledger.md describes the tables. */
 export const FORMAT = 2;
 
+/** A plan's id is this many hex digits. It is part of the format, since a lease's name ends with one. */
+export const ID_LENGTH = 12;
+
 export const STORE_SCHEMA = `
 CREATE TABLE bodies (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, file TEXT, bytes BLOB);
 CREATE INDEX bodies_in_files ON bodies (file, size) WHERE file IS NOT NULL;
