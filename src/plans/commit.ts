@@ -6,7 +6,7 @@ import { statusOf } from "../protocol/errors.ts";
 import { named } from "../util/words.ts";
 import { byGate, clear, committerOf, isAttended } from "./clearance.ts";
 import type { ReadyEffect } from "./effect-inputs.ts";
-import { outcomesOf, perform, prepareEffects } from "./effects.ts";
+import { outcomesOf, perform, scheduleEffects } from "./effects.ts";
 import { inspectPlan } from "./inputs.ts";
 import { findPlan, openPlan, type Plan, readPlan, requireId, type Stop, whyClosed } from "./plan.ts";
 import { exclusively } from "./recovery.ts";
@@ -71,7 +71,7 @@ export async function commit(environment: Environment, id: string, options: Comm
 async function getReady(environment: Environment, plan: Plan, options: CommitOptions): Promise<ReadyPlan | Stop> {
   const needs = await clear(environment, plan, options);
   if ("code" in needs) return needs;
-  const effects = await prepareEffects(environment, plan);
+  const effects = await scheduleEffects(environment, plan);
   if ("code" in effects) return effects;
   const inspection = await inspectPlan(environment, plan.contents);
   const digests = await digestsOf(environment, inspection.changedInputs);

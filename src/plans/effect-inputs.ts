@@ -18,7 +18,7 @@ export interface ReadyEffect {
   resource: string;
 }
 
-/** Each string that these give is the end of a sentence about the effect. */
+/** Where a function here gives a string, that says what is wrong, and completes "The effect ...". */
 
 async function performerOf({ functions }: Environment, effect: ProposedEffect): Promise<RegisteredEffect | string> {
   const performer = await functions.get(effect.name);
@@ -29,7 +29,7 @@ async function performerOf({ functions }: Environment, effect: ProposedEffect): 
     : `needs that tool of the MCP server ${server}, which is not connected here (--servers FILE)`;
 }
 
-export async function ready(environment: Environment, effect: ProposedEffect): Promise<ReadyEffect | string> {
+export async function prepareEffect(environment: Environment, effect: ProposedEffect): Promise<ReadyEffect | string> {
   await pace();
   const performer = await performerOf(environment, effect);
   if (typeof performer === "string") return performer;
@@ -66,7 +66,7 @@ export async function obstacleTo(
   plan: Plan,
   effect: ProposedEffect,
 ): Promise<string | undefined> {
-  const found = await (effect.holes ? performerOf : ready)(environment, effect);
+  const found = await (effect.holes ? performerOf : prepareEffect)(environment, effect);
   if (typeof found === "string") return `${found}. Commit from the program that has it, or reject that step`;
   try {
     ("performer" in found ? found.performer : found).checkAhead?.(effect.input, plan.gate);

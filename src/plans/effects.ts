@@ -10,7 +10,7 @@ import { decodeData, encodeData, mark, referencesIn } from "../protocol/data.ts"
 import { type Failure, messageOf } from "../protocol/errors.ts";
 import { printableLine } from "../util/printable.ts";
 import { clipped, withoutFullStop } from "../util/words.ts";
-import { isReversible, obstacleTo, type ReadyEffect, ready } from "./effect-inputs.ts";
+import { isReversible, obstacleTo, prepareEffect, type ReadyEffect } from "./effect-inputs.ts";
 import type { Plan, Stop } from "./plan.ts";
 import type { EffectOutcome } from "./types.ts";
 
@@ -36,7 +36,7 @@ function label(plan: Plan, effect: ProposedEffect): string {
  * The effects that remain to be performed, or why the commit cannot start. Those that cannot be taken back come last,
  * and with them those that need their results.
  */
-export async function prepareEffects(environment: Environment, plan: Plan): Promise<ProposedEffect[] | Failure> {
+export async function scheduleEffects(environment: Environment, plan: Plan): Promise<ProposedEffect[] | Failure> {
   const { commits, plans } = environment.ledger;
   const first = new Map<string, ProposedEffect>();
   const last = new Map<string, ProposedEffect>();
@@ -99,7 +99,7 @@ export async function perform(
 ): Promise<ReadyEffect | Stop> {
   const { commits } = environment.ledger;
   const failure = (why: string): Stop => ({ code: "EFFECT_FAILED", message: `${label(plan, effect)} ${why}.` });
-  const prepared = await ready(environment, effect);
+  const prepared = await prepareEffect(environment, effect);
   if (typeof prepared === "string") return failure(`was not performed: it ${printableLine(prepared)}`);
   const isNewResource = effect.hasLateResource || prepared.resource !== effect.resource;
   const refusal = isNewResource && (await refusalOf(environment, plan, prepared, approve));
@@ -131,7 +131,7 @@ export function outcomesOf({ ledger }: Environment, plan: Plan): EffectOutcome[]
 }
 
 export async function canCompensate(environment: Environment, plan: Plan): Promise<boolean> {
-  const prepared = await Promise.all(plan.contents.effects.map((effect) => ready(environment, effect)));
+  const prepared = await Promise.all(plan.contents.effects.map((effect) => prepareEffect(environment, effect)));
   return prepared.some((one) => typeof one !== "string" && one.performer.compensate);
 }
 
@@ -157,7 +157,7 @@ export async function compensate(environment: Environment, plan: Plan): Promise<
     const note = (text: string): unknown => report.notes.push(`${label(plan, effect)} ${text}.`);
     if (state === "started" || state === "compensating") note(`${WHAT_HAPPENED[state]}. It will not be repeated`);
     if (state !== "done") continue;
-    const prepared = await ready(environment, effect);
+    const prepared = await prepareEffect(environment, effect);
     if (typeof prepared === "string" || !prepared.performer.compensate) {
       note(`was performed and stands: it ${typeof prepared === "string" ? prepared : "cannot be taken back"}`);
       continue;

@@ -25,6 +25,7 @@ export interface Plan {
 /** Why a commit or an undo did not happen, with the gate's rule if it was the gate. */
 export type Stop = Failure & { rule?: string };
 
+/** The statuses that `plans --all` shows. */
 export const LISTED: PlanStatus[] = ["pending", "committed", "undone", "discarded"];
 
 /** By id or by a unique prefix of one. With none, the newest that waits, or failing that the newest decided. */

@@ -24,7 +24,7 @@ export function scopeRefusal(operations: readonly Operation[], scope: Scope, lin
   return `allows at most ${counted(maxOperations, "operation")} (maxOperations). The plan has ${operations.length}.`;
 }
 
-/** Leave to move files is no leave to edit them. Leave to write one and delete another covers both. */
+/** An edited move needs `move` and `overwrite`, or else the kinds that would write one file and delete the other. */
 function missingKinds(operation: Operation, kinds: readonly string[]): string[] {
   const missing = (...needed: string[]): string[] => needed.filter((kind) => !kinds.includes(kind));
   if (operation.kind !== "move" || !isEditedMove(operation)) return missing(operation.kind);

@@ -46,7 +46,7 @@ function withLaterInputs(successor: Contents, plan: Contents, { reads, looks }: 
   };
 }
 
-/** The same when that plan is gone. A read of a file that was pending may be from before a commit or a merge. */
+/** The same when that plan is gone. It drops the reads of pending files, which may predate a commit or a merge. */
 export function withLaterReads(waiting: Contents, { changes, reads }: Contents): Contents {
   const changed = new Set(changes.map(({ path }) => path));
   return { ...waiting, reads: [...reads.filter(([path]) => !changed.has(path)), ...waiting.reads] };

@@ -1,6 +1,5 @@
 import type { Contents, ProposedChange } from "../ledger/draft.ts";
-import type { Entry, OPERATION_KINDS, Seen } from "../protocol/changes.ts";
-import { digestIn } from "../protocol/changes.ts";
+import { digestIn, type Entry, type OPERATION_KINDS, type Seen } from "../protocol/changes.ts";
 import { inTreeOrder, nameOf } from "../util/paths.ts";
 import { type EffectOperation, effectOperations, shownInput, stepsUsedBy } from "./effects.ts";
 

@@ -1,6 +1,5 @@
 import type { Contents, Draft, ProposedChange } from "../ledger/draft.ts";
-import type { PendingFile, SeenFile } from "../protocol/changes.ts";
-import { digestIn } from "../protocol/changes.ts";
+import { digestIn, type PendingFile, type SeenFile } from "../protocol/changes.ts";
 import { MB } from "../protocol/limits.ts";
 import { asBuffer } from "../util/bytes.ts";
 import { formerPathOf } from "./operations.ts";
@@ -104,13 +103,13 @@ function comparable(files: Candidate[], others: Candidate[], minShare: number, r
     if (size === 0 || size < least || size > Math.min(most, bytesLeft)) continue;
     bytesLeft -= Math.max(size, BYTES_PER_OPEN);
     const bytes = read(candidate.file, candidate.change.path);
-    if (bytes) found.set(candidate, linesOf(bytes));
+    if (bytes) found.set(candidate, weighLines(bytes));
   }
   return found;
 }
 
 /** Like git, it cuts a long line into pieces, and takes no account of how lines end. */
-function linesOf(bytes: Uint8Array): Lines {
+function weighLines(bytes: Uint8Array): Lines {
   const lines: Lines = new Map();
   for (const piece of asBuffer(bytes)
     .toString("latin1")

@@ -35,7 +35,7 @@ export function textChanges(read: ReadBytes): (operation: FileOperation) => Text
     const old = bytesAt(before, path);
     const now = old && bytesAt(operation.after, operation.path);
     if (!old || !now) return { onlyRemoves: growthOf(operation) < 0, lost: [], gained: [] };
-    const [oldLines, newLines] = [linesOf(old), linesOf(now)];
+    const [oldLines, newLines] = [distinctLines(old), distinctLines(now)];
     const [lost, gained] = [[...oldLines.difference(newLines)], [...newLines.difference(oldLines)]];
     return { onlyRemoves: isShortened(old, now), lost, gained };
   };
@@ -51,7 +51,7 @@ export function growthOf(operation: FileOperation): number {
   return sizeOf(operation.after) - sizeOf((operation.source ?? operation).before);
 }
 
-function linesOf(bytes: Uint8Array): Set<string> {
+function distinctLines(bytes: Uint8Array): Set<string> {
   const lines = asBuffer(bytes).toString("latin1").split("\n");
   return new Set(lines.filter((line) => /[\w\x80-\xff]/.test(line)).map((line) => line.trim()));
 }

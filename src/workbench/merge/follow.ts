@@ -63,6 +63,7 @@ export async function runOnMerged<T>(sources: Surroundings, workbench: Workbench
   return result;
 }
 
+/** How each pending file starts before a run. One that starts the same afterwards still has its merged edits. */
 function mergedStarts(workbench: Workbench): Set<string> {
   if (workbench.sightings.unseenEdits.size === 0) return new Set();
   const files = workbench.contents().changes.filter(({ after }) => after?.type === "file" && after.size > 0);

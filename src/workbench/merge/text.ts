@@ -35,7 +35,7 @@ export function mergeText(base: Uint8Array, ours: Uint8Array, theirs: Uint8Array
     theirWays.map((theirEdits) => merged(texts, ourEdits.concat(theirEdits))),
   );
   const first = merges[0] as Merged;
-  // If it matters where an edit is taken to lie, nobody can vouch for the result.
+  // If the result depends on where an edit is placed among repeated lines, that is a conflict.
   const doubt = merges.find(({ text, conflicts }) => conflicts.length > 0 || text !== first.text);
   const firstEdited = (theirWays[0]?.[0]?.start ?? 0) + 1;
   const conflicts = doubt?.conflicts.length === 0 ? [firstEdited] : (doubt?.conflicts ?? []);
