@@ -1,4 +1,5 @@
 import { type Bytes, Failure, refuse } from "../../system.ts";
+import { Scanner } from "../shared/scanner.ts";
 
 export interface Token {
   /** A keyword or an operator is its own kind. */
@@ -23,16 +24,15 @@ export const syntaxError = (line: number, problem: Bytes): Failure => new Failur
 
 export function tokenize(source: Bytes): Token[] {
   const tokens: Token[] = [];
-  let [at, line] = [0, 1];
+  const scanner = new Scanner(source);
+  let line = 1;
   const take = (sticky: RegExp): string | undefined => {
-    sticky.lastIndex = at;
-    const found = sticky.exec(source);
-    if (found) at = sticky.lastIndex;
+    const found = scanner.take(sticky);
     if (found) line += found[0].split("\n").length - 1;
     return found?.[1] ?? found?.[0];
   };
-  for (take(SKIPPED); at < source.length; take(SKIPPED)) {
-    const [start, first, previous] = [line, source.charAt(at), tokens.at(-1)];
+  for (take(SKIPPED); !scanner.isAtEnd; take(SKIPPED)) {
+    const [start, first, previous] = [line, source.charAt(scanner.at), tokens.at(-1)];
     const closesCondition = previous?.kind === ")" && /^(if|while|for)$/.test(beforeParentheses(tokens));
     const isRegex = first === "/" && (closesCondition || !ENDS_OPERAND.test(previous?.kind ?? ""));
     let kind =
@@ -46,7 +46,7 @@ export function tokenize(source: Bytes): Token[] {
     }
     if (kind === "" && (text === "@" || text === "|&")) refuse(`awk: the operator ${text}`);
     if (kind === "" || (kind === "name" && KEYWORDS.test(text))) kind = text.replace("**", "^");
-    if (kind === "name" && source[at] === "(") kind = "call";
+    if (kind === "name" && source[scanner.at] === "(") kind = "call";
     if (kind !== "\n" || !CONTINUES_LINE.test(previous?.kind ?? "\n")) tokens.push({ kind, text, line: start });
   }
   return [...tokens, { kind: "end", text: "end of program", line }];

@@ -1,4 +1,5 @@
 import type { Bytes } from "../../system.ts";
+import { Scanner } from "../shared/scanner.ts";
 import { compilePattern, compileText } from "./patterns.ts";
 import { type State, unsupported } from "./state.ts";
 
@@ -9,24 +10,19 @@ type Action = (state: State) => unknown;
 const CLOSERS: Record<Bytes, Bytes> = { "(": ")", "[": "]", "{": "}", "<": ">" };
 
 export function parseScript(code: Bytes, env: ReadonlyMap<Bytes, Bytes>): (state: State) => void {
-  let at = 0;
-  const stuck = (): never => unsupported(`the code at \`${code.slice(at, at + 20).trim() || code}\``);
-  const take = (token: RegExp): string[] | undefined => {
-    const sticky = RegExp(`[ \\t\\r\\n]*(?:${token.source})`, "y");
-    sticky.lastIndex = at;
-    const found = sticky.exec(code);
-    if (found) at = sticky.lastIndex;
-    return found ?? undefined;
-  };
+  const scanner = new Scanner(code);
+  const stuck = (): never => unsupported(`the code at \`${code.slice(scanner.at, scanner.at + 20).trim() || code}\``);
+  const take = (token: RegExp): string[] | undefined => scanner.take(RegExp(`[ \\t\\r\\n]*(?:${token.source})`, "y"));
+  const flags = (): Bytes => scanner.take(/[a-z]*/y)?.[0] ?? "";
 
   /** Reads up to the end of what `open` began. */
   function quoted(open: Bytes): Bytes {
     const close = CLOSERS[open] ?? open;
     let text = "";
     for (let depth = 1; ; ) {
-      const character = code[at++] ?? stuck();
+      const character = code[scanner.at++] ?? stuck();
       if (character === "\\") {
-        const escaped = code[at++] ?? stuck();
+        const escaped = code[scanner.at++] ?? stuck();
         text += escaped === close && open === close ? escaped : character + escaped;
       } else if (character === close && --depth === 0) return text;
       else {
@@ -34,12 +30,6 @@ export function parseScript(code: Bytes, env: ReadonlyMap<Bytes, Bytes>): (state
         text += character;
       }
     }
-  }
-
-  function flags(): Bytes {
-    const [letters = ""] = /^[a-z]*/.exec(code.slice(at)) ?? [];
-    at += letters.length;
-    return letters;
   }
 
   function substitution(open: Bytes): Action {
@@ -89,7 +79,7 @@ export function parseScript(code: Bytes, env: ReadonlyMap<Bytes, Bytes>): (state
   }
 
   function condition(): Test {
-    const first = comparison(/^\s*\d+\s*\.\./.test(code.slice(at)));
+    const first = comparison(/^\s*\d+\s*\.\./.test(code.slice(scanner.at)));
     if (!take(/\.\.(?!\.)/)) return first;
     const last = comparison(true);
     let isOpen = false;

@@ -1,3 +1,4 @@
+import { Scanner } from "../shared/scanner.ts";
 import { CLASSES, isStray, literal, STRAY_BYTES, WORD } from "./classes.ts";
 import { type Node, RegexError } from "./tree.ts";
 
@@ -37,8 +38,7 @@ export class Parser {
   readonly #lenient: boolean;
   readonly #closed = new Set<number>();
   #firstGroup = 0;
-  #text = "";
-  #at = 0;
+  #scanner = new Scanner("");
 
   constructor(options: Syntax) {
     this.#options = options;
@@ -48,29 +48,25 @@ export class Parser {
 
   /** The groups of a later pattern are numbered after those of an earlier one. */
   parse(pattern: string): Node {
-    this.#text = pattern;
-    this.#at = 0;
+    this.#scanner = new Scanner(pattern);
     this.#firstGroup = this.groups;
     if (this.#options.syntax !== "fixed") return this.#choice(0);
     return { kind: "sequence", items: Array.from(pattern, (each) => character(literal(each.codePointAt(0) ?? 0))) };
   }
 
-  #take(text: string): boolean {
-    const found = this.#text.startsWith(text, this.#at);
-    if (found) this.#at += text.length;
-    return found;
+  #sees(text: string): boolean {
+    return this.#scanner.text.startsWith(text, this.#scanner.at);
   }
 
-  #match(sticky: RegExp): RegExpExecArray | null {
-    sticky.lastIndex = this.#at;
-    const found = sticky.exec(this.#text);
-    if (found) this.#at = sticky.lastIndex;
+  #accept(text: string): boolean {
+    const found = this.#sees(text);
+    if (found) this.#scanner.at += text.length;
     return found;
   }
 
   #next(): number {
-    const code = this.#text.codePointAt(this.#at) ?? 0;
-    this.#at += code > 0xffff ? 2 : 1;
+    const code = this.#scanner.text.codePointAt(this.#scanner.at) ?? 0;
+    this.#scanner.at += code > 0xffff ? 2 : 1;
     return code;
   }
 
@@ -79,14 +75,13 @@ export class Parser {
   }
 
   #atBranchEnd(depth: number): boolean {
-    const sees = (sign: string): boolean => this.#text.startsWith(this.#operator(sign), this.#at);
-    return this.#at >= this.#text.length || sees("|") || (depth > 0 && sees(")"));
+    return this.#scanner.isAtEnd || this.#sees(this.#operator("|")) || (depth > 0 && this.#sees(this.#operator(")")));
   }
 
   #choice(depth: number): Node {
     if (depth > MAX_DEPTH) throw new RegexError("Regular expression too big");
     const items = [this.#branch(depth)];
-    while (this.#take(this.#operator("|"))) items.push(this.#branch(depth));
+    while (this.#accept(this.#operator("|"))) items.push(this.#branch(depth));
     return items.length > 1 ? { kind: "choice", items } : (items[0] as Node);
   }
 
@@ -103,27 +98,27 @@ export class Parser {
         bounds &&
         items.every(({ kind }, index) => kind === "assertion" || (!repeatable && index === items.length - 1))
       ) {
-        this.#options.warn?.(`${this.#text[this.#at - 1]?.replace("}", "{...}")} at start of expression`);
+        this.#options.warn?.(
+          `${this.#scanner.text[this.#scanner.at - 1]?.replace("}", "{...}")} at start of expression`,
+        );
       }
     }
     return { kind: "sequence", items };
   }
 
   #misplacedIsLiteral(): boolean {
-    return (
-      this.#options.syntax === "awk" || (this.#basic && (this.#lenient || !this.#text.startsWith("\\{", this.#at)))
-    );
+    return this.#options.syntax === "awk" || (this.#basic && (this.#lenient || !this.#sees("\\{")));
   }
 
   #bounds(): { min: number; max: number } | undefined {
-    if (this.#take("*")) return { min: 0, max: Infinity };
-    if (this.#take(this.#operator("+"))) return { min: 1, max: Infinity };
-    if (this.#take(this.#operator("?"))) return { min: 0, max: 1 };
-    if (!this.#text.startsWith(this.#operator("{"), this.#at)) return undefined;
+    if (this.#accept("*")) return { min: 0, max: Infinity };
+    if (this.#accept(this.#operator("+"))) return { min: 1, max: Infinity };
+    if (this.#accept(this.#operator("?"))) return { min: 0, max: 1 };
+    if (!this.#sees(this.#operator("{"))) return undefined;
     const [found, low, comma, high] =
-      this.#match(this.#basic ? /\\\{(\d*)(,?)(\d*)\\\}/y : /\{(\d*)(,?)(\d*)\}/y) ?? [];
+      this.#scanner.take(this.#basic ? /\\\{(\d*)(,?)(\d*)\\\}/y : /\{(\d*)(,?)(\d*)\}/y) ?? [];
     if (!found && !this.#basic && (this.#lenient || this.#options.syntax === "awk")) return undefined;
-    if (!found && !this.#text.includes("}", this.#at)) throw new RegexError("Unmatched \\{");
+    if (!found && !this.#scanner.text.includes("}", this.#scanner.at)) throw new RegexError("Unmatched \\{");
     const min = Number(low);
     const max = comma ? Number(high || Infinity) : min;
     if (!(low || comma) || min > max) throw new RegexError("Invalid content of \\{\\}");
@@ -133,21 +128,21 @@ export class Parser {
 
   #atom(depth: number, first: boolean): Node {
     const { lineEnd: end, syntax } = this.#options;
-    if (this.#take(this.#operator("("))) {
+    if (this.#accept(this.#operator("("))) {
       const index = ++this.groups;
       const body = this.#choice(depth + 1);
-      if (!this.#take(this.#operator(")"))) throw new RegexError("Unmatched ( or \\(");
+      if (!this.#accept(this.#operator(")"))) throw new RegexError("Unmatched ( or \\(");
       this.#closed.add(index);
       return { kind: "group", index, body };
     }
-    if ((this.#basic || !(this.#lenient || syntax === "awk")) && this.#take(this.#operator(")"))) {
+    if ((this.#basic || !(this.#lenient || syntax === "awk")) && this.#accept(this.#operator(")"))) {
       throw new RegexError("Unmatched ) or \\)");
     }
-    if (this.#take(".")) return this.#allBut("");
-    if (this.#take("[")) return this.#bracket();
-    if ((first || !this.#basic) && this.#take("^")) return lineStart(end);
-    if (this.#take("$")) return !this.#basic || this.#atBranchEnd(depth) ? lineEnd(end) : character("\\$");
-    return this.#take("\\") ? this.#escape() : character(literal(this.#next()));
+    if (this.#accept(".")) return this.#allBut("");
+    if (this.#accept("[")) return this.#bracket();
+    if ((first || !this.#basic) && this.#accept("^")) return lineStart(end);
+    if (this.#accept("$")) return !this.#basic || this.#atBranchEnd(depth) ? lineEnd(end) : character("\\$");
+    return this.#accept("\\") ? this.#escape() : character(literal(this.#next()));
   }
 
   #allBut(members: string): Node {
@@ -158,48 +153,49 @@ export class Parser {
   #escape(): Node {
     const { syntax, lineEnd: end } = this.#options;
     const awk = syntax === "awk";
-    const sign = this.#text[this.#at];
+    const sign = this.#scanner.text[this.#scanner.at];
     if (sign === undefined) throw new RegexError("Trailing backslash");
-    if (!awk && this.#match(/[1-9]/y)) {
+    if (!awk && this.#scanner.take(/[1-9]/y)) {
       const index = this.#firstGroup + Number(sign);
       if (!this.#closed.has(index)) throw new RegexError("Invalid back reference");
       return { kind: "reference", index };
     }
-    if (this.#match(awk ? /[<>yB]/y : /[<>bB]/y)) return assertion(BOUNDARIES[sign === "y" ? "b" : sign] as string);
-    if (this.#match(/[`']/y)) return (sign === "`" ? lineStart : lineEnd)(this.#lenient ? end : undefined);
-    if (this.#match(/[ws]/y)) return character(sign === "w" ? WORD : `[${CLASSES.space}]`);
-    if (this.#match(/[WS]/y)) return this.#allBut(sign === "W" ? WORD : `${CLASSES.space}`);
+    if (this.#scanner.take(awk ? /[<>yB]/y : /[<>bB]/y))
+      return assertion(BOUNDARIES[sign === "y" ? "b" : sign] as string);
+    if (this.#scanner.take(/[`']/y)) return (sign === "`" ? lineStart : lineEnd)(this.#lenient ? end : undefined);
+    if (this.#scanner.take(/[ws]/y)) return character(sign === "w" ? WORD : `[${CLASSES.space}]`);
+    if (this.#scanner.take(/[WS]/y)) return this.#allBut(sign === "W" ? WORD : `${CLASSES.space}`);
     return character(literal(awk ? this.#awkEscape() : this.#next()));
   }
 
   #awkEscape(): number {
-    const [found, letter, octal, hex] = this.#match(/([abtnvfr])|([0-7]{1,3})|x([\da-fA-F]{1,2})/y) ?? [];
+    const [found, letter, octal, hex] = this.#scanner.take(/([abtnvfr])|([0-7]{1,3})|x([\da-fA-F]{1,2})/y) ?? [];
     if (!found) return this.#next();
     const byte = letter ? (AWK_ESCAPES[letter] ?? 0) : Number.parseInt(octal ?? hex ?? "", octal ? 8 : 16) & 255;
     return byte < 0x80 ? byte : 0xdc00 + byte;
   }
 
   #bracket(): Node {
-    if (this.#options.syntax !== "awk" && this.#match(/:[a-z]+:\]/y)) {
+    if (this.#options.syntax !== "awk" && this.#scanner.take(/:[a-z]+:\]/y)) {
       throw new RegexError("character class syntax is [[:space:]], not [:space:]");
     }
-    const negated = this.#take("^");
+    const negated = this.#accept("^");
     let members = "";
     do members += this.#member();
-    while (!this.#take("]"));
+    while (!this.#accept("]"));
     return negated ? this.#allBut(members) : character(`[${members}]`);
   }
 
   #member(): string {
-    const name = this.#match(/\[:([^\]]*?):\]/y)?.[1];
+    const name = this.#scanner.take(/\[:([^\]]*?):\]/y)?.[1];
     if (name !== undefined && !Object.hasOwn(CLASSES, name)) throw new RegexError("Invalid character class name");
     const low = name === undefined ? this.#element() : Infinity;
-    if (!this.#match(/-(?!\]|$)/y)) return name === undefined ? literal(low) : `${CLASSES[name]}`;
+    if (!this.#scanner.take(/-(?!\]|$)/y)) return name === undefined ? literal(low) : `${CLASSES[name]}`;
     const { bytes, syntax } = this.#options;
     const ends = [low, this.#element()];
     // glibc reads a stray byte at the end of a range as the character with its number.
     const [from = 0, to = 0] = ends.map((code) => (isStray(code) && !bytes ? code & 255 : code));
-    if (from > to || this.#match(/-(?!\]|$)/y)) throw new RegexError("Invalid range end");
+    if (from > to || this.#scanner.take(/-(?!\]|$)/y)) throw new RegexError("Invalid range end");
     if (syntax !== "awk" && ends.some((code) => code > 0x7f && !isStray(code))) {
       throw new RegexError("Invalid collation character");
     }
@@ -207,10 +203,10 @@ export class Parser {
   }
 
   #element(): number {
-    const [named, , name = ""] = this.#match(/\[([.=])(.+?)\1\]/suy) ?? [];
+    const [named, , name = ""] = this.#scanner.take(/\[([.=])(.+?)\1\]/suy) ?? [];
     if (named && [...name].length > 1) throw new RegexError("Invalid collation character");
     if (named) return name.codePointAt(0) ?? 0;
-    if (this.#at >= this.#text.length || this.#match(/\[[.=:]/y)) throw new RegexError(UNMATCHED_BRACKET);
-    return this.#options.syntax === "awk" && this.#take("\\") ? this.#awkEscape() : this.#next();
+    if (this.#scanner.isAtEnd || this.#scanner.take(/\[[.=:]/y)) throw new RegexError(UNMATCHED_BRACKET);
+    return this.#options.syntax === "awk" && this.#accept("\\") ? this.#awkEscape() : this.#next();
   }
 }

@@ -1,4 +1,5 @@
 import { fromText, refuse } from "../../system.ts";
+import { Scanner } from "../shared/scanner.ts";
 import { CLASSES, literal, STRAY_BYTES } from "./classes.ts";
 import { RegexError } from "./tree.ts";
 
@@ -24,18 +25,13 @@ interface Certain {
 
 /** Translates PCRE's syntax to JavaScript's, which matches in the same order. The text may keep its line end. */
 export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false): string {
-  let at = 0;
+  const scanner = new Scanner(pattern);
+  const { take } = scanner;
   let groups = 0;
   let atomicGroups = 0;
   const names = new Map<string, number>();
   /** What is certain of any match that has come this far: the groups that are set, and whether it has taken text. */
   let certain: Certain = { groups: [], hasText: false };
-  const take = (sticky: RegExp): string[] | undefined => {
-    sticky.lastIndex = at;
-    const found = sticky.exec(pattern);
-    if (found) at = sticky.lastIndex;
-    return found ?? undefined;
-  };
   const skipComments = (flags: Set<string>): boolean =>
     take(flags.has("x") ? COMMENTS_AND_SPACE : COMMENTS) !== undefined;
   const allBut = (members: string): string => `[^${members}${bytes ? "" : STRAY_BYTES}]`;
@@ -57,14 +53,14 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
       const code = octal ? Number.parseInt(octal, 8) : Number(`0x0${hex?.replace(/[{}]/g, "")}`);
       return bytes && code >= 0x80 && code <= 0xff ? 0xdc00 + code : code;
     }
-    return take(/(?:\\(?![A-Za-z\d])|(?!\\))(.)/suy)?.[1]?.codePointAt(0) ?? unsupported(at);
+    return take(/(?:\\(?![A-Za-z\d])|(?!\\))(.)/suy)?.[1]?.codePointAt(0) ?? unsupported(scanner.at);
   }
 
   function bracket(): string {
     const negated = take(/\^/y);
     let members = "";
     do {
-      if (at >= pattern.length) throw new RegexError("missing terminating ] for character class");
+      if (scanner.isAtEnd) throw new RegexError("missing terminating ] for character class");
       const [, not, name] = take(/\[:(\^?)([a-z]+):\]/y) ?? [];
       if (name) {
         const posix = { ...CLASSES, word: SETS.w, ascii: "\\0-\\x7f" }[name];
@@ -76,7 +72,7 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
   }
 
   function group(flags: Set<string>): string {
-    const from = at - 1;
+    const from = scanner.at - 1;
     const [, name] = take(/\?P?[<'](\w+)[>']/y) ?? [];
     const [, kind] = (!name && take(/\?(>|<?[=!]|(?=[imsx]*(?:-[imsx]+)?:))/y)) || [];
     if (kind === undefined && !name && take(/[?*]/y)) unsupported(from);
@@ -119,7 +115,7 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
 
   /** An atom with its repeat. Perl lets one round of a repeat match nothing, and JavaScript does not. */
   function repeated(flags: Set<string>, casing: string): string {
-    const from = at;
+    const from = scanner.at;
     const before = certain;
     certain = { ...before, hasText: false };
     const item = casing ? `(?${casing}:${atom(flags)})` : atom(flags);
@@ -147,7 +143,7 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
       if (`${on}${off}`.includes("i")) casing = flags.has("i") ? "i" : "-i";
     };
     if (modifiers) modify(modifiers);
-    while (at < pattern.length && pattern[at] !== ")") {
+    while (!scanner.isAtEnd && pattern[scanner.at] !== ")") {
       const inline = take(/\(\?([imsx]*)-?([imsx]*)\)/y);
       if (inline) modify(inline);
       else if (take(/\|/y)) {
@@ -161,6 +157,6 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
   }
 
   const source = choice(new Set());
-  if (at < pattern.length) throw new RegexError("unmatched closing parenthesis");
+  if (!scanner.isAtEnd) throw new RegexError("unmatched closing parenthesis");
   return source;
 }

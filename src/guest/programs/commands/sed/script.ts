@@ -1,5 +1,6 @@
 import { type Bytes, Failure, type Locale, refuse } from "../../system.ts";
 import { compile, type Regex } from "../regex.ts";
+import { Scanner } from "../shared/scanner.ts";
 import { convertEscapes, parseReplacement, plainText, type Replacement } from "./text.ts";
 
 /** An `-e` or an `-f`. */
@@ -43,16 +44,10 @@ export function parseScript(chunks: Chunk[], { syntax, locale, lineEnd }: Dialec
   const source = chunks.map(({ text }) => text).join("\n");
   const script: Instruction[] = [];
   const openBlocks: Instruction[] = [];
-  let at = 0;
+  const scanner = new Scanner(source);
+  const { take } = scanner;
 
-  function take(sticky: RegExp): string[] | undefined {
-    sticky.lastIndex = at;
-    const found = sticky.exec(source);
-    if (found) at = sticky.lastIndex;
-    return found ?? undefined;
-  }
-
-  function fail(message: Bytes, position = at): never {
+  function fail(message: Bytes, position = scanner.at): never {
     let [rest, expressions] = [position, 0];
     const { text, file } = chunks.find((chunk, index) => {
       expressions += Number(chunk.file === undefined);
@@ -70,13 +65,13 @@ export function parseScript(chunks: Chunk[], { syntax, locale, lineEnd }: Dialec
   /** Up to the next `delimiter`, which a backslash hides, and in a pattern also brackets. */
   function delimited(delimiter: string, isPattern: boolean, what: string): Bytes {
     let text = "";
-    while (source[at] !== delimiter) {
+    while (source[scanner.at] !== delimiter) {
       const [part = ""] =
         (isPattern ? take(/\[\^?\]?(?:\[([.:=]).*?\1\]|[^\]\n])*\]|\\[\s\S]|[^\n\\[]/y) : take(/\\[\s\S]|[^\n\\]/y)) ??
-        fail(`unterminated ${what}`, at + (take(/\[.*/y)?.[0]?.length ?? 0));
+        fail(`unterminated ${what}`, scanner.at + (take(/\[.*/y)?.[0]?.length ?? 0));
       text += part === `\\${delimiter}` && (isPattern || delimiter !== "&") ? delimiter : part;
     }
-    at++;
+    scanner.at++;
     return text;
   }
 
@@ -115,7 +110,7 @@ export function parseScript(chunks: Chunk[], { syntax, locale, lineEnd }: Dialec
     command.prints = flags.includes("p");
     command.number = Number(/\d+/.exec(flags) ?? 1) || fail("number option to `s' command may not be zero");
     if (take(/w/y)) command.text = fileName();
-    else if (!take(/[;\n]|\r\n|$|(?=[}#])/y)) fail("unknown option to `s'", at + 1);
+    else if (!take(/[;\n]|\r\n|$|(?=[}#])/y)) fail("unknown option to `s'", scanner.at + 1);
     command.regex = pattern(left, flags);
     command.replacement = parseReplacement(
       locale.decode(convertEscapes(right, (byte) => byte.replace(/[\\&]/, "\\$&"))),
@@ -160,10 +155,10 @@ export function parseScript(chunks: Chunk[], { syntax, locale, lineEnd }: Dialec
     return false;
   }
 
-  while (take(/[\t-\r ;]*/y) && at < source.length) {
+  while (take(/[\t-\r ;]*/y) && !scanner.isAtEnd) {
     const command = new Instruction();
     const from = address();
-    const to = from && take(/[ \t]*,/y) ? (address() ?? fail("unexpected `,'", at + 1)) : undefined;
+    const to = from && take(/[ \t]*,/y) ? (address() ?? fail("unexpected `,'", scanner.at + 1)) : undefined;
     const [, negation, name = ""] = take(/[ \t]*(!?)[ \t]*([\s\S]?)/y) ?? [];
     if (from?.kind === "+" || from?.kind === "~") fail("invalid usage of +N or ~N as first address");
     if (from?.kind === "line" && from.number === 0 && (to ? to.kind !== "match" : name !== "r")) {
@@ -176,7 +171,7 @@ export function parseScript(chunks: Chunk[], { syntax, locale, lineEnd }: Dialec
     if (to && "qQ".includes(name)) fail("command only uses one address");
     script.push(Object.assign(command, { name, from, to, negated: negation === "!" }));
     if (operands(command) && !take(/[ \t\r]*(?:[;\n]|$|(?=[}#]))/y)) {
-      fail("extra characters after command", at + 1 + (take(/[ \t]*/y)?.[0]?.length ?? 0));
+      fail("extra characters after command", scanner.at + 1 + (take(/[ \t]*/y)?.[0]?.length ?? 0));
     }
   }
   if (openBlocks.length > 0) fail("unmatched `{'", 0);
