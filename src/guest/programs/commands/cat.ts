@@ -11,7 +11,7 @@ import {
   refuse,
   statStream,
 } from "../system.ts";
-import { attempt, copyBlocks, copyStream, eachInput } from "./shared/operands.ts";
+import { attempt, changeLines, copyBlocks, copyStream, eachInput } from "./shared/operands.ts";
 
 const OPTIONS = {
   all: "-A --show-all",
@@ -82,12 +82,7 @@ export async function tac(process: Process): Promise<void> {
 export async function rev(process: Process): Promise<void> {
   const reverse = (line: Bytes): Bytes =>
     isUtf8(line) ? characters(line).reverse().join("") : refuse("rev: text that is not UTF-8");
-  await eachInput(
-    process,
-    parseOptions(process, {}).operands,
-    (input) => copyBlocks(input, process, (block) => block.replace(/[^\n]+/g, reverse)),
-    (name) => `cannot open ${name}`,
-  );
+  await changeLines(process, parseOptions(process, {}).operands, reverse, (name) => `cannot open ${name}`);
 }
 
 export async function tee(process: Process): Promise<void> {

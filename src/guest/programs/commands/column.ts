@@ -1,6 +1,7 @@
 import { type Bytes, fromText, isUtf8, type Process, parseOptions, refuse, splitLines, toText } from "../system.ts";
 import { eachInput, joinLines } from "./shared/operands.ts";
-import { displayWidth, parseSize, widest } from "./shared/sizes.ts";
+import { parseSize } from "./shared/sizes.ts";
+import { displayWidth, widest } from "./shared/widths.ts";
 
 const OPTIONS = {
   width: "-c --output-width=",

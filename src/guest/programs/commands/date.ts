@@ -1,8 +1,7 @@
 import { Failure, insist, type Process, parseOptions, quoteIfNeeded, quoteValue, refuse } from "../system.ts";
 import { parseDate } from "./shared/dates.ts";
 import { expectOperands, usageError } from "./shared/operands.ts";
-import { strftime } from "./shared/strftime.ts";
-import { zoneAt } from "./shared/zones.ts";
+import { formatLocal } from "./shared/zones.ts";
 
 const OPTIONS = {
   date: "-d --date=",
@@ -36,5 +35,5 @@ export async function date(process: Process): Promise<void> {
     reference === undefined ? undefined : insist(quoteIfNeeded(reference), () => process.files.stat(reference));
   const time = text === undefined ? (file?.mtimeMs ?? Date.now()) : parseDate(text, zone);
   if (time === undefined) throw new Failure(`invalid date ${quoteValue(text ?? "")}`);
-  await process.stdout.write(`${strftime(formats[0] ?? "%a %b %e %T %Z %Y", time, zoneAt(zone, time))}\n`);
+  await process.stdout.write(`${formatLocal(formats[0] ?? "%a %b %e %T %Z %Y", time, zone)}\n`);
 }

@@ -17,8 +17,7 @@ import { readSettings, TROUBLE } from "./diff/settings.ts";
 import { compareTexts } from "./diff/texts.ts";
 import { describeType } from "./shared/file-types.ts";
 import { inputPath, valuesOf } from "./shared/operands.ts";
-import { strftime } from "./shared/strftime.ts";
-import { zoneAt } from "./shared/zones.ts";
+import { formatLocal } from "./shared/zones.ts";
 
 /** -N reads a missing one as empty. */
 type Side = { path: Bytes; exists: boolean };
@@ -60,7 +59,7 @@ export async function diff(process: Process): Promise<void> {
 
   function header(mark: Bytes, { path }: Side, label?: Bytes): Bytes {
     const time = look(path)?.mtimeMs ?? 0;
-    const date = strftime(style === "context" ? "%c" : "%F %T.%N %z", time, zoneAt(process.env.get("TZ"), time));
+    const date = formatLocal(style === "context" ? "%c" : "%F %T.%N %z", time, process.env.get("TZ"));
     return `${mark} ${label ?? `${headerName(path)}\t${date}`}\n`;
   }
 

@@ -3,7 +3,7 @@ import { type Bytes, escapeUnprintable, type Process, parseOptions, systemError 
 import { binaryKind, type Kind } from "./file/binary.ts";
 import { dataKind, encodingOf, textKind } from "./file/text.ts";
 import { expectOperands } from "./shared/operands.ts";
-import { displayWidth, widest } from "./shared/sizes.ts";
+import { displayWidth, widest } from "./shared/widths.ts";
 
 const OPTIONS = {
   brief: "-b --brief",

@@ -1,14 +1,8 @@
 import { type Bytes, Failure, type Process, parseOptions } from "../system.ts";
-import { copyBlocks, eachInput, valuesOf } from "./shared/operands.ts";
+import { changeLines, valuesOf } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 
 /** Like GNU's, these count a column for each byte. */
-
-function eachLine(process: Process, operands: Bytes[], change: (line: Bytes) => Bytes): Promise<void> {
-  return eachInput(process, operands, (input) =>
-    copyBlocks(input, process, (block) => block.replace(/[^\n]+/g, change)),
-  );
-}
 
 export function fold(process: Process): Promise<void> {
   const table = { bytes: "-b --bytes", spaces: "-s --spaces", width: "-w --width=" } as const;
@@ -26,7 +20,7 @@ export function fold(process: Process): Promise<void> {
           : column + 1;
   }
 
-  return eachLine(process, operands, (line) => {
+  return changeLines(process, operands, (line) => {
     let [folded, start, column, blankEnd] = ["", 0, 0, 0];
     for (let at = 0; at < line.length; at++) {
       column = after(column, line[at]);
@@ -60,7 +54,7 @@ export function expand(process: Process): Promise<void> {
   const nextStop = tabStops(valuesOf(given, "tabs"));
   const spaced = (text: Bytes): Bytes =>
     text.split("\t").reduce((done, part) => done.padEnd(nextStop(done.length) ?? done.length + 1) + part);
-  return eachLine(process, operands, (line) => (options.initial ? line.replace(/^[ \t]+/, spaced) : spaced(line)));
+  return changeLines(process, operands, (line) => (options.initial ? line.replace(/^[ \t]+/, spaced) : spaced(line)));
 }
 
 export function unexpand(process: Process): Promise<void> {
@@ -68,7 +62,7 @@ export function unexpand(process: Process): Promise<void> {
   const { options, given, operands } = parseOptions(process, table);
   const nextStop = tabStops(valuesOf(given, "tabs"));
   const runs = (options.all || options.tabs) && !options.initial ? /[ \t]+/g : /^[ \t]+/g;
-  return eachLine(process, operands, (line) => {
+  return changeLines(process, operands, (line) => {
     let extra = 0;
     return line.replace(runs, (run, offset: number) => {
       let column = offset + extra;

@@ -16,7 +16,7 @@ import {
 import { details, inColumns, type Options, sizeText, timeOf, withCommas } from "./ls/layout.ts";
 import { OPTIONS } from "./ls/options.ts";
 import { markOf } from "./shared/file-types.ts";
-import { attempt, joinLines, lastOf, valuesOf } from "./shared/operands.ts";
+import { attempt, isColorless, joinLines, lastOf, valuesOf } from "./shared/operands.ts";
 import { diskBytes, parseSize } from "./shared/sizes.ts";
 import { compareVersions } from "./shared/versions.ts";
 
@@ -42,7 +42,7 @@ const ORDERS: Record<string, (a: Entry, b: Entry, options: Options) => number> =
 export async function ls(process: Process): Promise<void> {
   const { options, given, operands } = parseOptions(process, OPTIONS, { usageStatus: SERIOUS });
   const { files, stdout, env } = process;
-  if (!/^(never|no|none|auto|tty|if-tty)$/.test(options.color ?? "never")) refuse("ls: output in colour");
+  if (!isColorless(options.color ?? "never")) refuse("ls: output in colour");
   const shape = lastOf(given, "long", "noOwner", "longNoGroup", "numeric", "fullTime", "columns", "across", "commas");
   const isLong = shape !== undefined && !["columns", "across", "commas"].includes(shape);
   const sortedBy =

@@ -7,7 +7,7 @@ import { describeMode } from "./shared/modes.ts";
 import { attempt, expectOperands, usageError } from "./shared/operands.ts";
 import { BLOCK_BYTES, diskBytes } from "./shared/sizes.ts";
 import { strftime } from "./shared/strftime.ts";
-import { zoneAt } from "./shared/zones.ts";
+import { formatLocal } from "./shared/zones.ts";
 
 const OPTIONS = {
   format: "-c --format=",
@@ -43,7 +43,7 @@ export async function stat(process: Process): Promise<void> {
   function field(letter: string, path: Bytes, stat: Stat, precision: string | undefined): Bytes {
     const time = stat[TIMES[letter.toLowerCase() as keyof typeof TIMES]];
     if (/[wxyz]/.test(letter))
-      return strftime("%F %T.%N %z", time, zoneAt(env.get("TZ"), time)).slice(0, Number(precision ?? Infinity));
+      return formatLocal("%F %T.%N %z", time, env.get("TZ")).slice(0, Number(precision ?? Infinity));
     if (/[WXYZ]/.test(letter))
       return strftime(precision === undefined || precision === "0" ? "%s" : `%s.%${precision}N`, time);
     const spell = isDefault ? (name: Bytes) => name : quote;

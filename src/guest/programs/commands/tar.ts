@@ -15,8 +15,8 @@ import { compress, decompress, isGzip } from "./shared/gzip-format.ts";
 import { USER } from "./shared/machine.ts";
 import { describeMode } from "./shared/modes.ts";
 import { inputPath } from "./shared/operands.ts";
-import { strftime } from "./shared/strftime.ts";
-import { zoneAt } from "./shared/zones.ts";
+import { withoutEndSlashes } from "./shared/walk.ts";
+import { formatLocal } from "./shared/zones.ts";
 import { extract } from "./tar/extract.ts";
 import { FATAL, type Member, pack, unpack } from "./tar/format.ts";
 import { readSettings, type Settings, under, withParents } from "./tar/settings.ts";
@@ -56,7 +56,7 @@ function lister({ env }: Process, { options, verbosity }: Settings): (member: Me
     if (detail < 2) return detail ? `${shown(name)}\n` : "";
     const owner = ids.map((id, at) => (!options.numeric && owners[at]) || id).join("/");
     width = Math.max(width, `${owner} ${content.length}`.length);
-    const date = strftime("%F %R", mtime * 1000, zoneAt(env.get("TZ"), mtime * 1000));
+    const date = formatLocal("%F %R", mtime * 1000, env.get("TZ"));
     const target = kind === "l" ? ` -> ${shown(link)}` : kind === "h" ? ` link to ${shown(link)}` : "";
     return `${kind}${describeMode({ type: 0, mode }).slice(1)} ${owner}${`${content.length}`.padStart(width - owner.length)} ${date} ${shown(name)}${target}\n`;
   };
@@ -110,7 +110,7 @@ async function write(process: Process, settings: Settings): Promise<void> {
     }
   }
 
-  for (const { name, folder } of names) await add(name.replace(/(?<=.)\/+$/, ""), under(folder, name));
+  for (const { name, folder } of names) await add(withoutEndSlashes(name), under(folder, name));
   await output.write(options.gzip || (options.auto && /\.t?gz$/.test(file)) ? compress(pack(members)) : pack(members));
 }
 
@@ -118,7 +118,7 @@ async function read(process: Process, settings: Settings): Promise<void> {
   const { options } = settings;
   const describe = lister(process, settings);
   const wanted = settings.names.map(({ name, folder }) => {
-    const plain = name.replace(/(?<=.)\/+$/, "");
+    const plain = withoutEndSlashes(name);
     return {
       name,
       folder,

@@ -1,4 +1,5 @@
 import { type Bytes, Failure, fromArray, type Process, parseOptions, quoteValue } from "../system.ts";
+import { C_ESCAPES } from "./shared/escapes.ts";
 import { copyStream, expectOperands, usageError } from "./shared/operands.ts";
 
 const OPTIONS = {
@@ -23,7 +24,6 @@ const CLASSES: Record<string, RegExp> = {
   upper: /[A-Z]/g,
   xdigit: /[\dA-Fa-f]/g,
 };
-const ESCAPES: Record<string, Bytes> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 const BYTE = String.raw`(\\(?:[0-3][0-7]{2}|[0-7]{1,2}|.)|.)`;
 const ITEM = new RegExp(String.raw`\[:(\w+):\]|\[=${BYTE}=\]|\[${BYTE}\*(\d*)\]|${BYTE}(?:-${BYTE})?`, "gs");
 /** Stands for `[c*]` until the set's length is known. */
@@ -32,7 +32,7 @@ const FILL = "\u0100";
 function byteOf(text: Bytes): Bytes {
   const rest = text.slice(1) || text;
   if (text.length === 1) return text;
-  return /^[0-7]/.test(rest) ? String.fromCharCode(Number.parseInt(rest, 8)) : (ESCAPES[rest] ?? rest);
+  return /^[0-7]/.test(rest) ? String.fromCharCode(Number.parseInt(rest, 8)) : (C_ESCAPES[rest] ?? rest);
 }
 
 function expandSet(set: Bytes, length = 0): Bytes {

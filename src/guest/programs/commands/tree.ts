@@ -23,6 +23,7 @@ import { describeMode } from "./shared/modes.ts";
 import { joinLines, valuesOf } from "./shared/operands.ts";
 import { UNITS } from "./shared/sizes.ts";
 import { compareVersions } from "./shared/versions.ts";
+import { withoutEndSlashes } from "./shared/walk.ts";
 
 const OPTIONS = {
   all: "-a",
@@ -133,7 +134,7 @@ export async function tree(process: Process): Promise<number> {
   }
 
   for (const operand of operands.length > 0 ? operands : ["."]) {
-    const path = options.fullPath ? operand.replace(/(?<=.)\/+$/, "") : operand;
+    const path = options.fullPath ? withoutEndSlashes(operand) : operand;
     const [stat, children] = [files.find(path), await read(path, 1, [])];
     if (stat) print({ name: path, path, stat, isFolder: true, children }, "", "");
     else lines.push(`${path}  [error opening dir]`);

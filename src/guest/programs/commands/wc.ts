@@ -13,7 +13,7 @@ import {
   toText,
 } from "../system.ts";
 import { eachInput, readInput } from "./shared/operands.ts";
-import { displayWidth } from "./shared/sizes.ts";
+import { displayWidth } from "./shared/widths.ts";
 
 const COUNTS = {
   lines: "-l --lines",

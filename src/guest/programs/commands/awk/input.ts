@@ -1,4 +1,3 @@
-import { DIRECTORY } from "../../../../protocol/file-calls.ts";
 import { Failure, fromText, systemError, toText } from "../../system.ts";
 import type { Reader } from "./reader.ts";
 import type { Runtime } from "./runtime.ts";
@@ -77,7 +76,7 @@ export class MainInput {
       if (name === "" || runtime.assign(fromText(name))) continue;
       this.#hasOpened = true;
       globals.$ARGIND = this.#argument;
-      if (process.files.find(fromText(name))?.type === DIRECTORY) {
+      if (process.files.isDirectory(fromText(name))) {
         process.warn(`warning: command line argument \`${fromText(name)}' is a directory: skipped`);
       } else if (await this.#open(name)) return true;
     }

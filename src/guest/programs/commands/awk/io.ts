@@ -20,7 +20,7 @@ interface Reading {
   report(name: "$RT" | "$ERRNO", text: string): void;
 }
 
-export class Writer {
+class Writer {
   readonly stream: Stream;
   readonly #wait: (written: void | Promise<void>) => void;
   readonly #room: number;

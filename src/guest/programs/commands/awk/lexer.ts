@@ -1,4 +1,5 @@
 import { type Bytes, Failure, refuse } from "../../system.ts";
+import { C_ESCAPES } from "../shared/escapes.ts";
 import { Scanner } from "../shared/scanner.ts";
 
 export interface Token {
@@ -18,7 +19,6 @@ const OPERATOR = /\*\*=?|[-+*/%^!<>=]=|&&|\|\||\|&|\+\+|--|!~|>>|[-+*/%^!<>=|?:~
 /** After these a slash divides. */
 const ENDS_OPERAND = /^(number|string|regex|name|\)|\]|\+\+|--|\$)$/;
 const CONTINUES_LINE = /^(,|&&|\|\||\?|:|do|else|\{|\n)$/;
-const CONTROLS: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", "\n": "" };
 
 export const syntaxError = (line: number, problem: Bytes): Failure => new Failure(`cmd. line:${line}: ${problem}`);
 
@@ -66,6 +66,6 @@ export function readEscapes(text: Bytes, warn: (message: Bytes) => void): Bytes 
   return text.replace(/\\(?:([0-7]{1,3})|x([\da-fA-F]{1,2})|(.))/gs, (_, octal, hex, other) => {
     if (!other) return String.fromCharCode(Number.parseInt(octal ?? hex, octal ? 8 : 16) & 255);
     if (!/["\\abfnrtv\n]/.test(other)) warn(`escape sequence \`\\${other}' treated as plain \`${other}'`);
-    return CONTROLS[other] ?? other;
+    return other === "\n" ? "" : (C_ESCAPES[other] ?? other);
   });
 }

@@ -70,7 +70,7 @@ export function fill(table: Table, values: Value[], first = 1): number {
 }
 
 /** awk counts characters, where JavaScript counts some twice. */
-export const hasPairs = (text: string): boolean => /[\ud800-\udbff]/.test(text);
+const hasPairs = (text: string): boolean => /[\ud800-\udbff]/.test(text);
 export const lengthOf = (text: string): number => (hasPairs(text) ? [...text].length : text.length);
 export function slice(text: string, start: number, end?: number): string {
   return hasPairs(text) ? [...text].slice(start, end).join("") : text.slice(start, end);

@@ -1,5 +1,5 @@
 import { type Bytes, characters } from "../../system.ts";
-import { displayWidth } from "../shared/sizes.ts";
+import { displayWidth } from "../shared/widths.ts";
 import type { Change } from "./changes.ts";
 import { runs, type Texts } from "./formats.ts";
 

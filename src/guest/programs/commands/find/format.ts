@@ -6,8 +6,8 @@ import { pad } from "../shared/format.ts";
 import { USER } from "../shared/machine.ts";
 import { describeMode } from "../shared/modes.ts";
 import { diskBytes } from "../shared/sizes.ts";
-import { strftime } from "../shared/strftime.ts";
-import { zoneAt } from "../shared/zones.ts";
+import { DAY_MS, HOUR_MS } from "../shared/strftime.ts";
+import { formatLocal } from "../shared/zones.ts";
 import type { Entry } from "./search.ts";
 import { TIMES } from "./tests.ts";
 
@@ -17,8 +17,7 @@ const PIECE = /%([-+ #0]*)(\d*)(?:\.(\d*))?([ACT].|.|$)|\\c.*|(?:\\[^c%]|[^%\\])
 /** GNU gives seconds ten decimals. */
 const CLOCKS: Record<string, string> = { "@": "%s.%N0", "+": "%F+%T.%N0", S: "%S.%N0", T: "%T.%N0", X: "%T.%N0" };
 
-const HOUR_MS = 3_600_000;
-const HALF_YEAR_MS = 180 * 24 * HOUR_MS;
+const HALF_YEAR_MS = 180 * DAY_MS;
 
 function fieldOf(directive: Bytes, { files, env }: Process): Field {
   if (/^([ACT].|[act])$/.test(directive)) {
@@ -26,7 +25,7 @@ function fieldOf(directive: Bytes, { files, env }: Process): Field {
     const format = part ? (CLOCKS[part] ?? `%${part}`) : "%a %b %e %T.%N0 %Y";
     return ({ stat }) => {
       const time = stat()[TIMES[which.toLowerCase() as keyof typeof TIMES]];
-      return strftime(format, time, zoneAt(env.get("TZ"), time));
+      return formatLocal(format, time, env.get("TZ"));
     };
   }
   const fields: Record<string, Field> = {

@@ -16,14 +16,13 @@ import { compile } from "../regex.ts";
 import { parseDate } from "../shared/dates.ts";
 import { FILE_TYPES } from "../shared/file-types.ts";
 import { applyMode } from "../shared/modes.ts";
+import { DAY_MS, MINUTE_MS } from "../shared/strftime.ts";
 import { zoneAt } from "../shared/zones.ts";
 import type { Predicate, Search } from "./search.ts";
 
 export const TIMES = { a: "atimeMs", c: "ctimeMs", m: "mtimeMs" } as const;
 const UNITS: Record<string, number> = { "": 512, b: 512, c: 1, w: 2, k: 2 ** 10, M: 2 ** 20, G: 2 ** 30 };
 const ACCESS: Record<string, number> = { "-readable": 4, "-writable": 2, "-executable": 1 };
-const MINUTE_MS = 60_000;
-const DAY_MS = 86_400_000;
 
 const timeOf = (stat: Stat, letter = "m"): number => stat[TIMES[letter as keyof typeof TIMES]];
 

@@ -11,7 +11,8 @@ import {
   splitLines,
 } from "../../system.ts";
 import { compile, type Regex } from "../regex.ts";
-import { lastOf } from "../shared/operands.ts";
+import { inputPath, isColorless, lastOf } from "../shared/operands.ts";
+import { withoutEndSlashes } from "../shared/walk.ts";
 
 export const TROUBLE = 2;
 
@@ -89,15 +90,14 @@ export async function readSettings(process: Process, args: Bytes[]): Promise<Set
   const folderFilters: Settings["fileFilters"] = [];
   for (const [name, value] of given) {
     if (name === "pattern") patterns.push(value.split("\n"));
-    if (name === "file") patterns.push(await linesOf(process, value));
+    if (name === "file") patterns.push(await readLines(process, value));
     if (name === "include" || name === "exclude") fileFilters.push({ pattern: value, include: name === "include" });
-    if (name === "excludeFolder") folderFilters.push({ pattern: value.replace(/(?<=.)\/+$/, ""), include: false });
+    if (name === "excludeFolder") folderFilters.push({ pattern: withoutEndSlashes(value), include: false });
     if (name !== "excludeFrom") continue;
-    for (const pattern of await linesOf(process, value)) fileFilters.push({ pattern, include: false });
+    for (const pattern of await readLines(process, value)) fileFilters.push({ pattern, include: false });
   }
   if (patterns.length === 0) patterns.push(operands.shift()?.split("\n") ?? fail("no pattern was given"));
-  if (options.color && !/^(never|no|none|auto|tty|if-tty)$/.test(options.color))
-    refuse(`grep: --color=${options.color}`);
+  if (options.color && !isColorless(options.color)) refuse(`grep: --color=${options.color}`);
   const [syntax = "basic", conflicting] = (["basic", "extended", "fixed", "perl"] as const).filter(
     (name) => options[name],
   );
@@ -144,6 +144,6 @@ function contextLength(value = "0"): number {
   return /^\d+$/.test(value) ? Number(value) : fail(`${value}: invalid context length argument`);
 }
 
-async function linesOf({ stdin, files }: Process, path: Bytes): Promise<Bytes[]> {
-  return splitLines(await insist(path, () => (path === "-" ? stdin.readAll() : files.read(path)), TROUBLE));
+async function readLines({ files }: Process, path: Bytes): Promise<Bytes[]> {
+  return splitLines(await insist(path, () => files.read(inputPath(path)), TROUBLE));
 }

@@ -2,9 +2,9 @@ import { GUEST_OWNER } from "../../../../protocol/file-calls.ts";
 import { type Bytes, type Parsed, refuse, type Stat } from "../../system.ts";
 import { USER } from "../shared/machine.ts";
 import { describeMode } from "../shared/modes.ts";
-import { diskBytes, displayWidth, sizeIn, widest } from "../shared/sizes.ts";
-import { strftime } from "../shared/strftime.ts";
-import { zoneAt } from "../shared/zones.ts";
+import { diskBytes, sizeIn } from "../shared/sizes.ts";
+import { displayWidth, widest } from "../shared/widths.ts";
+import { formatLocal } from "../shared/zones.ts";
 import type { OPTIONS } from "./options.ts";
 
 export type Options = Parsed<typeof OPTIONS>["options"];
@@ -47,7 +47,7 @@ export function details(stats: Stat[], options: Options, isLong: boolean, zone: 
   return stats.map((stat, row) => {
     const time = timeOf(stat, options);
     const date = isLong
-      ? `${strftime(time > now - HALF_YEAR_MS && time < now + 1 ? recent : old, time, zoneAt(zone, time))} `
+      ? `${formatLocal(time > now - HALF_YEAR_MS && time < now + 1 ? recent : old, time, zone)} `
       : "";
     return cells.map((column, index) => `${column[row]?.padStart(Number(widths[index]))} `).join("") + date;
   });

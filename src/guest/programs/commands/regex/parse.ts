@@ -1,3 +1,4 @@
+import { C_ESCAPES } from "../shared/escapes.ts";
 import { Scanner } from "../shared/scanner.ts";
 import { CLASSES, isStray, literal, STRAY_BYTES, WORD } from "./classes.ts";
 import { type Node, RegexError } from "./tree.ts";
@@ -15,7 +16,6 @@ export interface Syntax {
 const MAX_REPEAT = 32_767;
 const MAX_DEPTH = 200;
 const UNMATCHED_BRACKET = "Unmatched [, [^, [:, [., or [=";
-const AWK_ESCAPES: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
 const BOUNDARIES: Record<string, string> = {
   "<": `(?<!${WORD})(?=${WORD})`,
   ">": `(?<=${WORD})(?!${WORD})`,
@@ -171,7 +171,8 @@ export class Parser {
   #awkEscape(): number {
     const [found, letter, octal, hex] = this.#scanner.take(/([abtnvfr])|([0-7]{1,3})|x([\da-fA-F]{1,2})/y) ?? [];
     if (!found) return this.#next();
-    const byte = letter ? (AWK_ESCAPES[letter] ?? 0) : Number.parseInt(octal ?? hex ?? "", octal ? 8 : 16) & 255;
+    if (letter) return (C_ESCAPES[letter] as string).charCodeAt(0);
+    const byte = Number.parseInt(octal ?? hex ?? "", octal ? 8 : 16) & 255;
     return byte < 0x80 ? byte : 0xdc00 + byte;
   }
 

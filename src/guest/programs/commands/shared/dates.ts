@@ -1,10 +1,9 @@
 import { type Bytes, refuse } from "../../system.ts";
-import { DAYS, MONTHS } from "./strftime.ts";
+import { DAYS, MINUTE_MS, MONTHS } from "./strftime.ts";
 import { zoneAt } from "./zones.ts";
 
 /** The dates that `date -d` and `touch -d` read. */
 
-const MINUTE_MS = 60_000;
 const [YEARS, MONTH, DAY, HOUR, MINUTE, SECOND] = [0, 1, 2, 3, 4, 5];
 const UNITS: Record<string, [field: number, size: number]> = {
   year: [YEARS, 1],

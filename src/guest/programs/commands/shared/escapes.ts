@@ -1,16 +1,8 @@
 import { type Bytes, escapeUnprintable, fromText } from "../../system.ts";
 
-const NAMED: Record<string, string> = {
-  a: "\x07",
-  b: "\b",
-  e: "\x1b",
-  E: "\x1b",
-  f: "\f",
-  n: "\n",
-  r: "\r",
-  t: "\t",
-  v: "\v",
-};
+/** C's escapes for control characters, by their letters. */
+export const C_ESCAPES: Record<string, Bytes> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+const NAMED: Record<string, Bytes> = { ...C_ESCAPES, e: "\x1b", E: "\x1b" };
 const COMMON = String.raw`x[\da-fA-F]{1,2}|u[\da-fA-F]{1,4}|U[\da-fA-F]{1,8}|[abeEfnrtv\\]`;
 
 /** The backslash escapes of each place that has them. They differ in octal, in quotes and in `\c`. */

@@ -26,7 +26,7 @@ export function expectOperands(process: Process, operands: Bytes[], least: numbe
 
 type Reporter = Pick<Process, "fail">;
 
-/** Fails without a word. */
+/** Sets the status of a failure, and prints nothing. */
 export function silenced(process: Process): Reporter {
   return { fail: () => Object.assign(process, { status: 1 }) };
 }
@@ -78,7 +78,7 @@ export async function readInput(process: Process, name: Bytes): Promise<Bytes> {
 /** The path that an operand stands for, where `-` is standard input. */
 export const inputPath = (operand: Bytes): Bytes => (operand === "-" ? "/dev/stdin" : operand);
 
-/** Asking a process for its output is what lets a signal end it, so this asks for each chunk. */
+/** The getter of `to.stdout` is where a signal ends a process, so this reads it anew for each chunk. */
 export async function copyStream(
   input: Stream,
   to: Pick<Process, "stdout">,
@@ -94,6 +94,21 @@ export async function copyBlocks(input: Stream, to: Process, change: (lines: Byt
   for (let block = await input.readBlock(); block; block = await input.readBlock())
     await to.stdout.write(change(block));
 }
+
+/** Copies the operands, with each line that is not empty changed. */
+export function changeLines(
+  process: Process,
+  operands: Bytes[],
+  change: (line: Bytes) => Bytes,
+  describe?: (name: Bytes) => Bytes,
+): Promise<void> {
+  const copy = (input: Stream): Promise<void> =>
+    copyBlocks(input, process, (block) => block.replace(/[^\n]+/g, change));
+  return eachInput(process, operands, copy, describe);
+}
+
+/** Whether a value of `--color` leaves output plain when it goes to no terminal. */
+export const isColorless = (when: Bytes): boolean => /^(never|no|none|auto|tty|if-tty)$/.test(when);
 
 export const joinLines = (lines: Bytes[], end = "\n"): Bytes => (lines.length > 0 ? lines.join(end) + end : "");
 

@@ -1,8 +1,7 @@
 import { type Bytes, Failure, refuse, toText } from "../../system.ts";
 import { backslashQuoted, readEscapes } from "./escapes.ts";
 import { type Conversion, conversionOf, type Exact, formatFloat, formatInteger, longDouble, pad } from "./format.ts";
-import { strftime } from "./strftime.ts";
-import { zoneAt } from "./zones.ts";
+import { formatLocal } from "./zones.ts";
 
 const PIECE = /((?:\\[^%]?|[^%\\])+)|%([-+ #0']*)(\*|\d*)(?:\.(\*|\d*))?[hjlLtz]*(?:\(([^)]*)\))?(.?)/gs;
 const INTEGER = /^[ \t\n]*([-+]?)(0[xX][\da-fA-F]+|0[0-7]*|\d+)/;
@@ -55,7 +54,7 @@ export function printfText(
     else if (letter === "T" && timeFormat !== undefined) {
       const seconds = used < args.length ? Number(integer()) : -1;
       const time = seconds === -1 || seconds === -2 ? Date.now() : seconds * 1000;
-      add(strftime(timeFormat || "%X", time, zoneAt(variable("TZ"), time)));
+      add(formatLocal(timeFormat || "%X", time, variable("TZ")));
     } else if (letter === "b") {
       const { bytes, stops } = readEscapes(args[used++] ?? "", "argument");
       add(bytes);

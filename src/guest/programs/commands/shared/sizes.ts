@@ -1,6 +1,5 @@
-import { eastAsianWidth } from "get-east-asian-width";
 import { DIRECTORY, FILE } from "../../../../protocol/file-calls.ts";
-import { type Bytes, Failure, isAscii, quoteValue, type Stat, toText } from "../../system.ts";
+import { type Bytes, Failure, quoteValue, type Stat } from "../../system.ts";
 
 export const UNITS = "KMGTPEZY";
 export const BLOCK_BYTES = 4096;
@@ -35,12 +34,3 @@ export function sizeIn(unit: Bytes, bytes: number): string {
 export function diskBytes({ type, size }: Stat): number {
   return type === FILE || type === DIRECTORY ? Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES : 0;
 }
-
-/** The columns that text takes in a terminal. */
-export function displayWidth(bytes: Bytes): number {
-  if (isAscii(bytes)) return bytes.replace(/[^ -~]/g, "").length;
-  const shown = toText(bytes).replace(/[\p{Cc}\p{Cs}\p{Mn}\p{Me}\p{Cf}]/gu, "");
-  return [...shown].reduce((width, character) => width + eastAsianWidth(Number(character.codePointAt(0))), 0);
-}
-
-export const widest = (texts: Bytes[]): number => texts.reduce((width, text) => Math.max(width, displayWidth(text)), 0);

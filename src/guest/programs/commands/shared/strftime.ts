@@ -12,7 +12,10 @@ export const MONTHS = "January February March April May June July August Septemb
   " ",
 );
 
-const DAY_MS = 86_400_000;
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
 export const SHORTHANDS: Record<string, string> = {
   c: "%a %b %e %H:%M:%S %Y",
   D: "%m/%d/%y",
@@ -28,7 +31,7 @@ export const SHORTHANDS: Record<string, string> = {
 type Field = string | [value: number, width: number, padding?: " "];
 
 function fieldOf(letter: string, timeMs: number, zone: Zone): Field | undefined {
-  const date = new Date(Math.floor(timeMs) + zone.offset * 60_000);
+  const date = new Date(Math.floor(timeMs) + zone.offset * MINUTE_MS);
   const [year, weekday, hour] = [date.getUTCFullYear(), date.getUTCDay(), date.getUTCHours()];
   const dayOfYear = (day: Date): number => Math.floor((+day - Date.UTC(day.getUTCFullYear(), 0)) / DAY_MS);
   const sinceMonday = (weekday + 6) % 7;

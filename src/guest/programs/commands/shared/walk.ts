@@ -65,4 +65,7 @@ export function relativePath(from: Bytes, to: Bytes): Bytes {
   return [...start.fill(".."), ...end].join("/") || ".";
 }
 
+/** The root keeps its slash. */
+export const withoutEndSlashes = (path: Bytes): Bytes => path.replace(/(?<=.)\/+$/, "");
+
 export const isWithin = (path: Bytes, folder: Bytes): boolean => joinPath(path, "").startsWith(joinPath(folder, ""));

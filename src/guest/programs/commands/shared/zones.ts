@@ -1,5 +1,10 @@
 import { type Bytes, refuse } from "../../system.ts";
-import { UTC, type Zone } from "./strftime.ts";
+import { strftime, UTC, type Zone } from "./strftime.ts";
+
+/** `strftime` in the zone that `TZ` names. */
+export function formatLocal(format: Bytes, timeMs: number, name: Bytes | undefined): Bytes {
+  return strftime(format, timeMs, zoneAt(name, timeMs));
+}
 
 /** The zone that `TZ` names, at a moment. */
 export function zoneAt(name: Bytes | undefined, timeMs: number): Zone {

@@ -1,10 +1,9 @@
 import { type Bytes, refuse } from "../../system.ts";
-import { DAYS, MONTHS, SHORTHANDS } from "../shared/strftime.ts";
+import { DAY_MS, DAYS, MONTHS, SHORTHANDS } from "../shared/strftime.ts";
 import type { Imports, System } from "./system.ts";
 
 /** The fields of C's `struct tm`. */
 const [SECOND, MINUTE, HOUR, DAY, MONTH, YEAR, WEEKDAY] = [0, 1, 2, 3, 4, 5, 6] as const;
-const DAY_MS = 86_400_000;
 
 const COMPOUNDS: Record<string, string> = { ...SHORTHANDS, n: " ", t: " " };
 const NUMBERS: Record<string, [field: number, min: number, max: number, store?: (value: number) => number]> = {
