@@ -6,7 +6,19 @@ import { type Match, type State, unsupported } from "./state.ts";
 const NOT_PCRE = /\\[^pPb]|(\\[pP]|\\b\{|\$(?![)|\s]|$)|@[\w{$:]|\{(?!\d+,?\d*\})[ ,]*\d[\d ,]*\})/gs;
 /** A character above 255, which makes Perl match the whole pattern by Unicode's rules. */
 const WIDE = /\\(?:x\{0*[1-9a-fA-F][\da-fA-F]{2}|[4-7][0-7]{2}|N\{)/;
+/** Between `\Q` and `\E`, Perl acts on escapes that change case, and does not end at `\\E`. PCRE does neither. */
+const ESCAPE_IN_QUOTE = /\\Q(?:[^\\]|\\[^E])*?(\\[FLQUlu]|\\\\E)/;
+/** Perl steps through a repeated `\R` by bytes, so it can stop inside a CRLF, and skip a place between two. */
+const REPEATED_BREAK = /(?:\\R|\((?:\?[a-z-]*:|\?<\w+>)?\s*\\R[\s)]*)\s*(?:[*+?{#]|\(\?#)/;
+/** These never step back: an exact or possessive repeat, and a greedy one before an end or a word. */
+const SETTLED_BREAK = /\\R(?:\{\d+\}|(?:[*+?]|\{\d+,\d*\})(?:\+|\)?(?:\\[zZ]|\$)?$|(?=\w\w)))/g;
 const ESCAPES: Record<string, Bytes> = { n: "\n", t: "\t", r: "\r", f: "\f", e: "\x1b", a: "\x07" };
+
+function mayStepIntoBreak(source: Bytes): boolean {
+  const isMultiline = /\(\?[a-z]*m/.test(source);
+  const unlessSettled = (repeat: Bytes): Bytes => (isMultiline && repeat.endsWith("$") ? repeat : "");
+  return REPEATED_BREAK.test(source.replaceAll("\\\\", "_").replace(SETTLED_BREAK, unlessSettled));
+}
 
 /** Gives the first match, or with `g` all of them. Without a flag for Unicode, Perl matches bytes. */
 export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => Match[] {
@@ -15,8 +27,10 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
   for (const [, foreign] of pattern.matchAll(NOT_PCRE))
     if (foreign) unsupported(`an unescaped ${foreign} in a pattern`);
   if (WIDE.test(pattern)) unsupported("an escape for a character above 255");
+  const inQuote = ESCAPE_IN_QUOTE.exec(pattern)?.[1];
+  if (inQuote) unsupported(`${inQuote} after \\Q`);
   const source = `(?${flags.replace("g", "")})${pattern}`;
-  const hasHighBytes = !isAscii(pattern) || /\\x\{?[89a-f][\da-f]/i.test(pattern);
+  const hasHighBytes = !isAscii(pattern) || /\\(?:x\{?0*[89a-f][\da-f]|[23][0-7]{2})/i.test(pattern);
   if (hasHighBytes && /\(\?[a-z]*i/.test(source)) unsupported("ignoring case beyond ASCII");
   let regex: RegExp;
   try {
@@ -29,6 +43,7 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
   const bare = pattern.replace(/\\./gs, "_");
   const repeatsGroups = /\(.*\(.*\).*\)[*+{]/s.test(bare);
   const prefersEmpty = /\||[*+?}]\?/.test(bare);
+  const maySplitCrlf = mayStepIntoBreak(source);
 
   function toMatch(found: RegExpExecArray): Match {
     const start = found.indices?.groups?.[KEEP]?.[0] ?? found.index;
@@ -41,6 +56,8 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
   }
 
   return (text) => {
+    if (maySplitCrlf && text.includes("\r\n"))
+      unsupported("this repeat of \\R on text with CRLF", "Repeat (?:\\r?\\n) instead.");
     const matches: Match[] = [];
     for (const found of text.matchAll(regex)) {
       const match = toMatch(found);

@@ -19,9 +19,9 @@ export interface State {
   printed: Bytes;
 }
 
-export function unsupported(what: Bytes): never {
-  refuse(
-    `perl: ${what}`,
-    "It has -p and -n with s///, print and next, each under an if or unless. For more, use sed, awk or node -e.",
-  );
+const SUBSET =
+  "It has -p and -n with s///, print and next, each under an if or unless. For more, use sed, awk or node -e.";
+
+export function unsupported(what: Bytes, instead = SUBSET): never {
+  refuse(`perl: ${what}`, instead);
 }
