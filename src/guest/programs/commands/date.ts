@@ -35,5 +35,7 @@ export async function date(process: Process): Promise<void> {
     reference === undefined ? undefined : insist(quoteIfNeeded(reference), () => process.files.stat(reference));
   const time = text === undefined ? (file?.mtimeMs ?? Date.now()) : parseDate(text, zone);
   if (time === undefined) throw new Failure(`invalid date ${quoteValue(text ?? "")}`);
+  if (/\.\d{6}0*[1-9]/.test(text ?? "") && /%-?(?![1-6]N)\d*N/.test(formats[0] ?? ""))
+    refuse("date: printing a time that is finer than a microsecond", "Use %6N.");
   await process.stdout.write(`${formatLocal(formats[0] ?? "%a %b %e %T %Z %Y", time, zone)}\n`);
 }

@@ -41,6 +41,9 @@ const indexIn = (names: string[], name: string): number =>
   names.findIndex((each) => each.toLowerCase().startsWith(name));
 const UNIT = `(${Object.keys(UNITS).join("|")})s?\\b`;
 const YEAR = String.raw`(?:,? *(\d{4})\b(?! *${UNIT}))?`;
+/** GNU's parser knows more forms than this one, such as short names of zones, but no other long words. */
+const UNKNOWN_WORD =
+  /^[ ,]*(?!first|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth|hence|wednes|thurs)[a-z]{5}/;
 
 interface Moment {
   date?: [year: number | undefined, month: number, day: number];
@@ -51,13 +54,20 @@ interface Moment {
   weekday?: [day: number, ordinal: number];
   shift: number[];
   isRelative?: boolean;
+  isInvalid?: boolean;
 }
 
 type Reader = (moment: Moment, ...groups: string[]) => unknown;
 
+/** Two different values for one part make no date. */
+function set<Part extends keyof Moment>(moment: Moment, part: Part, value: Moment[Part]): void {
+  moment.isInvalid ||= moment[part] !== undefined && `${moment[part]}` !== `${value}`;
+  moment[part] = value;
+}
+
 function setDate(moment: Moment, year: string, month: number, day: string): void {
   const century = year.length === 2 ? (Number(year) < 69 ? 2000 : 1900) : 0;
-  moment.date = [year ? century + Number(year) : undefined, month, Number(day)];
+  set(moment, "date", [year ? century + Number(year) : undefined, month, Number(day)]);
 }
 
 function setTime(
@@ -70,8 +80,16 @@ function setTime(
   hours = "",
   minutes = "",
 ): void {
-  moment.time = [half ? (Number(hour) % 12) + (half === "p" ? 12 : 0) : Number(hour), Number(minute), Number(second)];
-  if (sign) moment.offset = Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
+  moment.isInvalid ||= half !== "" && (Number(hour) < 1 || Number(hour) > 12);
+  set(moment, "time", [
+    half ? (Number(hour) % 12) + (half === "p" ? 12 : 0) : Number(hour),
+    Number(minute),
+    Number(second),
+  ]);
+  if (!sign) return;
+  const offset = Number(hours) * 60 + Number(minutes);
+  moment.isInvalid ||= offset > 24 * 60;
+  set(moment, "offset", sign === "-" ? -offset : offset);
 }
 
 function shift(moment: Moment, unit: string, count: number): void {
@@ -98,7 +116,7 @@ const ITEMS = (
     ],
     [String.raw`(\d\d?)(?::(\d\d))?(?::(\d\d))? *([ap])m\b`, setTime],
     // As in GNU's, a signed number after a time is its zone, even in `10:00 +1 day`.
-    [String.raw`(\d\d?):(\d\d?)(?::(\d\d?(?:\.\d+)?))?()(?: *([-+]) *(\d\d?):?(\d\d)?\b)?`, setTime],
+    [String.raw`(\d\d?):(\d\d?)(?::(\d\d?(?:\.\d+)?))?()(?: *([-+]) *(\d\d?|\d+(?=\d\d)):?(\d\d)?\b)?`, setTime],
     [
       String.raw`(?:([-+]?) *(\d+)|(last|this|next))? *${UNIT}( +ago)?`,
       (moment, sign, count, ordinal, unit, ago) =>
@@ -107,13 +125,13 @@ const ITEMS = (
     ["(yesterday|today|now|tomorrow)\\b", (moment, word) => shift(moment, "day", Number(ORDINALS[word]))],
     [
       `(last|this|next)? *${namesOf(DAYS)}`,
-      (moment, ordinal, day) => Object.assign(moment, { weekday: [indexIn(DAYS, day), ORDINALS[ordinal] ?? 0] }),
+      (moment, ordinal, day) => set(moment, "weekday", [indexIn(DAYS, day), ORDINALS[ordinal] ?? 0]),
     ],
     [
       `(${Object.keys(ZONE_HOURS).join("|")})\\b`,
-      (moment, name) => Object.assign(moment, { offset: Number(ZONE_HOURS[name]) * 60 }),
+      (moment, name) => set(moment, "offset", Number(ZONE_HOURS[name]) * 60),
     ],
-    [String.raw`(?<=:\d\d +(?:[a-z]+ +)?)(\d{4})$`, (moment, year) => Object.assign(moment, { year: Number(year) })],
+    [String.raw`(?<=:\d\d +(?:[a-z]+ +)?)(\d{4})$`, (moment, year) => set(moment, "year", Number(year))],
   ] as [string, (moment: Moment, ...groups: [string, string, string, string, string]) => unknown][]
 ).map(([source, read]) => ({ pattern: new RegExp(`[ ,]*(?:${source})`, "iy"), read: read as Reader }));
 
@@ -130,13 +148,7 @@ function readMoment(text: string): Moment | undefined {
       break;
     }
     if (at > start) continue;
-    // GNU's knows more forms, such as short names of zones, but none with other long words.
-    if (
-      /^[ ,]*(?!first|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth|hence|wednes|thurs)[a-z]{5}/.test(
-        text.slice(at),
-      )
-    )
-      return undefined;
+    if (UNKNOWN_WORD.test(text.slice(at))) return undefined;
     refuse(`The date '${text}'`, "Use a form such as '2026-01-31 14:00', '3 days ago' or @SECONDS.");
   }
   return moment;
@@ -146,20 +158,28 @@ function readMoment(text: string): Moment | undefined {
 export function parseDate(text: Bytes, zone: Bytes | undefined, now = Date.now()): number | undefined {
   if (/^ *@-?\d+(\.\d+)? *$/.test(text)) return Number(text.replace("@", "")) * 1000;
   const moment = readMoment(text.toLowerCase().trim());
-  if (!moment) return undefined;
+  if (!moment || moment.isInvalid) return undefined;
   const offsetAt = (time: number): number => (moment.offset ?? zoneAt(zone, time).offset) * MINUTE_MS;
+  /** A time that the clocks skip reads as if they had not yet changed. */
+  const instantOf = (wall: number): number => {
+    const guess = wall - offsetAt(wall - offsetAt(wall));
+    return Math.max(guess, wall - offsetAt(guess));
+  };
   const local = new Date(now + zoneAt(zone, now).offset * MINUTE_MS);
   const [year = moment.year ?? local.getUTCFullYear(), month = local.getUTCMonth(), day = local.getUTCDate()] =
     moment.date ?? [];
+  if (year < 100) refuse(`The year of '${text}'`, "Write it with four digits, from 0100 on.");
   const keepsClock = !moment.date && !moment.weekday && moment.isRelative;
   const clock = [local.getUTCHours(), local.getUTCMinutes(), local.getUTCSeconds() + local.getUTCMilliseconds() / 1000];
   const [hour = 0, minute = 0, second = 0] = moment.time ?? (keepsClock ? clock : []);
   const date = new Date(Date.UTC(year, month, day));
   if (date.getUTCMonth() !== month || hour > 23 || minute > 59 || second >= 60) return undefined;
+  const stated = Date.UTC(year, month, day, hour, minute);
+  if (moment.time && instantOf(stated) + offsetAt(instantOf(stated)) !== stated) return undefined;
   const [years = 0, months = 0, days = 0, hours = 0, minutes = 0, seconds = 0] = moment.shift;
   const toWeekday = moment.weekday && !moment.date ? daysUntil(date.getUTCDay(), ...moment.weekday) : 0;
   const wall = Date.UTC(year + years, month + months, day + toWeekday + days, hour, minute) + second * 1000;
-  return wall - offsetAt(wall - offsetAt(wall)) + ((hours * 60 + minutes) * 60 + seconds) * 1000;
+  return instantOf(wall) + ((hours * 60 + minutes) * 60 + seconds) * 1000;
 }
 
 function daysUntil(today: number, weekday: number, ordinal: number): number {

@@ -1,3 +1,5 @@
+import { refuse } from "../../system.ts";
+
 /** GNU's `strftime` in the C locale. */
 
 export interface Zone {
@@ -84,12 +86,16 @@ function offsetOf({ offset }: Zone, colons: number): string {
 }
 
 export function strftime(format: string, timeMs: number, zone = UTC): string {
+  if (Number.isNaN(new Date(timeMs).getTime())) refuse("A date more than 270,000 years away");
   return format.replace(
     /%([-_0^#]*)(\d*)[EO]?(:{1,3}z|[^:])/gs,
     (whole, flags: string, width: string, letter: string) => {
+      const isPadded = /[-_]/.test(flags) || width !== "";
+      if (letter.endsWith("z") && isPadded) refuse(`${whole} in the format of a date`);
       if (letter.endsWith("z")) return offsetOf(zone, letter.length - 1);
       if (letter === "N") {
-        const nanoseconds = Math.floor((timeMs - Math.floor(timeMs / 1000) * 1000) * 1e6);
+        // A double holds today's time to a quarter of a microsecond, so further digits would be noise.
+        const nanoseconds = Math.min(Math.round((timeMs - Math.floor(timeMs / 1000) * 1000) * 1e3), 999_999) * 1e3;
         const digits = Number(width || 9);
         return `${nanoseconds}`.padStart(9, "0").padEnd(digits, "0").slice(0, digits);
       }
