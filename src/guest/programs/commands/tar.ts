@@ -128,7 +128,8 @@ async function read(process: Process, settings: Settings): Promise<void> {
   });
   const chosen: [Member, Bytes][] = [];
   for (const member of await load(process, options.file ?? "-")) {
-    const asked = wanted.filter(({ matches }) => withParents(member.name).some(matches));
+    const paths = options.flat ? [withoutEndSlashes(member.name)] : withParents(member.name);
+    const asked = wanted.filter(({ matches }) => paths.some(matches));
     for (const each of asked) each.isFound = true;
     if ((wanted.length > 0 && asked.length === 0) || settings.isExcluded(member.name)) continue;
     await (options.toStdout ? process.stderr : process.stdout).write(describe(member));

@@ -1,4 +1,4 @@
-import { DIRECTORY } from "../../../../protocol/file-calls.ts";
+import { DIRECTORY, SYMLINK } from "../../../../protocol/file-calls.ts";
 import { type Bytes, dirName, joinPath, type Process, systemError } from "../../system.ts";
 import { makeFolders } from "../shared/walk.ts";
 import { FATAL, type Member } from "./format.ts";
@@ -31,10 +31,18 @@ export async function extract(
     return kind !== "l";
   }
 
-  const placed = new Map<Bytes, Member>();
-  for (const [member, folder] of members.toSorted(([a], [b]) => Number(a.kind === "l") - Number(b.kind === "l"))) {
+  const entries = members.map(([member, folder]) => {
     const name = strip(member.name);
-    const path = joinPath(folder, name).replace(/\/\.$/, "");
+    return { member, folder, name, path: joinPath(folder, name).replace(/\/\.(?=\/|$)/g, "") };
+  });
+  // Of several members with one name the last stays, or with -k the first. Placing links last must not change which.
+  const keepsFirst = options.keepOld || options.skipOld;
+  const winners = new Map((keepsFirst ? entries.toReversed() : entries).map(({ path, member }) => [path, member]));
+  const placed = new Map<Bytes, Member>();
+  entries.sort((a, b) => Number(a.member.kind === "l") - Number(b.member.kind === "l"));
+  for (const { member, folder, name, path } of entries) {
+    const winner = winners.get(path);
+    if (member !== winner && (keepsFirst ? winner : member)?.kind === "l") continue;
     try {
       if (`${member.name}/${member.kind === "h" ? member.link : ""}`.split("/").includes(".."))
         process.fail(`${member.name}: Member name contains '..'`, FATAL);
@@ -45,6 +53,8 @@ export async function extract(
   }
   // A folder gets its mode and time after all that is in it.
   for (const [path, { mode, mtime }] of [...placed].reverse()) {
+    // These calls would follow a link that has taken the member's place.
+    if (files.find(path, false)?.type === SYMLINK) continue;
     if (!options.touch) files.utimes(path, Date.now(), mtime * 1000);
     files.chmod(path, mode & 0o777 & ~(options.exactModes ? 0 : process.umask));
   }

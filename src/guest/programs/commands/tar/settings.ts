@@ -82,6 +82,8 @@ export async function readSettings(process: Process): Promise<Settings> {
     for (const [option, value] of given) {
       if (/^exclude/.test(option) && names.length > 0)
         refuse("tar: an exclusion after a name", "GNU tar does not apply it. Put it first.");
+      if (option === "flat" && names.length > 0)
+        refuse("tar: --no-recursion after a name", "GNU tar applies it only to the names that follow. Put it first.");
       if (option === "verbose") verbosity++;
       if (option === "directory") folder = under(folder, value);
       if (option === "exclude") patterns.push(value);
