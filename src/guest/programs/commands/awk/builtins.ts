@@ -118,7 +118,7 @@ function strings(runtime: Runtime) {
 }
 
 function numbers() {
-  let [seed, state] = [0, 0];
+  let [seed, state] = [1, 1];
   const bits = (value: number): bigint =>
     value >= 0 ? BigInt(Math.trunc(value)) : fatal("negative values are not allowed");
   const bitwise =

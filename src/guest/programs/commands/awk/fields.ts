@@ -123,7 +123,9 @@ export class InputRecord {
     const fields = this.#all;
     while (fields.length < count) fields.push("");
     fields.length = count;
-    if (this.#assigned) this.#assigned.length = Math.min(this.#assigned.length, count + 1);
+    this.#assigned ??= [];
+    this.#assigned.length = Math.min(this.#assigned.length, count + 1);
+    delete this.#assigned[0];
     this.#line = undefined;
     this.#separator = this.#formatting.outputSeparator();
   }
@@ -143,7 +145,9 @@ export class InputRecord {
   }
 
   value(index: number): Value {
-    return this.#assigned?.[index] ?? fromInput(this.string(index));
+    if (!this.#assigned) return fromInput(this.string(index));
+    // A record that was rebuilt from its fields is a string, even if it looks like a number.
+    return this.#assigned[index] ?? (index < 1 ? this.string(index) : fromInput(this.string(index)));
   }
 
   number(index: number): number {
@@ -158,9 +162,9 @@ export class InputRecord {
     else {
       this.count = Math.max(index, this.count);
       this.#all[index - 1] = text;
-      this.#assigned ??= [];
-      this.#assigned[index] = value;
     }
+    this.#assigned ??= [];
+    this.#assigned[index] = value;
     return value;
   }
 }

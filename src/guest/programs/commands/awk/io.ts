@@ -1,4 +1,5 @@
 import {
+  type Bytes,
   fromText,
   type Locale,
   type Process,
@@ -13,9 +14,12 @@ import { fatal } from "./values.ts";
 
 const BUFFER_LENGTH = 65_536;
 
-interface Reading {
+/** What the redirections need of the running program. */
+interface Context {
   locale: Locale;
   separator(): Separator;
+  /** `ENVIRON`, as the program has left it. */
+  environment(): Map<Bytes, Bytes>;
   /** Sets `RT` after a record, or `ERRNO`. */
   report(name: "$RT" | "$ERRNO", text: string): void;
 }
@@ -48,7 +52,7 @@ class Writer {
 export class Redirections {
   stdout: Writer;
   readonly #process: Process;
-  readonly #reading: Reading;
+  readonly #context: Context;
   readonly #stderr: Writer;
   readonly #writers = new Map<string, Writer>();
   readonly #readers = new Map<string, Reader>();
@@ -56,9 +60,9 @@ export class Redirections {
   #stdin: Reader | undefined;
   #unwritten: Promise<void>[] = [];
 
-  constructor(process: Process, reading: Reading) {
+  constructor(process: Process, context: Context) {
     this.#process = process;
-    this.#reading = reading;
+    this.#context = context;
     this.stdout = this.writerFor(process.stdout);
     this.#stderr = this.writerFor(process.stderr, 0);
   }
@@ -82,9 +86,9 @@ export class Redirections {
 
   writer(operator: ">" | ">>" | "|", name: string): Writer {
     let writer =
-      name === "/dev/stdout" || name === "-"
+      name === "/dev/stdout" || name === "/dev/fd/1" || name === "-"
         ? this.stdout
-        : name === "/dev/stderr"
+        : name === "/dev/stderr" || name === "/dev/fd/2"
           ? this.#stderr
           : this.#writers.get(name);
     if (writer) return writer;
@@ -103,7 +107,7 @@ export class Redirections {
 
   /** All who read standard input share one buffer. */
   open(name: string): Reader {
-    const { locale } = this.#reading;
+    const { locale } = this.#context;
     if (name !== "-" && name !== "/dev/stdin") return new Reader(this.#process.files.input(fromText(name)), locale);
     this.#stdin ??= new Reader(this.#process.stdin, locale);
     this.#stdin.stream.share();
@@ -112,7 +116,7 @@ export class Redirections {
 
   /** A record, or 0 at the end, or -1 for a failure. */
   async getline(operator: "<" | "|", name: string): Promise<string | number> {
-    const { locale, separator, report } = this.#reading;
+    const { locale, separator, report } = this.#context;
     try {
       const reader =
         this.#readers.get(name) ??
@@ -144,7 +148,12 @@ export class Redirections {
   }
 
   #run(command: string, streams?: RunOptions): Promise<number> {
-    return this.#process.run(["sh", "-c", fromText(command)], { stdout: this.stdout.stream, ...streams });
+    return this.#process.run(["/bin/sh", "-c", fromText(command)], {
+      argv0: "sh",
+      stdout: this.stdout.stream,
+      env: this.#context.environment(),
+      ...streams,
+    });
   }
 
   /** The command of a `print | "command"` shares standard output, and may write to it until its pipe is closed. */

@@ -59,6 +59,10 @@ export class Runtime {
     this.io = new Redirections(process, {
       locale: this.locale,
       separator: () => this.#separator,
+      environment: () =>
+        new Map(
+          Array.from(this.globals.$ENVIRON as Table, ([name, value]) => [fromText(name), fromText(this.text(value))]),
+        ),
       report: (name, text) => Object.assign(this.globals, { [name]: text }),
     });
     Object.defineProperty(this.globals, "$NF", {

@@ -167,8 +167,7 @@ export class ExpressionTranslator {
       case "getline": {
         const [result, { operator, source, place = RECORD }] = [this.temporary(), node];
         const read = source ? `r.io.getline("${operator}", ${this.as("string", source)})` : "input.getline()";
-        const value = place === RECORD ? result : `fromInput(${result})`;
-        const assign = this.update(place, (_, store) => store(value));
+        const assign = this.update(place, (_, store) => store(`fromInput(${result})`));
         return typed("number", `${result} = await ${read}, typeof ${result} === "string" ? (${assign}, 1) : ${result}`);
       }
     }
