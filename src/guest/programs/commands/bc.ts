@@ -6,8 +6,9 @@ import { add, type Decimal, digitsAt, divide, multiply, power, remainder, spell,
 const TOKEN = /[\dA-F]*\.[\dA-F]+|[\dA-F]+\.?|[a-z][a-z\d_]*|[-+*/%^<>=!]=|&&|\|\||\+\+|--|[^ \t]/g;
 /** From the loosest to the tightest. */
 const LEVELS = [["||"], ["&&"], ["<", "<=", "==", "!=", ">=", ">"], ["+", "-"], ["*", "/", "%"], ["^"]];
-const SUM = 3;
+const [COMPARISON, SUM] = [2, 3];
 const KEYWORD = /^(auto|break|continue|define|else|for|halt|if|length|limits|print|read|return|while)$/;
+const SETTING_RANGES = new Map(Object.entries({ scale: [0, Infinity], ibase: [2, 36], obase: [2, Infinity] }));
 const LINE = /.{68}(?=.)/g;
 
 const isAssignment = (token: string | undefined): boolean => /^[-+*/%^]?=$/.test(token ?? "");
@@ -38,6 +39,14 @@ export async function bc(process: Process): Promise<void> {
   const setting = (name: string): number => Number(digitsAt(read(name), 0));
   let tokens: string[] = [];
 
+  function assign(name: string, value: Decimal): Decimal {
+    const [least, most] = SETTING_RANGES.get(name) ?? [];
+    const whole = digitsAt(value, 0);
+    if (least !== undefined && (whole < least || whole > Number(most))) lacks(`${name}=${spell(value)}`);
+    variables.set(name, least === undefined ? value : [whole, 0]);
+    return read(name);
+  }
+
   function literal(token: string): Decimal {
     const [whole = "", fraction = ""] = token.split(".");
     const base = setting("ibase");
@@ -62,9 +71,8 @@ export async function bc(process: Process): Promise<void> {
     if (!/^[a-z]\w*$/.test(token) || KEYWORD.test(token) || tokens[0] === "(") lacks(`${token} at this place`);
     if (!isAssignment(tokens[0])) return read(token);
     const operator = `${tokens.shift()}`.slice(0, -1);
-    const value = expression(SUM);
-    variables.set(token, operator ? calculate(read(token), operator, value, setting("scale")) : value);
-    return read(token);
+    const [old, value] = [read(token), expression(SUM)];
+    return assign(token, operator ? calculate(old, operator, value, setting("scale")) : value);
   }
 
   function expression(level: number): Decimal {
@@ -73,6 +81,8 @@ export async function bc(process: Process): Promise<void> {
     let value = expression(level + 1);
     while (operators.includes(tokens[0] ?? "")) {
       const operator = `${tokens.shift()}`;
+      // The real one may skip the right side, which this always evaluates.
+      if (level < COMPARISON && tokens.some(isAssignment)) lacks(`an assignment after ${operator}`);
       value = calculate(value, operator, expression(operator === "^" ? level : level + 1), setting("scale"));
     }
     return value;

@@ -55,7 +55,7 @@ export async function expr(process: Process): Promise<number> {
     length: (text: Bytes) => `${lettersOf(text).length}`,
     index: (text: Bytes, set: Bytes) => `${lettersOf(text).findIndex((letter) => set.includes(letter)) + 1}`,
     substr: (text: Bytes, start: Bytes, count: Bytes) =>
-      +start > 0 && +count > 0
+      isInteger(start) && isInteger(count) && +start > 0 && +count > 0
         ? lettersOf(text)
             .slice(+start - 1, +start - 1 + +count)
             .join("")

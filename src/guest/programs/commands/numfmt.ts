@@ -13,17 +13,19 @@ export async function numfmt(process: Process): Promise<void> {
   const { options, operands } = parseOptions(process, OPTIONS);
   const { from, to, suffix = "" } = options;
   for (const scale of [from, to]) if (!/^(si|iec|iec-i)$/.test(scale ?? "si")) refuse(`numfmt: the scale ${scale}`);
+  if (!/^-?[1-9]\d*$/.test(options.padding ?? "1")) refuse(`numfmt: the padding ${options.padding}`);
   const field = new RegExp(
     `^((?:[ \t]*[^ \t]+(?![^ \t])){${parseSize(options.field ?? "1", "invalid field value", 1) - 1}}${options.field && options.field !== "1" ? "[ \t]" : ""})([ \t]*)([^ \t]+)[ \t]?`,
   );
 
   function convert(text: Bytes): Bytes {
-    const [, digits, unit = ""] = /^(\d+(?:\.\d+)?)([KMGTP]?)i?$/.exec(text) ?? [];
+    const [, whole, fraction = "", unit = ""] = /^(\d+)(?:\.(\d+))?([KMGTP]?)i?$/.exec(text) ?? [];
     if (!/^[-.\d]/.test(text)) throw new Failure(`invalid number: ${quoteValue(text)}`, 2);
-    if (digits === undefined || (unit ? !from : digits.includes(".")))
-      refuse(`numfmt: the number ${text} with these options`);
-    const size = Math.ceil(Number(digits) * (from === "si" ? 1000 : 1024) ** (unit ? UNITS.indexOf(unit) + 1 : 0));
-    const shown = to ? humanSize(size, to === "si" ? 1000 : 1024).toUpperCase() : `${size}`;
+    if (whole === undefined || (unit ? !from : fraction)) refuse(`numfmt: the number ${text} with these options`);
+    const factor = (from === "si" ? 1000n : 1024n) ** BigInt(unit ? UNITS.indexOf(unit) + 1 : 0);
+    const divisor = 10n ** BigInt(fraction.length);
+    const size = (BigInt(whole + fraction) * factor + divisor - 1n) / divisor;
+    const shown = to ? humanSize(Number(size), to === "si" ? 1000 : 1024).toUpperCase() : `${size}`;
     return (to === "iec-i" ? shown.replace(/[A-Z]$/, "$&i") : shown) + suffix;
   }
 

@@ -1,5 +1,5 @@
 import { type Bytes, Failure, type Process, parseOptions, quoteValue, refuse } from "../system.ts";
-import { conversionOf, formatFloat } from "./shared/format.ts";
+import { conversionOf, type Exact, formatFloat, roundToLongDouble } from "./shared/format.ts";
 import { expectOperands, usageError } from "./shared/operands.ts";
 
 const OPTIONS = { format: "-f --format=", separator: "-s --separator=", equalWidth: "-w --equal-width" } as const;
@@ -24,6 +24,24 @@ function parseDecimal(process: Process, text: Bytes): Decimal {
     places: Math.max(0, places),
     wholeWidth: sign.length + Math.max(1, whole.length + Number(exponent)),
   };
+}
+
+type Fraction = [numerator: bigint, denominator: bigint];
+
+function exactOf([numerator, denominator]: Fraction): Exact {
+  return { negative: numerator < 0n, numerator: numerator < 0n ? -numerator : numerator, denominator };
+}
+
+function rounded(value: Fraction): Fraction {
+  const { negative, numerator, denominator } = roundToLongDouble(exactOf(value));
+  return [negative ? -numerator : numerator, denominator];
+}
+
+/** `first + count * step`, as `long double`s give it. */
+function inBinary(first: Fraction, step: Fraction, count: bigint): Fraction {
+  const [[a, b], [c, d]] = [rounded(first), rounded(step)];
+  const [e, f] = rounded([c * count, d]);
+  return rounded([a * f + e * b, b * f]);
 }
 
 export async function seq(process: Process): Promise<void> {
@@ -56,14 +74,15 @@ export async function seq(process: Process): Promise<void> {
   const [prefix, suffix] = [before.replaceAll("%%", "%"), after.replaceAll("%%", "%")];
   const isPlain = options.format === undefined && scale === 0 && width === 0;
   const denominator = 10n ** BigInt(scale);
+  // Where a format drops digits, the errors of GNU's binary arithmetic decide which way a half is rounded.
+  const dropsDigits = scale > 0 && options.format !== undefined;
+  const exactAt = (value: bigint): Exact =>
+    exactOf(
+      dropsDigits ? inBinary([first, denominator], [step, denominator], (value - first) / step) : [value, denominator],
+    );
   let [batch, separator] = ["", ""];
   for (let value = first; step > 0n ? value <= last : value >= last; value += step) {
-    const negative = value < 0n;
-    batch +=
-      separator +
-      (isPlain
-        ? value
-        : prefix + formatFloat({ negative, numerator: negative ? -value : value, denominator }, conversion) + suffix);
+    batch += separator + (isPlain ? value : prefix + formatFloat(exactAt(value), conversion) + suffix);
     separator = options.separator ?? "\n";
     if (batch.length < BATCH_BYTES) continue;
     await process.stdout.write(batch);

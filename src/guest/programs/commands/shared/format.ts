@@ -119,8 +119,14 @@ function exactOf(value: number): Exact {
 export function longDouble(decimal: string): Exact {
   const [, sign, whole = "", fraction = "", exponent = "0"] = /^([-+]?)(\d*)\.?(\d*)(?:e(.+))?$/i.exec(decimal) ?? [];
   const power = Number(exponent) - fraction.length;
-  const numerator = BigInt(whole + fraction) * 10n ** BigInt(Math.max(power, 0));
-  const denominator = 10n ** BigInt(Math.max(-power, 0));
+  return roundToLongDouble({
+    negative: sign === "-",
+    numerator: BigInt(whole + fraction) * 10n ** BigInt(Math.max(power, 0)),
+    denominator: 10n ** BigInt(Math.max(-power, 0)),
+  });
+}
+
+export function roundToLongDouble({ negative, numerator, denominator }: Exact): Exact {
   const shiftedBy = (shift: number): [bigint, bigint] => [
     1n << BigInt(Math.max(shift, 0)),
     1n << BigInt(Math.max(-shift, 0)),
@@ -129,7 +135,7 @@ export function longDouble(decimal: string): Exact {
   let [up, down] = shiftedBy(shift);
   if ((numerator * up) / (denominator * down) >= 1n << 64n) [up, down] = shiftedBy(shift - 1);
   return {
-    negative: sign === "-",
+    negative,
     numerator: roundedQuotient(numerator * up, denominator * down) * down,
     denominator: up,
   };
