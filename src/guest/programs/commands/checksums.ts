@@ -9,7 +9,7 @@ import {
   type Stream,
   splitLines,
 } from "../system.ts";
-import { eachInput } from "./shared/operands.ts";
+import { eachInput, usageError } from "./shared/operands.ts";
 
 const OPTIONS = {
   binary: "-b --binary",
@@ -36,6 +36,8 @@ async function digestOf(algorithm: string, input: Stream): Promise<string> {
 
 async function checksum(process: Process): Promise<void> {
   const { options, operands } = parseOptions(process, OPTIONS);
+  if (options.status && !options.check)
+    throw usageError(process, "the --status option is meaningful only when verifying checksums");
   const algorithm = process.name.replace("sum", "");
   const tag = algorithm.toUpperCase();
 

@@ -1,5 +1,5 @@
 import { type Bytes, Failure, type Process, parseOptions, type Stream, systemError } from "../system.ts";
-import { parseSize } from "./shared/sizes.ts";
+import { parseOffset } from "./shared/rows.ts";
 
 const OPTIONS = {
   silent: "-s --quiet --silent",
@@ -9,14 +9,12 @@ const OPTIONS = {
 } as const;
 const TROUBLE = 2;
 
-const countOf = (text: Bytes): number => parseSize(text, "invalid byte count");
-
 export async function cmp(process: Process): Promise<number> {
   const { options, operands } = parseOptions(process, OPTIONS, { usageStatus: TROUBLE });
   const [first, second = "-"] = operands;
   if (first === undefined) throw new Failure("missing operand after 'cmp'", TROUBLE);
   const skips = options.skip?.split(":") ?? [operands[2] ?? "0", operands[3] ?? "0"];
-  const limit = options.limit === undefined ? Infinity : countOf(options.limit);
+  const limit = parseOffset(options.limit, Infinity);
   const sides: { name: Bytes; skip: number; input: Stream; bytes: Bytes }[] = [];
   const lengthOf = (side: (typeof sides)[0]): number => side.bytes.length - side.skip;
   using inputs = new DisposableStack();
@@ -25,7 +23,7 @@ export async function cmp(process: Process): Promise<number> {
     for (current of [first, second]) {
       sides.push({
         name: current,
-        skip: countOf(skips[sides.length] ?? (skips[0] as Bytes)),
+        skip: parseOffset(skips[sides.length] ?? skips[0], 0),
         input: inputs.use(process.input(current)),
         bytes: "",
       });

@@ -40,6 +40,7 @@ export async function cp(process: Process): Promise<void> {
   const recursive = options.recursive || options.archive;
   const links = lastOf(given, "archive", "followOperands", "follow", "noFollow") ?? (recursive ? "noFollow" : "follow");
   const kept = options.archive || options.preserveAll || options.preserve === "" ? "all" : (options.preserve ?? "");
+  if (!/^((all|mode|timestamps|ownership|links|xattr)(,|$))*$/.test(kept)) refuse(`cp: --preserve=${kept}`);
   const clashes = new Clashes(process, lastOf(given, "ask", "keep"), options.update === true);
   /** The folders that are being copied, and their copies. */
   const open: Stat[] = [];

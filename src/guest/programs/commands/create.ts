@@ -92,6 +92,8 @@ export function truncate(process: Process): void {
     throw usageError(process, `you must specify either ${quoteValue("--size")} or ${quoteValue("--reference")}`);
   }
   const [, operator = "", amount = ""] = /^([-+<>/%]?)(.*)$/s.exec(options.size ?? "+0") ?? [];
+  if (reference !== undefined && operator === "")
+    throw usageError(process, `you must specify a relative ${quoteValue("--size")} with ${quoteValue("--reference")}`);
   const size = parseSize(amount, "Invalid number", Number(/[/%]/.test(operator)));
   const model =
     reference === undefined ? undefined : insist(`cannot stat ${quote(reference)}`, () => files.stat(reference));

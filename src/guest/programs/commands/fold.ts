@@ -1,4 +1,4 @@
-import { type Bytes, Failure, type Process, parseOptions } from "../system.ts";
+import { type Bytes, Failure, type Process, parseOptions, refuse } from "../system.ts";
 import { changeLines, valuesOf } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 
@@ -36,6 +36,7 @@ export function fold(process: Process): Promise<void> {
 
 /** Gives the first tab stop after a column, if there is one. */
 function tabStops(lists: Bytes[]): (column: number) => number | undefined {
+  if (lists.some((list) => /[, ]\+/.test(list))) refuse("A list of tab stops that ends in +N");
   const stops = lists
     .flatMap((list) => list.split(/[, ]/))
     .map((stop) => parseSize(stop, "tab size contains invalid character(s)"));
@@ -52,8 +53,14 @@ export function expand(process: Process): Promise<void> {
     { number: "tabs" },
   );
   const nextStop = tabStops(valuesOf(given, "tabs"));
-  const spaced = (text: Bytes): Bytes =>
-    text.split("\t").reduce((done, part) => done.padEnd(nextStop(done.length) ?? done.length + 1) + part);
+  function spaced(text: Bytes): Bytes {
+    let column = 0;
+    return text.replace(/[^\t\b]+|./g, (part) => {
+      const shown = part === "\t" ? " ".repeat((nextStop(column) ?? column + 1) - column) : part;
+      column = part === "\b" ? Math.max(0, column - 1) : column + shown.length;
+      return shown;
+    });
+  }
   return changeLines(process, operands, (line) => (options.initial ? line.replace(/^[ \t]+/, spaced) : spaced(line)));
 }
 

@@ -85,10 +85,11 @@ export async function comm(process: Process): Promise<void> {
     await readBoth(process, operands, end),
     (side) => `file ${side + 1} is not in sorted order`,
   );
+  const between = (options.between ?? "\t") || "\0";
   const columns = ([0, 1, "both"] as const).filter((column) => !options[column]);
   for (let next = pairing.next(); next !== undefined; next = pairing.next()) {
     const column = columns.indexOf(next);
-    if (column >= 0) pairing.output += (options.between ?? "\t").repeat(column) + pairing.key(next === 1 ? 1 : 0) + end;
+    if (column >= 0) pairing.output += between.repeat(column) + pairing.key(next === 1 ? 1 : 0) + end;
     pairing.hasUnpaired ||= next !== "both";
     for (const side of next === "both" ? SIDES : [next]) {
       pairing.advance(side);
@@ -130,6 +131,8 @@ export async function join(process: Process): Promise<void> {
         .map((key) => (options.ignoreCase ? upperCase(key) : key)) ?? [],
   );
   const unpaired = [...valuesOf(given, "also"), ...valuesOf(given, "only")];
+  const stray = unpaired.find((side) => side !== "1" && side !== "2");
+  if (stray !== undefined) throw new Failure(`invalid field number: ${quoteValue(stray)}`);
   const format = options.format === "auto" ? [] : valuesOf(given, "format").flatMap((list) => list.split(/[, ]/));
   const invalid = format.find((spec) => !/^(0|[12]\.[1-9]\d*)$/.test(spec));
   if (invalid !== undefined) throw new Failure(`invalid field specifier: ${quoteValue(invalid)}`);

@@ -10,7 +10,7 @@ import {
   refuse,
   splitLines,
 } from "../system.ts";
-import { joinLines, readInput, valuesOf } from "./shared/operands.ts";
+import { expectOperands, joinLines, readInput, usageError, valuesOf } from "./shared/operands.ts";
 import { parseSize } from "./shared/sizes.ts";
 import { type Key, parseKey } from "./sort/keys.ts";
 
@@ -124,8 +124,10 @@ export async function shuf(process: Process): Promise<void> {
     repeat: "-r --repeat",
     zero: "-z --zero-terminated",
   } as const;
-  const { options, operands } = parseOptions(process, table);
+  const { options, given, operands } = parseOptions(process, table);
   const end = options.zero ? "\0" : "\n";
+  if (options.echo && options.range) throw usageError(process, "cannot combine -e and -i options");
+  if (!options.echo) expectOperands(process, operands, 0, options.range ? 0 : 1);
   const [, low, high] = /^(\d+)-(\d+)$/.exec(options.range ?? "0-0") ?? [];
   if (!(Number(low) <= Number(high) + 1)) throw new Failure(`invalid input range: ${quoteValue(options.range ?? "")}`);
   const lines = options.range
@@ -134,7 +136,7 @@ export async function shuf(process: Process): Promise<void> {
       ? operands
       : splitLines(await readInput(process, operands[0] ?? "-"), end);
   const total = lines?.length ?? Number(high) - Number(low) + 1;
-  const count = options.count === undefined ? Infinity : parseSize(options.count, "invalid line count");
+  const count = Math.min(...valuesOf(given, "count").map((text) => parseSize(text, "invalid line count")));
   if (options.repeat && count === Infinity) refuse("shuf: -r without -n");
   if (options.repeat && total === 0) throw new Failure("no lines to repeat");
   // A Fisher-Yates shuffle that stores only what has moved, so that a wide range costs nothing.

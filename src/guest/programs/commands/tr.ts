@@ -35,7 +35,8 @@ function byteOf(text: Bytes): Bytes {
   return /^[0-7]/.test(rest) ? String.fromCharCode(Number.parseInt(rest, 8)) : (C_ESCAPES[rest] ?? rest);
 }
 
-function expandSet(set: Bytes, length = 0): Bytes {
+/** `length` is what a `[c*]` fills the set to. Without one, the set may have none. */
+function expandSet(set: Bytes, length?: number): Bytes {
   let filler = "";
   const bytes = set.replace(
     ITEM,
@@ -47,6 +48,8 @@ function expandSet(set: Bytes, length = 0): Bytes {
       if (equal !== undefined) return byteOf(equal);
       if (repeated !== undefined) {
         if (Number(times)) return byteOf(repeated).repeat(Number.parseInt(times, times[0] === "0" ? 8 : 10));
+        if (length === undefined) throw new Failure("the [c*] repeat construct may not appear in string1");
+        if (filler) throw new Failure("only one [c*] repeat construct may appear in string2");
         filler = byteOf(repeated);
         return FILL;
       }
@@ -56,12 +59,12 @@ function expandSet(set: Bytes, length = 0): Bytes {
       return range;
     },
   );
-  return bytes.replace(FILL, () => filler.repeat(Math.max(0, length - bytes.length + 1)));
+  return bytes.replace(FILL, () => filler.repeat(Math.max(0, Number(length) - bytes.length + 1)));
 }
 
 /** Where each class of a case starts in a set. */
 const caseStarts = (set = ""): number[] =>
-  Array.from(set.matchAll(/\[:(lower|upper):\]/g), ({ index }) => expandSet(set.slice(0, index)).length);
+  Array.from(set.matchAll(/\[:(lower|upper):\]/g), ({ index }) => expandSet(set.slice(0, index), 0).length);
 
 const classOf = (set: Bytes): string => `[${set.replace(/[\\\]^-]/g, "\\$&")}]`;
 

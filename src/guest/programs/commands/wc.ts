@@ -12,7 +12,7 @@ import {
   statStream,
   toText,
 } from "../system.ts";
-import { eachInput, readInput } from "./shared/operands.ts";
+import { eachInput, readInput, usageError } from "./shared/operands.ts";
 import { displayWidth } from "./shared/widths.ts";
 
 const COUNTS = {
@@ -56,6 +56,10 @@ const MEASURES: Record<Count, (block: Bytes, isBytewise: boolean) => number> = {
 
 export async function wc(process: Process): Promise<void> {
   const { options, operands } = parseOptions(process, OPTIONS);
+  if (options.list !== undefined && operands[0] !== undefined) {
+    const reason = "file operands cannot be combined with --files0-from";
+    throw usageError(process, `extra operand ${quote(operands[0])}\n${reason}`);
+  }
   const names = options.list === undefined ? operands : splitLines(await readInput(process, options.list), "\0");
   const asked = (Object.keys(COUNTS) as Count[]).filter((count) => options[count]);
   const counts: Count[] = asked.length > 0 ? asked : ["lines", "words", "bytes"];

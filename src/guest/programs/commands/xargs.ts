@@ -49,6 +49,7 @@ export async function xargs(process: Process): Promise<number> {
     );
   }
   const room = Number(options.size ?? COMMAND_BYTES) - sizeOf(command);
+  const mustFit = grouping.by === "lines" || (options.exit && grouping.by === "count" && grouping.most < Infinity);
   let batch: Bytes[] = [];
   let [size, counted, runs] = [0, 0, 0];
 
@@ -75,7 +76,13 @@ export async function xargs(process: Process): Promise<number> {
         await run(command.map((word, at) => (at === 0 ? word : word.replaceAll(grouping.marker, () => text))));
         continue;
       }
-      if (size + text.length >= room && batch.length > 0) await run([...command, ...batch]);
+      if (size + text.length >= room && batch.length > 0) {
+        if (mustFit) {
+          process.warn("argument list too long");
+          return 1;
+        }
+        await run([...command, ...batch]);
+      }
       if (text.length >= room) throw new Failure("argument line too long");
       batch.push(text);
       size += text.length + 1;

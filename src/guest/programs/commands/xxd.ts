@@ -17,13 +17,15 @@ const LONG_NAMES = /^-(ps|plain|revert|len|cols|bits|seek)$/;
 const fromHex = (text: Bytes): Bytes =>
   text.replace(/[\da-f]{2}|./gis, (pair) => (pair.length === 2 ? String.fromCharCode(Number.parseInt(pair, 16)) : ""));
 
-function undump(text: Bytes): Bytes {
+/** As in the real one, a row gives at most `width` bytes. */
+function undump(text: Bytes, width: number): Bytes {
   let bytes = "";
   for (const line of splitLines(text)) {
-    const [, address, hex = ""] = /^([\da-f]+): ?((?:[\da-f]{2} ?){0,256})/i.exec(line) ?? [];
-    if (address === undefined) continue;
+    const [, address, hex = ""] = /^[ \t]*([\da-f]+)[: ] *((?:[\da-f]{2} ?){0,256})/i.exec(line) ?? [];
+    if (!/[\da-f]/i.test(line)) continue;
+    if (address === undefined) refuse("xxd: -r on a line that starts with no offset", "For plain hex, use -r -p.");
     if (Number.parseInt(address, 16) < bytes.length) refuse("xxd: a dump whose offsets go back");
-    bytes = bytes.padEnd(Number.parseInt(address, 16), "\0") + fromHex(hex);
+    bytes = bytes.padEnd(Number.parseInt(address, 16), "\0") + fromHex(hex).slice(0, width);
   }
   return bytes;
 }
@@ -38,7 +40,9 @@ export async function xxd(process: Process): Promise<void> {
   if (options.reverse) {
     if (options.bits || options.skip) refuse("xxd: -r with -b or -s");
     const text = await readInput(process, name);
-    return stdout.write(options.plain ? fromHex(text.replace(/[ \t\r\n]/g, "")) : undump(text));
+    return stdout.write(
+      options.plain ? fromHex(text.replace(/[ \t\r\n]/g, "")) : undump(text, parseOffset(options.width, 0) || 16),
+    );
   }
   const fromEnd = options.skip?.startsWith("-");
   const offset = parseOffset(options.skip?.replace(/^[-+]/, ""), 0);

@@ -50,8 +50,10 @@ export function readSettings(process: Process): Settings {
   const styles = given.filter(([name]) => /^(unified|context)/.test(name));
   const isUnified = styles[0]?.[0].startsWith("unified");
   const style = isUnified ? "unified" : styles.length > 0 || options.showsFunction ? "context" : undefined;
-  const lines = options.number ?? styles.findLast(([, value]) => value)?.[1] ?? "3";
-  if (!/^\d+$/.test(lines)) throw new Failure(`invalid context length '${lines}'`, TROUBLE);
+  const lengths = styles.map(([, value]) => value || "3");
+  const invalid = lengths.find((length) => !/^\d+$/.test(length));
+  if (invalid) throw new Failure(`invalid context length '${invalid}'`, TROUBLE);
+  const lines = options.number ?? (lengths.length > 0 ? Math.max(...lengths.map(Number)) : 3);
   if (style && (options.columns || styles.some(([name]) => !name.startsWith(style)))) {
     throw new Failure("conflicting output style options", TROUBLE);
   }

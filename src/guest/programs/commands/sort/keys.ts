@@ -43,9 +43,11 @@ function randomKeys(): (text: Bytes) => string {
 function keyOf(letters: string, cut = (line: Bytes) => line): Key {
   const kinds = [..."ghMnRV"].filter((letter) => letters.includes(letter));
   if (kinds.length > 1) throw new Failure(`options '-${kinds.join("")}' are incompatible`, 2);
+  const filter = /[di]/.exec(letters)?.[0];
+  if (filter && /[ghMn]/.test(letters)) throw new Failure(`options '-${filter}${kinds[0]}' are incompatible`, 2);
   const conversions: Record<string, (text: Bytes) => string> = {
     d: (text) => text.replace(/[^A-Za-z\d \t]/g, ""),
-    i: (text) => text.replace(/[^ -~]/g, ""),
+    i: (text) => (letters.includes("d") ? text : text.replace(/[^ -~]/g, "")),
     f: upperCase,
     g: floatKey,
     h: (text) => numberKey(text, true),
