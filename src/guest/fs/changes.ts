@@ -1,5 +1,4 @@
 import { O_CREAT, O_TRUNC, type Target } from "../../protocol/file-calls.ts";
-import { defer } from "../kernel/loop.ts";
 import { host } from "../kernel.ts";
 import { isFailed, paths } from "./common.ts";
 import { current } from "./cwd.ts";
@@ -7,8 +6,6 @@ import { current } from "./cwd.ts";
 /** Turns this process's own file calls into the events that inotify would give. */
 
 export type ChangeListener = (type: "rename" | "change", path: string) => void;
-
-const listeners = new Set<ChangeListener>();
 
 /** With links resolved, except in the last name unless it is `followed`. */
 export function located(path: string, followed: boolean): string {
@@ -53,21 +50,11 @@ function changesOf(name: string, args: unknown[]): Parameters<ChangeListener>[] 
   return ["write", "truncate", "chmod", "utimes"].includes(name) ? written(first, false, true) : [];
 }
 
-function observe(name: string, args: unknown[], call: () => unknown): unknown {
+/** Makes a file call, and tells `listener` at once what it changed. */
+export function observe(name: string, args: unknown[], call: () => unknown, listener: ChangeListener): unknown {
   const changes = changesOf(name, args);
   const answer = call();
   if (isFailed(answer) || answer === false) return answer;
-  for (const change of changes)
-    for (const listener of listeners) defer(() => listeners.has(listener) && listener(...change));
+  for (const change of changes) listener(...change);
   return answer;
-}
-
-/** Gives the function that stops listening. */
-export function onChange(listener: ChangeListener): () => void {
-  listeners.add(listener);
-  current.observe = observe;
-  return () => {
-    listeners.delete(listener);
-    if (listeners.size === 0) current.observe = undefined;
-  };
 }

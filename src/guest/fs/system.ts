@@ -27,7 +27,7 @@ export function system<Name extends keyof FileOperations>(
     return ((args[1] as number) & WRITABLE ? { errno: "EACCES" } : undefined) as SystemAnswer<Name>;
   }
   const call = (): unknown => host("fs", name as keyof FileCalls, ...(args as Parameters<FileCalls[keyof FileCalls]>));
-  return (current.observe ? current.observe(name, args, call) : call()) as SystemAnswer<Name>;
+  return (current.watching ? current.watching.observe(name, args, call) : call()) as SystemAnswer<Name>;
 }
 
 export function isFailed(answer: unknown): answer is Failed {

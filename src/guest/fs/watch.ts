@@ -4,7 +4,7 @@ import { load } from "../kernel.ts";
 import { checkFunction, checkInteger, checkObject, checkOneOf, errors } from "../node/shared/checks.ts";
 import { keepNames } from "../node/shared/show.ts";
 import type { Fn } from "../node/shared/types.ts";
-import { located, onChange } from "./changes.ts";
+import { located } from "./changes.ts";
 import {
   absolute,
   encodedName,
@@ -18,6 +18,7 @@ import {
   system,
 } from "./common.ts";
 import { asBigInts, Stats, statsFrom } from "./stats.ts";
+import { watchPath } from "./watched-paths.ts";
 
 function ignoring(given: unknown): (name: string) => boolean {
   const tests = [given ?? []].flat().map((rule): ((name: string) => unknown) => {
@@ -30,7 +31,7 @@ function ignoring(given: unknown): (name: string) => boolean {
   return (name) => tests.some((test) => test(name));
 }
 
-/** Only the script itself can give it an event, so it keeps no run waiting. */
+/** Only the run's own processes can give it an event, so it keeps none of them waiting. */
 class FSWatcher extends EventEmitter {
   #stop: (() => void) | undefined;
 
@@ -40,10 +41,9 @@ class FSWatcher extends EventEmitter {
     const isIgnored = ignoring(options.ignore);
     must(system("stat", absolute(path), true), "watch", path);
     const root = located(absolute(path), true);
-    this.#stop = onChange((type, changed) => {
+    this.#stop = watchPath(root, recursive, (type, changed) => {
       const name = changed === root ? paths().basename(root) : paths().relative(root, changed);
-      const isInside = name !== ".." && !name.startsWith("../") && (recursive || !name.includes("/"));
-      if (isInside && !isIgnored(name)) this.emit("change", type, encodedName(name, options));
+      if (!isIgnored(name)) this.emit("change", type, encodedName(name, options));
     });
     if (options.signal?.aborted) nextTick(() => this.close());
     else options.signal?.addEventListener("abort", () => this.close());

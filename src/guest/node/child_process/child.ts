@@ -1,5 +1,6 @@
 import EventEmitter from "node:events";
 import type { ExitStatus } from "../../../protocol/process-calls.ts";
+import { current } from "../../fs/cwd.ts";
 import { defer, nextTick, type Wait } from "../../kernel/loop.ts";
 import { when } from "../../kernel/waits.ts";
 import { host, load } from "../../kernel.ts";
@@ -100,6 +101,7 @@ export class ChildProcess extends EventEmitter {
 
   #onExit({ code, signal, timedOut }: ExitStatus): void {
     this.#exit = undefined;
+    current.watching?.afterExit();
     // What the child wrote comes before the news of its end.
     defer(() => {
       if (signal) this.signalCode = nameOfSignal(signal);

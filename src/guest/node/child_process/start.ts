@@ -92,6 +92,8 @@ export function start(launch: Launch, syscall: "spawn" | "spawnSync", maxUnreadB
       return { ends, error: spawnError(syscall, found.errno, ERRNOS[found.errno][0], launch, found.reason) };
     const timeout = options.timeout ? { ms: options.timeout as number, signal: killSignalOf(options) } : undefined;
     const settings = { argv: args, env, umask: current.umask, detached: options.detached === true, timeout };
+    current.isOnlyProcess = false;
+    current.watching?.beforeSpawn();
     return { ends, pid: host("process", "spawn", { ...found, ...settings, descriptors }) };
   } catch (error) {
     for (const end of ends) if (end) host("process", "close", end.fd);

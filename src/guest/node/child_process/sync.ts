@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import process from "node:process";
 import { type Condition, type ExitStatus, SIGNALS } from "../../../protocol/process-calls.ts";
+import { current } from "../../fs/cwd.ts";
 import { host } from "../../kernel.ts";
 import { bytesOf, tight } from "../shared/bytes.ts";
 import { errors } from "../shared/checks.ts";
@@ -81,6 +82,7 @@ export function spawnSync(file: unknown, args?: unknown, given?: unknown): SyncR
     if (ends[0] && input) host("process", "write", ends[0].fd, input);
     if (ends[0]) host("process", "shutdown", ends[0].fd);
     const [{ code, signal, timedOut }, chunks, isOver] = collect(launch, pid, ends, maxBuffer);
+    current.watching?.afterExit();
     const output = chunks.map((pieces, index) => {
       const bytes = index > 0 && ends[index] ? Buffer.concat(pieces) : null;
       return bytes && options.encoding && options.encoding !== "buffer"
