@@ -1,4 +1,5 @@
 import types from "node:util/types";
+import { isObject } from "../../../util/values.ts";
 import { load } from "../../kernel.ts";
 import { bytesOf, isBinary } from "../shared/bytes.ts";
 import { nonIndexKeys } from "../shared/keys.ts";
@@ -20,10 +21,15 @@ const WEB_FIELDS: Record<string, string[]> = {
 };
 
 const { getTime } = Date.prototype;
-const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 const isEnumerable = (owner: object, key: PropertyKey): boolean =>
   Object.prototype.propertyIsEnumerable.call(owner, key);
 const tagOf = (value: object): string => Object.prototype.toString.call(value);
+
+/** Node goes by the inherited `constructor`, and by the prototype only where there is none. */
+function isSameClass(a: object, b: object): boolean {
+  if (Object.getPrototypeOf(a) === Object.getPrototypeOf(b)) return true;
+  return a.constructor !== undefined && !Object.hasOwn(a, "constructor") && a.constructor === b.constructor;
+}
 
 /** What a box holds, whatever its prototype says that it is. */
 function unboxed(box: object): unknown {
@@ -66,11 +72,14 @@ function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
 class DeepComparison {
   readonly #mode: Mode;
   readonly #partial: boolean;
-  /** The pairs being compared further up. Meeting one again is a cycle, which decides nothing. */
+  readonly #expectsCycles: boolean;
+  /** The pairs being compared further up. */
   readonly #open: [object, object][] = [];
+  hasMetCycle = false;
 
-  constructor(mode: Mode) {
+  constructor(mode: Mode, expectsCycles: boolean) {
     this.#mode = mode;
+    this.#expectsCycles = expectsCycles;
     this.#partial = mode === "partial";
   }
 
@@ -80,24 +89,38 @@ class DeepComparison {
       // biome-ignore lint/suspicious/noDoubleEquals: this is what loose equality means.
       return this.#mode === "loose" && !isObject(a) && !isObject(b) && a == b;
     }
-    if (this.#mode === "strict" && Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
+    if (this.#mode === "strict" && !isSameClass(a, b)) return false;
     if (tagOf(a) !== tagOf(b) || Array.isArray(a) !== Array.isArray(b)) return false;
-    if (this.#open.some((pair) => pair[0] === a && pair[1] === b)) return true;
+    const verdict = this.#expectsCycles ? this.#closesCycle(a, b) : this.#repeats(a, b);
+    if (verdict !== undefined) return verdict;
     this.#open.push([a, b]);
     const equal = this.#sameContents(a, b) && this.#sameProperties(a, b);
     this.#open.pop();
     return equal;
   }
 
+  #repeats(a: object, b: object): true | undefined {
+    this.hasMetCycle ||= this.#open.some((pair) => pair[0] === a && pair[1] === b);
+    return this.hasMetCycle || undefined;
+  }
+
+  /** Node's rule: where one side comes back to an open object, the other must too. Undefined if neither does. */
+  #closesCycle(a: object, b: object): boolean | undefined {
+    const [top, inner] = this.#open;
+    if (top && !inner) return top[0] === a || top[1] === b ? top[0] === a && top[1] === b : undefined;
+    const [isAOpen, isBOpen] = [a, b].map((object) => this.#open.some((pair) => pair.includes(object)));
+    return isAOpen || isBOpen ? isAOpen && isBOpen : undefined;
+  }
+
   #sameContents(a: object, b: object): boolean {
     if (Array.isArray(b)) return this.#sameItems(a as unknown[], b);
-    if (tagOf(b) === "[object Object]") return true;
+    if (tagOf(b) === "[object Object]" && !(Symbol.toStringTag in b)) return true;
     if (isBinary(b)) {
       const asNumbers = this.#mode === "loose" && tagOf(b).includes("Float");
       const itemsOf = (data: object): Uint8Array => (asNumbers ? (data as Uint8Array) : bytesOf(data as ArrayBuffer));
       const [mine, theirs] = [itemsOf(a), itemsOf(b)];
-      if (asNumbers || this.#partial) return this.#sameItems(mine, theirs);
-      return sameBytes(mine, theirs);
+      if (asNumbers) return mine.length === theirs.length && mine.every((item, at) => item === theirs[at]);
+      return this.#partial ? this.#sameItems(mine, theirs) : sameBytes(mine, theirs);
     }
     if (types.isDate(b)) return types.isDate(a) && Object.is(getTime.call(a), getTime.call(b));
     if (types.isRegExp(b)) return `${a}` === `${b}` && (a as RegExp).lastIndex === b.lastIndex;
@@ -166,6 +189,9 @@ class DeepComparison {
   }
 }
 
+/** As in Node, the rule for cycles applies only where there is one. It would misjudge an object that both sides share. */
 export function isDeepEqual(actual: unknown, expected: unknown, mode: Mode): boolean {
-  return new DeepComparison(mode).equal(actual, expected);
+  const first = new DeepComparison(mode, false);
+  const equal = first.equal(actual, expected);
+  return first.hasMetCycle ? new DeepComparison(mode, true).equal(actual, expected) : equal;
 }

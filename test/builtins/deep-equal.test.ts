@@ -1,0 +1,40 @@
+import { expectAsNode } from "../support/as-node.ts";
+import { testOnNode24 } from "../support/versions.ts";
+
+const PRELUDE = `const assert = require("assert"), { isDeepStrictEqual: equal } = require("util");
+  const link = (to) => ({ next: to });
+  function ring(length, lead = 0) {
+    const last = link();
+    let first = last;
+    for (let left = length; left > 1; left--) first = link(first);
+    last.next = first;
+    for (let left = lead; left > 0; left--) first = link(first);
+    return first;
+  }`;
+
+// Once Node has met a cycle, it misjudges shared objects for good, so these have a process of their own.
+testOnNode24("values without a cycle are compared as in Node", () =>
+  expectAsNode(
+    [
+      "const end = ring(1); return equal(link(link(end)), link(end))",
+      "function A() {} function B() {} B.prototype = Object.create(A.prototype); return equal(new A(), new B())",
+      "return [equal(Object.create({}), {}), equal(Object.create(null), {}), equal(new (class {})(), {})]",
+      'class E extends Error { get [Symbol.toStringTag]() { return "Object"; } } return equal(new E("a"), new E("b"))',
+      "assert.notDeepEqual(Float64Array.of(NaN), Float64Array.of(NaN)); assert.deepEqual(Float32Array.of(0), Float32Array.of(-0))",
+    ],
+    PRELUDE,
+  ),
+);
+
+testOnNode24("cycles are compared as in Node", () =>
+  expectAsNode(
+    [
+      "return [1, 2, 3].flatMap((a) => [1, 2, 3, 4].map((b) => +equal(ring(a), ring(b)))).join()",
+      "return [0, 1, 2].flatMap((a) => [0, 1, 2].map((b) => +equal(ring(2, a), ring(2, b)))).join()",
+      "const a = ring(2); return [equal(a, a.next), equal([a, a], [ring(2), ring(2)])]",
+      "const a = new Set(), b = new Set(); a.add(a); b.add(b); return [equal(a, b), equal(a, new Set([b]))]",
+      "assert.notDeepEqual(ring(1), ring(2)); assert.partialDeepStrictEqual(ring(2), ring(2))",
+    ],
+    PRELUDE,
+  ),
+);
