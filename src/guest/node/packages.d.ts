@@ -1,8 +1,11 @@
 // Ports of Node's modules that bring no types, or types for another version of Node.
 
-declare module "path-unified" {
-  export const posix: import("node:path").PlatformPath;
-  export const win32: import("node:path").PlatformPath;
+declare module "path-unified/posix" {
+  export { default } from "node:path";
+}
+
+declare module "path-unified/win32" {
+  export { basename, delimiter, dirname, extname, format, isAbsolute, parse, sep } from "node:path";
 }
 
 declare module "readable-stream/lib/ours/errors.js" {

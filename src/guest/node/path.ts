@@ -1,20 +1,8 @@
-import { posix, win32 } from "path-unified";
+import posix from "path-unified/posix";
 import { load } from "../kernel.ts";
-import { checkString } from "./shared/checks.ts";
+import { globMatcher } from "./path/matches-glob.ts";
+import { withLazy } from "./shared/lazy.ts";
 
-function matchesGlob(windows: boolean): (path: unknown, pattern: unknown) => boolean {
-  return (path, pattern) => {
-    checkString(path, "path");
-    checkString(pattern, "pattern");
-    return load("fs/glob-match").matchesGlob(path, pattern, windows);
-  };
-}
+Object.assign(posix, { posix, matchesGlob: globMatcher(false), _makeLong: posix.toNamespacedPath });
 
-Object.assign(win32, { posix, win32, matchesGlob: matchesGlob(true), _makeLong: win32.toNamespacedPath });
-
-export default Object.assign(posix, {
-  posix,
-  win32,
-  matchesGlob: matchesGlob(false),
-  _makeLong: posix.toNamespacedPath,
-});
+export default withLazy(posix, { win32: () => load("node/path.win32") });
