@@ -4,13 +4,6 @@ import { load } from "../kernel.ts";
 import { errors } from "./shared/checks.ts";
 import { withLazy } from "./shared/lazy.ts";
 
-const OPERATIONS = {
-  "fs/common": "access copyFile lstat mkdir rename rm rmdir stat unlink",
-  "fs/descriptors": "truncate",
-  "fs/metadata": "chmod chown lchown link lutimes mkdtemp readlink statfs symlink utimes",
-  "fs/dir": "opendir",
-};
-
 const descriptors = (): Units["fs/descriptors"] => load("fs/descriptors");
 const metadata = (): Units["fs/metadata"] => load("fs/metadata");
 
@@ -44,7 +37,32 @@ async function put(name: "writeFile" | "appendFile", args: unknown[]): Promise<v
   }
 }
 
-const promises: Record<string, unknown> = {
+function call(unit: keyof Units, name: string, args: unknown[]): Promise<unknown> {
+  return promised(() => Reflect.get(load(unit), name)(...args));
+}
+
+const promises: Record<string, (...args: never[]) => unknown> = {
+  access: (...args) => call("fs/common", "access", args),
+  copyFile: (...args) => call("fs/common", "copyFile", args),
+  lstat: (...args) => call("fs/common", "lstat", args),
+  mkdir: (...args) => call("fs/common", "mkdir", args),
+  rename: (...args) => call("fs/common", "rename", args),
+  rm: (...args) => call("fs/common", "rm", args),
+  rmdir: (...args) => call("fs/common", "rmdir", args),
+  stat: (...args) => call("fs/common", "stat", args),
+  unlink: (...args) => call("fs/common", "unlink", args),
+  truncate: (...args) => call("fs/descriptors", "truncate", args),
+  chmod: (...args) => call("fs/metadata", "chmod", args),
+  chown: (...args) => call("fs/metadata", "chown", args),
+  lchown: (...args) => call("fs/metadata", "lchown", args),
+  link: (...args) => call("fs/metadata", "link", args),
+  lutimes: (...args) => call("fs/metadata", "lutimes", args),
+  mkdtemp: (...args) => call("fs/metadata", "mkdtemp", args),
+  readlink: (...args) => call("fs/metadata", "readlink", args),
+  statfs: (...args) => call("fs/metadata", "statfs", args),
+  symlink: (...args) => call("fs/metadata", "symlink", args),
+  utimes: (...args) => call("fs/metadata", "utimes", args),
+  opendir: (...args) => call("fs/dir", "opendir", args),
   readFile: (...args: unknown[]) =>
     promised(() => common.readFile(fileOf(args[0]), args[1]), signalIn("readFile", args)),
   writeFile: (...args: unknown[]) => put("writeFile", args),
@@ -70,12 +88,6 @@ const promises: Record<string, unknown> = {
   },
   watch: (path: unknown, options?: common.FsOptions) => load("fs/watch").changes(path, options),
 };
-
-for (const [unit, names] of Object.entries(OPERATIONS)) {
-  for (const name of names.split(" ")) {
-    promises[name] = (...args: unknown[]) => promised(() => Reflect.get(load(unit as keyof Units), name)(...args));
-  }
-}
 
 export default withLazy(promises, {
   constants: () => load("fs/constants").constants,

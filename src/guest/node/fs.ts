@@ -8,32 +8,17 @@ import { PROMISIFIED } from "./shared/symbols.ts";
 
 type FsFunction = ((...args: unknown[]) => unknown) & { native?: FsFunction; [PROMISIFIED]?: FsFunction };
 
-const OPERATIONS = {
-  "fs/common":
-    "access appendFile copyFile exists fstat lstat mkdir readdir readFile rename rm rmdir stat unlink writeFile",
-  "fs/descriptors": "close fdatasync fsync ftruncate open read readv truncate write writev",
-  "fs/metadata":
-    "chmod chown fchmod fchown futimes lchown link lutimes mkdtemp readlink realpath statfs symlink utimes",
-  "fs/copy": "cp",
-  "fs/dir": "opendir",
-  "fs/glob": "glob",
-};
-
 const callbacks = (): Units["fs/callbacks"] => load("fs/callbacks");
 const streams = (): Record<"ReadStream" | "WriteStream", unknown> => load("fs/streams");
 const shapes = (): Units["fs/stats"] => load("fs/stats");
 const constants = (): Record<string, number> => load("fs/constants").constants;
 
-function syncForm(unit: keyof Units, name: string): FsFunction {
-  let operation: FsFunction | undefined;
-  return (...args) => {
-    operation ??= Reflect.get(load(unit), name) as FsFunction;
-    return operation(...args);
-  };
+function call(unit: keyof Units, name: string, args: unknown[]): unknown {
+  return Reflect.get(load(unit), name)(...args);
 }
 
-function callbackForm(name: string, operation: FsFunction): FsFunction {
-  return (...args) => callbacks().withCallback(name, operation, args);
+function callBack(unit: keyof Units, name: string, args: unknown[]): void {
+  callbacks().withCallback(name, Reflect.get(load(unit), name), args);
 }
 
 // Scripts also call these two with `new`.
@@ -57,31 +42,111 @@ function openAsBlob(path: unknown, options?: { type?: string }): Promise<Blob> {
   }
 }
 
-const forms: Record<string, FsFunction> = {};
-for (const [unit, names] of Object.entries(OPERATIONS)) {
-  for (const name of names.split(" ")) {
-    const operation = syncForm(unit as keyof Units, name);
-    forms[name] = callbackForm(name, operation);
-    forms[`${name}Sync`] = operation;
-  }
-}
+// Written out, because only a literal key names a function for free. With no prototype, V8 makes the object a hash
+// table at once, in half the time that a shape for each key would take.
+const forms: Record<string, FsFunction> = {
+  __proto__: null as never,
+  access: (...args) => callBack("fs/common", "access", args),
+  accessSync: (...args) => call("fs/common", "access", args),
+  appendFile: (...args) => callBack("fs/common", "appendFile", args),
+  appendFileSync: (...args) => call("fs/common", "appendFile", args),
+  copyFile: (...args) => callBack("fs/common", "copyFile", args),
+  copyFileSync: (...args) => call("fs/common", "copyFile", args),
+  exists: (...args) => callBack("fs/common", "exists", args),
+  existsSync: (...args) => call("fs/common", "exists", args),
+  fstat: (...args) => callBack("fs/common", "fstat", args),
+  fstatSync: (...args) => call("fs/common", "fstat", args),
+  lstat: (...args) => callBack("fs/common", "lstat", args),
+  lstatSync: (...args) => call("fs/common", "lstat", args),
+  mkdir: (...args) => callBack("fs/common", "mkdir", args),
+  mkdirSync: (...args) => call("fs/common", "mkdir", args),
+  readdir: (...args) => callBack("fs/common", "readdir", args),
+  readdirSync: (...args) => call("fs/common", "readdir", args),
+  readFile: (...args) => callBack("fs/common", "readFile", args),
+  readFileSync: (...args) => call("fs/common", "readFile", args),
+  rename: (...args) => callBack("fs/common", "rename", args),
+  renameSync: (...args) => call("fs/common", "rename", args),
+  rm: (...args) => callBack("fs/common", "rm", args),
+  rmSync: (...args) => call("fs/common", "rm", args),
+  rmdir: (...args) => callBack("fs/common", "rmdir", args),
+  rmdirSync: (...args) => call("fs/common", "rmdir", args),
+  stat: (...args) => callBack("fs/common", "stat", args),
+  statSync: (...args) => call("fs/common", "stat", args),
+  unlink: (...args) => callBack("fs/common", "unlink", args),
+  unlinkSync: (...args) => call("fs/common", "unlink", args),
+  writeFile: (...args) => callBack("fs/common", "writeFile", args),
+  writeFileSync: (...args) => call("fs/common", "writeFile", args),
+  close: (...args) => callBack("fs/descriptors", "close", args),
+  closeSync: (...args) => call("fs/descriptors", "close", args),
+  fdatasync: (...args) => callBack("fs/descriptors", "fdatasync", args),
+  fdatasyncSync: (...args) => call("fs/descriptors", "fdatasync", args),
+  fsync: (...args) => callBack("fs/descriptors", "fsync", args),
+  fsyncSync: (...args) => call("fs/descriptors", "fsync", args),
+  ftruncate: (...args) => callBack("fs/descriptors", "ftruncate", args),
+  ftruncateSync: (...args) => call("fs/descriptors", "ftruncate", args),
+  open: (...args) => callBack("fs/descriptors", "open", args),
+  openSync: (...args) => call("fs/descriptors", "open", args),
+  read: (...args) => callBack("fs/descriptors", "read", args),
+  readSync: (...args) => call("fs/descriptors", "read", args),
+  readv: (...args) => callBack("fs/descriptors", "readv", args),
+  readvSync: (...args) => call("fs/descriptors", "readv", args),
+  truncate: (...args) => callBack("fs/descriptors", "truncate", args),
+  truncateSync: (...args) => call("fs/descriptors", "truncate", args),
+  write: (...args) => callBack("fs/descriptors", "write", args),
+  writeSync: (...args) => call("fs/descriptors", "write", args),
+  writev: (...args) => callBack("fs/descriptors", "writev", args),
+  writevSync: (...args) => call("fs/descriptors", "writev", args),
+  chmod: (...args) => callBack("fs/metadata", "chmod", args),
+  chmodSync: (...args) => call("fs/metadata", "chmod", args),
+  chown: (...args) => callBack("fs/metadata", "chown", args),
+  chownSync: (...args) => call("fs/metadata", "chown", args),
+  fchmod: (...args) => callBack("fs/metadata", "fchmod", args),
+  fchmodSync: (...args) => call("fs/metadata", "fchmod", args),
+  fchown: (...args) => callBack("fs/metadata", "fchown", args),
+  fchownSync: (...args) => call("fs/metadata", "fchown", args),
+  futimes: (...args) => callBack("fs/metadata", "futimes", args),
+  futimesSync: (...args) => call("fs/metadata", "futimes", args),
+  lchown: (...args) => callBack("fs/metadata", "lchown", args),
+  lchownSync: (...args) => call("fs/metadata", "lchown", args),
+  link: (...args) => callBack("fs/metadata", "link", args),
+  linkSync: (...args) => call("fs/metadata", "link", args),
+  lutimes: (...args) => callBack("fs/metadata", "lutimes", args),
+  lutimesSync: (...args) => call("fs/metadata", "lutimes", args),
+  mkdtemp: (...args) => callBack("fs/metadata", "mkdtemp", args),
+  mkdtempSync: (...args) => call("fs/metadata", "mkdtemp", args),
+  readlink: (...args) => callBack("fs/metadata", "readlink", args),
+  readlinkSync: (...args) => call("fs/metadata", "readlink", args),
+  realpath: (...args) => callBack("fs/metadata", "realpath", args),
+  realpathSync: (...args) => call("fs/metadata", "realpath", args),
+  statfs: (...args) => callBack("fs/metadata", "statfs", args),
+  statfsSync: (...args) => call("fs/metadata", "statfs", args),
+  symlink: (...args) => callBack("fs/metadata", "symlink", args),
+  symlinkSync: (...args) => call("fs/metadata", "symlink", args),
+  utimes: (...args) => callBack("fs/metadata", "utimes", args),
+  utimesSync: (...args) => call("fs/metadata", "utimes", args),
+  cp: (...args) => callBack("fs/copy", "cp", args),
+  cpSync: (...args) => call("fs/copy", "cp", args),
+  opendir: (...args) => callBack("fs/dir", "opendir", args),
+  opendirSync: (...args) => call("fs/dir", "opendir", args),
+  glob: (...args) => callBack("fs/glob", "glob", args),
+  globSync: (...args) => call("fs/glob", "glob", args),
+  mkdtempDisposableSync: (...args) => call("fs/metadata", "mkdtempDisposable", args),
+  watch: (...args) => call("fs/watch", "watch", args),
+  watchFile: (...args) => call("fs/watch", "watchFile", args),
+  unwatchFile: (...args) => call("fs/watch", "unwatchFile", args),
+  _toUnixTimestamp: (...args) => call("fs/metadata", "secondsOf", args),
+};
 for (const name of ["exists", "read", "readv", "write", "writev"]) {
   const form = forms[name] as FsFunction;
   form[PROMISIFIED] = (...args) => callbacks().promisified(name, form, args);
 }
-const nativeRealpath = syncForm("fs/metadata", "nativeRealpath");
-(forms.realpathSync as FsFunction).native = nativeRealpath;
-(forms.realpath as FsFunction).native = callbackForm("realpath", nativeRealpath);
+(forms.realpathSync as FsFunction).native = (...args) => call("fs/metadata", "nativeRealpath", args);
+(forms.realpath as FsFunction).native = (...args) => callBack("fs/metadata", "nativeRealpath", args);
 
-Object.assign(forms, {
-  mkdtempDisposableSync: syncForm("fs/metadata", "mkdtempDisposable"),
+Object.assign(Object.setPrototypeOf(forms, Object.prototype), {
   createReadStream,
   createWriteStream,
   openAsBlob,
-  watch: syncForm("fs/watch", "watch"),
-  watchFile: syncForm("fs/watch", "watchFile"),
-  unwatchFile: syncForm("fs/watch", "unwatchFile"),
-  _toUnixTimestamp: syncForm("fs/metadata", "secondsOf"),
   // Only macOS has these.
   lchmod: undefined,
   lchmodSync: undefined,
