@@ -1,7 +1,7 @@
 import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY, type Target } from "../../protocol/file-calls.ts";
 import { MAX_INHERITED } from "../../protocol/process-calls.ts";
 import { load } from "../kernel.ts";
-import { bytesOf, tight } from "../node/shared/bytes.ts";
+import { bytesOf, isBytes, tight } from "../node/shared/bytes.ts";
 import { checkBoolean, checkInteger, errors } from "../node/shared/checks.ts";
 import { current } from "./cwd.ts";
 
@@ -32,11 +32,17 @@ export function pathOf(value: unknown, name = "path"): string {
 }
 
 function pathFromObject(value: unknown, name: string): string {
-  if (ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === "Uint8Array")
-    return buffers().from(bytesOf(value)).toString();
+  if (isBytes(value)) return pathFromBytes(buffers().from(value));
   const url = value as URL | undefined;
   if (url?.href && url.protocol) return load<typeof import("node:url")>("node/url").fileURLToPath(url);
   throw errors().wrongType(name, "of type string or an instance of Buffer or URL", value);
+}
+
+/** Names are kept as text, in which two that are not UTF-8 could become one. */
+function pathFromBytes(bytes: Buffer): string {
+  const path = bytes.toString();
+  if (bytes.equals(buffers().from(path))) return path;
+  throw errors().unavailable("A path that is not UTF-8", "Give the file another name.");
 }
 
 /** Nothing is normalised: what `..` means depends on the links before it. */

@@ -31,7 +31,7 @@ export function glob(pattern: unknown, options: unknown = {}): (string | Dirent)
   const patterns: unknown[] = Array.isArray(pattern) ? pattern : [pattern];
   for (const each of patterns) checkString(each, "patterns");
   return new GlobSearch(options as FsOptions).run(
-    (patterns as string[]).flatMap((each) => new Minimatch(each, SYNTAX).set),
+    (patterns as string[]).flatMap((each) => new Minimatch(each, SYNTAX).set).filter(canMatch),
   );
 }
 
@@ -157,6 +157,12 @@ class GlobSearch {
     const located = this.#locate(path);
     return host("fs", "allows", "fs.list", absolute(located)) ? typeAt(located, follow) : undefined;
   }
+}
+
+/** To Node, a first `.`, `..` or empty part only says where to start, and `.` is no name that can follow `**`. */
+function canMatch(parts: Part[]): boolean {
+  const starts: Part[][] = [[""], ["."], [".", ""], [".."]];
+  return !starts.some((start) => isEqual(parts, start)) && !isEqual(parts.slice(-2), [GLOBSTAR, "."]);
 }
 
 function matches(part: Part | undefined, name: string): boolean {

@@ -1,4 +1,4 @@
-import { bytesOf, isBinary } from "../shared/bytes.ts";
+import { bytesOf, isBinary, isBytes } from "../shared/bytes.ts";
 import { checkArray, checkInteger, checkNumber, errors } from "../shared/checks.ts";
 import { byteLength, encode, encodingOf, findEncoding } from "./encodings.ts";
 
@@ -6,14 +6,6 @@ import { byteLength, encode, encodingOf, findEncoding } from "./encodings.ts";
 export class Bytes extends Uint8Array {}
 
 const SOURCES = "of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object";
-
-/** It may be of another realm. */
-export function isBytes(value: unknown): value is Uint8Array {
-  return (
-    value instanceof Uint8Array ||
-    (ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === "Uint8Array")
-  );
-}
 
 export function checkBytes(value: unknown, name: string): Uint8Array {
   if (isBytes(value)) return value;

@@ -1,8 +1,8 @@
-import { bytesOf } from "../shared/bytes.ts";
+import { bytesOf, isBytes } from "../shared/bytes.ts";
 import { checkInteger, checkNonNegative, checkString, errors } from "../shared/checks.ts";
 import type { Inspect } from "../shared/show.ts";
 import { INSPECT } from "../shared/symbols.ts";
-import { Bytes, checkBytes, compare, isBytes, outOfBounds } from "./create.ts";
+import { Bytes, checkBytes, compare, outOfBounds } from "./create.ts";
 import { decode, encode, encodeInto, encodingOf, findEncoding } from "./encodings.ts";
 
 const plain = Uint8Array.prototype;

@@ -4,6 +4,14 @@ export function isBinary(value: unknown): value is ArrayBufferView | ArrayBuffer
   return typeof value === "object" && /^\[object (Shared)?ArrayBuffer\]$/.test(Object.prototype.toString.call(value));
 }
 
+/** It may be of another realm. */
+export function isBytes(value: unknown): value is Uint8Array {
+  return (
+    value instanceof Uint8Array ||
+    (ArrayBuffer.isView(value) && Reflect.get(value, Symbol.toStringTag) === "Uint8Array")
+  );
+}
+
 /** The same memory, as plain bytes. */
 export function bytesOf(data: ArrayBufferView | ArrayBuffer): Uint8Array {
   return ArrayBuffer.isView(data)
