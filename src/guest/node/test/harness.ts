@@ -1,9 +1,11 @@
+import path from "node:path";
 import process from "node:process";
 import { immediate, now } from "../../kernel/loop.ts";
 import { host, load } from "../../kernel.ts";
 import { SuiteContext, TestContext } from "./context.ts";
 import { type Emit, Tally } from "./events.ts";
 import { Flags } from "./flags.ts";
+import { throwerOf } from "./owners.ts";
 import { reportChildren } from "./results.ts";
 import { selection } from "./selection.ts";
 import { type Harness, Test } from "./tree.ts";
@@ -85,17 +87,28 @@ function start(): Test {
     outlet.close(tally, now() - startedAt, top.notes);
   }
 
-  /** An error has no context here, so it fails the test that is under way. */
   function blame(error: unknown, origin: string): void {
-    const latest = harness.running.at(-1);
-    if (latest) latest.interrupt(error, origin);
-    else noteStray(error, origin);
+    const thrower = throwerOf(error);
+    const test = thrower ? (thrower.owner as Test | undefined) : harness.running.at(-1);
+    if (test?.state !== "running" || test === top) noteStray(error, origin, test === top ? undefined : test);
+    else {
+      // The test that is under way is only a guess, which must not excuse another test's error.
+      if (!thrower && test.mayFail) noteStray(error, origin);
+      test.interrupt(error, origin);
+    }
   }
 
-  function noteStray(error: unknown, origin: string): void {
+  function noteStray(error: unknown, origin: string, test?: Test): void {
     if (top.children.every(({ state }) => state === "waiting")) throw error;
+    const { file = "", line, column } = test?.place ?? {};
+    const [source, outcome] = test
+      ? [
+          `Test "${test.name}" at ${path.relative("", file)}:${line}:${column}`,
+          `and would have caused the test to fail, but instead triggered an ${origin} event`,
+        ]
+      : ["A resource", `which triggered an ${origin} event, caught by the test runner`];
     top.notes.push(
-      `Error: A resource generated asynchronous activity after the test ended. This activity created the error "${error}" which triggered an ${origin} event, caught by the test runner.`,
+      `Error: ${source} generated asynchronous activity after the test ended. This activity created the error "${error}" ${outcome}.`,
     );
     tally.success = false;
   }

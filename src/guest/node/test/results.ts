@@ -36,9 +36,12 @@ function report(test: Test, testNumber: number): void {
   }
   const count = progressOf(test).reported;
   if (count > 0) harness.emit("test:plan", { nesting: nesting + 1, count, ...place });
-  const directive = (["skip", "todo", "expectFailure"] as const).find((kind) => options[kind]);
+  const expectFailure = test.expectedFailure && (test.expectedFailure.label || true);
+  const directive = Object.entries({ skip: options.skip, todo: options.todo, expectFailure }).find(
+    ([, reason]) => reason,
+  );
   const details = { duration_ms: test.durationMs, type: test.type, ...(error && { error }) };
-  const data = { name, nesting, testNumber, details, ...place, ...(directive && { [directive]: options[directive] }) };
+  const data = { name, nesting, testNumber, details, ...place, ...(directive && { [directive[0]]: directive[1] }) };
   harness.emit("test:complete", { ...data, details: { ...details, passed: !error } });
   harness.emit(error ? "test:fail" : "test:pass", data);
   for (const message of test.notes) harness.emit("test:diagnostic", { nesting, message, level: "info", ...place });

@@ -77,7 +77,7 @@ async function runFile(name: string, options: RunOptions, tally: Tally): Promise
     if (text || !json) emit("test:stdout", { file: name, message: `${text}\n` });
     if (!json) return;
     const { type, data } = parseEvent(json);
-    hasFailedTest ||= type === "test:fail" && !data.todo;
+    hasFailedTest ||= type === "test:fail" && !data.todo && !data.skip;
     emit(type, data);
   });
   const error = await new Promise<Error | undefined>((resolve) => {

@@ -1,13 +1,14 @@
 import { clearAlarm, now, setAlarm } from "../../kernel/loop.ts";
 import type { Fn } from "../shared/types.ts";
 import { type Emit, failure, type Location, type TestFailure } from "./events.ts";
+import { type ExpectedFailure, expectedFailureOf, invert } from "./expected-failure.ts";
 import { runAs } from "./owners.ts";
 import type { AssertionPlan } from "./plan.ts";
 
 export interface TestOptions {
   skip?: string | boolean;
   todo?: string | boolean;
-  expectFailure?: string | boolean;
+  expectFailure?: unknown;
   only?: boolean;
   concurrency?: number | boolean;
   timeout?: number;
@@ -57,6 +58,7 @@ export class Test {
   readonly type: "test" | "suite";
   readonly name: string;
   readonly options: TestOptions;
+  readonly expectedFailure: ExpectedFailure | undefined;
   readonly place: Location;
   readonly #fn: Fn | undefined;
 
@@ -68,12 +70,12 @@ export class Test {
     this.name = given.name;
     this.place = given.place;
     this.#fn = fn;
-    const { concurrency, timeout, todo, expectFailure } = parent?.options ?? {};
+    const { concurrency, timeout, todo } = parent?.options ?? {};
     this.options = { ...options };
     this.options.concurrency ??= concurrency;
     this.options.timeout ??= timeout;
     this.options.todo ||= todo;
-    this.options.expectFailure ??= expectFailure;
+    this.expectedFailure = expectedFailureOf(options.expectFailure) ?? parent?.expectedFailure;
     this.nesting = parent ? parent.nesting + 1 : -1;
     this.context = harness.contextFor(this);
     parent?.children.push(this);
@@ -85,6 +87,11 @@ export class Test {
   /** From the outermost suite down to this. */
   get lineage(): Test[] {
     return this.parent ? [...this.parent.lineage, this] : [];
+  }
+
+  /** Whether the run can pass although this test fails. */
+  get mayFail(): boolean {
+    return Boolean(this.options.todo || this.options.skip || this.expectedFailure);
   }
 
   fail(cause: unknown, failureType = "testCodeFailure"): void {
@@ -149,7 +156,7 @@ export class Test {
     if (!options.skip && !this.error) {
       await this.runHooks(around.flatMap(({ hooks }) => hooks.beforeEach));
       if (!this.error) await this.#bounded(() => this.#body());
-      this.#invertIfExpected();
+      if (this.expectedFailure && this.type === "test") this.error = invert(this.error, this.expectedFailure);
       await this.runHooks(around.toReversed().flatMap(({ hooks }) => hooks.afterEach));
       await this.runHooks(this.hooks.after);
     }
@@ -186,11 +193,6 @@ export class Test {
     const ownTimeout = this.type === "suite" && timeout === this.parent?.options.timeout ? undefined : timeout;
     await within(ownTimeout, Promise.race([work(), this.#stop.promise])).catch((error) => this.fail(error));
     signal?.removeEventListener("abort", abort);
-  }
-
-  #invertIfExpected(): void {
-    if (!this.options.expectFailure || this.type === "suite") return;
-    this.error = this.error ? undefined : failure("test was expected to fail but passed", "expectedFailure");
   }
 
   /** Ends the test, and cancels the children that have not ended. */

@@ -11,7 +11,7 @@ const indent = (nesting: number): string => "  ".repeat(nesting);
 
 function resultLine({ name, skip, todo, expectFailure, details }: EventData): string {
   const symbol = skip ? "﹣" : !details?.error ? "✔" : todo ? "⚠" : "✖";
-  const reason = skip || todo || expectFailure;
+  const reason = skip || todo || Boolean(expectFailure);
   const directive = typeof reason === "string" ? reason : skip ? "SKIP" : todo ? "TODO" : "EXPECTED FAILURE";
   return `${symbol} ${name}${details?.duration_ms === undefined ? "" : ` (${details.duration_ms}ms)`}${reason ? ` # ${directive}` : ""}\n`;
 }
