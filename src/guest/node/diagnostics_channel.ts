@@ -74,51 +74,64 @@ function channel(name: ChannelName): Channel {
 function tracingChannel(name: string | Record<Phase, Channel>): object {
   const of = (phase: Phase): Channel => (typeof name === "string" ? channel(`tracing:${name}:${phase}`) : name[phase]);
   const fail = (context: TraceContext, error: unknown): void => of("error").publish(Object.assign(context, { error }));
-  const traced = <T>(context: TraceContext, work: () => T): T => {
-    of("start").publish(context);
-    try {
-      return work();
-    } catch (error) {
-      fail(context, error);
-      throw error;
-    } finally {
-      of("end").publish(context);
-    }
-  };
-  const resumed = (context: TraceContext, work?: () => unknown): unknown => {
-    try {
-      return of("asyncStart").runStores(context, work ?? (() => context.result));
-    } finally {
-      of("asyncEnd").publish(context);
-    }
+  const isHeard = (): boolean => PHASES.some((phase) => of(phase).hasSubscribers);
+  const traced = (context: TraceContext, work: () => unknown): unknown =>
+    of("start").runStores(context, () => {
+      try {
+        return work();
+      } catch (error) {
+        fail(context, error);
+        throw error;
+      } finally {
+        of("end").publish(context);
+      }
+    });
+  const settled = (context: TraceContext): void => {
+    of("asyncStart").publish(context);
+    of("asyncEnd").publish(context);
   };
   return {
     ...Object.fromEntries(PHASES.map((phase) => [phase, of(phase)])),
     get hasSubscribers(): boolean {
-      return PHASES.some((phase) => of(phase).hasSubscribers);
+      return isHeard();
     },
     subscribe(handlers: Partial<Record<Phase, Subscriber>>): void {
       for (const phase of PHASES) if (handlers[phase]) of(phase).subscribe(handlers[phase]);
     },
     unsubscribe: (handlers: Partial<Record<Phase, Subscriber>>): boolean =>
       PHASES.map((phase) => !handlers[phase] || of(phase).unsubscribe(handlers[phase])).every(Boolean),
-    traceSync: (fn: Fn, context: TraceContext = {}, receiver?: unknown, ...args: unknown[]): unknown =>
-      traced(context, () => Object.assign(context, { result: fn.apply(receiver, args) }).result),
-    tracePromise: (fn: Fn, context: TraceContext = {}, receiver?: unknown, ...args: unknown[]): Promise<unknown> =>
-      traced(context, () => Promise.resolve(fn.apply(receiver, args))).then(
-        (result) => resumed(Object.assign(context, { result })),
-        (error) => {
-          fail(context, error);
-          return resumed(context, () => Promise.reject(error));
-        },
-      ),
+    traceSync(fn: Fn, context: TraceContext = {}, receiver?: unknown, ...args: unknown[]): unknown {
+      if (!isHeard()) return fn.apply(receiver, args);
+      return traced(context, () => Object.assign(context, { result: fn.apply(receiver, args) }).result);
+    },
+    tracePromise(fn: Fn, context: TraceContext = {}, receiver?: unknown, ...args: unknown[]): unknown {
+      if (!isHeard()) return fn.apply(receiver, args);
+      const fulfilled = (result: unknown): unknown => {
+        settled(Object.assign(context, { result }));
+        return result;
+      };
+      const rejected = (error: unknown): never => {
+        fail(context, error);
+        settled(context);
+        throw error;
+      };
+      return traced(context, () => Promise.resolve(fn.apply(receiver, args)).then(fulfilled, rejected));
+    },
     traceCallback(fn: Fn, position = -1, context: TraceContext = {}, receiver?: unknown, ...args: unknown[]): unknown {
+      if (!isHeard()) return fn.apply(receiver, args);
       const callback = args.at(position) as Fn;
-      const observed = (...results: unknown[]): unknown => {
+      checkFunction(callback, "callback");
+      function observed(this: unknown, ...results: unknown[]): unknown {
         if (results[0]) fail(context, results[0]);
         else context.result = results[1];
-        return resumed(context, () => callback(...results));
-      };
+        return of("asyncStart").runStores(context, () => {
+          try {
+            return callback.apply(this, results);
+          } finally {
+            of("asyncEnd").publish(context);
+          }
+        });
+      }
       return traced(context, () => fn.apply(receiver, args.with(position, observed)));
     },
   };

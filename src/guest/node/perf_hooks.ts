@@ -7,6 +7,7 @@ import type { Fn } from "./shared/types.ts";
 type Moment = string | number | undefined;
 
 const now = (): number => host("run", "now");
+const copyOf = (detail: unknown): unknown => detail && structuredClone(detail);
 const observers = new Set<(entry: PerformanceEntry) => void>();
 
 class PerformanceEntry {
@@ -102,7 +103,7 @@ class Performance extends PerformanceObserverEntryList {
   }
 
   mark(name: string, { startTime = now(), detail }: { startTime?: number; detail?: unknown } = {}): PerformanceEntry {
-    return record(new PerformanceMark(name, "mark", startTime, 0, detail));
+    return record(new PerformanceMark(name, "mark", startTime, 0, copyOf(detail)));
   }
 
   measure(
@@ -114,7 +115,7 @@ class Performance extends PerformanceObserverEntryList {
     const begun = timeOf(start);
     const ended = timeOf(end) ?? (begun !== undefined && duration !== undefined ? begun + duration : now());
     const startTime = begun ?? ended - (duration ?? ended);
-    return record(new PerformanceMeasure(name, "measure", startTime, ended - startTime, detail));
+    return record(new PerformanceMeasure(name, "measure", startTime, ended - startTime, copyOf(detail)));
   }
 
   clearMarks(name?: string): void {

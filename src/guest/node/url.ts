@@ -15,9 +15,9 @@ function format(url: URL | string, options?: Record<string, unknown>): string {
   if (!auth) Object.assign(copy, { username: "", password: "" });
   if (!fragment) copy.hash = "";
   if (!search) copy.search = "";
-  return unicode
-    ? copy.href.replace(copy.hostname, () => host("codec", "domain", "unicode", copy.hostname))
-    : copy.href;
+  if (!unicode) return copy.href;
+  const before = copy.username || copy.password ? "@" : "//";
+  return copy.href.replace(before + copy.hostname, () => before + host("codec", "domain", "unicode", copy.hostname));
 }
 
 function urlToHttpOptions(url: URL): object {

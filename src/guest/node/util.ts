@@ -29,7 +29,9 @@ function convertProcessSignalToExitCode(signal: string): number {
 }
 
 function parseArgs(config: { args?: string[] } = {}): object {
-  const args = config.args ?? load<NodeJS.Process>("node/process").argv.slice(2);
+  const process = load<NodeJS.Process>("node/process");
+  // Under `node -e`, no script's path comes before the arguments.
+  const args = config.args ?? process.argv.slice(Object.hasOwn(process, "_eval") ? 1 : 2);
   const parsed = host("codec", "parseArgs", JSON.stringify({ ...config, args }));
   Object.setPrototypeOf(parsed.values, null);
   return parsed;

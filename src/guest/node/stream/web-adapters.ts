@@ -89,10 +89,16 @@ function reading(source: ReadableStream): DuplexOptions {
 
 function writing(sink: WritableStream): DuplexOptions {
   const writer = sink.getWriter();
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closing ??= writer.close();
+    return closing;
+  };
   return {
     write: (chunk, _encoding, done) => void writer.write(chunk).then(() => done(), done),
-    final: (done) => void writer.close().then(() => done(), done),
-    destroy: (error, done) => void writer.abort(error).then(() => done(error), done),
+    final: (done) => void close().then(() => done(), done),
+    // Without an error, what the sink has been given is kept.
+    destroy: (error, done) => void (error ? writer.abort(error) : close()).then(() => done(error), done),
   };
 }
 

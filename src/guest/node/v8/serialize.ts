@@ -3,7 +3,8 @@ import types from "node:util/types";
 import { bytesOf } from "../shared/bytes.ts";
 import { ERROR_KINDS, ERROR_TAG, HEADER, REGEXP_FLAGS, TAG, VIEWS } from "./format.ts";
 
-const UNCLONABLE = /^\[object (Weak(Map|Set|Ref)|Promise|Symbol|SharedArrayBuffer|(Async)?Generator|.* Iterator)\]$/;
+const UNCLONABLE =
+  /^\[object (Weak(Map|Set|Ref)|Promise|Symbol|SharedArrayBuffer|KeyObject|(Async)?Generator|.* Iterator)\]$/;
 const INDEX = /^(?:0|[1-9]\d{0,8})$/;
 
 class Writer {
