@@ -62,7 +62,7 @@ export default {
   isSet: branded(Set, "size"),
   isWeakMap: branded(WeakMap, "has"),
   isWeakSet: branded(WeakSet, "has"),
-  isNativeError: (value: unknown): boolean => Error.isError?.(value) ?? tagOf(value) === "Error",
+  isNativeError: (value: unknown): boolean => Error.isError(value),
   isPromise: (value: unknown): boolean =>
     value instanceof Promise || (!(value instanceof Object) && tagOf(value) === "Promise"),
   isArgumentsObject: tagged("Arguments"),

@@ -1,9 +1,8 @@
 import { plural } from "../../../util/words.ts";
+import { isIndex } from "../shared/keys.ts";
 import { more, type Printer } from "./printer.ts";
 
 /** The entries of lists and collections, each cut off at `maxArrayLength`. */
-
-export const isIndex = (key: PropertyKey): boolean => typeof key === "string" && /^(0|[1-9]\d*)$/.test(key);
 
 export function limited<Item>(
   all: Iterable<Item>,

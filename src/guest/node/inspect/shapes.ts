@@ -1,8 +1,8 @@
 import { load } from "../../kernel.ts";
-import { nonIndexKeys } from "../shared/keys.ts";
+import { isIndex, nonIndexKeys } from "../shared/keys.ts";
 import type { Fn } from "../shared/types.ts";
 import { errorShape } from "./errors.ts";
-import { arrayItems, bufferItems, isIndex, limited } from "./items.ts";
+import { arrayItems, bufferItems, limited } from "./items.ts";
 import { preview } from "./iterators.ts";
 import { extraTag, type TypeNames, title } from "./names.ts";
 import { showPrimitive } from "./primitives.ts";

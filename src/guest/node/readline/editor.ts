@@ -13,7 +13,7 @@ export type Completer = (
 ) => Completion | Promise<Completion>;
 
 /** Packages that draw their own prompts read and set `line` and `cursor`. */
-export interface Edited extends EventEmitter {
+interface Edited extends EventEmitter {
   line: string;
   cursor: number;
   history: string[];

@@ -1,6 +1,6 @@
 import type { ScriptOrder } from "../../../protocol/vm-calls.ts";
 import { load } from "../../kernel.ts";
-import { checkFunction, checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
+import { checkBoolean, checkFunction, checkInteger, checkObject, checkString, errors } from "../shared/checks.ts";
 import type { ContextOptions } from "./context.ts";
 
 export type Options = Record<string, unknown>;
@@ -21,7 +21,7 @@ export function optionsOf(given: unknown = {}): Options {
 }
 
 function checkFlag(value: unknown, name: string): void {
-  if (value !== undefined && typeof value !== "boolean") throw errors().wrongType(name, "of type boolean", value);
+  if (value !== undefined) checkBoolean(value, name);
 }
 
 export function orderOf(kind: ScriptOrder["kind"], options: Options, unnamed: string): ScriptOrder {

@@ -4,10 +4,12 @@ import { stepBytes, type ZlibEngine, type ZlibSettings } from "../../../protocol
 import { host } from "../../kernel.ts";
 import { bytesOf, isBinary, piecesOf, tight } from "../shared/bytes.ts";
 import { checkNumber, errors } from "../shared/checks.ts";
+import { isIndex } from "../shared/keys.ts";
 
 export type EngineOptions = ZlibOptions &
   Pick<ZlibSettings, "params" | "pledgedSrcSize"> & { rejectGarbageAfterEnd?: boolean };
 
+/** As in Node, it is read once, so a script can lower it before it loads zlib. */
 const kMaxLength = bufferLimit;
 
 /** A number in a range. `NaN` counts as left out. */
@@ -22,7 +24,7 @@ export function setting(value: unknown, name: string, min: number, max: number):
 function checkParams(name: ZlibEngine, params: object): void {
   const [library, mostKey] = name.startsWith("Brotli") ? ["Brotli", 8] : ["zstd", 402];
   for (const [key, value] of Object.entries(params)) {
-    if (!/^(0|[1-9]\d*)$/.test(key) || Number(key) > mostKey) {
+    if (!isIndex(key) || Number(key) > mostKey) {
       const code = `ERR_${library.toUpperCase()}_INVALID_PARAM`;
       throw errors().coded(RangeError, code, `${key} is not a valid ${library} parameter`);
     }
