@@ -99,7 +99,6 @@ function runService(caller: Caller): RunCalls {
   const pids = { pid: record.pid, ppid: record.parent?.pid ?? 0 };
   const withinResultSize = (json: unknown, what: string): string =>
     Buffer.byteLength(text(json)) > limits.resultMb * MB ? run.exceed("resultMb", what) : text(json);
-  const unheard = new Set<unknown>();
   let lastCall = 0;
   return {
     unit: (name) => guest.evaluate(guest.realm.unit(text(name))),
@@ -119,19 +118,13 @@ function runService(caller: Caller): RunCalls {
         if (queries.made >= limits.hostCalls) run.exceed("hostCalls", "The number of calls to the host");
         if (queries.sent > limits.writeMb * MB) run.exceed("writeMb", "What was sent to host functions");
         const json = withinResultSize(inputs[at], "A host function's input");
-        queries.add(text(names[at]).slice(0, 256), json, (answer) => {
-          guest.answerCall(id, answer);
-          if (typeof answer === "string" || answer.ok) return undefined;
-          unheard.add(id);
-          // A child's failure has told its parent that its work is not done.
-          return () => !record.hasFailed && unheard.has(id);
-        });
+        queries.add(caller, id, text(names[at]).slice(0, 256), json);
         lastCall = id;
       }
       // The host can start on these while the guest's task goes on.
       queries.flush();
     },
-    heardFailure: (id) => void unheard.delete(id),
+    heardFailure: (id) => run.queries.markHeard(caller, Number(id)),
     isQuery: (url) => isQueryUrl(run.gate.spec.http ?? [], text(url)),
     value(json) {
       if (isCell && Buffer.byteLength(text(json)) > limits.resultMb * MB) {

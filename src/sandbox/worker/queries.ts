@@ -7,8 +7,17 @@ const WINDOW = 1024;
 /** One message holds about this much, so that none holds the host up. */
 const BATCH = { calls: 256, bytes: 2 * MB };
 
-/** Hands an answer to the process that made the call. For a failure, it gives a way to ask whether that was missed. */
-type Deliver = (answer: BriefAnswer) => (() => boolean) | undefined;
+/** A process that calls host functions. It gives each call an id of its own. */
+interface Asker {
+  readonly record: { readonly pid: number; readonly hasFailed: boolean };
+  readonly guest: { answerCall(id: number, answer: BriefAnswer): void };
+}
+
+interface Call {
+  numbered: NumberedCall;
+  asker: Asker;
+  id: number;
+}
 
 /**
  * A run's calls to host functions, from when the guest makes them until it has their answers. Calls that are made
@@ -20,8 +29,9 @@ export class Queries {
   sent = 0;
   readonly #line: Line;
   readonly #unsent: NumberedCall[] = [];
-  readonly #unanswered = new Map<number, { call: NumberedCall; deliver: Deliver }>();
-  readonly #failed: { call: NumberedCall; isMissed(): boolean }[] = [];
+  readonly #unanswered = new Map<number, Call>();
+  /** The calls that have failed, until their scripts have been given the failure. */
+  readonly #unheard = new Map<string, Call>();
   #open = 0;
   /** Messages that the host has yet to reply to. It needs one to send any answer. */
   #asked = 0;
@@ -37,7 +47,7 @@ export class Queries {
 
   /** Whether the guest may not know how some call went. */
   get hasLooseEnds(): boolean {
-    return this.#open > 0 || this.#failed.length > 0;
+    return this.#open > 0 || this.#unheard.size > 0;
   }
 
   /** Whether a person lets the guest read a file. The guest waits. */
@@ -45,11 +55,15 @@ export class Queries {
     return this.#line.askAndWait({ kind: "prompt", resource }) === true;
   }
 
-  add(name: string, input: string, deliver: Deliver): void {
-    const call: NumberedCall = [this.made, name, input];
-    this.#unanswered.set(this.made++, { call, deliver });
-    this.#unsent.push(call);
+  add(asker: Asker, id: number, name: string, input: string): void {
+    const numbered: NumberedCall = [this.made, name, input];
+    this.#unanswered.set(this.made++, { numbered, asker, id });
+    this.#unsent.push(numbered);
     this.sent += input.length;
+  }
+
+  markHeard(asker: Asker, id: number): void {
+    this.#unheard.delete(keyOf(asker, id));
   }
 
   /** Sends what there is room for. It must be called whenever the guest stops running. */
@@ -72,8 +86,9 @@ export class Queries {
    * what is wrong with one that cannot be planned.
    */
   async abandon(): Promise<string | undefined> {
-    const missed = this.#failed.filter(({ isMissed }) => isMissed());
-    const left = [...missed, ...this.#unanswered.values()].map(({ call }) => call);
+    // A child's failure has told its parent that its work is not done.
+    const missed = this.#unheard.values().filter(({ asker }) => !asker.record.hasFailed);
+    const left = [...missed, ...this.#unanswered.values()].map(({ numbered }) => numbered);
     this.close();
     while (left.length > 0) {
       const fault = await this.#line.ask({ kind: "abandoned", calls: takeBatch(left) });
@@ -92,12 +107,18 @@ export class Queries {
     this.#open -= answers.length;
     this.flush();
     for (const [at, number] of numbers.entries()) {
-      const waiting = this.#unanswered.get(number);
-      const isMissed = waiting?.deliver(answers[at] as BriefAnswer);
-      if (waiting && isMissed) this.#failed.push({ call: waiting.call, isMissed });
+      const call = this.#unanswered.get(number);
+      if (!call) continue;
+      const answer = answers[at] as BriefAnswer;
       this.#unanswered.delete(number);
+      call.asker.guest.answerCall(call.id, answer);
+      if (typeof answer !== "string" && !answer.ok) this.#unheard.set(keyOf(call.asker, call.id), call);
     }
   }
+}
+
+function keyOf({ record }: Asker, id: number): string {
+  return `${record.pid} ${id}`;
 }
 
 function takeBatch(calls: NumberedCall[], room = BATCH.calls): NumberedCall[] {
