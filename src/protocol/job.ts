@@ -47,6 +47,8 @@ export interface Job {
   asksNoMore?: boolean;
   /** The run has state that another attempt would not rebuild, so it is never run again. */
   lasting?: boolean;
+  /** `limits.timeoutMs` is cut short for this attempt. After a `TIMEOUT`, the run goes again with all of its time. */
+  isTrial?: boolean;
 }
 
 /** What a cell has of its own. The rest is its interpreter's. It travels as JSON text. */

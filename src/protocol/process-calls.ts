@@ -79,4 +79,9 @@ export interface ProcessCalls {
   watch(id: number, condition: Condition): void;
   /** Runs the other processes until one of the conditions holds. */
   block(conditions: Condition[]): void;
+
+  /** Once the run's first process has ended: how far off a timer may be, and still be waited for. */
+  timeLeft(): number | undefined;
+  /** Says that no timers but intervals are due in that time, and gives the longest of their periods. */
+  onlyIntervals(periodMs: number): void;
 }

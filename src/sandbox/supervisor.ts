@@ -88,7 +88,7 @@ export class Supervisor {
     try {
       const child = isAlone ? this.children.solitary(job.env) : this.children.shared(job.lasting);
       ticket.withdraw = child.start({
-        job: isTrial ? { ...job, limits: { ...job.limits, timeoutMs: TRIAL_MS } } : job,
+        job: isTrial ? { ...job, isTrial, limits: { ...job.limits, timeoutMs: TRIAL_MS } } : job,
         reserved: ticket.reservation,
         answer: link.attempt(),
         onSlow: seat.slow,

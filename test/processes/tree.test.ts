@@ -51,7 +51,7 @@ test("the limit on processes counts those at once, and many short ones fit in li
   expect((await run(many(200), { memoryMb: 64 })).error).toBeNull();
 });
 
-test("a run ends with its first process, and says so at once if nothing can wake any", async () => {
+test("an unreferenced interval does not hold a run, which says so at once if nothing can wake any process", async () => {
   expect((await run(`node("setInterval(() => {}, 9)", { stdio: "ignore" }).unref()`)).error).toBeNull();
   expect((await run(`cp.spawn("cat")`, { timeoutMs: 1e6 })).error.message).toContain("would never end");
 });

@@ -23,7 +23,7 @@ export class Driver {
     this.#waitLeftMs = run.job.limits.waitMs;
   }
 
-  /** Resolves once `main` has drained, or the run has its ending. Whatever processes are left end then. */
+  /** Resolves once every process has ended, or the run has its ending. */
   async drive(main: GuestProcess): Promise<void> {
     const run = this.#run;
     const tree = main.service("processes", () => new ProcessTree(main));
@@ -35,9 +35,12 @@ export class Driver {
         const from = clock();
         const idleMs = scheduler.step(from + this.#leftMs);
         this.#leftMs -= clock() - from;
-        if (run.ending || tree.main.state === "ended") break;
+        if (run.ending || tree.hasEnded) break;
         if (idleMs === 0 && clock() < sliceEnd) continue;
-        if (idleMs === Number.POSITIVE_INFINITY && !run.queries.isWaiting) return scheduler.giveUp();
+        if (idleMs === Number.POSITIVE_INFINITY && !run.queries.isWaiting) {
+          scheduler.giveUp();
+          break;
+        }
         await run.meter.paused(async () => {
           if (idleMs > 0) await this.#wait(idleMs);
           await awaitTurn(ownerOf(run.job));

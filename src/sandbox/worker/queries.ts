@@ -9,7 +9,7 @@ const BATCH = { calls: 256, bytes: 2 * MB };
 
 /** A process that calls host functions. It gives each call an id of its own. */
 interface Asker {
-  readonly record: { readonly pid: number; readonly hasFailed: boolean };
+  readonly record: { readonly pid: number; readonly state: string; readonly hasFailed: boolean };
   readonly guest: { answerCall(id: number, answer: BriefAnswer): void };
 }
 
@@ -41,8 +41,11 @@ export class Queries {
     this.#line = line;
   }
 
+  /** Whether an answer is still to come for a process that has not ended. */
   get isWaiting(): boolean {
-    return this.#open > 0;
+    if (this.#open === 0) return false;
+    for (const { asker } of this.#unanswered.values()) if (asker.record.state !== "ended") return true;
+    return false;
   }
 
   /** Whether the guest may not know how some call went. */

@@ -23,6 +23,10 @@ export function nullDevice(): Endpoint {
   return { kind: "device", holders: 1, read: atEnd, write: () => true };
 }
 
+export function closedPipe(): Endpoint {
+  return { kind: "pipe", holders: 1, read: atEnd, write: () => false };
+}
+
 export function pipeEnd(incoming: Pipe, outgoing: Pipe): Endpoint {
   return {
     kind: "pipe",

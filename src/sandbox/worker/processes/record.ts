@@ -32,6 +32,8 @@ export class ProcessRecord {
   isEntered = false;
   /** When its event loop next has work, by the board's clock. */
   wakeAt = 0;
+  /** Set while it has said that it waits on nothing but intervals: the longest of their periods. */
+  periodMs: number | undefined;
   /** When the task that it is in must be cut short. */
   cutAt = Number.POSITIVE_INFINITY;
   timeout: { at: number; signal: number } | undefined;

@@ -9,6 +9,7 @@ import type { GuestProcess } from "../process.ts";
 import { describeRejection } from "../rejections.ts";
 import type { Run } from "../run.ts";
 import { deferredBy } from "./deferral.ts";
+import { Leftovers } from "./leftovers.ts";
 import type { ProcessRecord } from "./record.ts";
 import type { ProcessTree } from "./tree.ts";
 
@@ -34,6 +35,9 @@ export class Scheduler {
   readonly #tree: ProcessTree;
   readonly #line: Line;
   readonly #row: Row;
+  /** The processes that are in `#block`, from the bottom of the stack. */
+  readonly #blocked: { record: ProcessRecord; isDone(): boolean }[] = [];
+  #leftovers: Leftovers | undefined;
   #deadline = 0;
   #startedAt = 0;
   #entries = 0;
@@ -62,20 +66,58 @@ export class Scheduler {
     }
   }
 
-  /** Ends a run in which nothing can happen any more. */
+  /** For when nothing can happen any more. It ends the processes that outlive the first, or else the run. */
   giveUp(): void {
-    const isBusy = this.#tree.live.values().some(({ state }) => state === "stuck");
+    const { live, main } = this.#tree;
+    const isBusy = live.values().some(({ state }) => state === "stuck");
+    const isOutOfTime = main.job.isTrial || (isBusy && clock() >= this.#deadline - this.#reserveMs);
+    if (main.state === "ended" && !isOutOfTime) {
+      this.#dismissLeftovers();
+      return;
+    }
     const message = isBusy
       ? `A busy child process kept the run from ending within its limit of ${this.#run.job.limits.timeoutMs} ms.`
       : "The run would never end: each of its processes waits for input, or for another that does.";
     this.#run.end({ error: { code: "TIMEOUT", message } });
   }
 
+  /**
+   * All go at once, so that none takes another's end for a result. But if one could go on once the stack above it has
+   * unwound, only the process on top goes.
+   */
+  #dismissLeftovers(): void {
+    const tree = this.#tree;
+    const isInTheWay = this.#blocked.some(({ record, isDone }) => record.guest && isDone());
+    const records = isInTheWay ? this.#blocked.slice(-1).map(({ record }) => record) : tree.live;
+    try {
+      for (const record of records) if (record.parent) tree.dismiss(record);
+    } catch (error) {
+      // The line may have passed the limit on output.
+      if (!this.#run.ending) throw error;
+    }
+  }
+
+  get #reserveMs(): number {
+    return Math.min(RESERVE.maxMs, RESERVE.share * this.#run.job.limits.timeoutMs);
+  }
+
+  /** Once the first process has ended, no later timer is waited for: its task could run into the reserve. */
+  get #horizon(): number {
+    return this.#deadline - 2 * this.#reserveMs;
+  }
+
+  #areLeftoversIdle(now: number, isDeferred?: (record: ProcessRecord) => boolean): boolean {
+    const records = this.#tree.live.values().filter((record) => !isDeferred?.(record));
+    this.#leftovers ??= new Leftovers();
+    return this.#leftovers.canOnlyWait(records, this.#run.queries.isWaiting, now, this.#horizon);
+  }
+
   #step(isDeferred?: (record: ProcessRecord) => boolean): number {
     const now = clock();
-    const { live } = this.#tree;
+    const { live, main } = this.#tree;
     const count = live.size;
     let nextAt = this.#tree.enforceTimeouts(now);
+    if (main.state === "ended" && live.size === count && this.#areLeftoversIdle(now, isDeferred)) return NEVER;
     let [started, unstarted]: (ProcessRecord | undefined)[] = [];
     for (const record of live) {
       const readyAt = isDeferred?.(record) ? NEVER : record.readyAt();
@@ -113,13 +155,15 @@ export class Scheduler {
 
   #connect(record: ProcessRecord, guest: GuestProcess): void {
     const block = (conditions: Condition[]): void => this.#block(record, conditions);
-    guest.connect(bridgeFor({ guest, record, tree: this.#tree, block }, this.#row));
+    const timeLeft = (): number | undefined =>
+      this.#tree.main.state === "ended" ? this.#horizon - clock() : undefined;
+    guest.connect(bridgeFor({ guest, record, tree: this.#tree, block, timeLeft }, this.#row));
   }
 
   /** A task cannot be paused, so one that is cut short is lost. That suits a child that a signal is about to end. */
   #cutAt(record: ProcessRecord): number {
     if (!record.parent) return NEVER;
-    const reserveAt = this.#deadline - Math.min(RESERVE.maxMs, RESERVE.share * record.job.limits.timeoutMs);
+    const reserveAt = this.#deadline - this.#reserveMs;
     const hasRival = this.#tree.live.values().some((other) => other !== record && other.readyAt() < this.#deadline);
     let cutAt = hasRival && clock() < reserveAt ? reserveAt : NEVER;
     for (const { timeout, state } of record.lineage()) {
@@ -136,6 +180,7 @@ export class Scheduler {
     const timeout = isTimed ? Math.max(1, Math.ceil(Math.min(this.#deadline, cutAt) - clock())) : 0;
     const args = guest.events.shift() ?? ["turn"];
     record.isEntered = true;
+    record.periodMs = undefined;
     try {
       const next: unknown = guest.kernel.applySync(undefined, args, { timeout, arguments: { copy: true } });
       return typeof next === "number" ? next : TURN.again;
@@ -160,12 +205,17 @@ export class Scheduler {
     run.queries.flush();
     this.#tree.measure(record);
     let isDeferred: ReturnType<typeof deferredBy> | undefined = deferredBy(record, conditions, this.#tree.live);
-    while (!isDone() && !this.#isOver()) {
-      const idleMs = this.#step(isDeferred);
-      if (idleMs === 0) this.#line.poll();
-      else if (idleMs < NEVER || run.queries.isWaiting) this.#line.block(Math.min(idleMs, this.#deadline - clock()));
-      else if (isDeferred) isDeferred = undefined;
-      else this.giveUp();
+    this.#blocked.push({ record, isDone });
+    try {
+      while (!isDone() && !this.#isOver()) {
+        const idleMs = this.#step(isDeferred);
+        if (idleMs === 0) this.#line.poll();
+        else if (idleMs < NEVER || run.queries.isWaiting) this.#line.block(Math.min(idleMs, this.#deadline - clock()));
+        else if (isDeferred) isDeferred = undefined;
+        else this.giveUp();
+      }
+    } finally {
+      this.#blocked.pop();
     }
   }
 

@@ -17,6 +17,7 @@ export interface Caller {
   readonly record: ProcessRecord;
   readonly tree: ProcessTree;
   block(conditions: Condition[]): void;
+  timeLeft(): number | undefined;
 }
 
 const MAX_READ_BYTES = 2 ** 20;
@@ -68,7 +69,9 @@ export function processService(caller: Caller): ProcessCalls {
     },
     kill(pid, signal) {
       const group = pid === 0 ? record.group : -pid;
-      const targets = [...tree.live].filter((each) => each.pid === pid || each.group === group);
+      const targets = [...tree.live].filter(
+        (each) => each.state !== "ended" && (each.pid === pid || each.group === group),
+      );
       if (signalOf(signal) !== 0) for (const target of targets) tree.signal(target, signal);
       return targets.length > 0;
     },
@@ -99,6 +102,11 @@ export function processService(caller: Caller): ProcessCalls {
       else record.watch(integer(id), checked);
     },
     block: (conditions) => caller.block(list(conditions, 2 * MAX_INHERITED).map(condition)),
+
+    timeLeft: caller.timeLeft,
+    onlyIntervals(periodMs) {
+      record.periodMs = integer(periodMs);
+    },
   };
 }
 

@@ -4,7 +4,8 @@ import { clock } from "../../process/board.ts";
 import { GuestProcess } from "../process.ts";
 import { Realm } from "../realm.ts";
 import type { Run } from "../run.ts";
-import { type Endpoint, standardStreams } from "./endpoints.ts";
+import { closedPipe, type Endpoint, standardStreams } from "./endpoints.ts";
+import { dismissalOf } from "./leftovers.ts";
 import { Pipe } from "./pipe.ts";
 import { ProcessRecord } from "./record.ts";
 
@@ -17,13 +18,14 @@ const MAX_SPARE_MB = 24;
 const IGNORED_SIGNALS = ["CHLD", "CONT", "URG", "WINCH"];
 const STOPPING_SIGNALS = ["STOP", "TSTP", "TTIN", "TTOU"];
 
-/** The processes of one run, and the memory that they share. The others end when the first one drains. */
+/** The processes of one run, and the memory that they share. The others go on if the first one succeeds. */
 export class ProcessTree {
   readonly main: ProcessRecord;
-  /** In the order in which they get their turns. */
+  /** In the order in which they get their turns. `main` stays here after its end, as its isolate may. */
   readonly live = new Set<ProcessRecord>();
   readonly #first: GuestProcess;
   readonly #spares: Realm[] = [];
+  #stderr: Endpoint | undefined;
   #lastPid = 1;
   #bytes = 0;
 
@@ -38,11 +40,16 @@ export class ProcessTree {
     return this.#first.run;
   }
 
-  /** Begins a run. An interpreter's first process has one for each cell, and keeps its pipes, waits and handlers. */
+  get hasEnded(): boolean {
+    return this.main.state === "ended" && this.live.size === 1;
+  }
+
+  /** Begins a run. An interpreter's first process has one for each cell, and keeps its waits and handlers. */
   open(): void {
     const { main } = this;
     Object.assign(main, { job: this.#first.job, state: "running", wakeAt: 0 });
     for (const [fd, endpoint] of standardStreams(this.#run).entries()) main.descriptors.set(fd, endpoint);
+    this.#stderr = main.descriptors.get(2);
   }
 
   pipe(maxUnreadBytes: number): Pipe {
@@ -103,7 +110,7 @@ export class ProcessTree {
     if (record.state === "ended") return;
     record.state = "ended";
     if (!record.parent) {
-      if (!isClean) this.#run.end({ exitCode: signal ? 128 + signal : code });
+      this.#endMain(signal ? 128 + signal : code, isClean);
       return;
     }
     record.hasFailed = code !== 0;
@@ -111,6 +118,12 @@ export class ProcessTree {
     this.live.delete(record);
     for (const fd of record.descriptors.keys()) record.close(fd);
     record.parent.ended.set(record.pid, { code, signal, timedOut: record.timedOut });
+  }
+
+  /** Ends a process that would wait for ever, and says so. */
+  dismiss(record: ProcessRecord): void {
+    this.end(record, 0, SIGKILL);
+    this.#stderr?.write(dismissalOf(record));
   }
 
   /** Each isolate has the whole limit, so only this holds their sum to it. */
@@ -121,6 +134,28 @@ export class ProcessTree {
   close(): void {
     for (const record of this.live) if (record.parent) this.end(record, 0, SIGKILL);
     for (const realm of this.#spares.splice(0)) realm.dispose();
+  }
+
+  #endMain(exitCode: number, isClean: boolean): void {
+    const hasChildren = this.live.size > 1;
+    if (hasChildren && exitCode === 0 && this.#run.hasSucceeded) this.#leaveChildren(isClean);
+    else if (!isClean) this.#run.end({ exitCode });
+    else if (hasChildren) this.close();
+  }
+
+  /** Lets the other processes find that the first one has gone. */
+  #leaveChildren(isClean: boolean): void {
+    const { main } = this;
+    if (!isClean) this.#letGo(main, false);
+    // An interpreter's databases stay open.
+    if (!isClean || !main.job.lasting) main.locks.clear();
+    for (const fd of [...main.descriptors.keys()]) {
+      main.close(fd);
+      // The next cell may still use the descriptor.
+      main.descriptors.set(fd, closedPipe());
+    }
+    // A turn lets each say whether it waits on nothing but intervals.
+    for (const record of this.live) record.wakeAt = 0;
   }
 
   /** A real shell becomes its last command, so a signal that is meant for that command reaches it. */
