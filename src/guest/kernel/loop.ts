@@ -1,6 +1,6 @@
 import { TURN } from "../../protocol/calls.ts";
 import type { BriefAnswer } from "../../protocol/job.ts";
-import { hooks, host } from "../kernel.ts";
+import { hooks, host, type Interval } from "../kernel.ts";
 import { type Alarm, Alarms } from "./alarms.ts";
 
 /** Node's event loop, one task a turn: timers, then finished I/O, then immediates, with ticks after each task. */
@@ -10,6 +10,8 @@ export type { Alarm };
 type LoopTask = () => void;
 
 const alarms = new Alarms();
+/** Each has one alarm. */
+const intervals = new Set<Interval>();
 const calls = new Map<number, Taker>();
 /** The calls that keep no process alive. */
 const unreferenced = new Set<number>();
@@ -25,6 +27,7 @@ let nextPhase = 0;
 let onDrained: LoopTask | undefined;
 /** Ticks and microtasks do not count. */
 let hasWorkedSinceDrained = true;
+let hasPaused = false;
 
 const resources = { PipeWrap: 0, ProcessWrap: 0, Timeout: 0, Immediate: 0 };
 
@@ -154,10 +157,34 @@ function nextTask(): LoopTask | undefined {
   return phase.pop();
 }
 
-function isAlive(): boolean {
-  const awaited = alarms.keepingAlive + calls.size - unreferenced.size;
-  return phase.length + started.length + finished.length + immediates.size + awaited > 0;
+function queued(): number {
+  return phase.length + started.length + finished.length + immediates.size;
 }
+
+function isAlive(): boolean {
+  return queued() + alarms.keepingAlive + calls.size - unreferenced.size > 0;
+}
+
+/** Intervals never end, so a process that outlives the script tells the worker when it waits for nothing else. */
+function reportIntervals(): boolean {
+  const leftMs = host("process", "timeLeft");
+  if (leftMs === undefined) return false;
+  const periods = Array.from(intervals, (interval) => Math.ceil(Reflect.get(interval, "_idleTimeout")));
+  const due = periods.filter((periodMs) => periodMs <= leftMs);
+  if (alarms.due(now() + leftMs).length > due.length) return false;
+  const longestMs = due.reduce((longest, periodMs) => Math.max(longest, periodMs), 0);
+  host("process", "onlyIntervals", longestMs);
+  return true;
+}
+
+/** An interval that outlasts its period is always due, so such a process pauses between rounds to make its report. */
+function pausesForReport(): boolean {
+  hasPaused = !hasPaused && queued() === 0 && reportIntervals();
+  return hasPaused;
+}
+
+// An interpreter has its own use for this hook, and never outlives its script.
+hooks.onInterval ??= (interval, isSet) => void (isSet ? intervals.add(interval) : intervals.delete(interval));
 
 hooks.hasTicks = () => ticks.length > 0;
 
@@ -172,7 +199,9 @@ hooks.turn = () => {
     const alive = isAlive();
     if (!alive && !(onDrained && hasWorkedSinceDrained)) return TURN.done;
     hasWorkedSinceDrained = alive;
+    if (alive && intervals.size > 0 && pausesForReport()) return Math.max(1, alarms.nextAt - now());
     const task = alive ? nextTask() : onDrained;
+    if (!task && intervals.size > 0) reportIntervals();
     if (!task) return alarms.size === 0 ? TURN.waiting : Math.max(1, alarms.nextAt - now());
     task();
   }
