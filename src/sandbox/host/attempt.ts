@@ -30,7 +30,7 @@ export interface Death {
 export interface Attempt {
   job: Job;
   /** Bytes of the memory bound that are set aside for it. */
-  reserved: number;
+  readonly reserved: number;
   answer: Answerer;
   onSlow(): void;
   onParked(): void;
