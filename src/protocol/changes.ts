@@ -1,12 +1,11 @@
 import type { Marks } from "./data.ts";
+import { MB } from "./limits.ts";
 
 /**
  * What a run leaves behind. Every path here is relative to the workspace, with `/` between its segments, none of
  * which is empty, `.`, `..` or a symlink. Every mode is the nine permission bits, plus setuid, setgid and sticky
  * where the disk has them.
  */
-
-import { MB } from "./limits.ts";
 
 /** The ledger keeps the base of a changed text file, which is what the disk held, up to this size. */
 export const MAX_BASE_BYTES = 4 * MB;

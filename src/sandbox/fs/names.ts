@@ -28,7 +28,7 @@ export function checkedMode(mode: number, old: number): number {
 
 export function mkdir(view: View, path: string, mode: number, mayExist: boolean): boolean {
   const place = view.paths.locate(path, false);
-  // Making sure of a folder that is there changes nothing, so it needs no leave to write.
+  // Making sure of a folder that is there changes nothing, so it needs no permission to write.
   const isSeen = place.inode && view.guard.shows(place.inode);
   const isGranted = place.aliases.length === 0 && view.guard.allows("fs.mkdir", place.path);
   if (!isSeen && !isGranted) view.paths.clear(place, "fs.write");

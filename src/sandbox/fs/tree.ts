@@ -92,7 +92,7 @@ export class Tree {
     return folder.children;
   }
 
-  /** A listing vouches for the names in a folder, so a closer look at one of them is observed by itself. */
+  /** A listing adds only the folder's names to the read set, so a stat of one entry is recorded separately. */
   observe(path: string): void {
     if (this.#replica) this.observed.add(path);
   }

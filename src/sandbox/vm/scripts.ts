@@ -8,9 +8,9 @@ import {
   InvalidSource,
   LINE_BREAK,
   type Origin,
-  type Position,
   type Rewritten,
   through,
+  unmoved,
 } from "../modules/positions.ts";
 import { rewriteScript } from "../modules/translate.ts";
 import type { RunScope } from "../worker/scope.ts";
@@ -31,7 +31,7 @@ export function prepareScript(scope: RunScope, given: string, order: ScriptOrder
   const source = given.replace(/^#!/, "//");
   const filename = `${order.filename}`.slice(0, MAX_NAME_LENGTH);
   const shift = shiftBy(Number(order.lineOffset), Number(order.columnOffset));
-  const whole = order.kind === "function" ? asFunction(source, order) : { code: source, origin: (at: Position) => at };
+  const whole = order.kind === "function" ? asFunction(source, order) : { code: source, origin: unmoved };
   try {
     const invalid = syntaxErrorOf("vm", () =>
       scope.isolate.compileScriptSync(whole.code, { filename: "vm" }).release(),
