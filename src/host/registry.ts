@@ -1,5 +1,9 @@
 import type { ZodType } from "zod";
+import type { Gate } from "../gate/types.ts";
+import { EFFECT_METHODS, httpAction } from "../protocol/http.ts";
 import { type HostFunction, isZodSchema, type JsonSchema, type RegisteredFunction } from "./functions.ts";
+
+const COVER_HTTP_EFFECTS = ["*", "http.*", ...EFFECT_METHODS.map(httpAction)];
 
 /** The embedder's host functions and its servers' tools, and the built-in ones behind `fetch`, which load on first use. */
 export class HostFunctions {
@@ -10,6 +14,14 @@ export class HostFunctions {
   constructor(functions: Record<string, RegisteredFunction> = {}) {
     this.own = new Map(Object.entries(functions));
     this.names = [...this.own.keys()];
+  }
+
+  /** Whether any actor could plan an effect: one of these, or a request that a rule lets through. */
+  hasEffects({ spec }: Gate): boolean {
+    return (
+      this.own.values().some((declared) => "effect" in declared) ||
+      spec.rules.some(({ action, verdict }) => verdict !== "deny" && COVER_HTTP_EFFECTS.includes(action))
+    );
   }
 
   async get(name: string): Promise<RegisteredFunction | undefined> {

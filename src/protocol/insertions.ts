@@ -7,6 +7,8 @@
 export const IMPORTER = "ºimport";
 export const ASYNC = "ºasync";
 export const EVAL = "ºeval";
+export const KNOWN = "ºknown";
+export const STARTED = "ºstarted";
 
 /** Code without any of these words runs as it is written. */
 export const REWRITTEN_WORD = /(?:async|await|eval|import)(?![\w$])(?<![\w$](?:async|await|eval|import))/;

@@ -41,6 +41,8 @@ export interface Job {
   workbench?: { id: string; version: number };
   /** The exports of `safeworld:host`. */
   functions: string[];
+  /** The runtime has effects, so the guest may get a result that is known only after the commit. */
+  plansEffects?: boolean;
   /** A person's answers to the prompts that earlier attempts stopped at. */
   answers: (Prompt & { approved: boolean })[];
   /** Any other prompt is refused at once, without stopping the run. */

@@ -96,8 +96,11 @@ export type CommonJsScope = [exports: unknown, require: unknown, module: unknown
 export interface CompiledCode {
   path: string;
   isSnippet: boolean;
-  /** A main script that tests whether it is one, or calls its own export. It starts its own work, and its exports are for importers. */
-  runsItself: boolean;
+  /**
+   * A main script that tests whether it is one, or calls its own export. It starts its own work, and its exports are for
+   * importers. With `perhaps`, it calls `ºstarted` if it does.
+   */
+  runsItself: boolean | "perhaps";
 }
 
 export interface CompiledCommonJs extends CompiledCode {

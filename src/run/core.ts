@@ -83,7 +83,13 @@ export async function openCore({
     approver,
     functions: registered,
   };
-  const machinery = { environment, sandbox, folders, policy: digestOf(JSON.stringify(gate.spec)) };
+  const machinery = {
+    environment,
+    sandbox,
+    folders,
+    policy: digestOf(JSON.stringify(gate.spec)),
+    plansEffects: registered.hasEffects(gate),
+  };
   const plans = openPlans(environment, closing.signal);
   const bound = new LedgerBound(environment, ledgerMb);
   const cleanUps = new Set<() => void | Promise<void>>();

@@ -27,6 +27,7 @@ export interface Machinery {
   folders: Folders;
   /** Names the policy to workers. */
   policy: string;
+  plansEffects: boolean;
   hasRun?: boolean;
 }
 
@@ -48,7 +49,7 @@ export async function execute(machinery: Machinery, execution: Execution): Promi
   }
 }
 
-function jobFor({ environment, folders, policy }: Machinery, execution: Execution): Job {
+function jobFor({ environment, folders, policy, plansEffects }: Machinery, execution: Execution): Job {
   const { actor, program, input, argv = [], env = {}, stdin = "", mounts, readOnly = false, approved = [] } = execution;
   const { id, inMemory } = environment.workspace;
   return {
@@ -66,6 +67,7 @@ function jobFor({ environment, folders, policy }: Machinery, execution: Executio
     lasting: execution.interpreter !== undefined,
     readOnly,
     functions: environment.functions.names,
+    plansEffects,
     answers: approved.map(({ action, resource }) => ({ action, resource, approved: true })),
   };
 }

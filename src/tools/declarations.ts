@@ -9,7 +9,7 @@ const MAX_LISTED = 8000;
 const NAMES_SHOWN = 60;
 
 const PLANNED = "{ planned: true; key: string }";
-const CHAINING = `A function that returns { planned: true } is an effect: it joins the plan, and happens only when that is committed. Its result is known only after the commit. Pass it, or a part such as issue.id, to a later effect, and the commit fills it in. To print it or compute with it throws, and to test it tells nothing. For a text or a URL that holds one, import ${LATER} and write ${LATER}\`#\${issue.id}\`. A result's own field named key is result.$result.key.`;
+const CHAINING = `A function that returns { planned: true } is an effect: it joins the plan, and happens only when that is committed. Its result is known only after the commit. Pass it, or a part such as issue.id, to a later effect, and the commit fills it in. To print, test or compute with a part throws, so do not check it: if an effect fails, so does the commit. For a text or a URL that holds one, import ${LATER} and write ${LATER}\`#\${issue.id}\`. A result's own field named key is result.$result.key.`;
 
 export type Offer = [name: string, declared: RegisteredFunction];
 

@@ -89,6 +89,47 @@ test("every other use of a result throws, and says when it is known", async () =
   expect((await run("export default issue.id")).error.message).toContain("The result of create, and with it id,");
 });
 
+const TESTS = [
+  "if (issue.error);",
+  "const { error } = issue; if (error);",
+  "((part) => !part)(issue.error)",
+  "issue.state === 'open'",
+  "null != issue?.id",
+  "issue.id ?? 1",
+  "issue.id ? 1 : 2",
+  "if (true && (0, issue.id));",
+  "if (await issue.id);",
+  "while (issue.more) break",
+  "switch (issue.state) { case 'open': }",
+  "switch ('open') { case issue.state: }",
+  "typeof issue.id",
+  "const { id } = issue; typeof id",
+  "issue.tags instanceof Array",
+];
+
+test("to test or compare a part of a result throws, in a script, its modules and a cell", async () => {
+  const { runtime, run } = await tracker();
+  await using cells = runtime.interpreter();
+  await cells.run({ code: IMPORT });
+  for (const code of TESTS) {
+    const inModule = `fs.writeFileSync("a.ts", ${JSON.stringify(`export default async (issue: any) => { ${code} }`)});
+      await (await import("./a.ts")).default(issue)`;
+    for (const { error } of [await run(code), await run(inModule), await cells.run({ code })]) {
+      expect(error?.message, code).toMatch(
+        /^Error: The result of create, and with it \w+, is known only after the commit/,
+      );
+    }
+  }
+});
+
+test("any other test is left as it is", async () => {
+  const { run } = await tracker();
+  const code = `const pick = (a) => (typeof missing === "undefined" && !a ? typeof pick : a ?? 1)
+    issue && issue.planned === true || fail()
+    export default [pick(0), pick(2), String(pick)]`;
+  expect((await run(code)).value).toEqual(["function", 2, /\(a\) =>.*/.exec(code)[0]]);
+});
+
 test("what is known of an input is checked during the run", async () => {
   const { run } = await tracker();
   expect((await run("await comment({ id: issue.id, text: 5 })")).error.message).toMatch(/expected string.*text/s);

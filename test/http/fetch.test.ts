@@ -155,6 +155,7 @@ test("a POST waits in the plan, and a person's commit sends it once", async () =
 
 test.each([
   "console.log(await response.json())",
+  "if ((await response.json()).error);",
   "await response.text()",
   "await response.arrayBuffer()",
   "await response.blob()",

@@ -159,6 +159,40 @@ test.each([
   expect(await runtime.run({ file: write({ [name]: source }) })).toMatchObject({ error: null, value: "called" });
 });
 
+const LIVE = `import tools from "tools"; export default tools; export let { memoize, now, soon, on } = tools;
+  export const change = () => { on = null }`;
+const PACKAGE = {
+  "node_modules/tools/index.js": `exports.memoize = (f) => () => f(); exports.now = (f) => f("self");
+    exports.soon = (f) => void setTimeout(f, 5, "self"); exports.on = (event, f) => {}`,
+};
+
+test.each([
+  ["const cached = memoize(main)", "undefined"],
+  ["const all = { cached: memoize(tools.memoize(main)) }", "undefined"],
+  ["export const cached = memoize(main)", "undefined"],
+  ["const cached = memoize(() => main('self'))", "undefined"],
+  ["const cached = memoize(async () => { 'use strict' }), other = memoize(async () => { main('self') })", "undefined"],
+  ["const result = now(main)", "self"],
+  ["export const result = now(main)", "self"],
+  ["export const timer = soon(async (text) => main(text))", "self"],
+  ["const cached = memoize(main); setTimeout(() => cached())", "undefined"],
+  // As under Node: it is a listener, and its event never comes.
+  ["on('never', main)", ""],
+])("an export that is given to a package runs once if it should: %s", async (use, printed) => {
+  const main = "async function main(input) { console.log(input); if (/\\xba/.test(main)) throw main }";
+  const names = "{ memoize, now, soon, on }";
+  for (const script of [
+    { "a.mjs": `import tools, ${names} from "tools"; export default ${main} ${use}` },
+    { "a.mjs": `import tools, ${names} from "./b.mjs"; export default ${main} ${use}`, "b.mjs": LIVE },
+    {
+      "a.cjs": `const tools = require("tools"), ${names} = require("tools"); module.exports = main; ${main} ${use.replace("export ", "")}`,
+    },
+  ]) {
+    const { error, stdout } = await runtime.run({ file: write({ ...script, ...PACKAGE }) });
+    expect([error, stdout.trim()]).toEqual([null, printed]);
+  }
+});
+
 const repeated = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join("\n");
 
 test.each([

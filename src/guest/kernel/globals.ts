@@ -1,4 +1,4 @@
-import { ASYNC, EVAL, IMPORTER } from "../../protocol/insertions.ts";
+import { ASYNC, EVAL, IMPORTER, KNOWN, STARTED } from "../../protocol/insertions.ts";
 
 /** Each of Node's globals, and those that rewritten code uses, under the unit that exports it. */
 const EXPORTED: Record<string, string[] | null> = {
@@ -21,13 +21,14 @@ const EXPORTED: Record<string, string[] | null> = {
   "web/abort": ["AbortController", "AbortSignal"],
   "kernel/async": [ASYNC, "AsyncDisposableStack"],
   "kernel/eval": [EVAL],
+  "kernel/later": [KNOWN],
   "web/blob": ["Blob", "File"],
   "web/clone": ["structuredClone"],
   "web/dom-exception": ["DOMException"],
   "web/event-target": ["Event", "CustomEvent", "EventTarget"],
   "web/fetch/fetch": ["fetch", "Headers", "Request", "Response"],
   "web/form-data": ["FormData"],
-  "loader/main": [IMPORTER],
+  "loader/main": [IMPORTER, STARTED],
   "kernel/promises": ["Promise"],
   "web/webassembly": ["WebAssembly"],
   "web/websocket": ["WebSocket"],

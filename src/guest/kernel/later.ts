@@ -2,7 +2,7 @@ import { type Filling, type Reference, spellPlace } from "../../protocol/data.ts
 
 /**
  * Values that are known after the commit. Each is a proxy that remembers which part of which result it stands for. It
- * can be taken apart and passed to a later effect, and every other use that JavaScript lets us notice throws.
+ * can be taken apart and passed to a later effect, and every other use throws: through a trap, or through `ºknown`.
  */
 
 const fillings = new WeakMap<object, Filling>();
@@ -10,7 +10,7 @@ const fillings = new WeakMap<object, Filling>();
 const COPIED = Symbol("known after the commit");
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 const ADVICE =
-  'It cannot be printed, computed with, written or returned. Pass it as it is to a later effect, or in a fetch whose body is a plain object. To put it in a text or a URL, import { later } from "safeworld:host" and tag the template with it.';
+  'It cannot be printed, tested, computed with, written or returned. Pass it as it is to a later effect, or in a fetch whose body is a plain object. To put it in a text or a URL, import { later } from "safeworld:host" and tag the template with it.';
 
 export function tooEarly(subject: string): Error {
   return Object.assign(new Error(`${subject} is known only after the commit. ${ADVICE}`), {
@@ -24,6 +24,17 @@ export function fillingOf(value: unknown): Filling | undefined {
   if (!filling && Object(value) === value && COPIED in (value as object)) throw Reflect.get(value as object, COPIED)();
   return filling;
 }
+
+/** Gives back a value that is about to be tested or compared. sandbox/modules/conditions.ts writes the calls. */
+export function ºknown(value: unknown): unknown {
+  // To call a part of a result throws the error that names it.
+  return typeof value === "function" && fillings.has(value) ? value() : value;
+}
+
+ºknown.type = (type: string, read: () => unknown): string => {
+  if (type === "function") ºknown(read());
+  return type;
+};
 
 function opaque(filling: Filling, subject: string, partOf?: (key: string) => unknown): object {
   const refuse = (): never => {

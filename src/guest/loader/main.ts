@@ -12,6 +12,19 @@ function importerFor(path = `${GUEST_ROOT}/[eval]`): Importer {
 /** `import()` in code that belongs to no file. */
 export const ºimport = importerFor();
 
+let hasStarted = false;
+
+/** A function that the script gave to a package says by this that it has been called. */
+export function ºstarted(): void {
+  hasStarted = true;
+}
+
+/** A package may call back at any time, so this waits until the script has nothing else to do. */
+export async function unlessStarted(main: () => unknown): Promise<unknown> {
+  if (!hasStarted) await new Promise((resolve) => process.once("beforeExit", resolve));
+  return hasStarted ? undefined : main();
+}
+
 /** `import()` in the code of `new Function` resolves from the file that made it. */
 export function importerOfCaller(): Importer {
   return importerFor(callerFile());

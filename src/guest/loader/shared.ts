@@ -1,4 +1,5 @@
 import type { Compiled, CompiledCode } from "../../protocol/module-calls.ts";
+import { load } from "../kernel.ts";
 import { errors } from "../node/shared/checks.ts";
 
 /**
@@ -8,7 +9,11 @@ import { errors } from "../node/shared/checks.ts";
 export function asValue(exported: unknown, { runsItself }: Pick<CompiledCode, "runsItself">): unknown {
   if (typeof exported !== "function") return exported;
   if (/^class\b/.test(Function.prototype.toString.call(exported))) return undefined;
-  return runsItself ? (input: unknown) => (input === undefined ? undefined : exported(input)) : exported;
+  if (!runsItself) return exported;
+  return (input: unknown) => {
+    if (input !== undefined) return exported(input);
+    return runsItself === "perhaps" ? load("loader/main").unlessStarted(() => exported(input)) : undefined;
+  };
 }
 
 export function nodeError(code: string, message: string, Kind: ErrorConstructor = Error): Error {

@@ -55,22 +55,20 @@ function recompile(isolate: ivm.Isolate, path: string, translation: Translation)
 
 /** Run the script before the next call, which may release it. Throws `InvalidSource`. */
 export function compileCached(scope: RunScope, order: Order): Compilation {
-  const key = `${order.sharedAs ?? ownerOf(scope.job)}\0${order.system}\0${order.form}\0${order.path}`;
+  const { sharedAs, system, isMain, live, checksConditions, path } = order;
+  const key = [sharedAs ?? ownerOf(scope.job), system, isMain, live, checksConditions, path].join("\0");
   const cache = compilationsOf(scope);
   const kept = cache.get(key);
   if (kept?.translation.source === order.source) return kept;
 
-  const translations = order.sharedAs === undefined ? TRANSLATIONS.own : TRANSLATIONS.shared;
+  const translations = sharedAs === undefined ? TRANSLATIONS.own : TRANSLATIONS.shared;
   const known = translations.get(key);
-  const made =
-    known?.source === order.source ? recompile(scope.isolate, order.path, known) : compile(scope.isolate, order);
+  const made = known?.source === order.source ? recompile(scope.isolate, path, known) : compile(scope.isolate, order);
   translations.set(key, made.translation);
   cache.set(key, made);
   // Compiled again once it has run, a script comes with the bytecode of every function that was called.
-  if (order.sharedAs !== undefined && !made.translation.cachedData) {
-    scope.onEnd(
-      () => made.translation.cachedData ?? recompile(scope.isolate, order.path, made.translation).script.release(),
-    );
+  if (sharedAs !== undefined && !made.translation.cachedData) {
+    scope.onEnd(() => made.translation.cachedData ?? recompile(scope.isolate, path, made.translation).script.release());
   }
   if (!cache.has(key)) scope.onEnd(() => made.script.release());
   return made;

@@ -31,8 +31,8 @@ export interface WrappedCell extends Wrapped {
 }
 
 /** Throws `InvalidSource`. */
-export function asCell(path: string, code: string, typed: boolean, declared: Declared): WrappedCell {
-  return new Cell(code, declared).wrap(path, typed);
+export function asCell(path: string, code: string, typed: boolean, declared: Declared, added: Wrapping[]): WrappedCell {
+  return new Cell(code, declared).wrap(path, typed, added);
 }
 
 /** One line that opens no block, ends no statement and hides nothing in a comment or an escape. */
@@ -85,7 +85,7 @@ class Cell {
     this.#declared = declared;
   }
 
-  wrap(path: string, typed: boolean): WrappedCell {
+  wrap(path: string, typed: boolean, added: Wrapping[]): WrappedCell {
     const code = this.#code;
     const program = parseAnyScript(code, (node, inFunction) => this.#survey(node, inFunction));
     const statements = program.body;
@@ -102,7 +102,7 @@ class Cell {
 
     // As a module, it leaves the tracking of its async functions to our prelude.
     const wrappings = REWRITTEN_WORD.test(code) ? instrument({ ...program, sourceType: "module" }, code).wrappings : [];
-    const body = applyEdits(code, [...this.#edits, ...insertions([...wrappings, ...this.#wrappings])]);
+    const body = applyEdits(code, [...this.#edits, ...insertions([...wrappings, ...added, ...this.#wrappings])]);
     const isStrict = statements[0]?.type === "ExpressionStatement" && statements[0].directive === "use strict";
     const hoisted = isStrict ? [...this.#variables.keys()] : this.#vars.flatMap(boundNames);
     const takesScope = USES_SCOPE.test(code);

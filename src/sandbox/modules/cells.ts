@@ -2,9 +2,11 @@ import type ivm from "isolated-vm";
 import { LRUCache } from "lru-cache";
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { MB } from "../../protocol/limits.ts";
+import type { RunScope } from "../worker/scope.ts";
 import { asCell, asExpression, type WrappedCell } from "./cell.ts";
 import type { Loaded } from "./code-frame.ts";
 import { compileScript, firstValid, fromV8, inEachLanguage, TYPE_ARGUMENTS } from "./compile.ts";
+import { conditionChecks, MAY_HAVE_CONDITION } from "./conditions.ts";
 import { InvalidSource, type Origin, type Rewritten, through, unmoved } from "./positions.ts";
 import { COMMONJS_SCOPE } from "./translate.ts";
 
@@ -23,6 +25,7 @@ interface CompiledSource extends Loaded, Pick<WrappedCell, "variables"> {
 /** The cells of one interpreter. */
 export class Cells {
   readonly #isolate: ivm.Isolate;
+  readonly #checksConditions: boolean;
   readonly #loaded: Map<string, Loaded>;
   readonly #declared: { builtIn: Set<string>; shadowing: Set<string>; constants: Set<string> };
   /** The latest that has each source is used again, so that a cell that is called often is compiled once. */
@@ -35,9 +38,10 @@ export class Cells {
   #count = 0;
   #revision = 0;
 
-  constructor(isolate: ivm.Isolate, loaded: Map<string, Loaded>, globals: string[]) {
+  constructor({ isolate, job }: RunScope, loaded: Map<string, Loaded>, globals: string[]) {
     const builtIn = new Set([...globals, ...COMMONJS_SCOPE.split(",")]);
     this.#isolate = isolate;
+    this.#checksConditions = job.plansEffects === true;
     this.#loaded = loaded;
     this.#declared = { builtIn, shadowing: new Set(), constants: new Set() };
   }
@@ -69,7 +73,8 @@ export class Cells {
   }
 
   #compileNew(path: string, source: string): CompiledSource {
-    const plain = TYPE_ARGUMENTS.test(source) ? undefined : this.#expression(path, source);
+    const needsParser = TYPE_ARGUMENTS.test(source) || (this.#checksConditions && MAY_HAVE_CONDITION.test(source));
+    const plain = needsParser ? undefined : this.#expression(path, source);
     return plain ?? this.#translate(path, source);
   }
 
@@ -105,7 +110,8 @@ export class Cells {
   ): Pick<CompiledSource, "script" | "origin" | "variables"> {
     let origin = javascript.origin;
     try {
-      const cell = asCell(path, javascript.code, typed, this.#declared);
+      const added = this.#checksConditions ? conditionChecks(javascript.code) : [];
+      const cell = asCell(path, javascript.code, typed, this.#declared, added);
       origin = through(cell.origin, origin);
       return { variables: cell.variables, origin, script: compileScript(this.#isolate, path, cell.script) };
     } catch (error) {

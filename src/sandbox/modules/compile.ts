@@ -1,6 +1,7 @@
 import type ivm from "isolated-vm";
+import { conditionChecks } from "./conditions.ts";
 import { InvalidSource, type Origin, offsetAt, type Position, type Rewritten, through, unmoved } from "./positions.ts";
-import { startsItself } from "./self-start.ts";
+import { startOf } from "./start/index.ts";
 import { asCommonJs, asModule, type Subject, type Wrapped } from "./translate.ts";
 import { stripTypes, stripTypesInBody } from "./typescript.ts";
 
@@ -10,8 +11,12 @@ export interface Order {
   source: string;
   /** With `either`, the syntax decides. So it does for a `snippet`, which may also be TypeScript. */
   system: "commonjs" | "module" | "either" | "snippet";
-  /** The job's own program, or the form of an ES module that takes getters. */
-  form: "plain" | "main" | "live";
+  /** The job's own program. */
+  isMain?: boolean;
+  /** The form of an ES module that takes its imports as getters. */
+  live?: boolean;
+  /** The code may meet an effect's result, which it must not test. */
+  checksConditions?: boolean;
   /** Where the host has the file, if the source was read from a folder that it shares. */
   sharedAs?: string;
 }
@@ -84,11 +89,11 @@ function withinStack<Made>(parse: () => Made): Made {
 }
 
 function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewritten, typed: boolean): Compilation {
-  const { path, source, system, form } = order;
+  const { path, source, system, isMain = false, live = false } = order;
   const { code } = javascript;
-  const isMain = form === "main";
-  const runsItself = isMain && startsItself(code);
-  const subject: Subject = { path, code, typed, isSnippet: system === "snippet", isMain, runsItself };
+  const { runsItself, reports = [] } = isMain ? startOf(code) : { runsItself: false };
+  const added = order.checksConditions ? reports.concat(conditionChecks(code)) : reports;
+  const subject: Subject = { path, code, typed, isSnippet: system === "snippet", isMain, runsItself, added };
 
   const finish = ({ script, origin }: Wrapped): Compilation => {
     try {
@@ -115,12 +120,12 @@ function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewri
   const commonJs = orExplain("compileScriptSync", () => finish(asCommonJs(subject)));
   const esModule = (unlessPlain: boolean): (() => Compilation) =>
     orExplain("compileModuleSync", () => {
-      const wrapped = asModule(subject, form === "live");
+      const wrapped = asModule(subject, live);
       if (unlessPlain && !wrapped.isModule) return firstValid([commonJs, () => finish(wrapped)]);
       return finish(wrapped);
     });
 
-  if (system === "module" || form === "live") return esModule(false)();
+  if (system === "module" || live) return esModule(false)();
   if (system === "commonjs") return commonJs();
   const looksLikeModule = (system === "snippet" ? LOOKS_LIKE_MODULE_SNIPPET : LOOKS_LIKE_MODULE).test(code);
   return firstValid(looksLikeModule ? [esModule(true), commonJs] : [commonJs, esModule(false)]);

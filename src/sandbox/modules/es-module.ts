@@ -30,7 +30,7 @@ export class EsModule {
   readonly #shorthands = new Set<number>();
   readonly #constructed = new Set<number>();
 
-  constructor(source: string, dialect: Dialect) {
+  constructor(source: string, dialect: Dialect, added: Wrapping[]) {
     const { typed, live } = dialect;
     this.#source = source;
     this.shape = {
@@ -47,7 +47,9 @@ export class EsModule {
     const survey = (node: Node, inFunction: boolean): void => this.#survey(node, inFunction);
     const program = parseModule(source, dialect, survey, (body) => skimmed.push(body));
     const statements = program.body;
-    ({ wrappings: this.#wrappings, prelude: this.prelude } = instrument(program, source));
+    const { wrappings, prelude } = instrument(program, source);
+    this.#wrappings = wrappings.concat(added);
+    this.prelude = prelude;
     const importsAny = statements.some(({ type }) => type === "ImportDeclaration");
     const reads = importsAny && (typed || live) ? readsOfImports(program) : undefined;
     const isValue = (variable: string): boolean => !typed || reads?.get(variable)?.length !== 0;

@@ -53,7 +53,7 @@ class Modules implements ModuleCalls {
       path,
       source,
       system: program.kind === "snippet" ? "snippet" : this.#systemOf(path),
-      form: "main",
+      isMain: true,
     });
   }
 
@@ -62,7 +62,7 @@ class Modules implements ModuleCalls {
     const { program, lasting } = scope.job;
     if (!lasting || program.kind === "shipped") throw new TypeError("This run has no cell.");
     if (!this.#cells) {
-      const cells = new Cells(scope.isolate, this.#loaded, Array.from(builtIn ?? [], String));
+      const cells = new Cells(scope, this.#loaded, Array.from(builtIn ?? [], String));
       scope.onEnd(() => cells.close());
       this.#cells = cells;
     }
@@ -94,14 +94,13 @@ class Modules implements ModuleCalls {
       path: checkedPath(path),
       source,
       system: as === "snippet" || as === "module" ? as : "commonjs",
-      form: "plain",
     });
   }
 
   live(path: string): Compiled {
     const order = this.#loaded.get(path)?.order;
     if (!order) throw new TypeError("This run has loaded no such module.");
-    return this.#compile({ ...order, form: "live" });
+    return this.#compile({ ...order, live: true });
   }
 
   resolve(specifier: string, from: string, by: Referrer): string {
@@ -175,7 +174,7 @@ class Modules implements ModuleCalls {
 
   /** `source` is what the file holds, never text of the guest's. */
   #orderFor(path: string, source: string): Order {
-    return { path, source, system: this.#systemOf(path), form: "plain", sharedAs: this.#scope.files.mountedFrom(path) };
+    return { path, source, system: this.#systemOf(path), sharedAs: this.#scope.files.mountedFrom(path) };
   }
 
   #resolveIfThere(specifier: string, from: string): string | undefined {
@@ -202,7 +201,9 @@ class Modules implements ModuleCalls {
 
   #prepare(given: Order): Compilation | InvalidSource {
     const scope = this.#scope;
-    const order = { ...given, source: withoutMark(given.source) };
+    // A package may look at a value only to pass it on.
+    const checksConditions = scope.job.plansEffects && !given.path.includes("/node_modules/");
+    const order = { ...given, source: withoutMark(given.source), checksConditions };
     const { path, source } = order;
     const { codeMb, memoryMb } = scope.job.limits;
     if (source.length > codeMb * MB) scope.exceed("codeMb", `The source of ${path}`);

@@ -1,8 +1,9 @@
 import { IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions.ts";
+import type { CompiledCode } from "../../protocol/module-calls.ts";
 import { EsModule } from "./es-module.ts";
 import { instrument } from "./instrument.ts";
 import { skimScript } from "./parser.ts";
-import { applyEdits, insertions, literal, type Origin, type Rewritten, unmoved } from "./positions.ts";
+import { applyEdits, insertions, literal, type Origin, type Rewritten, unmoved, type Wrapping } from "./positions.ts";
 import { skim } from "./skim.ts";
 
 /** A module's JavaScript, and what is known of it before it is read. */
@@ -13,8 +14,9 @@ export interface Subject {
   isSnippet: boolean;
   /** The job's own program, which no module has imported. */
   isMain: boolean;
-  /** It is the job's program, and starts its own work. */
-  runsItself: boolean;
+  runsItself: CompiledCode["runsItself"];
+  /** What to add to the code, beside and inside the calls of instrument.ts. */
+  added: Wrapping[];
 }
 
 /** A script whose value is a `Compiled`. Its first line is ours, and the guest's lines follow. */
@@ -46,33 +48,33 @@ function wrap(before: string, opening: string, { code, origin }: Rewritten, endi
 }
 
 function describe(format: string, { path, isSnippet, runsItself }: Subject): string {
-  return `format:"${format}",path:${literal(path)},isSnippet:${isSnippet},runsItself:${runsItself}`;
+  return `format:"${format}",path:${literal(path)},isSnippet:${isSnippet},runsItself:${literal(runsItself)}`;
 }
 
 export function asCommonJs(subject: Subject): Wrapped {
-  const { code, isSnippet } = subject;
-  const body = rewriteScript(code);
+  const { code, isSnippet, added } = subject;
+  const body = rewriteScript(code, added);
   if (isSnippet && standsAlone(subject) && !/\bthis\b/.test(code)) return wrap(STANDALONE, "function(){", body, "", "");
   const before = `${describe("commonjs", subject)},define:(function(${IMPORTER}){return`;
   return wrap(before, `function(${COMMONJS_SCOPE}){`, body, "", "})");
 }
 
 /** CommonJS, or code for `eval`. Throws `InvalidSource`. */
-export function rewriteScript(code: string): Rewritten {
-  if (!REWRITTEN_WORD.test(code) || skim(code, 0).end === code.length) return { code, origin: unmoved };
-  return applyEdits(code, insertions(instrument(skimScript(code), code).wrappings));
+export function rewriteScript(code: string, added: Wrapping[] = []): Rewritten {
+  const isPlain = !REWRITTEN_WORD.test(code) || skim(code, 0).end === code.length;
+  return applyEdits(code, insertions(isPlain ? added : instrument(skimScript(code), code).wrappings.concat(added)));
 }
 
 /** `isModule` is false if the code could as well be CommonJS. */
 export function asModule(subject: Subject, live: boolean): Wrapped & { isModule: boolean } {
-  const { code, typed, isSnippet, runsItself } = subject;
+  const { code, typed, isSnippet, runsItself, added } = subject;
   // The kernel calls any function that a standalone program gives it.
   const isAlone = standsAlone(subject) && !runsItself && !/\bclass\b/.test(code);
-  if (isAlone && ONE_EXPRESSION.test(code)) {
+  if (isAlone && added.length === 0 && ONE_EXPRESSION.test(code)) {
     const body = { code: code.replace("export default ", "const $default="), origin: unmoved };
     return { ...wrap(STANDALONE, 'function(){"use strict";', body, ";return $default", ""), isModule: true };
   }
-  const module = new EsModule(code, { typed, isSnippet, live });
+  const module = new EsModule(code, { typed, isSnippet, live }, added);
   const { shape, variables, exported, prelude } = module;
   const isModule = module.hasModuleSyntax || shape.awaits;
   const body = applyEdits(code, module.edits);

@@ -1,17 +1,8 @@
 import type { CallExpression, AnyNode as Node } from "acorn";
 import { Effort } from "./effort.ts";
-import type { Variable } from "./variables.ts";
+import { keyOf, type Script } from "./script.ts";
 
 type FunctionNode = Extract<Node, { params: unknown }>;
-
-/** What the analysis needs to know of a script. */
-export interface Names {
-  variableOf(node: Node): Variable | undefined;
-  /** Such as `util.promisify`. */
-  pathOf(node: Node): string;
-  /** The `b` of `a.b`. */
-  keyOf(node: Node): string;
-}
 
 /** Their results call what they were given. They themselves do not. */
 const WRAPS = /^(?:util\.(?:promisify|callbackify|deprecate)|Object\.freeze)$/;
@@ -28,9 +19,9 @@ const MAX_DEPTH = 200;
  * Proves that a script never calls a value, by following it to each place where it can go. Whatever cannot be followed,
  * such as a package's function, may call it.
  */
-export class Idleness {
-  readonly #parents: Map<Node, Node>;
-  readonly #names: Names;
+export class NeverCalled {
+  readonly #script: Script;
+  readonly #wraps: (call: CallExpression) => boolean;
   readonly #effort: Effort;
   /** The identifiers that reach a function's arguments without its parameters. */
   readonly #backDoors: Node[];
@@ -39,23 +30,24 @@ export class Idleness {
   /** The steps of the proof that are under way. To meet one again shows no new way to a call. */
   readonly #open: [Node, CallExpression[]][] = [];
 
-  constructor(parents: Map<Node, Node>, names: Names) {
-    const nodes = [...parents.keys()];
-    this.#parents = parents;
+  /** `wraps` names further calls that are taken to act as `util.promisify` does. */
+  constructor(script: Script, wraps: (call: CallExpression) => boolean = () => false) {
+    const { nodes } = script;
+    this.#script = script;
+    this.#wraps = (call) => WRAPS.test(script.pathOf(call.callee)) || wraps(call);
     this.#effort = new Effort(nodes.length);
-    this.#names = names;
     this.#backDoors = nodes.filter((node) => node.type === "Identifier" && /^(?:arguments|eval)$/.test(node.name));
-    this.#exports = nodes.filter((node) => /^(?:module\.)?exports$/.test(names.pathOf(node)));
+    this.#exports = nodes.filter((node) => /^(?:module\.)?exports$/.test(script.pathOf(node)));
   }
 
-  isNeverCalled(value: Node): boolean {
-    return this.#isIdle(value, []);
+  holdsFor(value: Node): boolean {
+    return this.#isUncalled(value, []);
   }
 
   /** `calls` are those whose parameters the value came through, the innermost first. */
-  #isIdle(node: Node, calls: CallExpression[]): boolean {
-    const parent = this.#parents.get(node);
-    return parent !== undefined && this.#proves(node, calls, () => this.#isIdleIn(parent, node, calls));
+  #isUncalled(node: Node, calls: CallExpression[]): boolean {
+    const parent = this.#script.parentOf(node);
+    return parent !== undefined && this.#proves(node, calls, () => this.#isUncalledIn(parent, node, calls));
   }
 
   #proves(node: Node, calls: CallExpression[], step: () => boolean): boolean {
@@ -64,76 +56,76 @@ export class Idleness {
       others.length === calls.length && others.every((call, at) => call === calls[at]);
     if (this.#open.some(([open, through]) => open === node && isSame(through))) return true;
     this.#open.push([node, calls]);
-    const isIdle = step();
+    const isUncalled = step();
     this.#open.pop();
-    return isIdle;
+    return isUncalled;
   }
 
-  #isIdleIn(parent: Node, node: Node, calls: CallExpression[]): boolean {
+  #isUncalledIn(parent: Node, node: Node, calls: CallExpression[]): boolean {
     if (node.type === "FunctionDeclaration") {
-      return node.id ? this.#holdsIdle(node.id, calls) : parent.type === "ExportDefaultDeclaration";
+      return node.id ? this.#variableIsUncalled(node.id, calls) : parent.type === "ExportDefaultDeclaration";
     }
-    if (DEAD_ENDS.test(parent.type) && this.#parents.get(parent)?.type !== "TaggedTemplateExpression") return true;
+    if (DEAD_ENDS.test(parent.type) && this.#script.parentOf(parent)?.type !== "TaggedTemplateExpression") return true;
     // To read or assign a property calls its accessor.
     if (parent.type === "Property" && parent.kind !== "init") return false;
-    if (CARRIERS.test(parent.type)) return this.#isIdle(parent, calls);
-    if (parent.type === "VariableDeclarator") return this.#holdsIdle(parent.id, calls);
+    if (CARRIERS.test(parent.type)) return this.#isUncalled(parent, calls);
+    if (parent.type === "VariableDeclarator") return this.#variableIsUncalled(parent.id, calls);
     if (parent.type === "AssignmentExpression") {
-      if (parent.left !== node) return this.#isAssignedIdly(parent, calls);
-      return parent.operator === "=" || this.#isIdle(parent, calls);
+      if (parent.left !== node) return this.#isUncalledOnceAssigned(parent, calls);
+      return parent.operator === "=" || this.#isUncalled(parent, calls);
     }
-    if (parent.type === "CallExpression") return this.#isPassedIdly(node, parent, calls);
+    if (parent.type === "CallExpression") return this.#isUncalledOncePassed(node, parent, calls);
     const isReturned = parent.type === "ReturnStatement" || parent.type === "ArrowFunctionExpression";
     const [call, ...outer] = calls;
-    return isReturned && !!call && this.#calleeOf(call) === this.#functionAround(node) && this.#isIdle(call, outer);
+    return isReturned && !!call && this.#calleeOf(call) === this.#functionAround(node) && this.#isUncalled(call, outer);
   }
 
-  /** Whether each read of a variable is idle, or is in a function that never runs. */
-  #holdsIdle(name: Node, through: CallExpression[]): boolean {
-    const variable = this.#names.variableOf(name);
+  /** Whether each read of a variable leads to no call, or is in a function that never runs. */
+  #variableIsUncalled(name: Node, through: CallExpression[]): boolean {
+    const variable = this.#script.variableOf(name);
     const declared = variable?.defs[0]?.name;
     if (!declared) return false;
     // A variable outside the function outlives the call, so another call may return it.
     const callee = through[0] && this.#calleeOf(through[0]);
     const calls = callee && holds(callee, declared) ? through : [];
-    const isIdle = (read: Node): boolean => {
+    const isUncalled = (read: Node): boolean => {
       const around = this.#outermostWithout(read, declared);
-      return this.#isIdle(read, calls) || (around !== undefined && this.#isIdle(around, calls));
+      return this.#isUncalled(read, calls) || (around !== undefined && this.#isUncalled(around, calls));
     };
     this.#effort.spend(variable.references.length);
     return this.#proves(declared, calls, () =>
-      variable.references.every((reference) => !reference.isRead() || isIdle(reference.identifier)),
+      variable.references.every((reference) => !reference.isRead() || isUncalled(reference.identifier)),
     );
   }
 
-  #isAssignedIdly(assignment: Node & { left: Node }, calls: CallExpression[]): boolean {
+  #isUncalledOnceAssigned(assignment: Node & { left: Node }, calls: CallExpression[]): boolean {
     const { left } = assignment;
-    if (!this.#isIdle(assignment, calls)) return false;
-    if (left.type !== "MemberExpression") return this.#holdsIdle(left, calls);
+    if (!this.#isUncalled(assignment, calls)) return false;
+    if (left.type !== "MemberExpression") return this.#variableIsUncalled(left, calls);
     this.#effort.spend(this.#exports.length);
     if (this.#exports.includes(left) || this.#exports.includes(left.object)) {
-      return this.#exports.every((use) => this.#isIdle(use, []));
+      return this.#exports.every((use) => this.#isUncalled(use, []));
     }
-    return LITERALS.test(this.#constantOf(left.object)?.type ?? "") && this.#holdsIdle(left.object, calls);
+    return LITERALS.test(this.#constantOf(left.object)?.type ?? "") && this.#variableIsUncalled(left.object, calls);
   }
 
-  #isPassedIdly(node: Node, call: CallExpression, calls: CallExpression[]): boolean {
+  #isUncalledOncePassed(node: Node, call: CallExpression, calls: CallExpression[]): boolean {
     const { callee } = call;
     const args: Node[] = call.arguments;
     this.#effort.spend(args.length);
-    if (callee.type === "MemberExpression" && STORES.has(this.#names.keyOf(callee))) {
+    if (callee.type === "MemberExpression" && STORES.has(keyOf(callee))) {
       const owner = this.#constantOf(callee.object);
       const isCollection =
         owner?.type === "ArrayExpression" ||
-        (owner?.type === "NewExpression" && COLLECTIONS.has(this.#names.pathOf(owner.callee)));
-      return isCollection && this.#holdsIdle(callee.object, calls) && this.#isIdle(call, calls);
+        (owner?.type === "NewExpression" && COLLECTIONS.has(this.#script.pathOf(owner.callee)));
+      return isCollection && this.#variableIsUncalled(callee.object, calls) && this.#isUncalled(call, calls);
     }
     if (node === callee || args.some(({ type }) => type === "SpreadElement")) return false;
-    if (WRAPS.test(this.#names.pathOf(callee))) return this.#isIdle(call, calls);
+    if (this.#wraps(call)) return this.#isUncalled(call, calls);
     const parameter = this.#calleeOf(call)?.params[args.indexOf(node)];
     // A recursive call stands for all the deeper ones.
     const through = calls.includes(call) ? calls.slice(calls.indexOf(call)) : [call, ...calls];
-    return parameter?.type === "Identifier" && this.#holdsIdle(parameter, through);
+    return parameter?.type === "Identifier" && this.#variableIsUncalled(parameter, through);
   }
 
   /** The script's own function that a call runs, if only its parameters can reach its arguments. */
@@ -145,7 +137,7 @@ export class Idleness {
 
   /** What a variable is declared with, unless it is ever given another value. */
   #constantOf(name: Node): Node | undefined {
-    const { defs = [], references = [] } = this.#names.variableOf(name) ?? {};
+    const { defs = [], references = [] } = this.#script.variableOf(name) ?? {};
     this.#effort.spend(references.length);
     const declaration = defs.length === 1 ? defs[0] : undefined;
     if (!declaration || references.some((reference) => reference.isWrite() && !reference.init)) return undefined;
@@ -165,8 +157,8 @@ export class Idleness {
   }
 
   #functionAround(node: Node): Node | undefined {
-    let around = this.#parents.get(node);
-    for (; around && !("params" in around); around = this.#parents.get(around)) this.#effort.spend(1);
+    let around = this.#script.parentOf(node);
+    for (; around && !("params" in around); around = this.#script.parentOf(around)) this.#effort.spend(1);
     return around;
   }
 }

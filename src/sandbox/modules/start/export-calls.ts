@@ -1,0 +1,71 @@
+import type { AnyNode as Node } from "acorn";
+import { type Call, hasBody, isCall, keyOf, type Script } from "./script.ts";
+
+/** These take a function without calling it. */
+const ONLY_TAKES = /^(?:Object\.(?!groupBy)|console\.)/;
+
+/** Whether the call that gets `argument` leaves `passed`, a function in that argument, uncalled. */
+type OnlyKeeps = (argument: Node, passed: Node) => boolean;
+
+/** Goes from the export to whatever calls it or passes it as a callback, and so on up to the top level. */
+export function callsItsExport(script: Script, onlyKeeps: OnlyKeeps): boolean {
+  // Beside an `export default`, any `module.exports` is that of a bundled package.
+  const declared = script.nodes.flatMap(exportedBy);
+  const given = (declared.length > 0 ? declared : script.nodes.flatMap(assignedToExports)).filter(
+    ({ type }) => type !== "ObjectExpression",
+  );
+  const exported = given.flatMap((node) => script.meaningsOf(node));
+  if (exported.length === 0) return false;
+  // What makes the export, such as `withRetry(main)`, only keeps the functions that it is given.
+  const uses = usesOfValues(script, new Set([...given, ...exported]));
+  const callsOf = (value: Node): Call[] =>
+    (uses.get(value) ?? []).flatMap(([call, use]) => (use === call.callee || !onlyKeeps(use, value) ? call : []));
+  const ofModuleExports = script.nodes
+    .filter(isCall)
+    .filter(({ callee }) => script.pathOf(callee) === "module.exports");
+
+  // It grows as it is read: a call of any function around one of these leads to the export too.
+  const calls = new Set([...ofModuleExports, ...exported.flatMap(callsOf)]);
+  const climbed = new Set<Node>();
+  for (const call of calls) {
+    if (script.topLevelCalls.has(call)) return true;
+    for (let node: Node | undefined = call; node && !climbed.has(node); node = script.parentOf(node)) {
+      climbed.add(node);
+      if (hasBody(node)) for (const outer of callsOf(node)) calls.add(outer);
+    }
+  }
+  return false;
+}
+
+/** For each value, the calls whose callee may give it. For a function, also those with an argument that may hold it. */
+function usesOfValues(script: Script, wrappers: Set<Node>): Map<Node, [call: Call, use: Node][]> {
+  const uses = new Map<Node, [Call, Node][]>();
+  const add = (call: Call, use: Node, values: Node[]): void => {
+    for (const value of values) if (!uses.get(value)?.push([call, use])) uses.set(value, [[call, use]]);
+  };
+  for (const call of script.nodes.filter(isCall)) {
+    add(call, call.callee, script.meaningsOf(call.callee));
+    if (wrappers.has(call) || ONLY_TAKES.test(script.pathOf(call.callee))) continue;
+    for (const argument of call.arguments) {
+      const passed = script.meaningsOf(argument);
+      add(call, argument, passed.concat(passed.flatMap((value) => script.membersOf(value, ""))).filter(hasBody));
+    }
+  }
+  return uses;
+}
+
+/** The expression, if any, that a node makes the default export. */
+function exportedBy(node: Node): Node[] {
+  if (node.type === "ExportSpecifier") return keyOf(node) === "default" ? [node.local] : [];
+  if (node.type === "ExportDefaultDeclaration") {
+    return [("id" in node.declaration && node.declaration.id) || (node.declaration as Node)];
+  }
+  return [];
+}
+
+/** The same in CommonJS. */
+function assignedToExports(node: Node): Node[] {
+  if (node.type !== "AssignmentExpression" || node.left.type !== "MemberExpression") return [];
+  const target = keyOf(node.left) === "default" ? node.left.object : node.left;
+  return (target.type === "Identifier" ? target.name : keyOf(target)) === "exports" ? [node.right] : [];
+}

@@ -1,0 +1,60 @@
+import type { CallExpression, Function as FunctionNode, AnyNode as Node } from "acorn";
+import { STARTED } from "../../../protocol/insertions.ts";
+import type { CompiledCode } from "../../../protocol/module-calls.ts";
+import { InvalidSource, type Wrapping } from "../positions.ts";
+import { callsItsExport } from "./export-calls.ts";
+import { testsIfMain } from "./main-test.ts";
+import { NeverCalled } from "./never-called.ts";
+import { Script } from "./script.ts";
+
+/** Code without these cannot start itself, and needs no parser. */
+const MAY_TEST = /\b(?:main|mainModule|parent|argv)\b/;
+const MAY_EXPORT = /\b(?:default|exports)\b/;
+const MAY_EXPORT_A_VARIABLE = /\bexports\b|\bdefault\b(?!\s*(?:async\s*)?(?:\([^()]*\)\s*=>|function\s*\())/;
+/** What keeps a call's result. A call whose result is dropped was made for what it does. */
+const KEEPS = /^(?:VariableDeclarator|Property|(?:Array|Assignment|Call)Expression)$/;
+
+export interface Start extends Pick<CompiledCode, "runsItself"> {
+  /** Where only running the script can tell: the calls by which its functions say that they have been called. */
+  reports?: Wrapping[];
+}
+
+/** Whether a script starts its own work, as one written for Node does. To call its export would do that work twice. */
+export function startOf(code: string): Start {
+  const mayStart = MAY_EXPORT.test(code) && (MAY_TEST.test(code) || MAY_EXPORT_A_VARIABLE.test(code));
+  try {
+    return mayStart ? analyse(new Script(code)) : { runsItself: false };
+  } catch (error) {
+    // V8 reads the code next, and says better what is wrong with it.
+    if (error instanceof InvalidSource) return { runsItself: false };
+    throw error;
+  }
+}
+
+function analyse(script: Script): Start {
+  if (testsIfMain(script)) return { runsItself: true };
+  let proof: NeverCalled | undefined;
+  const isNeverCalled = (argument: Node): boolean => {
+    proof ??= new NeverCalled(script);
+    return proof.holdsFor(argument);
+  };
+  if (!callsItsExport(script, isNeverCalled)) return { runsItself: false };
+
+  // `const cached = memoize(main)` and `const done = retry(main)` look alike, and only the second calls it.
+  const mayWrap = (call: CallExpression): boolean =>
+    script.isImported(call.callee) && KEEPS.test(script.parentOf(call)?.type ?? "");
+  const ifWrapped = new NeverCalled(script, mayWrap);
+  const doubtful = new Set<FunctionNode>();
+  const isCertain = callsItsExport(script, (argument, passed) => {
+    const mayBeKept = "params" in passed && ifWrapped.holdsFor(argument);
+    if (mayBeKept) doubtful.add(passed);
+    return mayBeKept || isNeverCalled(argument);
+  });
+  return isCertain ? { runsItself: true } : { runsItself: "perhaps", reports: Array.from(doubtful, report) };
+}
+
+function report({ body }: FunctionNode): Wrapping {
+  if (body.type !== "BlockStatement") return { start: body.start, end: body.end, before: `${STARTED}()?0:` };
+  const start = body.body.find((statement) => !("directive" in statement))?.start ?? body.end - 1;
+  return { start, end: body.end - 1, before: `;${STARTED}();` };
+}
