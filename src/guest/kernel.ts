@@ -125,7 +125,7 @@ export function crash(error: unknown, origin: "uncaughtException" | "unhandledRe
 
 function settle(value: unknown): void {
   let json = stringify(value);
-  // Only what JSON makes of bytes is worth a second pass.
+  // Only what JSON makes of bytes, a Map or a Set is worth a second pass.
   if (/\{(?:\}|"0":|"type":"Buffer")/.test(json)) json = load("kernel/data").encodeData(value) as string;
   if (json !== undefined) host("run", "value", json);
 }

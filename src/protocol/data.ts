@@ -49,6 +49,12 @@ function bytesIn(value: object): Buffer | undefined {
   return isBytes ? Buffer.from(value.buffer, value.byteOffset, value.byteLength) : undefined;
 }
 
+/** JSON would make an empty object of each. */
+function contentsOf(collection: Map<unknown, unknown> | Set<unknown>): object {
+  const isKey = (key: unknown): boolean => typeof key === "string" || typeof key === "number";
+  return collection instanceof Map && collection.keys().every(isKey) ? Object.fromEntries(collection) : [...collection];
+}
+
 /** `value` as JSON can hold it. Only the objects on the way to a mark are copied. */
 export function mark(value: unknown, fillingOf?: (part: object) => Filling | undefined): Marked {
   const marks: Marks = {};
@@ -70,20 +76,21 @@ export function mark(value: unknown, fillingOf?: (part: object) => Filling | und
     if (ArrayBuffer.isView(part)) return Array.from(part as Float64Array);
     // JSON.stringify has its own words for a circle.
     if (typeof part === "function" || "toJSON" in part || parents.includes(part)) return part;
+    const items = part instanceof Map || part instanceof Set ? contentsOf(part) : part;
     let copy: Container | undefined;
     parents.push(part);
-    for (const key of Array.isArray(part) ? part.keys() : Object.keys(part)) {
-      const item = (part as Container)[key];
+    for (const key of Array.isArray(items) ? items.keys() : Object.keys(items)) {
+      const item = (items as Container)[key];
       if (!isObject(item)) continue;
       place.push(`${key}`);
       const marked = visit(item);
       place.pop();
       if (marked === item) continue;
-      copy ??= (Array.isArray(part) ? [...part] : { ...part }) as Container;
+      copy ??= (Array.isArray(items) ? [...items] : { ...items }) as Container;
       copy[key] = marked;
     }
     parents.pop();
-    return copy ?? part;
+    return copy ?? items;
   };
   return { data: isObject(value) ? visit(value) : value, ...marks };
 }

@@ -6,11 +6,11 @@ import type { Environment } from "../host/environment.ts";
 import { Refused, type RegisteredEffect, SMALL_INPUT } from "../host/functions.ts";
 import { certainIssues, resourceAhead, revived } from "../host/holes.ts";
 import { boundedBy } from "../host/wait.ts";
+import { encodeData } from "../protocol/data.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { type Limits, MB, overQuota } from "../protocol/limits.ts";
 import { READ_ONLY, WITHHELD } from "../protocol/refusals.ts";
 import type { Consent } from "./consent.ts";
-import { encodeForGuest } from "./data.ts";
 import type { Call, CallOutcome } from "./types.ts";
 
 const DETAIL_LENGTH = 2000;
@@ -115,7 +115,7 @@ export async function callFunction(
         `${call.name} gave what its output schema refuses:\n${inWords(checked.error.issues)}`,
       );
     }
-    const value = encodeForGuest(checked ? checked.data : result);
+    const value = encodeData(checked ? checked.data : result);
     if ((value?.length ?? 0) > limits.readMb * MB) {
       return failed("QUOTA_EXCEEDED", overQuota(limits, "readMb", `The answer from ${call.name}`));
     }

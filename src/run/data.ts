@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { encodeData, type Marked, partAt, withBytes } from "../protocol/data.ts";
+import { type Marked, partAt, withBytes } from "../protocol/data.ts";
 
 /** Deeper data would overflow the stack of whatever in the host walks it, `JSON.stringify` included. */
 const MAX_DEPTH = 1000;
@@ -8,16 +8,6 @@ const MAX_DEPTH = 1000;
 export function parseData(untrustedText: string): { data: unknown } | { fault: string } {
   const parsed = parseMarked(untrustedText);
   return "fault" in parsed ? parsed : { data: withBytes(parsed.data, parsed.bytes) };
-}
-
-/** The host's own data, for a guest. Throws at a `Map` or a `Set`, which JSON would turn into an empty object. */
-export function encodeForGuest(value: unknown): string | undefined {
-  return encodeData(value, refuseCollection);
-}
-
-function refuseCollection(part: object): undefined {
-  if (!(part instanceof Map || part instanceof Set) || "toJSON" in part) return;
-  throw new TypeError("JSON cannot hold a Map or a Set. Convert it to an object or a list.");
 }
 
 function parseJson(untrustedJson: string): { data: unknown } | { fault: string } {

@@ -130,6 +130,12 @@ test("any other test is left as it is", async () => {
   expect((await run(code)).value).toEqual(["function", 2, /\(a\) =>.*/.exec(code)[0]]);
 });
 
+test("a Map or a Set keeps its contents in an effect's input and result", async () => {
+  const { events, commit } = await tracker({ created: new Map([["id", 7]]) });
+  expect(await commit("await store(new Set([issue.id]))")).toMatchObject({ ok: true });
+  expect(events.at(-1)).toEqual(["store", [7]]);
+});
+
 test("what is known of an input is checked during the run", async () => {
   const { run } = await tracker();
   expect((await run("await comment({ id: issue.id, text: 5 })")).error.message).toMatch(/expected string.*text/s);

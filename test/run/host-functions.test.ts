@@ -232,12 +232,13 @@ test("after five refused queries, a run's other prompts are refused without aski
   expect([refusals.length, approve.mock.calls.length]).toEqual([30, 5]);
 });
 
-test("a Map or a Set in an input or an answer is refused, and does not arrive empty", async () => {
+test("a Map or a Set crosses with its contents, in an input, an answer and a value", async () => {
   const { runtime, query } = await withFunctions("allow");
-  const code = `${IMPORT} export default () => find({ id: "1" }).catch(({ code, message }) => [code, message])`;
-  await expect(runtime.run({ code, input: { ids: new Set([1]) } })).rejects.toThrow(/must be JSON data: .*Set/);
-  query.mockResolvedValueOnce(new Map([["a", 1]]));
-  expect((await runtime.run({ code })).value).toEqual(["QUERY_FAILED", expect.stringContaining("Map")]);
-  query.mockResolvedValueOnce(Object.assign(new Set([1]), { toJSON: () => [1] }));
-  expect((await runtime.run({ code })).value).toEqual([1]);
+  query.mockResolvedValueOnce(new Map([["a", new Set([Uint8Array.of(1)])]]));
+  const code = `${IMPORT} export default async (input) => [input, await find({ id: "1" }), new Map([[{ x: 1 }, 2]])]`;
+  expect((await runtime.run({ code, input: { ids: new Set([1]) } })).value).toEqual([
+    { ids: [1] },
+    { a: [Uint8Array.of(1)] },
+    [[{ x: 1 }, 2]],
+  ]);
 });

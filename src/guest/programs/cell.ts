@@ -84,8 +84,8 @@ async function prepare(needs: CellNeeds): Promise<CommonJsScope | []> {
 function asJson(value: unknown): string | undefined {
   const described = (): string => stringify(load<typeof import("node:util")>("node/util").inspect(value));
   try {
-    const json = encodeData(value);
-    return json === "{}" && OPAQUE.some((kind) => value instanceof kind) ? described() : json;
+    const isEmptied = OPAQUE.some((kind) => value instanceof kind) && stringify(value) === "{}";
+    return isEmptied ? described() : encodeData(value);
   } catch {
     return described();
   }
