@@ -8,6 +8,7 @@
 
 export * as "fs/async" from "./fs/async.ts";
 export * as "fs/callbacks" from "./fs/callbacks.ts";
+export * as "fs/changes" from "./fs/changes.ts";
 export * as "fs/common" from "./fs/common.ts";
 export * as "fs/constants" from "./fs/constants.ts";
 export * as "fs/copy" from "./fs/copy.ts";

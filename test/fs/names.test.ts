@@ -32,3 +32,13 @@ testOnNode24("the functions of fs have their names", () =>
     'const fs = require("fs")',
   ),
 );
+
+testOnNode24("the working directory goes with a folder that is renamed", () =>
+  expectAsNode(
+    [
+      'fs.renameSync("../../a", "../../c"); fs.mkdirSync("../../a/b", { recursive: true }); fs.writeFileSync("x", ""); return [fs.readdirSync(top + "/c/b"), fs.readdirSync(top + "/a/b")]',
+      'fs.symlinkSync("c", top + "/link"); fs.renameSync(top + "/link", top + "/other"); return fs.readdirSync(".")',
+    ],
+    'const fs = require("fs"), top = process.cwd(); fs.mkdirSync("a/b", { recursive: true }); process.chdir("a/b")',
+  ),
+);

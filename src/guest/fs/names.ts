@@ -1,8 +1,10 @@
+import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { DIRECTORY } from "../../protocol/file-calls.ts";
 import type { Failed } from "../../protocol/file-errors.ts";
 import { load } from "../kernel.ts";
 import { checkInteger, checkObject } from "../node/shared/checks.ts";
 import { absolute, type FsOptions, maskedMode, pathOf, switchOf } from "./arguments.ts";
+import { current } from "./cwd.ts";
 import { failures, isFailed, must, system } from "./system.ts";
 
 /** With `recursive`, gives the first folder that it made. */
@@ -30,7 +32,18 @@ function mkdirWithParents(path: string, mode: number): string | undefined | Fail
 export function rename(oldPath: unknown, newPath: unknown): void {
   const from = pathOf(oldPath, "oldPath");
   const to = pathOf(newPath, "newPath");
+  const cwd = current.cwd === GUEST_ROOT ? current.cwd : cwdAfterMove(absolute(from), absolute(to));
   must(system("rename", absolute(from), absolute(to)), "rename", from, to);
+  current.cwd = cwd;
+}
+
+/** The working directory goes with a folder that it is in. */
+function cwdAfterMove(from: string, to: string): string {
+  const { located } = load("fs/changes");
+  const source = located(from, false);
+  return `${current.cwd}/`.startsWith(`${source}/`)
+    ? located(to, false) + current.cwd.slice(source.length)
+    : current.cwd;
 }
 
 export function unlink(given: unknown): void {
