@@ -15,7 +15,8 @@ const SIDE_FILE = /-(?:wal|journal|shm)$/;
 const MIN_PAGE_BYTES = 512;
 /** How a write-ahead log and a hot journal start, in hex. A journal that is finished with is emptied or zeroed. */
 const LOG_HEADERS = { "-wal": /^377f068[23]/, "-journal": /^d9d505f920a163d7/ };
-const LOG_HEADER_BYTES = 8;
+const DATABASE_HEADER = Buffer.from("SQLite f").toString("hex");
+const HEADER_BYTES = 8;
 /** The bytes that SQLite locks, in a database and in its `-shm` file. */
 const LOCKED_BYTES = { database: { first: 0x4000_0000, last: 0x4000_01ff }, index: { first: 120, last: 128 } };
 
@@ -34,14 +35,19 @@ export async function databasesInUse(workspace: Workspace, edits: readonly Edit[
   if (candidates.size === 0) return [];
   // A log that the edits change is compared by its own digest.
   const compared = new Set(changed.map(({ path }) => path));
-  const locks = workspace.inMemory ? [] : systemLocks();
+  let locks: Lock[] | undefined = workspace.inMemory ? [] : undefined;
   const inUse: string[] = [];
   for (const path of candidates) {
     await pace();
     const hasLog = Object.entries(LOG_HEADERS).some(
       ([suffix, header]) => !compared.has(path + suffix) && header.test(headerOf(disk, path + suffix)),
     );
-    if (hasLog || isLocked(disk, path, locks)) inUse.push(path);
+    if (hasLog) inUse.push(path);
+    else if (headerOf(disk, path) === DATABASE_HEADER || headerOf(disk, `${path}-shm`) !== "") {
+      // The kernel takes about 10 ms to list them, so it is asked only about a real database.
+      locks ??= systemLocks();
+      if (isLocked(disk, path, locks)) inUse.push(path);
+    }
   }
   return inUse;
 }
@@ -55,7 +61,7 @@ function headerOf(disk: RootedDisk, path: string): string {
   using file = unless(["EACCES", "ENOENT", "ENAMETOOLONG"], () =>
     disk.stat(path)?.isFile() ? disk.open(path, "read") : undefined,
   );
-  return file?.read(0, LOG_HEADER_BYTES).toString("hex") ?? "";
+  return file?.read(0, HEADER_BYTES).toString("hex") ?? "";
 }
 
 /** A process loses its locks on a file by closing any descriptor of it. So the host's own show only on the index. */
