@@ -77,7 +77,7 @@ export async function createTool(core: Core, name: ToolName, setting: ToolSettin
     const callSetTimeout = run.limits.timeoutMs < limits.timeoutMs;
     const ran = {
       ok: outcome.ok && !status,
-      text: status === undefined ? describeRun(outcome, callSetTimeout) : describeShell(outcome.stdout, status),
+      text: status === undefined ? describeRun(outcome, callSetTimeout) : describeShell(outcome, status),
     };
     const { ok, text } = answer ?? { ...ran, text: ran.text + realPathNote(core.root, input) };
     if (refusals.length === 0) return { ...answer, ok, text: fitted(text), refusals };

@@ -44,7 +44,8 @@ export function describeRun({ stdout, stderr, value, error }: Outcome, callSetTi
 }
 
 /** A shell that ran to its end. Any status is an answer, so its changes are kept. */
-export function describeShell(output: string, status: number): string {
+export function describeShell({ stdout, stderr }: { stdout: string; stderr: string }, status: number): string {
+  const output = [stdout.trimEnd(), stderr].filter(Boolean).join("\n");
   const shown = tail(output.trimEnd()) || "(no output)";
   return status === 0 ? shown : `${shown}\n[Exit status ${status}]`;
 }

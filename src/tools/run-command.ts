@@ -18,7 +18,7 @@ export function runCommand(core: Core, { actor, workbench }: Pick<Task, "actor" 
   const tool = defineTool({ name: "run_command", description, input, readOnly: true }, async ({ name }, signal) => {
     const plan = workbench.publish()?.id ?? null;
     const { ok, error, exitCode, stdout, stderr } = await core.plans.try(plan, { name, actor, reader: actor, signal });
-    const output = describeShell([stdout.trimEnd(), stderr].filter(Boolean).join("\n"), exitCode ?? 0);
+    const output = describeShell({ stdout, stderr }, exitCode ?? 0);
     const text = error && exitCode === null ? `${output}\n\n${error.code}: ${error.message}` : output;
     return { ok, text: fitted(text), refusals: [] };
   });

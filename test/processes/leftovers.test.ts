@@ -132,7 +132,7 @@ test("a cell's children finish within it, and the next cell finds their pipes cl
 
 test("a shell call waits for the children that its programs leave", async () => {
   const { text } = await setUpTools({ "start.js": `${PRELUDE} leave("${WRITE}"); leave("setTimeout(Date, 2e9)")` });
-  expect(await text("bash", { command: "node start.js" })).not.toContain("TIMEOUT");
+  expect(await text("bash", { command: "node start.js" })).toMatch(/^safeworld: ended process \d+ .*2e9/);
   expect(await text("bash", { command: "ls out" })).toBe("out");
 });
 
