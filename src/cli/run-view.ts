@@ -7,6 +7,8 @@ import { paint, say, sayFailure, wantsJson } from "./output.ts";
 
 const REFUSALS_SHOWN = 20;
 
+const LOSSY = "The script printed bytes that are not UTF-8, and they were replaced. Have it write them to a file.";
+
 export function refusalLines(
   refusals: readonly Refusal[],
   stream: NodeJS.WriteStream = process.stdout,
@@ -24,6 +26,7 @@ export function sayRun(result: RunResult & { summary?: string[] }, live?: LiveOu
   const { value, error, refusals, summary = [] } = result;
   const returned = value === undefined || value === null ? [] : [spell(value)];
   (live ?? printed(result)).end([...summary.map(printableLine), ...returned]);
+  if (result.stdoutIsLossy) say([paint("yellow", LOSSY, process.stderr)], process.stderr);
   say(refusalLines(refusals, process.stderr), process.stderr);
   if (!error) return;
   if (error.frame) say([printable(error.frame).trimEnd(), ""], process.stderr);

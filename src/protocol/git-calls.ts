@@ -8,7 +8,7 @@ export const INDEX = "index";
 export const WORK = "work";
 
 export const MODE = { tree: 0o40000, file: 0o100644, program: 0o100755, link: 0o120000, submodule: 0o160000 } as const;
-/** Stands for the id of a changed file that the actor may not read. */
+/** Stands for the id of a changed file that the actor may not read, and of a submodule, which the guest opens itself. */
 export const NO_ID = "0".repeat(40);
 
 /** The `code` of an error that git has too, and of one for a repository that only git itself can read. */
@@ -60,7 +60,10 @@ export interface GitCalls {
   /** A file or a folder of a commit. */
   find(commit: string, path: string): Version | undefined;
   index(conflictsOnly: boolean): IndexEntry[];
-  /** Nothing if it is withheld. To `insist` makes that a refusal, which is thrown. */
+  /**
+   * Nothing if it is withheld. To `insist` makes that a refusal, which is thrown. Unless it insists, `WORK` gives the
+   * staged bytes of an assume-unchanged file, and nothing for a skip-worktree one.
+   */
   content(side: Side, path: string, insist: boolean): string | undefined;
   /** A folder as the run sees it. Each folder in it ends in a slash. */
   list(folder: string): string[];

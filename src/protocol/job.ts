@@ -1,6 +1,6 @@
 import type { Change, Read } from "./changes.ts";
 import type { Failure } from "./errors.ts";
-import { type Limits, MAX_REFUSED_READS, MB } from "./limits.ts";
+import { type Limits, MAX_REFUSED_PROMPTS, MB } from "./limits.ts";
 import type { Look } from "./looks.ts";
 import type { Refusal } from "./refusals.ts";
 import type { Measures } from "./usage.ts";
@@ -124,6 +124,7 @@ export interface Reply extends Results {
   prompt?: Prompt;
   /** The run stopped at its first read of standard input. */
   needsStdin?: boolean;
+  stdoutIsLossy?: boolean;
   exitCode: number;
   /** JSON text. */
   value?: string;
@@ -159,5 +160,5 @@ export function failedReply(error: Failure): Reply {
 
 export function addAnswer(job: Job, prompt: Prompt, approved: boolean): void {
   job.answers.push({ ...prompt, approved });
-  job.asksNoMore = job.answers.filter((answer) => !answer.approved).length >= MAX_REFUSED_READS;
+  job.asksNoMore = job.answers.filter((answer) => !answer.approved).length >= MAX_REFUSED_PROMPTS;
 }

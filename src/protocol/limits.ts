@@ -63,5 +63,5 @@ export function outOfMemory({ memoryMb }: Limits): Failure {
   return { code: "MEMORY_LIMIT", message: `The run needed more memory than its limit of ${memoryMb} MB.` };
 }
 
-/** After this many refusals of a prompt on a read, the rest are refused without asking: a guest must not wear a person down. */
-export const MAX_REFUSED_READS = 5;
+/** After this many refused prompts, the rest are refused without asking: a guest must not wear a person down. */
+export const MAX_REFUSED_PROMPTS = 5;

@@ -1,7 +1,7 @@
 import type { Decision } from "../gate/types.ts";
 import type { Environment } from "../host/environment.ts";
 import type { Prompt } from "../protocol/job.ts";
-import { MAX_REFUSED_READS } from "../protocol/limits.ts";
+import { MAX_REFUSED_PROMPTS } from "../protocol/limits.ts";
 
 /**
  * One run's prompts, which a guest must not use to wear a person down. They are asked one at a time, one that was
@@ -34,8 +34,8 @@ export class Consent {
       const { approver } = this.#environment;
       const earlier = this.#denials.get(key);
       if (earlier) return earlier;
-      if (approver.present && this.#denials.size >= MAX_REFUSED_READS) {
-        const why = `This run has had ${MAX_REFUSED_READS} prompts refused, so the answer is no.`;
+      if (approver.present && this.#denials.size >= MAX_REFUSED_PROMPTS) {
+        const why = `This run has had ${MAX_REFUSED_PROMPTS} prompts refused, so the answer is no.`;
         return { ...decision, verdict: "deny", reason: `${decision.reason} ${why}` };
       }
       const settled = await approver.ask({ ...request, ...decision, detail, signal, waitMs: this.#waitMs });

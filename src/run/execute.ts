@@ -1,6 +1,7 @@
 import type { Environment } from "../host/environment.ts";
 import { resolveLimits } from "../host/limits.ts";
 import { withinWait } from "../host/wait.ts";
+import { encodeData } from "../protocol/data.ts";
 import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts";
 import { addAnswer, type Folders, failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
 import { MB, overQuota } from "../protocol/limits.ts";
@@ -9,7 +10,7 @@ import { addRunUsage } from "../protocol/usage.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { keepBases } from "./bases.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
-import { encodeForGuest, parseData } from "./data.ts";
+import { parseData } from "./data.ts";
 import { Questions } from "./questions.ts";
 import { forged, vetParts, vetReply } from "./reply.ts";
 import type { Execution, Outcome } from "./types.ts";
@@ -78,7 +79,7 @@ function nameOf(program: Program): string {
 
 function asJson(input: unknown): string | undefined {
   try {
-    return encodeForGuest(input);
+    return encodeData(input);
   } catch (error) {
     misuse(`A run's input must be JSON data: ${messageOf(error)}`);
   }
@@ -197,7 +198,8 @@ function conclude(
     workbench.addScratch(scratch, questions.intake);
     workbench.add({ actor, changes, reads, looks, effects, refusals, approved }, questions.intake.bodies);
   }
-  return { ok: true, value: parsed.data, stdout, stderr, exitCode: 0, error: null, refusals, usage };
+  const lossy = reply.stdoutIsLossy ? ({ stdoutIsLossy: true } as const) : undefined;
+  return { ok: true, value: parsed.data, stdout, ...lossy, stderr, exitCode: 0, error: null, refusals, usage };
 }
 
 function merged(refusals: Refusal[]): Refusal[] {

@@ -6,7 +6,7 @@ import type { Effect } from "../protocol/changes.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Write } from "../protocol/frames.ts";
 import type { NumberedCall, Reply } from "../protocol/job.ts";
-import { type Limits, MAX_REFUSED_READS } from "../protocol/limits.ts";
+import { type Limits, MAX_REFUSED_PROMPTS } from "../protocol/limits.ts";
 import type { Refusal } from "../protocol/refusals.ts";
 import { addRunUsage, noRunUsage } from "../protocol/usage.ts";
 import type { Answerer, Link } from "../sandbox/types.ts";
@@ -209,7 +209,7 @@ export class Questions implements Link {
     if (
       !this.#execution.interpreter ||
       ++prompts.all > this.#limits.hostCalls ||
-      prompts.refused >= MAX_REFUSED_READS
+      prompts.refused >= MAX_REFUSED_PROMPTS
     ) {
       throw new RangeError("a prompt that the run may not put");
     }

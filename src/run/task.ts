@@ -32,7 +32,7 @@ export interface TaskOptions<Event> {
   onEvent?(event: Event): void;
 }
 
-export interface Ending<Value> extends Partial<Pick<Outcome, "stdout" | "stderr" | "exitCode">> {
+export interface Ending<Value> extends Partial<Pick<Outcome, "stdout" | "stdoutIsLossy" | "stderr" | "exitCode">> {
   value: Value;
   error: Failure | null;
   /** Whether there is a plan. By default there is one only without an error. */
@@ -139,9 +139,26 @@ export class Task<Event = never> {
 
   /** Publishes the plan, and reports the refusals and the usage since the last time. A task that lasts finishes many times. */
   finish<Value>(ending: Ending<Value>): RunResult & { value: Value } {
-    const { value, error, stdout = "", stderr = "", exitCode = error ? 1 : 0, publishes = !error } = ending;
+    const {
+      value,
+      error,
+      stdout = "",
+      stdoutIsLossy,
+      stderr = "",
+      exitCode = error ? 1 : 0,
+      publishes = !error,
+    } = ending;
     const plan = publishes ? this.workbench.publish(this.actor) : null;
-    return { ...statusOf(error), value, stdout, stderr, exitCode, plan, ...this.#totals.take() };
+    return {
+      ...statusOf(error),
+      value,
+      stdout,
+      ...(stdoutIsLossy && { stdoutIsLossy }),
+      stderr,
+      exitCode,
+      plan,
+      ...this.#totals.take(),
+    };
   }
 
   get #caller(): Caller {

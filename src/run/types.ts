@@ -68,6 +68,8 @@ export interface Execution extends Caller {
 export type Outcome = Status & {
   value: unknown;
   stdout: string;
+  /** A run that succeeded printed bytes that are not UTF-8. `stdout` has U+FFFD in their place. */
+  stdoutIsLossy?: true;
   stderr: string;
   exitCode: number;
   refusals: Refusal[];

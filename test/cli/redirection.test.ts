@@ -30,3 +30,15 @@ test("a pipe gets hidden characters spelt out, and a note says so", async () => 
   });
   expect((await command("run plain.mjs")).stderr).toBe("");
 });
+
+test.each([
+  ["[0x61, 0xe9, 0x62]", true],
+  ["[0xe2, 0x82]", true],
+  ["[0xef, 0xbf, 0xbd], [0xff]", true],
+  ["[0xef], [0xbf], [0xbd, 0xe2, 0x82], [0xac]", false],
+])("a note says whether the bytes %s were replaced", async (writes, isLossy) => {
+  const { command } = workspace({
+    "a.mjs": `for (const bytes of [${writes}]) process.stdout.write(Buffer.from(bytes))`,
+  });
+  expect((await command("run a.mjs")).stderr.includes("not UTF-8")).toBe(isLossy);
+});

@@ -118,6 +118,7 @@ export class Run {
       error,
       prompt,
       needsStdin,
+      stdoutIsLossy: this.stdout.isLossy,
       exitCode,
       value: succeeded ? this.value : undefined,
       refusals: this.#refusals.list(),

@@ -66,6 +66,14 @@ test("an append keeps the file's encoding, or fails", async () => {
   ]);
 });
 
+test("a shell step fails if what it prints is not text", async () => {
+  const files = { latin: Buffer.from("é", "latin1"), marked: "\ufffd" };
+  const { run } = await setUpWorkflows(files, { policy: policy("ALLOW std:fs.*", "ALLOW std:sys.shell") });
+  const cat = (name) => run([`a sys.shell args=[command="cat ${name}"] out=[ref:r]`]);
+  expect((await cat("latin")).error?.message).toContain("not UTF-8");
+  expect((await cat("marked")).value).toEqual({ r: "\ufffd" });
+});
+
 const ID = "1234567890123456789";
 const RECORD = `{"id":${ID},"text":"${ID}"}`;
 const compact = (text) => text.replace(/\s/g, "");

@@ -4,6 +4,8 @@ import { arg, define, inSandbox } from "./define.ts";
 import { workspacePath } from "./resources.ts";
 import type { Need, Operation } from "./types.ts";
 
+const NOT_TEXT = "The command printed bytes that are not UTF-8. Redirect them to a file, or pipe them through iconv.";
+
 const on = (action: string, name = "path"): Need => ({ action, on: { arg: name, kind: "path" } });
 
 function onePath(name: "read" | "exists" | "stat" | "mkdir" | "delete", action: string): Operation {
@@ -78,8 +80,10 @@ export const FILE_OPERATIONS: Operation[] = [
     async run({ cmd, command = cmd }, context) {
       if (command === undefined) throw new StepFailure("E107", "The argument 'command' of sys.shell is missing.");
       if (cmd !== undefined && cmd !== command) throw new StepFailure("E107", "Give 'command' or 'cmd', not both.");
-      const { stdout, stderr } = await context.sandbox("bash", { command });
+      const { stdout, stdoutIsLossy, stderr } = await context.sandbox("bash", { command });
       context.print("stderr", stderr);
+      // Its changes are on the workbench by now, so the step must be neither retried nor caught.
+      if (stdoutIsLossy) throw new StepFailure("E107", NOT_TEXT, true);
       return stdout;
     },
   }),

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Model } from "../../../model/index.ts";
+import type { Outcome } from "../../../run/types.ts";
 import type { StepFailure } from "../failure.ts";
 
 /** SAFE is pure, GATE reads from outside the workflow, and RISK changes something. */
@@ -57,7 +58,7 @@ export interface StepContext {
   model: Model | undefined;
   print(stream: "stdout" | "stderr", text: string): void;
   /** Runs one of our guest programs on the workbench. */
-  sandbox(program: string, input: unknown): Promise<{ value: unknown; stdout: string; stderr: string }>;
+  sandbox(program: string, input: unknown): Promise<Outcome>;
   /** Answers a query, or adds an effect to the plan. */
   call(name: string, input: unknown): Promise<unknown>;
   /** A person's yes or no. Null if nobody is there, or answers in time. */
