@@ -74,8 +74,9 @@ export function mark(value: unknown, fillingOf?: (part: object) => Filling | und
       return bytes.toString("base64");
     }
     if (ArrayBuffer.isView(part)) return Array.from(part as Float64Array);
-    // JSON.stringify has its own words for a circle.
-    if (typeof part === "function" || "toJSON" in part || parents.includes(part)) return part;
+    if (typeof part === "function" || "toJSON" in part) return part;
+    // JSON.stringify sees no circle through a Map or a Set, and to go on would follow every path of a graph.
+    if (parents.includes(part)) throw new TypeError(`Converting circular structure to JSON, at ${spellPlace(place)}`);
     const items = part instanceof Map || part instanceof Set ? contentsOf(part) : part;
     let copy: Container | undefined;
     parents.push(part);

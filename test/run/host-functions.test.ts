@@ -242,3 +242,14 @@ test("a Map or a Set crosses with its contents, in an input, an answer and a val
     [[{ x: 1 }, 2]],
   ]);
 });
+
+test("a circle through a Map or a Set is an error, in an answer and in a value", async () => {
+  const { runtime, query } = await withFunctions("allow");
+  const nodes = Array.from({ length: 20 }, () => ({ peers: new Set() }));
+  for (const node of nodes) for (const peer of nodes) node.peers.add(peer);
+  query.mockResolvedValueOnce(nodes[0]);
+  for (const value of [`find({ id: "1" })`, `(map => map.set("self", map))(new Map())`]) {
+    const { error } = await runtime.run({ code: `${IMPORT} export default ${value}` });
+    expect(error.message).toMatch(/circular/);
+  }
+});
