@@ -69,6 +69,20 @@ export interface GitCalls {
   list(folder: string): string[];
 }
 
+/** The settings in a file such as `.git/config`, each under `section.subsection.key`. */
+export function parseConfig(text: string): Map<string, string> {
+  const config = new Map<string, string>();
+  let section = "";
+  for (const line of text.replace(/^\xef\xbb\xbf/, "").split("\n")) {
+    const [header = "", name, subsection] = /^\s*\[([\w.-]+)(?:\s+"(.*?)")?\]/.exec(line) ?? [];
+    if (name) section = name.toLowerCase() + (subsection === undefined ? "" : `.${subsection}`);
+    const [, key, value = "true"] =
+      /^\s*([a-z][\w-]*)\s*(?:=((?:"[^"]*"|[^"#;])*))?/i.exec(line.slice(header.length)) ?? [];
+    if (key) config.set(`${section}.${key.toLowerCase()}`, value.replace(/^[ \t]+|(?<![ \t\r])[ \t\r]+$|"/g, ""));
+  }
+  return config;
+}
+
 /** For a setting that is on unless the repository says otherwise. */
 export const isOff = (value: string | undefined): boolean => /^(?:false|no|off|0)$/i.test(value ?? "");
 

@@ -63,3 +63,9 @@ test("a submodule that git cannot or may not read never passes for clean", async
   ];
   expect(await (await setUpGit(root, { policy: { rules } })).ours("git diff sub")).toMatch(/^fatal: .*\n\[128\]/);
 });
+
+test("a .gitmodules that a guest writes is not parsed outside its isolate", async () => {
+  const { ours } = await setUpGit(repository(SUPER));
+  const write = `node -e 'fs.writeFileSync(".gitmodules", "a=" + "b".repeat(3e7))'`;
+  expect(await ours(`${write}; git log --format=%s`)).toBe("one\n[0]");
+});

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { DIRECTORY } from "../../protocol/file-calls.ts";
-import { isOff, type RepositoryFacts } from "../../protocol/git-calls.ts";
+import { isOff, parseConfig, type RepositoryFacts } from "../../protocol/git-calls.ts";
 import { guestPath } from "../fs/inode.ts";
 import { fromByteString, type GitFolder, toByteString, unsupported } from "./folder.ts";
 
@@ -11,29 +11,11 @@ const SHOWN_KEY =
 /** A branch's remote may be an address, with a token in it. */
 const ADDRESS = /:/;
 
-function parseConfig(text: string): Map<string, string> {
-  const config = new Map<string, string>();
-  let section = "";
-  for (const line of text.replace(/^\xef\xbb\xbf/, "").split("\n")) {
-    const [header = "", name, subsection] = /^\s*\[([\w.-]+)(?:\s+"(.*?)")?\]/.exec(line) ?? [];
-    if (name) section = name.toLowerCase() + (subsection === undefined ? "" : `.${subsection}`);
-    const [, key, value = "true"] =
-      /^\s*([a-z][\w-]*)\s*(?:=((?:"[^"]*"|[^"#;])*))?/i.exec(line.slice(header.length)) ?? [];
-    if (key) config.set(`${section}.${key.toLowerCase()}`, value.replace(/^[ \t]+|(?<![ \t\r])[ \t\r]+$|"/g, ""));
-  }
-  return config;
-}
-
 /** `git sparse-checkout` moves some settings to a second file. */
 export function readConfig(folder: GitFolder): Map<string, string> {
   const config = parseConfig(folder.text("config"));
   if (isOff(config.get("extensions.worktreeconfig") ?? "false")) return config;
   return new Map([...config, ...parseConfig(folder.text("config.worktree"))]);
-}
-
-/** The path of each submodule and what to ignore in it, from the text of `.gitmodules`. */
-export function submoduleSettings(text: string): [key: string, value: string][] {
-  return [...parseConfig(text)].filter(([key]) => /^submodule\..*\.(?:path|ignore)$/s.test(key));
 }
 
 function readRefs(folder: GitFolder): Map<string, string> {

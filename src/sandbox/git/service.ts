@@ -4,7 +4,7 @@ import { DIRECTORY, FILE } from "../../protocol/file-calls.ts";
 import { type GitCalls, MODE, NOTHING } from "../../protocol/git-calls.ts";
 import { Errno, quietly } from "../fs/errno.ts";
 import { type Inode, inWorkspace } from "../fs/inode.ts";
-import { readConfig, submoduleSettings } from "./facts.ts";
+import { readConfig } from "./facts.ts";
 import { type Budget, fatal, fromByteString, GitFolder, toByteString, unsupported } from "./folder.ts";
 import { type Reader, Repository } from "./repository.ts";
 import { isPlainName } from "./trees.ts";
@@ -66,8 +66,7 @@ export function gitService(reader: Reader, budget: Budget): GitCalls {
       for (const name of ["HEAD", "index"]) reader.view.guard.ask("fs.read", `${folder.path}/${name}`);
       opened = recent.get(folder.path) ?? new Repository(reader, folder, top);
       recent.set(folder.path, opened);
-      const declared = submoduleSettings(opened.worktree.gitmodules());
-      return { ...opened.facts, config: new Map([...declared, ...opened.facts.config]) };
+      return opened.facts;
     },
     object(id) {
       const { type, bytes } = repository().objects.find(hex(id)) ?? {};

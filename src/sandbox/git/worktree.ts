@@ -1,6 +1,5 @@
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import { isOff, MODE, NO_ID, type Version } from "../../protocol/git-calls.ts";
-import { asBuffer } from "../../util/bytes.ts";
 import { blobId } from "../../util/digest.ts";
 import { childOf } from "../../util/paths.ts";
 import { readAll } from "../fs/contents.ts";
@@ -55,12 +54,6 @@ export class Worktree {
     if (file?.type !== FILE) return undefined;
     this.#view.guard.permitLook(file, READ);
     return readAll(this.#view, file, this.#folder.budget.admit, false);
-  }
-
-  /** Empty if the actor may not read it. */
-  gitmodules(): string {
-    const bytes = this.allows("fs.read", ".gitmodules") ? quietly(() => this.read(".gitmodules")) : undefined;
-    return bytes ? asBuffer(bytes).toString("latin1") : "";
   }
 
   /** Whether the actor can read these very bytes from the workspace, whatever the run has done to them since. */

@@ -6,13 +6,14 @@ import {
   MODE,
   NO_ID,
   NOTHING,
+  parseConfig,
   type Side,
   WORK,
 } from "../../../../protocol/git-calls.ts";
-import { type Bytes, joinPath, refuse, toArray } from "../../system.ts";
+import { type Bytes, fromText, joinPath, refuse, toArray } from "../../system.ts";
 import { literally, type Pathspec } from "./pathspec.ts";
 import { Repository } from "./repository.ts";
-import { contentOf, isGitName, otherFiles } from "./worktree.ts";
+import { contentOf, isGitName, otherFiles, peek } from "./worktree.ts";
 
 /** What a submodule holds beyond its commit. */
 export interface Dirt {
@@ -58,10 +59,14 @@ export function differences(
   });
 }
 
-function ignoringBySettings({ facts: { config } }: Repository, byDefault: Ignoring): (path: Bytes) => Ignoring {
+function ignoringBySettings(repo: Repository, byDefault: Ignoring): (path: Bytes) => Ignoring {
+  const { config } = repo.facts;
+  let declared: Map<string, string> | undefined;
   return (path) => {
-    const pathKey = config.keys().find((key) => key.endsWith(".path") && config.get(key) === path);
-    const own = pathKey && config.get(pathKey.replace(/path$/, "ignore"));
+    declared ??= parseConfig(fromText(peek(repo, ".gitmodules")));
+    const [pathKey] = declared.entries().find(([key, value]) => key.endsWith(".path") && value === path) ?? [];
+    const key = pathKey?.replace(/path$/, "ignore");
+    const own = key && (config.get(key) ?? declared.get(key));
     return (own ?? config.get("diff.ignoresubmodules") ?? byDefault) as Ignoring;
   };
 }

@@ -13,7 +13,7 @@ type AttributeRule = [matches: (path: string) => boolean, settings: string[]];
 const BINARY_PROBE_BYTES = 8000;
 const attributeFiles = new WeakMap<Repository, Map<Bytes | undefined, AttributeRule[]>>();
 
-function peek(repo: Repository, path: Bytes): string {
+export function peek(repo: Repository, path: Bytes): string {
   const text = host("fs", "peekText", toText(`${repo.facts.top}/${path}`), 16 * MB);
   return typeof text === "string" ? text.replace(/^\ufeff/, "") : "";
 }
