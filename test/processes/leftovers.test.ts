@@ -147,3 +147,8 @@ test("a child's timer is not given up for the short deadline of a trial on a cro
   await hog.close();
   expect(pathsOf((await result).plan)).toEqual(["out"]);
 });
+
+test("a child whose heap is found to be past the limit between its turns ends only its run", async () => {
+  const code = `leave("kept = []; setInterval(() => kept.push(Array(4e6).fill(0.5)), 1)")`;
+  expect(await run(code)).toMatchObject({ error: "MEMORY_LIMIT" });
+});

@@ -129,11 +129,18 @@ export class Realm {
     return heap.used_heap_size + heap.externally_allocated_size;
   }
 
-  /** isolated-vm has no call for this, but does it before it refuses a buffer. */
+  /**
+   * isolated-vm has no call for this, but does it before it refuses a buffer. It disposes of an isolate that is still
+   * past its limit afterwards.
+   */
   collectGarbage(): void {
-    const context = this.isolate.createContextSync();
-    context.evalSync(`try { new ArrayBuffer(${4 * this.memoryMb * MB}) } catch {}`);
-    context.release();
+    try {
+      const context = this.isolate.createContextSync();
+      context.evalSync(`try { new ArrayBuffer(${4 * this.memoryMb * MB}) } catch {}`);
+      context.release();
+    } catch (error) {
+      if (!this.isolate.isDisposed) throw error;
+    }
   }
 
   dispose(): void {

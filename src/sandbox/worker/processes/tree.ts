@@ -192,6 +192,7 @@ export class ProcessTree {
     for (const record of this.live) {
       if (!record.guest || record.guest.isolate.isDisposed) continue;
       record.guest.realm.collectGarbage();
+      if (record.guest.isolate.isDisposed) this.#run.stop({ error: outOfMemory(limits) });
       const left = bytesOf(record);
       this.#bytes += left - record.bytes;
       record.bytes = left;
