@@ -105,6 +105,10 @@ const TESTS = [
   "typeof issue.id",
   "const { id } = issue; typeof id",
   "issue.tags instanceof Array",
+  "Boolean(issue.error)",
+  "Array.isArray(issue.tags)",
+  "Number.isInteger(issue.id)",
+  "Object.is(null, issue.id)",
 ];
 
 test("to test or compare a part of a result throws, in a script, its modules and a cell", async () => {

@@ -31,8 +31,8 @@ export function ºknown(value: unknown): unknown {
   return typeof value === "function" && fillings.has(value) ? value() : value;
 }
 
-ºknown.type = (type: string, read: () => unknown): string => {
-  if (type === "function") ºknown(read());
+ºknown.type = (type: string, value: unknown): string => {
+  ºknown(value);
   return type;
 };
 

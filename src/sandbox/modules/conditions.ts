@@ -9,7 +9,9 @@ import { InvalidSource, type Wrapping } from "./positions.ts";
  */
 
 /** Code without any of these tests nothing, and needs no parser. */
-export const MAY_HAVE_CONDITION = /[!?]|==|&&|\|\||\b(?:if|while|for|switch|typeof|instanceof)\b/;
+export const MAY_HAVE_CONDITION = /[!?]|==|&&|\|\||\.is|\b(?:if|while|for|switch|typeof|instanceof|Boolean)\b/;
+/** The built-in functions that test a value without meeting a trap. */
+const PREDICATE = /^(?:Boolean|Array\.isArray|Object\.is|Number\.is(?:Finite|Integer|NaN|SafeInteger))$/;
 const EQUALITY = /^[=!]==?$/;
 /** The expressions whose value may be any object. */
 const MAY_BE_PROXY =
@@ -29,8 +31,10 @@ export function conditionChecks(code: string): Wrapping[] {
 
 function checksOf(node: Node): Wrapping[] {
   if (node.type === "UnaryExpression" && node.operator === "typeof" && node.argument.type === "Identifier") {
-    // The variable may not exist.
-    return [{ start: node.start, end: node.end, before: `${KNOWN}.type(`, after: `,()=>${node.argument.name})` }];
+    // The variable may not exist. A closure that read it would move it to the heap, which slows a loop several times.
+    const { name } = node.argument;
+    const after = `,typeof ${name}=="function"&&${name})`;
+    return [{ start: node.start, end: node.end, before: `${KNOWN}.type(`, after }];
   }
   return testedBy(node)
     .filter((tested): tested is Node => MAY_BE_PROXY.test(tested?.type ?? ""))
@@ -53,7 +57,15 @@ function testedBy(node: Node): (Node | null | undefined)[] {
     case "BinaryExpression":
       if (EQUALITY.test(node.operator)) return [node.left, node.right];
       return node.operator === "instanceof" ? [node.left] : [];
+    case "CallExpression":
+      return PREDICATE.test(spelling(node.callee)) ? node.arguments : [];
     default:
       return [];
   }
+}
+
+function spelling(callee: Node): string {
+  if (callee.type === "Identifier") return callee.name;
+  const isDotted = callee.type === "MemberExpression" && !callee.computed && callee.object.type === "Identifier";
+  return isDotted ? `${spelling(callee.object)}.${spelling(callee.property)}` : "";
 }
