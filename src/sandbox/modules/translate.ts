@@ -25,7 +25,9 @@ export interface Wrapped {
   origin: Origin;
 }
 
-const STANDALONE = 'format:"standalone",run:';
+/** The keys are computed, because V8 would put a plain one before each name that it infers for a stack. */
+const STANDALONE = 'format:"standalone",["run"]:';
+const DEFINE = '["define"]:';
 export const COMMONJS_SCOPE = "exports,require,module,__filename,__dirname";
 export const USES_SCOPE = /\b(?:require|module|exports|__filename|__dirname|arguments|eval)\b/;
 /**
@@ -55,7 +57,7 @@ export function asCommonJs(subject: Subject): Wrapped {
   const { code, isSnippet, added } = subject;
   const body = rewriteScript(code, added);
   if (isSnippet && standsAlone(subject) && !/\bthis\b/.test(code)) return wrap(STANDALONE, "function(){", body, "", "");
-  const before = `${describe("commonjs", subject)},define:(function(${IMPORTER}){return`;
+  const before = `${describe("commonjs", subject)},${DEFINE}(function(${IMPORTER}){return`;
   return wrap(before, `function(${COMMONJS_SCOPE}){`, body, "", "})");
 }
 
@@ -86,7 +88,7 @@ export function asModule(subject: Subject, live: boolean): Wrapped & { isModule:
   const takesScope = isSnippet && USES_SCOPE.test(code);
   const before =
     `${describe("module", subject)},takesScope:${takesScope},shape:JSON.parse(${literal(JSON.stringify(shape))}),` +
-    `define:(function(${IMPORTER}${takesScope ? `,${COMMONJS_SCOPE}` : ""}){"use strict";return`;
+    `${DEFINE}(function(${IMPORTER}${takesScope ? `,${COMMONJS_SCOPE}` : ""}){"use strict";return`;
   const opening =
     `${kind}*(){${prelude}arguments[0]([${exported.map((expression) => `()=>${expression}`)}]);` +
     `const{${variables.map((variable, index) => `${index}:${variable}`)}}=yield;${live ? "yield;" : ""}`;
