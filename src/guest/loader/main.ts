@@ -1,7 +1,7 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Importer } from "../../protocol/module-calls.ts";
 import { callerFile } from "../kernel/caller.ts";
-import { load } from "../kernel.ts";
+import { hooks, load } from "../kernel.ts";
 
 /** The ways into the module system for code that is not in a file. None loads it before it is needed. */
 
@@ -12,17 +12,15 @@ function importerFor(path = `${GUEST_ROOT}/[eval]`): Importer {
 /** `import()` in code that belongs to no file. */
 export const ºimport = importerFor();
 
-let hasStarted = false;
-
-/** A function that the script gave to a package says by this that it has been called. */
+/** Where its text cannot tell whether a script starts its own work, its functions say by this that they are called. */
 export function ºstarted(): void {
-  hasStarted = true;
+  hooks.hasStarted = true;
 }
 
 /** A package may call back at any time, so this waits until the script has nothing else to do. */
 export async function unlessStarted(main: () => unknown): Promise<unknown> {
-  if (!hasStarted) await new Promise((resolve) => process.once("beforeExit", resolve));
-  return hasStarted ? undefined : main();
+  if (!hooks.hasStarted) await new Promise((resolve) => process.once("beforeExit", resolve));
+  return hooks.hasStarted ? undefined : main();
 }
 
 /** `import()` in the code of `new Function` resolves from the file that made it. */

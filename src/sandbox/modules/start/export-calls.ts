@@ -7,13 +7,17 @@ const ONLY_TAKES = /^(?:Object\.(?!groupBy)|console\.)/;
 /** Whether the call that gets `argument` leaves `passed`, a function in that argument, uncalled. */
 type OnlyKeeps = (argument: Node, passed: Node) => boolean;
 
+/** The expressions that a script gives as its default export, if that may be a function. */
+export function exportsOf({ nodes }: Script): Node[] {
+  // Beside an `export default`, any `module.exports` is that of a bundled package.
+  const declared = nodes.flatMap(exportedBy);
+  const given = declared.length > 0 ? declared : nodes.flatMap(assignedToExports);
+  return given.filter(({ type }) => type !== "ObjectExpression");
+}
+
 /** Goes from the export to whatever calls it or passes it as a callback, and so on up to the top level. */
 export function callsItsExport(script: Script, onlyKeeps: OnlyKeeps): boolean {
-  // Beside an `export default`, any `module.exports` is that of a bundled package.
-  const declared = script.nodes.flatMap(exportedBy);
-  const given = (declared.length > 0 ? declared : script.nodes.flatMap(assignedToExports)).filter(
-    ({ type }) => type !== "ObjectExpression",
-  );
+  const given = exportsOf(script);
   const exported = given.flatMap((node) => script.meaningsOf(node));
   if (exported.length === 0) return false;
   // What makes the export, such as `withRetry(main)`, only keeps the functions that it is given.

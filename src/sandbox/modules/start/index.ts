@@ -2,7 +2,7 @@ import type { CallExpression, Function as FunctionNode, AnyNode as Node } from "
 import { STARTED } from "../../../protocol/insertions.ts";
 import type { CompiledCode } from "../../../protocol/module-calls.ts";
 import { InvalidSource, type Wrapping } from "../positions.ts";
-import { callsItsExport } from "./export-calls.ts";
+import { callsItsExport, exportsOf } from "./export-calls.ts";
 import { testsIfMain } from "./main-test.ts";
 import { NeverCalled } from "./never-called.ts";
 import { Script } from "./script.ts";
@@ -38,7 +38,12 @@ function analyse(script: Script): Start {
     proof ??= new NeverCalled(script);
     return proof.holdsFor(argument);
   };
-  if (!callsItsExport(script, isNeverCalled)) return { runsItself: false };
+  if (!callsItsExport(script, isNeverCalled)) {
+    // A call may be out of sight, as in `jobs.get(name)()`. If there is a choice of exports, the others may be helpers.
+    const [main, ...others] = new Set(exportsOf(script).flatMap((node) => script.meaningsOf(node)));
+    const mayBeCalled = main && "params" in main && others.length === 0 && !isNeverCalled(main);
+    return { runsItself: false, reports: mayBeCalled ? [report(main)] : [] };
+  }
 
   // `const cached = memoize(main)` and `const done = retry(main)` look alike, and only the second calls it.
   const mayWrap = (call: CallExpression): boolean =>
