@@ -18,7 +18,12 @@ type ServiceCall<S extends keyof Services, C extends keyof Services[S]> = Extrac
   (...args: never) => unknown
 >;
 
-export type Interval = { ref(): unknown; unref(): unknown };
+export interface Interval {
+  /** Its period in milliseconds, under Node's name. */
+  readonly _idleTimeout: number;
+  ref(): unknown;
+  unref(): unknown;
+}
 
 /** Carries `AsyncLocalStorage`'s stores to code that runs later. */
 export interface Flow {

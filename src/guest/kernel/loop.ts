@@ -169,7 +169,7 @@ function isAlive(): boolean {
 function reportIntervals(): boolean {
   const leftMs = host("process", "timeLeft");
   if (leftMs === undefined) return false;
-  const periods = Array.from(intervals, (interval) => Math.ceil(Reflect.get(interval, "_idleTimeout")));
+  const periods = Array.from(intervals, ({ _idleTimeout }) => Math.ceil(_idleTimeout));
   const due = periods.filter((periodMs) => periodMs <= leftMs);
   if (alarms.due(now() + leftMs).length > due.length) return false;
   const longestMs = due.reduce((longest, periodMs) => Math.max(longest, periodMs), 0);
@@ -183,7 +183,7 @@ function pausesForReport(): boolean {
   return hasPaused;
 }
 
-// An interpreter has its own use for this hook, and never outlives its script.
+// In an interpreter, programs/cell.ts has set this hook already. It outlives no script, so it has nothing to report.
 hooks.onInterval ??= (interval, isSet) => void (isSet ? intervals.add(interval) : intervals.delete(interval));
 
 hooks.hasTicks = () => ticks.length > 0;

@@ -7,8 +7,8 @@ import { type Compilation, compile, compileScript, type Order, type Translation 
 
 /**
  * Compiled code is kept for each isolate, and what rebuilds it quickly is kept for each actor, or for everyone if the
- * host shares the file. An entry serves only
- * source text equal to its own, which the run has just read through the gate, so a hit saves nothing but time.
+ * host shares the file. An entry serves only source text equal to its own, which the run has just read through the
+ * gate, so a hit saves nothing but time.
  */
 
 /** Characters of source, in one worker. */
