@@ -31,6 +31,12 @@ export interface Flow {
   bind<Callback>(callback: Callback): Callback;
   /** For a thenable, one whose `then` runs with the stores of now. Any other value is given back. */
   bindThenable(value: unknown): unknown;
+  /** If a bound callback has just thrown `error`, a function that runs with the stores of that callback. */
+  bindToThrower<Callback>(error: unknown, callback: Callback): Callback | undefined;
+  /** Keeps the stores of now with a promise that may reject. */
+  mark(promise: object): void;
+  /** A function that runs with the stores that `mark` kept. */
+  bindToMark<Callback>(promise: object, callback: Callback): Callback;
   /** Gives what to call just before an `await` resumes. */
   resumer(): () => void;
   /** Says that resumed code is about to end. */
@@ -121,7 +127,8 @@ export function load(name: string): unknown {
 export function crash(error: unknown, origin: "uncaughtException" | "unhandledRejection" = "uncaughtException"): void {
   let [fatal, status] = [error, HANDLER_FAILED];
   try {
-    if (hooks.uncaught?.(error, origin)) return;
+    const { flow, uncaught } = hooks;
+    if ((flow?.bindToThrower(error, uncaught) ?? uncaught)?.(error, origin)) return;
     status = 1;
     status = hooks.exit?.(status) ?? status;
   } catch (fromListener) {

@@ -29,6 +29,22 @@ testOnNode24("no silent difference from Node: AsyncLocalStorage", () =>
       "return als.run(1, async () => { try { await { get then() { throw 'no' } } } catch (error) { return [error, als.getStore()] } })",
       `return race(async (see) => { const open = () => ({ async [Symbol.asyncDispose]() { see(); await 0 } });
         { await using a = open(); await using b = open() } see() }).then(([seen]) => seen.split(' ').sort())`,
+      `return race(async (see) => { const open = () => ({ async [Symbol.asyncDispose]() { see(); await 0 } });
+        { await using a = open(), none = null, b = (open()) } see() }).then(([seen]) => seen.split(' ').sort())`,
+      `return race(async (see) => { const query = { then: (go) => go(see()) };
+        await { then: (go) => go(query) }; await (async () => { try { await 0; return query } finally {} })();
+        await Array.fromAsync([1, 2], see) }).then(([seen]) => seen.split(' ').sort())`,
+      "return race(async (see) => { async function* items() { try { yield 1 } finally { see() } } for await (const _ of items()) break; see() })",
+      "return als.run(1, async () => await Object.assign(Promise.resolve('plain'), { then: (go) => go('own') }))",
+      `const seen = [], see = () => seen.push(als.getStore()), fail = () => { throw 1 };
+        process.on("uncaughtException", see);
+        als.run(1, process.nextTick, fail); als.run(2, setImmediate, () => als.run(3, fail)); als.exit(setImmediate, fail);
+        await sleep(5); await new Promise(setImmediate); process.off("uncaughtException", see); return seen`,
+      `const seen = [], see = (reason) => seen.push([reason, als.getStore()]);
+        process.on("unhandledRejection", see);
+        als.run(1, () => Promise.reject(1)); als.run(2, async () => { await 0; throw 2 }); als.run(3, async () => { throw 3 });
+        als.run(4, () => Promise.resolve().then(() => { throw 4 })); als.run(5, als.run(0, () => Promise.withResolvers()).reject, 5);
+        await sleep(5); process.off("unhandledRejection", see); return seen.sort()`,
       "const bound = als.run(1, () => [AsyncResource.bind(() => als.getStore()), AsyncLocalStorage.snapshot()]); return als.run(2, () => [bound[0](), bound[1](() => als.getStore()), als.exit(() => als.getStore()), als.getStore()])",
       "const entering = async () => { await 0; als.enterWith(5); await 0; return als.getStore() }; return [await entering(), als.getStore()]",
     ],

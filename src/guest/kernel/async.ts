@@ -1,7 +1,7 @@
 import { disguise, hooks, interceptConstructor, load, natives } from "../kernel.ts";
 import { Extensible } from "./extensible.ts";
 import { iterated } from "./iterated.ts";
-import { awaiting, expect, fulfilled, keep, mayBeThenable, queueSweep, watch } from "./promises.ts";
+import { awaiting, beforeRejecting, fulfilled, keep, mayBeThenable, queueSweep } from "./promises.ts";
 
 /**
  * The promises that the language makes by itself. An async function cannot reach its own, so each is called through a
@@ -48,7 +48,7 @@ function watchRejected(): void {
     (superseded[0] as Promise<unknown>).catch(() => {});
     superseded.shift();
   }
-  watch(superseded[0] as object);
+  beforeRejecting(superseded[0] as object);
   superseded.length = 0;
 }
 
@@ -85,6 +85,11 @@ function isUntracked(value: unknown): value is Callable {
   return typeof value === "function" && apply(textOf, value, []).startsWith("async");
 }
 
+/** All that can be done at a `return` after which more code may run. */
+function returning(value: unknown): unknown {
+  return hooks.flow?.bindThenable(value) ?? value;
+}
+
 const renamed = new WeakMap<object, object>();
 
 export const ºasync = {
@@ -119,9 +124,10 @@ export const ºasync = {
     if (isResumed) hooks.flow?.leave();
     return awaited;
   },
+  returning,
   /** A loop may make millions of promises before the next sweep, and those that are fulfilled need no keeping. */
   returned(value?: unknown): unknown {
-    const given = hooks.flow?.bindThenable(value) ?? value;
+    const given = returning(value);
     if (outcome === undefined) hooks.flow?.leave();
     else if (mayBeThenable(value)) suspend();
     else outcome = "fulfilled";
@@ -135,7 +141,9 @@ export const ºasync = {
 
 export function fromAsync(original: typeof Array.fromAsync, self: unknown, [items, map, ...rest]: unknown[]): unknown {
   const isIterable = Symbol.asyncIterator in Object(items) || Symbol.iterator in Object(items);
-  const mapping = typeof map === "function" ? new Proxy(map, { apply: (...call) => expect(apply(...call)) }) : map;
+  const bound = hooks.flow?.bind(map) ?? map;
+  const mapping =
+    typeof bound === "function" ? new Proxy(bound, { apply: (...call) => awaiting(apply(...call)) }) : map;
   queueSweep();
   return keep(apply(original, self, [isIterable ? iterated(items, "items") : items, mapping, ...rest]) as object);
 }
@@ -148,6 +156,8 @@ function keepResults(owner: object, key: PropertyKey): void {
   const { keeping } = {
     keeping(...args: unknown[]): object {
       queueSweep();
+      // A generator awaits this value, and then runs its `finally` blocks.
+      if (key === "return" && hooks.flow) args[0] = awaiting(args[0]);
       return keep(apply(hooks.flow?.bind(original) ?? original, this, args) as object);
     },
   };

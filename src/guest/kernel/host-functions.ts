@@ -4,7 +4,7 @@ import { hooks, host, natives } from "../kernel.ts";
 import { decodeData, encodeData } from "./data.ts";
 import { fillingOf, later, plannedResult } from "./later.ts";
 import { forget, register, type Taker } from "./loop.ts";
-import { beforeResolving, watch } from "./promises.ts";
+import { beforeRejecting, beforeResolving } from "./promises.ts";
 
 /** Leaving the isolate costs more than the rest of a call, so calls that are made together leave together. */
 const BATCH = { calls: 256, length: 65_536 };
@@ -88,7 +88,7 @@ class HostCall implements Taker {
   }
 
   reject(reason: unknown): void {
-    watch(this.result.promise);
+    beforeRejecting(this.result.promise);
     this.result.reject(reason);
   }
 

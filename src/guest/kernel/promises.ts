@@ -69,6 +69,7 @@ export function queueSweep(): void {
 }
 
 export function keep<Kept extends object>(promise: Kept): Kept {
+  hooks.flow?.mark(promise);
   recent.push(promise);
   return promise;
 }
@@ -116,7 +117,9 @@ export function awaiting(value: unknown): unknown {
   const { flow } = hooks;
   if (!flow) return expect(value);
   const resume = flow.resumer();
-  const promise: object = apply(nativeResolve, Native, [expect(flow.bindThenable(value))]);
+  // An `await` does not call a plain promise's `then`, even if it has one of its own.
+  const isPlain = typeof value === "object" && value !== null && getPrototypeOf(value) === prototype;
+  const promise: object = apply(nativeResolve, Native, [expect(isPlain ? value : flow.bindThenable(value))]);
   nativeThen(expect(promise), resume, resume);
   return expect(promise);
 }
@@ -137,6 +140,11 @@ export function beforeResolving(promise: object, value: unknown): void {
   if (!mayBeThenable(value)) return;
   queueSweep();
   keep(promise);
+}
+
+export function beforeRejecting(promise: object): void {
+  hooks.flow?.mark(promise);
+  watch(promise);
 }
 
 /** The resolving functions of the promise that `Tracked` has just made. No other code runs before it reads them. */
@@ -163,7 +171,7 @@ function Tracked(this: unknown, executor: Executor): object {
       resolveNative(hooks.flow?.bindThenable(value) ?? value);
     },
     (reason: unknown): void => {
-      if (isOpen) watch(promise);
+      if (isOpen) beforeRejecting(promise);
       isOpen = false;
       rejectNative(reason);
     },
@@ -254,7 +262,10 @@ hooks.rejections = () => {
     if (!unhandled.delete(promise)) continue;
     reported.add(promise);
     anyReported = true;
-    if (!process?.emit("unhandledRejection", reason, promise)) crash(asError(reason), "unhandledRejection");
+    const report = (): void => {
+      if (!process?.emit("unhandledRejection", reason, promise)) crash(asError(reason), "unhandledRejection");
+    };
+    (hooks.flow?.bindToMark(promise, report) ?? report)();
   }
   return true;
 };

@@ -1,4 +1,11 @@
-import type { CallExpression, ClassBody, Function as FunctionNode, AnyNode as Node, Program } from "acorn";
+import type {
+  CallExpression,
+  ClassBody,
+  Function as FunctionNode,
+  AnyNode as Node,
+  Program,
+  VariableDeclaration,
+} from "acorn";
 import { ASYNC, EVAL, IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions.ts";
 import { firstFrom, literal, type Wrapping } from "./positions.ts";
 
@@ -49,7 +56,7 @@ class Instrumenter {
       this.#wrap(node, "", ";");
     }
     if (node.type === "VariableDeclaration" && node.kind === "await using" && !isLoopHead(node, parent)) {
-      this.#wrap(node, `using ${RAW}${node.start}=${ASYNC}.resuming();`, "");
+      this.#awaitUsing(node);
     }
     this.#declarations(node);
     this.#expression(node, parent);
@@ -58,6 +65,15 @@ class Instrumenter {
     if (isFunction(node) && inner.kind === "async") this.#end(node);
     for (const value of Object.values(node)) {
       for (const child of Array.isArray(value) ? value : [value]) if (child?.type) this.visit(child, node, inner);
+    }
+  }
+
+  /** Each resource gets a declaration to itself, after one that restores the stores. Null costs no further `await`. */
+  #awaitUsing(node: VariableDeclaration): void {
+    const resuming = (at: number): string => `using ${RAW}${at}=${ASYNC}.resuming();`;
+    this.#wrap(node, resuming(node.start), "");
+    for (const { start, end } of node.declarations.slice(0, -1)) {
+      this.#wrap({ start, end }, "", `;${resuming(end)}await using ${RAW}${start}=null`);
     }
   }
 
@@ -135,7 +151,7 @@ class Instrumenter {
     } else if (kind === "async" && !cleansUp) {
       if (node.argument) this.#call(`${ASYNC}.returned`, node.argument);
       else this.#wrap({ start: node.start, end: node.start + "return".length }, "", `${ASYNC}.returned()`);
-    }
+    } else if (kind === "async" && node.argument) this.#call(`${ASYNC}.returning`, node.argument);
   }
 
   /** V8 would quote our call in the error for what is not iterable. */

@@ -1,3 +1,4 @@
+import { Extensible } from "../../kernel/extensible.ts";
 import { type Flow, hooks, natives } from "../../kernel.ts";
 import type { Fn } from "../shared/types.ts";
 
@@ -9,6 +10,20 @@ const resolved = natives.Promise.resolve();
 
 let current = EMPTY;
 let isLeaving = false;
+let latestThrow: { error: unknown; frame: Frame } | undefined;
+
+class Marked extends Extensible {
+  #frame = current;
+
+  static mark(promise: object): void {
+    if (#frame in promise) promise.#frame = current;
+    else if (current !== EMPTY) new Marked(promise);
+  }
+
+  static frameOf(promise: object): Frame {
+    return #frame in promise ? promise.#frame : EMPTY;
+  }
+}
 
 export function currentFrame(): Frame {
   return current;
@@ -51,19 +66,32 @@ function thenOf(value: unknown): unknown {
   }
 }
 
+function bindTo<Callback>(frame: Frame, callback: Callback): Callback {
+  if (typeof callback !== "function") return callback;
+  return function (this: unknown, ...args: unknown[]) {
+    try {
+      return inFrame(frame, callback as Fn, this, args);
+    } catch (error) {
+      latestThrow = { error, frame };
+      throw error;
+    }
+  } as Callback;
+}
+
 const flow: Flow = {
-  bind(fn) {
-    const frame = current;
-    if (typeof fn !== "function") return fn;
-    return function (this: unknown, ...args: unknown[]) {
-      return inFrame(frame, fn as Fn, this, args);
-    } as typeof fn;
-  },
+  bind: (callback) => bindTo(current, callback),
+  bindToThrower: (error, callback) =>
+    latestThrow && latestThrow.error === error ? bindTo(latestThrow.frame, callback) : undefined,
+  mark: Marked.mark,
+  bindToMark: (promise, callback) => bindTo(Marked.frameOf(promise), callback),
   bindThenable(value) {
     const then = thenOf(value);
-    const isForeign = typeof then === "function" && then !== natives.Promise.prototype.then;
+    if (typeof then !== "function" || then === natives.Promise.prototype.then) return value;
+    // It may resolve with another thenable.
+    const follow = (resolve: Fn, reject: Fn): unknown =>
+      Reflect.apply(then, value, [(next: unknown) => resolve(flow.bindThenable(next)), reject]);
     // biome-ignore lint/suspicious/noThenProperty: it stands for a thenable.
-    return isForeign ? { then: flow.bind(then.bind(value)) } : value;
+    return { then: flow.bind(follow) };
   },
   resumer() {
     const frame = current;
