@@ -16,6 +16,7 @@ const { toString: textOf } = natives;
 
 /** How the innermost call of an async function has ended, as far as its code has said. */
 let outcome: "unknown" | "pending" | "fulfilled" | undefined;
+let returnedValue: unknown;
 
 function suspend(): void {
   if (outcome !== "unknown") return;
@@ -65,12 +66,13 @@ function track(original: Callable, label?: string): Callable {
       outcome = "unknown";
       try {
         const promise = apply(original, this, args) as object;
-        if (outcome !== "unknown") return outcome === "pending" ? keep(promise) : fulfilled(promise);
+        if (outcome !== "unknown") return outcome === "pending" ? keep(promise) : fulfilled(promise, returnedValue);
         superseded[superseded.length] = promise;
         watchRejected();
         return promise;
       } finally {
         outcome = outer;
+        returnedValue = undefined;
       }
     },
   }[name] as Callable;
@@ -130,7 +132,10 @@ export const ºasync = {
     const given = returning(value);
     if (outcome === undefined) hooks.flow?.leave();
     else if (mayBeThenable(value)) suspend();
-    else outcome = "fulfilled";
+    else {
+      outcome = "fulfilled";
+      returnedValue = value;
+    }
     return given;
   },
   /** Declared just before an `await using`, so that it is disposed of as the code after that resumes. */

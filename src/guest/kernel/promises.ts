@@ -47,6 +47,32 @@ class Handled extends Extensible {
     return #handled in promise && promise.#handled;
   }
 }
+
+/** Only for printing: JavaScript cannot ask how a promise has settled. */
+class Settled extends Extensible {
+  readonly #isRejected: boolean;
+  readonly #value: unknown;
+
+  constructor(promise: object, isRejected: boolean, value: unknown) {
+    super(promise);
+    this.#isRejected = isRejected;
+    this.#value = value;
+  }
+
+  static outcomeOf(promise: object): { isRejected: boolean; value: unknown } | undefined {
+    return #value in promise ? { isRejected: promise.#isRejected, value: promise.#value } : undefined;
+  }
+}
+export const { outcomeOf } = Settled;
+/** A note costs half as much as the `await` of a new promise, so code that makes very many stops paying for them. */
+let notesLeft = 10_000;
+
+function noteOutcome(promise: object, isRejected: boolean, value: unknown): void {
+  if (notesLeft === 0 || outcomeOf(promise)) return;
+  notesLeft--;
+  new Settled(promise, isRejected, value);
+}
+
 const reported = new WeakSet<object>();
 let anyReported = false;
 
@@ -74,7 +100,8 @@ export function keep<Kept extends object>(promise: Kept): Kept {
   return promise;
 }
 
-export function fulfilled(promise: object): object {
+export function fulfilled(promise: object, value: unknown): object {
+  noteOutcome(promise, false, value);
   harmless = promise;
   return promise;
 }
@@ -95,7 +122,9 @@ export function watch(promise: object): void {
   const hides = own !== undefined || getPrototypeOf(promise) !== prototype;
   if (hides) defineProperty(promise, "constructor", NO_CONSTRUCTOR);
   watched = promise;
-  nativeThen(promise, undefined, (reason: unknown) => {
+  const onFulfilled = notesLeft > 0 && ((value: unknown): void => noteOutcome(promise, false, value));
+  nativeThen(promise, onFulfilled, (reason: unknown) => {
+    noteOutcome(promise, true, reason);
     if (Handled.has(promise)) return;
     unhandled.set(promise, reason);
     hooks.rejected?.();
@@ -137,9 +166,10 @@ export function mayBeThenable(value: unknown): boolean {
 
 /** A promise that is resolved with a thenable may yet reject. */
 export function beforeResolving(promise: object, value: unknown): void {
-  if (!mayBeThenable(value)) return;
-  queueSweep();
-  keep(promise);
+  if (mayBeThenable(value)) {
+    queueSweep();
+    keep(promise);
+  } else noteOutcome(promise, false, value);
 }
 
 export function beforeRejecting(promise: object): void {
@@ -171,7 +201,10 @@ function Tracked(this: unknown, executor: Executor): object {
       resolveNative(hooks.flow?.bindThenable(value) ?? value);
     },
     (reason: unknown): void => {
-      if (isOpen) beforeRejecting(promise);
+      if (isOpen) {
+        beforeRejecting(promise);
+        noteOutcome(promise, true, reason);
+      }
       isOpen = false;
       rejectNative(reason);
     },
@@ -205,7 +238,7 @@ const methods = {
   },
   resolve(this: unknown, value: unknown): object {
     if (this !== Tracked || mayBeThenable(value)) return apply(nativeResolve, this, [value]);
-    return fulfilled(apply(nativeResolve, Native, [value]));
+    return fulfilled(apply(nativeResolve, Native, [value]), value);
   },
   all(this: unknown, values: unknown): object {
     return apply(nativeAll, this === Tracked ? Combining : this, [values]);

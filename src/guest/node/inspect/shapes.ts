@@ -99,6 +99,14 @@ function unknown({ options }: Printer): string[] {
   return [options.stylize("<items unknown>", "special")];
 }
 
+function promiseContent(promise: object, printer: Printer): string {
+  const { stylize } = printer.options;
+  const outcome = load("kernel/promises").outcomeOf(promise);
+  if (!outcome) return stylize("<pending>", "special");
+  const shown = printer.show(outcome.value);
+  return outcome.isRejected ? `${stylize("<rejected>", "special")} ${shown}` : shown;
+}
+
 function boxShape(value: object, names: TypeNames, keys: PropertyKey[], { options }: Printer): ObjectShape | undefined {
   for (const [builtIn, { prototype }] of Object.entries(BOXES)) {
     if (!types()[`is${builtIn as "Number"}Object`](value)) continue;
@@ -139,7 +147,7 @@ function builtInShape(value: object, names: TypeNames, keys: PropertyKey[], prin
     return standing("RegExp", RegExp.prototype.toString.call(names.kind ? value : new RegExp(value)));
   if (is.isArrayBuffer(value)) return holding("ArrayBuffer", () => bufferItems(value, printer), ["byteLength"]);
   if (is.isDataView(value)) return holding("DataView", () => [], ["byteLength", "byteOffset", "buffer"]);
-  if (is.isPromise(value)) return holding("Promise", () => [stylize("<pending>", "special")]);
+  if (is.isPromise(value)) return holding("Promise", () => [promiseContent(value, printer)]);
   if (is.isWeakMap(value)) return holding("WeakMap", () => unknown(printer));
   if (is.isWeakSet(value)) return holding("WeakSet", () => unknown(printer));
   if (is.isModuleNamespaceObject(value)) return { ...holding("Module", () => []), readsAccessors: true };
