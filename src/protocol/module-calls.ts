@@ -98,7 +98,7 @@ export interface CompiledCode {
   isSnippet: boolean;
   /**
    * A main script that tests whether it is one, or calls its own export. It starts its own work, and its exports are for
-   * importers. With `perhaps`, it calls `ºstarted` if it does.
+   * importers. Unless this is true, it may yet call `ºstarted`. With `perhaps`, that is waited for.
    */
   runsItself: boolean | "perhaps";
 }

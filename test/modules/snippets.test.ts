@@ -116,6 +116,7 @@ test.each([
     "g.cjs",
     "const main = (input) => console.log(input); exports.__esModule = true; exports.default = main; main('self')",
   ],
+  ["h.cjs", "module.exports = (input) => console.log(input); setTimeout(module.exports, 1, 'self')"],
   ["d.cjs", "const main = (module.exports = (input) => console.log(input)); main('self')"],
   [
     "e.cjs",

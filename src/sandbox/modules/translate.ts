@@ -3,7 +3,7 @@ import type { CompiledCode } from "../../protocol/module-calls.ts";
 import { EsModule } from "./es-module.ts";
 import { instrument } from "./instrument.ts";
 import { skimScript } from "./parser.ts";
-import { applyEdits, insertions, literal, type Origin, type Rewritten, unmoved, type Wrapping } from "./positions.ts";
+import { applyEdits, insertions, literal, type Origin, type Rewritten, type Wrapping } from "./positions.ts";
 import { skim } from "./skim.ts";
 
 /** A module's JavaScript, and what is known of it before it is read. */
@@ -74,8 +74,8 @@ export function asModule(subject: Subject, live: boolean): Wrapped & { isModule:
   const { code, typed, isSnippet, runsItself, reportsCalls, added } = subject;
   // The kernel calls any function that a standalone program gives it.
   const isAlone = standsAlone(subject) && !runsItself && !reportsCalls && !/\bclass\b/.test(code);
-  if (isAlone && added.length === 0 && ONE_EXPRESSION.test(code)) {
-    const body = { code: code.replace("export default ", "const $default="), origin: unmoved };
+  if (isAlone && ONE_EXPRESSION.test(code)) {
+    const body = applyEdits(code.replace("export default ", "const $default="), insertions(added));
     return { ...wrap(STANDALONE, 'function(){"use strict";', body, ";return $default", ""), isModule: true };
   }
   const module = new EsModule(code, { typed, isSnippet, live }, added);

@@ -4,6 +4,8 @@ import { type Call, hasBody, isCall, keyOf, type Script } from "./script.ts";
 /** These take a function without calling it. */
 const ONLY_TAKES = /^(?:Object\.(?!groupBy)|console\.)/;
 
+const TIMERS = /^(?:set(?:Timeout|Interval|Immediate)|queueMicrotask|process\.nextTick)$/;
+
 /** Whether the call that gets `argument` leaves `passed`, a function in that argument, uncalled. */
 type OnlyKeeps = (argument: Node, passed: Node) => boolean;
 
@@ -24,9 +26,14 @@ export function callsItsExport(script: Script, onlyKeeps: OnlyKeeps): boolean {
   const uses = usesOfValues(script, new Set([...given, ...exported]));
   const callsOf = (value: Node): Call[] =>
     (uses.get(value) ?? []).flatMap(([call, use]) => (use === call.callee || !onlyKeeps(use, value) ? call : []));
+  const isModuleExports = (node: Node): boolean => script.pathOf(node) === "module.exports";
   const ofModuleExports = script.nodes
     .filter(isCall)
-    .filter(({ callee }) => script.pathOf(callee) === "module.exports");
+    .filter(
+      (call) =>
+        isModuleExports(call.callee) ||
+        (TIMERS.test(script.pathOf(call.callee)) && call.arguments.some(isModuleExports)),
+    );
 
   // It grows as it is read: a call of any function around one of these leads to the export too.
   const calls = new Set([...ofModuleExports, ...exported.flatMap(callsOf)]);
