@@ -4,7 +4,8 @@ import { type Change, digestIn, type Read, type Seen, sameContent, sourceOf } fr
 import type { Contribution } from "./step.ts";
 import { UnsavedBodies } from "./unsaved-bodies.ts";
 
-const FILES_KEPT = 10_000;
+/** As many as a run may change by default. */
+const FILES_KEPT = 250_000;
 
 /** The version of a file that the disk has unless someone has edited it. */
 interface Sighting {

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { setUp } from "../support/runtime.ts";
+import { inMemory } from "../workspace/support.ts";
 
 // What a person does to the files under a lasting workbench.
 
@@ -149,4 +150,17 @@ test("a file that was restored cannot be rewritten blind over a later edit", asy
   fs.appendFileSync(`${root}/a`, "mine\n");
   const { plan } = await run(`fs.writeFileSync("a", "second")`);
   expect((await runtime.revalidate(plan.id)).changedTargets).toEqual(["a"]);
+});
+
+test("a read of a whole large project does not make the workbench forget an earlier file's version", async () => {
+  const many = Object.fromEntries(Array.from({ length: 10_001 }, (_, n) => [`many/${n}`, ""]));
+  const runtime = await inMemory({ a: BASE, ...many });
+  const workbench = runtime.workbench();
+  const run = (code) => runtime.run({ workbench, code: `const fs = require("fs"); ${code}` });
+  const reading = `fs.readFileSync("a"); for (const name of fs.readdirSync("many")) fs.readFileSync("many/" + name)`;
+  const { plan } = await run(`${reading}; fs.writeFileSync("b", "")`);
+  await runtime.commit(plan.id);
+  await runtime.writeFile("a", "mine");
+  const blind = await run(`fs.writeFileSync("a", "from memory")`);
+  expect((await runtime.commit(blind.plan.id)).error?.code).toBe("PLAN_STALE");
 });
