@@ -1,12 +1,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openFloor } from "./floor/host.cjs";
-import { median, medianMs, quantile, timed } from "./measure.ts";
+import { median, quantile, timed } from "./measure.ts";
 import { peakMb } from "./memory.ts";
-import { openRuntime, scratch, succeeded, writeFiles } from "./product.ts";
+import { openRuntime, scratch, writeFiles } from "./product.ts";
 
 export interface ScheduleFigures {
-  agents: number;
   loadMs: number;
   /** Ticks made, as a share of those that the timers asked for. */
   kept: number;
@@ -46,7 +45,7 @@ export function writeAgents(root: string, count: number): void {
     writeFiles(root, { [`bots/watcher-${n}.pia`]: AGENT(n), [`bots/watcher-${n}.js`]: FUNCTION(n) });
 }
 
-export async function measureSchedule(agents = 1000, seconds = 10): Promise<ScheduleFigures> {
+export async function measureSchedule(agents: number, seconds: number): Promise<ScheduleFigures> {
   await using runtime = await openRuntime();
   writeAgents(runtime.root, agents);
   const lateness: number[] = [];
@@ -69,7 +68,6 @@ export async function measureSchedule(agents = 1000, seconds = 10): Promise<Sche
   ]);
   const counted = lateness.slice(settled, ended);
   return {
-    agents,
     loadMs,
     kept: counted.length / ((agents * seconds * 1000) / INTERVAL_MS),
     lateMs: { median: median(counted), p99: quantile(counted, 0.99) },
@@ -96,18 +94,4 @@ export async function measureFloor(agents: number, seconds: number): Promise<Flo
   };
   await Promise.all(Array.from({ length: agents }, tickUntilOver));
   return { kept: ticks / ((agents * seconds * 1000) / INTERVAL_MS), memoryMb: peakMb() };
-}
-
-/** The median milliseconds of a run that reads one pending file and writes another, up to its plan. */
-export async function measurePending(pending: number): Promise<number> {
-  await using runtime = await openRuntime();
-  const workbench = runtime.workbench();
-  const run = async (body: string): Promise<number> => {
-    const { result, ms } = await timed(() => runtime.run({ code: `import fs from "node:fs"; ${body}`, workbench }));
-    assert(succeeded(result).plan);
-    return ms;
-  };
-  await run(`for (let n = 0; n < ${pending}; n++) fs.writeFileSync("file-" + n, "text " + n);`);
-  let runs = 0;
-  return await medianMs(() => run(`fs.writeFileSync("file-0", fs.readFileSync("file-1") + "${++runs}");`));
 }

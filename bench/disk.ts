@@ -1,7 +1,8 @@
-// Starting up, committing, and working in a crowded folder.
+// Starting up, committing, and working in a crowded folder or on a busy workbench.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
+import type { Runtime } from "../src/index.ts";
 import { medianMs, timed } from "./measure.ts";
 import { command, node, openRuntime, type Place, scratch, succeeded, writeFiles } from "./product.ts";
 
@@ -80,7 +81,7 @@ function crowded(files: number): Place {
 export async function startMs(files: number): Promise<{ cold: number; warm: number }> {
   const place = crowded(files);
   let runs = 0;
-  const write = async (runtime: Awaited<ReturnType<typeof openRuntime>>): Promise<void> => {
+  const write = async (runtime: Runtime): Promise<void> => {
     const { plan } = succeeded(await runtime.run({ code: `require("node:fs").writeFileSync("new.txt", "${++runs}")` }));
     assert.equal(plan?.operations.length, 1);
   };
@@ -92,4 +93,18 @@ export async function startMs(files: number): Promise<{ cold: number; warm: numb
   });
   await using runtime = await openRuntime(place);
   return { cold, warm: await medianMs(async () => (await timed(() => write(runtime))).ms) };
+}
+
+/** The median milliseconds of a run that reads one pending file and writes another, up to its plan. */
+export async function measurePending(pending: number): Promise<number> {
+  await using runtime = await openRuntime();
+  const workbench = runtime.workbench();
+  const run = async (body: string): Promise<number> => {
+    const { result, ms } = await timed(() => runtime.run({ code: `import fs from "node:fs"; ${body}`, workbench }));
+    assert(succeeded(result).plan);
+    return ms;
+  };
+  await run(`for (let n = 0; n < ${pending}; n++) fs.writeFileSync("file-" + n, "text " + n);`);
+  let runs = 0;
+  return await medianMs(() => run(`fs.writeFileSync("file-0", fs.readFileSync("file-1") + "${++runs}");`));
 }

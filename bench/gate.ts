@@ -12,7 +12,7 @@ interface Grant {
 
 type Check = (request: Required<Request>) => boolean;
 
-export interface GateWorkload {
+interface GateWorkload {
   name: string;
   /** Half are allowed, and no two have the same path. */
   requests: Required<Request>[];
@@ -119,10 +119,7 @@ async function cedar(grants: Grant[]): Promise<Check> {
 const CONTENDERS = { safeworld, casl, casbin, cedar };
 
 /** Ten rules for each actor. Call `installPeers` and `build` first. */
-export async function gateWorkload(
-  actors: number,
-  names = Object.keys(CONTENDERS) as (keyof typeof CONTENDERS)[],
-): Promise<GateWorkload> {
+export async function gateWorkload(actors: number, names: (keyof typeof CONTENDERS)[]): Promise<GateWorkload> {
   const grants = grantsFor(actors);
   const requests = requestsFor(grants, names.some((name) => SLOW.includes(name)) ? REQUESTS_FOR_SLOW : REQUESTS);
   const expected = requests.map((_, index) => index % 2 === 0);
@@ -136,7 +133,7 @@ export async function gateWorkload(
 }
 
 /** Nanoseconds a check, for each contender. They take turns and the best pass counts, since noise only ever adds. */
-export function timeGate({ requests, contenders }: GateWorkload, durationMs = 1000): Record<string, number> {
+export function timeGate({ requests, contenders }: GateWorkload, durationMs: number): Record<string, number> {
   const best: Record<string, number> = {};
   const end = performance.now() + durationMs;
   while (performance.now() < end) {

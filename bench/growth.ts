@@ -7,16 +7,15 @@ import { addedMb } from "./memory.ts";
 import { library, openRuntime, scratch, succeeded } from "./product.ts";
 import { Referee } from "./trial.ts";
 import { SHAPES, workflowOf } from "./workflow.ts";
-import { files, largeFile, WORKLOADS, type Workload } from "./workloads.ts";
+import { files, largeFile, placeFor, WORKLOADS, type Workload } from "./workloads.ts";
 
 /** Sets a job up. What it gives back does the job once, and reports its milliseconds. */
 type Job = (size: number, cleanup: AsyncDisposableStack) => Promise<() => Promise<number>>;
 
 function script(workloadOf: (size: number) => Workload): Job {
   return async (size, cleanup) => {
-    const [place, workload] = [scratch(), workloadOf(size)];
-    workload.prepare?.(place.root);
-    const contestant = await embedded(place, cleanup);
+    const workload = workloadOf(size);
+    const contestant = await embedded(placeFor(workload), cleanup);
     // Starts the sandbox, whose memory is not the job's.
     await new Referee(contestant, WORKLOADS.empty).sample();
     const referee = new Referee(contestant, workload);

@@ -19,7 +19,7 @@ function report(holds: boolean, finding: string): void {
   if (!holds) process.exitCode = 1;
 }
 
-installPeers();
+installPeers("gates");
 build();
 for (const { actors, ratio } of GATE_FLOORS) {
   const workload = await gateWorkload(actors, ["safeworld", "casl"]);

@@ -11,7 +11,7 @@ function here(file: string): string {
  * The peers are installed when a benchmark first needs them, and again if their list changes.
  * The sandboxes take over a gigabyte, so they are optional packages, which the gate's benchmark does without.
  */
-export function installPeers(which: "gates" | "all" = "gates"): void {
+export function installPeers(which: "gates" | "all"): void {
   // Compared by content, because git gives a file a new time whenever it checks it out.
   const lockfile = fs.readFileSync(here("package-lock.json"), "utf8");
   const receipt = (kind: string): string => here(`node_modules/.installed-${kind}`);

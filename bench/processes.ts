@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import fs from "node:fs";
-import path from "node:path";
 import { medianMs, timed } from "./measure.ts";
-import { openRuntime, scratch } from "./product.ts";
+import { bashTool, openRuntime, type Place, scratch } from "./product.ts";
 
 const CHILDREN = 20;
 const TEST_FILES = 50;
@@ -12,14 +10,10 @@ const TEST_FILES = 50;
 const NODES = {
   async safeworld(place) {
     const runtime = await openRuntime(place);
-    return async (args) => {
-      const { tools } = await runtime.tools();
-      const command = ["node", ...args].join(" ");
-      return (await tools.find(({ name }) => name === "bash")?.call({ command }))?.text ?? "";
-    };
+    return (args) => bashTool(runtime, ["node", ...args].join(" "));
   },
   node: async (place) => async (args) => execFileSync(process.execPath, args, { cwd: place.root, encoding: "utf8" }),
-} satisfies Record<string, (place: ReturnType<typeof scratch>) => Promise<(args: string[]) => Promise<string>>>;
+} satisfies Record<string, (place: Place) => Promise<(args: string[]) => Promise<string>>>;
 
 async function timeNode(
   name: keyof typeof NODES,
@@ -27,9 +21,7 @@ async function timeNode(
   args: string[],
   expected: RegExp,
 ): Promise<number> {
-  const place = scratch();
-  for (const [file, text] of Object.entries(files)) fs.writeFileSync(path.join(place.root, file), text);
-  const run = await NODES[name](place);
+  const run = await NODES[name](scratch(files));
   return medianMs(async () => {
     const { result, ms } = await timed(() => run(args));
     assert.match(result, expected);

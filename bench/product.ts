@@ -5,7 +5,7 @@ import path from "node:path";
 import type * as Library from "../src/index.ts";
 
 export const PROJECT = path.join(import.meta.dirname, "..");
-export const BIN = path.join(PROJECT, "dist/bin.js");
+const BIN = path.join(PROJECT, "dist/bin.js");
 
 export interface Place {
   root: string;
@@ -44,6 +44,12 @@ export async function openRuntime(options: Library.RuntimeOptions = scratch()): 
 export function succeeded(result: Library.RunResult): Library.RunResult {
   if (!result.ok) throw new Error(`${result.error?.code}: ${result.error?.message}`);
   return result;
+}
+
+/** Calls the `bash` tool on a new workbench, and gives its output. */
+export async function bashTool(runtime: Library.Runtime, command: string): Promise<string> {
+  const { tools } = await runtime.tools();
+  return (await tools.find(({ name }) => name === "bash")?.call({ command }))?.text ?? "";
 }
 
 /** The arguments to `node` for a `safeworld` command. */

@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { openFloor } from "./floor/host.cjs";
+import { makeFiles } from "./grep.ts";
 import { medianMs, timed } from "./measure.ts";
-import { openRuntime, scratch } from "./product.ts";
-import { makeFiles } from "./tools.ts";
+import { bashTool, openRuntime, type Place, scratch } from "./product.ts";
 
 const FILES = 2_000;
 const PIPELINE =
@@ -31,11 +31,7 @@ const realBash = (cwd: string, command: string): string =>
 const SHELLS = {
   async safeworld(place) {
     const runtime = await openRuntime(place);
-    const call = async (command: string) => {
-      const { tools } = await runtime.tools();
-      return tools.find(({ name }) => name === "bash")?.call({ command });
-    };
-    return async (command) => (await call(command))?.text ?? "";
+    return (command) => bashTool(runtime, command);
   },
   bash: async (place) => async (command) => realBash(place.root, command),
   async floor({ root }) {
@@ -49,19 +45,17 @@ const SHELLS = {
     const bash = new Bash({ cwd: "/work", files });
     return async (command) => (await bash.exec(command)).stdout;
   },
-} satisfies Record<string, (place: ReturnType<typeof scratch>) => Promise<(command: string) => Promise<string>>>;
-
-export type ShellName = keyof typeof SHELLS;
+} satisfies Record<string, (place: Place) => Promise<(command: string) => Promise<string>>>;
 
 /** Median milliseconds for a pipeline over 2,000 files of 2 KB. Its output must be that of real bash. */
-export async function timePipeline(shell: ShellName, command = PIPELINE): Promise<number> {
+export async function timePipeline(shell: keyof typeof SHELLS): Promise<number> {
   const place = scratch();
   makeFiles(place.root, FILES);
   const words = (output: string): string[] => output.trim().split(/\s+/);
-  const expected = words(realBash(place.root, command));
+  const expected = words(realBash(place.root, PIPELINE));
   const run = await SHELLS[shell](place);
   return medianMs(async () => {
-    const { result, ms } = await timed(() => run(command));
+    const { result, ms } = await timed(() => run(PIPELINE));
     assert.deepEqual(words(result), expected);
     return ms;
   });

@@ -1,10 +1,11 @@
+// The ratios that guard.ts holds under a ceiling.
 import vm from "node:vm";
 import type { Open } from "./contestants/contestant.ts";
 import { plainNode } from "./contestants/node.ts";
 import { embedded } from "./contestants/safeworld.ts";
-import { scratch, writeFiles } from "./product.ts";
+import { writeFiles } from "./product.ts";
 import { Referee } from "./trial.ts";
-import { WORKLOADS, type Workload } from "./workloads.ts";
+import { placeFor, WORKLOADS, type Workload } from "./workloads.ts";
 
 const TURNS = 40;
 const TURN_MS = 50;
@@ -21,17 +22,16 @@ const READS: Workload = {
 
 /** What any run with fresh globals must pay. */
 const newContext: Open = async () => ({
-  run: async ({ body }) => ({ value: await vm.runInNewContext(`(async () => {${body}})()`) }),
+  run: async ({ body }) => ({ value: await vm.runInNewContext(`(async () => {${body}})()`), stdout: "" }),
 });
 
 /** safeworld's time over the yardstick's. They take turns and the best run of each counts, since noise only ever adds. */
 async function ratioTo(yardstick: Open, workload: Workload): Promise<number> {
   await using cleanup = new AsyncDisposableStack();
-  const enter = async (open: Open): Promise<{ referee: Referee; bestMs: number }> => {
-    const place = scratch();
-    workload.prepare?.(place.root);
-    return { referee: new Referee(await open(place, cleanup), workload), bestMs: Number.POSITIVE_INFINITY };
-  };
+  const enter = async (open: Open): Promise<{ referee: Referee; bestMs: number }> => ({
+    referee: new Referee(await open(placeFor(workload), cleanup), workload),
+    bestMs: Number.POSITIVE_INFINITY,
+  });
   const [ours, theirs] = [await enter(embedded), await enter(yardstick)];
   for (let turn = 0; turn < TURNS; turn++) {
     for (const side of [ours, theirs]) {

@@ -6,8 +6,7 @@ import { newProcess, plainNode } from "./contestants/node.ts";
 import { codeMode, justBash, quickJs, run, secureExec } from "./contestants/peers.ts";
 import { commandLine, embedded, interpreter, mcp, queued } from "./contestants/safeworld.ts";
 import { medianMs, perSecond, timed } from "./measure.ts";
-import { scratch } from "./product.ts";
-import { WORKLOADS, type Workload } from "./workloads.ts";
+import { placeFor, WORKLOADS, type Workload } from "./workloads.ts";
 
 const CONTESTANTS = {
   safeworld: embedded,
@@ -72,9 +71,7 @@ async function judge(
   measure: (referee: Referee) => Promise<number>,
 ): Promise<number> {
   await using cleanup = new AsyncDisposableStack();
-  const place = scratch();
-  workload.prepare?.(place.root);
-  const referee = new Referee(await CONTESTANTS[name](place, cleanup), workload);
+  const referee = new Referee(await CONTESTANTS[name](placeFor(workload), cleanup), workload);
   const figure = await measure(referee);
   await referee.checkWrites();
   return figure;

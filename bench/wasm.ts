@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { medianMs, timed } from "./measure.ts";
-import { openRuntime, scratch } from "./product.ts";
+import { openRuntime, PROJECT, scratch } from "./product.ts";
 
 const ROWS = 300_000;
 
@@ -23,7 +23,7 @@ const QUERY = `import start from "./node.mjs";
 /** Milliseconds for a query in a package that is WebAssembly, with a new instance each time. */
 export async function timeWasm(name: "safeworld" | "node"): Promise<number> {
   const place = scratch();
-  const dist = path.join(import.meta.dirname, "../node_modules/@sqlite.org/sqlite-wasm/dist");
+  const dist = path.join(PROJECT, "node_modules/@sqlite.org/sqlite-wasm/dist");
   for (const file of ["node.mjs", "sqlite3.wasm"]) fs.copyFileSync(path.join(dist, file), path.join(place.root, file));
   const file = path.join(place.root, "query.mjs");
   fs.writeFileSync(file, QUERY);
@@ -40,9 +40,7 @@ export async function timeWasm(name: "safeworld" | "node"): Promise<number> {
 
 /** Milliseconds for a Python script that prints a line, after the first. */
 export async function timePython(): Promise<number> {
-  const place = scratch();
-  fs.writeFileSync(path.join(place.root, "a.py"), "print(6 * 7)");
-  const runtime = await openRuntime(place);
+  const runtime = await openRuntime(scratch({ "a.py": "print(6 * 7)" }));
   await runtime.run({ file: "a.py" });
   return medianMs(async () => {
     const { result, ms } = await timed(() => runtime.run({ file: "a.py" }));

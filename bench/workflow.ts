@@ -23,7 +23,7 @@ export const SHAPES = {
     n % 2 ? `op=std:fs.write | args=[path=out/${n}.txt,content=x]` : "op=std:fs.list | args=[path=out]",
 };
 
-export type PhaseTimes = Record<"parse" | "validate" | "resolve" | "plan", number>;
+type PhaseTimes = Record<"parse" | "validate" | "resolve" | "plan", number>;
 
 const HEADER = '@DOC ver=2.0 | id=bench | title="Benchmark" | kind=workflow';
 

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { PROJECT, writeFiles } from "./product.ts";
+import { type Place, PROJECT, scratch, writeFiles } from "./product.ts";
 
 /** One job, which each contestant wraps in its own way. */
 export interface Workload {
@@ -21,6 +21,12 @@ const LINE = "a line of sixty-four bytes, as in any log, table or source file\n"
 const FILE_BYTES = 2048;
 const FILES_IN_FOLDER = 100;
 const FS = { fs: "node:fs" };
+
+export function placeFor(workload: Workload): Place {
+  const place = scratch();
+  workload.prepare?.(place.root);
+  return place;
+}
 
 function sequence<T>(length: number, item: (index: number) => T): T[] {
   return Array.from({ length }, (_, index) => item(index));

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 
-/** The most trusted first. A file may import from its own part, and from the rows below it. */
+/** From the top down. A file may import from its own part, and from the rows below it. */
 const LAYERS = [
   ["cli"],
   ["mcp", "review", "ai.ts"],

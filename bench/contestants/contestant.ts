@@ -3,9 +3,9 @@ import path from "node:path";
 import type { Place } from "../product.ts";
 import type { Workload } from "../workloads.ts";
 
-export type Script = Pick<Workload, "imports" | "body" | "typescript">;
+type Script = Pick<Workload, "imports" | "body" | "typescript">;
 
-export interface Answer {
+interface Answer {
   value: unknown;
   stdout: string;
 }

@@ -2,7 +2,7 @@
 import type { gigabyte, PLANS } from "../large.ts";
 import { inChild } from "../measure.ts";
 import type { REVIEWS } from "../review.ts";
-import { figure, type Row } from "./row.ts";
+import { figure, namedTimes, type Row } from "./row.ts";
 
 const STALL_MS = 100;
 const PAGE_MS = 1000;
@@ -11,10 +11,7 @@ function stalls(plan: keyof typeof PLANS): Row {
   return {
     title: `Longest stall of the host: ${plan}`,
     targets: ["run", "patch", "commit"].map((of) => ({ of, atMost: STALL_MS })),
-    async *measure() {
-      const found = await inChild<Record<string, number>>("large.ts", "stallsMs", [plan]);
-      for (const [name, value] of Object.entries(found)) yield { name, value, unit: "ms" };
-    },
+    measure: namedTimes(() => inChild("large.ts", "stallsMs", [plan])),
   };
 }
 
@@ -22,10 +19,7 @@ function page(plan: keyof typeof REVIEWS): Row {
   return {
     title: `The review page: ${plan}`,
     targets: ["open", "last step"].map((of) => ({ of, atMost: PAGE_MS })),
-    async *measure() {
-      const found = await inChild<Record<string, number>>("review.ts", "pageMs", [plan]);
-      for (const [name, value] of Object.entries(found)) yield { name, value, unit: "ms" };
-    },
+    measure: namedTimes(() => inChild("review.ts", "pageMs", [plan])),
   };
 }
 

@@ -1,16 +1,15 @@
 // Rows for the parts of safeworld that do something other than run one script.
 import type { FloorFigures, ScheduleFigures } from "../agents.ts";
 import { inChild, QUICK } from "../measure.ts";
-import { faster, figure, type Row, within } from "./row.ts";
+import { contest, faster, figure, namedTimes, type Row, within } from "./row.ts";
 
 function gate(actors: number, lead: number): Row {
   return {
     title: `Gate check, ${(actors * 10).toLocaleString("en")} rules`,
     targets: [faster("casl", lead)],
-    async *measure(wanted) {
-      for (const name of ["safeworld", "casl", "casbin", "cedar"].filter(wanted))
-        yield figure(name, "ns", inChild("gate.ts", "checkNs", [actors, name]));
-    },
+    measure: contest(["safeworld", "casl", "casbin", "cedar"], "ns", (name) =>
+      inChild("gate.ts", "checkNs", [actors, name]),
+    ),
   };
 }
 
@@ -18,10 +17,7 @@ function programs(title: string, measurement: string, lead: number): Row {
   return {
     title,
     targets: [faster("node", lead)],
-    async *measure(wanted) {
-      for (const name of ["safeworld", "node"].filter(wanted))
-        yield figure(name, "ms", inChild("processes.ts", measurement, [name]));
-    },
+    measure: contest(["safeworld", "node"], "ms", (name) => inChild("processes.ts", measurement, [name])),
   };
 }
 
@@ -49,36 +45,26 @@ export const PARTS: Record<string, Row> = {
   interpreter: {
     title: "An interpreter's call",
     targets: [faster("Empty", 3)],
-    async *measure() {
-      const times = await inChild<Record<string, number>>("interpreter.ts", "timeCalls", []);
-      for (const [name, value] of Object.entries(times)) yield { name, value, unit: "ms" };
-    },
+    measure: namedTimes(() => inChild("interpreter.ts", "timeCalls", [])),
   },
   grep: {
     title: "grep, 10,000 files",
     targets: [within("node", 2)],
-    async *measure() {
-      const times = await inChild<Record<string, number>>("tools.ts", "timeGrep", [10_000]);
-      for (const [name, value] of Object.entries(times)) yield { name, value, unit: "ms" };
-    },
+    measure: namedTimes(() => inChild("grep.ts", "timeGrep", [10_000])),
   },
   shell: {
     title: "A shell pipeline over 2,000 files",
     targets: [within("bash", 3), faster("just-bash", 2)],
-    async *measure(wanted) {
-      for (const name of ["safeworld", "bash", "just-bash", "floor"].filter(wanted))
-        yield figure(name, "ms", inChild("shell.ts", "timePipeline", [name]));
-    },
+    measure: contest(["safeworld", "bash", "just-bash", "floor"], "ms", (name) =>
+      inChild("shell.ts", "timePipeline", [name]),
+    ),
   },
   child: programs("Starting a child `node`", "timeChild", 10),
   "node-test": programs("`node --test` on 50 files", "timeTests", 2),
   wasm: {
     title: "A query in SQLite's WebAssembly package",
     targets: [within("node", 1.2)],
-    async *measure(wanted) {
-      for (const name of ["safeworld", "node"].filter(wanted))
-        yield figure(name, "ms", inChild("wasm.ts", "timeWasm", [name]));
-    },
+    measure: contest(["safeworld", "node"], "ms", (name) => inChild("wasm.ts", "timeWasm", [name])),
   },
   python: {
     title: "A warm start of `python3`",
@@ -94,13 +80,14 @@ export const PARTS: Record<string, Row> = {
       { of: "memory", atMost: 2048 },
     ],
     async *measure() {
-      const found = await inChild<ScheduleFigures>("agents.ts", "measureSchedule", [1000, QUICK ? 3 : 10]);
+      const [agents, seconds] = [1000, QUICK ? 3 : 10];
+      const found = await inChild<ScheduleFigures>("agents.ts", "measureSchedule", [agents, seconds]);
       yield { name: "loading", value: found.loadMs, unit: "ms" };
       yield { name: "ticks made", value: found.kept * 100, unit: "%" };
       yield { name: "median lateness", value: found.lateMs.median, unit: "ms" };
       yield { name: "p99 lateness", value: found.lateMs.p99, unit: "ms" };
       yield { name: "memory", value: found.memoryMb, unit: "MB" };
-      const floor = await inChild<FloorFigures>("agents.ts", "measureFloor", [1000, QUICK ? 3 : 10]);
+      const floor = await inChild<FloorFigures>("agents.ts", "measureFloor", [agents, seconds]);
       yield { name: "the floor's ticks", value: floor.kept * 100, unit: "%" };
       yield { name: "the floor's memory", value: floor.memoryMb, unit: "MB" };
     },

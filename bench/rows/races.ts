@@ -1,8 +1,8 @@
-import type { Caller, Manner } from "../calls.ts";
 // Rows in which several contestants run the same script.
+import type { Caller, Manner } from "../calls.ts";
 import { inChild } from "../measure.ts";
 import type { ContestantName, WorkloadName } from "../trial.ts";
-import { faster, figure, type Row, type Target, within } from "./row.ts";
+import { contest, faster, type Row, type Target, within } from "./row.ts";
 
 const EVERYONE: ContestantName[] = [
   "safeworld",
@@ -32,10 +32,7 @@ function race(
   return {
     title,
     targets,
-    async *measure(wanted) {
-      for (const name of contestants.filter(wanted))
-        yield figure(name, UNITS[kind], inChild("trial.ts", kind, [name, workload], FLAGS[name]));
-    },
+    measure: contest(contestants, UNITS[kind], (name) => inChild("trial.ts", kind, [name, workload], FLAGS[name])),
   };
 }
 
@@ -45,10 +42,7 @@ function calling(title: string, manner: Manner, targets: Target[] = []): Row {
   return {
     title,
     targets,
-    async *measure(wanted) {
-      for (const name of CALLERS.filter(wanted))
-        yield figure(name, "ms", inChild("calls.ts", "calls", [name, manner], FLAGS[name]));
-    },
+    measure: contest(CALLERS, "ms", (name) => inChild("calls.ts", "calls", [name, manner], FLAGS[name])),
   };
 }
 

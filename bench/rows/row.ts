@@ -26,6 +26,24 @@ export function figure(name: string, unit: string, measuring: Promise<number>): 
   );
 }
 
+/** Measures each wanted contestant, one after another. */
+export function contest<Name extends string>(
+  contestants: Name[],
+  unit: string,
+  measure: (name: Name) => Promise<number>,
+): Row["measure"] {
+  return async function* (wanted) {
+    for (const name of contestants.filter(wanted)) yield figure(name, unit, measure(name));
+  };
+}
+
+/** For one measurement that gives several times, each under its name. */
+export function namedTimes(measure: () => Promise<Record<string, number>>): Row["measure"] {
+  return async function* () {
+    for (const [name, value] of Object.entries(await measure())) yield { name, value, unit: "ms" };
+  };
+}
+
 export function faster(peer: string, atLeast: number): Target {
   return { of: peer, over: "safeworld", atLeast };
 }

@@ -54,7 +54,7 @@ export const SIZES: Record<string, Row> = {
     inChild("disk.ts", "startMs", [files]),
   ),
   pending: twoSizes("A busy workbench", [10, 10_000, "changes"], { run: "ms" }, SAME, async (changes) => ({
-    run: await inChild<number>("agents.ts", "measurePending", [changes]),
+    run: await inChild<number>("disk.ts", "measurePending", [changes]),
   })),
   "phases-chain": phases("chain"),
   "phases-wide": phases("wide"),

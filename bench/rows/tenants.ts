@@ -1,7 +1,7 @@
 // Rows on what a platform pays for each tenant.
 import { inChild, QUICK } from "../measure.ts";
 import type { Platform } from "../tenants.ts";
-import { faster, figure, type Row } from "./row.ts";
+import { contest, faster, type Row } from "./row.ts";
 
 /** How many stay open at once. Ten thousand of secure-exec's would not fit the machine. */
 const IDLE: Record<Platform, number> = { safeworld: QUICK ? 1000 : 10_000, "secure-exec": QUICK ? 10 : 50 };
@@ -11,17 +11,11 @@ export const TENANTS: Record<string, Row> = {
   "new-tenant": {
     title: "A new tenant's first result",
     targets: [faster("secure-exec", 10), { of: "safeworld", atMost: 5 }],
-    async *measure(wanted) {
-      for (const name of PLATFORMS.filter(wanted))
-        yield figure(name, "ms", inChild("tenants.ts", "firstResultMs", [name]));
-    },
+    measure: contest(PLATFORMS, "ms", (name) => inChild("tenants.ts", "firstResultMs", [name])),
   },
   "idle-tenants": {
     title: `Each idle tenant, of ${IDLE.safeworld.toLocaleString("en")} (secure-exec: of ${IDLE["secure-exec"]})`,
     targets: [{ of: "safeworld", atMost: 1 }],
-    async *measure(wanted) {
-      for (const name of PLATFORMS.filter(wanted))
-        yield figure(name, "MB", inChild("tenants.ts", "idleMb", [name, IDLE[name]]));
-    },
+    measure: contest(PLATFORMS, "MB", (name) => inChild("tenants.ts", "idleMb", [name, IDLE[name]])),
   },
 };

@@ -7,6 +7,7 @@ import { openRuntime } from "./product.ts";
 const LINE = "export const answer = compute(first, second); // as usual\n";
 const FILES_IN_FOLDER = 100;
 const MATCHES = 50;
+const PATTERN = String.raw`TODO\(\d+\)`;
 
 export function makeFiles(root: string, count: number): void {
   for (let n = 0; n < count; n++) {
@@ -19,7 +20,8 @@ export function makeFiles(root: string, count: number): void {
 }
 
 /** What someone would write for the job: no sandbox, no gate, no `.gitignore`. */
-function plainGrep(root: string, regex: RegExp): string[] {
+function plainGrep(root: string): string[] {
+  const regex = new RegExp(PATTERN);
   const found: string[] = [];
   for (const entry of fs.readdirSync(root, { recursive: true, withFileTypes: true })) {
     if (!entry.isFile()) continue;
@@ -34,16 +36,16 @@ function plainGrep(root: string, regex: RegExp): string[] {
 }
 
 /** Median milliseconds for a search of `files` files of 2 KB, each time on a new workbench. */
-export async function timeGrep(files = 10_000, pattern = String.raw`TODO\(\d+\)`): Promise<Record<string, number>> {
+export async function timeGrep(files: number): Promise<Record<string, number>> {
   await using runtime = await openRuntime();
   makeFiles(runtime.root, files);
-  const expected = plainGrep(runtime.root, new RegExp(pattern)).sort();
+  const expected = plainGrep(runtime.root).sort();
   const safeworld = await medianMs(async () => {
     const grep = (await runtime.tools()).tools.find(({ name }) => name === "grep");
-    const { result, ms } = await timed(() => grep?.call({ pattern }));
+    const { result, ms } = await timed(() => grep?.call({ pattern: PATTERN }));
     assert.deepEqual(result?.text.split("\n").sort(), expected);
     return ms;
   });
-  const node = await medianMs(async () => (await timed(() => plainGrep(runtime.root, new RegExp(pattern)))).ms);
+  const node = await medianMs(async () => (await timed(() => plainGrep(runtime.root))).ms);
   return { safeworld, node };
 }
