@@ -2,7 +2,7 @@
 import type { gigabyte, PLANS } from "../large.ts";
 import { inChild } from "../measure.ts";
 import type { REVIEWS } from "../review.ts";
-import { figure, namedTimes, type Row } from "./row.ts";
+import { namedTimes, type Row } from "./row.ts";
 
 const STALL_MS = 100;
 const PAGE_MS = 1000;
@@ -44,7 +44,7 @@ export const LARGE: Record<string, Row> = {
     title: "381 plans that append 3.8 MB",
     targets: [{ of: "ledger", atMost: 12 }],
     async *measure() {
-      yield figure("ledger", "MB", inChild("large.ts", "appendsLedgerMb", []));
+      yield { name: "ledger", value: await inChild<number>("large.ts", "appendsLedgerMb", []), unit: "MB" };
     },
   },
 };
