@@ -11,8 +11,11 @@ import { writeNotices } from "./notices.mjs";
 process.chdir(path.join(import.meta.dirname, ".."));
 const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 
-// Every command loads these, and one file loads several times faster than their hundreds.
-const BUNDLED = ["commander", "picomatch", "yaml", "zod"];
+// Any other package that src/ imports is bundled. So is zod, which is a dependency for the sake of our public types:
+// every command loads it, and one file loads several times faster than its many.
+const EXTERNAL = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
+  (name) => name !== "zod",
+);
 // A worker loads each of these only when a script needs it.
 const PARSERS = ["acorn", "amaro", "cjs-module-lexer", "eslint-scope"];
 
@@ -27,9 +30,7 @@ function buildNode(entryPoints, options) {
     platform: "node",
     mainFields: ["module", "main"],
     target: "node24",
-    external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
-      (name) => !BUNDLED.includes(name),
-    ),
+    external: EXTERNAL,
     // Bundled CommonJS packages require Node's own modules.
     banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
     metafile: true,
