@@ -86,9 +86,10 @@ export async function measureFloor(agents: number, seconds: number): Promise<Flo
   const tickUntilOver = async (_: unknown, agent: number): Promise<void> => {
     while (performance.now() < until) {
       const due = sleep(INTERVAL_MS);
+      const isCounted = performance.now() > from;
       const { value } = await floor.run('return JSON.parse(fs.readFileSync("stock.json")).count', agent);
       assert.equal(value, 7);
-      if (performance.now() > from && performance.now() < until) ticks++;
+      if (isCounted && performance.now() < until) ticks++;
       await due;
     }
   };

@@ -1,6 +1,7 @@
 // 1,000 calls to one asynchronous host function, made together or one after another.
 import assert from "node:assert/strict";
-import * as z from "zod";
+// The project's own version: a peer brings another into bench/node_modules.
+import * as z from "../node_modules/zod/index.js";
 import { medianMs, timed } from "./measure.ts";
 import { openRuntime, scratch, succeeded } from "./product.ts";
 

@@ -12,6 +12,8 @@ import { type Figure, failed, type Row } from "./rows/row.ts";
 import { SIZES } from "./rows/sizes.ts";
 import { TENANTS } from "./rows/tenants.ts";
 
+/** The contestants whose failure is safeworld's. */
+const OURS = ["safeworld", "MCP", "command line", "queue", "interpreter", "MCP interpreter"];
 const ROWS: Record<string, Row> = { ...RACES, ...PARTS, ...TENANTS, ...SIZES, ...LARGE };
 
 const USAGE = `Usage: npm run bench -- [ROW...] [options]
@@ -77,5 +79,5 @@ const caption = [
 ];
 if (options.out) fs.writeFileSync(options.out, `${json}\n`);
 console.log(options.json ? json : markdown(caption.join(" "), rows));
-if (rows.some(({ figures }) => figures.some((figure) => figure.name === "safeworld" && "reason" in figure)))
+if (rows.some(({ figures }) => figures.some((figure) => OURS.includes(figure.name) && "reason" in figure)))
   process.exitCode = 1;

@@ -1,5 +1,6 @@
 const fs = require("node:fs");
-const ivm = require("isolated-vm");
+// The project's own version: a peer brings another into bench/node_modules.
+const ivm = require("../../node_modules/isolated-vm");
 
 const CHUNK_BYTES = 65_536;
 
