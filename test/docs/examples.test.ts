@@ -70,6 +70,22 @@ test("every link between our pages leads somewhere", () => {
   expect(links.filter((file) => !fs.existsSync(file))).toEqual([]);
 });
 
+test("every link to a section names a heading of that page", () => {
+  const anchorsOf = (page: string): string[] =>
+    Array.from(fs.readFileSync(page, "utf8").matchAll(/^#+ (.+)/gm), ([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = PAGES.flatMap((page) =>
+    Array.from(fs.readFileSync(page, "utf8").matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)/g))
+      .filter(([, to, anchor]) => !anchorsOf(to ? path.join(page, "..", to) : page).includes(anchor))
+      .map(([, to, anchor]) => `${page}: ${to}#${anchor}`),
+  );
+  expect(broken).toEqual([]);
+});
+
 test("every error code is explained", () => {
   const codes = fs.readFileSync("src/protocol/errors.ts", "utf8").match(/(?<=\| ")[A-Z_]+/g);
   const page = fs.readFileSync("docs/errors.md", "utf8");
