@@ -129,7 +129,7 @@ test.each([
   ['{ "mcpServers": { "a": { "command": "sh", "args": ["-c", "echo no licence >&2"] } } }', "server 'a'"],
 ])("a fault in a servers file is named: %s", async (text, message) => {
   const file = path.join(folder({ "servers.json": text }), "servers.json");
-  const error = await setUp({}, { servers: file, warm: false }).catch((thrown) => thrown);
+  const error = await setUp({}, { servers: file }).catch((thrown) => thrown);
   expect(error.message).toContain(message);
   expect(error.message).not.toContain("sk-one");
 });

@@ -120,9 +120,9 @@ test("a renamed workspace keeps its history, and a copy is told where to look fo
   fs.cpSync(first, copy, { recursive: true });
   fs.renameSync(first, second);
 
-  const copied = await withRuntime({}, { root: copy, state, warm: false });
+  const copied = await withRuntime({}, { root: copy, state });
   await expect(copied.runtime.undo(id)).rejects.toThrow(/no history at all. If it was copied/);
-  const renamed = await withRuntime({}, { root: second, state, warm: false });
+  const renamed = await withRuntime({}, { root: second, state });
   expect([(await renamed.runtime.undo(id)).error, renamed.read("a")]).toEqual([null, "old"]);
 });
 

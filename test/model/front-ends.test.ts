@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { setUpAgents } from "../formats/markdown/support.ts";
-import { SORTER, setUp } from "../formats/pia/fixtures.ts";
+import { SORTER } from "../formats/pia/fixtures.ts";
 import { setUpWorkflows } from "../formats/yon/support.ts";
 import { folder } from "../support/folders.ts";
-import { safeworld } from "../support/runtime.ts";
+import { safeworld, setUp } from "../support/runtime.ts";
 import { anthropicAnswer, chunk, events, json, MESSAGE_START, openAiAnswer, scriptedProvider } from "./support.ts";
 
 const write = (path) => ["write", JSON.stringify({ path, content: "x" })];

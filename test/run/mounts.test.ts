@@ -95,8 +95,7 @@ test("a mount that cannot work, or that would get round the policy, is refused",
     [{ mounts: { "/a": outer }, root: path.join(outer, "ws") }, /holds the workspace/],
     [{ mounts: { "/a": outer }, state: path.join(outer, "state") }, /holds the state folder/],
   ];
-  for (const [options, message] of refusals)
-    await expect(setUp({}, { warm: false, ...options })).rejects.toThrow(message);
+  for (const [options, message] of refusals) await expect(setUp({}, options)).rejects.toThrow(message);
 });
 
 test("the command takes --packages and --mount", async () => {

@@ -126,7 +126,7 @@ test("a link in a plan brings out nothing that the plan's own policy hides", asy
   };
   const { runtime, root, state } = await setUp({}, { policy });
   const { plan } = await runtime.run({ code: `require("fs").symlinkSync("private", "chart.png")` });
-  const other = await setUp({}, { root, state, warm: false });
+  const other = await setUp({}, { root, state });
   await other.runtime.writeFile("private", "x");
   await expect(other.runtime.readFile("chart.png", { plan: plan.id })).rejects.toThrow("guests may not read");
 });

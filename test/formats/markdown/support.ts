@@ -11,7 +11,7 @@ export function agentFile(name, ...keys) {
 export async function setUpAgents({ files = {}, home = {}, ...options } = {}) {
   vi.stubEnv("HOME", folder(home));
   onTestFinished(() => vi.unstubAllEnvs());
-  const workspace = await setUp(files, { warm: false, ...options });
+  const workspace = await setUp(files, options);
   const run = (agent, more = {}) => workspace.runtime.run({ agent, task: "Go", model: "openai/m", ...more });
   return { ...workspace, run };
 }

@@ -1,10 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { vi } from "vitest";
-import { setUp as setUpRuntime } from "../../support/runtime.ts";
-
-/** An agent with no function needs no sandbox, so none starts until one does. */
-export const setUp = (files, options) => setUpRuntime(files, { warm: false, ...options });
 
 export const GARDENER = `# Waters a bed when it is dry.
 pia: 1

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { readAnswer } from "../../../src/formats/pia/answer.ts";
 import { judge } from "../../../src/formats/pia/judge.ts";
 import { failure, mockModel } from "../../support/model.ts";
-import { SORTER, setUp, write } from "./fixtures.ts";
+import { setUp } from "../../support/runtime.ts";
+import { SORTER, write } from "./fixtures.ts";
 
 const GOOD = '{"subject": "Paper jam", "urgency": "HIGH", "extra": 1}';
 const BAD = '{"subject": "Paper jam", "urgency": "dire"}';

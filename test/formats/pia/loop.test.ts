@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { agent, COUNT, eventually, GARDENER, SCRIBE, SCRIBE_FILES, SORTER, setUp, write } from "./fixtures.ts";
+import { setUp } from "../../support/runtime.ts";
+import { agent, COUNT, eventually, GARDENER, SCRIBE, SCRIBE_FILES, SORTER, write } from "./fixtures.ts";
 
 const FILE_RULES = ["fs.read", "fs.write"].map((action) => ({ action, verdict: "allow" }));
 const writer = (name, file) =>

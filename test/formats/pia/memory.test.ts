@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { applied, combined, deltaBetween, rewound } from "../../../src/formats/pia/deltas.ts";
 import { FactSet } from "../../../src/util/facts.ts";
-import { agent, COUNT, GARDENER, SCRIBE_FILES, setUp, write } from "./fixtures.ts";
+import { setUp } from "../../support/runtime.ts";
+import { agent, COUNT, GARDENER, SCRIBE_FILES, write } from "./fixtures.ts";
 
 const WRITTEN = [["note", "is", "written"]];
 const PAGES = agent(
@@ -21,7 +22,7 @@ const paths = ({ plan }) => plan.operations.map(({ path }) => path);
 /** An agent in one runtime, and a person in another that shares only the ledger. */
 async function twoTerminals(files, name) {
   const { runtime, root, state, read } = await setUp(files);
-  const person = (await setUp({}, { root, state, warm: false })).runtime;
+  const person = (await setUp({}, { root, state })).runtime;
   const loop = await runtime.loop("bots");
   const tick = (where = runtime) => where.run({ file: `bots/${name}.pia` });
   return { root, read, person, loop, tick, status: () => loop.agents()[0], memory: () => loop.memory(name) };

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { folder, snapshot } from "../../support/folders.ts";
-import { agent, COUNT, GARDENER, SCRIBE, SCRIBE_CODE, SCRIBE_FILES, setUp, write } from "./fixtures.ts";
+import { setUp } from "../../support/runtime.ts";
+import { agent, COUNT, GARDENER, SCRIBE, SCRIBE_CODE, SCRIBE_FILES, write } from "./fixtures.ts";
 
 const WRITE_ANYWHERE = { action: "fs.write", verdict: "allow" };
 

@@ -55,7 +55,7 @@ function runner(getRuntime) {
 
 /** `setUp`, with `run(lines, options)` for a workflow that lies outside the workspace. */
 export async function setUpWorkflows(files, options) {
-  const setting = await setUp(files, { warm: false, ...options });
+  const setting = await setUp(files, options);
   return { ...setting, run: runner(() => setting.runtime) };
 }
 
