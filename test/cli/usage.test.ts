@@ -1,5 +1,6 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { moment } from "../../src/cli/arguments.ts";
+import { setVariables } from "../support/variables.ts";
 import { workspace } from "./support.ts";
 
 test.each([
@@ -46,8 +47,7 @@ test("doctor tries the sandbox", async () => {
 });
 
 test("a date with no time starts at midnight on the clock that the log is printed in", () => {
-  vi.stubEnv("TZ", "Asia/Tokyo");
-  onTestFinished(() => vi.unstubAllEnvs());
+  setVariables({ TZ: "Asia/Tokyo" });
   expect(moment("2026-03-01").toISOString()).toBe("2026-02-28T15:00:00.000Z");
   expect(moment("2026-03-01T09:00Z").toISOString()).toBe("2026-03-01T09:00:00.000Z");
 });

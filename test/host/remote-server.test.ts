@@ -1,8 +1,9 @@
 import path from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { serve } from "../http/server.ts";
 import { folder } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
+import { setVariables } from "../support/variables.ts";
 
 const KEY = "remote-key-4242";
 
@@ -25,8 +26,7 @@ function answer({ method, headers, body }, response) {
 }
 
 function withServer(url, more = {}, policy = undefined) {
-  vi.stubEnv("REMOTE_KEY", KEY);
-  onTestFinished(() => vi.unstubAllEnvs());
+  setVariables({ REMOTE_KEY: KEY });
   const remote = { url, headers: { Authorization: `Bearer \${REMOTE_KEY}` }, queries: ["who"], ...more };
   return setUp(
     {},

@@ -1,7 +1,8 @@
 import path from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { folder } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
+import { setVariables } from "../support/variables.ts";
 
 /** The least of an MCP server over stdio. It repeats its arguments and variables, in an answer and in a schema. */
 const ECHO = `const settings = { args: process.argv.slice(2), env: process.env };
@@ -18,9 +19,7 @@ require("readline").createInterface(process.stdin).on("line", (line) => {
 
 test("a key is hidden wherever a server's entry names it as one, and its other settings are not", async () => {
   const key = (n) => `key-${n}-0123456789abcdef`;
-  vi.stubEnv("CRM_TOKEN", key(0));
-  vi.stubEnv("PROJECT", "platform-engineering");
-  onTestFinished(() => vi.unstubAllEnvs());
+  setVariables({ CRM_TOKEN: key(0), PROJECT: "platform-engineering" });
   const args = [
     ["--api-key", key(1)],
     `--access-token=${key(2)}`,

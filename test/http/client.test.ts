@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { createGate } from "../../src/gate/index.ts";
 import { HTTP_LIMITS, send } from "../../src/host/http/client.ts";
 import { HTTP_FUNCTIONS } from "../../src/host/http/index.ts";
+import { setVariables } from "../support/variables.ts";
 import { serve } from "./server.ts";
 
 function allowing(...hosts) {
@@ -146,8 +147,7 @@ test("the port of another protocol is refused before its name is looked up", asy
 
 async function behindProxy(variable) {
   const proxy = await serve((_, response) => response.end("from the proxy"));
-  vi.stubEnv(variable, `http://user:secret@${proxy.host}`);
-  onTestFinished(() => vi.unstubAllEnvs());
+  setVariables({ [variable]: `http://user:secret@${proxy.host}` });
   return proxy;
 }
 

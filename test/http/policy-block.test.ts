@@ -1,15 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import { afterEach, expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { checkPolicy } from "../../src/index.ts";
 import { workflow } from "../formats/yon/support.ts";
 import { safeworld, setUp } from "../support/runtime.ts";
+import { setVariables } from "../support/variables.ts";
 import { serve } from "./server.ts";
 
 const KEY = "sk/live+4242=secret";
 const LITERAL = "literal-key-9876";
-
-afterEach(() => vi.unstubAllEnvs());
 
 /** Repeats the keys that it is sent, in the ways in which servers do. */
 function echo({ url, headers, body }, response) {
@@ -26,7 +25,7 @@ function echo({ url, headers, body }, response) {
 }
 
 async function api({ headers = { Authorization: `Bearer \${API_TOKEN}`, "X-Api-Key": LITERAL }, post = "allow" } = {}) {
-  vi.stubEnv("API_TOKEN", KEY);
+  setVariables({ API_TOKEN: KEY });
   const [server, other] = await Promise.all([serve(echo), serve(echo)]);
   const policy = {
     actors: { script: { authority: "delegated" } },

@@ -1,6 +1,5 @@
-// A provider whose every byte a test chooses, for the faults that the ordinary mock cannot make.
-import { onTestFinished, vi } from "vitest";
 import { serve } from "../http/server.ts";
+import { setVariables } from "../support/variables.ts";
 
 /** A reply of server-sent events. One that is a function is called with the response, and may wait or end it. */
 export function events(...list) {
@@ -66,9 +65,6 @@ export async function scriptedProvider(...replies) {
     replies[Math.min(bodies.push(JSON.parse(body)), replies.length) - 1](response),
   );
   const env = { OPENAI_BASE_URL: served.origin, ANTHROPIC_BASE_URL: served.origin, ANTHROPIC_AUTH_TOKEN: "" };
-  for (const [name, value] of Object.entries({ ...env, OPENAI_API_KEY: "key", ANTHROPIC_API_KEY: "key" })) {
-    vi.stubEnv(name, value);
-  }
-  onTestFinished(() => vi.unstubAllEnvs());
+  setVariables({ ...env, OPENAI_API_KEY: "key", ANTHROPIC_API_KEY: "key" });
   return { ...served, bodies };
 }

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { createRuntime } from "../../src/index.ts";
 import { findBubblewrap } from "../../src/sandbox/host/launch.ts";
 import { withPlan } from "../cli/support.ts";
-import { folder, snapshot } from "../support/folders.ts";
+import { folder, programFolder, snapshot } from "../support/folders.ts";
 import { safeworld, setUp as setUpRuntime } from "../support/runtime.ts";
 import { setUpTools } from "../tools/support.ts";
 import { dir, EVERY_KIND, file, link, setUp } from "./support.ts";
@@ -19,8 +19,7 @@ test.each([
   ["one without overlays", { bwrap: "#!/bin/sh\necho 'bwrap: Unknown option --overlay-src' >&2; exit 1" }],
 ])("with %s, no command runs", async (_name, programs) => {
   const place = await withPlan();
-  const PATH = folder(programs);
-  for (const name of Object.keys(programs)) fs.chmodSync(`${PATH}/${name}`, 0o755);
+  const PATH = programFolder(programs);
   const { status, stdout, stderr } = await safeworld(
     { ...place, env: { PATH } },
     "try",

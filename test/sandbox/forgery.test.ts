@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { folder, snapshot } from "../support/folders.ts";
+import { expect, test } from "vitest";
+import { folder, programFolder, snapshot } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
+import { setVariables } from "../support/variables.ts";
 
 // Stands in for a process that a guest has taken over: it evaluates each job's code with the wire in its hands.
 const FORGER = `#!${process.execPath}
@@ -31,10 +32,7 @@ send({ type: "started", confinement: {} });
 `;
 
 async function withForger(files, options) {
-  const bin = folder({ bwrap: FORGER });
-  fs.chmodSync(path.join(bin, "bwrap"), 0o755);
-  vi.stubEnv("PATH", bin);
-  onTestFinished(() => vi.unstubAllEnvs());
+  setVariables({ PATH: programFolder({ bwrap: FORGER }) });
   return setUp(files, { bubblewrap: "required", ...options });
 }
 

@@ -3,10 +3,11 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { folder } from "../support/folders.ts";
+import { describe, expect, test, vi } from "vitest";
+import { folder, programFolder } from "../support/folders.ts";
 import { bubblewrapWorks, hasAddon, sandboxProcesses } from "../support/processes.ts";
 import { setUp } from "../support/runtime.ts";
+import { setVariables } from "../support/variables.ts";
 
 const LIBRARY = path.resolve("dist/index.js");
 
@@ -16,12 +17,7 @@ function host(root, bubblewrap, body) {
   return ["--input-type=module", "-e", code];
 }
 
-function withPath(files) {
-  const bin = folder(files);
-  for (const name of Object.keys(files)) fs.chmodSync(path.join(bin, name), 0o755);
-  vi.stubEnv("PATH", bin);
-  onTestFinished(() => vi.unstubAllEnvs());
-}
+const withPath = (programs) => setVariables({ PATH: programFolder(programs) });
 
 describe.each(["auto", "off"])("with bubblewrap %s", (bubblewrap) => {
   test("the sandbox process has no environment and dumps no core, and the host has no addon", async () => {

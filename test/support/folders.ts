@@ -15,6 +15,13 @@ export function folder(files = {}) {
   return root;
 }
 
+/** A `folder` of executable files, to put on `PATH`. */
+export function programFolder(programs) {
+  const root = folder(programs);
+  for (const name of Object.keys(programs)) fs.chmodSync(path.join(root, name), 0o755);
+  return root;
+}
+
 /** Every entry under `root`, with its mode and its bytes or target: equal snapshots mean equal trees. */
 export function snapshot(root, under = "", entries = {}, files = fs) {
   for (const name of files.readdirSync(path.join(root, under)).sort()) {

@@ -1,5 +1,6 @@
 import { LLMock } from "@copilotkit/aimock";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
+import { setVariables } from "./variables.ts";
 
 const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110, input_tokens: 100, output_tokens: 10 };
 
@@ -52,10 +53,7 @@ export async function startModel(...replies) {
 /** `startModel` for one test. `openai/ANY` and `anthropic/ANY` reach it, from this process and from its children. */
 export async function mockModel(...replies) {
   const model = await startModel(...replies);
-  for (const [name, value] of Object.entries(model.env)) vi.stubEnv(name, value);
-  onTestFinished(async () => {
-    vi.unstubAllEnvs();
-    await model.stop();
-  });
+  setVariables(model.env);
+  onTestFinished(model.stop);
   return model;
 }

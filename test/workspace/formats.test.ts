@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { codeBlocks } from "../support/examples.ts";
 import { folder } from "../support/folders.ts";
 import { calls, mockModel } from "../support/model.ts";
+import { setVariables } from "../support/variables.ts";
 import { inMemory, refusal, text } from "./support.ts";
 
 test("a script in memory imports its neighbours and its packages, and a script of the host's runs there too", async () => {
@@ -57,8 +58,7 @@ test("a workflow and a loop of .pia agents are read from memory, and work on it"
 });
 
 test("a Markdown agent and its skills are found in memory, as the project's own", async () => {
-  vi.stubEnv("HOME", folder());
-  onTestFinished(() => void vi.unstubAllEnvs());
+  setVariables({ HOME: folder() });
   const { requests } = await mockModel(
     calls(["read", { path: "/skills/style/more/rules.txt" }], ["write", { path: "out.txt", content: "done" }]),
     "Finished.",

@@ -3,13 +3,14 @@ import fs from "node:fs";
 import path from "node:path";
 import * as fc from "fast-check";
 import { Volume } from "memfs";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import * as z from "zod";
 import { createRuntime } from "../../src/index.ts";
 import { answerFromVolume } from "../../src/run/volume.ts";
 import { folderWorkspace } from "../../src/workspace/folder.ts";
 import { folder, snapshot } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
+import { setVariables } from "../support/variables.ts";
 import { inMemory, refusal, script, text } from "./support.ts";
 
 const pictureOf = ({ volume }) => snapshot("/", "", {}, volume);
@@ -67,8 +68,7 @@ test("the same scripts give the same answers, plans, commits and undos in memory
 
 test("a workspace in memory leaves nothing on the disk, even with large files", async () => {
   const home = folder();
-  for (const name of ["HOME", "XDG_STATE_HOME", "TMPDIR"]) vi.stubEnv(name, home);
-  onTestFinished(() => void vi.unstubAllEnvs());
+  setVariables({ HOME: home, XDG_STATE_HOME: home, TMPDIR: home });
   const bytes = randomBytes(5 * MB + 7);
   const runtime = await inMemory({ "big.bin": bytes });
   const { plan } = await script(runtime, `fs.writeFileSync("big.bin", fs.readFileSync("big.bin").reverse())`);

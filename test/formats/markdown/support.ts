@@ -1,6 +1,6 @@
-import { onTestFinished, vi } from "vitest";
 import { folder } from "../../support/folders.ts";
 import { setUp } from "../../support/runtime.ts";
+import { setVariables } from "../../support/variables.ts";
 
 /** An agent's file. `keys` are more lines of its front matter. */
 export function agentFile(name, ...keys) {
@@ -9,8 +9,7 @@ export function agentFile(name, ...keys) {
 
 /** A workspace that holds `files`, for a user whose home holds `home`. */
 export async function setUpAgents({ files = {}, home = {}, ...options } = {}) {
-  vi.stubEnv("HOME", folder(home));
-  onTestFinished(() => vi.unstubAllEnvs());
+  setVariables({ HOME: folder(home) });
   const workspace = await setUp(files, options);
   const run = (agent, more = {}) => workspace.runtime.run({ agent, task: "Go", model: "openai/m", ...more });
   return { ...workspace, run };
