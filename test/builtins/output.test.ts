@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { offering } from "../support/host-functions.ts";
 import { setUp } from "../support/runtime.ts";
 
 const PRINT = 'console.log("so far"); console.error("é");';
@@ -26,8 +27,7 @@ test.each([
 ])("a run that is aborted while it %s gives its output so far", async (_what, end) => {
   const controller = new AbortController();
   const printed = { action: "printed", input: z.object({}), query: () => controller.abort() };
-  const policy = { actions: { printed: { risk: 1 } }, rules: [{ action: "printed", verdict: "allow" }] };
-  const { runtime } = await setUp({}, { functions: { printed }, policy });
+  const { runtime } = await setUp({}, offering({ printed }));
   const code = `import { printed } from "safeworld:host"; ${PRINT} printed({}); ${end}`;
   expect(await runtime.run({ code, signal: controller.signal })).toMatchObject({
     ...PRINTED,

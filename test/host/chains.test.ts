@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
+import { offering } from "../support/host-functions.ts";
 import { setUp } from "../support/runtime.ts";
 
 const IMPORT = `import { create, comment, find, store, later } from "safeworld:host"; import fs from "node:fs";
@@ -223,8 +224,7 @@ test("a JSON Schema checks an input, and an output schema checks an answer", asy
     find: { action: "a", input, output: z.object({ id: z.number() }), query: ({ id }) => ({ id, private: true }) },
     save: { action: "a", input, effect: () => ({ id: 1 }) },
   };
-  const policy = { actions: { a: { risk: 1 } }, rules: [{ action: "a", verdict: "allow" }] };
-  const { runtime } = await setUp({}, { functions, policy });
+  const { runtime } = await setUp({}, offering(functions));
   const { value } = await runtime.run({
     code: `import { find, save } from "safeworld:host"; const { id } = await save({ id: 1 });
       export default Promise.all([find({ id: 1 }), find({ id: "1" }), find(), find({ id: 1, tags: [2] }), find({ id: 1, x: 1 }),
@@ -257,8 +257,7 @@ test("the host survives every guest: an input that is slow to check is stopped, 
     visit: { action: "a", input: { type: "string", format: "url" }, query: () => 1 },
     slow: { action: "a", input: z.number().refine(slowly), query: () => 1 },
   };
-  const policy = { actions: { a: { risk: 1 } }, rules: [{ action: "a", verdict: "allow" }] };
-  const { runtime } = await setUp({}, { functions, policy });
+  const { runtime } = await setUp({}, offering(functions));
   const { value } = await runtime.run({
     code: `import { visit, slow } from "safeworld:host"; await Promise.all([1, 2, 3, 4].map((n) => slow(n)));
       export default [await visit("http://" + "a".repeat(40) + "!").catch(String), await visit("http://example.com")]`,

@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { folder } from "../support/folders.ts";
+import { offering } from "../support/host-functions.ts";
 import { setUp } from "../support/runtime.ts";
 
 test("an import goes through the gate, however often the module was compiled before", async () => {
@@ -78,8 +79,7 @@ test.each(["js", "ts"])("source nested too deeply in a .%s file fails its own ru
 
 test("safeworld:host exports the host's functions, and says which they are", async () => {
   const functions = { double: { action: "math", input: z.number(), query: async (n) => n * 2 } };
-  const policy = { actions: { math: { risk: 1 } }, rules: [{ action: "math", verdict: "allow" }] };
-  const { runtime } = await setUp({}, { functions, policy });
+  const { runtime } = await setUp({}, offering(functions));
   expect((await runtime.run({ code: "import { double } from 'safeworld:host'; export default double(2)" })).value).toBe(
     4,
   );

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { createPool } from "../../src/index.ts";
+import { offering } from "../support/host-functions.ts";
 import { setUp } from "../support/runtime.ts";
 import { setUpTools } from "../tools/support.ts";
 import { inMemory } from "../workspace/support.ts";
@@ -105,10 +106,9 @@ test("a child gets its answers from the host, and does not wait for the script's
     double: { action: "ask", input: z.number(), query: (n) => 2 * n },
     never: { action: "ask", input: z.null(), query: () => new Promise(() => {}) },
   };
-  const policy = { actions: { ask: { risk: 1 } }, rules: [{ action: "ask", verdict: "allow" }] };
   const code = `node("require('safeworld:host').double(21).then(console.log); setTimeout(Date, 2e6)", { stdio: "inherit" });
     require("safeworld:host").never(); process.exit()`;
-  expect(await run(code, LONG, { functions, policy })).toMatchObject({
+  expect(await run(code, LONG, offering(functions))).toMatchObject({
     error: undefined,
     stdout: "42\n",
     ended: { length: 1 },

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { offering } from "../support/host-functions.ts";
 import { setUp } from "../support/runtime.ts";
 
 const PRELUDE = `const cp = require("node:child_process"), { once } = require("node:events");
@@ -69,9 +70,8 @@ test("a child that handles the signal of its timeout goes on", async () => {
 
 test("a child of a waiting parent gets its answers from the host", async () => {
   const functions = { double: { action: "double", input: z.number(), query: (n) => 2 * n } };
-  const policy = { actions: { double: { risk: 1 } }, rules: [{ action: "double", verdict: "allow" }] };
   const code = `return nodeSync("require('safeworld:host').double(21).then(console.log)")`;
-  expect(await run(code, {}, {}, { functions, policy })).toMatchObject({ error: null, value: "42\n" });
+  expect(await run(code, {}, {}, offering(functions))).toMatchObject({ error: null, value: "42\n" });
 });
 
 test("more children can wait in synchronous calls at once than one stack holds", async () => {

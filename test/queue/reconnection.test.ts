@@ -3,6 +3,7 @@ import net from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { folder } from "../support/folders.ts";
+import { offering } from "../support/host-functions.ts";
 import { setUp } from "../support/runtime.ts";
 import { inMemory } from "../workspace/support.ts";
 import { startRedis, startWorker } from "./servers.ts";
@@ -69,11 +70,7 @@ test("nobody waits for ever for a message that Redis has lost, and a slow answer
   await startWorker(queue, folder());
   const slow = Promise.withResolvers();
   const query = (isSlow) => (isSlow ? slow.promise : "424242");
-  const policy = { actions: { ask: { risk: 1 } }, rules: [{ action: "ask", verdict: "allow" }] };
-  const runtime = await inMemory(
-    {},
-    { queue, policy, functions: { ask: { action: "ask", input: z.boolean(), query } } },
-  );
+  const runtime = await inMemory({}, { queue, ...offering({ ask: { action: "ask", input: z.boolean(), query } }) });
   const ask = (isSlow) => runtime.run({ code: `import { ask } from "safeworld:host"; return ask(${isSlow})` });
   const [resting, closed, ...others] = Array.from({ length: 4 }, () => runtime.interpreter());
   await Promise.all([resting, closed, ...others].map((cells) => cells.run({ code: "let n = 1" })));

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { noResults } from "../../src/protocol/job.ts";
 import { conflicts, takeTurn } from "../../src/run/conflicts.ts";
+import { offering } from "../support/host-functions.ts";
 import { setUp } from "../support/runtime.ts";
 
 const PRELUDE = `import fs from "node:fs"; import { pause } from "safeworld:host";`;
@@ -20,13 +21,7 @@ async function overlap(code, meanwhile) {
     return null;
   };
   const files = { "a.txt": "a", "empty/": "", "deep/er/": "", "full/b.txt": "b" };
-  const { runtime } = await setUp(files, {
-    functions: { pause: { action: "pause", input: z.number(), query } },
-    policy: {
-      actions: { pause: { risk: 1 } },
-      rules: ["fs.*", "pause"].map((action) => ({ action, verdict: "allow" })),
-    },
-  });
+  const { runtime } = await setUp(files, offering({ pause: { action: "pause", input: z.number(), query } }, "fs.*"));
   const workbench = runtime.workbench();
   const { plan } = await runtime.run({ code: `${PRELUDE} fs.writeFileSync("pending.txt", "p")`, workbench });
   const source = `${PRELUDE} let value = null;

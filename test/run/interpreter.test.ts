@@ -4,6 +4,7 @@ import { promisify } from "node:util";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { folder } from "../support/folders.ts";
+import { offering } from "../support/host-functions.ts";
 import { sandboxProcesses } from "../support/processes.ts";
 import { setUp } from "../support/runtime.ts";
 
@@ -269,11 +270,7 @@ test("the calls that a cell leaves unanswered are no part of the next", async ()
   const query = vi.fn((n) => n || new Promise(() => {}));
   const { runtime } = await setUp(
     {},
-    {
-      policy: { actions: { ask: { risk: 1 } }, rules: [{ action: "ask", verdict: "allow" }] },
-      functions: { ask: { action: "ask", input: z.number(), query } },
-      limits: { waitMs: 5000 },
-    },
+    { ...offering({ ask: { action: "ask", input: z.number(), query } }), limits: { waitMs: 5000 } },
   );
   const child = `for (let n = 0; n < 2000; n++) require("safeworld:host").ask(0); process.exit(3)`;
   const codes = [

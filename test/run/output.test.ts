@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
 import { start, workspace } from "../cli/support.ts";
+import { offering } from "../support/host-functions.ts";
 import { safeworld, setUp } from "../support/runtime.ts";
 
 const textOf = (pieces, stream) =>
@@ -13,10 +14,7 @@ test("both streams arrive in order, while the run lasts", async () => {
   const heard = Promise.withResolvers();
   const { runtime } = await setUp(
     {},
-    {
-      policy: { actions: { wait: { risk: 1 } }, rules: [{ action: "wait", verdict: "allow" }] },
-      functions: { wait: { action: "wait", input: z.any(), query: () => heard.promise } },
-    },
+    offering({ wait: { action: "wait", input: z.any(), query: () => heard.promise } }),
   );
   const pieces = [];
   const result = await runtime.run({

@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
+import { offering } from "../support/host-functions.ts";
 import { hasAddon, sandboxProcesses } from "../support/processes.ts";
 import { setUp } from "../support/runtime.ts";
 
@@ -11,8 +12,7 @@ const WAITS = `import { wait } from "safeworld:host"; console.log("once"); expor
 async function withWaiting(options = {}) {
   const gate = Promise.withResolvers();
   const query = vi.fn(() => gate.promise);
-  const policy = { actions: { wait: { risk: 1 } }, rules: [{ action: "wait", verdict: "allow" }] };
-  const made = await setUp({}, { policy, functions: { wait: { action: "wait", input: z.null(), query } }, ...options });
+  const made = await setUp({}, { ...offering({ wait: { action: "wait", input: z.null(), query } }), ...options });
   const arrived = (count) => vi.waitFor(() => expect(query).toHaveBeenCalledTimes(count), 20_000);
   return { ...made, query, arrived, release: gate.resolve };
 }

@@ -9,6 +9,7 @@ import { createRuntime } from "../../src/index.ts";
 import { answerFromVolume } from "../../src/run/volume.ts";
 import { folderWorkspace } from "../../src/workspace/folder.ts";
 import { folder, snapshot } from "../support/folders.ts";
+import { offering } from "../support/host-functions.ts";
 import { setUp } from "../support/runtime.ts";
 import { setVariables } from "../support/variables.ts";
 import { inMemory, refusal, script, text } from "./support.ts";
@@ -119,24 +120,14 @@ test("a link that takes a folder's place in mid-run leads a guest to nothing beh
     volume.rmSync("/d", { recursive: true });
     volume.symlinkSync(".ssh", "/d");
   };
-  const runtime = await inMemory(volume, {
-    policy: { actions: { swap: { risk: 1 } }, rules: ["swap", "fs.*"].map((action) => ({ action, verdict: "allow" })) },
-    functions: { swap: { action: "swap", input: z.unknown(), query } },
-  });
+  const runtime = await inMemory(volume, offering({ swap: { action: "swap", input: z.unknown(), query } }, "fs.*"));
   const body = `import { swap } from "safeworld:host"; fs.readdirSync("d"); await swap(1); fs.readFileSync("d/notes")`;
   await expect(script(runtime, body)).rejects.toThrow("ENOENT");
 });
 
 test("a large file that is replaced in mid-run is not read as a mix of the two", async () => {
-  const runtime = await inMemory(
-    { log: "a".repeat(100_000) },
-    {
-      policy: { actions: { put: { risk: 1 } }, rules: ["put", "fs.*"].map((action) => ({ action, verdict: "allow" })) },
-      functions: {
-        put: { action: "put", input: z.string(), query: (letter) => runtime.writeFile("log", letter.repeat(200_000)) },
-      },
-    },
-  );
+  const put = { action: "put", input: z.string(), query: (letter) => runtime.writeFile("log", letter.repeat(200_000)) };
+  const runtime = await inMemory({ log: "a".repeat(100_000) }, offering({ put }, "fs.*"));
   const run = (body) => script(runtime, `import { put } from "safeworld:host"; ${body}`);
   const whole = await run(`fs.statSync("log"); await put("b"); export default fs.readFileSync("log").length`);
   expect(whole.value).toBe(200_000);
@@ -165,13 +156,7 @@ test("a failed effect puts every file back", async () => {
   const effect = () => Promise.reject(new Error("no"));
   const runtime = await inMemory(
     { a: "a", "d/b": "b", c: "c" },
-    {
-      policy: {
-        actions: { send: { risk: 1 } },
-        rules: ["send", "fs.*"].map((action) => ({ action, verdict: "allow" })),
-      },
-      functions: { send: { action: "send", input: z.unknown(), effect } },
-    },
+    offering({ send: { action: "send", input: z.unknown(), effect } }, "fs.*"),
   );
   runtime.volume.symlinkSync("a", "/l");
   const before = pictureOf(runtime);

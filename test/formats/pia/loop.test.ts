@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { offering } from "../../support/host-functions.ts";
 import { setUp } from "../../support/runtime.ts";
 import { agent, COUNT, eventually, GARDENER, SCRIBE, SCRIBE_FILES, SORTER, write } from "./fixtures.ts";
 
@@ -130,16 +131,13 @@ test("a slow agent holds up no other, never overlaps itself, and its missed time
   const functions = {
     wait: { action: "wait", input: z.object({}), query: () => new Promise((open) => gates.push(open)) },
   };
-  const policy = { actions: { wait: { risk: 1 } }, rules: [{ action: "wait", verdict: "allow" }] };
   const code =
     'import { wait } from "safeworld:host";\nexport const go = (m) => m.has("was", "held") || wait({}).then(() => m.learn("was", "held", "once"));';
   const ticks = [];
   const files = { ...agent("slow", { does: "js:go" }, code), ...agent("quick", { does: "js:count" }, COUNT) };
-  const { loop, status } = await open(
-    files,
-    { functions, policy },
-    { onTick: (tick) => tick.agent === "slow" && ticks.push(tick) },
-  );
+  const { loop, status } = await open(files, offering(functions), {
+    onTick: (tick) => tick.agent === "slow" && ticks.push(tick),
+  });
   void loop.run();
   await eventually(() => expect(gates.length > 0 && status("quick").ticks > 30).toBe(true));
   expect([gates.length, ticks.length]).toEqual([1, 0]);

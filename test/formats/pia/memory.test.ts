@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { applied, combined, deltaBetween, rewound } from "../../../src/formats/pia/deltas.ts";
 import { FactSet } from "../../../src/util/facts.ts";
+import { offering } from "../../support/host-functions.ts";
 import { setUp } from "../../support/runtime.ts";
 import { agent, COUNT, GARDENER, SCRIBE_FILES, write } from "./fixtures.ts";
 
@@ -191,9 +192,8 @@ async function interruptible() {
     export const wait = () => pause({});`;
   const interruptions = [];
   const functions = { pause: { action: "wait", input: z.object({}), query: () => interruptions.shift()?.() } };
-  const rules = ["fs.read", "fs.write", "wait"].map((action) => ({ action, verdict: "allow" }));
   const files = agent("book", [{ does: "js:line" }, { does: "js:wait" }, { does: "js:line" }], code);
-  const { runtime, read } = await setUp(files, { functions, policy: { actions: { wait: { risk: 1 } }, rules } });
+  const { runtime, read } = await setUp(files, offering(functions, "fs.read", "fs.write"));
   const tick = (signal) => runtime.run({ file: "bots/book.pia", signal });
   return { runtime, read, interruptions, tick, first: await tick() };
 }
