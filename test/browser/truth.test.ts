@@ -1,8 +1,6 @@
-// The page never misleads: about which plan it shows, what is in it, or what has become of it.
-import { once } from "node:events";
 import fs from "node:fs";
-import http from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
+import { serve } from "../http/server.ts";
 import { safeworld } from "../support/runtime.ts";
 import { FILES, review } from "./support.ts";
 
@@ -10,16 +8,12 @@ const create = (name) => `fs.writeFileSync("${name}", "text of ${name}");`;
 
 /** A local API whose answers lead to `next`, and a rule for posting to it. */
 async function api(verdict, next = "") {
-  const posted = [];
-  const server = http.createServer((request, response) => {
-    posted.push(request.url);
-    if (request.url === "/broken") request.socket.destroy();
+  const { host, origin, received } = await serve(({ url }, response) => {
+    if (url === "/broken") response.destroy();
     else response.setHeader("content-type", "application/json").end(JSON.stringify({ next }));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  const resource = `127.0.0.1:${server.address().port}`;
-  return { posted, url: `http://${resource}`, rule: { action: "http.post", resource, verdict } };
+  const posted = () => received.map(({ url }) => url);
+  return { posted, url: origin, rule: { action: "http.post", resource: host, verdict } };
 }
 
 const POSTER = { script: { authority: "delegated" } };
@@ -175,10 +169,10 @@ test("a POST shows its references, its result, and that an undo leaves it", asyn
   await dialog.locator(".primary").click();
   // Nobody could know this address before, so no earlier yes covers it.
   await sees(second.rule.resource, dialog);
-  expect([first.posted, second.posted]).toEqual([["/"], []]);
+  expect([first.posted(), second.posted()]).toEqual([["/"], []]);
   await press("Approve");
   await sees("Committed 3 operations");
-  expect(second.posted).toEqual(["/comments"]);
+  expect(second.posted()).toEqual(["/comments"]);
   await sees("/comments", step(2).locator(".result"));
 
   await sees("an undo cannot take it back", step(2));

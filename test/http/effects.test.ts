@@ -2,13 +2,12 @@ import { expect, test } from "vitest";
 import { OutcomeUnknown } from "../../src/host/functions.ts";
 import { HTTP_LIMITS, send } from "../../src/host/http/client.ts";
 import { setUp } from "../support/runtime.ts";
-import { serve } from "./server.ts";
+import { openTo, serve } from "./server.ts";
 
 /** Plans one POST to a server that answers as given, and commits it. */
 async function post(answer, beforeCommit = (_server) => {}) {
   const { server, origin, host, received } = await serve(answer);
-  const rules = [{ action: "http.*", resource: host, verdict: "allow" }];
-  const { runtime } = await setUp({}, { policy: { actors: { script: { authority: "delegated" } }, rules } });
+  const { runtime } = await setUp({}, { policy: openTo(host) });
   const code = `return (await fetch("${origin}", { method: "POST", body: "pay" })).headers.get("idempotency-key")`;
   const { plan, value: key } = await runtime.run({ code });
   await beforeCommit(server);
@@ -63,8 +62,7 @@ test("an id of 64 bits reaches a later request with all its digits", async () =>
       '{"id": 1234567890123456789, "rest": ["\\" 1234567890123456789", 0.12345678901234568, 9007199254740991]}',
     ),
   );
-  const rules = [{ action: "http.*", resource: host, verdict: "allow" }];
-  const { runtime } = await setUp({}, { policy: { actors: { script: { authority: "delegated" } }, rules } });
+  const { runtime } = await setUp({}, { policy: openTo(host) });
   const { plan } = await runtime.run({
     code: `import { later } from "safeworld:host";
       const made = await (await fetch("${origin}", { method: "POST" })).json();

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { folder } from "../support/folders.ts";
 import { setUp } from "../support/runtime.ts";
-import { serve } from "./server.ts";
+import { openTo, serve } from "./server.ts";
 
 function echo({ url, headers }, response) {
   if (url === "/bytes") return response.end(Buffer.from([0, 255, 128]));
@@ -23,11 +23,8 @@ function echo({ url, headers }, response) {
 
 async function allowed(files = {}) {
   const server = await serve(echo);
-  const rules = [
-    { action: "http.*", resource: server.host, verdict: "allow" },
-    { action: "fs.read", verdict: "allow" },
-  ];
-  return { ...server, ...(await setUp(files, { policy: { actors: { script: { authority: "delegated" } }, rules } })) };
+  const policy = openTo(server.host, { action: "fs.read", verdict: "allow" });
+  return { ...server, ...(await setUp(files, { policy })) };
 }
 
 const AS_IN_NODE = [

@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { setUp } from "../support/runtime.ts";
-import { serve } from "./server.ts";
+import { openTo, serve } from "./server.ts";
 
 function answer({ url, headers }, response) {
   if (url === "/never") return;
@@ -14,8 +14,7 @@ function answer({ url, headers }, response) {
 
 async function allowed() {
   const server = await serve(answer);
-  const rules = [{ action: "http.*", resource: server.host, verdict: "allow" }];
-  return { ...server, ...(await setUp({}, { policy: { actors: { script: { authority: "delegated" } }, rules } })) };
+  return { ...server, ...(await setUp({}, { policy: openTo(server.host) })) };
 }
 
 const ASK = `const http = require("http");

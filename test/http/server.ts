@@ -17,3 +17,9 @@ export async function serve(answer = (_request, response) => response.end("hello
   const { port } = server.address();
   return { server, received, port, host: `127.0.0.1:${port}`, origin: `http://127.0.0.1:${port}` };
 }
+
+/** A policy under which a script may send any request to `host`. */
+export function openTo(host, ...otherRules) {
+  const rules = [{ action: "http.*", resource: host, verdict: "allow" }, ...otherRules];
+  return { actors: { script: { authority: "delegated" } }, rules };
+}

@@ -2,9 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
+import { serve } from "../../http/server.ts";
 import { snapshot } from "../../support/folders.ts";
 import { failure, mockModel, stall } from "../../support/model.ts";
-import { block, errorsIn, events, operations, policy, policyText, serve, setUpWorkflows, workflow } from "./support.ts";
+import { block, errorsIn, events, operations, policy, policyText, setUpWorkflows, workflow } from "./support.ts";
 
 const WRITE = "first fs.write args=[path=out/a.txt,content=one]";
 
@@ -102,14 +103,14 @@ test("no step leaves the workspace, reads a secret or deletes the root", async (
 });
 
 test("a script in a shell step cannot make a request that the workflow has no step for", async () => {
-  const { url, host, requests } = await serve((_request, response) => response.end());
+  const { origin, host, received } = await serve((_request, response) => response.end());
   const files = { "get.js": "fetch(process.argv[2])" };
   const { run } = await setUpWorkflows(files, {
     policy: policy("ALLOW std:sys.shell", "ALLOW std:fs.read", `ALLOW std:http.get domain=${host}`),
   });
-  const { error } = await run([`a sys.shell args=[command="node get.js ${url}"]`]);
+  const { error } = await run([`a sys.shell args=[command="node get.js ${origin}"]`]);
   expect(error).toMatchObject({ code: "E003", message: expect.stringContaining("does not grant this") });
-  expect(requests).toEqual([]);
+  expect(received).toEqual([]);
 });
 
 test("a link does not lend one operation the paths that are granted to another", async () => {
@@ -203,42 +204,42 @@ test("a workflow in a file is called by path or by @REF, under its caller's rule
 
 test("a GET is answered in the run, and a POST waits in the plan, in numbered order", async () => {
   const other = await serve((_request, response) => response.end("other"));
-  const { url, host, requests } = await serve((request, response, count) => {
-    if (request.url === "/away") response.writeHead(302, { location: other.url }).end();
+  const { origin, host, received } = await serve((request, response) => {
+    if (request.url === "/away") response.writeHead(302, { location: other.origin }).end();
     else if (request.url === "/bytes") response.end(Buffer.from([255, 0, 254]));
-    else response.writeHead(count === 1 ? 503 : 200, { "content-type": "application/json" }).end('{"n":1}');
+    else response.writeHead(received.length === 1 ? 503 : 200, { "content-type": "application/json" }).end('{"n":1}');
   });
   const rules = policy(`PROMPT std:http.* domain=${host}`, "ALLOW std:fs.write");
   const approve = vi.fn(() => true);
   const { run, runtime, root } = await setUpWorkflows({}, { policy: rules, approve });
   const result = await run([
-    `get http.get args=[url=${url}/flaky] out=[ref:got]`,
+    `get http.get args=[url=${origin}/flaky] out=[ref:got]`,
     "@RETRY target=get max=1",
-    `post http.post args=[url=${url}/first,body=ref:got]`,
-    `put http.put args=[url=${url}/second,body="block:note"]`,
+    `post http.post args=[url=${origin}/first,body=ref:got]`,
+    `put http.put args=[url=${origin}/second,body="block:note"]`,
     block("note", "text"),
-    `patch http.patch args=[url=${url}/third,headers=[X-Why=test]]`,
-    `drop http.delete args=[url=${url}/fourth]`,
-    `head http.head in=[ref:got] args=[url=${url}] out=[ref:head]`,
-    `save http.download in=[ref:got] args=[url=${url}/bytes,dest_path=a.bin]`,
-    `raw data.render in=[url:${url}/raw,ref:got] out=[ref:raw]`,
+    `patch http.patch args=[url=${origin}/third,headers=[X-Why=test]]`,
+    `drop http.delete args=[url=${origin}/fourth]`,
+    `head http.head in=[ref:got] args=[url=${origin}] out=[ref:head]`,
+    `save http.download in=[ref:got] args=[url=${origin}/bytes,dest_path=a.bin]`,
+    `raw data.render in=[url:${origin}/raw,ref:got] out=[ref:raw]`,
   ]);
   expect(result.value).toMatchObject({ got: { n: 1 }, head: { "content-type": "application/json" }, raw: '{"n":1}' });
-  expect(requests.filter(({ method }) => !["GET", "HEAD"].includes(method))).toEqual([]);
+  expect(received.filter(({ method }) => !["GET", "HEAD"].includes(method))).toEqual([]);
   expect(approve).toHaveBeenCalledTimes(8);
 
   expect(await runtime.commit(result.plan.id, { actor: "person" })).toMatchObject({ ok: true });
-  expect(requests.slice(-4)).toMatchObject([
-    { method: "POST", body: '{"n":1}', headers: { "content-type": "application/json" } },
-    { method: "PUT", body: "text" },
+  expect(received.slice(-4)).toMatchObject([
+    { method: "POST", body: Buffer.from('{"n":1}'), headers: { "content-type": "application/json" } },
+    { method: "PUT", body: Buffer.from("text") },
     { method: "PATCH", headers: { "x-why": "test" } },
     { method: "DELETE", url: "/fourth" },
   ]);
   expect([...fs.readFileSync(path.join(root, "a.bin"))]).toEqual([255, 0, 254]);
 
-  expect((await run([`a http.get args=[url=${url}/away]`])).error.code).toBe("E003");
-  expect((await run([`a io.print in=[url:${other.url}]`])).error.code).toBe("E003");
-  expect(other.requests).toEqual([]);
+  expect((await run([`a http.get args=[url=${origin}/away]`])).error.code).toBe("E003");
+  expect((await run([`a io.print in=[url:${other.origin}]`])).error.code).toBe("E003");
+  expect(other.received).toEqual([]);
 });
 
 test("a host function is an operation, and a timeout stops it", async () => {
@@ -290,23 +291,23 @@ test("an id of 64 bits keeps its digits", async () => {
 });
 
 test("a response that is said to be JSON and is not fails its step", async () => {
-  const { url, host } = await serve((request, response) =>
+  const { origin, host } = await serve((request, response) =>
     response
       .writeHead(200, { "content-type": "application/json" })
       .end({ "/cut": '{"items":[1,', "/id": "1234567890123456789" }[request.url]),
   );
   const { run } = await setUpWorkflows({}, { policy: policy(`ALLOW std:http.* domain=${host}`) });
-  expect((await run([`a http.get args=[url=${url}/cut]`])).error?.message).toContain("not valid JSON");
-  expect((await run([`a http.get args=[url=${url}/empty]`])).error).toBeNull();
-  expect((await run([`a http.get args=[url=${url}/id] out=[ref:id]`])).value).toEqual({ id: "1234567890123456789" });
+  expect((await run([`a http.get args=[url=${origin}/cut]`])).error?.message).toContain("not valid JSON");
+  expect((await run([`a http.get args=[url=${origin}/empty]`])).error).toBeNull();
+  expect((await run([`a http.get args=[url=${origin}/id] out=[ref:id]`])).value).toEqual({ id: "1234567890123456789" });
 });
 
 test("the limits hostCalls and waitMs hold for a workflow's steps", async () => {
-  const { url, host, requests } = await serve((_request, response) => response.end());
+  const { origin, host, received } = await serve((_request, response) => response.end());
   const { run } = await setUpWorkflows({}, { policy: policy(`ALLOW std:http.get domain=${host}`) });
-  const steps = ["a", "b", "c"].map((rid) => `${rid} http.get args=[url=${url}]`);
+  const steps = ["a", "b", "c"].map((rid) => `${rid} http.get args=[url=${origin}]`);
   expect.soft((await run(steps, { limits: { hostCalls: 2 } })).error?.message ?? "").toContain("hostCalls");
-  expect.soft(requests.length).toBeLessThan(3);
+  expect.soft(received.length).toBeLessThan(3);
   await mockModel(stall);
   const { error } = await run(["a ai.prompt args=[task=Go] timeout_ms=2000"], {
     model: "openai/m",

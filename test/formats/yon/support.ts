@@ -1,8 +1,7 @@
 import fs from "node:fs";
-import http from "node:http";
 import os from "node:os";
 import path from "node:path";
-import { afterAll, onTestFinished } from "vitest";
+import { afterAll } from "vitest";
 import { checkWorkflow, parseYonPolicy } from "../../../src/formats/yon/index.ts";
 import { createGate } from "../../../src/gate/index.ts";
 import { createRuntime } from "../../../src/index.ts";
@@ -68,23 +67,6 @@ export function sharedRun(options) {
     for (const made of [root, state]) fs.rmSync(made, { recursive: true });
   });
   return runner(() => runtime);
-}
-
-/** A server on loopback that keeps the requests that it gets. */
-export async function serve(respond) {
-  const requests = [];
-  const server = http.createServer(async (request, response) => {
-    const { method, url, headers } = request;
-    requests.push({ method, url, headers, body: Buffer.concat(await request.toArray()).toString() });
-    respond(request, response, requests.length);
-  });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => {
-    server.closeAllConnections();
-    server.close();
-  });
-  const host = `127.0.0.1:${server.address().port}`;
-  return { host, url: `http://${host}`, requests };
 }
 
 export const events = ({ stamps }, event) => stamps.filter((stamp) => stamp.event === event);
