@@ -4,11 +4,11 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { createRuntime } from "../../src/index.ts";
 import { bytesInUse } from "../../src/ledger/forget.ts";
 import { LedgerBound } from "../../src/plans/bound.ts";
+import { MB } from "../../src/protocol/limits.ts";
 import { file, setUp } from "../plans/support.ts";
 import { folder, snapshot } from "../support/folders.ts";
 import { safeworld, setUp as withRuntime } from "../support/runtime.ts";
 
-const MB = 2 ** 20;
 const WRITE = 'require("fs").writeFileSync("a", "new")';
 const filled = (size, n) => file(Buffer.alloc(size, `${n} `));
 

@@ -5,11 +5,11 @@ import { afterAll } from "vitest";
 import { createRuntime } from "../../src/index.ts";
 
 /** One runtime for a file of small cases. `write` puts a case's files in a new folder, and gives its script's path. */
-export async function sharedRuntime() {
+export async function sharedRuntime(options = {}) {
   const base = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "safeworld-test-")));
   const root = path.join(base, "workspace");
   fs.mkdirSync(root);
-  const runtime = await createRuntime({ root, state: path.join(base, "state") });
+  const runtime = await createRuntime({ root, state: path.join(base, "state"), ...options });
   afterAll(async () => {
     await runtime.close();
     fs.rmSync(base, { recursive: true });

@@ -1,12 +1,10 @@
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { watchDiskCalls } from "../support/disk-calls.ts";
 import { folder, snapshot } from "../support/folders.ts";
-import { dir, file, link, moved, setUp } from "./support.ts";
+import { dir, file, link, moved, rollBackAfter, setUp, sh } from "./support.ts";
 
-const sh = (cwd, script) => execFileSync("sh", ["-ec", script], { cwd, encoding: "latin1" });
 const aclOf = (root, name) => sh(root, `getfacl -cnE '${name}'`).trim().split("\n").join(" ");
 const replacement = (...args) => ({ ...file(...args), replaces: true });
 
@@ -18,15 +16,6 @@ function picture(root) {
   });
   const attributes = sh(root, "getfattr -RhP -d -m - -e hex .").split("\n\n");
   return { entries, attributes: attributes.map((lines) => lines.split("\n").sort().join(" ")).sort() };
-}
-
-/** Commits `wanted`, with one more step that fails and so takes the others back. */
-async function rolledBack(world, wanted) {
-  const id = world.propose({ ...wanted, "ÿ-last": "new" });
-  const onProgress = ({ phase, done, total }) =>
-    phase === "applying" && done === total - 1 && world.write("ÿ-last", "");
-  expect((await world.plans.commit(id, { onProgress })).error.code).toBe("PLAN_STALE");
-  fs.rmSync(path.join(world.root, "ÿ-last"));
 }
 
 const LONG = `é\\n\n${"x".repeat(120)}`;
@@ -48,7 +37,7 @@ test("an undo or a rollback brings back ACLs, extended attributes and times, and
     null,
   ]);
   const wanted = { ...Object.fromEntries(deletions), edited: file("new", 0o660), swapped: replacement("new", 0o660) };
-  await rolledBack(world, { ...wanted, pointer: link("gone") });
+  await rollBackAfter(world, { ...wanted, pointer: link("gone") });
   expect(picture(world.root)).toEqual(before);
 
   const id = world.propose(wanted);
@@ -139,7 +128,7 @@ test("at no moment of a commit, a rollback or an undo can others read what they 
   };
   let calls = 0;
   watchDiskCalls(() => ++calls && look(world.root));
-  await rolledBack(world, wanted);
+  await rollBackAfter(world, wanted);
   const id = world.propose(wanted);
   // This rollback finds the folders with their new modes.
   vi.spyOn(world.ledger.commits, "saveCommit").mockImplementationOnce(() => {

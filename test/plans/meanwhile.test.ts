@@ -1,13 +1,10 @@
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { folder, snapshot } from "../support/folders.ts";
-import { appended, dir, EVERY_KIND, file, link, setUp } from "./support.ts";
+import { appended, dir, EVERY_KIND, file, link, rollBackAfter, setUp, sh } from "./support.ts";
 
 // What other programs, and the disk itself, can do to a commit that is under way.
-
-const sh = (cwd, script) => execFileSync("sh", ["-ec", script], { cwd });
 
 /** A new file with the bytes that the disk has at `from`. */
 function copyOf(from, text) {
@@ -19,16 +16,6 @@ function copyOf(from, text) {
 function commitDespite(world, wanted, [phase, done], script) {
   const onProgress = (at) => at.phase === phase && at.done === done && sh(world.root, script);
   return world.plans.commit(world.propose(wanted), { onProgress });
-}
-
-/** Commits `wanted` and runs `script`. Then one more step fails, which takes the others back. */
-async function rollBackAfter(world, wanted, script = "") {
-  const last = ["applying", Object.keys(wanted).length];
-  const { error } = await commitDespite(world, { ...wanted, zz: "new" }, last, `touch zz; ${script}`);
-  fs.rmSync(path.join(world.root, "zz"));
-  expect(error.code).toBe("PLAN_STALE");
-  expect(error.message).not.toMatch("Tidying up failed");
-  return error.message;
 }
 
 function replace(name, implementation) {

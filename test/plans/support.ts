@@ -1,7 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { createGate } from "../../src/gate/index.ts";
 import { digestOf } from "../../src/util/digest.ts";
 import { UnsavedBodies } from "../../src/workbench/unsaved-bodies.ts";
@@ -29,7 +30,7 @@ export function effect(name, input = {}) {
   return { key: randomUUID(), name, action: name, resource: "", input };
 }
 
-export function seen(root, name) {
+function seen(root, name) {
   for (let parent = path.dirname(name); parent !== "."; parent = path.dirname(parent)) {
     if (seen(root, parent)?.type !== "directory") return null;
   }
@@ -112,6 +113,20 @@ export function setUp(tree = {}, { policy, keepsBases = false, ...options } = {}
       return workbench.publish()?.id;
     },
   };
+}
+
+export const sh = (cwd, script) => execFileSync("sh", ["-ec", script], { cwd, encoding: "latin1" });
+
+/** Commits `wanted` and runs `script`. Then one more step fails, which takes the others back. Gives the message. */
+export async function rollBackAfter({ root, plans, propose }, wanted, script = "") {
+  const last = "ÿ-last";
+  const onProgress = ({ phase, done, total }) =>
+    phase === "applying" && done === total - 1 && sh(root, `touch ${last}; ${script}`);
+  const { error } = await plans.commit(propose({ ...wanted, [last]: "new" }), { onProgress });
+  fs.rmSync(path.join(root, last));
+  expect(error.code).toBe("PLAN_STALE");
+  expect(error.message).not.toMatch("Tidying up failed");
+  return error.message;
 }
 
 /** A workspace, and changes to it of every kind. */

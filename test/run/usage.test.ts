@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
+import { MB } from "../../src/protocol/limits.ts";
 import { setUp } from "../support/runtime.ts";
 
-const MB = 2 ** 20;
 const HOST = `import { look, send } from "safeworld:host";`;
 
 function hosting(query = () => null, effect = () => null) {

@@ -6,25 +6,10 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { snapshot } from "../support/folders.ts";
 
 /** The tool drops white space at the end of the output, so this follows it. */
 const END = "␄";
-
-/** Every path under a folder, with its mode and its content. */
-function snapshot(folder, prefix = "", entries = {}) {
-  for (const name of fs.readdirSync(path.join(folder, prefix))) {
-    const file = path.join(folder, prefix, name);
-    const stats = fs.lstatSync(file);
-    const content = stats.isSymbolicLink()
-      ? fs.readlinkSync(file)
-      : stats.isFile()
-        ? fs.readFileSync(file, "latin1")
-        : "";
-    entries[prefix + name] = `${stats.mode.toString(8)} ${content}`;
-    if (stats.isDirectory()) snapshot(folder, `${prefix}${name}/`, entries);
-  }
-  return entries;
-}
 
 function changes(before, after) {
   const names = [...new Set([...Object.keys(before), ...Object.keys(after)])].sort();

@@ -6,6 +6,7 @@ import { Volume } from "memfs";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { createRuntime } from "../../src/index.ts";
+import { MB } from "../../src/protocol/limits.ts";
 import { answerFromVolume } from "../../src/run/volume.ts";
 import { folderWorkspace } from "../../src/workspace/folder.ts";
 import { folder, snapshot } from "../support/folders.ts";
@@ -15,7 +16,6 @@ import { setVariables } from "../support/variables.ts";
 import { inMemory, refusal, script, text } from "./support.ts";
 
 const pictureOf = ({ volume }) => snapshot("/", "", {}, volume);
-const MB = 2 ** 20;
 
 const name = fc.constantFrom("a", "b", "d", "d/a", "d/e", "d/e/f", "l", "é x");
 const step = fc.oneof(

@@ -15,7 +15,7 @@ const functions = {
       }),
   },
 };
-const run = sharedRun({ functions, policy: policy("ALLOW host:test.meet", "ALLOW std:workflow.call") });
+const run = await sharedRun({ functions, policy: policy("ALLOW host:test.meet", "ALLOW std:workflow.call") });
 const say = (rid, more = "") => `${rid} io.print args=[msg=${rid}] ${more}`;
 const said = async (lines, options) => {
   const { stdout, error } = await run(lines, options);

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { policy, setUpWorkflows, sharedRun } from "./support.ts";
 
-const run = sharedRun();
+const run = await sharedRun();
 
 test.each([
   ['data.serialize args=[format=csv,data=[10,20,"abc"]]', "Row 1"],

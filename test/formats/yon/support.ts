@@ -1,11 +1,9 @@
-import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { afterAll } from "vitest";
 import { checkWorkflow, parseYonPolicy } from "../../../src/formats/yon/index.ts";
 import { createGate } from "../../../src/gate/index.ts";
-import { createRuntime } from "../../../src/index.ts";
 import { folderWorkspace } from "../../../src/workspace/folder.ts";
+import { sharedRuntime } from "../../modules/shared-runtime.ts";
 import { folder } from "../../support/folders.ts";
 import { setUp } from "../../support/runtime.ts";
 
@@ -45,28 +43,22 @@ export async function errorsIn(text) {
   return (await check(text)).findings.filter(({ severity }) => severity !== "warning");
 }
 
-function runner(getRuntime) {
-  return async (lines, options) => {
+function runner(runtime) {
+  return (lines, options) => {
     const file = path.join(folder({ "test.yon": workflow(...lines) }), "test.yon");
-    return (await getRuntime()).run({ file, ...options });
+    return runtime.run({ file, ...options });
   };
 }
 
 /** `setUp`, with `run(lines, options)` for a workflow that lies outside the workspace. */
 export async function setUpWorkflows(files, options) {
   const setting = await setUp(files, options);
-  return { ...setting, run: runner(() => setting.runtime) };
+  return { ...setting, run: runner(setting.runtime) };
 }
 
 /** `run` on one runtime for the whole test file, in an empty workspace. */
-export function sharedRun(options) {
-  const [root, state] = [0, 1].map(() => fs.mkdtempSync(path.join(os.tmpdir(), "safeworld-test-")));
-  const runtime = createRuntime({ root, state, ...options });
-  afterAll(async () => {
-    await (await runtime).close();
-    for (const made of [root, state]) fs.rmSync(made, { recursive: true });
-  });
-  return runner(() => runtime);
+export async function sharedRun(options) {
+  return runner((await sharedRuntime(options)).runtime);
 }
 
 export const events = ({ stamps }, event) => stamps.filter((stamp) => stamp.event === event);
