@@ -48,10 +48,11 @@ test("a guest has no fine clock and nothing that calls back after its run", asyn
   const code = `export default {
     types: [typeof WebAssembly.promising, typeof Atomics.waitAsync],
     finalizer: /native code/.test(new FinalizationRegistry(() => {}).register),
-    fractions: [performance.now() % 1, performance.timeOrigin % 1, process.hrtime()[1] % 1e6, Number(process.hrtime.bigint() % 1000000n)],
+    fractions: [...new Set(Array.from({ length: 1000 }, () =>
+      [performance.now() % 1, performance.timeOrigin % 1, process.hrtime()[1] % 1e6, Number(process.hrtime.bigint() % 1000000n)]).flat())],
   }`;
   const { value } = await runtime.run({ code });
-  expect(value).toEqual({ types: Array(2).fill("undefined"), finalizer: false, fractions: [0, 0, 0, 0] });
+  expect(value).toEqual({ types: Array(2).fill("undefined"), finalizer: false, fractions: [0] });
 });
 
 test("a guest learns nothing of the machine, and only the variables that it was given", async () => {

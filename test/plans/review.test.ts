@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { expect, test } from "vitest";
 import { snapshot } from "../support/folders.ts";
 import { dir, EVERY_KIND, file, link, moved, setUp } from "./support.ts";
@@ -77,13 +76,6 @@ test("risks are ranked, the gravest first", async () => {
     "medium Makes 2 names with hidden characters, or that differ only in case: Twin, twin",
     "low Makes 1 link: out",
   ]);
-});
-
-test("a plan says which files it replaces because they have other hard links", async () => {
-  const { plans, propose, root } = setUp({ linked: "old", plain: "old" });
-  fs.linkSync(`${root}/linked`, `${root}/twin`);
-  const { risks } = await plans.show(propose({ linked: "new", plain: "new" }));
-  expect(risks.filter(({ kind }) => kind === "hard-link")).toMatchObject([{ operations: [1] }]);
 });
 
 test("control characters in a name cannot redraw the reviewer's terminal", async () => {

@@ -93,7 +93,9 @@ test("a file with other hard links is replaced, and the plan says so", async () 
   const outside = folder();
   fs.linkSync(at("linked"), path.join(outside, "other"));
   const id = await propose('for (const name of ["linked", "single"]) fs.appendFileSync(name, "er")');
-  expect((await runtime.show(id)).risks.find(({ kind }) => kind === "hard-link").message).toMatch(/: linked$/);
+  expect((await runtime.show(id)).risks.filter(({ kind }) => kind === "hard-link")).toMatchObject([
+    { operations: [1], message: expect.stringMatching(/: linked$/) },
+  ]);
   await must("commit", id);
   expect([read("linked"), snapshot(outside)]).toEqual(["older", { other: "644 old" }]);
   await must("undo", id);

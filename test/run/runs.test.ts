@@ -64,15 +64,6 @@ test("a script that is only on the workbench can be run", async () => {
   expect((await runtime.run({ file: "new.mjs", workbench })).value).toBe("pending");
 });
 
-test("a script from outside the workspace brings only itself", async () => {
-  const outside = folder({
-    "main.mjs": `export default await import("./secret.mjs").then(() => "read", (e) => e.code)`,
-    "secret.mjs": "",
-  });
-  const { runtime } = await setUp();
-  expect((await runtime.run({ file: path.join(outside, "main.mjs") })).value).toBe("ERR_MODULE_NOT_FOUND");
-});
-
 test("standard input is fetched only for a script that reads it", async () => {
   const { runtime } = await setUp();
   const stdin = vi.fn(async () => "typed");

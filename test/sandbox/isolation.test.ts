@@ -31,17 +31,6 @@ test.each([
   expect(next).toMatchObject({ ok: true, value: [], stdout: "", stderr: "" });
 });
 
-test("guests get no wait that outlasts a run, and no fine clock", async () => {
-  const { runtime } = await setUp();
-  const { value } = await runtime.run({
-    code: `export default {
-      waitAsync: typeof Atomics.waitAsync,
-      whole: Array.from({ length: 1000 }, () => [performance.now(), Number(process.hrtime.bigint() % 1000000n) / 1e6])
-        .flat().every(Number.isInteger) }`,
-  });
-  expect(value).toEqual({ waitAsync: "undefined", whole: true });
-});
-
 test("all that a guest can reach belongs to its own context", async () => {
   const { runtime } = await setUp({ a: "" });
   const { value, error } = await runtime.run({
