@@ -84,7 +84,7 @@ test("many steps are rejected at once, and the reviewer's place is kept", async 
   await sees("rejected the change to d2/250");
 });
 
-test("one hunk is rejected", async () => {
+test("a rejected hunk is left out of the commit, and the rest of its file goes in", async () => {
   const { page, read, press, sees, type } = await review({ a: LINES }, edit(2, 25));
   await press("Reject hunk 1.2");
   await type("n", "Enter");

@@ -39,7 +39,7 @@ test("the policy that init prints can be explained, and guards its own file", as
   expect((await explain("policy.yaml")).json()).toMatchObject({ verdict: "deny", rule: "guard-protected" });
 });
 
-test("doctor tries the sandbox", async () => {
+test("doctor starts a sandbox, and reports that its isolate is on", async () => {
   expect(await workspace().command("doctor")).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/on +isolate/),

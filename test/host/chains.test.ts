@@ -65,7 +65,7 @@ test("the commit fills in an earlier effect's result, and it and the trail give 
   expect(events.at(-2)).toEqual(["uncomment", events[1][1], { n: 1 }]);
 });
 
-test("every other use of a result throws, and says when it is known", async () => {
+test("to print, compute with or query by an effect's result throws, and says when it is known", async () => {
   const { run } = await tracker();
   const uses = [
     "console.log(issue.id)",
@@ -127,7 +127,7 @@ test("to test or compare a part of a result throws, in a script, its modules and
   }
 });
 
-test("any other test is left as it is", async () => {
+test("a condition that uses no part of an effect's result keeps its value and its text", async () => {
   const { run } = await tracker();
   const code = `const pick = (a) => (typeof missing === "undefined" && !a ? typeof pick : a ?? 1)
     issue && issue.planned === true || fail()

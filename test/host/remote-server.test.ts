@@ -55,7 +55,7 @@ test("a server over HTTP gets its key, and a guest does not", async () => {
   expect(received.at(-1).headers.authorization).toBe(`Bearer ${KEY}`);
 });
 
-test("its key follows no redirect", async () => {
+test("a server's key follows no redirect", async () => {
   const [first, second] = await Promise.all([serve(answer), serve(answer)]);
   await expect(withServer(`${first.origin}/to?status=307&url=${second.origin}`)).rejects.toThrow("server 'remote'");
   expect(second.received).toEqual([]);

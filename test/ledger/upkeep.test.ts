@@ -53,7 +53,7 @@ test("what a killed process had leased stops keeping the ledger above its bound 
   expect(bytesInUse(world.ledger)).toBeLessThan(MB / 2);
 });
 
-test("whatever its size, it can undo the last ten commits, and a person's of the last week", async () => {
+test("whatever its size, the ledger can undo the last ten commits, and a person's of the last week", async () => {
   const names = Array.from({ length: 14 }, (_, n) => `f${n}`);
   const world = setUp(Object.fromEntries(names.map((name) => [name, filled(100_000, name)])));
   const ids = [];
@@ -138,7 +138,7 @@ test("a full ledger says how to make room, and that works", async () => {
   expect((await world.plans.commit(propose())).error).toBeNull();
 });
 
-test("on Windows it refuses to start, and names WSL", async () => {
+test("on Windows a runtime refuses to start, and names WSL", async () => {
   const options = { root: folder(), state: folder() };
   const platform = vi.spyOn(process, "platform", "get").mockReturnValue("win32");
   onTestFinished(() => platform.mockRestore());

@@ -79,7 +79,7 @@ test("the mask of an ACL that cannot be carried over does not become the group's
   expect(notes).toEqual([expect.stringMatching(/group has no more access .* renamed/)]);
 });
 
-test("nor does it where there is no tar to read it with", async () => {
+test("without tar to read an ACL, its mask does not become the group's rights", async () => {
   const world = setUp({ a: file("a", 0o600), b: "b" });
   sh(world.root, "setfacl -m u:1234:rw a");
   vi.doMock("node:child_process", async (original) => {

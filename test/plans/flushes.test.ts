@@ -47,7 +47,7 @@ test("all that a commit or an undo has written is flushed before its journal mov
   }
 });
 
-test("so is all that a rollback has put back or rescued", async () => {
+test("all that a rollback has put back or rescued is flushed before its journal moves on", async () => {
   const world = setUp({ ...TREE, "deep/down/a": "the only copy", z: "z" });
   const id = world.propose({ ...WANTED, "deep/down/a": null, z: "new" });
   const mine = ["deep/down/a", "z"].map((name) => path.join(world.root, name));

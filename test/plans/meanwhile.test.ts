@@ -200,12 +200,15 @@ test("a file that loses its group loses the group's rights", async () => {
   expect(snapshot(world.root)).toEqual({ a: "600 old" });
 });
 
-test.runIf(process.getuid() === 0)("so does a folder that a rollback makes again", async () => {
-  const world = setUp({ d: dir(0o750) });
-  sh(world.root, "chgrp 1234 d");
-  replace("lchownSync", () => {
-    throw fault("EPERM");
-  });
-  await rollBackAfter(world, { d: null });
-  expect(snapshot(world.root)).toEqual({ d: "700 folder" });
-});
+test.runIf(process.getuid() === 0)(
+  "a folder that a rollback makes again without its group loses the group's rights",
+  async () => {
+    const world = setUp({ d: dir(0o750) });
+    sh(world.root, "chgrp 1234 d");
+    replace("lchownSync", () => {
+      throw fault("EPERM");
+    });
+    await rollBackAfter(world, { d: null });
+    expect(snapshot(world.root)).toEqual({ d: "700 folder" });
+  },
+);

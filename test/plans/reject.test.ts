@@ -83,12 +83,12 @@ test("with a new file go its run's deletions of what it read, and its edits that
   ]);
 });
 
-test("the same goes for an archive that grows", async () => {
+test("rejecting an append to an archive keeps the files whose text it took in", async () => {
   const { goesWith } = await after({ ...LOGS, "archive/all": "earlier\n" }, ARCHIVE);
   expect(await goesWith("overwrite archive/all")).toEqual(SAFEGUARDS);
 });
 
-test("a reviewer can say otherwise, and the workbench follows", async () => {
+test("a rejection with `only` takes no safeguards with it, and the workbench follows", async () => {
   const { reject, run, runtime } = await after(LOGS, ARCHIVE);
   const { plan, dependents } = await reject("create archive/all", { only: true });
   expect([dependents, plan.operations.length]).toEqual([[], 7]);

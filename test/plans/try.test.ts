@@ -42,7 +42,7 @@ describe.skipIf(!findBubblewrap())("under bubblewrap", () => {
     expect((await plans.try(null, sh(LIST))).stdout).toBe(tried.stdout);
   });
 
-  test("it has no secret, no home folder, no environment and no network", async () => {
+  test("a command has no secret, no home folder, no environment and no network", async () => {
     const home = folder({ notes: "SECRET" });
     const secrets = { ".env": "SECRET", "deep/id_rsa": "SECRET", ".git/config": "SECRET", "denied/a": "SECRET" };
     const rules = [
@@ -64,7 +64,7 @@ describe.skipIf(!findBubblewrap())("under bubblewrap", () => {
     expect(stdout).not.toMatch(/SECRET|ledger/);
   });
 
-  test("it cannot make a namespace, or a socket of a kind that has none", async () => {
+  test("a command cannot make a namespace, or a socket of a kind that has none", async () => {
     const line = "unshare --user true 2>&- || echo refused; python3 -c 'import socket as s; s.socket(s.AF_VSOCK)'";
     const { stdout, stderr } = await setUp().plans.try(null, sh(line));
     expect([stdout, stderr]).toEqual(["refused\n", expect.stringContaining("PermissionError")]);
@@ -100,7 +100,7 @@ describe.skipIf(!findBubblewrap())("under bubblewrap", () => {
   });
 
   test.runIf(fs.existsSync("/usr/src"))(
-    "it does not see /usr/src, where a container has the host's own files",
+    "a command does not see /usr/src, where a container has the host's own files",
     async () => {
       const { plans } = setUp({});
       expect((await plans.try(null, sh("stat -f -c %T /usr/src; ls -A /usr/src"))).stdout).toBe("tmpfs\n");

@@ -36,8 +36,7 @@ test("no silent difference from Node: vm", () =>
       `vm.runInThisContext("var here = 1; let lexical = 2"); return [globalThis.here, vm.runInThisContext("lexical")]`,
       `const context = vm.createContext(vm.constants.DONT_CONTEXTIFY); vm.runInContext("var a = 1; b = 2", context); return [Object.keys(context), typeof context.Array]`,
       `return vm.compileFunction("return a + b + c", ["a"], { parsingContext: vm.createContext({ b: 2 }), contextExtensions: [{ c: 3 }] })(1)`,
-      `return vm.compileFunction("}); (function () {")`.replace("return", "try {") +
-        "} catch (error) { return error.name }",
+      `try { vm.compileFunction("}); (function () {") } catch (error) { return error.name }`,
       `try { new vm.Script("1;\\n  a b", { filename: "f.js", lineOffset: 3 }) } catch (error) { return error.stack.split("\\n", 5) }`,
       `return frameOf(() => vm.runInNewContext("var a = 1; var b = null.x", {}, { filename: "my file.js", lineOffset: 2, columnOffset: 5 }))`,
       `return frameOf(() => vm.runInThisContext("\\nfunction named() { throw new Error() } named()"))`,
