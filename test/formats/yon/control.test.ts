@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { block, events, policy, setUpWorkflows, sharedRun, workflow } from "./support.ts";
 
@@ -186,6 +186,8 @@ test("a document cannot outlast the caller's limit, nor its signal", async () =>
 
 test("a runtime's timeoutMs bounds a workflow, also when it equals the default", async () => {
   const { run } = await setUpWorkflows({}, { limits: { timeoutMs: 10_000 } });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] }).setTimerTickMode("nextTimerAsync");
+  onTestFinished(() => void vi.useRealTimers());
   const { error } = await run(["nap control.sleep args=[ms=20000] timeout_ms=0"]);
   expect(error.message).toContain("10000 ms");
 });
