@@ -136,15 +136,16 @@ test("a slow agent holds up no other, never overlaps itself, and its missed time
   const ticks = [];
   const files = { ...agent("slow", { does: "js:go" }, code), ...agent("quick", { does: "js:count" }, COUNT) };
   const { loop, status } = await open(files, offering(functions), {
-    onTick: (tick) => tick.agent === "slow" && ticks.push(tick),
+    onTick: (tick) => tick.agent === "slow" && ticks.push({ ...tick, endedAt: performance.now() }),
   });
   void loop.run();
   await eventually(() => expect(gates.length > 0 && status("quick").ticks > 30).toBe(true));
   expect([gates.length, ticks.length]).toEqual([1, 0]);
+  const releasedAt = performance.now();
   gates[0]();
   await eventually(() => expect(ticks.length).toBeGreaterThan(2));
-  // Were the missed timers made up for, the third tick would be as late as the second.
-  expect(ticks[2].lateMs).toBeLessThan(ticks[1].lateMs - 10);
+  // Were the missed timers made up for, the third tick would have been due while the first was held.
+  expect(ticks[2].endedAt - ticks[2].lateMs).toBeGreaterThan(releasedAt);
 });
 
 test("an agent that keeps failing backs off and is quarantined with the reason, until it is mended", async () => {
