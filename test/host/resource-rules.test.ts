@@ -23,7 +23,7 @@ test.each([
   { action: "mail.find", resource: "a", verdict: "deny" },
   { action: "*", resource: "private/**", verdict: "deny" },
 ])("a rule that leaves no hole loads: %j", async (rule) => {
-  await withRule(rule);
+  await expect(withRule(rule)).resolves.toHaveProperty("runtime");
 });
 
 test("one function that names its resource is enough for a rule on their namespace", async () => {

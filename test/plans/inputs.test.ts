@@ -95,7 +95,10 @@ test("a commit is refused once the backup is gone, unless the reviewer accepts t
   const { runtime, root } = await setUp({ data: "data", backup: "data" });
   const { plan } = await runtime.run({ code: `${PRELUDE} if (fs.existsSync("backup")) fs.rmSync("data")` });
   by(root).remove("backup");
-  expect((await runtime.commit(plan.id)).error).toMatchObject({ code: "PLAN_STALE", message: /backup/ });
+  expect((await runtime.commit(plan.id)).error).toMatchObject({
+    code: "PLAN_STALE",
+    message: expect.stringContaining("backup"),
+  });
   expect(fs.readdirSync(root)).toEqual(["data"]);
   expect((await runtime.commit(plan.id, { acceptChangedInputs: true })).ok).toBe(true);
 });

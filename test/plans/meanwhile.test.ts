@@ -173,6 +173,7 @@ test("a commit of many files holds few of them open", async () => {
   const [before, counts] = [open(), []];
   replace("fsync", (_, done) => done(void counts.push(open())));
   expect((await world.plans.commit(id)).error).toBeNull();
+  expect(counts).not.toEqual([]);
   expect(Math.max(...counts) - before).toBeLessThan(150);
 });
 
