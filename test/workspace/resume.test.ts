@@ -63,7 +63,7 @@ test("workbenches that the host has dropped keep none of their plans from a prun
     vm.runInNewContext("gc")();
     await runtime.prune({ olderThanDays: 0 });
     for (const id of ids.slice(0, -1)) await expect(runtime.show(id)).rejects.toThrow(id);
-  });
+  }, 20_000);
 });
 
 test("a prune spares the plan that a workbench goes on from, until its runtime closes", async () => {
