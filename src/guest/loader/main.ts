@@ -17,10 +17,14 @@ export function ºstarted(): void {
   hooks.hasStarted = true;
 }
 
-/** A package may call back at any time, so this waits until the script has nothing else to do. */
-export async function unlessStarted(main: () => unknown): Promise<unknown> {
-  if (!hooks.hasStarted) await new Promise((resolve) => process.once("beforeExit", resolve));
-  return hooks.hasStarted ? undefined : main();
+/**
+ * A package may call back at any time, so this waits until the script has nothing else to do.
+ * As an async function, it would make every use of this file load the tracking of promises.
+ */
+export function unlessStarted(main: () => unknown): Promise<unknown> | undefined {
+  if (hooks.hasStarted) return undefined;
+  const idle = new Promise((resolve) => process.once("beforeExit", resolve));
+  return idle.then(() => (hooks.hasStarted ? undefined : main()));
 }
 
 /** `import()` in the code of `new Function` resolves from the file that made it. */
