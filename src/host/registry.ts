@@ -1,9 +1,10 @@
 import type { ZodType } from "zod";
+import { patternsFor } from "../gate/compile.ts";
 import type { Gate } from "../gate/types.ts";
 import { EFFECT_METHODS, httpAction } from "../protocol/http.ts";
 import { type HostFunction, isZodSchema, type JsonSchema, type RegisteredFunction } from "./functions.ts";
 
-const COVER_HTTP_EFFECTS = ["*", "http.*", ...EFFECT_METHODS.map(httpAction)];
+const COVER_HTTP_EFFECTS = new Set(EFFECT_METHODS.flatMap((method) => patternsFor(httpAction(method), ".")));
 
 /** The embedder's host functions and its servers' tools, and the built-in ones behind `fetch`, which load on first use. */
 export class HostFunctions {
@@ -20,7 +21,7 @@ export class HostFunctions {
   hasEffects({ spec }: Gate): boolean {
     return (
       this.own.values().some((declared) => "effect" in declared) ||
-      spec.rules.some(({ action, verdict }) => verdict !== "deny" && COVER_HTTP_EFFECTS.includes(action))
+      spec.rules.some(({ action, verdict }) => verdict !== "deny" && COVER_HTTP_EFFECTS.has(action))
     );
   }
 
