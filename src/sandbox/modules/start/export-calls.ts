@@ -9,23 +9,27 @@ const TIMERS = /^(?:set(?:Timeout|Interval|Immediate)|queueMicrotask|process\.ne
 /** Whether the call that gets `argument` leaves `passed`, a function in that argument, uncalled. */
 type OnlyKeeps = (argument: Node, passed: Node) => boolean;
 
+export interface DefaultExport {
+  /** All that it may be. */
+  values: Node[];
+  /** Goes from the export to whatever calls it or passes it as a callback, and so on up to the top level. */
+  isCalled(onlyKeeps: OnlyKeeps): boolean;
+}
+
 /** The expressions that a script gives as its default export, if that may be a function. */
-export function exportsOf({ nodes }: Script): Node[] {
+function exportsOf({ nodes }: Script): Node[] {
   // Beside an `export default`, any `module.exports` is that of a bundled package.
   const declared = nodes.flatMap(exportedBy);
   const given = declared.length > 0 ? declared : nodes.flatMap(assignedToExports);
   return given.filter(({ type }) => type !== "ObjectExpression");
 }
 
-/** Goes from the export to whatever calls it or passes it as a callback, and so on up to the top level. */
-export function callsItsExport(script: Script, onlyKeeps: OnlyKeeps): boolean {
+export function defaultExportOf(script: Script): DefaultExport | undefined {
   const given = exportsOf(script);
   const exported = given.flatMap((node) => script.meaningsOf(node));
-  if (exported.length === 0) return false;
+  if (exported.length === 0) return undefined;
   // What makes the export, such as `withRetry(main)`, only keeps the functions that it is given.
   const uses = usesOfValues(script, new Set([...given, ...exported]));
-  const callsOf = (value: Node): Call[] =>
-    (uses.get(value) ?? []).flatMap(([call, use]) => (use === call.callee || !onlyKeeps(use, value) ? call : []));
   const isModuleExports = (node: Node): boolean => script.pathOf(node) === "module.exports";
   const ofModuleExports = script.nodes
     .filter(isCall)
@@ -35,8 +39,16 @@ export function callsItsExport(script: Script, onlyKeeps: OnlyKeeps): boolean {
         (TIMERS.test(script.pathOf(call.callee)) && call.arguments.some(isModuleExports)),
     );
 
-  // It grows as it is read: a call of any function around one of these leads to the export too.
-  const calls = new Set([...ofModuleExports, ...exported.flatMap(callsOf)]);
+  const isCalled = (onlyKeeps: OnlyKeeps): boolean => {
+    const callsOf = (value: Node): Call[] =>
+      (uses.get(value) ?? []).flatMap(([call, use]) => (use === call.callee || !onlyKeeps(use, value) ? call : []));
+    return reachesTopLevel(script, new Set([...ofModuleExports, ...exported.flatMap(callsOf)]), callsOf);
+  };
+  return { values: exported, isCalled };
+}
+
+/** `calls` grows as it is read: a call of any function around one of them leads to the export too. */
+function reachesTopLevel(script: Script, calls: Set<Call>, callsOf: (value: Node) => Call[]): boolean {
   const climbed = new Set<Node>();
   for (const call of calls) {
     if (script.topLevelCalls.has(call)) return true;

@@ -2,7 +2,7 @@ import type { CallExpression, Function as FunctionNode, AnyNode as Node } from "
 import { STARTED } from "../../../protocol/insertions.ts";
 import type { CompiledCode } from "../../../protocol/module-calls.ts";
 import { InvalidSource, type Wrapping } from "../positions.ts";
-import { callsItsExport, exportsOf } from "./export-calls.ts";
+import { defaultExportOf } from "./export-calls.ts";
 import { testsIfMain } from "./main-test.ts";
 import { NeverCalled } from "./never-called.ts";
 import { Script } from "./script.ts";
@@ -33,14 +33,16 @@ export function startOf(code: string): Start {
 
 function analyse(script: Script): Start {
   if (testsIfMain(script)) return { runsItself: true };
+  const exported = defaultExportOf(script);
+  if (!exported) return { runsItself: false, reports: [] };
   let proof: NeverCalled | undefined;
   const isNeverCalled = (argument: Node): boolean => {
     proof ??= new NeverCalled(script);
     return proof.holdsFor(argument);
   };
-  if (!callsItsExport(script, isNeverCalled)) {
+  if (!exported.isCalled(isNeverCalled)) {
     // A call may be out of sight, as in `jobs.get(name)()`. If there is a choice of exports, the others may be helpers.
-    const [main, ...others] = new Set(exportsOf(script).flatMap((node) => script.meaningsOf(node)));
+    const [main, ...others] = new Set(exported.values);
     const mayBeCalled = main && "params" in main && others.length === 0 && !isNeverCalled(main);
     return { runsItself: false, reports: mayBeCalled ? [report(main)] : [] };
   }
@@ -50,7 +52,7 @@ function analyse(script: Script): Start {
     script.isImported(call.callee) && KEEPS.test(script.parentOf(call)?.type ?? "");
   const ifWrapped = new NeverCalled(script, mayWrap);
   const doubtful = new Set<FunctionNode>();
-  const isCertain = callsItsExport(script, (argument, passed) => {
+  const isCertain = exported.isCalled((argument, passed) => {
     const mayBeKept = "params" in passed && ifWrapped.holdsFor(argument);
     if (mayBeKept) doubtful.add(passed);
     return mayBeKept || isNeverCalled(argument);
