@@ -1,7 +1,7 @@
 import type { AnyNode as Node } from "acorn";
 import { KNOWN } from "../../protocol/insertions.ts";
-import { parseAnyScript } from "./parser.ts";
-import { InvalidSource, type Wrapping } from "./positions.ts";
+import { EQUALITY, parseAnyScript } from "./parser.ts";
+import { InvalidSource, passedTo, type Wrapping } from "./positions.ts";
 
 /**
  * A value that is known only after the commit is a proxy (guest/kernel/later.ts), and no trap sees it tested or compared.
@@ -12,7 +12,6 @@ import { InvalidSource, type Wrapping } from "./positions.ts";
 export const MAY_HAVE_CONDITION = /[!?]|==|&&|\|\||\.is|\b(?:if|while|for|switch|typeof|instanceof|Boolean)\b/;
 /** The built-in functions that test a value without meeting a trap. */
 const PREDICATE = /^(?:Boolean|Array\.isArray|Object\.is|Number\.is(?:Finite|Integer|NaN|SafeInteger))$/;
-const EQUALITY = /^[=!]==?$/;
 /** The expressions whose value may be any object. */
 const MAY_BE_PROXY =
   /^(?:Identifier|(?:Assignment|Await|Call|Chain|Conditional|Logical|Member|Sequence|TaggedTemplate)Expression)$/;
@@ -38,11 +37,7 @@ function checksOf(node: Node): Wrapping[] {
   }
   return testedBy(node)
     .filter((tested): tested is Node => MAY_BE_PROXY.test(tested?.type ?? ""))
-    .map(({ type, start, end }) =>
-      type === "SequenceExpression"
-        ? { start, end, before: `${KNOWN}((`, after: "))" }
-        : { start, end, before: `${KNOWN}(`, after: ")" },
-    );
+    .map((tested) => passedTo(KNOWN, tested));
 }
 
 function testedBy(node: Node): (Node | null | undefined)[] {

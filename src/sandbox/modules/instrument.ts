@@ -7,7 +7,7 @@ import type {
   VariableDeclaration,
 } from "acorn";
 import { ASYNC, EVAL, IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions.ts";
-import { firstFrom, literal, type Wrapping } from "./positions.ts";
+import { firstFrom, literal, passedTo, type Wrapping } from "./positions.ts";
 
 /**
  * Adds the calls by which the guest sees each promise that syntax makes or awaits (guest/kernel/async.ts), all code that is
@@ -167,8 +167,7 @@ class Instrumenter {
   }
 
   #call(callee: string, argument: Node): void {
-    if (argument.type === "SequenceExpression") this.#wrap(argument, `${callee}((`, "))");
-    else this.#wrap(argument, `${callee}(`, ")");
+    this.wrappings.push(passedTo(callee, argument));
   }
 
   #wrap({ start, end }: { start: number; end: number }, before: string, after: string): void {

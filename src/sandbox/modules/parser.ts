@@ -3,6 +3,9 @@ import { library } from "./libraries.ts";
 import { InvalidSource, positionAt } from "./positions.ts";
 import { skim } from "./skim.ts";
 
+/** The operators that compare two values for being the same. */
+export const EQUALITY = /^[=!]==?$/;
+
 export interface Dialect {
   /** It was TypeScript, so it may still import and export the names of types. */
   typed: boolean;

@@ -28,6 +28,13 @@ export interface Wrapping {
   after?: string;
 }
 
+/** Makes an expression the one argument of a call. */
+export function passedTo(callee: string, { type, start, end }: { type: string; start: number; end: number }): Wrapping {
+  return type === "SequenceExpression"
+    ? { start, end, before: `${callee}((`, after: "))" }
+    : { start, end, before: `${callee}(`, after: ")" };
+}
+
 export const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
 
 export const unmoved: Origin = (position) => position;

@@ -1,8 +1,8 @@
 import type { AnyNode as Node } from "acorn";
+import { EQUALITY } from "../parser.ts";
 import { keyOf, type Script } from "./script.ts";
 
 const MAIN_PATHS = new Set(["require.main", "process.mainModule", "process.argv.1"]);
-const EQUALITY = /^[=!]==?$/;
 const TEXT_TESTS = new Set(["endsWith", "includes", "match", "test"]);
 
 /** Whether a script tests if it is the main module. To print the script's path, or to find a file from it, is no test. */
