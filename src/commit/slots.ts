@@ -1,7 +1,6 @@
-import { isWithin } from "../gate/paths.ts";
 import type { CommitJournal, Transition } from "../ledger/commits.ts";
 import { pace } from "../util/pace.ts";
-import { parentOf } from "../util/paths.ts";
+import { isWithin, parentOf } from "../util/paths.ts";
 import { isClosed } from "./modes.ts";
 
 /** A transition, with the workspace paths of its temporary files. */

@@ -1,5 +1,6 @@
+import { isWithin } from "../util/paths.ts";
 import { decision, NO_RULE } from "./governance.ts";
-import { fold, isWithin } from "./paths.ts";
+import { fold } from "./paths.ts";
 import type { Decision, Gate, GateSpec, Request } from "./types.ts";
 
 /** The decisions that depend on whether any rule matched, or on whether there is a policy at all. */

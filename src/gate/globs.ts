@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
-import { isWithin, normalPath } from "./paths.ts";
+import { isWithin } from "../util/paths.ts";
+import { normalPath } from "./paths.ts";
 import type { Glob } from "./types.ts";
 
 const WILDCARD = /[*?[\]{}\\]/;

@@ -1,5 +1,6 @@
+import { isWithin } from "../util/paths.ts";
 import { decision } from "./governance.ts";
-import { fold, isWithin, normalPath } from "./paths.ts";
+import { fold, normalPath } from "./paths.ts";
 import { isGitObject, isSecret, SECRET_HINTS } from "./secrets.ts";
 import type { Decision } from "./types.ts";
 

@@ -1,7 +1,6 @@
 import { posix } from "node:path";
+import { isWithin } from "../util/paths.ts";
 import type { Glob } from "./types.ts";
-
-const SLASH = 47;
 
 /** One spelling for each path: no `.`, no inner `..`, no doubled or final slash. The workspace itself is `.`. */
 export function normalPath(path: string): string {
@@ -25,11 +24,6 @@ export function fold(path: string): string {
   // Lower case alone leaves ſ and ß apart from s, and spells sigma by its place in a word.
   const cased = path.toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ");
   return cased.replace(/\p{Default_Ignorable_Code_Point}/gu, "").normalize("NFC");
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  if (path.length === folder.length) return path === folder;
-  return path.length > folder.length && path.charCodeAt(folder.length) === SLASH && path.startsWith(folder);
 }
 
 export class PathPattern {

@@ -1,7 +1,8 @@
+import { isWithin } from "../util/paths.ts";
 import { decision } from "./governance.ts";
 import { type Guard, ORDINARY } from "./guards.ts";
 import { type Host, hostMatcher, isPrivate, parseHost } from "./hosts.ts";
-import { fold, isWithin, leavesWorkspace, normalPath, PathPattern } from "./paths.ts";
+import { fold, leavesWorkspace, normalPath, PathPattern } from "./paths.ts";
 import type { Decision, RuleSpec } from "./types.ts";
 
 const STRICTNESS = { deny: 0, prompt: 1, allow: 2 };

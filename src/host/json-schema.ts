@@ -9,6 +9,7 @@ import {
 import * as z from "zod";
 import { mark } from "../protocol/data.ts";
 import { MB } from "../protocol/limits.ts";
+import { isWithin } from "../util/paths.ts";
 import { JSON_SCHEMAS, type JsonSchema, SMALL_INPUT } from "./functions.ts";
 
 const DRAFTS: [RegExp, SchemaDraft][] = [
@@ -57,7 +58,7 @@ function issuesOf(errors: OutputUnit[]): z.core.$ZodRawIssue[] {
       .map((key) => decodeURI(key).replaceAll("~1", "/").replaceAll("~0", "~"));
     // A property that fails its own schema is also reported as one too many.
     const isInside = (other: OutputUnit): boolean =>
-      other.keyword !== "false" && `${other.instanceLocation}/`.startsWith(`${instanceLocation}/`);
+      other.keyword !== "false" && isWithin(other.instanceLocation, instanceLocation);
     if (keyword === "false" && errors.some(isInside)) return [];
     const message = keyword === "false" ? "There is no such property." : error;
     const code = keyword === "required" || keyword === "type" ? "invalid_type" : "custom";

@@ -1,13 +1,12 @@
 import { RootedDisk } from "../commit/disk.ts";
 import { type Inspection, inspect } from "../commit/inspect.ts";
-import { isWithin } from "../gate/paths.ts";
 import type { Environment } from "../host/environment.ts";
 import { inWorkspace } from "../host/paths.ts";
 import type { Contents } from "../ledger/draft.ts";
 import { ABSENT, type Look, parseEntries, statsValue } from "../protocol/looks.ts";
 import { typeOf } from "../sandbox/fs/folder-source.ts";
 import { pace } from "../util/pace.ts";
-import { childOf } from "../util/paths.ts";
+import { childOf, isWithin } from "../util/paths.ts";
 
 /** Compares the workspace with all that a plan expects to find: where it writes, and what its runs read and saw. */
 export async function inspectPlan(

@@ -1,4 +1,4 @@
-import { isWithin } from "../gate/paths.ts";
+import { isWithin } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
 import { counted } from "../util/words.ts";
 import { isEditedMove, type Operation, type OperationKind, type OperationSummary } from "../workbench/operations.ts";

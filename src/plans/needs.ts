@@ -1,9 +1,8 @@
-import { isWithin } from "../gate/paths.ts";
 import type { Decision, Request } from "../gate/types.ts";
 import type { Proposal } from "../ledger/draft.ts";
 import { actionOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
-import { parentOf } from "../util/paths.ts";
+import { isWithin, parentOf } from "../util/paths.ts";
 import { counted, named } from "../util/words.ts";
 import type { Operation } from "../workbench/operations.ts";
 import type { Plan } from "./plan.ts";

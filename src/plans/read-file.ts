@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { RootedDisk } from "../commit/disk.ts";
 import { errorCode } from "../commit/faults.ts";
-import { isWithin, leavesWorkspace } from "../gate/paths.ts";
+import { leavesWorkspace } from "../gate/paths.ts";
 import type { Environment } from "../host/environment.ts";
 import type { Contents } from "../ledger/draft.ts";
 import type { Change } from "../protocol/changes.ts";
@@ -10,6 +10,7 @@ import { MAX_LINKS } from "../protocol/file-calls.ts";
 import { MB } from "../protocol/limits.ts";
 import { unpooled } from "../util/bytes.ts";
 import { pace } from "../util/pace.ts";
+import { isWithin } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
 import { pathInside } from "../workspace/paths.ts";
 import { endAt, pacedBytesAt } from "./diff/ends.ts";

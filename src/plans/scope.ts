@@ -1,7 +1,6 @@
-import { isWithin } from "../gate/paths.ts";
 import type { Scope } from "../gate/types.ts";
 import { MAX_LINKS } from "../protocol/file-calls.ts";
-import { childOf, parentOf } from "../util/paths.ts";
+import { childOf, isWithin, parentOf } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
 import { counted, named } from "../util/words.ts";
 import { isEditedMove, type Operation, pathsOf } from "../workbench/operations.ts";

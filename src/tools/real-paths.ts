@@ -1,10 +1,11 @@
 // An MCP client tells its model where the project really is, and the model uses that path.
 import { GUEST_ROOT } from "../protocol/changes.ts";
+import { isWithin } from "../util/paths.ts";
 import type { ToolName } from "./definitions.ts";
 
 /** Whether a path under `root` can only be meant as the host's. */
 function isUnmistakable(root: string): boolean {
-  return root !== "/" && !`${root}/`.startsWith(`${GUEST_ROOT}/`);
+  return root !== "/" && !isWithin(root, GUEST_ROOT);
 }
 
 /** A file tool's arguments, with `/workspace` for the real path wherever one starts with it. */
@@ -12,7 +13,7 @@ export function inGuestTerms(root: string, tool: ToolName, input: unknown): unkn
   const translated: Record<string, unknown> = { ...(input as object) };
   for (const key of isUnmistakable(root) ? ["path", tool === "find" ? "pattern" : "glob"] : []) {
     const given = translated[key];
-    if (typeof given === "string" && `${given}/`.startsWith(`${root}/`)) {
+    if (typeof given === "string" && isWithin(given, root)) {
       translated[key] = GUEST_ROOT + given.slice(root.length);
     }
   }

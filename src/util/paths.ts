@@ -1,3 +1,5 @@
+const SLASH = 47;
+
 /** The folder that holds `path`. The workspace itself is `.`. */
 export function parentOf(path: string): string {
   const slash = path.lastIndexOf("/");
@@ -10,6 +12,12 @@ export function nameOf(path: string): string {
 
 export function childOf(folder: string, name: string): string {
   return folder === "." ? name : `${folder}/${name}`;
+}
+
+/** Whether `path` is `folder`, or is in it. */
+export function isWithin(path: string, folder: string): boolean {
+  if (path.length === folder.length) return path === folder;
+  return path.length > folder.length && path.charCodeAt(folder.length) === SLASH && path.startsWith(folder);
 }
 
 /** A sorted copy, in which each folder comes directly before all that it holds. */

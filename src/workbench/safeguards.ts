@@ -1,6 +1,6 @@
-import { isWithin } from "../gate/paths.ts";
 import type { Input, ProposedChange } from "../ledger/draft.ts";
 import { digestIn } from "../protocol/changes.ts";
+import { isWithin } from "../util/paths.ts";
 import { type FileOperation, isEditedMove, type Operation } from "./operations.ts";
 import { withDependents } from "./reject.ts";
 import { growthOf, type ReadBytes, type TextChange, textChanges } from "./texts.ts";

@@ -1,9 +1,10 @@
-import { isWithin, normalPath } from "../gate/paths.ts";
+import { normalPath } from "../gate/paths.ts";
 import type { Contents, Draft, ProposedChange } from "../ledger/draft.ts";
 import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
 import type { Prompt } from "../protocol/job.ts";
 import type { Look } from "../protocol/looks.ts";
 import { type Refusal, refusalKey } from "../protocol/refusals.ts";
+import { isWithin } from "../util/paths.ts";
 import { isSameEntry } from "./committed.ts";
 import { newInputs } from "./inputs.ts";
 

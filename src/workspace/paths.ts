@@ -1,6 +1,7 @@
-import { isWithin, leavesWorkspace, normalPath } from "../gate/paths.ts";
+import { leavesWorkspace, normalPath } from "../gate/paths.ts";
 import { GUEST_ROOT } from "../protocol/changes.ts";
 import { misuse } from "../protocol/errors.ts";
+import { isWithin } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
 import { clipped } from "../util/words.ts";
 

@@ -1,6 +1,7 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import { DIRECTORY } from "../../protocol/file-calls.ts";
 import type { Failed } from "../../protocol/file-errors.ts";
+import { isWithin } from "../../util/paths.ts";
 import { load } from "../kernel.ts";
 import { checkInteger, checkObject } from "../node/shared/checks.ts";
 import { absolute, type FsOptions, maskedMode, pathOf, switchOf } from "./arguments.ts";
@@ -41,9 +42,7 @@ export function rename(oldPath: unknown, newPath: unknown): void {
 function cwdAfterMove(from: string, to: string): string {
   const { located } = load("fs/changes");
   const source = located(from, false);
-  return `${current.cwd}/`.startsWith(`${source}/`)
-    ? located(to, false) + current.cwd.slice(source.length)
-    : current.cwd;
+  return isWithin(current.cwd, source) ? located(to, false) + current.cwd.slice(source.length) : current.cwd;
 }
 
 export function unlink(given: unknown): void {

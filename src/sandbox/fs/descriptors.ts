@@ -1,4 +1,3 @@
-import { isWithin } from "../../gate/paths.ts";
 import { type Change, digestIn } from "../../protocol/changes.ts";
 import {
   DIRECTORY,
@@ -15,6 +14,7 @@ import {
   SYMLINK,
 } from "../../protocol/file-calls.ts";
 import { asBuffer } from "../../util/bytes.ts";
+import { isWithin } from "../../util/paths.ts";
 import { copyContent, EMPTY, readAll, readPart, release, resize, sizeOf, writeAt } from "./contents.ts";
 import { Errno, fail, quietly } from "./errno.ts";
 import { READ, WRITE } from "./guard.ts";

@@ -1,5 +1,5 @@
-import { isWithin } from "../../gate/paths.ts";
 import { type Difference, MODE, type Version } from "../../protocol/git-calls.ts";
+import { isWithin } from "../../util/paths.ts";
 import { corrupt, unsupported } from "./folder.ts";
 import type { Objects } from "./objects.ts";
 import { ID_BYTES } from "./pack.ts";

@@ -1,12 +1,13 @@
 import { leavesWorkspace, normalPath } from "../../../gate/paths.ts";
 import { GUEST_ROOT } from "../../../protocol/changes.ts";
+import { isWithin } from "../../../util/paths.ts";
 import { StepFailure } from "../failure.ts";
 import { quote } from "../report.ts";
 
 /** A document's path as the gate and the sandbox both get it. */
 export function workspacePath(written: string): string {
   const normal = normalPath(written);
-  const path = `${normal}/`.startsWith(`${GUEST_ROOT}/`) ? normalPath(`.${normal.slice(GUEST_ROOT.length)}`) : normal;
+  const path = isWithin(normal, GUEST_ROOT) ? normalPath(`.${normal.slice(GUEST_ROOT.length)}`) : normal;
   if (!leavesWorkspace(path)) return path;
   throw new StepFailure("E103", `The path ${quote(written)} is outside the workspace.`);
 }

@@ -1,4 +1,5 @@
 import { GUEST_ROOT, SCRATCH_ROOT } from "../../../protocol/changes.ts";
+import { isWithin } from "../../../util/paths.ts";
 import { host } from "../../kernel.ts";
 import { type Bytes, toText } from "./bytes.ts";
 import { refuse } from "./errors.ts";
@@ -58,7 +59,7 @@ export class WorkingDirectory {
     const [from, to] = (this.#canMove && ends()) || [];
     rename();
     changes++;
-    if (from && `${this.#path}/`.startsWith(`${from}/`)) this.#path = to + this.#path.slice(from.length);
+    if (from && isWithin(this.#path, from)) this.#path = to + this.#path.slice(from.length);
   }
 
   followRemoval(remove: () => void): void {

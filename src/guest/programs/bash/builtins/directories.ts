@@ -1,4 +1,5 @@
 import { DIRECTORY } from "../../../../protocol/file-calls.ts";
+import { isWithin } from "../../../../util/paths.ts";
 import { type Bytes, Failure, insist, refuse, SystemError, WorkingDirectory } from "../../system.ts";
 import type { Shell } from "../shell.ts";
 import { type Builtin, type Call, optionsOf } from "./builtin.ts";
@@ -35,8 +36,7 @@ function changeTo(shell: Shell, path: Bytes, isPhysical = false): void {
 
 function printStack(shell: Shell, separator = " ", keepsHome = false): number | Promise<number> {
   const home = keepsHome ? undefined : shell.variables.get("HOME");
-  const shorten = (path: Bytes): Bytes =>
-    home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+  const shorten = (path: Bytes): Bytes => (home && isWithin(path, home) ? `~${path.slice(home.length)}` : path);
   return shell.print(`${[shell.pwd, ...shell.directories].map(shorten).join(separator)}\n`);
 }
 

@@ -1,3 +1,4 @@
+import { isWithin } from "../../../../util/paths.ts";
 import { type Bytes, Failure, type Files, fromText, joinPath, refuse } from "../../system.ts";
 import { type Package, packageAt, stringsOf } from "./packages.ts";
 
@@ -25,8 +26,7 @@ export async function workspacesOf(files: Files, root: Package, wanted: Bytes[])
   const all: Package[] = [];
   for (const folder of folders) all.push(...[await packageAt(files, folder)].flatMap((found) => found ?? []));
   const isNamed = ({ folder, fields }: Package, name: Bytes): boolean =>
-    fromText(`${fields.name}`) === name ||
-    (files.isDirectory(name) && `${folder}/`.startsWith(`${files.realpath(name)}/`));
+    fromText(`${fields.name}`) === name || (files.isDirectory(name) && isWithin(folder, files.realpath(name)));
   const chosen =
     wanted.length === 0 ? all : [...new Set(wanted.flatMap((name) => all.filter((each) => isNamed(each, name))))];
   if (chosen.length === 0) throw new Failure(`No workspaces found${wanted.length > 0 ? `: ${wanted.join(" ")}` : "."}`);
