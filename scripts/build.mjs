@@ -13,9 +13,10 @@ const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 
 // Any other package that src/ imports is bundled. So is zod, which is a dependency for the sake of our public types:
 // every command loads it, and one file loads several times faster than its many.
-const EXTERNAL = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
-  (name) => name !== "zod",
-);
+const EXTERNAL = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })
+  .filter((name) => name !== "zod")
+  // Piscina would load this only to lower a thread's priority.
+  .concat("@napi-rs/nice");
 // A worker loads each of these only when a script needs it.
 const PARSERS = ["acorn", "amaro", "cjs-module-lexer", "eslint-scope"];
 
@@ -42,22 +43,27 @@ function buildNode(entryPoints, options) {
 fs.rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
   buildNode(
-    {
-      index: "src/index.ts",
-      ai: "src/ai.ts",
-      cli: "src/cli/main.ts",
-      difference: "src/plans/diff/difference-worker.ts",
-    },
+    { index: "src/index.ts", ai: "src/ai.ts", difference: "src/plans/diff/difference-worker.ts" },
     { plugins: [requireBuiltins] },
   ),
-  // CommonJS, so that neither the process nor its workers wait for Node's ES module loader.
+  // Each is one CommonJS file, which starts in a fraction of the time that Node takes to link the library's chunks.
+  // What it imports with `import()` is still evaluated only then.
   buildNode(
-    { process: "src/sandbox/process/main.ts", worker: "src/sandbox/worker/main.ts" },
     {
-      outdir: "dist/sandbox",
+      cli: "src/cli/main.ts",
+      "head-start": "src/cli/head-start.ts",
+      "sandbox/process": "src/sandbox/process/main.ts",
+      "sandbox/thread": "src/sandbox/process/thread.ts",
+      "sandbox/precompile": "src/sandbox/process/precompile.ts",
+      "sandbox/precompiled/worker": "src/sandbox/worker/main.ts",
+    },
+    {
       outExtension: { ".js": ".cjs" },
       format: "cjs",
       splitting: false,
+      // Node reads a file several times faster if it is all ASCII, and this drops the comments, which are not.
+      minifyWhitespace: true,
+      lineLimit: 120,
       banner: { js: '"use strict";' },
       define: { "import.meta.dirname": "__dirname", "import.meta.url": "__filename" },
     },
@@ -66,7 +72,7 @@ const builds = await Promise.all([
   buildNode({ bin: "src/cli/bin.ts" }, { bundle: false, splitting: false, external: [], banner: {}, target: "node14" }),
   build({
     entryPoints: Object.fromEntries(PARSERS.map((name) => [name, name])),
-    outdir: "dist/sandbox/parsers",
+    outdir: "dist/sandbox/precompiled",
     outExtension: { ".js": ".cjs" },
     bundle: true,
     platform: "node",
@@ -74,6 +80,11 @@ const builds = await Promise.all([
     metafile: true,
     logLevel: "warning",
   }),
+  // Piscina starts each thread from the file of this name beside it.
+  buildNode(
+    { "sandbox/worker": "node_modules/piscina/dist/worker.js" },
+    { format: "cjs", splitting: false, banner: {} },
+  ),
   buildGuest(),
   buildWasm(),
   build({
@@ -86,6 +97,9 @@ const builds = await Promise.all([
     logLevel: "warning",
   }),
 ]);
+fs.writeFileSync("dist/sandbox/package.json", '{ "type": "commonjs" }\n');
+execFileSync(process.execPath, ["dist/sandbox/precompile.cjs", "worker", ...PARSERS], { stdio: "inherit" });
+fs.rmSync("dist/sandbox/precompile.cjs");
 writeNotices(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 
 if (process.argv.includes("--types")) {

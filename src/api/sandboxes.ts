@@ -16,7 +16,8 @@ const DEFAULT_CONCURRENCY = 32;
 
 async function withPeers<Module>(loading: Promise<Module>): Promise<Module> {
   return loading.catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+    // The library imports them, and the command requires them.
+    if (error.code !== "ERR_MODULE_NOT_FOUND" && error.code !== "MODULE_NOT_FOUND") throw error;
     misuse("A queue needs two more packages. Run: npm install bullmq ioredis");
   });
 }

@@ -3,8 +3,10 @@
 import module from "node:module";
 
 if (/^v(24|26)\./.test(process.version)) {
+  const require = module.createRequire(import.meta.url);
+  const headStart = require("./head-start.cjs").guessSandbox();
   module.enableCompileCache();
-  import(new URL("cli.js", import.meta.url).href);
+  require("./cli.cjs").main(headStart);
 } else {
   const message = `safeworld needs Node 24 or 26, and this is ${process.version}. Upgrade, or run \`npm install node@24\` beside it and start it with npx.`;
   if (process.argv.includes("--json")) {

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { Command, CommanderError, Option } from "commander";
+import { type HeadStart, offerHeadStart } from "../api/head-start.ts";
 import { packageFile } from "../util/package.ts";
 import { printable } from "../util/printable.ts";
 import { namedValues, oneFile, wholeNumber } from "./arguments.ts";
@@ -68,10 +69,13 @@ for (const command of program.commands.filter((command) => RUN_CODE.includes(com
   command.option("--queue <url>", "send runs to `safeworld worker` processes through this Redis or Valkey");
 }
 
-try {
-  await program.parseAsync();
-} catch (thrown) {
-  const askedForHelp = thrown instanceof CommanderError && thrown.exitCode === 0;
-  if (askedForHelp) report({ ok: true, text: help }, () => [help.trimEnd()]);
-  else reportThrown(thrown, program.args[0]);
+export async function main(headStart: HeadStart | undefined): Promise<void> {
+  offerHeadStart(headStart);
+  try {
+    await program.parseAsync();
+  } catch (thrown) {
+    const askedForHelp = thrown instanceof CommanderError && thrown.exitCode === 0;
+    if (askedForHelp) report({ ok: true, text: help }, () => [help.trimEnd()]);
+    else reportThrown(thrown, program.args[0]);
+  }
 }

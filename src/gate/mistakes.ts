@@ -26,7 +26,7 @@ const NOT_RELATIVE = "must be relative to the workspace, and stay inside it.";
 /** What an editor can do to a name, after which a rule matches nothing. */
 const EDITOR_DAMAGE: [damage: RegExp, message: string][] = [
   [/\ufffd/, "holds a character that could not be decoded. Save the policy as UTF-8."],
-  [/^[“”‘’„].*[“”‘’]$/, "is in curly quotes, which would be part of the name. Use straight ones."],
+  [/^[\u2018-\u201e].*[\u2018-\u201d]$/, "is in curly quotes, which would be part of the name. Use straight ones."],
 ];
 
 /** What is wrong in a policy whose shape is right. */

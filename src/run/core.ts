@@ -99,14 +99,16 @@ export async function openCore({
     underWay.add(work);
     return work.finally(() => underWay.delete(work));
   };
-  const close = async (): Promise<void> => {
-    closing.abort(new Error("the runtime was closed"));
-    await Promise.allSettled(Array.from(cleanUps, async (cleanUp) => cleanUp()));
-    await sandbox.close();
+  const closeLedger = async (): Promise<void> => {
     await Promise.allSettled(underWay);
     await bound.close();
     ledger.close();
     claim?.[Symbol.dispose]();
+  };
+  const close = async (): Promise<void> => {
+    closing.abort(new Error("the runtime was closed"));
+    await Promise.allSettled(Array.from(cleanUps, async (cleanUp) => cleanUp()));
+    await Promise.all([sandbox.close(), closeLedger()]);
   };
   const run = (execution: Execution): Promise<Outcome> =>
     track(execute(machinery, execution).finally(() => bound.checkSoon()));

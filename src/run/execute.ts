@@ -12,7 +12,7 @@ import { keepBases } from "./bases.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
 import { parseData } from "./data.ts";
 import { Questions } from "./questions.ts";
-import { forged, vetParts, vetReply } from "./reply.ts";
+import { compileReplyCheck, forged, vetParts, vetReply } from "./reply.ts";
 import type { Execution, Outcome } from "./types.ts";
 
 const MAX_CONFLICTS = 100;
@@ -37,7 +37,10 @@ export async function execute(machinery: Machinery, execution: Execution): Promi
   const { environment } = machinery;
   const startedAt = performance.now();
   const job = jobFor(machinery, execution);
-  if (!machinery.hasRun) job.policySpec = environment.gate.spec;
+  if (!machinery.hasRun) {
+    job.policySpec = environment.gate.spec;
+    setImmediate(compileReplyCheck);
+  }
   machinery.hasRun = true;
   const questions = new Questions(environment, execution, job.limits);
   try {

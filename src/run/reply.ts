@@ -27,6 +27,11 @@ export function forged(what: string): Failure {
   return { code: "SANDBOX_CRASHED", message: `The sandbox sent a reply that cannot be true: ${what}.` };
 }
 
+/** zod compiles a schema at its first use, which need not wait for the first reply. */
+export function compileReplyCheck(): void {
+  RunReply.safeParse(failedReply(forged("")));
+}
+
 /** The reply with all its pages, if it is well formed and the gate allows all that it holds. Otherwise a failed one. */
 export async function vetReply(untrustedReply: unknown, attempt: Attempt): Promise<Reply> {
   const parsed = RunReply.safeParse(untrustedReply);

@@ -1,9 +1,9 @@
-import os from "node:os";
 import { ABORTED } from "../protocol/errors.ts";
 import { failedReply } from "../protocol/job.ts";
 import { DEFAULT_MAX_QUEUE, unavailable } from "./failures.ts";
 import { Children, type Commons } from "./host/children.ts";
 import { Jail } from "./host/jail.ts";
+import { defaultThreads } from "./host/launch.ts";
 import { defaultBoundMb, MemoryBound } from "./host/memory-bound.ts";
 import { Ticket } from "./host/ticket.ts";
 import { Supervisor } from "./supervisor.ts";
@@ -40,8 +40,7 @@ export class SandboxPool {
   readonly #sandboxes = new Set<Sandbox>();
 
   constructor(setting: PoolSetting) {
-    // More threads than cores, so that guests that spin slow the others down but do not stop them.
-    const { threads = Math.min(os.availableParallelism() + 2, 16), memoryMb = defaultBoundMb() } = setting;
+    const { threads = defaultThreads(), memoryMb = defaultBoundMb() } = setting;
     this.#setting = setting;
     this.#commons = { threads, jail: new Jail(setting.bubblewrap), bound: new MemoryBound(memoryMb) };
   }

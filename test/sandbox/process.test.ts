@@ -140,7 +140,7 @@ test.each([
   const [root, installed] = [path.join(home, "app"), path.join(home, place)];
   for (const name of ["dist", "package.json"]) fs.cpSync(name, path.join(installed, name), { recursive: true });
   const modules = path.join(installed, "node_modules");
-  for (const name of ["piscina", "node-gyp-build", "isolated-vm"]) {
+  for (const name of ["node-gyp-build", "isolated-vm"]) {
     const filter = (file) => !/prebuilds.(darwin|win32)|\.tgz$/.test(file);
     fs.cpSync(path.join("node_modules", name), path.join(modules, name), { recursive: true, filter });
   }
@@ -148,4 +148,6 @@ test.each([
   const args = [path.join(installed, "dist/bin.js"), "run", "-", "--json", "--root", root, "--state", folder()];
   const { value, error } = JSON.parse(spawnSync(process.execPath, args, { input: code }).stdout);
   expect({ value, error }).toEqual({ value: [true, "a.txt"], error: null });
+  const queued = spawnSync(process.execPath, [...args, "--queue", "redis://127.0.0.1:1"], { input: code });
+  expect(JSON.parse(queued.stdout).error.message).toContain("npm install bullmq ioredis");
 });

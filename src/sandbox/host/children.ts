@@ -1,6 +1,6 @@
-import fs from "node:fs";
 import type { View } from "../types.ts";
 import { Child } from "./child.ts";
+import { identityOf } from "./folders.ts";
 import type { Jail } from "./jail.ts";
 import type { MemoryBound } from "./memory-bound.ts";
 import { isSameRegion, type Region, regionOf } from "./region.ts";
@@ -110,9 +110,4 @@ export class Children {
     void child.ended.then(() => this.#all.delete(child));
     return child;
   }
-}
-
-function identityOf(folder: string): string | undefined {
-  const stats = fs.statSync(folder, { throwIfNoEntry: false });
-  return stats?.isDirectory() ? `${stats.dev}:${stats.ino}:${stats.birthtimeMs}` : undefined;
 }

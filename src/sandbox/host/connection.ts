@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import { messageOf, SafeworldError } from "../../protocol/errors.ts";
 import { encodeFrame, FrameReader, PULSE_MS, type ToSandbox, WIRE_FD } from "../../protocol/frames.ts";
 import { MB } from "../../protocol/limits.ts";
+import { takeHeadStart } from "./head-start.ts";
 import { type Launch, launch } from "./launch.ts";
 
 /** Missed pulses after which a process counts as frozen. They are counted, not timed: the host may stall too. */
@@ -32,7 +33,7 @@ export class Connection {
   #killedBecause: string | undefined;
 
   constructor(how: Launch, { onMessage, onExit }: Listener) {
-    const child = launch(how);
+    const child = takeHeadStart(how) ?? launch(how);
     if (!child.stdio) {
       // Node says so again in an event, which would end the host if nothing listened.
       child.on("error", () => {});

@@ -2,9 +2,10 @@ import { type ChildProcess, spawn } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
+import os from "node:os";
 import path from "node:path";
 import { packageFile } from "../../util/package.ts";
-import { type ProcessSetting, SEMI_SPACE_MB, SIZE_FILE } from "../process/setting.ts";
+import { type ProcessSetting, SIZE_FILE, V8_FLAGS } from "../process/setting.ts";
 import type { View } from "../types.ts";
 import type { Region } from "./region.ts";
 import { seccompFilter } from "./seccomp.ts";
@@ -23,6 +24,11 @@ const NO_CORE_DUMPS = ["/bin/sh", "-c", 'ulimit -c 0 && exec "$@"', "sh"];
 // The shell and bubblewrap each set variables of their own.
 const EMPTY_ENVIRONMENT = ["/usr/bin/env", "-i"];
 
+/** More threads than cores, so that guests that spin slow the others down but do not stop them. */
+export function defaultThreads(): number {
+  return Math.min(os.availableParallelism() + 2, 16);
+}
+
 /** Only an absolute entry of PATH counts: a relative one could name a file in the workspace. */
 export function findBubblewrap(): string | undefined {
   if (process.platform !== "linux") return undefined;
@@ -40,9 +46,7 @@ export function launch({ root, folders, threads, bubblewrap, timeZone, locale }:
     process.execPath,
     "--no-node-snapshot",
     "--no-warnings",
-    `--max-semi-space-size=${SEMI_SPACE_MB}`,
-    // On a thread of its own, V8 would optimise a guest's function past the run's end and outside all its limits.
-    "--wasm-sync-tier-up",
+    ...V8_FLAGS,
     "--disable-sigusr1",
     "--permission",
     "--allow-addons",
@@ -110,14 +114,13 @@ function timeZoneArguments(): string[] {
  * The packages that the process loads, by their real paths. The host resolves them, because the links by which a
  * package manager leads there are not in the process's view.
  */
-function dependencies(): { entries: Pick<ProcessSetting, "piscina" | "addon" | "pyodide">; files: string[] } {
+function dependencies(): { entries: Pick<ProcessSetting, "addon" | "pyodide">; files: string[] } {
   const ours = createRequire(packageFile("package.json"));
-  const piscina = ours.resolve("piscina");
   const isolatedVm = ours.resolve("isolated-vm");
   const addon: string = createRequire(isolatedVm)("node-gyp-build").path(path.dirname(isolatedVm));
   const pyodide = findPyodide(ours);
-  const files = [path.join(piscina, "../.."), addon, ...Object.values(pyodide ?? {})];
-  return { entries: { piscina, addon, pyodide }, files };
+  const files = [addon, ...Object.values(pyodide ?? {})];
+  return { entries: { addon, pyodide }, files };
 }
 
 function findPyodide(ours: NodeJS.Require): ProcessSetting["pyodide"] {

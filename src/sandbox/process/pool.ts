@@ -1,6 +1,5 @@
-import { createRequire } from "node:module";
 import type { MessagePort } from "node:worker_threads";
-import type * as piscina from "piscina";
+import { Piscina } from "piscina";
 import type { ToSandbox } from "../../protocol/frames.ts";
 import { type Job, ownerOf } from "../../protocol/job.ts";
 import { packageFile } from "../../util/package.ts";
@@ -46,7 +45,7 @@ interface Thread {
   port: PromiseWithResolvers<MessagePort>;
 }
 
-type Balancer = NonNullable<piscina.Piscina["options"]["loadBalancer"]>;
+type Balancer = NonNullable<Piscina["options"]["loadBalancer"]>;
 type Worker = Parameters<Balancer>[1][number];
 
 /** The one part of a task that a balancer can see. */
@@ -55,7 +54,7 @@ const BACK_TO_BACK_RUNS = 20;
 
 /** Piscina, set up so that a run that waits holds no thread, and a run that spins holds only its own. */
 export class Pool {
-  readonly #piscina: piscina.Piscina;
+  readonly #piscina: Piscina;
   readonly #usualThreads: number;
   readonly #maxThreads: number;
   readonly #isSlow: Surroundings["isSlow"];
@@ -65,12 +64,11 @@ export class Pool {
   #foundPreparing = 0;
 
   constructor(setting: WorkerSetting, rows: Row[], { send, rest, isSlow }: Surroundings) {
-    const { Piscina } = createRequire(import.meta.url)(setting.piscina) as typeof piscina;
     this.#usualThreads = setting.threads;
     this.#maxThreads = rows.length;
     this.#isSlow = isSlow;
     this.#piscina = new Piscina({
-      filename: packageFile("dist/sandbox/worker.cjs"),
+      filename: packageFile("dist/sandbox/thread.cjs"),
       workerData: setting,
       minThreads: 1,
       maxThreads: rows.length,

@@ -4,8 +4,6 @@ export interface ProcessSetting {
   root: string | undefined;
   threads: number;
   timeZone: string | undefined;
-  /** Piscina's entry file. */
-  piscina: string;
   /** isolated-vm's native addon. */
   addon: string;
   /** The folders of Pyodide and of the package that it imports, if it is installed beside us. */
@@ -20,6 +18,12 @@ export interface WorkerSetting extends ProcessSetting {
 
 /** V8's `--max-semi-space-size` for the process. */
 export const SEMI_SPACE_MB = 16;
+
+export const V8_FLAGS = [
+  `--max-semi-space-size=${SEMI_SPACE_MB}`,
+  // On a thread of its own, V8 would optimise a guest's function past the run's end and outside all its limits.
+  "--wasm-sync-tier-up",
+];
 
 /** For each of its `threads`, how many more a process may start while those are held by slow runs. */
 export const EXTRA_THREADS = 3;

@@ -1,0 +1,1 @@
+export { type HeadStart, offerHeadStart, startAhead } from "../sandbox/host/head-start.ts";
