@@ -8,7 +8,7 @@ test.each([
   ["waits for a file", "volume", `try { require("fs").readFileSync("a") } catch { process.exit(0) }`],
 ])("a run that gives way while it %s does not succeed", async (_what, question, source) => {
   const { runtime } = await setUp();
-  const child = new Child({ root: runtime.root, folders: [], threads: 1 }, false, () => {});
+  const child = new Child({ root: runtime.root, folders: [], threads: 1, boundMb: 512 }, false, () => {});
   onTestFinished(() => child.kill());
   const job = {
     workspace: { id: "w", inMemory: question === "volume" },

@@ -100,7 +100,7 @@ export class Children {
     const { jail, bound } = this.#commons;
     const { bubblewrap } = jail;
     const threads = isSolitary ? 1 : this.#commons.threads;
-    const how = { ...this.#view, ...region, threads, bubblewrap };
+    const how = { ...this.#view, ...region, threads, boundMb: bound.memoryMb, bubblewrap };
     const child = new Child(how, isSolitary, () => bound.balance());
     this.#all.set(child, { isJailed: bubblewrap !== undefined, region });
     bound.add(child);

@@ -2,6 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { identityOf } from "./folders.ts";
 import { defaultThreads, findBubblewrap, type Launch, launch } from "./launch.ts";
+import { defaultBoundMb } from "./memory-bound.ts";
 import { regionOf } from "./region.ts";
 
 /**
@@ -15,14 +16,15 @@ export interface HeadStart {
 
 let offered: HeadStart | undefined;
 
-function keyOf({ root, folders, threads, bubblewrap, timeZone, locale }: Launch): string {
-  return JSON.stringify([root, root && identityOf(root), folders, threads, bubblewrap, timeZone, locale]);
+function keyOf({ root, folders, threads, boundMb, bubblewrap, timeZone, locale }: Launch): string {
+  return JSON.stringify([root, root && identityOf(root), folders, threads, boundMb, bubblewrap, timeZone, locale]);
 }
 
 /** Starts the process that a runtime on `root` would, with default options. */
 export function startAhead(root: string): HeadStart {
   const region = regionOf({}, process.env.TZ);
-  const how = { root, folders: [], threads: defaultThreads(), bubblewrap: findBubblewrap(), ...region };
+  const pool = { threads: defaultThreads(), boundMb: defaultBoundMb(), bubblewrap: findBubblewrap() };
+  const how = { root, folders: [], ...pool, ...region };
   const key = keyOf(how);
   // If it fails, so will the process that takes its place, and that one says why.
   const child = launch(how).on("error", () => {});

@@ -14,6 +14,7 @@ import { seccompFilter } from "./seccomp.ts";
 
 export interface Launch extends Region, View {
   threads: number;
+  boundMb: number;
   /** The path of `bwrap`, to run under it. */
   bubblewrap: string | undefined;
 }
@@ -38,10 +39,10 @@ export function findBubblewrap(): string | undefined {
     .find((file) => path.isAbsolute(file) && fs.existsSync(file));
 }
 
-export function launch({ root, folders, threads, bubblewrap, timeZone, locale }: Launch): ChildProcess {
+export function launch({ root, folders, threads, boundMb, bubblewrap, timeZone, locale }: Launch): ChildProcess {
   const { entries, files } = dependencies();
   const readable = [packageFile("dist"), ...files, ...folders, ...(root === undefined ? [] : [root])];
-  const setting: ProcessSetting = { root, threads, timeZone, ...entries };
+  const setting: ProcessSetting = { root, threads, boundMb, timeZone, ...entries };
   const node = [
     process.execPath,
     "--no-node-snapshot",

@@ -60,7 +60,7 @@ function send(frame?: Uint8Array, onSent?: () => void): void {
 
 function receive(message: ToSandbox): void {
   if (message.type === "forget") {
-    pool.tellAll(message);
+    pool.forget(message);
     return;
   }
   if (message.type !== "run") {

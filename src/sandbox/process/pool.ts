@@ -4,12 +4,15 @@ import type { ToSandbox } from "../../protocol/frames.ts";
 import { type Job, ownerOf } from "../../protocol/job.ts";
 import { packageFile } from "../../util/package.ts";
 import { ActorCounts } from "../actor-counts.ts";
-import type { Row } from "./board.ts";
-import type { WorkerSetting } from "./setting.ts";
+import { clock, type Row } from "./board.ts";
+import { Regulars } from "./regulars.ts";
+import { REGULAR, type WorkerSetting } from "./setting.ts";
 
 export interface Assignment {
   id: number;
   job: Job;
+  /** The worker is the home of the job's actor, and keeps its isolate. Set as the job is placed. */
+  isHome?: boolean;
 }
 
 /** A worker's first message: its row on the board, and a port for what comes while a task lasts. */
@@ -41,6 +44,8 @@ interface Thread {
   active: Set<number>;
   /** All its runs, by actor. */
   held: ActorCounts;
+  /** Wakes each run that waits for it to come free, as its actor's home. */
+  waiting: Set<() => void>;
   row?: Row;
   port: PromiseWithResolvers<MessagePort>;
 }
@@ -51,6 +56,8 @@ type Worker = Parameters<Balancer>[1][number];
 /** The one part of a task that a balancer can see. */
 const QUEUE_OPTIONS = Symbol.for("Piscina.queueOptions");
 const BACK_TO_BACK_RUNS = 20;
+/** About what a short run and a new isolate take together. */
+const HOME_WAIT_MS = 5;
 
 /** Piscina, set up so that a run that waits holds no thread, and a run that spins holds only its own. */
 export class Pool {
@@ -61,12 +68,14 @@ export class Pool {
   readonly #threads = new Map<number, Thread>();
   /** Each run under way, with its thread once it has one. */
   readonly #placed = new Map<number, { thread: Thread; release(): void } | undefined>();
+  readonly #regulars: Regulars<Thread>;
   #foundPreparing = 0;
 
   constructor(setting: WorkerSetting, rows: Row[], { send, rest, isSlow }: Surroundings) {
     this.#usualThreads = setting.threads;
     this.#maxThreads = rows.length;
     this.#isSlow = isSlow;
+    this.#regulars = new Regulars(REGULAR.share * setting.boundMb);
     this.#piscina = new Piscina({
       filename: packageFile("dist/sandbox/thread.cjs"),
       workerData: setting,
@@ -98,14 +107,18 @@ export class Pool {
   async run({ id, job }: Assignment): Promise<Uint8Array> {
     this.#placed.set(id, undefined);
     try {
-      return await this.#piscina.run({ id, job, [QUEUE_OPTIONS]: { id, actor: ownerOf(job) } });
+      const home = this.#regulars.homeOf(ownerOf(job));
+      if (home && home.active.size > 0) await awaitFree(home);
+      const assignment: Assignment = { id, job };
+      return await this.#piscina.run(Object.assign(assignment, { [QUEUE_OPTIONS]: assignment }));
     } finally {
       this.#placed.get(id)?.release();
       this.#placed.delete(id);
     }
   }
 
-  tellAll(message: ToWorker): void {
+  forget(message: Extract<ToWorker, { type: "forget" }>): void {
+    this.#regulars.forget(message.runtime);
     for (const { port } of this.#threads.values()) void port.promise.then((port) => port.postMessage(message));
   }
 
@@ -123,14 +136,34 @@ export class Pool {
   #thread(threadId: number): Thread {
     let thread = this.#threads.get(threadId);
     if (!thread) {
-      thread = { active: new Set(), held: new ActorCounts(), port: Promise.withResolvers() };
+      thread = { active: new Set(), held: new ActorCounts(), waiting: new Set(), port: Promise.withResolvers() };
       this.#threads.set(threadId, thread);
     }
     return thread;
   }
 
   /** Null makes Piscina start another thread, and ask again. */
-  #place({ id, actor }: { id: number; actor: string }, workers: Worker[]): Worker | null {
+  #place(assignment: Assignment, workers: Worker[]): Worker | null {
+    const { id } = assignment;
+    const actor = ownerOf(assignment.job);
+    const worker = this.#choose(actor, workers);
+    if (!worker) return null;
+    const thread = this.#thread(worker.id);
+    const uncount = thread.held.count(actor);
+    const release = (): void => {
+      uncount();
+      thread.active.delete(id);
+      thread.waiting.values().next().value?.();
+    };
+    thread.active.add(id);
+    this.#placed.set(id, { thread, release });
+    assignment.isHome = this.#regulars.visit(actor, thread, clock());
+    return worker;
+  }
+
+  #choose(actor: string, workers: Worker[]): Worker | undefined {
+    const home = this.#regulars.homeOf(actor);
+    if (home && expectedWait(home) <= PREPARING) return workers.find(({ id }) => this.#thread(id) === home);
     // A parked run may wake and spin, so one thread is always kept clear of an actor's runs.
     const own = workers.filter((worker) => this.#thread(worker.id).held.of(actor) > 0);
     const open = own.length > 0 && own.length >= this.#usualThreads - 1 ? own : workers;
@@ -139,17 +172,8 @@ export class Pool {
     // Runs that come back to back go faster on two threads: one makes the next context while the other runs.
     const backToBack = least === PREPARING && workers.length === 1 && ++this.#foundPreparing > BACK_TO_BACK_RUNS;
     const wantsThread = workers.length < this.#usualThreads ? least >= SHARED || backToBack : this.#areAllHeld(workers);
-    if (wantsThread && open === workers && workers.length < this.#maxThreads) return null;
-    const worker = open[waits.indexOf(least)] as Worker;
-    const thread = this.#thread(worker.id);
-    const uncount = thread.held.count(actor);
-    const release = (): void => {
-      uncount();
-      thread.active.delete(id);
-    };
-    thread.active.add(id);
-    this.#placed.set(id, { thread, release });
-    return worker;
+    if (wantsThread && open === workers && workers.length < this.#maxThreads) return undefined;
+    return open[waits.indexOf(least)];
   }
 
   /** No thread will soon be free: each has a run that has not parked, or a slow one that has woken. */
@@ -159,6 +183,19 @@ export class Pool {
       return active.size > 0 || (row?.deadline && this.#isSlow(row.run));
     });
   }
+}
+
+/** Gives up after a moment, since the run in the way may be a long one. */
+function awaitFree({ waiting }: Thread): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      waiting.delete(wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, HOME_WAIT_MS);
+    waiting.add(wake);
+  });
 }
 
 /** From best to worst. On a `SHARED` thread runs are parked, which a new one could hold up. */

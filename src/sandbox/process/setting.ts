@@ -3,6 +3,8 @@ export interface ProcessSetting {
   /** The workspace's real path, unless the process serves workspaces in memory. */
   root: string | undefined;
   threads: number;
+  /** The pool's memory bound. */
+  boundMb: number;
   timeZone: string | undefined;
   /** isolated-vm's native addon. */
   addon: string;
@@ -27,6 +29,18 @@ export const V8_FLAGS = [
 
 /** For each of its `threads`, how many more a process may start while those are held by slow runs. */
 export const EXTRA_THREADS = 3;
+
+/** How many actors' isolates a worker keeps in any case. */
+export const RECENT_ACTORS = 12;
+
+/** The terms on which it keeps those of further actors. See regulars.ts. */
+export const REGULAR = {
+  /** Of the pool's memory bound, for all of them in one process. */
+  share: 0.1,
+  /** Each run leaves garbage, and a new isolate costs less than collecting it. */
+  isolateMb: 5,
+  awayMs: 60_000,
+};
 
 /** Where Linux gives a process its own size. */
 export const SIZE_FILE = "/proc/self/statm";

@@ -61,7 +61,7 @@ async function openRun(job: Job, line: Line): Promise<Run | undefined> {
   );
 }
 
-async function perform(job: Job, line: Line): Promise<Reply> {
+async function perform({ job, isHome }: Assignment, line: Line): Promise<Reply> {
   if (job.lasting) return interpret(job, line, { row, realms, openRun });
   const run = await openRun(job, line);
   if (!run) return failedReply(ABORTED);
@@ -73,15 +73,16 @@ async function perform(job: Job, line: Line): Promise<Reply> {
   } finally {
     main.close();
     run.close();
-    realms.giveBack(ownerOf(job), realm);
+    realms.giveBack(ownerOf(job), realm, isHome);
   }
 }
 
-export default async function work({ id, job }: Assignment): Promise<Uint8Array> {
+export default async function work(assignment: Assignment): Promise<Uint8Array> {
+  const { id } = assignment;
   const line = new Line(id, port, row, poll);
   lines.set(id, line);
   try {
-    return encodeFrame({ type: "reply", id, reply: await sendAhead(await perform(job, line), line) });
+    return encodeFrame({ type: "reply", id, reply: await sendAhead(await perform(assignment, line), line) });
   } finally {
     lines.delete(id);
   }

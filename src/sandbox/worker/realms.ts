@@ -1,12 +1,12 @@
 import { DEFAULT_LIMITS } from "../../protocol/limits.ts";
 import type { Row } from "../process/board.ts";
+import { RECENT_ACTORS, REGULAR } from "../process/setting.ts";
 import { Realm } from "./realm.ts";
 import { isCached } from "./units.ts";
 
 /** What one worker keeps: the isolate that it used last, and others. Most of their size is earlier runs' garbage. */
 const LATEST_MB = 128;
 const OTHERS_MB = 32;
-const IDLE_ISOLATES = 12;
 /** What most scripts load. A spare has them ready, once that costs little. */
 const USUAL_UNITS = ["kernel/async", "loader/es-modules", "node/fs"];
 /** These need a run's setting, so they are only compiled. */
@@ -23,6 +23,8 @@ export class Realms {
   /** By actor, least recently used first. */
   readonly #idle = new Map<string, Idle>();
   #idleMb = 0;
+  /** Those of the actors whose home this worker is. They count against the process's share, and not the worker's. */
+  readonly #regulars = new Map<string, { realm: Realm; expiry: NodeJS.Timeout }>();
   /** Has run nothing, so anyone may have it. */
   #spare: Realm | undefined;
 
@@ -42,7 +44,7 @@ export class Realms {
   }
 
   /** The work waits until the reply is on its way. */
-  giveBack(actor: string, realm: Realm): void {
+  giveBack(actor: string, realm: Realm, isHome = false): void {
     const reusable = !realm.isolate.isDisposed;
     if (reusable) {
       this.#remove(actor)?.dispose();
@@ -50,7 +52,7 @@ export class Realms {
     }
     this.#row.preparing = true;
     setImmediate(() => {
-      if (reusable) this.#tidy(actor);
+      if (reusable) this.#tidy(actor, isHome);
       if (realm.runs <= 1 || !reusable) this.#makeSpare(realm.memoryMb);
       this.#row.preparing = false;
     });
@@ -58,10 +60,12 @@ export class Realms {
 
   /** Drops the isolates of one runtime, or else of all. */
   forget(runtime = ""): void {
-    for (const owner of this.#idle.keys()) if (owner.startsWith(runtime)) this.#remove(owner)?.dispose();
+    for (const owner of [...this.#idle.keys(), ...this.#regulars.keys()]) {
+      if (owner.startsWith(runtime)) this.#remove(owner)?.dispose();
+    }
   }
 
-  #tidy(actor: string): void {
+  #tidy(actor: string, isHome: boolean): void {
     const idle = this.#idle.get(actor);
     if (!idle || idle.sizeMb > 0) return;
     idle.sizeMb = idle.realm.sizeMb();
@@ -69,11 +73,19 @@ export class Realms {
     // Garbage left near the limit could cost the next run its memory.
     if (idle.sizeMb > Math.min(LATEST_MB, idle.realm.memoryMb / 2)) this.#remove(actor)?.dispose();
     else this.#ready(idle.realm);
+    if (isHome && idle.sizeMb <= REGULAR.isolateMb) this.#keepAtHome(actor);
     for (const oldest of this.#idle.keys()) {
       const othersMb = this.#idleMb - (this.#idle.get(actor)?.sizeMb ?? 0);
-      if (othersMb <= OTHERS_MB && this.#idle.size <= IDLE_ISOLATES) break;
+      if (othersMb <= OTHERS_MB && this.#idle.size <= RECENT_ACTORS) break;
       this.#remove(oldest)?.dispose();
     }
+  }
+
+  #keepAtHome(actor: string): void {
+    const realm = this.#remove(actor);
+    if (!realm) return;
+    const expiry = setTimeout(() => this.#remove(actor)?.dispose(), REGULAR.awayMs).unref();
+    this.#regulars.set(actor, { realm, expiry });
   }
 
   /** A newcomer may never come back, and the next one waits for the spare. */
@@ -92,9 +104,11 @@ export class Realms {
   }
 
   #remove(actor: string): Realm | undefined {
-    const idle = this.#idle.get(actor);
+    const [idle, regular] = [this.#idle.get(actor), this.#regulars.get(actor)];
     this.#idle.delete(actor);
     this.#idleMb -= idle?.sizeMb ?? 0;
-    return idle?.realm;
+    this.#regulars.delete(actor);
+    clearTimeout(regular?.expiry);
+    return (idle ?? regular)?.realm;
   }
 }
