@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { openFloor } from "./floor/host.cjs";
 import { median, quantile, timed } from "./measure.ts";
 import { peakMb } from "./memory.ts";
-import { openRuntime, scratch, writeFiles } from "./product.ts";
+import { command, node, openRuntime, scratch, writeFiles } from "./product.ts";
 
 export interface ScheduleFigures {
   loadMs: number;
@@ -73,6 +73,20 @@ export async function measureSchedule(agents: number, seconds: number): Promise<
     lateMs: { median: median(counted), p99: quantile(counted, 0.99) },
     memoryMb: peakMb(),
   };
+}
+
+/** The share of ticks that the command makes. It reports only totals, so the time to settle counts too. */
+export function measureCommand(agents: number, seconds: number): number {
+  const place = scratch();
+  writeAgents(place.root, agents);
+  const forMs = SETTLING_MS + seconds * 1000;
+  const report = JSON.parse(node(command(place, "loop", "bots", "--for", `${forMs}`, "--json"), place.root));
+  let ticks = 0;
+  for (const agent of report.agents as { ticks: number; failures: number }[]) {
+    assert.equal(agent.failures, 0);
+    ticks += agent.ticks;
+  }
+  return ticks / ((agents * forMs) / INTERVAL_MS);
 }
 
 export type FloorFigures = Pick<ScheduleFigures, "kept" | "memoryMb">;

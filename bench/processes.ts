@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { medianMs, timed } from "./measure.ts";
 import { bashTool, openRuntime, type Place, scratch } from "./product.ts";
+import { TEST_FILES, WORKLOADS } from "./workloads.ts";
 
 const CHILDREN = 20;
-const TEST_FILES = 50;
 
 /** Each makes a function that runs `node` in a folder, and gives its output. */
 const NODES = {
@@ -43,9 +43,10 @@ export async function timeChild(name: keyof typeof NODES): Promise<number> {
 
 /** Milliseconds for fifty files of four tests. Each file has a process of its own. */
 export function timeTests(name: keyof typeof NODES): Promise<number> {
-  const source = (file: number): string => `const { test } = require("node:test");
-    const assert = require("node:assert");
-    for (const n of [1, 2, 3, 4]) test("file ${file}, case " + n, () => assert.deepStrictEqual([n + ${file}], [${file} + n]));`;
-  const files = Object.fromEntries(Array.from({ length: TEST_FILES }, (_, file) => [`${file}.test.js`, source(file)]));
-  return timeNode(name, files, ["--test", "--test-reporter=tap"], new RegExp(`# pass ${4 * TEST_FILES}\\n# fail 0`));
+  return timeNode(
+    name,
+    TEST_FILES,
+    ["--test", "--test-reporter=tap"],
+    new RegExp(`# pass ${WORKLOADS.tests.answer}\\n# fail 0`),
+  );
 }

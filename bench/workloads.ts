@@ -87,6 +87,37 @@ function shell(command: string, answer: number, prepare?: Workload["prepare"]): 
   return { imports: { processes: "node:child_process" }, prepare, body, answer };
 }
 
+/** Fifty files of four tests. */
+export const TEST_FILES = Object.fromEntries(
+  sequence(50, (file) => [
+    `${file}.test.js`,
+    `const { test } = require("node:test");
+    const assert = require("node:assert");
+    for (const n of [1, 2, 3, 4]) test("file ${file}, case " + n, () => assert.deepStrictEqual([n + ${file}], [${file} + n]));`,
+  ]),
+);
+
+const ROWS = 300_000;
+
+/** It reads, compiles and starts SQLite's own build by its package's JavaScript, and then makes it sort and group. */
+const QUERY = `import start from "./node.mjs";
+  export default async () => {
+    const database = new (await start()).oo1.DB();
+    const [[rows]] = database.exec(
+      \`with recursive n(i) as (select 1 union all select i + 1 from n where i < ${ROWS})
+       select sum(c) from (select count(*) c from n group by hex(i * 7919 % 10007))\`,
+      { returnValue: "resultRows" },
+    );
+    database.close();
+    return rows;
+  };`;
+
+function prepareQuery(root: string): void {
+  const dist = path.join(PROJECT, "node_modules/@sqlite.org/sqlite-wasm/dist");
+  for (const file of ["node.mjs", "sqlite3.wasm"]) fs.copyFileSync(path.join(dist, file), path.join(root, file));
+  writeFiles(root, { "query.mjs": QUERY });
+}
+
 export const WORKLOADS = {
   empty: { body: "return 1 + RUN;", answer: 1 },
   small: {
@@ -155,6 +186,13 @@ export const WORKLOADS = {
   },
   pipeline: shell("cat data/*/*.txt | tr -s ', ' '\\n' | grep -v '^a' | sort -u | wc -l", 10, files(500).prepare),
   children: shell("for n in 1 2 3 4 5 6 7 8 9 10; do node -p $n; done | tail -1", 10),
+  tests: shell("node --test --test-reporter=tap | sed -n 's/^# pass //p'", 200, (root) => writeFiles(root, TEST_FILES)),
+  wasm: {
+    imports: { query: "./query.mjs" },
+    prepare: prepareQuery,
+    body: "return (await query()) + RUN;",
+    answer: ROWS,
+  },
   python: shell("python3 -c 'import json; print(len(json.dumps(list(range(100000)))))'", 688890),
   sqlite: {
     imports: { sqlite: "node:sqlite" },

@@ -1,6 +1,7 @@
 // Rows for the parts of safeworld that do something other than run one script.
 import type { FloorFigures, ScheduleFigures } from "../agents.ts";
 import { inChild, QUICK } from "../measure.ts";
+import type { PackageRatios } from "../packages.ts";
 import { contest, faster, figure, namedTimes, type Row, within } from "./row.ts";
 
 function gate(actors: number, lead: number): Row {
@@ -29,6 +30,19 @@ export const PARTS: Record<string, Row> = {
       yield figure("safeworld", "ms", inChild("disk.ts", "commandMs", []));
       yield figure("node -e 0", "ms", inChild("disk.ts", "bareNodeMs", []));
       yield figure("floor", "ms", inChild("disk.ts", "commandMs", ["floor"]));
+    },
+  },
+  packages: {
+    title: "A script on an npm package, whole process, over Node's time",
+    targets: [
+      { of: "first run", atMost: 2 },
+      { of: "second run", atMost: 1.5 },
+    ],
+    async *measure() {
+      const { first, second, floor } = await inChild<PackageRatios>("packages.ts", "packageRatios", []);
+      yield { name: "first run", value: first, unit: "x" };
+      yield { name: "second run", value: second, unit: "x" };
+      yield { name: "floor", value: floor, unit: "x" };
     },
   },
   commit: {
@@ -87,6 +101,8 @@ export const PARTS: Record<string, Row> = {
       yield { name: "median lateness", value: found.lateMs.median, unit: "ms" };
       yield { name: "p99 lateness", value: found.lateMs.p99, unit: "ms" };
       yield { name: "memory", value: found.memoryMb, unit: "MB" };
+      const share = await inChild<number>("agents.ts", "measureCommand", [agents, seconds]);
+      yield { name: "ticks made by `safeworld loop`, from a cold start", value: share * 100, unit: "%" };
       const floor = await inChild<FloorFigures>("agents.ts", "measureFloor", [agents, seconds]);
       yield { name: "the floor's ticks", value: floor.kept * 100, unit: "%" };
       yield { name: "the floor's memory", value: floor.memoryMb, unit: "MB" };

@@ -15,6 +15,8 @@ const EVERYONE: ContestantName[] = [
 ];
 const WITH_FLOOR: ContestantName[] = [...EVERYONE, "floor"];
 const WAYS_IN: ContestantName[] = ["safeworld", "MCP", "command line", "new node process"];
+/** MCP gives a model only the ends of a long output. */
+const WHOLE_OUTPUT = WAYS_IN.filter((name) => name !== "MCP");
 const INTERPRETERS: ContestantName[] = ["safeworld", "interpreter", "MCP", "MCP interpreter"];
 const WARM_AND_NEW: ContestantName[] = ["safeworld", "new node process"];
 const QUEUE: ContestantName[] = ["safeworld", "queue"];
@@ -81,6 +83,9 @@ export const RACES: Record<string, Row> = {
   "ways-package": race("Each way in: import zod", "package-zod", [], WAYS_IN),
   "ways-shell": race("Each way in: a pipeline over 500 files", "pipeline", [], WAYS_IN),
   "ways-children": race("Each way in: ten children", "children", [], WAYS_IN),
+  "ways-tests": race("Each way in: `node --test` on 50 files", "tests", [], WAYS_IN),
+  "ways-wasm": race("Each way in: SQLite's WebAssembly package", "wasm", [], WAYS_IN),
+  "ways-console": race("Each way in: print 10,000 lines", "console", [], WHOLE_OUTPUT),
   "ways-sqlite": race("Each way in: 20,000 rows in SQLite", "sqlite", [], WAYS_IN),
   "ways-python": race("Each way in: Python", "python", [], WAYS_IN),
   "ways-interpreter": race("Each way in: an interpreter reads one file and writes one", "small", [], INTERPRETERS),
