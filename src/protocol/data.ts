@@ -49,9 +49,10 @@ function bytesIn(value: object): Buffer | undefined {
   return isBytes ? Buffer.from(value.buffer, value.byteOffset, value.byteLength) : undefined;
 }
 
-/** JSON would make an empty object of each. */
+/** JSON would make an empty object of each. An object cannot hold both `1` and `"1"`. */
 function contentsOf(collection: Map<unknown, unknown> | Set<unknown>): object {
-  const isKey = (key: unknown): boolean => typeof key === "string" || typeof key === "number";
+  const isKey = (key: unknown): boolean =>
+    typeof key === "string" || (typeof key === "number" && !collection.has(`${key}`));
   return collection instanceof Map && collection.keys().every(isKey) ? Object.fromEntries(collection) : [...collection];
 }
 

@@ -243,6 +243,16 @@ test("a Map or a Set crosses with its contents, in an input, an answer and a val
   ]);
 });
 
+test("a Map whose keys would be the same in an object crosses as pairs", async () => {
+  const { runtime } = await withFunctions("allow");
+  const pairs = [
+    [1, "a"],
+    ["1", "b"],
+  ];
+  const code = "export default (input) => [input, new Map(input), new Map(input.slice(0, 1))]";
+  expect((await runtime.run({ code, input: new Map(pairs) })).value).toEqual([pairs, pairs, { 1: "a" }]);
+});
+
 test("a circle through a Map or a Set is an error, in an answer and in a value", async () => {
   const { runtime, query } = await withFunctions("allow");
   const nodes = Array.from({ length: 20 }, () => ({ peers: new Set() }));
