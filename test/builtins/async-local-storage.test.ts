@@ -3,6 +3,7 @@ import { testOnNode24 } from "../support/versions.ts";
 
 const PRELUDE = `const { AsyncLocalStorage, AsyncResource } = require("async_hooks"), als = new AsyncLocalStorage();
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  const open = (see) => ({ async [Symbol.asyncDispose]() { see(); await 0 } });
   /** Runs the body under three stores at once. Gives all that they saw, in order. */
   const race = async (body) => {
     const seen = [];
@@ -27,10 +28,21 @@ testOnNode24("no silent difference from Node: AsyncLocalStorage", () =>
         await query; await Promise.all([query]); await new Promise((go) => go(query)); await sleep(0).then(() => query);
         await (async () => query)(); await (async () => { await 0; return query })() }).then(([seen]) => seen.split(' ').sort())`,
       "return als.run(1, async () => { try { await { get then() { throw 'no' } } } catch (error) { return [error, als.getStore()] } })",
-      `return race(async (see) => { const open = () => ({ async [Symbol.asyncDispose]() { see(); await 0 } });
-        { await using a = open(); await using b = open() } see() }).then(([seen]) => seen.split(' ').sort())`,
-      `return race(async (see) => { const open = () => ({ async [Symbol.asyncDispose]() { see(); await 0 } });
-        { await using a = open(), none = null, b = (open()) } see() }).then(([seen]) => seen.split(' ').sort())`,
+      `return race(async (see) => { { await using a = open(see); await using b = open(see) } see() })`,
+      `return race(async (see) => { { await using a = open(see), none = null, b = (open(see)) } see() })`,
+      "return race(async (see) => { outer: for (await using a of [open(see), null, open(see)]) { see(); continue outer } see() })",
+      "return race(async (see) => { for await (await using a of [open(see), open(see)]) see(); see() })",
+      "return race(async (see) => { let n = 0; a: b: for (await using x = open(see), y = open(see); n < 2; n++) { see(); continue a } see() })",
+      "return race(async (see) => { try { await using a = open(see), b = { [Symbol.dispose]() { throw see() } } } catch { see() } })",
+      "return race(async (see) => { async function* items() { await using a = open(see); yield } for await (const _ of items()) break; see() })",
+      `return race(async (see) => { const stack = new AsyncDisposableStack(), dispose = open(see)[Symbol.asyncDispose];
+        stack.use(open(see)); stack.use(null); stack.use({ [Symbol.dispose]: see }); stack.adopt(1, dispose); stack.defer(dispose);
+        stack.defer(() => { throw 1 }); stack.defer(async () => { throw 2 }); stack.defer(see);
+        await stack.move().disposeAsync().catch(see); see() }).then(([seen]) => seen.split(' ').sort())`,
+      `return als.run(1, async () => { const seen = [], see = () => seen.push(als.getStore());
+        { await using a = open(see); als.enterWith(2) } see();
+        { await /* a */ using /* b */ a = null; await 0; als.enterWith(3) } see();
+        { await using a = { [Symbol.asyncDispose]: () => als.enterWith(4) } } see(); return seen })`,
       `return race(async (see) => { const query = { then: (go) => go(see()) };
         await { then: (go) => go(query) }; await (async () => { try { await 0; return query } finally {} })();
         await Array.fromAsync([1, 2], see) }).then(([seen]) => seen.split(' ').sort())`,
@@ -47,6 +59,17 @@ testOnNode24("no silent difference from Node: AsyncLocalStorage", () =>
         await sleep(5); process.off("unhandledRejection", see); return seen.sort()`,
       "const bound = als.run(1, () => [AsyncResource.bind(() => als.getStore()), AsyncLocalStorage.snapshot()]); return als.run(2, () => [bound[0](), bound[1](() => als.getStore()), als.exit(() => als.getStore()), als.getStore()])",
       "const entering = async () => { await 0; als.enterWith(5); await 0; return als.getStore() }; return [await entering(), als.getStore()]",
+    ],
+    PRELUDE,
+  ),
+);
+
+testOnNode24("a store that is first set beside a resource outlasts its disposal", () =>
+  expectAsNode(
+    [
+      `const seen = [], see = () => seen.push(als.getStore());
+      { await using stack = new AsyncDisposableStack(); stack.use(open(see)); stack.use(open(see)); als.enterWith(1) }
+      see(); return seen`,
     ],
     PRELUDE,
   ),

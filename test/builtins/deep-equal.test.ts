@@ -1,4 +1,6 @@
+import { expect, test } from "vitest";
 import { expectAsNode } from "../support/as-node.ts";
+import { setUp } from "../support/runtime.ts";
 import { testOnNode24 } from "../support/versions.ts";
 
 const PRELUDE = `const assert = require("assert"), { isDeepStrictEqual: equal } = require("util");
@@ -38,3 +40,23 @@ testOnNode24("cycles are compared as in Node", () =>
     PRELUDE,
   ),
 );
+
+testOnNode24("a long list is compared and printed with its named properties", () =>
+  expectAsNode(
+    [
+      "const list = () => Array(100_001).fill(0), named = Object.assign(list(), { a: 1 }); return [equal(named, list()), equal(list(), named), named]",
+      "const sparse = () => Object.assign([], { 4e9: 1 }), named = Object.assign(sparse(), { a: 1 }); return named",
+      "return Object.assign(new Uint8Array(100_001), { a: 1 })",
+      "const bytes = () => new Uint8Array(2e6); return [equal(bytes(), bytes()), equal(Object.assign(bytes(), { [Symbol()]: 1 }), bytes())]",
+    ],
+    PRELUDE,
+  ),
+);
+
+test("a list too long to have its named properties found says so", async () => {
+  const { runtime } = await setUp();
+  const code = "const list = Array(1_000_001).fill(0); console.log(list); require('assert').deepEqual(list, [...list])";
+  const { stdout, error } = await runtime.run({ code });
+  expect(stdout).toContain("... 999901 more items <other properties unknown>\n]");
+  expect(error?.message).toContain("Compare it in slices");
+});

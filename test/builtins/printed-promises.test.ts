@@ -1,4 +1,6 @@
+import { expect, test } from "vitest";
 import { expectAsNode } from "../support/as-node.ts";
+import { setUp } from "../support/runtime.ts";
 import { testOnNode24 } from "../support/versions.ts";
 
 const PRELUDE = "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))";
@@ -19,4 +21,27 @@ testOnNode24("a promise prints its state", () =>
     ],
     PRELUDE,
   ),
+);
+
+test.each([
+  "const promise = Promise.resolve().then(() => 1); await promise",
+  "const promise = (async () => { await 0 })(); await promise",
+  "const promise = (async () => { await 0 })(); await 0",
+  "const promise = (async () => { await 0; throw 1 })(); await promise.catch(() => {})",
+  "const promise = new Promise((resolve) => resolve(Promise.resolve())); await promise",
+  "const promise = (async function* () {})().next()",
+  "for (let n = 0; n < 10_000; n++) Promise.resolve(); const promise = Promise.resolve()",
+])("a promise that has settled unseen does not print as pending: %s", async (code) => {
+  const { runtime } = await setUp();
+  expect((await runtime.run({ code: `${code}; console.log(promise)` })).stdout).toBe("Promise { <state unknown> }\n");
+});
+
+testOnNode24("what is known of a promise stays right after very many others", () =>
+  expectAsNode([
+    `const { promise, resolve } = Promise.withResolvers();
+    for (let n = 0; n < 10_000; n++) Promise.resolve();
+    console.log(promise, promise.then(), (async () => { await 0 })());
+    resolve(1);
+    return [promise]`,
+  ]),
 );

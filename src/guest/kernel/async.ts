@@ -1,7 +1,17 @@
 import { disguise, hooks, interceptConstructor, load, natives } from "../kernel.ts";
+import { type Disposer, disposerOf, followDisposals } from "./disposal.ts";
 import { Extensible } from "./extensible.ts";
 import { iterated } from "./iterated.ts";
-import { awaiting, beforeRejecting, fulfilled, keep, mayBeThenable, queueSweep } from "./promises.ts";
+import {
+  awaiting,
+  beforeRejecting,
+  expect,
+  fulfilled,
+  keep,
+  keepUnseen,
+  mayBeThenable,
+  queueSweep,
+} from "./promises.ts";
 
 /**
  * The promises that the language makes by itself. An async function cannot reach its own, so each is called through a
@@ -9,6 +19,11 @@ import { awaiting, beforeRejecting, fulfilled, keep, mayBeThenable, queueSweep }
  */
 
 type Callable = (...args: unknown[]) => unknown;
+
+interface Holder {
+  hold(value: unknown): true;
+  [Symbol.asyncDispose](): unknown;
+}
 
 const { apply, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
 const [asyncFunction, asyncGenerator] = natives.asyncPrototypes();
@@ -97,8 +112,9 @@ const renamed = new WeakMap<object, object>();
 export const ºasync = {
   track,
   iterated(iterable: unknown, name: string): object {
+    const steps = iterated(iterable, name);
     suspend();
-    return iterated(iterable, name);
+    return steps;
   },
   /** A declaration's variable may hold something else by now: a scope can have two of one name. */
   declared: (value: unknown): unknown => (isUntracked(value) ? track(value) : value),
@@ -138,9 +154,17 @@ export const ºasync = {
     }
     return given;
   },
-  /** Declared just before an `await using`, so that it is disposed of as the code after that resumes. */
-  resuming(): Disposable | undefined {
-    return hooks.flow && { [Symbol.dispose]: hooks.flow.resumer() };
+  /** Disposed of in place of the value that it is given to hold, so that V8's `await` is seen. */
+  holder(): Holder {
+    let dispose: Disposer | undefined;
+    return {
+      hold(value: unknown): true {
+        dispose = disposerOf(value);
+        return true;
+      },
+      // V8 makes a promise of the result, and then awaits that.
+      [Symbol.asyncDispose]: () => expect(ºasync.awaited(dispose?.()), true),
+    };
   },
 };
 
@@ -150,7 +174,7 @@ export function fromAsync(original: typeof Array.fromAsync, self: unknown, [item
   const mapping =
     typeof bound === "function" ? new Proxy(bound, { apply: (...call) => awaiting(apply(...call)) }) : map;
   queueSweep();
-  return keep(apply(original, self, [isIterable ? iterated(items, "items") : items, mapping, ...rest]) as object);
+  return keepUnseen(apply(original, self, [isIterable ? iterated(items, "items") : items, mapping, ...rest]) as object);
 }
 
 export const { AsyncDisposableStack } = natives;
@@ -163,7 +187,7 @@ function keepResults(owner: object, key: PropertyKey): void {
       queueSweep();
       // A generator awaits this value, and then runs its `finally` blocks.
       if (key === "return" && hooks.flow) args[0] = awaiting(args[0]);
-      return keep(apply(hooks.flow?.bind(original) ?? original, this, args) as object);
+      return keepUnseen(apply(hooks.flow?.bind(original) ?? original, this, args) as object);
     },
   };
   Object.defineProperties(keeping, { name: { value: name }, length: { value: length } });
@@ -173,4 +197,5 @@ function keepResults(owner: object, key: PropertyKey): void {
 for (const key of ["next", "return", "throw"]) keepResults(asyncGenerator.prototype, key);
 keepResults(getPrototypeOf(asyncGenerator.prototype) as object, Symbol.asyncDispose);
 for (const key of ["disposeAsync", Symbol.asyncDispose]) keepResults(AsyncDisposableStack.prototype, key);
+followDisposals();
 for (const prototype of [asyncFunction, asyncGenerator]) interceptConstructor(prototype, load);

@@ -4,7 +4,7 @@ import { hooks, host, natives } from "../kernel.ts";
 import { decodeData, encodeData } from "./data.ts";
 import { fillingOf, later, plannedResult } from "./later.ts";
 import { forget, register, type Taker } from "./loop.ts";
-import { beforeRejecting, beforeResolving } from "./promises.ts";
+import { beforeRejecting, beforeResolving, opened } from "./promises.ts";
 
 /** Leaving the isolate costs more than the rest of a call, so calls that are made together leave together. */
 const BATCH = { calls: 256, length: 65_536 };
@@ -53,6 +53,7 @@ class HostCall implements Taker {
   constructor(name: string, error: Error) {
     this.#name = name;
     this.#error = error;
+    opened(this.result.promise);
   }
 
   send(input: string, signal: AbortSignal | undefined): void {

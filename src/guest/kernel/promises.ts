@@ -48,29 +48,42 @@ class Handled extends Extensible {
   }
 }
 
-/** Only for printing: JavaScript cannot ask how a promise has settled. */
-class Settled extends Extensible {
-  readonly #isRejected: boolean;
-  readonly #value: unknown;
+type State = "pending" | { isRejected: boolean; value: unknown };
 
-  constructor(promise: object, isRejected: boolean, value: unknown) {
-    super(promise);
-    this.#isRejected = isRejected;
-    this.#value = value;
+/** Only for printing: JavaScript cannot ask how a promise has settled. */
+class Noted extends Extensible {
+  #state: State | undefined;
+
+  /** Undefined forgets what was known. */
+  static note(promise: object, state: State | undefined): void {
+    if (#state in promise) promise.#state = state;
+    else if (state && notesLeft > 0) {
+      notesLeft--;
+      new Noted(promise).#state = state;
+    }
   }
 
-  static outcomeOf(promise: object): { isRejected: boolean; value: unknown } | undefined {
-    return #value in promise ? { isRejected: promise.#isRejected, value: promise.#value } : undefined;
+  static stateOf(promise: object): State | undefined {
+    return #state in promise ? promise.#state : undefined;
   }
 }
-export const { outcomeOf } = Settled;
 /** A note costs half as much as the `await` of a new promise, so code that makes very many stops paying for them. */
 let notesLeft = 10_000;
+/** From this index on, the promises in `recent` can settle only in a job, and so after the next sweep. */
+let pendingFrom = 0;
+
+/** Undefined if it is not known. Even a reaction that has not run proves nothing, as it may be next in the queue. */
+export function stateOf(promise: object): State | undefined {
+  return Noted.stateOf(promise) ?? (recent.includes(promise, pendingFrom) ? "pending" : undefined);
+}
+
+/** For a promise that settles only after `beforeResolving` or `beforeRejecting`. */
+export function opened(promise: object): void {
+  Noted.note(promise, "pending");
+}
 
 function noteOutcome(promise: object, isRejected: boolean, value: unknown): void {
-  if (notesLeft === 0 || outcomeOf(promise)) return;
-  notesLeft--;
-  new Settled(promise, isRejected, value);
+  Noted.note(promise, { isRejected, value });
 }
 
 const reported = new WeakSet<object>();
@@ -100,14 +113,22 @@ export function keep<Kept extends object>(promise: Kept): Kept {
   return promise;
 }
 
+/** As `keep`, for a promise that V8 may have settled already. */
+export function keepUnseen(promise: object): object {
+  keep(promise);
+  pendingFrom = recent.length;
+  return promise;
+}
+
 export function fulfilled(promise: object, value: unknown): object {
-  noteOutcome(promise, false, value);
+  if (notesLeft > 0) noteOutcome(promise, false, value);
   harmless = promise;
   return promise;
 }
 
 function sweep(): void {
   sweepIsQueued = false;
+  pendingFrom = 0;
   expect(undefined);
   if (recent.length === 0) return;
   const promises = recent;
@@ -167,12 +188,14 @@ export function mayBeThenable(value: unknown): boolean {
 /** A promise that is resolved with a thenable may yet reject. */
 export function beforeResolving(promise: object, value: unknown): void {
   if (mayBeThenable(value)) {
+    Noted.note(promise, undefined);
     queueSweep();
     keep(promise);
   } else noteOutcome(promise, false, value);
 }
 
 export function beforeRejecting(promise: object): void {
+  Noted.note(promise, undefined);
   hooks.flow?.mark(promise);
   watch(promise);
 }
@@ -193,6 +216,7 @@ function Tracked(this: unknown, executor: Executor): object {
   const resolveNative = takenResolve;
   const rejectNative = takenReject;
   let isOpen = true;
+  opened(promise);
   // In an array, they have no names, as the native ones have none.
   const { 0: resolve, 1: reject } = [
     (value: unknown): void => {

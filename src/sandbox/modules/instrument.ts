@@ -5,6 +5,7 @@ import type {
   AnyNode as Node,
   Program,
   VariableDeclaration,
+  VariableDeclarator,
 } from "acorn";
 import { ASYNC, EVAL, IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions.ts";
 import { firstFrom, literal, passedTo, type Wrapping } from "./positions.ts";
@@ -30,6 +31,8 @@ interface Owner {
 /** Starts the name of a function whose own name goes to its tracked form. */
 const RAW = "º";
 const ENDS_IN_SEMICOLON = /^(?:(?:Expression|Return|Throw)Statement|VariableDeclaration|PropertyDefinition)$/;
+/** `await using`, with any comments between its words. */
+const AWAIT_USING = /await(?:\s|\/\*.*?\*\/)*using/y;
 const NAMING_OPERATORS = new Set(["=", "||=", "&&=", "??="]);
 
 export function instrument(program: Program, code: string): Instrumented {
@@ -55,9 +58,7 @@ class Instrumenter {
     if (ENDS_IN_SEMICOLON.test(node.type) && this.#code[node.end - 1] !== ";" && !isLoopHead(node, parent)) {
       this.#wrap(node, "", ";");
     }
-    if (node.type === "VariableDeclaration" && node.kind === "await using" && !isLoopHead(node, parent)) {
-      this.#awaitUsing(node);
-    }
+    this.#disposals(node, parent);
     this.#declarations(node);
     this.#expression(node, parent);
     this.#suspension(node, owner);
@@ -68,13 +69,30 @@ class Instrumenter {
     }
   }
 
-  /** Each resource gets a declaration to itself, after one that restores the stores. Null costs no further `await`. */
-  #awaitUsing(node: VariableDeclaration): void {
-    const resuming = (at: number): string => `using ${RAW}${at}=${ASYNC}.resuming();`;
-    this.#wrap(node, resuming(node.start), "");
-    for (const { start, end } of node.declarations.slice(0, -1)) {
-      this.#wrap({ start, end }, "", `;${resuming(end)}await using ${RAW}${start}=null`);
+  /** An `await using` becomes a `const`. Holders, declared in the scope at whose end it is due, dispose of its values. */
+  #disposals(node: Node, parent: Node): void {
+    const statement = parent.type === "LabeledStatement" ? undefined : withoutLabels(node);
+    if (isAwaitUsing(node) && !isLoopHead(node, parent)) {
+      this.#wrap(node, holders(node), "");
+      this.#asConstant(node);
+    } else if (statement?.type === "ForStatement" && isAwaitUsing(statement.init)) {
+      this.#wrap(node, `{${holders(statement.init)}`, "}");
+      this.#asConstant(statement.init);
+    } else if (statement?.type === "ForOfStatement" && isAwaitUsing(statement.left)) {
+      const { left, body } = statement;
+      this.#wrap(body, `{${holders(left)}${left.declarations.map(holding)};`, "}");
+      this.#asConstant(left);
     }
+  }
+
+  /** The old words go into comments, which the mark of the next insertion ends. */
+  #asConstant({ start, declarations }: VariableDeclaration): void {
+    AWAIT_USING.lastIndex = start;
+    const end = start + (AWAIT_USING.exec(this.#code)?.[0].length ?? 0);
+    this.#wrap({ start, end: start + "await".length }, "const/*", " ");
+    this.#wrap({ start: end - "using".length, end }, "/*", " ");
+    for (const declarator of declarations)
+      if (declarator.init) this.#wrap(declarator, "", `,{}=${holding(declarator)}`);
   }
 
   /** A declared function is tracked where its scope begins. */
@@ -184,6 +202,14 @@ function tracking(statements: Node[]): string {
     .join("");
 }
 
+function holders({ declarations }: VariableDeclaration): string {
+  return `await using ${declarations.map(({ start }) => `${RAW}${start}=${ASYNC}.holder()`)};`;
+}
+
+function holding({ start, id }: VariableDeclarator): string {
+  return `${RAW}${start}.hold(${"name" in id && id.name})`;
+}
+
 function ownerWithin(node: Node, owner: Owner): Owner {
   if (isFunction(node)) return { kind: !node.async ? "sync" : node.generator ? "async generator" : "async" };
   const cleansUp =
@@ -235,6 +261,14 @@ function isAsyncExpression(node: Node): node is Node & FunctionNode {
 
 function isUsing(node: Node): boolean {
   return node.type === "VariableDeclaration" && node.kind.endsWith("using");
+}
+
+function isAwaitUsing(node: Node | null | undefined): node is VariableDeclaration {
+  return node?.type === "VariableDeclaration" && node.kind === "await using";
+}
+
+function withoutLabels(node: Node): Node {
+  return node.type === "LabeledStatement" ? withoutLabels(node.body) : node;
 }
 
 function isLoopHead(node: Node, parent: Node): boolean {

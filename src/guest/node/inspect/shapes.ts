@@ -26,10 +26,15 @@ function enumerable(value: object, keys: PropertyKey[]): PropertyKey[] {
 }
 
 function listShape(list: ArrayLike<unknown>, name: string, items: () => string[], printer: Printer): ObjectShape {
-  const { showHidden } = printer.options;
-  const keys = showHidden ? nonIndexKeys(list) : enumerable(list, nonIndexKeys(list));
+  const { showHidden, stylize } = printer.options;
+  const found = nonIndexKeys(list);
+  const keys = showHidden ? (found ?? []) : enumerable(list, found ?? []);
   const isEmpty = 0 in list ? false : !list.length && !showHidden;
-  return { open: name ? `${name} [` : "[", close: "]", keys, items: isEmpty ? undefined : items, list };
+  // The note joins the last entry, so the items keep their columns.
+  const noted = (entries: string[]): string[] =>
+    found ? entries : entries.with(-1, `${entries.at(-1)} ${stylize("<other properties unknown>", "special")}`);
+  const shown = isEmpty ? undefined : (): string[] => noted(items());
+  return { open: name ? `${name} [` : "[", close: "]", keys, items: shown, list };
 }
 
 function typedArrayShape(list: Int8Array, names: TypeNames, printer: Printer): ObjectShape {
@@ -101,10 +106,10 @@ function unknown({ options }: Printer): string[] {
 
 function promiseContent(promise: object, printer: Printer): string {
   const { stylize } = printer.options;
-  const outcome = load("kernel/promises").outcomeOf(promise);
-  if (!outcome) return stylize("<pending>", "special");
-  const shown = printer.show(outcome.value);
-  return outcome.isRejected ? `${stylize("<rejected>", "special")} ${shown}` : shown;
+  const state = load("kernel/promises").stateOf(promise) ?? "state unknown";
+  if (typeof state === "string") return stylize(`<${state}>`, "special");
+  const shown = printer.show(state.value);
+  return state.isRejected ? `${stylize("<rejected>", "special")} ${shown}` : shown;
 }
 
 function boxShape(value: object, names: TypeNames, keys: PropertyKey[], { options }: Printer): ObjectShape | undefined {

@@ -2,7 +2,7 @@ import types from "node:util/types";
 import { isObject } from "../../../util/values.ts";
 import { load } from "../../kernel.ts";
 import { bytesOf, isBinary } from "../shared/bytes.ts";
-import { nonIndexKeys } from "../shared/keys.ts";
+import { MOST_LISTED, nonIndexKeys } from "../shared/keys.ts";
 
 /** `shape` is strict but for prototypes. `partial` asks only that the first holds all that the second does. */
 export type Mode = "loose" | "strict" | "shape" | "partial";
@@ -19,6 +19,9 @@ const WEB_FIELDS: Record<string, string[]> = {
   "[object MessageEvent]": ["type", "target"],
   "[object TextDecoder]": ["encoding", "fatal", "ignoreBOM"],
 };
+
+/** Listing a typed array's keys takes hundreds of times as long as comparing its bytes. */
+const MOST_TYPED_ITEMS = 100_000;
 
 const { getTime } = Date.prototype;
 const isEnumerable = (owner: object, key: PropertyKey): boolean =>
@@ -67,6 +70,18 @@ function presentItems(list: ArrayLike<unknown>): unknown[] {
 
 function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
   return load<typeof import("node:buffer")>("node/buffer").Buffer.compare(a, b) === 0;
+}
+
+/** Without the indices of a list. */
+function ownKeysOf(owner: object): PropertyKey[] {
+  const isTyped = types.isTypedArray(owner);
+  if (!isTyped && !Array.isArray(owner)) return Reflect.ownKeys(owner);
+  if (isTyped && owner.length > MOST_TYPED_ITEMS) return Object.getOwnPropertySymbols(owner);
+  const keys = nonIndexKeys(owner);
+  if (keys) return keys;
+  throw new RangeError(
+    `An array of over ${MOST_LISTED} items cannot be compared in the sandbox, as its named properties take too much memory to find. Compare it in slices.`,
+  );
 }
 
 class DeepComparison {
@@ -177,9 +192,9 @@ class DeepComparison {
   }
 
   #keysOf(owner: object): PropertyKey[] {
-    const isList = Array.isArray(owner) || types.isTypedArray(owner);
-    const keys = isList ? nonIndexKeys(owner as unknown[]) : Reflect.ownKeys(owner);
-    return keys.filter((key) => isEnumerable(owner, key) && (this.#mode !== "loose" || typeof key === "string"));
+    return ownKeysOf(owner).filter(
+      (key) => isEnumerable(owner, key) && (this.#mode !== "loose" || typeof key === "string"),
+    );
   }
 
   #sameProperties(a: object, b: object): boolean {
