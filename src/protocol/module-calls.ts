@@ -28,7 +28,9 @@ export interface ModuleCalls {
   /** Lines of a stack trace, with each position in a rewritten file taken back to its source. */
   mapFrames(frames: string): string;
   /** Code for `eval`, rewritten as a file's would be. */
-  rewrite(code: string): string;
+  rewrite(code: string, checksConditions: boolean): string;
+  /** Whether the run's code may meet an effect's result. */
+  plansEffects(): boolean;
 }
 
 export type Referrer = "import" | "require";
@@ -99,8 +101,9 @@ export interface CompiledCode {
   /**
    * A main script that tests whether it is one, or calls its own export. It starts its own work, and its exports are for
    * importers. Unless this is true, it may yet call `ºstarted`. With `perhaps`, that is waited for.
+   * With `wrapped`, it calls each function that was passed to make its export, and with `unclear` only some of them.
    */
-  runsItself: boolean | "perhaps";
+  runsItself: boolean | "perhaps" | "wrapped" | "unclear";
 }
 
 export interface CompiledCommonJs extends CompiledCode {

@@ -110,6 +110,32 @@ const TESTS = [
   "Array.isArray(issue.tags)",
   "Number.isInteger(issue.id)",
   "Object.is(null, issue.id)",
+  "let { id } = issue; id ??= 1",
+  "let { id } = issue; id &&= 1",
+  "issue.id ||= 1",
+  "const all = [issue.id], other = 1; all[0] ??= other",
+  "const all = [issue.id]; let at = 0; all[at++] &&= 1",
+  "new (class { #id = issue.id; constructor() { this.#id &&= 1 } })()",
+  "[issue.id].filter(Boolean)",
+  "[issue.tags].map(Array.isArray)",
+  "[issue].some((one) => one.error)",
+  "[issue].findLastIndex((one) => one.error)",
+  "[issue].values().every((one) => one.ok)",
+  "Uint8Array.of(1).find(() => issue.ok)",
+  "['open'].includes(issue.state)",
+  "[issue.state].indexOf('open')",
+  "new Set([7]).has(issue.id)",
+  "new Map([[7, 'a']]).get(issue.id)",
+  "'error' in issue",
+  "Object.hasOwn(issue, 'error')",
+  "eval('issue.id ? 1 : 2')",
+  "new (class { #id = issue.id; ok = eval('!this.#id') })()",
+  "(0, eval)('(part) => !part')(issue.id)",
+  "new Function('part', 'return !part')(issue.id)",
+  "(await import('node:vm')).runInNewContext('!id', { id: issue.id })",
+  "(await import('node:assert')).ok(issue.id)",
+  "(await import('node:assert')).notStrictEqual(issue.id, 7)",
+  "(await import('node:util')).isDeepStrictEqual([issue.id], [7])",
 ];
 
 test("to test or compare a part of a result throws, in a script, its modules and a cell", async () => {
@@ -133,6 +159,49 @@ test("a condition that uses no part of an effect's result keeps its value and it
     issue && issue.planned === true || fail()
     export default [pick(0), pick(2), String(pick)]`;
   expect((await run(code)).value).toEqual(["function", 2, /\(a\) =>.*/.exec(code)[0]]);
+});
+
+test("code can be evaluated where the stack cannot be read", async () => {
+  const { run } = await tracker();
+  const code = `Error.prepareStackTrace = () => eval("1"); const { stack } = new Error();
+    Object.freeze(Error); export default [stack, eval("2")]`;
+  expect((await run(code)).value).toEqual([1, 2]);
+});
+
+test("a search for a part of the first result throws, though its method was read before the effect", async () => {
+  const { runtime } = await tracker();
+  const code = `import { create } from "safeworld:host"; [7].includes((await create({ title: "A" })).id)`;
+  expect((await runtime.run({ code })).error?.message).toContain("known only after the commit");
+});
+
+test("a part of a result can be assigned, kept in a collection and found there again", async () => {
+  const { events, commit } = await tracker();
+  const code = `const { id } = issue, all = { c: 1 }; let a, b, named;
+    a ??= b ||= id; all.c &&= id; named ??= () => {}; all.named &&= 1; all.count ??= 0
+    const found = [new Map([[id, 1]]).get(id), [id].includes(id), [id].filter(() => true).map((part) => part)];
+    await store([a, b, all, named.name, found, [].filter.name, [].filter.length, String([].filter).includes("native")])`;
+  expect(await commit(code)).toMatchObject({ ok: true });
+  expect(events.at(-1)[1]).toEqual([7, 7, { c: 7, count: 0 }, "named", [1, true, [7]], "filter", 1, true]);
+});
+
+test("a package's own conditions pass a part of a result, and the built-in functions that it calls do not", async () => {
+  const { runtime, run } = await tracker();
+  await runtime.writeFile(
+    "node_modules/kit/index.js",
+    `exports.pass = new Function("value", "return value === undefined ? null : value");
+    exports.compact = (list) => list.filter(Boolean)`,
+  );
+  expect((await run("await store(require('kit').pass(issue.id))")).error).toBeNull();
+  expect((await run("require('kit').compact([issue.id])")).error?.message).toContain("known only after the commit");
+});
+
+test("an effect's idempotency key is not passed on in place of its result's key", async () => {
+  const { events, run, commit } = await tracker();
+  for (const use of ["store({ key: issue.key })", "find('Filed ' + issue.key)", "store(JSON.stringify(issue))"]) {
+    expect((await run(`await ${use}`)).error?.message, use).toContain("$result.key");
+  }
+  const { effects } = await commit("console.log(issue.key); await store(issue.$result.key); await store(issue.$key)");
+  expect(events.slice(1).map(([, input]) => input)).toEqual(["WEB-7", effects[0].key]);
 });
 
 test("a Map or a Set keeps its contents in an effect's input and result", async () => {

@@ -190,6 +190,74 @@ test("a client that swallows a failure to read the body cannot pass off a planne
   expect(`${received[1].body}`).toBe('{"copy":"é😀"}');
 });
 
+/** Each reads an answer as some well-known client does. */
+const CLIENTS = {
+  "node_modules/client/index.js": `const { parse } = JSON, post = (url) => fetch(url, { method: "POST" });
+    exports.text = async (url) => (await post(url)).text();
+    exports.json = async (url) => JSON.parse(await exports.text(url));
+    exports.byType = async (url) => {
+      const response = await post(url), text = await response.text(), headers = Object.fromEntries(response.headers);
+      if ("deprecation" in headers || headers.link || response.headers.get("content-length")) throw new Error("unknown");
+      try { return { headers, data: /json/.test(response.headers.get("content-type")) ? parse(text) : text } }
+      catch { return { headers, data: text } }
+    };
+    exports.copied = async (url) => {
+      const headers = {};
+      for (const [name, value] of (await post(url)).headers) headers[name] = value;
+      return headers;
+    };
+    exports.rebuilt = async (url) => new Response("", await post(url)).status`,
+};
+
+async function chaining() {
+  const headers = { location: "/7", "x-left": "9", "set-cookie": "a=1" };
+  const { host, origin, received } = await serve((_, response) => response.writeHead(201, headers).end('{ "id": 7 }'));
+  const { runtime } = await setUp(CLIENTS, { policy: openTo(host, { action: "fs.read", verdict: "allow" }) });
+  const run = (value) =>
+    runtime.run({
+      code: `import client from "client"; import { later } from "safeworld:host"; import http from "node:http";
+        const url = "${origin}", post = () => fetch(url, { method: "POST" });
+        await fetch(url, { method: "PUT", body: [${value}] })`,
+    });
+  const sent = async (value) => {
+    const { plan, error } = await run(value);
+    expect(error, value).toBeNull();
+    expect(await runtime.commit(plan.id, { person: true }), value).toMatchObject({ ok: true });
+    return JSON.parse(received.at(-1).body)[0];
+  };
+  return { run, sent };
+}
+
+test("each header of a planned request's answer is known after the commit, and is never taken to be absent", async () => {
+  const { run, sent } = await chaining();
+  const request = "new Promise((done) => http.request(url, { method: 'POST' }, (got) => done(got.resume())).end())";
+  expect(await sent("(await post()).headers.get('X-Left')")).toBe("9");
+  expect(await sent("(await post()).headers.getSetCookie()")).toEqual(["a=1"]);
+  expect(await sent(`(await ${request}).headers["x-left"]`)).toBe("9");
+  expect(await sent("(await client.byType(url)).headers['x-left']")).toBe("9");
+  expect(await sent("(await client.copied(url)).location")).toBe("/7");
+  expect(await sent("await client.rebuilt(url)")).toBe(202);
+  expect(await sent("console.log(await post(), (await client.byType(url)).headers)")).toBeNull();
+  for (const use of [
+    "(await post()).headers.has('a')",
+    "[...(await post()).headers]",
+    `"a" in (await ${request}).headers`,
+  ]) {
+    expect((await run(use)).error?.message, use).toContain("known only after the commit");
+  }
+});
+
+test("the text that a package reads of a planned request's answer is JSON only if it was parsed", async () => {
+  const { run, sent } = await chaining();
+  expect(await sent("(await client.byType(url)).data")).toEqual({ id: 7 });
+  expect(await sent("await client.json(url)")).toEqual({ id: 7 });
+  expect(await sent("(await client.text(url)).$result")).toEqual({ id: 7 });
+  expect(await sent(`later\`\${await client.text(url)}\``)).toBe('{ "id": 7 }');
+  for (const use of ["await client.text(url)", "(await client.text(url)).length"]) {
+    expect((await run(use)).error?.message, use).toContain("as text or as JSON");
+  }
+});
+
 test("a guest's fetch leaves the host's own as it was", async () => {
   const { origin, host } = await serve();
   const program = `import { createRuntime } from ${JSON.stringify(path.resolve("dist/index.js"))};

@@ -21,7 +21,8 @@ const ASK = `const http = require("http");
 const ask = (url, options = {}, body) => new Promise((resolve) => {
   const seen = [];
   const request = http.request(url, options, (response) => {
-    seen.push(response.statusCode, response.headers["set-cookie"] ?? response.headers.location ?? response.headers["content-encoding"]);
+    const headers = response.statusCode === 202 ? {} : response.headers;
+    seen.push(response.statusCode, headers["set-cookie"] ?? headers.location ?? headers["content-encoding"]);
     response.setEncoding("utf8").on("data", (text) => seen.push(text)).on("error", (error) => seen.push(error.code));
   });
   request.on("timeout", () => request.destroy()).on("error", (error) => seen.push(error.code));

@@ -202,6 +202,52 @@ test.each([
   }
 });
 
+const WRAPPING = `import tools, { memoize } from "tools"; import imported from "./main.mjs";
+  const main = (input) => console.log(input), other = () => {}, wrap = (f) => (input) => f(input);`;
+
+function runWrapping(code, input) {
+  const files = { "a.mjs": WRAPPING + code, "main.mjs": "export default (input) => console.log(input)", ...PACKAGE };
+  return runtime.run({ file: write(files), input });
+}
+
+test.each([
+  "export default wrap(main); main('self')",
+  "const wrapped = wrap(wrap(main), { onError: other }); export default wrapped; setTimeout(main, 1, 'self')",
+  "export default wrap(imported, 3); imported('self')",
+  "export default wrap(main, other); other(); main('self')",
+])("a script that calls what its export wraps has the export called only with input: %s", async (code) => {
+  const stderr = expect.stringContaining("was not called");
+  expect(await runWrapping(code)).toMatchObject({ error: null, stdout: "self\n", stderr });
+  expect(await runWrapping(code, "given")).toMatchObject({ stdout: expect.stringContaining("given"), stderr: "" });
+});
+
+test.each([
+  ["export default wrap(main)", "undefined"],
+  ["const cached = memoize(main); export default wrap(main)", "undefined"],
+  ["const result = tools.now(main); export default wrap(main)", "self"],
+  ["const wrapped = wrap(main); export default wrapped; wrapped('self')", "self"],
+  [
+    "const make = (load) => { const settings = load(); return () => main(settings) }; export default make(other)",
+    "undefined",
+  ],
+])("a wrapped function runs once: %s", async (code, printed) => {
+  expect(await runWrapping(code)).toMatchObject({ error: null, stdout: `${printed}\n` });
+});
+
+test("a script that calls only some of what its export wraps fails, unless it has input", async () => {
+  const code = "export default wrap(main, other); other()";
+  expect((await runWrapping(code)).error?.message).toContain("Give the run an input");
+  expect(await runWrapping(code, "given")).toMatchObject({ error: null, stdout: "given\n" });
+});
+
+test("import() in an indirect eval resolves from the file that evaluates it", async () => {
+  const file = write({
+    "a.mjs": `export default (await (0, eval)("var kept = () => import('./b.mjs'); kept()")).default + kept`,
+    "b.mjs": "export default 'b '",
+  });
+  expect(await runtime.run({ file })).toMatchObject({ error: null, value: "b () => import('./b.mjs')" });
+});
+
 const repeated = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join("\n");
 
 test.each([

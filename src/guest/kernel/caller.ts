@@ -1,9 +1,23 @@
+/** The innermost calls on the stack. There are none if `Error` is frozen, or a stack is being formatted already. */
+export function callSites(): NodeJS.CallSite[] {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const configure = (prepare: typeof prepareStackTrace, limit: number): void => {
+    Reflect.set(Error, "prepareStackTrace", prepare);
+    Reflect.set(Error, "stackTraceLimit", limit);
+  };
+  configure((_, sites) => sites, 20);
+  const sites: unknown = new Error().stack;
+  configure(prepareStackTrace, stackTraceLimit);
+  return Array.isArray(sites) ? sites : [];
+}
+
 /** The path of the innermost guest file on the stack. */
 export function callerFile(): string | undefined {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const files: typeof prepareStackTrace = (_, sites) => sites.map((site) => site.getFileName());
-  Object.assign(Error, { prepareStackTrace: files, stackTraceLimit: 20 });
-  const stack = new Error().stack as unknown as (string | undefined)[];
-  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return stack.find((file) => file?.startsWith("/"));
+  return callSites()
+    .map((site) => site.getFileName() ?? undefined)
+    .find((file) => file?.startsWith("/"));
+}
+
+export function callerIsPackage(): boolean {
+  return callerFile()?.includes("/node_modules/") === true;
 }

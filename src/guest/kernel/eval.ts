@@ -1,14 +1,33 @@
-import { IMPORTER, REWRITTEN_WORD } from "../../protocol/insertions.ts";
+import { EVAL, IMPORTER, marked, REWRITTEN_WORD } from "../../protocol/insertions.ts";
 import { disguise, host, load, natives } from "../kernel.ts";
+import { callerFile, callerIsPackage } from "./caller.ts";
 
 /** Code that a guest makes as it runs is rewritten as its files are. */
 
 const nativeEval = natives.eval;
 const indirectEval = disguise(new Proxy(nativeEval, { apply: (_, __, [code]) => compiler.evaluate(code) }), nativeEval);
 let callIsDirect = false;
+let plansEffects: boolean | undefined;
+
+/** Code that a package makes is left alone, as its files are. */
+export function checksConditions(): boolean {
+  plansEffects ??= host("module", "plansEffects");
+  return plansEffects && !callerIsPackage();
+}
 
 function rewrite<Code>(code: Code): Code {
-  return typeof code === "string" && REWRITTEN_WORD.test(code) ? (host("module", "rewrite", code) as Code) : code;
+  if (typeof code !== "string") return code;
+  const isChecked = checksConditions();
+  return isChecked || REWRITTEN_WORD.test(code) ? (host("module", "rewrite", code, isChecked) as Code) : code;
+}
+
+/** Global code has no scope to hold its caller's importer, so each `import()` in it is made to ask for that. */
+function withCallersImporter(code: string): string {
+  const prefix = IMPORTER.replace("import", "");
+  const written = `${marked(prefix)}import`;
+  if (typeof code !== "string" || !code.includes(written)) return code;
+  const asking = marked(`${EVAL}.from(${JSON.stringify(callerFile()) ?? ""}).${prefix}`);
+  return code.replaceAll(written, () => `${asking}import`);
 }
 
 /** The value of the global `eval`. Only the native function can see its caller's variables. */
@@ -33,6 +52,7 @@ export const ºeval = {
     callIsDirect = false;
     return value;
   },
+  from: (path?: string): object => ({ [IMPORTER]: load("loader/main").importerFor(path) }),
 };
 
 /** Does the work of `Function` and its like. The native constructor checks the arguments, and puts the text together. */
@@ -41,7 +61,7 @@ function construct(native: FunctionConstructor, args: unknown[], target: object)
   const code = `(${Function.prototype.toString.call(made)})`;
   const rewritten = rewrite(code);
   if (rewritten === code) return made;
-  const importer = rewritten.includes("import") ? load("loader/main").importerOfCaller() : undefined;
+  const importer = rewritten.includes("import") ? load("loader/main").importerFor(callerFile()) : undefined;
   return Object.setPrototypeOf(nativeEval(`(${IMPORTER}) => ${rewritten}`)(importer), Object.getPrototypeOf(made));
 }
 
@@ -49,5 +69,5 @@ function construct(native: FunctionConstructor, args: unknown[], target: object)
 export const compiler = {
   rewrite,
   construct,
-  evaluate: (code: unknown): unknown => nativeEval(rewrite(code as string)),
+  evaluate: (code: unknown): unknown => nativeEval(withCallersImporter(rewrite(code as string))),
 };

@@ -2,7 +2,7 @@ import { LATER, withIdentifiers } from "../../protocol/host-names.ts";
 import type { BriefAnswer } from "../../protocol/job.ts";
 import { hooks, host, natives } from "../kernel.ts";
 import { decodeData, encodeData } from "./data.ts";
-import { fillingOf, later, plannedResult } from "./later.ts";
+import { checkKeys, expectResults, fillingOf, later, plannedResult } from "./later.ts";
 import { forget, register, type Taker } from "./loop.ts";
 import { beforeRejecting, beforeResolving, opened } from "./promises.ts";
 
@@ -36,7 +36,9 @@ export function callHost(name: string, input: unknown, signal?: AbortSignal): Pr
   // The error is made now, so that its stack shows the guest's call.
   const call = new HostCall(name, new Error());
   try {
-    call.send(`${encodeData(input, fillingOf) ?? null}`, signal);
+    const encoded = `${encodeData(input, fillingOf) ?? null}`;
+    checkKeys(encoded);
+    call.send(encoded, signal);
   } catch (error) {
     call.reject(error);
   }
@@ -119,6 +121,8 @@ function exportsOf(names: string[]): Record<string, unknown> {
   });
   return Object.fromEntries([[LATER, later], ...withIdentifiers(entries)]);
 }
+
+if (host("module", "plansEffects")) expectResults();
 
 /** The exports of `safeworld:host`: the host's functions, and an object of tools for each server. */
 export const functions = exportsOf(host("run", "setting").functions);

@@ -1,4 +1,6 @@
 import { type Filling, type Reference, spellPlace } from "../../protocol/data.ts";
+import { checkBuiltIns } from "./built-in-tests.ts";
+import { callSites } from "./caller.ts";
 
 /**
  * Values that are known after the commit. Each is a proxy that remembers which part of which result it stands for. It
@@ -6,6 +8,14 @@ import { type Filling, type Reference, spellPlace } from "../../protocol/data.ts
  */
 
 const fillings = new WeakMap<object, Filling>();
+/** For the text of an answer, while it is not known whether the package that read it means it as JSON. */
+const unparsed = new WeakMap<object, { json: object; refuse(): never }>();
+/** The name of each effect whose `key` has been read, by that key. It is empty once `$key` has been read too. */
+const keysRead = new Map<string, string>();
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
+let anyPlanned = false;
+/** The part of a result that a logical assignment is about to store. */
+let assigned: unknown;
 /** Only a copy of a result has this as a property of its own. It holds the error to throw. */
 const COPIED = Symbol("known after the commit");
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
@@ -20,15 +30,20 @@ export function tooEarly(subject: string): Error {
 
 /** What `value` stands for, if it is known only after the commit. */
 export function fillingOf(value: unknown): Filling | undefined {
+  unparsed.get(value as object)?.refuse();
   const filling = fillings.get(value as object);
   if (!filling && Object(value) === value && COPIED in (value as object)) throw Reflect.get(value as object, COPIED)();
   return filling;
 }
 
+function isPart(value: unknown): value is () => never {
+  return typeof value === "function" && fillings.has(value);
+}
+
 /** Gives back a value that is about to be tested or compared. sandbox/modules/conditions.ts writes the calls. */
 export function ºknown(value: unknown): unknown {
   // To call a part of a result throws the error that names it.
-  return typeof value === "function" && fillings.has(value) ? value() : value;
+  return isPart(value) ? value() : value;
 }
 
 ºknown.type = (type: string, value: unknown): string => {
@@ -36,8 +51,29 @@ export function ºknown(value: unknown): unknown {
   return type;
 };
 
-function opaque(filling: Filling, subject: string, partOf?: (key: string) => unknown): object {
+ºknown.assigned = (value: unknown): unknown => {
+  if (isPart(value)) assigned = value;
+  return value;
+};
+
+ºknown.unlessAssigned = (value: unknown): unknown => {
+  if (!isPart(value)) return value;
+  const isAssigned = value === assigned;
+  assigned = undefined;
+  return isAssigned ? value : value();
+};
+
+ºknown.after = (_: unknown, value: unknown): unknown => value;
+
+/** Stands for an object while one of its properties is tested and assigned. */
+ºknown.owner = (owner: Record<PropertyKey, unknown>): object => {
+  if (!anyPlanned || Object(owner) !== owner) return owner;
+  return new Proxy({}, { get: (_, key) => ºknown(owner[key]), set: (_, key, value) => Reflect.set(owner, key, value) });
+};
+
+function opaque(filling: Filling, subject: string, partOf?: (key: string) => unknown, onUse?: () => void): object {
   const refuse = (): never => {
+    onUse?.();
     throw tooEarly(subject);
   };
   const proxy = new Proxy(
@@ -67,31 +103,83 @@ export function reference(origin: string, key: string, path: string[]): object {
   return opaque({ key, path }, subject, (part) => reference(origin, key, [...path, part]));
 }
 
+/**
+ * The text of an answer, for a package. Its caller may expect that text or its JSON, so it has the named parts of the
+ * JSON, and as a whole stands for neither until the package has tried to parse it.
+ */
+export function answerText(origin: string, key: string): object {
+  const json = reference(origin, key, ["json"]);
+  const refuse = (): never => {
+    const message = `${origin} was read by a package, which may mean it as text or as JSON. For the text, put it in a template tagged later. For the JSON, pass its $result.`;
+    throw Object.assign(new Error(message), { code: "KNOWN_AFTER_COMMIT" });
+  };
+  const partOf = (part: string): unknown => {
+    if (part === "$result") return json;
+    return unparsed.has(text) && /^(?:length|\d+)$/.test(part) ? refuse() : Reflect.get(json, part);
+  };
+  // A package may hold V8's own `JSON.parse`, and hand the text on when that throws.
+  const noteParsing = (): void => {
+    const caller = callSites().find((site) => !site.getFileName()?.startsWith("safeworld:"));
+    if (!caller || caller.getLineNumber() !== null || caller.getFunctionName() !== "parse") return;
+    unparsed.delete(text);
+    fillings.set(text, { key, path: ["json"] });
+  };
+  const text = opaque({ key, path: ["body"] }, origin, partOf, noteParsing);
+  unparsed.set(text, { json, refuse });
+  return text;
+}
+
+/** Call it before an effect can be planned: in `ids.has((await create()).id)`, the method is read first. */
+export function expectResults(): void {
+  checkBuiltIns(ºknown, (text) => unparsed.get(text as object)?.json);
+}
+
+/** Throws if a call's input holds an effect's `key`, by which a script most often means a field of the result. */
+export function checkKeys(input: string): void {
+  if (keysRead.size === 0) return;
+  for (const [key] of (input.split("\n", 1)[0] as string).matchAll(UUID)) {
+    const name = keysRead.get(key);
+    if (!name) continue;
+    const message = `This input holds the key of ${name}, which is its idempotency key and no part of its result. Read $result.key for the result's own field, or $key to pass the idempotency key.`;
+    throw Object.assign(new Error(message), { code: "KNOWN_AFTER_COMMIT" });
+  }
+}
+
 /** What an effect gives: `planned` and `key` are known now, and any other property is a part of its result. */
 export function plannedResult(name: string, key: string): object {
+  anyPlanned = true;
   const origin = `The result of ${name}`;
   const error = (): Error => tooEarly(origin);
   const refuse = (): never => {
     throw error();
   };
+  const isKnown = (known: object, part: string | symbol): boolean =>
+    typeof part === "symbol" || part in known || part === "then" || part === "toJSON";
+  /** Whether the result has a part is not known either. */
+  const asked = (known: object, part: string | symbol): string | symbol =>
+    isKnown(known, part) ? part : (ºknown(reference(origin, key, [part as string])) as never);
   const proxy = new Proxy(
     { planned: true, key },
     {
       get(known, part): unknown {
         if (part === COPIED) return error;
         if (part === Symbol.toPrimitive || part === Symbol.iterator) return refuse();
-        if (typeof part === "symbol" || part in known || part === "then" || part === "toJSON") {
-          return Reflect.get(known, part);
+        if (part === "$key") {
+          keysRead.set(key, "");
+          return key;
         }
-        return reference(origin, key, part === "$result" ? [] : [part]);
+        if (part === "key" && !keysRead.has(key)) keysRead.set(key, name);
+        if (isKnown(known, part)) return Reflect.get(known, part);
+        return reference(origin, key, part === "$result" ? [] : [part as string]);
       },
+      has: (known, part) => Reflect.has(known, asked(known, part)),
       set: refuse,
       // `{ ...result }` would lose the result in silence.
       ownKeys: (known) => [...Reflect.ownKeys(known), COPIED],
       getOwnPropertyDescriptor: (known, part) =>
         part === COPIED
           ? { value: error, enumerable: true, configurable: true }
-          : Reflect.getOwnPropertyDescriptor(known, part),
+          : Reflect.getOwnPropertyDescriptor(known, asked(known, part)),
     },
   );
   fillings.set(proxy, { key, path: [] });
@@ -111,7 +199,8 @@ function joined(pieces: (string | Reference)[]): string | object {
 /** The tag for a template whose values may be known only after the commit. */
 export function later(texts: readonly string[], ...values: unknown[]): string | object {
   if (!Array.isArray(texts)) throw new TypeError("later is a tag: write it before a template, as in later`…`.");
-  const pieces = (at: number): (string | Reference)[] => [fillingOf(values[at]) ?? `${values[at]}`].flat();
+  const pieces = (at: number): (string | Reference)[] =>
+    [fillings.get(values[at] as object) ?? fillingOf(values[at]) ?? `${values[at]}`].flat();
   return joined(texts.flatMap((text, at) => (at < values.length ? [text, ...pieces(at)] : text)));
 }
 

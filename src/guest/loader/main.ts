@@ -1,11 +1,10 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Importer } from "../../protocol/module-calls.ts";
-import { callerFile } from "../kernel/caller.ts";
-import { hooks, load } from "../kernel.ts";
+import { hooks, host, load } from "../kernel.ts";
 
 /** The ways into the module system for code that is not in a file. None loads it before it is needed. */
 
-function importerFor(path = `${GUEST_ROOT}/[eval]`): Importer {
+export function importerFor(path = `${GUEST_ROOT}/[eval]`): Importer {
   return (specifier, options) => load("loader/es-modules").importFrom(path, specifier, options);
 }
 
@@ -27,7 +26,14 @@ export function unlessStarted(main: () => unknown): Promise<unknown> | undefined
   return idle.then(() => (hooks.hasStarted ? undefined : main()));
 }
 
-/** `import()` in the code of `new Function` resolves from the file that made it. */
-export function importerOfCaller(): Importer {
-  return importerFor(callerFile());
+/** The export wraps functions that the script calls by itself. That may be its work, or only a helper. */
+export function passOverWrapper(callsAll: boolean): void {
+  const advice = "Give the run an input to have it called";
+  if (callsAll) {
+    host("run", "write", 2, `The default export was not called, as the script calls what it wraps. ${advice}.\n`);
+    return;
+  }
+  throw new Error(
+    `The script calls some of the functions that its default export wraps, so to call the export may repeat its work. ${advice}, or export a function that calls it, or remove the export.`,
+  );
 }

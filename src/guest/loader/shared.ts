@@ -12,6 +12,9 @@ export function asValue(exported: unknown, { runsItself }: Pick<CompiledCode, "r
   if (!runsItself && !hooks.hasStarted) return exported;
   return (input: unknown) => {
     if (input !== undefined) return exported(input);
+    if (runsItself === "wrapped" || runsItself === "unclear") {
+      return load("loader/main").passOverWrapper(runsItself === "wrapped");
+    }
     return runsItself === "perhaps" ? load("loader/main").unlessStarted(() => exported(input)) : undefined;
   };
 }

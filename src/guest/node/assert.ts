@@ -5,6 +5,7 @@ import { inspect } from "./assert/diff.ts";
 import { AssertionError, fail, type Message } from "./assert/error.ts";
 import { throwing } from "./assert/throws.ts";
 import { checkGiven, checkOneOf, errors } from "./shared/checks.ts";
+import { known } from "./shared/known.ts";
 import { keepNames } from "./shared/show.ts";
 import { isDeepEqual, type Mode } from "./util/deep-equal.ts";
 
@@ -33,7 +34,7 @@ function sourceOfCall(callee: () => void): string {
 
 function truthiness(): (...args: [value?: unknown, message?: Message]) => void {
   return function ok(...args) {
-    if (args[0]) return;
+    if (known(args[0])) return;
     const wording =
       args.length === 0
         ? "No value argument passed to `assert.ok()`"
@@ -50,7 +51,7 @@ function comparer(
     checkGiven(args, "actual", "expected");
     const [actual, expected, message] = args;
     const { diff, skipPrototype } = optionsOf.get(this) ?? {};
-    if (!holds(actual, expected, skipPrototype ? "shape" : "strict"))
+    if (!holds(known(actual), known(expected), skipPrototype ? "shape" : "strict"))
       fail(message, { actual, expected, operator, diff });
   };
 }

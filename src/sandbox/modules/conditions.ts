@@ -1,4 +1,4 @@
-import type { AnyNode as Node } from "acorn";
+import type { AssignmentExpression, AnyNode as Node } from "acorn";
 import { KNOWN } from "../../protocol/insertions.ts";
 import { EQUALITY, parseAnyScript } from "./parser.ts";
 import { InvalidSource, passedTo, type Wrapping } from "./positions.ts";
@@ -25,7 +25,8 @@ export function conditionChecks(code: string): Wrapping[] {
     // V8 reads the code next, and says better what is wrong with it.
     if (!(error instanceof InvalidSource)) throw error;
   }
-  return checks;
+  // Of two equal ranges, the parent's must be the outer.
+  return checks.reverse();
 }
 
 function checksOf(node: Node): Wrapping[] {
@@ -35,9 +36,25 @@ function checksOf(node: Node): Wrapping[] {
     const after = `,typeof ${name}=="function"&&${name})`;
     return [{ start: node.start, end: node.end, before: `${KNOWN}.type(`, after }];
   }
+  if (node.type === "AssignmentExpression") return assignmentChecks(node);
   return testedBy(node)
     .filter((tested): tested is Node => MAY_BE_PROXY.test(tested?.type ?? ""))
     .map((tested) => passedTo(KNOWN, tested));
+}
+
+/** A logical assignment tests its target, which cannot be wrapped in a call. */
+function assignmentChecks({ start, end, operator, left, right }: AssignmentExpression): Wrapping[] {
+  if (operator === "??=" || operator === "||=") {
+    // A target that holds a placeholder stays as it is, and is the expression's value.
+    const assigned = MAY_BE_PROXY.test(right.type) ? [passedTo(`${KNOWN}.assigned`, right)] : [];
+    return [...assigned, { start, end, before: `${KNOWN}.unlessAssigned(`, after: ")" }];
+  }
+  if (operator !== "&&=") return [];
+  if (left.type === "MemberExpression" && left.object.type !== "Super" && left.property.type !== "PrivateIdentifier") {
+    return [passedTo(`${KNOWN}.owner`, left.object)];
+  }
+  const target = spelling(left);
+  return target ? [{ start, end, before: `${KNOWN}.after(${KNOWN}(${target}),`, after: ")" }] : [];
 }
 
 function testedBy(node: Node): (Node | null | undefined)[] {
@@ -59,8 +76,13 @@ function testedBy(node: Node): (Node | null | undefined)[] {
   }
 }
 
-function spelling(callee: Node): string {
-  if (callee.type === "Identifier") return callee.name;
-  const isDotted = callee.type === "MemberExpression" && !callee.computed && callee.object.type === "Identifier";
-  return isDotted ? `${spelling(callee.object)}.${spelling(callee.property)}` : "";
+/** Such as `this.a.#b`. Empty for anything but names and dots. */
+function spelling(node: Node): string {
+  if (node.type === "Identifier") return node.name;
+  if (node.type === "PrivateIdentifier") return `#${node.name}`;
+  if (node.type === "ThisExpression") return "this";
+  if (node.type === "Super") return "super";
+  if (node.type !== "MemberExpression" || node.computed) return "";
+  const owner = spelling(node.object);
+  return owner && `${owner}.${spelling(node.property)}`;
 }

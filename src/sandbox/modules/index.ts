@@ -8,6 +8,7 @@ import { compileCached } from "./cache.ts";
 import { Cells } from "./cells.ts";
 import { explainStack, type Loaded, mapFrames, quoteCall } from "./code-frame.ts";
 import type { Compilation, Order, Translation } from "./compile.ts";
+import { conditionChecks } from "./conditions.ts";
 import { library } from "./libraries.ts";
 import { nodeError, Packages } from "./packages.ts";
 import { InvalidSource, positionAt, unmoved } from "./positions.ts";
@@ -148,11 +149,15 @@ class Modules implements ModuleCalls {
     return mapScriptFrames(this.#scope, mapFrames(this.#loaded, `${frames}`));
   }
 
-  rewrite(code: string): string {
+  plansEffects(): boolean {
+    return this.#scope.job.plansEffects === true;
+  }
+
+  rewrite(code: string, checksConditions: boolean): string {
     if (typeof code !== "string") throw new TypeError("Code to evaluate must be a string.");
     if (code.length > this.#scope.job.limits.codeMb * MB) this.#scope.exceed("codeMb", "The code given to eval");
     try {
-      return rewriteScript(code).code;
+      return rewriteScript(code, checksConditions ? conditionChecks(code) : []).code;
     } catch (error) {
       // V8 reads the code next, and says better what is wrong with it.
       if (error instanceof InvalidSource) return code;

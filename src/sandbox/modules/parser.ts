@@ -159,6 +159,8 @@ export function parseAnyScript(source: string, visit: Visit): Program {
     allowImportExportEverywhere: true,
     allowAwaitOutsideFunction: true,
     allowReturnOutsideFunction: true,
+    allowSuperOutsideMethod: true,
+    checkPrivateFields: false,
   };
   return parse(source, { options: { ...lenient, ranges: true }, visit, typed: true });
 }

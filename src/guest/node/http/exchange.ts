@@ -51,7 +51,7 @@ export async function exchange(
   const response = await fetch(url, hasBody ? { ...init, body } : init);
   const length = await receive(response, message);
   const received: IncomingMessage["headers"] = Object.fromEntries(response.headers);
-  if (received["set-cookie"]) received["set-cookie"] = response.headers.getSetCookie();
+  if (Object.hasOwn(received, "set-cookie")) received["set-cookie"] = response.headers.getSetCookie();
   if (length > 0 && UNDONE.test(`${received["content-encoding"]}`)) {
     delete received["content-encoding"];
     if (received["content-length"]) received["content-length"] = `${length}`;

@@ -3,6 +3,7 @@ import { isObject } from "../../../util/values.ts";
 import { load } from "../../kernel.ts";
 import { bytesOf, isBinary } from "../shared/bytes.ts";
 import { MOST_LISTED, nonIndexKeys } from "../shared/keys.ts";
+import { known } from "../shared/known.ts";
 
 /** `shape` is strict but for prototypes. `partial` asks only that the first holds all that the second does. */
 export type Mode = "loose" | "strict" | "shape" | "partial";
@@ -100,6 +101,8 @@ class DeepComparison {
 
   equal(a: unknown, b: unknown): boolean {
     if (Object.is(a, b)) return true;
+    known(a);
+    known(b);
     if (!isObject(a) || !isObject(b)) {
       // biome-ignore lint/suspicious/noDoubleEquals: this is what loose equality means.
       return this.#mode === "loose" && !isObject(a) && !isObject(b) && a == b;

@@ -1,4 +1,4 @@
-import { ASYNC, EVAL } from "../../../protocol/insertions.ts";
+import { ASYNC, EVAL, KNOWN } from "../../../protocol/insertions.ts";
 import type { NewContext } from "../../../protocol/vm-calls.ts";
 import { host } from "../../kernel.ts";
 import { facadeOf } from "./facade.ts";
@@ -12,7 +12,7 @@ export interface ContextOptions {
 }
 
 /** What the evaluator and rewritten code must find, whatever the caller's object holds. */
-const STAYING = ["eval", ASYNC, EVAL];
+const STAYING = ["eval", ASYNC, EVAL, KNOWN];
 const defaultFormatter = Error.prepareStackTrace;
 const KEYWORDS: Record<string, string> = {
   Function: "function",

@@ -1,4 +1,5 @@
 import type { Declare, Evaluator, ScriptOrder } from "../../../protocol/vm-calls.ts";
+import { checksConditions } from "../../kernel/eval.ts";
 import { host } from "../../kernel.ts";
 
 /** Where scripts run, and what they have declared there. */
@@ -22,7 +23,7 @@ export class Scope {
 
   /** Throws the syntax errors of this scope's context. */
   prepare(source: string, order: ScriptOrder): string {
-    const prepared = host("vm", "prepare", source, order);
+    const prepared = host("vm", "prepare", source, { ...order, checksConditions: checksConditions() });
     if ("code" in prepared) return prepared.code;
     const error = new this.#parts.SyntaxError(prepared.invalid);
     error.stack = `${prepared.excerpt}\n${error.stack}`;

@@ -41,7 +41,7 @@ export async function fetch(target: Request | URL | string, options?: RequestIni
   const isQuery =
     method === "POST" ? !late.url && host("run", "isQuery", url) : QUERY_METHODS.some((query) => query === method);
   if (isQuery) return received(method, (await call(signal)) as HttpResponse, signal);
-  return planned(method, late.url ? "" : url, ((await call()) as { key: string }).key);
+  return planned(method, late.url ? "" : url, ((await call()) as { $key: string }).$key);
 }
 
 /** The host states the true length. With another, Node would cut the body short or wait for more. */

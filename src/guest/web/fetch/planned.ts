@@ -1,10 +1,7 @@
-import { callerFile } from "../../kernel/caller.ts";
-import { reference } from "../../kernel/later.ts";
-import { Headers } from "./headers.ts";
+import { callerIsPackage } from "../../kernel/caller.ts";
+import { answerText, reference } from "../../kernel/later.ts";
 import { amended, Response } from "./messages.ts";
-
-/** The headers in which a server says what it has made. */
-const RESULT_HEADERS = ["location", "etag"];
+import { makeLate } from "./planned-headers.ts";
 
 /** A request that waits in the plan is accepted. `json()` is known after the commit, and any other read of its body throws. */
 export function planned(method: string, url: string, key: string): Response {
@@ -13,18 +10,14 @@ export function planned(method: string, url: string, key: string): Response {
   const refuse = (): never => {
     throw Object.assign(new Error(message), { code: "REQUEST_PLANNED" });
   };
-  const init = { status: 202, statusText: "Accepted", headers: { "idempotency-key": key } };
+  const init = { status: 202, statusText: "Accepted" };
   const response = amended(new Response({ [Symbol.asyncIterator]: refuse }, init), { url });
-  const part = (...path: string[]): object => reference(`${state}: its answer`, key, path);
-  const get = (name: string): unknown =>
-    RESULT_HEADERS.includes(name.toLowerCase())
-      ? part("headers", name.toLowerCase())
-      : Headers.prototype.get.call(response.headers, name);
-  const json = async (): Promise<object> => part("json");
+  const origin = `${state}: its answer`;
+  const json = async (): Promise<object> => reference(origin, key, ["json"]);
   // A client such as Octokit reads an answer as text, and would hand its caller empty data in place of a rejection.
-  const text = (): Promise<unknown> =>
-    callerFile()?.includes("/node_modules/") ? json() : Response.prototype.text.call(response);
-  Object.defineProperty(response.headers, "get", { value: get });
+  const text = async (): Promise<unknown> =>
+    callerIsPackage() ? answerText(origin, key) : Response.prototype.text.call(response);
+  makeLate(response.headers, origin, key);
   return Object.defineProperties(response, {
     json: { value: json },
     text: { value: text },

@@ -4,16 +4,16 @@ import { type Call, hasBody, isCall, keyOf, type Script } from "./script.ts";
 /** These take a function without calling it. */
 const ONLY_TAKES = /^(?:Object\.(?!groupBy)|console\.)/;
 
-const TIMERS = /^(?:set(?:Timeout|Interval|Immediate)|queueMicrotask|process\.nextTick)$/;
-
 /** Whether the call that gets `argument` leaves `passed`, a function in that argument, uncalled. */
 type OnlyKeeps = (argument: Node, passed: Node) => boolean;
 
 export interface DefaultExport {
   /** All that it may be. */
   values: Node[];
-  /** Goes from the export to whatever calls it or passes it as a callback, and so on up to the top level. */
-  isCalled(onlyKeeps: OnlyKeeps): boolean;
+  /** If a call makes it, the functions that are passed to that call, or to one among its arguments. */
+  wrapped: Node[];
+  /** Goes from `values` to whatever calls one or passes it as a callback, and so on up to the top level. */
+  isCalled(values: Node[], onlyKeeps: OnlyKeeps): boolean;
 }
 
 /** The expressions that a script gives as its default export, if that may be a function. */
@@ -26,25 +26,27 @@ function exportsOf({ nodes }: Script): Node[] {
 
 export function defaultExportOf(script: Script): DefaultExport | undefined {
   const given = exportsOf(script);
-  const exported = given.flatMap((node) => script.meaningsOf(node));
-  if (exported.length === 0) return undefined;
+  const values = given.flatMap((node) => script.meaningsOf(node));
   // What makes the export, such as `withRetry(main)`, only keeps the functions that it is given.
-  const uses = usesOfValues(script, new Set([...given, ...exported]));
-  const isModuleExports = (node: Node): boolean => script.pathOf(node) === "module.exports";
-  const ofModuleExports = script.nodes
-    .filter(isCall)
-    .filter(
-      (call) =>
-        isModuleExports(call.callee) ||
-        (TIMERS.test(script.pathOf(call.callee)) && call.arguments.some(isModuleExports)),
-    );
+  const makers = new Set([...given, ...values]);
+  const passed = new Set<Node>();
+  for (const maker of makers) {
+    for (const argument of maker.type === "CallExpression" ? maker.arguments : []) {
+      for (const value of [argument, ...script.meaningsOf(argument)]) if (isCall(value)) makers.add(value);
+      for (const value of script.meaningsOf(argument)) passed.add(value);
+    }
+  }
+  if (values.length + passed.size === 0) return undefined;
+  const uses = usesOfValues(script, makers);
+  // Of a value from elsewhere, only a call shows that it is a function.
+  const wrapped = [...passed].filter((value) => "params" in value || (!hasBody(value) && uses.has(value)));
 
-  const isCalled = (onlyKeeps: OnlyKeeps): boolean => {
+  const isCalled = (called: Node[], onlyKeeps: OnlyKeeps): boolean => {
     const callsOf = (value: Node): Call[] =>
       (uses.get(value) ?? []).flatMap(([call, use]) => (use === call.callee || !onlyKeeps(use, value) ? call : []));
-    return reachesTopLevel(script, new Set([...ofModuleExports, ...exported.flatMap(callsOf)]), callsOf);
+    return reachesTopLevel(script, new Set(called.flatMap(callsOf)), callsOf);
   };
-  return { values: exported, isCalled };
+  return { values, wrapped, isCalled };
 }
 
 /** `calls` grows as it is read: a call of any function around one of them leads to the export too. */

@@ -13,6 +13,8 @@ const MAY_EXPORT = /\b(?:default|exports)\b/;
 const MAY_EXPORT_A_VARIABLE = /\bexports\b|\bdefault\b(?!\s*(?:async\s*)?(?:\([^()]*\)\s*=>|function\s*\())/;
 /** What keeps a call's result. A call whose result is dropped was made for what it does. */
 const KEEPS = /^(?:VariableDeclarator|Property|(?:Array|Assignment|Call)Expression)$/;
+/** Each one may take a walk of the whole script. */
+const MOST_WRAPPED = 16;
 
 export interface Start extends Pick<CompiledCode, "runsItself"> {
   /** Where only running the script can tell: the calls by which its functions say that they have been called. */
@@ -40,24 +42,31 @@ function analyse(script: Script): Start {
     proof ??= new NeverCalled(script);
     return proof.holdsFor(argument);
   };
-  if (!exported.isCalled(isNeverCalled)) {
-    // A call may be out of sight, as in `jobs.get(name)()`. If there is a choice of exports, the others may be helpers.
-    const [main, ...others] = new Set(exported.values);
-    const mayBeCalled = main && "params" in main && others.length === 0 && !isNeverCalled(main);
-    return { runsItself: false, reports: mayBeCalled ? [report(main)] : [] };
-  }
-
   // `const cached = memoize(main)` and `const done = retry(main)` look alike, and only the second calls it.
   const mayWrap = (call: CallExpression): boolean =>
     script.isImported(call.callee) && KEEPS.test(script.parentOf(call)?.type ?? "");
-  const ifWrapped = new NeverCalled(script, mayWrap);
+  let ifWrapped: NeverCalled | undefined;
   const doubtful = new Set<FunctionNode>();
-  const isCertain = exported.isCalled((argument, passed) => {
-    const mayBeKept = "params" in passed && ifWrapped.holdsFor(argument);
-    if (mayBeKept) doubtful.add(passed);
-    return mayBeKept || isNeverCalled(argument);
-  });
-  return isCertain ? { runsItself: true } : { runsItself: "perhaps", reports: Array.from(doubtful, report) };
+  const isCertainlyCalled = (values: Node[]): boolean =>
+    exported.isCalled(values, isNeverCalled) &&
+    exported.isCalled(values, (argument, passed) => {
+      ifWrapped ??= new NeverCalled(script, mayWrap);
+      const mayBeKept = "params" in passed && ifWrapped.holdsFor(argument);
+      if (mayBeKept) doubtful.add(passed);
+      return mayBeKept || isNeverCalled(argument);
+    });
+
+  const { values, wrapped } = exported;
+  if (isCertainlyCalled(values)) return { runsItself: true };
+  if (isCertainlyCalled(wrapped)) {
+    const isEachCalled = wrapped.length <= MOST_WRAPPED && wrapped.every((value) => isCertainlyCalled([value]));
+    return { runsItself: isEachCalled ? "wrapped" : "unclear" };
+  }
+  if (doubtful.size > 0) return { runsItself: "perhaps", reports: Array.from(doubtful, report) };
+  // A call may be out of sight, as in `jobs.get(name)()`. If there is a choice of exports, the others may be helpers.
+  const [main, ...others] = new Set(values);
+  const mayBeCalled = main && "params" in main && others.length === 0 && !isNeverCalled(main);
+  return { runsItself: false, reports: mayBeCalled ? [report(main)] : [] };
 }
 
 function report({ body }: FunctionNode): Wrapping {

@@ -20,6 +20,8 @@ export class Script {
   readonly #meanings = new Map<Node, Node[]>();
   /** What each `for…of` goes through, by the declaration of its variable. */
   readonly #loops = new Map<Node | null | undefined, Node>();
+  /** What is assigned to `module.exports`. */
+  readonly #exported: Node[];
   readonly #effort: Effort;
   #parents: Map<Node, Node> | undefined;
   #depth = 0;
@@ -33,6 +35,9 @@ export class Script {
     });
     this.variableOf = variablesOf(program);
     this.#effort = new Effort(this.nodes.length);
+    this.#exported = this.nodes.flatMap((node) =>
+      node.type === "AssignmentExpression" && this.pathOf(node.left) === "module.exports" ? node.right : [],
+    );
   }
 
   parentOf(node: Node): Node | undefined {
@@ -80,6 +85,7 @@ export class Script {
       case "SequenceExpression":
         return of(node.expressions.at(-1));
       case "MemberExpression":
+        if (this.pathOf(node) === "module.exports") return this.#exported.flatMap(of);
         if (["call", "apply"].includes(keyOf(node))) return of(node.object);
         return of(node.object).flatMap((owner) => this.membersOf(owner, keyOf(node)));
       case "CallExpression":

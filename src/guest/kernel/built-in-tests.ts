@@ -1,0 +1,85 @@
+import { disguise } from "../kernel.ts";
+
+/**
+ * Some built-in methods test or compare values for their caller, where no rewriting can reach. They are replaced only
+ * in a process that may plan an effect.
+ */
+
+type Method = (this: unknown, ...args: unknown[]) => unknown;
+type Check = (value: unknown) => unknown;
+
+const { apply } = Reflect;
+const TESTING = ["every", "filter", "find", "findIndex", "findLast", "findLastIndex", "some"];
+const PREDICATES = new WeakSet<object>([
+  Boolean,
+  Array.isArray,
+  Number.isFinite,
+  Number.isInteger,
+  Number.isNaN,
+  Number.isSafeInteger,
+]);
+const SEARCHING = ["includes", "indexOf", "lastIndexOf"];
+
+/** `make` gives a method, which unlike a function is no constructor. */
+export function replaceMethod(owner: object, name: string, make: (original: Method) => { method: Method }): void {
+  const original: unknown = Reflect.get(owner, name);
+  if (typeof original !== "function") return;
+  const { method } = make(original as Method);
+  Object.defineProperties(method, { name: { value: name }, length: { value: original.length } });
+  Reflect.set(owner, name, disguise(method, original));
+}
+
+/** `known` throws for a value that is known only after the commit. `jsonOf` gives what such a text parses to. */
+export function checkBuiltIns(known: Check, jsonOf: Check): void {
+  checkCallbacks(known);
+  checkSearches(known);
+  replaceMethod(JSON, "parse", (original) => ({
+    // A reviver would have to run at the commit.
+    method: (text, reviver) => (!reviver && jsonOf(text)) || original(text, reviver),
+  }));
+}
+
+function checkCallbacks(known: Check): void {
+  const tested = (callback: Method): Method =>
+    function (...args) {
+      return known(apply(callback, this, args));
+    };
+  const calling = (through: (callback: Method) => Method) => (original: Method) => ({
+    method(this: unknown, callback: unknown, self: unknown): unknown {
+      if (PREDICATES.has(callback as object))
+        return original.call(this, (item: unknown) => (callback as Check)(known(item)));
+      return original.call(this, typeof callback === "function" ? through(callback as Method) : callback, self);
+    },
+  });
+  const [testing, mapping] = [calling(tested), calling((callback) => callback)];
+  for (const owner of [Array.prototype, Object.getPrototypeOf(Int8Array.prototype), Iterator.prototype]) {
+    for (const name of TESTING) replaceMethod(owner, name, testing);
+    replaceMethod(owner, "map", mapping);
+  }
+}
+
+/** A placeholder is found where that very one was put. Only the answer "no" is in doubt. */
+function checkSearches(known: Check): void {
+  const searching = (original: Method) => ({
+    method(this: unknown, ...args: unknown[]): unknown {
+      const found = apply(original, this, args);
+      if (found !== false && found !== -1) return found;
+      // Nothing that the commit fills in is the same as an object of the guest's.
+      const isPrimitive = Object(known(args[0])) !== args[0];
+      if (isPrimitive && Array.isArray(this)) for (let at = 0; at < this.length; at++) known(this[at]);
+      return found;
+    },
+  });
+  for (const name of SEARCHING) replaceMethod(Array.prototype, name, searching);
+
+  for (const { prototype } of [Map, Set]) {
+    const has = prototype.has as Method;
+    const lookingUp = (original: Method) => ({
+      method(this: unknown, key: unknown): unknown {
+        if (typeof key === "function" && !has.call(this, key)) known(key);
+        return original.call(this, key);
+      },
+    });
+    for (const name of ["get", "has"]) replaceMethod(prototype, name, lookingUp);
+  }
+}

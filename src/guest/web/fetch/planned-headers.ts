@@ -1,0 +1,59 @@
+import { replaceMethod } from "../../kernel/built-in-tests.ts";
+import { callerIsPackage } from "../../kernel/caller.ts";
+import { reference, tooEarly } from "../../kernel/later.ts";
+import type { Headers } from "./headers.ts";
+
+/**
+ * To a script, each header of a planned request's answer is known after the commit. A package reads headers for its own
+ * ends, and would fail on a placeholder for each, so it gets the short list that lets it reach the body.
+ */
+
+const KEY_HEADER = "idempotency-key";
+/** The headers in which a server says what it has made. */
+const RESULT_HEADERS = ["etag", "location"];
+
+/** What `Object.fromEntries` gives for each planned response's headers. */
+const records = new WeakMap<object, () => object>();
+let hasReplaced = false;
+
+function replaceFromEntries(): void {
+  hasReplaced = true;
+  replaceMethod(Object, "fromEntries", (original) => ({
+    method: (pairs) => records.get(pairs as object)?.() ?? original(pairs),
+  }));
+}
+
+export function makeLate(headers: Headers, origin: string, key: string): void {
+  const refuseScript = (): void => {
+    if (!callerIsPackage()) throw tooEarly(`${origin}, and with it the list of its headers,`);
+  };
+  const part = (name: string): object => reference(origin, key, ["headers", name]);
+  const get = (given: string): unknown => {
+    const name = `${given}`.toLowerCase();
+    if (name === KEY_HEADER) return key;
+    if (RESULT_HEADERS.includes(name) || !callerIsPackage()) return part(name);
+    // A client that goes by this then tries to parse the text, which shows that it means JSON.
+    return name === "content-type" ? "application/json" : null;
+  };
+  const has = (name: string): boolean => {
+    if (`${name}`.toLowerCase() !== KEY_HEADER) refuseScript();
+    return get(name) !== null;
+  };
+  const entries = (): Iterator<unknown> => {
+    refuseScript();
+    return [KEY_HEADER, ...RESULT_HEADERS].map((name) => [name, get(name)]).values();
+  };
+  const getSetCookie = (): unknown => (callerIsPackage() ? [] : reference(origin, key, ["cookies"]));
+  for (const [name, value] of Object.entries({ get, has, entries, getSetCookie })) {
+    Object.defineProperty(headers, name, { value });
+  }
+
+  const isHeader = (known: object, name: string | symbol): name is string =>
+    typeof name === "string" && !(name in known) && name !== "then" && name !== "toJSON";
+  const asRecord: ProxyHandler<object> = {
+    get: (known, name) => (isHeader(known, name) ? (get(name) ?? undefined) : Reflect.get(known, name)),
+    has: (known, name) => (isHeader(known, name) ? has(name) : name in known),
+  };
+  if (!hasReplaced) replaceFromEntries();
+  records.set(headers, () => new Proxy({ [KEY_HEADER]: key }, asRecord));
+}
