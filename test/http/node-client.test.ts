@@ -106,3 +106,12 @@ test("http.get asks for no compression of its own accord, which would change the
   await runtime.run({ code: `require("http").get("${origin}")` });
   expect(received[0].headers["accept-encoding"]).toBe("identity");
 });
+
+test("a request that would look up its server's address by itself is refused, and not sent elsewhere", async () => {
+  const { runtime, origin, received } = await allowed();
+  for (const options of ["{ lookup() {} }", "{ agent: new http.Agent({ lookup() {} }) }"]) {
+    const { error } = await runtime.run({ code: `const http = require("http"); http.get("${origin}", ${options})` });
+    expect(error?.message, options).toContain("The option lookup");
+  }
+  expect(received).toEqual([]);
+});

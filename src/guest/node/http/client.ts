@@ -10,7 +10,7 @@ import { Connection, IncomingMessage, OutgoingMessage, validateHeaderName } from
 import { expectEnd, noteEnd } from "./unended.ts";
 
 /** To ignore one of these would reach another server, or trust another, than the script asked for. */
-const OF_SOCKETS = ["socketPath", "localAddress", "ca", "cert", "pfx"] as const;
+const OF_SOCKETS = ["socketPath", "localAddress", "lookup", "ca", "cert", "pfx"] as const;
 
 /** Takes a URL, options, or both. */
 function optionsIn(args: unknown[]): RequestOptions {
