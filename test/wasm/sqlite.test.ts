@@ -126,6 +126,52 @@ test("a change to a database is one operation of the plan, and a read is none", 
   });
 });
 
+test.each([
+  ["with rows", "insert into t values (2)", 3],
+  ["that is empty", "select * from t", 1],
+])("to read a database that another program has open, with a log %s, changes nothing", async (_, sql, sum) => {
+  const { runtime, root } = await setUp({}, { root: loggedDatabase() });
+  using live = new DatabaseSync(path.join(root, "a.db"));
+  live.exec(sql);
+  const query = `db.prepare("select sum(v) sum from t").get().sum`;
+  const attaching = (file) => `const db = open("${file}"); db.exec("attach 'a.db' as a");`;
+  for (const code of [
+    `${OPENING} return ${query}`,
+    `${OPENING} const sum = ${query}; inChild("a.db", "select * from t"); db.close(); return sum`,
+    `${OPENING} db.exec("pragma locking_mode = exclusive; begin immediate; commit"); return ${query}`,
+    `${attaching(":memory:")} const sum = ${query}; db.exec("detach a"); return sum`,
+  ]) {
+    const result = await runtime.run({ code: `${PRELUDE}; ${IN_CHILD}; ${code}` });
+    expect(result, code).toMatchObject({ value: sum, plan: null });
+  }
+  const { plan } = await runtime.run({
+    code: `${PRELUDE}; ${attaching("b.db")} db.exec("pragma main.journal_mode = wal; create table u as select * from t")`,
+  });
+  expect(plan.operations.map(({ path }) => path)).toEqual(["b.db"]);
+  expect((await runtime.commit(plan.id)).error).toBeNull();
+});
+
+test("a script that asks for a checkpoint empties a log that it only read", async () => {
+  const [source, root] = [loggedDatabase(), folder()];
+  using live = new DatabaseSync(path.join(source, "a.db"));
+  live.exec("insert into t values (2)");
+  for (const name of ["a.db", "a.db-wal"]) fs.copyFileSync(path.join(source, name), path.join(root, name));
+  const { runtime } = await setUp({}, { root });
+  const { plan } = await runtime.run({ code: `${OPENING} db.exec("pragma wal_checkpoint")` });
+  expect([(await runtime.commit(plan.id)).error, fs.readdirSync(root)]).toEqual([null, ["a.db"]]);
+});
+
+test("a reader that closes last empties the log that another connection or process wrote", async () => {
+  const { runtime } = await setUp({}, { root: loggedDatabase() });
+  const insert = `"insert into t values (2)"`;
+  for (const writing of [`inChild("a.db", ${insert})`, `{ using other = open("a.db"); other.exec(${insert}) }`]) {
+    const { plan } = await runtime.run({
+      code: `${PRELUDE}; ${IN_CHILD}; ${OPENING} db.exec("select * from t"); ${writing}; db.close()`,
+    });
+    expect(plan.operations.map(({ path }) => path)).toEqual(["a.db"]);
+  }
+});
+
 test("a database that the policy lets a script only read opens for reading", async () => {
   const policy = { rules: [{ action: "fs.read", resource: "**", verdict: "allow" }] };
   const { runtime } = await setUp({}, { root: loggedDatabase(), policy });

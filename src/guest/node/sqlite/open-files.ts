@@ -24,6 +24,8 @@ interface Database {
   readonly files: Set<OpenFile>;
   /** The sizes and times of it and its log, as this process left them. */
   version?: string;
+  /** The same, when this process opened the log. */
+  firstVersion?: string;
 }
 
 export const files = new Map<number, OpenFile>();
@@ -41,6 +43,8 @@ export function openFile(name: string, flags: number): OpenFile {
     locks: new Locks(flags & OPEN.main ? fs.fstatSync(fd as number).ino : 0),
     database: databaseOf(name, flags),
   });
+  const logged = flags & OPEN.wal ? databaseOf(name, flags) : undefined;
+  if (logged && !hasOpenLog(logged)) logged.firstVersion = versionOnDisk(logged);
   if (flags & OPEN.wal && !fs.existsSync(name)) return file(undefined);
   if (!(flags & OPEN.readWrite)) return file(fs.openSync(name, "r"));
   try {
@@ -63,6 +67,19 @@ function databaseOf(name: string, flags: number): Database | undefined {
   const database = databases.get(name) ?? { name, files: new Set() };
   databases.set(name, database);
   return database;
+}
+
+function hasOpenLog({ name }: Database): boolean {
+  return files.values().some((file) => file.name === `${name}-wal`);
+}
+
+function versionOnDisk({ name }: Database): string {
+  return [name, `${name}-wal`].map(sizeAndTimeOf).join();
+}
+
+/** Whether it has a write-ahead log, and no process of the run has written to either since this one opened that. */
+export function isOnlyRead({ database }: OpenFile): boolean {
+  return database !== undefined && hasOpenLog(database) && database.firstVersion === versionOnDisk(database);
 }
 
 function versionOf({ name, fd }: OpenFile): string {

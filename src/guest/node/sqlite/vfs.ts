@@ -3,11 +3,22 @@ import path from "node:path";
 import { host } from "../../kernel.ts";
 import { allocate, c, callback, copyIn, heap, put, textAt } from "./engine.ts";
 import { SHM } from "./locks.ts";
-import { catchUp, descriptorOf, files, indexes, noteVersion, OPEN, type OpenFile, openFile } from "./open-files.ts";
+import {
+  catchUp,
+  descriptorOf,
+  files,
+  indexes,
+  isOnlyRead,
+  noteVersion,
+  OPEN,
+  type OpenFile,
+  openFile,
+} from "./open-files.ts";
 
 /** SQLite's files, on `node:fs`. The order of the methods below is that of the fields in sqlite3.h. */
 
 const CODE = { ioError: 10, notFound: 12, cannotOpen: 14, shortRead: 522 };
+const FCNTL_HAS_MOVED = 20;
 const MAX_PATH_BYTES = 4096;
 const POWERSAFE_OVERWRITE = 0x1000;
 const UNIX_EPOCH_JULIAN_MS = 210_866_760_000_000;
@@ -90,7 +101,11 @@ const FILE_METHODS = struct(
   onData("i", "reads", ({ locks }, level: number) => locks.lock(level)),
   onFile("i", ({ locks }, level: number) => locks.unlock(level)),
   onFile("i", ({ locks }, at: number) => put(at, Number(locks.isReserved))),
-  onFile("ii", () => CODE.notFound),
+  // The last connection to close empties the log into the database, unless it hears that the file has moved. A log
+  // that the run only read is left alone in this way: a program outside may still be writing to it.
+  onFile("ii", (file, request: number, at: number) =>
+    request === FCNTL_HAS_MOVED ? put(at, Number(isOnlyRead(file))) : CODE.notFound,
+  ),
   onFile("", () => 4096),
   onFile("", () => POWERSAFE_OVERWRITE),
   onData("iiii", "writes", (file, region: number, size: number, extend: number, at: number) => {
