@@ -4,6 +4,7 @@ import { pace } from "../util/pace.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
+import { MIN_PAGE_BYTES } from "./kept-open.ts";
 
 /**
  * Another program can write to a SQLite database and leave its file as it was, so the file's digest proves nothing.
@@ -11,26 +12,36 @@ import { unless } from "./faults.ts";
  */
 
 const SIDE_FILE = /-(?:wal|journal|shm)$/;
-/** A database is whole pages, each a multiple of this. */
-const MIN_PAGE_BYTES = 512;
 /** How a write-ahead log and a hot journal start, in hex. A journal that is finished with is emptied or zeroed. */
 const LOG_HEADERS = { "-wal": /^377f068[23]/, "-journal": /^d9d505f920a163d7/ };
 const DATABASE_HEADER = Buffer.from("SQLite f").toString("hex");
 const HEADER_BYTES = 8;
+/** How a journal starts until its transaction writes to the database. */
+const BLANK_HEADER = "00".repeat(HEADER_BYTES);
 /** The bytes that SQLite locks, in a database and in its `-shm` file. */
 const LOCKED_BYTES = { database: { first: 0x4000_0000, last: 0x4000_01ff }, index: { first: 120, last: 128 } };
 
-type Edit = { path: string; before: Seen | null; after: Seen | null };
+export type DatabaseEdit = { path: string; before: Seen | null; after: Seen | null };
+
+interface Database {
+  path: string;
+  inode: string;
+  /** SQLite would take the file beside it for a journal to roll back. */
+  hasJournal: boolean;
+}
 
 interface Lock {
   inode: number;
   start: number;
 }
 
-/** The databases that `edits` change, and that another program has open or has left a log for. */
-export async function databasesInUse(workspace: Workspace, edits: readonly Edit[]): Promise<string[]> {
+/**
+ * The databases that `edits` change, and that a program is seen to use or has left a log for. It takes no lock, so it
+ * disturbs nobody, and may miss a program that `lockDatabases` then finds.
+ */
+export async function databasesInUse(workspace: Workspace, edits: readonly DatabaseEdit[]): Promise<string[]> {
   const disk = new RootedDisk(workspace);
-  const changed = edits.filter(({ before, after }) => before?.type === "file" && before.digest !== digestIn(after));
+  const changed = edits.filter(changesBytes);
   const candidates = new Set(changed.flatMap(possibleDatabase));
   if (candidates.size === 0) return [];
   // A log that the edits change is compared by its own digest.
@@ -42,8 +53,8 @@ export async function databasesInUse(workspace: Workspace, edits: readonly Edit[
     const hasLog = Object.entries(LOG_HEADERS).some(
       ([suffix, header]) => !compared.has(path + suffix) && header.test(headerOf(disk, path + suffix)),
     );
-    if (hasLog) inUse.push(path);
-    else if (headerOf(disk, path) === DATABASE_HEADER || headerOf(disk, `${path}-shm`) !== "") {
+    if (hasLog || (!compared.has(`${path}-journal`) && isBeingCreated(disk, path))) inUse.push(path);
+    else if (isDatabase(disk, path)) {
       // The kernel takes about 10 ms to list them, so it is asked only about a real database.
       locks ??= systemLocks();
       if (isLocked(disk, path, locks)) inUse.push(path);
@@ -52,9 +63,36 @@ export async function databasesInUse(workspace: Workspace, edits: readonly Edit[
   return inUse;
 }
 
-function possibleDatabase({ path, before }: Edit): string[] {
+/** The databases whose file or log `edits` change. */
+export async function changedDatabases(disk: RootedDisk, edits: readonly DatabaseEdit[]): Promise<Database[]> {
+  const databases: Database[] = [];
+  for (const path of new Set(edits.filter(changesBytes).flatMap(possibleDatabase))) {
+    await pace();
+    const stats = disk.stat(path);
+    if (!stats?.isFile() || stats.size === 0 || !isDatabase(disk, path)) continue;
+    const hasJournal = /^(?!00)./.test(headerOf(disk, `${path}-journal`));
+    databases.push({ path, inode: `${stats.dev}:${stats.ino}`, hasJournal });
+  }
+  return databases;
+}
+
+function changesBytes({ before, after }: DatabaseEdit): boolean {
+  return before?.type === "file" && before.digest !== digestIn(after);
+}
+
+function possibleDatabase({ path, before }: DatabaseEdit): string[] {
   const isWholePages = before?.type === "file" && before.size % MIN_PAGE_BYTES === 0;
   return [...(isWholePages ? [path] : []), ...(SIDE_FILE.test(path) ? [path.replace(SIDE_FILE, "")] : [])];
+}
+
+/** An encrypted one has no header to tell it by. */
+function isDatabase(disk: RootedDisk, path: string): boolean {
+  return headerOf(disk, path) === DATABASE_HEADER || headerOf(disk, `${path}-shm`) !== "";
+}
+
+/** A database is an empty file until its first transaction ends. */
+function isBeingCreated(disk: RootedDisk, path: string): boolean {
+  return headerOf(disk, `${path}-journal`) === BLANK_HEADER && disk.stat(path)?.size === 0;
 }
 
 function headerOf(disk: RootedDisk, path: string): string {
@@ -64,7 +102,6 @@ function headerOf(disk: RootedDisk, path: string): string {
   return file?.read(0, HEADER_BYTES).toString("hex") ?? "";
 }
 
-/** A process loses its locks on a file by closing any descriptor of it. So the host's own show only on the index. */
 function isLocked(disk: RootedDisk, path: string, locks: readonly Lock[]): boolean {
   const has = (file: string, { first, last }: { first: number; last: number }): boolean => {
     const ino = unless(["ENAMETOOLONG"], () => disk.stat(file))?.ino;

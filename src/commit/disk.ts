@@ -5,6 +5,7 @@ import { parentOf } from "../util/paths.ts";
 import { inSeconds } from "../workspace/times.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { errorCode, unless } from "./faults.ts";
+import { closeKeepingLocks, takeKept } from "./kept-open.ts";
 import { modeOf, OWNER_ALL, OWNER_READ, OWNER_READ_WRITE } from "./modes.ts";
 import { Flusher, OpenFile } from "./open-file.ts";
 
@@ -91,8 +92,11 @@ export class RootedDisk {
 
   /** Whatever has taken a file's place since it was looked at is not followed, and does not block. */
   open(path: string, purpose: Purpose, mode = OWNER_READ_WRITE): OpenFile {
-    const { fs } = this.workspace;
-    return new OpenFile(fs, fs.openSync(this.at(path), FLAGS[purpose] | O_NOFOLLOW | O_NONBLOCK, mode));
+    const { fs, inMemory } = this.workspace;
+    const open = (): number => fs.openSync(this.at(path), FLAGS[purpose] | O_NOFOLLOW | O_NONBLOCK, mode);
+    // A database is written only under a lock that shuts the host out too, so the host then has none to lose.
+    if (inMemory || purpose !== "read") return new OpenFile(fs, open());
+    return new OpenFile(fs, takeKept(this.at(path)) ?? open(), closeKeepingLocks);
   }
 
   /** Opens a file whatever its mode, as its owner can. The mode is lifted only for the call. */

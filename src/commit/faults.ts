@@ -11,6 +11,16 @@ export class ChangedMeanwhile extends Error {
   }
 }
 
+/** SQLite databases that could not be locked. */
+export class DatabasesInUse extends Error {
+  readonly paths: readonly string[];
+
+  constructor(paths: readonly string[]) {
+    super("A SQLite database is in use");
+    this.paths = paths;
+  }
+}
+
 /** The system's own message names a temporary file, which would mean nothing to the reader. */
 export function faultAt(path: string, error: unknown): unknown {
   if (error instanceof WrongBytes) return new ChangedMeanwhile(path);

@@ -10,6 +10,7 @@ import { folderWorkspace } from "../workspace/folder.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { apply } from "./apply.ts";
 import { closeAgain } from "./closed.ts";
+import { lockDatabases } from "./database-locks.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import type { CheckedEdit } from "./inspect.ts";
@@ -67,6 +68,7 @@ export async function write(
   using _room = workspace.admit(
     work.edits.values().map(({ path, before, after }) => ({ path, from: sizeOf(before), to: sizeOf(after) })),
   );
+  await using _locks = await lockDatabases(workspace, work.edits);
   const [slots, edits, touched] = [await slotsOf(journal), await indexed(work.edits), new Set<string>()];
   const progress = (phase: "staging" | "applying") => (done: number) => work.onProgress(phase, done, edits.size);
   touchedFiles.set(journal, touched);

@@ -21,8 +21,10 @@ export function isSparse({ size, blocks }: Stats): boolean {
 export class OpenFile {
   readonly #fs: FileSystem;
   readonly #descriptor: number;
+  readonly #close: (descriptor: number) => void;
 
-  constructor(fs: FileSystem, descriptor: number) {
+  constructor(fs: FileSystem, descriptor: number, close = (each: number): void => fs.closeSync(each)) {
+    this.#close = close;
     this.#fs = fs;
     this.#descriptor = descriptor;
   }
@@ -106,7 +108,7 @@ export class OpenFile {
   }
 
   [Symbol.dispose](): void {
-    this.#fs.closeSync(this.#descriptor);
+    this.#close(this.#descriptor);
   }
 
   read(at: number, length: number): Buffer {

@@ -33,7 +33,7 @@ export function staleness(inspection: Omit<Inspection, "edits">): Failure | unde
 }
 
 export function databaseRefusal(databases: readonly string[]): Failure {
-  const message = `Another program has a SQLite database open, or has left changes in its -wal or -journal file: ${named(databases, PATHS_NAMED)}. Rows would be lost. Close that program, or open and close the database if none has it, and try again.`;
+  const message = `This or another program has a SQLite database open, or has left changes in its -wal or -journal file: ${named(databases, PATHS_NAMED)}. Rows would be lost. Close that connection, or open and close the database if there is none, and try again.`;
   return { code: "PLAN_STALE", message };
 }
 

@@ -1,4 +1,4 @@
-import { ChangedMeanwhile } from "../commit/faults.ts";
+import { ChangedMeanwhile, DatabasesInUse } from "../commit/faults.ts";
 import { begin, write } from "../commit/index.ts";
 import type { CheckedEdit } from "../commit/inspect.ts";
 import type { Environment } from "../host/environment.ts";
@@ -7,6 +7,7 @@ import { type Failure, messageOf, SafeworldError } from "../protocol/errors.ts";
 import type { Compensation } from "./effects.ts";
 import type { Plan, Stop } from "./plan.ts";
 import { finish } from "./recovery.ts";
+import { databaseRefusal } from "./stale.ts";
 import type { CommitOptions, CommitResult, Progress } from "./types.ts";
 
 export interface Transaction extends Pick<CommitJournal, "kind" | "actor"> {
@@ -52,6 +53,7 @@ export async function transact(
 export function stopFor(error: unknown): Stop {
   if (error instanceof SafeworldError && error.code !== "LEDGER_ERROR")
     return { code: error.code, message: error.message };
+  if (error instanceof DatabasesInUse) return databaseRefusal(error.paths);
   const code = error instanceof ChangedMeanwhile ? "PLAN_STALE" : "COMMIT_FAILED";
   return { code, message: messageOf(error).replace(/\.?$/, ".") };
 }

@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { DatabaseSync } from "node:sqlite";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { file, moved, setUp } from "./support.ts";
 
 // A plan changes a SQLite database while another program uses it.
@@ -25,6 +25,12 @@ function withDatabases(mode) {
     rows() {
       using database = new DatabaseSync(`${world.root}/x.db`);
       return database.prepare("select group_concat(v) v from t").get().v;
+    },
+    /** Runs `sql` in a program that then closes the database, and gives its error's message, if any. */
+    briefly(sql) {
+      const code = `const db = new (require("node:sqlite").DatabaseSync)("x.db");
+        try { db.exec(process.argv[1]) } catch (error) { process.stdout.write(error.message) } db.close()`;
+      return spawnSync(process.execPath, ["-e", code, sql], { cwd: world.root, encoding: "utf8" }).stdout;
     },
     /** Starts a program that runs `sql` and keeps the database open. */
     async other(sql) {
@@ -71,10 +77,24 @@ test("an undo is refused once a database's log has rows", async () => {
   expect([(await plans.undo(id)).error, rows()]).toEqual([IN_USE, "new,other"]);
 });
 
-onLinux.each([
+/** As on macOS, or for a lock that is held in another container. */
+function withoutListOfLocks() {
+  const { readFileSync } = fs;
+  const spy = vi
+    .spyOn(fs, "readFileSync")
+    .mockImplementation((path, options) => (path === "/proc/locks" ? "" : readFileSync(path, options)));
+  onTestFinished(() => spy.mockRestore());
+}
+
+const USES = [
   ["wal", "select * from t"],
   ["delete", `begin; ${INSERT}`],
-])("a commit is refused until a program closes the database (%s: %s)", async (mode, sql) => {
+  ["delete", "begin; select * from t"],
+  ["delete", `pragma journal_mode = memory; begin; ${INSERT}`],
+];
+
+test.each(USES)("a commit is refused until a program closes the database (%s: %s)", async (mode, sql) => {
+  withoutListOfLocks();
   const { plans, propose, rewritten, other, rows } = withDatabases(mode);
   const id = propose(rewritten);
   const program = await other(sql);
@@ -83,7 +103,81 @@ onLinux.each([
   expect([(await plans.commit(id)).error, rows()]).toEqual([null, "new"]);
 });
 
-onLinux("the log of a database that the host itself has open is not deleted", async () => {
+test.each(USES)("a commit and an undo are refused for the host's own connection (%s: %s)", async (mode, sql) => {
+  withoutListOfLocks();
+  const { plans, propose, rewritten, root, rows } = withDatabases(mode);
+  const id = propose(rewritten);
+  for (const [act, after] of [
+    [() => plans.commit(id), "new"],
+    [() => plans.undo(id), "x"],
+  ]) {
+    const database = new DatabaseSync(`${root}/x.db`);
+    database.exec(sql);
+    expect((await act()).error).toEqual(IN_USE);
+    database.close();
+    expect([(await act()).error, rows()]).toEqual([null, after]);
+  }
+});
+
+onLinux("a plan is stale before its commit while the host is in a transaction", async () => {
+  const { plans, propose, rewritten, root } = withDatabases("delete");
+  const id = propose(rewritten);
+  using database = new DatabaseSync(`${root}/x.db`);
+  database.exec("begin immediate");
+  expect(await plans.revalidate(id)).toMatchObject({ changedTargets: ["x.db"] });
+});
+
+test("the first transaction of a new database stops a commit", async () => {
+  const { plans, propose, rewritten, root, write } = withDatabases("delete");
+  write("x.db", "");
+  const id = propose(rewritten);
+  using database = new DatabaseSync(`${root}/x.db`);
+  database.exec("begin; create table t(v)");
+  expect((await plans.commit(id)).error).toEqual(IN_USE);
+});
+
+test("a journal that the plan takes in stops the commit only while its program lives", async () => {
+  withoutListOfLocks();
+  const { plans, propose, rewritten, other, rows } = withDatabases("delete");
+  const program = await other(`pragma synchronous = off; begin; ${INSERT}`);
+  const id = propose({ ...rewritten, "x.db-journal": null });
+  expect((await plans.commit(id)).error).toEqual(IN_USE);
+  await program.kill();
+  expect([(await plans.commit(id)).error, rows()]).toEqual([null, "new"]);
+});
+
+test.each(["delete", "wal"])("no transaction starts while a commit writes the database (%s)", async (mode) => {
+  const { plans, propose, rewritten, root, briefly, rows } = withDatabases(mode);
+  const met = [];
+  const onProgress = ({ phase }) => phase === "applying" && met.push(briefly(INSERT));
+  const { error } = await plans.commit(propose({ ...rewritten, a: "first" }), { onProgress });
+  expect([error, met[0], fs.readdirSync(root)]).toEqual([null, "database is locked", ["a", "new.db", "x.db"]]);
+  expect(rows()).toBe("new");
+});
+
+test.each([
+  ["delete", "x.db"],
+  ["wal", "x.db"],
+  ["wal", "x.db-shm"],
+])("the host keeps its own locks when it checks a plan (%s: %s)", async (mode, name) => {
+  const { plans, propose, root, briefly, rows } = withDatabases(mode);
+  using database = new DatabaseSync(`${root}/x.db`);
+  database.exec("select * from t");
+  const id = propose({ [name]: null });
+  // The test's own read of the file has dropped the locks, so they are taken anew.
+  database.close();
+  database.open();
+  database.exec(`begin; ${INSERT}`);
+  await plans.revalidate(id);
+  const descriptors = fs.readdirSync("/dev/fd").length;
+  await plans.revalidate(id);
+  expect(fs.readdirSync("/dev/fd").length).toBeLessThanOrEqual(descriptors);
+  expect(briefly(mode === "wal" && name === "x.db" ? "pragma journal_mode = delete" : INSERT)).toMatch("locked");
+  database.exec("commit");
+  expect(rows()).toBe("x,other");
+});
+
+test("the log of a database that the host itself has open is not deleted", async () => {
   const { plans, propose, rewritten, root } = withDatabases("wal");
   using database = new DatabaseSync(`${root}/x.db`);
   database.exec(INSERT);
