@@ -7,7 +7,10 @@ const OPTIONS = { omit: "-c", from: "-f --from-code=", output: "-o --output=", t
 interface Charset {
   decode(bytes: Bytes): string;
   encode(character: string): Bytes | undefined;
+  /** It starts the output of each file. */
   mark?: Bytes;
+  /** The set that reads a file which starts so, and the files after it. */
+  after?(bytes: Bytes): Charset | undefined;
 }
 
 const STRAY = "\udc80";
@@ -30,6 +33,16 @@ function utf16(high: number): Charset {
   return { decode: (bytes) => bytes.replace(/..?/gs, unit), encode: (character) => character.replace(/./gs, pair) };
 }
 
+function markedUtf16(high: number): Charset {
+  const { decode, encode } = utf16(high);
+  return {
+    decode: (bytes) => decode(bytes).replace(/^\ufeff/, ""),
+    encode,
+    mark: encode("\ufeff"),
+    after: (bytes) => (decode(bytes.slice(0, 2)) === "\ufffe" ? markedUtf16(1 - high) : undefined),
+  };
+}
+
 const CHARSETS: [RegExp, Charset][] = [
   [/^utf-?8$/i, { decode: toText, encode: fromText }],
   [/^(us-)?ascii$/i, singleByte(LATIN1.slice(0, 128))],
@@ -37,17 +50,7 @@ const CHARSETS: [RegExp, Charset][] = [
   [/^(windows-|cp)1252$/i, singleByte(WINDOWS_1252)],
   [/^utf-?16le$/i, utf16(1)],
   [/^utf-?16be$/i, utf16(0)],
-  [
-    /^utf-?16$/i,
-    {
-      ...utf16(1),
-      mark: "\xff\xfe",
-      decode: (bytes) =>
-        utf16(Number(!bytes.startsWith("\xfe\xff")))
-          .decode(bytes)
-          .replace(/^\ufeff/, ""),
-    },
-  ],
+  [/^utf-?16$/i, markedUtf16(1)],
 ];
 
 function charsetNamed(name = "utf-8"): Charset {
@@ -58,19 +61,23 @@ function charsetNamed(name = "utf-8"): Charset {
 
 export async function iconv(process: Process): Promise<void> {
   const { options, operands } = parseOptions(process, OPTIONS);
-  const [from, to] = [charsetNamed(options.from), charsetNamed(options.to)];
+  let from = charsetNamed(options.from);
+  const to = charsetNamed(options.to);
   let converted = "";
   let failure: Failure | undefined;
   for (const name of operands.length > 0 ? operands : ["-"]) {
     const bytes = await readInput(process, name);
+    from = from.after?.(bytes) ?? from;
     const text = from.decode(bytes);
-    if (text) converted ||= to.mark ?? "";
+    let mark = to.mark ?? "";
     let rest = text.length;
     for (const character of text) {
       const encoded = character.isWellFormed() ? to.encode(character) : undefined;
       if (encoded === undefined && !options.omit) break;
-      converted += encoded ?? "";
       rest -= character.length;
+      if (encoded === undefined) continue;
+      converted += mark + encoded;
+      mark = "";
     }
     if (rest === 0) continue;
     const position = Array.from(text.slice(0, -rest), (character) => from.encode(character)).join("").length;
