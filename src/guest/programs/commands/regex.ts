@@ -49,7 +49,7 @@ export function compile(patterns: string | string[], options: RegexOptions, fail
 function build(patterns: string[], options: RegexOptions): Regex {
   const { syntax, whole } = options;
   const flags = options.ignoreCase ? "iv" : "v";
-  if (syntax === "perl") return compilePerl(patterns, options, flags);
+  if (syntax === "perl") return compilePerl(patterns, options);
   const parser = new Parser({ ...options, syntax });
   const items = patterns.map((pattern) => parser.parse(pattern));
   let tree: Node = items.length > 1 ? { kind: "choice", items } : (items[0] ?? { kind: "character", source: "[]" });
@@ -134,13 +134,13 @@ function compilePosix(tree: Node, groups: number, flags: string): Regex {
   return { groups, test, skip, exec };
 }
 
-function compilePerl(patterns: string[], { whole, bytes = false }: RegexOptions, flags: string): Regex {
+function compilePerl(patterns: string[], { whole, bytes = false, ignoreCase }: RegexOptions): Regex {
   if (patterns.length !== 1) throw new RegexError("the -P option only supports a single pattern");
-  const body = `(?:${fromPerl(patterns[0] as string, bytes)})`;
+  const body = `(?:${fromPerl(patterns[0] as string, { text: bytes ? "bytes" : "unicode", ignoreCase })})`;
   const source = whole === "line" ? `^${body}$` : whole === "word" ? `(?<!\\w)${body}(?!\\w)` : body;
   let native: RegExp;
   try {
-    native = RegExp(source, `${flags}g${source.includes(KEEP) ? "d" : ""}`);
+    native = RegExp(source, `gv${source.includes(KEEP) ? "d" : ""}`);
   } catch (error) {
     refuse(`This Perl pattern (${(error as Error).message.split(": ").at(-1)})`);
   }

@@ -1,5 +1,5 @@
-import { type Bytes, isAscii, Unsupported } from "../../system.ts";
-import { fromPerl, KEEP } from "../regex/perl.ts";
+import { type Bytes, Unsupported } from "../../system.ts";
+import { CASELESS_REFERENCE, fromPerl, KEEP } from "../regex/perl.ts";
 import { type Match, type State, unsupported } from "./state.ts";
 
 /** Where Perl reads a variable, or a repeat that PCRE takes for text. An escape is matched only to pass over it. */
@@ -13,6 +13,12 @@ const REPEATED_BREAK = /(?:\\R|\((?:\?[a-z-]*:|\?<\w+>)?\s*\\R[\s)]*)\s*(?:[*+?{
 /** These never step back: an exact or possessive repeat, and a greedy one before an end or a word. */
 const SETTLED_BREAK = /\\R(?:\{\d+\}|(?:[*+?]|\{\d+,\d*\})(?:\+|\)?(?:\\[zZ]|\$)?$|(?=\w\w)))/g;
 const ESCAPES: Record<string, Bytes> = { n: "\n", t: "\t", r: "\r", f: "\f", e: "\x1b", a: "\x07" };
+
+/** As lone surrogates, bytes above 127 have no other case. */
+const hidden = (text: Bytes): string =>
+  text.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0)));
+const shown = (text: string): Bytes =>
+  text.replace(/\p{Cs}/gu, (each) => String.fromCharCode(each.charCodeAt(0) & 255));
 
 function mayStepIntoBreak(source: Bytes): boolean {
   const isMultiline = /\(\?[a-z]*m/.test(source);
@@ -30,11 +36,12 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
   const inQuote = ESCAPE_IN_QUOTE.exec(pattern)?.[1];
   if (inQuote) unsupported(`${inQuote} after \\Q`);
   const source = `(?${flags.replace("g", "")})${pattern}`;
-  const hasHighBytes = !isAscii(pattern) || /\\(?:x\{?0*[89a-f][\da-f]|[23][0-7]{2})/i.test(pattern);
-  if (hasHighBytes && /\(\?[a-z]*i/.test(source)) unsupported("ignoring case beyond ASCII");
+  const translated = (text: "bytes" | "latin1"): string => fromPerl(source, { text, keepsLineEnd: true });
   let regex: RegExp;
+  let hidesCases: boolean;
   try {
-    regex = RegExp(fromPerl(source, false, true), pattern.includes("\\K") ? "dgv" : "gv");
+    hidesCases = translated("latin1").includes(CASELESS_REFERENCE);
+    regex = RegExp(translated(hidesCases ? "bytes" : "latin1"), pattern.includes("\\K") ? "dgv" : "gv");
   } catch (error) {
     if (error instanceof Unsupported) throw error;
     unsupported(`the pattern ${pattern} (${(error as Error).message.split(": ").at(-1)})`);
@@ -48,18 +55,18 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
   function toMatch(found: RegExpExecArray): Match {
     const start = found.indices?.groups?.[KEEP]?.[0] ?? found.index;
     const end = found.index + found[0].length;
-    const group = (number: number): Bytes =>
+    const captured = (number: number): string =>
       number === 0
         ? found.input.slice(start, end)
         : (found.groups?.[`g${number}`] ?? (repeatsGroups ? unsupported("a group inside a repeated group") : ""));
-    return { start, end, group };
+    return { start, end, group: hidesCases ? (number) => shown(captured(number)) : captured };
   }
 
   return (text) => {
     if (maySplitCrlf && text.includes("\r\n"))
       unsupported("this repeat of \\R on text with CRLF", "Repeat (?:\\r?\\n) instead.");
     const matches: Match[] = [];
-    for (const found of text.matchAll(regex)) {
+    for (const found of (hidesCases ? hidden(text) : text).matchAll(regex)) {
       const match = toMatch(found);
       if (!flags.includes("g")) return [match];
       if (found[0] === "" && found.index < text.length && prefersEmpty) unsupported("an empty match of this pattern");

@@ -1,11 +1,16 @@
 import { fromText, refuse } from "../../system.ts";
 import { Scanner } from "../shared/scanner.ts";
+import { inEveryCase } from "./cases.ts";
 import { CLASSES, literal, STRAY_BYTES } from "./classes.ts";
 import { RegexError } from "./tree.ts";
 
 /** The group that `\K` leaves, where the match is said to start. */
 export const KEEP = "keep$";
 
+/** How a reference that ignores case starts. It follows Unicode, so it is wrong for bytes that are held as Latin-1. */
+export const CASELESS_REFERENCE = "(?i:\\k";
+
+const HIGH_BYTES = String.fromCharCode(...Array.from({ length: 128 }, (_, low) => 128 + low));
 const SETS: Record<string, string> = {
   d: "0-9",
   w: "0-9A-Za-z_",
@@ -23,8 +28,19 @@ interface Certain {
   readonly hasText: boolean;
 }
 
-/** Translates PCRE's syntax to JavaScript's, which matches in the same order. The text may keep its line end. */
-export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false): string {
+interface Subject {
+  /** Characters, or bytes. A byte above 127 is a lone surrogate in "bytes", and the character of its code in "latin1". */
+  text: "unicode" | "bytes" | "latin1";
+  ignoreCase?: boolean;
+  keepsLineEnd?: boolean;
+}
+
+/**
+ * Translates PCRE's syntax to JavaScript's, which matches in the same order. JavaScript's `i` flag would also widen
+ * `\w`, `\b` and `\p{Lu}`, so each literal spells out its cases, and only a reference uses the flag.
+ */
+export function fromPerl(pattern: string, { text, ignoreCase, keepsLineEnd }: Subject): string {
+  const bytes = text === "bytes";
   const scanner = new Scanner(pattern);
   const { take } = scanner;
   let groups = 0;
@@ -38,12 +54,31 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
   const atomic = (source: string): string => `(?:(?=(?<a${++atomicGroups}>${source}))\\k<a${atomicGroups}>)`;
   const unsupported = (from: number): never => refuse(`${fromText(pattern.slice(from, from + 3))} in a Perl pattern`);
 
+  const codeOf = (code: number): number => (bytes && code >= 0x80 && code <= 0xff ? 0xdc00 + code : code);
+
+  function range(flags: Set<string>, first: number, last = first): string {
+    if (flags.has("i")) return inEveryCase(first, last, text !== "unicode");
+    return last === first ? literal(first) : `${literal(first)}-${literal(last)}`;
+  }
+
+  const character = (flags: Set<string>, code: number): string =>
+    flags.has("i") ? `[${range(flags, code)}]` : literal(code);
+
+  /** A byte is in a set if the Latin-1 character of its code is. */
+  function withHighBytes(members: string): string {
+    const found = bytes ? (HIGH_BYTES.match(RegExp(`[${members}]`, "gv")) ?? []) : [];
+    return members + found.map((each) => literal(codeOf(each.charCodeAt(0)))).join("");
+  }
+
   function set(): string | undefined {
     const [, letter] = take(/\\([dwshvDWSHV])/y) ?? [];
-    if (letter) return SETS[letter] ? `[${SETS[letter]}]` : allBut(`${SETS[letter.toLowerCase()]}`);
+    const members = letter && withHighBytes(SETS[letter.toLowerCase()] as string);
+    if (members) return letter in SETS ? `[${members}]` : allBut(members);
     const [, sign, name = ""] = take(/\\([pP])(\{\w+\}|\w)/y) ?? [];
+    if (!sign) return undefined;
     const property = name.replace(/[{}]/g, "");
-    return sign && `\\${sign}{${property.length > 2 && property !== "Any" ? "Script=" : ""}${property}}`;
+    const source = `\\p{${property.length > 2 && property !== "Any" ? "Script_Extensions=" : ""}${property}}`;
+    return sign === "p" ? `[${withHighBytes(source)}]` : allBut(withHighBytes(source));
   }
 
   function single(): number {
@@ -51,22 +86,23 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
     if (control) return CONTROLS[control] as number;
     if (found) {
       const code = octal ? Number.parseInt(octal, 8) : Number(`0x0${hex?.replace(/[{}]/g, "")}`);
-      return bytes && code >= 0x80 && code <= 0xff ? 0xdc00 + code : code;
+      return codeOf(code);
     }
-    return take(/(?:\\(?![A-Za-z\d])|(?!\\))(.)/suy)?.[1]?.codePointAt(0) ?? unsupported(scanner.at);
+    return codeOf(take(/(?:\\(?![A-Za-z\d])|(?!\\))(.)/suy)?.[1]?.codePointAt(0) ?? unsupported(scanner.at));
   }
 
-  function bracket(): string {
+  function bracket(flags: Set<string>): string {
     const negated = take(/\^/y);
     let members = "";
     do {
       if (scanner.isAtEnd) throw new RegexError("missing terminating ] for character class");
       const [, not, name] = take(/\[:(\^?)([a-z]+):\]/y) ?? [];
       if (name) {
-        const posix = { ...CLASSES, word: SETS.w, ascii: "\\0-\\x7f" }[name];
+        const cases = flags.has("i") && { upper: CLASSES.alpha, lower: CLASSES.alpha };
+        const posix = { ...CLASSES, ...cases, word: SETS.w, ascii: "\\0-\\x7f" }[name];
         if (typeof posix !== "string") throw new RegexError("unknown POSIX class name");
         members += `[${not}[[${posix}]&&[\\0-\\x7f]]]`;
-      } else members += set() ?? literal(single()) + (take(/-(?!\]|$)/y) ? `-${literal(single())}` : "");
+      } else members += set() ?? range(flags, single(), take(/-(?!\]|$)/y) && single());
     } while (!take(/\]/y));
     return negated ? allBut(members) : `[${members}]`;
   }
@@ -97,50 +133,48 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
     const [, anchor, number, name, quoted] =
       take(/\\(?:([bBAzZK])|(?:g\{?)?([1-9])(?!\d)(?:(?<=\{.)\})?|k[<{'](\w+)[>}']|Q(.*?)(?:\\E|$))/sy) ?? [];
     if (anchor) return ANCHORS[anchor] as string;
-    if (number || name) return reference(Number(number ?? names.get(name as string)));
+    if (number || name) return reference(flags, Number(number ?? names.get(name as string)));
     if (quoted !== "") certain = { ...certain, hasText: true };
-    if (quoted !== undefined) return Array.from(quoted, (each) => literal(each.codePointAt(0) ?? 0)).join("");
-    if (take(/\[/y)) return bracket();
+    if (quoted !== undefined)
+      return Array.from(quoted, (each) => character(flags, codeOf(each.codePointAt(0) ?? 0))).join("");
+    if (take(/\[/y)) return bracket(flags);
     if (take(/\./y)) return allBut(flags.has("s") ? "" : "\\n");
     if (take(/\\N/y)) return allBut("\\n");
-    if (take(/\\R/y)) return `(?:\\r\\n|(?!\\r\\n)[${SETS.v}])`;
-    return set() ?? literal(single());
+    if (take(/\\R/y)) return `(?:\\r\\n|(?!\\r\\n)[${withHighBytes(SETS.v as string)}])`;
+    return set() ?? character(flags, single());
   }
 
   /** A reference to an unset group fails in Perl, and matches in JavaScript. */
-  function reference(index: number): string {
+  function reference(flags: Set<string>, index: number): string {
     if (!certain.groups.includes(index)) refuse("A reference to a group that may be unset, in a Perl pattern");
-    return `\\k<g${index}>`;
+    return flags.has("i") ? `${CASELESS_REFERENCE}<g${index}>)` : `\\k<g${index}>`;
   }
 
   /** An atom with its repeat. Perl lets one round of a repeat match nothing, and JavaScript does not. */
-  function repeated(flags: Set<string>, casing: string): string {
+  function repeated(flags: Set<string>): string {
     const from = scanner.at;
     const before = certain;
     certain = { ...before, hasText: false };
-    const item = casing ? `(?${casing}:${atom(flags)})` : atom(flags);
+    const item = atom(flags);
     const mayBeEmpty = pattern[from] === "(" && !certain.hasText;
     skipComments(flags);
     const [, times = "", manner = ""] = take(/([*+?]|\{\d+,?\d*\})([?+]?)/y) ?? [];
     certain = /^(?:[*?]|\{0+\D)/.test(times) ? before : { ...certain, hasText: before.hasText || certain.hasText };
     if (!times) return item;
-    if (casing && pattern.startsWith("\\Q", from)) refuse("A repeat after \\E, in a Perl pattern that ignores case");
     if (mayBeEmpty && times !== "?") refuse("A repeated group that can match nothing, in a Perl pattern");
     if (manner === "?") return mayBeEmpty ? `(?:|${item})` : `${item}${times}?`;
     const greedy = mayBeEmpty ? `(?:${item}|)` : item + times;
     return manner === "+" ? atomic(greedy) : greedy;
   }
 
-  /** Flags last to the end of their group, across `|`. Only the case needs JavaScript's help. */
+  /** Flags last to the end of their group, across `|`. */
   function choice(flags: Set<string>, modifiers?: string[]): string {
     let source = "";
-    let casing = "";
     const before = certain;
     const branches: Certain[] = [];
     const modify = ([, on = "", off = ""]: string[]): void => {
       for (const flag of on) flags.add(flag);
       for (const flag of off) flags.delete(flag);
-      if (`${on}${off}`.includes("i")) casing = flags.has("i") ? "i" : "-i";
     };
     if (modifiers) modify(modifiers);
     while (!scanner.isAtEnd && pattern[scanner.at] !== ")") {
@@ -150,13 +184,13 @@ export function fromPerl(pattern: string, bytes: boolean, keepsLineEnd = false):
         source += "|";
         branches.push(certain);
         certain = before;
-      } else if (!skipComments(flags)) source += repeated(flags, casing);
+      } else if (!skipComments(flags)) source += repeated(flags);
     }
     if (branches.length > 0) certain = { ...before, hasText: [...branches, certain].every(({ hasText }) => hasText) };
     return source;
   }
 
-  const source = choice(new Set());
+  const source = choice(new Set(ignoreCase ? "i" : ""));
   if (!scanner.isAtEnd) throw new RegexError("unmatched closing parenthesis");
   return source;
 }
