@@ -2,6 +2,7 @@ import { natives } from "../../kernel.ts";
 import { type Bytes, Failure, fromText, insist, type Process, parseOptions, refuse, Stream } from "../system.ts";
 import { builtinsOf } from "./awk/builtins.ts";
 import { FATAL_STATUS, type FileHooks, MainInput } from "./awk/input.ts";
+import { comparable, kept, noteKey } from "./awk/key-types.ts";
 import { tokenize } from "./awk/lexer.ts";
 import { Parser } from "./awk/parser.ts";
 import { Runtime } from "./awk/runtime.ts";
@@ -15,6 +16,7 @@ import {
   fatal,
   fill,
   fromInput,
+  settled,
   store,
   subarray,
   type Table,
@@ -107,7 +109,7 @@ function load(program: Program, runtime: Runtime, input: MainInput): Phases {
       NEXT,
       UNSET,
     },
-    ...{ divisor, element, fatal, fromInput, store, subarray, toBoolean, toNumber },
+    ...{ comparable, divisor, element, fatal, fromInput, kept, noteKey, settled, store, subarray, toBoolean, toNumber },
   };
   // The code awaits every promise that it makes, as the rest of the shell does, so it needs no tracking.
   return natives.eval(`(function (${Object.keys(names)}) { "use strict"; ${code}\n})`)(...Object.values(names));

@@ -11,6 +11,7 @@ import {
   fromInput,
   lengthOf,
   NumericText,
+  settled,
   slice,
   type Table,
   toBoolean,
@@ -36,7 +37,8 @@ export function builtinsOf(runtime: Runtime) {
     asort: sort(false, "@val_type_asc"),
     asorti: sort(true, "@ind_str_asc"),
     isarray: (value: Value) => Number(value instanceof Map),
-    typeof(value: Value) {
+    typeof(given: Value) {
+      const value = settled(given);
       if (value instanceof NumericText) return value === UNSET ? "untyped" : "strnum";
       return value instanceof Map ? "array" : typeof value;
     },
@@ -105,7 +107,7 @@ function strings(runtime: Runtime) {
       const match = regex.exec(text, 0, groups !== undefined);
       globals.$RSTART = match ? lengthOf(text.slice(0, match.index)) + 1 : 0;
       globals.$RLENGTH = match ? lengthOf(match[0]) : -1;
-      groups?.clear();
+      if (groups) fill(groups, []);
       for (const [index, part] of (groups && match?.entries()) ?? []) {
         if (part === undefined) continue;
         const prefix = index + toText(globals.$SUBSEP);
@@ -134,7 +136,8 @@ function numbers() {
     lshift: bitwise((a, b) => a << b),
     rshift: bitwise((a, b) => a >> b),
     compl: (value: number) => Number(BigInt.asUintN(53, ~bits(value))),
-    strtonum(value: Value) {
+    strtonum(given: Value) {
+      const value = settled(given);
       const text = value instanceof NumericText ? value.text : value;
       const [, hex, octal] = (typeof text === "string" && /^0x([\da-f]+)|^0([0-7]+)(?![\d.e])/i.exec(text)) || [];
       return hex || octal ? Number.parseInt(hex ?? (octal as string), hex ? 16 : 8) : toNumber(value);

@@ -1,5 +1,5 @@
 import { nextCharacter, type Regex } from "../regex.ts";
-import { fatal, fromInput, slice, toNumber, type Value } from "./values.ts";
+import { FieldText, fatal, fromInput, NumericText, slice, toNumber, type Value } from "./values.ts";
 
 /** Cuts text into fields. `separators` gets what is between them, from the place before the first on. */
 export type Splitter = (text: string, separators?: string[]) => string[];
@@ -92,6 +92,7 @@ export class InputRecord {
   #fields: string[] | undefined = [];
   /** What the program assigned, which keeps its type. */
   #assigned: Value[] | undefined;
+  #shared: FieldText[] | undefined;
   #split: Splitter = () => [];
   #separator = " ";
   /** Many programs want one field of a line, which costs less than all. Those that have wanted more always split. */
@@ -104,7 +105,7 @@ export class InputRecord {
 
   read(line: string): void {
     this.#line = line;
-    this.#fields = this.#assigned = undefined;
+    this.#fields = this.#assigned = this.#shared = undefined;
     this.#hasGivenOne = false;
     this.#split = this.#formatting.splitter();
   }
@@ -148,6 +149,15 @@ export class InputRecord {
     if (!this.#assigned) return fromInput(this.string(index));
     // A record that was rebuilt from its fields is a string, even if it looks like a number.
     return this.#assigned[index] ?? (index < 1 ? this.string(index) : fromInput(this.string(index)));
+  }
+
+  /** The same value each time, so that it remembers whether it was examined. */
+  shared(index: number): Value {
+    const value = this.value(index);
+    if (!(value instanceof NumericText) || this.#assigned?.[index]) return value;
+    this.#shared ??= [];
+    this.#shared[index] ??= new FieldText(value.text, value.number);
+    return this.#shared[index];
   }
 
   number(index: number): number {

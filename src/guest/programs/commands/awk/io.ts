@@ -48,14 +48,21 @@ class Writer {
   }
 }
 
+type Ends = Record<"to file" | "to command", Writer> & Record<"from file" | "from command", Reader>;
+
+interface Redirection {
+  way: keyof Ends;
+  end: Writer | Reader;
+}
+
 /** The files and commands that a program names, each open until it is closed. */
 export class Redirections {
   stdout: Writer;
   readonly #process: Process;
   readonly #context: Context;
   readonly #stderr: Writer;
-  readonly #writers = new Map<string, Writer>();
-  readonly #readers = new Map<string, Reader>();
+  /** One name may be open in several ways at once. The oldest is first. */
+  readonly #opened = new Map<string, Redirection[]>();
   readonly #commands = new Map<Stream, Promise<number>>();
   #stdin: Reader | undefined;
   #unwritten: Promise<void>[] = [];
@@ -81,16 +88,18 @@ export class Redirections {
   }
 
   flush(): void {
-    for (const writer of [this.stdout, ...this.#writers.values()]) writer.flush();
+    this.stdout.flush();
+    for (const { end } of this.#all()) if (end instanceof Writer) end.flush();
   }
 
   writer(operator: ">" | ">>" | "|", name: string): Writer {
+    const way = operator === "|" ? "to command" : "to file";
     let writer =
       name === "/dev/stdout" || name === "/dev/fd/1" || name === "-"
         ? this.stdout
         : name === "/dev/stderr" || name === "/dev/fd/2"
           ? this.#stderr
-          : this.#writers.get(name);
+          : this.#find(name, way);
     if (writer) return writer;
     if (name === "") fatal(`expression for \`${operator}' redirection has null string value`);
     try {
@@ -101,14 +110,15 @@ export class Redirections {
     } catch (thrown) {
       fatal(`cannot redirect to \`${name}': ${toText(systemError(thrown).message)}`);
     }
-    this.#writers.set(name, writer);
-    return writer;
+    return this.#add(name, way, writer);
   }
 
-  /** All who read standard input share one buffer. */
-  open(name: string): Reader {
+  /** All who read standard input share one buffer. A file that `mayGrow` is not read ahead in one call. */
+  open(name: string, mayGrow = false): Reader {
+    const { files } = this.#process;
     const { locale } = this.#context;
-    if (name !== "-" && name !== "/dev/stdin") return new Reader(this.#process.files.input(fromText(name)), locale);
+    if (name !== "-" && name !== "/dev/stdin")
+      return new Reader(mayGrow ? files.open(fromText(name)) : files.input(fromText(name)), locale);
     this.#stdin ??= new Reader(this.#process.stdin, locale);
     this.#stdin.stream.share();
     return this.#stdin;
@@ -118,10 +128,14 @@ export class Redirections {
   async getline(operator: "<" | "|", name: string): Promise<string | number> {
     const { locale, separator, report } = this.#context;
     try {
+      const way = operator === "|" ? "from command" : "from file";
       const reader =
-        this.#readers.get(name) ??
-        (operator === "<" ? this.open(name) : new Reader(this.#start(name, "stdout"), locale));
-      this.#readers.set(name, reader);
+        this.#find(name, way) ??
+        this.#add(
+          name,
+          way,
+          operator === "<" ? this.open(name, true) : new Reader(this.#start(name, "stdout"), locale),
+        );
       const record = await reader.read(separator());
       report("$RT", reader.terminator);
       return record ?? 0;
@@ -158,24 +172,41 @@ export class Redirections {
 
   /** The command of a `print | "command"` shares standard output, and may write to it until its pipe is closed. */
   get hasOpenOutputPipe(): boolean {
-    return this.#writers.values().some(({ stream }) => this.#commands.has(stream));
+    return this.#all().some(({ way }) => way === "to command");
   }
 
-  async close(name: string, syncs = true): Promise<number> {
-    const writer = this.#writers.get(name);
-    const stream = (writer ?? this.#readers.get(name))?.stream;
-    if (!stream) return -1;
-    (writer ? this.#writers : this.#readers).delete(name);
-    if (syncs) this.stdout.flush();
-    writer?.flush();
-    stream.close();
-    const status = this.#commands.get(stream);
-    this.#commands.delete(stream);
-    return status ?? 0;
+  /** Of several that have the name, closes the newest. */
+  async close(name: string): Promise<number> {
+    const redirection = this.#opened.get(name)?.pop();
+    if (!redirection) return -1;
+    if (this.#opened.get(name)?.length === 0) this.#opened.delete(name);
+    this.stdout.flush();
+    return this.#end(redirection);
   }
 
   async closeAll(): Promise<void> {
-    for (const name of [...this.#readers.keys(), ...this.#writers.keys()].reverse()) await this.close(name, false);
+    for (const redirection of this.#all().reverse()) await this.#end(redirection);
     this.stdout.flush();
+  }
+
+  async #end({ end }: Redirection): Promise<number> {
+    if (end instanceof Writer) end.flush();
+    end.stream.close();
+    const status = this.#commands.get(end.stream);
+    this.#commands.delete(end.stream);
+    return status ?? 0;
+  }
+
+  #all(): Redirection[] {
+    return [...this.#opened.values()].flat();
+  }
+
+  #find<Way extends keyof Ends>(name: string, way: Way): Ends[Way] | undefined {
+    return this.#opened.get(name)?.find((each) => each.way === way)?.end as Ends[Way] | undefined;
+  }
+
+  #add<Way extends keyof Ends>(name: string, way: Way, end: Ends[Way]): Ends[Way] {
+    this.#opened.set(name, [...(this.#opened.get(name) ?? []), { way, end }]);
+    return end;
   }
 }

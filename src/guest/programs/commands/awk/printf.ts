@@ -1,6 +1,6 @@
 import { refuse } from "../../system.ts";
 import { conversionOf, formatFloat, formatInteger, pad } from "../shared/format.ts";
-import { fatal, lengthOf, slice, toNumber, type Value } from "./values.ts";
+import { fatal, lengthOf, settled, slice, toNumber, type Value } from "./values.ts";
 
 const CONVERSION = /%([-+ #0']*)(\*|\d*)(?:\.(\*|\d*))?[hlLjzt]*(.?)|[^%]+/gs;
 const MAX_CACHED = 256;
@@ -29,7 +29,7 @@ export function sprintf(format: string, args: Value[], text: (value: Value) => s
     const conversion = conversionOf(flags, width, precision, letter);
     const value = next();
     if (letter === "s" || letter === "c") {
-      const all = letter === "s" ? text(value) : character(value);
+      const all = letter === "s" ? text(value) : character(settled(value));
       const shown = letter === "s" && precision >= 0 ? slice(all, 0, precision) : all;
       result += pad(shown, {
         flags: conversion.flags,
@@ -40,6 +40,8 @@ export function sprintf(format: string, args: Value[], text: (value: Value) => s
     const number = toNumber(value);
     if (!Number.isFinite(number)) result += pad(nonFinite(number), conversion);
     else if ("eEfFgG".includes(letter)) result += formatFloat(number, conversion);
+    else if (!"di".includes(letter) && (number >= 2 ** 64 || number < -(2 ** 63)))
+      result += formatFloat(number, { ...conversion, letter: "g" });
     else result += formatInteger(BigInt(Math.trunc(number)), conversion);
   }
   return result;

@@ -1,16 +1,20 @@
-import { type Bytes, changeCase, fromText, type Locale, localeOf, type Process } from "../../system.ts";
+import { type Bytes, changeCase, fromText, type Locale, localeOf, type Process, refuse } from "../../system.ts";
 import { compile, type Regex } from "../regex.ts";
 import { byContent, bySeparator, byWidths, InputRecord, type Splitter } from "./fields.ts";
 import { Redirections } from "./io.ts";
+import { typedKeys } from "./key-types.ts";
 import { readEscapes } from "./lexer.ts";
 import { sortedKeys } from "./order.ts";
 import { nonFinite, sprintf } from "./printf.ts";
+import { ProcessInfo } from "./procinfo.ts";
 import type { Separator } from "./reader.ts";
 import {
   fatal,
   fromInput,
+  IntegerKey,
   NumericText,
   notScalar,
+  settled,
   type Table,
   toBoolean,
   toNumber,
@@ -25,7 +29,7 @@ const KNOWN_ESCAPE = /[-0-7abfnrtvxyBsSwW<>`'{}()|*+?.^$\\[\]/\n]/;
 const initialGlobals = () => ({
   ...{ $NR: 0, $FNR: 0, $RT: "", $FILENAME: "", $ERRNO: "", $ARGC: 0, $ARGIND: 0, $RSTART: 0, $RLENGTH: 0 },
   ...{ $OFS: " ", $ORS: "\n", $SUBSEP: "\x1c", $CONVFMT: "%.6g", $OFMT: "%.6g" },
-  ...{ $ARGV: new Map(), $ENVIRON: new Map(), $PROCINFO: new Map() },
+  ...{ $ARGV: new Map(), $ENVIRON: new Map(), $PROCINFO: new ProcessInfo() },
 });
 
 export type Globals = Record<keyof ReturnType<typeof initialGlobals>, Value> & Record<string, Value>;
@@ -134,6 +138,7 @@ export class Runtime {
   }
 
   #format(value: Exclude<Value, string>, format: Value): string {
+    if (value instanceof IntegerKey) return settled(value) as string;
     if (typeof value !== "number") return value instanceof NumericText ? value.text : notScalar();
     if (Number.isInteger(value)) return Number.isSafeInteger(value) ? `${value}` : `${BigInt(value)}`;
     return Number.isFinite(value)
@@ -174,8 +179,10 @@ export class Runtime {
     return regex;
   }
 
-  keys(table: Table): Value[] {
-    const order = (this.globals.$PROCINFO as Table).get("sorted_in") ?? "";
-    return sortedKeys(table, this.text(order), this.text).map(fromInput);
+  keys(table: Table, withTypes: boolean): Value[] {
+    if (table instanceof ProcessInfo) refuse("awk: a loop over PROCINFO");
+    const order = this.text((this.globals.$PROCINFO as Table).get("sorted_in") ?? "");
+    const keys = sortedKeys(table, order, this.text);
+    return withTypes ? typedKeys(table, keys, order) : keys;
   }
 }

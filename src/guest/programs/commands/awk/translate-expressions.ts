@@ -1,4 +1,6 @@
 import { type Bytes, refuse } from "../../system.ts";
+import type { Use } from "./key-types.ts";
+import { needsKeyTypes } from "./key-uses.ts";
 import { readEscapes, syntaxError } from "./lexer.ts";
 import {
   type Assignable,
@@ -32,6 +34,10 @@ export const RECORD: Assignable = { kind: "field", index: ZERO };
 
 const typed = (type: Typed["type"], code: string): Typed => ({ type, code: `(${code})` });
 
+/** The parts of a concatenation, all of which gawk evaluates before it takes any as a string. */
+const joinedBy = (node: Expression): Expression[] =>
+  node.kind === "binary" && node.operator === " " ? [...joinedBy(node.left), node.right] : [node];
+
 /**
  * The code runs with `r`, the `Runtime`, and `g`, its globals. Of the program's text, only names, which are words, and
  * literals, written as JSON, reach it.
@@ -46,10 +52,13 @@ export class ExpressionTranslator {
   protected temporaries = 0;
   /** "await " if the program's functions may have to wait. */
   protected wait = "";
+  /** Whether the code follows the types of keys, as key-types.ts describes. */
+  protected readonly tracksKeys: boolean;
 
   constructor(program: Program, services: Services) {
     this.program = program;
     this.services = services;
+    this.tracksKeys = needsKeyTypes(program);
   }
 
   protected fail(problem: string): never {
@@ -62,10 +71,13 @@ export class ExpressionTranslator {
 
   protected as(wanted: Exclude<Typed["type"], "field">, node: Expression | Typed): string {
     const { type, code } = "kind" in node ? this.#translate(node) : node;
+    if (type === "field" && wanted !== "string" && this.tracksKeys)
+      return this.as(wanted, typed("value", `record.shared(${code})`));
     if (type === "field" && wanted !== "boolean") return `record.${wanted}(${code})`;
     if (type === "field") return `toBoolean(record.value(${code}))`;
     if (type === wanted || (wanted === "value" && type !== "boolean")) return code;
     if (type === "boolean") return wanted === "string" ? `(${code} ? "1" : "0")` : `(${code} ? 1 : 0)`;
+    if (type === "value" && wanted === "boolean" && this.tracksKeys) return `toBoolean(settled(${code}))`;
     return `${{ number: "toNumber", string: "r.text", boolean: "toBoolean", value: "" }[wanted]}(${code})`;
   }
 
@@ -88,11 +100,18 @@ export class ExpressionTranslator {
   protected array(node: Expression): string {
     if (node.kind === "variable") return this.#variable(node.name);
     if (node.kind !== "element") this.fail("an array was expected");
-    return `subarray(${this.array(node.array)}, ${this.key(node)})`;
+    return this.lookUp(node, "read", (array, key) => `subarray(${array}, ${key})`);
   }
 
-  protected key({ subscripts }: Pick<Element, "subscripts">): string {
-    return subscripts.map((each) => this.as("string", each)).join(" + r.text(g.$SUBSEP) + ");
+  /** `code` must evaluate the array and then the key, once each. */
+  protected lookUp(node: Omit<Element, "kind">, use: Use, code: (array: string, key: string) => string): string {
+    const { subscripts } = node;
+    const array = this.array(node.array);
+    const joined = (): string => subscripts.map((each) => this.as("string", each)).join(" + r.text(g.$SUBSEP) + ");
+    if (!this.tracksKeys) return code(array, joined());
+    const table = this.temporary();
+    const value = subscripts.length > 1 ? joined() : this.as("value", subscripts[0] as Expression);
+    return code(`(${table} = ${array})`, `noteKey(${table}, ${value}, "${use}", r.text)`);
   }
 
   /** `change` gets the old value and a function that stores a new one. The place's own parts are evaluated once. */
@@ -108,7 +127,7 @@ export class ExpressionTranslator {
     }
     const array = this.temporary();
     const code = change(typed("value", `element(${array}, ${key})`), (value) => `store(${array}, ${key}, ${value})`);
-    return `(${array} = ${this.array(place.array)}, ${key} = ${this.key(place)}, ${code})`;
+    return this.lookUp(place, "write", (table, text) => `(${array} = ${table}, ${key} = ${text}, ${code})`);
   }
 
   #scalar({ name }: Variable): string {
@@ -141,13 +160,19 @@ export class ExpressionTranslator {
       case "field":
         return typed("field", this.as("number", node.index));
       case "element":
-        return typed("value", `element(${this.array(node.array)}, ${this.key(node)})`);
+        return typed(
+          "value",
+          this.lookUp(node, "read", (array, key) => `element(${array}, ${key})`),
+        );
       case "list":
         return node.items.length === 1
           ? this.#translate(node.items[0] as Expression)
           : this.fail("a list is out of place");
       case "in":
-        return typed("boolean", `${this.array(node.array)}.has(${this.key(node)})`);
+        return typed(
+          "boolean",
+          this.lookUp(node, "in", (array, key) => `${array}.has(${key})`),
+        );
       case "unary":
         if (node.operator === "!") return typed("boolean", `!${this.as("boolean", node.operand)}`);
         return typed("number", `${node.operator}${this.as("number", node.operand)}`);
@@ -179,6 +204,10 @@ export class ExpressionTranslator {
   }
 
   #binary(operator: string, leftNode: Expression, rightNode: Expression): Typed {
+    if (operator === " " && this.tracksKeys) {
+      const values = [...joinedBy(leftNode), rightNode].map((each) => this.as("value", each));
+      return typed("string", `[${values}].map(r.text).join("")`);
+    }
     const left = this.#translate(leftNode);
     if (operator.endsWith("~")) {
       const text = this.temporary();
@@ -194,8 +223,13 @@ export class ExpressionTranslator {
     if (operator === "&&" || operator === "||") return typed("boolean", both("boolean").join(operator));
     if (!/[<=>]/.test(operator)) return typed("number", this.#arithmetic(operator, ...both("number")));
     if (left.type === "number" && right.type === "number") return typed("boolean", both("number").join(operator));
+    if (this.tracksKeys) return typed("boolean", `${this.comparison(...both("value"))} ${operator} 0`);
     const type = left.type === "string" || right.type === "string" ? "string" : "value";
     return typed("boolean", `r.compare(${both(type)}) ${operator} 0`);
+  }
+
+  protected comparison(left: string, right: string): string {
+    return this.tracksKeys ? `r.compare(...comparable(${left}, ${right}))` : `r.compare(${left}, ${right})`;
   }
 
   #assignment({ operator, place, value, givesOld }: Expression & { kind: "assign" }): Typed {
@@ -206,9 +240,18 @@ export class ExpressionTranslator {
       return typed("number", this.update(place, step));
     }
     // The right side goes first, so `a[k] = length(a)` does not count its own element.
-    const first = `${held} = ${this.as(operator ? "number" : "value", value)}`;
+    // But it is examined only after the element is made.
+    const isNumber = operator !== "" && !this.tracksKeys;
+    const first = `${held} = ${this.as(isNumber ? "number" : "value", value)}`;
+    const operand = isNumber ? held : `toNumber(${held})`;
     const change = this.update(place, (old, store) =>
-      store(operator ? this.#arithmetic(operator, this.as("number", old), held) : held),
+      store(
+        operator
+          ? this.#arithmetic(operator, this.as("number", old), operand)
+          : this.tracksKeys
+            ? `kept(${held})`
+            : held,
+      ),
     );
     return typed(operator ? "number" : "value", `${first}, ${change}`);
   }

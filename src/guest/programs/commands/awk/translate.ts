@@ -83,12 +83,12 @@ export class Translator extends ExpressionTranslator {
       case "do":
         return `do ${this.#loop(node.body)} while (${this.as("boolean", node.test)})`;
       case "forIn":
-        return `for (const key of r.keys(${this.array(node.array)})) {${this.update(node.key, (_, store) => store("key"))}; ${this.#loop(node.body)}}`;
+        return `for (const key of r.keys(${this.array(node.array)}, ${this.tracksKeys})) {${this.update(node.key, (_, store) => store("key"))}; ${this.#loop(node.body)}}`;
       case "switch":
         return this.#switch(node);
       case "delete":
         if (node.target.kind === "variable") return `${this.array(node.target)}.clear()`;
-        return `${this.array(node.target.array)}.delete(${this.key(node.target)})`;
+        return this.lookUp(node.target, "delete", (array, key) => `${array}.delete(${key})`);
       case "exit":
         return `${node.value ? `r.status = ${this.as("number", node.value)};` : ""} throw EXIT`;
       case "return":
@@ -114,9 +114,15 @@ export class Translator extends ExpressionTranslator {
     const text =
       kind === "printf"
         ? this.as("string", { kind: "call", name: "sprintf", args })
-        : `${args.map((each) => this.printed(each)).join(" + r.text(g.$OFS) + ") || "record.string(0)"} + r.text(g.$ORS)`;
+        : `${this.#fields(args)} + r.text(g.$ORS)`;
     const writer = target ? `r.io.writer("${operator}", ${this.as("string", target)})` : "r.io.stdout";
     return `${writer}.write(${text}); ${this.scope && !this.wait ? "" : "if (r.io.isBehind) await r.io.catchUp()"}`;
+  }
+
+  #fields(args: Expression[]): string {
+    if (args.length === 0) return "record.string(0)";
+    if (!this.tracksKeys) return args.map((each) => this.printed(each)).join(" + r.text(g.$OFS) + ");
+    return `[${args.map((each) => this.as("value", each))}].map((each) => r.printed(each)).join(r.text(g.$OFS))`;
   }
 
   #switch({ value, cases }: Statement & { kind: "switch" }): string {
@@ -127,7 +133,7 @@ export class Translator extends ExpressionTranslator {
       const test =
         label?.kind === "regex"
           ? `${this.regex(label)}.test(r.text(${held}))`
-          : label && `r.compare(${held}, ${this.as("value", label)}) === 0`;
+          : label && `${this.comparison(held, this.as("value", label))} === 0`;
       return `${test ? `case ${test}` : "default"}: ${body.map((each) => this.#statement(each)).join("")}`;
     });
     this.#switches--;

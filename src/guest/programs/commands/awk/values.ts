@@ -2,6 +2,8 @@
 export class NumericText {
   readonly text: string;
   readonly number: number;
+  /** Whether the program has used it as a number or compared it, which key-types.ts needs to know. */
+  isExamined = false;
 
   constructor(text: string, number: number) {
     this.text = text;
@@ -9,8 +11,28 @@ export class NumericText {
   }
 }
 
+/** A field itself, of which a variable or an array keeps only a copy. */
+export class FieldText extends NumericText {}
+
+/** A loop's key that is a number until it is first compared, or used as a string. */
+export class IntegerKey extends NumericText {
+  override isExamined = true;
+  isString = false;
+}
+
 export type Table = Map<string, Value>;
 export type Value = number | string | NumericText | Table;
+
+/** Where the keys of an array came from, in a program for which key-types.ts follows that. */
+interface Origins {
+  /** Its first key was an integer. Such an array examines every integer that it is asked about. */
+  isOfIntegers: boolean;
+  /** It has had a key that is no whole number, and so also looks for a missing integer as a string. */
+  hasOthers: boolean;
+  inputs: Map<string, NumericText>;
+}
+
+export const originsOf = new WeakMap<Table, Origins>();
 
 export const UNSET = new NumericText("", 0);
 
@@ -29,9 +51,21 @@ export function fromInput(text: string): Value {
   return text.charCodeAt(0) <= 57 && NUMERIC.test(text) ? new NumericText(text, Number(text)) : text;
 }
 
+export function examine(value: NumericText): NumericText {
+  value.isExamined = true;
+  return value;
+}
+
+/** A value as it is once something has asked for its type. */
+export function settled(value: Value): Value {
+  if (!(value instanceof IntegerKey)) return value instanceof NumericText ? examine(value) : value;
+  value.isString = true;
+  return value.text;
+}
+
 export function toNumber(value: Value): number {
   if (typeof value === "number") return value;
-  if (typeof value !== "string") return value instanceof NumericText ? value.number : notScalar();
+  if (typeof value !== "string") return value instanceof NumericText ? examine(value).number : notScalar();
   // JavaScript would also skip other spaces, and read "Infinity".
   const number = Number.parseFloat(value);
   if (Number.isFinite(number)) return value.charCodeAt(0) > 57 ? 0 : number;
@@ -65,6 +99,7 @@ export function subarray(table: Table, key: string): Table {
 /** Replaces all of an array's elements, and gives their number. */
 export function fill(table: Table, values: Value[], first = 1): number {
   table.clear();
+  originsOf.delete(table);
   for (const [index, value] of values.entries()) table.set(`${index + first}`, value);
   return values.length;
 }
