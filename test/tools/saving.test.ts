@@ -143,3 +143,23 @@ test("edit adds and removes whole lines without touching the lines around them",
     { seed: 7, numRuns: 500 },
   );
 });
+
+test.each([
+  ["utf16le", "\ufeff"],
+  ["utf8", "\ufeff"],
+  ["utf8", ""],
+])("write keeps the encoding and line ends of a file too large to read (%s)", async (encoding, mark) => {
+  const line = Buffer.from("a😀é\r\n", encoding);
+  const old = Buffer.concat([Buffer.from(mark, encoding), Buffer.alloc(line.length * 4_000_000, line)]);
+  const { text, runtime, plan } = await setUpTools({ big: old });
+  expect(await text("write", { path: "big", content: "é\nb\n" })).toMatch("CRLF line ends");
+  const saved = await runtime.readFile("big", { plan: plan().id });
+  expect(Buffer.from(saved).toString(encoding)).toBe(`${mark}é\r\nb\r\n`);
+});
+
+test("write says that it cannot keep the encoding of a file that it may not read", async () => {
+  const rules = ["fs.write", "fs.list"].map((action) => ({ action, resource: "**", verdict: "allow" }));
+  const { text } = await setUpTools({ old: "a\r\n" }, { policy: { rules } });
+  expect(await text("write", { path: "old", content: "b\n" })).toMatch(/may not read.*UTF-8/);
+  expect(await text("write", { path: "new", content: "b\n" })).toBe("Wrote new.");
+});

@@ -44,7 +44,24 @@ export function mayBeUtf16(asUtf8: string): boolean {
 export function readTextFile(path: string): TextFile | undefined {
   const asUtf8 = fs.readFileSync(path, "utf8");
   if (!mayBeLossy(asUtf8)) return textFile(asUtf8, "UTF-8");
-  const bytes = fs.readFileSync(path);
+  return decoded(fs.readFileSync(path), asUtf8);
+}
+
+/** The start of a file that is longer than `length` bytes, which shows how it is saved. */
+export function readTextStart(path: string, length: number): TextFile | undefined {
+  const bytes = Buffer.alloc(length);
+  const descriptor = fs.openSync(path, "r");
+  try {
+    fs.readSync(descriptor, bytes, 0, length, 0);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+  // The end may cut a character of up to four bytes in two.
+  const readings = [0, 1, 2, 3].map((cut) => decoded(Buffer.from(bytes.subarray(0, length - cut))));
+  return readings.find((file) => file && file.encoding !== "unknown") ?? readings[0];
+}
+
+function decoded(bytes: Buffer, asUtf8 = bytes.toString()): TextFile | undefined {
   const mark = bytes.toString("hex", 0, 2);
   if ((mark === "fffe" || mark === "feff") && bytes.length % 2 === 0) {
     const text = (mark === "fffe" ? bytes : bytes.swap16()).toString("utf16le");

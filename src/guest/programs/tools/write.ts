@@ -4,16 +4,18 @@ import type { FileToolInputs } from "../../../protocol/tool-calls.ts";
 import { withFolders } from "./files.ts";
 import { lineEndAt, merged } from "./merge.ts";
 import { allows, checkNewPath } from "./paths.ts";
-import { checkWellFormed, notUtf8, readTextFile, saveLike, type TextFile } from "./text-file.ts";
+import { checkWellFormed, notUtf8, readTextFile, readTextStart, saveLike, type TextFile } from "./text-file.ts";
 
-/** No model has read a larger file, so to write it is to replace it. */
+/** No model has read a larger file, so to write it is to replace it. Only its start is looked at. */
 const MAX_REWRITTEN_MB = 32;
+const START_BYTES = 65_536;
 
 /** The text that a write would replace, if the actor may read it. */
 function textAt(path: string): TextFile | undefined {
   if (!allows("fs.read", path) || !fs.existsSync(path)) return undefined;
   const stats = fs.statSync(path);
-  return stats.isFile() && stats.size <= MAX_REWRITTEN_MB * MB ? readTextFile(path) : undefined;
+  if (!stats.isFile()) return undefined;
+  return stats.size <= MAX_REWRITTEN_MB * MB ? readTextFile(path) : readTextStart(path, START_BYTES);
 }
 
 /** `read` shows neither encoding, mark nor line ends, so they stay as they were. Gives the names of those that did. */
@@ -35,7 +37,10 @@ export function write({ path, content }: FileToolInputs["write"]): string {
   checkWellFormed(content, "content");
   const file = textAt(path);
   if (!file) {
-    const note = checkNewPath(path);
+    const isUnread = !allows("fs.read", path) && allows("fs.list", path) && fs.existsSync(path);
+    const note = isUnread
+      ? "You may not read what it held, so it is now UTF-8 with the line ends that you gave, whatever it was."
+      : checkNewPath(path);
     withFolders(path, () => fs.writeFileSync(path, content));
     return `Wrote ${path}.${note ? ` ${note}` : ""}`;
   }
