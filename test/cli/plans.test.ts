@@ -20,8 +20,17 @@ test("show takes the latest plan, says when it is stale, and colours diffs only 
 
 test("show --patch prints what git apply accepts", async () => {
   const { root, command, read } = await withPlan();
-  execFileSync("git", ["apply"], { cwd: root, input: (await command("show --patch")).stdout });
-  expect([read("a.txt"), read("out/c.txt")]).toEqual(["new\n", "made\n"]);
+  const { stdout, stderr } = await command("show --patch");
+  execFileSync("git", ["apply"], { cwd: root, input: stdout });
+  expect([read("a.txt"), read("out/c.txt"), stderr]).toEqual(["new\n", "made\n", ""]);
+});
+
+test("show --patch names the steps that git apply would not reproduce", async () => {
+  const code = `const fs = require("fs"); fs.utimesSync("a.txt", 1, 1); fs.mkdirSync("b");
+    fs.writeFileSync("c", "", { mode: 0o755 }); fs.writeFileSync("d", "", { mode: 0o600 })`;
+  const { command } = await withPlan({}, code);
+  expect((await command("show --patch")).stderr).toMatch(/steps 1, 2(,| and) 4\b/);
+  expect((await command("show --patch --json")).json().incomplete).toEqual([1, 2, 4]);
 });
 
 test("reject names the steps that go too, and leaves a new plan to list and discard", async () => {

@@ -4,7 +4,8 @@ import { misuse } from "../../protocol/errors.ts";
 import { printable, printableLine } from "../../util/printable.ts";
 import { named } from "../../util/words.ts";
 import { PLAN_ARGUMENT } from "../arguments.ts";
-import { EXIT, followUp, localTime, paint, report, sayFailure, table, wantsJson } from "../output.ts";
+import { EXIT, followUp, localTime, paint, report, say, sayFailure, table, wantsJson } from "../output.ts";
+import { patchGaps } from "../patch-gaps.ts";
 import { dependentLines, listed, operationLines, planLines } from "../plan-view.ts";
 import { withRuntime } from "../session.ts";
 import { withProgress } from "../terminal.ts";
@@ -110,8 +111,18 @@ async function show(runtime: Runtime, id: string | undefined, { brief, text }: S
 }
 
 async function showPatch(runtime: Runtime, id: string | undefined): Promise<void> {
-  const patch = await runtime.patch(id);
-  report({ ok: true, patch });
+  const plan = await runtime.show(id);
+  const patch = await runtime.patch(plan.id);
+  const incomplete = patchGaps(plan.operations);
+  report({ ok: true, patch, incomplete });
+  if (incomplete.length > 0) {
+    const steps = `${incomplete.length > 1 ? "steps" : "step"} ${named(incomplete.map(String))}`;
+    const why = "Git's format has no effects, empty folders or times, and no mode but the executable bit.";
+    say(
+      [`The patch does not reproduce ${steps}. ${why} To apply all: ${followUp(`commit ${plan.id}`)}`],
+      process.stderr,
+    );
+  }
   // A program needs the exact bytes, and a terminal must not obey them.
   if (!wantsJson) process.stdout.write(process.stdout.isTTY ? printable(patch) : patch);
 }
