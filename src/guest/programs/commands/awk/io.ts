@@ -202,7 +202,8 @@ export class Redirections {
   }
 
   #find<Way extends keyof Ends>(name: string, way: Way): Ends[Way] | undefined {
-    return this.#opened.get(name)?.find((each) => each.way === way)?.end as Ends[Way] | undefined;
+    for (const each of this.#opened.get(name) ?? []) if (each.way === way) return each.end as Ends[Way];
+    return undefined;
   }
 
   #add<Way extends keyof Ends>(name: string, way: Way, end: Ends[Way]): Ends[Way] {

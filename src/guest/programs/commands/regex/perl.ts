@@ -37,7 +37,7 @@ interface Subject {
 
 /**
  * Translates PCRE's syntax to JavaScript's, which matches in the same order. JavaScript's `i` flag would also widen
- * `\w`, `\b` and `\p{Lu}`, so each literal spells out its cases, and only a reference uses the flag.
+ * `\w`, `\b` and `\p{Lu}`, so it never covers more than one literal or reference.
  */
 export function fromPerl(pattern: string, { text, ignoreCase, keepsLineEnd }: Subject): string {
   const bytes = text === "bytes";
@@ -61,8 +61,11 @@ export function fromPerl(pattern: string, { text, ignoreCase, keepsLineEnd }: Su
     return last === first ? literal(first) : `${literal(first)}-${literal(last)}`;
   }
 
-  const character = (flags: Set<string>, code: number): string =>
-    flags.has("i") ? `[${range(flags, code)}]` : literal(code);
+  function character(flags: Set<string>, code: number): string {
+    if (!flags.has("i")) return literal(code);
+    // The flag is faster than a class, but beyond ASCII V8 misses cases under it, such as the s of a long s.
+    return text !== "unicode" && code < 0x80 ? `(?i:${literal(code)})` : `[${range(flags, code)}]`;
+  }
 
   /** A byte is in a set if the Latin-1 character of its code is. */
   function withHighBytes(members: string): string {
