@@ -68,6 +68,8 @@ export interface ProcessCalls {
   /** A signal that is handled waits for `takeSignal`, in place of its default action. */
   handle(signal: number, isHandled: boolean): void;
   takeSignal(): number | undefined;
+  /** Says that the process is a shell with a trap that a signal would set off in bash, and cannot here. */
+  noteTrap(): void;
 
   /**
    * Sets the caller's advisory lock on the file with this inode number, where 0 is none. Gives the highest that another

@@ -23,6 +23,8 @@ export class ProcessRecord {
   readonly locks = new Map<number, number>();
   /** It is a child, and ended with a status other than 0. */
   hasFailed = false;
+  /** It is a shell that has set a trap on a signal or on its exit. */
+  hasTrap = false;
   group: number;
   place = { cwd: GUEST_ROOT, umask: 0o022 };
   guest: GuestProcess | undefined;

@@ -85,6 +85,9 @@ export function processService(caller: Caller): ProcessCalls {
       record.pendingSignals.delete(signal as number);
       return signal;
     },
+    noteTrap() {
+      record.hasTrap = true;
+    },
 
     lock(inode, level) {
       // A disk's inode numbers can be beyond the safe integers.

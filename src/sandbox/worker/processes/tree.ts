@@ -162,6 +162,11 @@ export class ProcessTree {
   #kill(record: ProcessRecord, signal: number): void {
     const { program } = record.job;
     this.end(record, 0, signal);
+    if (record.hasTrap && signal !== SIGKILL) {
+      this.#stderr?.write(
+        `safeworld: SIG${SIGNALS[signal]} ended a shell, whose traps cannot run. Clean up in its caller.\n`,
+      );
+    }
     if (program.kind !== "shipped" || program.name !== "exec") return;
     for (const child of this.live) if (child.parent === record) this.signal(child, signal);
   }

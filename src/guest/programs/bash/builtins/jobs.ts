@@ -1,4 +1,5 @@
 import { SIGNALS } from "../../../../protocol/process-calls.ts";
+import { host } from "../../../kernel.ts";
 import { singleQuoted } from "../../commands/shared/escapes.ts";
 import { type Bytes, Failure, fail, Killed, refuse } from "../../system.ts";
 import type { Job, Shell } from "../shell.ts";
@@ -38,6 +39,7 @@ export const JOBS: Record<string, Builtin> = {
         throw new Failure(`${given}: invalid signal specification`);
       if (action === "-") traps.delete(name);
       else traps.set(name, action);
+      if (traps.has(name) && !EVENTS.includes(name)) host("process", "noteTrap");
     }
     return 0;
   },
