@@ -56,8 +56,8 @@ type Worker = Parameters<Balancer>[1][number];
 /** The one part of a task that a balancer can see. */
 const QUEUE_OPTIONS = Symbol.for("Piscina.queueOptions");
 const BACK_TO_BACK_RUNS = 20;
-/** About what a short run and a new isolate take together. */
-const HOME_WAIT_MS = 5;
+/** Time for a few short runs, on cores that are all busy. */
+const HOME_WAIT_MS = 25;
 
 /** Piscina, set up so that a run that waits holds no thread, and a run that spins holds only its own. */
 export class Pool {
@@ -75,7 +75,7 @@ export class Pool {
     this.#usualThreads = setting.threads;
     this.#maxThreads = rows.length;
     this.#isSlow = isSlow;
-    this.#regulars = new Regulars(REGULAR.share * setting.boundMb);
+    this.#regulars = new Regulars(Math.min(REGULAR.share * setting.boundMb, REGULAR.maxMb));
     this.#piscina = new Piscina({
       filename: packageFile("dist/sandbox/thread.cjs"),
       workerData: setting,
@@ -108,7 +108,7 @@ export class Pool {
     this.#placed.set(id, undefined);
     try {
       const home = this.#regulars.homeOf(ownerOf(job));
-      if (home && home.active.size > 0) await awaitFree(home);
+      if (home?.active.size && !home.active.values().some(this.#isSlow)) await awaitFree(home);
       const assignment: Assignment = { id, job };
       return await this.#piscina.run(Object.assign(assignment, { [QUEUE_OPTIONS]: assignment }));
     } finally {

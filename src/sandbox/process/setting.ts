@@ -35,8 +35,9 @@ export const RECENT_ACTORS = 12;
 
 /** The terms on which it keeps those of further actors. See regulars.ts. */
 export const REGULAR = {
-  /** Of the pool's memory bound, for all of them in one process. */
+  /** Of the pool's memory bound, for all of them in one process, and the most that this comes to. */
   share: 0.1,
+  maxMb: 1024,
   /** Each run leaves garbage, and a new isolate costs less than collecting it. */
   isolateMb: 5,
   awayMs: 60_000,
