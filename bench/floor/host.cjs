@@ -1,4 +1,5 @@
 // The floor is the least program with safeworld's shape: a host, a second process, a Piscina worker and a fresh context.
+// It hashes each file that it reads, since a plan must know its inputs.
 // It has no gate, ledger, limits on output, modules or Node globals, and it is not safe. It is plain CommonJS, because
 // stripping types would add to its start.
 const { spawn } = require("node:child_process");

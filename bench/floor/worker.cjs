@@ -18,15 +18,20 @@ const PRELUDE = `
   const crypto = { createHash: () => ({ update: (bytes) => $0(5, bytes), digest: () => $0(6) }) };`;
 
 const owners = new Map();
+const crypto = () => require("node:crypto");
 
 function callsFor(answer) {
-  let [fd, hash] = [];
+  let [fd, seen, hash] = [];
   return [
     (text) => {
       answer.stdout += text;
     },
     (path) => fs.readdirSync(path),
-    (path) => fs.readFileSync(path, "utf8"),
+    (path) => {
+      const bytes = fs.readFileSync(path);
+      answer.reads.push([path, crypto().hash("sha256", bytes, "base64url")]);
+      return bytes.toString();
+    },
     (path, text) => {
       answer.written[path] = text;
     },
@@ -34,11 +39,16 @@ function callsFor(answer) {
       fd ??= fs.openSync(path);
       const chunk = Buffer.allocUnsafeSlow(CHUNK_BYTES);
       const length = fs.readSync(fd, chunk);
-      if (length === 0) fs.closeSync(fd);
+      seen ??= crypto().createHash("sha256");
+      seen.update(chunk.subarray(0, length));
+      if (length === 0) {
+        fs.closeSync(fd);
+        answer.reads.push([path, seen.digest("base64url")]);
+      }
       return length === CHUNK_BYTES ? chunk : new Uint8Array(chunk.subarray(0, length));
     },
     (bytes) => {
-      hash ??= require("node:crypto").createHash("sha256");
+      hash ??= crypto().createHash("sha256");
       hash.update(bytes);
     },
     () => hash.digest("hex"),
@@ -53,7 +63,7 @@ module.exports = ({ id, code, owner }) => {
   const own = owners.get(owner);
   const context = own.next ?? own.isolate.createContextSync();
   own.next = undefined;
-  const answer = { stdout: "", written: {} };
+  const answer = { stdout: "", written: {}, reads: [] };
   const calls = callsFor(answer);
   const prelude = /\b(?:console|fs)\./.test(code) ? PRELUDE : "";
   const callOut = new ivm.Callback((call, first, second) => calls[call](first, second));
