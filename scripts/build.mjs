@@ -98,7 +98,10 @@ const builds = await Promise.all([
   }),
 ]);
 fs.writeFileSync("dist/sandbox/package.json", '{ "type": "commonjs" }\n');
-execFileSync(process.execPath, ["dist/sandbox/precompile.cjs", "worker", ...PARSERS], { stdio: "inherit" });
+// Bytecode serves only the Node that made it, and no other Node runs the sandbox.
+if (/^v(24|26)\./.test(process.version)) {
+  execFileSync(process.execPath, ["dist/sandbox/precompile.cjs", "worker", ...PARSERS], { stdio: "inherit" });
+}
 fs.rmSync("dist/sandbox/precompile.cjs");
 writeNotices(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 
