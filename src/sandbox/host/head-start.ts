@@ -1,8 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { identityOf } from "./folders.ts";
-import { defaultThreads, findBubblewrap, type Launch, launch } from "./launch.ts";
-import { defaultBoundMb } from "./memory-bound.ts";
+import { defaultBoundMb, defaultThreads, findBubblewrap, type Launch, launch } from "./launch.ts";
 import { regionOf } from "./region.ts";
 
 /**

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import os from "node:os";
 import path from "node:path";
+import { MB } from "../../protocol/limits.ts";
 import { packageFile } from "../../util/package.ts";
 import { type ProcessSetting, SIZE_FILE, V8_FLAGS } from "../process/setting.ts";
 import type { View } from "../types.ts";
@@ -20,6 +21,7 @@ export interface Launch extends Region, View {
 }
 
 const SECCOMP_FD = 4;
+const LEAST_DEFAULT_MB = 512;
 const SYSTEM_LIBRARIES = ["/usr/lib", "/usr/lib64", "/lib", "/lib64", "/etc/ld.so.cache"];
 const NO_CORE_DUMPS = ["/bin/sh", "-c", 'ulimit -c 0 && exec "$@"', "sh"];
 // The shell and bubblewrap each set variables of their own.
@@ -28,6 +30,12 @@ const EMPTY_ENVIRONMENT = ["/usr/bin/env", "-i"];
 /** More threads than cores, so that guests that spin slow the others down but do not stop them. */
 export function defaultThreads(): number {
   return Math.min(os.availableParallelism() + 2, 16);
+}
+
+/** Half of the machine's memory, or of its cgroup's. */
+export function defaultBoundMb(): number {
+  const bytes = Math.min(os.totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return Math.max(LEAST_DEFAULT_MB, Math.floor(bytes / 2 / MB));
 }
 
 /** Only an absolute entry of PATH counts: a relative one could name a file in the workspace. */

@@ -1,4 +1,3 @@
-import os from "node:os";
 import { MB } from "../../protocol/limits.ts";
 import type { Child } from "./child.ts";
 import { type Party, WaitingRoom } from "./waiting-room.ts";
@@ -17,13 +16,6 @@ const SHARES = {
   /** Past this, a whole process gives way: nothing else stops a guest that is executing. */
   killing: 0.85,
 };
-const LEAST_DEFAULT_MB = 512;
-
-/** Half of the machine's memory, or of its cgroup's. */
-export function defaultBoundMb(): number {
-  const bytes = Math.min(os.totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  return Math.max(LEAST_DEFAULT_MB, Math.floor(bytes / 2 / MB));
-}
 
 /** Keeps the resident memory of a pool's processes, taken together, under a bound. */
 export class MemoryBound {
