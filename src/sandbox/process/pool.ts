@@ -162,11 +162,11 @@ export class Pool {
   }
 
   #choose(actor: string, workers: Worker[]): Worker | undefined {
-    const home = this.#regulars.homeOf(actor);
-    if (home && expectedWait(home) <= PREPARING) return workers.find(({ id }) => this.#thread(id) === home);
     // A parked run may wake and spin, so one thread is always kept clear of an actor's runs.
     const own = workers.filter((worker) => this.#thread(worker.id).held.of(actor) > 0);
     const open = own.length > 0 && own.length >= this.#usualThreads - 1 ? own : workers;
+    const home = open === workers && this.#regulars.homeOf(actor);
+    if (home && expectedWait(home) <= PREPARING) return workers.find(({ id }) => this.#thread(id) === home);
     const waits = open.map((worker) => expectedWait(this.#thread(worker.id)));
     const least = Math.min(...waits);
     // Runs that come back to back go faster on two threads: one makes the next context while the other runs.
