@@ -161,6 +161,29 @@ test("a condition that uses no part of an effect's result keeps its value and it
   expect((await run(code)).value).toEqual(["function", 2, /\(a\) =>.*/.exec(code)[0]]);
 });
 
+test("a logical assignment with no semicolon does not take in the next line", async () => {
+  const { run } = await tracker();
+  const code = `const seen = []; let a, b = 0, n = 1
+    a ??= () => {} // a comment
+    [1].forEach((one) => seen.push(one))
+    const c = b ||= n++
+    (() => seen.push(2))()
+    if (n) a &&= async () => {}
+    else n = 0
+    a &&= async () => {}
+    [3].forEach((one) => seen.push(one))
+    export default [seen, a.name, c]`;
+  expect((await run(code)).value).toEqual([[1, 2, 3], "a", 1]);
+});
+
+test("a condition works, and is checked, inside a with whose proxy claims every name", async () => {
+  const { run } = await tracker();
+  const code = `const test = new Function("scope", "with (scope) return a ? 'yes' : typeof a");
+    const ask = (a) => test(new Proxy({ a }, { has: () => true }));`;
+  expect((await run(`${code} export default [ask(1), ask(0)]`)).value).toEqual(["yes", "number"]);
+  expect((await run(`${code} ask(issue.id)`)).error?.message).toContain("known only after the commit");
+});
+
 test("code can be evaluated where the stack cannot be read", async () => {
   const { run } = await tracker();
   const code = `Error.prepareStackTrace = () => eval("1"); const { stack } = new Error();

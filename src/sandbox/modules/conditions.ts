@@ -1,5 +1,6 @@
 import type { AssignmentExpression, AnyNode as Node } from "acorn";
 import { KNOWN } from "../../protocol/insertions.ts";
+import { ENDS_IN_SEMICOLON } from "./instrument.ts";
 import { EQUALITY, parseAnyScript } from "./parser.ts";
 import { InvalidSource, passedTo, type Wrapping } from "./positions.ts";
 
@@ -15,12 +16,16 @@ const PREDICATE = /^(?:Boolean|Array\.isArray|Object\.is|Number\.is(?:Finite|Int
 /** The expressions whose value may be any object. */
 const MAY_BE_PROXY =
   /^(?:Identifier|(?:Assignment|Await|Call|Chain|Conditional|Logical|Member|Sequence|TaggedTemplate)Expression)$/;
+/** Spaces and comments. */
+const GAP = /(?:\s+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
+/** Comes between a `with` and its body, since its object may claim every name. Such code is never strict. */
+const WITH_KNOWN = `with({__proto__:null,${KNOWN}:function(){return this}().${KNOWN}})`;
 
 export function conditionChecks(code: string): Wrapping[] {
   if (!MAY_HAVE_CONDITION.test(code)) return [];
   const checks: Wrapping[] = [];
   try {
-    parseAnyScript(code, (node) => checks.push(...checksOf(node)));
+    parseAnyScript(code, (node) => checks.push(...checksOf(node), ...semicolonFor(node, code)));
   } catch (error) {
     // V8 reads the code next, and says better what is wrong with it.
     if (!(error instanceof InvalidSource)) throw error;
@@ -29,7 +34,16 @@ export function conditionChecks(code: string): Wrapping[] {
   return checks.reverse();
 }
 
+/** A statement such as `a ??= () => {}` ends with its line, but the next line could continue our call. */
+function semicolonFor({ type, start, end }: Node, code: string): Wrapping[] {
+  if (!ENDS_IN_SEMICOLON.test(type) || code[end - 1] === ";") return [];
+  GAP.lastIndex = end;
+  GAP.test(code);
+  return /[[(`+*/-]/.test(code.charAt(GAP.lastIndex)) ? [{ start, end, before: "", after: ";" }] : [];
+}
+
 function checksOf(node: Node): Wrapping[] {
+  if (node.type === "WithStatement") return [{ start: node.body.start, end: node.end, before: WITH_KNOWN, after: "" }];
   if (node.type === "UnaryExpression" && node.operator === "typeof" && node.argument.type === "Identifier") {
     // The variable may not exist. A closure that read it would move it to the heap, which slows a loop several times.
     const { name } = node.argument;

@@ -30,7 +30,7 @@ interface Owner {
 
 /** Starts the name of a function whose own name goes to its tracked form. */
 const RAW = "º";
-const ENDS_IN_SEMICOLON = /^(?:(?:Expression|Return|Throw)Statement|VariableDeclaration|PropertyDefinition)$/;
+export const ENDS_IN_SEMICOLON = /^(?:(?:Expression|Return|Throw)Statement|VariableDeclaration|PropertyDefinition)$/;
 /** `await using`, with any comments between its words. */
 const AWAIT_USING = /await(?:\s|\/\*.*?\*\/)*using/y;
 const NAMING_OPERATORS = new Set(["=", "||=", "&&=", "??="]);
