@@ -25,12 +25,13 @@ function isInUse({ file, url, hasJournal }) {
     const connection = new DatabaseSync(url + (hasJournal ? "?mode=ro" : "?mode=rw"));
     connections.push(connection);
     connection.exec(hasJournal ? "PRAGMA user_version" : "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
+    if (hasJournal) return true;
   } catch (error) {
     if (error.errcode === undefined) throw error;
-    return (error.errcode & 0xff) === SQLITE_BUSY;
+    if ((error.errcode & 0xff) === SQLITE_BUSY) return true;
   }
   if (!hasJournal && !hadLog && fs.existsSync(log) && fs.statSync(log).size === 0) fs.unlinkSync(log);
-  return hasJournal;
+  return false;
 }
 process.on("message", (databases) => process.send(databases.map(isInUse)));
 for (const end of ["disconnect", "uncaughtException"]) process.on(end, () => process.kill(process.pid, "SIGKILL"));

@@ -69,7 +69,9 @@ export async function changedDatabases(disk: RootedDisk, edits: readonly Databas
   for (const path of new Set(edits.filter(changesBytes).flatMap(possibleDatabase))) {
     await pace();
     const stats = disk.stat(path);
-    if (!stats?.isFile() || stats.size === 0 || !isDatabase(disk, path)) continue;
+    // SQLite takes a file of one byte for a new database, and deletes the logs beside it.
+    if (!stats?.isFile() || stats.size < MIN_PAGE_BYTES || !isDatabase(disk, path)) continue;
+    if (hasPipeForLog(disk, path)) continue;
     const hasJournal = /^(?!00)./.test(headerOf(disk, `${path}-journal`));
     databases.push({ path, inode: `${stats.dev}:${stats.ino}`, hasJournal });
   }
@@ -88,6 +90,11 @@ function possibleDatabase({ path, before }: DatabaseEdit): string[] {
 /** An encrypted one has no header to tell it by. */
 function isDatabase(disk: RootedDisk, path: string): boolean {
   return headerOf(disk, path) === DATABASE_HEADER || headerOf(disk, `${path}-shm`) !== "";
+}
+
+/** SQLite would wait for ever to open it, so no program can be using the database. */
+function hasPipeForLog(disk: RootedDisk, path: string): boolean {
+  return Object.keys(LOG_HEADERS).some((suffix) => unless(["ENAMETOOLONG"], () => disk.stat(path + suffix))?.isFIFO());
 }
 
 /** A database is an empty file until its first transaction ends. */

@@ -203,3 +203,26 @@ test("a log that the plan takes in, or a file that only has a log's name, stops 
   const id = propose({ ...rewritten, "x.db-wal": null, trip: "to Rome", [longest]: null });
   expect((await plans.commit(id)).error).toBeNull();
 });
+
+test("the lock changes nothing beside a file that SQLite would take for an empty database", async () => {
+  const { plans, propose, root, write } = setUp();
+  const files = { x: "a", "x-journal": "\0notes", "x-shm": "b", "x-wal": "notes" };
+  for (const [name, text] of Object.entries(files)) write(name, text);
+  expect((await plans.commit(propose({ "x-shm": "c" }))).error).toBeNull();
+  const left = fs.readdirSync(root).map((name) => [name, fs.readFileSync(`${root}/${name}`, "utf8")]);
+  expect(Object.fromEntries(left)).toEqual({ ...files, "x-shm": "c" });
+});
+
+test("the lock leaves no log beside a damaged database", async () => {
+  const { plans, propose, root } = withDatabases("wal");
+  fs.truncateSync(`${root}/x.db`, 4096);
+  expect([(await plans.commit(propose({ "x.db": null }))).error, fs.readdirSync(root)]).toEqual([null, ["new.db"]]);
+});
+
+test("a named pipe in the place of a journal does not hang the commit", async () => {
+  const { plans, propose, rewritten, root } = withDatabases("delete");
+  spawnSync("mkfifo", [`${root}/x.db-journal`]);
+  // This frees a process that waits for a writer.
+  onTestFinished(() => fs.closeSync(fs.openSync(`${root}/x.db-journal`, "r+")));
+  expect((await plans.commit(propose(rewritten))).error).toBeNull();
+});
