@@ -3,6 +3,7 @@ import type { SeenFile } from "../protocol/changes.ts";
 import { SafeworldError } from "../protocol/errors.ts";
 import { pace } from "../util/pace.ts";
 import { printableLine } from "../util/printable.ts";
+import { databasesInUse } from "./databases.ts";
 import { isMine, type RootedDisk } from "./disk.ts";
 import { changeInPlace, type InPlaceChange, oldChunks, purposeOf } from "./in-place.ts";
 import { OWNER_READ_WRITE, PERMISSIONS } from "./modes.ts";
@@ -36,7 +37,7 @@ export async function rollBackBytes(rollback: Rollback): Promise<void> {
     const change = await reversal(rollback, rewritten).catch((error: unknown) => {
       throw error instanceof SafeworldError ? withoutOriginal(rewritten.from, error) : error;
     });
-    if (change) ours.push([rewritten, change]);
+    if (change && !(await isDatabaseTakenUp(rollback, rewritten))) ours.push([rewritten, change]);
     else edited.push(rewritten);
     await pace();
   }
@@ -84,6 +85,14 @@ async function reversal({ disk, bodies }: Rollback, rewritten: Rewritten): Promi
   if (stats.size === before.size && (await file.digest()) === before.digest) return change;
   if (!(await isTorn(file, rewritten, bodies))) return undefined;
   return { ...change, chunks: oldChunks(rewrite, bodies) };
+}
+
+/** A program has opened the database that the commit left. Its log would not fit the old bytes. */
+async function isDatabaseTakenUp({ disk, slots }: Rollback, { at, after }: Rewritten): Promise<boolean> {
+  const reversed = [at, `${at}-wal`, `${at}-journal`]
+    .flatMap((path) => slots.get(path)?.transition ?? [])
+    .map(({ path, before, after }) => ({ path, before: after, after: before }));
+  return (await databasesInUse(disk.workspace, reversed)).includes(at) && (await disk.holds(at, disk.stat(at), after));
 }
 
 function withoutOriginal(path: string, cause: SafeworldError): Error {

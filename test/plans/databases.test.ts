@@ -3,7 +3,8 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { file, moved, setUp } from "./support.ts";
+import * as z from "zod";
+import { effect, file, moved, setUp } from "./support.ts";
 
 // A plan changes a SQLite database while another program uses it.
 
@@ -13,8 +14,8 @@ const INSERT = "insert into t values ('other');";
 const IN_USE = { code: "PLAN_STALE", message: expect.stringMatching(/SQLite database open.*: x\.db\./) };
 const onLinux = test.runIf(process.platform === "linux");
 
-function withDatabases(mode) {
-  const world = setUp();
+function withDatabases(mode, options?) {
+  const world = setUp({}, options);
   for (const name of ["x", "new"]) {
     using database = new DatabaseSync(`${world.root}/${name}.db`);
     database.exec(`pragma journal_mode = ${mode}; create table t(v); insert into t values ('${name}')`);
@@ -225,4 +226,20 @@ test("a named pipe in the place of a journal does not hang the commit", async ()
   // This frees a process that waits for a writer.
   onTestFinished(() => fs.closeSync(fs.openSync(`${root}/x.db-journal`, "r+")));
   expect((await plans.commit(propose(rewritten))).error).toBeNull();
+});
+
+test.each([
+  ["rolls a database back", "", "x", "as they were.$"],
+  ["keeps a database that has gained rows in its log", INSERT, "new,other", "x.db was changed in the meantime"],
+])("a failed effect %s", async (_, sql, after, message) => {
+  const fail = async () => {
+    if (sql) await (await other(sql)).kill();
+    throw new Error("no");
+  };
+  const { plans, propose, rewritten, other, rows } = withDatabases("wal", {
+    policy: { actions: { fail: { risk: 1, reversibility: "reversible" } }, rules: [{ action: "*", verdict: "allow" }] },
+    functions: { fail: { action: "fail", input: z.any(), effect: fail } },
+  });
+  const { error } = await plans.commit(propose(rewritten, { effects: [effect("fail")] }));
+  expect([error.message, rows()]).toEqual([expect.stringMatching(message), after]);
 });
