@@ -36,6 +36,9 @@ test("one module writes to the workspace: no other has a way to", () => {
     ["src/sandbox/fs/folder-source.ts", "openSync"],
     ["src/sandbox/host/launch.ts", expect.stringContaining("node:child_process")],
     ["src/sandbox/process/addresses.ts", "openSync"],
+    // Only the build runs this, and then deletes it.
+    ["src/sandbox/process/precompile.ts", expect.stringContaining("node:child_process")],
+    ["src/sandbox/process/precompile.ts", "writeFileSync"],
   ]);
 });
 
