@@ -29,10 +29,13 @@ export function replaceMethod(owner: object, name: string, make: (original: Meth
   Reflect.set(owner, name, disguise(method, original));
 }
 
-/** `known` throws for a value that is known only after the commit. `jsonOf` gives what such a text parses to. */
-export function checkBuiltIns(known: Check, jsonOf: Check): void {
+/**
+ * `known` throws for a value that is known only after the commit, of which there is none until `anyPlanned`. `jsonOf`
+ * gives what such a text parses to.
+ */
+export function checkBuiltIns(known: Check, anyPlanned: () => boolean, jsonOf: Check): void {
   checkCallbacks(known);
-  checkSearches(known);
+  checkSearches(known, anyPlanned);
   replaceMethod(JSON, "parse", (original) => ({
     // A reviver would have to run at the commit.
     method: (text, reviver) => (!reviver && jsonOf(text)) || original(text, reviver),
@@ -59,11 +62,11 @@ function checkCallbacks(known: Check): void {
 }
 
 /** A placeholder is found where that very one was put. Only the answer "no" is in doubt. */
-function checkSearches(known: Check): void {
+function checkSearches(known: Check, anyPlanned: () => boolean): void {
   const searching = (original: Method) => ({
     method(this: unknown, ...args: unknown[]): unknown {
       const found = apply(original, this, args);
-      if (found !== false && found !== -1) return found;
+      if ((found !== false && found !== -1) || !anyPlanned()) return found;
       // Nothing that the commit fills in is the same as an object of the guest's.
       const isPrimitive = Object(known(args[0])) !== args[0];
       if (isPrimitive && Array.isArray(this)) for (let at = 0; at < this.length; at++) known(this[at]);

@@ -131,7 +131,11 @@ export function answerText(origin: string, key: string): object {
 
 /** Call it before an effect can be planned: in `ids.has((await create()).id)`, the method is read first. */
 export function expectResults(): void {
-  checkBuiltIns(ºknown, (text) => unparsed.get(text as object)?.json);
+  checkBuiltIns(
+    ºknown,
+    () => anyPlanned,
+    (text) => unparsed.get(text as object)?.json,
+  );
 }
 
 /** Throws if a call's input holds an effect's `key`, by which a script most often means a field of the result. */
