@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { findBubblewrap } from "../../src/sandbox/host/launch.ts";
 import { V8_FLAGS } from "../../src/sandbox/process/setting.ts";
 import { folder, programFolder } from "../support/folders.ts";
-import { HAS_BUBBLEWRAP } from "../support/processes.ts";
+import { bubblewrapWorks } from "../support/processes.ts";
 import { safeworld } from "../support/runtime.ts";
 import { workspace } from "./support.ts";
 
@@ -57,13 +57,15 @@ async function runWatched(place, ...args) {
   return { value: json().value, starts: fs.readFileSync(log, "utf8").trim().split("\n") };
 }
 
-test.runIf(HAS_BUBBLEWRAP)("the sandbox that starts ahead of the command is the one that it uses", async () => {
+test.runIf(bubblewrapWorks)("the sandbox that starts ahead of the command is the one that it uses", async () => {
   const { value, starts } = await runWatched(workspace(), "--root", folder({ "a.txt": "there" }));
   expect([value, starts.length]).toEqual(["there", 1]);
 });
 
-test.runIf(HAS_BUBBLEWRAP)("a sandbox that started ahead on a wrong guess gets no job", async () => {
-  // To the command, this is the value of --env. To the guess, it is an option.
-  const { value, starts } = await runWatched(workspace(), "--env", `--root=${folder({ "a.txt": "elsewhere" })}`);
+test.runIf(bubblewrapWorks)("a sandbox that started ahead on a wrong guess gets no job", async () => {
+  // To the command, this is the name of the policy's file. To the guess, it is an option.
+  const name = "--root=other";
+  const place = workspace({ [name]: "rules: [{ action: fs.*, verdict: allow }]", "other/a.txt": "elsewhere" });
+  const { value, starts } = await runWatched(place, "--policy", name);
   expect([value, starts.length]).toEqual(["old\n", 2]);
 });
