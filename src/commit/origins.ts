@@ -51,7 +51,7 @@ export async function linkedFiles(workspace: Workspace, edits: readonly Edit[]):
   return linked;
 }
 
-/** Each moved folder's old path, by its new one. A plan shows the move only in the files inside. */
+/** Each new folder that takes the files of a removed one, with that one's path. A stored plan may say no more of a move. */
 export async function folderOrigins(slots: ReadonlyMap<string, Slot>): Promise<Map<string, string>> {
   const origins = new Map<string, string>();
   const pair = (to: string, from: string): boolean => {

@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import type { Bodies, BodySource } from "../ledger/bodies.ts";
 import { chunksOf, type Stores } from "../ledger/chunks.ts";
 import { type CommitJournal, commitHolder, journalHolder } from "../ledger/commits.ts";
-import { type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
+import { folderOriginOf, type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
 import type { Workspace } from "../workspace/types.ts";
@@ -115,7 +115,7 @@ export class Stage {
     }
   }
 
-  async #incoming(slot: Slot, edit: CheckedEdit, movedFolder: string | undefined): Promise<void> {
+  async #incoming(slot: Slot, edit: CheckedEdit, emptiedFolder: string | undefined): Promise<void> {
     const { path, before, after, stats, original } = edit;
     if (after?.type === "file") return this.#file(slot, edit, after);
     if (after?.type === "symlink") {
@@ -124,6 +124,8 @@ export class Stage {
       if (original?.mtimeMs !== undefined) this.#disk.setTime(slot.incoming, original.mtimeMs);
     } else if (after && before?.type !== "directory") {
       const at = this.#temporary(slot, path);
+      const origin = folderOriginOf(after);
+      const movedFolder = origin !== undefined && this.#disk.isFolder(origin) ? origin : emptiedFolder;
       this.#creations.push({ slot, at, isFolder: true, mode: after.mode, model: original ?? movedFolder });
     }
   }

@@ -61,8 +61,13 @@ interface Written {
   replaces?: true;
 }
 
+interface PendingDirectory extends Directory {
+  /** Where the disk has the folder that was moved here. A commit makes it anew, with that one's owner and attributes. */
+  origin?: string;
+}
+
 /** What a workbench holds at a path. */
-export type Entry = PendingFile | Directory | Symlink;
+export type Entry = PendingFile | PendingDirectory | Symlink;
 
 /**
  * The net change to one path; `null` is nothing there. `before` is what the disk held when the workbench first touched
@@ -146,7 +151,12 @@ export function isAppend({ path, before, after }: Change): boolean {
 
 /** What the disk holds once `entry` is written to it. */
 export function asSeen(entry: Seen | null): Seen | null {
+  if (entry?.type === "directory") return { type: "directory", mode: entry.mode };
   return entry?.type === "file" ? { type: "file", mode: entry.mode, size: entry.size, digest: entry.digest } : entry;
+}
+
+export function folderOriginOf(entry: Entry | Seen | null): string | undefined {
+  return entry && "origin" in entry ? entry.origin : undefined;
 }
 
 export function digestIn(entry: Seen | null | undefined): string | undefined {

@@ -1,6 +1,14 @@
 import { linkLeavesWorkspace } from "../gate/paths.ts";
 import type { Gate } from "../gate/types.ts";
-import { actionOf, type Change, type Part, type PendingFile, partsOf, type Seen } from "../protocol/changes.ts";
+import {
+  actionOf,
+  type Change,
+  folderOriginOf,
+  type Part,
+  type PendingFile,
+  partsOf,
+  type Seen,
+} from "../protocol/changes.ts";
 import type { Failure } from "../protocol/errors.ts";
 import { failedReply, type Job, noResults, type Reply } from "../protocol/job.ts";
 import { READ_ONLY, refusedByGate } from "../protocol/refusals.ts";
@@ -47,8 +55,10 @@ export async function vetReply(untrustedReply: unknown, attempt: Attempt): Promi
   for await (const changes of paced(reply.changes)) {
     for (const change of changes) {
       const { path, after } = change;
+      const movedFolder = folderOriginOf(after);
       const refusal =
         refusalOf(actionOf(change), path, attempt) ??
+        (movedFolder === undefined ? undefined : refusalOf("fs.write", movedFolder, attempt)) ??
         (after && "from" in after && refusalOf("fs.read", after.from, attempt));
       if (refusal) return refusal;
     }

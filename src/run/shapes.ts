@@ -27,6 +27,7 @@ const Amount = z.number().min(0);
 const Mode = z.int().min(0).max(0o7777);
 const File = z.object({ type: z.literal("file"), mode: Mode, size: z.int().min(0), digest: z.string().length(43) });
 const Directory = z.object({ type: z.literal("directory"), mode: Mode });
+const PendingDirectory = Directory.extend({ origin: Path.optional() });
 const Symlink = z.object({ type: z.literal("symlink"), target: z.string().regex(/^[^\0]{1,4096}$/) });
 const Part = z.object({ digest: File.shape.digest, size: z.int().min(1), path: Path.optional() });
 const PendingFile = File.extend({
@@ -49,7 +50,7 @@ export const Page = z.object({
     z.object({
       path: Path,
       before: z.discriminatedUnion("type", [File, Directory, Symlink]).nullable(),
-      after: z.discriminatedUnion("type", [PendingFile, Directory, Symlink]).nullable(),
+      after: z.discriminatedUnion("type", [PendingFile, PendingDirectory, Symlink]).nullable(),
       renamedFrom: Path.optional(),
     }),
   ),

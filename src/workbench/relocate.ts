@@ -1,4 +1,12 @@
-import { type Change, digestIn, type Entry, type Part, partsOf, sourceOf } from "../protocol/changes.ts";
+import {
+  type Change,
+  digestIn,
+  type Entry,
+  folderOriginOf,
+  type Part,
+  partsOf,
+  sourceOf,
+} from "../protocol/changes.ts";
 
 /**
  * Gives a function that makes a pending entry take its bytes from where they are once `committed` is on the disk. It
@@ -10,6 +18,7 @@ export function relocator(
 ): (entry: Entry | null) => Entry | null | undefined {
   const done = new Map(committed.map((change) => [change.path, change]));
   const homes = new Map(committed.map(({ path, after }) => [digestIn(after), path]));
+  const folders = new Map(committed.map(({ path, after }) => [folderOriginOf(after), path]));
   const bySource = Map.groupBy(committed, ({ after }) => sourceOf(after)?.digest);
 
   const homeOf = ({ path, digest }: Required<Part>): string | undefined =>
@@ -31,6 +40,8 @@ export function relocator(
   };
 
   return (entry) => {
+    if (entry?.type === "directory")
+      return { ...entry, origin: entry.origin && (folders.get(entry.origin) ?? entry.origin) };
     const source = sourceOf(entry);
     const change = source && done.get(source.path);
     if (entry?.type !== "file" || !source || !change) return entry;

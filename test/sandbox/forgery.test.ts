@@ -60,6 +60,8 @@ test("what the sandbox returns is untrusted: no forged operation reaches a plan"
     [`reply({ prompt: { action: "fs.read", resource: "a" } })`, "SANDBOX_CRASHED"],
     [`change(".git/hooks/pre-commit", file("x"))`, "REFUSED_BY_GATE"],
     [`change(".env", null, seen("KEY=1"))`, "REFUSED_BY_GATE"],
+    [`change("a", { type: "directory", mode: 0o755, origin: "../outside" })`, "SANDBOX_CRASHED"],
+    [`change("a", { type: "directory", mode: 0o755, origin: ".git" })`, "REFUSED_BY_GATE"],
   ]) {
     expect(await runtime.run({ code }), code).toMatchObject({ ok: false, error: { code: expected }, plan: null });
   }

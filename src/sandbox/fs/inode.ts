@@ -38,7 +38,7 @@ export class Inode {
   parent: Inode | undefined;
   /** Where the disk has it. What is unset below is read from there, when first needed. */
   origin: string | undefined;
-  /** For a file that an earlier run gave new bytes: where the disk has the old ones. */
+  /** Where the disk has a folder that an earlier run moved, or the old bytes of a file that it gave new ones. */
   renamedFrom: string | undefined;
   stats: FileStats | undefined;
   mode: number | undefined;

@@ -102,7 +102,8 @@ export class Journal {
 
   #entry(inode: Inode, before: Seen | null, bodies: Map<string, Uint8Array>): Entry {
     const { type, path, origin, content, mode = 0 } = inode;
-    if (type === DIRECTORY) return { type: "directory", mode };
+    const onDisk = inode.renamedFrom ?? origin;
+    if (type === DIRECTORY) return { type: "directory", mode, ...(onDisk && onDisk !== path && { origin: onDisk }) };
     if (type === SYMLINK) {
       if (origin === path && before?.type === "symlink") return before;
       const kept = inode.target === NOWHERE ? inode.diskTarget : undefined;
@@ -110,7 +111,7 @@ export class Journal {
     }
     const time = inode.timeIsSet ? { mtimeMs: inode.mtimeMs } : undefined;
     if (content) {
-      const replaces = before?.type === "file" && (inode.renamedFrom ?? origin) !== path;
+      const replaces = before?.type === "file" && onDisk !== path;
       const written = describeContent(content, inode.known, bodies);
       return { type: "file", mode, ...written, ...time, ...(replaces && { replaces }) };
     }

@@ -132,6 +132,7 @@ export class Tree {
     // Where the disk has a link or a file in a new folder's place, nothing must be looked up through it.
     else if (after.type === "directory") {
       if (before?.type === "directory") this.#findOrigin(inode, path);
+      inode.renamedFrom = after.origin;
     } else if ("parts" in after) inode.content = { shared: pieces, sharedSize: after.size };
     else if (!this.#findOrigin(inode, after.from)) {
       // The file stays in the plan, so only reading it fails.
