@@ -63,6 +63,8 @@ export class Redirections {
   readonly #stderr: Writer;
   /** One name may be open in several ways at once. The oldest is first. */
   readonly #opened = new Map<string, Redirection[]>();
+  /** The names by which the program has written to standard output or error. To close one only flushes it. */
+  readonly #standardNames = new Set<string>();
   readonly #commands = new Map<Stream, Promise<number>>();
   #stdin: Reader | undefined;
   #unwritten: Promise<void>[] = [];
@@ -93,13 +95,13 @@ export class Redirections {
   }
 
   writer(operator: ">" | ">>" | "|", name: string): Writer {
+    const isStdout = name === "/dev/stdout" || name === "/dev/fd/1" || name === "-";
+    if (isStdout || name === "/dev/stderr" || name === "/dev/fd/2") {
+      this.#standardNames.add(name);
+      return isStdout ? this.stdout : this.#stderr;
+    }
     const way = operator === "|" ? "to command" : "to file";
-    let writer =
-      name === "/dev/stdout" || name === "/dev/fd/1" || name === "-"
-        ? this.stdout
-        : name === "/dev/stderr" || name === "/dev/fd/2"
-          ? this.#stderr
-          : this.#find(name, way);
+    let writer = this.#find(name, way);
     if (writer) return writer;
     if (name === "") fatal(`expression for \`${operator}' redirection has null string value`);
     try {
@@ -178,10 +180,10 @@ export class Redirections {
   /** Of several that have the name, closes the newest. */
   async close(name: string): Promise<number> {
     const redirection = this.#opened.get(name)?.pop();
-    if (!redirection) return -1;
+    if (!redirection && !this.#standardNames.delete(name)) return -1;
     if (this.#opened.get(name)?.length === 0) this.#opened.delete(name);
     this.stdout.flush();
-    return this.#end(redirection);
+    return redirection ? this.#end(redirection) : 0;
   }
 
   async closeAll(): Promise<void> {

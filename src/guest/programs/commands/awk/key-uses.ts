@@ -4,11 +4,10 @@ import { BUILTINS, type Expression, nodesOf, type Program, type Statement } from
 export function needsKeyTypes({ rules, functions }: Program): boolean {
   const nodes = [...nodesOf([rules, ...functions.values()])];
   const names = new Set(nodes.flatMap((node) => (node.kind === "forIn" ? [node.key.name] : [])));
-  const holds = (name: string) => (part: unknown) =>
-    (part as Expression | undefined)?.kind === "variable" && (part as { name: string }).name === name;
   for (const name of names) {
-    if (rules.some(({ from, to }) => [from, to].some(holds(name)))) return true;
-    for (const node of nodes.filter((each) => Object.values(each).flat().some(holds(name)))) {
+    const holdsKey = (part: unknown): boolean => variableOf(part as Expression | undefined) === name;
+    if (rules.some(({ from, to }) => [from, to].some(holdsKey))) return true;
+    for (const node of nodes.filter((each) => Object.values(each).flat().some(holdsKey))) {
       if (node.kind === "assign" && node.place.kind === "variable") names.add(node.place.name);
       else if (!ignoresTypes(node)) return true;
     }
@@ -16,7 +15,13 @@ export function needsKeyTypes({ rules, functions }: Program): boolean {
   return false;
 }
 
-/** Whether it takes each of its operands as a string or as a number, whichever that is. */
+/** The variable whose value the expression gives: `a` for both `a` and `a = b`. */
+function variableOf(node: Expression | undefined): string | undefined {
+  if (node?.kind === "assign" && node.operator === "") return variableOf(node.place);
+  return node?.kind === "variable" ? node.name : undefined;
+}
+
+/** Whether the node does the same with a numeric operand as with the string of its digits. */
 function ignoresTypes(node: Expression | Statement): boolean {
   switch (node.kind) {
     case "binary":
@@ -29,7 +34,7 @@ function ignoresTypes(node: Expression | Statement): boolean {
       if (node.name === "sprintf") return printsNoCharacter(node.args);
       return node.name in BUILTINS && node.name !== "typeof" && node.name !== "strtonum";
     default:
-      return ["element", "in", "field", "print", "forIn"].includes(node.kind);
+      return ["expression", "element", "in", "field", "print", "forIn"].includes(node.kind);
   }
 }
 

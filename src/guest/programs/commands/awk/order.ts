@@ -1,5 +1,5 @@
 import { compareBytes, fromText, refuse } from "../../system.ts";
-import { NumericText, type Table, toNumber, UNSET, type Value } from "./values.ts";
+import { NumericText, settled, type Table, toNumber, UNSET, type Value } from "./values.ts";
 
 const BUCKET_COUNTS = [13, 127, 1021, 8191, 131_071, 1_048_573, 8_388_593];
 const isIndex = (key: string): boolean => /^(0|[1-9]\d{0,9})$/.test(key) && Number(key) < 2 ** 31;
@@ -38,11 +38,13 @@ export function sortedKeys(table: Table, order: string, text: (value: Value) => 
   const [, part, manner, direction] =
     /^@(ind|val)_(str|num|type)_(asc|desc)$/.exec(order) ?? refuse(`awk: the order "${fromText(order)}"`);
   const entries = Array.from(table, ([key, held]) => {
-    const value = part === "ind" ? key : held;
+    const value = part === "ind" ? key : manner === "type" ? settled(held) : held;
     if (value instanceof Map) return { key, rank: 2, number: 0, text: "" };
     const isNumber = typeof value === "number" || (value instanceof NumericText && value !== UNSET);
     const number = manner === "num" || (manner === "type" && isNumber) ? toNumber(value) : 0;
-    return { key, rank: manner === "type" && !isNumber ? 1 : 0, number, text: text(value) };
+    // `text` would turn a loop's integer key into a string, which a numeric sort does not.
+    const tieBreak = manner === "num" && value instanceof NumericText ? value.text : text(value);
+    return { key, rank: manner === "type" && !isNumber ? 1 : 0, number, text: tieBreak };
   });
   entries.sort(
     (a, b) => a.rank - b.rank || a.number - b.number || compareBytes(a.text, b.text) || compareBytes(a.key, b.key),
