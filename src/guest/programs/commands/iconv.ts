@@ -1,5 +1,15 @@
-import { type Bytes, Failure, fromText, insist, type Process, parseOptions, refuse, toText } from "../system.ts";
-import { readInput } from "./shared/operands.ts";
+import {
+  type Bytes,
+  Failure,
+  fromText,
+  insist,
+  type Process,
+  parseOptions,
+  refuse,
+  systemError,
+  toText,
+} from "../system.ts";
+import { attempt } from "./shared/operands.ts";
 
 const OPTIONS = { omit: "-c", from: "-f --from-code=", output: "-o --output=", to: "-t --to-code=" } as const;
 
@@ -7,13 +17,16 @@ const OPTIONS = { omit: "-c", from: "-f --from-code=", output: "-o --output=", t
 interface Charset {
   decode(bytes: Bytes): string;
   encode(character: string): Bytes | undefined;
-  /** It starts the output of each file. */
+  /** How many bytes at the end are a character that is cut short. */
+  cutLength?(bytes: Bytes): number;
+  /** The byte order mark, which starts the output of each file. */
   mark?: Bytes;
-  /** The set that reads a file which starts so, and the files after it. */
-  after?(bytes: Bytes): Charset | undefined;
+  /** If `bytes` start with the opposite byte order mark, the charset for that file and the later ones. */
+  switchedBy?(bytes: Bytes): Charset | undefined;
 }
 
 const STRAY = "\udc80";
+const CUT_UTF8 = /(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})$/;
 const LATIN1 = String.fromCharCode(...Array(256).keys());
 const WINDOWS_1252 = `${LATIN1.slice(0, 128)}${"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ".replaceAll("?", STRAY)}${LATIN1.slice(160)}`;
 
@@ -26,25 +39,36 @@ function singleByte(table: string): Charset {
 
 /** `high` is the place of a unit's high byte. */
 function utf16(high: number): Charset {
-  const unit = (pair: Bytes): string =>
-    pair.length < 2 ? STRAY : String.fromCharCode(pair.charCodeAt(high) * 256 + pair.charCodeAt(1 - high));
+  const unit = (pair: Bytes): string => String.fromCharCode(pair.charCodeAt(high) * 256 + pair.charCodeAt(1 - high));
   const pair = (unit: string): Bytes =>
     String.fromCharCode(...[high, 1 - high].map((isLow) => (unit.charCodeAt(0) >> (isLow ? 0 : 8)) & 255));
-  return { decode: (bytes) => bytes.replace(/..?/gs, unit), encode: (character) => character.replace(/./gs, pair) };
+  return {
+    decode: (bytes) => bytes.replace(/../gs, unit),
+    encode: (character) => character.replace(/./gs, pair),
+    cutLength(bytes) {
+      const odd = bytes.length % 2;
+      const endsInHighSurrogate = /[\xd8-\xdb]/.test(bytes.charAt(bytes.length - odd - 2 + high));
+      return odd + (endsInHighSurrogate ? 2 : 0);
+    },
+  };
 }
 
 function markedUtf16(high: number): Charset {
-  const { decode, encode } = utf16(high);
+  const { decode, encode, cutLength } = utf16(high);
   return {
     decode: (bytes) => decode(bytes).replace(/^\ufeff/, ""),
     encode,
+    cutLength,
     mark: encode("\ufeff"),
-    after: (bytes) => (decode(bytes.slice(0, 2)) === "\ufffe" ? markedUtf16(1 - high) : undefined),
+    switchedBy: (bytes) => (decode(bytes.slice(0, 2)) === "\ufffe" ? markedUtf16(1 - high) : undefined),
   };
 }
 
 const CHARSETS: [RegExp, Charset][] = [
-  [/^utf-?8$/i, { decode: toText, encode: fromText }],
+  [
+    /^utf-?8$/i,
+    { decode: toText, encode: fromText, cutLength: (bytes) => CUT_UTF8.exec(bytes.slice(-3))?.[0].length ?? 0 },
+  ],
   [/^(us-)?ascii$/i, singleByte(LATIN1.slice(0, 128))],
   [/^(iso[-_]?8859-?1|latin-?1)$/i, singleByte(LATIN1)],
   [/^(windows-|cp)1252$/i, singleByte(WINDOWS_1252)],
@@ -59,34 +83,49 @@ function charsetNamed(name = "utf-8"): Charset {
   return CHARSETS.find(([pattern]) => pattern.test(name))?.[1] ?? refuse(`iconv: the encoding ${name}`, instead);
 }
 
+/** Converts one input, up to its first fault. */
+function convert(bytes: Bytes, from: Charset, to: Charset, omits = false): { converted: Bytes; fault?: Bytes } {
+  const cut = from.cutLength?.(bytes) ?? 0;
+  const text = from.decode(bytes.slice(0, bytes.length - cut));
+  let converted = "";
+  let at = 0;
+  for (const character of text) {
+    const encoded = character.isWellFormed() ? to.encode(character) : undefined;
+    if (encoded === undefined && !omits) {
+      const mark = from.mark && bytes.startsWith(from.mark) ? from.mark : "";
+      const position = mark.length + Array.from(text.slice(0, at), from.encode).join("").length;
+      return { converted, fault: `illegal input sequence at position ${position}` };
+    }
+    converted += encoded ?? "";
+    at += character.length;
+  }
+  return { converted, fault: cut > 0 ? "incomplete character or shift sequence at end of buffer" : undefined };
+}
+
 export async function iconv(process: Process): Promise<void> {
   const { options, operands } = parseOptions(process, OPTIONS);
   let from = charsetNamed(options.from);
   const to = charsetNamed(options.to);
-  let converted = "";
-  let failure: Failure | undefined;
-  for (const name of operands.length > 0 ? operands : ["-"]) {
-    const bytes = await readInput(process, name);
-    from = from.after?.(bytes) ?? from;
-    const text = from.decode(bytes);
-    let mark = to.mark ?? "";
-    let rest = text.length;
-    for (const character of text) {
-      const encoded = character.isWellFormed() ? to.encode(character) : undefined;
-      if (encoded === undefined && !options.omit) break;
-      rest -= character.length;
-      if (encoded === undefined) continue;
-      converted += mark + encoded;
-      mark = "";
-    }
-    if (rest === 0) continue;
-    const position = Array.from(text.slice(0, -rest), (character) => from.encode(character)).join("").length;
-    failure = new Failure(`illegal input sequence at position ${position}`);
-    break;
-  }
   const { output } = options;
-  await (output === undefined
-    ? process.stdout.write(converted)
-    : insist("cannot open output file", () => process.files.write(output, converted)));
-  if (failure) throw failure;
+  let saved = "";
+  let fault: Bytes | undefined;
+  for (const name of operands.length > 0 ? operands : ["-"]) {
+    using input = attempt(process, `cannot open input file \`${name}'`, () => process.input(name));
+    if (!input) continue;
+    const bytes = await input.readAll().catch((thrown) => {
+      fault = `error while reading the input: ${systemError(thrown).message}`;
+      return "";
+    });
+    from = from.switchedBy?.(bytes) ?? from;
+    const result = convert(bytes, from, to, options.omit);
+    const marked = result.converted && (to.mark ?? "") + result.converted;
+    if (output === undefined) await process.stdout.write(marked);
+    else saved += marked;
+    fault ??= result.fault;
+    if (fault) break;
+  }
+  // A failure that converted nothing leaves the file alone, as it may also be the input.
+  if (output !== undefined && (saved || !(fault || process.status)))
+    insist("cannot open output file", () => process.files.write(output, saved));
+  if (fault) throw new Failure(fault);
 }
