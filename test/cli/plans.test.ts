@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { safeworld } from "../support/runtime.ts";
-import { ARCHIVE, withPlan } from "./support.ts";
+import { ARCHIVE, withPlan, workspace } from "./support.ts";
 
 test("show takes the latest plan, says when it is stale, and colours diffs only when that is wanted", async () => {
   const place = await withPlan();
@@ -31,6 +31,16 @@ test("show --patch names the steps that git apply would not reproduce", async ()
   const { command } = await withPlan({}, code);
   expect((await command("show --patch")).stderr).toMatch(/steps 1, 2(,| and) 4\b/);
   expect((await command("show --patch --json")).json().incomplete).toEqual([1, 2, 4]);
+});
+
+test("show --patch names a file that git apply would write anew with another mode", async () => {
+  const modes = { edited: 0o600, moved: 0o600, opened: 0o600, shared: 0o664 };
+  const { root, state, command } = workspace({ edited: "1", moved: "2", opened: "3", shared: "4" });
+  for (const [name, mode] of Object.entries(modes)) fs.chmodSync(path.join(root, name), mode);
+  const code = `const fs = require("fs"); fs.renameSync("moved", "moved2"); fs.chmodSync("opened", 0o644);
+    for (const name of ["edited", "opened", "shared"]) fs.appendFileSync(name, "!")`;
+  await safeworld({ root, state, stdin: code }, "run -");
+  expect((await command("show --patch --json")).json().incomplete).toEqual([1, 2]);
 });
 
 test("reject names the steps that go too, and leaves a new plan to list and discard", async () => {
