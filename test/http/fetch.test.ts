@@ -210,7 +210,7 @@ const CLIENTS = {
 };
 
 async function chaining() {
-  const headers = { location: "/7", "x-left": "9", "set-cookie": "a=1" };
+  const headers = { location: "/7", "x-left": "9", "set-cookie": ["a=1", "b=2"] };
   const { host, origin, received } = await serve((_, response) => response.writeHead(201, headers).end('{ "id": 7 }'));
   const { runtime } = await setUp(CLIENTS, { policy: openTo(host, { action: "fs.read", verdict: "allow" }) });
   const run = (value) =>
@@ -232,7 +232,9 @@ test("each header of a planned request's answer is known after the commit, and i
   const { run, sent } = await chaining();
   const request = "new Promise((done) => http.request(url, { method: 'POST' }, (got) => done(got.resume())).end())";
   expect(await sent("(await post()).headers.get('X-Left')")).toBe("9");
-  expect(await sent("(await post()).headers.getSetCookie()")).toEqual(["a=1"]);
+  expect(await sent("(await post()).headers.getSetCookie()")).toEqual(["a=1", "b=2"]);
+  expect.soft(await sent("(await post()).headers.get('set-cookie')")).toBe("a=1, b=2");
+  expect(await sent(`(await ${request}).headers["set-cookie"][0]`)).toBe("a=1");
   expect(await sent(`(await ${request}).headers["x-left"]`)).toBe("9");
   expect(await sent("(await client.byType(url)).headers['x-left']")).toBe("9");
   expect(await sent("(await client.copied(url)).location")).toBe("/7");

@@ -171,7 +171,9 @@ function headOf(
   { status, statusText, headers }: Incoming,
   redact: Redactor = (text) => text,
 ): Omit<HttpResponse, "redirected"> {
-  const shown = [...headers].filter(([name]) => redact(name) === name).map(([name, value]) => [name, redact(value)]);
+  // A loop gives each Set-Cookie apart, and `get` joins them.
+  const names = [...headers.keys()].filter((name) => redact(name) === name);
+  const shown = names.map((name) => [name, redact(headers.get(name) ?? "")]);
   return {
     status,
     statusText: redact(statusText),

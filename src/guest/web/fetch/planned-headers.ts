@@ -50,8 +50,11 @@ export function makeLate(headers: Headers, origin: string, key: string): void {
 
   const isHeader = (known: object, name: string | symbol): name is string =>
     typeof name === "string" && !(name in known) && name !== "then" && name !== "toJSON";
+  // `node:http` hands out this record, and there the cookies are a list.
+  const field = (name: string): unknown =>
+    name === "set-cookie" && !callerIsPackage() ? getSetCookie() : (get(name) ?? undefined);
   const asRecord: ProxyHandler<object> = {
-    get: (known, name) => (isHeader(known, name) ? (get(name) ?? undefined) : Reflect.get(known, name)),
+    get: (known, name) => (isHeader(known, name) ? field(name) : Reflect.get(known, name)),
     has: (known, name) => (isHeader(known, name) ? has(name) : name in known),
   };
   if (!hasReplaced) replaceFromEntries();
