@@ -116,6 +116,7 @@ const TESTS = [
   "const all = [issue.id], other = 1; all[0] ??= other",
   "const all = [issue.id]; let at = 0; all[at++] &&= 1",
   "new (class { #id = issue.id; constructor() { this.#id &&= 1 } })()",
+  "new (class { #id = issue.id; constructor() { [this][0].#id &&= 1 } })()",
   "[issue.id].filter(Boolean)",
   "[issue.tags].map(Array.isArray)",
   "[issue].some((one) => one.error)",
@@ -174,6 +175,14 @@ test("a logical assignment with no semicolon does not take in the next line", as
     [3].forEach((one) => seen.push(one))
     export default [seen, a.name, c]`;
   expect((await run(code)).value).toEqual([[1, 2, 3], "a", 1]);
+});
+
+test("a logical assignment to a private field evaluates the field's owner once", async () => {
+  const { run } = await tracker();
+  const code = `let reads = 0;
+    class Box { #n = 1; get self() { reads++; return this } set() { return (this.self.#n &&= 2) + (0, this).#n } }
+    export default [new Box().set(), reads]`;
+  expect((await run(code)).value).toEqual([4, 1]);
 });
 
 test("a condition works, and is checked, inside a with whose proxy claims every name", async () => {

@@ -64,8 +64,12 @@ function assignmentChecks({ start, end, operator, left, right }: AssignmentExpre
     return [...assigned, { start, end, before: `${KNOWN}.unlessAssigned(`, after: ")" }];
   }
   if (operator !== "&&=") return [];
-  if (left.type === "MemberExpression" && left.object.type !== "Super" && left.property.type !== "PrivateIdentifier") {
-    return [passedTo(`${KNOWN}.owner`, left.object)];
+  if (left.type === "MemberExpression" && left.object.type !== "Super") {
+    const { object, property } = left;
+    if (property.type !== "PrivateIdentifier") return [passedTo(`${KNOWN}.owner`, object)];
+    // A proxy has no private fields. A function reads the field first, so that its owner is evaluated once.
+    const { before, after } = passedTo(`${KNOWN}((o=>(${KNOWN}(o.#${property.name}),o))`, object);
+    return [{ start: object.start, end: object.end, before, after: `${after})` }];
   }
   const target = spelling(left);
   return target ? [{ start, end, before: `${KNOWN}.after(${KNOWN}(${target}),`, after: ")" }] : [];
@@ -90,11 +94,9 @@ function testedBy(node: Node): (Node | null | undefined)[] {
   }
 }
 
-/** Such as `this.a.#b`. Empty for anything but names and dots. */
+/** Such as `Array.isArray`. Empty for anything but names and dots. */
 function spelling(node: Node): string {
   if (node.type === "Identifier") return node.name;
-  if (node.type === "PrivateIdentifier") return `#${node.name}`;
-  if (node.type === "ThisExpression") return "this";
   if (node.type === "Super") return "super";
   if (node.type !== "MemberExpression" || node.computed) return "";
   const owner = spelling(node.object);
