@@ -6,6 +6,7 @@ import { build } from "esbuild";
 import { buildGuest } from "./build-guest.mjs";
 import { buildWasm } from "./build-wasm.mjs";
 import { requireBuiltins } from "./builtins.mjs";
+import { IS_SUPPORTED_NODE, NODE_MAJORS } from "./node-versions.mjs";
 import { writeNotices } from "./notices.mjs";
 
 process.chdir(path.join(import.meta.dirname, ".."));
@@ -69,7 +70,17 @@ const builds = await Promise.all([
     },
   ),
   // An old Node must be able to parse this one, to say what it needs.
-  buildNode({ bin: "src/cli/bin.ts" }, { bundle: false, splitting: false, external: [], banner: {}, target: "node14" }),
+  buildNode(
+    { bin: "src/cli/bin.ts" },
+    {
+      bundle: false,
+      splitting: false,
+      external: [],
+      banner: {},
+      target: "node14",
+      define: { NODE_MAJORS: JSON.stringify(NODE_MAJORS) },
+    },
+  ),
   build({
     entryPoints: Object.fromEntries(PARSERS.map((name) => [name, name])),
     outdir: "dist/sandbox/precompiled",
@@ -99,7 +110,7 @@ const builds = await Promise.all([
 ]);
 fs.writeFileSync("dist/sandbox/package.json", '{ "type": "commonjs" }\n');
 // Bytecode serves only the Node that made it, and no other Node runs the sandbox.
-if (/^v(24|26)\./.test(process.version)) {
+if (IS_SUPPORTED_NODE) {
   execFileSync(process.execPath, ["dist/sandbox/precompile.cjs", "worker", ...PARSERS], { stdio: "inherit" });
 }
 fs.rmSync("dist/sandbox/precompile.cjs");

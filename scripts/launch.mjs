@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { IS_SUPPORTED_NODE, NODE_MAJORS } from "./node-versions.mjs";
 
 const ROOT = path.join(import.meta.dirname, "..");
 const HOME = path.join(ROOT, ".node");
@@ -14,7 +15,9 @@ function succeeds(command, args, options) {
 }
 
 function installNode() {
-  console.error(`safeworld needs Node 24 or 26, and this is ${process.version}. Installing Node 24 into .node/`);
+  console.error(
+    `safeworld needs Node ${NODE_MAJORS.join(" or ")}, and this is ${process.version}. Installing Node 24 into .node/`,
+  );
   const conda = ["create", "-y", "-q", "-p", path.join(HOME, "conda"), "--override-channels", "-c", "conda-forge"];
   if (succeeds("micromamba", [...conda, "nodejs=24"])) return FROM_CONDA;
   fs.mkdirSync(HOME, { recursive: true });
@@ -23,7 +26,7 @@ function installNode() {
   throw new Error("Could not install Node 24. Install it yourself, put it on PATH and try again.");
 }
 
-const node = /^v(24|26)\./.test(process.version)
+const node = IS_SUPPORTED_NODE
   ? process.execPath
   : ([FROM_CONDA, FROM_NPM].find((file) => fs.existsSync(file)) ?? installNode());
 const env = { ...process.env, PATH: `${path.dirname(node)}${path.delimiter}${process.env.PATH}` };
