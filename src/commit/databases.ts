@@ -4,7 +4,7 @@ import { pace } from "../util/pace.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
-import { MIN_PAGE_BYTES } from "./kept-open.ts";
+import { DATABASE_HEADER, HEADER_BYTES, MIN_PAGE_BYTES } from "./kept-open.ts";
 
 /**
  * Another program can write to a SQLite database and leave its file as it was, so the file's digest proves nothing.
@@ -14,8 +14,6 @@ import { MIN_PAGE_BYTES } from "./kept-open.ts";
 const SIDE_FILE = /-(?:wal|journal|shm)$/;
 /** How a write-ahead log and a hot journal start, in hex. A journal that is finished with is emptied or zeroed. */
 const LOG_HEADERS = { "-wal": /^377f068[23]/, "-journal": /^d9d505f920a163d7/ };
-const DATABASE_HEADER = Buffer.from("SQLite f").toString("hex");
-const HEADER_BYTES = 8;
 /** How a journal starts until its transaction writes to the database. */
 const BLANK_HEADER = "00".repeat(HEADER_BYTES);
 /** The bytes that SQLite locks, in a database and in its `-shm` file. */
@@ -87,12 +85,12 @@ function possibleDatabase({ path, before }: DatabaseEdit): string[] {
   return [...(isWholePages ? [path] : []), ...(SIDE_FILE.test(path) ? [path.replace(SIDE_FILE, "")] : [])];
 }
 
-/** An encrypted one has no header to tell it by. */
+/** An encrypted database has no plain header, so a `-shm` file counts too. */
 function isDatabase(disk: RootedDisk, path: string): boolean {
   return headerOf(disk, path) === DATABASE_HEADER || headerOf(disk, `${path}-shm`) !== "";
 }
 
-/** SQLite would wait for ever to open it, so no program can be using the database. */
+/** SQLite blocks for ever on a log that is a named pipe, so no program can be using such a database. */
 function hasPipeForLog(disk: RootedDisk, path: string): boolean {
   return Object.keys(LOG_HEADERS).some((suffix) => unless(["ENAMETOOLONG"], () => disk.stat(path + suffix))?.isFIFO());
 }

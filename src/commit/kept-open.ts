@@ -7,13 +7,15 @@ import { unless } from "./faults.ts";
  * its log. So a descriptor of such a file stays open for as long as the process has another, and serves later reads.
  */
 
-/** A database is whole pages, each a multiple of this. So is the index of its log. */
+/** A database is whole pages, each a multiple of this. So is its `-shm` file. */
 export const MIN_PAGE_BYTES = 512;
-/** How a database starts, and the index of its log in either byte order, in hex. */
-const HEADERS = /^(?:53514c6974652066|18e22d00|002de218)/;
+export const HEADER_BYTES = 8;
+export const DATABASE_HEADER = Buffer.from("SQLite f").toString("hex");
+/** How a database starts, and its `-shm` file in either byte order, in hex. */
+const HEADERS = RegExp(`^(?:${DATABASE_HEADER}|18e22d00|002de218)`);
 const RETRY_MS = 5000;
 
-/** Each descriptor's file. */
+/** The device and inode of each descriptor that is kept open. */
 const kept = new Map<number, string>();
 let timer: NodeJS.Timeout | undefined;
 
@@ -37,7 +39,7 @@ export function closeKeepingLocks(descriptor: number): void {
 }
 
 function headerOf(descriptor: number): string {
-  const bytes = Buffer.alloc(8);
+  const bytes = Buffer.alloc(HEADER_BYTES);
   unless(["EIO"], () => fs.readSync(descriptor, bytes, 0, bytes.length, 0));
   return bytes.toString("hex");
 }

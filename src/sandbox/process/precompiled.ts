@@ -9,14 +9,18 @@ import { packageFile } from "../../util/package.ts";
  * no use for Node's compile cache. Under another Node than the build's there is no bytecode, and V8 compiles the file.
  */
 
-export const PRECOMPILED = packageFile("dist/sandbox/precompiled");
+const PRECOMPILED = packageFile("dist/sandbox/precompiled");
 
 export function bytecodeFile(name: string): string {
   return path.join(PRECOMPILED, `${name}.${process.version}-${process.arch}.bytecode`);
 }
 
+function sourceFile(name: string): string {
+  return path.join(PRECOMPILED, `${name}.cjs`);
+}
+
 export function compileFile(name: string, cachedData?: Buffer): Script {
-  const filename = path.join(PRECOMPILED, `${name}.cjs`);
+  const filename = sourceFile(name);
   const source = `(function (module, exports, require, __filename, __dirname) {${fs.readFileSync(filename, "utf8")}\n})`;
   return new Script(source, { filename, cachedData });
 }
@@ -25,7 +29,7 @@ export function compileFile(name: string, cachedData?: Buffer): Script {
 export function loadPrecompiled(name: string): unknown {
   const bytecode = bytecodeFile(name);
   const define = compileFile(name, fs.existsSync(bytecode) ? fs.readFileSync(bytecode) : undefined).runInThisContext();
-  const [module, file] = [{ exports: {} }, path.join(PRECOMPILED, `${name}.cjs`)];
+  const [module, file] = [{ exports: {} }, sourceFile(name)];
   define(module, module.exports, createRequire(file), file, PRECOMPILED);
   return module.exports;
 }

@@ -14,10 +14,10 @@ const REPEATED_BREAK = /(?:\\R|\((?:\?[a-z-]*:|\?<\w+>)?\s*\\R[\s)]*)\s*(?:[*+?{
 const SETTLED_BREAK = /\\R(?:\{\d+\}|(?:[*+?]|\{\d+,\d*\})(?:\+|\)?(?:\\[zZ]|\$)?$|(?=\w\w)))/g;
 const ESCAPES: Record<string, Bytes> = { n: "\n", t: "\t", r: "\r", f: "\f", e: "\x1b", a: "\x07" };
 
-/** As lone surrogates, bytes above 127 have no other case. */
-const hidden = (text: Bytes): string =>
+/** A reference that ignores case would match \xe9 with \xc9. As lone surrogates, bytes above 127 have no other case. */
+const toSurrogates = (text: Bytes): string =>
   text.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0)));
-const shown = (text: string): Bytes =>
+const fromSurrogates = (text: string): Bytes =>
   text.replace(/\p{Cs}/gu, (each) => String.fromCharCode(each.charCodeAt(0) & 255));
 
 function mayStepIntoBreak(source: Bytes): boolean {
@@ -38,10 +38,11 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
   const source = `(?${flags.replace("g", "")})${pattern}`;
   const translated = (text: "bytes" | "latin1"): string => fromPerl(source, { text, keepsLineEnd: true });
   let regex: RegExp;
-  let hidesCases: boolean;
+  let usesSurrogates: boolean;
   try {
-    hidesCases = translated("latin1").includes(CASELESS_REFERENCE);
-    regex = RegExp(translated(hidesCases ? "bytes" : "latin1"), pattern.includes("\\K") ? "dgv" : "gv");
+    const forLatin1 = translated("latin1");
+    usesSurrogates = forLatin1.includes(CASELESS_REFERENCE);
+    regex = RegExp(usesSurrogates ? translated("bytes") : forLatin1, pattern.includes("\\K") ? "dgv" : "gv");
   } catch (error) {
     if (error instanceof Unsupported) throw error;
     unsupported(`the pattern ${pattern} (${(error as Error).message.split(": ").at(-1)})`);
@@ -59,14 +60,14 @@ export function compilePattern(pattern: Bytes, flags: Bytes): (text: Bytes) => M
       number === 0
         ? found.input.slice(start, end)
         : (found.groups?.[`g${number}`] ?? (repeatsGroups ? unsupported("a group inside a repeated group") : ""));
-    return { start, end, group: hidesCases ? (number) => shown(captured(number)) : captured };
+    return { start, end, group: usesSurrogates ? (number) => fromSurrogates(captured(number)) : captured };
   }
 
   return (text) => {
     if (maySplitCrlf && text.includes("\r\n"))
       unsupported("this repeat of \\R on text with CRLF", "Repeat (?:\\r?\\n) instead.");
     const matches: Match[] = [];
-    for (const found of (hidesCases ? hidden(text) : text).matchAll(regex)) {
+    for (const found of (usesSurrogates ? toSurrogates(text) : text).matchAll(regex)) {
       const match = toMatch(found);
       if (!flags.includes("g")) return [match];
       if (found[0] === "" && found.index < text.length && prefersEmpty) unsupported("an empty match of this pattern");
