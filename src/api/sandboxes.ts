@@ -16,7 +16,7 @@ const DEFAULT_CONCURRENCY = 32;
 
 async function withPeers<Module>(loading: Promise<Module>): Promise<Module> {
   return loading.catch((error: NodeJS.ErrnoException) => {
-    // The library imports them, and the command requires them.
+    // The code differs between the library, which is ES modules, and the command, which is CommonJS.
     if (error.code !== "ERR_MODULE_NOT_FOUND" && error.code !== "MODULE_NOT_FOUND") throw error;
     misuse("A queue needs two more packages. Run: npm install bullmq ioredis");
   });

@@ -12,7 +12,7 @@ export function guessSandbox(): HeadStart | undefined {
   try {
     return startAhead(fs.realpathSync.native(`${values.root ?? "."}`));
   } catch {
-    // The command meets the same fault next, and words it.
+    // The command meets the same error next, and reports it.
     return undefined;
   }
 }

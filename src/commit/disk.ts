@@ -94,7 +94,7 @@ export class RootedDisk {
   open(path: string, purpose: Purpose, mode = OWNER_READ_WRITE): OpenFile {
     const { fs, inMemory } = this.workspace;
     const open = (): number => fs.openSync(this.at(path), FLAGS[purpose] | O_NOFOLLOW | O_NONBLOCK, mode);
-    // A commit writes a database only under a lock that shuts the host out too, so the host has none to lose.
+    // Only reads must keep the host's SQLite locks: a commit writes a database only while the host has none on it.
     if (inMemory || purpose !== "read") return new OpenFile(fs, open());
     return new OpenFile(fs, takeKept(this.at(path)) ?? open(), closeKeepingLocks);
   }

@@ -87,7 +87,7 @@ async function reversal({ disk, bodies }: Rollback, rewritten: Rewritten): Promi
   return { ...change, chunks: oldChunks(rewrite, bodies) };
 }
 
-/** A program has opened the database that the commit left. Its log would not fit the old bytes. */
+/** Whether a program has opened the database since the commit wrote it. Its log would not fit the old bytes. */
 async function isDatabaseTakenUp({ disk, slots }: Rollback, { at, after }: Rewritten): Promise<boolean> {
   const reversed = [at, `${at}-wal`, `${at}-journal`]
     .flatMap((path) => slots.get(path)?.transition ?? [])

@@ -49,7 +49,7 @@ function bytesIn(value: object): Buffer | undefined {
   return isBytes ? Buffer.from(value.buffer, value.byteOffset, value.byteLength) : undefined;
 }
 
-/** JSON would make an empty object of each. An object cannot hold both `1` and `"1"`. */
+/** JSON would make an empty object of each. A Map whose keys would collide, as `1` and `"1"`, becomes pairs. */
 function contentsOf(collection: Map<unknown, unknown> | Set<unknown>): object {
   const isKey = (key: unknown): boolean =>
     typeof key === "string" || (typeof key === "number" && !collection.has(`${key}`));

@@ -68,7 +68,7 @@ export interface ProcessCalls {
   /** A signal that is handled waits for `takeSignal`, in place of its default action. */
   handle(signal: number, isHandled: boolean): void;
   takeSignal(): number | undefined;
-  /** Says that the process is a shell with a trap that a signal would set off in bash, and cannot here. */
+  /** Notes that this shell has set a trap. A signal ends it without running the trap, so the run then warns. */
   noteTrap(): void;
 
   /**

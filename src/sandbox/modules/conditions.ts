@@ -18,7 +18,7 @@ const MAY_BE_PROXY =
   /^(?:Identifier|(?:Assignment|Await|Call|Chain|Conditional|Logical|Member|Sequence|TaggedTemplate)Expression)$/;
 /** Spaces and comments. */
 const GAP = /(?:\s+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
-/** Comes between a `with` and its body, since its object may claim every name. Such code is never strict. */
+/** Put before the body of a `with`, whose object could shadow our check. Such code is sloppy, so `this` is the global. */
 const WITH_KNOWN = `with({__proto__:null,${KNOWN}:function(){return this}().${KNOWN}})`;
 
 export function conditionChecks(code: string): Wrapping[] {
@@ -30,7 +30,7 @@ export function conditionChecks(code: string): Wrapping[] {
     // V8 reads the code next, and says better what is wrong with it.
     if (!(error instanceof InvalidSource)) throw error;
   }
-  // Of two equal ranges, the parent's must be the outer.
+  // The parser visits children first. Where two ranges are equal, the parent's wrapping must be the outer one.
   return checks.reverse();
 }
 

@@ -69,7 +69,10 @@ class Instrumenter {
     }
   }
 
-  /** An `await using` becomes a `const`. Holders, declared in the scope at whose end it is due, dispose of its values. */
+  /**
+   * `await using a = x` becomes `await using h = holder(); const a = x, {} = h.hold(a)`. The holder disposes of the
+   * value, so the guest sees the `await` that V8 adds and can keep AsyncLocalStorage's stores across it.
+   */
   #disposals(node: Node, parent: Node): void {
     const statement = parent.type === "LabeledStatement" ? undefined : withoutLabels(node);
     if (isAwaitUsing(node) && !isLoopHead(node, parent)) {
@@ -85,7 +88,7 @@ class Instrumenter {
     }
   }
 
-  /** The old words go into comments, which the mark of the next insertion ends. */
+  /** We can only insert, so `await` and `using` are commented out. The next insertion's marker ends each comment. */
   #asConstant({ start, declarations }: VariableDeclaration): void {
     AWAIT_USING.lastIndex = start;
     const end = start + (AWAIT_USING.exec(this.#code)?.[0].length ?? 0);

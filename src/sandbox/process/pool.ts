@@ -44,7 +44,7 @@ interface Thread {
   active: Set<number>;
   /** All its runs, by actor. */
   held: ActorCounts;
-  /** Wakes each run that waits for it to come free, as its actor's home. */
+  /** Callbacks that wake the runs which wait for this thread, because it is their actor's home. */
   waiting: Set<() => void>;
   row?: Row;
   port: PromiseWithResolvers<MessagePort>;

@@ -6,7 +6,8 @@ const MAX_VISITORS = 10_000;
 /**
  * A worker keeps only the isolates of its latest few actors, so many actors that take turns would each get a new one
  * every time. An actor that comes back after such a gap becomes a regular, while there is room: one thread, its home,
- * keeps its isolate. A place is given up only when its actor stays away, or else a long round would empty them all.
+ * keeps its isolate. A regular is dropped only when it stops running: to evict the least recent would miss every time
+ * once more actors take turns than there is room for.
  */
 export class Regulars<Thread> {
   readonly #maxHomes: number;

@@ -33,13 +33,14 @@ export const EXTRA_THREADS = 3;
 /** How many actors' isolates a worker keeps in any case. */
 export const RECENT_ACTORS = 12;
 
-/** The terms on which it keeps those of further actors. See regulars.ts. */
+/** Limits on the further isolates that workers keep for actors that come back. See regulars.ts. */
 export const REGULAR = {
-  /** Of the pool's memory bound, for all of them in one process, and the most that this comes to. */
+  /** One process's such isolates together may take this share of the pool's memory bound, up to `maxMb`. */
   share: 0.1,
   maxMb: 1024,
-  /** Each run leaves garbage, and a new isolate costs less than collecting it. */
+  /** A larger one is not kept: a new isolate costs less than collecting its garbage. */
   isolateMb: 5,
+  /** One is dropped when its actor has not run for this long. */
   awayMs: 60_000,
 };
 

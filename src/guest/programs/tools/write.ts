@@ -6,7 +6,7 @@ import { lineEndAt, merged } from "./merge.ts";
 import { allows, checkNewPath } from "./paths.ts";
 import { checkWellFormed, notUtf8, readTextFile, readTextStart, saveLike, type TextFile } from "./text-file.ts";
 
-/** No model has read a larger file, so to write it is to replace it. Only its start is looked at. */
+/** No model can have read a larger file, so only its start is read, to learn its encoding and line ends. */
 const MAX_REWRITTEN_MB = 32;
 const START_BYTES = 65_536;
 

@@ -31,7 +31,7 @@ export class Headers {
     if (typeof init !== "object" || init === null) throw new TypeError("Headers takes an object or a list of pairs.");
     for (const pair of Symbol.iterator in init ? init : Object.entries(init)) {
       if (typeof pair !== "object" || pair.length !== 2) throw new TypeError("A header is a pair of name and value.");
-      // Those of a planned response have no text yet.
+      // A planned response's headers hold placeholders, which a copy leaves out.
       if (init instanceof Headers && typeof pair[1] !== "string") continue;
       this.append(...(pair as [string, string]));
     }

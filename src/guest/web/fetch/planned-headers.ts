@@ -4,8 +4,8 @@ import { reference, tooEarly } from "../../kernel/later.ts";
 import type { Headers } from "./headers.ts";
 
 /**
- * To a script, each header of a planned request's answer is known after the commit. A package reads headers for its own
- * ends, and would fail on a placeholder for each, so it gets the short list that lets it reach the body.
+ * A script gets a placeholder for each header of a planned request's answer. An HTTP client in a package inspects headers
+ * itself, and would fail on a placeholder, so it sees only a few: enough for it to go on and read the body.
  */
 
 const KEY_HEADER = "idempotency-key";
@@ -23,7 +23,7 @@ function replaceFromEntries(): void {
   }));
 }
 
-export function makeLate(headers: Headers, origin: string, key: string): void {
+export function fillWithPlaceholders(headers: Headers, origin: string, key: string): void {
   const refuseScript = (): void => {
     if (!callerIsPackage()) throw tooEarly(`${origin}, and with it the list of its headers,`);
   };
@@ -32,7 +32,7 @@ export function makeLate(headers: Headers, origin: string, key: string): void {
     const name = `${given}`.toLowerCase();
     if (name === KEY_HEADER) return key;
     if (RESULT_HEADERS.includes(name) || !callerIsPackage()) return part(name);
-    // A client that goes by this then tries to parse the text, which shows that it means JSON.
+    // A client that checks the type then parses the body, and so `answerText` learns that it wants the JSON.
     return name === "content-type" ? "application/json" : null;
   };
   const has = (name: string): boolean => {

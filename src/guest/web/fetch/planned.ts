@@ -1,7 +1,7 @@
 import { callerIsPackage } from "../../kernel/caller.ts";
 import { answerText, reference } from "../../kernel/later.ts";
 import { amended, Response } from "./messages.ts";
-import { makeLate } from "./planned-headers.ts";
+import { fillWithPlaceholders } from "./planned-headers.ts";
 
 /** A request that waits in the plan is accepted. `json()` is known after the commit, and any other read of its body throws. */
 export function planned(method: string, url: string, key: string): Response {
@@ -17,7 +17,7 @@ export function planned(method: string, url: string, key: string): Response {
   // A client such as Octokit reads an answer as text, and would hand its caller empty data in place of a rejection.
   const text = async (): Promise<unknown> =>
     callerIsPackage() ? answerText(origin, key) : Response.prototype.text.call(response);
-  makeLate(response.headers, origin, key);
+  fillWithPlaceholders(response.headers, origin, key);
   return Object.defineProperties(response, {
     json: { value: json },
     text: { value: text },

@@ -10,7 +10,7 @@ type OnlyKeeps = (argument: Node, passed: Node) => boolean;
 export interface DefaultExport {
   /** All that it may be. */
   values: Node[];
-  /** If a call makes it, the functions that are passed to that call, or to one among its arguments. */
+  /** The functions that are passed to make it, as `main` is in `export default retry(cached(main))`. */
   wrapped: Node[];
   /** Goes from `values` to whatever calls one or passes it as a callback, and so on up to the top level. */
   isCalled(values: Node[], onlyKeeps: OnlyKeeps): boolean;
@@ -38,7 +38,7 @@ export function defaultExportOf(script: Script): DefaultExport | undefined {
   }
   if (values.length + passed.size === 0) return undefined;
   const uses = usesOfValues(script, makers);
-  // Of a value from elsewhere, only a call shows that it is a function.
+  // A value that is not defined here, such as an import, counts as a function only if the script calls it.
   const wrapped = [...passed].filter((value) => "params" in value || (!hasBody(value) && uses.has(value)));
 
   const isCalled = (called: Node[], onlyKeeps: OnlyKeeps): boolean => {

@@ -13,7 +13,7 @@ const MAY_EXPORT = /\b(?:default|exports)\b/;
 const MAY_EXPORT_A_VARIABLE = /\bexports\b|\bdefault\b(?!\s*(?:async\s*)?(?:\([^()]*\)\s*=>|function\s*\())/;
 /** What keeps a call's result. A call whose result is dropped was made for what it does. */
 const KEEPS = /^(?:VariableDeclarator|Property|(?:Array|Assignment|Call)Expression)$/;
-/** Each one may take a walk of the whole script. */
+/** The most wrapped functions that are checked one by one, since each check may walk the whole script. */
 const MOST_WRAPPED = 16;
 
 export interface Start extends Pick<CompiledCode, "runsItself"> {

@@ -151,7 +151,7 @@ export class InputRecord {
     return this.#assigned[index] ?? (index < 1 ? this.string(index) : fromInput(this.string(index)));
   }
 
-  /** The same value each time, so that it remembers whether it was examined. */
+  /** As `value`, but gives the same object for a field each time, so that its `isExamined` lasts. */
   shared(index: number): Value {
     const value = this.value(index);
     if (!(value instanceof NumericText) || this.#assigned?.[index]) return value;

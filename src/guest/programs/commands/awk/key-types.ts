@@ -18,7 +18,7 @@ import {
  * - Input that made an element before anything had examined it is still that input.
  * - Any other key is a string.
  *
- * To follow this slows every field and subscript, so a program does it only if key-uses.ts says that it could tell.
+ * Tracking this slows every field and subscript, so it is on only where key-uses.ts finds that it could change a result.
  */
 
 const INTEGER = /^(?:0|-?[1-9]\d*)$/;
@@ -27,7 +27,7 @@ const isSmallInteger = (key: string): boolean => INTEGER.test(key) && Number(key
 
 export type Use = "read" | "write" | "in" | "delete";
 
-/** Gives the key for `subscript`. */
+/** Gives the key for `subscript`, and records what this use does to its type and to the array's. */
 export function noteKey(table: Table, subscript: Value, use: Use, text: (value: Value) => string): string {
   const key = subscript instanceof NumericText ? subscript.text : text(subscript);
   const creates = use === "read" || use === "write";
@@ -50,6 +50,7 @@ export function noteKey(table: Table, subscript: Value, use: Use, text: (value: 
   return key;
 }
 
+/** The value that an assignment stores: a field is copied, so that a later use of the field does not examine it. */
 export function kept<Given extends Value>(value: Given): Given | NumericText {
   if (!(value instanceof FieldText)) return value;
   const copy = new NumericText(value.text, value.number);
@@ -65,7 +66,7 @@ export function typedKeys(table: Table, keys: string[], order: string): Value[] 
   const [first = ""] = table.keys();
   const { isOfIntegers = isSmallInteger(first), inputs = undefined } = originsOf.get(table) ?? {};
   const hasIntegers = isOfIntegers && !/^@ind_(?:str|type)/.test(order);
-  // What is not a whole number is held apart from those that are, in an array with a first key of its own.
+  // gawk keeps negative and non-integer keys in a second array, whose own first key decides their type.
   const firstApart = table.keys().find((key) => key.startsWith("-") || !isSmallInteger(key)) ?? "";
   const hasNegatives = first.startsWith("-") || isSmallInteger(firstApart);
   const isByNumber = order.startsWith("@ind_num");

@@ -240,7 +240,7 @@ export class ExpressionTranslator {
       return typed("number", this.update(place, step));
     }
     // The right side goes first, so `a[k] = length(a)` does not count its own element.
-    // But it is examined only after the element is made.
+    // When keys are tracked, it is converted to a number only after the element is made, as in gawk.
     const isNumber = operator !== "" && !this.tracksKeys;
     const first = `${held} = ${this.as(isNumber ? "number" : "value", value)}`;
     const operand = isNumber ? held : `toNumber(${held})`;
