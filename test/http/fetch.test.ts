@@ -206,6 +206,7 @@ const CLIENTS = {
       for (const [name, value] of (await post(url)).headers) headers[name] = value;
       return headers;
     };
+    exports.rawNames = (message) => message.rawHeaders.filter((_, at) => at % 2 === 0);
     exports.rebuilt = async (url) => new Response("", await post(url)).status`,
 };
 
@@ -233,17 +234,23 @@ test("each header of a planned request's answer is known after the commit, and i
   const request = "new Promise((done) => http.request(url, { method: 'POST' }, (got) => done(got.resume())).end())";
   expect(await sent("(await post()).headers.get('X-Left')")).toBe("9");
   expect(await sent("(await post()).headers.getSetCookie()")).toEqual(["a=1", "b=2"]);
-  expect.soft(await sent("(await post()).headers.get('set-cookie')")).toBe("a=1, b=2");
+  expect(await sent("(await post()).headers.get('set-cookie')")).toBe("a=1, b=2");
   expect(await sent(`(await ${request}).headers["set-cookie"][0]`)).toBe("a=1");
   expect(await sent(`(await ${request}).headers["x-left"]`)).toBe("9");
   expect(await sent("(await client.byType(url)).headers['x-left']")).toBe("9");
   expect(await sent("(await client.copied(url)).location")).toBe("/7");
   expect(await sent("await client.rebuilt(url)")).toBe(202);
+  expect(await sent(`client.rawNames(await ${request})`)).toEqual(["idempotency-key"]);
+  expect(await sent(`console.log(await ${request})`)).toBeNull();
   expect(await sent("console.log(await post(), (await client.byType(url)).headers)")).toBeNull();
   for (const use of [
     "(await post()).headers.has('a')",
     "[...(await post()).headers]",
     `"a" in (await ${request}).headers`,
+    `({ ...(await ${request}).headers }).location`,
+    `(await ${request}).rawHeaders.length`,
+    `(await ${request}).headersDistinct.location`,
+    "Object.keys((await client.byType(url)).headers)",
   ]) {
     expect((await run(use)).error?.message, use).toContain("known only after the commit");
   }

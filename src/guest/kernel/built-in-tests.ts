@@ -61,7 +61,7 @@ function checkCallbacks(known: Check): void {
   }
 }
 
-/** A placeholder is found where that very one was put. Only the answer "no" is in doubt. */
+/** A search that finds the same placeholder is right. One that finds nothing could have matched after the commit. */
 function checkSearches(known: Check, anyPlanned: () => boolean): void {
   const searching = (original: Method) => ({
     method(this: unknown, ...args: unknown[]): unknown {

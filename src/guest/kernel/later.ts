@@ -18,7 +18,7 @@ let anyPlanned = false;
 let assigned: unknown;
 /** Only a copy of a result has this as a property of its own. It holds the error to throw. */
 const COPIED = Symbol("known after the commit");
-const INSPECT = Symbol.for("nodejs.util.inspect.custom");
+export const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 const ADVICE =
   'It cannot be printed, tested, computed with, written or returned. Pass it as it is to a later effect, or in a fetch whose body is a plain object. To put it in a text or a URL, import { later } from "safeworld:host" and tag the template with it.';
 
@@ -65,7 +65,7 @@ export function ºknown(value: unknown): unknown {
 
 ºknown.after = (_: unknown, value: unknown): unknown => value;
 
-/** Stands for an object while one of its properties is tested and assigned. */
+/** For `owner.key &&= value`: the proxy checks the property's value as the operator reads it. */
 ºknown.owner = (owner: Record<PropertyKey, unknown>): object => {
   if (!anyPlanned || Object(owner) !== owner) return owner;
   return new Proxy({}, { get: (_, key) => ºknown(owner[key]), set: (_, key, value) => Reflect.set(owner, key, value) });

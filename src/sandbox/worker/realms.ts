@@ -23,7 +23,7 @@ export class Realms {
   /** By actor, least recently used first. */
   readonly #idle = new Map<string, Idle>();
   #idleMb = 0;
-  /** Those of the actors whose home this worker is. They count against the process's share, and not the worker's. */
+  /** Kept for actors that come back to this worker. process/regulars.ts bounds their memory, so `#idleMb` leaves it out. */
   readonly #regulars = new Map<string, { realm: Realm; expiry: NodeJS.Timeout }>();
   /** Has run nothing, so anyone may have it. */
   #spare: Realm | undefined;

@@ -15,8 +15,11 @@ export interface Outbound {
   signal: AbortSignal;
 }
 
-/** A planned request has no body yet. To read it fails as it does with `fetch`, but `resume()` alone may discard it. */
-async function receive(response: Awaited<ReturnType<typeof fetch>>, message: IncomingMessage): Promise<number> {
+/** Gives the body's length. A planned request has none yet: to read it fails as with `fetch`, but `resume()` may discard it. */
+async function receive(
+  response: Awaited<ReturnType<typeof fetch>>,
+  message: IncomingMessage,
+): Promise<number | undefined> {
   try {
     const content = Buffer.from(await response.arrayBuffer());
     if (content.length > 0) message.push(content);
@@ -28,7 +31,7 @@ async function receive(response: Awaited<ReturnType<typeof fetch>>, message: Inc
       if (message.readableFlowing && message.listenerCount("data") === 0) message.push(null);
       else message.destroy(error as Error);
     };
-    return 0;
+    return undefined;
   }
 }
 
@@ -52,20 +55,20 @@ export async function exchange(
   const length = await receive(response, message);
   const received: IncomingMessage["headers"] = Object.fromEntries(response.headers);
   if (Object.hasOwn(received, "set-cookie")) received["set-cookie"] = response.headers.getSetCookie();
-  if (length > 0 && UNDONE.test(`${received["content-encoding"]}`)) {
+  if (length && UNDONE.test(`${received["content-encoding"]}`)) {
     delete received["content-encoding"];
     if (received["content-length"]) received["content-length"] = `${length}`;
   }
   // Clients would watch the socket for the last chunk.
   delete received["transfer-encoding"];
-  const rawHeaders = Object.entries(received).flatMap(([name, values]) =>
-    [values].flat().flatMap((value) => [name, value]),
-  );
+  const rawHeaders = (): string[] =>
+    Object.entries(received).flatMap(([name, values]) => [values].flat().flatMap((value) => [name, value]));
+  // To list a planned request's headers throws for a script, so that waits until someone asks.
+  Object.defineProperty(message, "rawHeaders", length === undefined ? { get: rawHeaders } : { value: rawHeaders() });
   Object.assign(message, {
     statusCode: response.status,
     statusMessage: response.statusText,
     headers: received,
-    rawHeaders,
     complete: true,
   });
 }

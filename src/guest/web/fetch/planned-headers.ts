@@ -1,6 +1,6 @@
 import { replaceMethod } from "../../kernel/built-in-tests.ts";
 import { callerIsPackage } from "../../kernel/caller.ts";
-import { reference, tooEarly } from "../../kernel/later.ts";
+import { INSPECT, reference, tooEarly } from "../../kernel/later.ts";
 import type { Headers } from "./headers.ts";
 
 /**
@@ -56,7 +56,12 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
   const asRecord: ProxyHandler<object> = {
     get: (known, name) => (isHeader(known, name) ? field(name) : Reflect.get(known, name)),
     has: (known, name) => (isHeader(known, name) ? has(name) : name in known),
+    ownKeys: (known) => {
+      refuseScript();
+      return Reflect.ownKeys(known);
+    },
   };
   if (!hasReplaced) replaceFromEntries();
-  records.set(headers, () => new Proxy({ [KEY_HEADER]: key }, asRecord));
+  const known = (): object => ({ [KEY_HEADER]: key });
+  records.set(headers, () => new Proxy(Object.defineProperty(known(), INSPECT, { value: known }), asRecord));
 }
