@@ -163,3 +163,9 @@ test("write says that it cannot keep the encoding of a file that it may not read
   expect(await text("write", { path: "old", content: "b\n" })).toMatch(/may not read.*UTF-8/);
   expect(await text("write", { path: "new", content: "b\n" })).toBe("Wrote new.");
 });
+
+test("write does not take the first half of a large file's CRLF for a line end", async () => {
+  const { text, runtime, plan } = await setUpTools({ big: `${"a".repeat(65_535)}\r\n${"b".repeat(2 ** 25)}` });
+  await text("write", { path: "big", content: "a\nb\n" });
+  expect(`${Buffer.from(await runtime.readFile("big", { plan: plan().id }))}`).toMatch(/^a\r?\nb\r?\n$/);
+});

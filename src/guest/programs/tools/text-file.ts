@@ -56,9 +56,10 @@ export function readTextStart(path: string, length: number): TextFile | undefine
   } finally {
     fs.closeSync(descriptor);
   }
-  // The end may cut a character of up to four bytes in two.
+  // The end may cut a CRLF, or a character of up to four bytes, in two.
   const readings = [0, 1, 2, 3].map((cut) => decoded(Buffer.from(bytes.subarray(0, length - cut))));
-  return readings.find((file) => file && file.encoding !== "unknown") ?? readings[0];
+  const whole = readings.filter((file) => !(file?.endsInCr && file.text.endsWith("\n")));
+  return whole.find((file) => file && file.encoding !== "unknown") ?? whole[0] ?? readings[0];
 }
 
 function decoded(bytes: Buffer, asUtf8 = bytes.toString()): TextFile | undefined {
