@@ -1,10 +1,11 @@
 import { type Change, type Entry, isNoChange, type PendingFile, partsOf, type Seen } from "../../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
+import { MAX_BODY_BYTES } from "../../protocol/job.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
 import { type Inode, inWorkspace } from "./inode.ts";
 import { NOWHERE, targetForDisk } from "./links.ts";
-import { describeContent } from "./parts.ts";
+import { describeContent, type HashedBody, handOver } from "./parts.ts";
 import type { Quota } from "./quota.ts";
 import type { Replica } from "./replica.ts";
 
@@ -78,6 +79,16 @@ export class Journal {
       net.flatMap(({ after }) => partsOf(after).flatMap(({ digest }) => bodies.get(digest) ?? [])),
     );
     return { changes: net, bodies: [...needed] };
+  }
+
+  /** The bodies of each large file that is certain to be a change, since its size is not that of the disk's. */
+  *largeBodies(): Generator<HashedBody> {
+    for (const [path, { before, inode }] of this.#touched) {
+      const added = inode?.content?.own?.getSize() ?? 0;
+      if (!inode?.content || added <= MAX_BODY_BYTES || !inWorkspace(path)) continue;
+      const mayBeSame = before?.type === "file" && before.size === inode.content.sharedSize + added;
+      if (!mayBeSame) yield* handOver(inode.content, inode.known);
+    }
   }
 
   /** Each touched path below a folder, and what is there now. */

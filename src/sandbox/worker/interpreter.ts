@@ -7,7 +7,7 @@ import { Driver } from "./driver.ts";
 import type { Line } from "./line.ts";
 import { GuestProcess } from "./process.ts";
 import type { Realms } from "./realms.ts";
-import { sendAhead } from "./results.ts";
+import { finish, sendAhead } from "./results.ts";
 import type { Run } from "./run.ts";
 
 interface Surroundings {
@@ -38,7 +38,7 @@ export async function interpret(job: Job, line: Line, { row, realms, openRun }: 
       else main = new GuestProcess(run, run.job, realms.take(ownerOf(job), job.limits.memoryMb));
       try {
         await new Driver(run, line, row).drive(main);
-        reply = run.finish();
+        reply = await finish(run, line);
       } finally {
         run.close();
       }

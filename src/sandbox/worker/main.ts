@@ -16,7 +16,7 @@ import { Line } from "./line.ts";
 import { GuestProcess } from "./process.ts";
 import { Queries } from "./queries.ts";
 import { Realms } from "./realms.ts";
-import { sendAhead } from "./results.ts";
+import { finish, sendAhead } from "./results.ts";
 import { Run } from "./run.ts";
 
 /** A Piscina worker. It holds many runs, of which one executes while the rest wait for a timer or the host. */
@@ -69,7 +69,7 @@ async function perform({ job, isHome }: Assignment, line: Line): Promise<Reply> 
   const main = new GuestProcess(run, job, realm);
   try {
     await new Driver(run, line, row).drive(main);
-    return run.finish();
+    return await finish(run, line);
   } finally {
     main.close();
     run.close();

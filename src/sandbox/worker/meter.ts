@@ -24,11 +24,12 @@ export class Meter {
   }
 
   /** Stops the clock until `waiting` is over. */
-  async paused(waiting: () => Promise<void>): Promise<void> {
+  async paused<Result>(waiting: () => Promise<Result>): Promise<Result> {
     this.sample();
     this.#spentMs = this.cpuMs;
-    await waiting();
+    const result = await waiting();
     this.#since = threadMs();
+    return result;
   }
 
   sample(): void {

@@ -1,6 +1,23 @@
 import { ABORTED } from "../../protocol/errors.ts";
 import { failedReply, noResults, PAGE, type Reply, type Results } from "../../protocol/job.ts";
 import type { Line } from "./line.ts";
+import type { Run } from "./run.ts";
+
+/** Finishes a run. Its large files go to the host first, so that the host stores each body while we hash the next. */
+export async function finish(run: Run, line: Line): Promise<Reply> {
+  const sent = new Set<string>();
+  let lastAnswer: Promise<unknown> | undefined;
+  for (const [digest, bytes] of run.largeBodies()) {
+    if (sent.has(digest)) continue;
+    sent.add(digest);
+    const previous = lastAnswer;
+    lastAnswer = line.ask({ kind: "results", page: { ...noResults(), bodies: [bytes] } });
+    if (previous && !(await run.meter.paused(() => previous))) break;
+  }
+  // The reply goes by another port, and could overtake a body.
+  if (lastAnswer) await run.meter.paused(() => lastAnswer);
+  return run.finish();
+}
 
 /**
  * Sends all but the last page of a run's results ahead, each once the host has taken the one before. A run that was

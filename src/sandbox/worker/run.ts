@@ -4,6 +4,7 @@ import { addAnswer, type Job, noResults, type Prompt, type Reply } from "../../p
 import { type Limits, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
 import { type Files, type KeptDescriptors, openFiles, type Replica } from "../fs/index.ts";
+import type { HashedBody } from "../fs/parts.ts";
 import type { FileAction } from "../fs/setting.ts";
 import type { FileSource } from "../fs/source.ts";
 import { Meter } from "./meter.ts";
@@ -101,6 +102,11 @@ export class Run {
   /** Counts refusals that the host made and records. */
   countRefusal(): void {
     if (++this.#refusals.total >= this.job.limits.refusals) this.end({ error: tooManyRefusals(this.job.limits) });
+  }
+
+  /** Of a run whose guest has ended. Those that are taken before `finish` are left out of its reply. */
+  largeBodies(): Iterable<HashedBody> {
+    return (this.hasSucceeded && this.#files?.view.journal.largeBodies()) || [];
   }
 
   /** Lets go of all that the run holds, and says how it went. */
