@@ -32,14 +32,18 @@ function sequence<T>(length: number, item: (index: number) => T): T[] {
   return Array.from({ length }, (_, index) => item(index));
 }
 
+/** Each line starts with a number, since the ledger would store equal files, or equal parts of one, only once. */
+function numbered(bytes: number, first = 0): string {
+  return sequence(bytes / LINE.length, (n) => `${first + n}`.padStart(8, "0") + LINE.slice(8)).join("");
+}
+
 /** Reads every file, and rewrites one in ten. secure-exec's `fs.promises` needs absolute paths. */
 export function files(count: number, style: "sync" | "promises" = "sync"): Workload {
   const names = sequence(count, (n) => `data/${Math.floor(n / FILES_IN_FOLDER)}/${n}.txt`);
   const call = (name: string): string => (style === "sync" ? `fs.${name}Sync` : `await fs.promises.${name}`);
   return {
     imports: FS,
-    prepare: (root) =>
-      writeFiles(root, Object.fromEntries(names.map((name) => [name, LINE.repeat(FILE_BYTES / LINE.length)]))),
+    prepare: (root) => writeFiles(root, Object.fromEntries(names.map((name, n) => [name, numbered(FILE_BYTES, n)]))),
     body: `
       const data = ${style === "sync" ? '"data"' : 'process.cwd() + "/data"'};
       let bytes = 0;
@@ -58,10 +62,10 @@ export function files(count: number, style: "sync" | "promises" = "sync"): Workl
 }
 
 function oneFile(mb: number): Pick<Workload, "prepare"> {
-  return { prepare: (root) => writeFiles(root, { "large.txt": LINE.repeat((mb * 2 ** 20) / LINE.length) }) };
+  return { prepare: (root) => writeFiles(root, { "large.txt": numbered(mb * 2 ** 20) }) };
 }
 
-/** Reads one file, counts its lines and writes a changed copy. */
+/** Reads one file, counts its lines and writes a copy. Each run shifts the text, so no part of the copy is stored already. */
 export function largeFile(mb: number): Workload {
   return {
     ...oneFile(mb),
@@ -70,8 +74,8 @@ export function largeFile(mb: number): Workload {
       const text = fs.readFileSync("large.txt", "utf8");
       let lines = 0;
       for (let at = text.indexOf("\\n"); at >= 0; at = text.indexOf("\\n", at + 1)) lines++;
-      fs.writeFileSync("copy.txt", MARK + text.slice(MARK.length));
-      return lines + fs.statSync("copy.txt").size + RUN;`,
+      fs.writeFileSync("copy.txt", "#".repeat(RUN) + text);
+      return lines + fs.statSync("copy.txt").size;`,
     answer: (mb * 2 ** 20) / LINE.length + mb * 2 ** 20,
   };
 }
@@ -164,7 +168,7 @@ export const WORKLOADS = {
       const hash = crypto.createHash("sha256");
       for await (const chunk of fs.createReadStream("large.txt")) hash.update(chunk);
       return parseInt(hash.digest("hex").slice(0, 8), 16) + RUN;`,
-    answer: 0x66836422,
+    answer: 0x5c3d3e92,
   },
   typescript: {
     typescript: true,
@@ -184,7 +188,7 @@ export const WORKLOADS = {
     answer: 0,
     prints: sequence(10_000, (n) => `line ${n}\n`).join(""),
   },
-  pipeline: shell("cat data/*/*.txt | tr -s ', ' '\\n' | grep -v '^a' | sort -u | wc -l", 10, files(500).prepare),
+  pipeline: shell("cat data/*/*.txt | tr -s ', ' '\\n' | grep '^[b-z]' | sort -u | wc -l", 8, files(500).prepare),
   children: shell("for n in 1 2 3 4 5 6 7 8 9 10; do node -p $n; done | tail -1", 10),
   tests: shell("node --test --test-reporter=tap | sed -n 's/^# pass //p'", 200, (root) => writeFiles(root, TEST_FILES)),
   wasm: {
