@@ -55,15 +55,15 @@ export class Intake {
   #add({ bodies, ...lists }: Results): Promise<string | undefined> {
     for (const { length } of bodies) this.#writtenLeft -= length;
     const isTooMuch = this.#writtenLeft < 0;
-    const kept = isTooMuch ? [] : bodies;
+    // Hashed at once, while the page before is still on its way to the disk.
+    const kept = isTooMuch ? [] : bodies.map((bytes) => [digestOf(bytes), bytes] as const);
     for (const key of ["changes", "scratch", "reads", "looks", "observed"] as const) {
       for (const item of lists[key]) (this.#results[key] as unknown[]).push(item);
     }
     if (bodies.length === 0) return this.#taken;
     this.#taken = this.#taken.then(async (fault) => {
       if (fault || isTooMuch) return fault ?? "it holds more than the limit writeMb";
-      for (const bytes of kept) {
-        const digest = digestOf(bytes);
+      for (const [digest, bytes] of kept) {
         this.#sizes.set(digest, bytes.length);
         this.bodies.add(digest, bytes);
       }
