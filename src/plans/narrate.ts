@@ -50,7 +50,7 @@ export function describe(operation: OperationSummary): string {
 }
 
 function wording(operation: OperationSummary): string {
-  const { kind, path, from, target, size, mode = 0, previousMode, replaces, edited } = operation;
+  const { kind, path, from, origin, target, size, mode = 0, previousMode, replaces, edited } = operation;
   const octal = (bits: number): string => bits.toString(8).padStart(3, "0");
   const isNewExecutable = kind === "create" && (mode & 0o111) !== 0;
   const details = [
@@ -68,6 +68,7 @@ function wording(operation: OperationSummary): string {
     return `effect ${name === action ? name : `${name}: ${action}`} ${resource}`.trimEnd() + tail;
   }
   if (kind === "move") return `move ${from} -> ${path}${tail}`;
+  if (origin !== undefined) return `mkdir ${path}/ (with the owner and ACL of ${origin}/)`;
   if (kind === "mkdir" || kind === "rmdir") return `${kind} ${path}/`;
   return `${kind} ${path}${target === undefined ? "" : ` -> ${target}`}${tail}`;
 }
@@ -95,7 +96,8 @@ function contentsOf(operations: readonly OperationSummary[], at: number): Operat
   return operations.slice(at + 1, end);
 }
 
-function asOneLine({ kind, path = "" }: OperationSummary, inside: OperationSummary[]): string | undefined {
+function asOneLine(folder: OperationSummary, inside: OperationSummary[]): string | undefined {
+  const { kind, path = "" } = folder;
   const files = inside.filter((operation) => operation.kind !== kind);
   if (kind === "rmdir") {
     if (!files.every((file) => file.kind === "delete")) return undefined;
@@ -103,15 +105,19 @@ function asOneLine({ kind, path = "" }: OperationSummary, inside: OperationSumma
     if (files.length === 0) return `rmdir ${path}/ and ${folders} in it, all empty by then`;
     return `delete ${path}/ with ${counted(files.length, "file")}${inside.length > files.length ? ` and ${folders}` : ""} in it`;
   }
-  const origins = new Set(files.map((file) => originOf(file, path)));
+  const movedFolders = [folder, ...inside].filter(({ origin }) => origin !== undefined);
+  const origins = new Set([...files, ...movedFolders].map((entry) => originOf(entry, path)));
   const [origin] = origins;
-  if (origins.size !== 1 || !origin) return undefined;
+  if (files.length === 0 || origins.size !== 1 || !origin) return undefined;
   const edits = files.filter(({ edited }) => edited).length;
   return `move ${origin}/ -> ${path}/ (${counted(files.length, "file")}${edits > 0 ? `, ${edits} with changes` : ""})`;
 }
 
-/** The folder that a file left, if it keeps its place and its mode inside `folder`. */
-function originOf({ path = "", from, previousMode }: OperationSummary, folder: string): string | undefined {
+/** The folder that an entry left, if it keeps its place and its mode inside `folder`. */
+function originOf(
+  { path = "", origin, from = origin, previousMode }: OperationSummary,
+  folder: string,
+): string | undefined {
   const rest = path.slice(folder.length);
-  return from?.endsWith(rest) && previousMode === undefined ? from.slice(0, -rest.length) : undefined;
+  return from?.endsWith(rest) && previousMode === undefined ? from.slice(0, from.length - rest.length) : undefined;
 }

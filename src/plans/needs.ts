@@ -4,7 +4,7 @@ import { actionOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { isWithin, parentOf } from "../util/paths.ts";
 import { counted, named } from "../util/words.ts";
-import type { Operation } from "../workbench/operations.ts";
+import { movedFolderOf, type Operation } from "../workbench/operations.ts";
 import type { Plan } from "./plan.ts";
 import type { Need } from "./types.ts";
 
@@ -23,12 +23,14 @@ export interface Assessment {
 export async function assess(plan: Plan): Promise<Assessment> {
   const denials: Denial[] = [];
   const needs = new Map<string, Need>();
+  const removed = new Set(plan.operations.flatMap((operation) => (operation.kind === "rmdir" ? operation.path : [])));
   for (const [index, operation] of plan.operations.entries()) {
     if (index % 500 === 499) await pace();
-    for (const { action, resource, actors, approved } of requestsOf(operation)) {
+    for (const { action, resource, actors, approved } of requestsOf(operation, removed)) {
       for (const actor of actors) {
         const request = { actor, action, resource };
-        const asked = operation.kind === "mkdir" ? { ...request, action: actionOf(operation.change) } : request;
+        const isMkdir = operation.kind === "mkdir" && resource === operation.path;
+        const asked = isMkdir ? { ...request, action: actionOf(operation.change) } : request;
         const isLate = operation.kind === "effect" && operation.effect.hasLateResource;
         const decision = isLate ? plan.gate.checkAction(actor, action) : plan.gate.check(asked);
         if (decision.verdict === "deny") denials.push({ ...request, ...decision, n: index + 1 });
@@ -44,11 +46,19 @@ export async function assess(plan: Plan): Promise<Assessment> {
   return { denials, needs: [...withPromptsGrouped([...needs.values()], plan), ...refusalNeeds(plan)] };
 }
 
-function requestsOf(operation: Operation): (Proposal & { action: string; resource: string })[] {
+/** `removed` has the folders that the plan removes, each of which is asked about at its own step. */
+function requestsOf(
+  operation: Operation,
+  removed: ReadonlySet<string>,
+): (Proposal & { action: string; resource: string })[] {
   if (operation.kind === "effect") return [operation.effect];
   const changes = operation.source ? [operation.source, operation.change] : [operation.change];
   const writes = changes.map((change) => ({ ...change, action: "fs.write", resource: change.path }));
   const { after, change, path } = operation;
+  const origin = movedFolderOf(operation);
+  if (origin !== undefined && !removed.has(origin)) {
+    return [...writes, { action: "fs.write", resource: origin, actors: change.actors.slice(-1) }];
+  }
   if (!after || !("from" in after) || after.from === path) return writes;
   // A move could carry a file to where it may be read. Any prompt on that read was answered during the run.
   return [...writes, { action: "fs.read", resource: after.from, actors: change.actors.slice(-1), approved: true }];

@@ -3,7 +3,7 @@ import { MAX_LINKS } from "../protocol/file-calls.ts";
 import { childOf, isWithin, parentOf } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
 import { counted, named } from "../util/words.ts";
-import { isEditedMove, type Operation, pathsOf } from "../workbench/operations.ts";
+import { isEditedMove, movedFolderOf, type Operation, pathsOf } from "../workbench/operations.ts";
 
 /** Where the link at `path` will lead once the plan is committed, if there will be one. */
 export type LinkReader = (path: string) => string | undefined;
@@ -35,8 +35,11 @@ function pathsOutside(operation: Operation, under: readonly string[], linkAt: Li
   const covers = (path: string | undefined): boolean =>
     path !== undefined && under.some((folder) => folder === "." || isWithin(path, folder));
   const { kind, path, after } = operation;
-  // A folder in the scope cannot come to be without its parents.
-  if (kind === "mkdir" && under.some((folder) => isWithin(folder, path))) return [];
+  if (kind === "mkdir") {
+    // A folder in the scope cannot come to be without its parents.
+    const made = under.some((folder) => isWithin(folder, path)) ? [] : [path];
+    return made.concat(movedFolderOf(operation) ?? []).filter((end) => !covers(end));
+  }
   if (after?.type === "symlink" && !covers(destination(path, linkAt))) {
     return [`${path} (a link to ${printableLine(after.target)})`];
   }

@@ -1,5 +1,5 @@
 import type { Contents, ProposedChange } from "../ledger/draft.ts";
-import { digestIn, type Entry, type OPERATION_KINDS, type Seen } from "../protocol/changes.ts";
+import { digestIn, type Entry, folderOriginOf, type OPERATION_KINDS, type Seen } from "../protocol/changes.ts";
 import { inTreeOrder, nameOf } from "../util/paths.ts";
 import { type EffectOperation, effectOperations, shownInput, stepsUsedBy } from "./effects.ts";
 
@@ -27,6 +27,8 @@ export interface OperationSummary {
   path?: string;
   /** For a move, where the file comes from. */
   from?: string;
+  /** For a mkdir, the folder that is moved here. The new one gets its owner, group, ACL and extended attributes. */
+  origin?: string;
   /** A move or a link that destroys what `path` held. */
   replaces?: true;
   /** A move that also changes the file's bytes. */
@@ -135,6 +137,11 @@ export function pathsOf(operation: Operation): string[] {
   return operation.source ? [operation.source.path, operation.path] : [operation.path];
 }
 
+/** The folder whose owner and attributes a mkdir passes to the new one. */
+export function movedFolderOf(operation: Operation): string | undefined {
+  return operation.kind === "mkdir" ? folderOriginOf(operation.after) : undefined;
+}
+
 export function summarize(operation: Operation): OperationSummary {
   if (operation.kind === "effect") {
     const { name, action, resource } = operation.effect;
@@ -145,7 +152,9 @@ export function summarize(operation: Operation): OperationSummary {
   const summary: OperationSummary = { kind, path };
   const subject = after ?? before;
   const previous = source?.before ?? before;
+  const origin = movedFolderOf(operation);
   if (source) summary.from = source.path;
+  if (origin !== undefined) summary.origin = origin;
   if (before && (kind === "move" || kind === "symlink")) summary.replaces = true;
   if (isEditedMove(operation)) summary.edited = true;
   if (subject?.type === "file") summary.size = subject.size;
