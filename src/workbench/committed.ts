@@ -1,5 +1,5 @@
 import type { Contents, ProposedChange } from "../ledger/draft.ts";
-import { asSeen, type Entry, sameContent } from "../protocol/changes.ts";
+import { asSeen, type Entry, folderOriginOf, sameContent } from "../protocol/changes.ts";
 import { FILE } from "../protocol/file-calls.ts";
 import type { Look } from "../protocol/looks.ts";
 import { refusalKey } from "../protocol/refusals.ts";
@@ -24,13 +24,15 @@ export function withoutCommitted(
   const wanted = new Map(committed.changes.map((change) => [change.path, reverted(change)]));
   for (const change of pending.changes) wanted.set(change.path, change);
 
+  const movedAway = new Set(pending.changes.map(({ after }) => folderOriginOf(after)));
   const changes = [...wanted.values()].flatMap((change): ProposedChange[] => {
     const landed = done.get(change.path);
     if (landed && isSameEntry(landed.after, change.after)) return [];
     // Only one of the two has taken in a person's edit. To write over what landed would lose it, so this stays stale.
     if (landed && !sameContent(landed.before, change.before)) return [change];
     const before = landed ? asSeen(landed.after) : change.before;
-    const after = relocated(change.after);
+    const isFolderBack = landed && before?.type !== "directory" && !movedAway.has(change.path);
+    const after = relocated(isFolderBack ? withOwnOrigin(change) : change.after);
     const renamedFrom = change.renamedFrom && !done.has(change.renamedFrom) ? change.renamedFrom : undefined;
     if (after === undefined) return [];
     return [{ ...change, before, after: landed?.after ? inPlaceIfSame(after, landed.after) : after, renamedFrom }];
@@ -62,6 +64,13 @@ function inPlaceIfSame(entry: Entry | null, landed: Entry): Entry | null {
   if (!entry || !("replaces" in entry) || !("from" in landed || "replaces" in landed)) return entry;
   const { replaces: _, ...file } = entry;
   return file;
+}
+
+/** A folder that is back at its own path names no origin, but needs one once a commit has moved it away. */
+function withOwnOrigin({ path, before, after }: ProposedChange): Entry | null {
+  return before?.type === "directory" && after?.type === "directory"
+    ? { ...after, origin: after.origin ?? path }
+    : after;
 }
 
 function reverted({ path, before, actors }: ProposedChange): ProposedChange {

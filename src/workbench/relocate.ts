@@ -18,11 +18,16 @@ export function relocator(
 ): (entry: Entry | null) => Entry | null | undefined {
   const done = new Map(committed.map((change) => [change.path, change]));
   const homes = new Map(committed.map(({ path, after }) => [digestIn(after), path]));
-  const folders = new Map(committed.map(({ path, after }) => [folderOriginOf(after), path]));
+  // A folder that the disk had already stays what it was, whichever was moved onto it.
+  const made = committed.filter(({ before }) => before?.type !== "directory");
+  const folders = new Map(made.map(({ path, after }) => [folderOriginOf(after), path]));
   const bySource = Map.groupBy(committed, ({ after }) => sourceOf(after)?.digest);
 
   const homeOf = ({ path, digest }: Required<Part>): string | undefined =>
     digestIn(done.get(path)?.after) === digest ? path : homes.get(digest);
+
+  const folderAt = (origin: string): string | undefined =>
+    folders.get(origin) ?? (done.has(origin) && done.get(origin)?.after?.type !== "directory" ? undefined : origin);
 
   /** A file that was appended to, or a copy of it, still starts with the same bytes. */
   const elsewhere = ({ digest, size }: Part): Part | undefined => {
@@ -40,8 +45,7 @@ export function relocator(
   };
 
   return (entry) => {
-    if (entry?.type === "directory")
-      return { ...entry, origin: entry.origin && (folders.get(entry.origin) ?? entry.origin) };
+    if (entry?.type === "directory") return { ...entry, origin: entry.origin && folderAt(entry.origin) };
     const source = sourceOf(entry);
     const change = source && done.get(source.path);
     if (entry?.type !== "file" || !source || !change) return entry;

@@ -79,3 +79,19 @@ test("a large folder's move is not one line if the folder comes from elsewhere t
     for (const name of fs.readdirSync("private")) fs.renameSync("private/" + name, "new/" + name)`;
   expect(await lines(code)).toContain("1. mkdir new/ (with the owner and ACL of old/)");
 });
+
+test.each([
+  ["moved back", "mv old next", "mv next old", "old"],
+  ["moved back and given a mode", "mv old next", "mv next old; chmod 750 old", "old"],
+  ["swapped, and then moved", "mv old t; mv other old; mv t other", "mv other new", "new"],
+])("a folder that is %s keeps its owner when only the first step is committed", async (_, first, second, name) => {
+  const { runtime, root, traitsOf, original } = await withMarkedFolder();
+  sh(root, "mkdir -m 700 other");
+  const workbench = runtime.workbench();
+  const shell = (line) => runtime.run({ workbench, code: `require("node:child_process").execSync("${line}")` });
+  const { plan } = await shell(first);
+  await shell(second);
+  expect(await runtime.commit(plan.id)).toMatchObject({ ok: true });
+  expect(await runtime.commit((await shell("touch note")).plan.id)).toMatchObject({ ok: true });
+  expect(traitsOf(name)).toMatchObject({ uid: original.uid, attributes: expect.stringContaining("user.kind") });
+});
