@@ -169,3 +169,9 @@ test("write does not take the first half of a large file's CRLF for a line end",
   await text("write", { path: "big", content: "a\nb\n" });
   expect(`${Buffer.from(await runtime.readFile("big", { plan: plan().id }))}`).toMatch(/^a\r?\nb\r?\n$/);
 });
+
+test("write keeps a large file's CRs when its start ends in a blank line and half of a character", async () => {
+  const { text, runtime, plan } = await setUpTools({ big: `${"a".repeat(65_532)}\r\r€${"b".repeat(2 ** 25)}` });
+  await text("write", { path: "big", content: "é\nb\n" });
+  expect(`${Buffer.from(await runtime.readFile("big", { plan: plan().id }))}`).toBe("é\rb\r");
+});

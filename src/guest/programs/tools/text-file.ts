@@ -58,8 +58,9 @@ export function readTextStart(path: string, length: number): TextFile | undefine
   }
   // The end may cut a CRLF, or a character of up to four bytes, in two.
   const readings = [0, 1, 2, 3].map((cut) => decoded(Buffer.from(bytes.subarray(0, length - cut))));
-  const whole = readings.filter((file) => !(file?.endsInCr && file.text.endsWith("\n")));
-  return whole.find((file) => file && file.encoding !== "unknown") ?? whole[0] ?? readings[0];
+  const start = readings.find((file) => file && file.encoding !== "unknown") ?? readings[0];
+  const hasOnlyFinalCr = start?.endsInCr && start.text.indexOf("\n") === start.text.length - 1;
+  return hasOnlyFinalCr ? { ...start, text: start.text.slice(0, -1), endsInCr: false } : start;
 }
 
 function decoded(bytes: Buffer, asUtf8 = bytes.toString()): TextFile | undefined {
