@@ -241,6 +241,8 @@ test("each header of a planned request's answer is known after the commit, and i
   expect(await sent("(await client.copied(url)).location")).toBe("/7");
   expect(await sent("await client.rebuilt(url)")).toBe(202);
   expect(await sent(`client.rawNames(await ${request})`)).toEqual(["idempotency-key"]);
+  expect(await sent(`Object.assign(await ${request}, { rawHeaders: ["a"] }).rawHeaders`)).toEqual(["a"]);
+  expect(await sent(`Object.assign((await ${request}).headers, { a: "b" }).a`)).toBe("b");
   expect(await sent(`console.log(await ${request})`)).toBeNull();
   expect(await sent("console.log(await post(), (await client.byType(url)).headers)")).toBeNull();
   for (const use of [
@@ -250,6 +252,7 @@ test("each header of a planned request's answer is known after the commit, and i
     `({ ...(await ${request}).headers }).location`,
     `(await ${request}).rawHeaders.length`,
     `(await ${request}).headersDistinct.location`,
+    `Object.hasOwn((await ${request}).headers, "location")`,
     "Object.keys((await client.byType(url)).headers)",
   ]) {
     expect((await run(use)).error?.message, use).toContain("known only after the commit");

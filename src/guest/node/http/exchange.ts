@@ -54,7 +54,8 @@ export async function exchange(
   const response = await fetch(url, hasBody ? { ...init, body } : init);
   const length = await receive(response, message);
   const received: IncomingMessage["headers"] = Object.fromEntries(response.headers);
-  if (Object.hasOwn(received, "set-cookie")) received["set-cookie"] = response.headers.getSetCookie();
+  const isPlanned = length === undefined;
+  if (!isPlanned && Object.hasOwn(received, "set-cookie")) received["set-cookie"] = response.headers.getSetCookie();
   if (length && UNDONE.test(`${received["content-encoding"]}`)) {
     delete received["content-encoding"];
     if (received["content-length"]) received["content-length"] = `${length}`;
@@ -63,8 +64,10 @@ export async function exchange(
   delete received["transfer-encoding"];
   const rawHeaders = (): string[] =>
     Object.entries(received).flatMap(([name, values]) => [values].flat().flatMap((value) => [name, value]));
-  // To list a planned request's headers throws for a script, so that waits until someone asks.
-  Object.defineProperty(message, "rawHeaders", length === undefined ? { get: rawHeaders } : { value: rawHeaders() });
+  const set = (value: string[]): unknown => Object.defineProperty(message, "rawHeaders", { value, writable: true });
+  // Listing a planned request's headers throws in a script, so the list is made only when it is read.
+  if (isPlanned) Object.defineProperty(message, "rawHeaders", { get: rawHeaders, set });
+  else message.rawHeaders = rawHeaders();
   Object.assign(message, {
     statusCode: response.status,
     statusMessage: response.statusText,

@@ -56,6 +56,12 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
   const asRecord: ProxyHandler<object> = {
     get: (known, name) => (isHeader(known, name) ? field(name) : Reflect.get(known, name)),
     has: (known, name) => (isHeader(known, name) ? has(name) : name in known),
+    // Without this trap, an assignment would call `getOwnPropertyDescriptor`, and throw.
+    set: (known, name, value) => Reflect.set(known, name, value),
+    getOwnPropertyDescriptor: (known, name) => {
+      if (isHeader(known, name)) refuseScript();
+      return Reflect.getOwnPropertyDescriptor(known, name);
+    },
     ownKeys: (known) => {
       refuseScript();
       return Reflect.ownKeys(known);
