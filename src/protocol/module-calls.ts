@@ -15,8 +15,8 @@ export interface ModuleCalls {
   text(path: string, source: string, as: "snippet" | "commonjs" | "module"): Compiled;
   /** An ES module of this run again, in the form that takes a getter for each import. */
   live(path: string): Compiled;
-  /** The real path, or the `node:` name, of what the file at `from` means by `specifier`. */
-  resolve(specifier: string, from: string, by: Referrer): string;
+  /** The real path, or the `node:` name, of what the file at `from` means by `specifier`. With `within`, only that folder holds packages. */
+  resolve(specifier: string, from: string, by: Referrer, within?: string): string;
   /** The names that an ES module can import from a CommonJS file. */
   namesOf(path: string): string[];
   /** As `module.builtinModules`. */

@@ -165,6 +165,19 @@ const CASES = {
     "main.mjs": `import * as p from "node:process"; import * as fs from "fs";
       console.log(typeof p.version, typeof p.stdin, fs.promises === fs.default.promises)`,
   },
+  "the folders in module.paths are searched in their order, with each package's exports": {
+    "main.cjs": `module.paths.unshift(__dirname + "/first"); module.paths.push(__dirname + "/last");
+      console.log(require("a"), require("b"), require("c"), require("c/part"), typeof require("path").join);
+      try { require("c/old.js") } catch (error) { console.log(error.code) }`,
+    "first/a.js": `module.exports = "first"`,
+    "first/path.js": "",
+    "node_modules/a.js": `module.exports = "usual"`,
+    "node_modules/b.js": `module.exports = "usual"`,
+    "last/b.js": `module.exports = "last"`,
+    "last/c/package.json": `{ "main": "old.js", "exports": { ".": "./new.js", "./part": "./new.js" } }`,
+    "last/c/old.js": `module.exports = "old"`,
+    "last/c/new.js": `module.exports = "new"`,
+  },
   "resources are disposed of at a module's end": {
     "main.mjs": `import "./a.mjs"; console.log("main")`,
     "a.mjs": `await using a = { async [Symbol.asyncDispose]() { console.log("disposed") } }; console.log("a")`,

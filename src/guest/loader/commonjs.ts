@@ -109,12 +109,13 @@ function extensionOf(path: string): Extension {
 }
 
 function resolve(request: string, from: string, parent: Module | null | undefined): string {
+  const [paths, usual] = [parent?.paths ?? [], Module._nodeModulePaths(folderOf(from))];
+  const added = paths.filter((folder) => !usual.includes(folder));
+  const inPaths = added.length > 0 ? load("loader/search").searchFolders(request, from, paths) : undefined;
   try {
-    return host("module", "resolve", request, from, "require");
+    return inPaths ?? host("module", "resolve", request, from, "require");
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
-    const usual = Module._nodeModulePaths(folderOf(from));
-    const added = parent?.paths?.filter((folder) => !usual.includes(folder)) ?? [];
     const found = load("loader/search").searchFurther(request, from, added, Object.keys(Module._extensions));
     if (found === undefined) throw error;
     return found;

@@ -104,7 +104,7 @@ class Modules implements ModuleCalls {
     return this.#compile({ ...order, live: true });
   }
 
-  resolve(specifier: string, from: string, by: Referrer): string {
+  resolve(specifier: string, from: string, by: Referrer, within?: string): string {
     if (typeof specifier !== "string" || specifier.length > MAX_PATH_LENGTH) {
       throw nodeError(
         "ERR_INVALID_MODULE_SPECIFIER",
@@ -112,7 +112,12 @@ class Modules implements ModuleCalls {
         TypeError,
       );
     }
-    return this.#resolver.resolve({ specifier, from: checkedPath(from), by: by === "import" ? by : "require" });
+    return this.#resolver.resolve({
+      specifier,
+      from: checkedPath(from),
+      by: by === "import" ? by : "require",
+      within: within === undefined ? undefined : checkedPath(within),
+    });
   }
 
   namesOf(path: string): string[] {

@@ -15,6 +15,8 @@ interface Question {
   specifier: string;
   from: string;
   by: Referrer;
+  /** The one folder to look for a package in, in place of each `node_modules`. */
+  within?: string | undefined;
 }
 
 /** Node's resolution, on the workbench. */
@@ -69,24 +71,29 @@ export class Resolver {
   }
 
   #package(question: Question): string {
-    const { specifier, from, by } = question;
+    const { specifier, from, by, within } = question;
     const name = PACKAGE_NAME.exec(specifier)?.[0] ?? specifier;
     const own = this.#packages.around(from);
     if (own?.fields.name === name && own.fields.exports != null) return this.#throughExports(own, name, question);
-    // A script from outside the workspace works in it, and so finds its packages. A shared package finds its own first.
-    const last = from.startsWith(`${PACKAGES_ROOT}/`) ? ["", GUEST_ROOT] : [GUEST_ROOT, ""];
-    for (const folder of new Set([...foldersAbove(from), ...last])) {
-      if (folder.endsWith("/node_modules") || (folder === GUEST_ROOT && this.#scope.servesOthers)) continue;
-      const manifest = this.#packages.at(`${folder}/node_modules/${name}`);
+    for (const folder of within === undefined ? this.#packageFolders(from) : [within]) {
+      const manifest = this.#packages.at(`${folder}/${name}`);
       if (manifest?.fields.exports != null) return this.#throughExports(manifest, name, question);
-      if (this.#scope.files.kind(`${folder}/node_modules`) === undefined) continue;
-      const path = posix.resolve(`${folder}/node_modules`, specifier);
+      if (this.#scope.files.kind(folder) === undefined) continue;
+      const path = posix.resolve(folder, specifier);
       const isEntry = specifier === name && by === "import";
       const found = isEntry ? this.#finder.entryOf(path, asRequire) : this.#find(path, question);
       if (found !== undefined) return found;
       if (manifest && by === "import") this.#missing(question, path);
     }
     return this.#missing(question, `${GUEST_ROOT}/node_modules/${name}/package.json`, `package '${name}'`);
+  }
+
+  #packageFolders(from: string): string[] {
+    // A script from outside the workspace works in it, and so finds its packages. A shared package finds its own first.
+    const last = from.startsWith(`${PACKAGES_ROOT}/`) ? ["", GUEST_ROOT] : [GUEST_ROOT, ""];
+    return [...new Set([...foldersAbove(from), ...last])]
+      .filter((folder) => !folder.endsWith("/node_modules") && !(folder === GUEST_ROOT && this.#scope.servesOthers))
+      .map((folder) => `${folder}/node_modules`);
   }
 
   #throughExports(manifest: Manifest, name: string, question: Question): string {
