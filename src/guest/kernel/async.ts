@@ -1,4 +1,4 @@
-import { disguise, hooks, interceptConstructor, load, natives } from "../kernel.ts";
+import { hooks, interceptConstructor, load, natives } from "../kernel.ts";
 import { type Disposer, disposerOf, followDisposals } from "./disposal.ts";
 import { Extensible } from "./extensible.ts";
 import { iterated } from "./iterated.ts";
@@ -12,6 +12,7 @@ import {
   mayBeThenable,
   queueSweep,
 } from "./promises.ts";
+import { replaceMethod } from "./replace-method.ts";
 
 /**
  * The promises that the language makes by itself. An async function cannot reach its own, so each is called through a
@@ -180,18 +181,14 @@ export function fromAsync(original: typeof Array.fromAsync, self: unknown, [item
 export const { AsyncDisposableStack } = natives;
 
 function keepResults(owner: object, key: PropertyKey): void {
-  const original = Reflect.get(owner, key) as Callable;
-  const { name, length } = original;
-  const { keeping } = {
-    keeping(...args: unknown[]): object {
+  replaceMethod(owner, key, (original) => ({
+    method(...args: unknown[]): object {
       queueSweep();
       // A generator awaits this value, and then runs its `finally` blocks.
       if (key === "return" && hooks.flow) args[0] = awaiting(args[0]);
       return keepUnseen(apply(hooks.flow?.bind(original) ?? original, this, args) as object);
     },
-  };
-  Object.defineProperties(keeping, { name: { value: name }, length: { value: length } });
-  defineProperty(owner, key, { value: disguise(keeping, original) });
+  }));
 }
 
 for (const key of ["next", "return", "throw"]) keepResults(asyncGenerator.prototype, key);

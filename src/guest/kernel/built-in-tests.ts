@@ -1,11 +1,10 @@
-import { disguise } from "../kernel.ts";
+import { type Method, replaceMethod } from "./replace-method.ts";
 
 /**
  * Some built-in methods test or compare values for their caller, where no rewriting can reach. They are replaced only
  * in a process that may plan an effect.
  */
 
-type Method = (this: unknown, ...args: unknown[]) => unknown;
 type Check = (value: unknown) => unknown;
 
 const { apply } = Reflect;
@@ -19,15 +18,6 @@ const PREDICATES = new WeakSet<object>([
   Number.isSafeInteger,
 ]);
 const SEARCHING = ["includes", "indexOf", "lastIndexOf"];
-
-/** `make` gives a method, which unlike a function is no constructor. */
-export function replaceMethod(owner: object, name: string, make: (original: Method) => { method: Method }): void {
-  const original: unknown = Reflect.get(owner, name);
-  if (typeof original !== "function") return;
-  const { method } = make(original as Method);
-  Object.defineProperties(method, { name: { value: name }, length: { value: original.length } });
-  Reflect.set(owner, name, disguise(method, original));
-}
 
 /**
  * `known` throws for a value that is known only after the commit, of which there is none until `anyPlanned`. `jsonOf`

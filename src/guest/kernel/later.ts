@@ -22,10 +22,12 @@ export const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 const ADVICE =
   'It cannot be printed, tested, computed with, written or returned. Pass it as it is to a later effect, or in a fetch whose body is a plain object. To put it in a text or a URL, import { later } from "safeworld:host" and tag the template with it.';
 
+function refusal(message: string): Error {
+  return Object.assign(new Error(message), { code: "KNOWN_AFTER_COMMIT" });
+}
+
 export function tooEarly(subject: string): Error {
-  return Object.assign(new Error(`${subject} is known only after the commit. ${ADVICE}`), {
-    code: "KNOWN_AFTER_COMMIT",
-  });
+  return refusal(`${subject} is known only after the commit. ${ADVICE}`);
 }
 
 /** What `value` stands for, if it is known only after the commit. */
@@ -111,7 +113,7 @@ export function answerText(origin: string, key: string): object {
   const json = reference(origin, key, ["json"]);
   const refuse = (): never => {
     const message = `${origin} was read by a package, which may mean it as text or as JSON. For the text, put it in a template tagged later. For the JSON, pass its $result.`;
-    throw Object.assign(new Error(message), { code: "KNOWN_AFTER_COMMIT" });
+    throw refusal(message);
   };
   const partOf = (part: string): unknown => {
     if (part === "$result") return json;
@@ -145,7 +147,7 @@ export function checkKeys(input: string): void {
     const name = keysRead.get(key);
     if (!name) continue;
     const message = `This input holds the key of ${name}, which is its idempotency key and no part of its result. Read $result.key for the result's own field, or $key to pass the idempotency key.`;
-    throw Object.assign(new Error(message), { code: "KNOWN_AFTER_COMMIT" });
+    throw refusal(message);
   }
 }
 

@@ -1,6 +1,6 @@
-import { replaceMethod } from "../../kernel/built-in-tests.ts";
 import { callerIsPackage } from "../../kernel/caller.ts";
 import { INSPECT, reference, tooEarly } from "../../kernel/later.ts";
+import { replaceMethod } from "../../kernel/replace-method.ts";
 import type { Headers } from "./headers.ts";
 
 /**

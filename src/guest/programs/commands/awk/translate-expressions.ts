@@ -244,14 +244,9 @@ export class ExpressionTranslator {
     const isNumber = operator !== "" && !this.tracksKeys;
     const first = `${held} = ${this.as(isNumber ? "number" : "value", value)}`;
     const operand = isNumber ? held : `toNumber(${held})`;
+    const copy = this.tracksKeys ? `kept(${held})` : held;
     const change = this.update(place, (old, store) =>
-      store(
-        operator
-          ? this.#arithmetic(operator, this.as("number", old), operand)
-          : this.tracksKeys
-            ? `kept(${held})`
-            : held,
-      ),
+      store(operator ? this.#arithmetic(operator, this.as("number", old), operand) : copy),
     );
     return typed(operator ? "number" : "value", `${first}, ${change}`);
   }
