@@ -117,6 +117,8 @@ const TESTS = [
   "const all = [issue.id]; let at = 0; all[at++] &&= 1",
   "new (class { #id = issue.id; constructor() { this.#id &&= 1 } })()",
   "new (class { #id = issue.id; constructor() { [this][0].#id &&= 1 } })()",
+  "({ __proto__: { id: issue.id }, set() { super.id &&= 1 } }).set()",
+  "({ __proto__: [issue.id], set(at) { super[at] &&= 1 } }).set(0)",
   "[issue.id].filter(Boolean)",
   "[issue.tags].map(Array.isArray)",
   "[issue].some((one) => one.error)",
@@ -183,6 +185,28 @@ test("a logical assignment to a private field evaluates the field's owner once",
     class Box { #n = 1; get self() { reads++; return this } set() { return (this.self.#n &&= 2) + (0, this).#n } }
     export default [new Box().set(), reads]`;
   expect((await run(code)).value).toEqual([4, 1]);
+});
+
+test.each(["&&=", "||=", "??="])("%s reads, writes and throws as in Node", async (operator) => {
+  const { run } = await tracker();
+  const targets = ["super.x", "super[key]", "this.#x", "(0, this).#x", "this[key]", "(this.x)", "( shared /* ) */ )"];
+  const fixed = ["Object.freeze({ x: held }).x", "({ get x() { return held } }).x", "'text'.length", "(void 0).x"];
+  const body = `const seen = [], key = { toString: () => (seen.push("key"), "x") }; let held;
+    const get = () => (seen.push("get"), held), set = (value) => seen.push("set " + value);
+    const base = Object.defineProperty({}, "x", { get, set });
+    Object.defineProperty(globalThis, "shared", { get, set, configurable: true });
+    class Box extends Object.assign(function () {}, { prototype: base }) {
+      get #x() { return get() } set #x(value) { set(value) }
+      all = [${[...targets, ...fixed].map((target) => `() => ${target} ${operator} 2`)}];
+    }
+    const sloppy = [${fixed.map((target) => `() => ${target} ${operator} 2`)}];
+    for (held of [null, 1]) for (const use of [...new Box().all, ...sloppy]) {
+      try { seen.push(use(), String(use)) } catch (error) { seen.push(error.message) }
+    }
+    return seen`;
+  const { value, error } = await run(`export default Function(${JSON.stringify(body)})()`);
+  expect(error).toBeNull();
+  expect(value).toEqual(Function(body)());
 });
 
 test("a condition works, and is checked, inside a with whose proxy claims every name", async () => {

@@ -7,6 +7,8 @@ import { callSites } from "./caller.ts";
  * can be taken apart and passed to a later effect, and every other use throws: through a trap, or through `ºknown`.
  */
 
+type Access = (owner: unknown, key: PropertyKey, value?: unknown) => unknown;
+
 const fillings = new WeakMap<object, Filling>();
 /** For the text of an answer, while it is not known whether the package that read it means it as JSON. */
 const unparsed = new WeakMap<object, { json: object; refuse(): never }>();
@@ -65,12 +67,16 @@ export function ºknown(value: unknown): unknown {
   return isAssigned ? value : value();
 };
 
-ºknown.after = (_: unknown, value: unknown): unknown => value;
-
 /** For `owner.key &&= value`: the proxy checks the property's value as the operator reads it. */
-ºknown.owner = (owner: Record<PropertyKey, unknown>): object => {
-  if (!anyPlanned || Object(owner) !== owner) return owner;
-  return new Proxy({}, { get: (_, key) => ºknown(owner[key]), set: (_, key, value) => Reflect.set(owner, key, value) });
+ºknown.owner = (owner: unknown, write: Access, read?: Access): unknown => {
+  if (!read && (!anyPlanned || Object(owner) !== owner)) return owner;
+  const get = (_: object, key: PropertyKey): unknown =>
+    ºknown(read ? read(owner, key) : Reflect.get(owner as object, key));
+  const set = (_: object, key: PropertyKey, value: unknown): boolean => {
+    write(owner, key, value);
+    return true;
+  };
+  return new Proxy({}, { get, set });
 };
 
 function opaque(filling: Filling, subject: string, partOf?: (key: string) => unknown, onUse?: () => void): object {

@@ -1,4 +1,4 @@
-import type { AssignmentExpression, AnyNode as Node } from "acorn";
+import type { AssignmentExpression, MemberExpression, AnyNode as Node } from "acorn";
 import { KNOWN } from "../../protocol/insertions.ts";
 import { ENDS_IN_SEMICOLON } from "./instrument.ts";
 import { EQUALITY, parseAnyScript } from "./parser.ts";
@@ -18,6 +18,8 @@ const MAY_BE_PROXY =
   /^(?:Identifier|(?:Assignment|Await|Call|Chain|Conditional|Logical|Member|Sequence|TaggedTemplate)Expression)$/;
 /** Spaces and comments. */
 const GAP = /(?:\s+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
+/** What lies between a target and its operator. */
+const AFTER_TARGET = /(?:[\s)]+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
 /** Put before the body of a `with`, whose object could shadow our check. Such code is sloppy, so `this` is the global. */
 const WITH_KNOWN = `with({__proto__:null,${KNOWN}:function(){return this}().${KNOWN}})`;
 
@@ -25,7 +27,7 @@ export function conditionChecks(code: string): Wrapping[] {
   if (!MAY_HAVE_CONDITION.test(code)) return [];
   const checks: Wrapping[] = [];
   try {
-    parseAnyScript(code, (node) => checks.push(...checksOf(node), ...semicolonFor(node, code)));
+    parseAnyScript(code, (node) => checks.push(...checksOf(node, code), ...semicolonFor(node, code)));
   } catch (error) {
     // V8 reads the code next, and says better what is wrong with it.
     if (!(error instanceof InvalidSource)) throw error;
@@ -42,7 +44,7 @@ function semicolonFor({ type, start, end }: Node, code: string): Wrapping[] {
   return /[[(`+*/-]/.test(code.charAt(GAP.lastIndex)) ? [{ start, end, before: "", after: ";" }] : [];
 }
 
-function checksOf(node: Node): Wrapping[] {
+function checksOf(node: Node, code: string): Wrapping[] {
   if (node.type === "WithStatement") return [{ start: node.body.start, end: node.end, before: WITH_KNOWN, after: "" }];
   if (node.type === "UnaryExpression" && node.operator === "typeof" && node.argument.type === "Identifier") {
     // The variable may not exist. A closure that read it would move it to the heap, which slows a loop several times.
@@ -50,29 +52,44 @@ function checksOf(node: Node): Wrapping[] {
     const after = `,typeof ${name}=="function"&&${name})`;
     return [{ start: node.start, end: node.end, before: `${KNOWN}.type(`, after }];
   }
-  if (node.type === "AssignmentExpression") return assignmentChecks(node);
+  if (node.type === "AssignmentExpression") return assignmentChecks(node, code);
   return testedBy(node)
     .filter((tested): tested is Node => MAY_BE_PROXY.test(tested?.type ?? ""))
     .map((tested) => passedTo(KNOWN, tested));
 }
 
 /** A logical assignment tests its target, which cannot be wrapped in a call. */
-function assignmentChecks({ start, end, operator, left, right }: AssignmentExpression): Wrapping[] {
+function assignmentChecks({ start, end, operator, left, right }: AssignmentExpression, code: string): Wrapping[] {
   if (operator === "??=" || operator === "||=") {
     // A target that holds a placeholder stays as it is, and is the expression's value.
     const assigned = MAY_BE_PROXY.test(right.type) ? [passedTo(`${KNOWN}.assigned`, right)] : [];
     return [...assigned, { start, end, before: `${KNOWN}.unlessAssigned(`, after: ")" }];
   }
   if (operator !== "&&=") return [];
-  if (left.type === "MemberExpression" && left.object.type !== "Super") {
-    const { object, property } = left;
-    if (property.type !== "PrivateIdentifier") return [passedTo(`${KNOWN}.owner`, object)];
-    // A proxy has no private fields. A function reads the field first, so that its owner is evaluated once.
-    const { before, after } = passedTo(`${KNOWN}((o=>(${KNOWN}(o.#${property.name}),o))`, object);
-    return [{ start: object.start, end: object.end, before, after: `${after})` }];
-  }
-  const target = spelling(left);
-  return target ? [{ start, end, before: `${KNOWN}.after(${KNOWN}(${target}),`, after: ")" }] : [];
+  if (left.type === "MemberExpression") return throughOwner(left);
+  if (left.type !== "Identifier") return [];
+  // `a &&= b` becomes `known(a) &&(a = b)`.
+  AFTER_TARGET.lastIndex = left.end;
+  AFTER_TARGET.test(code);
+  return [
+    passedTo(KNOWN, left),
+    { start: AFTER_TARGET.lastIndex + "&&".length, end, before: `(${left.name}`, after: ")" },
+  ];
+}
+
+/**
+ * Gives `&&=` a stand-in for its target's owner. The functions that reach the real target are written in place, where
+ * they have the code's strictness, `super` and private names, and so throw what the operator would.
+ */
+function throughOwner({ object, property }: MemberExpression): Wrapping[] {
+  const accessors = (target: string): string => `,(o,k,v)=>{${target}=v},(o,k)=>${target})`;
+  // We can only insert, so the old text goes into a comment, which the mark of the next insertion ends.
+  const replaced = ({ start, end }: Node, text: string): Wrapping => ({ start, end, before: `${text}/*`, after: " " });
+  if (object.type === "Super") return [replaced(object, `${KNOWN}.owner(this${accessors("super[k]")}`)];
+  const owner = passedTo(`${KNOWN}.owner`, object);
+  const closed = (rest: string): Wrapping => ({ ...owner, after: `${owner.after?.slice(1)}${rest}` });
+  if (property.type !== "PrivateIdentifier") return [closed(",(o,k,v)=>{o[k]=v})")];
+  return [closed(accessors(`o.#${property.name}`)), replaced(property, "_")];
 }
 
 function testedBy(node: Node): (Node | null | undefined)[] {
@@ -97,7 +114,6 @@ function testedBy(node: Node): (Node | null | undefined)[] {
 /** Such as `Array.isArray`. Empty for anything but names and dots. */
 function spelling(node: Node): string {
   if (node.type === "Identifier") return node.name;
-  if (node.type === "Super") return "super";
   if (node.type !== "MemberExpression" || node.computed) return "";
   const owner = spelling(node.object);
   return owner && `${owner}.${spelling(node.property)}`;
