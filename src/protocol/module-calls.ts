@@ -15,8 +15,11 @@ export interface ModuleCalls {
   text(path: string, source: string, as: "snippet" | "commonjs" | "module"): Compiled;
   /** An ES module of this run again, in the form that takes a getter for each import. */
   live(path: string): Compiled;
-  /** The real path, or the `node:` name, of what the file at `from` means by `specifier`. With `within`, only that folder holds packages. */
-  resolve(specifier: string, from: string, by: Referrer, within?: string): string;
+  /**
+   * The real path, or the `node:` name, of what the file at `from` means by `specifier`. `endings` are the keys of
+   * `require.extensions`, if a script has changed them. With `within`, only that folder holds packages.
+   */
+  resolve(specifier: string, from: string, by: Referrer, endings?: string[], within?: string): string;
   /** The names that an ES module can import from a CommonJS file. */
   namesOf(path: string): string[];
   /** As `module.builtinModules`. */
@@ -92,6 +95,9 @@ export interface CellScope {
 
 /** What `import(...)` and `import.meta` are rewritten to use. */
 export type Importer = ((specifier: unknown, options?: ImportCallOptions) => Promise<object>) & { meta?: object };
+
+/** What `require` adds to a path, in this order. */
+export const USUAL_ENDINGS = [".js", ".json", ".node"];
 
 export type CommonJsScope = [exports: unknown, require: unknown, module: unknown, filename: string, dirname: string];
 

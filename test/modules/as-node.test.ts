@@ -161,6 +161,26 @@ const CASES = {
       console.log(require("./a.up"), require("virtual"), Module.isBuiltin("node:fs"), Module.builtinModules.includes("path"));`,
     "a.up": `"text"`,
   },
+  "the endings in require.extensions are tried in their order, in each folder": {
+    "main.cjs": `require.extensions[".up"] = (m) => { m.exports = m.filename.slice(__dirname.length) };
+      require("./lib/a.js"); console.log(require("./b"), require("./c"), require("./d"));
+      const json = require.extensions[".json"]; delete require.extensions[".json"];
+      try { require("./e") } catch (error) { console.log(error.code) }
+      require.extensions[".json"] = json; console.log(require("./f"))`,
+    "lib/a.js": `console.log(require("near"))`,
+    "lib/node_modules/near.up": "",
+    "node_modules/near.js": `module.exports = "far"`,
+    "b.up": "",
+    "b/index.js": `module.exports = "folder"`,
+    "c/package.json": `{ "main": "entry" }`,
+    "c/entry.up": "",
+    "c/index.js": `module.exports = "index"`,
+    "d.js": `module.exports = "usual"`,
+    "d.up": "",
+    "e.json": "1",
+    "f.json": "1",
+    "f.up": "",
+  },
   "a built-in module's namespace has all its names": {
     "main.mjs": `import * as p from "node:process"; import * as fs from "fs";
       console.log(typeof p.version, typeof p.stdin, fs.promises === fs.default.promises)`,

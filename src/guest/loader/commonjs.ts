@@ -1,5 +1,11 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
-import type { CommonJsScope, Compiled, CompiledCommonJs, Importer } from "../../protocol/module-calls.ts";
+import {
+  type CommonJsScope,
+  type Compiled,
+  type CompiledCommonJs,
+  type Importer,
+  USUAL_ENDINGS,
+} from "../../protocol/module-calls.ts";
 import { hooks, host, load } from "../kernel.ts";
 import { checkString, errors } from "../node/shared/checks.ts";
 import { keepNames } from "../node/shared/show.ts";
@@ -110,13 +116,16 @@ function extensionOf(path: string): Extension {
 
 function resolve(request: string, from: string, parent: Module | null | undefined): string {
   const [paths, usual] = [parent?.paths ?? [], Module._nodeModulePaths(folderOf(from))];
-  const added = paths.filter((folder) => !usual.includes(folder));
-  const inPaths = added.length > 0 ? load("loader/search").searchFolders(request, from, paths) : undefined;
+  const keys = Object.keys(Module._extensions);
+  const endings = `${keys}` === `${USUAL_ENDINGS}` ? undefined : keys;
+  const search = (): Units["loader/search"] => load("loader/search");
+  const hasAdded = paths.some((folder) => !usual.includes(folder));
+  const inPaths = hasAdded ? search().searchFolders(request, from, paths, endings) : undefined;
   try {
-    return inPaths ?? host("module", "resolve", request, from, "require");
+    return inPaths ?? host("module", "resolve", request, from, "require", endings);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
-    const found = load("loader/search").searchFurther(request, from, added, Object.keys(Module._extensions));
+    const found = search().searchFolders(request, from, search().globalPaths, endings);
     if (found === undefined) throw error;
     return found;
   }

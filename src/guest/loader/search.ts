@@ -1,8 +1,6 @@
 import { host, load } from "../kernel.ts";
 
-/** Where `require` looks besides the usual places: at registered extensions, and in added folders. */
-
-const USUAL_EXTENSIONS = [".js", ".json", ".node"];
+/** Where `require` looks besides the usual places: in added folders, and in those of `NODE_PATH`. */
 
 const absolute = (...paths: string[]): string => load<typeof import("node:path")>("node/path").resolve(...paths);
 
@@ -13,37 +11,17 @@ export function readGlobalPaths(env: NodeJS.ProcessEnv): void {
 }
 readGlobalPaths(host("run", "setting").env);
 
-export function searchFolders(request: string, from: string, folders: string[]): string | undefined {
-  for (const folder of folders) {
-    try {
-      return host("module", "resolve", request, from, "require", absolute(folder));
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
-    }
-  }
-  return undefined;
-}
-
-/** For a request that `module.paths` lacks. `folders` are those that a script has added to it. */
-export function searchFurther(
+export function searchFolders(
   request: string,
   from: string,
   folders: string[],
-  extensions: string[],
+  endings?: string[],
 ): string | undefined {
-  const global = searchFolders(request, from, globalPaths);
-  if (global !== undefined) return global;
-  const roots = /^(\.\.?(\/|$)|\/)/.test(request) ? [] : [...folders, ...globalPaths];
-  const bases = roots.map((root) => absolute(root, request));
-  const added = extensions.filter((extension) => !USUAL_EXTENSIONS.includes(extension));
-  const endings = [...added, ...added.map((extension) => `/index${extension}`)];
-  const candidates = [request, ...bases].flatMap((base) => endings.map((ending) => base + ending));
-  for (const candidate of candidates) {
+  for (const folder of folders) {
     try {
-      return host("module", "resolve", candidate, from, "require");
+      return host("module", "resolve", request, from, "require", endings, absolute(folder));
     } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      if (code !== "MODULE_NOT_FOUND" && code !== "ERR_PACKAGE_PATH_NOT_EXPORTED") throw error;
+      if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
     }
   }
   return undefined;

@@ -1,11 +1,17 @@
 import { posix } from "node:path";
+import { USUAL_ENDINGS } from "../../protocol/module-calls.ts";
 import type { RunScope } from "../worker/scope.ts";
 import type { Packages } from "./packages.ts";
 
 /** The files that a path may stand for, besides itself. */
 export type Guess = (path: string) => string[];
 
-export const asRequire: Guess = (path) => [".js", ".json", ".node"].map((ending) => path + ending);
+export const withEndings =
+  (endings: string[]): Guess =>
+  (path) =>
+    endings.map((ending) => path + ending);
+
+export const asRequire = withEndings(USUAL_ENDINGS);
 
 export const asCompiler: Guess = (path) => [
   ...asRequire(path),

@@ -16,6 +16,7 @@ import { Resolver } from "./resolve.ts";
 import { rewriteScript } from "./translate.ts";
 
 const MAX_PATH_LENGTH = 4096;
+const MAX_ENDINGS = 256;
 /** What the worker spends on a module beyond its source. */
 const MODULE_BYTES = 1024;
 
@@ -104,7 +105,7 @@ class Modules implements ModuleCalls {
     return this.#compile({ ...order, live: true });
   }
 
-  resolve(specifier: string, from: string, by: Referrer, within?: string): string {
+  resolve(specifier: string, from: string, by: Referrer, endings?: string[], within?: string): string {
     if (typeof specifier !== "string" || specifier.length > MAX_PATH_LENGTH) {
       throw nodeError(
         "ERR_INVALID_MODULE_SPECIFIER",
@@ -116,6 +117,7 @@ class Modules implements ModuleCalls {
       specifier,
       from: checkedPath(from),
       by: by === "import" ? by : "require",
+      endings: endings === undefined ? undefined : checkedEndings(endings),
       within: within === undefined ? undefined : checkedPath(within),
     });
   }
@@ -251,4 +253,10 @@ function withoutMark(source: string): string {
 function checkedPath(path: unknown): string {
   if (typeof path === "string" && path.startsWith("/") && path.length <= MAX_PATH_LENGTH) return path;
   throw nodeError("ERR_INVALID_ARG_VALUE", "A module's path must be absolute.", TypeError);
+}
+
+function checkedEndings(endings: unknown): string[] {
+  const isEnding = (ending: unknown): boolean => typeof ending === "string" && ending.length <= MAX_PATH_LENGTH;
+  if (Array.isArray(endings) && endings.length <= MAX_ENDINGS && Array.from(endings).every(isEnding)) return endings;
+  throw nodeError("ERR_INVALID_ARG_VALUE", `require.extensions can hold at most ${MAX_ENDINGS} endings.`, TypeError);
 }

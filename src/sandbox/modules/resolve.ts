@@ -4,7 +4,7 @@ import * as maps from "resolve.exports";
 import { GUEST_ROOT, PACKAGES_ROOT } from "../../protocol/changes.ts";
 import { HOST_MODULE, isJavaScript, type Referrer } from "../../protocol/module-calls.ts";
 import type { RunScope } from "../worker/scope.ts";
-import { asCompiler, asRequire, Finder, type Guess } from "./finder.ts";
+import { asCompiler, asRequire, Finder, type Guess, withEndings } from "./finder.ts";
 import { foldersAbove, type Manifest, nodeError, type Packages } from "./packages.ts";
 
 const PATH = /^(?:\.\.?(?:\/|$)|\/)/;
@@ -15,6 +15,8 @@ interface Question {
   specifier: string;
   from: string;
   by: Referrer;
+  /** What `require` adds to a path, if not the usual endings. */
+  endings?: string[] | undefined;
   /** The one folder to look for a package in, in place of each `node_modules`. */
   within?: string | undefined;
 }
@@ -62,10 +64,11 @@ export class Resolver {
     const finder = this.#finder;
     const search = (guess: Guess): string | undefined =>
       (FOLDER.test(question.specifier) ? undefined : finder.file(path, guess)) ?? finder.entryOf(path, guess);
-    const found = question.by === "import" ? finder.exactly(path) : search(asRequire);
+    const { by, endings } = question;
+    const found = by === "import" ? finder.exactly(path) : search(endings ? withEndings(endings) : asRequire);
     if (found !== undefined) return found;
     if (!isJavaScript(question.from)) return search(asCompiler);
-    if (question.by === "require" || this.#scope.files.kind(path) !== "directory") return undefined;
+    if (by === "require" || this.#scope.files.kind(path) !== "directory") return undefined;
     const message = `Directory import '${path}' is not supported resolving ES modules${importedFrom(question)}`;
     throw nodeError("ERR_UNSUPPORTED_DIR_IMPORT", message);
   }
