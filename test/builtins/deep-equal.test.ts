@@ -47,6 +47,7 @@ testOnNode24("a long list is compared and printed with its named properties", ()
       "const list = () => Array(100_001).fill(0), named = Object.assign(list(), { a: 1 }); return [equal(named, list()), equal(list(), named), named]",
       "const sparse = () => Object.assign([], { 4e9: 1 }), named = Object.assign(sparse(), { a: 1 }); return named",
       "return Object.assign(new Uint8Array(100_001), { a: 1 })",
+      "const bytes = (named) => Object.assign(Buffer.alloc(100_001), named); return [{}, { a: 1 }, { a: 2 }].flatMap((named) => [equal(bytes({ a: 1 }), bytes(named)), equal(bytes(named), bytes())])",
       "const bytes = () => new Uint8Array(2e6); return [equal(bytes(), bytes()), equal(Object.assign(bytes(), { [Symbol()]: 1 }), bytes())]",
     ],
     PRELUDE,
@@ -59,4 +60,14 @@ test("a list too long to have its named properties found says so", async () => {
   const { stdout, error } = await runtime.run({ code });
   expect(stdout).toContain("... 999901 more items <other properties unknown>\n]");
   expect(error?.message).toContain("Compare it in slices");
+});
+
+test("a typed array whose named properties cannot be found is never taken to be equal", async () => {
+  const { runtime } = await setUp();
+  const compare = (a, b) => runtime.run({ code: `return require("util").isDeepStrictEqual(${a}, ${b})` });
+  const named = "Object.assign(Buffer.alloc(2e6), { a: 1 })";
+  expect((await compare(named, "Buffer.alloc(2e6)")).error?.message).toContain("Compare it in slices");
+  expect((await compare("Buffer.alloc(2 ** 24)", "Buffer.alloc(2 ** 24)")).value).toBe(true);
+  expect((await compare("Buffer.alloc(2e7)", "Buffer.alloc(2e7, 1)")).value).toBe(false);
+  expect((await compare("Buffer.alloc(2e7)", "Buffer.alloc(2e7)")).error?.message).toContain("Use Buffer.compare");
 });

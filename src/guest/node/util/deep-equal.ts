@@ -2,8 +2,8 @@ import types from "node:util/types";
 import { isObject } from "../../../util/values.ts";
 import { load } from "../../kernel.ts";
 import { bytesOf, isBinary } from "../shared/bytes.ts";
-import { MOST_LISTED, nonIndexKeys } from "../shared/keys.ts";
 import { known } from "../shared/known.ts";
+import { comparedKeys } from "./compared-keys.ts";
 
 /** `shape` is strict but for prototypes. `partial` asks only that the first holds all that the second does. */
 export type Mode = "loose" | "strict" | "shape" | "partial";
@@ -20,9 +20,6 @@ const WEB_FIELDS: Record<string, string[]> = {
   "[object MessageEvent]": ["type", "target"],
   "[object TextDecoder]": ["encoding", "fatal", "ignoreBOM"],
 };
-
-/** Listing a typed array's keys takes hundreds of times as long as comparing its bytes. */
-const MOST_TYPED_ITEMS = 100_000;
 
 const { getTime } = Date.prototype;
 const isEnumerable = (owner: object, key: PropertyKey): boolean =>
@@ -71,18 +68,6 @@ function presentItems(list: ArrayLike<unknown>): unknown[] {
 
 function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
   return load<typeof import("node:buffer")>("node/buffer").Buffer.compare(a, b) === 0;
-}
-
-/** Without the indices of a list. */
-function ownKeysOf(owner: object): PropertyKey[] {
-  const isTyped = types.isTypedArray(owner);
-  if (!isTyped && !Array.isArray(owner)) return Reflect.ownKeys(owner);
-  if (isTyped && owner.length > MOST_TYPED_ITEMS) return Object.getOwnPropertySymbols(owner);
-  const keys = nonIndexKeys(owner);
-  if (keys) return keys;
-  throw new RangeError(
-    `An array of over ${MOST_LISTED} items cannot be compared in the sandbox, as its named properties take too much memory to find. Compare it in slices.`,
-  );
 }
 
 class DeepComparison {
@@ -195,7 +180,7 @@ class DeepComparison {
   }
 
   #keysOf(owner: object): PropertyKey[] {
-    return ownKeysOf(owner).filter(
+    return comparedKeys(owner).filter(
       (key) => isEnumerable(owner, key) && (this.#mode !== "loose" || typeof key === "string"),
     );
   }
