@@ -48,8 +48,6 @@ export const hooks: {
   /** Hears of each interval that is set or cleared. */
   onInterval?(interval: Interval, isSet: boolean): void;
   flow?: Flow;
-  /** The main script has called its own export. */
-  hasStarted?: boolean;
   /** Runs the event loop's next task. */
   turn?(): number;
   /** Whether the next turn would run `process.nextTick` callbacks. */

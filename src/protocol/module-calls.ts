@@ -106,7 +106,7 @@ export interface CompiledCode {
   isSnippet: boolean;
   /**
    * A main script that tests whether it is one, or calls its own export. It starts its own work, and its exports are for
-   * importers. Unless this is true, it may yet call `ºstarted`. With `perhaps`, that is waited for.
+   * importers. With `perhaps`, it says so by calling `ºstarted`, which is waited for.
    * With `wrapped`, it calls each function that was passed to make its export, and with `unclear` only some of them.
    */
   runsItself: boolean | "perhaps" | "wrapped" | "unclear";

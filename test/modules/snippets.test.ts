@@ -105,6 +105,7 @@ test.each([
     "const { start } = { start: main }; start('self')",
     "function run(job = main) { job('self') } run()",
     "const pick = () => main; pick()('self')",
+    "const jobs = new Map([['a', main]]); setTimeout(() => jobs.get('a')('self'))",
   ].map((start) => ["d.mjs", `export default function main(input) { console.log(input) } ${start}`]),
   ["c.cjs", "module.exports = (input) => console.log(input); module.exports('self')"],
   ["h.cjs", "exports.__esModule = true; exports.default = (input) => console.log(input); exports.default('self')"],
@@ -215,6 +216,10 @@ test.each([
   "const wrapped = wrap(wrap(main), { onError: other }); export default wrapped; setTimeout(main, 1, 'self')",
   "export default wrap(imported, 3); imported('self')",
   "export default wrap(main, other); other(); main('self')",
+  "export default wrap(main); new Map([['a', main]]).get('a')('self')",
+  "export default wrap(main); const jobs = {}; jobs.a = main; setTimeout(() => jobs.a('self'))",
+  "const wrapped = wrap(main); export default wrapped; let start; start = wrapped; start('self')",
+  "export default wrap(main, other); const pick = (n) => [other, main][n]; pick(0)(); pick(1)('self')",
 ])("a script that calls what its export wraps has the export called only with input: %s", async (code) => {
   const stderr = expect.stringContaining("was not called");
   expect(await runWrapping(code)).toMatchObject({ error: null, stdout: "self\n", stderr });
@@ -223,6 +228,8 @@ test.each([
 
 test.each([
   ["export default wrap(main)", "undefined"],
+  ["export default wrap(main); new Map([[1, main], [2, other]]).get(2)()", "undefined"],
+  ["const timer = setInterval(String, 5); export default memoize(() => main(clearInterval(timer)))", "undefined"],
   ["const cached = memoize(main); export default wrap(main)", "undefined"],
   ["const result = tools.now(main); export default wrap(main)", "self"],
   ["const wrapped = wrap(main); export default wrapped; wrapped('self')", "self"],
@@ -234,11 +241,14 @@ test.each([
   expect(await runWrapping(code)).toMatchObject({ error: null, stdout: `${printed}\n` });
 });
 
-test("a script that calls only some of what its export wraps fails, unless it has input", async () => {
-  const code = "export default wrap(main, other); other()";
-  expect((await runWrapping(code)).error?.message).toContain("Give the run an input");
-  expect(await runWrapping(code, "given")).toMatchObject({ error: null, stdout: "given\n" });
-});
+test.each(["other()", "let call; call = other; call()"])(
+  "a script that calls only some of what its export wraps fails, unless it has input: %s",
+  async (call) => {
+    const code = `export default wrap(main, other); ${call}`;
+    expect((await runWrapping(code)).error?.message).toContain("Give the run an input");
+    expect(await runWrapping(code, "given")).toMatchObject({ error: null, stdout: "given\n" });
+  },
+);
 
 test("import() in an indirect eval resolves from the file that evaluates it", async () => {
   const file = write({

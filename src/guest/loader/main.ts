@@ -1,6 +1,6 @@
 import { GUEST_ROOT } from "../../protocol/changes.ts";
 import type { Importer } from "../../protocol/module-calls.ts";
-import { hooks, host, load } from "../kernel.ts";
+import { host, load } from "../kernel.ts";
 
 /** The ways into the module system for code that is not in a file. None loads it before it is needed. */
 
@@ -11,19 +11,33 @@ export function importerFor(path = `${GUEST_ROOT}/[eval]`): Importer {
 /** `import()` in code that belongs to no file. */
 export const ºimport = importerFor();
 
-/** Where its text cannot tell whether a script starts its own work, its functions say by this that they are called. */
-export function ºstarted(): void {
-  hooks.hasStarted = true;
+let hasStarted = false;
+/** Which of the functions that the export wraps have been called, and how many it wraps. */
+const wrapped = { called: new Set<number>(), count: 0 };
+
+/**
+ * Where its text cannot tell whether a script starts its own work, its functions say by this that they are called. One
+ * that the export wraps says which it is, of how many.
+ */
+export function ºstarted(at?: number, count = 0): void {
+  if (at === undefined) hasStarted = true;
+  else {
+    wrapped.called.add(at);
+    wrapped.count = count;
+  }
 }
 
 /**
- * A package may call back at any time, so this waits until the script has nothing else to do.
+ * The call may come at any time, so this waits until the script has nothing else to do.
  * As an async function, it would make every use of this file load the tracking of promises.
  */
 export function unlessStarted(main: () => unknown): Promise<unknown> | undefined {
-  if (hooks.hasStarted) return undefined;
+  if (hasStarted) return undefined;
   const idle = new Promise((resolve) => process.once("beforeExit", resolve));
-  return idle.then(() => (hooks.hasStarted ? undefined : main()));
+  return idle.then(() => {
+    if (hasStarted) return undefined;
+    return wrapped.called.size > 0 ? passOverWrapper(wrapped.called.size === wrapped.count) : main();
+  });
 }
 
 /** The export wraps functions that the script calls by itself. That may be its work, or only a helper. */

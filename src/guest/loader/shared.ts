@@ -1,5 +1,5 @@
 import type { Compiled, CompiledCode } from "../../protocol/module-calls.ts";
-import { hooks, load } from "../kernel.ts";
+import { load } from "../kernel.ts";
 import { errors } from "../node/shared/checks.ts";
 
 /**
@@ -9,7 +9,7 @@ import { errors } from "../node/shared/checks.ts";
 export function asValue(exported: unknown, { runsItself }: Pick<CompiledCode, "runsItself">): unknown {
   if (typeof exported !== "function") return exported;
   if (/^class\b/.test(Function.prototype.toString.call(exported))) return undefined;
-  if (!runsItself && !hooks.hasStarted) return exported;
+  if (!runsItself) return exported;
   return (input: unknown) => {
     if (input !== undefined) return exported(input);
     if (runsItself === "wrapped" || runsItself === "unclear") {

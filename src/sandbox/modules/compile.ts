@@ -93,8 +93,7 @@ function compileJavaScript(isolate: ivm.Isolate, order: Order, javascript: Rewri
   const { code } = javascript;
   const { runsItself, reports = [] } = isMain ? startOf(code) : { runsItself: false };
   const added = order.checksConditions ? reports.concat(conditionChecks(code)) : reports;
-  const [isSnippet, reportsCalls] = [system === "snippet", reports.length > 0];
-  const subject: Subject = { path, code, typed, isSnippet, isMain, runsItself, reportsCalls, added };
+  const subject: Subject = { path, code, typed, isSnippet: system === "snippet", isMain, runsItself, added };
 
   const finish = ({ script, origin }: Wrapped): Compilation => {
     try {

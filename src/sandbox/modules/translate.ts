@@ -15,8 +15,6 @@ export interface Subject {
   /** The job's own program, which no module has imported. */
   isMain: boolean;
   runsItself: CompiledCode["runsItself"];
-  /** Its export says when it is called, which only the loader heeds. */
-  reportsCalls: boolean;
   /** What to add to the code, beside and inside the calls of instrument.ts. */
   added: Wrapping[];
 }
@@ -71,9 +69,9 @@ export function rewriteScript(code: string, added: Wrapping[] = []): Rewritten {
 
 /** `isModule` is false if the code could as well be CommonJS. */
 export function asModule(subject: Subject, live: boolean): Wrapped & { isModule: boolean } {
-  const { code, typed, isSnippet, runsItself, reportsCalls, added } = subject;
+  const { code, typed, isSnippet, runsItself, added } = subject;
   // The kernel calls any function that a standalone program gives it.
-  const isAlone = standsAlone(subject) && !runsItself && !reportsCalls && !/\bclass\b/.test(code);
+  const isAlone = standsAlone(subject) && !runsItself && !/\bclass\b/.test(code);
   if (isAlone && ONE_EXPRESSION.test(code)) {
     const body = applyEdits(code.replace("export default ", "const $default="), insertions(added));
     return { ...wrap(STANDALONE, 'function(){"use strict";', body, ";return $default", ""), isModule: true };

@@ -12,6 +12,8 @@ export interface DefaultExport {
   values: Node[];
   /** The functions that are passed to make it, as `main` is in `export default retry(cached(main))`. */
   wrapped: Node[];
+  /** The calls that make it, among other nodes. */
+  makers: Set<Node>;
   /** Goes from `values` to whatever calls one or passes it as a callback, and so on up to the top level. */
   isCalled(values: Node[], onlyKeeps: OnlyKeeps): boolean;
 }
@@ -46,7 +48,7 @@ export function defaultExportOf(script: Script): DefaultExport | undefined {
       (uses.get(value) ?? []).flatMap(([call, use]) => (use === call.callee || !onlyKeeps(use, value) ? call : []));
     return reachesTopLevel(script, new Set(called.flatMap(callsOf)), callsOf);
   };
-  return { values, wrapped, isCalled };
+  return { values, wrapped, makers, isCalled };
 }
 
 /** `calls` grows as it is read: a call of any function around one of them leads to the export too. */

@@ -56,21 +56,26 @@ function analyse(script: Script): Start {
       return mayBeKept || isNeverCalled(argument);
     });
 
-  const { values, wrapped } = exported;
+  const { values, wrapped, makers } = exported;
   if (isCertainlyCalled(values)) return { runsItself: true };
   if (isCertainlyCalled(wrapped)) {
     const isEachCalled = wrapped.length <= MOST_WRAPPED && wrapped.every((value) => isCertainlyCalled([value]));
     return { runsItself: isEachCalled ? "wrapped" : "unclear" };
   }
-  if (doubtful.size > 0) return { runsItself: "perhaps", reports: Array.from(doubtful, report) };
   // A call may be out of sight, as in `jobs.get(name)()`. If there is a choice of exports, the others may be helpers.
   const [main, ...others] = new Set(values);
-  const mayBeCalled = main && "params" in main && others.length === 0 && !isNeverCalled(main);
-  return { runsItself: false, reports: mayBeCalled ? [report(main)] : [] };
+  if (main && "params" in main && others.length === 0 && !isNeverCalled(main)) doubtful.add(main);
+  const reports = new Map(Array.from(doubtful, (node) => [node, report(node, "")]));
+  const besidesMakers = wrapped.length > 0 && new NeverCalled(script, (call) => makers.has(call));
+  for (const [at, value] of wrapped.entries()) {
+    const mayBeCalled = "params" in value && besidesMakers && !besidesMakers.holdsFor(value);
+    if (mayBeCalled) reports.set(value, report(value, `${at},${wrapped.length}`));
+  }
+  return { runsItself: reports.size > 0 && "perhaps", reports: [...reports.values()] };
 }
 
-function report({ body }: FunctionNode): Wrapping {
-  if (body.type !== "BlockStatement") return { start: body.start, end: body.end, before: `${STARTED}()?0:` };
+function report({ body }: FunctionNode, args: string): Wrapping {
+  if (body.type !== "BlockStatement") return { start: body.start, end: body.end, before: `${STARTED}(${args})?0:` };
   const start = body.body.find((statement) => !("directive" in statement))?.start ?? body.end - 1;
-  return { start, end: body.end - 1, before: `;${STARTED}();` };
+  return { start, end: body.end - 1, before: `;${STARTED}(${args});` };
 }
