@@ -259,6 +259,23 @@ test("each header of a planned request's answer is known after the commit, and i
   }
 });
 
+test("the first planned request is treated as later ones are, though a method is read before fetch is", async () => {
+  const { runtime, origin } = await allowed();
+  const headers = `(await fetch("${origin}", { method: "POST" })).headers`;
+  const record = await runtime.run({
+    code: `const { etag } = Object.fromEntries(${headers}); await fetch("${origin}", { method: "PUT", body: [etag] })`,
+  });
+  expect(record).toMatchObject({ error: null, plan: { operations: [{}, { uses: [1] }] } });
+  for (const use of [
+    `["a"].includes(${headers}.get("a"))`,
+    `new Set(["a"]).has(${headers}.get("a"))`,
+    `Object.keys(Object.fromEntries(${headers}))`,
+  ]) {
+    expect((await runtime.run({ code: use })).error?.message, use).toContain("known only after the commit");
+  }
+  expect((await runtime.run({ code: "let none; return none?.ids.has(await 1) ?? 2" })).value).toBe(2);
+});
+
 test("the text that a package reads of a planned request's answer is JSON only if it was parsed", async () => {
   const { run, sent } = await chaining();
   expect(await sent("(await client.byType(url)).data")).toEqual({ id: 7 });

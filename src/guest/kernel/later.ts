@@ -1,6 +1,7 @@
 import { type Filling, type Reference, spellPlace } from "../../protocol/data.ts";
 import { checkBuiltIns } from "./built-in-tests.ts";
 import { callSites } from "./caller.ts";
+import { replaceMethod } from "./replace-method.ts";
 
 /**
  * Values that are known after the commit. Each is a proxy that remembers which part of which result it stands for. It
@@ -15,6 +16,9 @@ const unparsed = new WeakMap<object, { json: object; refuse(): never }>();
 /** The name of each effect whose `key` has been read, by that key. It is empty once `$key` has been read too. */
 const keysRead = new Map<string, string>();
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
+/** Makes what `Object.fromEntries` gives for a planned response's headers. */
+export const records = new WeakMap<object, () => object>();
+let isExpecting = false;
 let anyPlanned = false;
 /** The part of a result that a logical assignment is about to store. */
 let assigned: unknown;
@@ -65,6 +69,12 @@ export function ºknown(value: unknown): unknown {
   const isAssigned = value === assigned;
   assigned = undefined;
   return isAssigned ? value : value();
+};
+
+/** For `owner.method(await …)`, which reads the method before its argument can make the first use of `fetch`. */
+ºknown.early = (owner: unknown): unknown => {
+  expectResults();
+  return owner;
 };
 
 /** For `owner.key &&= value`: the proxy checks the property's value as the operator reads it. */
@@ -139,11 +149,16 @@ export function answerText(origin: string, key: string): object {
 
 /** Call it before an effect can be planned: in `ids.has((await create()).id)`, the method is read first. */
 export function expectResults(): void {
+  if (isExpecting) return;
+  isExpecting = true;
   checkBuiltIns(
     ºknown,
     () => anyPlanned,
     (text) => unparsed.get(text as object)?.json,
   );
+  replaceMethod(Object, "fromEntries", (original) => ({
+    method: (pairs) => records.get(pairs as object)?.() ?? original(pairs),
+  }));
 }
 
 /** Throws if a call's input holds an effect's `key`, by which a script most often means a field of the result. */

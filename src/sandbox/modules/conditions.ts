@@ -10,9 +10,11 @@ import { InvalidSource, passedTo, type Wrapping } from "./positions.ts";
  */
 
 /** Code without any of these tests nothing, and needs no parser. */
-export const MAY_HAVE_CONDITION = /[!?]|==|&&|\|\||\.is|\b(?:if|while|for|switch|typeof|instanceof|Boolean)\b/;
+export const MAY_HAVE_CONDITION = /[!?]|==|&&|\|\||\.is|\b(?:await|if|while|for|switch|typeof|instanceof|Boolean)\b/;
 /** The built-in functions that test a value without meeting a trap. */
 const PREDICATE = /^(?:Boolean|Array\.isArray|Object\.is|Number\.is(?:Finite|Integer|NaN|SafeInteger))$/;
+/** The built-in methods that the guest replaces once an effect can be planned, and that take a result as an argument. */
+const REPLACED = /^(?:fromEntries|get|has|includes|indexOf|lastIndexOf)$/;
 /** The expressions whose value may be any object. */
 const MAY_BE_PROXY =
   /^(?:Identifier|(?:Assignment|Await|Call|Chain|Conditional|Logical|Member|Sequence|TaggedTemplate)Expression)$/;
@@ -27,7 +29,9 @@ export function conditionChecks(code: string): Wrapping[] {
   if (!MAY_HAVE_CONDITION.test(code)) return [];
   const checks: Wrapping[] = [];
   try {
-    parseAnyScript(code, (node) => checks.push(...checksOf(node, code), ...semicolonFor(node, code)));
+    parseAnyScript(code, (node) =>
+      checks.push(...checksOf(node, code), ...earlyRead(node, code), ...semicolonFor(node, code)),
+    );
   } catch (error) {
     // V8 reads the code next, and says better what is wrong with it.
     if (!(error instanceof InvalidSource)) throw error;
@@ -42,6 +46,16 @@ function semicolonFor({ type, start, end }: Node, code: string): Wrapping[] {
   GAP.lastIndex = end;
   GAP.test(code);
   return /[[(`+*/-]/.test(code.charAt(GAP.lastIndex)) ? [{ start, end, before: "", after: ";" }] : [];
+}
+
+/** In `ids.has(await post())`, the method must be replaced before it is read. */
+function earlyRead(node: Node, code: string): Wrapping[] {
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return [];
+  const { object, property, end } = node.callee;
+  if (property.type !== "Identifier" || !REPLACED.test(property.name) || object.type === "Super") return [];
+  // A call around a part of an optional chain would end the chain there.
+  const isChained = code.slice(object.start, object.end).includes("?.");
+  return !isChained && /\bawait\b/.test(code.slice(end, node.end)) ? [passedTo(`${KNOWN}.early`, object)] : [];
 }
 
 function checksOf(node: Node, code: string): Wrapping[] {

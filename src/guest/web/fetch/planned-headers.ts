@@ -1,6 +1,5 @@
 import { callerIsPackage } from "../../kernel/caller.ts";
-import { INSPECT, reference, tooEarly } from "../../kernel/later.ts";
-import { replaceMethod } from "../../kernel/replace-method.ts";
+import { INSPECT, records, reference, tooEarly } from "../../kernel/later.ts";
 import type { Headers } from "./headers.ts";
 
 /**
@@ -11,17 +10,6 @@ import type { Headers } from "./headers.ts";
 const KEY_HEADER = "idempotency-key";
 /** The headers in which a server says what it has made. */
 const RESULT_HEADERS = ["etag", "location"];
-
-/** What `Object.fromEntries` gives for each planned response's headers. */
-const records = new WeakMap<object, () => object>();
-let hasReplaced = false;
-
-function replaceFromEntries(): void {
-  hasReplaced = true;
-  replaceMethod(Object, "fromEntries", (original) => ({
-    method: (pairs) => records.get(pairs as object)?.() ?? original(pairs),
-  }));
-}
 
 export function fillWithPlaceholders(headers: Headers, origin: string, key: string): void {
   const refuseScript = (): void => {
@@ -67,7 +55,6 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
       return Reflect.ownKeys(known);
     },
   };
-  if (!hasReplaced) replaceFromEntries();
   const known = (): object => ({ [KEY_HEADER]: key });
   records.set(headers, () => new Proxy(Object.defineProperty(known(), INSPECT, { value: known }), asRecord));
 }
