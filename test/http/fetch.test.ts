@@ -239,6 +239,8 @@ test("each header of a planned request's answer is known after the commit, and i
   expect(await sent(`(await ${request}).headers["x-left"]`)).toBe("9");
   expect(await sent("(await client.byType(url)).headers['x-left']")).toBe("9");
   expect(await sent("(await client.copied(url)).location")).toBe("/7");
+  expect(await sent("(await client.copied(url))['x-left']")).toBe("9");
+  expect(await sent("Object.hasOwn(Object.assign(await client.copied(url), { a: 1 }), 'a')")).toBe(true);
   expect(await sent("await client.rebuilt(url)")).toBe(202);
   expect(await sent(`client.rawNames(await ${request})`)).toEqual(["idempotency-key"]);
   expect(await sent(`Object.assign(await ${request}, { rawHeaders: ["a"] }).rawHeaders`)).toEqual(["a"]);
@@ -248,6 +250,7 @@ test("each header of a planned request's answer is known after the commit, and i
   for (const use of [
     "(await post()).headers.has('a')",
     "[...(await post()).headers]",
+    "!(await client.copied(url)).link",
     `"a" in (await ${request}).headers`,
     `({ ...(await ${request}).headers }).location`,
     `(await ${request}).rawHeaders.length`,

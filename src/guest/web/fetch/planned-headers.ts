@@ -11,6 +11,9 @@ const KEY_HEADER = "idempotency-key";
 /** The headers in which a server says what it has made. */
 const RESULT_HEADERS = ["etag", "location"];
 
+/** A package that copies the headers by assignment gives its copy this prototype, which answers for all the others. */
+const INHERITED = "__proto__";
+
 export function fillWithPlaceholders(headers: Headers, origin: string, key: string): void {
   const refuseScript = (): void => {
     if (!callerIsPackage()) throw tooEarly(`${origin}, and with it the list of its headers,`);
@@ -19,6 +22,7 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
   const get = (given: string): unknown => {
     const name = `${given}`.toLowerCase();
     if (name === KEY_HEADER) return key;
+    if (name === INHERITED) return record();
     if (RESULT_HEADERS.includes(name) || !callerIsPackage()) return part(name);
     // A client that checks the type then parses the body, and so `answerText` learns that it wants the JSON.
     return name === "content-type" ? "application/json" : null;
@@ -29,7 +33,7 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
   };
   const entries = (): Iterator<unknown> => {
     refuseScript();
-    return [KEY_HEADER, ...RESULT_HEADERS].map((name) => [name, get(name)]).values();
+    return [KEY_HEADER, ...RESULT_HEADERS, INHERITED].map((name) => [name, get(name)]).values();
   };
   const getSetCookie = (): unknown => (callerIsPackage() ? [] : reference(origin, key, ["cookies"]));
   for (const [name, value] of Object.entries({ get, has, entries, getSetCookie })) {
@@ -41,11 +45,12 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
   // `node:http` hands out this record, and there the cookies are a list.
   const field = (name: string): unknown =>
     name === "set-cookie" && !callerIsPackage() ? getSetCookie() : (get(name) ?? undefined);
+  const made = new WeakSet<object>();
   const asRecord: ProxyHandler<object> = {
     get: (known, name) => (isHeader(known, name) ? field(name) : Reflect.get(known, name)),
     has: (known, name) => (isHeader(known, name) ? has(name) : name in known),
     // Without this trap, an assignment would call `getOwnPropertyDescriptor`, and throw.
-    set: (known, name, value) => Reflect.set(known, name, value),
+    set: (known, name, value, owner) => Reflect.set(known, name, value, made.has(owner) ? known : owner),
     getOwnPropertyDescriptor: (known, name) => {
       if (isHeader(known, name)) refuseScript();
       return Reflect.getOwnPropertyDescriptor(known, name);
@@ -56,5 +61,10 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
     },
   };
   const known = (): object => ({ [KEY_HEADER]: key });
-  records.set(headers, () => new Proxy(Object.defineProperty(known(), INSPECT, { value: known }), asRecord));
+  const record = (): object => {
+    const proxy = new Proxy(Object.defineProperty(known(), INSPECT, { value: known }), asRecord);
+    made.add(proxy);
+    return proxy;
+  };
+  records.set(headers, record);
 }
