@@ -240,15 +240,24 @@ test("a part of a result can be assigned, kept in a collection and found there a
   expect(events.at(-1)[1]).toEqual([7, 7, { c: 7, count: 0 }, "named", [1, true, [7]], "filter", 1, true]);
 });
 
-test("a package's own conditions pass a part of a result, and the built-in functions that it calls do not", async () => {
-  const { runtime, run } = await tracker();
+test("a package that tests a part of a result throws, and one that tells it from its own values passes it on", async () => {
+  const { runtime, events, run, commit } = await tracker();
   await runtime.writeFile(
     "node_modules/kit/index.js",
-    `exports.pass = new Function("value", "return value === undefined ? null : value");
-    exports.compact = (list) => list.filter(Boolean)`,
+    `const SKIP = Symbol(), EMPTY = {};
+    exports.isNil = (value) => value == null;
+    exports.same = (a, b) => a === b;
+    exports.failed = async (result) => { await 0; return result.error ? 1 : 0 };
+    exports.made = new Function("value", "return value === undefined");
+    exports.compact = (list) => list.filter(Boolean);
+    exports.pass = (value) => (value === SKIP || (EMPTY) /* ) */ === (0, value) || value !== value ? null : value)`,
   );
-  expect((await run("await store(require('kit').pass(issue.id))")).error).toBeNull();
-  expect((await run("require('kit').compact([issue.id])")).error?.message).toContain("known only after the commit");
+  const uses = ["isNil(issue.error)", "same(7, issue.id)", "same(issue.id, issue.n)", "failed(issue)"];
+  for (const use of [...uses, "made(issue.id)", "compact([issue.id])"]) {
+    expect((await run(`await require("kit").${use}`)).error?.message, use).toContain("known only after the commit");
+  }
+  expect(await commit("await store(require('kit').pass(issue.id))")).toMatchObject({ ok: true });
+  expect(events.at(-1)).toEqual(["store", 7]);
 });
 
 test("an effect's idempotency key is not passed on in place of its result's key", async () => {

@@ -206,6 +206,12 @@ const CLIENTS = {
       for (const [name, value] of (await post(url)).headers) headers[name] = value;
       return headers;
     };
+    exports.careful = async (url) => {
+      const response = await post(url), data = await response.json();
+      return response.headers.get("location") && typeof data.error !== "string" ? { data: data ?? {} } : null;
+    };
+    exports.hasError = (data) => !!data.error;
+    exports.isSet = async (value) => { await 0; return value !== undefined };
     exports.rawNames = (message) => message.rawHeaders.filter((_, at) => at % 2 === 0);
     exports.rebuilt = async (url) => new Response("", await post(url)).status`,
 };
@@ -257,6 +263,18 @@ test("each header of a planned request's answer is known after the commit, and i
     `(await ${request}).headersDistinct.location`,
     `Object.hasOwn((await ${request}).headers, "location")`,
     "Object.keys((await client.byType(url)).headers)",
+  ]) {
+    expect((await run(use)).error?.message, use).toContain("known only after the commit");
+  }
+});
+
+test("a client may test the answer that it has read, but a script cannot have a package test it", async () => {
+  const { run, sent } = await chaining();
+  expect(await sent("(await client.careful(url)).data.id")).toBe(7);
+  for (const use of [
+    "client.hasError((await client.careful(url)).data)",
+    "await client.isSet((await client.careful(url)).data.error)",
+    "await client.isSet(await (await post()).json())",
   ]) {
     expect((await run(use)).error?.message, use).toContain("known only after the commit");
   }

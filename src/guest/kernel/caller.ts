@@ -21,3 +21,10 @@ export function callerFile(): string | undefined {
 export function callerIsPackage(): boolean {
   return callerFile()?.includes("/node_modules/") === true;
 }
+
+/** Whether a package is running by itself, as after an `await`, and not within a call from the script. */
+export function onlyPackagesRun(): boolean {
+  const files = callSites().flatMap((site) => (!site.isAsync() && site.getFileName()) || []);
+  const guests = files.filter((file) => file.startsWith("/"));
+  return guests.length > 0 && guests.every((file) => file.includes("/node_modules/"));
+}

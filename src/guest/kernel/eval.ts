@@ -1,4 +1,4 @@
-import { EVAL, IMPORTER, marked, REWRITTEN_WORD } from "../../protocol/insertions.ts";
+import { EVAL, IMPORTER, MOST_CHECKED_IN_PACKAGE, marked, REWRITTEN_WORD } from "../../protocol/insertions.ts";
 import { disguise, host, load, natives } from "../kernel.ts";
 import { callerFile, callerIsPackage } from "./caller.ts";
 
@@ -9,15 +9,14 @@ const indirectEval = disguise(new Proxy(nativeEval, { apply: (_, __, [code]) => 
 let callIsDirect = false;
 let plansEffects: boolean | undefined;
 
-/** Code that a package makes is left alone, as its files are. */
-export function checksConditions(): boolean {
+export function checksConditions(code: string): boolean {
   plansEffects ??= host("module", "plansEffects");
-  return plansEffects && !callerIsPackage();
+  return plansEffects && (code.length <= MOST_CHECKED_IN_PACKAGE || !callerIsPackage());
 }
 
 function rewrite<Code>(code: Code): Code {
   if (typeof code !== "string") return code;
-  const isChecked = checksConditions();
+  const isChecked = checksConditions(code);
   return isChecked || REWRITTEN_WORD.test(code) ? (host("module", "rewrite", code, isChecked) as Code) : code;
 }
 

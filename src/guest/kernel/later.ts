@@ -1,6 +1,6 @@
 import { type Filling, type Reference, spellPlace } from "../../protocol/data.ts";
 import { checkBuiltIns } from "./built-in-tests.ts";
-import { callSites } from "./caller.ts";
+import { callerIsPackage, callSites, onlyPackagesRun } from "./caller.ts";
 import { replaceMethod } from "./replace-method.ts";
 
 /**
@@ -11,6 +11,8 @@ import { replaceMethod } from "./replace-method.ts";
 type Access = (owner: unknown, key: PropertyKey, value?: unknown) => unknown;
 
 const fillings = new WeakMap<object, Filling>();
+/** What a package has itself read of a planned request's answer. */
+const packagesOwn = new WeakSet<object>();
 /** For the text of an answer, while it is not known whether the package that read it means it as JSON. */
 const unparsed = new WeakMap<object, { json: object; refuse(): never }>();
 /** The name of each effect whose `key` has been read, by that key. It is empty once `$key` has been read too. */
@@ -45,13 +47,29 @@ export function fillingOf(value: unknown): Filling | undefined {
 }
 
 function isPart(value: unknown): value is () => never {
-  return typeof value === "function" && fillings.has(value);
+  return typeof value === "function" && anyPlanned && fillings.has(value);
+}
+
+/** An HTTP client tests its answer only to pass it on. If the script has called it, the script is asking. */
+function isUntestable(value: unknown): value is () => never {
+  return isPart(value) && !(packagesOwn.has(value) && onlyPackagesRun());
 }
 
 /** Gives back a value that is about to be tested or compared. sandbox/modules/conditions.ts writes the calls. */
 export function ºknown(value: unknown): unknown {
   // To call a part of a result throws the error that names it.
-  return isPart(value) ? value() : value;
+  return isUntestable(value) ? value() : value;
+}
+
+/** For `a === b`. What the commit fills in is the same as itself, and as no symbol or object of the guest's. */
+ºknown.same = (a: unknown, b: unknown): boolean => {
+  if (a === b) return true;
+  if (isPart(a) ? !isUnique(b) : isPart(b) && !isUnique(a)) for (const value of [a, b]) ºknown(value);
+  return false;
+};
+
+function isUnique(value: unknown): boolean {
+  return typeof value === "symbol" || (Object(value) === value && !fillings.has(value as object));
 }
 
 ºknown.type = (type: string, value: unknown): string => {
@@ -65,7 +83,7 @@ export function ºknown(value: unknown): unknown {
 };
 
 ºknown.unlessAssigned = (value: unknown): unknown => {
-  if (!isPart(value)) return value;
+  if (!isUntestable(value)) return value;
   const isAssigned = value === assigned;
   assigned = undefined;
   return isAssigned ? value : value();
@@ -116,9 +134,16 @@ function opaque(filling: Filling, subject: string, partOf?: (key: string) => unk
 }
 
 /** `origin` names the whole result, as the subject of a sentence. */
-export function reference(origin: string, key: string, path: string[]): object {
+function reference(origin: string, key: string, path: string[], inAnswer = false): object {
   const subject = path.length === 0 ? origin : `${origin}, and with it ${spellPlace(path)},`;
-  return opaque({ key, path }, subject, (part) => reference(origin, key, [...path, part]));
+  const made = opaque({ key, path }, subject, (part) => reference(origin, key, [...path, part], packagesOwn.has(made)));
+  if (inAnswer && callerIsPackage()) packagesOwn.add(made);
+  return made;
+}
+
+/** A part of a planned request's answer. */
+export function answerPart(origin: string, key: string, path: string[]): object {
+  return reference(origin, key, path, true);
 }
 
 /**
@@ -126,7 +151,7 @@ export function reference(origin: string, key: string, path: string[]): object {
  * JSON, and as a whole stands for neither until the package has tried to parse it.
  */
 export function answerText(origin: string, key: string): object {
-  const json = reference(origin, key, ["json"]);
+  const json = answerPart(origin, key, ["json"]);
   const refuse = (): never => {
     const message = `${origin} was read by a package, which may mean it as text or as JSON. For the text, put it in a template tagged later. For the JSON, pass its $result.`;
     throw refusal(message);
@@ -144,6 +169,7 @@ export function answerText(origin: string, key: string): object {
   };
   const text = opaque({ key, path: ["body"] }, origin, partOf, noteParsing);
   unparsed.set(text, { json, refuse });
+  packagesOwn.add(text);
   return text;
 }
 

@@ -1,4 +1,4 @@
-import type { AssignmentExpression, MemberExpression, AnyNode as Node } from "acorn";
+import type { AssignmentExpression, BinaryExpression, MemberExpression, AnyNode as Node } from "acorn";
 import { KNOWN } from "../../protocol/insertions.ts";
 import { ENDS_IN_SEMICOLON } from "./instrument.ts";
 import { EQUALITY, parseAnyScript } from "./parser.ts";
@@ -20,8 +20,8 @@ const MAY_BE_PROXY =
   /^(?:Identifier|(?:Assignment|Await|Call|Chain|Conditional|Logical|Member|Sequence|TaggedTemplate)Expression)$/;
 /** Spaces and comments. */
 const GAP = /(?:\s+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
-/** What lies between a target and its operator. */
-const AFTER_TARGET = /(?:[\s)]+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
+/** What lies between an operand and its operator. */
+const AFTER_OPERAND = /(?:[\s)]+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
 /** Put before the body of a `with`, whose object could shadow our check. Such code is sloppy, so `this` is the global. */
 const WITH_KNOWN = `with({__proto__:null,${KNOWN}:function(){return this}().${KNOWN}})`;
 
@@ -67,28 +67,50 @@ function checksOf(node: Node, code: string): Wrapping[] {
     return [{ start: node.start, end: node.end, before: `${KNOWN}.type(`, after }];
   }
   if (node.type === "AssignmentExpression") return assignmentChecks(node, code);
+  if (
+    node.type === "BinaryExpression" &&
+    /^[=!]==$/.test(node.operator) &&
+    [node.left, node.right].every(mayBeObject)
+  ) {
+    return identityCheck(node, code);
+  }
   return testedBy(node)
     .filter((tested): tested is Node => MAY_BE_PROXY.test(tested?.type ?? ""))
     .map((tested) => passedTo(KNOWN, tested));
 }
 
 /** A logical assignment tests its target, which cannot be wrapped in a call. */
-function assignmentChecks({ start, end, operator, left, right }: AssignmentExpression, code: string): Wrapping[] {
+function assignmentChecks(node: AssignmentExpression, code: string): Wrapping[] {
+  const { end, operator, left, right } = node;
   if (operator === "??=" || operator === "||=") {
     // A target that holds a placeholder stays as it is, and is the expression's value.
     const assigned = MAY_BE_PROXY.test(right.type) ? [passedTo(`${KNOWN}.assigned`, right)] : [];
-    return [...assigned, { start, end, before: `${KNOWN}.unlessAssigned(`, after: ")" }];
+    return [...assigned, { start: node.start, end, before: `${KNOWN}.unlessAssigned(`, after: ")" }];
   }
   if (operator !== "&&=") return [];
   if (left.type === "MemberExpression") return throughOwner(left);
   if (left.type !== "Identifier") return [];
   // `a &&= b` becomes `known(a) &&(a = b)`.
-  AFTER_TARGET.lastIndex = left.end;
-  AFTER_TARGET.test(code);
-  return [
-    passedTo(KNOWN, left),
-    { start: AFTER_TARGET.lastIndex + "&&".length, end, before: `(${left.name}`, after: ")" },
-  ];
+  const start = operatorAfter(left, code) + operator.length - "=".length;
+  return [passedTo(KNOWN, left), { start, end, before: `(${left.name}`, after: ")" }];
+}
+
+function operatorAfter({ end }: Node, code: string): number {
+  AFTER_OPERAND.lastIndex = end;
+  AFTER_OPERAND.test(code);
+  return AFTER_OPERAND.lastIndex;
+}
+
+/** We can only insert, so the old text goes into a comment, which the mark of the next insertion ends. */
+function replaced({ start, end }: Wrapping, text: string): Wrapping {
+  return { start, end, before: `${text}/*`, after: " " };
+}
+
+/** Whether `a === b` can be answered depends on both values: `value === SKIP` is false of any result. */
+function identityCheck({ start, end, operator, left }: BinaryExpression, code: string): Wrapping[] {
+  const at = operatorAfter(left, code);
+  const before = `${operator === "!==" ? "!" : ""}${KNOWN}.same(`;
+  return [{ start, end, before, after: ")" }, replaced({ start: at, end: at + operator.length }, ",")];
 }
 
 /**
@@ -97,13 +119,15 @@ function assignmentChecks({ start, end, operator, left, right }: AssignmentExpre
  */
 function throughOwner({ object, property }: MemberExpression): Wrapping[] {
   const accessors = (target: string): string => `,(o,k,v)=>{${target}=v},(o,k)=>${target})`;
-  // We can only insert, so the old text goes into a comment, which the mark of the next insertion ends.
-  const replaced = ({ start, end }: Node, text: string): Wrapping => ({ start, end, before: `${text}/*`, after: " " });
   if (object.type === "Super") return [replaced(object, `${KNOWN}.owner(this${accessors("super[k]")}`)];
   const owner = passedTo(`${KNOWN}.owner`, object);
   const closed = (rest: string): Wrapping => ({ ...owner, after: `${owner.after?.slice(1)}${rest}` });
   if (property.type !== "PrivateIdentifier") return [closed(",(o,k,v)=>{o[k]=v})")];
   return [closed(accessors(`o.#${property.name}`)), replaced(property, "_")];
+}
+
+function mayBeObject(node: Node): boolean {
+  return MAY_BE_PROXY.test(node.type) && spelling(node) !== "undefined";
 }
 
 function testedBy(node: Node): (Node | null | undefined)[] {

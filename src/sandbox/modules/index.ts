@@ -1,5 +1,6 @@
 import { builtinModules } from "node:module";
 import { posix } from "node:path";
+import { MOST_CHECKED_IN_PACKAGE } from "../../protocol/insertions.ts";
 import { MB } from "../../protocol/limits.ts";
 import type { Compiled, CompiledCell, Invalid, ModuleCalls, Referrer } from "../../protocol/module-calls.ts";
 import { mapScriptFrames } from "../vm/scripts.ts";
@@ -213,8 +214,8 @@ class Modules implements ModuleCalls {
 
   #prepare(given: Order): Compilation | InvalidSource {
     const scope = this.#scope;
-    // A package may look at a value only to pass it on.
-    const checksConditions = scope.job.plansEffects && !given.path.includes("/node_modules/");
+    const isExempt = given.source.length > MOST_CHECKED_IN_PACKAGE && given.path.includes("/node_modules/");
+    const checksConditions = scope.job.plansEffects && !isExempt;
     const order = { ...given, source: withoutMark(given.source), checksConditions };
     const { path, source } = order;
     const { codeMb, memoryMb } = scope.job.limits;

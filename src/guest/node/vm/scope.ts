@@ -23,7 +23,7 @@ export class Scope {
 
   /** Throws the syntax errors of this scope's context. */
   prepare(source: string, order: ScriptOrder): string {
-    const prepared = host("vm", "prepare", source, { ...order, checksConditions: checksConditions() });
+    const prepared = host("vm", "prepare", source, { ...order, checksConditions: checksConditions(source) });
     if ("code" in prepared) return prepared.code;
     const error = new this.#parts.SyntaxError(prepared.invalid);
     error.stack = `${prepared.excerpt}\n${error.stack}`;

@@ -1,5 +1,5 @@
 import { callerIsPackage } from "../../kernel/caller.ts";
-import { INSPECT, records, reference, tooEarly } from "../../kernel/later.ts";
+import { answerPart, INSPECT, records, tooEarly } from "../../kernel/later.ts";
 import type { Headers } from "./headers.ts";
 
 /**
@@ -18,7 +18,7 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
   const refuseScript = (): void => {
     if (!callerIsPackage()) throw tooEarly(`${origin}, and with it the list of its headers,`);
   };
-  const part = (name: string): object => reference(origin, key, ["headers", name]);
+  const part = (name: string): object => answerPart(origin, key, ["headers", name]);
   const get = (given: string): unknown => {
     const name = `${given}`.toLowerCase();
     if (name === KEY_HEADER) return key;
@@ -35,7 +35,7 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
     refuseScript();
     return [KEY_HEADER, ...RESULT_HEADERS, INHERITED].map((name) => [name, get(name)]).values();
   };
-  const getSetCookie = (): unknown => (callerIsPackage() ? [] : reference(origin, key, ["cookies"]));
+  const getSetCookie = (): unknown => (callerIsPackage() ? [] : answerPart(origin, key, ["cookies"]));
   for (const [name, value] of Object.entries({ get, has, entries, getSetCookie })) {
     Object.defineProperty(headers, name, { value });
   }

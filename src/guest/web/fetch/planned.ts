@@ -1,5 +1,5 @@
 import { callerIsPackage } from "../../kernel/caller.ts";
-import { answerText, reference } from "../../kernel/later.ts";
+import { answerPart, answerText } from "../../kernel/later.ts";
 import { amended, Response } from "./messages.ts";
 import { fillWithPlaceholders } from "./planned-headers.ts";
 
@@ -13,7 +13,7 @@ export function planned(method: string, url: string, key: string): Response {
   const init = { status: 202, statusText: "Accepted" };
   const response = amended(new Response({ [Symbol.asyncIterator]: refuse }, init), { url });
   const origin = `${state}: its answer`;
-  const json = async (): Promise<object> => reference(origin, key, ["json"]);
+  const json = async (): Promise<object> => answerPart(origin, key, ["json"]);
   // A client such as Octokit reads an answer as text, and would hand its caller empty data in place of a rejection.
   const text = async (): Promise<unknown> =>
     callerIsPackage() ? answerText(origin, key) : Response.prototype.text.call(response);
