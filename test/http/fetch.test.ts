@@ -71,6 +71,13 @@ const AS_IN_NODE = [
     ),
   (origin) => fetch(origin, { body: "a" }),
   () => fetch("not a url"),
+  async (origin) => {
+    const fetched = await fetch(origin);
+    const all = [fetched, Response.error(), Response.redirect(origin), Response.json(1), new Response("", fetched)];
+    const tried = (change) => Promise.try(change).then(String, String);
+    const changes = ({ headers }) => ["set", "append", "delete"].map((how) => tried(() => headers[how]("a", "b")));
+    return Promise.all([...all, ...all.map((response) => response.clone())].flatMap(changes));
+  },
   async () => {
     const response = Response.json({ a: 1 }, { status: 201 });
     return [

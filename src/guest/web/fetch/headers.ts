@@ -24,6 +24,9 @@ function validPair(pair: Pair): Pair {
   return [validName(pair[0]), validValue(pair[1])];
 }
 
+/** The headers of a response that the script did not put together. */
+export const immutable = new WeakSet<Headers>();
+
 export class Headers {
   readonly #values = new Map<string, string[]>();
 
@@ -37,18 +40,23 @@ export class Headers {
     }
   }
 
+  #changeable(): Map<string, string[]> {
+    if (immutable.has(this)) throw new TypeError("immutable");
+    return this.#values;
+  }
+
   append(...pair: Pair): void {
     const [name, value] = validPair(pair);
-    this.#values.set(name, [...(this.#values.get(name) ?? []), value]);
+    this.#changeable().set(name, [...(this.#values.get(name) ?? []), value]);
   }
 
   set(...pair: Pair): void {
     const [name, value] = validPair(pair);
-    this.#values.set(name, [value]);
+    this.#changeable().set(name, [value]);
   }
 
   delete(name: string): void {
-    this.#values.delete(validName(name));
+    this.#changeable().delete(validName(name));
   }
 
   get(name: string): string | null {

@@ -1,7 +1,7 @@
 import { type HttpRequest, type HttpResponse, WITHOUT_BODY } from "../../../protocol/http.ts";
 import { describeClasses } from "../../node/shared/show.ts";
 import { Body, payload } from "./body.ts";
-import { Headers, type HeadersInit } from "./headers.ts";
+import { Headers, type HeadersInit, immutable } from "./headers.ts";
 import { isStreamed, Payload } from "./payload.ts";
 
 /** The options that a request keeps as they are given, with their defaults. */
@@ -33,9 +33,10 @@ function addGetters({ prototype }: { prototype: object }, names: string[]): void
   }
 }
 
-/** Gives a response what its constructor cannot. */
+/** Gives a response what its constructor cannot, and makes its headers immutable. */
 export function amended(response: Response, changes: Partial<Response>): Response {
   fields.set(response, { ...fields.get(response), ...changes });
+  immutable.add(response.headers);
   return response;
 }
 
@@ -136,7 +137,7 @@ export class Response extends Body {
 
   static redirect(url: URL | string, status = 302): Response {
     if (![301, 302, 303, 307, 308].includes(status)) throw new RangeError(`Invalid status code ${status}`);
-    return new Response(null, { status, headers: { location: absolute(url) } });
+    return amended(new Response(null, { status, headers: { location: absolute(url) } }), {});
   }
 
   static error(): Response {
@@ -148,7 +149,9 @@ export class Response extends Body {
   }
 
   clone(): Response {
-    return amended(new Response(this[payload]?.clone(), { headers: this.headers }), { ...fields.get(this) });
+    const copy = amended(new Response(this[payload]?.clone(), { headers: this.headers }), { ...fields.get(this) });
+    if (!immutable.has(this.headers)) immutable.delete(copy.headers);
+    return copy;
   }
 }
 
