@@ -14,6 +14,7 @@ export function shareDeclarations(program: Program, code: string, isEval: boolea
   const insert = (at: number, text: string): unknown => edits.push({ start: at, end: at, text });
 
   const variables = program.body.flatMap((statement) => freeVariables(statement, program, code, edits));
+  if (!isStrict) variables.push(...blockFunctions(program, [], edits));
   const functions = program.body
     .filter((node) => node.type === "FunctionDeclaration")
     .map(({ id }, index) => {
@@ -36,12 +37,39 @@ function isLexical(node: Node): boolean {
   return node.type === "ClassDeclaration" || (node.type === "VariableDeclaration" && node.kind !== "var");
 }
 
+/** The children of a node that may hold statements of the same function. */
+function statementsIn(node: Node): Node[] {
+  if (!/(?:Program|Statement|Case|Clause)$/.test(node.type)) return [];
+  return Object.values(node)
+    .flat()
+    .filter((child) => child?.type);
+}
+
+/**
+ * Sloppy code copies a block's function to a global as it passes the declaration, unless a `let` or the like around it
+ * has `taken` the name. Makes it do so, and gives the names.
+ */
+function blockFunctions(node: Node, taken: string[], edits: Edit[]): string[] {
+  const insert = (at: number, text: string): unknown => edits.push({ start: at, end: at, text });
+  const children = statementsIn(node);
+  const own = node.type === "SwitchStatement" ? node.cases.flatMap(({ consequent }) => consequent) : children;
+  const isBlock = node.type === "BlockStatement" || node.type === "SwitchStatement";
+  const declared = isBlock ? own.filter((child) => child.type === "FunctionDeclaration") : [];
+  const copied = declared.filter(({ async, generator, id }) => !async && !generator && !taken.includes(id?.name ?? ""));
+  const names = [...new Set(copied.flatMap(boundNames))];
+  // The `let` stops V8's own copy, which would be a variable of the evaluator's and hide the global.
+  if (names.length > 0) insert(node.start, `{let ${names};`);
+  for (const { id, end } of copied) insert(end, `this.${id?.name}=${id?.name};`);
+  const inner = [...taken, ...[...own.filter(isLexical), ...declared].flatMap(boundNames)];
+  const nested = children.flatMap((child) => blockFunctions(child, inner, edits));
+  if (names.length > 0) insert(node.end, "}");
+  return [...names, ...nested];
+}
+
 /** Makes each `var` in a statement declare nothing, and gives their names. */
 function freeVariables(node: Node, parent: Node, code: string, edits: Edit[]): string[] {
   if (node.type !== "VariableDeclaration") {
-    if (!/(?:Statement|Case|Clause)$/.test(node.type)) return [];
-    const children = Object.values(node).flat();
-    return children.flatMap((child) => (child?.type ? freeVariables(child, node, code, edits) : []));
+    return statementsIn(node).flatMap((child) => freeVariables(child, node, code, edits));
   }
   if (node.kind !== "var") return [];
   const keyword = { start: node.start, end: node.start + "var".length };
