@@ -1,16 +1,19 @@
 import fs from "node:fs";
 import type { Output } from "../index.ts";
+import { asBuffer } from "../util/bytes.ts";
 import { printable } from "../util/printable.ts";
 import { paint, say } from "./output.ts";
 import { betweenQuestions, clearProgress, holdProgress, printPostponed } from "./terminal.ts";
 
 const SPELT_OUT =
   "Control or invisible characters in the output were spelt out. For the exact text, redirect it to a file or use --json.";
+const REPLACED =
+  "Bytes in the output that are not UTF-8 were replaced. For the exact bytes, redirect it to a file or use --json.";
 
 /** One of a script's streams on ours. A script that starts again prints its first lines again, and those are left out. */
 class LiveStream {
   readonly #to: NodeJS.WriteStream;
-  /** A file gets the exact text. A pipe does not, since it may lead to a terminal. */
+  /** A file gets the exact bytes, which are held here as Latin-1. A pipe does not, since it may lead to a terminal. */
   readonly #isFile: boolean;
   /** What has been passed on, and what the latest attempt has printed in its place. */
   #passed = "";
@@ -22,6 +25,7 @@ class LiveStream {
   #held = "";
   isMidLine = false;
   hasSpeltOut = false;
+  hasReplaced = false;
 
   constructor(to: NodeJS.WriteStream & { fd: number }) {
     this.#to = to;
@@ -35,7 +39,9 @@ class LiveStream {
     this.#repeated = "";
   }
 
-  write(text: string): void {
+  write(output: Output): void {
+    const text = this.#encoded(output);
+    this.hasReplaced ||= !this.#isFile && output.bytes !== undefined;
     const repeated = text.slice(0, this.#skipIn(text));
     const fresh = text.slice(repeated.length);
     this.#repeated += repeated;
@@ -50,18 +56,23 @@ class LiveStream {
   end(endsLine: boolean, lines: readonly string[] = []): void {
     this.#show(this.#held);
     if (endsLine && this.isMidLine) this.#to.write("\n");
-    for (const line of lines) this.#show(`${line}\n`);
+    for (const line of lines) this.#show(this.#encoded({ text: `${line}\n` }));
   }
 
   /** What the last attempt printed in place of the lines that were shown, if that was something else. */
   get correction(): string | undefined {
-    return this.#expected.startsWith(this.#repeated) ? undefined : this.#repeated;
+    if (this.#expected.startsWith(this.#repeated)) return undefined;
+    return this.#isFile ? Buffer.from(this.#repeated, "latin1").toString() : this.#repeated;
+  }
+
+  #encoded({ text, bytes }: Pick<Output, "text" | "bytes">): string {
+    return this.#isFile ? asBuffer(bytes ?? text).toString("latin1") : text;
   }
 
   #show(text: string): void {
     const shown = this.#isFile ? text : printable(text);
     this.hasSpeltOut ||= shown !== text;
-    this.#to.write(shown);
+    this.#to.write(shown, this.#isFile ? "latin1" : "utf8");
   }
 
   #skipIn(text: string): number {
@@ -89,11 +100,12 @@ export class LiveOutput {
 
   readonly onOutput = (output: Output): void => betweenQuestions(() => this.#print(output));
 
-  #print({ stream, text, attempt }: Output): void {
+  #print(output: Output): void {
+    const { stream, attempt } = output;
     if (attempt !== this.#attempt) for (const live of Object.values(this.#streams)) live.startAgain();
     this.#attempt = attempt;
     clearProgress();
-    this.#streams[stream].write(text);
+    this.#streams[stream].write(output);
     if (process[stream].isTTY) holdProgress(this.#streams[stream].isMidLine);
   }
 
@@ -105,6 +117,7 @@ export class LiveOutput {
     stderr.end(true);
     holdProgress(false);
     if (stdout.hasSpeltOut && !process.stdout.isTTY) say([paint("dim", SPELT_OUT, process.stderr)], process.stderr);
+    if (stdout.hasReplaced) say([paint("yellow", REPLACED, process.stderr)], process.stderr);
     for (const correction of [stdout.correction, stderr.correction]) {
       if (correction === undefined) continue;
       const note = "The script had to start again. That time, which is the one that counts, it began by printing:";

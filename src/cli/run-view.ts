@@ -7,8 +7,6 @@ import { paint, say, sayFailure, wantsJson } from "./output.ts";
 
 const REFUSALS_SHOWN = 20;
 
-const LOSSY = "The script printed bytes that are not UTF-8, and they were replaced. Have it write them to a file.";
-
 export function refusalLines(
   refusals: readonly Refusal[],
   stream: NodeJS.WriteStream = process.stdout,
@@ -26,7 +24,6 @@ export function sayRun(result: RunResult & { summary?: string[] }, live?: LiveOu
   const { value, error, refusals, summary = [] } = result;
   const returned = value === undefined || value === null ? [] : [spell(value)];
   (live ?? printed(result)).end([...summary.map(printableLine), ...returned]);
-  if (result.stdoutIsLossy) say([paint("yellow", LOSSY, process.stderr)], process.stderr);
   say(refusalLines(refusals, process.stderr), process.stderr);
   if (!error) return;
   if (error.frame) say([printable(error.frame).trimEnd(), ""], process.stderr);
@@ -40,7 +37,8 @@ export function sayRun(result: RunResult & { summary?: string[] }, live?: LiveOu
 
 function printed(result: RunResult): LiveOutput {
   const output = new LiveOutput();
-  for (const stream of ["stdout", "stderr"] as const) output.onOutput({ stream, text: result[stream], attempt: 1 });
+  output.onOutput({ stream: "stdout", text: result.stdout, bytes: result.stdoutBytes, attempt: 1 });
+  output.onOutput({ stream: "stderr", text: result.stderr, attempt: 1 });
   return output;
 }
 

@@ -29,7 +29,8 @@ export type FromSandbox =
   /** The watchdog's last words. `id` names the guilty run, where that is plain. */
   | { type: "dying"; cause: "TIMEOUT" | "MEMORY_LIMIT"; id?: number };
 
-export type Write = [fd: 1 | 2, text: string];
+/** Bytes come only where they are not UTF-8 by themselves. */
+export type Write = [fd: 1 | 2, data: string | Uint8Array];
 
 export interface Confinement {
   emptyEnvironment: boolean;

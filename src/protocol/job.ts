@@ -124,7 +124,6 @@ export interface Reply extends Results {
   prompt?: Prompt;
   /** The run stopped at its first read of standard input. */
   needsStdin?: boolean;
-  stdoutIsLossy?: boolean;
   exitCode: number;
   /** JSON text. */
   value?: string;

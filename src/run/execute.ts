@@ -180,13 +180,12 @@ function conclude(
   const { changes, scratch } = reply;
   const reads = writesBlind ? [] : reply.reads;
   const { usage } = questions;
-  const { stdout, stderr } = questions.transcript;
+  const output = questions.transcript.end();
   const refusals = merged([...reply.refusals, ...questions.refusals]);
   const failed = (error: Failure): Outcome => ({
     ok: false,
     value: null,
-    stdout,
-    stderr,
+    ...output,
     exitCode: reply.exitCode || 1,
     error,
     refusals,
@@ -201,8 +200,7 @@ function conclude(
     workbench.addScratch(scratch, questions.intake);
     workbench.add({ actor, changes, reads, looks, effects, refusals, approved }, questions.intake.bodies);
   }
-  const lossy = reply.stdoutIsLossy ? ({ stdoutIsLossy: true } as const) : undefined;
-  return { ok: true, value: parsed.data, stdout, ...lossy, stderr, exitCode: 0, error: null, refusals, usage };
+  return { ok: true, value: parsed.data, ...output, exitCode: 0, error: null, refusals, usage };
 }
 
 function merged(refusals: Refusal[]): Refusal[] {

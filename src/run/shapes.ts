@@ -83,7 +83,6 @@ export const RunReply = Page.extend({
     .nullable(),
   prompt: z.object({ action: z.literal("fs.read"), resource: Path }).optional(),
   needsStdin: z.boolean().optional(),
-  stdoutIsLossy: z.boolean().optional(),
   exitCode: z.int().min(0).max(255),
   value: z.string().optional(),
   measures: z.object({ cpuMs: Amount, memoryMb: Amount, readBytes: Amount, writtenBytes: Amount }).optional(),

@@ -14,7 +14,7 @@ import { Workbench, type WorkbenchHandle } from "../workbench/workbench.ts";
 import { callFunction } from "./call.ts";
 import { Consent } from "./consent.ts";
 import { Totals } from "./totals.ts";
-import type { Call, Caller, CallOutcome, Execution, Outcome, RunResult } from "./types.ts";
+import type { Call, Caller, CallOutcome, Execution, Outcome, RunOutput, RunResult } from "./types.ts";
 
 export interface TaskOptions<Event> {
   actor: string;
@@ -32,7 +32,8 @@ export interface TaskOptions<Event> {
   onEvent?(event: Event): void;
 }
 
-export interface Ending<Value> extends Partial<Pick<Outcome, "stdout" | "stdoutIsLossy" | "stderr" | "exitCode">> {
+export interface Ending<Value> extends Partial<RunOutput> {
+  exitCode?: number;
   value: Value;
   error: Failure | null;
   /** Whether there is a plan. By default there is one only without an error. */
@@ -143,7 +144,7 @@ export class Task<Event = never> {
       value,
       error,
       stdout = "",
-      stdoutIsLossy,
+      stdoutBytes,
       stderr = "",
       exitCode = error ? 1 : 0,
       publishes = !error,
@@ -153,7 +154,7 @@ export class Task<Event = never> {
       ...statusOf(error),
       value,
       stdout,
-      ...(stdoutIsLossy && { stdoutIsLossy }),
+      ...(stdoutBytes && { stdoutIsLossy: true, stdoutBytes }),
       stderr,
       exitCode,
       plan,

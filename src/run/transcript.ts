@@ -1,14 +1,17 @@
 import type { Write } from "../protocol/frames.ts";
 import { type Limits, MB } from "../protocol/limits.ts";
-import type { OnOutput } from "./types.ts";
+import { unpooled } from "../util/bytes.ts";
+import { Printed } from "./printed.ts";
+import type { OnOutput, Output, RunOutput } from "./types.ts";
 
 /** What the latest attempt has printed. The host keeps it, so that it outlasts the sandbox process. */
 export class Transcript {
-  stdout = "";
-  stderr = "";
   readonly #maxLength: number;
   readonly #onOutput: OnOutput | undefined;
   #attempt = 0;
+  #length = 0;
+  #stdout = this.#open("stdout");
+  #stderr = this.#open("stderr");
 
   constructor({ outputMb }: Limits, onOutput: OnOutput | undefined) {
     this.#maxLength = outputMb * MB;
@@ -17,25 +20,34 @@ export class Transcript {
 
   beginAttempt(): void {
     this.#attempt++;
-    this.stdout = "";
-    this.stderr = "";
+    this.#length = 0;
+    this.#stdout = this.#open("stdout");
+    this.#stderr = this.#open("stderr");
   }
 
   /** Throws at what no honest worker sends. */
   add(untrustedWrites: Write[]): void {
-    const parts = { stdout: [] as string[], stderr: [] as string[] };
-    let length = this.stdout.length + this.stderr.length;
-    for (const [fd, text] of untrustedWrites) {
-      if (typeof text !== "string") throw new TypeError("its output is not text");
-      length += text.length;
-      if (length > this.#maxLength) throw new RangeError("it has too much output");
-      const stream = fd === 2 ? "stderr" : "stdout";
-      parts[stream].push(text);
-      this.#onOutput?.({ stream, text, attempt: this.#attempt });
+    for (const [fd, data] of untrustedWrites) {
+      if (typeof data !== "string" && !(data instanceof Uint8Array)) throw new TypeError("its output is not text");
+      this.#length += data.length;
+      if (this.#length > this.#maxLength) throw new RangeError("it has too much output");
+      (fd === 2 ? this.#stderr : this.#stdout).write(data);
     }
-    // Joined first: a string that grows by many short parts takes many times their size.
-    this.stdout += parts.stdout.join("");
-    this.stderr += parts.stderr.join("");
+    this.#stdout.compact();
+    this.#stderr.compact();
+  }
+
+  end(): RunOutput {
+    const [stdout, stderr] = [this.#stdout.end(), this.#stderr.end()];
+    if (typeof stdout === "string") return { stdout, stderr: `${stderr}` };
+    return { stdout: `${stdout}`, stdoutIsLossy: true, stdoutBytes: unpooled(stdout), stderr: `${stderr}` };
+  }
+
+  #open(stream: Output["stream"]): Printed {
+    return new Printed((piece) => {
+      const exact = typeof piece === "string" ? undefined : { bytes: unpooled(piece) };
+      this.#onOutput?.({ stream, text: `${piece}`, ...exact, attempt: this.#attempt });
+    });
   }
 }
 

@@ -15,6 +15,8 @@ type Stdin = string | Uint8Array | (() => Promise<string | Uint8Array>);
 export interface Output {
   stream: "stdout" | "stderr";
   text: string;
+  /** Only if the piece is not UTF-8: its exact bytes. `text` has U+FFFD in their place. */
+  bytes?: Uint8Array;
   /** From 1. A run that has to start again prints again under the next number, and its result holds only the last. */
   attempt: number;
 }
@@ -65,16 +67,22 @@ export interface Execution extends Caller {
   signal?: AbortSignal;
 }
 
-export type Outcome = Status & {
-  value: unknown;
+export interface RunOutput {
   stdout: string;
-  /** A run that succeeded printed bytes that are not UTF-8. `stdout` has U+FFFD in their place. */
+  /** The run printed bytes that are not UTF-8. `stdout` has U+FFFD in their place. */
   stdoutIsLossy?: true;
+  /** With `stdoutIsLossy`, the exact bytes. */
+  stdoutBytes?: Uint8Array;
   stderr: string;
-  exitCode: number;
-  refusals: Refusal[];
-  usage: RunUsage;
-};
+}
+
+export type Outcome = Status &
+  RunOutput & {
+    value: unknown;
+    exitCode: number;
+    refusals: Refusal[];
+    usage: RunUsage;
+  };
 
 export type RunResult = Outcome & {
   /** Unique. The audit trail has it as `run`. */

@@ -13,13 +13,28 @@ const FILES = {
   "plain.mjs": "",
 };
 
+async function redirected(cwd, ...args) {
+  const file = path.join(folder(), "out");
+  await using out = await fs.promises.open(file, "w");
+  await once(spawn(process.execPath, args, { cwd, stdio: ["ignore", out.fd, "ignore"] }), "close");
+  return fs.readFileSync(file);
+}
+
 test("a file gets exactly what a script printed and returned", async () => {
   const { root, state } = workspace(FILES);
-  const file = path.join(folder(), "out.csv");
-  await using out = await fs.promises.open(file, "w");
-  const options = { cwd: root, stdio: ["ignore", out.fd, "ignore"] };
-  await once(spawn(process.execPath, [BIN, "run", "csv.mjs", "--state", state], options), "close");
-  expect(fs.readFileSync(file, "utf8")).toBe(`${CSV}a\u200bb\n`);
+  expect(`${await redirected(root, BIN, "run", "csv.mjs", "--state", state)}`).toBe(`${CSV}a\u200bb\n`);
+});
+
+test("a file gets the bytes that Node prints, also from a script that starts again", async () => {
+  const { root, state } = workspace({
+    "a.cjs": `process.stdout.write("é€\\n");
+      process.stdout.write(Buffer.from(Array.from({ length: 700_000 }, (_, n) => n * n % 251)));
+      require("node:fs").readFileSync(0);
+      process.stdout.write("€".repeat(200_000));
+      process.stdout.write(Buffer.from([0xe2, 0x82]));`,
+  });
+  const ours = await redirected(root, BIN, "run", "a.cjs", "--state", state);
+  expect([ours.length, ours.equals(await redirected(root, "a.cjs"))]).toEqual([1_300_008, true]);
 });
 
 test("a pipe gets hidden characters spelt out, and a note says so", async () => {

@@ -30,6 +30,20 @@ test("both streams arrive in order, while the run lasts", async () => {
   expect(result).toMatchObject({ ok: true, stdout: "a\nc\n", stderr: "b\nd\n" });
 });
 
+test("bytes that are not UTF-8 arrive whole, also from a run that fails", async () => {
+  const { runtime } = await setUp();
+  const writes = [[0xe2], [0x82, 0xac, 0xff, 0xf0, 0x9f], [0x98, 0x80], [0xc3]];
+  const pieces = [];
+  const result = await runtime.run({
+    code: `for (const bytes of ${JSON.stringify(writes)}) process.stdout.write(Buffer.from(bytes)), console.error();
+      throw new Error("late")`,
+    onOutput: ({ stream, text, bytes }) => stream === "stdout" && pieces.push(bytes ? [...bytes] : text),
+  });
+  expect(pieces).toEqual([[0xe2, 0x82, 0xac, 0xff], "😀", [0xc3]]);
+  expect(result).toMatchObject({ ok: false, stdout: "€\ufffd😀\ufffd", stdoutIsLossy: true });
+  expect([...result.stdoutBytes]).toEqual(writes.flat());
+});
+
 test("a guest that never yields is heard", async () => {
   const { runtime } = await setUp();
   const stop = new AbortController();

@@ -1,8 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import type { Write } from "../../protocol/frames.ts";
+import { asBuffer } from "../../util/bytes.ts";
 
 /**
  * Shared memory through which one worker's output reaches the main thread. Printing costs a copy and no message, and
- * what a guest printed can be read while its worker is stuck. It holds UTF-8, in pieces: the writes in a row of one run
+ * what a guest printed can be read while its worker is stuck. It holds bytes, in pieces: the writes in a row of one run
  * to one stream are one piece. The worker only appends. Once it is full, the worker waits for the reader to empty it.
  */
 
@@ -11,10 +13,9 @@ const MAX_PIECES = 4096;
 const [COUNT, FULL, HEADER_CELLS] = [0, 1, 2];
 const [RUN, FD, END, PIECE_CELLS] = [0, 1, 2, 3];
 const CELLS = HEADER_CELLS + MAX_PIECES * PIECE_CELLS;
-const MAX_CHARACTER_BYTES = 4;
+const MAX_BYTES_PER_UNIT = 3;
 
 const cellOf = (piece: number, field: number): number => HEADER_CELLS + piece * PIECE_CELLS + field;
-const encoder = new TextEncoder();
 
 export function createOutputBuffer(): SharedArrayBuffer {
   return new SharedArrayBuffer(CELLS * Uint32Array.BYTES_PER_ELEMENT + TEXT_BYTES);
@@ -36,16 +37,17 @@ export class OutputWriter {
     this.#askForReader = askForReader;
   }
 
-  write(run: number, fd: 1 | 2, text: string): void {
-    for (let rest = text; rest.length > 0; ) {
-      if (this.#cells[COUNT] === MAX_PIECES || this.#end + MAX_CHARACTER_BYTES > TEXT_BYTES) this.#awaitRoom();
-      if (this.#end + rest.length * MAX_CHARACTER_BYTES <= TEXT_BYTES) {
+  write(run: number, fd: 1 | 2, data: string | Uint8Array): void {
+    for (let rest = data; rest.length > 0; ) {
+      if (this.#cells[COUNT] === MAX_PIECES || this.#end === TEXT_BYTES) this.#awaitRoom();
+      if (typeof rest === "string" && this.#end + rest.length * MAX_BYTES_PER_UNIT <= TEXT_BYTES) {
         this.#publish(run, fd, this.#text.write(rest, this.#end));
         return;
       }
-      const { read, written } = encoder.encodeInto(rest, this.#text.subarray(this.#end));
-      this.#publish(run, fd, written);
-      rest = rest.slice(read);
+      const bytes = asBuffer(rest);
+      const length = bytes.copy(this.#text, this.#end);
+      this.#publish(run, fd, length);
+      rest = bytes.subarray(length);
     }
   }
 
@@ -94,7 +96,8 @@ export class OutputReader {
       if (end === this.#start) continue;
       const run = cells[cellOf(piece, RUN)] as number;
       const writes = taken.get(run) ?? [];
-      writes.push([cells[cellOf(piece, FD)] as 1 | 2, this.#text.toString("utf8", this.#start, end)]);
+      const bytes = this.#text.subarray(this.#start, end);
+      writes.push([cells[cellOf(piece, FD)] as 1 | 2, isUtf8(bytes) ? bytes.toString() : new Uint8Array(bytes)]);
       taken.set(run, writes);
       this.#start = end;
     }

@@ -56,8 +56,8 @@ async function openRun(job: Job, line: Line): Promise<Run | undefined> {
   const gate = await gateFor(job, ask);
   const replica = job.workbench && (await replicaFor(job.workspace.id, job.workbench, ask));
   if (!gate || line.cancelled) return undefined;
-  return new Run(job, gate, sourceFor(job, line), replica, new Queries(line), (fd, text) =>
-    output.write(line.id, fd, text),
+  return new Run(job, gate, sourceFor(job, line), replica, new Queries(line), (fd, data) =>
+    output.write(line.id, fd, data),
   );
 }
 

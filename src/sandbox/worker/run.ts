@@ -1,5 +1,6 @@
 import type { Decision, Gate } from "../../gate/types.ts";
 import type { Failure } from "../../protocol/errors.ts";
+import type { Write } from "../../protocol/frames.ts";
 import { addAnswer, type Job, noResults, type Prompt, type Reply } from "../../protocol/job.ts";
 import { type Limits, overQuota } from "../../protocol/limits.ts";
 import { READ_ONLY, Refusals, tooManyRefusals } from "../../protocol/refusals.ts";
@@ -8,7 +9,6 @@ import type { HashedBody } from "../fs/parts.ts";
 import type { FileAction } from "../fs/setting.ts";
 import type { FileSource } from "../fs/source.ts";
 import { Meter } from "./meter.ts";
-import { Output } from "./output.ts";
 import type { Queries } from "./queries.ts";
 import type { Realm } from "./realm.ts";
 
@@ -29,8 +29,7 @@ export class Run {
   readonly realms = new Set<Realm>();
   readonly meter = new Meter(this.realms);
   readonly queries: Queries;
-  readonly stdout: Output;
-  readonly stderr: Output;
+  readonly print: (...write: Write) => void;
   /** JSON text. */
   value: string | undefined;
   ending: Ending | undefined;
@@ -49,12 +48,11 @@ export class Run {
     source: FileSource,
     replica: Replica | undefined,
     queries: Queries,
-    print: (fd: 1 | 2, text: string) => void,
+    print: Run["print"],
   ) {
     this.job = job;
     this.queries = queries;
-    this.stdout = new Output((text) => print(1, text));
-    this.stderr = new Output((text) => print(2, text));
+    this.print = print;
     this.gate = gate;
     this.#source = source;
     this.#replica = replica;
@@ -111,8 +109,6 @@ export class Run {
 
   /** Lets go of all that the run holds, and says how it went. */
   finish(): Reply {
-    this.stdout.flush();
-    this.stderr.flush();
     const failure = this.ending?.error ?? this.lateError;
     const { exitCode = failure ? 1 : 0, prompt, needsStdin } = this.ending ?? {};
     const error = failure ?? exitFailure(exitCode);
@@ -124,7 +120,6 @@ export class Run {
       error,
       prompt,
       needsStdin,
-      stdoutIsLossy: this.stdout.isLossy,
       exitCode,
       value: succeeded ? this.value : undefined,
       refusals: this.#refusals.list(),

@@ -70,16 +70,16 @@ export function standardStreams(run: Run): Endpoint[] {
     unread = unread.subarray(taken.length);
     return taken;
   };
-  const outputTo = (output: Run["stdout"]): Endpoint => ({
+  const outputTo = (fd: 1 | 2): Endpoint => ({
     kind: "pipe",
     holders: 1,
     read: atEnd,
     write(data) {
       outputBytes += Buffer.byteLength(data);
       if (outputBytes > run.job.limits.outputMb * MB) run.exceed("outputMb", "The output");
-      output.write(data);
+      run.print(fd, data);
       return true;
     },
   });
-  return [{ kind: "pipe", holders: 1, read, write: () => false }, outputTo(run.stdout), outputTo(run.stderr)];
+  return [{ kind: "pipe", holders: 1, read, write: () => false }, outputTo(1), outputTo(2)];
 }
