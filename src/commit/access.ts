@@ -40,6 +40,8 @@ interface Inheritance {
 export class Access {
   /** The paths whose group has less than was planned. */
   readonly narrowed = new Set<string>();
+  /** Whether `tar` failed to read or set the attributes of an entry. */
+  hasTarFailed = false;
   readonly #disk: RootedDisk;
   readonly #slots: ReadonlyMap<string, Slot>;
   readonly #inheritances = new Map<string, Inheritance>();
@@ -81,7 +83,9 @@ export class Access {
       const folder = isFolder ? this.#disk.stat(at) : undefined;
       return { path: at, isFolder, attributes, mode: folder ? modeOf(folder) : OWNER_READ_WRITE };
     });
-    if (!(await writeAttributes(this.#disk.workspace, entries))) for (const creation of special) this.#narrow(creation);
+    if (await writeAttributes(this.#disk.workspace, entries)) return;
+    this.hasTarFailed = true;
+    for (const creation of special) this.#narrow(creation);
   }
 
   /** Gives a creation its owner, and then says which mode it may have. */
@@ -159,8 +163,10 @@ export class Access {
   #standIn(creation: Creation, model: string | Traits): void {
     const attributes = this.#attributesOf(model);
     const inherited = this.#inheritedAcl(creation);
-    if (!attributes || inherited === null) this.#narrow(creation);
-    else if (!isPlain(attributes) || inherited !== undefined) creation.attributes = attributes;
+    if (!attributes || inherited === null) {
+      this.hasTarFailed = true;
+      this.#narrow(creation);
+    } else if (!isPlain(attributes) || inherited !== undefined) creation.attributes = attributes;
   }
 
   #inherit(creation: Creation): void {

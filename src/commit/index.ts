@@ -79,7 +79,8 @@ export async function write(
   await apply({ ...staged, workspace, bodies, journal, slots, edits, touched, onProgress: progress("applying") });
   const narrowed = [...staged.access.narrowed];
   if (narrowed.length === 0) return [];
-  const why = "its group or its ACL could not be carried over. Reading an ACL takes GNU tar or bsdtar";
+  const remedy = staged.access.hasTarFailed ? ". Reading an ACL takes GNU tar or bsdtar" : "";
+  const why = `its group or its ACL could not be carried over${remedy}`;
   return [`The group has no more access than everyone else to ${named(narrowed)}, since ${why}.`];
 }
 

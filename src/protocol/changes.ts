@@ -77,7 +77,7 @@ export interface Change {
   path: string;
   before: Seen | null;
   after: Entry | null;
-  /** For a file with new bytes that was also renamed: the path that the disk has it at. It only guides the review. */
+  /** For a file with new bytes that was also renamed: the path that the disk has it at. A commit moves that file. */
   renamedFrom?: string;
 }
 

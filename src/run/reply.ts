@@ -14,6 +14,7 @@ import { failedReply, type Job, noResults, type Reply } from "../protocol/job.ts
 import { READ_ONLY, refusedByGate } from "../protocol/refusals.ts";
 import { digestOf } from "../util/digest.ts";
 import { paced } from "../util/pace.ts";
+import { originOf } from "../workbench/scratch.ts";
 import type { Workbench } from "../workbench/workbench.ts";
 import type { Intake } from "./intake.ts";
 import { firstIssue, RunReply } from "./shapes.ts";
@@ -95,8 +96,19 @@ export async function vetParts(reply: Reply, attempt: Attempt): Promise<() => Re
       if (refusal && !isPending(part, path, workbench)) return refusal;
     }
     const fault = scratchFault(reply, attempt);
-    return fault ? { ...reply, ...noResults(), error: fault } : reply;
+    return fault ? { ...reply, ...noResults(), error: fault } : (originRefusal(reply, attempt) ?? reply);
   };
+}
+
+/** Whoever takes an entry out of `/tmp` passes on its origin's owner and ACL, so only one who may move that can name it. */
+function originRefusal({ scratch }: Reply, attempt: Attempt): Reply | undefined {
+  const kept = attempt.workbench.scratch.changes;
+  const known = new Set(scratch.map(({ path }) => originOf(kept.get(path))));
+  for (const origin of scratch.map(originOf)) {
+    const refusal = origin === undefined || known.has(origin) ? undefined : refusalOf("fs.write", origin, attempt);
+    if (refusal) return refusal;
+  }
+  return undefined;
 }
 
 function scratchFault({ scratch }: Reply, { job, workbench, intake }: Attempt): Failure | undefined {

@@ -42,7 +42,8 @@ const ScratchFile = File.extend({ mtimeMs: z.number().optional(), parts: z.array
 const ScratchChange = z.object({
   path: z.string().refine(isScratchPath, "not a plain path in /tmp"),
   before: z.null(),
-  after: z.discriminatedUnion("type", [ScratchFile, Directory, Symlink]).nullable(),
+  after: z.discriminatedUnion("type", [ScratchFile, PendingDirectory, Symlink]).nullable(),
+  renamedFrom: Path.optional(),
 });
 
 export const Page = z.object({

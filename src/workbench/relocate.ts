@@ -18,16 +18,11 @@ export function relocator(
 ): (entry: Entry | null) => Entry | null | undefined {
   const done = new Map(committed.map((change) => [change.path, change]));
   const homes = new Map(committed.map(({ path, after }) => [digestIn(after), path]));
-  // A folder that the disk had already stays what it was, whichever was moved onto it.
-  const made = committed.filter(({ before }) => before?.type !== "directory");
-  const folders = new Map(made.map(({ path, after }) => [folderOriginOf(after), path]));
+  const folderAt = folderFinder(committed);
   const bySource = Map.groupBy(committed, ({ after }) => sourceOf(after)?.digest);
 
   const homeOf = ({ path, digest }: Required<Part>): string | undefined =>
     digestIn(done.get(path)?.after) === digest ? path : homes.get(digest);
-
-  const folderAt = (origin: string): string | undefined =>
-    folders.get(origin) ?? (done.has(origin) && done.get(origin)?.after?.type !== "directory" ? undefined : origin);
 
   /** A file that was appended to, or a copy of it, still starts with the same bytes. */
   const elsewhere = ({ digest, size }: Part): Part | undefined => {
@@ -60,4 +55,25 @@ export function relocator(
     const parts = continued(entry.parts, change) ?? (first && [first, ...entry.parts.slice(1)]);
     return parts && { ...entry, parts };
   };
+}
+
+/** Where the folder that the disk had at a path is once `committed` is on it, unless it is gone. */
+export function folderFinder(committed: readonly Change[]): (origin: string) => string | undefined {
+  const gone = new Set(committed.filter(({ after }) => after?.type !== "directory").map(({ path }) => path));
+  // A folder that the disk had already stays what it was, whichever was moved onto it.
+  const made = committed.filter(({ before }) => before?.type !== "directory");
+  const moved = new Map(made.map(({ path, after }) => [folderOriginOf(after), path]));
+  return (origin) => moved.get(origin) ?? (gone.has(origin) ? undefined : origin);
+}
+
+/** The same for a file. */
+export function fileFinder(committed: readonly Change[]): (origin: string) => string | undefined {
+  const homes = new Map<string, string | undefined>();
+  for (const { path, after, renamedFrom } of committed) {
+    if (!homes.has(path)) homes.set(path, undefined);
+    if (after?.type !== "file") continue;
+    const origin = "from" in after ? after.from : (renamedFrom ?? (after.replaces ? undefined : path));
+    if (origin !== undefined) homes.set(origin, path);
+  }
+  return (origin) => (homes.has(origin) ? homes.get(origin) : origin);
 }

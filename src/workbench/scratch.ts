@@ -1,5 +1,6 @@
-import { type Change, type Part, partsOf } from "../protocol/changes.ts";
+import { type Change, folderOriginOf, type Part, partsOf } from "../protocol/changes.ts";
 import { type Limits, MB } from "../protocol/limits.ts";
+import { fileFinder, folderFinder } from "./relocate.ts";
 
 /** The host holds these files in its own memory, so no limit of a run's raises this. */
 const MAX_KEPT_MB = 256;
@@ -10,6 +11,11 @@ const OVERHEAD_BYTES = 256;
 export interface Sent {
   sizeOf(digest: string): number | undefined;
   bodies: { read(digest: string): Iterable<Uint8Array> };
+}
+
+/** Where the disk has the file or the folder that was moved into `/tmp`. */
+export function originOf(change: Change | undefined): string | undefined {
+  return change && (change.renamedFrom ?? folderOriginOf(change.after));
 }
 
 /** What a workbench has in `/tmp`. It lasts from run to run, and is in no plan. Paths are absolute. */
@@ -55,6 +61,27 @@ export class Scratch {
     }
   }
 
+  /**
+   * Keeps each origin on the entry that it named, once the workbench has only `pending` left. A file whose move was
+   * taken back is in the workspace again, so the one here is a copy.
+   */
+  followOrigins(pending: ReadonlyMap<string, Change>, committed: () => readonly Change[]): void {
+    const moved = this.changes.values().filter(originOf).toArray();
+    if (moved.length === 0) return;
+    const done = committed();
+    const [folderAt, fileAt] = [folderFinder(done), fileFinder(done)];
+    for (const change of moved) {
+      const { path, after } = change;
+      const origin = (after?.type === "directory" ? folderAt : fileAt)(originOf(change) as string);
+      const followed =
+        after?.type === "directory"
+          ? { ...change, after: { ...after, origin } }
+          : { ...change, renamedFrom: origin && pending.has(origin) ? origin : undefined };
+      this.#bytes += this.#cost(followed) - this.#cost(change);
+      this.changes.set(path, followed);
+    }
+  }
+
   #sizeOf(digest: string, sent?: Sent): number | undefined {
     return this.body(digest)?.length ?? sent?.sizeOf(digest);
   }
@@ -62,7 +89,8 @@ export class Scratch {
   /** A part keeps the whole of its body alive. */
   #cost(change: Change | undefined, sent?: Sent): number {
     if (!change?.after) return 0;
-    const own = OVERHEAD_BYTES + change.path.length + ("target" in change.after ? change.after.target.length : 0);
+    const otherPath = "target" in change.after ? change.after.target : (originOf(change) ?? "");
+    const own = OVERHEAD_BYTES + change.path.length + otherPath.length;
     return partsOf(change.after).reduce((sum, { digest }) => sum + (this.#sizeOf(digest, sent) ?? 0), own);
   }
 }

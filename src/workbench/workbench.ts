@@ -33,6 +33,7 @@ export class Workbench {
   readonly events = new Events();
   readonly sightings: Sightings;
   readonly #workspace: Workspace;
+  readonly #ledger: Ledger;
   readonly #lineage: Lineage;
   #draft = new Draft();
   #version = 0;
@@ -45,6 +46,7 @@ export class Workbench {
   constructor({ workspace, ledger, gate }: Surroundings, options: { actor: string; title?: string; key?: string }) {
     const { actor, title = "", key = this.id } = options;
     this.#workspace = workspace;
+    this.#ledger = ledger;
     this.sightings = new Sightings(ledger);
     this.#lineage = new Lineage(
       { ledger, gate },
@@ -221,6 +223,10 @@ export class Workbench {
   #replace(contents?: Contents, commit?: string): void {
     const rest = new Draft(contents && [contents]);
     this.sightings.noteReplacement(this.#draft, rest, commit);
+    this.#scratch.followOrigins(rest.changes, () => {
+      const record = commit === undefined ? undefined : this.#ledger.plans.get(commit);
+      return record ? this.#ledger.plans.contents(record).changes : [];
+    });
     this.#draft = rest;
     this.#version++;
     this.#recent = [];

@@ -95,3 +95,57 @@ test.each([
   expect(await runtime.commit((await shell("touch note")).plan.id)).toMatchObject({ ok: true });
   expect(traitsOf(name)).toMatchObject({ uid: original.uid, attributes: expect.stringContaining("user.kind") });
 });
+
+/** Runs shell lines on one workbench, each in a run of its own. */
+function shellOn(runtime) {
+  const workbench = runtime.workbench();
+  return (line, actor?) =>
+    runtime.run({ workbench, actor, code: `require("node:child_process").execSync(${JSON.stringify(line)})` });
+}
+
+test.each([
+  ["comes straight back", ["mv old /tmp/x", "mv /tmp/x new"]],
+  ["is moved about there", ["mv old next", "mv next /tmp/x", "mkdir /tmp/y; mv /tmp/x /tmp/y", "mv /tmp/y/x new"]],
+  ["takes a new folder's place", ["mv old /tmp/x; mkdir -m 775 new", "rmdir new; mv /tmp/x new"]],
+  ["had a move committed meanwhile", ["mv old next", "mv next /tmp/x", "COMMIT", "mv /tmp/x new"]],
+])("a folder and its file keep their owners and ACLs in /tmp when it %s", async (_, lines) => {
+  const { runtime, root, traitsOf, original } = await withMarkedFolder({ "old/a": "a" });
+  sh(root, "setfacl -m u:4321:rw old/a");
+  const fileIn = (folder) => sh(root, `cd ${folder}; stat -c %i a; getfacl -n a`);
+  const file = fileIn("old");
+  const shell = shellOn(runtime);
+  const plans = [];
+  for (const line of [...lines.slice(0, -1), `${lines.at(-1)}; echo more >> new/a`]) {
+    if (line === "COMMIT") expect((await runtime.commit(plans[0].id)).error).toBeNull();
+    else plans.push((await shell(line)).plan);
+  }
+  const { error, notes = [] } = await runtime.commit(plans.at(-1).id);
+  expect([error, notes, traitsOf("new"), fileIn("new")]).toEqual([null, [], original, file]);
+});
+
+test("what waits in /tmp past the commit of its removal gets nothing from its path's next holder", async () => {
+  const { runtime, root } = await withMarkedFolder({ "old/a": "a" });
+  const shell = shellOn(runtime);
+  await runtime.commit((await shell("mv old /tmp/x")).plan.id);
+  sh(root, "mkdir old; echo other > old/a; setfacl -m u:4321:rw old old/a");
+  await runtime.commit((await shell("mv /tmp/x new; rm old/a")).plan.id);
+  expect(sh(root, "getfacl -n new new/a")).not.toContain("4321");
+});
+
+test("an actor cannot bring back from /tmp a folder that it could not have moved", async () => {
+  const rules = [
+    { action: "fs.*", resource: "**", verdict: "allow" },
+    { actor: "other", action: "fs.write", resource: "old", verdict: "deny" },
+  ];
+  const { runtime } = await withMarkedFolder({}, { policy: { rules } });
+  const shell = shellOn(runtime);
+  await shell("mv old /tmp/x");
+  expect((await shell("mv /tmp/x /tmp/y", "other")).error).toBeNull();
+  expect((await shell("mv /tmp/y new", "other")).refusals).toMatchObject([{ action: "fs.write", resource: "old" }]);
+});
+
+test("a note blames tar only if tar failed", async () => {
+  const { runtime } = await withMarkedFolder();
+  const { plan } = await shellOn(runtime)("rmdir old; mkdir -m 775 new");
+  expect((await runtime.commit(plan.id)).notes).toEqual([expect.stringMatching(/could not be carried over\.$/)]);
+});

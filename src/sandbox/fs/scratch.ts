@@ -1,5 +1,5 @@
 import { type Change, type Entry, SCRATCH_ROOT } from "../../protocol/changes.ts";
-import { DIRECTORY, SYMLINK } from "../../protocol/file-calls.ts";
+import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import { EMPTY, unshare } from "./contents.ts";
 import { type Inode, inWorkspace } from "./inode.ts";
 import { describeContent } from "./parts.ts";
@@ -10,14 +10,17 @@ export function scratchChanges({ journal, keepsScratch }: View): { changes: Chan
   const changes: Change[] = [];
   const bodies = new Map<string, Uint8Array>();
   for (const [path, inode] of keepsScratch ? journal.under(SCRATCH_ROOT) : []) {
-    changes.push({ path, before: null, after: inode ? entryOf(inode, bodies) : null });
+    const after = inode ? entryOf(inode, bodies) : null;
+    const renamedFrom = inode?.type === FILE ? (inode.renamedFrom ?? inode.origin) : undefined;
+    changes.push({ path, before: null, after, ...(renamedFrom && { renamedFrom }) });
   }
   return { changes, bodies: [...bodies.values()] };
 }
 
 function entryOf(inode: Inode, bodies: Map<string, Uint8Array>): Entry {
   const { type, mode = 0, content = EMPTY, mtimeMs } = inode;
-  if (type === DIRECTORY) return { type: "directory", mode };
+  const origin = inode.renamedFrom ?? inode.origin;
+  if (type === DIRECTORY) return { type: "directory", mode, ...(origin && { origin }) };
   if (type === SYMLINK) return { type: "symlink", target: inode.target };
   return { type: "file", mode, ...describeContent(content, inode.known, bodies), ...(inode.timeIsSet && { mtimeMs }) };
 }

@@ -91,7 +91,8 @@ async function mergeAgain(
   version: number,
   starts: Set<string>,
 ): Promise<void> {
-  const { changes } = workbench.since(version);
+  // A file that waits in `/tmp` is one that the plan deletes.
+  const changes = workbench.since(version).changes.filter(({ path }) => !workbench.scratch.changes.has(path));
   const touched = new Set(changes.flatMap(({ path, renamedFrom }) => [path, renamedFrom]));
   // A file that was only moved, given a mode or appended to still has the edit.
   for (const change of changes) {
