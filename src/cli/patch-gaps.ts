@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import { join } from "node:path";
 import type { PlanView } from "../index.ts";
 import { parentOf } from "../util/paths.ts";
 
@@ -7,13 +9,14 @@ const [PLAIN, EXECUTABLE, OWNER_EXECUTE, GROUP_WRITE] = [0o644, 0o755, 0o100, 0o
 
 const isGitMode = (mode: number): boolean => mode === PLAIN || mode === EXECUTABLE;
 
-/** The numbers of the steps that `git apply` would not reproduce from the plan's patch. */
-export function patchGaps(steps: readonly Step[]): number[] {
+/** The steps that `git apply` would not reproduce from the plan's patch, and the folders that it would not keep. */
+export function patchGaps(steps: readonly Step[], root: string): { incomplete: number[]; emptied: string[] } {
   // Git makes the folders that a file enters, and removes those that a deletion or a move leaves empty.
   const [entered, left] = [new Set<string>(), new Set<string>()];
-  for (const { kind, path, from } of steps) {
+  for (const { kind, path, from, replaces } of steps) {
     if (kind === "create" || kind === "move" || kind === "symlink") addFolders(entered, path);
-    addFolders(left, kind === "delete" ? path : from);
+    if (kind === "delete" || (kind === "move" && replaces)) addFolders(left, path);
+    addFolders(left, from);
   }
   const isGap = ({ kind, path = "", mode, previousMode }: Step): boolean => {
     if (kind === "effect") return true;
@@ -25,7 +28,46 @@ export function patchGaps(steps: readonly Step[]): number[] {
     // Git writes each file anew, under the umask. An old file that its group may write suggests a umask of 002.
     return !isGitMode(kind !== "create" && previousMode === undefined ? mode & ~GROUP_WRITE : mode);
   };
-  return steps.filter(isGap).map(({ n }) => n);
+  const lost = lostFolders(steps, root, left, entered);
+  const emptying = new Set(lost.values());
+  const incomplete = steps.filter((step) => emptying.has(step.n) || isGap(step)).map(({ n }) => n);
+  return { incomplete, emptied: [...lost.keys()].sort() };
+}
+
+/** The folders that git would remove, or make anew with another mode, each with the last step that empties it. */
+function lostFolders(
+  steps: readonly Step[],
+  root: string,
+  left: Set<string>,
+  entered: Set<string>,
+): Map<string, number> {
+  const removed = new Map<string, number>();
+  for (const { n, kind, path = "", from, replaces } of steps) {
+    if (from !== undefined) removed.set(from, n);
+    if (kind === "delete" || (kind === "move" && replaces)) removed.set(path, n);
+  }
+  const planned = new Set(steps.flatMap(({ kind, path }) => (kind === "rmdir" ? path : [])));
+  const lost = new Map<string, number>();
+  // A folder's path is longer than its parent's, so this takes what is inside first.
+  for (const folder of [...left].sort((a, b) => b.length - a.length)) {
+    const { names, mode } = folderAt(join(root, folder)) ?? { names: [], mode: 0 };
+    const removals = names.flatMap((name) => removed.get(`${folder}/${name}`) ?? []);
+    if (names.length === 0 || removals.length < names.length) continue;
+    const last = removals.reduce((a, b) => Math.max(a, b));
+    removed.set(folder, last);
+    const isMadeAgain = entered.has(folder) && (mode & ~GROUP_WRITE) === EXECUTABLE;
+    if (!planned.has(folder) && !isMadeAgain) lost.set(folder, last);
+  }
+  return lost;
+}
+
+/** Nothing if the folder has gone since the plan was made, or is closed: git could not apply the patch there either. */
+function folderAt(path: string): { names: string[]; mode: number } | undefined {
+  try {
+    return { names: fs.readdirSync(path), mode: fs.lstatSync(path).mode & 0o7777 };
+  } catch {
+    return undefined;
+  }
 }
 
 function addFolders(folders: Set<string>, path = "."): void {

@@ -43,6 +43,28 @@ test("show --patch names a file that git apply would write anew with another mod
   expect((await command("show --patch --json")).json().incomplete).toEqual([1, 2]);
 });
 
+test("show --patch names the folders that git apply would not keep as a commit does", async () => {
+  const names = ["deep/er/a", "edited/a", "edited/b", "gone/a", "moved/a", "private/a", "refilled/a", "stays/a"];
+  const { root, state, command } = workspace(Object.fromEntries(names.map((name) => [name, name])));
+  fs.mkdirSync(path.join(root, "stays/empty"));
+  fs.chmodSync(path.join(root, "private"), 0o700);
+  const code = `require("child_process").execSync(
+    "rm -r */a deep/er/a gone; echo >> edited/b; echo 1 > private/b; echo 2 > refilled/b")`;
+  await safeworld({ root, state, stdin: `require("fs").renameSync("moved/a", "z"); ${code}` }, "run -");
+  const { patch, incomplete, emptied } = (await command("show --patch --json")).json();
+  expect([incomplete, emptied]).toEqual([
+    [1, 6, 11],
+    ["deep", "deep/er", "moved", "private"],
+  ]);
+  expect((await command("show --patch")).stderr).toContain("deep, deep/er, moved, private");
+
+  const folders = () => execFileSync("find", ["-type", "d", "-printf", "%P %m\n"], { cwd: root, encoding: "utf8" });
+  const before = folders().split("\n");
+  execFileSync("git", ["apply"], { cwd: root, input: patch });
+  const lost = before.filter((line) => !folders().split("\n").includes(line)).map((line) => line.split(" ")[0]);
+  expect(lost.sort()).toEqual([...emptied, "gone"].sort());
+});
+
 test("reject names the steps that go too, and leaves a new plan to list and discard", async () => {
   const { command, id } = await withPlan();
   const { stdout } = await command(`reject ${id} 2 --because`, "not there");

@@ -113,13 +113,14 @@ async function show(runtime: Runtime, id: string | undefined, { brief, text }: S
 async function showPatch(runtime: Runtime, id: string | undefined): Promise<void> {
   const plan = await runtime.show(id);
   const patch = await runtime.patch(plan.id);
-  const incomplete = patchGaps(plan.operations);
-  report({ ok: true, patch, incomplete });
+  const { incomplete, emptied } = patchGaps(plan.operations, runtime.root);
+  report({ ok: true, patch, incomplete, emptied });
   if (incomplete.length > 0) {
     const steps = `${incomplete.length > 1 ? "steps" : "step"} ${named(incomplete.map(String))}`;
     const why = "Git's format has no effects, empty folders or times, and no mode but the executable bit.";
+    const lost = emptied.length > 0 ? ` It would empty and remove ${named(emptied)}, which a commit keeps.` : "";
     say(
-      [`The patch does not reproduce ${steps}. ${why} To apply all: ${followUp(`commit ${plan.id}`)}`],
+      [`The patch does not reproduce ${steps}. ${why}${lost} To apply all: ${followUp(`commit ${plan.id}`)}`],
       process.stderr,
     );
   }
