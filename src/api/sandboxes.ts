@@ -43,7 +43,7 @@ export async function openSandbox(
     misuse("With a queue, runs happen on the workers: require bubblewrap there.");
   }
   const { QueueSandbox } = await withPeers(import("../queue/host.ts"));
-  return new QueueSandbox(options.queue, options, reporter(logger));
+  return new QueueSandbox(options.queue, root, options, reporter(logger));
 }
 
 /** A run names the folders that it needs. Where they are is for this machine to say, never the queue. */
@@ -76,7 +76,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   // A worker that can run nothing must not take runs from those that can.
   const { ok, layers } = await sandbox.diagnose();
   if (!ok) throw new SafeworldError("SANDBOX_UNAVAILABLE", `${layers[0]?.detail}`);
-  const worker = new QueueWorker(queue, withFolders(sandbox, folders), concurrency, reporter(logger));
+  const worker = new QueueWorker(queue, view.root, withFolders(sandbox, folders), concurrency, reporter(logger));
   const close = (): Promise<void> => worker.close();
   try {
     await worker.ready();

@@ -5,6 +5,7 @@ import { ActorCounts } from "../sandbox/actor-counts.ts";
 import { DEFAULT_MAX_QUEUE, queuedTooLong, queueFull, unavailable } from "../sandbox/failures.ts";
 import type { Answerer, Diagnosis, Link, Sandbox, SandboxOptions } from "../sandbox/types.ts";
 import { type Address, parseAddress } from "./address.ts";
+import { folderAt } from "./folder.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
 import { LOST_MESSAGE, packJob, QUEUE_OPTIONS, type QueuedRun, type ToHost, type ToWorker } from "./messages.ts";
 
@@ -40,6 +41,7 @@ interface Waiting {
 /** A sandbox whose runs happen on `safeworld worker` processes. Questions come back here, so credentials stay here. */
 export class QueueSandbox implements Sandbox {
   readonly #address: Address;
+  readonly #root: string | undefined;
   readonly #mailbox: Mailbox<ToWorker>;
   readonly #queue: Queue<QueuedRun>;
   readonly #maxQueue: number;
@@ -51,8 +53,14 @@ export class QueueSandbox implements Sandbox {
   #trouble = "";
   #closed = false;
 
-  constructor(address: string, { maxQueue = DEFAULT_MAX_QUEUE }: SandboxOptions, onFault: (error: unknown) => void) {
+  constructor(
+    address: string,
+    root: string | undefined,
+    { maxQueue = DEFAULT_MAX_QUEUE }: SandboxOptions,
+    onFault: (error: unknown) => void,
+  ) {
     this.#address = parseAddress(address);
+    this.#root = root;
     this.#maxQueue = maxQueue;
     this.#mailbox = new Mailbox(this.#address, (message) => this.#receive(message as ToHost), onFault);
     this.#queue = new Queue<QueuedRun>(this.#address.name, {
@@ -68,7 +76,7 @@ export class QueueSandbox implements Sandbox {
     if (this.#closed || link.signal?.aborted) return Promise.resolve(failedReply(ABORTED));
     if (ahead >= this.#maxQueue) return Promise.resolve(failedReply(queueFull(this.#maxQueue)));
     const id = `${this.#mailbox.id}-${++this.#lastRun}`;
-    const data = { host: this.#mailbox.id, job: packJob(job) };
+    const data = { host: this.#mailbox.id, job: packJob(job), folder: folderAt(this.#root) };
     const reply = new Promise((resolve) => {
       const uncount = this.#actors.count(job.actor);
       const abort = (): void => void this.#abort(id, reply);

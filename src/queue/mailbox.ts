@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { deserialize, serialize } from "node:v8";
 import { Redis } from "ioredis";
 import type { Address } from "./address.ts";
+import type { Folder } from "./folder.ts";
 import { PREFIX } from "./messages.ts";
 
 /** How long Redis keeps the mail and the presence of an owner that has vanished. */
@@ -68,6 +69,21 @@ export class Mailbox<Outgoing> {
 
   async hasWorkers(): Promise<boolean> {
     return (await this.redis.exists(this.#workersKey)) === 1;
+  }
+
+  /**
+   * Says that the workers serve `folder`, unless they serve another, and gives the one that they do. The claim lapses
+   * unless a worker repeats it.
+   */
+  async claimFolder(folder: Folder, overrides = false): Promise<Folder> {
+    const key = this.#key("present", "folder");
+    const claim = JSON.stringify(folder);
+    const [, , held] = await Promise.all([
+      overrides ? this.redis.set(key, claim) : this.redis.set(key, claim, "NX"),
+      this.redis.pexpire(key, WORKERS_EXPIRY_MS),
+      this.redis.get(key),
+    ]);
+    return JSON.parse(held ?? claim);
   }
 
   /** Messages arrive in the order that they were posted. After a reconnection, the last few may arrive again. */

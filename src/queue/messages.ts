@@ -2,6 +2,7 @@ import { deserialize, serialize } from "node:v8";
 import type { Failure } from "../protocol/errors.ts";
 import type { Write } from "../protocol/frames.ts";
 import type { Job, Question } from "../protocol/job.ts";
+import type { Folder } from "./folder.ts";
 
 /** BullMQ carries a run to a worker. All that is said about it afterwards goes by mailbox. */
 
@@ -13,6 +14,8 @@ export interface QueuedRun {
   /** The host's mailbox. */
   host: string;
   job: string;
+  /** The host's workspace, unless it is in memory. */
+  folder?: Folder;
 }
 
 /**

@@ -2,8 +2,10 @@ import { randomUUID } from "node:crypto";
 import { type Job as BullJob, Worker } from "bullmq";
 import { type Failure, messageOf, SafeworldError } from "../protocol/errors.ts";
 import { failedReply } from "../protocol/job.ts";
+import { unavailable } from "../sandbox/failures.ts";
 import type { Answerer, Link, Sandbox } from "../sandbox/types.ts";
 import { parseAddress } from "./address.ts";
+import { type Folder, folderAt, isSameFolder } from "./folder.ts";
 import { Mailbox, promptly } from "./mailbox.ts";
 import {
   LOST_MESSAGE,
@@ -27,6 +29,9 @@ const HOST_GONE: Failure = {
   message:
     "The worker ended the run, since Redis had no sign of the host. The host stalled for 30 s, or Redis lost a key.",
 };
+const OTHER_FOLDER = unavailable(
+  "This queue's workers serve another workspace folder. Give each folder its own queue, as in redis://HOST:PORT#NAME, and its own workers.",
+);
 
 interface OpenQuestion {
   resolve(answer: unknown): void;
@@ -36,6 +41,7 @@ interface OpenQuestion {
 
 /** Takes runs from the queue and gives them to a sandbox, passing their questions to the host that they came from. */
 export class QueueWorker {
+  readonly #root: string | undefined;
   readonly #sandbox: Sandbox;
   readonly #mailbox: Mailbox<ToHost>;
   readonly #worker: Worker<QueuedRun>;
@@ -43,12 +49,21 @@ export class QueueWorker {
   readonly #asked = new Map<number, OpenQuestion>();
   readonly #monitor = setInterval(() => void promptly(this.#checkHosts()), HOST_CHECK_MS);
   readonly #onFault: (error: unknown) => void;
+  /** The host's folder that the queue's workers serve, once this one has had a run for a folder. */
+  #served: Folder | undefined;
   #announcing: NodeJS.Timeout | undefined;
   #serial = 0;
   #isClosing = false;
 
-  constructor(queue: string, sandbox: Sandbox, concurrency: number, onFault: (error: unknown) => void) {
+  constructor(
+    queue: string,
+    root: string | undefined,
+    sandbox: Sandbox,
+    concurrency: number,
+    onFault: (error: unknown) => void,
+  ) {
     const address = parseAddress(queue);
+    this.#root = root;
     this.#sandbox = sandbox;
     this.#onFault = onFault;
     this.#mailbox = new Mailbox(address, (message) => this.#receive(message as ToWorker), onFault);
@@ -75,10 +90,7 @@ export class QueueWorker {
       (await this.#mailbox.whyUnfit()) ??
       (await this.#mailbox.announceWorker().catch((error) => `Redis refuses the worker (${messageOf(error)}).`));
     if (trouble) throw new SafeworldError("SANDBOX_UNAVAILABLE", trouble);
-    this.#announcing = setInterval(
-      () => this.#mailbox.connected && this.#mailbox.announceWorker().catch(this.#onFault),
-      ANNOUNCE_MS,
-    );
+    this.#announcing = setInterval(() => this.#mailbox.connected && this.#announce().catch(this.#onFault), ANNOUNCE_MS);
     this.#worker.run().catch(this.#onFault);
   }
 
@@ -93,7 +105,24 @@ export class QueueWorker {
     await Promise.all([this.#mailbox.close(), this.#sandbox.close()]);
   }
 
-  async #serve({ id: run = "", data: { host, job: packed } }: BullJob<QueuedRun>): Promise<void> {
+  async #announce(): Promise<void> {
+    await this.#mailbox.announceWorker();
+    if (this.#served) this.#served = await this.#mailbox.claimFolder(this.#served);
+  }
+
+  /**
+   * A mount need not look like the folder that it shows, so the first folder to send a run is taken for it. One that
+   * is seen to be the mount takes that one's place.
+   */
+  async #admits(folder: Folder | undefined): Promise<boolean> {
+    if (!folder || this.#root === undefined || isSameFolder(folder, this.#served)) return true;
+    const mount = folderAt(this.#root);
+    const isMount = folder.bornNs !== null && folder.bornNs === mount?.bornNs && folder.inode === mount.inode;
+    this.#served = await this.#mailbox.claimFolder(folder, isMount);
+    return isSameFolder(folder, this.#served);
+  }
+
+  async #serve({ id: run = "", data: { host, job: packed, folder } }: BullJob<QueuedRun>): Promise<void> {
     const job = unpackJob(packed);
     const cancel = new AbortController();
     const state = { host, cancel, isResting: false };
@@ -137,7 +166,9 @@ export class QueueWorker {
     // An interpreter rests for most of its life, so it takes none of the places that runs have.
     if (job.lasting) this.#worker.concurrency++;
     try {
-      const reply = await this.#sandbox.run(job, { attempt, onOutput, signal: cancel.signal });
+      const reply = (await this.#admits(folder))
+        ? await this.#sandbox.run(job, { attempt, onOutput, signal: cancel.signal })
+        : failedReply(OTHER_FOLDER);
       const isOrphan = cancel.signal.reason === HOST_GONE;
       // The job ends only once the reply is in the host's mailbox, so a kill in between runs it again.
       await (send ?? begin())({ type: "reply", reply: isOrphan ? failedReply(HOST_GONE) : reply });

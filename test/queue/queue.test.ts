@@ -4,6 +4,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
+import { createRuntime } from "../../src/index.ts";
 import { folder } from "../support/folders.ts";
 import { freePort } from "../support/ports.ts";
 import { isRunning, sandboxProcesses } from "../support/processes.ts";
@@ -91,6 +92,38 @@ test("a worker whose mount is out of date yields a stale plan", async () => {
   const { plan } = await runtime.run({ code: `${FS} fs.copyFileSync("source", "copy")` });
   expect((await runtime.commit(plan.id)).error.code).toBe("PLAN_STALE");
   expect(() => read("copy")).toThrow();
+});
+
+test("a queue serves one folder, at any path and after it is replaced, and refuses another", async () => {
+  const { queue } = await startRedis();
+  const [first, second] = [await setUp({ a: "first" }, { queue }), await setUp({ a: "second" }, { queue })];
+  const read = async ({ runtime }) => {
+    const { value, error } = await runtime.run({ code: `${FS} export default fs.readFileSync("a", "utf8")` });
+    return value ?? error.message;
+  };
+  const refusal = expect.stringContaining("serve another workspace folder");
+  // To the worker, neither folder looks like its mount.
+  const worker = await startWorker(queue, folder({ a: "first" }));
+  expect([await read(first), await read(second)]).toEqual(["first", refusal]);
+
+  const moved = path.join(folder(), "moved");
+  fs.renameSync(first.root, moved);
+  fs.mkdirSync(first.root);
+  const [elsewhere, inMemory] = [
+    await setUp({}, { queue, root: moved }),
+    await createRuntime({ queue, files: { a: "own" } }),
+  ];
+  expect([await read(first), await read(elsewhere), await read({ runtime: inMemory })]).toEqual([
+    "first",
+    "first",
+    "own",
+  ]);
+  await inMemory.close();
+
+  worker.kill("SIGTERM");
+  await worker.exited;
+  await startWorker(queue, second.root);
+  expect([await read(second), await read(first)]).toEqual(["second", refusal]);
 });
 
 test("with no worker under its name, or no Redis, a run fails with the cause", async () => {
