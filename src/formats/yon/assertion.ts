@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { hasLargeIntegers } from "../../util/json.ts";
+import { magnitudes } from "./compare.ts";
 import { quote } from "./report.ts";
 import { asData, asNumber, asPlain } from "./values.ts";
 
@@ -21,15 +22,16 @@ const TOKEN = /"[^"]*"|'[^']*'|[=!<>&|]+|[^\s=!<>&|"'()]+|\S/g;
 const OPERATORS = new Map<string, (left: unknown, right: unknown) => boolean>([
   ["==", (left, right) => left === right || isDeepStrictEqual(left, right)],
   ["!=", (left, right) => left !== right && !isDeepStrictEqual(left, right)],
-  ["<", (left, right) => magnitude(left) < magnitude(right)],
-  ["<=", (left, right) => magnitude(left) <= magnitude(right)],
-  [">", (left, right) => magnitude(left) > magnitude(right)],
-  [">=", (left, right) => magnitude(left) >= magnitude(right)],
+  ["<", ordering((left, right) => left < right)],
+  ["<=", ordering((left, right) => left <= right)],
+  [">", ordering((left, right) => left > right)],
+  [">=", ordering((left, right) => left >= right)],
 ]);
 
-/** A long integer is compared by all of its digits. */
-function magnitude(value: unknown): number | bigint {
-  return typeof value === "string" && /^-?\d{16,300}$/.test(value) ? BigInt(value) : asNumber(value);
+function ordering(
+  test: (...pair: ReturnType<typeof magnitudes>) => boolean,
+): (left: unknown, right: unknown) => boolean {
+  return (left, right) => test(...magnitudes(left, right));
 }
 
 /** The assertion, or else why the text is none. */

@@ -228,7 +228,10 @@ test.each([
   ['data.extract args=[source="See [1: {\\"a\\": 1} there]"]', { a: 1 }],
   ['data.regex args=[pattern="\\d+",text=a12b3]', ["12", "3"]],
   ['data.json_merge args=[base={"a":1,"b":1},override="{\\"b\\":2}"]', { a: 1, b: 2 }],
-  ['data.render args=[template="{{ a.b }} {{c}} {{toString}}",vars={"a":{"b":"{{c}}"},"c":1}]', "{{c}} 1 {{toString}}"],
+  [
+    'data.render args=[template="{{ a.b }} {{c}} {{toString}}",missing=keep,vars={"a":{"b":"{{c}}"},"c":1}]',
+    "{{c}} 1 {{toString}}",
+  ],
   ['data.validate args=[data={"a":1},schema={"type":"object","required":["b"]}]', false],
   ['data.validate args=[data=x,schema={"type":"string"}]', true],
   ["data.hash args=[data=abc]", hash("sha256", "abc")],
@@ -237,4 +240,24 @@ test.each([
   ["handler.notify args=[msg=hi]", null],
 ])("%s gives %j", async (step, expected) => {
   expect(await run([`a ${step} out=[ref:r]`])).toMatchObject({ error: null, value: { r: expected } });
+});
+
+test("a placeholder with no value fails its step", async () => {
+  const { error } = await run(['a data.render args=[template="Dear {{nmae}}",vars=[name=Ann]]']);
+  expect(error).toMatchObject({ code: "E107", message: expect.stringContaining("{{nmae}} has no value") });
+});
+
+test.each([
+  ["'2030-01-31' < '2030-02-01'", "yes"],
+  ["'2030-01-31' > 2029-12-31", "yes"],
+  ["'2030-01-31T09:00+02:00' < '2030-01-31 08:00'", "yes"],
+  ["'2030-01-31T09:00:00.0001Z' > '2030-01-31T10:00+0100'", "yes"],
+  ["'2030-01-31' >= '2030-01-31T00:00:01Z'", ""],
+  ["null < 1 or '' < '2030-01-31'", ""],
+  ["'2030-02-30' < '2030-03-05'", "E107"],
+  ["'31/01/2030' < '01/02/2030'", "E107"],
+  ["'2030-01-31' > 2029", "E107"],
+  ["'1,200' > 5", "E107"],
+])("the order in %s is right, or an error", async (assertion, expected) => {
+  expect(await said([say("yes"), `@CHECK rid=c | target=rid:yes | assert="${assertion}" | fail=SKIP`])).toBe(expected);
 });
