@@ -3,7 +3,6 @@ import { pathToFileURL } from "node:url";
 import type { Workspace } from "../workspace/types.ts";
 import { changedDatabases, type DatabaseEdit } from "./databases.ts";
 import { RootedDisk } from "./disk.ts";
-import { DatabasesInUse } from "./faults.ts";
 
 /**
  * Takes SQLite's exclusive lock on each database, answers whether each is in use, and waits. It reads no
@@ -18,11 +17,11 @@ const fs = require("node:fs");
 const { DatabaseSync } = require("node:sqlite");
 const SQLITE_BUSY = 5;
 const connections = [];
-function isInUse({ file, url, hasJournal }) {
+function isInUse({ file, url, hasJournal, timeout }) {
   const log = file + "-wal";
   const hadLog = fs.existsSync(log);
   try {
-    const connection = new DatabaseSync(url + (hasJournal ? "?mode=ro" : "?mode=rw"));
+    const connection = new DatabaseSync(url + (hasJournal ? "?mode=ro" : "?mode=rw"), { timeout });
     connections.push(connection);
     connection.exec(hasJournal ? "PRAGMA user_version" : "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
     if (hasJournal) return true;
@@ -37,14 +36,22 @@ process.on("message", (databases) => process.send(databases.map(isInUse)));
 for (const end of ["disconnect", "uncaughtException"]) process.on(end, () => process.kill(process.pid, "SIGKILL"));
 `.trim();
 
+export interface DatabaseLocks extends AsyncDisposable {
+  /** The databases that the edits change. */
+  paths: string[];
+  /** Those of them that could not be locked. */
+  inUse: string[];
+}
+
 /**
- * Keeps every connection out of the databases that `edits` change, or throws `DatabasesInUse`. Another process holds
- * the locks, because a process never meets its own, and so that the host parses no database.
+ * Keeps every connection out of the databases that `edits` change, and waits up to `waitMs` for each. Another process
+ * holds the locks, because a process never meets its own, and so that the host parses no database.
  */
 export async function lockDatabases(
   workspace: Workspace,
   edits: readonly DatabaseEdit[],
-): Promise<AsyncDisposable | undefined> {
+  waitMs = 0,
+): Promise<DatabaseLocks | undefined> {
   if (workspace.inMemory) return undefined;
   const found = await changedDatabases(new RootedDisk(workspace), edits);
   // Two names of one file would lock each other out.
@@ -66,13 +73,17 @@ export async function lockDatabases(
   });
   const requests = databases.map(({ path, hasJournal }) => {
     const file = workspace.at(path);
-    return { file, url: pathToFileURL(file).href, hasJournal };
+    return { file, url: pathToFileURL(file).href, hasJournal, timeout: waitMs };
   });
   const answers = await new Promise<boolean[]>((resolve, reject) => {
     ended.then((cause) => reject(new Error("The process that locks the SQLite databases failed", { cause })));
     child.once("message", resolve).once("spawn", () => child.send(requests));
   });
-  const inUse = databases.filter((_, index) => answers[index]).map(({ path }) => path);
-  if (inUse.length > 0) throw new DatabasesInUse(inUse);
-  return locks.move();
+  const busy = new Set(databases.filter((_, index) => answers[index]).map(({ inode }) => inode));
+  const held = locks.move();
+  return {
+    paths: found.map(({ path }) => path),
+    inUse: found.filter(({ inode }) => busy.has(inode)).map(({ path }) => path),
+    [Symbol.asyncDispose]: () => held.disposeAsync(),
+  };
 }

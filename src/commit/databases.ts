@@ -37,14 +37,18 @@ interface Lock {
  * The databases that `edits` change, and that a program is seen to use or has left a log for. It takes no lock, so it
  * disturbs nobody, and may miss a program that `lockDatabases` then finds.
  */
-export async function databasesInUse(workspace: Workspace, edits: readonly DatabaseEdit[]): Promise<string[]> {
+export async function databasesInUse(
+  workspace: Workspace,
+  edits: readonly DatabaseEdit[],
+  { ignoresLocks = workspace.inMemory } = {},
+): Promise<string[]> {
   const disk = new RootedDisk(workspace);
   const changed = edits.filter(changesBytes);
   const candidates = new Set(changed.flatMap(possibleDatabase));
   if (candidates.size === 0) return [];
   // A log that the edits change is compared by its own digest.
   const compared = new Set(changed.map(({ path }) => path));
-  let locks: Lock[] | undefined = workspace.inMemory ? [] : undefined;
+  let locks: Lock[] | undefined = ignoresLocks ? [] : undefined;
   const inUse: string[] = [];
   for (const path of candidates) {
     await pace();
@@ -76,13 +80,18 @@ export async function changedDatabases(disk: RootedDisk, edits: readonly Databas
   return databases;
 }
 
+/** The database that a file with this name would be the log or the index of. Any other path is itself. */
+export function databaseOf(path: string): string {
+  return path.replace(SIDE_FILE, "");
+}
+
 function changesBytes({ before, after }: DatabaseEdit): boolean {
   return before?.type === "file" && before.digest !== digestIn(after);
 }
 
 function possibleDatabase({ path, before }: DatabaseEdit): string[] {
   const isWholePages = before?.type === "file" && before.size % MIN_PAGE_BYTES === 0;
-  return [...(isWholePages ? [path] : []), ...(SIDE_FILE.test(path) ? [path.replace(SIDE_FILE, "")] : [])];
+  return [...(isWholePages ? [path] : []), ...(SIDE_FILE.test(path) ? [databaseOf(path)] : [])];
 }
 
 /** An encrypted database has no plain header, so a `-shm` file counts too. */

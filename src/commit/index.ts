@@ -12,7 +12,7 @@ import { apply } from "./apply.ts";
 import { closeAgain } from "./closed.ts";
 import { lockDatabases } from "./database-locks.ts";
 import { RootedDisk } from "./disk.ts";
-import { unless } from "./faults.ts";
+import { DatabasesInUse, unless } from "./faults.ts";
 import type { CheckedEdit } from "./inspect.ts";
 import { OWNER_READ } from "./modes.ts";
 import { isSparse } from "./open-file.ts";
@@ -68,7 +68,8 @@ export async function write(
   using _room = workspace.admit(
     work.edits.values().map(({ path, before, after }) => ({ path, from: sizeOf(before), to: sizeOf(after) })),
   );
-  await using _locks = await lockDatabases(workspace, work.edits);
+  await using locks = await lockDatabases(workspace, work.edits);
+  if (locks?.inUse.length) throw new DatabasesInUse(locks.inUse);
   const [slots, edits, touched] = [await slotsOf(journal), await indexed(work.edits), new Set<string>()];
   const progress = (phase: "staging" | "applying") => (done: number) => work.onProgress(phase, done, edits.size);
   touchedFiles.set(journal, touched);

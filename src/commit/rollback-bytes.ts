@@ -3,7 +3,6 @@ import type { SeenFile } from "../protocol/changes.ts";
 import { SafeworldError } from "../protocol/errors.ts";
 import { pace } from "../util/pace.ts";
 import { printableLine } from "../util/printable.ts";
-import { databasesInUse } from "./databases.ts";
 import { isMine, type RootedDisk } from "./disk.ts";
 import { changeInPlace, type InPlaceChange, oldChunks, purposeOf } from "./in-place.ts";
 import { OWNER_READ_WRITE, PERMISSIONS } from "./modes.ts";
@@ -24,12 +23,16 @@ export interface Rollback {
 /** A file that may have been changed in place. It is `at` its own path, or at the second name of the one that it left. */
 interface Rewritten extends BeforeAndAfter {
   at: string;
+  path: string;
   from: string;
   mtimeMs: number | undefined;
 }
 
-/** Takes back the changes in place. All are examined, and their old bytes checked, before the first is touched. */
-export async function rollBackBytes(rollback: Rollback): Promise<void> {
+/**
+ * Takes back the changes in place, apart from those to the databases `inUse`, and gives the paths that it left. All are
+ * examined, and their old bytes checked, before the first is touched.
+ */
+export async function rollBackBytes(rollback: Rollback, inUse: ReadonlySet<string>): Promise<string[]> {
   const { disk, bodies, leftovers } = rollback;
   const ours: [Rewritten, InPlaceChange][] = [];
   const edited: Rewritten[] = [];
@@ -37,7 +40,7 @@ export async function rollBackBytes(rollback: Rollback): Promise<void> {
     const change = await reversal(rollback, rewritten).catch((error: unknown) => {
       throw error instanceof SafeworldError ? withoutOriginal(rewritten.from, error) : error;
     });
-    if (change && !(await isDatabaseTakenUp(rollback, rewritten))) ours.push([rewritten, change]);
+    if (change && !inUse.has(rewritten.path)) ours.push([rewritten, change]);
     else edited.push(rewritten);
     await pace();
   }
@@ -58,6 +61,7 @@ export async function rollBackBytes(rollback: Rollback): Promise<void> {
     await pace();
   }
   await flusher.flush();
+  return edited.map(({ path }) => path);
 }
 
 function* rewrittenIn({ disk, slots, touched }: Rollback): Generator<Rewritten> {
@@ -69,7 +73,7 @@ function* rewrittenIn({ disk, slots, touched }: Rollback): Generator<Rewritten> 
     // A moved file gets its old name back last of all.
     if (from !== path && !disk.stat(at)) continue;
     const [before, after] = [source.transition.before, transition.after] as [SeenFile, SeenFile];
-    yield { at, from, before, after, kept, rewrite, mtimeMs: source.transition.mtimeMs };
+    yield { at, path, from, before, after, kept, rewrite, mtimeMs: source.transition.mtimeMs };
   }
 }
 
@@ -85,14 +89,6 @@ async function reversal({ disk, bodies }: Rollback, rewritten: Rewritten): Promi
   if (stats.size === before.size && (await file.digest()) === before.digest) return change;
   if (!(await isTorn(file, rewritten, bodies))) return undefined;
   return { ...change, chunks: oldChunks(rewrite, bodies) };
-}
-
-/** Whether a program has opened the database since the commit wrote it. Its log would not fit the old bytes. */
-async function isDatabaseTakenUp({ disk, slots }: Rollback, { at, after }: Rewritten): Promise<boolean> {
-  const reversed = [at, `${at}-wal`, `${at}-journal`]
-    .flatMap((path) => slots.get(path)?.transition ?? [])
-    .map(({ path, before, after }) => ({ path, before: after, after: before }));
-  return (await databasesInUse(disk.workspace, reversed)).includes(at) && (await disk.holds(at, disk.stat(at), after));
 }
 
 function withoutOriginal(path: string, cause: SafeworldError): Error {

@@ -3,11 +3,16 @@ import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
 import { isPlain } from "./access.ts";
 import { readAttributes, writeAttributes } from "./attributes.ts";
+import { lockDatabases } from "./database-locks.ts";
+import { type DatabaseEdit, databaseOf, databasesInUse } from "./databases.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import { modeOf, OWNER_ALL, PERMISSIONS, withoutGroupRights } from "./modes.ts";
 import { type Rollback, rollBackBytes } from "./rollback-bytes.ts";
 import { foldersOf, type Slot, staysInPlace } from "./slots.ts";
+
+/** A short transaction must not keep a database from being rolled back, nor must the lock of a commit that was killed. */
+const DATABASE_WAIT_MS = 250;
 
 /** What is at a path: what the commit found, what it put, nothing, or someone's later edit. */
 type Occupant = "original" | "ours" | "vacant" | "edited";
@@ -26,14 +31,25 @@ export async function rollBack(rollback: Rollback): Promise<void> {
     if (occupant) occupants.set(slot, occupant);
     if (occupant && occupant !== "edited") openFolder(disk, slot.transition);
   }
-  await rollBackBytes(rollback);
+  const reversed = Array.from(rollback.slots.values(), ({ transition: { path, before, after } }) => ({
+    path,
+    before: after,
+    after: before,
+  }));
+  await using locks = await lockDatabases(disk.workspace, reversed, DATABASE_WAIT_MS);
+  const inUse = await takenUp(disk, reversed, locks?.inUse ?? []);
+  const left = new Set(await rollBackBytes(rollback, inUse));
 
   const editedFiles = new Set<number | undefined>();
   for (const slot of slots) {
     await pace();
-    if (!occupants.has(slot)) occupants.set(slot, await examine(rollback, slot));
-    if (occupants.get(slot) === "edited") editedFiles.add(disk.stat(slot.transition.path)?.ino);
+    const { path } = slot.transition;
+    if (!occupants.has(slot)) occupants.set(slot, inUse.has(path) ? "edited" : await examine(rollback, slot));
+    if (occupants.get(slot) !== "edited") continue;
+    editedFiles.add(disk.stat(path)?.ino);
+    left.add(path);
   }
+  const leftDatabases = new Set(locks?.paths.filter((path) => left.has(path)));
   for (const slot of slots.toReversed()) {
     await pace();
     const { before, after } = slot.transition;
@@ -43,7 +59,12 @@ export async function rollBack(rollback: Rollback): Promise<void> {
   const afterwards = { ...rollback, disk: new RootedDisk(disk.workspace) };
   for (const slot of slots) {
     await pace();
-    await putBack(afterwards, slot, occupants.get(slot), editedFiles);
+    const { path } = slot.transition;
+    // SQLite would apply the old database's log to the new one.
+    const isOldLog = databaseOf(path) !== path && leftDatabases.has(databaseOf(path));
+    if (isOldLog && afterwards.disk.stat(slot.outgoing)?.isFile()) {
+      await rollback.leftovers.rescue(path, afterwards.disk.chunks(slot.outgoing));
+    } else await putBack(afterwards, slot, occupants.get(slot), editedFiles);
   }
   const folders = slots.filter((slot) => slot.transition.before?.type === "directory");
   await closeFolders(
@@ -51,6 +72,17 @@ export async function rollBack(rollback: Rollback): Promise<void> {
     folders.filter((slot) => occupants.get(slot) !== "edited").map(({ transition }) => transition),
   );
   await afterwards.disk.flushFolders(foldersOf(slots));
+}
+
+/** The databases that a program has opened since the commit wrote them. Its log would not fit the old bytes. */
+async function takenUp(disk: RootedDisk, reversed: DatabaseEdit[], busy: string[]): Promise<Set<string>> {
+  // The only locks left to see are the rollback's own.
+  const used = new Set([...busy, ...(await databasesInUse(disk.workspace, reversed, { ignoresLocks: true }))]);
+  const paths = new Set<string>();
+  for (const { path, before: written } of reversed) {
+    if (used.has(path) && (await disk.holds(path, disk.stat(path), written))) paths.add(path);
+  }
+  return paths;
 }
 
 /** Nothing if no folder is there. */

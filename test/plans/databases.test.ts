@@ -228,18 +228,59 @@ test("a named pipe in the place of a journal does not hang the commit", async ()
   expect((await plans.commit(propose(rewritten))).error).toBeNull();
 });
 
-test.each([
-  ["rolls a database back", "", "x", "as they were.$"],
-  ["keeps a database that has gained rows in its log", INSERT, "new,other", "x.db was changed in the meantime"],
-])("a failed effect %s", async (_, sql, after, message) => {
+/** `failAfter` commits `wanted`, and then an effect does `work` and fails. It gives the error's message. */
+function withFailingEffect(mode) {
+  const work = vi.fn();
   const fail = async () => {
-    if (sql) await (await other(sql)).kill();
+    await work();
     throw new Error("no");
   };
-  const { plans, propose, rewritten, other, rows } = withDatabases("wal", {
+  const world = withDatabases(mode, {
     policy: { actions: { fail: { risk: 1, reversibility: "reversible" } }, rules: [{ action: "*", verdict: "allow" }] },
     functions: { fail: { action: "fail", input: z.any(), effect: fail } },
   });
-  const { error } = await plans.commit(propose(rewritten, { effects: [effect("fail")] }));
-  expect([error.message, rows()]).toEqual([expect.stringMatching(message), after]);
+  const failAfter = async (wanted, meanwhile) => {
+    work.mockImplementation(meanwhile);
+    return (await world.plans.commit(world.propose(wanted, { effects: [effect("fail")] }))).error.message;
+  };
+  return { ...world, failAfter };
+}
+
+const LEFT = "x.db was changed in the meantime";
+
+test.each(["delete", "wal"])("no transaction starts while a rollback writes the database (%s)", async (mode) => {
+  const { failAfter, rewritten, ledger, root, briefly, rows } = withFailingEffect(mode);
+  const read = ledger.bodies.read.bind(ledger.bodies);
+  const met = new Set();
+  const message = await failAfter(rewritten, () => {
+    vi.spyOn(ledger.bodies, "read").mockImplementation((...args) => met.add(briefly(INSERT)) && read(...args));
+  });
+  expect(message).toMatch(/as they were.$/);
+  expect([[...met], fs.readdirSync(root), rows()]).toEqual([["database is locked"], ["new.db", "x.db"], "x"]);
+});
+
+test("a rollback keeps a database that is in a transaction", async () => {
+  withoutListOfLocks();
+  const { failAfter, rewritten, other, rows } = withFailingEffect("delete");
+  const message = await failAfter(rewritten, () => other(`pragma journal_mode = memory; begin; ${INSERT}`));
+  expect([message, rows()]).toEqual([expect.stringContaining(LEFT), "new"]);
+});
+
+test.each(["rewritten", "replaced", "created", "moved"])(
+  "a rollback keeps a %s database that has gained rows in its log",
+  async (how) => {
+    const { failAfter, rewritten, root, other, rows } = withFailingEffect("wal");
+    if (how === "created" || how === "moved") fs.rmSync(`${root}/x.db`);
+    const replaced = { "x.db": { ...rewritten["x.db"], replaces: true } };
+    const wanted = { replaced, moved: { "new.db": null, "x.db": moved("new.db") } }[how] ?? rewritten;
+    const message = await failAfter(wanted, async () => (await other(INSERT)).kill());
+    expect([message, rows()]).toEqual([expect.stringContaining(LEFT), "new,other"]);
+  },
+);
+
+test("a rollback does not put the old log beside a database that it keeps", async () => {
+  const { failAfter, rewritten, other, briefly, rows } = withFailingEffect("wal");
+  await (await other("insert into t values ('old')")).kill();
+  const message = await failAfter({ ...rewritten, "x.db-wal": null }, () => briefly(INSERT));
+  expect([message, rows()]).toEqual([expect.stringMatching(/rescued.*x\.db-wal/), "new,other"]);
 });
