@@ -157,7 +157,7 @@ export class Access {
 
   #isRemoved(folder: string): boolean {
     const transition = this.#slots.get(folder)?.transition;
-    return transition !== undefined && transition.after?.type !== "directory";
+    return transition !== undefined && (transition.after?.type !== "directory" || transition.remade === true);
   }
 
   #standIn(creation: Creation, model: string | Traits): void {

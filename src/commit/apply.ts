@@ -13,6 +13,7 @@ import { addedChunks, changeInPlace, type InPlaceChange, purposeOf } from "./in-
 import type { CheckedEdit } from "./inspect.ts";
 import { modeOf, OWNER_ALL, SETGID } from "./modes.ts";
 import { Flusher } from "./open-file.ts";
+import { remake } from "./remake.ts";
 import { foldersOf, type Slot, staysInPlace } from "./slots.ts";
 import type { Staged } from "./stage.ts";
 
@@ -36,7 +37,16 @@ export async function apply(application: Application): Promise<void> {
   const ofFolders = edits.filter(({ before, after }) => before?.type === "directory" || after?.type === "directory");
   using flusher = new Flusher();
   let done = 0;
-  await applyEach(workspace, ofFolders, openFolder);
+  const slotOf = ({ path }: CheckedEdit): Slot => slots.get(path) as Slot;
+  await applyEach(workspace, ofFolders, (disk, edit) => openFolder(disk, edit, slotOf(edit)));
+  await applyEach(
+    workspace,
+    ofFolders.filter((edit) => slotOf(edit).transition.remade),
+    (disk, edit) => {
+      confirm(disk, edit.path, edit.stats);
+      return remake(workspace, slotOf(edit));
+    },
+  );
   await applyEach(workspace, edits.filter(isRemoval).reverse(), remove);
   await applyEach(workspace, edits, async (disk, edit) => {
     await put(disk, edit, application, flusher);
@@ -74,9 +84,10 @@ function confirm(disk: RootedDisk, path: string, expected: Stats | undefined, at
 }
 
 /** Opens a folder to its owner, and closes it to those who will lose it before anything new is put in it. */
-function openFolder(disk: RootedDisk, { path, before, after, stats }: CheckedEdit): void {
+function openFolder(disk: RootedDisk, { path, before, after, stats }: CheckedEdit, { transition }: Slot): void {
   if (before?.type !== "directory") return;
-  const mode = (before.mode & (after?.type === "directory" ? after.mode | 0o7000 : ~0)) | OWNER_ALL;
+  const mode =
+    (before.mode & (after?.type === "directory" && !transition.remade ? after.mode | 0o7000 : ~0)) | OWNER_ALL;
   if (mode === before.mode) return;
   confirm(disk, path, stats);
   disk.chmod(path, mode);
@@ -97,7 +108,7 @@ async function put(disk: RootedDisk, edit: CheckedEdit, application: Application
   if (!after) return;
   const slot = application.slots.get(path) as Slot;
   if (slot.transition.rewrite) await rewrite(disk, slot, application, flusher);
-  if (staysInPlace(slot.transition)) return;
+  if (staysInPlace(slot.transition) || slot.transition.remade) return;
   const replaces = before?.type === after.type;
   confirm(disk, path, replaces ? stats : undefined);
   if (after.type !== "directory") disk.rename(slot.incoming, path);

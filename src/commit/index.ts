@@ -17,6 +17,7 @@ import type { CheckedEdit } from "./inspect.ts";
 import { OWNER_READ } from "./modes.ts";
 import { isSparse } from "./open-file.ts";
 import { fileOrigins } from "./origins.ts";
+import { removeOldFolder } from "./remake.ts";
 import { Leftovers } from "./rescue.ts";
 import { rollBack } from "./rollback.ts";
 import { privateFolderOf, type Slot, slotsOf, staysInPlace } from "./slots.ts";
@@ -143,6 +144,7 @@ async function removeTemporaries(disk: RootedDisk, slots: Iterable<Slot>, isAppl
     const { before, after } = slot.transition;
     if (staysInPlace(slot.transition)) continue;
     if (before && before.type !== "directory") files.push(slot.outgoing);
+    if (slot.transition.remade) await removeOldFolder(disk.workspace, slot);
     if (after && !isApplied) files.push(slot.incoming);
     homes.add(slot.home);
     privateFolders.add(privateFolderOf(slot));

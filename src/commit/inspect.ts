@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
 import { fold } from "../gate/paths.ts";
-import type { Traits } from "../ledger/commits.ts";
+import type { Transition } from "../ledger/commits.ts";
 import type { Input } from "../ledger/draft.ts";
-import { type Entry, type Seen, sourceOf } from "../protocol/changes.ts";
+import { type Entry, folderOriginOf, type Seen, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { inTreeOrder, parentOf } from "../util/paths.ts";
 import type { Workspace } from "../workspace/types.ts";
@@ -16,8 +16,8 @@ export interface Edit {
   after: Entry | Seen | null;
   /** Where a file that was both renamed and written comes from. */
   renamedFrom?: string;
-  /** For an undo: what `after` had before the commit. */
-  original?: Traits;
+  /** For an undo: what the commit did, with the traits that `after` had before it. */
+  original?: Transition;
 }
 
 /** An edit whose path held `before` when `stats` were taken. */
@@ -53,7 +53,9 @@ export async function inspect(
     const found = disk.stat(path);
     const isVacant = found && after && isOtherSpelling(disk, path, found, removed);
     const { before, stats } = isVacant ? { before: null, stats: undefined } : { before: edit.before, stats: found };
-    if (!before && after?.type === "directory" && stats?.isDirectory() && !isMoreOpen(stats, after)) continue;
+    // A folder that someone has made meanwhile serves as a new one, but lacks what a moved one brings with it.
+    const isNewFolder = !before && after?.type === "directory" && folderOriginOf(after) === undefined;
+    if (isNewFolder && stats?.isDirectory() && !isMoreOpen(stats, after)) continue;
     edits.push({ ...edit, before, stats });
 
     const parent = parentOf(path);

@@ -8,6 +8,7 @@ import { type DatabaseEdit, databaseOf, databasesInUse } from "./databases.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import { modeOf, OWNER_ALL, PERMISSIONS, withoutGroupRights } from "./modes.ts";
+import { bringBack, closeToOthers, isSetAside } from "./remake.ts";
 import { type Rollback, rollBackBytes } from "./rollback-bytes.ts";
 import { foldersOf, type Slot, staysInPlace } from "./slots.ts";
 
@@ -24,9 +25,17 @@ type Occupant = "original" | "ours" | "vacant" | "edited";
 export async function rollBack(rollback: Rollback): Promise<void> {
   const { disk } = rollback;
   const slots = [...rollback.slots.values()].filter(({ transition }) => !staysInPlace(transition));
+  const remade = slots.filter(({ transition }) => transition.remade);
+  // Until then some entries are not at their paths. Nothing of the plan's is in those folders at such a time.
+  if (!remade.every((slot) => isSetAside(disk, slot))) await bringBack(disk.workspace, remade);
   const occupants = new Map<Slot, Occupant>();
   for (const slot of slots) {
     await pace();
+    if (isSetAside(disk, slot) && disk.isFolder(slot.transition.path)) {
+      closeToOthers(disk, slot.transition.path);
+      occupants.set(slot, "original");
+      continue;
+    }
     const occupant = examineFolder(disk, slot.transition);
     if (occupant) occupants.set(slot, occupant);
     if (occupant && occupant !== "edited") openFolder(disk, slot.transition);
@@ -66,6 +75,8 @@ export async function rollBack(rollback: Rollback): Promise<void> {
       await rollback.leftovers.rescue(path, afterwards.disk.chunks(slot.outgoing));
     } else await putBack(afterwards, slot, occupants.get(slot), editedFiles);
   }
+  if (remade.length > 0) await afterwards.disk.flushFolders(foldersOf(slots));
+  await bringBack(disk.workspace, remade);
   const folders = slots.filter((slot) => slot.transition.before?.type === "directory");
   await closeFolders(
     afterwards.disk,

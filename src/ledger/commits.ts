@@ -32,6 +32,8 @@ export interface Transition extends Traits {
   retimed?: true;
   /** Only if that file is changed in place. */
   rewrite?: Rewrite;
+  /** Both are folders, and `after` is made anew. The old one has a temporary name until the journal ends. */
+  remade?: true;
 }
 
 /** Where the store has both versions of a file that is changed in place, from the end of what is `kept`. */

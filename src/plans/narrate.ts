@@ -56,6 +56,7 @@ function wording(operation: OperationSummary): string {
   const details = [
     operation.uses && `with the result of ${operation.uses.map((n) => `step ${n}`).join(", ")}`,
     edited && "with changes",
+    origin !== undefined && `with the owner and ACL of ${origin}/`,
     size !== undefined && (kind !== "move" || edited) && kind !== "chmod" && counted(size, "byte"),
     replaces && "replacing what is there",
     isNewExecutable && `mode ${octal(mode)}`,
@@ -68,8 +69,7 @@ function wording(operation: OperationSummary): string {
     return `effect ${name === action ? name : `${name}: ${action}`} ${resource}`.trimEnd() + tail;
   }
   if (kind === "move") return `move ${from} -> ${path}${tail}`;
-  if (origin !== undefined) return `mkdir ${path}/ (with the owner and ACL of ${origin}/)`;
-  if (kind === "mkdir" || kind === "rmdir") return `${kind} ${path}/`;
+  if (kind === "mkdir" || kind === "rmdir") return `${kind} ${path}/${tail}`;
   return `${kind} ${path}${target === undefined ? "" : ` -> ${target}`}${tail}`;
 }
 
@@ -105,6 +105,7 @@ function asOneLine(folder: OperationSummary, inside: OperationSummary[]): string
     if (files.length === 0) return `rmdir ${path}/ and ${folders} in it, all empty by then`;
     return `delete ${path}/ with ${counted(files.length, "file")}${inside.length > files.length ? ` and ${folders}` : ""} in it`;
   }
+  if (folder.replaces) return undefined;
   const movedFolders = [folder, ...inside].filter(({ origin }) => origin !== undefined);
   const origins = new Set([...files, ...movedFolders].map((entry) => originOf(entry, path)));
   const [origin] = origins;

@@ -81,7 +81,10 @@ function withPromptsGrouped(needs: Need[], { operations }: Plan): Need[] {
   return [...groups.values()].flatMap((group) => {
     // A new folder is not worth a question of its own when what goes into it is asked about.
     const parents = new Set(group.map(({ resource }) => parentOf(resource)));
-    const isMkdir = (n: number): boolean => operations[n - 1]?.kind === "mkdir";
+    const isMkdir = (n: number): boolean => {
+      const operation = operations[n - 1];
+      return operation?.kind === "mkdir" && !operation.before;
+    };
     const asked = group.filter((need) => !(parents.has(need.resource) && need.operations.every(isMkdir)));
     const [first] = asked;
     if (!first || asked.length <= MAX_SEPARATE_PROMPTS) return asked;

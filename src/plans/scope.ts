@@ -26,6 +26,7 @@ export function scopeRefusal(operations: readonly Operation[], scope: Scope, lin
 /** An edited move needs `move` and `overwrite`, or else the kinds that would write one file and delete the other. */
 function missingKinds(operation: Operation, kinds: readonly string[]): string[] {
   const missing = (...needed: string[]): string[] => needed.filter((kind) => !kinds.includes(kind));
+  if (operation.kind === "mkdir" && operation.before) return missing("mkdir", "rmdir");
   if (operation.kind !== "move" || !isEditedMove(operation)) return missing(operation.kind);
   return missing("delete", operation.before ? "overwrite" : "create").length === 0 ? [] : missing("move", "overwrite");
 }
@@ -34,10 +35,10 @@ function pathsOutside(operation: Operation, under: readonly string[], linkAt: Li
   if (operation.kind === "effect") return [];
   const covers = (path: string | undefined): boolean =>
     path !== undefined && under.some((folder) => folder === "." || isWithin(path, folder));
-  const { kind, path, after } = operation;
+  const { kind, path, before, after } = operation;
   if (kind === "mkdir") {
     // A folder in the scope cannot come to be without its parents.
-    const made = under.some((folder) => isWithin(folder, path)) ? [] : [path];
+    const made = !before && under.some((folder) => isWithin(folder, path)) ? [] : [path];
     return made.concat(movedFolderOf(operation) ?? []).filter((end) => !covers(end));
   }
   if (after?.type === "symlink" && !covers(destination(path, linkAt))) {

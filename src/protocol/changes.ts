@@ -64,6 +64,8 @@ interface Written {
 interface PendingDirectory extends Directory {
   /** Where the disk has the folder that was moved here. A commit makes it anew, with that one's owner and attributes. */
   origin?: string;
+  /** The disk has another folder at this path, and this one is new. One that was moved here has `origin` instead. */
+  replaces?: true;
 }
 
 /** What a workbench holds at a path. */
@@ -121,8 +123,23 @@ export function sameContent(a: Seen | null, b: Seen | null): boolean {
 }
 
 /** A change that puts back what the disk has. Applied to a workbench, it cancels the one pending on its path. */
-export function isNoChange({ before, after }: Change): boolean {
-  return sameContent(before, after) && !(after?.type === "file" && after.mtimeMs !== undefined);
+export function isNoChange(change: Change): boolean {
+  const { before, after } = change;
+  return (
+    sameContent(before, after) && !(after?.type === "file" && after.mtimeMs !== undefined) && !replacesFolder(change)
+  );
+}
+
+/** Where the disk has the folder that a change leaves at its path, unless that is a new one. */
+export function diskFolderOf({ path, before, after }: Change): string | undefined {
+  if (after?.type !== "directory") return undefined;
+  return after.origin ?? (before?.type === "directory" && !after.replaces ? path : undefined);
+}
+
+/** Whether a change puts another folder in the place of the disk's. */
+export function replacesFolder(change: Change): boolean {
+  const { path, before, after } = change;
+  return before?.type === "directory" && after?.type === "directory" && diskFolderOf(change) !== path;
 }
 
 /** What the gate is asked about a change. */

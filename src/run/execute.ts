@@ -12,6 +12,7 @@ import { keepBases } from "./bases.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
 import { parseData } from "./data.ts";
 import { Questions } from "./questions.ts";
+import { withAlikeFoldersKept } from "./remade-folders.ts";
 import { compileReplyCheck, forged, vetParts, vetReply } from "./reply.ts";
 import type { Execution, Outcome } from "./types.ts";
 
@@ -123,6 +124,7 @@ async function runUntilSettled(
         if (failure) return conclude(failedReply(failure), execution, questions);
         continue;
       }
+      reply.changes = await withAlikeFoldersKept(environment.workspace, workbench, reply.changes);
       const vetted = await vetParts(reply, attempt);
       const losing = reply.changes.concat(workbench.sourcesLeftBy(reply.changes));
       await keepBases(environment.workspace, losing, questions.intake.bodies);

@@ -1,6 +1,6 @@
 import path from "node:path";
 import * as z from "zod";
-import { GUEST_ROOT } from "../protocol/changes.ts";
+import { actionOf, GUEST_ROOT } from "../protocol/changes.ts";
 import type { Core } from "../run/core.ts";
 import type { Task } from "../run/task.ts";
 import { printableLine } from "../util/printable.ts";
@@ -29,11 +29,8 @@ export function restore(core: Core, task: Pick<Task, "actor" | "workbench" | "re
     const { rest, paths } = restored(workbench.contents(), file);
     // On a shared workbench the change may be another actor's.
     for (const resource of paths) {
-      const request = {
-        actor,
-        action: workbench.get(resource)?.after?.type === "directory" ? "fs.mkdir" : "fs.write",
-        resource,
-      };
+      const pending = workbench.get(resource);
+      const request = { actor, action: pending ? actionOf(pending) : "fs.write", resource };
       const decision = core.gate.check(request);
       if (decision.verdict !== "deny") continue;
       const refusals = [task.refuse({ ...decision, ...request })];

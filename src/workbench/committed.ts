@@ -1,11 +1,19 @@
 import type { Contents, ProposedChange } from "../ledger/draft.ts";
-import { asSeen, type Entry, folderOriginOf, sameContent } from "../protocol/changes.ts";
+import {
+  asSeen,
+  diskFolderOf,
+  type Entry,
+  folderOriginOf,
+  isNoChange,
+  type Seen,
+  sameContent,
+} from "../protocol/changes.ts";
 import { FILE } from "../protocol/file-calls.ts";
 import type { Look } from "../protocol/looks.ts";
 import { refusalKey } from "../protocol/refusals.ts";
 import { looksAfter } from "./inputs.ts";
 import { operationsOf } from "./operations.ts";
-import { relocator } from "./relocate.ts";
+import { folderFinder, relocator } from "./relocate.ts";
 import { growthOf } from "./texts.ts";
 
 /**
@@ -24,15 +32,21 @@ export function withoutCommitted(
   const wanted = new Map(committed.changes.map((change) => [change.path, reverted(change)]));
   for (const change of pending.changes) wanted.set(change.path, change);
 
-  const movedAway = new Set(pending.changes.map(({ after }) => folderOriginOf(after)));
+  const folderAt = folderFinder(committed.changes);
   const changes = [...wanted.values()].flatMap((change): ProposedChange[] => {
     const landed = done.get(change.path);
-    if (landed && isSameEntry(landed.after, change.after)) return [];
+    const isSameFolder = landed?.after?.type === "directory" && diskFolderOf(landed) === diskFolderOf(change);
+    if (landed && (isSameFolder ? sameContent : isSameEntry)(landed.after, change.after)) return [];
     // Only one of the two has taken in a person's edit. To write over what landed would lose it, so this stays stale.
     if (landed && !sameContent(landed.before, change.before)) return [change];
     const before = landed ? asSeen(landed.after) : change.before;
-    const isFolderBack = landed && before?.type !== "directory" && !movedAway.has(change.path);
-    const after = relocated(isFolderBack ? withOwnOrigin(change) : change.after);
+    if (change.after?.type === "directory") {
+      const origin = diskFolderOf(change);
+      const home = isSameFolder ? change.path : origin && folderAt(origin);
+      const rest = { ...change, before, after: folderFrom(home, change.after.mode, change.path, before) };
+      return isNoChange(rest) ? [] : [rest];
+    }
+    const after = relocated(change.after);
     const renamedFrom = change.renamedFrom && !done.has(change.renamedFrom) ? change.renamedFrom : undefined;
     if (after === undefined) return [];
     return [{ ...change, before, after: landed?.after ? inPlaceIfSame(after, landed.after) : after, renamedFrom }];
@@ -66,11 +80,10 @@ function inPlaceIfSame(entry: Entry | null, landed: Entry): Entry | null {
   return file;
 }
 
-/** A folder that is back at its own path names no origin, but needs one once a commit has moved it away. */
-function withOwnOrigin({ path, before, after }: ProposedChange): Entry | null {
-  return before?.type === "directory" && after?.type === "directory"
-    ? { ...after, origin: after.origin ?? path }
-    : after;
+/** The entry at `path` for the folder that the disk has at `origin`, or for a new one. */
+function folderFrom(origin: string | undefined, mode: number, path: string, before: Seen | null): Entry {
+  if (origin === undefined) return { type: "directory", mode, ...(before?.type === "directory" && { replaces: true }) };
+  return { type: "directory", mode, ...(origin !== path && { origin }) };
 }
 
 function reverted({ path, before, actors }: ProposedChange): ProposedChange {
@@ -79,5 +92,8 @@ function reverted({ path, before, actors }: ProposedChange): ProposedChange {
 
 export function isSameEntry(a: Entry | null, b: Entry | null): boolean {
   const timeOf = (entry: Entry | null): number | undefined => (entry?.type === "file" ? entry.mtimeMs : undefined);
-  return sameContent(a, b) && timeOf(a) === timeOf(b);
+  const isNew = (entry: Entry | null): boolean => entry?.type === "directory" && entry.replaces === true;
+  return (
+    sameContent(a, b) && timeOf(a) === timeOf(b) && folderOriginOf(a) === folderOriginOf(b) && isNew(a) === isNew(b)
+  );
 }

@@ -1,5 +1,12 @@
 import type { Contents, ProposedChange } from "../ledger/draft.ts";
-import { digestIn, type Entry, folderOriginOf, type OPERATION_KINDS, type Seen } from "../protocol/changes.ts";
+import {
+  digestIn,
+  type Entry,
+  folderOriginOf,
+  type OPERATION_KINDS,
+  replacesFolder,
+  type Seen,
+} from "../protocol/changes.ts";
 import { inTreeOrder, nameOf } from "../util/paths.ts";
 import { type EffectOperation, effectOperations, shownInput, stepsUsedBy } from "./effects.ts";
 
@@ -29,7 +36,7 @@ export interface OperationSummary {
   from?: string;
   /** For a mkdir, the folder that is moved here. The new one gets its owner, group, ACL and extended attributes. */
   origin?: string;
-  /** A move or a link that destroys what `path` held. */
+  /** A move, a link or a mkdir that destroys what `path` held. */
   replaces?: true;
   /** A move that also changes the file's bytes. */
   edited?: true;
@@ -65,7 +72,8 @@ function operationsAt(change: ProposedChange, source: ProposedChange | undefined
   if (old && !before) {
     operations.push({ kind: old.type === "directory" ? "rmdir" : "delete", path, change, before: old, after: null });
   }
-  if (after) operations.push({ kind: source ? "move" : kindOf(before, after), path, change, source, before, after });
+  const kind = source ? "move" : replacesFolder(change) ? "mkdir" : undefined;
+  if (after) operations.push({ kind: kind ?? kindOf(before, after), path, change, source, before, after });
   return operations;
 }
 
@@ -155,7 +163,7 @@ export function summarize(operation: Operation): OperationSummary {
   const origin = movedFolderOf(operation);
   if (source) summary.from = source.path;
   if (origin !== undefined) summary.origin = origin;
-  if (before && (kind === "move" || kind === "symlink")) summary.replaces = true;
+  if (before && (kind === "move" || kind === "symlink" || kind === "mkdir")) summary.replaces = true;
   if (isEditedMove(operation)) summary.edited = true;
   if (subject?.type === "file") summary.size = subject.size;
   if (subject?.type === "symlink") summary.target = subject.target;

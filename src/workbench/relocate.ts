@@ -1,12 +1,4 @@
-import {
-  type Change,
-  digestIn,
-  type Entry,
-  folderOriginOf,
-  type Part,
-  partsOf,
-  sourceOf,
-} from "../protocol/changes.ts";
+import { type Change, digestIn, diskFolderOf, type Entry, type Part, partsOf, sourceOf } from "../protocol/changes.ts";
 
 /**
  * Gives a function that makes a pending entry take its bytes from where they are once `committed` is on the disk. It
@@ -18,7 +10,6 @@ export function relocator(
 ): (entry: Entry | null) => Entry | null | undefined {
   const done = new Map(committed.map((change) => [change.path, change]));
   const homes = new Map(committed.map(({ path, after }) => [digestIn(after), path]));
-  const folderAt = folderFinder(committed);
   const bySource = Map.groupBy(committed, ({ after }) => sourceOf(after)?.digest);
 
   const homeOf = ({ path, digest }: Required<Part>): string | undefined =>
@@ -40,7 +31,6 @@ export function relocator(
   };
 
   return (entry) => {
-    if (entry?.type === "directory") return { ...entry, origin: entry.origin && folderAt(entry.origin) };
     const source = sourceOf(entry);
     const change = source && done.get(source.path);
     if (entry?.type !== "file" || !source || !change) return entry;
@@ -59,11 +49,9 @@ export function relocator(
 
 /** Where the folder that the disk had at a path is once `committed` is on it, unless it is gone. */
 export function folderFinder(committed: readonly Change[]): (origin: string) => string | undefined {
-  const gone = new Set(committed.filter(({ after }) => after?.type !== "directory").map(({ path }) => path));
-  // A folder that the disk had already stays what it was, whichever was moved onto it.
-  const made = committed.filter(({ before }) => before?.type !== "directory");
-  const moved = new Map(made.map(({ path, after }) => [folderOriginOf(after), path]));
-  return (origin) => moved.get(origin) ?? (gone.has(origin) ? undefined : origin);
+  const changed = new Set(committed.map(({ path }) => path));
+  const homes = new Map(committed.map((change) => [diskFolderOf(change), change.path]));
+  return (origin) => homes.get(origin) ?? (changed.has(origin) ? undefined : origin);
 }
 
 /** The same for a file. */

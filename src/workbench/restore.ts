@@ -14,7 +14,9 @@ export function restored(contents: Contents, path: string): { rest: Contents; pa
   for (let folder = parentOf(path); folder !== "." && dropped.size > 0; folder = parentOf(folder)) {
     const isInside = (operation: Operation): boolean =>
       operation.kind !== "effect" && parentOf(operation.path) === folder;
-    const mkdir = operations.find((operation) => operation.kind === "mkdir" && operation.path === folder);
+    const mkdir = operations.find(
+      (operation) => operation.kind === "mkdir" && !operation.before && operation.path === folder,
+    );
     if (mkdir && operations.filter(isInside).every((operation) => dropped.has(operation))) dropped.add(mkdir);
   }
   const paths = new Set([...dropped].flatMap(pathsOf));

@@ -1,6 +1,6 @@
 import { normalPath } from "../gate/paths.ts";
 import type { Contents, Draft, ProposedChange } from "../ledger/draft.ts";
-import { type Change, type Effect, folderOriginOf, isNoChange, type Read } from "../protocol/changes.ts";
+import { type Change, type Effect, isNoChange, type Read } from "../protocol/changes.ts";
 import type { Prompt } from "../protocol/job.ts";
 import type { Look } from "../protocol/looks.ts";
 import { type Refusal, refusalKey } from "../protocol/refusals.ts";
@@ -48,9 +48,7 @@ export function newsIn(step: Contribution, actor: string, draft: Draft): Content
   const proposed: ProposedChange[] = [];
   for (const { path, before, after, renamedFrom } of changes) {
     const pending = draft.changes.get(path);
-    const isSame =
-      pending && isSameEntry(pending.after, after) && folderOriginOf(pending.after) === folderOriginOf(after);
-    if (pending ? isSame : isNoChange({ path, before, after })) continue;
+    if (pending ? isSameEntry(pending.after, after) : isNoChange({ path, before, after })) continue;
     proposed.push({
       path,
       before: pending ? pending.before : before,

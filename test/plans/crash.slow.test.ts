@@ -7,7 +7,7 @@ import { buildSync } from "esbuild";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { folder, snapshot } from "../support/folders.ts";
-import { appended, dir, EVERY_KIND, effect, file, moved, setUp } from "./support.ts";
+import { appended, dir, EVERY_KIND, effect, file, moved, setUp, sh, traitsIn } from "./support.ts";
 
 // One file starts several times faster than its sources, and it is started a hundred times.
 const home = fs.mkdtempSync(path.join(os.tmpdir(), "safeworld-test-"));
@@ -89,6 +89,68 @@ test.each(["commit", "undo"])(
   // It starts a process for each step.
   180_000,
 );
+
+/** Two folders, one within the other, take the places of two with other owners and ACLs. */
+function withReplacedFolders() {
+  const world = setUp({ "d/gone": "old", "d/sub/same": "same", "next/a": "a", "next/sub": dir() });
+  sh(world.root, "setfacl -m u:1234:rx,d:u:1234:r d next/sub; setfattr -n user.kind -v next next");
+  if (process.getuid() === 0) sh(world.root, "chown 1234:5678 d/sub next");
+  const wanted = {
+    d: { ...dir(), origin: "next" },
+    "d/a": moved("next/a"),
+    "d/gone": null,
+    "d/sub": { ...dir(), origin: "next/sub" },
+    ...{ next: null, "next/a": null, "next/sub": null },
+  };
+  return { ...world, wanted, picture: () => [snapshot(world.root), traitsIn(world.root)] };
+}
+
+test.each(["commit", "undo"])(
+  "killed at any step of %s, replaced folders have all their old owners and ACLs or all the new",
+  async (method) => {
+    const world = withReplacedFolders();
+    const { plans, ledger, wanted, picture } = world;
+    const original = picture();
+    let id = world.propose(wanted);
+    await plans.commit(id);
+    const committed = picture();
+    for (let dieAt = 1, result = undefined; !result; dieAt++) {
+      if (ledger.plans.status(id) === "committed" && method === "commit") await plans.undo(id);
+      if (ledger.plans.status(id) === "undone") id = world.propose(wanted);
+      if (ledger.plans.status(id) === "pending" && method === "undo") await plans.commit(id);
+      result = inChild(world, { method, id, dieAt });
+      expect((await plans.recover()).slice(1)).toEqual([]);
+      const isCommitted = ledger.plans.status(id) === "committed";
+      expect(picture(), `killed at step ${dieAt}`).toEqual(isCommitted ? committed : original);
+    }
+  },
+  180_000,
+);
+
+test("a recovery that is killed at any step still brings replaced folders back", async () => {
+  const world = withReplacedFolders();
+  const original = world.picture();
+  const policy = {
+    actions: { send: { risk: 1, reversibility: "reversible" } },
+    rules: [{ action: "*", verdict: "allow" }],
+  };
+  const { propose } = setUp({}, { root: world.root, state: world.state, policy });
+  for (let dieAt = 1, result = undefined; !result; dieAt++) {
+    expect(inChild(world, { id: propose(world.wanted, { effects: [effect("send")] }) })).toBeUndefined();
+    result = inChild(world, { method: "recover", dieAt });
+    await world.plans.recover();
+    expect(world.picture(), `killed at step ${dieAt}`).toEqual(original);
+  }
+}, 180_000);
+
+test.runIf(process.getuid() === 0)("a user can replace a colleague's folder that they may write", () => {
+  const world = setUp({ "d/a": "a", d: dir(0o777) });
+  const id = world.propose({ d: { ...dir(0o750), replaces: true }, "d/a": null });
+  const uid = ordinaryUser(world);
+  sh(world.root, "chown 1234:5678 d");
+  expect(inChild(world, { id, uid }).error).toBeNull();
+  expect(sh(world.root, "stat -c '%u %a' d; ls -A . d")).toBe("65534 750\n.:\nd\n\nd:\n");
+});
 
 test("a recovery that is killed in its turn is finished by the next", async () => {
   const world = setUp(BOTH.tree);

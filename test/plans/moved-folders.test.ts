@@ -44,12 +44,13 @@ test.each([false, true])("a folder that two runs move keeps them (first move com
   expect(traitsOf("new")).toEqual(original);
 });
 
-/** The plan leaves `old` as it is, so only the new folder's step can tell of it. */
+/** `old` is plain, so the plan leaves it as it is, and only the new folder's step can tell of it. */
 const ROTATE = `${FS} const { mode } = fs.statSync("old");
   fs.renameSync("old", "out/new"); fs.mkdirSync("old"); fs.chmodSync("old", mode)`;
 
 test("a plan names the folder whose owner and ACL a new one gets, and a scope must cover both", async () => {
-  const { runtime } = await withMarkedFolder({ "out/a": "" });
+  const { runtime, root } = await setUp({ "out/a": "" });
+  sh(root, "mkdir old");
   const { plan } = await runtime.run({ code: ROTATE });
   expect((await runtime.show(plan.id)).operations).toMatchObject([
     { kind: "mkdir", path: "out/new", origin: "old", text: "mkdir out/new/ (with the owner and ACL of old/)" },
@@ -65,7 +66,8 @@ test("a prompt rule on a folder covers a move that leaves another in its place",
     { action: "fs.*", resource: "**", verdict: "allow" },
     { action: "fs.write", resource: "old", verdict: "prompt" },
   ];
-  const { runtime } = await withMarkedFolder({ "out/a": "" }, { policy: { rules } });
+  const { runtime, root } = await setUp({ "out/a": "" }, { policy: { rules } });
+  sh(root, "mkdir old");
   const { plan } = await runtime.run({ code: ROTATE });
   expect((await runtime.show(plan.id)).needs).toMatchObject([{ kind: "prompt", resource: "old", operations: [1] }]);
 });

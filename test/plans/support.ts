@@ -117,6 +117,10 @@ export function setUp(tree = {}, { policy, keepsBases = false, ...options } = {}
 
 export const sh = (cwd, script) => execFileSync("sh", ["-ec", script], { cwd, encoding: "latin1" });
 
+/** The owner, group, mode, ACLs and extended attributes of all that is in a folder. */
+export const traitsIn = (root) =>
+  sh(root, `all=$(find . -mindepth 1 | sort); stat -c '%n %u:%g %a' $all; getfacl -n $all; getfattr -d $all`);
+
 /** Commits `wanted` and runs `script`. Then one more step fails, which takes the others back. Gives the message. */
 export async function rollBackAfter({ root, plans, propose }, wanted, script = "") {
   const last = "ÿ-last";

@@ -38,6 +38,8 @@ export class Inode {
   parent: Inode | undefined;
   /** Where the disk has it. What is unset below is read from there, when first needed. */
   origin: string | undefined;
+  /** A new folder in the place of the disk's. Its `origin` only serves to find the entries that are unchanged. */
+  isRemade = false;
   /** Where the disk has a folder that an earlier run moved, or the old bytes of a file that it gave new ones. */
   renamedFrom: string | undefined;
   stats: FileStats | undefined;

@@ -114,7 +114,11 @@ export class Journal {
   #entry(inode: Inode, before: Seen | null, bodies: Map<string, Uint8Array>): Entry {
     const { type, path, origin, content, mode = 0 } = inode;
     const onDisk = inode.renamedFrom ?? origin;
-    if (type === DIRECTORY) return { type: "directory", mode, ...(onDisk && onDisk !== path && { origin: onDisk }) };
+    if (type === DIRECTORY) {
+      if (!onDisk || inode.isRemade)
+        return { type: "directory", mode, ...(before?.type === "directory" && { replaces: true }) };
+      return { type: "directory", mode, ...(onDisk !== path && { origin: onDisk }) };
+    }
     if (type === SYMLINK) {
       if (origin === path && before?.type === "symlink") return before;
       const kept = inode.target === NOWHERE ? inode.diskTarget : undefined;

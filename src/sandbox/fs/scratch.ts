@@ -19,7 +19,7 @@ export function scratchChanges({ journal, keepsScratch }: View): { changes: Chan
 
 function entryOf(inode: Inode, bodies: Map<string, Uint8Array>): Entry {
   const { type, mode = 0, content = EMPTY, mtimeMs } = inode;
-  const origin = inode.renamedFrom ?? inode.origin;
+  const origin = inode.isRemade ? undefined : (inode.renamedFrom ?? inode.origin);
   if (type === DIRECTORY) return { type: "directory", mode, ...(origin && { origin }) };
   if (type === SYMLINK) return { type: "symlink", target: inode.target };
   return { type: "file", mode, ...describeContent(content, inode.known, bodies), ...(inode.timeIsSet && { mtimeMs }) };

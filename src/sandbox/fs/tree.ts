@@ -133,6 +133,7 @@ export class Tree {
     else if (after.type === "directory") {
       if (before?.type === "directory") this.#findOrigin(inode, path);
       inode.renamedFrom = after.origin;
+      inode.isRemade = after.replaces === true && after.origin === undefined;
     } else if ("parts" in after) inode.content = { shared: pieces, sharedSize: after.size };
     else if (!this.#findOrigin(inode, after.from)) {
       // The file stays in the plan, so only reading it fails.

@@ -5,6 +5,7 @@ import {
   isNoChange,
   MAX_BASE_BYTES,
   type PendingFile,
+  replacesFolder,
   type Seen,
   type SeenFile,
   sameContent,
@@ -65,6 +66,8 @@ export class Merger {
   takeIfDone(path: string, now: Seen | null | undefined): boolean {
     const change = this.#planned.get(path);
     if (!change || !now || !sameContent(change.after, now) || this.#copiesOf(path).length > 0) return false;
+    // Its mode does not show that it is the folder which the plan puts there.
+    if (replacesFolder(change)) return false;
     this.#settle({ ...change, after: now.type === "file" ? { ...now, from: path } : now }, now);
     return true;
   }

@@ -18,7 +18,7 @@ export interface Controls {
 /** What a step does: a file's diff, or an effect's argument and result. Without `controls` it can only be read. */
 export function bodyOf(review: Review, step: NumberedOperation, controls?: Controls): Fetched {
   const { kind, edited, replaces } = step;
-  if (edited || replaces || ["create", "overwrite", "delete"].includes(kind)) {
+  if (edited || (replaces && kind !== "mkdir") || ["create", "overwrite", "delete"].includes(kind)) {
     return fetched(() => fileView(review, step, controls));
   }
   return { element: h("div", {}, kind === "effect" && effectView(review, step, controls)), load: async () => {} };

@@ -1,0 +1,125 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { folder, snapshot } from "../support/folders.ts";
+import { setUp } from "../support/runtime.ts";
+import { sh, traitsIn } from "./support.ts";
+
+const TREE = "umask 022; mkdir -p current/sub next/sub; echo 1 > current/a; echo 2 > next/a; echo 3 > next/sub/b";
+const chown = (name) => (process.getuid() === 0 ? `chown 1234:5678 ${name}` : ":");
+const mark = (name, uid = 1234) =>
+  `setfacl -m u:${uid}:rx,d:u:${uid}:rx ${name} ${name}/sub; setfattr -n user.${name} -v 1 ${name}`;
+const pictureOf = (root) => [snapshot(root), traitsIn(root)];
+
+async function workspaceWith(marks, options = {}) {
+  const place = await setUp({}, options);
+  sh(place.root, `${TREE}; ${marks}`);
+  const workbench = place.runtime.workbench();
+  const shell = async (line) => {
+    const code = `require("node:child_process").execSync(${JSON.stringify(line)})`;
+    const { plan, error } = await place.runtime.run({ workbench, code });
+    expect(error).toBeNull();
+    return plan;
+  };
+  return { ...place, shell };
+}
+
+function afterRealShell(marks, lines) {
+  const root = folder();
+  sh(root, [TREE, marks, ...lines].join("; "));
+  return pictureOf(root);
+}
+
+const MARKS = {
+  "the old one has an ACL": `${mark("current")}; ${chown("current")}`,
+  "the other has an ACL": `${mark("next")}; ${chown("next")}; setfacl -m g::-,m::rwx next`,
+  "both have ACLs": `${mark("current")}; ${mark("next", 4321)}`,
+};
+const LINES = [
+  ["mv current old; mv next current"],
+  ["rm -r current", "mv next current", "mkdir current/new; echo 4 > current/new/c; echo 5 > current/d"],
+  ["mv current t; mv next current; mv t next"],
+  ["rm -r current; mkdir -p current/sub; echo 4 > current/sub/c"],
+  ["rm -r current; mkdir current", "chmod 750 current", "mv current last"],
+];
+
+test.each(Object.keys(MARKS).flatMap((name) => LINES.map((lines) => [lines, name])))(
+  "a folder in another's place is what a real shell leaves, and can be undone: %j, when %s",
+  async (lines, name) => {
+    const { runtime, root, shell } = await workspaceWith(MARKS[name]);
+    const original = pictureOf(root);
+    for (const line of lines.slice(0, -1)) await shell(line);
+    const plan = await shell(lines.at(-1));
+    const { error, notes } = await runtime.commit(plan.id);
+    expect([error, notes, pictureOf(root)]).toEqual([null, undefined, afterRealShell(MARKS[name], lines)]);
+    expect((await runtime.undo(plan.id)).error).toBeNull();
+    expect(pictureOf(root)).toEqual(original);
+  },
+);
+
+test.each([
+  ["mv current old; mv next current", "mv current next; mv old current"],
+  ["mv current old; mv next current", "chmod 750 current"],
+  ["mv current old; mv next current", "rm -r current; mkdir current"],
+  ["rm -r current; mkdir current", "rmdir current; mv next current"],
+  ["rm -r current; mkdir current", "mv current last"],
+])("it is so too when '%s' is committed after '%s' has run", async (first, second) => {
+  const marks = MARKS["both have ACLs"];
+  const { runtime, root, shell } = await workspaceWith(marks);
+  const plan = await shell(first);
+  await shell(second);
+  expect((await runtime.commit(plan.id)).error).toBeNull();
+  expect((await runtime.commit((await shell("touch note")).id)).error).toBeNull();
+  expect(pictureOf(root)).toEqual(afterRealShell(marks, [first, second, "touch note"]));
+});
+
+test.each(["setfacl -m d:u:4321:rx .", "chmod g+s ."])(
+  "a folder that is made again inherits, after %s",
+  async (marks) => {
+    const { runtime, root, shell } = await workspaceWith(marks);
+    const line = "rm -r current; mkdir -p current/sub";
+    expect((await runtime.commit((await shell(line)).id)).error).toBeNull();
+    const real = folder();
+    fs.chmodSync(real, fs.statSync(root).mode & 0o777);
+    sh(real, `${TREE}; ${marks}; ${line}`);
+    expect(pictureOf(root)).toEqual(pictureOf(real));
+  },
+);
+
+test("folders that are alike cost no step when made again, and keep their inode when moved", async () => {
+  const { runtime, root, shell } = await workspaceWith(":");
+  const inode = () => fs.statSync(path.join(root, "current")).ino;
+  const before = inode();
+  expect(await shell("rm -r current; mkdir -p current/sub; echo 1 > current/a")).toBeNull();
+  expect((await runtime.commit((await shell("rm -r current; mv next current")).id)).error).toBeNull();
+  expect(inode()).toBe(before);
+});
+
+test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {
+  const { runtime, shell } = await workspaceWith(`${mark("current")}; rm current/a`);
+  const { id } = await shell("rm -r current; mkdir -p current/sub");
+  expect((await runtime.show(id)).narration[0]).toBe("1. mkdir current/ (replacing what is there)");
+  for (const scope of [{ under: ["current/sub"] }, { kinds: ["mkdir"] }]) {
+    expect((await runtime.commit(id, scope)).error?.code).toBe("REFUSED_BY_SCOPE");
+  }
+  expect((await runtime.show((await shell("rm -r current; mv next current")).id)).operations[0]).toMatchObject({
+    origin: "next",
+    replaces: true,
+    text: "mkdir current/ (with the owner and ACL of next/, replacing what is there)",
+  });
+});
+
+test("moved files are never in the old folder, nor in the new one before it is closed to others", async () => {
+  const { runtime, root, shell } = await workspaceWith(MARKS["the old one has an ACL"]);
+  const seen = new Set();
+  const onProgress = ({ phase }) => phase === "applying" && seen.add(sh(root, "stat -c '%u %a' current"));
+  await runtime.commit((await shell("rm -r current; mv next current")).id, { onProgress });
+  expect([...seen]).toEqual([`${process.getuid()} 700\n`]);
+});
+
+test("a folder is not moved into one that someone has made at its new path", async () => {
+  const { runtime, root, shell } = await workspaceWith(mark("next"));
+  const { id } = await shell("mv next last");
+  sh(root, "mkdir last");
+  expect((await runtime.commit(id)).error?.code).toBe("PLAN_STALE");
+});
