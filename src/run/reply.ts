@@ -100,15 +100,26 @@ export async function vetParts(reply: Reply, attempt: Attempt): Promise<() => Re
   };
 }
 
-/** Whoever takes an entry out of `/tmp` passes on its origin's owner and ACL, so only one who may move that can name it. */
-function originRefusal({ scratch }: Reply, attempt: Attempt): Reply | undefined {
-  const kept = attempt.workbench.scratch.changes;
-  const known = new Set(scratch.map(({ path }) => originOf(kept.get(path))));
-  for (const origin of scratch.map(originOf)) {
-    const refusal = origin === undefined || known.has(origin) ? undefined : refusalOf("fs.write", origin, attempt);
+/**
+ * An entry passes on its origin's owner and ACL, and a file its inode too, so only one who may move that can name it.
+ * An origin that the workbench has already may go along with its entry, except out of `/tmp`.
+ */
+function originRefusal({ changes, scratch }: Reply, attempt: Attempt): Reply | undefined {
+  const { workbench } = attempt;
+  const named = changes.flatMap(({ renamedFrom }) => renamedFrom ?? []);
+  const parked = scratch.flatMap((change) => originOf(change) ?? []);
+  if (named.length + parked.length === 0) return undefined;
+  const pending = new Set(changes.map(({ path }) => movedFileOf(workbench.get(path))));
+  const kept = new Set(scratch.map(({ path }) => originOf(workbench.scratch.changes.get(path))));
+  for (const origin of [...named, ...parked.filter((origin) => !kept.has(origin))]) {
+    const refusal = pending.has(origin) ? undefined : refusalOf("fs.write", origin, attempt);
     if (refusal) return refusal;
   }
   return undefined;
+}
+
+function movedFileOf(change: Change | undefined): string | undefined {
+  return change?.after && "from" in change.after ? change.after.from : change?.renamedFrom;
 }
 
 function scratchFault({ scratch }: Reply, { job, workbench, intake }: Attempt): Failure | undefined {

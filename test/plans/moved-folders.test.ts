@@ -146,6 +146,19 @@ test("an actor cannot bring back from /tmp a folder that it could not have moved
   expect((await shell("mv /tmp/y new", "other")).refusals).toMatchObject([{ action: "fs.write", resource: "old" }]);
 });
 
+test("an actor can edit and park a file that another has moved, but not bring it back", async () => {
+  const rules = [
+    { action: "fs.*", resource: "**", verdict: "allow" },
+    { actor: "other", action: "fs.write", resource: "old", verdict: "deny" },
+  ];
+  const shell = shellOn((await setUp({ old: "a" }, { policy: { rules } })).runtime);
+  await shell("mv old next");
+  for (const line of ["echo b >> next", "mv next last", "mv last /tmp/x"]) {
+    expect((await shell(line, "other")).error, line).toBeNull();
+  }
+  expect((await shell("mv /tmp/x new", "other")).refusals).toMatchObject([{ action: "fs.write", resource: "old" }]);
+});
+
 test("a note blames tar only if tar failed", async () => {
   const { runtime } = await withMarkedFolder();
   const { plan } = await shellOn(runtime)("rmdir old; mkdir -m 775 new");

@@ -62,6 +62,7 @@ test("what the sandbox returns is untrusted: no forged operation reaches a plan"
     [`change(".env", null, seen("KEY=1"))`, "REFUSED_BY_GATE"],
     [`change("a", { type: "directory", mode: 0o755, origin: "../outside" })`, "SANDBOX_CRASHED"],
     [`change("a", { type: "directory", mode: 0o755, origin: ".git" })`, "REFUSED_BY_GATE"],
+    [`reply({ changes: [{ path: "a", before: null, after: file(""), renamedFrom: ".env" }] })`, "REFUSED_BY_GATE"],
     [`scratch(["/tmp/a", { type: "directory", mode: 0o755, origin: ".git" }])`, "REFUSED_BY_GATE"],
   ]) {
     expect(await runtime.run({ code }), code).toMatchObject({ ok: false, error: { code: expected }, plan: null });
