@@ -93,7 +93,7 @@ export type FloorFigures = Pick<ScheduleFigures, "kept" | "memoryMb">;
 
 /** The same reads in the floor, which keeps an isolate for every agent. */
 export async function measureFloor(agents: number, seconds: number): Promise<FloorFigures> {
-  using floor = openFloor(scratch({ "stock.json": STOCK }).root);
+  using floor = openFloor(scratch({ "stock.json": STOCK }));
   const from = performance.now() + SETTLING_MS;
   const until = from + seconds * 1000;
   let ticks = 0;

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Runtime } from "../src/index.ts";
 import { medianMs, timed } from "./measure.ts";
-import { command, node, openRuntime, type Place, scratch, succeeded, writeFiles } from "./product.ts";
+import { command, floorCommand, node, openRuntime, type Place, scratch, succeeded, writeFiles } from "./product.ts";
 
 const COMMITTED_FILES = 2000;
 const FILE_BYTES = 2048;
@@ -17,11 +17,11 @@ export function bareNodeMs(): Promise<number> {
 
 export function commandMs(of: "safeworld" | "floor" = "safeworld"): Promise<number> {
   const place = scratch();
-  const program = of === "floor" ? [path.join(import.meta.dirname, "floor/host.cjs")] : command(place, "run");
+  const args = of === "floor" ? floorCommand(place, "line.mjs") : command(place, "run", "line.mjs");
   let runs = 0;
   return medianMs(async () => {
     writeFiles(place.root, { "line.mjs": `console.log(1 + ${++runs});` });
-    const { result, ms } = await timed(() => node([...program, "line.mjs"], place.root));
+    const { result, ms } = await timed(() => node(args, place.root));
     assert.equal(Number.parseInt(result, 10), 1 + runs);
     return ms;
   });

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { buildSync } from "esbuild";
 import { median, QUICK, timed } from "./measure.ts";
-import { command, node, type Place, PROJECT, scratch } from "./product.ts";
+import { command, floorCommand, node, type Place, PROJECT, scratch } from "./product.ts";
 
 const ROUNDS = QUICK ? 1 : 5;
 
@@ -48,7 +48,7 @@ async function ratiosIn(place: Place): Promise<PackageRatios> {
   return {
     first: await ratioOf(command(place, "run", "script.mjs")),
     second: await ratioOf(command(place, "run", "script.mjs")),
-    floor: await ratioOf([path.join(import.meta.dirname, "floor/host.cjs"), "bundle.js"]),
+    floor: await ratioOf(floorCommand(place, "bundle.js")),
   };
 }
 

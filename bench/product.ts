@@ -57,6 +57,11 @@ export function command({ root, state }: Place, ...args: string[]): string[] {
   return [BIN, ...args, "--root", root, "--state", state];
 }
 
+/** The same for a script in the floor. Run it in the workspace. */
+export function floorCommand({ state }: Place, script: string): string[] {
+  return [path.join(import.meta.dirname, "floor/host.cjs"), script, state];
+}
+
 /** Runs a new `node` process to its end, and gives its output. */
 export function node(args: string[], cwd: string, input = ""): string {
   return execFileSync(process.execPath, args, { cwd, input, encoding: "utf8", maxBuffer: 2 ** 26, stdio: "pipe" });

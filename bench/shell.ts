@@ -34,8 +34,8 @@ const SHELLS = {
     return (command) => bashTool(runtime, command);
   },
   bash: async (place) => async (command) => realBash(place.root, command),
-  async floor({ root }) {
-    const { run } = openFloor(root);
+  async floor(place) {
+    const { run } = openFloor(place);
     return async () => (await run(AS_SCRIPT)).stdout;
   },
   async "just-bash"({ root }) {

@@ -1,9 +1,9 @@
 import { openFloor } from "../floor/host.cjs";
 import type { Open } from "./contestant.ts";
 
-/** The least that a runtime of safeworld's shape can do for the work. What it writes stays in memory, as in a plan. */
-export const floor: Open = async ({ root }, cleanup) => {
-  const { run } = cleanup.use(openFloor(root));
+/** The least that a runtime of safeworld's shape can do for the work. */
+export const floor: Open = async (place, cleanup) => {
+  const { run } = cleanup.use(openFloor(place));
   let written: Record<string, string> = {};
   return {
     async run({ body }) {

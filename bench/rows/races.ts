@@ -71,7 +71,7 @@ export const RACES: Record<string, Row> = {
   "package-typescript": race("Import typescript", "package-typescript", [faster("new node process", 1)], WARM_AND_NEW),
   "package-zod": race("Import zod", "package-zod", [faster("new node process", 1)], WARM_AND_NEW),
   promises: race("500 files, with promises", "promises"),
-  large: race("One file of 50 MB", "large", [within("node", 2)]),
+  large: race("One file of 50 MB", "large", [within("node", 2)], WITH_FLOOR),
   streams: race("Stream and hash 10 MB", "streams", [within("node", 1.5)], WITH_FLOOR),
   typescript: race("500 lines of TypeScript", "typescript"),
   console: race("Print 10,000 lines", "console", [within("node", 1.5)], WITH_FLOOR),
