@@ -14,7 +14,7 @@ export interface OperationInputs {
   serialize: { data: unknown; format: "json" | "csv" };
   extract: { source: string };
   regex: { pattern: string; text: string; flags?: string };
-  render: { template: string; vars: Record<string, unknown>; missing: "fail" | "keep" };
+  render: { template: string; vars: Record<string, unknown> };
   /** Gives what is wrong with the data, or null. */
   validate: { data: unknown; schema: Record<string, unknown> };
   hash: { data: string; algo: string };

@@ -228,10 +228,7 @@ test.each([
   ['data.extract args=[source="See [1: {\\"a\\": 1} there]"]', { a: 1 }],
   ['data.regex args=[pattern="\\d+",text=a12b3]', ["12", "3"]],
   ['data.json_merge args=[base={"a":1,"b":1},override="{\\"b\\":2}"]', { a: 1, b: 2 }],
-  [
-    'data.render args=[template="{{ a.b }} {{c}} {{toString}}",missing=keep,vars={"a":{"b":"{{c}}"},"c":1}]',
-    "{{c}} 1 {{toString}}",
-  ],
+  ['data.render args=[template="{{ a.b }} {{c}} {{toString}}",vars={"a":{"b":"{{c}}"},"c":1}]', "{{c}} 1 {{toString}}"],
   ['data.validate args=[data={"a":1},schema={"type":"object","required":["b"]}]', false],
   ['data.validate args=[data=x,schema={"type":"string"}]', true],
   ["data.hash args=[data=abc]", hash("sha256", "abc")],
@@ -240,11 +237,6 @@ test.each([
   ["handler.notify args=[msg=hi]", null],
 ])("%s gives %j", async (step, expected) => {
   expect(await run([`a ${step} out=[ref:r]`])).toMatchObject({ error: null, value: { r: expected } });
-});
-
-test("a placeholder with no value fails its step", async () => {
-  const { error } = await run(['a data.render args=[template="Dear {{nmae}}",vars=[name=Ann]]']);
-  expect(error).toMatchObject({ code: "E107", message: expect.stringContaining("{{nmae}} has no value") });
 });
 
 test.each([

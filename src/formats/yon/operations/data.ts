@@ -50,13 +50,13 @@ export const DATA_OPERATIONS: Operation[] = [
   define({
     name: "data.render",
     class: "SAFE",
-    args: { template: arg.text, vars: arg.map.optional(), missing: arg.oneOf("fail", "keep").default("fail") },
+    args: { template: arg.text, vars: arg.map.optional() },
     piped: ["template"],
-    run({ template, vars, missing }, context) {
+    run({ template, vars }, context) {
       const fields = context.inputs.map(({ value }) => asData(value)).filter(isMap);
       const named = context.inputs.map(({ name, value }) => [name, value] as const);
       const entries = [...fields.flatMap(Object.entries), ...named, ...Object.entries(vars ?? {})];
-      return inSandbox(context, "render", { template, vars: Object.fromEntries(entries), missing });
+      return inSandbox(context, "render", { template, vars: Object.fromEntries(entries) });
     },
   }),
   define({

@@ -35,11 +35,10 @@ export function regex({ pattern, text, flags = "" }: OperationInputs["regex"]): 
   return text.match(new RegExp(pattern, `${flags.replace("g", "")}g`)) ?? [];
 }
 
-export function render({ template, vars, missing }: OperationInputs["render"]): string {
+export function render({ template, vars }: OperationInputs["render"]): string {
   return template.replace(/\{\{\s*([^\s{}]+)\s*\}\}/g, (placeholder, name: string) => {
     const value = Object.hasOwn(vars, name) ? vars[name] : name.split(".").reduce(own, vars);
-    if (value === undefined && missing === "keep") return placeholder;
-    if (value === undefined) throw new Error(`${placeholder} has no value. To leave it as it is, pass missing=keep.`);
+    if (value === undefined) return placeholder;
     return typeof value === "string" ? value : JSON.stringify(value);
   });
 }
