@@ -21,7 +21,9 @@ interface Charset {
   cutLength?(bytes: Bytes): number;
   /** The byte order mark, which starts the output of each file. */
   mark?: Bytes;
-  /** If `bytes` start with the opposite byte order mark, the charset for that file and the later ones. */
+  /** How many bytes at the start of an input are a byte order mark. */
+  markLength?(bytes: Bytes): number;
+  /** If the mark that `bytes` start with changes the order, the charset for that file and the later ones. */
   switchedBy?(bytes: Bytes): Charset | undefined;
 }
 
@@ -53,14 +55,13 @@ function utf16(high: number): Charset {
   };
 }
 
+/** Once a file was big-endian, glibc reads all the later ones so, whatever their marks say. */
 function markedUtf16(high: number): Charset {
-  const { decode, encode, cutLength } = utf16(high);
   return {
-    decode: (bytes) => decode(bytes).replace(/^\ufeff/, ""),
-    encode,
-    cutLength,
-    mark: encode("\ufeff"),
-    switchedBy: (bytes) => (decode(bytes.slice(0, 2)) === "\ufffe" ? markedUtf16(1 - high) : undefined),
+    ...utf16(high),
+    mark: "\xff\xfe",
+    markLength: (bytes) => (/^(?:\xff\xfe|\xfe\xff)/.test(bytes) ? 2 : 0),
+    switchedBy: (bytes) => (bytes.startsWith("\xfe\xff") ? markedUtf16(0) : undefined),
   };
 }
 
@@ -86,14 +87,14 @@ function charsetNamed(name = "utf-8"): Charset {
 /** Converts one input, up to its first fault. */
 function convert(bytes: Bytes, from: Charset, to: Charset, omits = false): { converted: Bytes; fault?: Bytes } {
   const cut = from.cutLength?.(bytes) ?? 0;
-  const text = from.decode(bytes.slice(0, bytes.length - cut));
+  const start = from.markLength?.(bytes) ?? 0;
+  const text = from.decode(bytes.slice(start, bytes.length - cut));
   let converted = "";
   let at = 0;
   for (const character of text) {
     const encoded = character.isWellFormed() ? to.encode(character) : undefined;
     if (encoded === undefined && !omits) {
-      const mark = from.mark && bytes.startsWith(from.mark) ? from.mark : "";
-      const position = mark.length + Array.from(text.slice(0, at), from.encode).join("").length;
+      const position = start + Array.from(text.slice(0, at), from.encode).join("").length;
       return { converted, fault: `illegal input sequence at position ${position}` };
     }
     converted += encoded ?? "";
@@ -106,7 +107,7 @@ export async function iconv(process: Process): Promise<void> {
   const { options, operands } = parseOptions(process, OPTIONS);
   let from = charsetNamed(options.from);
   const to = charsetNamed(options.to);
-  const { output } = options;
+  const output = options.output === "-" ? undefined : options.output;
   let saved = "";
   let fault: Bytes | undefined;
   for (const name of operands.length > 0 ? operands : ["-"]) {
@@ -121,11 +122,12 @@ export async function iconv(process: Process): Promise<void> {
     const marked = result.converted && (to.mark ?? "") + result.converted;
     if (output === undefined) await process.stdout.write(marked);
     else saved += marked;
+    // What `-c` leaves out is a failure to glibc only if nothing else is left.
+    if (result.converted === "" && bytes.length > (from.markLength?.(bytes) ?? 0)) process.status = 1;
     fault ??= result.fault;
     if (fault) break;
   }
-  // A failure that converted nothing leaves the file alone, as it may also be the input.
-  if (output !== undefined && (saved || !(fault || process.status)))
-    insist("cannot open output file", () => process.files.write(output, saved));
+  // glibc opens the file for its first byte, so with nothing converted the file is neither made nor emptied.
+  if (output !== undefined && saved) insist("cannot open output file", () => process.files.write(output, saved));
   if (fault) throw new Failure(fault);
 }
