@@ -44,3 +44,9 @@ test("a command answers --version and --help, and the call keeps its changes", a
   );
   expect(operations()).toHaveLength(1);
 });
+
+test("a shell refuses to open again a file that it inherits from node", async () => {
+  const { text } = await setUpTools();
+  const command = `node -e 'child_process.execSync("echo a >/dev/stdout", { stdio: "inherit" })' >out`;
+  expect(await text("bash", { command })).toMatch(/Opening \/dev\/stdout, .* is not supported in this shell/);
+});

@@ -1,6 +1,7 @@
 /** All that a shell command is written against. Import from here, never from system/, so that each class exists once. */
 
 export * from "./system/bytes.ts";
+export { descriptorNamed } from "./system/devices.ts";
 export * from "./system/errors.ts";
 export * from "./system/files.ts";
 export * from "./system/locale.ts";

@@ -25,7 +25,7 @@ import {
   UNSET,
 } from "./awk/values.ts";
 import { saveEdit } from "./shared/in-place.ts";
-import { inputPath } from "./shared/operands.ts";
+import { readOperand } from "./shared/operands.ts";
 
 const OPTIONS = {
   separator: "-F --field-separator=",
@@ -126,9 +126,9 @@ async function untilExit(phase: () => Promise<void>): Promise<boolean> {
   }
 }
 
-function readSource({ files }: Process, path: Bytes): Promise<Bytes> {
+function readSource(process: Process, path: Bytes): Promise<Bytes> {
   const problem = `fatal: cannot open source file \`${path}' for reading`;
-  return insist(problem, () => files.read(inputPath(path)), FATAL_STATUS);
+  return insist(problem, () => readOperand(process, path === "/dev/stdin" ? "-" : path), FATAL_STATUS);
 }
 
 /** gawk's `-i inplace`: each file is replaced by what is printed from its start until the next file or `END`. */

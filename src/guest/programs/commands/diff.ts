@@ -16,7 +16,7 @@ import {
 import { readSettings, TROUBLE } from "./diff/settings.ts";
 import { compareTexts } from "./diff/texts.ts";
 import { describeType } from "./shared/file-types.ts";
-import { inputPath, valuesOf } from "./shared/operands.ts";
+import { readOperand, valuesOf } from "./shared/operands.ts";
 import { formatLocal } from "./shared/zones.ts";
 
 /** -N reads a missing one as empty. */
@@ -35,7 +35,7 @@ export async function diff(process: Process): Promise<void> {
   const settings = readSettings(process);
   const { options, given, operands, style } = settings;
   const labels = valuesOf(given, "label");
-  const look = (path: Bytes): Stat | undefined => files.find(inputPath(path), !options.keepsLinks);
+  const look = (path: Bytes): Stat | undefined => files.find(path === "-" ? "/dev/stdin" : path, !options.keepsLinks);
   const patterns = valuesOf(given, "exclude");
   for (const list of valuesOf(given, "excludeFrom")) patterns.push(...splitLines(await read(list)));
   const excluded = patterns.map((pattern) => patternMatcher(pattern));
@@ -44,7 +44,7 @@ export async function diff(process: Process): Promise<void> {
     .map((arg) => ` ${/^[\w./-]+$/.test(arg) ? arg : quoteIfNeeded(arg)}`);
 
   function read(path: Bytes): Promise<Bytes> {
-    return insist(path, () => files.read(inputPath(path)), TROUBLE);
+    return insist(path, () => readOperand(process, path), TROUBLE);
   }
 
   function complain(thrown: unknown): void {

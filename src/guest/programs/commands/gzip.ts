@@ -1,7 +1,7 @@
 import { DIRECTORY, SYMLINK } from "../../../protocol/file-calls.ts";
 import { type Bytes, baseName, Failure, joinPath, type Process, parseOptions, Stream, SystemError } from "../system.ts";
 import { compress, decompress, isGzip } from "./shared/gzip-format.ts";
-import { inputPath } from "./shared/operands.ts";
+import { readOperand } from "./shared/operands.ts";
 
 const OPTIONS = {
   stdout: "-c --stdout --to-stdout",
@@ -65,7 +65,7 @@ export async function gzip(process: Process, ...implied: Bytes[]): Promise<void>
       if (isInPlace && !unpacks && plainName !== path && !options.force) {
         return void say(`gzip: ${path} already has ${path.endsWith(suffix) ? suffix : ".tgz"} suffix -- unchanged`);
       }
-      const input = await files.read(inputPath(path));
+      const input = await readOperand(process, path);
       const origin = stat && !options.noName ? { name: baseName(path), mtimeMs: stat.mtimeMs } : undefined;
       const passes = options.force && !isGzip(input) && (options.stdout || isStream);
       const output = !unpacks ? compress(input, level, origin) : passes ? input : decompress(input);

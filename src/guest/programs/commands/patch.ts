@@ -4,7 +4,7 @@ import { plural } from "../../../util/words.ts";
 import { type Bytes, baseName, dirName, Files, insist, type Process, parseOptions, quoteIfNeeded } from "../system.ts";
 import { applyHunks, describeHunk, locate, type Tolerance } from "./patch/hunks.ts";
 import { type FilePatch, fatal, type Hunk, parsePatch, reverse, TROUBLE } from "./patch/parse.ts";
-import { inputPath } from "./shared/operands.ts";
+import { readOperand } from "./shared/operands.ts";
 import { makeFolders } from "./shared/walk.ts";
 
 const OPTIONS = {
@@ -53,7 +53,8 @@ export async function patch(process: Process): Promise<void> {
   }
 
   async function gather(path: Bytes, text: Bytes): Promise<void> {
-    await files.write(path === "-" ? "/dev/stdout" : path, text, written.has(path) ? "append" : "write");
+    if (path === "-") await process.stdout.write(text);
+    else await files.write(path, text, written.has(path) ? "append" : "write");
     written.add(path);
   }
 
@@ -173,7 +174,7 @@ export async function patch(process: Process): Promise<void> {
   }
 
   const input = options.input ?? operands[1] ?? "-";
-  const text = await insist(`**** Can't open patch file ${input} `, () => files.read(inputPath(input)), TROUBLE);
+  const text = await insist(`**** Can't open patch file ${input} `, () => readOperand(process, input), TROUBLE);
   for (const each of parsePatch(text, !!options.binary)) await apply(options.reverse ? reverse(each) : each);
 }
 

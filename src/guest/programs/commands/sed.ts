@@ -4,7 +4,7 @@ import { Editor } from "./sed/editor.ts";
 import { Input, Output, PANIC } from "./sed/lines.ts";
 import { type Chunk, parseScript } from "./sed/script.ts";
 import { saveEdit } from "./shared/in-place.ts";
-import { inputPath } from "./shared/operands.ts";
+import { readOperand } from "./shared/operands.ts";
 
 const OPTIONS = {
   quiet: "-n --quiet --silent",
@@ -66,6 +66,6 @@ export async function sed(process: Process): Promise<number> {
   return process.status || (editor.status ?? 0);
 }
 
-function readScript({ files }: Process, path: Bytes): Promise<Bytes> {
-  return insist(`couldn't open file ${path}`, () => files.read(inputPath(path)), PANIC);
+function readScript(process: Process, path: Bytes): Promise<Bytes> {
+  return insist(`couldn't open file ${path}`, () => readOperand(process, path), PANIC);
 }

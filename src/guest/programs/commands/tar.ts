@@ -14,7 +14,7 @@ import {
 import { compress, decompress, isGzip } from "./shared/gzip-format.ts";
 import { USER } from "./shared/machine.ts";
 import { describeMode } from "./shared/modes.ts";
-import { inputPath } from "./shared/operands.ts";
+import { readOperand } from "./shared/operands.ts";
 import { withoutEndSlashes } from "./shared/walk.ts";
 import { formatLocal } from "./shared/zones.ts";
 import { extract } from "./tar/extract.ts";
@@ -42,7 +42,7 @@ async function opening<Result>(process: Process, path: Bytes, open: () => Result
 }
 
 async function load(process: Process, path: Bytes): Promise<Member[]> {
-  const bytes = await opening(process, path, () => process.files.read(inputPath(path)));
+  const bytes = await opening(process, path, () => readOperand(process, path));
   if (OTHER_COMPRESSION.test(bytes)) refuse("tar: an archive packed with bzip2, xz or zstd");
   return [...unpack(isGzip(bytes) ? decompress(bytes) : bytes)];
 }

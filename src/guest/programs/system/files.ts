@@ -98,6 +98,10 @@ export function statStream({ channel }: Stream): Stat {
   return specialStat(channel.kind === "pipe" ? FIFO : CHARACTER_DEVICE);
 }
 
+function isOpenFile({ channel: { kind, descriptor } }: Stream): boolean {
+  return (descriptor === undefined ? kind : host("process", "kindOf", descriptor)) === "file";
+}
+
 export function isSameFile(a: Stat, b: Stat): boolean {
   return (a.type === FILE || a.ino !== 0) && a.ino === b.ino && a.dev === b.dev;
 }
@@ -112,7 +116,7 @@ export class Files {
 
   /** Also opens /dev/null, /dev/stdin, /dev/fd/N and the like. The caller closes it. */
   open(path: Bytes, mode: OpenMode = "read", permissions = 0o666): Stream {
-    const absolute = this.#absolute(path);
+    const absolute = this.#target(path);
     const special = this.#descriptor(absolute)?.share() ?? openDevice(absolute);
     if (special) return special;
     const writes = mode !== "read";
@@ -121,6 +125,7 @@ export class Files {
     const stream: Stream = new Stream({
       kind: "file",
       handle,
+      path: absolute,
       read: () => call("readNextLatin1", handle, CHUNK_BYTES) || undefined,
       write(bytes) {
         // Reading ahead has moved the position past where the write belongs.
@@ -225,7 +230,7 @@ export class Files {
 
   /** The copy gets the source's permissions. */
   copy(from: Bytes, to: Bytes): void {
-    change("copyFile", this.#absolute(from), this.#absolute(to), false);
+    change("copyFile", this.#target(from), this.#target(to), false);
   }
 
   unlink(path: Bytes): void {
@@ -242,16 +247,16 @@ export class Files {
   }
 
   chmod(path: Bytes, permissions: number): void {
-    change("chmod", this.#absolute(path), permissions);
+    change("chmod", this.#target(path), permissions);
   }
 
   utimes(path: Bytes, atimeMs: number, mtimeMs: number, follow = true): void {
-    change("utimes", this.#absolute(path), atimeMs, mtimeMs, follow);
+    change("utimes", this.#target(path), atimeMs, mtimeMs, follow);
   }
 
   /** Creates the file if it is missing. */
   truncate(path: Bytes, size: number): void {
-    const handle = change("open", this.#absolute(path), O_WRONLY | O_CREAT, 0o666 & ~this.#place.umask);
+    const handle = change("open", this.#target(path), O_WRONLY | O_CREAT, 0o666 & ~this.#place.umask);
     try {
       call("truncate", handle, size);
     } finally {
@@ -264,6 +269,24 @@ export class Files {
     if (path.startsWith("/")) return nameOf(path);
     const { cwd } = this.#place;
     return nameOf(joinPath(typeof cwd === "string" ? cwd : cwd.baseOf(path), path));
+  }
+
+  /**
+   * As on Linux, /dev/fd/N and its kin are links to the descriptor's file, if it has one. To open one opens that file
+   * anew, with a position of its own, and may truncate it.
+   */
+  #target(path: Bytes): string {
+    const absolute = this.#absolute(path);
+    const stream = this.#descriptor(absolute);
+    if (!stream || !isOpenFile(stream)) return absolute;
+    const { path: opened } = stream.channel;
+    const found = opened === undefined ? undefined : unlessFailed(() => statOf(opened, true));
+    if (opened !== undefined && found && isSameFile(found, statStream(stream))) return opened;
+    const number = descriptorNamed(absolute);
+    return refuse(
+      `Opening ${path}, whose file was moved, removed or opened by another process,`,
+      `Use <&${number} or >&${number}.`,
+    );
   }
 
   get #directory(): WorkingDirectory {

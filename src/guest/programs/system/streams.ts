@@ -5,6 +5,8 @@ import { Killed, SIGPIPE, SystemError } from "./errors.ts";
 export interface Channel {
   readonly kind: "file" | "pipe" | "device";
   readonly handle?: number | string;
+  /** The path by which `handle` was opened. The file may have left it since. */
+  readonly path?: string;
   /** Its number, if the worker keeps it. Another process can then share it. */
   readonly descriptor?: number;
   /** The next chunk, which is never empty, or `undefined` at the end. */

@@ -1,5 +1,6 @@
 import {
   type Bytes,
+  descriptorNamed,
   fromText,
   type Locale,
   type Process,
@@ -66,7 +67,7 @@ export class Redirections {
   /** The names by which the program has written to standard output or error. To close one only flushes it. */
   readonly #standardNames = new Set<string>();
   readonly #commands = new Map<Stream, Promise<number>>();
-  #stdin: Reader | undefined;
+  readonly #inherited = new Map<Stream, Reader>();
   #unwritten: Promise<void>[] = [];
 
   constructor(process: Process, context: Context) {
@@ -107,7 +108,9 @@ export class Redirections {
     try {
       const mode = operator === ">" ? "write" : "append";
       writer = this.writerFor(
-        operator === "|" ? this.#start(name, "stdin") : this.#process.files.open(fromText(name), mode),
+        operator === "|"
+          ? this.#start(name, "stdin")
+          : (this.#descriptor(name)?.share() ?? this.#process.files.open(fromText(name), mode)),
       );
     } catch (thrown) {
       fatal(`cannot redirect to \`${name}': ${toText(systemError(thrown).message)}`);
@@ -115,15 +118,23 @@ export class Redirections {
     return this.#add(name, way, writer);
   }
 
-  /** All who read standard input share one buffer. A file that `mayGrow` is not read ahead in one call. */
+  /** A file that `mayGrow` is not read ahead in one call. */
   open(name: string, mayGrow = false): Reader {
     const { files } = this.#process;
     const { locale } = this.#context;
-    if (name !== "-" && name !== "/dev/stdin")
-      return new Reader(mayGrow ? files.open(fromText(name)) : files.input(fromText(name)), locale);
-    this.#stdin ??= new Reader(this.#process.stdin, locale);
-    this.#stdin.stream.share();
-    return this.#stdin;
+    const stream = name === "-" ? this.#process.stdin : this.#descriptor(name);
+    if (!stream) return new Reader(mayGrow ? files.open(fromText(name)) : files.input(fromText(name)), locale);
+    const reader = this.#inherited.get(stream) ?? new Reader(stream, locale);
+    if (this.#inherited.has(stream)) reader.reopenedAs = name;
+    this.#inherited.set(stream, reader);
+    stream.share();
+    return reader;
+  }
+
+  /** For /dev/stdin, /dev/fd/N and the like, gawk takes the descriptor that it has, and does not open its file again. */
+  #descriptor(name: string): Stream | undefined {
+    const number = descriptorNamed(name);
+    return number === undefined ? undefined : this.#process.descriptors.get(number);
   }
 
   /** A record, or 0 at the end, or -1 for a failure. */

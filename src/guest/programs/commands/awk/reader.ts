@@ -1,4 +1,4 @@
-import { isAscii, type Locale, type Stream } from "../../system.ts";
+import { isAscii, type Locale, refuse, type Stream } from "../../system.ts";
 import type { Regex } from "../regex.ts";
 
 /** `RS`: one character, a pattern, or "" for paragraphs. */
@@ -8,6 +8,11 @@ export type Separator = string | Regex;
 export class Reader {
   /** What ended the last record. */
   terminator = "";
+  /**
+   * The name by which the program opened this stream a second time. Each opening has its own buffer in gawk, so the
+   * sizes of its reads decide which of them gets a record that is still left.
+   */
+  reopenedAs: string | undefined;
   readonly stream: Stream;
   readonly #locale: Locale;
   #text = "";
@@ -25,6 +30,8 @@ export class Reader {
     if (separator === "") while (text[this.#at] === "\n") this.#at++;
     const start = this.#at;
     if (start >= text.length) return undefined;
+    if (this.reopenedAs !== undefined)
+      refuse(`awk: opening "${this.reopenedAs}" again before its end`, "Use getline without <, or a single name.");
     let end: number;
     if (typeof separator === "string" && separator !== "") {
       end = text.indexOf(separator, start);

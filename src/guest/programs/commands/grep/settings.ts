@@ -11,7 +11,7 @@ import {
   splitLines,
 } from "../../system.ts";
 import { compile, type Regex } from "../regex.ts";
-import { inputPath, isColorless, lastOf } from "../shared/operands.ts";
+import { isColorless, lastOf, readOperand } from "../shared/operands.ts";
 import { withoutEndSlashes } from "../shared/walk.ts";
 
 export const TROUBLE = 2;
@@ -144,6 +144,6 @@ function contextLength(value = "0"): number {
   return /^\d+$/.test(value) ? Number(value) : fail(`${value}: invalid context length argument`);
 }
 
-async function readLines({ files }: Process, path: Bytes): Promise<Bytes[]> {
-  return splitLines(await insist(path, () => files.read(inputPath(path)), TROUBLE));
+async function readLines(process: Process, path: Bytes): Promise<Bytes[]> {
+  return splitLines(await insist(path, () => readOperand(process, path), TROUBLE));
 }

@@ -33,7 +33,9 @@ export class Editor {
     this.#outputs.set("/dev/stdout", stdout);
     for (const { name, text: path } of script) {
       if (!"wWs".includes(name) || !path || this.#outputs.has(path)) continue;
-      const file = insist(`couldn't open file ${path}`, () => process.files.open(path, "write"), PANIC);
+      // GNU's writes to the standard streams that it has, and does not open their files again.
+      const open = () => (path === "/dev/stderr" ? process.stderr.share() : process.files.open(path, "write"));
+      const file = insist(`couldn't open file ${path}`, open, PANIC);
       this.#outputs.set(path, new Output(settings.lineEnd, file));
     }
   }
@@ -226,14 +228,17 @@ export class Editor {
   }
 
   /** A file that cannot be read counts as empty. */
-  async #read(path: Bytes): Promise<string> {
+  async #read(path: Bytes, continuesStdin = false): Promise<string> {
     await this.#outputs.get(path)?.flush();
-    return this.#process.files.read(path).then(this.#settings.locale.decode, (thrown) => systemError(thrown) && "");
+    const reading = continuesStdin ? this.#process.stdin.readAll() : this.#process.files.read(path);
+    return reading.then(this.#settings.locale.decode, (thrown) => systemError(thrown) && "");
   }
 
   async #readLine(path: Bytes): Promise<string | undefined> {
     const { lineEnd } = this.#settings;
-    const lines = this.#unread.get(path) ?? (await this.#read(path)).split(RegExp(`(?<=${lineEnd})`)).reverse();
+    const lines =
+      this.#unread.get(path) ??
+      (await this.#read(path, path === "/dev/stdin")).split(RegExp(`(?<=${lineEnd})`)).reverse();
     this.#unread.set(path, lines);
     return lines.pop() || undefined;
   }

@@ -75,8 +75,10 @@ export async function readInput(process: Process, name: Bytes): Promise<Bytes> {
   return await insist(quoteIfNeeded(name), () => input.readAll());
 }
 
-/** The path that an operand stands for, where `-` is standard input. */
-export const inputPath = (operand: Bytes): Bytes => (operand === "-" ? "/dev/stdin" : operand);
+/** `-` is the rest of standard input, whereas /dev/stdin would start a file again. */
+export async function readOperand(process: Process, operand: Bytes): Promise<Bytes> {
+  return operand === "-" ? process.stdin.readAll() : process.files.read(operand);
+}
 
 /** The getter of `to.stdout` is where a signal ends a process, so this reads it anew for each chunk. */
 export async function copyStream(

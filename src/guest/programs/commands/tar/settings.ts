@@ -9,7 +9,7 @@ import {
   refuse,
   splitLines,
 } from "../../system.ts";
-import { inputPath } from "../shared/operands.ts";
+import { readOperand } from "../shared/operands.ts";
 import { FATAL } from "./format.ts";
 
 const OPTIONS = {
@@ -72,7 +72,7 @@ export async function readSettings(process: Process): Promise<Settings> {
   }
   const { options } = parseOptions({ name: "tar", args }, OPTIONS, { usageStatus: FATAL });
   const read = async (path: Bytes, delimiter?: Bytes): Promise<Bytes[]> =>
-    splitLines(await process.files.read(inputPath(path)), delimiter).filter(Boolean);
+    splitLines(await readOperand(process, path), delimiter).filter(Boolean);
   const names: Settings["names"] = [];
   const patterns: Bytes[] = [];
   let [folder, verbosity] = [".", 0];

@@ -222,7 +222,9 @@ export class System {
   }
 
   #nextChunk(stream: Stream, path: Bytes): Bytes {
-    if (!path.startsWith("/dev/")) return (stream.read() as Bytes | undefined) ?? "";
+    // Each start opens a file anew, and a file never makes it wait.
+    const isOwnFile = !path.startsWith("/dev/") || (stream.channel.kind === "file" && stream !== this.process.stdin);
+    if (isOwnFile) return (stream.read() as Bytes | undefined) ?? "";
     const recording = this.#recordings.get(stream) ?? new Recording(stream);
     this.#recordings.set(stream, recording);
     const taken = this.taken.get(recording) ?? 0;
