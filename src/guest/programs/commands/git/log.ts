@@ -2,6 +2,7 @@ import { NOTHING } from "../../../../protocol/git-calls.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
 import { formatDate } from "./dates.ts";
 import { countOnlyIn } from "./history.ts";
+import { noteOn } from "./notes.ts";
 import type { Pair } from "./pairs.ts";
 import { pathspec } from "./pathspec.ts";
 import { contentNamed } from "./plumbing.ts";
@@ -37,6 +38,7 @@ class Log {
   readonly #repo: Repository;
   readonly #parsed: LogOptions;
   readonly #isShow: boolean;
+  readonly #showsNotes: boolean;
   readonly #pretty: Pretty;
   readonly #report: Report;
   hasPrinted = false;
@@ -48,6 +50,8 @@ class Log {
     this.#repo = repo;
     this.#parsed = parsed;
     this.#isShow = isShow;
+    // Any choice of a format turns them off, even `--pretty=medium`.
+    this.#showsNotes = name === undefined && !options.noNotes;
     this.#report = new Report(repo, { ...options, noPatch: options.noPatch ?? options.quiet }, isShow);
     if (options.decorate === "full") refuse("git: --decorate=full");
     this.#pretty = new Pretty(repo, {
@@ -124,6 +128,7 @@ class Log {
     for (const { commit, pairs, from, isCombined } of options.graph ? this.#inOneLine([...entries]) : entries) {
       const hasChanges = report.isShown && pairs.length > 0;
       let text = pretty.entry(commit, from) + (pretty.isTerminated && !pretty.isEmpty ? end : "");
+      if (this.#showsNotes) text += noteOn(this.#repo, commit.id);
       if (isCombined && !pretty.isEmpty) text += "\n";
       else if (hasChanges && !pretty.isOneLine && !pretty.isEmpty) text += report.hasStatAndPatch ? "---\n" : "\n";
       let separator = this.hasPrinted && !pretty.isTerminated ? end : "";

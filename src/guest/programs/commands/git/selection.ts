@@ -46,7 +46,8 @@ export const LOG_OPTIONS = {
   count: "--count",
   leftRight: "--left-right",
   quiet: "-q --quiet",
-  unsigned: "--no-show-signature --no-notes",
+  noNotes: "--no-notes",
+  unsigned: "--no-show-signature",
 } as const;
 
 export type LogOptions = Parsed<typeof LOG_OPTIONS>;
