@@ -1,5 +1,5 @@
 import { CHARACTER_DEVICE, DIRECTORY, SYMLINK } from "../../../protocol/file-calls.ts";
-import { type Bytes, escapeUnprintable, type Process, parseOptions, systemError } from "../system.ts";
+import { type Bytes, escapeUnprintable, type Process, parseOptions, refuse, systemError } from "../system.ts";
 import { binaryKind, type Kind } from "./file/binary.ts";
 import { dataKind, encodingOf, textKind } from "./file/text.ts";
 import { expectOperands } from "./shared/operands.ts";
@@ -44,7 +44,8 @@ export async function file(process: Process): Promise<void> {
     try {
       const [description, type, charset = "binary"] = await identify(process, path, options.follow === true);
       const both = options.mime || (options.type && options.charset);
-      answer = both ? `${type}; charset=${charset}` : options.type ? type : options.charset ? charset : description;
+      const mime = (): Bytes => type ?? refuse(`file: the MIME type of ${path}`, "Ask for its description.");
+      answer = both ? `${mime()}; charset=${charset}` : options.type ? mime() : options.charset ? charset : description;
     } catch (thrown) {
       answer = `cannot open \`${path}' (${systemError(thrown).message})`;
     }

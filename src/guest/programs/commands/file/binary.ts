@@ -1,6 +1,7 @@
 import type { Bytes } from "../../system.ts";
 
-export type Kind = [description: string, mime: string];
+/** `mime` is missing where the start of the file does not decide it. */
+export type Kind = [description: string, mime: string | undefined];
 
 const numberOf = (bytes: Bytes): number => [...bytes].reduce((sum, byte) => sum * 256 + byte.charCodeAt(0), 0);
 const littleEndian = (bytes: Bytes): number => numberOf([...bytes].reverse().join(""));
@@ -20,6 +21,25 @@ function png(head: Bytes): string {
 const gif = (head: Bytes): string =>
   `GIF image data, version ${head.slice(3, 6)}, ${littleEndian(head.slice(6, 8))} x ${littleEndian(head.slice(8, 10))}`;
 
+/** By `e_type`. A library and a position-independent program share 3, and only a flag deep in the file parts them. */
+const ELF_TYPES: Record<number, string> = {
+  1: "application/x-object",
+  2: "application/x-executable",
+  4: "application/x-coredump",
+};
+
+function elf(head: Bytes): Kind {
+  const isLittle = head[5] === "\x01";
+  const type = (isLittle ? littleEndian : numberOf)(head.slice(16, 18));
+  return [`ELF ${head.charCodeAt(4) * 32}-bit ${isLittle ? "LSB" : "MSB"}`, ELF_TYPES[type]];
+}
+
+/** Any table of small numbers may start with the mark of these two, so what follows it must fit as well. */
+const CONFIRMATIONS: Record<string, RegExp> = {
+  "image/vnd.microsoft.icon": /^.{4}[^\0]\0.{3}[\0\xff]/s,
+  "font/sfnt": /^.{4}\0[^\0].{6}[A-Za-z]{2}[A-Za-z/][A-Za-z2 ]/s,
+};
+
 /** The formats that turn up in projects. The real program knows thousands, and says more of most of these. */
 const FORMATS: [offset: number, mark: Bytes, mime: string, description: string | ((head: Bytes) => string)][] = [
   [0, "\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "image/png", png],
@@ -38,12 +58,6 @@ const FORMATS: [offset: number, mark: Bytes, mime: string, description: string |
   [0, "PK\x03\x04", "application/zip", "Zip archive data"],
   [257, "ustar  \0", "application/x-tar", "POSIX tar archive (GNU)"],
   [257, "ustar\0", "application/x-tar", "POSIX tar archive"],
-  [
-    0,
-    "\x7fELF",
-    "application/x-executable",
-    (head) => `ELF ${head.charCodeAt(4) * 32}-bit ${head[5] === "\x01" ? "LSB" : "MSB"}`,
-  ],
   [0, "\0asm\x01\0\0\0", "application/wasm", "WebAssembly (wasm) binary module version 0x1 (MVP)"],
   [0, "SQLite format 3\0", "application/vnd.sqlite3", "SQLite 3.x database"],
   [0, "wOFF", "font/woff", "Web Open Font Format"],
@@ -52,6 +66,10 @@ const FORMATS: [offset: number, mark: Bytes, mime: string, description: string |
 ];
 
 export function binaryKind(head: Bytes): Kind | undefined {
-  const [, , mime, description] = FORMATS.find(([offset, mark]) => head.startsWith(mark, offset)) ?? [];
+  if (head.startsWith("\x7fELF")) return elf(head);
+  const [, , mime, description] =
+    FORMATS.find(
+      ([offset, mark, type]) => head.startsWith(mark, offset) && (CONFIRMATIONS[type]?.test(head) ?? true),
+    ) ?? [];
   return mime && description ? [typeof description === "string" ? description : description(head), mime] : undefined;
 }
