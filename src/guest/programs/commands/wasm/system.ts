@@ -213,18 +213,16 @@ export class System {
 
   #read(descriptor: Descriptor, target: Uint8Array): number {
     if (!descriptor.stream) throw new SystemError("EISDIR");
-    const unread = descriptor.unread?.length
-      ? descriptor.unread
-      : toArray(this.#nextChunk(descriptor.stream, descriptor.path));
+    const unread = descriptor.unread?.length ? descriptor.unread : toArray(this.#nextChunk(descriptor.stream));
     target.set(unread.subarray(0, target.length));
     descriptor.unread = unread.subarray(target.length);
     return Math.min(unread.length, target.length);
   }
 
-  #nextChunk(stream: Stream, path: Bytes): Bytes {
-    // Each start opens a file anew, and a file never makes it wait.
-    const isOwnFile = !path.startsWith("/dev/") || (stream.channel.kind === "file" && stream !== this.process.stdin);
-    if (isOwnFile) return (stream.read() as Bytes | undefined) ?? "";
+  #nextChunk(stream: Stream): Bytes {
+    // Each start opens a file or a device anew, and neither makes it wait.
+    if (stream.channel.kind !== "pipe" && stream !== this.process.stdin)
+      return (stream.read() as Bytes | undefined) ?? "";
     const recording = this.#recordings.get(stream) ?? new Recording(stream);
     this.#recordings.set(stream, recording);
     const taken = this.taken.get(recording) ?? 0;
