@@ -1,6 +1,6 @@
 import type { HereDoc, Redirect, Redirection } from "unbash";
 import { FILE } from "../../../protocol/file-calls.ts";
-import { type Bytes, Failure, insist, type OpenMode, Stream } from "../system.ts";
+import { type Bytes, Failure, insist, type OpenMode, PIPE_BYTES, Stream } from "../system.ts";
 import { expandFields, expandString, expandText } from "./expand/words.ts";
 import type { Shell } from "./shell.ts";
 import { lineAt } from "./syntax.ts";
@@ -46,10 +46,10 @@ async function apply(shell: Shell, redirection: Redirection, replaced: Replaced)
     }
   };
 
-  if (redirection.type === "HereDoc") return install(Stream.of(await hereDocument(shell, redirection)));
+  if (redirection.type === "HereDoc") return install(documentOf(await hereDocument(shell, redirection)));
   const { target } = redirection;
   if (!target) throw new Failure("syntax error: a redirection has no target");
-  if (redirection.type === "HereString") return install(Stream.of(`${await expandString(shell, target)}\n`));
+  if (redirection.type === "HereString") return install(documentOf(`${await expandString(shell, target)}\n`));
   const [path, extra] = await expandFields(shell, [target]);
   if (path === undefined || extra !== undefined) throw new Failure(`${target.text}: ambiguous redirect`);
 
@@ -74,6 +74,11 @@ function open({ files, options }: Shell, path: Bytes, operator: Redirect["operat
     throw new Failure(`${path}: cannot overwrite existing file`);
   }
   return insist(path, () => files.open(path, mode));
+}
+
+/** Bash uses a pipe for a document that fits in one, and otherwise a file. */
+function documentOf(text: Bytes): Stream {
+  return Stream.of(text, { document: text.length > PIPE_BYTES ? text : undefined });
 }
 
 async function hereDocument(shell: Shell, { body, operator, delimiter, closing, pos }: HereDoc): Promise<Bytes> {

@@ -117,7 +117,9 @@ export class Files {
   /** Also opens /dev/null, /dev/stdin, /dev/fd/N and the like. The caller closes it. */
   open(path: Bytes, mode: OpenMode = "read", permissions = 0o666): Stream {
     const absolute = this.#target(path);
-    const special = this.#descriptor(absolute)?.share() ?? openDevice(absolute);
+    const held = this.#descriptor(absolute);
+    if (held?.channel.document) return Stream.of(held.channel.document, { kind: "file" });
+    const special = held?.share() ?? openDevice(absolute);
     if (special) return special;
     const writes = mode !== "read";
     const handle = (writes ? change : call)("open", absolute, FLAGS[mode], permissions & ~this.#place.umask);

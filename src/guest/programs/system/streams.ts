@@ -7,6 +7,8 @@ export interface Channel {
   readonly handle?: number | string;
   /** The path by which `handle` was opened. The file may have left it since. */
   readonly path?: string;
+  /** All of a here-document that bash would keep in a file, which /dev/stdin reads from its start. */
+  readonly document?: Bytes;
   /** Its number, if the worker keeps it. Another process can then share it. */
   readonly descriptor?: number;
   /** The next chunk, which is never empty, or `undefined` at the end. */
@@ -25,9 +27,9 @@ export class Stream {
     this.channel = channel;
   }
 
-  /** A pipe that holds `bytes` and has no writer. */
-  static of(bytes: Bytes): Stream {
-    const stream = new Stream({ kind: "pipe", read: () => undefined });
+  /** Holds `bytes` and has no writer. It is a pipe, unless `channel` says otherwise. */
+  static of(bytes: Bytes, channel?: Partial<Channel>): Stream {
+    const stream = new Stream({ kind: "pipe", read: () => undefined, ...channel });
     stream.unread(bytes);
     return stream;
   }
@@ -136,7 +138,7 @@ export function splitLines(bytes: Bytes, delimiter = "\n"): Bytes[] {
 }
 
 /** As on Linux. */
-const PIPE_BYTES = 65_536;
+export const PIPE_BYTES = 65_536;
 const LATE_MS = 100;
 
 export function pipe(): [reader: Stream, writer: Stream] {
