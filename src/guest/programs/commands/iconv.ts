@@ -55,13 +55,13 @@ function utf16(high: number): Charset {
   };
 }
 
-/** Once a file was big-endian, glibc reads all the later ones so, whatever their marks say. */
+/** Each file's mark is followed. Glibc stays big-endian once a file was, and so garbles a later little-endian one. */
 function markedUtf16(high: number): Charset {
   return {
     ...utf16(high),
     mark: "\xff\xfe",
     markLength: (bytes) => (/^(?:\xff\xfe|\xfe\xff)/.test(bytes) ? 2 : 0),
-    switchedBy: (bytes) => (bytes.startsWith("\xfe\xff") ? markedUtf16(0) : undefined),
+    switchedBy: (bytes) => (utf16(high).decode(bytes.slice(0, 2)) === "\ufffe" ? markedUtf16(1 - high) : undefined),
   };
 }
 
