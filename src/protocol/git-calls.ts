@@ -40,6 +40,8 @@ export interface RepositoryFacts {
   refs: Map<string, string>;
   /** Only settings that can hold no secret. */
   config: Map<string, string>;
+  /** The keys of the settings that would change some output, and that we cannot follow. */
+  unsupported: Set<string>;
   /** The commits whose parents a shallow clone lacks. */
   shallow: Set<string>;
   exclude: string;
@@ -84,7 +86,7 @@ export function parseConfig(text: string): Map<string, string> {
 }
 
 /** For a setting that is on unless the repository says otherwise. */
-export const isOff = (value: string | undefined): boolean => /^(?:false|no|off|0)$/i.test(value ?? "");
+export const isOff = (value: string | undefined): boolean => /^(?:false|no|off|0|)$/i.test(value ?? "true");
 
 /** How far a chain of symbolic refs or of tags is followed. */
 export const MAX_INDIRECTIONS = 10;

@@ -1,21 +1,31 @@
 import { posix } from "node:path";
 import { DIRECTORY } from "../../protocol/file-calls.ts";
 import { isOff, parseConfig, type RepositoryFacts } from "../../protocol/git-calls.ts";
+import { addSetting, type Settings } from "../../protocol/git-settings.ts";
 import { guestPath } from "../fs/inode.ts";
 import { fromByteString, type GitFolder, toByteString, unsupported } from "./folder.ts";
 
 const HEADS = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "FETCH_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
 const BUSY = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
-const SHOWN_KEY =
-  /^(?:core\.(?:autocrlf|filemode|ignorecase|quotepath|abbrev|symlinks|sparsecheckout)|diff\.(?:renames|ignoresubmodules)|submodule\..*\.ignore|status\.showuntrackedfiles|branch\..*\.(?:remote|merge))$/s;
-/** A branch's remote may be an address, with a token in it. */
-const ADDRESS = /:/;
+/** GitHub's checkout action includes a file that holds only its token. */
+const CREDENTIALS_FILE = /\/git-credentials-[\w-]+\.config$/;
 
 /** `git sparse-checkout` moves some settings to a second file. */
 export function readConfig(folder: GitFolder): Map<string, string> {
   const config = parseConfig(folder.text("config"));
   if (isOff(config.get("extensions.worktreeconfig") ?? "false")) return config;
   return new Map([...config, ...parseConfig(folder.text("config.worktree"))]);
+}
+
+function settingsIn(config: Map<string, string>): Settings {
+  const settings: Settings = { config: new Map(), unsupported: new Set() };
+  for (const [key, value] of config) {
+    // The key is not named whole, since the condition of an `includeIf` may be a URL.
+    if (/^include(?:if\..*)?\.path$/s.test(key) && !CREDENTIALS_FILE.test(value))
+      unsupported("A repository that sets include.path or includeIf");
+    addSetting(settings, key, value);
+  }
+  return settings;
 }
 
 function readRefs(folder: GitFolder): Map<string, string> {
@@ -52,7 +62,7 @@ export function readFacts(folder: GitFolder, top: string, root: string): Reposit
     top: toByteString(guestPath(top)),
     gitFolder: toByteString(guestPath(folder.path)),
     refs,
-    config: new Map([...config].filter(([key, value]) => SHOWN_KEY.test(key) && !ADDRESS.test(value))),
+    ...settingsIn(config),
     shallow: new Set(folder.text("shallow").match(/[0-9a-f]{40}/g)),
     exclude: folder.text("info/exclude"),
     attributes: folder.text("info/attributes"),

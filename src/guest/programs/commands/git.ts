@@ -1,4 +1,5 @@
 import { GIT_FATAL, GIT_UNSUPPORTED } from "../../../protocol/git-calls.ts";
+import { addSetting } from "../../../protocol/git-settings.ts";
 import { type Bytes, joinPath, type Process, refuse } from "../system.ts";
 import { blame } from "./git/blame.ts";
 import { branch, tag } from "./git/branch.ts";
@@ -41,11 +42,17 @@ const WRITERS =
 const IDLE_OPTION = /^(?:--no-pager|-P|--no-optional-locks)$/;
 const IDLE_SETTING =
   /^(?:(?:core\.pager|pager\.\w+|safe\.directory|user\.\w+|advice\.\w+)=.*|color\.\w+=(?:false|never|auto))$/i;
-const KNOWN_SETTING = /^(core\.(?:quotepath|abbrev)|diff\.renames|status\.showuntrackedfiles)=(.*)$/;
+
+/** As in a file, only a subsection keeps its case, and a key alone is true. */
+function applySetting(repo: Repository, setting: Bytes): void {
+  const [, given = "", value = "true"] = /^([^=]*)(?:=(.*))?$/s.exec(setting) ?? [];
+  const key = given.replace(/^[^.]*|[^.]*$/g, (part) => part.toLowerCase());
+  if (!addSetting(repo.facts, key, value) && !IDLE_SETTING.test(setting)) refuse(`git: the setting ${setting}`);
+}
 
 async function run(process: Process): Promise<number | undefined> {
   const args = [...process.args];
-  const settings = new Map<string, string>();
+  const settings: Bytes[] = [];
   let { cwd } = process;
   let name = args.shift();
   for (; name === "-C" || name === "-c" || IDLE_OPTION.test(name ?? ""); name = args.shift()) {
@@ -53,10 +60,7 @@ async function run(process: Process): Promise<number | undefined> {
     if (name === "-C") {
       cwd = value.startsWith("/") ? value : joinPath(cwd, value);
       if (!process.files.isDirectory(cwd)) fatal(`cannot change to '${value}': No such file or directory`);
-    } else if (name === "-c" && !IDLE_SETTING.test(value)) {
-      const [, key = "", to = ""] = KNOWN_SETTING.exec(value.toLowerCase()) ?? refuse(`git: the setting ${value}`);
-      settings.set(key, to);
-    }
+    } else if (name === "-c") settings.push(value);
   }
   if (name === undefined || /^(?:(?:--)?(?:version|help)|-v|-h)$/.test(name)) {
     await process.stdout.write(
@@ -68,7 +72,9 @@ async function run(process: Process): Promise<number | undefined> {
   const command = COMMANDS.get(name) ?? refuse(`git ${name}`, name === "apply" ? "Use patch -p1." : OFFER);
   const moved = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].find((variable) => process.env.has(variable));
   if (moved) refuse(`git with ${moved}`, "Use git -C.");
-  return (await command(new Repository(process, process.files.realpath(cwd), settings), args)) ?? undefined;
+  const repo = new Repository(process, process.files.realpath(cwd));
+  for (const setting of settings) applySetting(repo, setting);
+  return (await command(repo, args)) ?? undefined;
 }
 
 export async function git(process: Process): Promise<number | undefined> {

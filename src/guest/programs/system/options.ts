@@ -9,7 +9,7 @@ export type OptionTable = Record<string, string>;
 
 export interface Parsed<Table extends OptionTable> {
   /** The last value of each option that was given. An optional value that was left out is "". */
-  options: { [Name in keyof Table]?: Table[Name] extends `${string}=${"" | "?"}` ? Bytes : true };
+  options: { -readonly [Name in keyof Table]?: Table[Name] extends `${string}=${"" | "?"}` ? Bytes : true };
   /** Every option in order, for those that repeat or override each other. */
   given: [name: keyof Table, value: Bytes][];
   operands: Bytes[];

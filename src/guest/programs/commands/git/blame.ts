@@ -11,7 +11,7 @@ import { mailmap, subjectOf } from "./pretty.ts";
 import { type Commit, fatal, type Repository } from "./repository.ts";
 import { commitNamed } from "./revisions.ts";
 import { changeOfFile } from "./selection.ts";
-import { contentOf, isStaged } from "./worktree.ts";
+import { contentOf, isStaged, refuseDriver } from "./worktree.ts";
 
 const OPTIONS = {
   range: "-L=",
@@ -127,6 +127,12 @@ export async function blame(repo: Repository, args: Bytes[]): Promise<void> {
     revision === undefined
       ? (repo.head ?? fatal("no such ref: HEAD"))
       : (commitNamed(repo, revision) ?? fatal(`bad revision '${revision}'`));
+  repo.refuseSettings("blame.ignorerevsfile", "blame.blankboundary", "blame.coloring", "diff.indentheuristic");
+  repo.refuseSettings("i18n.logoutputencoding", "i18n.commitencoding");
+  refuseDriver(repo, path, ["textconv"]);
+  options.date ??= repo.setting("blame.date");
+  if (repo.isOn("blame.showemail")) options.email = true;
+  if (repo.isOn("blame.showroot")) options.root = true;
   const isKnown = repo.call("find", id, path) || (revision === undefined && isStaged(repo, path));
   if (!isKnown)
     fatal(revision === undefined ? `no such path '${path}' in HEAD` : `no such path ${path} in ${revision}`);

@@ -1,4 +1,4 @@
-import { type Bytes, type Parsed, parseOptions, patternMatcher, refuse } from "../../system.ts";
+import { type Bytes, compareBytes, type Parsed, parseOptions, patternMatcher, refuse } from "../../system.ts";
 import { compareVersions } from "../shared/versions.ts";
 import { briefly, isAncestor, tracking } from "./history.ts";
 import { subjectOf } from "./pretty.ts";
@@ -13,7 +13,7 @@ const LISTING = {
   pointsAt: "--points-at=",
   sort: "--sort=",
   format: "--format=",
-  idle: "--no-color",
+  noColor: "--no-color",
 } as const;
 const BRANCH = {
   ...LISTING,
@@ -52,14 +52,27 @@ function choose(repo: Repository, what: string, names: Bytes[], options: Listing
       (!unmerged || !isAncestor(repo, tipOf(name), unmerged)) &&
       (!pointsAt || tipOf(name) === pointsAt),
   );
-  const { sort = "refname" } = options;
+  repo.refuseSettings(`column.${what}`, "column.ui");
+  // The setting breaks the ties that the option leaves.
+  const usual = repo.setting(`${what}.sort`);
+  if (usual) sortRefs(repo, what, chosen, usual, `the setting ${what}.sort`);
+  if (options.sort !== undefined) sortRefs(repo, what, chosen, options.sort, `--sort=${options.sort}`);
+  return chosen;
+}
+
+function sortRefs(repo: Repository, what: string, names: Bytes[], sort: Bytes, source: Bytes): void {
   const sign = sort.startsWith("-") ? -1 : 1;
   const key = sort.replace(/^-/, "");
-  if (key === "refname") return sign < 0 ? chosen.reverse() : chosen;
-  if (key === "v:refname" || key === "version:refname") return chosen.sort((a, b) => sign * compareVersions(a, b));
-  if (key !== "committerdate" || what !== "branch") refuse(`git ${what}: --sort=${sort}`);
-  const timeOf = (name: Bytes): number => repo.commit(tipOf(name)).committer.seconds;
-  return chosen.sort((a, b) => sign * (timeOf(a) - timeOf(b)));
+  const timeOf = (name: Bytes): number => repo.commit(repo.ref(name) as string).committer.seconds;
+  let compare = compareBytes;
+  if (key === "v:refname" || key === "version:refname") {
+    repo.refuseSettings("versionsort.suffix", "versionsort.prereleasesuffix");
+    compare = compareVersions;
+  } else if (key === "committerdate" && what === "branch") compare = (a, b) => timeOf(a) - timeOf(b);
+  else if (key !== "refname")
+    refuse(`git ${what}: ${source}`, "It sorts by refname, v:refname and a branch's committerdate.");
+  // A detached head stays first.
+  names.sort((a, b) => Number(b === "HEAD") - Number(a === "HEAD") || sign * compare(a, b));
 }
 
 function formatted(repo: Repository, names: Bytes[], format: Bytes): Bytes {
@@ -105,6 +118,7 @@ export async function branch(repo: Repository, args: Bytes[]): Promise<void> {
     operands,
   );
   if (options.format !== undefined) return repo.print(formatted(repo, names, options.format));
+  if (!options.noColor) repo.refuseSettings("color.branch", "color.ui");
   const detail = given.filter(([name]) => name === "verbose").length;
   function labelOf(name: Bytes): Bytes {
     if (name === "HEAD") return `(${detachment(repo) ?? "no branch"})`;

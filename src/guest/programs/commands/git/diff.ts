@@ -15,6 +15,7 @@ const OPTIONS = {
 } as const;
 /** Git knows this tree without having it. */
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+const MNEMONICS: Record<Side, Bytes> = { [INDEX]: "i/", [WORK]: "w/" };
 
 function sidesNamed(repo: Repository, text: Bytes): Side[] | undefined {
   if (text === EMPTY_TREE) return [NOTHING];
@@ -36,7 +37,13 @@ export async function diff(repo: Repository, args: Bytes[]): Promise<number> {
   if ([from, to].includes(INDEX) && repo.call("index", true).some(({ path }) => paths.matches(path))) {
     refuse("git diff: a file with a merge conflict", "Use git status -s, or git diff HEAD.");
   }
-  const report = new Report(repo, options, true);
+  const isMnemonic = repo.isOn("diff.mnemonicprefix") && to in MNEMONICS;
+  const report = new Report(
+    repo,
+    options,
+    true,
+    isMnemonic ? [MNEMONICS[from] ?? "c/", MNEMONICS[to] ?? "c/"] : undefined,
+  );
   const pairs = report.pairs(from, to, paths);
   let hasFaults = false;
   for (const text of options.quiet ? [] : report.text(pairs)) {

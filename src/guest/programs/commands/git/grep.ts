@@ -2,7 +2,7 @@ import { MODE, WORK } from "../../../../protocol/git-calls.ts";
 import { type Bytes, parseOptions, refuse, splitLines, toText } from "../../system.ts";
 import { valuesOf } from "../shared/operands.ts";
 import { pathspec } from "./pathspec.ts";
-import { regexOf } from "./report.ts";
+import { regexOf, usualSyntax } from "./report.ts";
 import { fatal, type Repository } from "./repository.ts";
 import { resolve, sortOperands, splitAtDashes } from "./revisions.ts";
 import { isBinary } from "./worktree.ts";
@@ -21,7 +21,7 @@ const OPTIONS = {
   extended: "-E --extended-regexp",
   fixed: "-F --fixed-strings",
   perl: "-P --perl-regexp",
-  idle: "--no-color",
+  noColor: "--no-color",
 } as const;
 
 /** Searches the tracked files as the run sees them, and passes over those that the actor may not read. */
@@ -34,21 +34,22 @@ export async function grep(repo: Repository, args: Bytes[]): Promise<number> {
       : valuesOf(given, "pattern");
   const [revisions, named] = sortOperands(repo, operands, after, (text) => resolve(repo, text));
   if (revisions.length > 0) refuse("git grep in a commit", "Use git log -G, or git show COMMIT:PATH.");
-  const syntax = options.perl ? "perl" : options.fixed ? "fixed" : options.extended ? "extended" : "basic";
+  const syntax = options.perl ? "perl" : options.fixed ? "fixed" : options.extended ? "extended" : usualSyntax(repo);
+  const isNumbered = options.number || repo.isOn("grep.linenumber");
+  repo.refuseSettings("grep.column", ...(repo.folder ? ["grep.fullname"] : []));
+  if (!options.noColor) repo.refuseSettings("color.grep", "color.ui");
   const regex = regexOf(patterns, { syntax, ignoreCase: options.ignoreCase, whole: options.word && "word" });
   const paths = pathspec(repo, named, ".");
-  const files = repo
-    .call("index", false)
-    .filter(({ path, mode }) => mode >> 12 === MODE.file >> 12 && paths.matches(path));
+  const entries = repo.call("index", false);
+  if (entries.some(({ mode }) => mode === MODE.submodule)) repo.refuseSettings("submodule.recurse");
+  const files = entries.filter(({ path, mode }) => mode >> 12 === MODE.file >> 12 && paths.matches(path));
   let status = 1;
   for (const path of new Set(files.map((file) => file.path))) {
     const bytes = repo.call("content", WORK, path, false) ?? "";
     const name = repo.quote(repo.relative(path));
     const start = options.noName ? "" : `${name}:`;
     const found = splitLines(bytes).flatMap((line, n) =>
-      regex.test(toText(line)) === Boolean(options.invert)
-        ? []
-        : `${start}${options.number ? `${n + 1}:` : ""}${line}\n`,
+      regex.test(toText(line)) === Boolean(options.invert) ? [] : `${start}${isNumbered ? `${n + 1}:` : ""}${line}\n`,
     );
     if (found.length === 0 || (options.noBinary && isBinary(repo, path, bytes))) continue;
     if (options.quiet) return 0;

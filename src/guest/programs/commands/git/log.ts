@@ -1,13 +1,12 @@
-import { NOTHING } from "../../../../protocol/git-calls.ts";
+import { isOff, NOTHING } from "../../../../protocol/git-calls.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
-import { formatDate } from "./dates.ts";
 import { countOnlyIn } from "./history.ts";
 import { noteOn } from "./notes.ts";
 import type { Pair } from "./pairs.ts";
 import { pathspec } from "./pathspec.ts";
 import { contentNamed } from "./plumbing.ts";
 import { Pretty } from "./pretty.ts";
-import { Report } from "./report.ts";
+import { Report, usualSyntax } from "./report.ts";
 import { type Commit, fatal, type Repository, shortRef, signatureIn, splitObject } from "./repository.ts";
 import { type Named, type Range, rangeNamed, resolve, sortOperands, splitAtDashes, splitRange } from "./revisions.ts";
 import { changeOfFile, commitFilter, commitsIn, LOG_OPTIONS, type LogOptions } from "./selection.ts";
@@ -20,6 +19,8 @@ interface Entry {
   isCombined?: boolean;
 }
 
+const isFormat = ([name]: LogOptions["given"][number]): boolean => ["oneline", "pretty", "format"].includes(name);
+
 function parse(name: string, args: Bytes[]): [LogOptions, Bytes[] | undefined] {
   const [before, after] = splitAtDashes(args);
   const parsed = parseOptions({ name: `git ${name}`, args: before }, LOG_OPTIONS, { number: "most", usageStatus: 128 });
@@ -28,6 +29,25 @@ function parse(name: string, args: Bytes[]): [LogOptions, Bytes[] | undefined] {
     refuse(`git ${name}: ${leftRight ? "--left-right" : "--count"}`, "Use git rev-list --count.");
   for (const value of [most, skip]) if (!/^-?\d+$/.test(value ?? "0")) fatal(`'${value}': not an integer`);
   return [parsed, after];
+}
+
+/** Makes the repository's settings the defaults of `log` and `show`. `rev-list` takes none of them. */
+function applySettings(repo: Repository, { options, given }: LogOptions): void {
+  repo.refuseSettings("log.mailmap", ...(options.unsigned ? [] : ["log.showsignature"]));
+  if (options.eachParent) repo.refuseSettings("log.diffmerges");
+  if (!given.some(isFormat)) options.format = repo.setting("format.pretty");
+  options.date ??= repo.setting("log.date");
+  if (repo.isOn("log.abbrevcommit")) options.abbreviate = true;
+  if (options.decorate === undefined && !options.noDecorate) {
+    const style = repo.setting("log.decorate") ?? "auto";
+    if (style === "full") refuse("git: the setting log.decorate", "Add --decorate.");
+    if (style !== "auto" && !isOff(style)) options.decorate = "short";
+  }
+  if (!options.fixed && !options.extended && (options.grep ?? options.author ?? options.committer) !== undefined) {
+    const syntax = usualSyntax(repo);
+    if (syntax === "perl") refuse("git log: the setting grep.patterntype", "Add -E or -F.");
+    if (syntax !== "basic") options[syntax] = true;
+  }
 }
 
 const rangesIn = (repo: Repository, { operands }: LogOptions, paths: Bytes[] | undefined): [Range[], Bytes[]] =>
@@ -39,28 +59,31 @@ class Log {
   readonly #parsed: LogOptions;
   readonly #isShow: boolean;
   readonly #showsNotes: boolean;
-  readonly #pretty: Pretty;
+  readonly pretty: Pretty;
   readonly #report: Report;
   hasPrinted = false;
 
   constructor(repo: Repository, parsed: LogOptions, isShow: boolean) {
     const { options, given } = parsed;
-    const [name, value = ""] =
-      given.findLast(([each]) => each === "oneline" || each === "pretty" || each === "format") ?? [];
+    const [name, value = options.format ?? ""] = given.findLast(isFormat) ?? [];
     this.#repo = repo;
     this.#parsed = parsed;
     this.#isShow = isShow;
-    // Any choice of a format turns them off, even `--pretty=medium`.
-    this.#showsNotes = name === undefined && !options.noNotes;
-    this.#report = new Report(repo, { ...options, noPatch: options.noPatch ?? options.quiet }, isShow);
+    this.#report = new Report(
+      repo,
+      { ...options, noPatch: options.noPatch ?? options.quiet, noExternal: true },
+      isShow,
+    );
     if (options.decorate === "full") refuse("git: --decorate=full");
-    this.#pretty = new Pretty(repo, {
+    this.pretty = new Pretty(repo, {
       format: name === "oneline" ? name : name === "format" ? value : value || "medium",
       date: options.date,
       decorates: !options.noDecorate && (options.decorate === "" || options.decorate === "short"),
       abbreviates: Boolean(options.abbreviate || options.oneline),
       idLength: Number(options.abbrev) || undefined,
     });
+    // Any option that chooses a format turns them off, even `--pretty=medium`.
+    this.#showsNotes = name === undefined && !options.noNotes && !this.pretty.isCustom;
   }
 
   select(ranges: Range[], given: Bytes[]): Iterable<Entry> {
@@ -90,7 +113,7 @@ class Log {
     if (options.follow && given.length !== 1) fatal("--follow requires exactly one pathspec");
     const limited = given.length > 0 && !options.follow ? pathspec(repo, given) : undefined;
     const commits = commitsIn(repo, range, limited, options.firstParent).filter(
-      commitFilter(this.#parsed, this.#pretty.person),
+      commitFilter(this.#parsed, this.pretty.person),
     );
     const most = Number(options.most ?? -1);
     const entries = this.entries(commits, given)
@@ -112,6 +135,7 @@ class Log {
         if (!needsChange) yield this.#isShow ? this.#combined(commit, given) : { commit, pairs: [] };
       } else {
         for (const parent of isMerge ? parents : [parents[0] ?? NOTHING]) {
+          if (parent === NOTHING) repo.refuseSettings("log.showroot");
           const own = followed === undefined ? undefined : changeOfFile(repo, parent, id, followed);
           if (own?.[0]?.status === "R") followed = own[0].before?.path;
           const pairs = own ? report.choose(own) : report.pairs(parent, id, paths);
@@ -123,12 +147,14 @@ class Log {
   }
 
   async print(entries: Iterable<Entry>): Promise<void> {
-    const [pretty, report, { options }] = [this.#pretty, this.#report, this.#parsed];
+    const [pretty, report, { options }] = [this.pretty, this.#report, this.#parsed];
     const end = options.zero ? "\0" : "\n";
     for (const { commit, pairs, from, isCombined } of options.graph ? this.#inOneLine([...entries]) : entries) {
       const hasChanges = report.isShown && pairs.length > 0;
       let text = pretty.entry(commit, from) + (pretty.isTerminated && !pretty.isEmpty ? end : "");
-      if (this.#showsNotes) text += noteOn(this.#repo, commit.id);
+      const note = this.#showsNotes ? noteOn(this.#repo, commit.id) : "";
+      if (note && pretty.isOneLine) refuse("git: a note with the setting format.pretty", "Add --oneline.");
+      text += note;
       if (isCombined && !pretty.isEmpty) text += "\n";
       else if (hasChanges && !pretty.isOneLine && !pretty.isEmpty) text += report.hasStatAndPatch ? "---\n" : "\n";
       let separator = this.hasPrinted && !pretty.isTerminated ? end : "";
@@ -169,10 +195,20 @@ class Log {
   }
 }
 
+const isOneFile = ({ process, facts, folder }: Repository, path: Bytes): boolean =>
+  !/^:|[*?[]/.test(path) && !process.files.isDirectory(`${facts.top}/${folder}/${path}`);
+
 export async function log(repo: Repository, args: Bytes[]): Promise<void> {
   const [parsed, after] = parse("log", args);
+  applySettings(repo, parsed);
+  const [ranges, paths] = rangesIn(repo, parsed, after);
+  if (paths.length === 1 && repo.isOn("log.follow")) {
+    if (!isOneFile(repo, paths[0] as Bytes))
+      refuse("git log: the setting log.follow, for other than one file,", "Override it with git -c log.follow=false.");
+    parsed.options.follow = true;
+  }
   const printer = new Log(repo, parsed, false);
-  await printer.print(printer.select(...rangesIn(repo, parsed, after)));
+  await printer.print(printer.select(ranges, paths));
 }
 
 export async function revList(repo: Repository, args: Bytes[]): Promise<void> {
@@ -187,6 +223,7 @@ export async function revList(repo: Repository, args: Bytes[]): Promise<void> {
     if (!left || !right || args.length > 3) refuse("git rev-list: --left-right with anything but --count A...B");
     return repo.print(`${countOnlyIn(repo, left, right)}\t${countOnlyIn(repo, right, left)}\n`);
   }
+  options.noColor = true;
   if (!options.oneline) parsed.given.push(["format", options.abbreviate ? "%h" : "%H"]);
   const printer = new Log(repo, parsed, false);
   const entries = printer.select(ranges, paths);
@@ -202,6 +239,7 @@ function folderListing(repo: Repository, { side, path }: NonNullable<Named["plac
 
 export async function show(repo: Repository, args: Bytes[]): Promise<void> {
   const [parsed, after] = parse("show", args);
+  applySettings(repo, parsed);
   const printer = new Log(repo, parsed, true);
   if (parsed.options.most !== undefined || parsed.operands.some((text) => splitRange(text) && rangeNamed(repo, text))) {
     return printer.print(printer.select(...rangesIn(repo, parsed, after)));
@@ -214,12 +252,7 @@ export async function show(repo: Repository, args: Bytes[]): Promise<void> {
     const gap = printer.hasPrinted ? "\n" : "";
     if (object?.type === "tag") {
       const [headers, message] = splitObject(object.text);
-      const tagger = signatureIn(headers, "tagger");
-      const { oneline, format, pretty, date } = parsed.options;
-      const isCustom = format !== undefined || pretty;
-      const who = oneline
-        ? ""
-        : `Tagger: ${tagger.name} <${tagger.email}>\n${isCustom ? "" : `Date:   ${formatDate(tagger, date)}\n`}`;
+      const who = printer.pretty.tagger(signatureIn(headers, "tagger"));
       await repo.print(`${gap}tag ${/\ntag (.*)/.exec(headers)?.[1]}\n${who}\n${message}`);
       printer.hasPrinted = true;
     }

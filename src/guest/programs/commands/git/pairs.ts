@@ -1,6 +1,6 @@
 import { isOff, MODE, type Side, type Version } from "../../../../protocol/git-calls.ts";
 import { type Fingerprint, fingerprint, similarity } from "../../../../util/similarity.ts";
-import { type Bytes, baseName } from "../../system.ts";
+import { type Bytes, baseName, refuse } from "../../system.ts";
 import { type Dirt, differences, type Ignoring } from "./differences.ts";
 import type { Pathspec } from "./pathspec.ts";
 import type { Repository } from "./repository.ts";
@@ -23,11 +23,14 @@ export interface Pair {
   score?: number;
 }
 
-/** As in git, only exact renames are found among more files than this. */
-const MAX_COMPARISONS = 1000 * 1000;
+/** As in git, only exact renames are found among more files than this, squared. 0 is no limit. */
+const renameLimit = (repo: Repository): number => Number(repo.setting("diff.renamelimit") ?? 1000) || Infinity;
 
-export const renameShare = (repo: Repository): number | undefined =>
-  isOff(repo.facts.config.get("diff.renames")) ? undefined : 0.5;
+export function renameShare(repo: Repository, key = "diff.renames"): number | undefined {
+  const value = repo.setting(key);
+  if (/^cop(?:y|ies)$/i.test(value ?? "")) refuse(`git: the setting ${key}`, `Override it with git -c ${key}=true.`);
+  return isOff(value) ? undefined : 0.5;
+}
 
 /** Nothing if it is withheld. */
 export function textOf(repo: Repository, file: File | undefined): Bytes | undefined {
@@ -75,7 +78,7 @@ export function findRenames(repo: Repository, pairs: Pair[], share: number): Pai
     if (before && after && alike >= (1 + share) / 2) join(before, after, alike);
   }
   const likely: [before: File, after: File, alike: number][] = [];
-  for (const after of gone.size * come.size <= MAX_COMPARISONS ? come : []) {
+  for (const after of gone.size * come.size <= renameLimit(repo) ** 2 ? come : []) {
     for (const before of gone) {
       const alike = likeness(before, after);
       if (alike >= share) likely.push([before, after, alike]);

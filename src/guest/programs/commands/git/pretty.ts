@@ -45,13 +45,15 @@ export function mailmap(repo: Repository): (person: Signature) => Signature {
     if (email !== undefined)
       known.set(key, { ...known.get(key), ...(name && { name }), ...(oldEmail !== undefined && { email }) });
   }
-  return (person) => ({
-    ...person,
-    ...(known.get(`${person.name}<${person.email}`.toLowerCase()) ?? known.get(`<${person.email}`.toLowerCase())),
-  });
+  return (person) => {
+    repo.refuseSettings("mailmap.file", "mailmap.blob");
+    const { name, email } = person;
+    return { ...person, ...(known.get(`${name}<${email}`.toLowerCase()) ?? known.get(`<${email}`.toLowerCase())) };
+  };
 }
 
 function decorationsOf(repo: Repository): Map<string, Bytes[]> {
+  repo.refuseSettings("log.excludedecoration", "log.initialdecorationset");
   const labels = new Map<string, Bytes[]>();
   const { branch, head } = repo;
   const add = (id: string, label: Bytes) => labels.set(id, [label, ...(labels.get(id) ?? [])]);
@@ -83,6 +85,7 @@ export class Pretty {
 
   constructor(repo: Repository, look: Look) {
     const { format } = look;
+    repo.refuseSettings(`pretty.${format}`, "i18n.logoutputencoding", "i18n.commitencoding");
     this.#repo = repo;
     this.#look = format === "reference" ? { ...look, date: look.date ?? "short" } : look;
     this.person = mailmap(repo);
@@ -115,6 +118,15 @@ export class Pretty {
     const shown = lines.slice(lines.findIndex(Boolean), lines.findLastIndex(Boolean) + 1);
     const merge = parents.length > 1 ? `Merge: ${this.#field("p", commit)}\n` : "";
     return `commit ${title}\n${merge}${people}\n${shown.length > 0 ? "\n" : ""}${shown.map((line) => `    ${line}\n`).join("")}`;
+  }
+
+  /** The lines of an annotated tag that say who made it. */
+  tagger(tagger: Signature): Bytes {
+    const { format, date } = this.#look;
+    const who = `${tagger.name} <${tagger.email}>`;
+    if (this.isOneLine) return "";
+    if (format === "fuller") return `Tagger:     ${who}\nTaggerDate: ${formatDate(tagger, date)}\n`;
+    return `Tagger: ${who}\n${format === "medium" ? `Date:   ${formatDate(tagger, date)}\n` : ""}`;
   }
 
   #short(id: string): string {

@@ -1,4 +1,4 @@
-import { NO_ID, type Side, WORK } from "../../../../protocol/git-calls.ts";
+import { MODE, NO_ID, type Side, WORK } from "../../../../protocol/git-calls.ts";
 import { type Bytes, changeCase, type Parsed, refuse, toText } from "../../system.ts";
 import { compile, type Regex, type RegexOptions } from "../regex.ts";
 import { type Pair, pairsBetween, renameShare, textOf } from "./pairs.ts";
@@ -6,6 +6,7 @@ import { compare, faultsOf, type PatchStyle, patchOf, tallyOf } from "./patch.ts
 import type { Pathspec } from "./pathspec.ts";
 import { fatal, type Repository } from "./repository.ts";
 import { octal, shortStat, statTable, summaryOf } from "./stat.ts";
+import { refuseDriver } from "./worktree.ts";
 
 export const DIFF_OPTIONS = {
   patch: "-p -u --patch",
@@ -36,18 +37,26 @@ export const DIFF_OPTIONS = {
   string: "-S=",
   regex: "-G=",
   color: "--color=?",
-  idle: "--no-color --no-ext-diff --no-textconv",
+  noColor: "--no-color",
+  noExternal: "--no-ext-diff",
+  noTextconv: "--no-textconv",
 } as const;
 
 export function regexOf(patterns: Bytes[], options: RegexOptions): Regex {
   return compile(patterns.map(toText), options, (message) => fatal(`invalid regex: ${message}`));
 }
 
+/** The syntax of a pattern when no option chooses one. */
+export function usualSyntax(repo: Repository): "basic" | "extended" | "fixed" | "perl" {
+  const type = repo.setting("grep.patterntype");
+  if (type === "basic" || type === "extended" || type === "fixed" || type === "perl") return type;
+  return repo.isOn("grep.extendedregexp") ? "extended" : "basic";
+}
+
 type ReportOptions = Parsed<typeof DIFF_OPTIONS>["options"] & { ignoreCase?: boolean };
 
 /** How `diff`, `log` and `show` choose changes and print them. */
 export class Report {
-  readonly share: number | undefined;
   /** It has something to print for a change. */
   readonly isShown: boolean;
   /** It leaves some changes out. */
@@ -59,10 +68,15 @@ export class Report {
   readonly hasPatch: boolean;
   readonly #regex: Regex | undefined;
 
-  constructor(repo: Repository, options: ReportOptions, isPatchByDefault: boolean) {
+  constructor(
+    repo: Repository,
+    options: ReportOptions,
+    isPatchByDefault: boolean,
+    usualPrefixes: [Bytes, Bytes] = ["a/", "b/"],
+  ) {
     this.#repo = repo;
     this.#options = options;
-    const { stat, numstat, shortstat, summary, raw, nameOnly, nameStatus, check, renames, context } = options;
+    const { stat, numstat, shortstat, summary, raw, nameOnly, nameStatus, check, context } = options;
     if (options.color === "" || options.color === "always") refuse("git: colour");
     if (!/^\d*$/.test(stat ?? "")) refuse(`git: --stat=${stat}`, "It takes only a width.");
     if (!/^\d+$/.test(context ?? "3")) fatal("--unified expects a numerical value");
@@ -72,8 +86,7 @@ export class Report {
     this.isShown = !options.noPatch && Boolean(this.hasPatch || hasOther || isExclusive);
     this.hasStatAndPatch = this.hasPatch && stat !== undefined;
     this.isChoosy = [options.filter, options.string, options.regex].some((value) => value !== undefined);
-    const share = renames?.endsWith("%") ? Number.parseFloat(renames) / 100 : Number(`0.${renames || 5}`);
-    this.share = options.noRenames ? undefined : renames === undefined ? renameShare(repo) : share;
+    if (options.color === undefined && !options.noColor) repo.refuseSettings("color.diff", "color.ui");
     this.#regex =
       options.regex === undefined
         ? undefined
@@ -84,9 +97,10 @@ export class Report {
       : spaceChange || spaceAtEnd
         ? /(?<![ \t\r\n])[ \t\r\n]+$/
         : returnAtEnd && /\r?\n$/;
+    const prefixes: [Bytes, Bytes] = repo.isOn("diff.noprefix") ? ["", ""] : usualPrefixes;
     this.#style = {
-      context: Number(context ?? 3),
-      prefixes: options.noPrefix ? ["", ""] : [options.oldPrefix ?? "a/", options.newPrefix ?? "b/"],
+      context: Number(context ?? repo.setting("diff.context") ?? 3),
+      prefixes: options.noPrefix ? ["", ""] : [options.oldPrefix ?? prefixes[0], options.newPrefix ?? prefixes[1]],
       asText: options.text ?? false,
       idLength: options.fullIndex ? 40 : Number(options.abbrev) || undefined,
       keyOf: ignored && ((line) => (spaceChange ? line.replace(/[ \t\r]+/g, " ") : line).replace(ignored, "")),
@@ -94,16 +108,22 @@ export class Report {
   }
 
   pairs(from: Side, to: Side, paths: Pathspec): Pair[] {
-    return this.choose(pairsBetween(this.#repo, from, to, paths, this.share));
+    const { renames, noRenames } = this.#options;
+    const given = renames?.endsWith("%") ? Number.parseFloat(renames) / 100 : Number(`0.${renames || 5}`);
+    const share = noRenames ? undefined : renames === undefined ? renameShare(this.#repo) : given;
+    return this.choose(pairsBetween(this.#repo, from, to, paths, share));
   }
 
   /** A withheld file matches no search. */
   choose(pairs: Pair[]): Pair[] {
     const { filter = "", string, ignoreCase } = this.#options;
     const fold = (bytes: Bytes): string => (ignoreCase ? changeCase(toText(bytes), false) : bytes);
+    if (this.#repo.folder) this.#repo.refuseSettings("diff.relative");
     return pairs.filter((pair) => {
       if (filter.includes(pair.status.toLowerCase()) || (/[A-Z]/.test(filter) && !filter.includes(pair.status)))
         return false;
+      if ((string !== undefined || this.#regex) && !this.#options.noTextconv)
+        refuseDriver(this.#repo, pair.path, ["textconv"]);
       if (string !== undefined) {
         const [old, fresh] = [pair.before, pair.after].map((file) => {
           const text = textOf(this.#repo, file);
@@ -126,6 +146,7 @@ export class Report {
   *text(pairs: Pair[]): Generator<Bytes> {
     const [repo, options, style] = [this.#repo, this.#options, this.#style];
     if (!this.isShown || pairs.length === 0) return;
+    this.#refuseSettings(pairs);
     const { nameOnly, nameStatus, raw, stat, numstat, shortstat, zero } = options;
     if (options.check) return yield* pairs.map((pair) => faultsOf(pair.path, compare(repo, pair, style)));
     let text = nameOnly || nameStatus || raw ? pairs.map((pair) => this.#nameLine(pair)).join("") : "";
@@ -152,6 +173,20 @@ export class Report {
     if (options.summary) text += pairs.map((pair) => summaryOf(repo, pair)).join("");
     yield text && this.hasPatch ? `${text}${zero ? "\0" : "\n"}` : text;
     for (const pair of this.hasPatch ? pairs : []) yield patchOf(repo, pair, style);
+  }
+
+  #refuseSettings(pairs: Pair[]): void {
+    const [repo, { check, stat, noTextconv, noExternal }] = [this.#repo, this.#options];
+    if (pairs.length > 1) repo.refuseSettings("diff.orderfile");
+    if (check) repo.refuseSettings("core.whitespace");
+    if (stat !== undefined) repo.refuseSettings("diff.statgraphwidth");
+    if (!this.hasPatch) return;
+    repo.refuseSettings("diff.interhunkcontext", "diff.suppressblankempty", ...(noExternal ? [] : ["diff.external"]));
+    const names = ["funcname", "xfuncname", ...(noTextconv ? [] : ["textconv"]), ...(noExternal ? [] : ["command"])];
+    for (const file of pairs.flatMap(({ before, after }) => [before ?? [], after ?? []].flat())) {
+      if (file.mode === MODE.submodule) repo.refuseSettings("diff.submodule");
+      refuseDriver(repo, file.path, names);
+    }
   }
 
   #nameLine({ status, score, path, before, after }: Pair): Bytes {

@@ -6,6 +6,7 @@ import {
   MAX_INDIRECTIONS,
   type RepositoryFacts,
 } from "../../../../protocol/git-calls.ts";
+import { harmlessValue } from "../../../../protocol/git-settings.ts";
 import { host } from "../../../kernel.ts";
 import { escapeByte } from "../../system/quote.ts";
 import { type Bytes, type Process, refuse } from "../../system.ts";
@@ -60,12 +61,26 @@ export class Repository {
   readonly folder: Bytes;
   readonly #commits = new Map<string, Commit>();
 
-  constructor(process: Process, cwd: Bytes, settings: Map<string, string>) {
+  constructor(process: Process, cwd: Bytes) {
     this.process = process;
     this.facts = host("git", "open", cwd);
     openTop = this.facts.top;
     this.folder = cwd.slice(this.facts.top.length + 1);
-    for (const [key, value] of settings) this.facts.config.set(key, value);
+  }
+
+  /** Called where these settings would take effect, so that a command which they do not change still runs. */
+  refuseSettings(...keys: string[]): void {
+    const key = keys.find((each) => this.facts.unsupported.has(each));
+    if (key) refuse(`git: the setting ${key}`, `Override it with git -c ${key}=${harmlessValue(key) ?? "VALUE"}.`);
+  }
+
+  setting(key: string): Bytes | undefined {
+    this.refuseSettings(key);
+    return this.facts.config.get(key);
+  }
+
+  isOn(key: string): boolean {
+    return !isOff(this.setting(key) ?? "false");
   }
 
   /** Another `git` in the same pipeline may have opened its own repository since the last call. */
@@ -134,7 +149,8 @@ export class Repository {
   }
 
   abbreviate(id: string, length?: number): string {
-    return this.call("abbreviate", id, length ?? (Number(this.facts.config.get("core.abbrev")) || undefined));
+    const usual = this.setting("core.abbrev");
+    return this.call("abbreviate", id, length ?? (isOff(usual) ? id.length : Number(usual) || undefined));
   }
 
   /** From the top, for a path that the user gave. */

@@ -19,9 +19,7 @@ export function peek(repo: Repository, path: Bytes): string {
 }
 
 const patternsOf = (repo: Repository, text: string): Ignore =>
-  ignore({ ignorecase: !isOff(repo.facts.config.get("core.ignorecase") ?? "false"), allowRelativePaths: true }).add(
-    text,
-  );
+  ignore({ ignorecase: repo.isOn("core.ignorecase"), allowRelativePaths: true }).add(text);
 
 /** Unlike a rule to ignore, one that names a folder says nothing of the files in it. */
 function attributeMatcher(repo: Repository, pattern: string): AttributeRule[0] {
@@ -56,6 +54,7 @@ function attributeRules(repo: Repository, folder: Bytes | undefined): AttributeR
 }
 
 function attributesOf(repo: Repository, path: Bytes): Attributes {
+  repo.refuseSettings("core.attributesfile");
   const attributes: Attributes = new Map();
   const folders = ["", ...Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1)), undefined];
   for (const folder of folders) {
@@ -73,9 +72,18 @@ function attributesOf(repo: Repository, path: Bytes): Attributes {
 /** The attribute `diff` decides, or else the start of any of the file's `versions`. */
 export function isBinary(repo: Repository, path: Bytes, ...versions: Bytes[]): boolean {
   const driver = attributesOf(repo, path).get("diff");
-  return typeof driver === "boolean"
-    ? !driver
-    : versions.some((bytes) => bytes.slice(0, BINARY_PROBE_BYTES).includes("\0"));
+  if (typeof driver === "boolean") return !driver;
+  const declared = (driver && repo.setting(`diff.${driver}.binary`)) ?? "auto";
+  return declared === "auto"
+    ? versions.some((bytes) => bytes.slice(0, BINARY_PROBE_BYTES).includes("\0"))
+    : !isOff(declared);
+}
+
+/** Refuses these settings of the file's own `diff` driver. */
+export function refuseDriver(repo: Repository, path: Bytes, names: string[]): void {
+  if (repo.facts.unsupported.size === 0) return;
+  const driver = attributesOf(repo, path).get("diff") ?? "default";
+  repo.refuseSettings(...names.map((name) => `diff.${driver}.${name}`));
 }
 
 export const isStaged = (repo: Repository, path: Bytes): boolean =>
@@ -87,8 +95,7 @@ function normalizes(repo: Repository, path: Bytes, bytes: Bytes): boolean {
   const converter = ["filter", "ident", "working-tree-encoding"].find((name) => attributes.get(name));
   if (converter)
     refuse(`git: comparing ${path}, which has the attribute ${converter},`, `Leave it out with ':!${path}'.`);
-  const byDefault =
-    attributes.has("eol") || (isOff(repo.facts.config.get("core.autocrlf") ?? "false") ? false : "auto");
+  const byDefault = attributes.has("eol") || (repo.isOn("core.autocrlf") && "auto");
   const text = attributes.get("text") ?? byDefault;
   if (!text || !bytes.includes("\r\n")) return false;
   if (text === true) return true;
@@ -156,6 +163,7 @@ export function otherFiles(
     return { untracked: [], ignored: found.ignored.length > 0 ? [folder] : [] };
   }
 
+  if (useRules) repo.refuseSettings("core.excludesfile");
   const excludes = useRules ? [{ base: "", patterns: patternsOf(repo, toText(repo.facts.exclude)) }] : [];
   const { untracked, ignored } = visit("", excludes, false);
   return { untracked: untracked.sort(), ignored: ignored.sort() };

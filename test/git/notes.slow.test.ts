@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { repository, setUpGit } from "../git/support.ts";
+import { repository, setUpGit } from "./support.ts";
 
 const COMMITS = "git init -qb main; for n in 1 2 3; do echo $n >a; git add a; git commit -qm $n; done";
 

@@ -1,0 +1,95 @@
+import path from "node:path";
+import { expect, test } from "vitest";
+import { real, repository, setUpGit } from "./support.ts";
+
+const FIXTURE = `bash ${path.join(import.meta.dirname, "fixture.sh")}; echo '*.js diff=js' >>.git/info/attributes
+  git notes add -m usual HEAD~; git notes --ref other add -m other; cp .git/config .git/first`;
+
+/** Settings, and the commands that must then agree with real git. */
+const FOLLOWED = {
+  "diff.noprefix=true": "diff; git show; git diff --src-prefix=x/",
+  "diff.mnemonicPrefix=true": "diff; git diff HEAD; git diff --cached; git diff HEAD~ HEAD; git show",
+  "diff.context=1": "diff; git diff -U2; git log -2; git show HEAD~",
+  "diff.renames=": "status -s; git diff --cached --stat",
+  "diff.renameLimit=1": "log --stat",
+  "diff.js.binary=true": "diff; git diff --stat; git grep f1",
+  "format.pretty=fuller": "log -2; git log -2 --oneline; git log -2 --pretty; git show -s v0.10; git rev-list -2 HEAD",
+  "format.pretty=format:%h,%an": "log -2; git show --stat; git show -s v0.10",
+  "log.date=short log.abbrevCommit=1":
+    "log -2; git log -1 --date=iso --format=%ad; git show -s v0.10; git rev-list -1 HEAD",
+  "log.decorate=true": "log -3; git log -1 --no-decorate; git show -s; git rev-list --oneline -1 HEAD",
+  "log.follow=true": "log --oneline src/lib/digits.txt; git log --oneline src docs",
+  "core.abbrev=no": "log --oneline -2; git branch -v; git blame -L1,2 HEAD src/app.js; git diff --cached --raw",
+  "core.notesRef=refs/notes/other": "log -2",
+  "status.short=true status.branch=true":
+    "status; git status --long; git status --porcelain; git status -z | xxd; git status -sz | xxd",
+  "status.renames=false": "status -s; git diff --cached --stat",
+  "grep.lineNumber=true grep.extendedRegexp=true":
+    "grep 'f(1|2)'; git grep -F 'f1('; git log --oneline --grep 'f(4|9)'",
+  "grep.patternType=fixed": "grep 'f.'; git log --oneline --grep f.; git rev-list --grep f. HEAD",
+  "blame.date=short blame.showEmail=true blame.showRoot=true": "blame -L1,20 HEAD src/app.js",
+  "tag.sort=version:refname branch.sort=-refname":
+    "tag; git tag --sort=refname; git branch -a; git branch -a --sort=committerdate",
+  "diff.algorithm=histogram diff.external=x diff.renames=copies": "log --oneline; git diff -M --name-only",
+  "diff.js.textconv=rev diff.js.command=x": "diff docs; git diff --stat; git diff --no-textconv --no-ext-diff",
+  "color.ui=always core.excludesFile=x": "status --porcelain -uno; git diff --no-color; git rev-list -1 HEAD",
+  "color.ui=true core.hooksPath=.husky/_ filter.lfs.clean=x submodule.recurse=true log.showRoot=yes includeIf.gitdir:/x.path=/tmp/git-credentials-1.config":
+    "status; git log -p; git grep f1; git branch",
+};
+
+/** A command, and the settings at which it must be refused. */
+const REFUSED = {
+  diff: `diff.algorithm=patience diff.indentHeuristic=false diff.external=SECRET diff.js.command=SECRET diff.js.textconv=SECRET
+    diff.js.xfuncname=SECRET diff.interHunkContext=9 diff.suppressBlankEmpty=true diff.orderFile=SECRET diff.renames=copies
+    core.attributesFile=SECRET core.bigFileThreshold=1 color.diff=always`,
+  "diff --check": "core.whitespace=-trailing-space",
+  "diff --stat": "diff.statGraphWidth=5",
+  "-C src diff": "diff.relative=true",
+  "log -p --decorate -m": `log.showRoot=false log.mailmap=false log.showSignature=true log.excludeDecoration=refs/tags
+    log.initialDecorationSet=all log.diffMerges=cc notes.displayRef=refs/notes/other mailmap.file=SECRET mailmap.blob=SECRET
+    i18n.logOutputEncoding=latin1 format.pretty=https://SECRET@example.com/%h`,
+  "log src": "log.follow=true log.decorate=full",
+  "log --pretty=mine": "pretty.mine=SECRET",
+  "log -Sf1": "diff.js.textconv=SECRET",
+  "-C src status": `core.excludesFile=SECRET status.relativePaths=false status.displayCommentPrefix=true status.aheadBehind=false
+    status.renameLimit=1 advice.statusHints=false column.ui=always color.ui=always include.path=SECRET`,
+  "-C src grep f1": "grep.column=true grep.fullName=true color.grep=always",
+  "blame src/app.js":
+    "blame.ignoreRevsFile=SECRET blame.blankBoundary=true blame.coloring=repeatedLines diff.js.textconv=SECRET",
+  "tag --sort=v:refname": "tag.sort=-creatordate versionsort.suffix=-rc column.tag=always",
+  branch: "color.branch=always column.branch=always",
+};
+
+function configure(root, settings) {
+  const commands = settings.split(" ").map((setting) => `git config '${setting.replace("=", "' '")}'`);
+  expect(real(root, `cp .git/first .git/config && ${commands.join(" && ")}`)).toBe("[0]");
+}
+
+test("git follows the repository's settings, and runs where one that it lacks changes nothing", async () => {
+  const root = repository(FIXTURE);
+  const { agree } = await setUpGit(root);
+  for (const [settings, commands] of Object.entries(FOLLOWED)) {
+    configure(root, settings);
+    await agree(`git ${commands} # ${settings}`);
+  }
+}, 120_000);
+
+test("git refuses a setting that it cannot follow by its key, and shows no value", async () => {
+  const root = repository(FIXTURE);
+  const { ours } = await setUpGit(root);
+  for (const [command, settings] of Object.entries(REFUSED)) {
+    for (const setting of settings.split(/\s+/)) {
+      configure(root, setting);
+      const text = await ours(`git ${command}`);
+      expect.soft(text, setting).toMatch(RegExp(`${setting.split("=")[0]}.* is not supported in this shell`, "i"));
+      expect.soft(text, setting).not.toContain("SECRET");
+    }
+  }
+}, 120_000);
+
+test("git -c overrides a setting", async () => {
+  const root = repository(FIXTURE);
+  configure(root, "diff.algorithm=patience core.excludesFile=.gitignore");
+  const { agree } = await setUpGit(root);
+  await agree("git -c diff.algorithm=myers -c diff.noPrefix diff; git -c core.excludesfile=/dev/null status");
+});
