@@ -70,6 +70,10 @@ export interface FileOperations {
   open(path: string, flags: number, mode: number): number;
   /** Another descriptor for the same open file, which shares its position. */
   duplicate(fd: number): number;
+  /** Where an open file is now, unless it has been removed. */
+  pathOf(fd: number): string | undefined;
+  /** Moves the position back, over bytes that were read ahead. */
+  rewind(fd: number, length: number): void;
   close(fd: number): void;
   read(fd: number, length: number, position: number): Uint8Array;
   write(fd: number, data: string | Uint8Array, position: number): number;

@@ -51,6 +51,8 @@ export interface ProcessCalls {
   /** Two connected ends, each of which reads what the other writes. */
   pipe(maxUnreadBytes?: number): [number, number];
   kindOf(fd: number): "pipe" | "file" | "device" | undefined;
+  /** Where a descriptor's file is now, unless it has been removed. */
+  pathOf(fd: number): string | undefined;
   /** Empty at the end, and null if there is nothing yet. */
   read(fd: number, length: number): Uint8Array | null;
   /** Takes all of `data`, unless the reader has gone. */

@@ -45,12 +45,6 @@ test("a command answers --version and --help, and the call keeps its changes", a
   expect(operations()).toHaveLength(1);
 });
 
-test("a shell refuses to open again a file that it inherits from node", async () => {
-  const { text } = await setUpTools();
-  const command = `node -e 'child_process.execSync("echo a >/dev/stdout", { stdio: "inherit" })' >out`;
-  expect(await text("bash", { command })).toMatch(/Opening \/dev\/stdout, .* is not supported in this shell/);
-});
-
 test("iconv reads a little-endian file after a big-endian one", async () => {
   const { text } = await setUpTools();
   const command = String.raw`printf '\xfe\xff\0a' >be; printf '\xff\xfeb\0' >le; iconv -f utf-16 be le be`;

@@ -1,6 +1,6 @@
 import { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY, type Target } from "../../protocol/file-calls.ts";
 import { MAX_INHERITED } from "../../protocol/process-calls.ts";
-import { load } from "../kernel.ts";
+import { host, load } from "../kernel.ts";
 import { bytesOf, isBytes, tight } from "../node/shared/bytes.ts";
 import { checkBoolean, checkInteger, errors } from "../node/shared/checks.ts";
 import { current } from "./cwd.ts";
@@ -50,12 +50,20 @@ export function absolute(path: string): string {
   return path === "" || path[0] === "/" ? path : `${current.cwd}/${path}`;
 }
 
-/** Where the bytes of a path go, which for a device is its descriptor. */
+/**
+ * Where the bytes of a path go, which for a device is its descriptor. As on Linux, /dev/stdout and its kin are links to
+ * the descriptor's file if it has one, so that file is opened anew.
+ */
 export function targetOf(path: string): Target {
   if (!path.startsWith("/dev/")) return absolute(path);
   if (path === "/dev/null") return NULL_DEVICE;
   const device = ["stdin", "stdout", "stderr", "fd/0", "fd/1", "fd/2"].indexOf(path.slice(5));
-  return device < 0 ? path : device % 3;
+  if (device < 0) return path;
+  const fd = device % 3;
+  if (host("process", "kindOf", fd) !== "file") return fd;
+  const file = host("process", "pathOf", fd);
+  if (file !== undefined) return file;
+  throw errors().unavailable(`Opening ${path}, whose file was removed,`, `Use the descriptor ${fd}.`);
 }
 
 export function fdOf(value: unknown): number {

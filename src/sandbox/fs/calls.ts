@@ -59,6 +59,8 @@ export function fileCalls(view: View, descriptors: Descriptors): FileCalls {
     copyFile: (from, to, exclusive) => copyFile(view, path(from), path(to), !!exclusive),
     open: (at, flags, mode) => descriptors.open(path(at), integer(flags), integer(mode)),
     duplicate: (fd) => descriptors.duplicate(integer(fd)),
+    pathOf: (fd) => (held(fd).inode.parent ? guestPath(held(fd).inode.path) : undefined),
+    rewind: (fd, length) => held(fd).rewind(integer(length)),
     close: (fd) => descriptors.close(integer(fd)),
     read: (fd, length, position) => unpooled(held(fd).read(integer(length), integer(position, -1))),
     write: (fd, bytes, position) => held(fd).write(data(bytes), integer(position, -1)),

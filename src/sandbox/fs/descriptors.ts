@@ -64,6 +64,10 @@ export class OpenFile {
     return bytes;
   }
 
+  rewind(length: number): void {
+    this.#position = Math.max(0, this.#position - length);
+  }
+
   write(data: string | Uint8Array, position: number): number {
     if (!writes(this.#flags)) throw new Errno("EBADF", undefined, "write");
     const own = position < 0 ? this.#position : position;

@@ -63,6 +63,7 @@ export async function runGuest(program: string, process: Process, task: Task): P
   const relays = new Map<Stream, Relay>();
   const inherit = (stream: Stream | undefined): Inherited => {
     if (!stream) return null;
+    stream.rewind();
     const { descriptor, handle } = stream.hasUnread ? ({} as Stream["channel"]) : stream.channel;
     if (descriptor !== undefined) return descriptor;
     if (typeof handle === "number") return { file: handle };

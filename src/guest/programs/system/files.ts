@@ -102,6 +102,12 @@ function isOpenFile({ channel: { kind, descriptor } }: Stream): boolean {
   return (descriptor === undefined ? kind : host("process", "kindOf", descriptor)) === "file";
 }
 
+/** Where an open file is now, unless it has been removed. */
+function pathOfStream({ channel: { handle, descriptor } }: Stream): string | undefined {
+  if (descriptor !== undefined) return host("process", "pathOf", descriptor);
+  return typeof handle === "number" ? call("pathOf", handle) : handle;
+}
+
 export function isSameFile(a: Stat, b: Stat): boolean {
   return (a.type === FILE || a.ino !== 0) && a.ino === b.ino && a.dev === b.dev;
 }
@@ -127,11 +133,11 @@ export class Files {
     const stream: Stream = new Stream({
       kind: "file",
       handle,
-      path: absolute,
       read: () => call("readNextLatin1", handle, CHUNK_BYTES) || undefined,
+      rewind: (length) => call("rewind", handle, length),
       write(bytes) {
         // Reading ahead has moved the position past where the write belongs.
-        if (stream.hasUnread) refuse("Writing with <> to a file that is partly read", "Write a new file instead.");
+        stream.rewind();
         call("write", handle, forWriting(bytes), -1);
       },
       close() {
@@ -281,13 +287,9 @@ export class Files {
     const absolute = this.#absolute(path);
     const stream = this.#descriptor(absolute);
     if (!stream || !isOpenFile(stream)) return absolute;
-    const { path: opened } = stream.channel;
-    const found = opened === undefined ? undefined : unlessFailed(() => statOf(opened, true));
-    if (opened !== undefined && found && isSameFile(found, statStream(stream))) return opened;
     const number = descriptorNamed(absolute);
-    return refuse(
-      `Opening ${path}, whose file was moved, removed or opened by another process,`,
-      `Use <&${number} or >&${number}.`,
+    return (
+      pathOfStream(stream) ?? refuse(`Opening ${path}, whose file was removed,`, `Use <&${number} or >&${number}.`)
     );
   }
 

@@ -5,8 +5,6 @@ import { Killed, SIGPIPE, SystemError } from "./errors.ts";
 export interface Channel {
   readonly kind: "file" | "pipe" | "device";
   readonly handle?: number | string;
-  /** The path by which `handle` was opened. The file may have left it since. */
-  readonly path?: string;
   /** All of a here-document that bash would keep in a file, which /dev/stdin reads from its start. */
   readonly document?: Bytes;
   /** Its number, if the worker keeps it. Another process can then share it. */
@@ -14,6 +12,8 @@ export interface Channel {
   /** The next chunk, which is never empty, or `undefined` at the end. */
   read?(): Bytes | undefined | Promise<Bytes | undefined>;
   write?(bytes: Bytes): void | Promise<void>;
+  /** Moves the position of a file back. */
+  rewind?(length: number): void;
   close?(): void;
 }
 
@@ -59,6 +59,13 @@ export class Stream {
   /** Leaves `bytes` for the next reader. */
   unread(bytes: Bytes): void {
     this.#unread = bytes + this.#unread;
+  }
+
+  /** Gives a file back what was read ahead, so that another process can go on from the right place. */
+  rewind(): void {
+    if (!this.channel.rewind || !this.hasUnread) return;
+    this.channel.rewind(this.#unread.length);
+    this.#unread = "";
   }
 
   get hasUnread(): boolean {

@@ -14,6 +14,8 @@ export interface Endpoint {
   read(length: number): Uint8Array | null;
   /** False if nobody can read it. */
   write(data: string | Uint8Array): boolean;
+  /** Where its file is now, unless that has been removed. */
+  path?(): string | undefined;
   close?(): void;
 }
 
@@ -50,6 +52,7 @@ export function openFile(calls: FileCalls, original: number): Endpoint {
     holders: 1,
     read: (length) => orThrow(calls.read(fd, length, -1), "read"),
     write: (data) => orThrow(calls.write(fd, data, -1), "write") >= 0,
+    path: () => orThrow(calls.pathOf(fd), "readlink"),
     close: () => void calls.close(fd),
   };
 }

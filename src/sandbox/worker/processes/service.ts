@@ -48,6 +48,7 @@ export function processService(caller: Caller): ProcessCalls {
       return [record.open(pipeEnd(back, there)), record.open(pipeEnd(there, back))];
     },
     kindOf: (fd) => record.descriptors.get(fd)?.kind,
+    pathOf: (fd) => record.endpoint(fd).path?.(),
     read: (fd, length) => record.endpoint(fd).read(Math.min(integer(length), MAX_READ_BYTES)),
     write: (fd, data) => write(caller, fd, data),
     shutdown(fd) {
