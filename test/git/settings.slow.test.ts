@@ -90,6 +90,14 @@ test("git refuses a setting that it cannot follow by its key, and shows no value
 test("git -c overrides a setting", async () => {
   const root = repository(FIXTURE);
   configure(root, "diff.algorithm=patience core.excludesFile=.gitignore");
-  const { agree } = await setUpGit(root);
+  const { agree, ours } = await setUpGit(root);
+  expect(await ours("git -c core.fileMode=false diff")).toContain("core.fileMode=false is not supported");
   await agree("git -c diff.algorithm=myers -c diff.noPrefix diff; git -c core.excludesfile=/dev/null status");
+});
+
+test("git -c applies in a submodule", async () => {
+  const inner = "git init -q sub; git -C sub commit -q --allow-empty -m one; touch sub/new";
+  const outer = "git init -q; git add sub 2>/dev/null; git commit -qm one; git -C sub config core.excludesFile x";
+  const { agree } = await setUpGit(repository(`${inner}; ${outer}`));
+  await agree("git -c core.excludesFile=/dev/null status -s");
 });

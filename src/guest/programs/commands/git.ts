@@ -1,5 +1,4 @@
 import { GIT_FATAL, GIT_UNSUPPORTED } from "../../../protocol/git-calls.ts";
-import { addSetting } from "../../../protocol/git-settings.ts";
 import { type Bytes, joinPath, type Process, refuse } from "../system.ts";
 import { blame } from "./git/blame.ts";
 import { branch, tag } from "./git/branch.ts";
@@ -40,15 +39,6 @@ const WRITERS =
   switch update-index update-ref`.split(/\s+/);
 /** There is no terminal and nothing is written, so these change nothing. */
 const IDLE_OPTION = /^(?:--no-pager|-P|--no-optional-locks)$/;
-const IDLE_SETTING =
-  /^(?:(?:core\.pager|pager\.\w+|safe\.directory|user\.\w+|advice\.\w+)=.*|color\.\w+=(?:false|never|auto))$/i;
-
-/** As in a file, only a subsection keeps its case, and a key alone is true. */
-function applySetting(repo: Repository, setting: Bytes): void {
-  const [, given = "", value = "true"] = /^([^=]*)(?:=(.*))?$/s.exec(setting) ?? [];
-  const key = given.replace(/^[^.]*|[^.]*$/g, (part) => part.toLowerCase());
-  if (!addSetting(repo.facts, key, value) && !IDLE_SETTING.test(setting)) refuse(`git: the setting ${setting}`);
-}
 
 async function run(process: Process): Promise<number | undefined> {
   const args = [...process.args];
@@ -72,9 +62,7 @@ async function run(process: Process): Promise<number | undefined> {
   const command = COMMANDS.get(name) ?? refuse(`git ${name}`, name === "apply" ? "Use patch -p1." : OFFER);
   const moved = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].find((variable) => process.env.has(variable));
   if (moved) refuse(`git with ${moved}`, "Use git -C.");
-  const repo = new Repository(process, process.files.realpath(cwd));
-  for (const setting of settings) applySetting(repo, setting);
-  return (await command(repo, args)) ?? undefined;
+  return (await command(new Repository(process, process.files.realpath(cwd), settings), args)) ?? undefined;
 }
 
 export async function git(process: Process): Promise<number | undefined> {

@@ -81,7 +81,7 @@ function checkoutAt(repo: Repository, path: Bytes, ignoring: Ignoring): { head?:
   const refuseFor = (what: string): never =>
     refuse(`git: in the submodule ${path}: ${what}`, `Leave it out with ':!${path}'.`);
   try {
-    const inner = new Repository(repo.process, top);
+    const inner = new Repository(repo.process, top, repo.overrides);
     if (inner.facts.top === top)
       return { head: inner.head, dirt: ignoring === "dirty" ? undefined : dirtOf(inner, ignoring) };
   } catch (thrown) {

@@ -10,6 +10,7 @@ import { harmlessValue } from "../../../../protocol/git-settings.ts";
 import { host } from "../../../kernel.ts";
 import { escapeByte } from "../../system/quote.ts";
 import { type Bytes, type Process, refuse } from "../../system.ts";
+import { override } from "./overrides.ts";
 
 export interface Signature {
   name: Bytes;
@@ -59,13 +60,17 @@ export class Repository {
   readonly facts: RepositoryFacts;
   /** The working directory, from the top. */
   readonly folder: Bytes;
+  /** The arguments of `git -c`, which apply in submodules too. */
+  readonly overrides: Bytes[];
   readonly #commits = new Map<string, Commit>();
 
-  constructor(process: Process, cwd: Bytes) {
+  constructor(process: Process, cwd: Bytes, overrides: Bytes[]) {
     this.process = process;
     this.facts = host("git", "open", cwd);
     openTop = this.facts.top;
     this.folder = cwd.slice(this.facts.top.length + 1);
+    this.overrides = overrides;
+    for (const argument of overrides) override(this.facts, argument);
   }
 
   /** Called where these settings would take effect, so that a command which they do not change still runs. */
