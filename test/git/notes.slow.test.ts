@@ -8,6 +8,7 @@ test("git shows a commit's note where real git does", async () => {
   const { agree } = await setUpGit(repository(`${COMMITS}; ${notes}`));
   await agree(
     "git log; git log --stat -p; git log --graph; git show; git show -s",
+    "git log --grep two; git log --grep two --oneline; git log --grep two --invert-grep",
     "git log --no-notes; git log --oneline; git log --pretty; git log --format=fuller; git rev-list HEAD",
   );
 });

@@ -1,7 +1,7 @@
 import { isOff, NOTHING } from "../../../../protocol/git-calls.ts";
 import { type Bytes, parseOptions, refuse } from "../../system.ts";
 import { countOnlyIn } from "./history.ts";
-import { noteOn } from "./notes.ts";
+import { formatNote, noteOn } from "./notes.ts";
 import type { Pair } from "./pairs.ts";
 import { pathspec } from "./pathspec.ts";
 import { contentNamed } from "./plumbing.ts";
@@ -83,7 +83,7 @@ class Log {
       idLength: Number(options.abbrev) || undefined,
     });
     // Any option that chooses a format turns them off, even `--pretty=medium`.
-    this.#showsNotes = name === undefined && !options.noNotes && !this.pretty.isCustom;
+    this.#showsNotes = name === undefined && !options.noNotes;
   }
 
   select(ranges: Range[], given: Bytes[]): Iterable<Entry> {
@@ -113,7 +113,7 @@ class Log {
     if (options.follow && given.length !== 1) fatal("--follow requires exactly one pathspec");
     const limited = given.length > 0 && !options.follow ? pathspec(repo, given) : undefined;
     const commits = commitsIn(repo, range, limited, options.firstParent).filter(
-      commitFilter(this.#parsed, this.pretty.person),
+      commitFilter(this.#parsed, this.pretty.person, (id) => (this.#showsNotes ? noteOn(repo, id) : undefined)),
     );
     const most = Number(options.most ?? -1);
     const entries = this.entries(commits, given)
@@ -152,9 +152,9 @@ class Log {
     for (const { commit, pairs, from, isCombined } of options.graph ? this.#inOneLine([...entries]) : entries) {
       const hasChanges = report.isShown && pairs.length > 0;
       let text = pretty.entry(commit, from) + (pretty.isTerminated && !pretty.isEmpty ? end : "");
-      const note = this.#showsNotes ? noteOn(this.#repo, commit.id) : "";
+      const note = this.#showsNotes && !pretty.isCustom ? noteOn(this.#repo, commit.id) : undefined;
       if (note && pretty.isOneLine) refuse("git: a note with the setting format.pretty", "Add --oneline.");
-      text += note;
+      if (note !== undefined) text += formatNote(this.#repo, note);
       if (isCombined && !pretty.isEmpty) text += "\n";
       else if (hasChanges && !pretty.isOneLine && !pretty.isEmpty) text += report.hasStatAndPatch ? "---\n" : "\n";
       let separator = this.hasPrinted && !pretty.isTerminated ? end : "";

@@ -55,6 +55,7 @@ export type LogOptions = Parsed<typeof LOG_OPTIONS>;
 export function commitFilter(
   { options, given }: LogOptions,
   person: (person: Signature) => Signature,
+  shownNote: (id: string) => Bytes | undefined,
 ): (commit: Commit) => boolean {
   const syntax = options.fixed ? "fixed" : options.extended ? "extended" : "basic";
   const [authors = [], committers = [], greps = []] = (["author", "committer", "grep"] as const).map((name) =>
@@ -66,7 +67,7 @@ export function commitFilter(
     text === undefined ? text : parseMoment(text),
   );
   const mostParents = Number(options.maxParents ?? (options.noMerges ? 1 : Infinity));
-  return ({ parents, author, committer, message }) => {
+  return ({ id, parents, author, committer, message }) => {
     if (parents.length > mostParents || (options.merges && parents.length < 2)) return false;
     if (
       committer.seconds < since ||
@@ -76,7 +77,7 @@ export function commitFilter(
     )
       return false;
     if (greps.length === 0) return true;
-    const lines = toText(message).split("\n");
+    const lines = toText(message + (shownNote(id) ?? "")).split("\n");
     return (
       greps[options.allMatch ? "every" : "some"]((regex) => lines.some((line) => regex.test(line))) !==
       Boolean(options.invert)
