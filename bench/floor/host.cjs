@@ -9,7 +9,7 @@ const PROJECT = path.join(__dirname, "../..");
 
 function jailed(root, threads) {
   const flags = ["--no-node-snapshot", "--no-warnings", "--permission", "--allow-addons", "--allow-worker"];
-  if (!process.version.startsWith("v24")) flags.push("--allow-net");
+  flags.push("--max-semi-space-size=16", ...(process.version.startsWith("v24") ? [] : ["--allow-net"]));
   // isolated-vm looks for the last of these.
   const grants = [PROJECT, root, "/etc/alpine-release"].map((file) => `--allow-fs-read=${file}`);
   const node = [process.execPath, ...flags, ...grants, `${__dirname}/process.cjs`, threads];
