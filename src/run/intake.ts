@@ -12,6 +12,7 @@ const MAX_LISTED_BYTES = 512 * MB;
 /** Gathers the results of one attempt as its pages come. Their bodies go on to the store, so the host holds few. */
 export class Intake {
   readonly bodies: UnsavedBodies;
+  readonly #ledger: Ledger;
   readonly #results = noResults();
   readonly #sizes = new Map<string, number>();
   #writtenLeft: number;
@@ -21,6 +22,7 @@ export class Intake {
 
   constructor(ledger: Ledger, limits: Limits) {
     this.bodies = new UnsavedBodies(ledger);
+    this.#ledger = ledger;
     this.#writtenLeft = limits.writeMb * MB;
   }
 
@@ -48,28 +50,36 @@ export class Intake {
 
   /** Lets go of the bodies that no workbench has taken. */
   drop(): void {
+    // A page that comes later is not stored.
+    this.#writtenLeft = -1;
     const release = (): void => this.bodies.release();
     this.#taken = this.#taken.then(release, release).then(() => "it has ended");
   }
 
   #add({ bodies, ...lists }: Results): Promise<string | undefined> {
-    for (const { length } of bodies) this.#writtenLeft -= length;
-    const isTooMuch = this.#writtenLeft < 0;
-    // Hashed at once, while the page before is still on its way to the disk.
-    const kept = isTooMuch ? [] : bodies.map((bytes) => [digestOf(bytes), bytes] as const);
     for (const key of ["changes", "scratch", "reads", "looks", "observed"] as const) {
       for (const item of lists[key]) (this.#results[key] as unknown[]).push(item);
     }
-    if (bodies.length === 0) return this.#taken;
-    this.#taken = this.#taken.then(async (fault) => {
-      if (fault || isTooMuch) return fault ?? "it holds more than the limit writeMb";
-      for (const [digest, bytes] of kept) {
-        this.#sizes.set(digest, bytes.length);
-        this.bodies.add(digest, bytes);
-      }
-      await this.bodies.storeIfMany();
-      return undefined;
-    });
+    if (bodies.length > 0) this.#taken = this.#keep(bodies, this.#taken);
     return this.#taken;
+  }
+
+  /** A large page starts for the disk at once, so that it is written while the `earlier` ones are flushed. */
+  async #keep(bodies: Uint8Array[], earlier: Promise<string | undefined>): Promise<string | undefined> {
+    for (const { length } of bodies) this.#writtenLeft -= length;
+    if (this.#writtenLeft < 0) return (await earlier) ?? "it holds more than the limit writeMb";
+    const page = new UnsavedBodies(this.#ledger);
+    for (const bytes of bodies) {
+      const digest = digestOf(bytes);
+      this.#sizes.set(digest, bytes.length);
+      page.add(digest, bytes);
+    }
+    const both = [earlier, page.storeIfMany()] as const;
+    // Also if one fails, `drop` must find all that the other has stored.
+    await Promise.allSettled(both);
+    this.bodies.take(page);
+    const [fault] = await Promise.all(both);
+    if (!fault) await this.bodies.storeIfMany();
+    return fault;
   }
 }

@@ -31,6 +31,15 @@ test("large bodies go to the store as they come, up to writeMb, and leave it wit
   await expect.poll(stored).toEqual([false, false]);
 });
 
+test("bodies that are on their way to the store when their attempt ends leave it too", async () => {
+  const { ledger, intake } = setUp();
+  const bodies = [1, 2].map((byte) => Buffer.alloc(1.5 * MB, byte));
+  const answers = bodies.map((bytes) => intake.addAhead(page({ bodies: [bytes] })));
+  intake.drop();
+  expect(await Promise.all(answers)).toEqual([true, true]);
+  await expect.poll(() => ledger.bodies.bytesInFiles()).toBe(0);
+});
+
 test("an attempt that has ended takes no more", async () => {
   const { intake } = setUp();
   intake.drop();

@@ -3,19 +3,22 @@ import { failedReply, noResults, PAGE, type Reply, type Results } from "../../pr
 import type { Line } from "./line.ts";
 import type { Run } from "./run.ts";
 
+/** The host writes some while it flushes others. */
+const BODIES_AHEAD = 4;
+
 /** Finishes a run. Its large files go to the host first, so that the host stores each body while we hash the next. */
 export async function finish(run: Run, line: Line): Promise<Reply> {
   const sent = new Set<string>();
-  let lastAnswer: Promise<unknown> | undefined;
+  const answers: Promise<unknown>[] = [];
   for (const [digest, bytes] of run.largeBodies()) {
     if (sent.has(digest)) continue;
     sent.add(digest);
-    const previous = lastAnswer;
-    lastAnswer = line.ask({ kind: "results", page: { ...noResults(), bodies: [bytes] } });
-    if (previous && !(await run.meter.paused(() => previous))) break;
+    answers.push(line.ask({ kind: "results", page: { ...noResults(), bodies: [bytes] } }));
+    const oldest = answers.at(-BODIES_AHEAD);
+    if (oldest && !(await run.meter.paused(() => oldest))) break;
   }
   // The reply goes by another port, and could overtake a body.
-  if (lastAnswer) await run.meter.paused(() => lastAnswer);
+  if (answers.length > 0) await run.meter.paused(() => Promise.all(answers));
   return run.finish();
 }
 
