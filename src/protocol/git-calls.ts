@@ -71,18 +71,20 @@ export interface GitCalls {
   list(folder: string): string[];
 }
 
-/** The settings in a file such as `.git/config`, each under `section.subsection.key`. */
-export function parseConfig(text: string): Map<string, string> {
-  const config = new Map<string, string>();
+export type Setting = [key: string, value: string];
+
+/** The settings in a file such as `.git/config`, in order, each under `section.subsection.key`. */
+export function parseConfig(text: string): Setting[] {
+  const settings: Setting[] = [];
   let section = "";
   for (const line of text.replace(/^\xef\xbb\xbf/, "").split("\n")) {
     const [header = "", name, subsection] = /^\s*\[([\w.-]+)(?:\s+"(.*?)")?\]/.exec(line) ?? [];
     if (name) section = name.toLowerCase() + (subsection === undefined ? "" : `.${subsection}`);
     const [, key, value = "true"] =
       /^\s*([a-z][\w-]*)\s*(?:=((?:"[^"]*"|[^"#;])*))?/i.exec(line.slice(header.length)) ?? [];
-    if (key) config.set(`${section}.${key.toLowerCase()}`, value.replace(/^[ \t]+|(?<![ \t\r])[ \t\r]+$|"/g, ""));
+    if (key) settings.push([`${section}.${key.toLowerCase()}`, value.replace(/^[ \t]+|(?<![ \t\r])[ \t\r]+$|"/g, "")]);
   }
-  return config;
+  return settings;
 }
 
 /** For a setting that is on unless the repository says otherwise. */

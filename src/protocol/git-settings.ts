@@ -4,6 +4,10 @@ import { isOff, type RepositoryFacts } from "./git-calls.ts";
 
 export type Settings = Pick<RepositoryFacts, "config" | "unsupported">;
 
+export const noSettings = (): Settings => ({ config: new Map(), unsupported: new Set() });
+
+export const NAMES_A_FILE = ["core.attributesfile", "core.excludesfile", "mailmap.file"];
+
 /** These are followed, so a guest sees their values. `*` is a subsection. */
 const FOLLOWED = new Set(
   `core.abbrev core.autocrlf core.filemode core.ignorecase core.notesref core.quotepath core.sparsecheckout core.symlinks
@@ -11,7 +15,7 @@ const FOLLOWED = new Set(
   format.pretty log.abbrevcommit log.date log.decorate log.follow
   status.branch status.renames status.short status.showuntrackedfiles submodule.*.ignore
   grep.extendedregexp grep.linenumber grep.patterntype blame.date blame.showemail blame.showroot
-  branch.sort branch.*.merge branch.*.remote tag.sort`.split(/\s+/),
+  branch.sort branch.*.merge branch.*.remote tag.sort ${NAMES_A_FILE.join(" ")}`.split(/\s+/),
 );
 
 /** These are not followed: each row has the values that change nothing, and then its keys. */
@@ -22,7 +26,7 @@ const UNFOLLOWED: [harmless: string[], keys: string][] = [
     diff.*.funcname diff.*.textconv diff.*.xfuncname log.excludedecoration log.initialdecorationset mailmap.blob
     notes.displayref pretty.* status.renamelimit versionsort.prereleasesuffix versionsort.suffix`,
   ],
-  [["/dev/null", ""], "core.attributesfile core.excludesfile diff.orderfile mailmap.file"],
+  [["/dev/null", ""], "diff.orderfile"],
   [
     ["false"],
     `blame.blankboundary diff.relative diff.suppressblankempty grep.column grep.fullname log.showsignature

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { expect, test } from "vitest";
+import { folder } from "../support/folders.ts";
 import { real, repository, setUpGit } from "./support.ts";
 
 const FIXTURE = `bash ${path.join(import.meta.dirname, "fixture.sh")}; echo '*.js diff=js' >>.git/info/attributes
@@ -32,8 +33,8 @@ const FOLLOWED = {
     "tag; git tag --sort=refname; git branch -a; git branch -a --sort=committerdate",
   "diff.algorithm=histogram diff.external=x diff.renames=copies": "log --oneline; git diff -M --name-only",
   "diff.js.textconv=rev diff.js.command=x": "diff docs; git diff --stat; git diff --no-textconv --no-ext-diff",
-  "color.ui=always core.excludesFile=x": "status --porcelain -uno; git diff --no-color; git rev-list -1 HEAD",
-  "color.ui=true core.hooksPath=.husky/_ filter.lfs.clean=x submodule.recurse=true log.showRoot=yes includeIf.gitdir:/x.path=/tmp/git-credentials-1.config":
+  "color.ui=always": "status --porcelain -uno; git diff --no-color; git rev-list -1 HEAD",
+  "color.ui=true core.hooksPath=.husky/_ filter.lfs.clean=x submodule.recurse=true log.showRoot=yes":
     "status; git log -p; git grep f1; git branch",
 };
 
@@ -41,18 +42,18 @@ const FOLLOWED = {
 const REFUSED = {
   diff: `diff.algorithm=patience diff.indentHeuristic=false diff.external=SECRET diff.js.command=SECRET diff.js.textconv=SECRET
     diff.js.xfuncname=SECRET diff.interHunkContext=9 diff.suppressBlankEmpty=true diff.orderFile=SECRET diff.renames=copies
-    core.attributesFile=SECRET core.bigFileThreshold=1 color.diff=always`,
+    core.bigFileThreshold=1 color.diff=always`,
   "diff --check": "core.whitespace=-trailing-space",
   "diff --stat": "diff.statGraphWidth=5",
   "-C src diff": "diff.relative=true",
   "log -p --decorate -m": `log.showRoot=false log.mailmap=false log.showSignature=true log.excludeDecoration=refs/tags
-    log.initialDecorationSet=all log.diffMerges=cc notes.displayRef=refs/notes/other mailmap.file=SECRET mailmap.blob=SECRET
+    log.initialDecorationSet=all log.diffMerges=cc notes.displayRef=refs/notes/other mailmap.blob=SECRET
     i18n.logOutputEncoding=latin1 format.pretty=https://SECRET@example.com/%h`,
   "log src": "log.follow=true log.decorate=full",
   "log --pretty=mine": "pretty.mine=SECRET",
   "log -Sf1": "diff.js.textconv=SECRET",
-  "-C src status": `core.excludesFile=SECRET status.relativePaths=false status.displayCommentPrefix=true status.aheadBehind=false
-    status.renameLimit=1 advice.statusHints=false column.ui=always color.ui=always include.path=SECRET`,
+  "-C src status": `status.relativePaths=false status.displayCommentPrefix=true status.aheadBehind=false
+    status.renameLimit=1 advice.statusHints=false column.ui=always color.ui=always`,
   "-C src grep f1": "grep.column=true grep.fullName=true color.grep=always",
   "blame src/app.js":
     "blame.ignoreRevsFile=SECRET blame.blankBoundary=true blame.coloring=repeatedLines diff.js.textconv=SECRET",
@@ -87,6 +88,60 @@ test("git refuses a setting that it cannot follow by its key, and shows no value
   }
 }, 120_000);
 
+const SMALL = "git init -qb topic/one; seq 9 >a; git add a; git commit -qm one; echo x >>a; touch b.log c.log";
+
+test("git follows an include in the workspace, where its condition holds", async () => {
+  const root = repository(`${SMALL}; cp .git/config .git/first`, {
+    "conf/outer": "[diff]\ncontext=2\n[include]\npath=inner\npath=person\n[diff]\nnoprefix\n",
+    "conf/inner": "[diff]\ncontext=1\nnoprefix=false\n",
+    "conf/person": "[user]\nname=Bo\n",
+    "conf/loop": "[include]\npath=loop\n",
+  });
+  const { agree, ours } = await setUpGit(root);
+  const conditions = `onbranch:topic/ onbranch:topic/o?e onbranch:* onbranch:main gitdir:${root}/ gitdir:/other/
+    gitdir:${path.basename(root)}/.git gitdir:.GIT gitdir/i:.GIT gitdir:./ gitdir:/**/.g*`.split(/\s+/);
+  for (const settings of [
+    "include.path=../conf/outer",
+    `include.path=${root}/conf/inner diff.context=0`,
+    "include.path=missing includeIf.gitdir:~/work/.path=../conf/person",
+    ...conditions.map((condition) => `includeIf.${condition}.path=../conf/inner`),
+  ]) {
+    configure(root, settings);
+    await agree(`git diff # ${settings.replace(root, "ROOT")}`);
+  }
+  configure(root, "includeIf.hasconfig:remote.*.url:SECRET.path=../conf/inner");
+  expect(await ours("git diff")).toMatch(/^(?!.*SECRET).*An includeIf .* is not supported/s);
+  configure(root, "include.path=../conf/loop");
+  expect(await ours("git diff")).toContain("fatal: exceeded maximum include depth (10)");
+});
+
+test("git reads no configuration from outside the workspace, or through a symlink", async () => {
+  const outside = folder({ config: "[diff]\nnoprefix\n", ignore: "*.log\n" });
+  const root = repository(`${SMALL}; ln -s ${outside} link; cp .git/config .git/first`);
+  const { ours } = await setUpGit(root);
+  const command = "git status -s; git diff; git log";
+  const plain = real(root, command);
+  for (const place of [outside, path.relative(root, outside), "link", "~"]) {
+    const fromGit = /^[/~]/.test(place) ? place : `../${place}`;
+    configure(root, `include.path=${fromGit}/config core.excludesFile=${place}/ignore`);
+    expect(await ours(command), place).toBe(plain);
+  }
+});
+
+test("git follows a setting that names a file of the workspace, if the actor may read it", async () => {
+  const root = repository(`${SMALL}; echo '!c.log' >.git/info/exclude; cp .git/config .git/first`, {
+    "conf/ignore": "*.log",
+    "conf/attributes": "a -diff",
+    "conf/people": "Bo <ann@example.com>",
+    ".env": "SECRET <ann@example.com>",
+  });
+  const { agree, ours } = await setUpGit(root);
+  configure(root, `core.excludesFile=${root}/conf/ignore core.attributesFile=conf/attributes mailmap.file=conf/people`);
+  await agree("git status -s; git -C conf status -s; git diff; git log; git -c core.excludesFile=/dev/null status -s");
+  configure(root, "mailmap.file=.env");
+  expect(await ours("git log; git -c mailmap.file=.env log")).toMatch(/Author: Ann.*Author: Ann/s);
+});
+
 test("git -c overrides a setting", async () => {
   const root = repository(FIXTURE);
   configure(root, "diff.algorithm=patience core.excludesFile=.gitignore");
@@ -97,7 +152,8 @@ test("git -c overrides a setting", async () => {
 
 test("git -c applies in a submodule", async () => {
   const inner = "git init -q sub; git -C sub commit -q --allow-empty -m one; touch sub/new";
-  const outer = "git init -q; git add sub 2>/dev/null; git commit -qm one; git -C sub config core.excludesFile x";
+  const outer =
+    "git init -q; git add sub 2>/dev/null; git commit -qm one; git -C sub config core.excludesFile new; echo new >sub/new";
   const { agree } = await setUpGit(repository(`${inner}; ${outer}`));
   await agree("git -c core.excludesFile=/dev/null status -s");
 });

@@ -1,32 +1,13 @@
 import { posix } from "node:path";
 import { DIRECTORY } from "../../protocol/file-calls.ts";
-import { isOff, parseConfig, type RepositoryFacts } from "../../protocol/git-calls.ts";
-import { addSetting, type Settings } from "../../protocol/git-settings.ts";
+import { isOff, type RepositoryFacts } from "../../protocol/git-calls.ts";
 import { guestPath } from "../fs/inode.ts";
+import type { View } from "../fs/view.ts";
+import { readOwnConfig, readSettings } from "./config.ts";
 import { fromByteString, type GitFolder, toByteString, unsupported } from "./folder.ts";
 
 const HEADS = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "FETCH_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
 const BUSY = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"];
-/** GitHub's checkout action includes a file that holds only its token. */
-const CREDENTIALS_FILE = /\/git-credentials-[\w-]+\.config$/;
-
-/** `git sparse-checkout` moves some settings to a second file. */
-export function readConfig(folder: GitFolder): Map<string, string> {
-  const config = parseConfig(folder.text("config"));
-  if (isOff(config.get("extensions.worktreeconfig") ?? "false")) return config;
-  return new Map([...config, ...parseConfig(folder.text("config.worktree"))]);
-}
-
-function settingsIn(config: Map<string, string>): Settings {
-  const settings: Settings = { config: new Map(), unsupported: new Set() };
-  for (const [key, value] of config) {
-    // The key is not named whole, since the condition of an `includeIf` may be a URL.
-    if (/^include(?:if\..*)?\.path$/s.test(key) && !CREDENTIALS_FILE.test(value))
-      unsupported("A repository that sets include.path or includeIf");
-    addSetting(settings, key, value);
-  }
-  return settings;
-}
 
 function readRefs(folder: GitFolder): Map<string, string> {
   const refs = new Map<string, string>();
@@ -45,9 +26,9 @@ function readRefs(folder: GitFolder): Map<string, string> {
   return new Map([...refs].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** `root` is where the host has the workspace. */
-export function readFacts(folder: GitFolder, top: string, root: string): RepositoryFacts {
-  const config = readConfig(folder);
+export function readFacts(view: View, folder: GitFolder, top: string): RepositoryFacts {
+  const { root } = view.disk;
+  const config = readOwnConfig(folder);
   if ((config.get("extensions.objectformat") ?? "sha1") !== "sha1") unsupported("A repository with SHA-256 ids");
   if ((config.get("extensions.refstorage") ?? "files") !== "files") unsupported("A repository with reftables");
   if (folder.stat("objects/info/alternates")) unsupported("A repository that borrows another's objects");
@@ -62,7 +43,7 @@ export function readFacts(folder: GitFolder, top: string, root: string): Reposit
     top: toByteString(guestPath(top)),
     gitFolder: toByteString(guestPath(folder.path)),
     refs,
-    ...settingsIn(config),
+    ...readSettings(view, folder, top),
     shallow: new Set(folder.text("shallow").match(/[0-9a-f]{40}/g)),
     exclude: folder.text("info/exclude"),
     attributes: folder.text("info/attributes"),

@@ -44,7 +44,7 @@ export class Repository {
 
   constructor(reader: Reader, folder: GitFolder, top: string) {
     this.#reader = reader;
-    this.facts = readFacts(folder, top, reader.view.disk.root);
+    this.facts = readFacts(reader.view, folder, top);
     this.objects = new Objects(folder);
     this.worktree = new Worktree(reader.view, top, folder, this.facts.config);
   }

@@ -63,7 +63,7 @@ function ignoringBySettings(repo: Repository, byDefault: Ignoring): (path: Bytes
   const { config } = repo.facts;
   let declared: Map<string, string> | undefined;
   return (path) => {
-    declared ??= parseConfig(fromText(peek(repo, ".gitmodules")));
+    declared ??= new Map(parseConfig(fromText(peek(repo, ".gitmodules"))));
     const [pathKey] = declared.entries().find(([key, value]) => key.endsWith(".path") && value === path) ?? [];
     const key = pathKey?.replace(/path$/, "ignore");
     const own = key && (config.get(key) ?? declared.get(key));

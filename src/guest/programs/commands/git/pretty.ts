@@ -1,8 +1,7 @@
-import { MB } from "../../../../protocol/limits.ts";
-import { host } from "../../../kernel.ts";
-import { type Bytes, characters, fromText, refuse, toText } from "../../system.ts";
+import { type Bytes, characters, fromText, refuse } from "../../system.ts";
 import { formatDate } from "./dates.ts";
 import { type Commit, fatal, type Repository, type Signature, shortRef } from "./repository.ts";
+import { peek, peekSetting } from "./worktree.ts";
 
 export interface Look {
   format: Bytes;
@@ -36,9 +35,9 @@ export const subjectOf = ({ message }: Commit): Bytes => paragraphs(message)[0].
 
 /** Gives each person's name and address as `.mailmap` corrects them. */
 export function mailmap(repo: Repository): (person: Signature) => Signature {
-  const text = host("fs", "peekText", toText(`${repo.facts.top}/.mailmap`), MB);
+  const text = `${peek(repo, ".mailmap")}\n${peekSetting(repo, "mailmap.file")}`;
   const known = new Map<string, Partial<Signature>>();
-  for (const line of typeof text === "string" ? fromText(text).split("\n") : []) {
+  for (const line of fromText(text).split("\n")) {
     const [, name, email, oldName = "", oldEmail] =
       /^(?!#)[ \t]*([^<]*?)[ \t]*<([^>]*)>(?:[ \t]*([^<]*?)[ \t]*<([^>]*)>)?/.exec(line) ?? [];
     const key = `${oldName}<${oldEmail ?? email}`.toLowerCase();
@@ -46,7 +45,7 @@ export function mailmap(repo: Repository): (person: Signature) => Signature {
       known.set(key, { ...known.get(key), ...(name && { name }), ...(oldEmail !== undefined && { email }) });
   }
   return (person) => {
-    repo.refuseSettings("mailmap.file", "mailmap.blob");
+    repo.refuseSettings("mailmap.blob");
     const { name, email } = person;
     return { ...person, ...(known.get(`${name}<${email}`.toLowerCase()) ?? known.get(`<${email}`.toLowerCase())) };
   };

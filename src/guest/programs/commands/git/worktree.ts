@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { INDEX, isOff, MODE, NOTHING, type Side, WORK } from "../../../../protocol/git-calls.ts";
 import { MB } from "../../../../protocol/limits.ts";
@@ -14,8 +15,14 @@ const BINARY_PROBE_BYTES = 8000;
 const attributeFiles = new WeakMap<Repository, Map<Bytes | undefined, AttributeRule[]>>();
 
 export function peek(repo: Repository, path: Bytes): string {
-  const text = host("fs", "peekText", toText(`${repo.facts.top}/${path}`), 16 * MB);
+  const text = host("fs", "peekText", toText(posix.resolve(repo.facts.top, path)), 16 * MB);
   return typeof text === "string" ? text.replace(/^\ufeff/, "") : "";
+}
+
+/** The text of the file that a setting names, ending in a line feed. */
+export function peekSetting(repo: Repository, key: string): string {
+  const path = repo.setting(key)?.replace(/^~(?=\/)/, () => repo.process.env.get("HOME") ?? "");
+  return path ? `${peek(repo, path)}\n` : "";
 }
 
 const patternsOf = (repo: Repository, text: string): Ignore =>
@@ -34,7 +41,8 @@ function attributeRules(repo: Repository, folder: Bytes | undefined): AttributeR
   const files = attributeFiles.get(repo) ?? new Map<Bytes | undefined, AttributeRule[]>();
   attributeFiles.set(repo, files);
   if (!files.has(folder)) {
-    const text = folder === undefined ? toText(repo.facts.attributes) : peek(repo, `${folder}.gitattributes`);
+    const usual = folder === "" ? peekSetting(repo, "core.attributesfile") : "";
+    const text = folder === undefined ? toText(repo.facts.attributes) : usual + peek(repo, `${folder}.gitattributes`);
     const lines = text.split("\n").map((line) => line.trim().split(/\s+/));
     files.set(
       folder,
@@ -54,7 +62,6 @@ function attributeRules(repo: Repository, folder: Bytes | undefined): AttributeR
 }
 
 function attributesOf(repo: Repository, path: Bytes): Attributes {
-  repo.refuseSettings("core.attributesfile");
   const attributes: Attributes = new Map();
   const folders = ["", ...Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1)), undefined];
   for (const folder of folders) {
@@ -163,8 +170,8 @@ export function otherFiles(
     return { untracked: [], ignored: found.ignored.length > 0 ? [folder] : [] };
   }
 
-  if (useRules) repo.refuseSettings("core.excludesfile");
-  const excludes = useRules ? [{ base: "", patterns: patternsOf(repo, toText(repo.facts.exclude)) }] : [];
+  const excluded = useRules ? peekSetting(repo, "core.excludesfile") + toText(repo.facts.exclude) : "";
+  const excludes = [{ base: "", patterns: patternsOf(repo, excluded) }];
   const { untracked, ignored } = visit("", excludes, false);
   return { untracked: untracked.sort(), ignored: ignored.sort() };
 }
