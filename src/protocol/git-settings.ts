@@ -18,37 +18,26 @@ const FOLLOWED = new Set(
   branch.sort branch.*.merge branch.*.remote tag.sort ${NAMES_A_FILE.join(" ")}`.split(/\s+/),
 );
 
-/** These are not followed: each row has the values that change nothing, and then its keys. */
-const UNFOLLOWED: [harmless: string[], keys: string][] = [
+/**
+ * These are refused: each row has the values that change nothing, and then its keys. A key in neither list is ignored,
+ * as are those that only choose a colour, a layout or one of several valid diffs.
+ */
+const REFUSED: [harmless: string[], keys: string][] = [
   [
     [""],
-    `blame.ignorerevsfile core.bigfilethreshold core.whitespace diff.external diff.statgraphwidth diff.*.command
-    diff.*.funcname diff.*.textconv diff.*.xfuncname log.excludedecoration log.initialdecorationset mailmap.blob
-    notes.displayref pretty.* status.renamelimit versionsort.prereleasesuffix versionsort.suffix`,
+    `blame.ignorerevsfile core.whitespace diff.external diff.*.command diff.*.textconv log.excludedecoration
+    log.initialdecorationset mailmap.blob notes.displayref pretty.* status.renamelimit versionsort.prereleasesuffix
+    versionsort.suffix`,
   ],
-  [["/dev/null", ""], "diff.orderfile"],
-  [
-    ["false"],
-    `blame.blankboundary diff.relative diff.suppressblankempty grep.column grep.fullname log.showsignature
-    status.displaycommentprefix status.showstash status.submodulesummary submodule.recurse`,
-  ],
-  [
-    ["true"],
-    "advice.statushints diff.indentheuristic log.mailmap log.showroot status.aheadbehind status.relativepaths",
-  ],
-  [["never", "auto", "false", "true"], "color.branch color.diff color.grep color.status color.ui"],
-  [["never", "auto"], "column.branch column.status column.tag column.ui"],
+  [["false"], "blame.blankboundary diff.relative grep.column grep.fullname log.showsignature submodule.recurse"],
+  [["true"], "log.mailmap log.showroot status.relativepaths"],
   [["utf-8", "utf8"], "i18n.commitencoding i18n.logoutputencoding"],
-  [["myers", "default"], "diff.algorithm"],
-  [["0"], "diff.interhunkcontext"],
-  [["short"], "diff.submodule"],
   [["separate"], "log.diffmerges"],
-  [["none"], "blame.coloring"],
 ];
-const HARMLESS = new Map(UNFOLLOWED.flatMap(([values, keys]) => keys.split(/\s+/).map((key) => [key, values])));
+const HARMLESS = new Map(REFUSED.flatMap(([values, keys]) => keys.split(/\s+/).map((key) => [key, values])));
 
-/** A colon may be that of an address with a token in it. A backslash starts an escape, which we do not read. */
-const UNSHOWN_VALUE = /(?<!^t?format|^-?v|^-?version):|\\/;
+/** An address may have a token in it, and a remote's needs no scheme. A backslash starts an escape, which we do not read. */
+const isShown = (key: string, value: string): boolean => !(key.endsWith(".remote") ? /[:\\]/ : /:\/\/|\\/).test(value);
 
 const familyOf = (key: string): string => key.replace(/^pretty\..*/s, "pretty.*").replace(/\..*\./s, ".*.");
 
@@ -61,11 +50,8 @@ export function addSetting({ config, unsupported }: Settings, key: string, value
   if (!harmless && !FOLLOWED.has(familyOf(key))) return false;
   config.delete(key);
   unsupported.delete(key);
-  const asSwitch = isOff(value) ? "false" : /^(?:yes|on|1)$/i.test(value) && "true";
-  if (
-    harmless ? !harmless.some((each) => each === value.toLowerCase() || each === asSwitch) : UNSHOWN_VALUE.test(value)
-  )
-    unsupported.add(key);
-  else if (!harmless) config.set(key, value);
+  const plain = isOff(value) ? "false" : value.toLowerCase().replace(/^(?:yes|on|1)$/, "true");
+  if (!harmless && isShown(key, value)) config.set(key, value);
+  else if (!harmless?.includes(value) && !harmless?.includes(plain)) unsupported.add(key);
   return true;
 }

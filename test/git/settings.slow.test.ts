@@ -31,20 +31,20 @@ const FOLLOWED = {
   "blame.date=short blame.showEmail=true blame.showRoot=true": "blame -L1,20 HEAD src/app.js",
   "tag.sort=version:refname branch.sort=-refname":
     "tag; git tag --sort=refname; git branch -a; git branch -a --sort=committerdate",
-  "diff.algorithm=histogram diff.external=x diff.renames=copies": "log --oneline; git diff -M --name-only",
+  "diff.external=x blame.ignoreRevsFile=.revs": "log -p -3; git diff --name-only; git status",
+  "diff.algorithm=histogram diff.renames=copies core.bigFileThreshold=50m column.ui=auto,dense":
+    "status; git diff; git -c diff.algorithm=patience diff; git log -p -2; git branch",
+  "format.pretty=%h:%ad log.date=format:%H:%M": "log -2",
+  "log.date=iso-local": "log -2; git log -2 --date=local; git log -2 --date=format-local:%H",
   "diff.js.textconv=rev diff.js.command=x": "diff docs; git diff --stat; git diff --no-textconv --no-ext-diff",
-  "color.ui=always": "status --porcelain -uno; git diff --no-color; git rev-list -1 HEAD",
   "color.ui=true core.hooksPath=.husky/_ filter.lfs.clean=x submodule.recurse=true log.showRoot=yes":
     "status; git log -p; git grep f1; git branch",
 };
 
 /** A command, and the settings at which it must be refused. */
 const REFUSED = {
-  diff: `diff.algorithm=patience diff.indentHeuristic=false diff.external=SECRET diff.js.command=SECRET diff.js.textconv=SECRET
-    diff.js.xfuncname=SECRET diff.interHunkContext=9 diff.suppressBlankEmpty=true diff.orderFile=SECRET diff.renames=copies
-    core.bigFileThreshold=1 color.diff=always`,
+  diff: "diff.external=SECRET diff.js.command=SECRET diff.js.textconv=SECRET",
   "diff --check": "core.whitespace=-trailing-space",
-  "diff --stat": "diff.statGraphWidth=5",
   "-C src diff": "diff.relative=true",
   "log -p --decorate -m": `log.showRoot=false log.mailmap=false log.showSignature=true log.excludeDecoration=refs/tags
     log.initialDecorationSet=all log.diffMerges=cc notes.displayRef=refs/notes/other mailmap.blob=SECRET
@@ -52,13 +52,10 @@ const REFUSED = {
   "log src": "log.follow=true log.decorate=full",
   "log --pretty=mine": "pretty.mine=SECRET",
   "log -Sf1": "diff.js.textconv=SECRET",
-  "-C src status": `status.relativePaths=false status.displayCommentPrefix=true status.aheadBehind=false
-    status.renameLimit=1 advice.statusHints=false column.ui=always color.ui=always`,
-  "-C src grep f1": "grep.column=true grep.fullName=true color.grep=always",
-  "blame src/app.js":
-    "blame.ignoreRevsFile=SECRET blame.blankBoundary=true blame.coloring=repeatedLines diff.js.textconv=SECRET",
-  "tag --sort=v:refname": "tag.sort=-creatordate versionsort.suffix=-rc column.tag=always",
-  branch: "color.branch=always column.branch=always",
+  "-C src status": "status.relativePaths=false status.renameLimit=1",
+  "-C src grep f1": "grep.column=true grep.fullName=true",
+  "blame src/app.js": "blame.ignoreRevsFile=SECRET blame.blankBoundary=true diff.js.textconv=SECRET",
+  "tag --sort=v:refname": "tag.sort=-creatordate versionsort.suffix=-rc",
 };
 
 function configure(root, settings) {
@@ -89,6 +86,17 @@ test("git refuses a setting that it cannot follow by its key, and shows no value
 }, 120_000);
 
 const SMALL = "git init -qb topic/one; seq 9 >a; git add a; git commit -qm one; echo x >>a; touch b.log c.log";
+
+test("git ignores the settings of colour and layout", async () => {
+  const root = repository(`${SMALL}; cp .git/config .git/first`);
+  const command = "git status; git diff --stat -p; git log; git branch; git grep 1";
+  const plain = real(root, command);
+  configure(
+    root,
+    "color.ui=always column.ui=always advice.statusHints=false status.aheadBehind=false diff.statGraphWidth=5",
+  );
+  expect(await (await setUpGit(root)).ours(command)).toBe(plain);
+});
 
 test("git follows an include in the workspace, where its condition holds", async () => {
   const root = repository(`${SMALL}; cp .git/config .git/first`, {
@@ -144,10 +152,11 @@ test("git follows a setting that names a file of the workspace, if the actor may
 
 test("git -c overrides a setting", async () => {
   const root = repository(FIXTURE);
-  configure(root, "diff.algorithm=patience core.excludesFile=.gitignore");
+  configure(root, "diff.external=x core.excludesFile=.gitignore");
   const { agree, ours } = await setUpGit(root);
   expect(await ours("git -c core.fileMode=false diff")).toContain("core.fileMode=false is not supported");
-  await agree("git -c diff.algorithm=myers -c diff.noPrefix diff; git -c core.excludesfile=/dev/null status");
+  expect(await ours("git -c diff.external= diff")).toBe(real(root, "git diff --no-ext-diff"));
+  await agree("git -c diff.noPrefix diff --no-ext-diff; git -c core.excludesfile=/dev/null status");
 });
 
 test("git -c applies in a submodule", async () => {

@@ -127,9 +127,8 @@ export async function blame(repo: Repository, args: Bytes[]): Promise<void> {
     revision === undefined
       ? (repo.head ?? fatal("no such ref: HEAD"))
       : (commitNamed(repo, revision) ?? fatal(`bad revision '${revision}'`));
-  repo.refuseSettings("blame.ignorerevsfile", "blame.blankboundary", "blame.coloring", "diff.indentheuristic");
-  repo.refuseSettings("i18n.logoutputencoding", "i18n.commitencoding");
-  refuseDriver(repo, path, ["textconv"]);
+  repo.refuseSettings("blame.ignorerevsfile", "blame.blankboundary", "i18n.logoutputencoding", "i18n.commitencoding");
+  refuseDriver(repo, path, "textconv");
   options.date ??= repo.setting("blame.date");
   if (repo.isOn("blame.showemail")) options.email = true;
   if (repo.isOn("blame.showroot")) options.root = true;

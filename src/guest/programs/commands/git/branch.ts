@@ -13,7 +13,7 @@ const LISTING = {
   pointsAt: "--points-at=",
   sort: "--sort=",
   format: "--format=",
-  noColor: "--no-color",
+  idle: "--no-color",
 } as const;
 const BRANCH = {
   ...LISTING,
@@ -52,7 +52,6 @@ function choose(repo: Repository, what: string, names: Bytes[], options: Listing
       (!unmerged || !isAncestor(repo, tipOf(name), unmerged)) &&
       (!pointsAt || tipOf(name) === pointsAt),
   );
-  repo.refuseSettings(`column.${what}`, "column.ui");
   // The setting breaks the ties that the option leaves.
   const usual = repo.setting(`${what}.sort`);
   if (usual) sortRefs(repo, what, chosen, usual, `the setting ${what}.sort`);
@@ -118,7 +117,6 @@ export async function branch(repo: Repository, args: Bytes[]): Promise<void> {
     operands,
   );
   if (options.format !== undefined) return repo.print(formatted(repo, names, options.format));
-  if (!options.noColor) repo.refuseSettings("color.branch", "color.ui");
   const detail = given.filter(([name]) => name === "verbose").length;
   function labelOf(name: Bytes): Bytes {
     if (name === "HEAD") return `(${detachment(repo) ?? "no branch"})`;

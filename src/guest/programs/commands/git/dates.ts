@@ -39,6 +39,10 @@ function ago(seconds: number): string {
 }
 
 export function formatDate({ seconds, zone }: Signature, style = "default"): Bytes {
+  // The shell's local time is UTC.
+  if (/^(?:default-)?local$/.test(style))
+    return strftime("%a %b %-d %H:%M:%S %Y", seconds * 1000, { offset: 0, name: "" });
+  if (/^[^:]*-local(?::|$)/.test(style)) [style, zone] = [style.replace("-local", ""), "+0000"];
   if (style === "relative") return ago(Math.floor(Date.now() / 1000) - seconds);
   const format = /^format:(.*)/s.exec(style)?.[1] ?? FORMATS.get(style) ?? refuse(`git: the date format ${style}`);
   const offset = Math.trunc(Number(zone) / 100) * 60 + (Number(zone) % 100);

@@ -21,7 +21,7 @@ const OPTIONS = {
   extended: "-E --extended-regexp",
   fixed: "-F --fixed-strings",
   perl: "-P --perl-regexp",
-  noColor: "--no-color",
+  idle: "--no-color",
 } as const;
 
 /** Searches the tracked files as the run sees them, and passes over those that the actor may not read. */
@@ -37,7 +37,6 @@ export async function grep(repo: Repository, args: Bytes[]): Promise<number> {
   const syntax = options.perl ? "perl" : options.fixed ? "fixed" : options.extended ? "extended" : usualSyntax(repo);
   const isNumbered = options.number || repo.isOn("grep.linenumber");
   repo.refuseSettings("grep.column", ...(repo.folder ? ["grep.fullname"] : []));
-  if (!options.noColor) repo.refuseSettings("color.grep", "color.ui");
   const regex = regexOf(patterns, { syntax, ignoreCase: options.ignoreCase, whole: options.word && "word" });
   const paths = pathspec(repo, named, ".");
   const entries = repo.call("index", false);

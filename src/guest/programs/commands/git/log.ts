@@ -223,7 +223,6 @@ export async function revList(repo: Repository, args: Bytes[]): Promise<void> {
     if (!left || !right || args.length > 3) refuse("git rev-list: --left-right with anything but --count A...B");
     return repo.print(`${countOnlyIn(repo, left, right)}\t${countOnlyIn(repo, right, left)}\n`);
   }
-  options.noColor = true;
   if (!options.oneline) parsed.given.push(["format", options.abbreviate ? "%h" : "%H"]);
   const printer = new Log(repo, parsed, false);
   const entries = printer.select(ranges, paths);

@@ -1,9 +1,9 @@
 import { addSetting, type Settings } from "../../../../protocol/git-settings.ts";
 import { type Bytes, refuse } from "../../system.ts";
 
-/** There is no terminal and nothing is written, so these change nothing. */
+/** There is no terminal and nothing is written, so these change nothing. Any algorithm gives a valid diff. */
 const IDLE =
-  /^(?:(?:core\.pager|pager\.\w+|safe\.directory|user\.\w+|advice\.\w+)=.*|color\.\w+=(?:false|never|auto))$/i;
+  /^(?:(?:core\.pager|pager\.\w+|safe\.directory|user\.\w+|advice\.\w+|diff\.algorithm)=.*|(?:color|column)\.\w+=(?:false|never|auto))$/i;
 /** The worker follows these, and it knows only the repository's own values. */
 const FOR_WORKER = ["core.filemode", "core.sparsecheckout", "core.symlinks"];
 

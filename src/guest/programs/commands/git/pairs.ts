@@ -1,6 +1,6 @@
 import { isOff, MODE, type Side, type Version } from "../../../../protocol/git-calls.ts";
 import { type Fingerprint, fingerprint, similarity } from "../../../../util/similarity.ts";
-import { type Bytes, baseName, refuse } from "../../system.ts";
+import { type Bytes, baseName } from "../../system.ts";
 import { type Dirt, differences, type Ignoring } from "./differences.ts";
 import type { Pathspec } from "./pathspec.ts";
 import type { Repository } from "./repository.ts";
@@ -26,11 +26,8 @@ export interface Pair {
 /** As in git, only exact renames are found among more files than this, squared. 0 is no limit. */
 const renameLimit = (repo: Repository): number => Number(repo.setting("diff.renamelimit") ?? 1000) || Infinity;
 
-export function renameShare(repo: Repository, key = "diff.renames"): number | undefined {
-  const value = repo.setting(key);
-  if (/^cop(?:y|ies)$/i.test(value ?? "")) refuse(`git: the setting ${key}`, `Override it with git -c ${key}=true.`);
-  return isOff(value) ? undefined : 0.5;
-}
+export const renameShare = (repo: Repository, key = "diff.renames"): number | undefined =>
+  isOff(repo.setting(key)) ? undefined : 0.5;
 
 /** Nothing if it is withheld. */
 export function textOf(repo: Repository, file: File | undefined): Bytes | undefined {

@@ -35,7 +35,6 @@ export function compare(repo: Repository, { path, before, after }: Pair, { asTex
   if (!asText && isBinary(repo, path, old, fresh)) {
     return { ...nothing, kind: "binary", sizes: old === fresh ? [0, 0] : [old.length, fresh.length] };
   }
-  repo.refuseSettings("diff.algorithm", "diff.indentheuristic", "core.bigfilethreshold");
   const texts: Texts = [linesOf(old), linesOf(fresh)];
   return { ...nothing, kind: "text", texts, changes: diffLines(...texts, keyOf) };
 }

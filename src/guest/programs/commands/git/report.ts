@@ -1,4 +1,4 @@
-import { MODE, NO_ID, type Side, WORK } from "../../../../protocol/git-calls.ts";
+import { NO_ID, type Side, WORK } from "../../../../protocol/git-calls.ts";
 import { type Bytes, changeCase, type Parsed, refuse, toText } from "../../system.ts";
 import { compile, type Regex, type RegexOptions } from "../regex.ts";
 import { type Pair, pairsBetween, renameShare, textOf } from "./pairs.ts";
@@ -37,7 +37,7 @@ export const DIFF_OPTIONS = {
   string: "-S=",
   regex: "-G=",
   color: "--color=?",
-  noColor: "--no-color",
+  idle: "--no-color",
   noExternal: "--no-ext-diff",
   noTextconv: "--no-textconv",
 } as const;
@@ -86,7 +86,6 @@ export class Report {
     this.isShown = !options.noPatch && Boolean(this.hasPatch || hasOther || isExclusive);
     this.hasStatAndPatch = this.hasPatch && stat !== undefined;
     this.isChoosy = [options.filter, options.string, options.regex].some((value) => value !== undefined);
-    if (options.color === undefined && !options.noColor) repo.refuseSettings("color.diff", "color.ui");
     this.#regex =
       options.regex === undefined
         ? undefined
@@ -123,7 +122,7 @@ export class Report {
       if (filter.includes(pair.status.toLowerCase()) || (/[A-Z]/.test(filter) && !filter.includes(pair.status)))
         return false;
       if ((string !== undefined || this.#regex) && !this.#options.noTextconv)
-        refuseDriver(this.#repo, pair.path, ["textconv"]);
+        refuseDriver(this.#repo, pair.path, "textconv");
       if (string !== undefined) {
         const [old, fresh] = [pair.before, pair.after].map((file) => {
           const text = textOf(this.#repo, file);
@@ -176,16 +175,13 @@ export class Report {
   }
 
   #refuseSettings(pairs: Pair[]): void {
-    const [repo, { check, stat, noTextconv, noExternal }] = [this.#repo, this.#options];
-    if (pairs.length > 1) repo.refuseSettings("diff.orderfile");
+    const [repo, { check, noTextconv, noExternal }] = [this.#repo, this.#options];
     if (check) repo.refuseSettings("core.whitespace");
-    if (stat !== undefined) repo.refuseSettings("diff.statgraphwidth");
     if (!this.hasPatch) return;
-    repo.refuseSettings("diff.interhunkcontext", "diff.suppressblankempty", ...(noExternal ? [] : ["diff.external"]));
-    const names = ["funcname", "xfuncname", ...(noTextconv ? [] : ["textconv"]), ...(noExternal ? [] : ["command"])];
-    for (const file of pairs.flatMap(({ before, after }) => [before ?? [], after ?? []].flat())) {
-      if (file.mode === MODE.submodule) repo.refuseSettings("diff.submodule");
-      refuseDriver(repo, file.path, names);
+    if (!noExternal) repo.refuseSettings("diff.external");
+    for (const { path } of pairs.flatMap(({ before, after }) => [before ?? [], after ?? []].flat())) {
+      if (!noTextconv) refuseDriver(repo, path, "textconv");
+      if (!noExternal) refuseDriver(repo, path, "command");
     }
   }
 

@@ -98,10 +98,6 @@ function longText(repo: Repository, state: State): Bytes {
   const { branch, head } = repo;
   if (repo.facts.isBusy || state.conflicts.size > 0)
     refuse("git status: the long format during a merge, rebase or bisection", "Use git status -sb.");
-  repo.refuseSettings("advice.statushints", "status.displaycommentprefix", "column.status", "column.ui");
-  if (repo.ref("refs/stash")) repo.refuseSettings("status.showstash");
-  if ([...state.staged, ...state.unstaged].some(({ before, after }) => (after ?? before)?.mode === MODE.submodule))
-    repo.refuseSettings("status.submodulesummary");
   const name = (path: Bytes): Bytes => repo.quote(repo.relative(path));
   function change(pair: Pair): Bytes {
     const { status, path, before } = pair;
@@ -144,14 +140,9 @@ export async function status(repo: Repository, args: Bytes[]): Promise<void> {
   const { options, operands } = parseOptions({ name: "git status", args }, OPTIONS);
   const { porcelain, zero = false } = options;
   if (porcelain && !/^v?1$/.test(porcelain)) refuse(`git status: --porcelain=${porcelain}`, "Use --porcelain.");
-  // A format for programs takes none of the settings that are a matter of taste.
+  // Git ignores these settings in its formats for programs.
   if (porcelain === undefined && (!zero || options.short)) {
-    repo.refuseSettings(
-      "color.status",
-      "color.ui",
-      "status.aheadbehind",
-      ...(repo.folder ? ["status.relativepaths"] : []),
-    );
+    if (repo.folder) repo.refuseSettings("status.relativepaths");
     if (!zero && !options.long && repo.isOn("status.short")) options.short = true;
     if (!zero && repo.isOn("status.branch")) options.branch = true;
   }

@@ -86,11 +86,11 @@ export function isBinary(repo: Repository, path: Bytes, ...versions: Bytes[]): b
     : !isOff(declared);
 }
 
-/** Refuses these settings of the file's own `diff` driver. */
-export function refuseDriver(repo: Repository, path: Bytes, names: string[]): void {
+/** Refuses this setting of the file's own `diff` driver. */
+export function refuseDriver(repo: Repository, path: Bytes, name: string): void {
   if (repo.facts.unsupported.size === 0) return;
   const driver = attributesOf(repo, path).get("diff") ?? "default";
-  repo.refuseSettings(...names.map((name) => `diff.${driver}.${name}`));
+  repo.refuseSettings(`diff.${driver}.${name}`);
 }
 
 export const isStaged = (repo: Repository, path: Bytes): boolean =>
