@@ -45,6 +45,11 @@ test.each([
   );
 });
 
+test("git diff --raw prints a new file's id only if it has looked for a rename", async () => {
+  const { agree } = await setUpGit(repository(`${START}; touch e; echo f >f; seq 10 >g; git add -N e f g; rm a`));
+  await agree("git diff --raw; git diff --raw HEAD; git diff --raw --no-renames; git diff --raw e f");
+});
+
 test("a diff takes a file from the index if git is told not to look at it", async () => {
   const hide = "git update-index --assume-unchanged a; echo x >>a; git update-index --skip-worktree b; rm b";
   const { agree } = await setUpGit(repository(`${START}; echo 2 | tee -a a b; git commit -qam two; ${hide}`));

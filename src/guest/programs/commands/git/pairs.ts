@@ -10,6 +10,8 @@ export interface File extends Version {
   side: Side;
   path: Bytes;
   dirt?: Dirt;
+  /** Git has computed this id to look for a rename, so `--raw` prints it even for a file of the working tree. */
+  isHashed?: boolean;
 }
 
 /** One file's change. */
@@ -42,6 +44,7 @@ const kindOf = ({ mode }: Version): number => mode >> 12;
 export function findRenames(repo: Repository, pairs: Pair[], share: number): Pair[] {
   const gone = new Set(pairs.flatMap(({ status, before }) => (status === "D" && before ? before : [])));
   const come = new Set(pairs.flatMap(({ status, after }) => (status === "A" && after ? after : [])));
+  for (const file of come) file.isHashed = gone.size > 0;
   const renames = new Map<File | undefined, Pair>();
   function join(before: File, after: File, alike: number): void {
     if (!gone.has(before) || !come.has(after)) return;

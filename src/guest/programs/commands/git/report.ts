@@ -193,7 +193,7 @@ export class Report {
     let label = status + (score === undefined ? "" : String(score).padStart(3, "0"));
     if (!nameOnly && !nameStatus) {
       const ids = [before, after].map((file) =>
-        this.#repo.abbreviate(!file || file.side === WORK ? NO_ID : file.id, this.#style.idLength),
+        this.#repo.abbreviate(!file || (file.side === WORK && !file.isHashed) ? NO_ID : file.id, this.#style.idLength),
       );
       label = `:${octal(before?.mode)} ${octal(after?.mode)} ${ids.join(" ")} ${label}`;
     }
