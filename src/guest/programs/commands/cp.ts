@@ -60,13 +60,13 @@ export async function cp(process: Process): Promise<void> {
     if (!to && files.find(target, false)) return process.fail(`not writing through dangling symlink ${quote(target)}`);
     const backup = to && backupName(process, target, options);
     if (options.verbose) announce(process, pair, backup);
-    if (from.type !== FILE && from.type !== SYMLINK) return copyContents(pair);
+    if (from.type !== FILE && from.type !== SYMLINK) return copyContents(pair, from);
     if (
       from.type === FILE &&
       !succeeds(process, `cannot open ${quote(source)} for reading`, () => files.open(source).close())
     )
       return;
-    if (to && to.type !== FILE && to.type !== SYMLINK) return copyContents(pair);
+    if (to && to.type !== FILE && to.type !== SYMLINK) return copyContents(pair, from);
     attempt(process, `cannot create ${from.type === FILE ? "regular file" : "symbolic link"} ${quote(target)}`, () => {
       if (target.endsWith("/")) throw new SystemError("ENOTDIR");
       if (to && (backup || replacesLink || (options.force && !files.canAccess(target, 2)))) {
@@ -81,8 +81,10 @@ export async function cp(process: Process): Promise<void> {
     });
   }
 
-  async function copyContents({ source, target }: Pair): Promise<void> {
-    using output = insist(`cannot create regular file ${quote(target)}`, () => files.open(target, "write"));
+  async function copyContents({ source, target }: Pair, from: Stat): Promise<void> {
+    using output = insist(`cannot create regular file ${quote(target)}`, () =>
+      files.open(target, "write", from.mode & 0o777),
+    );
     using input = files.open(source);
     await copyStream(input, { stdout: output });
   }

@@ -98,8 +98,8 @@ export function statStream({ channel }: Stream): Stat {
   return specialStat(channel.kind === "pipe" ? FIFO : CHARACTER_DEVICE);
 }
 
-function isOpenFile({ channel: { kind, descriptor } }: Stream): boolean {
-  return (descriptor === undefined ? kind : host("process", "kindOf", descriptor)) === "file";
+function isOpenFile({ channel: { handle, descriptor } }: Stream): boolean {
+  return descriptor === undefined ? handle !== undefined : host("process", "kindOf", descriptor) === "file";
 }
 
 /** Where an open file is now, unless it has been removed. */
@@ -124,7 +124,8 @@ export class Files {
   open(path: Bytes, mode: OpenMode = "read", permissions = 0o666): Stream {
     const absolute = this.#target(path);
     const held = this.#descriptor(absolute);
-    if (held?.channel.document) return Stream.of(held.channel.document, { kind: "file" });
+    const document = held?.channel.document;
+    if (document) return Stream.of(document, { kind: "file", document });
     const special = held?.share() ?? openDevice(absolute);
     if (special) return special;
     const writes = mode !== "read";
