@@ -11,6 +11,7 @@ test.each([
   `${WRITE} >o; cat o; ${WRITE} | cat; { echo first; ${WRITE}; } >o; cat o`,
   `{ echo first >&2; node -e 'fs.appendFileSync("/dev/stderr", "b")'; } 2>o; cat o`,
   `{ echo first; node -e 'fs.createWriteStream("/dev/stdout").end("b")'; } >o; cat o`,
+  `{ rm in; node -p 'fs.accessSync("/dev/stdin"); fs.existsSync("/dev/stdin") && fs.statSync("/dev/stdin").nlink >= 0'; } <in`,
   `exec 3>o; echo first >&3; mv o p; ${WRITE} >&3; cat p`,
   `${READ} <in; cat in | ${READ}; ${READ} <<<a; { read a; ${READ}; cat; } <in`,
   `node -p 'fs.readSync(0, Buffer.alloc(2)); fs.readFileSync("/dev/stdin") + "-" + fs.readFileSync(0)' <in`,
@@ -24,4 +25,13 @@ test.each([
 test("node says so if a standard stream's file cannot be opened again", async () => {
   const { text } = await setUpTools(FILES);
   expect(await text("bash", { command: `{ rm in; ${READ}; } <in` })).toContain("/dev/stdin, whose file was removed,");
+});
+
+test("the policy gates the second opening of a descriptor's file", async () => {
+  const policy = { rules: [{ action: "fs.read", resource: "**", verdict: "allow" }] };
+  const { text, operations } = await setUpTools(FILES, { policy });
+  const write = `node -e 'fs.writeFileSync("/dev/stdin", "b")'`;
+  for (const command of ["echo b <in >/dev/stdin", "chmod 777 /dev/stdin <in", `${write} <in`])
+    expect(await text("bash", { command }), command).toContain("Refused: ");
+  expect(operations()).toEqual([]);
 });

@@ -52,9 +52,10 @@ export function absolute(path: string): string {
 
 /**
  * Where the bytes of a path go, which for a device is its descriptor. As on Linux, /dev/stdout and its kin are links to
- * the descriptor's file if it has one, so that file is opened anew.
+ * the descriptor's file if it has one, so that file is opened anew. A caller that `onlyLooks` can use the descriptor of a
+ * file that was removed.
  */
-export function targetOf(path: string): Target {
+export function targetOf(path: string, onlyLooks = false): Target {
   if (!path.startsWith("/dev/")) return absolute(path);
   if (path === "/dev/null") return NULL_DEVICE;
   const device = ["stdin", "stdout", "stderr", "fd/0", "fd/1", "fd/2"].indexOf(path.slice(5));
@@ -62,7 +63,7 @@ export function targetOf(path: string): Target {
   const fd = device % 3;
   if (host("process", "kindOf", fd) !== "file") return fd;
   const file = host("process", "pathOf", fd);
-  if (file !== undefined) return file;
+  if (file !== undefined || onlyLooks) return file ?? fd;
   throw errors().unavailable(`Opening ${path}, whose file was removed,`, `Use the descriptor ${fd}.`);
 }
 

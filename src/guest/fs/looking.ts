@@ -44,7 +44,7 @@ export function statPath(
   syscall: "stat" | "lstat",
   shown = true,
 ): Stats | undefined {
-  const answer = system("stat", targetOf(path), syscall === "stat", shown);
+  const answer = system("stat", targetOf(path, true), syscall === "stat", shown);
   const isMissing =
     isFailed(answer) && (answer.errno === "ENOENT" || (answer.errno === "ENOTDIR" && syscall === "stat"));
   if (isMissing && options?.throwIfNoEntry === false) return undefined;
@@ -53,7 +53,7 @@ export function statPath(
 
 /** The type of what a path leads to, if anything. */
 export function typeAt(path: string, follow: boolean): number | undefined {
-  const answer = system("stat", targetOf(path), follow);
+  const answer = system("stat", targetOf(path, true), follow);
   return isFailed(answer) ? undefined : answer[0] >> 12;
 }
 
@@ -70,7 +70,7 @@ export function exists(given: unknown): boolean {
 export function access(given: unknown, mode?: unknown): void {
   const path = pathOf(given);
   const wanted = checkInteger(mode ?? 0, "mode", 0, 7);
-  const target = targetOf(path);
+  const target = targetOf(path, true);
   if (typeof target === "string") must(system("access", target, wanted), "access", path);
 }
 
