@@ -1,6 +1,7 @@
 import { CHARACTER_DEVICE, DIRECTORY, SYMLINK } from "../../../protocol/file-calls.ts";
-import { type Bytes, escapeUnprintable, type Process, parseOptions, refuse, systemError } from "../system.ts";
+import { type Bytes, escapeUnprintable, type Process, parseOptions, systemError } from "../system.ts";
 import { binaryKind, type Kind } from "./file/binary.ts";
+import { elfKind } from "./file/elf.ts";
 import { dataKind, encodingOf, textKind } from "./file/text.ts";
 import { expectOperands } from "./shared/operands.ts";
 import { displayWidth, widest } from "./shared/widths.ts";
@@ -27,9 +28,10 @@ async function identify(process: Process, path: Bytes, follow: boolean): Promise
     return [`${files.find(path) ? "" : "broken "}symbolic link to ${files.readlink(path)}`, "inode/symlink"];
   using input = process.input(path);
   let head = "";
-  for (let chunk = await input.read(); chunk && head.length < READ_BYTES; chunk = await input.read()) head += chunk;
+  for await (const chunk of input.chunks(READ_BYTES)) head += chunk;
   if (head === "") return ["empty", path === "-" ? "application/x-empty" : "inode/x-empty"];
   if (head.length === 1) return ["very short file (no magic)", "application/octet-stream"];
+  if (head.startsWith("\x7fELF")) return await elfKind(head, input);
   const encoding = encodingOf(head.slice(0, ENCODING_BYTES), head.length > ENCODING_BYTES);
   const kind = binaryKind(head) ?? (encoding && (dataKind(head) ?? textKind(encoding)));
   return [...(kind ?? (["data", "application/octet-stream"] satisfies Kind)), encoding?.charset];
@@ -44,8 +46,7 @@ export async function file(process: Process): Promise<void> {
     try {
       const [description, type, charset = "binary"] = await identify(process, path, options.follow === true);
       const both = options.mime || (options.type && options.charset);
-      const mime = (): Bytes => type ?? refuse(`file: the MIME type of ${path}`, "Ask for its description.");
-      answer = both ? `${mime()}; charset=${charset}` : options.type ? mime() : options.charset ? charset : description;
+      answer = both ? `${type}; charset=${charset}` : options.type ? type : options.charset ? charset : description;
     } catch (thrown) {
       answer = `cannot open \`${path}' (${systemError(thrown).message})`;
     }

@@ -1,10 +1,9 @@
 import type { Bytes } from "../../system.ts";
 
-/** `mime` is missing where the start of the file does not decide it. */
-export type Kind = [description: string, mime: string | undefined];
+export type Kind = [description: string, mime: string];
 
-const numberOf = (bytes: Bytes): number => [...bytes].reduce((sum, byte) => sum * 256 + byte.charCodeAt(0), 0);
-const littleEndian = (bytes: Bytes): number => numberOf([...bytes].reverse().join(""));
+export const numberOf = (bytes: Bytes): number => [...bytes].reduce((sum, byte) => sum * 256 + byte.charCodeAt(0), 0);
+export const littleEndian = (bytes: Bytes): number => numberOf([...bytes].reverse().join(""));
 const PNG_COLOURS: Record<number, string> = {
   0: " grayscale",
   2: "/color RGB",
@@ -20,19 +19,6 @@ function png(head: Bytes): string {
 
 const gif = (head: Bytes): string =>
   `GIF image data, version ${head.slice(3, 6)}, ${littleEndian(head.slice(6, 8))} x ${littleEndian(head.slice(8, 10))}`;
-
-/** By `e_type`. A library and a position-independent program share 3, and only a flag deep in the file parts them. */
-const ELF_TYPES: Record<number, string> = {
-  1: "application/x-object",
-  2: "application/x-executable",
-  4: "application/x-coredump",
-};
-
-function elf(head: Bytes): Kind {
-  const isLittle = head[5] === "\x01";
-  const type = (isLittle ? littleEndian : numberOf)(head.slice(16, 18));
-  return [`ELF ${head.charCodeAt(4) * 32}-bit ${isLittle ? "LSB" : "MSB"}`, ELF_TYPES[type]];
-}
 
 /** Any table of small numbers may start with the mark of these two, so what follows it must fit as well. */
 const CONFIRMATIONS: Record<string, RegExp> = {
@@ -66,7 +52,6 @@ const FORMATS: [offset: number, mark: Bytes, mime: string, description: string |
 ];
 
 export function binaryKind(head: Bytes): Kind | undefined {
-  if (head.startsWith("\x7fELF")) return elf(head);
   const [, , mime, description] =
     FORMATS.find(
       ([offset, mark, type]) => head.startsWith(mark, offset) && (CONFIRMATIONS[type]?.test(head) ?? true),
