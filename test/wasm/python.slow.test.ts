@@ -22,6 +22,8 @@ const LINES = [
   `cd tool; A=1 python3 -c 'import os, helper; print(os.environ["A"], sorted(os.listdir("..")))'`,
   `python3 -c 'raise SystemExit(3)'; echo $?; python3 -c '1/0' 2>&1 | tail -1; python3 none.py 2>/dev/null; echo $?`,
   `python3 -c 'import os; print(1, flush=True); os._exit(4)'; echo $?`,
+  `{ read a; python3 -c 'print(open("/dev/stdin").read())'; } <in.csv; echo a | python3 -c 'print(open("/dev/stdin").read())'`,
+  `{ echo first; python3 -c 'open("/dev/stdout", "w").write("b")'; } >o; cat o`,
   // The file is never closed.
   `python3 -c 'import atexit; atexit.register(print, "bye"); f = open("out", "w"); f.write("kept")'; cat out; stat -c %a out`,
   `python3 -c 'import asyncio; print(asyncio.run(asyncio.wait_for(asyncio.sleep(0.01, 5), 9)))'`,

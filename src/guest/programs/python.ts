@@ -1,11 +1,20 @@
 import fs from "node:fs";
 import process from "node:process";
+import { host } from "../kernel.ts";
 import { type Pyodide, startPyodide } from "./python/pyodide.ts";
 
 /** Emscripten has its own. */
 const NOT_SHARED = ["dev", "lib", "proc"];
 /** Python's status when it could not write the last of its output. */
 const NOT_FLUSHED = 120;
+
+const STANDARD_STREAMS: unknown[] = ["/dev/stdin", "/dev/stdout", "/dev/stderr"];
+
+/** As on Linux, a standard stream's name leads to the file that it is redirected to. */
+function targetOf(path: unknown): unknown {
+  const fd = STANDARD_STREAMS.indexOf(path);
+  return fd < 0 ? path : (host("process", "pathOf", fd) ?? path);
+}
 
 function shareFiles({ FS }: Pyodide): void {
   for (const entry of fs.readdirSync("/", { withFileTypes: true })) {
@@ -16,7 +25,7 @@ function shareFiles({ FS }: Pyodide): void {
   FS.chdir(process.cwd());
   // Emscripten sets a new file's mode by chmod, which ignores the umask.
   const { open } = FS;
-  FS.open = (path, flags, mode = 0o666) => open(path, flags, mode & ~process.umask());
+  FS.open = (path, flags, mode = 0o666) => open(targetOf(path), flags, mode & ~process.umask());
 }
 
 function shareStreams(pyodide: Pyodide): void {
