@@ -164,6 +164,13 @@ test("a condition that uses no part of an effect's result keeps its value and it
   expect((await run(code)).value).toEqual(["function", 2, /\(a\) =>.*/.exec(code)[0]]);
 });
 
+test("a package with a long chain of conditions loads, and its last one is checked", async () => {
+  const { runtime, run } = await tracker();
+  await runtime.writeFile("node_modules/kit/index.js", `exports.any = (a, b) => !(${"a || ".repeat(1500)} b)`);
+  expect(await run("export default require('kit').any(0, 1)")).toMatchObject({ error: null, value: false });
+  expect((await run("require('kit').any(0, issue.id)")).error?.message).toContain("known only after the commit");
+});
+
 test("a logical assignment with no semicolon does not take in the next line", async () => {
   const { run } = await tracker();
   const code = `const seen = []; let a, b = 0, n = 1

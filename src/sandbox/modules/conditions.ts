@@ -1,4 +1,11 @@
-import type { AssignmentExpression, BinaryExpression, MemberExpression, AnyNode as Node } from "acorn";
+import type {
+  AssignmentExpression,
+  BinaryExpression,
+  CallExpression,
+  MemberExpression,
+  AnyNode as Node,
+  UnaryExpression,
+} from "acorn";
 import { KNOWN } from "../../protocol/insertions.ts";
 import { ENDS_IN_SEMICOLON } from "./instrument.ts";
 import { EQUALITY, parseAnyScript } from "./parser.ts";
@@ -29,9 +36,10 @@ export function conditionChecks(code: string): Wrapping[] {
   if (!MAY_HAVE_CONDITION.test(code)) return [];
   const checks: Wrapping[] = [];
   try {
-    parseAnyScript(code, (node) =>
-      checks.push(...checksOf(node, code), ...earlyRead(node, code), ...semicolonFor(node, code)),
-    );
+    const visit = (node: Node): void => {
+      for (const check of checksOf(node, code)) checks.push(check);
+    };
+    parseAnyScript(code, visit, { ranges: false });
   } catch (error) {
     // V8 reads the code next, and says better what is wrong with it.
     if (!(error instanceof InvalidSource)) throw error;
@@ -40,17 +48,52 @@ export function conditionChecks(code: string): Wrapping[] {
   return checks.reverse();
 }
 
+/** It sees every node of every package, so it looks at each only once. */
+function checksOf(node: Node, code: string): Wrapping[] {
+  switch (node.type) {
+    case "ConditionalExpression":
+    case "DoWhileStatement":
+    case "ForStatement":
+    case "IfStatement":
+    case "SwitchCase":
+    case "WhileStatement":
+      return node.test ? checked(node.test) : [];
+    case "SwitchStatement":
+      return checked(node.discriminant);
+    case "LogicalExpression":
+      return checked(node.left);
+    case "UnaryExpression":
+      return unaryChecks(node);
+    case "BinaryExpression":
+      return comparisonChecks(node, code);
+    case "AssignmentExpression":
+      return assignmentChecks(node, code);
+    case "CallExpression":
+      return PREDICATE.test(spelling(node.callee)) ? node.arguments.flatMap(checked) : earlyRead(node, code);
+    case "WithStatement":
+      return [{ start: node.body.start, end: node.end, before: WITH_KNOWN, after: "" }];
+    default:
+      return ENDS_IN_SEMICOLON.test(node.type) ? semicolonFor(node, code) : [];
+  }
+}
+
+function checked(tested: Node): Wrapping[] {
+  // Its left side has a check already. Calls around the whole would nest too deeply for V8 in a long `a || b || …`.
+  if (tested.type === "LogicalExpression") return checked(tested.right);
+  return MAY_BE_PROXY.test(tested.type) ? [passedTo(KNOWN, tested)] : [];
+}
+
 /** A statement such as `a ??= () => {}` ends with its line, but the next line could continue our call. */
-function semicolonFor({ type, start, end }: Node, code: string): Wrapping[] {
-  if (!ENDS_IN_SEMICOLON.test(type) || code[end - 1] === ";") return [];
+function semicolonFor({ start, end }: Node, code: string): Wrapping[] {
+  if (code[end - 1] === ";") return [];
   GAP.lastIndex = end;
   GAP.test(code);
   return /[[(`+*/-]/.test(code.charAt(GAP.lastIndex)) ? [{ start, end, before: "", after: ";" }] : [];
 }
 
 /** In `ids.has(await post())`, the method must be replaced before it is read. */
-function earlyRead(node: Node, code: string): Wrapping[] {
-  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return [];
+function earlyRead(node: CallExpression, code: string): Wrapping[] {
+  if (node.callee.type !== "MemberExpression") return [];
   const { object, property, end } = node.callee;
   if (property.type !== "Identifier" || !REPLACED.test(property.name) || object.type === "Super") return [];
   // A call around a part of an optional chain would end the chain there.
@@ -58,25 +101,22 @@ function earlyRead(node: Node, code: string): Wrapping[] {
   return !isChained && /\bawait\b/.test(code.slice(end, node.end)) ? [passedTo(`${KNOWN}.early`, object)] : [];
 }
 
-function checksOf(node: Node, code: string): Wrapping[] {
-  if (node.type === "WithStatement") return [{ start: node.body.start, end: node.end, before: WITH_KNOWN, after: "" }];
-  if (node.type === "UnaryExpression" && node.operator === "typeof" && node.argument.type === "Identifier") {
+function unaryChecks({ start, end, operator, argument }: UnaryExpression): Wrapping[] {
+  if (operator === "typeof" && argument.type === "Identifier") {
     // The variable may not exist. A closure that read it would move it to the heap, which slows a loop several times.
-    const { name } = node.argument;
-    const after = `,typeof ${name}=="function"&&${name})`;
-    return [{ start: node.start, end: node.end, before: `${KNOWN}.type(`, after }];
+    const { name } = argument;
+    return [{ start, end, before: `${KNOWN}.type(`, after: `,typeof ${name}=="function"&&${name})` }];
   }
-  if (node.type === "AssignmentExpression") return assignmentChecks(node, code);
-  if (
-    node.type === "BinaryExpression" &&
-    /^[=!]==$/.test(node.operator) &&
-    [node.left, node.right].every(mayBeObject)
-  ) {
-    return identityCheck(node, code);
-  }
-  return testedBy(node)
-    .filter((tested): tested is Node => MAY_BE_PROXY.test(tested?.type ?? ""))
-    .map((tested) => passedTo(KNOWN, tested));
+  return operator === "!" || operator === "typeof" ? checked(argument) : [];
+}
+
+function comparisonChecks(node: BinaryExpression, code: string): Wrapping[] {
+  const { operator, left, right } = node;
+  if (operator === "instanceof") return checked(left);
+  if (!EQUALITY.test(operator)) return [];
+  const isStrict = operator === "===" || operator === "!==";
+  if (isStrict && mayBeObject(left) && mayBeObject(right)) return identityCheck(node, code);
+  return [...checked(left), ...checked(right)];
 }
 
 /** A logical assignment tests its target, which cannot be wrapped in a call. */
@@ -128,25 +168,6 @@ function throughOwner({ object, property }: MemberExpression): Wrapping[] {
 
 function mayBeObject(node: Node): boolean {
   return MAY_BE_PROXY.test(node.type) && spelling(node) !== "undefined";
-}
-
-function testedBy(node: Node): (Node | null | undefined)[] {
-  if ("test" in node) return [node.test];
-  switch (node.type) {
-    case "SwitchStatement":
-      return [node.discriminant];
-    case "LogicalExpression":
-      return [node.left];
-    case "UnaryExpression":
-      return node.operator === "!" || node.operator === "typeof" ? [node.argument] : [];
-    case "BinaryExpression":
-      if (EQUALITY.test(node.operator)) return [node.left, node.right];
-      return node.operator === "instanceof" ? [node.left] : [];
-    case "CallExpression":
-      return PREDICATE.test(spelling(node.callee)) ? node.arguments : [];
-    default:
-      return [];
-  }
 }
 
 /** Such as `Array.isArray`. Empty for anything but names and dots. */

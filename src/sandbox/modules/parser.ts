@@ -153,8 +153,8 @@ export function outlineScript(source: string): Program {
   return parse(source, { options: {}, skims: true, keepsTop: true });
 }
 
-/** For a look at code whose module system is not yet known. */
-export function parseAnyScript(source: string, visit: Visit): Program {
+/** For a look at code whose module system is not yet known. Only the analysis of scopes needs `ranges`. */
+export function parseAnyScript(source: string, visit: Visit, { ranges } = { ranges: true }): Program {
   const lenient = {
     allowImportExportEverywhere: true,
     allowAwaitOutsideFunction: true,
@@ -162,7 +162,7 @@ export function parseAnyScript(source: string, visit: Visit): Program {
     allowSuperOutsideMethod: true,
     checkPrivateFields: false,
   };
-  return parse(source, { options: { ...lenient, ranges: true }, visit, typed: true });
+  return parse(source, { options: { ...lenient, ranges }, visit, typed: true });
 }
 
 function parse(source: string, reading: Reading): Program {
