@@ -171,6 +171,22 @@ test("a package with a long chain of conditions loads, and its last one is check
   expect((await run("require('kit').any(0, issue.id)")).error?.message).toContain("known only after the commit");
 });
 
+test("an HTML comment may stand before an operator", async () => {
+  const { run } = await tracker();
+  const body = "var a = 1, b = 2; a <!-- x\n&&= b; return a\n--> y\n=== b";
+  expect(await run(`export default Function(${JSON.stringify(body)})()`)).toMatchObject({ error: null, value: true });
+});
+
+test("asm.js is left as it is written, and the code beside it is checked", async () => {
+  const { run } = await tracker();
+  // Code that needed a check could not run without the helper.
+  const code = `const not = (part) => !part;
+    function Asm() { "use asm"; function f(n) { n = n | 0; if (n) return 1; return 2 } return f }`;
+  const unchecked = await run(`${code} globalThis["ºknown"] = null; export default Asm()(0)`);
+  expect(unchecked).toMatchObject({ error: null, value: 2 });
+  expect((await run(`${code} not(issue.id)`)).error?.message).toContain("known only after the commit");
+});
+
 test("a logical assignment with no semicolon does not take in the next line", async () => {
   const { run } = await tracker();
   const code = `const seen = []; let a, b = 0, n = 1

@@ -27,17 +27,20 @@ const MAY_BE_PROXY =
   /^(?:Identifier|(?:Assignment|Await|Call|Chain|Conditional|Logical|Member|Sequence|TaggedTemplate)Expression)$/;
 /** Spaces and comments. */
 const GAP = /(?:\s+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
-/** What lies between an operand and its operator. */
-const AFTER_OPERAND = /(?:[\s)]+|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
+/** What lies between an operand and its operator. A script may also have HTML's comments. */
+const AFTER_OPERAND = /(?:[\s)]+|(?:\/\/|<!--|-->).*|\/\*[\s\S]*?\*\/)*/y;
 /** Put before the body of a `with`, whose object could shadow our check. Such code is sloppy, so `this` is the global. */
 const WITH_KNOWN = `with({__proto__:null,${KNOWN}:function(){return this}().${KNOWN}})`;
 
 export function conditionChecks(code: string): Wrapping[] {
   if (!MAY_HAVE_CONDITION.test(code)) return [];
   const checks: Wrapping[] = [];
+  const mayHaveAsm = code.includes("use asm");
   try {
     const visit = (node: Node): void => {
       for (const check of checksOf(node, code)) checks.push(check);
+      // With a call of ours in it, V8 would run asm.js as plain code, many times slower. It tests only numbers.
+      if (mayHaveAsm && isAsm(node)) while ((checks.at(-1)?.start ?? -1) >= node.start) checks.pop();
     };
     parseAnyScript(code, visit, { ranges: false });
   } catch (error) {
@@ -46,6 +49,11 @@ export function conditionChecks(code: string): Wrapping[] {
   }
   // The parser visits children first. Where two ranges are equal, the parent's wrapping must be the outer one.
   return checks.reverse();
+}
+
+function isAsm(node: Node): boolean {
+  const first = "params" in node && node.body.type === "BlockStatement" ? node.body.body[0] : undefined;
+  return first?.type === "ExpressionStatement" && first.directive === "use asm";
 }
 
 /** It sees every node of every package, so it looks at each only once. */
