@@ -62,12 +62,13 @@ test("a list too long to have its named properties found says so", async () => {
   expect(error?.message).toContain("Compare it in slices");
 });
 
-test("a typed array whose named properties cannot be found is never taken to be equal", async () => {
+test("a typed array whose named properties cannot be found is never taken to be equal in silence", async () => {
   const { runtime } = await setUp();
   const compare = (a, b) => runtime.run({ code: `return require("util").isDeepStrictEqual(${a}, ${b})` });
   const named = "Object.assign(Buffer.alloc(2e6), { a: 1 })";
   expect((await compare(named, "Buffer.alloc(2e6)")).error?.message).toContain("Compare it in slices");
-  expect((await compare("Buffer.alloc(2 ** 24)", "Buffer.alloc(2 ** 24)")).value).toBe(true);
-  expect((await compare("Buffer.alloc(2e7)", "Buffer.alloc(2e7, 1)")).value).toBe(false);
-  expect((await compare("Buffer.alloc(2e7)", "Buffer.alloc(2e7)")).error?.message).toContain("Use Buffer.compare");
+  expect(await compare("Buffer.alloc(2 ** 24)", "Buffer.alloc(2 ** 24)")).toMatchObject({ value: true, stderr: "" });
+  expect(await compare("Buffer.alloc(2e7)", "Buffer.alloc(2e7, 1)")).toMatchObject({ value: false, stderr: "" });
+  const stderr = expect.stringMatching(/^.*without their named properties.*\n$/);
+  expect(await compare("Buffer.alloc(2e7)", "Buffer.alloc(2e7)")).toMatchObject({ value: true, stderr });
 });

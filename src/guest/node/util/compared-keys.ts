@@ -8,6 +8,9 @@ const MEMORY_SHARE = 1 / 16;
 /** V8 makes no list of twice as many items. */
 const MOST_COUNTED_MB = 64;
 
+let mostMb: number | undefined;
+let hasWarned = false;
+
 /** An object's own keys, without the indices of a list. Those that are not enumerable may be left out. */
 export function comparedKeys(owner: object): PropertyKey[] {
   const isTyped = types.isTypedArray(owner);
@@ -22,13 +25,13 @@ export function comparedKeys(owner: object): PropertyKey[] {
 
 /** `Object.values` makes no string of an index, so it is ten times as fast as any way to list the keys. */
 function hasNamedProperties(list: NodeJS.TypedArray): boolean {
-  if (list.byteLength > MB) {
-    const mostMb = Math.min(host("run", "setting").memoryMb * MEMORY_SHARE, MOST_COUNTED_MB);
-    if (list.byteLength > mostMb * MB) {
-      throw new RangeError(
-        `A typed array of over ${mostMb} MB cannot be compared deeply in the sandbox, as its named properties take too much memory to find. Use Buffer.compare(a, b) === 0, which compares the bytes alone.`,
-      );
-    }
+  mostMb ??= Math.min(host("run", "setting").memoryMb * MEMORY_SHARE, MOST_COUNTED_MB);
+  if (list.byteLength <= mostMb * MB) return Object.values(list).length !== list.length;
+  // Such an array hardly ever has any, so to throw would fail comparisons that are right.
+  if (!hasWarned) {
+    const notice = `Typed arrays of over ${mostMb} MB are compared without their named properties, which take too much memory to find in the sandbox.\n`;
+    host("run", "write", 2, notice);
   }
-  return Object.values(list).length !== list.length;
+  hasWarned = true;
+  return false;
 }
