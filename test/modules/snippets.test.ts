@@ -169,6 +169,19 @@ test.each([
   expect(await runtime.run({ file: write({ [name]: source }) })).toMatchObject({ error: null, value: "called" });
 });
 
+test("an export that calls itself, or whose name is read, is called without waiting for the script to be idle", async () => {
+  const source = `const timer = setInterval(String, 5); console.log(main.name);
+    export default function main(n = 2) { clearInterval(timer); return n ? main(n - 1) : "called" }`;
+  expect(await runtime.run({ file: write({ "a.mjs": source }) })).toMatchObject({ error: null, value: "called" });
+});
+
+test("a script that exits while its export waits to be called says so", async () => {
+  const run = (rest) =>
+    runtime.run({ file: write({ "a.mjs": `export default function main() {} globalThis.job = main; ${rest}` }) });
+  expect((await run("setTimeout(() => process.exit())")).stderr).toContain("exited before it was idle");
+  for (const rest of ["", "setTimeout(() => process.exit(job()))"]) expect((await run(rest)).stderr).toBe("");
+});
+
 const LIVE = `import tools from "tools"; export default tools; export let { memoize, now, soon, on } = tools;
   export const change = () => { on = null }`;
 const PACKAGE = {

@@ -11,6 +11,8 @@ export function importerFor(path = `${GUEST_ROOT}/[eval]`): Importer {
 /** `import()` in code that belongs to no file. */
 export const ºimport = importerFor();
 
+const ADVICE = "Give the run an input to have it called";
+
 let hasStarted = false;
 /** Which of the functions that the export wraps have been called, and how many it wraps. */
 const wrapped = { called: new Set<number>(), count: 0 };
@@ -33,21 +35,28 @@ export function ºstarted(at?: number, count = 0): void {
  */
 export function unlessStarted(main: () => unknown): Promise<unknown> | undefined {
   if (hasStarted) return undefined;
-  const idle = new Promise((resolve) => process.once("beforeExit", resolve));
+  const onExit = (status: number): void => {
+    if (status === 0 && !hasStarted) sayNotCalled("the script exited before it was idle");
+  };
+  const idle = new Promise((resolve) => process.once("exit", onExit).once("beforeExit", resolve));
   return idle.then(() => {
+    process.off("exit", onExit);
     if (hasStarted) return undefined;
     return wrapped.called.size > 0 ? passOverWrapper(wrapped.called.size === wrapped.count) : main();
   });
 }
 
+function sayNotCalled(reason: string): void {
+  host("run", "write", 2, `The default export was not called, as ${reason}. ${ADVICE}.\n`);
+}
+
 /** The export wraps functions that the script calls by itself. That may be its work, or only a helper. */
 export function passOverWrapper(callsAll: boolean): void {
-  const advice = "Give the run an input to have it called";
   if (callsAll) {
-    host("run", "write", 2, `The default export was not called, as the script calls what it wraps. ${advice}.\n`);
+    sayNotCalled("the script calls what it wraps");
     return;
   }
   throw new Error(
-    `The script calls some of the functions that its default export wraps, so to call the export may repeat its work. ${advice}, or export a function that calls it, or remove the export.`,
+    `The script calls some of the functions that its default export wraps, so to call the export may repeat its work. ${ADVICE}, or export a function that calls it, or remove the export.`,
   );
 }

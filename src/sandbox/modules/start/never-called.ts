@@ -68,6 +68,8 @@ export class NeverCalled {
     if (DEAD_ENDS.test(parent.type) && this.#script.parentOf(parent)?.type !== "TaggedTemplateExpression") return true;
     // To read or assign a property calls its accessor.
     if (parent.type === "Property" && parent.kind !== "init") return false;
+    const readsName = parent.type === "MemberExpression" && keyOf(parent) === "name";
+    if (readsName && "params" in (this.#constantOf(node) ?? {})) return true;
     if (CARRIERS.test(parent.type)) return this.#isUncalled(parent, calls);
     if (parent.type === "VariableDeclarator") return this.#variableIsUncalled(parent.id, calls);
     if (parent.type === "AssignmentExpression") {
@@ -146,17 +148,17 @@ export class NeverCalled {
     return node.type === "VariableDeclarator" && node.id === declaration.name ? (node.init ?? undefined) : undefined;
   }
 
-  /** The largest function that holds `node` and not `declared`. */
+  /** The largest function that holds `node`, and holds `declared` at most as its own name. */
   #outermostWithout(node: Node, declared: Node): Node | undefined {
     let found: Node | undefined;
     for (let around = this.#functionAround(node); around; around = this.#functionAround(around)) {
-      if (holds(around, declared)) break;
+      if (holds(around, declared) && around.id !== declared) break;
       found = around;
     }
     return found;
   }
 
-  #functionAround(node: Node): Node | undefined {
+  #functionAround(node: Node): FunctionNode | undefined {
     let around = this.#script.parentOf(node);
     for (; around && !("params" in around); around = this.#script.parentOf(around)) this.#effort.spend(1);
     return around;
