@@ -187,6 +187,12 @@ test("asm.js is left as it is written, and the code beside it is checked", async
   expect((await run(`${code} not(issue.id)`)).error?.message).toContain("known only after the commit");
 });
 
+test("code that is too deep to instrument is refused, and does not run unchecked", async () => {
+  const { runtime, run } = await tracker();
+  await runtime.writeFile("deep.cjs", `exports.any = (a, b) => !(${"a || ".repeat(200_000)} b)`);
+  expect((await run("require('./deep.cjs').any(0, issue.id)")).error?.message).toContain("nested too deeply");
+});
+
 test("a logical assignment with no semicolon does not take in the next line", async () => {
   const { run } = await tracker();
   const code = `const seen = []; let a, b = 0, n = 1

@@ -34,6 +34,7 @@ declare class AcornParser {
   currentVarScope(): object;
   finishNode(node: Node, type: string): Node;
   checkLocalExport(name: Node): void;
+  catchStackOverflow<Result>(parse: () => Result): Result;
   validateRegExpPattern(): void;
   parseFunctionBody(node: FunctionNode, ...rest: unknown[]): void;
 }
@@ -85,6 +86,11 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
 
     override checkLocalExport(name: Node): void {
       if (!this.#reading.typed) super.checkLocalExport(name);
+    }
+
+    /** acorn would make it a syntax error. V8 may well accept the code, which would then run as it is written. */
+    override catchStackOverflow<Result>(parse: () => Result): Result {
+      return parse();
     }
 
     /** All code runs as the body of a function, where V8 checks it next. */
