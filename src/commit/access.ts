@@ -2,7 +2,15 @@ import type { Stats } from "node:fs";
 import type { Attributes, Owner, Traits } from "../ledger/commits.ts";
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
-import { ACCESS_ACL, DEFAULT_ACL, limitOf, namesOthers, readAttributes, writeAttributes } from "./attributes.ts";
+import {
+  ACCESS_ACL,
+  DEFAULT_ACL,
+  handedDown,
+  limitOf,
+  namesOthers,
+  readAttributes,
+  writeAttributes,
+} from "./attributes.ts";
 import { type RootedDisk, SAME } from "./disk.ts";
 import { modeOf, OWNER_READ_WRITE, PERMISSIONS, SETGID, withoutGroupRights } from "./modes.ts";
 import type { Slot } from "./slots.ts";
@@ -84,8 +92,13 @@ export class Access {
       return { path: at, isFolder, attributes, mode: folder ? modeOf(folder) : OWNER_READ_WRITE };
     });
     if (await writeAttributes(this.#disk.workspace, entries)) return;
+    for (const creation of special) this.doubtAcl(creation);
+  }
+
+  /** Makes a creation safe whose ACL could not be read or set. */
+  doubtAcl(creation: Creation): void {
     this.hasTarFailed = true;
-    for (const creation of special) this.#narrow(creation);
+    this.#narrow(creation);
   }
 
   /** Gives a creation its owner, and then says which mode it may have. */
@@ -163,10 +176,8 @@ export class Access {
   #standIn(creation: Creation, model: string | Traits): void {
     const attributes = this.#attributesOf(model);
     const inherited = this.#inheritedAcl(creation);
-    if (!attributes || inherited === null) {
-      this.hasTarFailed = true;
-      this.#narrow(creation);
-    } else if (!isPlain(attributes) || inherited !== undefined) creation.attributes = attributes;
+    if (!attributes || inherited === null) this.doubtAcl(creation);
+    else if (!isPlain(attributes) || inherited !== undefined) creation.attributes = attributes;
   }
 
   #inherit(creation: Creation): void {
@@ -177,7 +188,7 @@ export class Access {
     // A script that passes on the mode of such an entry would pass its ACL's mask to the whole group.
     if (this.#maskedModes.has(creation.mode) && !acl) this.#narrow(creation);
     if (giver === slot.home || acl === null || (acl === undefined && !this.#inheritedAcl(creation))) return;
-    creation.attributes = acl === undefined ? {} : { [ACCESS_ACL]: acl, ...(isFolder && { [DEFAULT_ACL]: acl }) };
+    creation.attributes = handedDown(acl, isFolder);
   }
 
   /** The default ACL that the kernel applies to a creation where it is made. */

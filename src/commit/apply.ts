@@ -13,7 +13,7 @@ import { addedChunks, changeInPlace, type InPlaceChange, purposeOf } from "./in-
 import type { CheckedEdit } from "./inspect.ts";
 import { modeOf, OWNER_ALL, SETGID } from "./modes.ts";
 import { Flusher } from "./open-file.ts";
-import { remake } from "./remake.ts";
+import { Remaker } from "./remake.ts";
 import { foldersOf, type Slot, staysInPlace } from "./slots.ts";
 import type { Staged } from "./stage.ts";
 
@@ -39,14 +39,13 @@ export async function apply(application: Application): Promise<void> {
   let done = 0;
   const slotOf = ({ path }: CheckedEdit): Slot => slots.get(path) as Slot;
   await applyEach(workspace, ofFolders, (disk, edit) => openFolder(disk, edit, slotOf(edit)));
-  await applyEach(
-    workspace,
-    ofFolders.filter((edit) => slotOf(edit).transition.remade),
-    (disk, edit) => {
-      confirm(disk, edit.path, edit.stats);
-      return remake(workspace, slotOf(edit));
-    },
-  );
+  const remade = ofFolders.filter((edit) => slotOf(edit).transition.remade);
+  const remaker = new Remaker(workspace);
+  await applyEach(workspace, remade, (disk, edit) => {
+    confirm(disk, edit.path, edit.stats);
+    return remaker.remake(slotOf(edit));
+  });
+  for (const folder of folders.values()) if (remaker.mayHaveOldAcl(folder.at)) access.doubtAcl(folder);
   await applyEach(workspace, edits.filter(isRemoval).reverse(), remove);
   await applyEach(workspace, edits, async (disk, edit) => {
     await put(disk, edit, application, flusher);

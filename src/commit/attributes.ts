@@ -69,6 +69,11 @@ export function namesOthers(acl: string | undefined): acl is string {
   return acl?.includes("mask::") === true;
 }
 
+/** The ACLs that a new entry gets from its folder's default ACL. */
+export function handedDown(acl: string | undefined, isFolder = true): Attributes {
+  return acl === undefined ? {} : { [ACCESS_ACL]: acl, ...(isFolder && { [DEFAULT_ACL]: acl }) };
+}
+
 /** The most that a default ACL lets a new entry's group and others have, as a mode. */
 export function limitOf(acl: string): number {
   const rights = (tag: string): number => {
@@ -79,7 +84,7 @@ export function limitOf(acl: string): number {
 }
 
 /** `chmod` sets just the entries that this changes. */
-function closedAcl(acl: string | undefined, isFolder: boolean): string {
+export function closedAcl(acl: string | undefined, isFolder: boolean): string {
   return (namesOthers(acl) ? acl : "user::---\ngroup::---\nother::---\n")
     .replace(/\b(mask|other)::.../g, "$1::---")
     .replace(/\buser::.../, isFolder ? "user::rwx" : "user::rw-");

@@ -2,7 +2,7 @@ import type { CommitJournal, JournalHeading, Transition } from "../ledger/commit
 import { IN_MEMORY } from "../ledger/database.ts";
 import type { Ledger } from "../ledger/index.ts";
 import { newId } from "../ledger/plans.ts";
-import { asSeen, type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
+import { asSeen, type Change, type PendingFile, replacesFolder, type SeenFile, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
 import { named } from "../util/words.ts";
@@ -104,7 +104,8 @@ export async function settle({ workspace, ledger }: CommitContext, journal: Comm
   return leftovers.notes;
 }
 
-function transitionOf({ path, before, after, stats }: CheckedEdit, source: CheckedEdit | undefined): Transition {
+function transitionOf(edit: CheckedEdit, source: CheckedEdit | undefined): Transition {
+  const { path, before, after, stats, original } = edit;
   // A copy, because its mode is corrected to the one that the filesystem gives.
   const transition: Transition = { path, before, after: asSeen(after && { ...after }) };
   if (stats) {
@@ -112,6 +113,7 @@ function transitionOf({ path, before, after, stats }: CheckedEdit, source: Check
     transition.mtimeMs = stats.mtimeMs;
     if (stats.isFile() && isSparse(stats)) transition.sparse = true;
   }
+  if (original?.remade || replacesFolder(edit as Change)) transition.remade = true;
   if (source) {
     transition.from = source.path;
     transition.kept = keptOf(source, after as PendingFile);

@@ -1,25 +1,89 @@
+import type { Stats } from "node:fs";
+import type { Owner } from "../ledger/commits.ts";
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
 import { printableLine } from "../util/printable.ts";
 import type { Workspace } from "../workspace/types.ts";
-import { RootedDisk, SAME } from "./disk.ts";
-import { OWNER_ALL } from "./modes.ts";
+import { DEFAULT_ACL, handedDown, readAttributes, writeAttributes } from "./attributes.ts";
+import { isMine, RootedDisk, SAME } from "./disk.ts";
+import { errorCode } from "./faults.ts";
+import { OWNER_ALL, SETGID } from "./modes.ts";
 import type { Slot } from "./slots.ts";
 
 /**
- * Puts a new folder in an old one's place, around the same entries. The old one could not be made to fit, since `tar`
+ * Puts a new folder in an old one's place, around the same entries. Changing the old one is second best, since `tar`
  * removes no extended attribute, and only its owner may change its ACL. It is kept until the journal ends, so a rollback
  * has it whole. Its name tells a recovery how far things came: `incoming` while its entries are on their way, in either
  * direction, and `outgoing` once the new folder has them all. Nothing else changes unless all are at `outgoing`.
+ *
+ * An overlay filesystem cannot rename a folder of a lower layer. That one is changed after all, and an empty file at
+ * `outgoing` says so.
  */
+export class Remaker {
+  readonly #workspace: Workspace;
+  readonly #defaultAcls = new Map<string, string | undefined>();
+  readonly #withOldAcl = new Set<string>();
 
-/** The new folder is closed to others until it is given its mode. */
-export async function remake(workspace: Workspace, { transition: { path }, incoming, outgoing }: Slot): Promise<void> {
-  const disk = new RootedDisk(workspace);
-  disk.rename(path, incoming);
-  disk.mkdir(path);
-  await moveEntries(workspace, incoming, path);
-  await renameDurably(workspace, incoming, outgoing);
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** Call it in tree order. The new folder is closed to others until it is given its mode. */
+  async remake(slot: Slot): Promise<void> {
+    const { transition, incoming, outgoing } = slot;
+    const [disk, { path }] = [new RootedDisk(this.#workspace), transition];
+    try {
+      disk.rename(path, incoming);
+    } catch (error) {
+      const code = errorCode(error);
+      if (code === "EXDEV" && isMine(disk.stat(path) as Stats)) return this.#reset(disk, slot);
+      if (code !== "EXDEV" && code !== "EBUSY") throw error;
+      const what = code === "EBUSY" ? "a mount point" : "another user's, in a lower layer of an overlay filesystem";
+      throw new Error(`Cannot replace the folder ${printableLine(path)}, which is ${what}. Empty it instead`);
+    }
+    disk.mkdir(path);
+    await moveEntries(this.#workspace, incoming, path);
+    await renameDurably(this.#workspace, incoming, outgoing);
+  }
+
+  /** Whether a folder may have kept an old ACL, or may inherit one. */
+  mayHaveOldAcl(path: string): boolean {
+    return path !== "." && (this.#withOldAcl.has(path) || this.mayHaveOldAcl(parentOf(path)));
+  }
+
+  /** Gives the old folder the owner, mode and ACLs that `mkdir` would give a new one. */
+  async #reset(disk: RootedDisk, { transition: { path, attributes }, outgoing }: Slot): Promise<void> {
+    disk.open(outgoing, "create")[Symbol.dispose]();
+    await disk.flushFolders([parentOf(outgoing)]);
+    const parent = disk.stat(parentOf(path)) as Stats;
+    const mode = OWNER_ALL | (parent.mode & SETGID);
+    closeToOthers(disk, path);
+    disk.keepOwner(path, ownerIn(parent));
+    disk.chmod(path, mode);
+    const acl = await this.#defaultAcl(parentOf(path));
+    this.#defaultAcls.set(path, acl);
+    if (attributes === undefined && acl === undefined) return;
+    const entry = { path, isFolder: true, mode, attributes: handedDown(acl) };
+    if (attributes === null || !(await writeAttributes(this.#workspace, [entry]))) this.#withOldAcl.add(path);
+  }
+
+  async #defaultAcl(folder: string): Promise<string | undefined> {
+    if (!this.#defaultAcls.has(folder)) {
+      this.#defaultAcls.set(folder, (await readAttributes(this.#workspace, [folder])).get(folder)?.[DEFAULT_ACL]);
+    }
+    return this.#defaultAcls.get(folder);
+  }
+}
+
+/** The owner of what this process makes in `parent`. BSD always passes on the group. */
+export function ownerIn(parent: { gid: number; mode: number }): Owner {
+  const inherits = process.platform !== "linux" || parent.mode & SETGID;
+  return { uid: process.geteuid?.() ?? SAME, gid: inherits ? parent.gid : (process.getegid?.() ?? SAME) };
+}
+
+/** Whether the old folder was changed, since it could not be set aside. */
+export function wasReset(disk: RootedDisk, { transition, outgoing }: Slot): boolean {
+  return transition.remade === true && disk.stat(outgoing)?.isFile() === true;
 }
 
 export function isSetAside(disk: RootedDisk, { transition, outgoing }: Slot): boolean {
@@ -45,8 +109,9 @@ export async function bringBack(workspace: Workspace, slots: readonly Slot[]): P
 }
 
 /** A program that works in the old folder may have written there since it was emptied. */
-export async function removeOldFolder(workspace: Workspace, { transition, outgoing }: Slot): Promise<void> {
-  const disk = new RootedDisk(workspace);
+export async function removeOldFolder(workspace: Workspace, slot: Slot): Promise<void> {
+  const [disk, { transition, outgoing }] = [new RootedDisk(workspace), slot];
+  if (wasReset(disk, slot)) disk.unlink(outgoing);
   if (!disk.isFolder(outgoing)) return;
   if (disk.names(outgoing).length > 0) await moveEntries(workspace, outgoing, transition.path);
   disk.rmdir(outgoing);

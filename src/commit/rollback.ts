@@ -8,7 +8,7 @@ import { type DatabaseEdit, databaseOf, databasesInUse } from "./databases.ts";
 import { RootedDisk } from "./disk.ts";
 import { unless } from "./faults.ts";
 import { modeOf, OWNER_ALL, PERMISSIONS, withoutGroupRights } from "./modes.ts";
-import { bringBack, closeToOthers, isSetAside } from "./remake.ts";
+import { bringBack, closeToOthers, isSetAside, wasReset } from "./remake.ts";
 import { type Rollback, rollBackBytes } from "./rollback-bytes.ts";
 import { foldersOf, type Slot, staysInPlace } from "./slots.ts";
 
@@ -80,7 +80,7 @@ export async function rollBack(rollback: Rollback): Promise<void> {
   const folders = slots.filter((slot) => slot.transition.before?.type === "directory");
   await closeFolders(
     afterwards.disk,
-    folders.filter((slot) => occupants.get(slot) !== "edited").map(({ transition }) => transition),
+    folders.filter((slot) => occupants.get(slot) !== "edited"),
   );
   await afterwards.disk.flushFolders(foldersOf(slots));
 }
@@ -169,10 +169,12 @@ function restore(disk: RootedDisk, { transition: { path, before, after }, outgoi
   return true;
 }
 
-/** Gives folders their modes back, and first their owners and attributes if they had to be made again. */
-async function closeFolders(disk: RootedDisk, folders: readonly Transition[]): Promise<void> {
-  const remade = folders.flatMap((transition) => {
-    const stats = transition.after?.type === "directory" ? undefined : disk.stat(transition.path);
+/** Gives folders their modes back, and first their owners and attributes if they were made again or reset. */
+async function closeFolders(disk: RootedDisk, folders: readonly Slot[]): Promise<void> {
+  const remade = folders.flatMap((slot) => {
+    const { transition } = slot;
+    const isIntact = transition.after?.type === "directory" && !wasReset(disk, slot);
+    const stats = isIntact ? undefined : disk.stat(transition.path);
     return stats?.isDirectory() && (stats.mode & PERMISSIONS) === OWNER_ALL
       ? { ...transition, mode: modeOf(stats) }
       : [];
@@ -191,7 +193,8 @@ async function closeFolders(disk: RootedDisk, folders: readonly Transition[]): P
     if (mtimeMs !== undefined) unless(["EPERM"], () => disk.setTime(path, mtimeMs));
     if (disk.keepOwner(path, owner) === "none") unsafe.add(path);
   }
-  for (const { path, before } of folders.toReversed()) {
+  for (const { transition } of folders.toReversed()) {
+    const { path, before } = transition;
     if (before?.type !== "directory") continue;
     setMode(disk, path, () => (unsafe.has(path) ? withoutGroupRights(before.mode) : before.mode));
     await pace();

@@ -2,14 +2,7 @@ import type { Stats } from "node:fs";
 import type { Bodies, BodySource } from "../ledger/bodies.ts";
 import { chunksOf, type Stores } from "../ledger/chunks.ts";
 import { type CommitJournal, commitHolder, journalHolder } from "../ledger/commits.ts";
-import {
-  type Change,
-  folderOriginOf,
-  type PendingFile,
-  replacesFolder,
-  type SeenFile,
-  sourceOf,
-} from "../protocol/changes.ts";
+import { folderOriginOf, type PendingFile, type SeenFile, sourceOf } from "../protocol/changes.ts";
 import { pace } from "../util/pace.ts";
 import { parentOf } from "../util/paths.ts";
 import type { Workspace } from "../workspace/types.ts";
@@ -19,7 +12,6 @@ import { ChangedMeanwhile, faultAt, unless } from "./faults.ts";
 import type { CheckedEdit } from "./inspect.ts";
 import { Flusher, isSparse } from "./open-file.ts";
 import { folderOrigins } from "./origins.ts";
-import { unlikeFolders } from "./replaced-folders.ts";
 import { privateFolderOf, type Slot, staysInPlace } from "./slots.ts";
 
 /** A file to write under a temporary name. */
@@ -71,7 +63,6 @@ export class Stage {
 
   async prepare(onProgress: (done: number) => void): Promise<Staged> {
     const origins = await folderOrigins(this.#slots);
-    await this.#markRemade();
     let done = 0;
     for (const [path, slot] of this.#slots) {
       await this.#at(slot, async () => {
@@ -90,16 +81,6 @@ export class Stage {
     await this.#disk.flushFolders(used.flatMap(({ home, incoming }) => [home, parentOf(incoming)]));
     const folders = this.#creations.filter(({ isFolder }) => isFolder);
     return { access, folders: new Map(folders.map((folder) => [folder.at, folder])) };
-  }
-
-  /** Most folders are just like the one whose place they take, and that one then stays. */
-  async #markRemade(): Promise<void> {
-    const changes = this.#edits as ReadonlyMap<string, Change>;
-    const replacements = changes.values().filter(replacesFolder).toArray();
-    const unlike = await unlikeFolders(this.#disk.workspace, replacements, (path) => changes.get(path));
-    for (const { path, original } of this.#edits.values()) {
-      if (unlike.has(path) || original?.remade) (this.#slots.get(path) as Slot).transition.remade = true;
-    }
   }
 
   async #at(slot: Slot, work: () => Promise<void>): Promise<void> {

@@ -8,11 +8,11 @@ import { MB, overQuota } from "../protocol/limits.ts";
 import { type Refusal, Refusals } from "../protocol/refusals.ts";
 import { addRunUsage } from "../protocol/usage.ts";
 import type { Sandbox } from "../sandbox/types.ts";
+import { withAlikeFoldersKept } from "./alike-folders.ts";
 import { keepBases } from "./bases.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
 import { parseData } from "./data.ts";
 import { Questions } from "./questions.ts";
-import { withAlikeFoldersKept } from "./remade-folders.ts";
 import { compileReplyCheck, forged, vetParts, vetReply } from "./reply.ts";
 import type { Execution, Outcome } from "./types.ts";
 

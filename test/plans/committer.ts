@@ -4,7 +4,7 @@ import { DatabaseSync } from "node:sqlite";
 import * as z from "zod/mini";
 import { openEnvironment } from "./environment.ts";
 
-const { root, state, method, id, dieAt, uid, groups = [], hangAt } = JSON.parse(process.argv[2]);
+const { root, state, method, id, dieAt, uid, groups = [], hangAt, lower = [] } = JSON.parse(process.argv[2]);
 const die = () => process.kill(process.pid, "SIGKILL");
 
 let steps = 0;
@@ -26,6 +26,12 @@ const functions = {
   send: { action: "send", input: z.any(), effect: die },
 };
 const { plans } = openEnvironment({ root, state, functions });
+// As on an overlay filesystem, whose mount would end with this process.
+const { renameSync } = fs;
+fs.renameSync = (from, to) => {
+  if (lower.some((name) => from === `${root}/${name}`)) throw Object.assign(new Error("EXDEV"), { code: "EXDEV" });
+  renameSync(from, to);
+};
 for (const name of ["link", "symlink", "rename", "unlink", "mkdir", "rmdir", "chmod", "fchmod", "ftruncate", "futimes"])
   watch(fs, `${name}Sync`);
 // The kernel may stop short of all the bytes, so a kill after the first half of each write tears it.

@@ -105,10 +105,18 @@ function withReplacedFolders() {
   return { ...world, wanted, picture: () => [snapshot(world.root), traitsIn(world.root)] };
 }
 
-test.each(["commit", "undo"])(
-  "killed at any step of %s, replaced folders have all their old owners and ACLs or all the new",
-  async (method) => {
+test.each([
+  ["commit", []],
+  ["undo", []],
+  ["commit", ["d"]],
+  ["undo", ["d/sub"]],
+  ["commit", ["d", "d/sub"]],
+])(
+  "killed at any step of %s, replaced folders have all their old owners and ACLs or all the new (%j cannot be renamed)",
+  async (method, lower) => {
     const world = withReplacedFolders();
+    // A folder that is changed in place cannot lose one.
+    if (lower.length > 0) sh(world.root, "setfattr -x user.kind next");
     const { plans, ledger, wanted, picture } = world;
     const original = picture();
     let id = world.propose(wanted);
@@ -118,7 +126,8 @@ test.each(["commit", "undo"])(
       if (ledger.plans.status(id) === "committed" && method === "commit") await plans.undo(id);
       if (ledger.plans.status(id) === "undone") id = world.propose(wanted);
       if (ledger.plans.status(id) === "pending" && method === "undo") await plans.commit(id);
-      result = inChild(world, { method, id, dieAt });
+      result = inChild(world, { method, id, dieAt, lower });
+      expect(result?.error ?? null).toBeNull();
       expect((await plans.recover()).slice(1)).toEqual([]);
       const isCommitted = ledger.plans.status(id) === "committed";
       expect(picture(), `killed at step ${dieAt}`).toEqual(isCommitted ? committed : original);

@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { createRuntime } from "../../src/index.ts";
 import { folder, snapshot } from "../support/folders.ts";
-import { setUp } from "../support/runtime.ts";
+import { BIN, setUp } from "../support/runtime.ts";
 import { sh, traitsIn } from "./support.ts";
 
 const TREE = "umask 022; mkdir -p current/sub next/sub; echo 1 > current/a; echo 2 > next/a; echo 3 > next/sub/b";
@@ -93,6 +95,73 @@ test("folders that are alike cost no step when made again, and keep their inode 
   expect(await shell("rm -r current; mkdir -p current/sub; echo 1 > current/a")).toBeNull();
   expect((await runtime.commit((await shell("rm -r current; mv next current")).id)).error).toBeNull();
   expect(inode()).toBe(before);
+});
+
+const REBUILD = "rm -r current; mkdir -p current/sub; echo 4 > current/sub/c";
+
+test.each([
+  ["the workspace is another user's", chown("-R .")],
+  ["the workspace is setgid", `${chown("-R .")}; chmod g+s . current current/sub`],
+  ["the workspace has a default ACL", "setfacl -Rm u:1234:rX,d:u:1234:rx ."],
+  ["the folder has an extended attribute", "setfattr -n user.ignored -v 1 current"],
+])("a folder that is made again stays, and needs no more of a scope, if %s", async (_, marks) => {
+  const { runtime, root, shell } = await workspaceWith(`chmod 755 .; ${marks}`);
+  const look = () => sh(root, "stat -c '%i %u:%g %a' current current/sub; getfacl -n current");
+  const before = look();
+  const { id } = await shell(REBUILD);
+  expect([(await runtime.commit(id, { kinds: ["create", "delete"] })).error, look()]).toEqual([null, before]);
+});
+
+test.runIf(process.getuid() === 0).each([
+  ["a private folder", chown("-R ."), "mkdir -m 700 current"],
+  ["a stranger's folder", chown("current"), "mkdir current"],
+])("%s that is made again is the committer's", async (_, marks, line) => {
+  const { runtime, root, shell } = await workspaceWith(`chmod 755 .; ${marks}`);
+  await runtime.commit((await shell(`rm -r current; ${line}`)).id);
+  expect(sh(root, "stat -c %u:%g current")).toBe("0:0\n");
+});
+
+test("a folder that is moved onto one like it needs no mkdir, on a disk or in memory", async () => {
+  await using inMemory = await createRuntime({ files: { "current/a": "1", "next/b": "2" } });
+  for (const runtime of [(await workspaceWith(":")).runtime, inMemory]) {
+    const code = `require("node:child_process").execSync("rm -r current; mv next current")`;
+    const { plan } = await runtime.run({ code });
+    expect((await runtime.commit(plan.id, { kinds: ["move", "delete", "rmdir"] })).error).toBeNull();
+  }
+});
+
+/** Runs `script` in the workspace under bubblewrap's `mounts`. There `plan LINE` makes a plan, and sets `$id`. */
+function withMounts(root, mounts, script) {
+  const functions = `
+    safeworld() { command=$1; shift; "${process.execPath}" "${BIN}" $command --state "${folder()}" "$@"; }
+    plan() { echo "require('node:child_process').execSync('$1')" > x.cjs; id=$(safeworld run x.cjs --json | "${process.execPath}" -p 'JSON.parse(fs.readFileSync(0)).plan.id'); }`;
+  const args = ["--dev-bind", "/", "/", ...mounts, "--chdir", root, "sh", "-ec", `${functions}\n${script}`];
+  return execFileSync("bwrap", args, { encoding: "utf8", stdio: "pipe" });
+}
+const overlay = (root) => ["--overlay-src", root, "--tmp-overlay", root];
+const NO_TAR = ["--ro-bind", "/dev/null", fs.realpathSync("/usr/bin/tar")];
+
+test("a folder in an overlay's lower layer can be replaced, and that can be undone", async () => {
+  const { root } = await workspaceWith(`setfacl -m d:u:${process.getuid()}:rx current; ${chown("current/sub")}`);
+  const look = "getfacl -Rn current | sort; ls -A | grep -v cjs; echo ==";
+  const line = "mv current old; mv next current; mkdir current/new";
+  const script = `${look}; plan '${line}'; safeworld commit $id >&2; ${look}; safeworld undo $id >&2; ${look}`;
+  const [before, committed, undone] = withMounts(root, overlay(root), script).split("==\n");
+  expect([`${committed}==\n`, undone]).toEqual([sh(root, `umask 022; ${line}; ${look}`), before]);
+});
+
+test("without tar, a folder that is made again stays, unless an ACL could open it to more people", async () => {
+  const { root } = await workspaceWith(`mkdir -m 750 private; setfacl -m u:${process.getuid()}:rx private`);
+  const script = `plan '${REBUILD}; rmdir private; mkdir -m 750 private'; safeworld show $id --brief`;
+  expect(withMounts(root, NO_TAR, script).match(/mkdir \S+/g)).toEqual(["mkdir private/"]);
+  const commit = `${script} >&2; safeworld commit $id >&2; stat -c %a private`;
+  expect(withMounts(root, [...NO_TAR, ...overlay(root)], commit)).toBe("700\n");
+});
+
+test("a mount point that cannot be replaced is named as one", async () => {
+  const { root } = await workspaceWith("setfattr -n user.kind -v 1 next/sub");
+  const script = "plan 'rmdir current/sub; mv next/sub current'; safeworld commit $id 2>&1 || :";
+  expect(withMounts(root, ["--tmpfs", `${root}/current/sub`], script)).toMatch("current/sub, which is a mount point");
 });
 
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {

@@ -1,0 +1,106 @@
+import { isDeepStrictEqual } from "node:util";
+import { isPlain } from "../commit/access.ts";
+import { ACCESS_ACL, closedAcl, DEFAULT_ACL, handedDown, limitOf, readAttributes } from "../commit/attributes.ts";
+import { isMine, RootedDisk } from "../commit/disk.ts";
+import { unless } from "../commit/faults.ts";
+import { modeOf, SETGID, withoutGroupRights } from "../commit/modes.ts";
+import { ownerIn } from "../commit/remake.ts";
+import type { Attributes, Owner } from "../ledger/commits.ts";
+import { type Change, type Directory, diskFolderOf, replacesFolder } from "../protocol/changes.ts";
+import { pace } from "../util/pace.ts";
+import { inTreeOrder, parentOf } from "../util/paths.ts";
+import type { Workbench } from "../workbench/workbench.ts";
+import type { Workspace } from "../workspace/types.ts";
+
+const [GROUP_READ_SEARCH, OTHERS_READ_SEARCH] = [0o050, 0o005];
+
+interface Folder extends Owner {
+  mode: number;
+  /** Null if they cannot be read. */
+  attributes: Attributes | null;
+}
+
+/**
+ * A folder that takes the place of one just like it is no change, like a file rewritten with the same bytes. Only the
+ * host can tell, since the sandbox cannot read an ACL.
+ */
+export async function withAlikeFoldersKept(
+  workspace: Workspace,
+  workbench: Workbench,
+  changes: Change[],
+): Promise<Change[]> {
+  const replacements = changes.filter(replacesFolder);
+  if (replacements.length === 0) return changes;
+  const byPath = new Map(changes.map((change) => [change.path, change]));
+  const changeAt = (path: string): Change | undefined => byPath.get(path) ?? workbench.get(path);
+  /** The disk's folder that will be the parent. None if that is new too. */
+  const parentOnDisk = (path: string): string | undefined => {
+    const change = changeAt(parentOf(path));
+    return change ? diskFolderOf(change) : parentOf(path);
+  };
+  const disk = new RootedDisk(workspace);
+  const folders = await foldersAt(
+    disk,
+    replacements.flatMap((change) => [change.path, diskFolderOf(change) ?? parentOnDisk(change.path)]),
+  );
+  for (const change of inTreeOrder(replacements)) {
+    await pace();
+    const { path } = change;
+    const [origin, { mode }] = [diskFolderOf(change), change.after as Directory];
+    const [old, model] = [folders.get(path), folders.get(origin ?? parentOnDisk(path))];
+    if (!old || !model) continue;
+    const parentMode = (changeAt(parentOf(path))?.after as Directory | undefined)?.mode ?? model.mode;
+    const wanted = origin === undefined ? madeIn({ ...model, mode: parentMode }, mode, old) : { ...model, mode };
+    const keeps = () => canStandIn(old, wanted) && mayUse(disk, path, wanted.mode);
+    if (workspace.inMemory || unless(["EACCES", "EROFS", "ENOENT"], keeps)) {
+      byPath.set(path, { ...change, after: { type: "directory", mode: wanted.mode } });
+    }
+  }
+  return changes.map((change) => byPath.get(change.path) as Change);
+}
+
+/**
+ * What `mkdir` makes in `parent`. It takes from the `old` folder what lets nobody else read: the extended attributes, as
+ * a file's replacement does, and the parent's owner if everyone may read it anyway. So root takes no folder from a user.
+ */
+function madeIn(parent: Folder, asked: number, old: Folder): Folder {
+  const acl = parent.attributes?.[DEFAULT_ACL];
+  const mode = (acl === undefined ? asked : asked & limitOf(acl)) | (parent.mode & SETGID);
+  const owner = ownerIn(parent);
+  const isPublic = (mode & OTHERS_READ_SEARCH) === OTHERS_READ_SEARCH;
+  for (const id of ["uid", "gid"] as const) if (isPublic && old[id] === parent[id]) owner[id] = old[id];
+  const others = Object.entries(old.attributes ?? {}).filter(([key]) => key.startsWith("SCHILY.xattr."));
+  return { ...owner, mode, attributes: parent.attributes && { ...Object.fromEntries(others), ...handedDown(acl) } };
+}
+
+function canStandIn(old: Folder, wanted: Folder): boolean {
+  if (old.uid !== wanted.uid || old.gid !== wanted.gid || (old.mode ^ wanted.mode) & SETGID) return false;
+  // An ACL grants no more than the group's bits of the mode.
+  if (!old.attributes) return !(wanted.mode & ~withoutGroupRights(wanted.mode) & GROUP_READ_SEARCH);
+  return wanted.attributes !== null && isDeepStrictEqual(beyondMode(old.attributes), beyondMode(wanted.attributes));
+}
+
+function beyondMode(attributes: Attributes): Attributes {
+  return isPlain(attributes) ? {} : { ...attributes, [ACCESS_ACL]: closedAcl(attributes[ACCESS_ACL], true) };
+}
+
+/** Another user's folder must have the mode already, and be writable. */
+function mayUse(disk: RootedDisk, path: string, mode: number): boolean {
+  const stats = disk.stat(path);
+  if (stats && !isMine(stats)) disk.requireWritable(path);
+  return stats !== undefined && (isMine(stats) || modeOf(stats) === mode);
+}
+
+async function foldersAt(disk: RootedDisk, paths: (string | undefined)[]): Promise<Map<string | undefined, Folder>> {
+  const folders = new Map<string, Folder>();
+  for (const path of new Set(paths)) {
+    const stats = path === undefined ? undefined : unless(["EACCES", "ENAMETOOLONG"], () => disk.stat(path));
+    if (stats?.isDirectory()) {
+      folders.set(path as string, { uid: stats.uid, gid: stats.gid, mode: modeOf(stats), attributes: null });
+    }
+    await pace();
+  }
+  const attributes = await readAttributes(disk.workspace, [...folders.keys()]);
+  for (const [path, folder] of folders) folder.attributes = attributes.get(path) ?? null;
+  return folders;
+}
