@@ -43,6 +43,7 @@ export async function apply(application: Application): Promise<void> {
   const remaker = new Remaker(workspace);
   await applyEach(workspace, remade, (disk, edit) => {
     confirm(disk, edit.path, edit.stats);
+    slotOf(edit).transition.stayed = disk.names(edit.path).filter((name) => !slots.has(`${edit.path}/${name}`));
     return remaker.remake(slotOf(edit));
   });
   for (const folder of folders.values()) if (remaker.mayHaveOldAcl(folder.at)) access.doubtAcl(folder);

@@ -63,8 +63,9 @@ export async function inspect(
     if (plannedParent ? after && plannedParent.after?.type !== "directory" : !disk.isFolder(parent))
       targets.add(parent);
     if (!(await disk.holds(path, stats, before))) targets.add(path);
-    else if (before?.type === "directory" && after?.type !== "directory") {
-      const children = disk.names(path).map((name) => `${path}/${name}`);
+    else if (before?.type === "directory" && (after?.type !== "directory" || edit.original?.remade)) {
+      const stayed = new Set(edit.original?.stayed);
+      const children = disk.names(path).flatMap((name) => (stayed.has(name) ? [] : `${path}/${name}`));
       for (const child of children) if (!byPath.has(child)) targets.add(child);
     }
     const source = sourceOf(after);

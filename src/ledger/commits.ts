@@ -34,6 +34,8 @@ export interface Transition extends Traits {
   rewrite?: Rewrite;
   /** Both are folders, and `after` is made anew. The old one has a temporary name until the journal ends. */
   remade?: true;
+  /** The names in that folder which had no transition. An undo takes no others along. */
+  stayed?: string[];
 }
 
 /** Where the store has both versions of a file that is changed in place, from the end of what is `kept`. */

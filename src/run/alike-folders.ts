@@ -7,6 +7,9 @@ import { modeOf, SETGID, withoutGroupRights } from "../commit/modes.ts";
 import { ownerIn } from "../commit/remake.ts";
 import type { Attributes, Owner } from "../ledger/commits.ts";
 import { type Change, type Directory, diskFolderOf, replacesFolder } from "../protocol/changes.ts";
+import type { Reply } from "../protocol/job.ts";
+import { entriesValue, type Look } from "../protocol/looks.ts";
+import { typeOf } from "../sandbox/fs/folder-source.ts";
 import { pace } from "../util/pace.ts";
 import { inTreeOrder, parentOf } from "../util/paths.ts";
 import type { Workbench } from "../workbench/workbench.ts";
@@ -24,13 +27,10 @@ interface Folder extends Owner {
  * A folder that takes the place of one just like it is no change, like a file rewritten with the same bytes. Only the
  * host can tell, since the sandbox cannot read an ACL.
  */
-export async function withAlikeFoldersKept(
-  workspace: Workspace,
-  workbench: Workbench,
-  changes: Change[],
-): Promise<Change[]> {
+export async function withAlikeFoldersKept(workspace: Workspace, workbench: Workbench, reply: Reply): Promise<Reply> {
+  const { changes } = reply;
   const replacements = changes.filter(replacesFolder);
-  if (replacements.length === 0) return changes;
+  if (replacements.length === 0) return reply;
   const byPath = new Map(changes.map((change) => [change.path, change]));
   const changeAt = (path: string): Change | undefined => byPath.get(path) ?? workbench.get(path);
   /** The disk's folder that will be the parent. None if that is new too. */
@@ -56,7 +56,20 @@ export async function withAlikeFoldersKept(
       byPath.set(path, { ...change, after: { type: "directory", mode: wanted.mode } });
     }
   }
-  return changes.map((change) => byPath.get(change.path) as Change);
+  const net = changes.map((change) => byPath.get(change.path) as Change);
+  const listings: Look[] = [];
+  for (const { path } of net.filter(replacesFolder)) {
+    if (folders.has(path)) listings.push(...listingOf(disk, path));
+    await pace();
+  }
+  return { ...reply, changes: net, looks: [...listings, ...reply.looks] };
+}
+
+/** An entry that a replaced folder gains would pass to the new one's readers, so its names are an input. */
+function listingOf(disk: RootedDisk, path: string): Look[] {
+  const entries = unless(["EACCES", "ENOENT", "ENOTDIR"], () => disk.entries(path));
+  const typed = entries?.map((entry) => ({ name: entry.name, type: typeOf(entry) }));
+  return typed ? [["entries", path, entriesValue(typed)]] : [];
 }
 
 /**

@@ -115,7 +115,7 @@ async function runUntilSettled(
       const { version } = workbench;
       const untrustedReply = await (execution.interpreter ?? sandbox).run(job, questions);
       const attempt = { job, gate: environment.gate, workbench, intake: questions.intake };
-      const reply = await vetReply(untrustedReply, attempt);
+      let reply = await vetReply(untrustedReply, attempt);
       questions.measure(reply);
       if (reply.prompt || reply.needsStdin) {
         if (job.lasting) return conclude(failedReply(forged("a cell asks to be run again")), execution, questions);
@@ -124,7 +124,7 @@ async function runUntilSettled(
         if (failure) return conclude(failedReply(failure), execution, questions);
         continue;
       }
-      reply.changes = await withAlikeFoldersKept(environment.workspace, workbench, reply.changes);
+      reply = await withAlikeFoldersKept(environment.workspace, workbench, reply);
       const vetted = await vetParts(reply, attempt);
       const losing = reply.changes.concat(workbench.sourcesLeftBy(reply.changes));
       await keepBases(environment.workspace, losing, questions.intake.bodies);

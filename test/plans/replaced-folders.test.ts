@@ -164,6 +164,17 @@ test("a mount point that cannot be replaced is named as one", async () => {
   expect(withMounts(root, ["--tmpfs", `${root}/current/sub`], script)).toMatch("current/sub, which is a mount point");
 });
 
+test("a file that a replaced folder gains does not pass to the other folder's readers", async () => {
+  const { runtime, root, shell } = await workspaceWith("chmod 700 current; setfacl -m u:1234:rx next");
+  const { id } = await shell("mv current old; mv next current");
+  sh(root, "touch current/secret");
+  expect((await runtime.commit(id)).error?.message).toMatch("current/secret");
+  sh(root, "rm current/secret");
+  expect((await runtime.commit(id)).error).toBeNull();
+  sh(root, "touch current/later");
+  expect((await runtime.undo(id)).error?.message).toMatch("current/later");
+});
+
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {
   const { runtime, shell } = await workspaceWith(`${mark("current")}; rm current/a`);
   const { id } = await shell("rm -r current; mkdir -p current/sub");
