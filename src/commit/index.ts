@@ -41,14 +41,17 @@ const touchedFiles = new WeakMap<CommitJournal, Set<string>>();
  * The caller holds that lock, and has held it since the edits were inspected.
  */
 export async function begin(
-  { ledger }: CommitContext,
+  { workspace, ledger }: CommitContext,
   who: Pick<JournalHeading, "plan" | "kind" | "actor">,
   edits: Work["edits"],
 ): Promise<CommitJournal> {
   const [origins, byPath] = [await fileOrigins(edits), await indexed(edits)];
   const transitions: Transition[] = [];
   for (const edit of edits) {
-    transitions.push(transitionOf(edit, byPath.get(origins.get(edit.path) ?? "")));
+    const transition = transitionOf(edit, byPath.get(origins.get(edit.path) ?? ""));
+    // A volume's folders differ only in their modes.
+    if (!workspace.inMemory && (edit.original?.remade || replacesFolder(edit as Change))) transition.remade = true;
+    transitions.push(transition);
     await pace();
   }
   const journal: CommitJournal = { ...who, token: newId(), hasPrivateFolders: true, transitions, phase: "staging" };
@@ -104,8 +107,7 @@ export async function settle({ workspace, ledger }: CommitContext, journal: Comm
   return leftovers.notes;
 }
 
-function transitionOf(edit: CheckedEdit, source: CheckedEdit | undefined): Transition {
-  const { path, before, after, stats, original } = edit;
+function transitionOf({ path, before, after, stats }: CheckedEdit, source: CheckedEdit | undefined): Transition {
   // A copy, because its mode is corrected to the one that the filesystem gives.
   const transition: Transition = { path, before, after: asSeen(after && { ...after }) };
   if (stats) {
@@ -113,7 +115,6 @@ function transitionOf(edit: CheckedEdit, source: CheckedEdit | undefined): Trans
     transition.mtimeMs = stats.mtimeMs;
     if (stats.isFile() && isSparse(stats)) transition.sparse = true;
   }
-  if (original?.remade || replacesFolder(edit as Change)) transition.remade = true;
   if (source) {
     transition.from = source.path;
     transition.kept = keptOf(source, after as PendingFile);

@@ -130,6 +130,17 @@ test("a folder that is moved onto one like it needs no mkdir, on a disk or in me
   }
 });
 
+test("in memory, a folder can be made again in the place of one whose move is then committed", async () => {
+  await using runtime = await createRuntime({ files: { "a/sub/f": "1" } });
+  const workbench = runtime.workbench();
+  const shell = async (line) =>
+    (await runtime.run({ workbench, code: `require("node:child_process").execSync("${line}")` })).plan;
+  const { id } = await shell("mv a b");
+  await shell("rm -r b; mkdir -p b/sub");
+  expect((await runtime.commit(id)).error).toBeNull();
+  expect((await runtime.commit((await shell("touch note")).id)).error).toBeNull();
+});
+
 /** Runs `script` in the workspace under bubblewrap's `mounts`. There `plan LINE` makes a plan, and sets `$id`. */
 function withMounts(root, mounts, script) {
   const functions = `
