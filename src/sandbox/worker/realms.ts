@@ -11,6 +11,8 @@ const OTHERS_MB = 32;
 const USUAL_UNITS = ["kernel/async", "loader/es-modules", "node/fs"];
 /** These need a run's setting, so they are only compiled. */
 const USUAL_UNITS_OF_A_RUN = ["fs/common", "fs/cwd"];
+/** Runs that arrive back to back keep the event loop from its immediates, and idle isolates would pile up meanwhile. */
+const MAX_CHORES = 4;
 
 interface Idle {
   realm: Realm;
@@ -27,6 +29,8 @@ export class Realms {
   readonly #regulars = new Map<string, { realm: Realm; expiry: NodeJS.Timeout }>();
   /** Has run nothing, so anyone may have it. */
   #spare: Realm | undefined;
+  /** What is left to do after each recent run. */
+  readonly #chores: (() => void)[] = [];
 
   constructor(row: Row) {
     this.#row = row;
@@ -34,6 +38,7 @@ export class Realms {
   }
 
   take(actor: string, memoryMb: number): Realm {
+    if (this.#chores.length > MAX_CHORES) this.#doChores();
     const own = this.#remove(actor);
     if (own?.memoryMb === memoryMb) return own;
     own?.dispose();
@@ -51,11 +56,11 @@ export class Realms {
       this.#idle.set(actor, { realm, sizeMb: 0 });
     }
     this.#row.preparing = true;
-    setImmediate(() => {
+    this.#chores.push(() => {
       if (reusable) this.#tidy(actor, isHome);
       if (realm.runs <= 1 || !reusable) this.#makeSpare(realm.memoryMb);
-      this.#row.preparing = false;
     });
+    setImmediate(() => this.#doChores());
   }
 
   /** Drops the isolates of one runtime, or else of all. */
@@ -63,6 +68,11 @@ export class Realms {
     for (const owner of [...this.#idle.keys(), ...this.#regulars.keys()]) {
       if (owner.startsWith(runtime)) this.#remove(owner)?.dispose();
     }
+  }
+
+  #doChores(): void {
+    for (const chore of this.#chores.splice(0)) chore();
+    this.#row.preparing = false;
   }
 
   #tidy(actor: string, isHome: boolean): void {
