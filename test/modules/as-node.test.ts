@@ -198,6 +198,24 @@ const CASES = {
     "last/c/old.js": `module.exports = "old"`,
     "last/c/new.js": `module.exports = "new"`,
   },
+  "a folder that is taken out of module.paths is not searched": {
+    "main.cjs": `const tried = (name) => { try { return typeof require(name) } catch (error) { return error.code } };
+      module.paths = [__dirname + "/only"];
+      console.log(tried("a"), tried("b"));
+      module.paths = [];
+      console.log(tried("c"), tried("path"), tried("./only/a.js"))`,
+    "only/a.js": "",
+    "node_modules/b.js": "",
+    "node_modules/c.js": "",
+  },
+  "a folder that a replaced _nodeModulePaths adds is searched from each later module": {
+    "main.cjs": `const Module = require("module"), usual = Module._nodeModulePaths;
+      Module._nodeModulePaths = (folder) => [__dirname + "/app", ...usual(folder)];
+      console.log(require("./lib/user.cjs"))`,
+    "lib/user.cjs": `module.exports = [require("a"), module.paths.filter((path) => path.endsWith("/app")).length]`,
+    "app/a.js": `module.exports = "app"`,
+    "node_modules/a.js": `module.exports = "usual"`,
+  },
   "resources are disposed of at a module's end": {
     "main.mjs": `import "./a.mjs"; console.log("main")`,
     "a.mjs": `await using a = { async [Symbol.asyncDispose]() { console.log("disposed") } }; console.log("a")`,

@@ -15,6 +15,9 @@ import { asValue, folderOf, parseJson, valid } from "./shared.ts";
 
 type Extension = (module: Module, filename: string) => void;
 
+/** A search that is confined to this finds only what needs no `node_modules`, such as a path or a built-in module. */
+const NO_FOLDER = "/dev/null";
+
 const esModules = (): Units["loader/es-modules"] => load("loader/es-modules");
 const runFile: Extension = (module, filename) => {
   if (filename.endsWith("/node_modules/unrs-resolver/index.js"))
@@ -56,8 +59,7 @@ export class Module {
   }
 
   static _nodeModulePaths(folder: string): string[] {
-    const own = folder.endsWith("/node_modules") ? [] : [`${folder === "/" ? "" : folder}/node_modules`];
-    return folder === "/" ? own : own.concat(Module._nodeModulePaths(folderOf(folder)));
+    return usualFolders(folder);
   }
 
   static _resolveFilename(
@@ -114,15 +116,22 @@ function extensionOf(path: string): Extension {
   return Module._extensions[".js"] ?? runFile;
 }
 
+function usualFolders(folder: string): string[] {
+  const own = folder.endsWith("/node_modules") ? [] : [`${folder === "/" ? "" : folder}/node_modules`];
+  return folder === "/" ? own : own.concat(usualFolders(folderOf(folder)));
+}
+
 function resolve(request: string, from: string, parent: Module | null | undefined): string {
-  const [paths, usual] = [parent?.paths ?? [], Module._nodeModulePaths(folderOf(from))];
+  const usual = usualFolders(folderOf(from));
+  const paths = parent?.paths ?? usual;
   const keys = Object.keys(Module._extensions);
   const endings = `${keys}` === `${USUAL_ENDINGS}` ? undefined : keys;
   const search = (): Units["loader/search"] => load("loader/search");
-  const hasAdded = paths.some((folder) => !usual.includes(folder));
-  const inPaths = hasAdded ? search().searchFolders(request, from, paths, endings) : undefined;
+  const isChanged = `${paths}` !== `${usual}`;
+  const inPaths = isChanged ? search().searchFolders(request, from, paths, endings) : undefined;
+  const within = isChanged && usual.some((folder) => !paths.includes(folder)) ? NO_FOLDER : undefined;
   try {
-    return inPaths ?? host("module", "resolve", request, from, "require", endings);
+    return inPaths ?? host("module", "resolve", request, from, "require", endings, within);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
     const found = search().searchFolders(request, from, search().globalPaths, endings);
