@@ -13,9 +13,6 @@ export const STARTED = "ºstarted";
 /** Code without any of these words runs as it is written. */
 export const REWRITTEN_WORD = /(?:async|await|eval|import)(?![\w$])(?<![\w$](?:async|await|eval|import))/;
 
-/** A package's longer code keeps its conditions as written. Such a bundle, often a compiler, would take seconds to parse. */
-export const MOST_CHECKED_IN_PACKAGE = 1_000_000;
-
 const MARK = " /*º";
 
 export function marked(text: string): string {

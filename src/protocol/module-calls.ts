@@ -31,7 +31,7 @@ export interface ModuleCalls {
   /** Lines of a stack trace, with each position in a rewritten file taken back to its source. */
   mapFrames(frames: string): string;
   /** Code for `eval`, rewritten as a file's would be. */
-  rewrite(code: string, checksConditions: boolean): string;
+  rewrite(code: string): string;
   /** Whether the run's code may meet an effect's result. */
   plansEffects(): boolean;
 }

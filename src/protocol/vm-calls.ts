@@ -22,8 +22,6 @@ export interface ScriptOrder {
   parameters?: string[];
   /** How many objects a function has around it, as if by `with`. */
   extensions?: number;
-  /** The code may meet an effect's result, which it must not test. */
-  checksConditions?: boolean;
 }
 
 export interface InvalidScript {

@@ -171,6 +171,17 @@ test("a package with a long chain of conditions loads, and its last one is check
   expect((await run("require('kit').any(0, issue.id)")).error?.message).toContain("known only after the commit");
 });
 
+test("a package's conditions are checked however large its bundle is", async () => {
+  const { runtime, run } = await tracker();
+  const bundle = `const table = "${"x".repeat(2_000_000)}"; exports.isNil = (value) => value == null`;
+  await runtime.writeFile("node_modules/kit/index.js", bundle);
+  await runtime.writeFile("node_modules/kit/packed.js", `eval(${JSON.stringify(bundle)})`);
+  for (const name of ["kit", "kit/packed.js"]) {
+    const { error } = await run(`require("${name}").isNil(issue.error)`);
+    expect(error?.message, name).toContain("known only after the commit");
+  }
+});
+
 test("an HTML comment may stand before an operator", async () => {
   const { run } = await tracker();
   const body = "var a = 1, b = 2; a <!-- x\n&&= b; return a\n--> y\n=== b";

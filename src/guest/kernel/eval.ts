@@ -1,6 +1,6 @@
-import { EVAL, IMPORTER, MOST_CHECKED_IN_PACKAGE, marked, REWRITTEN_WORD } from "../../protocol/insertions.ts";
+import { EVAL, IMPORTER, marked, REWRITTEN_WORD } from "../../protocol/insertions.ts";
 import { disguise, host, load, natives } from "../kernel.ts";
-import { callerFile, callerIsPackage } from "./caller.ts";
+import { callerFile } from "./caller.ts";
 
 /** Code that a guest makes as it runs is rewritten as its files are. */
 
@@ -9,15 +9,10 @@ const indirectEval = disguise(new Proxy(nativeEval, { apply: (_, __, [code]) => 
 let callIsDirect = false;
 let plansEffects: boolean | undefined;
 
-export function checksConditions(code: string): boolean {
-  plansEffects ??= host("module", "plansEffects");
-  return plansEffects && (code.length <= MOST_CHECKED_IN_PACKAGE || !callerIsPackage());
-}
-
 function rewrite<Code>(code: Code): Code {
   if (typeof code !== "string") return code;
-  const isChecked = checksConditions(code);
-  return isChecked || REWRITTEN_WORD.test(code) ? (host("module", "rewrite", code, isChecked) as Code) : code;
+  plansEffects ??= host("module", "plansEffects");
+  return plansEffects || REWRITTEN_WORD.test(code) ? (host("module", "rewrite", code) as Code) : code;
 }
 
 /** Global code has no scope to hold its caller's importer, so each `import()` in it is made to ask for that. */

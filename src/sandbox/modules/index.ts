@@ -1,6 +1,5 @@
 import { builtinModules } from "node:module";
 import { posix } from "node:path";
-import { MOST_CHECKED_IN_PACKAGE } from "../../protocol/insertions.ts";
 import { MB } from "../../protocol/limits.ts";
 import type { Compiled, CompiledCell, Invalid, ModuleCalls, Referrer } from "../../protocol/module-calls.ts";
 import { mapScriptFrames } from "../vm/scripts.ts";
@@ -161,11 +160,11 @@ class Modules implements ModuleCalls {
     return this.#scope.job.plansEffects === true;
   }
 
-  rewrite(code: string, checksConditions: boolean): string {
+  rewrite(code: string): string {
     if (typeof code !== "string") throw new TypeError("Code to evaluate must be a string.");
     if (code.length > this.#scope.job.limits.codeMb * MB) this.#scope.exceed("codeMb", "The code given to eval");
     try {
-      return rewriteScript(code, checksConditions ? conditionChecks(code) : []).code;
+      return rewriteScript(code, this.plansEffects() ? conditionChecks(code) : []).code;
     } catch (error) {
       // V8 reads the code next, and says better what is wrong with it.
       if (error instanceof InvalidSource) return code;
@@ -214,9 +213,7 @@ class Modules implements ModuleCalls {
 
   #prepare(given: Order): Compilation | InvalidSource {
     const scope = this.#scope;
-    const isExempt = given.source.length > MOST_CHECKED_IN_PACKAGE && given.path.includes("/node_modules/");
-    const checksConditions = scope.job.plansEffects && !isExempt;
-    const order = { ...given, source: withoutMark(given.source), checksConditions };
+    const order = { ...given, source: withoutMark(given.source), checksConditions: scope.job.plansEffects };
     const { path, source } = order;
     const { codeMb, memoryMb } = scope.job.limits;
     if (source.length > codeMb * MB) scope.exceed("codeMb", `The source of ${path}`);

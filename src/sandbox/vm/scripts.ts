@@ -40,7 +40,7 @@ export function prepareScript(scope: RunScope, given: string, order: ScriptOrder
     if (invalid) throw invalid;
     const shared =
       order.kind === "function" ? whole : shareDeclarations(outlineScript(source), source, order.kind === "eval");
-    const { code, origin } = rewriteScript(shared.code, order.checksConditions ? conditionChecks(shared.code) : []);
+    const { code, origin } = rewriteScript(shared.code, scope.job.plansEffects ? conditionChecks(shared.code) : []);
     // V8 ignores a name with a space or a quote in it.
     const name = filename.replace(/[\s"']/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
     const scripts = scriptsOf.get(scope) ?? new LRUCache({ maxSize: MAPPED_SIZE });

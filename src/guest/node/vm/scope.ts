@@ -1,5 +1,4 @@
 import type { Declare, Evaluator, ScriptOrder } from "../../../protocol/vm-calls.ts";
-import { checksConditions } from "../../kernel/eval.ts";
 import { host } from "../../kernel.ts";
 
 /** Where scripts run, and what they have declared there. */
@@ -23,7 +22,7 @@ export class Scope {
 
   /** Throws the syntax errors of this scope's context. */
   prepare(source: string, order: ScriptOrder): string {
-    const prepared = host("vm", "prepare", source, { ...order, checksConditions: checksConditions(source) });
+    const prepared = host("vm", "prepare", source, order);
     if ("code" in prepared) return prepared.code;
     const error = new this.#parts.SyntaxError(prepared.invalid);
     error.stack = `${prepared.excerpt}\n${error.stack}`;
