@@ -6,7 +6,7 @@ import { unless } from "../commit/faults.ts";
 import { modeOf, SETGID, withoutGroupRights } from "../commit/modes.ts";
 import { ownerIn } from "../commit/remake.ts";
 import type { Attributes, Owner } from "../ledger/commits.ts";
-import { type Change, type Directory, diskFolderOf, replacesFolder } from "../protocol/changes.ts";
+import { type Change, type Directory, diskFolderOf, isNoChange, replacesFolder } from "../protocol/changes.ts";
 import type { Reply } from "../protocol/job.ts";
 import { entriesValue, type Look } from "../protocol/looks.ts";
 import { typeOf } from "../sandbox/fs/folder-source.ts";
@@ -56,19 +56,21 @@ export async function withAlikeFoldersKept(workspace: Workspace, workbench: Work
       byPath.set(path, { ...change, after: { type: "directory", mode: wanted.mode } });
     }
   }
-  const net = changes.map((change) => byPath.get(change.path) as Change);
   const listings: Look[] = [];
-  for (const { path } of net.filter(replacesFolder)) {
-    if (folders.has(path)) listings.push(...listingOf(disk, path));
+  for (const { path } of replacements) {
     await pace();
+    if (!folders.has(path) || isNoChange(byPath.get(path) as Change)) continue;
+    // If an earlier run removed the folder, each entry that it had then has a change. Any other has been added since.
+    const wasRemoved = workbench.get(path) !== undefined && workbench.get(path)?.after?.type !== "directory";
+    listings.push(...listingOf(disk, path, (name) => !wasRemoved || changeAt(`${path}/${name}`) !== undefined));
   }
-  return { ...reply, changes: net, looks: [...listings, ...reply.looks] };
+  return { ...reply, changes: [...byPath.values()], looks: [...listings, ...reply.looks] };
 }
 
-/** An entry that a replaced folder gains would pass to the new one's readers, so its names are an input. */
-function listingOf(disk: RootedDisk, path: string): Look[] {
+/** The new folder's readers could reach a file that someone adds to the old one, so that must make the plan stale. */
+function listingOf(disk: RootedDisk, path: string, isExpected: (name: string) => boolean): Look[] {
   const entries = unless(["EACCES", "ENOENT", "ENOTDIR"], () => disk.entries(path));
-  const typed = entries?.map((entry) => ({ name: entry.name, type: typeOf(entry) }));
+  const typed = entries?.flatMap((entry) => (isExpected(entry.name) ? { name: entry.name, type: typeOf(entry) } : []));
   return typed ? [["entries", path, entriesValue(typed)]] : [];
 }
 

@@ -186,6 +186,23 @@ test("a file that a replaced folder gains does not pass to the other folder's re
   expect((await runtime.undo(id)).error?.message).toMatch("current/later");
 });
 
+test("nor does one that it gains between the run that moves it away and the run that replaces it", async () => {
+  const { runtime, root, shell } = await workspaceWith("chmod 700 current; setfacl -m u:1234:rx next");
+  await shell("mv current old");
+  sh(root, "touch current/secret");
+  const { id } = await shell("mv next current");
+  expect((await runtime.commit(id)).error?.message).toMatch("current/secret");
+  sh(root, "rm current/secret");
+  expect((await runtime.commit(id)).error).toBeNull();
+});
+
+test("nor does one that it gains when the two folders differ only in their modes", async () => {
+  const { runtime, root, shell } = await workspaceWith("chmod 700 current");
+  const { id } = await shell("mv current old; mv next current");
+  sh(root, "touch current/secret");
+  expect((await runtime.commit(id)).error?.message).toMatch("current/secret");
+});
+
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {
   const { runtime, shell } = await workspaceWith(`${mark("current")}; rm current/a`);
   const { id } = await shell("rm -r current; mkdir -p current/sub");
