@@ -106,7 +106,9 @@ test("git follows an include in the workspace, where its condition holds", async
     "conf/loop": "[include]\npath=loop\n",
   });
   const { agree, ours } = await setUpGit(root);
-  const conditions = `onbranch:topic/ onbranch:topic/o?e onbranch:* onbranch:main gitdir:${root}/ gitdir:/other/
+  const conditions =
+    `onbranch:topic/ onbranch:topic/o?e onbranch:* onbranch:main onbranch:**/one onbranch:**/ne onbranch:t**e onbranch:**/topic/*
+    gitdir:${root}/ gitdir:/other/
     gitdir:${path.basename(root)}/.git gitdir:.GIT gitdir/i:.GIT gitdir:./ gitdir:/**/.g*`.split(/\s+/);
   for (const settings of [
     "include.path=../conf/outer",
@@ -122,6 +124,13 @@ test("git follows an include in the workspace, where its condition holds", async
   configure(root, "include.path=../conf/loop");
   expect(await ours("git diff")).toContain("fatal: exceeded maximum include depth (10)");
 });
+
+test("a condition with many wildcards does not hold up the worker", async () => {
+  const root = repository(`${SMALL}; cp .git/config .git/first`, { "conf/inner": "[diff]\nnoprefix\n" });
+  const plain = real(root, "git diff");
+  configure(root, `includeIf.gitdir:${"*".repeat(200)}x.path=../conf/inner`);
+  expect(await (await setUpGit(root)).ours("git diff")).toBe(plain);
+}, 10_000);
 
 test("git reads no configuration from outside the workspace, or through a symlink", async () => {
   const outside = folder({ config: "[diff]\nnoprefix\n", ignore: "*.log\n" });

@@ -4,11 +4,12 @@ import { addSetting, NAMES_A_FILE, noSettings, type Settings } from "../../proto
 import { quietly } from "../fs/errno.ts";
 import { guestPath } from "../fs/inode.ts";
 import type { View } from "../fs/view.ts";
-import { fatal, fromByteString, GitFolder, toByteString, unsupported } from "./folder.ts";
+import { type Budget, fatal, fromByteString, GitFolder, toByteString, unsupported } from "./folder.ts";
 
 /** As in git. */
 const MAX_INCLUDE_DEPTH = 10;
-const WILDCARDS: Record<string, string> = { "**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]" };
+/** `**` is one token only as a whole segment. */
+const TOKEN = /(?<=^|\/)\*\*(?:\/|$)|./gs;
 
 /** `git sparse-checkout` moves some settings to a second file. */
 function ownSettings(folder: GitFolder): Setting[] {
@@ -26,13 +27,25 @@ function placeOf(root: string, from: string, value: string): string | undefined 
   return /^~|^%\(prefix\)|\0/.test(value) || /^(?:\.\.(?:\/|$)|$)/.test(place) ? undefined : place;
 }
 
-/** Nothing for a pattern with a class or an escape. */
-function matches(pattern: string, text: string, flags = ""): boolean | undefined {
+/** Nothing for a pattern with a class or an escape. As a regular expression, many stars could stall the worker. */
+function matches(pattern: string, text: string, budget: Budget): boolean | undefined {
   if (/[[\\]/.test(pattern)) return undefined;
-  const source = pattern
-    .replace(/\/$/, "/**")
-    .replace(/(?<=^|\/)\*\*(?:\/|$)|[*?.+^$(){}|\]]/g, (token) => WILDCARDS[token] ?? `\\${token}`);
-  return RegExp(`^${source}$`, flags).test(text);
+  /** Whether the tokens so far match the text's first 0, 1, 2… characters. */
+  let matched = Array.from({ length: text.length + 1 }, (_, length) => length === 0);
+  for (const [token] of pattern.replace(/\/$/, "/**").matchAll(TOKEN)) {
+    budget.tick();
+    const [before, shortest] = [matched, matched.indexOf(true)];
+    if (shortest < 0) return false;
+    matched = [];
+    for (const [length, wasMatched] of before.entries()) {
+      const last = text[length - 1];
+      if (token === "**") matched.push(length >= shortest);
+      else if (token === "**/") matched.push(wasMatched || (length > shortest && last === "/"));
+      else if (token === "*") matched.push(wasMatched || (matched[length - 1] === true && last !== "/"));
+      else matched.push(before[length - 1] === true && (token === "?" ? last !== "/" : last === token));
+    }
+  }
+  return matched.at(-1);
 }
 
 /**
@@ -44,11 +57,12 @@ function holds(condition: string, folder: GitFolder, root: string, from: string)
   if (!kind) return undefined;
   if (kind === "onbranch") {
     const branch = /^ref: refs\/heads\/([^\r\n]+)/.exec(folder.text("HEAD"))?.[1];
-    return branch !== undefined && matches(pattern, branch);
+    return branch !== undefined && matches(pattern, branch, folder.budget);
   }
   const onHost = (path: string): string => toByteString(posix.resolve(root, path));
   const whole = pattern.startsWith("./") ? onHost(from) + pattern.slice(1) : pattern.replace(/^(?!\/)/, "**/");
-  return matches(whole, onHost(folder.path), kind === "gitdir" ? "" : "i");
+  const cased = (text: string): string => (kind === "gitdir" ? text : text.toLowerCase());
+  return matches(cased(whole), cased(onHost(folder.path)), folder.budget);
 }
 
 /** What a guest may know of a repository's settings. An included file is read as `.git/config` is, past the gate. */
