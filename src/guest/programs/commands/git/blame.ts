@@ -186,7 +186,7 @@ export async function blame(repo: Repository, args: Bytes[]): Promise<void> {
   const idWidth = options.long ? 40 : 1 + ids.reduce((most, each) => Math.max(most, repo.abbreviate(each).length), 0);
   const who = column(({ commit }) => (options.email ? `<${person(commit.author).email}>` : person(commit.author).name));
   const when = column(({ commit }) =>
-    formatDate(commit.author, options.date ?? "iso").padEnd(options.date === "relative" ? 22 : 0),
+    formatDate(repo, commit.author, options.date ?? "iso").padEnd(options.date === "relative" ? 22 : 0),
   );
   const columns = [
     ({ commit }: Line) => ((isBoundary(commit) ? "^" : "") + commit.id).slice(0, idWidth),

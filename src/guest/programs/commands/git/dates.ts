@@ -2,7 +2,8 @@ import { plural } from "../../../../util/words.ts";
 import { type Bytes, refuse } from "../../system.ts";
 import { parseDate } from "../shared/dates.ts";
 import { strftime } from "../shared/strftime.ts";
-import type { Signature } from "./repository.ts";
+import { formatLocal } from "../shared/zones.ts";
+import type { Repository, Signature } from "./repository.ts";
 
 const FORMATS = new Map(
   Object.entries({
@@ -38,13 +39,14 @@ function ago(seconds: number): string {
   return `${plural(Math.floor(months / 12), "year")}${months % 12 > 0 ? `, ${plural(months % 12, "month")}` : ""} ago`;
 }
 
-export function formatDate({ seconds, zone }: Signature, style = "default"): Bytes {
-  // The shell's local time is UTC.
-  if (/^(?:default-)?local$/.test(style))
-    return strftime("%a %b %-d %H:%M:%S %Y", seconds * 1000, { offset: 0, name: "" });
-  if (/^[^:]*-local(?::|$)/.test(style)) [style, zone] = [style.replace("-local", ""), "+0000"];
+export function formatDate(repo: Repository, { seconds, zone }: Signature, given = "default"): Bytes {
+  const style = given === "local" ? "default" : given.replace(/^([^:]*)-local(?=:|$)/, "$1");
   if (style === "relative") return ago(Math.floor(Date.now() / 1000) - seconds);
-  const format = /^format:(.*)/s.exec(style)?.[1] ?? FORMATS.get(style) ?? refuse(`git: the date format ${style}`);
+  const format = /^format:(.*)/s.exec(style)?.[1] ?? FORMATS.get(style) ?? refuse(`git: the date format ${given}`);
+  if (style !== given) {
+    const local = style === "default" ? format.replace(" %z", "") : format;
+    return formatLocal(local, seconds * 1000, repo.process.env.get("TZ"));
+  }
   const offset = Math.trunc(Number(zone) / 100) * 60 + (Number(zone) % 100);
   return strftime(format, seconds * 1000, { offset, name: "" });
 }

@@ -109,9 +109,9 @@ export class Pretty {
     const { author, committer, parents, message } = commit;
     const people = {
       short: `Author: ${who(author)}`,
-      medium: `Author: ${who(author)}\nDate:   ${formatDate(author, date)}`,
+      medium: `Author: ${who(author)}\nDate:   ${formatDate(this.#repo, author, date)}`,
       full: `Author: ${who(author)}\nCommit: ${who(committer)}`,
-      fuller: `Author:     ${who(author)}\nAuthorDate: ${formatDate(author, date)}\nCommit:     ${who(committer)}\nCommitDate: ${formatDate(committer, date)}`,
+      fuller: `Author:     ${who(author)}\nAuthorDate: ${formatDate(this.#repo, author, date)}\nCommit:     ${who(committer)}\nCommitDate: ${formatDate(this.#repo, committer, date)}`,
     }[format];
     const lines = format === "short" ? paragraphs(message)[0] : message.split("\n").map(trimEnd).map(expandTabs);
     const shown = lines.slice(lines.findIndex(Boolean), lines.findLastIndex(Boolean) + 1);
@@ -124,8 +124,8 @@ export class Pretty {
     const { format, date } = this.#look;
     const who = `${tagger.name} <${tagger.email}>`;
     if (this.isOneLine) return "";
-    if (format === "fuller") return `Tagger:     ${who}\nTaggerDate: ${formatDate(tagger, date)}\n`;
-    return `Tagger: ${who}\n${format === "medium" ? `Date:   ${formatDate(tagger, date)}\n` : ""}`;
+    if (format === "fuller") return `Tagger:     ${who}\nTaggerDate: ${formatDate(this.#repo, tagger, date)}\n`;
+    return `Tagger: ${who}\n${format === "medium" ? `Date:   ${formatDate(this.#repo, tagger, date)}\n` : ""}`;
   }
 
   #short(id: string): string {
@@ -168,7 +168,7 @@ export class Pretty {
       const person = /[NEL]/.test(second) ? this.person(signed) : signed;
       if (/n/i.test(second)) return person.name;
       if (/[el]/i.test(second)) return /e/i.test(second) ? person.email : person.email.split("@")[0];
-      return formatDate(person, DATE_LETTERS[second] ?? this.#look.date);
+      return formatDate(this.#repo, person, DATE_LETTERS[second] ?? this.#look.date);
     }
     if (name === "d" || name === "D") {
       this.#decorations ??= decorationsOf(this.#repo);
