@@ -92,11 +92,11 @@ export class Access {
       return { path: at, isFolder, attributes, mode: folder ? modeOf(folder) : OWNER_READ_WRITE };
     });
     if (await writeAttributes(this.#disk.workspace, entries)) return;
-    for (const creation of special) this.doubtAcl(creation);
+    for (const creation of special) this.narrowForUnknownAcl(creation);
   }
 
-  /** Makes a creation safe whose ACL could not be read or set. */
-  doubtAcl(creation: Creation): void {
+  /** For a creation whose ACL could not be read or set: its group gets no more rights than everyone else. */
+  narrowForUnknownAcl(creation: Creation): void {
     this.hasTarFailed = true;
     this.#narrow(creation);
   }
@@ -176,7 +176,7 @@ export class Access {
   #standIn(creation: Creation, model: string | Traits): void {
     const attributes = this.#attributesOf(model);
     const inherited = this.#inheritedAcl(creation);
-    if (!attributes || inherited === null) this.doubtAcl(creation);
+    if (!attributes || inherited === null) this.narrowForUnknownAcl(creation);
     else if (!isPlain(attributes) || inherited !== undefined) creation.attributes = attributes;
   }
 

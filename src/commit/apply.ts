@@ -46,7 +46,7 @@ export async function apply(application: Application): Promise<void> {
     slotOf(edit).transition.stayed = disk.names(edit.path).filter((name) => !slots.has(`${edit.path}/${name}`));
     return remaker.remake(slotOf(edit));
   });
-  for (const folder of folders.values()) if (remaker.mayHaveOldAcl(folder.at)) access.doubtAcl(folder);
+  for (const folder of folders.values()) if (remaker.mayHaveOldAcl(folder.at)) access.narrowForUnknownAcl(folder);
   await applyEach(workspace, edits.filter(isRemoval).reverse(), remove);
   await applyEach(workspace, edits, async (disk, edit) => {
     await put(disk, edit, application, flusher);

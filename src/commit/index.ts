@@ -49,7 +49,7 @@ export async function begin(
   const transitions: Transition[] = [];
   for (const edit of edits) {
     const transition = transitionOf(edit, byPath.get(origins.get(edit.path) ?? ""));
-    // A volume's folders differ only in their modes.
+    // A folder in memory has no owner or ACL to replace, so setting its mode is enough.
     if (!workspace.inMemory && (edit.original?.remade || replacesFolder(edit as Change))) transition.remade = true;
     transitions.push(transition);
     await pace();

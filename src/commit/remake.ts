@@ -11,13 +11,15 @@ import { OWNER_ALL, SETGID } from "./modes.ts";
 import type { Slot } from "./slots.ts";
 
 /**
- * Puts a new folder in an old one's place, around the same entries. Changing the old one is second best, since `tar`
- * removes no extended attribute, and only its owner may change its ACL. It is kept until the journal ends, so a rollback
- * has it whole. Its name tells a recovery how far things came: `incoming` while its entries are on their way, in either
- * direction, and `outgoing` once the new folder has them all. Nothing else changes unless all are at `outgoing`.
+ * Replaces a folder with a new one, and moves its entries across. A new folder is better than a changed one, since `tar`
+ * cannot remove an extended attribute, and only a folder's owner may change its ACL.
  *
- * An overlay filesystem cannot rename a folder of a lower layer. That one is changed after all, and an empty file at
- * `outgoing` says so.
+ * The old folder is kept until the journal ends, so a rollback can put it back. Its name tells a recovery how far the
+ * work came: `incoming` while its entries are being moved, in either direction, and `outgoing` once the new folder has
+ * them all. The commit makes its other changes only when every old folder is at `outgoing`.
+ *
+ * An overlay filesystem cannot rename a folder of a lower layer. Such a folder is reset in place instead, and an empty
+ * file at `outgoing` records that.
  */
 export class Remaker {
   readonly #workspace: Workspace;
@@ -75,13 +77,13 @@ export class Remaker {
   }
 }
 
-/** The owner of what this process makes in `parent`. BSD always passes on the group. */
+/** The owner of what this process makes in `parent`. On BSD, a new entry always gets its folder's group. */
 export function ownerIn(parent: { gid: number; mode: number }): Owner {
   const inherits = process.platform !== "linux" || parent.mode & SETGID;
   return { uid: process.geteuid?.() ?? SAME, gid: inherits ? parent.gid : (process.getegid?.() ?? SAME) };
 }
 
-/** Whether the old folder was changed, since it could not be set aside. */
+/** Whether the old folder was reset in place, because it could not be renamed. */
 export function wasReset(disk: RootedDisk, { transition, outgoing }: Slot): boolean {
   return transition.remade === true && disk.stat(outgoing)?.isFile() === true;
 }

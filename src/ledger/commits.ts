@@ -34,7 +34,7 @@ export interface Transition extends Traits {
   rewrite?: Rewrite;
   /** Both are folders, and `after` is made anew. The old one has a temporary name until the journal ends. */
   remade?: true;
-  /** The names in that folder which had no transition. An undo takes no others along. */
+  /** The entries of a remade folder that the commit left unchanged. An undo is refused if it has gained others. */
   stayed?: string[];
 }
 

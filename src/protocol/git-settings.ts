@@ -36,7 +36,7 @@ const REFUSED: [harmless: string[], keys: string][] = [
 ];
 const HARMLESS = new Map(REFUSED.flatMap(([values, keys]) => keys.split(/\s+/).map((key) => [key, values])));
 
-/** An address may have a token in it, and a remote's needs no scheme. A backslash starts an escape, which we do not read. */
+/** A URL may hold a token, and a remote's may be just `host:path`. We do not parse the escapes of a backslash. */
 const isShown = (key: string, value: string): boolean => !(key.endsWith(".remote") ? /[:\\]/ : /:\/\/|\\/).test(value);
 
 const familyOf = (key: string): string => key.replace(/^pretty\..*/s, "pretty.*").replace(/\..*\./s, ".*.");

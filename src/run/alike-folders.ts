@@ -75,8 +75,9 @@ function listingOf(disk: RootedDisk, path: string, isExpected: (name: string) =>
 }
 
 /**
- * What `mkdir` makes in `parent`. It takes from the `old` folder what lets nobody else read: the extended attributes, as
- * a file's replacement does, and the parent's owner if everyone may read it anyway. So root takes no folder from a user.
+ * The folder that `mkdir` would make in `parent`, with two exceptions that let nobody else read it. It keeps the `old`
+ * folder's extended attributes, as a replaced file does. If everyone may read it, it also keeps an owner or group that
+ * `old` shares with `parent`, so a folder that root rebuilds in a user's workspace stays the user's.
  */
 function madeIn(parent: Folder, asked: number, old: Folder): Folder {
   const acl = parent.attributes?.[DEFAULT_ACL];
@@ -90,7 +91,7 @@ function madeIn(parent: Folder, asked: number, old: Folder): Folder {
 
 function canStandIn(old: Folder, wanted: Folder): boolean {
   if (old.uid !== wanted.uid || old.gid !== wanted.gid || (old.mode ^ wanted.mode) & SETGID) return false;
-  // An ACL grants no more than the group's bits of the mode.
+  // The group's bits of the mode limit what an ACL grants, so an unknown ACL is harmless if they add no right to read.
   if (!old.attributes) return !(wanted.mode & ~withoutGroupRights(wanted.mode) & GROUP_READ_SEARCH);
   return wanted.attributes !== null && isDeepStrictEqual(beyondMode(old.attributes), beyondMode(wanted.attributes));
 }
@@ -99,7 +100,7 @@ function beyondMode(attributes: Attributes): Attributes {
   return isPlain(attributes) ? {} : { ...attributes, [ACCESS_ACL]: closedAcl(attributes[ACCESS_ACL], true) };
 }
 
-/** Another user's folder must have the mode already, and be writable. */
+/** This process cannot chmod another user's folder, so that must have the mode already. Throws if it is not writable. */
 function mayUse(disk: RootedDisk, path: string, mode: number): boolean {
   const stats = disk.stat(path);
   if (stats && !isMine(stats)) disk.requireWritable(path);

@@ -64,7 +64,7 @@ export class Intake {
     return this.#taken;
   }
 
-  /** A large page starts for the disk at once, so that it is written while the `earlier` ones are flushed. */
+  /** Starts to store a large page at once, so that it is written while the `earlier` ones are flushed. */
   async #keep(bodies: Uint8Array[], earlier: Promise<string | undefined>): Promise<string | undefined> {
     for (const { length } of bodies) this.#writtenLeft -= length;
     if (this.#writtenLeft < 0) return (await earlier) ?? "it holds more than the limit writeMb";
@@ -75,7 +75,7 @@ export class Intake {
       page.add(digest, bytes);
     }
     const both = [earlier, page.storeIfMany()] as const;
-    // Also if one fails, `drop` must find all that the other has stored.
+    // Wait for both even if one fails, so that `drop` can release all that was stored.
     await Promise.allSettled(both);
     this.bodies.take(page);
     const [fault] = await Promise.all(both);

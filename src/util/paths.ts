@@ -14,7 +14,7 @@ export function childOf(folder: string, name: string): string {
   return folder === "." ? name : `${folder}/${name}`;
 }
 
-/** Whether `path` is `folder`, or is in it. */
+/** Whether `path` is `folder`, or starts with it and a slash. So no other path is within `.` or `/`. */
 export function isWithin(path: string, folder: string): boolean {
   if (path.length === folder.length) return path === folder;
   return path.length > folder.length && path.charCodeAt(folder.length) === SLASH && path.startsWith(folder);

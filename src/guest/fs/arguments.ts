@@ -52,8 +52,8 @@ export function absolute(path: string): string {
 
 /**
  * Where the bytes of a path go, which for a device is its descriptor. As on Linux, /dev/stdout and its kin are links to
- * the descriptor's file if it has one, so that file is opened anew. A caller that `onlyLooks` can use the descriptor of a
- * file that was removed.
+ * the descriptor's file if it has one, so that file is opened anew. If the file was removed, this throws, unless
+ * the caller `onlyLooks` at its metadata and so can use the descriptor.
  */
 export function targetOf(path: string, onlyLooks = false): Target {
   if (!path.startsWith("/dev/")) return absolute(path);

@@ -15,7 +15,7 @@ import { asValue, folderOf, parseJson, valid } from "./shared.ts";
 
 type Extension = (module: Module, filename: string) => void;
 
-/** A search that is confined to this finds only what needs no `node_modules`, such as a path or a built-in module. */
+/** Holds no packages, so a search within it finds only a path, a built-in module or the module's own package. */
 const NO_FOLDER = "/dev/null";
 
 const esModules = (): Units["loader/es-modules"] => load("loader/es-modules");

@@ -31,7 +31,7 @@ export function ºstarted(at?: number, count = 0): void {
 
 /**
  * The call may come at any time, so this waits until the script has nothing else to do.
- * As an async function, it would make every use of this file load the tracking of promises.
+ * It is not an async function, because that would load promise tracking whenever this file is loaded.
  */
 export function unlessStarted(main: () => unknown): Promise<unknown> | undefined {
   if (hasStarted) return undefined;

@@ -18,10 +18,10 @@ function ownSettings(folder: GitFolder): Setting[] {
   return [...settings, ...parseConfig(folder.text("config.worktree"))];
 }
 
-/** Without the included files, from which git does not take a repository's format or place. */
+/** Leaves out included files, as git does when it reads a repository's format and `core.worktree`. */
 export const readOwnConfig = (folder: GitFolder): Map<string, string> => new Map(ownSettings(folder));
 
-/** The workspace's name for a path in a setting, which starts at the folder `from`. Nothing if it leads outside. */
+/** Resolves a setting's path from the folder `from`, to a path in the workspace. Nothing if it leads outside. */
 function placeOf(root: string, from: string, value: string): string | undefined {
   const place = posix.relative(root, posix.resolve(root, from, fromByteString(value)));
   return /^~|^%\(prefix\)|\0/.test(value) || /^(?:\.\.(?:\/|$)|$)/.test(place) ? undefined : place;

@@ -56,7 +56,7 @@ function isAsm(node: Node): boolean {
   return first?.type === "ExpressionStatement" && first.directive === "use asm";
 }
 
-/** It sees every node of every package, so it looks at each only once. */
+/** This runs for every node of every package, so it branches on the type only once. */
 function checksOf(node: Node, code: string): Wrapping[] {
   switch (node.type) {
     case "ConditionalExpression":

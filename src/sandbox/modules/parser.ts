@@ -3,7 +3,6 @@ import { library } from "./libraries.ts";
 import { InvalidSource, positionAt } from "./positions.ts";
 import { skim } from "./skim.ts";
 
-/** The operators that compare two values for being the same. */
 export const EQUALITY = /^[=!]==?$/;
 
 export interface Dialect {
@@ -88,7 +87,7 @@ function defineParser(): new (source: string, reading: Reading) => AcornParser {
       if (!this.#reading.typed) super.checkLocalExport(name);
     }
 
-    /** acorn would make it a syntax error. V8 may well accept the code, which would then run as it is written. */
+    /** acorn reports a stack overflow as a syntax error. V8 may accept that code, and would run it uninstrumented. */
     override catchStackOverflow<Result>(parse: () => Result): Result {
       return parse();
     }

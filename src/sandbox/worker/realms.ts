@@ -11,7 +11,7 @@ const OTHERS_MB = 32;
 const USUAL_UNITS = ["kernel/async", "loader/es-modules", "node/fs"];
 /** These need a run's setting, so they are only compiled. */
 const USUAL_UNITS_OF_A_RUN = ["fs/common", "fs/cwd"];
-/** Runs that arrive back to back keep the event loop from its immediates, and idle isolates would pile up meanwhile. */
+/** While runs arrive back to back, no `setImmediate` fires. Past this many chores, `take` does them instead. */
 const MAX_CHORES = 4;
 
 interface Idle {
@@ -29,7 +29,7 @@ export class Realms {
   readonly #regulars = new Map<string, { realm: Realm; expiry: NodeJS.Timeout }>();
   /** Has run nothing, so anyone may have it. */
   #spare: Realm | undefined;
-  /** What is left to do after each recent run. */
+  /** For each recent run: trimming the idle isolates, and making a spare. */
   readonly #chores: (() => void)[] = [];
 
   constructor(row: Row) {

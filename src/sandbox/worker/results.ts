@@ -3,7 +3,7 @@ import { failedReply, noResults, PAGE, type Reply, type Results } from "../../pr
 import type { Line } from "./line.ts";
 import type { Run } from "./run.ts";
 
-/** The host writes some while it flushes others. */
+/** How many bodies may await the host's answer. With several, it can write one while it flushes another. */
 const BODIES_AHEAD = 4;
 
 /** Finishes a run. Its large files go to the host first, so that the host stores each body while we hash the next. */

@@ -27,7 +27,7 @@ export function comparedKeys(owner: object): PropertyKey[] {
 function hasNamedProperties(list: NodeJS.TypedArray): boolean {
   mostMb ??= Math.min(host("run", "setting").memoryMb * MEMORY_SHARE, MOST_COUNTED_MB);
   if (list.byteLength <= mostMb * MB) return Object.values(list).length !== list.length;
-  // Such an array hardly ever has any, so to throw would fail comparisons that are right.
+  // So large an array hardly ever has named properties, and throwing would fail valid comparisons.
   if (!hasWarned) {
     const notice = `Typed arrays of over ${mostMb} MB are compared without their named properties, which take too much memory to find in the sandbox.\n`;
     host("run", "write", 2, notice);
