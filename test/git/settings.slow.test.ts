@@ -36,7 +36,9 @@ const FOLLOWED = {
     "status; git diff; git -c diff.algorithm=patience diff; git log -p -2; git branch",
   "format.pretty=%h:%ad log.date=format:%H:%M": "log -2",
   "log.date=iso-local": `log -2; git log -2 --date=local; git log -2 --date=format-local:%H; export TZ=Asia/Kolkata
-    git log -2; git log -2 --date=local; git blame --date=iso-local -L1,2 HEAD src/app.js`,
+    git log -2; git log -2 --date=local; git blame --date=iso-local -L1,2 HEAD src/app.js
+    at=$(git log -1 --format=%cd --date=format-local:'%Y-%m-%d %H:%M:%S' HEAD~)
+    git log --oneline --since="$at"; git log --oneline --until="$at"`,
   "diff.js.textconv=rev diff.js.command=x": "diff docs; git diff --stat; git diff --no-textconv --no-ext-diff",
   "color.ui=true core.hooksPath=.husky/_ filter.lfs.clean=x submodule.recurse=true log.showRoot=yes":
     "status; git log -p; git grep f1; git branch",

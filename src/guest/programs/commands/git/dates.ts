@@ -52,10 +52,11 @@ export function formatDate(repo: Repository, { seconds, zone }: Signature, given
 }
 
 /** In seconds. To git, a day with no time has the present one, and `2.weeks` is in the past. */
-export function parseMoment(text: Bytes): number {
-  const clock = /^\d{4}-\d\d-\d\d$/.test(text) ? strftime(" %T", Date.now()) : "";
+export function parseMoment(repo: Repository, text: Bytes): number {
+  const zone = repo.process.env.get("TZ");
+  const clock = /^\d{4}-\d\d-\d\d$/.test(text) ? formatLocal(" %T", Date.now(), zone) : "";
   const words = text.replace(/^(\d+)[. ]?((?:second|minute|hour|day|week|month|year)s?)(?:[. ]ago)?$/, "$1 $2 ago");
   return Math.floor(
-    (parseDate(words + clock, "UTC") ?? refuse(`git: the date ${text}`, "Write it as 2024-01-31 12:00.")) / 1000,
+    (parseDate(words + clock, zone) ?? refuse(`git: the date ${text}`, "Write it as 2024-01-31 12:00.")) / 1000,
   );
 }

@@ -113,7 +113,7 @@ class Log {
     if (options.follow && given.length !== 1) fatal("--follow requires exactly one pathspec");
     const limited = given.length > 0 && !options.follow ? pathspec(repo, given) : undefined;
     const commits = commitsIn(repo, range, limited, options.firstParent).filter(
-      commitFilter(this.#parsed, this.pretty.person, (id) => (this.#showsNotes ? noteOn(repo, id) : undefined)),
+      commitFilter(repo, this.#parsed, this.pretty.person, (id) => (this.#showsNotes ? noteOn(repo, id) : undefined)),
     );
     const most = Number(options.most ?? -1);
     const entries = this.entries(commits, given)

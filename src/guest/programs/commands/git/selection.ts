@@ -53,6 +53,7 @@ export const LOG_OPTIONS = {
 export type LogOptions = Parsed<typeof LOG_OPTIONS>;
 
 export function commitFilter(
+  repo: Repository,
   { options, given }: LogOptions,
   person: (person: Signature) => Signature,
   shownNote: (id: string) => Bytes | undefined,
@@ -64,7 +65,7 @@ export function commitFilter(
   const isBy = (regexes: typeof authors, who: Signature): boolean =>
     regexes.length === 0 || regexes.some((regex) => regex.test(toText(`${person(who).name} <${person(who).email}>`)));
   const [since = 0, until = Infinity] = [options.since, options.until].map((text) =>
-    text === undefined ? text : parseMoment(text),
+    text === undefined ? text : parseMoment(repo, text),
   );
   const mostParents = Number(options.maxParents ?? (options.noMerges ? 1 : Infinity));
   return ({ id, parents, author, committer, message }) => {
