@@ -41,7 +41,7 @@ export class Remaker {
       if (code === "EXDEV" && isMine(disk.stat(path) as Stats)) return this.#reset(disk, slot);
       if (code !== "EXDEV" && code !== "EBUSY") throw error;
       const what = code === "EBUSY" ? "a mount point" : "another user's, in a lower layer of an overlay filesystem";
-      throw new Error(`Cannot replace the folder ${printableLine(path)}, which is ${what}. Empty it instead`);
+      throw irreplaceable(path, `is ${what}`);
     }
     disk.mkdir(path);
     await moveEntries(this.#workspace, incoming, path);
@@ -60,7 +60,9 @@ export class Remaker {
     const parent = disk.stat(parentOf(path)) as Stats;
     const mode = OWNER_ALL | (parent.mode & SETGID);
     closeToOthers(disk, path);
-    disk.keepOwner(path, ownerIn(parent));
+    if (disk.keepOwner(path, ownerIn(parent)) !== "all") {
+      throw irreplaceable(path, "is in an overlay filesystem and cannot be given a new folder's owner and group");
+    }
     disk.chmod(path, mode);
     const acl = await this.#defaultAcl(parentOf(path));
     this.#defaultAcls.set(path, acl);
@@ -75,6 +77,10 @@ export class Remaker {
     }
     return this.#defaultAcls.get(folder);
   }
+}
+
+function irreplaceable(path: string, reason: string): Error {
+  return new Error(`Cannot replace the folder ${printableLine(path)}, which ${reason}. Empty it instead`);
 }
 
 /** The owner of what this process makes in `parent`. On BSD, a new entry always gets its folder's group. */

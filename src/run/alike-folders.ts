@@ -3,7 +3,7 @@ import { isPlain } from "../commit/access.ts";
 import { ACCESS_ACL, closedAcl, DEFAULT_ACL, handedDown, limitOf, readAttributes } from "../commit/attributes.ts";
 import { isMine, RootedDisk } from "../commit/disk.ts";
 import { unless } from "../commit/faults.ts";
-import { modeOf, SETGID, withoutGroupRights } from "../commit/modes.ts";
+import { modeOf, SETGID } from "../commit/modes.ts";
 import { ownerIn } from "../commit/remake.ts";
 import type { Attributes, Owner } from "../ledger/commits.ts";
 import { type Change, type Directory, diskFolderOf, isNoChange, replacesFolder } from "../protocol/changes.ts";
@@ -15,7 +15,7 @@ import { inTreeOrder, parentOf } from "../util/paths.ts";
 import type { Workbench } from "../workbench/workbench.ts";
 import type { Workspace } from "../workspace/types.ts";
 
-const [GROUP_READ_SEARCH, OTHERS_READ_SEARCH] = [0o050, 0o005];
+const OTHERS_READ_SEARCH = 0o005;
 
 interface Folder extends Owner {
   mode: number;
@@ -91,9 +91,8 @@ function madeIn(parent: Folder, asked: number, old: Folder): Folder {
 
 function canStandIn(old: Folder, wanted: Folder): boolean {
   if (old.uid !== wanted.uid || old.gid !== wanted.gid || (old.mode ^ wanted.mode) & SETGID) return false;
-  // The group's bits of the mode limit what an ACL grants, so an unknown ACL is harmless if they add no right to read.
-  if (!old.attributes) return !(wanted.mode & ~withoutGroupRights(wanted.mode) & GROUP_READ_SEARCH);
-  return wanted.attributes !== null && isDeepStrictEqual(beyondMode(old.attributes), beyondMode(wanted.attributes));
+  if (!old.attributes || !wanted.attributes) return false;
+  return isDeepStrictEqual(beyondMode(old.attributes), beyondMode(wanted.attributes));
 }
 
 function beyondMode(attributes: Attributes): Attributes {

@@ -161,13 +161,35 @@ test("a folder in an overlay's lower layer can be replaced, and that can be undo
   expect([`${committed}==\n`, undone]).toEqual([sh(root, `umask 022; ${line}; ${look}`), before]);
 });
 
-test("without tar, a folder that is made again stays, unless an ACL could open it to more people", async () => {
+test.each(["a plain folder", "an overlay"])(
+  "without tar, the ACL of a folder that is made again reaches no new file, in %s",
+  async (place) => {
+    const { root } = await workspaceWith(`setfacl -m d:u:${process.getuid()}:rx current`);
+    const line = "rm -r current; mkdir current; echo 1 > current/new; chmod 640 current/new";
+    const script = `plan '${line}'; safeworld commit $id >&2; getfacl -cn current/new`;
+    const acl = withMounts(root, [...NO_TAR, ...(place === "an overlay" ? overlay(root) : [])], script);
+    expect(acl).toBe("user::rw-\ngroup::r--\nother::---\n\n");
+  },
+);
+
+test("without tar, a folder in an overlay that may keep its old ACL gives its group no rights", async () => {
   const { root } = await workspaceWith(`mkdir -m 750 private; setfacl -m u:${process.getuid()}:rx private`);
-  const script = `plan '${REBUILD}; rmdir private; mkdir -m 750 private'; safeworld show $id --brief`;
-  expect(withMounts(root, NO_TAR, script).match(/mkdir \S+/g)).toEqual(["mkdir private/"]);
-  const commit = `${script} >&2; safeworld commit $id >&2; stat -c %a private`;
-  expect(withMounts(root, [...NO_TAR, ...overlay(root)], commit)).toBe("700\n");
+  const script = "plan 'rmdir private; mkdir -m 750 private'; safeworld commit $id >&2; stat -c %a private";
+  expect(withMounts(root, [...NO_TAR, ...overlay(root)], script)).toBe("700\n");
 });
+
+test.runIf(process.getuid() === 0)(
+  "a folder in an overlay is not replaced if it would keep its old group",
+  async () => {
+    const { root } = await workspaceWith("chgrp 5678 current; chmod 2755 current; chmod 700 current/sub");
+    const line = "rmdir current/sub; mkdir -m 750 current/sub";
+    const look = "stat -c '%g %a' current/sub";
+    const script = `${look}; plan '${line}'; safeworld commit $id 2>&1 || :; ${look}`;
+    const [before, ...rest] = withMounts(root, [...overlay(root), "--cap-drop", "CAP_CHOWN"], script).split("\n");
+    expect(rest.join("\n")).toMatch("cannot be given a new folder's owner and group");
+    expect(rest.at(-2)).toBe(before);
+  },
+);
 
 test("a mount point that cannot be replaced is named as one", async () => {
   const { root } = await workspaceWith("setfattr -n user.kind -v 1 next/sub");
