@@ -136,6 +136,12 @@ export function diskFolderOf({ path, before, after }: Change): string | undefine
   return after.origin ?? (before?.type === "directory" && !after.replaces ? path : undefined);
 }
 
+/** The entry at `path` for the folder that the disk has at `origin`, or for a new one. */
+export function folderFrom(origin: string | undefined, mode: number, path: string, before: Seen | null): Entry {
+  if (origin === undefined) return { type: "directory", mode, ...(before?.type === "directory" && { replaces: true }) };
+  return { type: "directory", mode, ...(origin !== path && { origin }) };
+}
+
 /** Whether a change puts another folder in the place of the disk's. */
 export function replacesFolder(change: Change): boolean {
   const { path, before, after } = change;

@@ -3,9 +3,9 @@ import {
   asSeen,
   diskFolderOf,
   type Entry,
+  folderFrom,
   folderOriginOf,
   isNoChange,
-  type Seen,
   sameContent,
 } from "../protocol/changes.ts";
 import { FILE } from "../protocol/file-calls.ts";
@@ -78,12 +78,6 @@ function inPlaceIfSame(entry: Entry | null, landed: Entry): Entry | null {
   if (!entry || !("replaces" in entry) || !("from" in landed || "replaces" in landed)) return entry;
   const { replaces: _, ...file } = entry;
   return file;
-}
-
-/** The entry at `path` for the folder that the disk has at `origin`, or for a new one. */
-function folderFrom(origin: string | undefined, mode: number, path: string, before: Seen | null): Entry {
-  if (origin === undefined) return { type: "directory", mode, ...(before?.type === "directory" && { replaces: true }) };
-  return { type: "directory", mode, ...(origin !== path && { origin }) };
 }
 
 function reverted({ path, before, actors }: ProposedChange): ProposedChange {

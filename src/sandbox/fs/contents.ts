@@ -112,8 +112,7 @@ export function release(view: View, file: Inode): void {
 }
 
 /** To read a changed file is to read the disk's file that it once was. A rejection goes by what was read. */
-function recordOrigin({ disk, journal }: View, { renamedFrom, origin }: Inode): void {
-  const path = renamedFrom ?? origin;
+function recordOrigin({ disk, journal }: View, { formerPath: path }: Inode): void {
   const before = path === undefined ? undefined : journal.before(path);
   if (path !== undefined && before?.type === "file") disk.record(path, before);
 }

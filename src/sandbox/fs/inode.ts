@@ -92,6 +92,11 @@ export class Inode {
     return this.path.slice(this.path.lastIndexOf("/") + 1);
   }
 
+  /** The path of the disk's file or folder that this one was, unless it is new. */
+  get formerPath(): string | undefined {
+    return this.isRemade ? undefined : (this.renamedFrom ?? this.origin);
+  }
+
   pathTo(name: string): string {
     if (this.path === ".") return name;
     return this.path === "/" ? `/${name}` : `${this.path}/${name}`;

@@ -1,4 +1,12 @@
-import { type Change, type Entry, isNoChange, type PendingFile, partsOf, type Seen } from "../../protocol/changes.ts";
+import {
+  type Change,
+  type Entry,
+  folderFrom,
+  isNoChange,
+  type PendingFile,
+  partsOf,
+  type Seen,
+} from "../../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import { MAX_BODY_BYTES } from "../../protocol/job.ts";
 import type { Disk } from "./disk.ts";
@@ -63,8 +71,7 @@ export class Journal {
     for (const [path, { before, inode }] of this.#touched) {
       if (!inWorkspace(path)) continue;
       const after = inode ? this.#entry(inode, before, bodies) : null;
-      const renamedFrom =
-        after?.type === "file" && !("from" in after) ? (inode?.renamedFrom ?? inode?.origin) : undefined;
+      const renamedFrom = after?.type === "file" && !("from" in after) ? inode?.formerPath : undefined;
       changes.set(path, { path, before, after, ...(renamedFrom && renamedFrom !== path && { renamedFrom }) });
     }
     for (const change of changes.values()) {
@@ -113,12 +120,7 @@ export class Journal {
 
   #entry(inode: Inode, before: Seen | null, bodies: Map<string, Uint8Array>): Entry {
     const { type, path, origin, content, mode = 0 } = inode;
-    const onDisk = inode.renamedFrom ?? origin;
-    if (type === DIRECTORY) {
-      if (!onDisk || inode.isRemade)
-        return { type: "directory", mode, ...(before?.type === "directory" && { replaces: true }) };
-      return { type: "directory", mode, ...(onDisk !== path && { origin: onDisk }) };
-    }
+    if (type === DIRECTORY) return folderFrom(inode.formerPath, mode, path, before);
     if (type === SYMLINK) {
       if (origin === path && before?.type === "symlink") return before;
       const kept = inode.target === NOWHERE ? inode.diskTarget : undefined;
@@ -126,7 +128,7 @@ export class Journal {
     }
     const time = inode.timeIsSet ? { mtimeMs: inode.mtimeMs } : undefined;
     if (content) {
-      const replaces = before?.type === "file" && onDisk !== path;
+      const replaces = before?.type === "file" && inode.formerPath !== path;
       const written = describeContent(content, inode.known, bodies);
       return { type: "file", mode, ...written, ...time, ...(replaces && { replaces }) };
     }

@@ -1,4 +1,4 @@
-import { type Change, type Entry, SCRATCH_ROOT } from "../../protocol/changes.ts";
+import { type Change, type Entry, folderFrom, SCRATCH_ROOT } from "../../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import { EMPTY, unshare } from "./contents.ts";
 import { type Inode, inWorkspace } from "./inode.ts";
@@ -11,7 +11,7 @@ export function scratchChanges({ journal, keepsScratch }: View): { changes: Chan
   const bodies = new Map<string, Uint8Array>();
   for (const [path, inode] of keepsScratch ? journal.under(SCRATCH_ROOT) : []) {
     const after = inode ? entryOf(inode, bodies) : null;
-    const renamedFrom = inode?.type === FILE ? (inode.renamedFrom ?? inode.origin) : undefined;
+    const renamedFrom = inode?.type === FILE ? inode.formerPath : undefined;
     changes.push({ path, before: null, after, ...(renamedFrom && { renamedFrom }) });
   }
   return { changes, bodies: [...bodies.values()] };
@@ -19,8 +19,7 @@ export function scratchChanges({ journal, keepsScratch }: View): { changes: Chan
 
 function entryOf(inode: Inode, bodies: Map<string, Uint8Array>): Entry {
   const { type, mode = 0, content = EMPTY, mtimeMs } = inode;
-  const origin = inode.isRemade ? undefined : (inode.renamedFrom ?? inode.origin);
-  if (type === DIRECTORY) return { type: "directory", mode, ...(origin && { origin }) };
+  if (type === DIRECTORY) return folderFrom(inode.formerPath, mode, inode.path, null);
   if (type === SYMLINK) return { type: "symlink", target: inode.target };
   return { type: "file", mode, ...describeContent(content, inode.known, bodies), ...(inode.timeIsSet && { mtimeMs }) };
 }
