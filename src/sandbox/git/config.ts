@@ -11,15 +11,15 @@ const MAX_INCLUDE_DEPTH = 10;
 /** `**` is one token only as a whole segment. */
 const TOKEN = /(?<=^|\/)\*\*(?:\/|$)|./gs;
 
-/** `git sparse-checkout` moves some settings to a second file. */
-function ownSettings(folder: GitFolder): Setting[] {
+/**
+ * Leaves out included files, as git does when it reads a repository's format and `core.worktree`.
+ * `git sparse-checkout` moves some settings to a second file.
+ */
+export function ownSettings(folder: GitFolder): Setting[] {
   const settings = parseConfig(folder.text("config"));
   if (isOff(new Map(settings).get("extensions.worktreeconfig") ?? "false")) return settings;
   return [...settings, ...parseConfig(folder.text("config.worktree"))];
 }
-
-/** Leaves out included files, as git does when it reads a repository's format and `core.worktree`. */
-export const readOwnConfig = (folder: GitFolder): Map<string, string> => new Map(ownSettings(folder));
 
 /** Resolves a setting's path from the folder `from`, to a path in the workspace. Nothing if it leads outside. */
 function placeOf(root: string, from: string, value: string): string | undefined {
@@ -66,7 +66,7 @@ function holds(condition: string, folder: GitFolder, root: string, from: string)
 }
 
 /** What a guest may know of a repository's settings. An included file is read as `.git/config` is, past the gate. */
-export function readSettings(view: View, folder: GitFolder, top: string): Settings {
+export function readSettings(view: View, folder: GitFolder, top: string, own: Setting[]): Settings {
   const { root } = view.disk;
   const workspace = new GitFolder(view.disk, ".", folder.budget);
 
@@ -94,7 +94,7 @@ export function readSettings(view: View, folder: GitFolder, top: string): Settin
   }
 
   const settings = noSettings();
-  for (const [key, value] of withIncluded(ownSettings(folder), folder.path, 1))
+  for (const [key, value] of withIncluded(own, folder.path, 1))
     addSetting(settings, key, NAMES_A_FILE.includes(key) ? readablePath(value) : value);
   return settings;
 }

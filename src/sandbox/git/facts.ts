@@ -3,7 +3,7 @@ import { DIRECTORY } from "../../protocol/file-calls.ts";
 import { isOff, type RepositoryFacts } from "../../protocol/git-calls.ts";
 import { guestPath } from "../fs/inode.ts";
 import type { View } from "../fs/view.ts";
-import { readOwnConfig, readSettings } from "./config.ts";
+import { ownSettings, readSettings } from "./config.ts";
 import { fromByteString, type GitFolder, toByteString, unsupported } from "./folder.ts";
 
 const HEADS = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "FETCH_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
@@ -28,7 +28,8 @@ function readRefs(folder: GitFolder): Map<string, string> {
 
 export function readFacts(view: View, folder: GitFolder, top: string): RepositoryFacts {
   const { root } = view.disk;
-  const config = readOwnConfig(folder);
+  const own = ownSettings(folder);
+  const config = new Map(own);
   if ((config.get("extensions.objectformat") ?? "sha1") !== "sha1") unsupported("A repository with SHA-256 ids");
   if ((config.get("extensions.refstorage") ?? "files") !== "files") unsupported("A repository with reftables");
   if (folder.stat("objects/info/alternates")) unsupported("A repository that borrows another's objects");
@@ -43,7 +44,7 @@ export function readFacts(view: View, folder: GitFolder, top: string): Repositor
     top: toByteString(guestPath(top)),
     gitFolder: toByteString(guestPath(folder.path)),
     refs,
-    ...readSettings(view, folder, top),
+    ...readSettings(view, folder, top, own),
     shallow: new Set(folder.text("shallow").match(/[0-9a-f]{40}/g)),
     exclude: folder.text("info/exclude"),
     attributes: folder.text("info/attributes"),

@@ -4,7 +4,7 @@ import { DIRECTORY, FILE } from "../../protocol/file-calls.ts";
 import { type GitCalls, MODE, NOTHING } from "../../protocol/git-calls.ts";
 import { Errno, quietly } from "../fs/errno.ts";
 import { type Inode, inWorkspace } from "../fs/inode.ts";
-import { readOwnConfig } from "./config.ts";
+import { ownSettings } from "./config.ts";
 import { type Budget, fatal, fromByteString, GitFolder, toByteString, unsupported } from "./folder.ts";
 import { type Reader, Repository } from "./repository.ts";
 import { isPlainName } from "./trees.ts";
@@ -44,8 +44,8 @@ function discover({ view }: Reader, cwd: string, budget: Budget): [GitFolder, to
     const place = posix.join(at.path, fromByteString(target ?? "."));
     if (!place.startsWith("..") && place.includes(".git/modules/")) {
       const folder = new GitFolder(view.disk, place, budget);
-      if (posix.join(place, fromByteString(readOwnConfig(folder).get("core.worktree") ?? ".")) === at.path)
-        return [folder, at.path];
+      const worktree = new Map(ownSettings(folder)).get("core.worktree") ?? ".";
+      if (posix.join(place, fromByteString(worktree)) === at.path) return [folder, at.path];
     }
     unsupported("A linked worktree, or any repository whose .git leads elsewhere,");
   }
