@@ -13,11 +13,14 @@ const isGitMode = (mode: number): boolean => mode === PLAIN || mode === EXECUTAB
 export function patchGaps(steps: readonly Step[], root: string): { incomplete: number[]; emptied: string[] } {
   // Git makes the folders that a file enters, and removes those that a deletion or a move leaves empty.
   const [entered, left] = [new Set<string>(), new Set<string>()];
-  for (const { kind, path, from, replaces } of steps) {
+  /** The step that removes each path. */
+  const removed = new Map<string, number>();
+  for (const { n, kind, path = "", from, replaces } of steps) {
     if (kind === "create" || kind === "move" || kind === "symlink") addFolders(entered, path);
-    if (kind === "delete" || (kind === "move" && replaces)) addFolders(left, path);
-    addFolders(left, from);
+    if (from !== undefined) removed.set(from, n);
+    if (kind === "delete" || (kind === "move" && replaces)) removed.set(path, n);
   }
+  for (const path of removed.keys()) addFolders(left, path);
   const isGap = ({ kind, path = "", mode, previousMode }: Step): boolean => {
     if (kind === "effect") return true;
     if (kind === "mkdir") return !entered.has(path) || mode !== EXECUTABLE;
@@ -28,7 +31,7 @@ export function patchGaps(steps: readonly Step[], root: string): { incomplete: n
     // Git writes each file anew, under the umask. An old file that its group may write suggests a umask of 002.
     return !isGitMode(kind !== "create" && previousMode === undefined ? mode & ~GROUP_WRITE : mode);
   };
-  const lost = lostFolders(steps, root, left, entered);
+  const lost = lostFolders(steps, root, removed, left, entered);
   const emptying = new Set(lost.values());
   const incomplete = steps.filter((step) => emptying.has(step.n) || isGap(step)).map(({ n }) => n);
   return { incomplete, emptied: [...lost.keys()].sort() };
@@ -38,14 +41,10 @@ export function patchGaps(steps: readonly Step[], root: string): { incomplete: n
 function lostFolders(
   steps: readonly Step[],
   root: string,
+  removed: Map<string, number>,
   left: Set<string>,
   entered: Set<string>,
 ): Map<string, number> {
-  const removed = new Map<string, number>();
-  for (const { n, kind, path = "", from, replaces } of steps) {
-    if (from !== undefined) removed.set(from, n);
-    if (kind === "delete" || (kind === "move" && replaces)) removed.set(path, n);
-  }
   const planned = new Set(steps.flatMap(({ kind, path }) => (kind === "rmdir" ? path : [])));
   const lost = new Map<string, number>();
   // A folder's path is longer than its parent's, so this takes what is inside first.
@@ -70,7 +69,7 @@ function folderAt(path: string): { names: string[]; mode: number } | undefined {
   }
 }
 
-function addFolders(folders: Set<string>, path = "."): void {
+function addFolders(folders: Set<string>, path: string): void {
   for (let folder = parentOf(path); folder !== "." && !folders.has(folder); folder = parentOf(folder))
     folders.add(folder);
 }
