@@ -30,7 +30,6 @@ interface Folder extends Owner {
 export async function withAlikeFoldersKept(workspace: Workspace, workbench: Workbench, reply: Reply): Promise<Reply> {
   const { changes } = reply;
   const replacements = changes.filter(replacesFolder);
-  if (replacements.length === 0) return reply;
   const byPath = new Map(changes.map((change) => [change.path, change]));
   const changeAt = (path: string): Change | undefined => byPath.get(path) ?? workbench.get(path);
   /** The disk's folder that will be the parent. None if that is new too. */

@@ -1,6 +1,7 @@
 import type { Environment } from "../host/environment.ts";
 import { resolveLimits } from "../host/limits.ts";
 import { withinWait } from "../host/wait.ts";
+import { replacesFolder } from "../protocol/changes.ts";
 import { encodeData } from "../protocol/data.ts";
 import { ABORTED, type Failure, messageOf, misuse } from "../protocol/errors.ts";
 import { addAnswer, type Folders, failedReply, type Job, type Program, type Reply } from "../protocol/job.ts";
@@ -8,7 +9,6 @@ import { MB, overQuota } from "../protocol/limits.ts";
 import { type Refusal, Refusals } from "../protocol/refusals.ts";
 import { addRunUsage } from "../protocol/usage.ts";
 import type { Sandbox } from "../sandbox/types.ts";
-import { withAlikeFoldersKept } from "./alike-folders.ts";
 import { keepBases } from "./bases.ts";
 import { conflicts, takeTurn } from "./conflicts.ts";
 import { parseData } from "./data.ts";
@@ -124,7 +124,10 @@ async function runUntilSettled(
         if (failure) return conclude(failedReply(failure), execution, questions);
         continue;
       }
-      reply = await withAlikeFoldersKept(environment.workspace, workbench, reply);
+      if (reply.changes.some(replacesFolder)) {
+        const { withAlikeFoldersKept } = await import("./alike-folders.ts");
+        reply = await withAlikeFoldersKept(environment.workspace, workbench, reply);
+      }
       const vetted = await vetParts(reply, attempt);
       const losing = reply.changes.concat(workbench.sourcesLeftBy(reply.changes));
       await keepBases(environment.workspace, losing, questions.intake.bodies);

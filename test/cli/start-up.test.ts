@@ -26,9 +26,11 @@ function sourcesLoadedBy(...entries: string[]): string[] {
 test("a runtime that only runs a script loads no committer, tool, model client or format", () => {
   const sources = sourcesLoadedBy("dist/index.js", ...fs.globSync("dist/chunks/open-*.js"));
   expect(sources).toContain("src/ledger/index.ts");
-  expect(sources.filter((source) => /^src\/(?:commit\/index|tools|model|formats|queue|review)/.test(source))).toEqual(
-    [],
-  );
+  expect(
+    sources.filter((source) =>
+      /^src\/(?:commit\/(?:index|access|attributes|remake)|tools|model|formats|queue|review)/.test(source),
+    ),
+  ).toEqual([]);
 });
 
 test("a command that only runs a script loads packages only to find the addon", async () => {
