@@ -55,15 +55,17 @@ export async function withAlikeFoldersKept(workspace: Workspace, workbench: Work
       byPath.set(path, { ...change, after: { type: "directory", mode: wanted.mode } });
     }
   }
+  // Each entry that was taken out of an old folder has a change, or a look if it is back as it was.
+  const unchanged = new Set(reply.looks.flatMap(([aspect, path, value]) => (aspect === "type" && value ? path : [])));
+  const wasThere = (path: string): boolean => changeAt(path) !== undefined || unchanged.has(path);
   const listings: Look[] = [];
   for (const { path } of replacements) {
     await pace();
     if (!folders.has(path) || isNoChange(byPath.get(path) as Change)) continue;
-    // If an earlier run removed the folder, each entry that it had then has a change. Any other has been added since.
-    const wasRemoved = workbench.get(path) !== undefined && workbench.get(path)?.after?.type !== "directory";
-    listings.push(...listingOf(disk, path, (name) => !wasRemoved || changeAt(`${path}/${name}`) !== undefined));
+    listings.push(...listingOf(disk, path, (name) => wasThere(`${path}/${name}`)));
   }
-  return { ...reply, changes: [...byPath.values()], looks: [...listings, ...reply.looks] };
+  // These come last, to take the place of the run's own listings, which may have the added entry.
+  return { ...reply, changes: [...byPath.values()], looks: [...reply.looks, ...listings] };
 }
 
 /** The new folder's readers could reach a file that someone adds to the old one, so that must make the plan stale. */

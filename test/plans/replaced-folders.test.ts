@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import * as z from "zod";
 import { createRuntime } from "../../src/index.ts";
 import { folder, snapshot } from "../support/folders.ts";
 import { BIN, setUp } from "../support/runtime.ts";
@@ -208,21 +209,52 @@ test("a file that a replaced folder gains does not pass to the other folder's re
   expect((await runtime.undo(id)).error?.message).toMatch("current/later");
 });
 
-test("nor does one that it gains between the run that moves it away and the run that replaces it", async () => {
-  const { runtime, root, shell } = await workspaceWith("chmod 700 current; setfacl -m u:1234:rx next");
-  await shell("mv current old");
-  sh(root, "touch current/secret");
-  const { id } = await shell("mv next current");
-  expect((await runtime.commit(id)).error?.message).toMatch("current/secret");
-  sh(root, "rm current/secret");
-  expect((await runtime.commit(id)).error).toBeNull();
-});
+test.each(["mv next current", "mv next current; ls current"])(
+  "nor does one that it gains between the run that moves it away and the run that replaces it: %s",
+  async (line) => {
+    const { runtime, root, shell } = await workspaceWith("chmod 700 current; setfacl -m u:1234:rx next");
+    await shell("mv current old");
+    sh(root, "touch current/secret");
+    const { id } = await shell(line);
+    expect((await runtime.commit(id)).error?.message).toMatch("current/secret");
+    sh(root, "rm current/secret");
+    expect((await runtime.commit(id)).error).toBeNull();
+  },
+);
+
+test.each(["mv current old; mv next current", "rm -r current; mv next current", "rm -r current; mkdir current"])(
+  "nor does one that it gains in the middle of the run: %s",
+  async (line) => {
+    const query = () => void sh(root, "touch current/secret");
+    const functions = { meanwhile: { action: "meanwhile", input: z.object({}), query } };
+    const rules = ["fs.*", "meanwhile"].map((action) => ({ action, verdict: "allow" }));
+    const policy = { actions: { meanwhile: { risk: 1 } }, rules };
+    const { runtime, root } = await workspaceWith("chmod 700 current", { functions, policy });
+    const { plan, error } = await runtime.run({
+      code: `import { execSync } from "node:child_process"; import { meanwhile } from "safeworld:host";
+        execSync(${JSON.stringify(line)}); await meanwhile({});`,
+    });
+    expect(error).toBeNull();
+    expect((await runtime.commit(plan.id)).error?.message).toMatch("current/secret");
+    sh(root, "rm current/secret");
+    expect((await runtime.commit(plan.id)).error).toBeNull();
+  },
+);
 
 test("nor does one that it gains when the two folders differ only in their modes", async () => {
   const { runtime, root, shell } = await workspaceWith("chmod 700 current");
   const { id } = await shell("mv current old; mv next current");
   sh(root, "touch current/secret");
   expect((await runtime.commit(id)).error?.message).toMatch("current/secret");
+});
+
+test("an entry that is put back as it was is no gain, and a folder that stays as it is may gain one", async () => {
+  const { runtime, root, shell } = await workspaceWith("chmod 700 current; ln -s a current/link");
+  const rebuild = "rm -r current; mkdir -p current/sub; echo 1 > current/a; ln -s a current/link";
+  expect((await runtime.commit((await shell(rebuild)).id)).error).toBeNull();
+  const { id } = await shell(`${rebuild}; touch note`);
+  sh(root, "touch current/later");
+  expect((await runtime.commit(id)).error).toBeNull();
 });
 
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {

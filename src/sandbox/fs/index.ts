@@ -5,6 +5,7 @@ import { path as checkedPath, fileCalls } from "./calls.ts";
 import { Descriptors, peekText } from "./descriptors.ts";
 import { quietly } from "./errno.ts";
 import type { Inode } from "./inode.ts";
+import { typeLook } from "./looks.ts";
 import { occupant } from "./paths.ts";
 import type { Quota } from "./quota.ts";
 import { scratchChanges } from "./scratch.ts";
@@ -54,12 +55,12 @@ export function openFiles(setting: FilesSetting): Files {
     view,
     traffic: view.quota.traffic,
     harvest() {
-      const { changes, bodies } = view.journal.changes();
+      const { changes, bodies, unchanged } = view.journal.changes();
       const scratch = scratchChanges(view);
       const all = [...changes, ...scratch.changes];
       for (const { path } of all) view.tree.observe(path);
       if (setting.descriptors) descriptors.keepIdentities(all);
-      const looks = view.looks.list((path) => view.disk.wasRead(path));
+      const looks = view.looks.list((path) => view.disk.wasRead(path)).concat(unchanged.map(typeLook));
       const seen = { reads: view.disk.reads(), looks, observed: [...view.tree.observed] };
       return { ...seen, changes, scratch: scratch.changes, bodies: [...bodies, ...scratch.bodies] };
     },

@@ -5,10 +5,12 @@ import {
   isNoChange,
   type PendingFile,
   partsOf,
+  replacesFolder,
   type Seen,
 } from "../../protocol/changes.ts";
 import { DIRECTORY, FILE, SYMLINK } from "../../protocol/file-calls.ts";
 import { MAX_BODY_BYTES } from "../../protocol/job.ts";
+import { parentOf } from "../../util/paths.ts";
 import type { Disk } from "./disk.ts";
 import { fail } from "./errno.ts";
 import { type Inode, inWorkspace } from "./inode.ts";
@@ -65,7 +67,8 @@ export class Journal {
     this.#quota.holdPath(path, -1);
   }
 
-  changes(): { changes: Change[]; bodies: Uint8Array[] } {
+  /** `unchanged` is what a replaced folder holds just as the old one did, which no change names. */
+  changes(): { changes: Change[]; bodies: Uint8Array[]; unchanged: Inode[] } {
     const bodies = new Map<string, Uint8Array>();
     const changes = new Map<string, Change>();
     for (const [path, { before, inode }] of this.#touched) {
@@ -81,11 +84,17 @@ export class Journal {
       }
     }
     for (const change of changes.values()) repoint(change, changes);
-    const net = [...changes.values()].filter((change) => !isNoChange(change) || this.#replica?.at(change.path));
+    const { net = [], none = [] } = Object.groupBy(changes.values(), (change) =>
+      !isNoChange(change) || this.#replica?.at(change.path) ? "net" : "none",
+    );
+    const replaced = new Set(net.filter(replacesFolder).map(({ path }) => path));
+    const unchanged = none.flatMap(
+      ({ path }) => (replaced.has(parentOf(path)) && this.#touched.get(path)?.inode) || [],
+    );
     const needed = new Set(
       net.flatMap(({ after }) => partsOf(after).flatMap(({ digest }) => bodies.get(digest) ?? [])),
     );
-    return { changes: net, bodies: [...needed] };
+    return { changes: net, bodies: [...needed], unchanged };
   }
 
   /** The bodies of each large file that is certain to be a change, since its size is not that of the disk's. */

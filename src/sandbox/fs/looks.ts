@@ -8,6 +8,10 @@ import type { Replica } from "./replica.ts";
 /** Past this, a missing name counts as a listing of its folder: a guest can invent names without end. */
 const MAX_ABSENT = 10_000;
 
+export function typeLook({ path, type }: Pick<Inode, "path" | "type">): Look {
+  return ["type", path, type.toString(16)];
+}
+
 /** What a run learned about the disk, short of reading a file. What the workbench itself put in a place is left out. */
 export class Looks {
   readonly #disk: Disk;
@@ -55,7 +59,7 @@ export class Looks {
     const looks: Look[] = [];
     for (const [path, { type, parent }] of this.#present) {
       const isImplied = wasRead(path) || this.#isPending(path) || this.#stats.has(path) || this.#targets.has(path);
-      if (!isImplied && parent && !this.#entries.has(parent.path)) looks.push(["type", path, type.toString(16)]);
+      if (!isImplied && parent && !this.#entries.has(parent.path)) looks.push(typeLook({ path, type }));
     }
     for (const path of this.#absent) if (!this.#isPending(path)) looks.push(["type", path, ABSENT]);
     for (const [path, value] of this.#stats) looks.push(["stats", path, value]);
