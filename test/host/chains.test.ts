@@ -249,6 +249,15 @@ test.each(["&&=", "||=", "??="])("%s reads, writes and throws as in Node", async
   expect(value).toEqual(Function(body)());
 });
 
+test("typeof reads a global's getter once, and &&= names a function only where Node does", async () => {
+  const { run } = await tracker();
+  const body = `let reads = 0, a = 1, b = 1;
+    Object.defineProperty(globalThis, "counted", { get: () => ++reads, configurable: true });
+    a &&= class {}; (b) &&= class {};
+    return [typeof counted, reads, delete globalThis.counted, typeof counted, a.name, b.name]`;
+  expect((await run(`export default Function(${JSON.stringify(body)})()`)).value).toEqual(Function(body)());
+});
+
 test("a condition works, and is checked, inside a with whose proxy claims every name", async () => {
   const { run } = await tracker();
   const code = `const test = new Function("scope", "with (scope) return a ? 'yes' : typeof a");

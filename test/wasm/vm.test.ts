@@ -38,6 +38,8 @@ test("no silent difference from Node: vm", () =>
         "g",
         "h",
       ),
+      scripts("try { throw [] } catch ([f]) { { function f() {} } }", "f"),
+      scripts("try { throw 1 } catch (f) { { function f() {} } }", "typeof f"),
       scripts("'use strict'; { function f() {} }", "f", "let g = 1; { function g() {} }", "g"),
       scripts("async function f() {} f.name", "[f.name, String(f), f() instanceof Promise]"),
       `return vm.runInNewContext("Function.prototype.toString.call(f)", { f: async (a) => await a })`,

@@ -22,6 +22,7 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
 export const records = new WeakMap<object, () => object>();
 let isExpecting = false;
 let anyPlanned = false;
+let lastType = "";
 /** The part of a result that a logical assignment is about to store. */
 let assigned: unknown;
 /** Only a copy of a result has this as a property of its own. It holds the error to throw. */
@@ -72,10 +73,13 @@ function isUnique(value: unknown): boolean {
   return typeof value === "symbol" || (Object(value) === value && !fillings.has(value as object));
 }
 
-ºknown.type = (type: string, value: unknown): string => {
-  ºknown(value);
-  return type;
+/** `typeof a` becomes `type(mayBePart(typeof a) && a)`, so the variable is read again only if it has to be. */
+ºknown.mayBePart = (type: string): boolean => {
+  lastType = type;
+  return anyPlanned && type === "function";
 };
+
+ºknown.type = (value: unknown): string => (value === false ? lastType : typeof ºknown(value));
 
 ºknown.assigned = (value: unknown): unknown => {
   if (isPart(value)) assigned = value;

@@ -112,8 +112,7 @@ function earlyRead(node: CallExpression, code: string): Wrapping[] {
 function unaryChecks({ start, end, operator, argument }: UnaryExpression): Wrapping[] {
   if (operator === "typeof" && argument.type === "Identifier") {
     // The variable may not exist. A closure that read it would move it to the heap, which slows a loop several times.
-    const { name } = argument;
-    return [{ start, end, before: `${KNOWN}.type(`, after: `,typeof ${name}=="function"&&${name})` }];
+    return [{ start, end, before: `${KNOWN}.type(${KNOWN}.mayBePart(`, after: `)&&${argument.name})` }];
   }
   return operator === "!" || operator === "typeof" ? checked(argument) : [];
 }
@@ -140,7 +139,9 @@ function assignmentChecks(node: AssignmentExpression, code: string): Wrapping[] 
   if (left.type !== "Identifier") return [];
   // `a &&= b` becomes `known(a) &&(a = b)`.
   const start = operatorAfter(left, code) + operator.length - "=".length;
-  return [passedTo(KNOWN, left), { start, end, before: `(${left.name}`, after: ")" }];
+  // A target in parentheses gives no name to a function.
+  const target = left.start > node.start ? `(${left.name})` : left.name;
+  return [passedTo(KNOWN, left), { start, end, before: `(${target}`, after: ")" }];
 }
 
 function operatorAfter({ end }: Node, code: string): number {

@@ -60,7 +60,9 @@ function blockFunctions(node: Node, taken: string[], edits: Edit[]): string[] {
   // The `let` stops V8's own copy, which would be a variable of the evaluator's and hide the global.
   if (names.length > 0) insert(node.start, `{let ${names};`);
   for (const { id, end } of copied) insert(end, `this.${id?.name}=${id?.name};`);
-  const inner = [...taken, ...[...own.filter(isLexical), ...declared].flatMap(boundNames)];
+  // A `catch` takes its names only if it has a pattern.
+  const caught = node.type === "CatchClause" && node.param?.type !== "Identifier" ? node.param : undefined;
+  const inner = [...taken, ...[...own.filter(isLexical), ...declared, caught].flatMap(boundNames)];
   const nested = children.flatMap((child) => blockFunctions(child, inner, edits));
   if (names.length > 0) insert(node.end, "}");
   return [...names, ...nested];
