@@ -215,8 +215,10 @@ const CLIENTS = {
     };
     exports.careful = async (url) => {
       const response = await post(url), data = await response.json();
-      return response.headers.get("location") && typeof data.error !== "string" ? { data: data ?? {} } : null;
+      return response.headers.get("location") && typeof data !== "string" ? { data: data ?? {} } : null;
     };
+    exports.failed = async (url) => ((await (await post(url)).json()).error ? 1 : 0);
+    exports.parsedFailed = async (url) => ((await exports.json(url)).error ? 1 : 0);
     exports.hasError = (data) => !!data.error;
     exports.isSet = async (value) => { await 0; return value !== undefined };
     exports.rawNames = (message) => message.rawHeaders.filter((_, at) => at % 2 === 0);
@@ -275,10 +277,12 @@ test("each header of a planned request's answer is known after the commit, and i
   }
 });
 
-test("a client may test the answer that it has read, but a script cannot have a package test it", async () => {
+test("a client may test the whole answer that it has read, but no field of it, and nothing for the script", async () => {
   const { run, sent } = await chaining();
   expect(await sent("(await client.careful(url)).data.id")).toBe(7);
   for (const use of [
+    "await client.failed(url)",
+    "await client.parsedFailed(url)",
     "client.hasError((await client.careful(url)).data)",
     "await client.isSet((await client.careful(url)).data.error)",
     "await client.isSet(await (await post()).json())",

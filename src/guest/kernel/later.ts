@@ -11,7 +11,7 @@ import { replaceMethod } from "./replace-method.ts";
 type Access = (owner: unknown, key: PropertyKey, value?: unknown) => unknown;
 
 const fillings = new WeakMap<object, Filling>();
-/** What a package has itself read of a planned request's answer. */
+/** The bodies and headers of planned requests' answers that a package has itself read, but not their fields. */
 const packagesOwn = new WeakSet<object>();
 /** For the text of an answer, while it is not known whether the package that read it means it as JSON. */
 const unparsed = new WeakMap<object, { json: object; refuse(): never }>();
@@ -138,16 +138,16 @@ function opaque(filling: Filling, subject: string, partOf?: (key: string) => unk
 }
 
 /** `origin` names the whole result, as the subject of a sentence. */
-function reference(origin: string, key: string, path: string[], inAnswer = false): object {
+function reference(origin: string, key: string, path: string[]): object {
   const subject = path.length === 0 ? origin : `${origin}, and with it ${spellPlace(path)},`;
-  const made = opaque({ key, path }, subject, (part) => reference(origin, key, [...path, part], packagesOwn.has(made)));
-  if (inAnswer && callerIsPackage()) packagesOwn.add(made);
-  return made;
+  return opaque({ key, path }, subject, (part) => reference(origin, key, [...path, part]));
 }
 
-/** A part of a planned request's answer. */
+/** The body or a header of a planned request's answer. */
 export function answerPart(origin: string, key: string, path: string[]): object {
-  return reference(origin, key, path, true);
+  const part = reference(origin, key, path);
+  if (callerIsPackage()) packagesOwn.add(part);
+  return part;
 }
 
 /**
