@@ -222,7 +222,11 @@ const CLIENTS = {
     exports.hasError = (data) => !!data.error;
     exports.isSet = async (value) => { await 0; return value !== undefined };
     exports.rawNames = (message) => message.rawHeaders.filter((_, at) => at % 2 === 0);
-    exports.rebuilt = async (url) => new Response("", await post(url)).status`,
+    exports.rebuilt = async (url) => {
+      const copy = new Response(null, await post(url)).clone();
+      copy.headers.set("x-own", [copy.headers.has("a"), copy.headers.get("a"), ...copy.headers.keys()].join());
+      return copy;
+    }`,
 };
 
 async function chaining() {
@@ -256,7 +260,8 @@ test("each header of a planned request's answer is known after the commit, and i
   expect(await sent("(await client.copied(url)).location")).toBe("/7");
   expect(await sent("(await client.copied(url))['x-left']")).toBe("9");
   expect(await sent("Object.hasOwn(Object.assign(await client.copied(url), { a: 1 }), 'a')")).toBe(true);
-  expect(await sent("await client.rebuilt(url)")).toBe(202);
+  expect(await sent("(await client.rebuilt(url)).headers.get('x-own')")).toBe("false,,idempotency-key");
+  expect(await sent("console.log((await client.rebuilt(url)).headers)")).toBeNull();
   expect(await sent(`client.rawNames(await ${request})`)).toEqual(["idempotency-key"]);
   expect(await sent(`Object.assign(await ${request}, { rawHeaders: ["a"] }).rawHeaders`)).toEqual(["a"]);
   expect(await sent(`Object.assign((await ${request}).headers, { a: "b" }).a`)).toBe("b");
@@ -266,6 +271,9 @@ test("each header of a planned request's answer is known after the commit, and i
     "(await post()).headers.has('a')",
     "[...(await post()).headers]",
     "!(await client.copied(url)).link",
+    ...["get('location')", "has('a')", "getSetCookie()", "forEach(() => {})"].map(
+      (use) => `(await client.rebuilt(url)).headers.${use}`,
+    ),
     `"a" in (await ${request}).headers`,
     `({ ...(await ${request}).headers }).location`,
     `(await ${request}).rawHeaders.length`,

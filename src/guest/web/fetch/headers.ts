@@ -27,15 +27,20 @@ function validPair(pair: Pair): Pair {
 /** The headers of a response that the script did not put together. */
 export const immutable = new WeakSet<Headers>();
 
+/** A planned response's headers, and each copy of them. The function throws if a script asks what they lack. */
+export const incomplete = new WeakMap<object, () => void>();
+
 export class Headers {
   readonly #values = new Map<string, string[]>();
 
   constructor(init: HeadersInit = []) {
     if (typeof init !== "object" || init === null) throw new TypeError("Headers takes an object or a list of pairs.");
+    const refuseScript = incomplete.get(init);
+    if (refuseScript) incomplete.set(this, refuseScript);
     for (const pair of Symbol.iterator in init ? init : Object.entries(init)) {
       if (typeof pair !== "object" || pair.length !== 2) throw new TypeError("A header is a pair of name and value.");
-      // A planned response's headers hold placeholders, which a copy leaves out.
-      if (init instanceof Headers && typeof pair[1] !== "string") continue;
+      // A copy leaves out the placeholders.
+      if (refuseScript && typeof pair[1] !== "string") continue;
       this.append(...(pair as [string, string]));
     }
   }
@@ -43,6 +48,12 @@ export class Headers {
   #changeable(): Map<string, string[]> {
     if (immutable.has(this)) throw new TypeError("immutable");
     return this.#values;
+  }
+
+  #valuesOf(name: string): string[] | undefined {
+    const values = this.#values.get(validName(name));
+    if (!values) incomplete.get(this)?.();
+    return values;
   }
 
   append(...pair: Pair): void {
@@ -60,19 +71,23 @@ export class Headers {
   }
 
   get(name: string): string | null {
-    const key = validName(name);
-    return this.#values.get(key)?.join(key === "cookie" ? "; " : ", ") ?? null;
+    return this.#valuesOf(name)?.join(validName(name) === "cookie" ? "; " : ", ") ?? null;
   }
 
   has(name: string): boolean {
-    return this.#values.has(validName(name));
+    return this.#valuesOf(name) !== undefined;
   }
 
   getSetCookie(): string[] {
-    return [...(this.#values.get("set-cookie") ?? [])];
+    return [...(this.#valuesOf("set-cookie") ?? [])];
   }
 
-  *entries(): Generator<[string, string]> {
+  entries(): Generator<[string, string]> {
+    incomplete.get(this)?.();
+    return this.#entries();
+  }
+
+  *#entries(): Generator<[string, string]> {
     for (const name of [...this.#values.keys()].sort()) {
       for (const value of name === "set-cookie" ? this.getSetCookie() : [this.get(name)]) {
         if (value !== null) yield [name, value];
@@ -97,7 +112,7 @@ export class Headers {
   }
 
   [INSPECT](_: number, options: object, inspect: Inspect): string {
-    return `Headers ${inspect(Object.fromEntries(this), options)}`;
+    return `Headers ${inspect(Object.fromEntries(this.#entries()), options)}`;
   }
 }
 

@@ -1,6 +1,6 @@
 import { callerIsPackage } from "../../kernel/caller.ts";
 import { answerPart, INSPECT, records, tooEarly } from "../../kernel/later.ts";
-import type { Headers } from "./headers.ts";
+import { type Headers, incomplete } from "./headers.ts";
 
 /**
  * A script gets a placeholder for each header of a planned request's answer. An HTTP client in a package inspects headers
@@ -67,4 +67,5 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
     return proxy;
   };
   records.set(headers, record);
+  incomplete.set(headers, refuseScript);
 }
