@@ -56,6 +56,8 @@ type Worker = Parameters<Balancer>[1][number];
 /** The one part of a task that a balancer can see. */
 const QUEUE_OPTIONS = Symbol.for("Piscina.queueOptions");
 const BACK_TO_BACK_RUNS = 20;
+/** Beside a longer run a new context costs little, and less than a second thread's cold code and caches. */
+const SHORT_RUN_MS = 5;
 /** Time for a few short runs, on cores that are all busy. */
 const HOME_WAIT_MS = 25;
 
@@ -70,6 +72,7 @@ export class Pool {
   readonly #placed = new Map<number, { thread: Thread; release(): void } | undefined>();
   readonly #regulars: Regulars<Thread>;
   #foundPreparing = 0;
+  #lastRunMs = 0;
 
   constructor(setting: WorkerSetting, rows: Row[], { send, rest, isSlow }: Surroundings) {
     this.#usualThreads = setting.threads;
@@ -150,14 +153,16 @@ export class Pool {
     if (!worker) return null;
     const thread = this.#thread(worker.id);
     const uncount = thread.held.count(actor);
+    const placedAt = clock();
     const release = (): void => {
+      this.#lastRunMs = clock() - placedAt;
       uncount();
       thread.active.delete(id);
       thread.waiting.values().next().value?.();
     };
     thread.active.add(id);
     this.#placed.set(id, { thread, release });
-    assignment.isHome = this.#regulars.visit(actor, thread, clock());
+    assignment.isHome = this.#regulars.visit(actor, thread, placedAt);
     return worker;
   }
 
@@ -169,8 +174,9 @@ export class Pool {
     if (home && expectedWait(home) <= PREPARING) return workers.find(({ id }) => this.#thread(id) === home);
     const waits = open.map((worker) => expectedWait(this.#thread(worker.id)));
     const least = Math.min(...waits);
-    // Runs that come back to back go faster on two threads: one makes the next context while the other runs.
-    const backToBack = least === PREPARING && workers.length === 1 && ++this.#foundPreparing > BACK_TO_BACK_RUNS;
+    // Short runs that come back to back go faster on two threads: one makes the next context while the other runs.
+    const wouldGain = least === PREPARING && workers.length === 1 && this.#lastRunMs < SHORT_RUN_MS;
+    const backToBack = wouldGain && ++this.#foundPreparing > BACK_TO_BACK_RUNS;
     const wantsThread = workers.length < this.#usualThreads ? least >= SHARED || backToBack : this.#areAllHeld(workers);
     if (wantsThread && open === workers && workers.length < this.#maxThreads) return undefined;
     return open[waits.indexOf(least)];
