@@ -221,7 +221,10 @@ const CLIENTS = {
     exports.parsedFailed = async (url) => ((await exports.json(url)).error ? 1 : 0);
     exports.hasError = (data) => !!data.error;
     exports.isSet = async (value) => { await 0; return value !== undefined };
-    exports.rawNames = (message) => message.rawHeaders.filter((_, at) => at % 2 === 0);
+    exports.rawNames = async (message) => (await message).rawHeaders.filter((_, at) => at % 2 === 0);
+    exports.ask = (headers, method, name) => headers[method](name);
+    exports.field = (record, name) => record[name];
+    exports.locationOfCopy = async (url) => new Headers((await post(url)).headers).get("location");
     exports.rebuilt = async (url) => {
       const copy = new Response(null, await post(url)).clone();
       copy.headers.set("x-own", [copy.headers.has("a"), copy.headers.get("a"), ...copy.headers.keys()].join());
@@ -262,7 +265,7 @@ test("each header of a planned request's answer is known after the commit, and i
   expect(await sent("Object.hasOwn(Object.assign(await client.copied(url), { a: 1 }), 'a')")).toBe(true);
   expect(await sent("(await client.rebuilt(url)).headers.get('x-own')")).toBe("false,,idempotency-key");
   expect(await sent("console.log((await client.rebuilt(url)).headers)")).toBeNull();
-  expect(await sent(`client.rawNames(await ${request})`)).toEqual(["idempotency-key"]);
+  expect(await sent(`await client.rawNames(${request})`)).toEqual(["idempotency-key"]);
   expect(await sent(`Object.assign(await ${request}, { rawHeaders: ["a"] }).rawHeaders`)).toEqual(["a"]);
   expect(await sent(`Object.assign((await ${request}).headers, { a: "b" }).a`)).toBe("b");
   expect(await sent(`console.log(await ${request})`)).toBeNull();
@@ -280,6 +283,20 @@ test("each header of a planned request's answer is known after the commit, and i
     `(await ${request}).headersDistinct.location`,
     `Object.hasOwn((await ${request}).headers, "location")`,
     "Object.keys((await client.byType(url)).headers)",
+  ]) {
+    expect((await run(use)).error?.message, use).toContain("known only after the commit");
+  }
+});
+
+test("a package takes no header to be absent when it asks for the script, nor Location in a copy", async () => {
+  const { run, sent } = await chaining();
+  expect(await sent("client.ask((await post()).headers, 'get', 'x-left')")).toBe("9");
+  expect(await sent("client.field(await client.copied(url), 'x-left')")).toBe("9");
+  for (const use of [
+    "client.ask((await post()).headers, 'has', 'x-left')",
+    "client.ask((await post()).headers, 'keys')",
+    "client.ask((await client.rebuilt(url)).headers, 'get', 'x-left')",
+    "await client.locationOfCopy(url)",
   ]) {
     expect((await run(use)).error?.message, use).toContain("known only after the commit");
   }

@@ -27,20 +27,23 @@ function validPair(pair: Pair): Pair {
 /** The headers of a response that the script did not put together. */
 export const immutable = new WeakSet<Headers>();
 
-/** A planned response's headers, and each copy of them. The function throws if a script asks what they lack. */
-export const incomplete = new WeakMap<object, () => void>();
+/**
+ * A planned response's headers, and each copy of them. The function is called before they report that a header is
+ * absent, or list their names, and throws where that would mislead the caller.
+ */
+export const incomplete = new WeakMap<object, (absent?: string) => void>();
 
 export class Headers {
   readonly #values = new Map<string, string[]>();
 
   constructor(init: HeadersInit = []) {
     if (typeof init !== "object" || init === null) throw new TypeError("Headers takes an object or a list of pairs.");
-    const refuseScript = incomplete.get(init);
-    if (refuseScript) incomplete.set(this, refuseScript);
+    const guard = incomplete.get(init);
+    if (guard) incomplete.set(this, guard);
     for (const pair of Symbol.iterator in init ? init : Object.entries(init)) {
       if (typeof pair !== "object" || pair.length !== 2) throw new TypeError("A header is a pair of name and value.");
       // A copy leaves out the placeholders.
-      if (refuseScript && typeof pair[1] !== "string") continue;
+      if (guard && typeof pair[1] !== "string") continue;
       this.append(...(pair as [string, string]));
     }
   }
@@ -51,8 +54,9 @@ export class Headers {
   }
 
   #valuesOf(name: string): string[] | undefined {
-    const values = this.#values.get(validName(name));
-    if (!values) incomplete.get(this)?.();
+    const key = validName(name);
+    const values = this.#values.get(key);
+    if (!values) incomplete.get(this)?.(key);
     return values;
   }
 

@@ -1,10 +1,11 @@
-import { callerIsPackage } from "../../kernel/caller.ts";
+import { callerIsPackage, onlyPackagesRun } from "../../kernel/caller.ts";
 import { answerPart, INSPECT, records, tooEarly } from "../../kernel/later.ts";
 import { type Headers, incomplete } from "./headers.ts";
 
 /**
  * A script gets a placeholder for each header of a planned request's answer. An HTTP client in a package inspects headers
- * itself, and would fail on a placeholder, so it sees only a few: enough for it to go on and read the body.
+ * itself, and would fail on a placeholder, so it sees only a few: enough for it to go on and read the body. A package
+ * that runs within a call from the script, as `_.get` does, is asking for the script, and is treated as the script.
  */
 
 const KEY_HEADER = "idempotency-key";
@@ -16,16 +17,16 @@ const INHERITED = "__proto__";
 
 export function fillWithPlaceholders(headers: Headers, origin: string, key: string): void {
   const refuseScript = (): void => {
-    if (!callerIsPackage()) throw tooEarly(`${origin}, and with it the list of its headers,`);
+    if (!onlyPackagesRun()) throw tooEarly(`${origin}, and with it the list of its headers,`);
   };
   const part = (name: string): object => answerPart(origin, key, ["headers", name]);
   const get = (given: string): unknown => {
     const name = `${given}`.toLowerCase();
     if (name === KEY_HEADER) return key;
     if (name === INHERITED) return record();
-    if (RESULT_HEADERS.includes(name) || !callerIsPackage()) return part(name);
     // A client that checks the type then parses the body, and so `answerText` learns that it wants the JSON.
-    return name === "content-type" ? "application/json" : null;
+    if (name === "content-type" && callerIsPackage()) return "application/json";
+    return RESULT_HEADERS.includes(name) || !onlyPackagesRun() ? part(name) : null;
   };
   const has = (name: string): boolean => {
     if (`${name}`.toLowerCase() !== KEY_HEADER) refuseScript();
@@ -35,7 +36,7 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
     refuseScript();
     return [KEY_HEADER, ...RESULT_HEADERS, INHERITED].map((name) => [name, get(name)]).values();
   };
-  const getSetCookie = (): unknown => (callerIsPackage() ? [] : answerPart(origin, key, ["cookies"]));
+  const getSetCookie = (): unknown => (onlyPackagesRun() ? [] : answerPart(origin, key, ["cookies"]));
   for (const [name, value] of Object.entries({ get, has, entries, getSetCookie })) {
     Object.defineProperty(headers, name, { value });
   }
@@ -44,7 +45,7 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
     typeof name === "string" && !(name in known) && name !== "then" && name !== "toJSON";
   // `node:http` hands out this record, and there the cookies are a list.
   const field = (name: string): unknown =>
-    name === "set-cookie" && !callerIsPackage() ? getSetCookie() : (get(name) ?? undefined);
+    name === "set-cookie" && !onlyPackagesRun() ? getSetCookie() : (get(name) ?? undefined);
   const made = new WeakSet<object>();
   const asRecord: ProxyHandler<object> = {
     get: (known, name) => (isHeader(known, name) ? field(name) : Reflect.get(known, name)),
@@ -67,5 +68,8 @@ export function fillWithPlaceholders(headers: Headers, origin: string, key: stri
     return proxy;
   };
   records.set(headers, record);
-  incomplete.set(headers, refuseScript);
+  incomplete.set(headers, (name) => {
+    if (name && RESULT_HEADERS.includes(name)) throw tooEarly(`${origin}, and with it its ${name} header,`);
+    refuseScript();
+  });
 }
