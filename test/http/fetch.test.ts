@@ -202,6 +202,7 @@ const CLIENTS = {
   "node_modules/client/index.js": `const { parse } = JSON, post = (url) => fetch(url, { method: "POST" });
     exports.text = async (url) => (await post(url)).text();
     exports.json = async (url) => JSON.parse(await exports.text(url));
+    exports.measured = async (url) => { const text = await exports.text(url); return [JSON.parse(text), text.length] };
     exports.byType = async (url) => {
       const response = await post(url), text = await response.text(), headers = Object.fromEntries(response.headers);
       if ("deprecation" in headers || headers.link || response.headers.get("content-length")) throw new Error("unknown");
@@ -337,6 +338,7 @@ test("the text that a package reads of a planned request's answer is JSON only i
   const { run, sent } = await chaining();
   expect(await sent("(await client.byType(url)).data")).toEqual({ id: 7 });
   expect(await sent("await client.json(url)")).toEqual({ id: 7 });
+  expect(await sent("await client.measured(url)")).toEqual([{ id: 7 }, 11]);
   expect(await sent("(await client.text(url)).$result")).toEqual({ id: 7 });
   expect(await sent(`later\`\${await client.text(url)}\``)).toBe('{ "id": 7 }');
   for (const use of ["await client.text(url)", "(await client.text(url)).length"]) {

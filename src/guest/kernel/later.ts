@@ -162,7 +162,9 @@ export function answerText(origin: string, key: string): object {
   };
   const partOf = (part: string): unknown => {
     if (part === "$result") return json;
-    return unparsed.has(text) && /^(?:length|\d+)$/.test(part) ? refuse() : Reflect.get(json, part);
+    if (!unparsed.has(text) || !/^(?:length|\d+)$/.test(part)) return Reflect.get(json, part);
+    // The package that read it knows that it is text. OpenAI's client notes its length.
+    return onlyPackagesRun() ? reference(origin, key, ["body", part]) : refuse();
   };
   // A package may hold V8's own `JSON.parse`, and hand the text on when that throws.
   const noteParsing = (): void => {
