@@ -102,6 +102,11 @@ const AS_IN_NODE = [
     const response = new Response(form);
     return (await response.text()).replaceAll(response.headers.get("content-type").split("=")[1], "BOUNDARY");
   },
+  () => {
+    const headers = new Headers({ a: "1", b: "2", c: "3" });
+    for (const [name] of headers) headers.delete(name);
+    return Array.from(headers.keys(), (name) => [name, headers.set("d", "4")].join());
+  },
   () => new Headers({ "a b": "c" }),
   () => new Response("a", { status: 204 }),
   () => new Response(ReadableStream.from([Buffer.from("a"), Buffer.from("b")])).clone().text(),

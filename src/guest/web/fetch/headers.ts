@@ -35,6 +35,7 @@ export const incomplete = new WeakMap<object, (absent?: string) => void>();
 
 export class Headers {
   readonly #values = new Map<string, string[]>();
+  #sorted: Pair[] | undefined;
 
   constructor(init: HeadersInit = []) {
     if (typeof init !== "object" || init === null) throw new TypeError("Headers takes an object or a list of pairs.");
@@ -50,6 +51,7 @@ export class Headers {
 
   #changeable(): Map<string, string[]> {
     if (immutable.has(this)) throw new TypeError("immutable");
+    this.#sorted = undefined;
     return this.#values;
   }
 
@@ -91,12 +93,17 @@ export class Headers {
     return this.#entries();
   }
 
+  #pairs(): Pair[] {
+    this.#sorted ??= [...this.#values.keys()].sort().flatMap((name) => {
+      const values = name === "set-cookie" ? this.getSetCookie() : [this.get(name) as string];
+      return values.map((value): Pair => [name, value]);
+    });
+    return this.#sorted;
+  }
+
+  /** As in Node, a loop keeps its index in the sorted list, and so sees the changes made during it. */
   *#entries(): Generator<[string, string]> {
-    for (const name of [...this.#values.keys()].sort()) {
-      for (const value of name === "set-cookie" ? this.getSetCookie() : [this.get(name)]) {
-        if (value !== null) yield [name, value];
-      }
-    }
+    for (let at = 0; at < this.#pairs().length; at++) yield [...(this.#pairs()[at] as Pair)];
   }
 
   keys(): IteratorObject<string> {
@@ -116,7 +123,7 @@ export class Headers {
   }
 
   [INSPECT](_: number, options: object, inspect: Inspect): string {
-    return `Headers ${inspect(Object.fromEntries(this.#entries()), options)}`;
+    return `Headers ${inspect(Object.fromEntries(this.#pairs()), options)}`;
   }
 }
 
