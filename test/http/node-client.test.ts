@@ -107,6 +107,18 @@ test("http.get asks for no compression of its own accord, which would change the
   expect(received[0].headers["accept-encoding"]).toBe("identity");
 });
 
+test("a request that would connect by itself or through a proxy's agent is refused, and not sent directly", async () => {
+  const { runtime, origin, received } = await allowed();
+  for (const [options, refused] of [
+    ["{ createConnection() {} }", "The option createConnection"],
+    [`{ agent: Object.assign(new http.Agent(), { proxy: new URL("${origin}") }) }`, "A request to a proxy"],
+  ]) {
+    const { error } = await runtime.run({ code: `const http = require("http"); http.get("${origin}", ${options})` });
+    expect(error?.message, options).toContain(refused);
+  }
+  expect(received).toEqual([]);
+});
+
 test("a request that would look up its server's address by itself is refused, and not sent elsewhere", async () => {
   const { runtime, origin, received } = await allowed();
   for (const options of ["{ lookup() {} }", "{ agent: new http.Agent({ lookup() {} }) }"]) {

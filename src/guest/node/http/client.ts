@@ -10,7 +10,7 @@ import { Connection, IncomingMessage, OutgoingMessage, validateHeaderName } from
 import { expectEnd, noteEnd } from "./unended.ts";
 
 /** To ignore one of these would reach another server, or trust another, than the script asked for. */
-const OF_SOCKETS = ["socketPath", "localAddress", "lookup", "ca", "cert", "pfx"] as const;
+const OF_SOCKETS = ["socketPath", "localAddress", "lookup", "createConnection", "ca", "cert", "pfx"] as const;
 
 /** Takes a URL, options, or both. */
 function optionsIn(args: unknown[]): RequestOptions {
@@ -37,7 +37,8 @@ function urlOf(options: RequestOptions, protocol: string): URL {
   const path = options.path || "/";
   if (/[^!-\xff]/.test(path))
     throw coded(TypeError, "ERR_UNESCAPED_CHARACTERS", "Request path contains unescaped characters");
-  if (!path.startsWith("/"))
+  // Agents such as https-proxy-agent's and socks-proxy-agent's keep their proxy's address under this name.
+  if (!path.startsWith("/") || (options.agent as { proxy?: unknown })?.proxy)
     throw unavailable("A request to a proxy", "Name the server itself: the host connects for you.");
   // The gate and the host go by the URL, which would name another resource.
   if (/#|^[^?]*(\\|\/(\.|%2e){1,2}(\/|\?|$))/i.test(path))
