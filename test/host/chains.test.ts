@@ -125,6 +125,10 @@ const TESTS = [
   "[issue].findLastIndex((one) => one.error)",
   "[issue].values().every((one) => one.ok)",
   "Uint8Array.of(1).find(() => issue.ok)",
+  "[issue].flatMap((one) => one.tags)",
+  "[issue.tags].flat()",
+  "[[issue.tags]].flat(Infinity)",
+  "new Set([7]).delete(issue.id)",
   "['open'].includes(issue.state)",
   "[issue.state].indexOf('open')",
   "new Set([7]).has(issue.id)",
@@ -162,6 +166,12 @@ test("a condition that uses no part of an effect's result keeps its value and it
     issue && issue.planned === true || fail()
     export default [pick(0), pick(2), String(pick)]`;
   expect((await run(code)).value).toEqual(["function", 2, /\(a\) =>.*/.exec(code)[0]]);
+});
+
+test("flat and flatMap keep a part of a result that lies deeper than they look", async () => {
+  const { run } = await tracker();
+  const code = "export default [[[issue.id], 1].flat().length, [issue].flatMap((one) => [one.id, 1]).length]";
+  expect(await run(code)).toMatchObject({ error: null, value: [2, 2] });
 });
 
 test("a package with a long chain of conditions loads, and its last one is checked", async () => {

@@ -8,7 +8,8 @@ import { type Method, replaceMethod } from "./replace-method.ts";
 type Check = (value: unknown) => unknown;
 
 const { apply } = Reflect;
-const TESTING = ["every", "filter", "find", "findIndex", "findLast", "findLastIndex", "some"];
+/** Each tests what its callback returns: `flatMap` for being an array, and the others for being truthy. */
+const TESTING = ["every", "filter", "find", "findIndex", "findLast", "findLastIndex", "flatMap", "some"];
 const PREDICATES = new WeakSet<object>([
   Boolean,
   Array.isArray,
@@ -26,6 +27,7 @@ const SEARCHING = ["includes", "indexOf", "lastIndexOf"];
 export function checkBuiltIns(known: Check, anyPlanned: () => boolean, jsonOf: Check): void {
   checkCallbacks(known);
   checkSearches(known, anyPlanned);
+  checkFlat(known, anyPlanned);
   replaceMethod(JSON, "parse", (original) => ({
     // A reviver would have to run at the commit.
     method: (text, reviver) => (!reviver && jsonOf(text)) || original(text, reviver),
@@ -51,6 +53,21 @@ function checkCallbacks(known: Check): void {
   }
 }
 
+/** `flat` asks whether each item is an array, down to its depth. */
+function checkFlat(known: Check, anyPlanned: () => boolean): void {
+  const { forEach } = Array.prototype;
+  const check = (list: unknown, depth: number): void => {
+    if (depth >= 1) forEach.call(list, (item) => Array.isArray(known(item)) && check(item, depth - 1));
+  };
+  replaceMethod(Array.prototype, "flat", (original) => ({
+    method(this: unknown, depth: unknown = 1): unknown {
+      const flattened = original.call(this, depth);
+      if (anyPlanned()) check(this, Number(depth));
+      return flattened;
+    },
+  }));
+}
+
 /** A search that finds the same placeholder is right. One that finds nothing could have matched after the commit. */
 function checkSearches(known: Check, anyPlanned: () => boolean): void {
   const searching = (original: Method) => ({
@@ -73,6 +90,6 @@ function checkSearches(known: Check, anyPlanned: () => boolean): void {
         return original.call(this, key);
       },
     });
-    for (const name of ["get", "has"]) replaceMethod(prototype, name, lookingUp);
+    for (const name of ["delete", "get", "has"]) replaceMethod(prototype, name, lookingUp);
   }
 }
