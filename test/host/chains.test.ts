@@ -140,6 +140,8 @@ const TESTS = [
   "(0, eval)('(part) => !part')(issue.id)",
   "new Function('part', 'return !part')(issue.id)",
   "(await import('node:vm')).runInNewContext('!id', { id: issue.id })",
+  "(await import('node:vm')).runInNewContext('[id].filter(Boolean)', { id: issue.id })",
+  "(await import('node:vm')).runInNewContext('new Set([7]).has(id)', { id: issue.id })",
   "(await import('node:assert')).ok(issue.id)",
   "(await import('node:assert')).notStrictEqual(issue.id, 7)",
   "(await import('node:util')).isDeepStrictEqual([issue.id], [7])",
@@ -172,6 +174,13 @@ test("flat and flatMap keep a part of a result that lies deeper than they look",
   const { run } = await tracker();
   const code = "export default [[[issue.id], 1].flat().length, [issue].flatMap((one) => [one.id, 1]).length]";
   expect(await run(code)).toMatchObject({ error: null, value: [2, 2] });
+});
+
+test("the checked methods of a vm context are still that context's own", async () => {
+  const { run } = await tracker();
+  const code = "[[].map instanceof Function, [1].filter(Boolean) instanceof Array, JSON.parse('{}') instanceof Object]";
+  const { value } = await run(`export default require("vm").runInNewContext(${JSON.stringify(code)})`);
+  expect(value).toEqual([true, true, true]);
 });
 
 test("a package with a long chain of conditions loads, and its last one is checked", async () => {

@@ -1,5 +1,5 @@
 import { type Filling, type Reference, spellPlace } from "../../protocol/data.ts";
-import { checkBuiltIns } from "./built-in-tests.ts";
+import { checkBuiltIns, type Realm } from "./built-in-tests.ts";
 import { callerIsPackage, callSites, onlyPackagesRun } from "./caller.ts";
 import { replaceMethod } from "./replace-method.ts";
 
@@ -183,12 +183,19 @@ export function answerText(origin: string, key: string): object {
 export function expectResults(): void {
   if (isExpecting) return;
   isExpecting = true;
+  checkRealm(globalThis);
+}
+
+/** Makes a context's built-in methods check for placeholders, if the process expects any. */
+export function checkRealm(realm: Realm): void {
+  if (!isExpecting) return;
   checkBuiltIns(
+    realm,
     ºknown,
     () => anyPlanned,
     (text) => unparsed.get(text as object)?.json,
   );
-  replaceMethod(Object, "fromEntries", (original) => ({
+  replaceMethod(realm.Object, "fromEntries", (original) => ({
     method: (pairs) => records.get(pairs as object)?.() ?? original(pairs),
   }));
 }

@@ -8,5 +8,7 @@ export function replaceMethod(owner: object, key: PropertyKey, make: (original: 
   if (typeof original !== "function") return;
   const { method } = make(original as Method);
   Object.defineProperties(method, { name: { value: original.name }, length: { value: original.length } });
+  // A `vm` context's method inherits from that context's `Function`.
+  Object.setPrototypeOf(method, Object.getPrototypeOf(original));
   Reflect.set(owner, key, disguise(method, original));
 }

@@ -1,5 +1,6 @@
 import { ASYNC, EVAL, KNOWN } from "../../../protocol/insertions.ts";
 import type { NewContext } from "../../../protocol/vm-calls.ts";
+import { checkRealm } from "../../kernel/later.ts";
 import { host } from "../../kernel.ts";
 import { facadeOf } from "./facade.ts";
 import { connect } from "./kernels.ts";
@@ -31,6 +32,7 @@ export function newContext(sandbox: object | undefined, options: ContextOptions)
   const { compiler } = load("kernel/eval");
   if (!options.wasm) load("web/webassembly").policy.mayCompile = false;
   const own = takeGlobals(made);
+  checkRealm(own);
   const variables = new Set<PropertyKey>();
   const isDeclared = (key: PropertyKey): boolean => variables.has(key);
   const onConstant = made.Reflect.defineProperty.bind(undefined, made.global);
