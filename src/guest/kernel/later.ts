@@ -11,7 +11,7 @@ import { replaceMethod } from "./replace-method.ts";
 type Access = (owner: unknown, key: PropertyKey, value?: unknown) => unknown;
 
 const fillings = new WeakMap<object, Filling>();
-/** The bodies and headers of planned requests' answers that a package has itself read, but not their fields. */
+/** The placeholders that a package may test: each whole body or header that a package read from a planned response. */
 const packagesOwn = new WeakSet<object>();
 /** For the text of an answer, while it is not known whether the package that read it means it as JSON. */
 const unparsed = new WeakMap<object, { json: object; refuse(): never }>();
@@ -73,7 +73,7 @@ function isUnique(value: unknown): boolean {
   return typeof value === "symbol" || (Object(value) === value && !fillings.has(value as object));
 }
 
-/** `typeof a` becomes `type(mayBePart(typeof a) && a)`, so the variable is read again only if it has to be. */
+/** `typeof a` becomes `type(mayBePart(typeof a) && a)`, so the variable is read again only if it may be a placeholder. */
 ºknown.mayBePart = (type: string): boolean => {
   lastType = type;
   return anyPlanned && type === "function";

@@ -15,7 +15,7 @@ import { asValue, folderOf, parseJson, valid } from "./shared.ts";
 
 type Extension = (module: Module, filename: string) => void;
 
-/** Holds no packages, so a search within it finds only a path, a built-in module or the module's own package. */
+/** Searching within this skips every `node_modules`. Paths, built-in modules and the module's own package still resolve. */
 const NO_FOLDER = "/dev/null";
 
 const esModules = (): Units["loader/es-modules"] => load("loader/es-modules");

@@ -57,6 +57,6 @@ export function passOverWrapper(callsAll: boolean): void {
     return;
   }
   throw new Error(
-    `The script calls some of the functions that its default export wraps, so to call the export may repeat its work. ${ADVICE}, or export a function that calls it, or remove the export.`,
+    `The script calls some of the functions that its default export wraps, so calling the export may repeat its work. ${ADVICE}, or export a function that calls it, or remove the export.`,
   );
 }
