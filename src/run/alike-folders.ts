@@ -58,10 +58,15 @@ export async function withAlikeFoldersKept(workspace: Workspace, workbench: Work
   // Each entry that was taken out of an old folder has a change, or a look if it is back as it was.
   const unchanged = new Set(reply.looks.flatMap(([aspect, path, value]) => (aspect === "type" && value ? path : [])));
   const wasThere = (path: string): boolean => changeAt(path) !== undefined || unchanged.has(path);
+  /** A step for a folder can open all that is below it to other readers. */
+  const mayOpen = (path: string): boolean => {
+    const change = changeAt(path);
+    return (change !== undefined && !isNoChange(change)) || (path !== "." && mayOpen(parentOf(path)));
+  };
   const listings: Look[] = [];
   for (const { path } of replacements) {
     await pace();
-    if (!folders.has(path) || isNoChange(byPath.get(path) as Change)) continue;
+    if (!folders.has(path) || !mayOpen(path)) continue;
     listings.push(...listingOf(disk, path, (name) => wasThere(`${path}/${name}`)));
   }
   // These come last, to take the place of the run's own listings, which may have the added entry.

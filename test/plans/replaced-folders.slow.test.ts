@@ -257,6 +257,19 @@ test("an entry that is put back as it was is no gain, and a folder that stays as
   expect((await runtime.commit(id)).error).toBeNull();
 });
 
+test.each([["mv current old; mv next current"], ["rm -r current; mkdir current", "mkdir current/sub"]])(
+  "a folder that is kept inside a replaced one may gain no file either: %s",
+  async (...lines) => {
+    const { runtime, root, shell } = await workspaceWith("chmod 700 current");
+    for (const line of lines) await shell(line);
+    const { id } = await shell("touch note");
+    sh(root, "touch current/sub/secret");
+    expect((await runtime.commit(id)).error?.message).toMatch("current/sub/secret");
+    sh(root, "rm current/sub/secret");
+    expect((await runtime.commit(id)).error).toBeNull();
+  },
+);
+
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {
   const { runtime, shell } = await workspaceWith(`${mark("current")}; rm current/a`);
   const { id } = await shell("rm -r current; mkdir -p current/sub");
