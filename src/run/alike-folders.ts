@@ -57,7 +57,7 @@ export async function withAlikeFoldersKept(workspace: Workspace, workbench: Work
   }
   // Each entry that was taken out of an old folder has a change, or a look if it is back as it was.
   const unchanged = new Set(reply.looks.flatMap(([aspect, path, value]) => (aspect === "type" && value ? path : [])));
-  const wasThere = (path: string): boolean => changeAt(path) !== undefined || unchanged.has(path);
+  const wasThere = (path: string): boolean => Boolean(changeAt(path)?.before) || unchanged.has(path);
   /** A step for a folder can open all that is below it to other readers. */
   const mayOpen = (path: string): boolean => {
     const change = changeAt(path);

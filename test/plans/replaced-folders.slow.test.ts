@@ -270,6 +270,14 @@ test.each([["mv current old; mv next current"], ["rm -r current; mkdir current",
   },
 );
 
+test("a gained file is noticed although the new folder had one of that name for a while", async () => {
+  const { runtime, root, shell } = await workspaceWith("chmod 700 current; echo 4 > next/secret");
+  await shell("mv current old");
+  sh(root, "touch current/secret");
+  await shell("mv next current");
+  expect((await runtime.commit((await shell("rm current/secret")).id)).error?.message).toMatch("current/secret");
+});
+
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {
   const { runtime, shell } = await workspaceWith(`${mark("current")}; rm current/a`);
   const { id } = await shell("rm -r current; mkdir -p current/sub");
