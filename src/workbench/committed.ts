@@ -6,6 +6,7 @@ import {
   folderFrom,
   folderOriginOf,
   isNoChange,
+  replacesFolder,
   sameContent,
 } from "../protocol/changes.ts";
 import { FILE } from "../protocol/file-calls.ts";
@@ -51,13 +52,18 @@ export function withoutCommitted(
     if (after === undefined) return [];
     return [{ ...change, before, after: landed?.after ? inPlaceIfSame(after, landed.after) : after, renamedFrom }];
   });
+  // No run could list a replaced folder that only this commit has made. It must hold just what the commit put there.
+  const listings = changes.filter(replacesFolder).flatMap(({ path }): Look[] => {
+    const landed = done.get(path);
+    return landed && landed.before?.type !== "directory" ? [["entries", path, ""]] : [];
+  });
   const performed = new Set(committed.effects.map(({ key }) => key));
   const reviewed = new Map(committed.refusals.map((refusal) => [refusalKey(refusal), refusal.count]));
   return {
     changes,
     effects: pending.effects.filter(({ key }) => !performed.has(key)),
     reads: pending.reads.filter(([path]) => !done.has(path)),
-    looks: [...looksAfter(pending.looks, committed.changes), ...reliedOn(changes, committed.changes)],
+    looks: [...looksAfter([...listings, ...pending.looks], committed.changes), ...reliedOn(changes, committed.changes)],
     refusals: pending.refusals
       .map((refusal) => ({ ...refusal, count: refusal.count - (reviewed.get(refusalKey(refusal)) ?? 0) }))
       .filter(({ count }) => count > 0),

@@ -278,6 +278,18 @@ test("a gained file is noticed although the new folder had one of that name for 
   expect((await runtime.commit((await shell("rm current/secret")).id)).error?.message).toMatch("current/secret");
 });
 
+test("a folder that an earlier plan's commit has made is watched too, and its own entries are no gain", async () => {
+  const { runtime, root, shell } = await workspaceWith("chmod 700 current");
+  const earlier = await shell("mv current last");
+  await shell("rm -r last; mkdir last; echo 1 > last/a");
+  expect((await runtime.commit(earlier.id)).error).toBeNull();
+  const { id } = await shell("touch note");
+  sh(root, "touch last/secret");
+  expect((await runtime.commit(id)).error?.message).toMatch("last/secret");
+  sh(root, "rm last/secret");
+  expect((await runtime.commit((await shell("chmod 750 last")).id)).error).toBeNull();
+});
+
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {
   const { runtime, shell } = await workspaceWith(`${mark("current")}; rm current/a`);
   const { id } = await shell("rm -r current; mkdir -p current/sub");
