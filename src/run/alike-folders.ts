@@ -69,7 +69,6 @@ export async function withAlikeFoldersKept(workspace: Workspace, workbench: Work
     if (!folders.has(path) || !mayOpen(path)) continue;
     listings.push(...listingOf(disk, path, (name) => wasThere(`${path}/${name}`)));
   }
-  // These come last, to take the place of the run's own listings, which may have the added entry.
   return { ...reply, changes: [...byPath.values()], looks: [...reply.looks, ...listings] };
 }
 

@@ -290,6 +290,17 @@ test("a folder that an earlier plan's commit has made is watched too, and its ow
   expect((await runtime.commit((await shell("chmod 750 last")).id)).error).toBeNull();
 });
 
+test("a listing of a new folder does not pass off what the old one has gained as seen", async () => {
+  const { runtime, root, shell } = await workspaceWith("chmod 700 current");
+  await shell("mv current old");
+  sh(root, "touch current/secret");
+  await shell("mkdir current; ls current; rmdir current");
+  const { id } = await shell("mv next current");
+  expect((await runtime.commit(id)).error?.message).toMatch("current/secret");
+  sh(root, "rm current/secret");
+  expect((await runtime.commit(id)).error).toBeNull();
+});
+
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {
   const { runtime, shell } = await workspaceWith(`${mark("current")}; rm current/a`);
   const { id } = await shell("rm -r current; mkdir -p current/sub");

@@ -49,9 +49,14 @@ export class Looks {
   }
 
   /** A folder that the workbench made counts too, since another may make it first and put files in it. */
-  listed({ path }: Inode): void {
+  listed(folder: Inode): void {
+    const { path, origin } = folder;
     if (!inWorkspace(path) || this.#entries.has(path)) return;
-    this.#entries.set(path, entriesValue(quietly(() => this.#disk.list(path)) ?? []));
+    const entries = quietly(() => this.#disk.list(path)) ?? [];
+    // Of a folder that it has taken away, the workbench knows only the entries that it took along.
+    const isGone = origin !== path && this.#journal.before(path)?.type === "directory";
+    const known = isGone ? entries.filter(({ name }) => this.#journal.before(folder.pathTo(name))) : entries;
+    this.#entries.set(path, entriesValue(known));
   }
 
   /** All but what is implied by a listing, by a change to the path, or by reading it. */
