@@ -64,12 +64,17 @@ export async function withAlikeFoldersKept(workspace: Workspace, workbench: Work
     return (change !== undefined && !isNoChange(change)) || (path !== "." && mayOpen(parentOf(path)));
   };
   const listings: Look[] = [];
+  const unwatched = new Set<string>();
   for (const { path } of replacements) {
     await pace();
-    if (!folders.has(path) || !mayOpen(path)) continue;
-    listings.push(...listingOf(disk, path, (name) => wasThere(`${path}/${name}`)));
+    if (!mayOpen(path)) unwatched.add(path);
+    else if (folders.has(path)) listings.push(...listingOf(disk, path, (name) => wasThere(`${path}/${name}`)));
   }
-  return { ...reply, changes: [...byPath.values()], looks: [...reply.looks, ...listings] };
+  // A file that is rewritten with the same bytes is no input, so its look served only the listing.
+  const looks = reply.looks.filter(
+    ([aspect, path]) => !(aspect === "type" && unchanged.has(path) && unwatched.has(parentOf(path))),
+  );
+  return { ...reply, changes: [...byPath.values()], looks: [...looks, ...listings] };
 }
 
 /** The new folder's readers could reach a file that someone adds to the old one, so that must make the plan stale. */

@@ -301,6 +301,13 @@ test("a listing of a new folder does not pass off what the old one has gained as
   expect((await runtime.commit(id)).error).toBeNull();
 });
 
+test("a folder that is rebuilt just as it was leaves no input", async () => {
+  const { runtime, root, shell } = await workspaceWith(":");
+  const { id } = await shell("rm -r current; mkdir -p current/sub; echo 1 > current/a; touch note");
+  sh(root, "rm current/a");
+  expect((await runtime.commit(id)).error).toBeNull();
+});
+
 test("the plan shows a replaced folder, and a scope must cover it as a removal", async () => {
   const { runtime, shell } = await workspaceWith(`${mark("current")}; rm current/a`);
   const { id } = await shell("rm -r current; mkdir -p current/sub");
