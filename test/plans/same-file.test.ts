@@ -102,6 +102,15 @@ test("a file with other hard links is replaced, and the plan says so", async () 
   expect(read("linked")).toBe("old");
 });
 
+test("a deleted file can be put back from its twin, in a run that also puts the twin back", async () => {
+  const { runtime } = await workspace({ a: "1", twin: "1" });
+  const workbench = runtime.workbench();
+  const run = (code) => runtime.run({ workbench, code: `import fs from "node:fs"; ${code}` });
+  await run('fs.rmSync("a")');
+  const { error, plan } = await run('fs.renameSync("twin", "a"); fs.writeFileSync("twin", "1")');
+  expect([error, plan]).toEqual([null, null]);
+});
+
 test("a program that is running is replaced", async () => {
   const { at, read, propose, must } = await workspace({});
   fs.copyFileSync("/bin/cat", at("program"));

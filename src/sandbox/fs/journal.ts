@@ -84,6 +84,12 @@ export class Journal {
       }
     }
     for (const change of changes.values()) repoint(change, changes);
+    // A change that only cancels a pending one may have come from a path that is unchanged too, and so is not sent.
+    for (const change of changes.values()) {
+      const { path, after } = change;
+      const source = after && "from" in after ? changes.get(after.from) : undefined;
+      if (source && isNoChange(source)) change.after = { ...(after as PendingFile), from: path };
+    }
     const { net = [], none = [] } = Object.groupBy(changes.values(), (change) =>
       !isNoChange(change) || this.#replica?.at(change.path) ? "net" : "none",
     );
