@@ -45,10 +45,13 @@ export function newsIn(step: Contribution, actor: string, draft: Draft): Content
     draft.runs,
   );
 
+  // A moved file cannot come from a path that is unchanged again, so its new source is news although its bytes are not.
+  const putBack = new Set(changes.filter(isNoChange).map(({ path }) => path));
   const proposed: ProposedChange[] = [];
   for (const { path, before, after, renamedFrom } of changes) {
     const pending = draft.changes.get(path);
-    if (pending ? isSameEntry(pending.after, after) : isNoChange({ path, before, after })) continue;
+    const losesSource = pending?.after && "from" in pending.after && putBack.has(pending.after.from);
+    if (pending ? isSameEntry(pending.after, after) && !losesSource : isNoChange({ path, before, after })) continue;
     proposed.push({
       path,
       before: pending ? pending.before : before,

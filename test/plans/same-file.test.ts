@@ -111,6 +111,17 @@ test("a deleted file can be put back from its twin, in a run that also puts the 
   expect([error, plan]).toEqual([null, null]);
 });
 
+test("a moved file can move again after its old path has got the same bytes back", async () => {
+  const { runtime, root, read, must } = await workspace({ a: "1\n" });
+  const workbench = runtime.workbench();
+  for (const line of ["mv a b", "echo 1 > a", "mv b c"]) {
+    const code = `require("node:child_process").execSync("${line}")`;
+    expect((await runtime.run({ workbench, code })).error).toBeNull();
+  }
+  await must("commit", workbench.publish().id);
+  expect([fs.readdirSync(root), read("a"), read("c")]).toEqual([["a", "c"], "1\n", "1\n"]);
+});
+
 test("a program that is running is replaced", async () => {
   const { at, read, propose, must } = await workspace({});
   fs.copyFileSync("/bin/cat", at("program"));
