@@ -84,12 +84,7 @@ export class Journal {
       }
     }
     for (const change of changes.values()) repoint(change, changes);
-    // A change that only cancels a pending one may have come from a path that is unchanged too, and so is not sent.
-    for (const change of changes.values()) {
-      const { path, after } = change;
-      const source = after && "from" in after ? changes.get(after.from) : undefined;
-      if (source && isNoChange(source)) change.after = { ...(after as PendingFile), from: path };
-    }
+    for (const change of changes.values()) repointToItself(change, changes);
     const { net = [], none = [] } = Object.groupBy(changes.values(), (change) =>
       !isNoChange(change) || this.#replica?.at(change.path) ? "net" : "none",
     );
@@ -168,4 +163,11 @@ function repoint(change: Change, changes: Map<string, Change>): void {
     change.after =
       "from" in twin ? { ...file, from: twin.from } : { ...file, parts: twin.parts, ...(replaces && { replaces }) };
   }
+}
+
+/** The same for a change that only cancels a pending one. It comes last, because `repoint` follows its old `from`. */
+function repointToItself(change: Change, changes: Map<string, Change>): void {
+  const { path, after } = change;
+  const source = after && "from" in after ? changes.get(after.from) : undefined;
+  if (source && isNoChange(source)) change.after = { ...(after as PendingFile), from: path };
 }
