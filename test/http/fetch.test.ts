@@ -269,6 +269,10 @@ test("each header of a planned request's answer is known after the commit, and i
   expect(await sent("(await client.copied(url)).location")).toBe("/7");
   expect(await sent("(await client.copied(url))['x-left']")).toBe("9");
   expect(await sent("Object.hasOwn(Object.assign(await client.copied(url), { a: 1 }), 'a')")).toBe(true);
+  expect(await sent("(await client.rebuilt(url)).status")).toBe(202);
+  expect((await run("console.log((await post()).headers)")).stdout).toMatch(
+    /^Headers \{ 'idempotency-key': '[\w-]{36}' \}/,
+  );
   expect(await sent("(await client.rebuilt(url)).headers.get('x-own')")).toBe("false,,idempotency-key");
   expect(await sent("console.log((await client.rebuilt(url)).headers)")).toBeNull();
   expect(await sent(`await client.rawNames(${request})`)).toEqual(["idempotency-key"]);

@@ -8,7 +8,7 @@ import { type Headers, incomplete } from "./headers.ts";
  * that runs within a call from the script, as `_.get` does, is asking for the script, and is treated as the script.
  */
 
-const KEY_HEADER = "idempotency-key";
+export const KEY_HEADER = "idempotency-key";
 /** The headers in which a server says what it has made. */
 const RESULT_HEADERS = ["etag", "location"];
 

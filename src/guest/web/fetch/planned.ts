@@ -1,7 +1,7 @@
 import { callerIsPackage } from "../../kernel/caller.ts";
 import { answerPart, answerText } from "../../kernel/later.ts";
 import { amended, Response } from "./messages.ts";
-import { fillWithPlaceholders } from "./planned-headers.ts";
+import { fillWithPlaceholders, KEY_HEADER } from "./planned-headers.ts";
 
 /** A request that waits in the plan is accepted. `json()` is known after the commit, and any other read of its body throws. */
 export function planned(method: string, url: string, key: string): Response {
@@ -10,7 +10,7 @@ export function planned(method: string, url: string, key: string): Response {
   const refuse = (): never => {
     throw Object.assign(new Error(message), { code: "REQUEST_PLANNED" });
   };
-  const init = { status: 202, statusText: "Accepted" };
+  const init = { status: 202, statusText: "Accepted", headers: { [KEY_HEADER]: key } };
   const response = amended(new Response({ [Symbol.asyncIterator]: refuse }, init), { url });
   const origin = `${state}: its answer`;
   const json = async (): Promise<object> => answerPart(origin, key, ["json"]);
