@@ -55,8 +55,7 @@ export class Headers {
     return this.#values;
   }
 
-  #valuesOf(name: string): string[] | undefined {
-    const key = validName(name);
+  #valuesOf(key: string): string[] | undefined {
     const values = this.#values.get(key);
     if (!values) incomplete.get(this)?.(key);
     return values;
@@ -77,11 +76,12 @@ export class Headers {
   }
 
   get(name: string): string | null {
-    return this.#valuesOf(name)?.join(validName(name) === "cookie" ? "; " : ", ") ?? null;
+    const key = validName(name);
+    return this.#valuesOf(key)?.join(key === "cookie" ? "; " : ", ") ?? null;
   }
 
   has(name: string): boolean {
-    return this.#valuesOf(name) !== undefined;
+    return this.#valuesOf(validName(name)) !== undefined;
   }
 
   getSetCookie(): string[] {
