@@ -51,7 +51,7 @@ export function newsIn(step: Contribution, actor: string, draft: Draft): Content
   for (const { path, before, after, renamedFrom } of changes) {
     const pending = draft.changes.get(path);
     const losesSource = pending?.after && "from" in pending.after && putBack.has(pending.after.from);
-    if (pending ? isSameEntry(pending.after, after) && !losesSource : isNoChange({ path, before, after })) continue;
+    if (pending ? isSameEntry(pending.after, after) && !losesSource : putBack.has(path)) continue;
     proposed.push({
       path,
       before: pending ? pending.before : before,
