@@ -8,7 +8,7 @@ import { ownerIn } from "../commit/remake.ts";
 import type { Attributes, Owner } from "../ledger/commits.ts";
 import { type Change, type Directory, diskFolderOf, isNoChange, replacesFolder } from "../protocol/changes.ts";
 import type { Reply } from "../protocol/job.ts";
-import { entriesValue, type Look } from "../protocol/looks.ts";
+import { ABSENT, entriesValue, type Look } from "../protocol/looks.ts";
 import { typeOf } from "../sandbox/fs/folder-source.ts";
 import { pace } from "../util/pace.ts";
 import { inTreeOrder, parentOf } from "../util/paths.ts";
@@ -55,8 +55,21 @@ export async function withAlikeFoldersKept(workspace: Workspace, workbench: Work
       byPath.set(path, { ...change, after: { type: "directory", mode: wanted.mode } });
     }
   }
+  const oldFolders = replacements.map(({ path }) => ({ path, isThere: folders.has(path) }));
+  return { ...reply, changes: [...byPath.values()], looks: await watching(disk, oldFolders, reply.looks, changeAt) };
+}
+
+/** The run's looks, with a listing of each old folder whose later entries the plan could open to other readers. */
+async function watching(
+  disk: RootedDisk,
+  oldFolders: { path: string; isThere: boolean }[],
+  given: Look[],
+  changeAt: (path: string) => Change | undefined,
+): Promise<Look[]> {
   // Each entry that was taken out of an old folder has a change, or a look if it is back as it was.
-  const unchanged = new Set(reply.looks.flatMap(([aspect, path, value]) => (aspect === "type" && value ? path : [])));
+  const unchanged = new Set(
+    given.flatMap(([aspect, path, value]) => (aspect === "type" && value !== ABSENT ? path : [])),
+  );
   const wasThere = (path: string): boolean => Boolean(changeAt(path)?.before) || unchanged.has(path);
   /** A step for a folder can open all that is below it to other readers. */
   const mayOpen = (path: string): boolean => {
@@ -65,16 +78,17 @@ export async function withAlikeFoldersKept(workspace: Workspace, workbench: Work
   };
   const listings: Look[] = [];
   const unwatched = new Set<string>();
-  for (const { path } of replacements) {
+  for (const { path, isThere } of oldFolders) {
     await pace();
     if (!mayOpen(path)) unwatched.add(path);
-    else if (folders.has(path)) listings.push(...listingOf(disk, path, (name) => wasThere(`${path}/${name}`)));
+    else if (isThere) listings.push(...listingOf(disk, path, (name) => wasThere(`${path}/${name}`)));
   }
   // A file that is rewritten with the same bytes is no input, so its look served only the listing.
-  const looks = reply.looks.filter(
+  const looks = given.filter(
     ([aspect, path]) => !(aspect === "type" && unchanged.has(path) && unwatched.has(parentOf(path))),
   );
-  return { ...reply, changes: [...byPath.values()], looks: [...looks, ...listings] };
+  // The listings come last, so that each takes the place of one that the run made.
+  return [...looks, ...listings];
 }
 
 /** The new folder's readers could reach a file that someone adds to the old one, so that must make the plan stale. */
